@@ -1,0 +1,177 @@
+package types
+
+import (
+	"math"
+	"slices"
+)
+
+// Apply returns f(a, b). It is not [Dim.Valid] if f is none of the functions of this package.
+func (f Func) Apply(a, b Dim) Dim {
+	switch f {
+	case FuncFloorDiv:
+		return a.FloorDiv(b)
+	case FuncMin:
+		return Min(a, b)
+	case FuncMax:
+		return Max(a, b)
+	case FuncBroadcast:
+		return Broadcast(a, b)
+	}
+	return invalid
+}
+
+// FloorDiv returns d / e, rounded toward minus infinity. Where e divides d as a polynomial, the
+// quotient stands even when e is 0: rows * n / n is rows. Any other division by 0 gives 0.
+func (d Dim) FloorDiv(e Dim) Dim {
+	if !d.Valid() || !e.Valid() {
+		return invalid
+	}
+	if n, ok := e.Const(); ok {
+		return d.divideByConstant(n)
+	}
+	if quotient, ok := d.Quotient(e); ok {
+		return quotient
+	}
+	return atom{fn: FuncFloorDiv, a: d, b: e}.dim()
+}
+
+// CeilDiv returns d / e, rounded up, for a positive e.
+func (d Dim) CeilDiv(e Dim) Dim { return d.Add(e).Sub(Int(1)).FloorDiv(e) }
+
+// Quotient returns d / e if e divides d as a polynomial.
+func (d Dim) Quotient(e Dim) (Dim, bool) {
+	if e.Is(0) || !e.Valid() {
+		return Dim{}, false
+	}
+	var quotient Dim
+	lead := e.list()[0]
+	for !d.Is(0) {
+		t := d.list()[0]
+		atoms := t.atoms()
+		for _, a := range lead.atoms() {
+			i := slices.Index(atoms, a)
+			if i < 0 {
+				return Dim{}, false
+			}
+			atoms = slices.Delete(atoms, i, i+1)
+		}
+		if !d.Valid() || !quotient.Valid() || t.coefficient%lead.coefficient != 0 {
+			return Dim{}, false
+		}
+		step := term{t.coefficient / lead.coefficient, product(atoms...)}.dim()
+		quotient, d = quotient.Add(step), d.Sub(step.Mul(e))
+	}
+	return quotient, quotient.Valid()
+}
+
+func (d Dim) divideByConstant(n int64) Dim {
+	switch {
+	case n == 0:
+		return Dim{}
+	case n == math.MinInt64:
+		return invalid
+	case n < 0:
+		return d.Mul(Int(-1)).divideByConstant(-n)
+	case d.terms == noTerms:
+		return Int(floorDiv(d.constant, n))
+	}
+	// Take out the multiples of n, and cancel what the rest has in common with it.
+	whole := []term{{coefficient: floorDiv(d.constant, n)}}
+	var rest []term
+	common := n
+	for _, t := range (Dim{terms: d.terms}).list() {
+		if t.coefficient%n == 0 {
+			whole = append(whole, term{t.coefficient / n, t.factors})
+		} else {
+			rest, common = append(rest, t), gcd(common, t.coefficient%n)
+		}
+	}
+	if len(rest) == 0 {
+		return polynomial(whole)
+	}
+	for i := range rest {
+		rest[i].coefficient /= common
+	}
+	remainder := Int((d.constant - whole[0].coefficient*n) / common)
+	numerator, divisor := polynomial(rest), Int(n/common)
+	if inner, ok := numerator.atom(); ok && inner.fn == FuncFloorDiv && inner.b.terms == noTerms {
+		// (x/a + r) / b = (x + r*a) / (a*b), so a chain of strided layers stays one division.
+		return polynomial(whole).Add(inner.a.Add(remainder.Mul(inner.b)).FloorDiv(inner.b.Mul(divisor)))
+	}
+	return polynomial(whole).Add(atom{fn: FuncFloorDiv, a: numerator.Add(remainder), b: divisor}.dim())
+}
+
+// Min returns the lesser of a and b.
+func Min(a, b Dim) Dim {
+	switch {
+	case a.AtMost(b):
+		return a
+	case b.AtMost(a):
+		return b
+	}
+	return commutative(FuncMin, a, b)
+}
+
+// Max returns the greater of a and b.
+func Max(a, b Dim) Dim {
+	switch {
+	case b.AtMost(a):
+		return a
+	case a.AtMost(b):
+		return b
+	}
+	return commutative(FuncMax, a, b)
+}
+
+// Broadcast returns the extent that a and b stretch to, assuming that they are equal or that one
+// is 1. The caller checks that assumption.
+func Broadcast(a, b Dim) Dim {
+	switch {
+	case a.absorbs(b):
+		return a
+	case b.absorbs(a):
+		return b
+	}
+	return commutative(FuncBroadcast, a, b)
+}
+
+// absorbs reports whether a valid broadcast of d and e must give d.
+func (d Dim) absorbs(e Dim) bool {
+	if !e.Valid() {
+		return false
+	}
+	if d == e || e.Is(1) || d.Is(0) || Int(2).AtMost(d) {
+		return true
+	}
+	if a, ok := d.atom(); ok && a.fn == FuncBroadcast {
+		return a.a.absorbs(e) || a.b.absorbs(e)
+	}
+	// A table cut to at most d rows has one row wherever d is 1.
+	a, ok := e.atom()
+	return ok && a.fn == FuncMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
+}
+
+func commutative(f Func, a, b Dim) Dim {
+	if compareDims(a, b) > 0 {
+		a, b = b, a
+	}
+	return atom{fn: f, a: a, b: b}.dim()
+}
+
+func floorDiv(a, b int64) int64 {
+	if b == 0 {
+		return 0
+	}
+	q := a / b
+	if a%b != 0 && (a < 0) != (b < 0) {
+		q--
+	}
+	return q
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return max(a, -a)
+}

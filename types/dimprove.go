@@ -1,0 +1,86 @@
+package types
+
+import (
+	"math"
+	"slices"
+)
+
+// AtMost reports whether d <= e can be proved for all values of the symbols. False means "not
+// proved", not "greater".
+func (d Dim) AtMost(e Dim) bool {
+	switch {
+	case !d.Valid() || !e.Valid():
+		return false
+	case d.terms == e.terms:
+		return d.constant <= e.constant
+	case e.Is(math.MaxInt64) || d.Is(math.MinInt64):
+		return true
+	}
+	p := prover{budget: 64}
+	return p.nonNegative(e.Sub(d))
+}
+
+// Differs reports whether d != e can be proved for all values of the symbols.
+func (d Dim) Differs(e Dim) bool {
+	return d != e && (d.Add(Int(1)).AtMost(e) || e.Add(Int(1)).AtMost(d))
+}
+
+// A prover splits cases, up to a budget that keeps every question cheap.
+type prover struct{ budget int }
+
+func (p *prover) nonNegative(d Dim) bool {
+	if p.budget--; p.budget < 0 || !d.Valid() {
+		return false
+	}
+	terms := d.list()
+	if !slices.ContainsFunc(terms, func(t term) bool { return t.coefficient < 0 || !p.allNonNegative(t.atoms()) }) {
+		return true
+	}
+	// Replace one function by a bound on it, in the direction that lowers d.
+	for _, t := range terms {
+		atoms := t.atoms()
+		for i, a := range atoms {
+			others := slices.Delete(slices.Clone(atoms), i, i+1)
+			if a.fn == "" || !p.allNonNegative(others) {
+				continue
+			}
+			scale := term{t.coefficient, product(others...)}.dim()
+			if p.bounded(d.Sub(t.dim()), scale, a, t.coefficient > 0) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// bounded proves rest + scale*a >= 0, where scale has the given sign.
+func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
+	holds := func(value Dim) bool { return p.nonNegative(rest.Add(scale.Mul(value))) }
+	switch {
+	case a.fn == FuncFloorDiv:
+		if a.b.terms != noTerms {
+			return false
+		}
+		// x - (n-1) <= n * floordiv(x, n) <= x, and an integer above -1 is not negative.
+		slack, bound := a.b.Sub(Int(1)), a.a
+		if positive {
+			bound = bound.Sub(slack)
+		}
+		return p.nonNegative(rest.Mul(a.b).Add(scale.Mul(bound)).Add(slack))
+	case a.fn == FuncMax && positive, a.fn == FuncMin && !positive:
+		return holds(a.a) || holds(a.b)
+	}
+	return holds(a.a) && holds(a.b)
+}
+
+func (p *prover) allNonNegative(atoms []atom) bool {
+	return !slices.ContainsFunc(atoms, func(a atom) bool {
+		switch a.fn {
+		case "":
+			return false
+		case FuncMax:
+			return !p.nonNegative(a.a) && !p.nonNegative(a.b)
+		}
+		return !p.nonNegative(a.a) || !p.nonNegative(a.b)
+	})
+}
