@@ -1,0 +1,106 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/types"
+)
+
+// Attrs are the attributes of an operator, a function or a parameter, as they are written.
+// They are shared, and never changed in place.
+type Attrs []Attr
+
+// An Attr is one attribute.
+type Attr struct {
+	Name  string
+	Value Literal
+}
+
+// A Literal is the value of an attribute: a [Dim] (which an unsuffixed integer and a bare name
+// are), a [Const] (any other number, a bool or a tensor), a [Meta], a [Global], or one of the
+// types below.
+type Literal interface{ isLiteral() }
+
+type (
+	// None is the absent value.
+	None struct{}
+	// Text is a string.
+	Text string
+	// Array is a bracketed list.
+	Array []Literal
+	// Record is a group of named values: VirtualDevice(device_type=1), or {k=v} if unnamed.
+	Record struct {
+		Name   string
+		Fields Attrs
+	}
+)
+
+func (Dim) isLiteral()    {}
+func (Const) isLiteral()  {}
+func (Meta) isLiteral()   {}
+func (Global) isLiteral() {}
+func (None) isLiteral()   {}
+func (Text) isLiteral()   {}
+func (Array) isLiteral()  {}
+func (Record) isLiteral() {}
+
+// Attributes of a function that the compiler acts on.
+const (
+	// AttrPrimitive, set to 1, marks a function for vm.invoke.
+	AttrPrimitive = "Primitive"
+	// AttrOnce, set to 1, marks a global function with no parameters that runs once, at load.
+	AttrOnce = "Once"
+	// AttrOutputs names the flattened results of @main.
+	AttrOutputs = "outputs"
+	// AttrDevice names the kind of device that @main was lowered for.
+	AttrDevice = "device"
+)
+
+// Get returns the named attribute, or nil.
+func (as Attrs) Get(name string) Literal {
+	for _, a := range as {
+		if a.Name == name {
+			return a.Value
+		}
+	}
+	return nil
+}
+
+// Flag reports whether the named attribute is a number other than 0, or True.
+func (as Attrs) Flag(name string) bool {
+	n, ok := number(as.Get(name))
+	return ok && n.Float() != 0
+}
+
+// With returns a copy of as in which the named attribute has the given value.
+func (as Attrs) With(name string, value Literal) Attrs {
+	as = slices.Clone(as)
+	if i := slices.IndexFunc(as, func(a Attr) bool { return a.Name == name }); i >= 0 {
+		as[i].Value = value
+		return as
+	}
+	return append(as, Attr{name, value})
+}
+
+// MapDims returns a copy of as with f applied to each dimension.
+func (as Attrs) MapDims(f func(types.Dim) types.Dim) Attrs {
+	as = slices.Clone(as)
+	for i, a := range as {
+		as[i].Value = mapDims(a.Value, f)
+	}
+	return as
+}
+
+func mapDims(l Literal, f func(types.Dim) types.Dim) Literal {
+	switch l := l.(type) {
+	case Dim:
+		return Dim{f(l.Dim)}
+	case Array:
+		mapped := make(Array, len(l))
+		for i, element := range l {
+			mapped[i] = mapDims(element, f)
+		}
+		return mapped
+	}
+	return l
+}

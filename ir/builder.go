@@ -1,0 +1,136 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/types"
+)
+
+// A Builder appends typed bindings to a block.
+type Builder struct {
+	Checker
+
+	block   *Block
+	checked map[Condition]*Block // The block that has checked each condition, less its reason.
+	open    map[*Block]bool      // The block being built, and those around it.
+}
+
+func newBuilder(c Checker) *Builder { return &Builder{Checker: c, block: &Block{}} }
+
+// Build returns the block that body builds, with its result, or the error that a relation, a
+// decomposition or body itself gave to [Checker.Failf].
+func Build(m *Module, body func(b *Builder) *Value) (block *Block, err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case bailout:
+			block, err = nil, r.err
+		default:
+			panic(r)
+		}
+	}()
+	b := newBuilder(Checker{module: m})
+	return b.Block(func() *Value { return body(b) }), nil
+}
+
+// Block returns a nested block of all that is built while body runs, with its result.
+func (b *Builder) Block(body func() *Value) *Block {
+	b.flush()
+	outer, inner := b.block, &Block{}
+	if b.open == nil {
+		b.open = map[*Block]bool{outer: true}
+	}
+	b.block, b.open[inner] = inner, true
+	inner.Result = body()
+	inner.Span = b.Span
+	b.flush()
+	b.block = outer
+	delete(b.open, inner)
+	return inner
+}
+
+// Append adds a binding that is already typed. A check that has been made already is dropped.
+func (b *Builder) Append(v *Value) *Value {
+	b.flush()
+	if condition, ok := ShapeCheck.Match(v); ok {
+		condition.Reason = ""
+		if at := b.checked[condition]; at == b.block || b.open[at] {
+			return NewTuple()
+		}
+		if b.checked == nil {
+			b.checked = map[Condition]*Block{}
+		}
+		b.checked[condition] = b.block
+	}
+	b.block.Bindings = append(b.block.Bindings, v)
+	return v
+}
+
+// flush turns the conditions that could not be decided into checks.
+func (b *Builder) flush() {
+	pending := b.pending
+	b.pending = nil
+	for _, condition := range pending {
+		ShapeCheck.Call(b, condition)
+	}
+}
+
+// Emit adds a binding of type t.
+func (b *Builder) Emit(e Expr, t types.Type, args ...*Value) *Value {
+	return b.Append(&Value{Expr: e, Args: slices.Clone(args), Type: t, Span: b.Span})
+}
+
+// Apply adds an application of an operator, after the checks that its relation needs.
+func (b *Builder) Apply(e *Apply, args ...*Value) *Value {
+	return b.Emit(e, b.typeOf(e, args), args...)
+}
+
+// Expand is like [Builder.Apply], but adds the decomposition of an operator that has one. The
+// decomposition may itself apply such operators.
+func (b *Builder) Expand(e *Apply, args ...*Value) (result *Value) {
+	b.within(e, args, func(i instance) {
+		if i.operator().Primitive {
+			result = b.Apply(e, args...)
+		} else {
+			i.require(&b.Checker, args)
+			result = i.lower(b, args)
+		}
+	})
+	return result
+}
+
+// Field returns a field of a tuple.
+func (b *Builder) Field(tuple *Value, i int) *Value {
+	t, ok := tuple.Type.(types.Tuple)
+	if !ok || i < 0 || i >= len(t) {
+		b.Failf("%v has no field %d", tuple.Type, i)
+	}
+	if origin := tuple.Origin(); origin.Expr == (Tuple{}) && types.Equal(origin.Args[i].Type, t[i]) {
+		return origin.Args[i]
+	}
+	return b.Emit(Project{i}, t[i], tuple)
+}
+
+// Fields returns every field of a tuple.
+func (b *Builder) Fields(tuple *Value) []*Value {
+	t, ok := tuple.Type.(types.Tuple)
+	if !ok {
+		b.Failf("want a tuple, got %v", tuple.Type)
+	}
+	fields := make([]*Value, len(t))
+	for i := range fields {
+		fields[i] = b.Field(tuple, i)
+	}
+	return fields
+}
+
+// Bind returns the value of an integer scalar as a dimension. Unless the scalar is a constant,
+// that is a fresh symbol, which is known only once the scalar has been computed.
+func (b *Builder) Bind(scalar *Value) types.Dim {
+	if c := scalar.Constant(); c != nil && c.Len() == 1 && c.DType().IsInteger() {
+		return types.Int(c.At(0).Int())
+	}
+	name := b.Fresh()
+	ShapeBind.Call(b, BindAttrs{name}, scalar)
+	return name
+}
