@@ -3,7 +3,6 @@ package backend
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -11,6 +10,7 @@ import (
 var (
 	ErrOutOfMemory = errors.New("out of device memory")
 	ErrBounds      = errors.New("out of bounds")
+	ErrAlignment   = errors.New("misaligned")
 	ErrFreed       = errors.New("the buffer has been freed")
 	ErrForeign     = errors.New("it belongs to another device")
 	ErrClosed      = errors.New("closed")
@@ -23,13 +23,7 @@ type Buffer struct {
 	host  unsafe.Pointer // Nil unless the host can address the bytes.
 	addr  uint64
 	size  int
-}
-
-// A block is one allocation, shared by the buffers cut from it.
-type block struct {
-	addr  uint64
-	size  int
-	freed atomic.Bool
+	sub   bool // Whether [Buffer.Sub] made it.
 }
 
 // HostBuffer lends b to a device whose [Description.HostMemory] is set.
@@ -61,6 +55,6 @@ func (b Buffer) Sub(offset, size int) (Buffer, error) {
 		b.host = unsafe.Add(b.host, offset)
 	}
 	b.addr += uint64(offset)
-	b.size = size
+	b.size, b.sub = size, true
 	return b, nil
 }

@@ -17,9 +17,11 @@ type Device interface {
 	Describe() Description
 
 	// Alloc returns size bytes, of no particular content, that start at a multiple of align,
-	// which is a power of two. Past the quota, the error wraps [ErrOutOfMemory].
+	// which is a power of two. Past the quota, the error wraps [ErrOutOfMemory]. No bytes
+	// make the zero Buffer.
 	Alloc(size, align int) (Buffer, error)
-	// Free releases what Alloc returned, once the work already queued on it is done.
+	// Free releases what Alloc returned, once the work already queued on it is done. It
+	// ignores the zero Buffer, and one made by [Buffer.Sub].
 	Free(b Buffer) error
 	Stats() Stats
 	// The device's own transfers are done when they return, and are ordered with no stream.
@@ -29,7 +31,8 @@ type Device interface {
 	NewEvent() (Event, error)
 
 	// Scratch returns the bytes of working memory that k needs for these shapes, whatever their
-	// strides and the instruction set. It may mention the symbol [Threads].
+	// strides and the instruction set, and whether or not they have been broadcast yet. It may
+	// mention the symbol [Threads].
 	Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim
 	// Bind prepares k for one placement of its operands. Slow work, such as choosing tiles or
 	// compiling, happens here or in the background, so that a launch need not allocate.
