@@ -1,0 +1,92 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+)
+
+// A stack is an operand seen as a batch of matrices.
+type stack struct {
+	*view.Operand
+	batch    view.Walk
+	row, col int // The strides.
+}
+
+func newStack(o *view.Operand) stack {
+	rank := o.Rank()
+	return stack{o, o.Walk(view.Axes(rank - 2)), o.Strides[rank-2], o.Stride(rank - 1)}
+}
+
+// matrix returns the i-th matrix.
+func (s *stack) matrix(i int) view.Plane {
+	return view.Plane{Addr: s.Addr.Plus(s.batch.Offset(i)), Row: s.row, Col: s.col}
+}
+
+// line returns the first n elements of a row of the i-th matrix.
+func (s *stack) line(i, row, n int) line {
+	return line{s.DType, s.matrix(i).From(row, 0).Addr, n, s.col}
+}
+
+// An attention is a [kernel.Attention] at known shapes.
+type attention struct {
+	kernel.Attention
+	q, k, v, mask, out stack
+	heads              int // The product of the batch axes.
+	queries, keys      int
+	depth, width       int // The lengths of a key and of a value.
+}
+
+func (b *binder) attention(f kernel.Attention) {
+	a := &attention{Attention: f, q: newStack(&b.operands[0]), k: newStack(&b.operands[1]), v: newStack(&b.operands[2]), out: newStack(b.result)}
+	if f.Masked {
+		a.mask = newStack(&b.operands[3])
+	}
+	last := b.result.Rank() - 1
+	a.heads, a.queries, a.keys = b.result.Count(view.Axes(last-1)), a.q.Shape[last-1], a.k.Shape[last-1]
+	a.depth, a.width = a.q.Shape[last], a.v.Shape[last]
+	b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
+}
+
+// wideTile is the general implementation, for part of one row.
+func (a *attention) wideTile(w *worker, t view.Tile) {
+	head, query := t.Row/a.queries, t.Row%a.queries
+	top, total := math.Inf(-1), 0.0
+	for key := range a.keys {
+		top = max(top, a.score(w, head, query, key))
+	}
+	sums := w.values(t.Cols)
+	sums.Fill(0)
+	void := a.ZeroNaN && (math.IsNaN(top) || math.IsInf(top, 0))
+	for key := range a.keys {
+		weight := 0.0
+		if !void {
+			weight = math.Exp(a.score(w, head, query, key) - top)
+		}
+		total += weight
+		a.v.line(head, key, a.width).load(w, 0, t.Col)
+		sums.AddProduct(a.v.DType, math.Float64bits(weight), w.lanes(0, t.Cols))
+	}
+	if total != 0 {
+		for i := range sums {
+			sums.Floats()[i] /= total
+		}
+	}
+	sums.Store(a.out.DType, a.out.matrix(head).From(query, t.Col).Addr, a.out.col)
+}
+
+func (a *attention) score(w *worker, head, query, key int) float64 {
+	q, k := a.q.line(head, query, a.depth), a.k.line(head, key, a.depth)
+	var dot float64
+	for i := 0; i < a.depth; i += laneCount {
+		ks := k.load(w, 1, i)
+		for j, x := range q.load(w, 0, i) {
+			dot += x * ks[j]
+		}
+	}
+	if a.Masked {
+		return a.Scale*dot + a.mask.line(head, query, key+1).load(w, 0, key)[0]
+	}
+	return a.Scale * dot
+}

@@ -1,0 +1,197 @@
+package cpu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/pool"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// Scratch returns the bytes of working memory that k needs at these shapes, at any level and
+// for any strides. It is a multiple of 64 and of the symbol [backend.Threads].
+func Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
+	return scratchPerThread(k, operands, result).Mul(types.Sym(backend.Threads))
+}
+
+func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
+	var bytes types.Dim
+	if _, ok := k.Family.(kernel.Sort); ok {
+		bytes = sortScratch(operands[0], result)
+	}
+	return bytes.CeilDiv(types.Int(cacheLine)).Mul(types.Int(cacheLine))
+}
+
+// A binder builds a task.
+type binder struct {
+	*Task
+	kernel  *kernel.Kernel
+	level   *simd.Level
+	threads int
+	result  *view.Operand
+	method  string // What the task's name adds to its family's.
+	err     error
+}
+
+// Bind chooses how to run k on the layouts of c, which have been through [kernel.Kernel.Broadcast].
+func (e *Engine) Bind(k *kernel.Kernel, c kernel.Call) (*Task, error) {
+	traits := k.Family.Traits()
+	if len(c.Operands) != len(k.Operands) || len(c.Operands) < traits.Operands {
+		return nil, fmt.Errorf("%s: got %d operands, want %d", traits.Name, len(c.Operands), max(len(k.Operands), traits.Operands))
+	}
+	t := &Task{engine: e, operands: make([]view.Operand, len(c.Operands)+1)}
+	for i, l := range c.Operands {
+		t.operands[i] = view.NewOperand(k.Operands[i], l)
+	}
+	t.operands[len(c.Operands)] = view.NewOperand(k.Result(), c.Result)
+	b := &binder{Task: t, kernel: k, level: e.level, threads: len(e.helpers), result: &t.operands[len(c.Operands)]}
+	if _, scatter := k.Family.(kernel.Scatter); scatter || c.Result.Len() > 0 {
+		b.family()
+	}
+	if b.err != nil {
+		return nil, fmt.Errorf("%s: %w", traits.Name, b.err)
+	}
+	t.name = traits.Name
+	if b.method != "" {
+		t.name += "/" + b.method
+	}
+	t.buffers = make([][]byte, len(t.operands)+min(t.scratch, 1))
+	return t, nil
+}
+
+func (b *binder) family() {
+	switch f := b.kernel.Family.(type) {
+	case kernel.Map:
+		b.mapping(b.kernel.Epilogue, 0)
+	case kernel.Iota:
+		b.iota()
+	case kernel.Reduce:
+		b.reduce(f)
+	case kernel.MatMul:
+		b.matMul(f)
+	case kernel.Conv:
+		b.conv(f)
+	case kernel.Pool:
+		b.pool(f)
+	case kernel.Norm:
+		b.norm(f)
+	case kernel.Attention:
+		b.attention(f)
+	case kernel.Resample:
+		b.resample(f)
+	case kernel.Gather:
+		b.gather(f)
+	case kernel.Scatter:
+		b.scatter(f)
+	case kernel.Sort:
+		b.sort(f)
+	case kernel.Scan:
+		b.scan(f)
+	case kernel.Pack:
+		b.pack(f)
+	default:
+		b.err = fmt.Errorf("the host has no implementation of %T", f)
+	}
+}
+
+// claimScratch makes the task expect the scratch that [Scratch] asks for.
+func (b *binder) claimScratch() {
+	shapes := make([]types.Shape, len(b.operands))
+	for i := range b.operands {
+		shapes[i] = types.Ints(b.operands[i].Shape...)
+	}
+	last := len(shapes) - 1
+	bytes, _ := scratchPerThread(b.kernel, shapes[:last], shapes[last]).Const()
+	b.scratch = int(bytes)
+}
+
+// tileCycles is the least work, in cycles, that is worth handing to another thread.
+const tileCycles = 10_000
+
+// loop adds a phase, each of whose units takes about the given number of cycles.
+func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
+	const tilesPerThread = 32 // More would balance the threads no better.
+	grain := max(ceilDiv(tileCycles, max(cycles, 1)), ceilDiv(units, min(tilesPerThread*b.threads, pool.MaxTiles)))
+	if b.threads == 1 || units < 2*grain {
+		grain = units
+	}
+	b.phases = append(b.phases, phase{task: b.Task, units: units, grain: grain, body: body})
+}
+
+// A frame sees the result as a matrix.
+type frame struct {
+	rowAxes    []int
+	colAxis    int // May be [view.NoAxis].
+	rows, cols int
+}
+
+func (b *binder) frame(rowAxes []int, colAxis int) frame {
+	return frame{rowAxes, colAxis, b.result.Count(rowAxes), b.result.Extent(colAxis)}
+}
+
+// lastAxis returns the frame whose rows lie along the result's last axis, in their natural order.
+func (b *binder) lastAxis() frame {
+	last := b.result.Rank() - 1
+	return b.frame(view.Axes(last), last)
+}
+
+// memoryOrder returns those axes of the result that have several elements, by falling stride in o.
+func (b *binder) memoryOrder(o *view.Operand, except ...int) []int {
+	axes := slices.DeleteFunc(view.Axes(o.Rank(), except...), func(axis int) bool { return b.result.Shape[axis] == 1 })
+	slices.SortStableFunc(axes, func(i, j int) int { return cmp.Compare(abs(o.Strides[j]), abs(o.Strides[i])) })
+	return axes
+}
+
+// innermost returns the frame whose columns are the last of the given axes.
+func (b *binder) innermost(axes []int) frame {
+	if len(axes) == 0 {
+		return b.frame(nil, view.NoAxis)
+	}
+	return b.frame(axes[:len(axes)-1], axes[len(axes)-1])
+}
+
+func (f frame) of(o *view.Operand) view.Matrix { return o.Matrix(f.rowAxes, f.colAxis) }
+
+// source places the kernel's epilogue in a frame. The family's value arrives in the given dtype.
+func (b *binder) source(f frame, value tensor.DType) expr.Source {
+	s := expr.Source{Expr: b.kernel.Epilogue, Result: f.of(b.result), Value: value}
+	s.Operands = make([]view.Matrix, len(b.kernel.Operands))
+	for i := b.kernel.Family.Traits().Operands; i < len(s.Operands); i++ {
+		s.Operands[i] = f.of(&b.operands[i])
+	}
+	return s
+}
+
+func (b *binder) compile(s expr.Source) *expr.Program {
+	p, err := expr.Compile(b.level, s)
+	b.err = cmp.Or(b.err, err)
+	return p
+}
+
+func (b *binder) epilogue(f frame, value tensor.DType) *expr.Program {
+	return b.compile(b.source(f, value))
+}
+
+// tiles adds a phase that visits f in tiles of at most rows by cols, where one element takes
+// about the given number of cycles.
+func (b *binder) tiles(f frame, rows, cols int, cycles float64, body func(w *worker, t view.Tile)) {
+	rows, cols = max(1, min(rows, f.rows)), min(cols, f.cols)
+	across := ceilDiv(f.cols, cols)
+	b.loop(ceilDiv(f.rows, rows)*across, int(min(cycles*float64(rows*cols), tileCycles)), func(w *worker, unit int) {
+		t := view.Tile{Row: unit * rows}
+		if across > 1 {
+			t.Row, t.Col = unit/across*rows, unit%across*cols
+		}
+		t.Rows, t.Cols = min(rows, f.rows-t.Row), min(cols, f.cols-t.Col)
+		body(w, t)
+	})
+}
+
+func abs(n int) int { return max(n, -n) }

@@ -1,0 +1,115 @@
+// Package cpu runs every family of package kernel on the host's processor.
+//
+// Each family has a general implementation, for any dtype and strides, on elements widened to
+// 64 bits. Where the arithmetic is float32 and the strides allow it, a driver cuts the work
+// into tiles for the inner loops of package simd instead.
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/pool"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/backend/host/internal/wide"
+)
+
+// An Engine is a pool of threads and an instruction-set level. It is safe for concurrent use.
+type Engine struct {
+	level   *simd.Level
+	pool    *pool.Pool
+	helpers []*worker // By thread. Thread 0 is whoever calls Run, and has no entry.
+
+	spare atomic.Pointer[worker] // The caller's worker, when there is one caller at a time.
+	mu    sync.Mutex
+	idle  []*worker // Those of any further callers.
+}
+
+// New returns an engine that gives each kernel up to the given number of threads, or for 0
+// GOMAXPROCS. The environment variable TENON_ISA, if set, names its level.
+func New(threads int) (*Engine, error) {
+	if threads < 0 {
+		return nil, fmt.Errorf("cannot run on %d threads", threads)
+	}
+	if threads == 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	level, err := simd.Choose(os.Getenv("TENON_ISA"))
+	if err != nil {
+		return nil, fmt.Errorf("TENON_ISA: %w", err)
+	}
+	e := &Engine{level: level, pool: pool.New(threads), helpers: make([]*worker, threads)}
+	for thread := 1; thread < threads; thread++ {
+		e.helpers[thread] = newWorker(thread)
+	}
+	e.spare.Store(newWorker(0))
+	return e, nil
+}
+
+// Close ends the engine's threads.
+func (e *Engine) Close() { e.pool.Close() }
+
+// Level returns the name of the instruction-set level.
+func (e *Engine) Level() string { return e.level.Name }
+
+// borrow returns a worker for a caller. It allocates only when there are more callers than ever before.
+func (e *Engine) borrow() *worker {
+	if w := e.spare.Swap(nil); w != nil {
+		return w
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.idle) == 0 {
+		return newWorker(0)
+	}
+	w := e.idle[len(e.idle)-1]
+	e.idle = e.idle[:len(e.idle)-1]
+	return w
+}
+
+func (e *Engine) giveBack(w *worker) {
+	if !e.spare.CompareAndSwap(nil, w) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.idle = append(e.idle, w)
+	}
+}
+
+const (
+	cacheLine = 64
+	// tileBytes is the room for a tile of the family's value, on its way to the epilogue.
+	tileBytes = 32 << 10
+	// stageBytes is the room for operands that a kernel converts or rearranges before use.
+	stageBytes = 32 << 10
+	// laneCount is the length of the runs in which the general implementations work.
+	laneCount = 256
+)
+
+// A worker is the memory of one thread.
+type worker struct {
+	thread      int
+	tile, stage view.Addr
+	epilogue    expr.Memory
+	memory      []byte // Holds what the addresses above point to.
+}
+
+func newWorker(thread int) *worker {
+	w := &worker{thread: thread, memory: make([]byte, cacheLine+tileBytes+stageBytes+expr.MemoryBytes)}
+	w.tile = (view.Of(w.memory) + cacheLine - 1) &^ (cacheLine - 1)
+	w.stage = w.tile.Plus(tileBytes)
+	w.epilogue.Addr = w.stage.Plus(stageBytes)
+	return w
+}
+
+// lanes returns the i-th of the runs that the stage has room for, cut to n lanes.
+func (w *worker) lanes(i, n int) wide.Lanes {
+	return view.Slice[uint64](w.stage.Plus(8*laneCount*i), n)
+}
+
+// values returns the start of the tile, as n lanes.
+func (w *worker) values(n int) wide.Lanes { return view.Slice[uint64](w.tile, n) }

@@ -1,0 +1,117 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/backend/host/internal/wide"
+	"github.com/tenon/tenon/kernel"
+)
+
+// resolve returns the position that an index names along an axis of n elements, if it names one.
+func resolve(mode kernel.IndexMode, index int64, n int) (int, bool) {
+	i := int(index)
+	switch {
+	case n == 0:
+		return 0, false
+	case mode == kernel.Clamp:
+		return max(0, min(i, n-1)), true
+	case mode == kernel.Wrap:
+		i %= n
+	}
+	if i < 0 {
+		i += n
+	}
+	return i, 0 <= i && i < n
+}
+
+// indexed sees o through a frame of the given shape, with every coordinate along one axis taken as 0.
+func (f frame) indexed(o *view.Operand, shape []int, axis int) view.Matrix {
+	strides := slices.Clone(o.Strides)
+	strides[axis] = 0
+	m := view.Matrix{Operand: o, Rows: view.NewWalk(shape, strides, f.rowAxes)}
+	if f.colAxis != axis {
+		m.Col = o.Stride(f.colAxis)
+	}
+	return m
+}
+
+func (b *binder) gather(g kernel.Gather) {
+	x := &b.operands[0]
+	f := b.innermost(slices.DeleteFunc(view.Axes(x.Rank()), func(axis int) bool { return b.result.Shape[axis] == 1 }))
+	data, indices := f.indexed(x, b.result.Shape, g.Axis), f.of(&b.operands[1])
+	extent, stride, size := x.Shape[g.Axis], x.Strides[g.Axis], x.DType.Size()
+	p := b.epilogue(f, x.DType)
+	// each is the number of columns that share an index, as all do in a lookup in a table.
+	each, cols, cycles := 1, min(f.cols, laneCount), 8.0
+	if indices.Col == 0 {
+		b.method, cols = "rows", min(f.cols, tileBytes/2/size)
+		each, cycles = cols, 0.5+20/float64(cols)
+	}
+	b.tiles(f, tileBytes/2/size/cols, cols, cycles, func(w *worker, t view.Tile) {
+		values := view.Plane{Addr: w.tile, Row: t.Cols * size, Col: size}
+		for r := range t.Rows {
+			found := w.lanes(0, ceilDiv(t.Cols, each))
+			found.Load(indices.DType, indices.From(t.Row+r, t.Col).Addr, indices.Col)
+			src := data.From(t.Row+r, t.Col)
+			for c, index := range found.Ints() {
+				position, ok := resolve(g.Mode, index, extent)
+				if !ok {
+					b.fail((t.Row+r)*f.cols+t.Col+c, index, extent)
+					return
+				}
+				view.Copy(values.From(r, c), view.Plane{Addr: src.Addr.Plus(c*src.Col + position*stride), Col: src.Col}, 1, min(each, t.Cols), size)
+			}
+		}
+		p.Apply(&w.epilogue, t, values)
+	})
+}
+
+func (b *binder) scatter(s kernel.Scatter) {
+	u := &b.operands[2]
+	if b.result.Bytes > 0 {
+		b.mapping(kernel.Expr{{Op: kernel.Load, DType: u.DType}}, 1)
+	}
+	last := u.Rank() - 1
+	f := frame{rowAxes: view.Axes(last), colAxis: last, cols: u.Shape[last]}
+	f.rows = u.Count(f.rowAxes)
+	target, indices, updates := f.indexed(b.result, u.Shape, s.Axis), f.of(&b.operands[1]), f.of(u)
+	extent, stride := b.result.Shape[s.Axis], b.result.Strides[s.Axis]
+	each := 1 // The columns that share an index, and so have distinct targets.
+	if indices.Col == 0 && s.Axis != last {
+		each = laneCount
+	}
+	// Updates to one element must keep their order, so one thread does them all.
+	b.loop(1, 0, func(w *worker, _ int) {
+		for row := 0; row < f.rows && f.cols > 0 && !b.stopped(); row++ {
+			dst, src, at := target.From(row, 0), updates.From(row, 0), indices.From(row, 0)
+			for col := 0; col < f.cols; col += each {
+				index := w.lanes(0, 1)
+				index.Load(indices.DType, at.From(0, col).Addr, 0)
+				position, ok := resolve(kernel.Strict, index.Ints()[0], extent)
+				if !ok {
+					b.fail(0, index.Ints()[0], extent)
+					return
+				}
+				to := view.Plane{Addr: dst.Addr.Plus(col*dst.Col + position*stride), Col: dst.Col}
+				merge(w, s.Op, u, to, src.From(0, col), min(each, f.cols-col))
+			}
+		}
+	})
+}
+
+// merge combines n of the updates into dst.
+func merge(w *worker, r kernel.Reducer, updates *view.Operand, dst, src view.Plane, n int) {
+	d := updates.DType
+	if r == kernel.Replace {
+		view.Copy(dst, src, 1, n, d.Size())
+		return
+	}
+	op, _ := wide.Combiner(r, d)
+	old, update := w.lanes(0, n), w.lanes(1, n)
+	old.Load(d, dst.Addr, dst.Col)
+	update.Load(d, src.Addr, src.Col)
+	wide.Apply(op, d, old, old, update)
+	old.Round(d)
+	old.Store(d, dst.Addr, dst.Col)
+}

@@ -1,0 +1,84 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+const (
+	// mapTile is the number of elements in a unit of elementwise work.
+	mapTile = 8192
+	// transposeSide is the width of a tile that is read across the grain of an operand.
+	transposeSide = 64
+)
+
+// mapping adds a phase that writes e to the whole result. It loads only the given number of
+// operands, or for 0 any.
+func (b *binder) mapping(e kernel.Expr, operands int) {
+	if operands == 0 {
+		operands = len(b.operands) - 1
+	}
+	all := make([]*view.Operand, 0, operands+1)
+	for i := range operands {
+		all = append(all, &b.operands[i])
+	}
+	all = append(all, b.result)
+	f, crossed := b.mapFrame(all)
+	s := expr.Source{Expr: e, Operands: make([]view.Matrix, operands), Result: f.of(b.result)}
+	for i := range operands {
+		s.Operands[i] = f.of(all[i])
+	}
+	p := b.compile(s)
+	if b.err != nil {
+		return
+	}
+	cols := min(f.cols, mapTile)
+	if crossed {
+		b.method = "transpose"
+		cols = min(f.cols, max(transposeSide, mapTile/f.rows))
+	}
+	b.tiles(f, mapTile/cols, cols, float64(p.Cost(64))/64, func(w *worker, t view.Tile) {
+		p.Apply(&w.epilogue, t, view.Plane{})
+	})
+}
+
+// mapFrame chooses the order in which to visit operands of the result's shape. Its columns are
+// the result's densest axis, with as many more as are contiguous with it in every operand. If an
+// operand is denser along another axis, the rows follow that, and the frame is crossed.
+func (b *binder) mapFrame(all []*view.Operand) (f frame, crossed bool) {
+	f = b.innermost(b.memoryOrder(b.result))
+	for len(f.rowAxes) > 0 {
+		outer := f.rowAxes[len(f.rowAxes)-1]
+		if slices.ContainsFunc(all, func(o *view.Operand) bool { return o.Strides[outer] != f.cols*o.Strides[f.colAxis] }) {
+			break
+		}
+		extent := b.result.Shape[outer]
+		f.rowAxes, f.rows, f.cols = f.rowAxes[:len(f.rowAxes)-1], f.rows/extent, f.cols*extent
+	}
+	for _, o := range all {
+		if abs(o.Stride(f.colAxis)) <= o.DType.Size() {
+			continue
+		}
+		if i := slices.IndexFunc(f.rowAxes, func(axis int) bool { return o.Strides[axis] == o.DType.Size() }); i >= 0 {
+			f.rowAxes = append(slices.Concat(f.rowAxes[:i], f.rowAxes[i+1:]), f.rowAxes[i])
+			return f, true
+		}
+	}
+	return f, false
+}
+
+func (b *binder) iota() {
+	f := b.innermost(view.Axes(b.result.Rank()))
+	p := b.epilogue(f, tensor.Int64)
+	b.tiles(f, laneCount/f.cols, laneCount, 4, func(w *worker, t view.Tile) {
+		values := w.values(t.Rows * t.Cols)
+		for i := range values { // A tile is part of one row, or whole rows.
+			values[i] = uint64(t.Row*f.cols + t.Col + i)
+		}
+		p.Apply(&w.epilogue, t, values.Plane(t.Cols))
+	})
+}

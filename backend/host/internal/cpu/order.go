@@ -1,0 +1,93 @@
+package cpu
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/backend/host/internal/wide"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/types"
+)
+
+// A candidate is an element that may be among the first in order.
+type candidate struct {
+	key      uint64
+	position int64
+}
+
+const candidateBytes = 16
+
+// sortScratch has room for the whole row, or for twice the candidates that are wanted and some more.
+func sortScratch(operand, result types.Shape) types.Dim {
+	wanted := result[len(result)-1]
+	room := types.Min(operand[len(operand)-1], wanted.Add(wanted).Add(types.Int(64)))
+	return room.Mul(types.Int(candidateBytes))
+}
+
+// sort keeps the best candidates so far. Whenever they fill the scratch it drops the worse ones,
+// and from then on admits only what beats the last that it kept.
+func (b *binder) sort(s kernel.Sort) {
+	b.claimScratch()
+	f := b.lastAxis()
+	x, out := f.of(&b.operands[0]), f.of(b.result)
+	n, nan := x.Shape[f.colAxis], uint64(math.MaxUint64)
+	if s.Descending {
+		nan = 0
+	}
+	b.loop(f.rows, 8*n+100*f.cols, func(w *worker, row int) {
+		kept := view.Slice[candidate](b.scratchOf(w), b.scratch/candidateBytes)[:0]
+		bar := uint64(math.MaxUint64)
+		for i := 0; i < n; i += laneCount {
+			keys := w.lanes(0, min(laneCount, n-i))
+			keys.Load(x.DType, x.From(row, i).Addr, x.Col)
+			keys.Keys(x.DType, s.Descending, nan)
+			for j, key := range keys {
+				if key > bar {
+					continue
+				}
+				if len(kept) == cap(kept) {
+					kept = best(kept, f.cols)
+					bar = kept[f.cols-1].key
+				}
+				kept = append(kept, candidate{key, int64(i + j)})
+			}
+		}
+		dst := out.From(row, 0)
+		for i, c := range best(kept, f.cols) {
+			*view.At[int64](dst.From(0, i).Addr) = c.position
+		}
+	})
+}
+
+// best sorts the candidates and returns the first n.
+func best(candidates []candidate, n int) []candidate {
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.position, b.position))
+	})
+	return candidates[:n]
+}
+
+func (b *binder) scan(s kernel.Scan) {
+	f := b.lastAxis()
+	x, out := f.of(&b.operands[0]), f.of(b.result)
+	op, identity := wide.Combiner(s.Op, x.DType)
+	b.loop(f.rows, 6*f.cols, func(w *worker, row int) {
+		total := identity
+		for i := 0; i < f.cols; i += laneCount {
+			n := min(laneCount, f.cols-i)
+			totals := w.values(n + 1)
+			totals[0] = total
+			totals[1:].Load(x.DType, x.From(row, i).Addr, x.Col)
+			// Each lane is written before the next step reads it, which makes the total run.
+			wide.Apply(op, x.DType, totals[1:], totals[1:], totals[:n])
+			total = totals[n]
+			if !s.Exclusive {
+				totals = totals[1:]
+			}
+			totals[:n].Round(x.DType)
+			totals[:n].Store(x.DType, out.From(row, i).Addr, out.Col)
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+)
+
+// A reach is the part of one axis of the data that a pool's window covers.
+type reach struct {
+	first, count, stride int
+	padded               int // The count with the padding.
+}
+
+// reach returns what the i-th window covers.
+func (s *slide) reach(i int) reach {
+	if s.size == 0 {
+		first := i * s.in / s.out
+		count := ceilDiv((i+1)*s.in, s.out) - first
+		return reach{first, count, 1, count}
+	}
+	first, end := s.within(i, 0, s.in)
+	_, padded := s.within(i, -s.before, s.in+s.after)
+	return reach{s.origin(i) + first*s.dilation, end - first, s.dilation, padded}
+}
+
+func (b *binder) pool(f kernel.Pool) {
+	x := &b.operands[0]
+	win := newWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)
+	fr := b.lastAxis()
+	taps := 1
+	for i := range win.axes {
+		s := &win.axes[i]
+		taps *= max(min(s.size, s.in), ceilDiv(s.in, s.out))
+	}
+	r := newReducer(f.Op, x.DType, false)
+	p := b.epilogue(fr, r.carrier())
+	channel := x.Stride(fr.colAxis)
+	b.tiles(fr, 1, laneCount, 3*float64(taps), func(w *worker, t view.Tile) {
+		totals, px := w.values(t.Cols), win.pixel(t.Row)
+		src := win.image(&px).Plus(t.Col * channel)
+		sz, sy, sx := &win.axes[0], &win.axes[1], &win.axes[2]
+		rz, ry, rx := sz.reach(px.at[0]), sy.reach(px.at[1]), sx.reach(px.at[2])
+		r.begin(totals)
+		for line := range rz.count * ry.count {
+			z, y := rz.first+line/ry.count*rz.stride, ry.first+line%ry.count*ry.stride
+			for i := range rx.count {
+				x := rx.first + i*rx.stride
+				r.add(w, totals, src.Plus(z*sz.step+y*sy.step+x*sx.step), channel, (z*sy.in+y)*sx.in+x, 0)
+			}
+		}
+		r.finish(totals, divisor(f, rz, ry, rx))
+		p.Apply(&w.epilogue, t, totals.Plane(t.Cols))
+	})
+}
+
+// divisor returns what the mean of a window divides by.
+func divisor(f kernel.Pool, z, y, x reach) int {
+	if f.CountPads {
+		return z.padded * y.padded * x.padded
+	}
+	return z.count * y.count * x.count
+}

@@ -1,0 +1,54 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A resampling is a [kernel.Resample] at known shapes. Its columns lie across the axis, so that
+// a whole row shares its taps.
+type resampling struct {
+	frame
+	data               view.Matrix
+	extent, stride     int // Of the data, along the axis.
+	positions, weights view.Matrix
+	taps               int
+	coordinate         view.Walk // For each row, its coordinate along the axis.
+}
+
+func (b *binder) resample(f kernel.Resample) {
+	x := &b.operands[0]
+	r := &resampling{extent: x.Shape[f.Axis], stride: x.Strides[f.Axis], taps: b.operands[1].Shape[1]}
+	r.frame = b.innermost(b.memoryOrder(b.result, f.Axis))
+	r.frame = b.frame(b.memoryOrder(b.result, r.colAxis), r.colAxis)
+	r.data = r.indexed(x, b.result.Shape, f.Axis)
+	r.positions, r.weights = b.operands[1].Matrix([]int{0}, 1), b.operands[2].Matrix([]int{0}, 1)
+	unit := slices.Repeat([]int{0}, x.Rank())
+	unit[f.Axis] = 1
+	r.coordinate = view.NewWalk(b.result.Shape, unit, r.rowAxes)
+	if r.extent == 0 && r.taps > 0 {
+		b.loop(1, 0, func(*worker, int) { b.fail(0, *view.At[int64](r.positions.Addr), 0) })
+		return
+	}
+	p := b.epilogue(r.frame, tensor.Float64)
+	b.tiles(r.frame, 1, laneCount, 3*float64(r.taps), func(w *worker, t view.Tile) {
+		sums, loaded, weight := w.values(t.Cols), w.lanes(0, t.Cols), w.lanes(1, 1)
+		sums.Fill(0)
+		i, src := r.coordinate.Offset(t.Row), r.data.From(t.Row, t.Col)
+		for tap := range r.taps {
+			weight.Load(x.DType, r.weights.From(i, tap).Addr, 0)
+			loaded.Load(x.DType, src.Addr.Plus(r.offset(i, tap)), src.Col)
+			sums.AddProduct(x.DType, weight[0], loaded)
+		}
+		p.Apply(&w.epilogue, t, sums.Plane(t.Cols))
+	})
+}
+
+// offset returns the distance along the axis of the data that a tap of element i reads.
+func (r *resampling) offset(i, tap int) int {
+	position, _ := resolve(kernel.Clamp, *view.At[int64](r.positions.From(i, tap).Addr), r.extent)
+	return position * r.stride
+}

@@ -1,0 +1,128 @@
+package cpu
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+)
+
+// ErrStopped reports that a task was asked to stop, and may have left its result unfinished.
+var ErrStopped = errors.New("the kernel was stopped")
+
+// A Task is a kernel bound to its shapes and strides. One goroutine runs it at a time.
+type Task struct {
+	engine   *Engine
+	name     string
+	operands []view.Operand // The result is the last.
+	scratch  int            // Bytes for each thread.
+	phases   []phase
+
+	// The state of the current run.
+	buffers     [][]byte // Keeps the memory behind every address alive, and off the stack.
+	scratchAddr view.Addr
+	stop        *atomic.Bool
+	caller      *worker
+	failure     failure
+}
+
+// A phase is a loop whose units are independent of each other.
+type phase struct {
+	task  *Task
+	units int
+	grain int // The units in a tile.
+	body  func(w *worker, unit int)
+}
+
+// A failure keeps the first bad index in the data, whichever thread finds it when.
+type failure struct {
+	sync.Mutex
+	err   *kernel.IndexError
+	order int
+}
+
+// String names the implementation that was chosen.
+func (t *Task) String() string { return t.name }
+
+// Run computes the result. The buffers are the operands, the result and then the scratch, if
+// the kernel has any. Unless it is nil, stop is polled between tiles.
+func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
+	if err := t.place(buffers); err != nil {
+		return err
+	}
+	t.stop, t.caller = stop, t.engine.borrow()
+	for i := range t.phases {
+		if p := &t.phases[i]; p.units <= p.grain {
+			p.Tile(0, 0)
+		} else {
+			t.engine.pool.Do(p, ceilDiv(p.units, p.grain))
+		}
+	}
+	t.engine.giveBack(t.caller)
+	clear(t.buffers)
+	if err := t.failure.err; err != nil {
+		t.failure.err = nil
+		return err
+	}
+	if t.stopped() {
+		return ErrStopped
+	}
+	return nil
+}
+
+// place checks the buffers, which is all that keeps the inner loops within bounds.
+func (t *Task) place(buffers [][]byte) error {
+	n := len(t.operands)
+	if len(buffers) < len(t.buffers) || len(buffers) > n+1 {
+		return fmt.Errorf("got %d buffers, want %d", len(buffers), len(t.buffers))
+	}
+	for i := range t.operands {
+		o := &t.operands[i]
+		if len(buffers[i]) < o.Bytes {
+			return fmt.Errorf("buffer %d has %d bytes, and its layout spans %d", i, len(buffers[i]), o.Bytes)
+		}
+		o.Place(buffers[i])
+	}
+	if t.scratch > 0 {
+		if want := t.scratch * len(t.engine.helpers); len(buffers[n]) < want {
+			return fmt.Errorf("the scratch has %d bytes, want %d", len(buffers[n]), want)
+		}
+		t.scratchAddr = view.Of(buffers[n])
+	}
+	copy(t.buffers, buffers)
+	return nil
+}
+
+// Tile implements [pool.Job].
+func (p *phase) Tile(thread, tile int) {
+	t := p.task
+	w := t.caller
+	if thread > 0 {
+		w = t.engine.helpers[thread]
+	}
+	for unit, end := tile*p.grain, min((tile+1)*p.grain, p.units); unit < end && !t.stopped(); unit++ {
+		p.body(w, unit)
+	}
+}
+
+func (t *Task) stopped() bool { return t.stop != nil && t.stop.Load() }
+
+// scratchOf returns the start of w's share of the scratch.
+func (t *Task) scratchOf(w *worker) view.Addr { return t.scratchAddr.Plus(w.thread * t.scratch) }
+
+// fail records a bad index. Of several, the one with the least order is reported.
+func (t *Task) fail(order int, index int64, extent int) {
+	f := &t.failure
+	f.Lock()
+	defer f.Unlock()
+	if f.err == nil || order < f.order {
+		f.err, f.order = &kernel.IndexError{Index: index, Extent: int64(extent)}, order
+	}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }

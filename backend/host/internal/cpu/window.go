@@ -1,0 +1,98 @@
+package cpu
+
+import "github.com/tenon/tenon/backend/host/internal/view"
+
+// spatialAxes is the most spatial axes that a convolution or a pool has.
+const spatialAxes = 3
+
+// A slide describes how a window moves along one spatial axis.
+type slide struct {
+	in, out          int // The extents of the data and the result.
+	size             int // The taps in the window, or 0 if it adapts to the result.
+	stride, dilation int
+	before, after    int // The padding.
+	step             int // The data's stride, in bytes.
+}
+
+// origin returns the position in the data of tap 0 of the i-th window.
+func (s *slide) origin(i int) int { return i*s.stride - s.before }
+
+// within returns the range of those taps of the i-th window that lie from lo up to hi.
+func (s *slide) within(i, lo, hi int) (first, end int) {
+	origin := s.origin(i)
+	if s.dilation == 1 {
+		first = min(max(0, lo-origin), s.size)
+		return first, max(first, min(s.size, hi-origin))
+	}
+	first = min(ceilDiv(max(0, lo-origin), s.dilation), s.size)
+	return first, max(first, min(s.size, ceilDiv(max(0, hi-origin), s.dilation)))
+}
+
+// A window slides over data (n, space..., c). Missing spatial axes lead, with one element each.
+type window struct {
+	data *view.Operand
+	axes [spatialAxes]slide
+}
+
+func newWindow(data, result *view.Operand, size, strides, dilations, pads []int) *window {
+	w := &window{data: data}
+	rank := data.Rank() - 2
+	for i := range w.axes {
+		s := slide{in: 1, out: 1, size: 1, stride: 1, dilation: 1}
+		if axis := i - (spatialAxes - rank); axis >= 0 {
+			s.in, s.out, s.step, s.size = data.Shape[axis+1], result.Shape[axis+1], data.Strides[axis+1], 0
+			if len(size) > 0 {
+				s.size, s.stride, s.dilation = size[axis], strides[axis], dilations[axis]
+				s.before, s.after = pads[axis], pads[rank+axis]
+			}
+		}
+		w.axes[i] = s
+	}
+	return w
+}
+
+// taps returns the number of positions in the window.
+func (w *window) taps() int { return w.axes[0].size * w.axes[1].size * w.axes[2].size }
+
+// A pixel is the coordinates of a row of the result.
+type pixel struct {
+	image int
+	at    [spatialAxes]int
+}
+
+// pixel returns the coordinates of the given row.
+func (w *window) pixel(row int) (p pixel) {
+	for i := spatialAxes - 1; i >= 0; i-- {
+		p.at[i], row = row%w.axes[i].out, row/w.axes[i].out
+	}
+	p.image = row
+	return p
+}
+
+// advance moves p on by n rows, which stay within its line or end it.
+func (w *window) advance(p *pixel, n int) {
+	for i := spatialAxes - 1; i >= 0; i, n = i-1, 1 {
+		if p.at[i] += n; p.at[i] < w.axes[i].out {
+			return
+		}
+		p.at[i] = 0
+	}
+	p.image++
+}
+
+// image returns the address of the first element of p's image.
+func (w *window) image(p *pixel) view.Addr { return w.data.Addr.Plus(p.image * w.data.Strides[0]) }
+
+// tap returns the address of channel 0 under a tap of p's window, unless that is padding.
+func (w *window) tap(p *pixel, tap int) (addr view.Addr, inside bool) {
+	addr = w.image(p)
+	for i := spatialAxes - 1; i >= 0; i-- {
+		s := &w.axes[i]
+		position := s.origin(p.at[i]) + tap%s.size*s.dilation
+		if position < 0 || position >= s.in {
+			return 0, false
+		}
+		addr, tap = addr.Plus(position*s.step), tap/s.size
+	}
+	return addr, true
+}

@@ -1,0 +1,119 @@
+// Package expr evaluates a kernel's epilogue on tiles of its result.
+//
+// It interprets one operation at a time over a chunk that stays in the first-level cache, so
+// that the cost of dispatch is shared by hundreds of elements.
+package expr
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// MemoryBytes is the room that one thread needs for the values between operations.
+const MemoryBytes = 16 << 10
+
+// Memory is one thread's working state.
+type Memory struct {
+	Addr view.Addr // Of [MemoryBytes] bytes, aligned to a cache line.
+}
+
+// A Source is an epilogue, with the places of what it reads and writes.
+type Source struct {
+	Expr     kernel.Expr   // If it is empty, the result is the value.
+	Operands []view.Matrix // By their index in the kernel.
+	Result   view.Matrix
+	// Value is the dtype in which the family's value arrives. It may be wider than the kernel's.
+	Value tensor.DType
+}
+
+// A Program is a compiled epilogue. Any number of threads may run it at once.
+type Program struct {
+	Source
+	// Run is the number of rows after which the stride of some operand's rows may break.
+	Run     int
+	machine machine
+}
+
+// A machine evaluates an epilogue on a tile whose rows lie in one run.
+type machine interface {
+	run(m *Memory, t view.Tile, value view.Plane)
+	// cost estimates the cycles that eight elements take.
+	cost() int
+}
+
+// Compile prepares s for a level.
+func Compile(_ *simd.Level, s Source) (*Program, error) {
+	if len(s.Expr) == 0 {
+		s.Expr = kernel.Expr{{Op: kernel.Value, DType: s.Result.DType}}
+	}
+	p := &Program{Source: s, Run: s.Result.Rows.Run}
+	for _, n := range s.Expr {
+		if n.Op == kernel.Load {
+			p.Run = min(p.Run, s.Operands[n.Args[0]].Rows.Run)
+		}
+	}
+	var err error
+	if last := s.Expr[len(s.Expr)-1]; last.Op == kernel.Load || last.Op == kernel.Value && s.Value == last.DType {
+		p.machine = copier{&p.Source, last}
+	} else {
+		p.machine, err = newWideMachine(&p.Source)
+	}
+	return p, err
+}
+
+// Cost estimates the cycles that n elements take.
+func (p *Program) Cost(n int) int { return n * p.machine.cost() / 8 }
+
+// Apply writes one tile of the result, given the family's value for that tile.
+func (p *Program) Apply(m *Memory, t view.Tile, value view.Plane) {
+	for end := t.Row + t.Rows; t.Row < end; t.Row += t.Rows {
+		t.Rows = min(end-t.Row, view.Left(p.Run, t.Row))
+		p.machine.run(m, t, value)
+		value = value.From(t.Rows, 0)
+	}
+}
+
+// A copier is the machine for an epilogue that changes no bit.
+type copier struct {
+	*Source
+	node kernel.Node
+}
+
+func (c copier) cost() int { return 4 }
+
+func (c copier) run(_ *Memory, t view.Tile, value view.Plane) {
+	if c.node.Op == kernel.Load {
+		value = c.Operands[c.node.Args[0]].From(t.Row, t.Col)
+	}
+	if dst := c.Result.From(t.Row, t.Col); dst != value {
+		view.Copy(dst, value, t.Rows, t.Cols, c.node.DType.Size())
+	}
+}
+
+// allocate gives a register to each of n steps, and returns how many it used. A step may share
+// its register with an operand that it is the last to read.
+func allocate(n int, operands func(step int) []int) (registers []int, count int) {
+	lastUse := make([]int, n)
+	for step := range n {
+		for _, operand := range operands(step) {
+			lastUse[operand] = step
+		}
+	}
+	registers = make([]int, n)
+	var free []int
+	for step := range n {
+		for _, operand := range operands(step) {
+			if lastUse[operand] == step {
+				free, lastUse[operand] = append(free, registers[operand]), 0
+			}
+		}
+		if len(free) == 0 {
+			free = append(free, count)
+			count++
+		}
+		registers[step], free = free[len(free)-1], free[:len(free)-1]
+	}
+	return registers, count
+}

@@ -1,0 +1,73 @@
+// Package view does the address arithmetic of strided tensors. Its strides count bytes.
+package view
+
+import "unsafe"
+
+// An Addr is the address of a byte. It is an integer, so that it may point past the end of a
+// buffer, or outlive a mapping, without misleading the garbage collector. Whoever makes one
+// keeps its memory alive, and off the stack, for as long as it is in use.
+type Addr int
+
+// Of returns the address of the first element of s.
+func Of[T any](s []T) Addr { return Addr(uintptr(unsafe.Pointer(unsafe.SliceData(s)))) }
+
+// Plus returns the address that is n bytes further on.
+func (a Addr) Plus(n int) Addr { return a + Addr(n) }
+
+// At returns a pointer to the element at a, which need not be aligned.
+func At[T any](a Addr) *T { return *(**T)(unsafe.Pointer(&a)) }
+
+// Slice returns the n elements from a.
+func Slice[T any](a Addr, n int) []T { return unsafe.Slice(At[T](a), n) }
+
+// A Plane places a two-dimensional array, whose extents its user knows.
+type Plane struct {
+	Addr     Addr
+	Row, Col int // The strides.
+}
+
+// From returns the part of p that starts at the given row and column.
+func (p Plane) From(row, col int) Plane {
+	p.Addr += Addr(row*p.Row + col*p.Col)
+	return p
+}
+
+// Transposed returns p with its axes exchanged.
+func (p Plane) Transposed() Plane { return Plane{p.Addr, p.Col, p.Row} }
+
+// Copy copies rows by cols elements of the given size, bit for bit.
+func Copy(dst, src Plane, rows, cols, size int) {
+	switch {
+	case dst.Col == size && src.Col == size && cols*size > 16:
+		for r := range rows {
+			copy(Slice[byte](dst.From(r, 0).Addr, cols*size), Slice[byte](src.From(r, 0).Addr, cols*size))
+		}
+	case size == 1:
+		copyEach[uint8](dst, src, rows, cols)
+	case size == 2:
+		copyEach[uint16](dst, src, rows, cols)
+	case size == 4:
+		copyEach[uint32](dst, src, rows, cols)
+	default:
+		copyEach[uint64](dst, src, rows, cols)
+	}
+}
+
+func copyEach[T any](dst, src Plane, rows, cols int) {
+	if cols < 8 && cols < rows {
+		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
+	}
+	for r := range rows {
+		d, s := dst.From(r, 0).Addr, src.From(r, 0).Addr
+		for range cols {
+			*At[T](d) = *At[T](s)
+			d, s = d.Plus(dst.Col), s.Plus(src.Col)
+		}
+	}
+}
+
+// zero is an element of any dtype.
+var zero [1]uint64
+
+// Zeros returns a read-only plane of any extent that holds zeros of any dtype.
+func Zeros() Plane { return Plane{Addr: Of(zero[:])} }

@@ -1,0 +1,161 @@
+package view
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// An Operand is a tensor that a kernel reads or writes. All but its address is fixed.
+type Operand struct {
+	Addr           Addr // Of the element whose coordinates are all 0.
+	DType          tensor.DType
+	Shape, Strides []int
+	Bytes          int // The least length of its buffer.
+	origin         int
+}
+
+// NewOperand returns an operand that has yet to be placed.
+func NewOperand(d tensor.DType, l kernel.Layout) Operand {
+	strides := make([]int, len(l.Strides))
+	for i, s := range l.Strides {
+		if l.Shape[i] != 1 {
+			strides[i] = s * d.Size()
+		}
+	}
+	span, origin := l.Span()
+	return Operand{DType: d, Shape: slices.Clone(l.Shape), Strides: strides, Bytes: span * d.Size(), origin: origin * d.Size()}
+}
+
+// Place says which bytes hold o.
+func (o *Operand) Place(buffer []byte) { o.Addr = Of(buffer).Plus(o.origin) }
+
+// Rank returns the number of axes.
+func (o *Operand) Rank() int { return len(o.Shape) }
+
+// Count returns the product of the extents of the given axes.
+func (o *Operand) Count(axes []int) int {
+	n := 1
+	for _, axis := range axes {
+		n *= o.Shape[axis]
+	}
+	return n
+}
+
+// Extent returns the length of an axis, which may be [NoAxis].
+func (o *Operand) Extent(axis int) int {
+	if axis == NoAxis {
+		return 1
+	}
+	return o.Shape[axis]
+}
+
+// Stride returns the stride of an axis, which may be [NoAxis]. An axis of one element counts as
+// contiguous.
+func (o *Operand) Stride(axis int) int {
+	if o.Extent(axis) == 1 {
+		return o.DType.Size()
+	}
+	return o.Strides[axis]
+}
+
+// NoAxis stands for an extra axis of one element.
+const NoAxis = -1
+
+// Axes returns the numbers from 0 up to rank, without the exceptions.
+func Axes(rank int, except ...int) []int {
+	axes := make([]int, 0, max(rank, 0))
+	for axis := range rank {
+		if !slices.Contains(except, axis) {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
+// A Walk visits the coordinates of several axes in row-major order, with axes merged wherever
+// their strides allow it. Its positions come in runs, within which the stride is constant.
+type Walk struct {
+	Run, Stride int
+	outer       []step // Innermost first.
+}
+
+type step struct{ extent, stride int }
+
+// NewWalk returns the walk over the given axes of a layout.
+func NewWalk(shape, strides, axes []int) Walk {
+	var steps []step
+	for _, axis := range slices.Backward(axes) {
+		last := len(steps) - 1
+		switch s := (step{shape[axis], strides[axis]}); {
+		case s.extent <= 1:
+		case last >= 0 && steps[last].extent*steps[last].stride == s.stride:
+			steps[last].extent *= s.extent
+		default:
+			steps = append(steps, s)
+		}
+	}
+	switch len(steps) {
+	case 0:
+		return Walk{Run: Endless}
+	case 1:
+		return Walk{Run: Endless, Stride: steps[0].stride}
+	}
+	return Walk{Run: steps[0].extent, Stride: steps[0].stride, outer: steps[1:]}
+}
+
+// Endless is the run of a [Walk] that has only one. Among walks over the same extents, the least
+// run divides all others but this.
+const Endless = math.MaxInt / 2
+
+// Walk returns the walk over the given axes of o.
+func (o *Operand) Walk(axes []int) Walk { return NewWalk(o.Shape, o.Strides, axes) }
+
+// Offset returns the distance from the first position to the i-th.
+func (w *Walk) Offset(i int) int {
+	if i < w.Run {
+		return i * w.Stride
+	}
+	return w.far(i)
+}
+
+func (w *Walk) far(i int) int {
+	offset := i % w.Run * w.Stride
+	i /= w.Run
+	for _, s := range w.outer {
+		offset += i % s.extent * s.stride
+		i /= s.extent
+	}
+	return offset
+}
+
+// Left returns the number of positions from the i-th to the end of its run.
+func Left(run, i int) int {
+	if i < run {
+		return run - i
+	}
+	return run - i%run
+}
+
+// A Matrix sees an operand as rows, which several axes number, and columns, which one does.
+type Matrix struct {
+	*Operand
+	Rows Walk
+	Col  int // The stride of the columns.
+}
+
+// Matrix returns o as a matrix. The column axis may be [NoAxis].
+func (o *Operand) Matrix(rows []int, col int) Matrix { return Matrix{o, o.Walk(rows), o.Stride(col)} }
+
+// From returns the plane that starts at the given element, and is true to the end of its run.
+func (m *Matrix) From(row, col int) Plane {
+	return Plane{m.Addr.Plus(m.Rows.Offset(row) + col*m.Col), m.Rows.Stride, m.Col}
+}
+
+// A Tile is a rectangle within a [Matrix].
+type Tile struct {
+	Row, Col   int
+	Rows, Cols int
+}
