@@ -11,6 +11,7 @@ type Builder struct {
 	Checker
 
 	block   *Block
+	rules   []Rule
 	checked map[Condition]*Block // The block that has checked each condition, less its reason.
 	open    map[*Block]bool      // The block being built, and those around it.
 }
@@ -49,12 +50,18 @@ func (b *Builder) Block(body func() *Value) *Block {
 	return inner
 }
 
-// Append adds a binding that is already typed. A check that has been made already is dropped.
+// Append adds a binding that is already typed, and returns the value to use for it: a check that
+// has been made already is dropped, and during a [Rewrite] a rule may replace any binding.
 func (b *Builder) Append(v *Value) *Value {
 	b.flush()
+	for _, rule := range b.rules {
+		if replacement := rule(b, v); replacement != nil {
+			return replacement
+		}
+	}
 	if condition, ok := ShapeCheck.Match(v); ok {
 		condition.Reason = ""
-		if at := b.checked[condition]; at == b.block || b.open[at] {
+		if b.Within(b.checked[condition]) {
 			return NewTuple()
 		}
 		if b.checked == nil {
@@ -65,6 +72,12 @@ func (b *Builder) Append(v *Value) *Value {
 	b.block.Bindings = append(b.block.Bindings, v)
 	return v
 }
+
+// Current returns a mark for the block being built, for [Builder.Within].
+func (b *Builder) Current() *Block { return b.block }
+
+// Within reports whether what was added to a block that was once [Builder.Current] is in scope.
+func (b *Builder) Within(block *Block) bool { return block == b.block || b.open[block] }
 
 // flush turns the conditions that could not be decided into checks.
 func (b *Builder) flush() {

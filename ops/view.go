@@ -179,3 +179,23 @@ func isIdentity(axes []int) bool {
 	}
 	return true
 }
+
+// TensorCopy is its operand in dense memory of its own.
+var TensorCopy = ir.Define(ir.OpDef[ir.NoAttrs]{
+	Name:     "tensor.copy",
+	Doc:      "The operand, in dense memory of its own.",
+	Operands: []string{"data"},
+	Relation: sameTensor,
+})
+
+// TensorSnapshot is a [TensorCopy] that stays in its place, for an operand that may be written
+// later. It is how ordinary operators, which are pure, read tensors of the memory dialect.
+var TensorSnapshot = ir.Define(ir.OpDef[ir.NoAttrs]{
+	Name:     "tensor.snapshot",
+	Doc:      "A copy of what the operand holds now.",
+	Operands: []string{"data"},
+	Effect:   true,
+	Relation: sameTensor,
+})
+
+func sameTensor(c *ir.Checker, _ ir.NoAttrs, args []*ir.Value) types.Type { return c.Tensor(args[0]) }

@@ -1,0 +1,151 @@
+// Package fused reads a Primitive function as the kernel that it stands for.
+package fused
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A Kernel is a function as a back end sees it.
+type Kernel struct {
+	kernel.Kernel
+	// Params gives, for each of the kernel's operands, the parameter that supplies it.
+	Params []int
+}
+
+// Describe returns the kernel that a typed function is, or nil if it is not exactly one: at most
+// one family, applied to parameters, and scalar operators over that, parameters and scalars.
+func Describe(fn *ir.Function) *Kernel {
+	result := fn.Body.Result
+	if result.DType() == 0 || !fn.Attrs.Flag(ir.AttrPrimitive) {
+		return nil
+	}
+	d := describer{fn: fn, nodes: map[*ir.Value]int{}}
+	d.Family = kernel.Map{}
+	for _, v := range fn.Body.Bindings {
+		if family := v.Family(); family != nil {
+			if d.anchor != nil || !slices.Equal(v.Shape(), result.Shape()) || !d.setFamily(v, family) {
+				return nil
+			}
+		}
+	}
+	for _, v := range fn.Body.Bindings {
+		if v != d.anchor && !ir.ShapeCheck.Is(v) && !d.addScalar(v) {
+			return nil
+		}
+	}
+	if result == d.anchor && len(d.Epilogue) == 0 {
+		return &d.Kernel
+	}
+	if last, ok := d.node(result); !ok || last != len(d.Epilogue)-1 || !d.Family.Traits().Epilogue {
+		return nil
+	}
+	return &d.Kernel
+}
+
+type describer struct {
+	Kernel
+	fn     *ir.Function
+	anchor *ir.Value
+	nodes  map[*ir.Value]int
+}
+
+func (d *describer) setFamily(v *ir.Value, family kernel.Family) bool {
+	d.anchor, d.Family, d.Value = v, family, v.DType()
+	for _, arg := range v.Args {
+		if !d.addOperand(arg) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *describer) addOperand(v *ir.Value) bool {
+	param := slices.Index(d.fn.Params, v)
+	d.Params, d.Operands = append(d.Params, param), append(d.Operands, v.DType())
+	return param >= 0 && v.DType() != 0
+}
+
+func (d *describer) addScalar(v *ir.Value) bool {
+	op := v.Operator()
+	if op == nil || op.Scalar == 0 {
+		return false
+	}
+	node := kernel.Node{Op: op.Scalar, DType: v.DType()}
+	for i, arg := range v.Args {
+		var ok bool
+		if node.Args[i], ok = d.node(arg); !ok {
+			return false
+		}
+	}
+	if node.Op == kernel.Select && v.Args[0].DType() != tensor.Bool {
+		node.Args[0] = d.add(kernel.Node{Op: kernel.Cast, DType: tensor.Bool, Args: [3]int{node.Args[0]}})
+	}
+	d.nodes[v] = d.add(node)
+	return true
+}
+
+// node returns the node that holds v, adding one if v is a leaf of the expression.
+func (d *describer) node(v *ir.Value) (int, bool) {
+	if i, ok := d.nodes[v]; ok {
+		return i, true
+	}
+	node := kernel.Node{DType: v.DType()}
+	if c, ok := v.Expr.(ir.Const); ok && v.Rank() == 0 {
+		node.Op, node.Const = kernel.Const, c.Tensor.At(0)
+	} else if v == d.anchor {
+		node.Op = kernel.Value
+	} else if d.addOperand(v) {
+		node.Op, node.Args[0] = kernel.Load, len(d.Operands)-1
+	} else {
+		return 0, false
+	}
+	d.nodes[v] = d.add(node)
+	return d.nodes[v], true
+}
+
+func (d *describer) add(node kernel.Node) int {
+	d.Epilogue = append(d.Epilogue, node)
+	return len(d.Epilogue) - 1
+}
+
+// Overwritable reports, for each parameter of a typed function, whether the function's result may
+// be the identical view of memory. That is so if only scalar operators lead from the parameter to
+// the result, since each element is then read just before it is written.
+func Overwritable(m *ir.Module, fn *ir.Function) []bool {
+	spread := map[*ir.Value]bool{} // Values of which one element may affect others.
+	for _, v := range slices.Backward(fn.Body.Bindings) {
+		if spread[v] || !elementwise(m, v) {
+			for operand := range v.Operands() {
+				spread[operand] = true
+			}
+			for _, block := range v.Blocks() {
+				for use := range block.Uses() {
+					spread[use] = true
+				}
+			}
+		}
+	}
+	safe := make([]bool, len(fn.Params))
+	for i, p := range fn.Params {
+		safe[i] = !spread[p] && p.DType() != 0 && fn.Body.Result.DType() != 0
+	}
+	return safe
+}
+
+func elementwise(m *ir.Module, v *ir.Value) bool {
+	op := v.Operator()
+	switch {
+	case op == nil:
+		return v.Expr == ir.Alias{}
+	case op.Primitive:
+		return op.Scalar != 0
+	}
+	block, err := ir.Build(m, func(b *ir.Builder) *ir.Value { return b.Expand(v.Expr.(*ir.Apply), v.Args...) })
+	return err == nil && !slices.ContainsFunc(block.Bindings, func(inner *ir.Value) bool {
+		return !ir.ShapeCheck.Is(inner) && !elementwise(m, inner)
+	})
+}

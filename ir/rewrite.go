@@ -1,0 +1,130 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/types"
+)
+
+// A Rule looks at a binding that is about to be added. It returns nil to keep it, or else a value
+// of the same type to use in its place, which it may build with b.
+type Rule func(b *Builder, v *Value) *Value
+
+// Rewrite sweeps once over each function of a typed module, in the order of evaluation, and offers
+// every binding to the rules in turn. What a rule builds is offered to the rules too, so a set of
+// small rules goes to its fixed point in one sweep, and each must make progress.
+//
+// A binding's operands have been rewritten when a rule sees it, as have the blocks inside it.
+// Primitive functions are left alone. Bindings that fall out of use stay, for [Prune] to remove.
+func Rewrite(m *Module, rules ...Rule) error {
+	for _, def := range m.Defs {
+		if def.Fn.Attrs.Flag(AttrPrimitive) {
+			continue
+		}
+		r := rewriter{replaced: map[*Value]*Value{}}
+		body, err := Build(m, func(b *Builder) *Value {
+			b.rules = rules
+			return r.block(b, def.Fn.Body)
+		})
+		if err != nil {
+			return err
+		}
+		def.Fn.Body = body
+	}
+	return nil
+}
+
+type rewriter struct{ replaced map[*Value]*Value }
+
+func (r *rewriter) block(b *Builder, block *Block) *Value {
+	for _, v := range block.Bindings {
+		for i, arg := range v.Args {
+			v.Args[i] = r.operand(arg)
+		}
+		if fn, ok := v.Expr.(*Function); !ok || !fn.Attrs.Flag(AttrPrimitive) {
+			for _, inner := range v.Blocks() {
+				*inner = *b.Block(func() *Value { return r.block(b, inner) })
+			}
+		}
+		b.Span = v.Span
+		if replacement := b.Append(v); replacement != v {
+			if !types.Equal(replacement.Type, v.Type) {
+				b.Failf("a rewrite changed the type %v to %v", v.Type, replacement.Type)
+			}
+			if replacement.Name == "" && !replacement.IsAtom() {
+				replacement.Name = v.Name
+			}
+			r.replaced[v] = replacement
+		}
+	}
+	b.Span = block.Span
+	return r.operand(block.Result)
+}
+
+func (r *rewriter) operand(v *Value) *Value {
+	if replacement, ok := r.replaced[v]; ok {
+		return replacement
+	}
+	if !v.IsAtom() || len(v.Args) == 0 {
+		return v
+	}
+	atom := *v
+	atom.Args = make([]*Value, len(v.Args))
+	for i, arg := range v.Args {
+		atom.Args[i] = r.operand(arg)
+	}
+	if slices.Equal(atom.Args, v.Args) {
+		return v
+	}
+	return &atom
+}
+
+// Prune removes the bindings that have no effect and whose values are not used.
+func Prune(m *Module) {
+	for _, def := range m.Defs {
+		prune(def.Fn.Body, map[*Value]bool{})
+	}
+}
+
+func prune(block *Block, used map[*Value]bool) {
+	for leaf := range block.Result.Leaves() {
+		used[leaf] = true
+	}
+	for _, v := range slices.Backward(block.Bindings) {
+		if used[v] = used[v] || v.HasEffect(); used[v] {
+			for operand := range v.Operands() {
+				used[operand] = true
+			}
+			for _, inner := range v.Blocks() {
+				prune(inner, used)
+			}
+		}
+	}
+	block.Bindings = slices.DeleteFunc(block.Bindings, func(v *Value) bool { return !used[v] })
+}
+
+// HasEffect reports whether v must run even if its value is not used. Calls and branches are
+// assumed to, and an annotated binding may define a symbol.
+func (v *Value) HasEffect() bool {
+	switch v.Expr.(type) {
+	case *Apply:
+		op := v.Operator()
+		return op == nil || op.Effect || v.Annotation != nil
+	case Call, WriteRef, *If, *Match:
+		return true
+	case *Function:
+		return false
+	}
+	return v.Annotation != nil
+}
+
+// CountUses returns how often each value is an operand or a result in the module.
+func CountUses(m *Module) map[*Value]int {
+	uses := map[*Value]int{}
+	for _, def := range m.Defs {
+		for use := range def.Fn.Body.Uses() {
+			uses[use]++
+		}
+	}
+	return uses
+}
