@@ -14,22 +14,25 @@ type Stream interface {
 	// [Device.Scratch] asked for any, its scratch; the stream does not keep the slice. A failure
 	// in the data, such as a bad index, is a [*LaunchError].
 	Launch(l Launch, buffers []Buffer) error
-	// Callback queues a function on the host. An error from it becomes the stream's.
+	// Callback queues a function on the host. An error from it becomes the stream's. It runs on
+	// another goroutine and may block, and may use the device and other streams, but not its own.
 	Callback(f func() error) error
 	// Record makes e stand for the work queued so far.
 	Record(e Event) error
 	// After holds later work until what e now stands for is done. It does not block the caller.
+	// If that work fails, so does this stream.
 	After(e Event) error
 
 	// Wait blocks until the queue is empty, and returns the stream's error.
 	Wait() error
 	// Abort gives the stream an error, unless it has one, and stops its work as soon as it can.
 	Abort(cause error)
-	// Close waits for the stream and releases it.
+	// Close waits for the stream and releases it. It is Wait that reports the stream's error.
 	Close() error
 }
 
-// An Event marks a point in a stream. A pair of them is a timer.
+// An Event marks a point in a stream. A pair of them is a timer. One that has never been
+// recorded counts as reached. Its methods are safe for concurrent use.
 type Event interface {
 	// Done reports, without blocking, whether the point has been reached.
 	Done() bool

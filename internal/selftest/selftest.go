@@ -7,6 +7,7 @@
 package selftest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -115,13 +116,11 @@ func launch(d backend.Device, l backend.Launch, memory []byte, parts []extent) (
 	if err != nil {
 		return nil, err
 	}
-	if failure = s.Upload(whole, memory); failure == nil {
-		failure = s.Launch(l, buffers)
+	if failure = cmp.Or(s.Upload(whole, memory), s.Launch(l, buffers), s.Wait()); failure != nil {
+		_ = s.Close() // It has nothing to add.
+		return failure, d.Download(memory, whole)
 	}
-	if err := s.Close(); failure == nil {
-		failure = err
-	}
-	return failure, d.Download(memory, whole)
+	return nil, errors.Join(s.Close(), d.Download(memory, whole))
 }
 
 func sameFailure(got, want error) error {
