@@ -12,6 +12,9 @@ import (
 // Threads is the symbol that stands for [Description.Threads] in the size of scratch memory.
 const Threads = "threads"
 
+// Alignment suits a tensor or scratch memory on any device: it is a cache line, and the widest vector.
+const Alignment = 64
+
 // A Device is a processor and its memory. Its methods are safe for concurrent use.
 type Device interface {
 	Describe() Description

@@ -116,6 +116,10 @@ func (s *stream) Callback(f func() error) error {
 	if f == nil {
 		return errors.New("the callback is nil")
 	}
+	return s.callback(f)
+}
+
+func (s *stream) callback(f func() error, uses ...backend.Buffer) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.refusal(); err != nil {
@@ -123,7 +127,7 @@ func (s *stream) Callback(f func() error) error {
 	}
 	w := s.newWork()
 	w.callback = f
-	return s.push(w)
+	return s.push(w, uses...)
 }
 
 func (s *stream) Record(e backend.Event) error {

@@ -6,14 +6,14 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 
 const (
-	alignment = 64
-	guard     = 256  // The least bytes on either side of a buffer.
-	poison    = 0xff // Repeated, it is a NaN of every width.
+	guard  = 256  // The least bytes on either side of a buffer.
+	poison = 0xff // Repeated, it is a NaN of every width.
 )
 
 type extent struct{ start, end int }
@@ -28,7 +28,7 @@ type image struct {
 func (c *Case) newImage(scratch int) image {
 	end := guard
 	reserve := func(size, skew int) extent {
-		start := (end+alignment-1)/alignment*alignment + skew
+		start := (end+backend.Alignment-1)&^(backend.Alignment-1) + skew
 		end = start + size + guard
 		return extent{start, start + size}
 	}

@@ -101,7 +101,7 @@ func (c *Case) scratch(d backend.Device) (int, error) {
 
 // launch runs l on a copy of memory, which it then updates. The failure is the stream's.
 func launch(d backend.Device, l backend.Launch, memory []byte, parts []extent) (failure, err error) {
-	whole, err := d.Alloc(len(memory), alignment)
+	whole, err := d.Alloc(len(memory), backend.Alignment)
 	if err != nil {
 		return nil, err
 	}
