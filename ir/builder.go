@@ -10,10 +10,11 @@ import (
 type Builder struct {
 	Checker
 
-	block   *Block
-	rules   []Rule
-	checked map[Condition]*Block // The block that has checked each condition, less its reason.
-	open    map[*Block]bool      // The block being built, and those around it.
+	block     *Block
+	rules     []Rule
+	expanding bool                 // Whether operators are replaced by their decompositions.
+	checked   map[Condition]*Block // The block that has checked each condition, less its reason.
+	open      map[*Block]bool      // The block being built, and those around it.
 }
 
 func newBuilder(c Checker) *Builder { return &Builder{Checker: c, block: &Block{}} }
@@ -95,15 +96,19 @@ func (b *Builder) Emit(e Expr, t types.Type, args ...*Value) *Value {
 
 // Apply adds an application of an operator, after the checks that its relation needs.
 func (b *Builder) Apply(e *Apply, args ...*Value) *Value {
+	if b.expanding {
+		return b.Expand(e, args...)
+	}
 	return b.Emit(e, b.typeOf(e, args), args...)
 }
 
-// Expand is like [Builder.Apply], but adds the decomposition of an operator that has one. The
-// decomposition may itself apply such operators.
+// Expand is like [Builder.Apply], but adds the primitives that the operator decomposes into.
 func (b *Builder) Expand(e *Apply, args ...*Value) (result *Value) {
+	defer func(was bool) { b.expanding = was }(b.expanding)
+	b.expanding = true
 	b.within(e, args, func(i instance) {
 		if i.operator().Primitive {
-			result = b.Apply(e, args...)
+			result = b.Emit(e, b.typeOf(e, args), args...)
 		} else {
 			i.require(&b.Checker, args)
 			result = i.lower(b, args)

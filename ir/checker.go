@@ -194,6 +194,7 @@ func (c *Checker) possible(t types.Tensor) {
 // depends on a symbol defined inside it becomes a fresh symbol of the operator's own.
 func (c *Checker) typeOfLowering(i instance, args []*Value) types.Type {
 	scratch := newBuilder(Checker{Span: c.Span, module: c.module, op: c.op})
+	scratch.expanding = true
 	result := i.lower(scratch, args).Type
 	inner := map[string]bool{}
 	for _, v := range scratch.block.Bindings {

@@ -146,6 +146,6 @@ func elementwise(m *ir.Module, v *ir.Value) bool {
 	}
 	block, err := ir.Build(m, func(b *ir.Builder) *ir.Value { return b.Expand(v.Expr.(*ir.Apply), v.Args...) })
 	return err == nil && !slices.ContainsFunc(block.Bindings, func(inner *ir.Value) bool {
-		return !ir.ShapeCheck.Is(inner) && !elementwise(m, inner)
+		return !ir.ShapeCheck.Is(inner) && inner.Operator().Scalar == 0
 	})
 }
