@@ -1,0 +1,232 @@
+package onnx
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/onnx/internal/pb"
+	"github.com/tenon/tenon/onnx/internal/static"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/types"
+)
+
+const (
+	// maxNodes bounds the nodes converted in one import, which inlining and unrolling multiply.
+	maxNodes = 1 << 20
+	// maxDepth bounds how deeply functions and subgraphs nest, and so ends a recursion.
+	maxDepth = 128
+	// foldLen is the most elements in an integer result that is replaced by what is known of it.
+	foldLen = 64
+)
+
+// An importer builds one module.
+//
+// An ONNX tensor is a value of tensor type. A sequence is a tuple, so its length is fixed when
+// the module is built. An optional is its contents, or nil.
+type importer struct {
+	builder
+
+	model   *Model
+	module  *ir.Module
+	static  *static.Evaluator
+	inputs  map[*ir.Value]bool   // The parameters of @main.
+	origins map[types.Dim]origin // Of each symbol.
+
+	converted, depth int
+}
+
+func newImporter(m *Model) *importer {
+	module := &ir.Module{}
+	return &importer{
+		model: m, module: module, static: static.New(module),
+		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{},
+	}
+}
+
+// A scope holds the names of one graph.
+type scope struct {
+	*frame
+	outer  *scope
+	values map[string]*ir.Value
+}
+
+// A frame is what the graphs of the model, or of one call of a function, have in common.
+type frame struct {
+	opsets     pb.Opsets
+	attributes map[string]*pb.Attribute
+	caller     string // What errors call the node that called the function.
+}
+
+func newScope(outer *scope, f *frame) *scope {
+	return &scope{frame: f, outer: outer, values: map[string]*ir.Value{}}
+}
+
+func (im *importer) lookup(s *scope, name string) *ir.Value {
+	for ; s != nil; s = s.outer {
+		if v, ok := s.values[name]; ok {
+			return v
+		}
+	}
+	if name != "" {
+		im.Failf("%q is not defined, or depends on itself", name)
+	}
+	return nil
+}
+
+// try builds a block apart from the one under way, which an error in it leaves unharmed.
+func (im *importer) try(body func() *ir.Value) (*ir.Block, error) {
+	outer, facts, depth := im.Builder, im.static.Facts, im.depth
+	defer func() { im.Builder, im.static.Facts, im.depth = outer, facts, depth }()
+	return ir.Build(im.module, func(b *ir.Builder) *ir.Value {
+		im.Builder, b.Span = b, ir.Span{Source: im.model.source}
+		if outer != nil {
+			b.Span = outer.Span
+		}
+		return body()
+	})
+}
+
+// rethrow fails with an error that try returned, at the place where it arose.
+func (im *importer) rethrow(err error) {
+	im.Span = ir.Span{}
+	im.Failf("%w", err)
+}
+
+func (im *importer) unsupported(format string, args ...any) {
+	im.Failf("%w", unsupportedf(format, args...))
+}
+
+func (im *importer) initialize(s *scope, g *pb.Graph) {
+	for _, t := range g.Initializers {
+		s.values[t.Name] = im.tensor(t)
+	}
+}
+
+// call converts a subgraph or the body of a function, in a new scope, and returns its outputs.
+func (im *importer) call(s *scope, g *pb.Graph, args ...*ir.Value) []*ir.Value {
+	if im.depth++; im.depth > maxDepth {
+		im.Failf("functions and subgraphs nest more than %d deep", maxDepth)
+	}
+	im.spend()
+	im.initialize(s, g)
+	if len(args) > len(g.Inputs) {
+		im.Failf("the body takes %d inputs, but is given %d", len(g.Inputs), len(args))
+	}
+	for i, arg := range args {
+		s.values[g.Inputs[i].Name] = arg
+	}
+	outputs := im.run(s, g)
+	im.depth--
+	return outputs
+}
+
+func (im *importer) spend() {
+	if im.converted++; im.converted > maxNodes {
+		im.Failf("the model expands to more than %d nodes", maxNodes)
+	}
+}
+
+// run converts the nodes of a graph whose inputs are defined, and returns its outputs.
+func (im *importer) run(s *scope, g *pb.Graph) []*ir.Value {
+	span := im.Span
+	for _, n := range g.Nodes {
+		im.convert(s, n)
+	}
+	im.Span = span
+	outputs := make([]*ir.Value, len(g.Outputs))
+	for i, output := range g.Outputs {
+		outputs[i] = im.lookup(s, output.Name)
+	}
+	return outputs
+}
+
+func (im *importer) convert(s *scope, proto *pb.Node) {
+	im.Span.Node = describe(proto) + s.caller
+	im.spend()
+	n := newNode(im, s, proto)
+	outputs := im.model.converters[proto.ID](n)
+	n.refuseUnread()
+	for i, name := range proto.Outputs {
+		if name == "" {
+			continue
+		}
+		if i >= len(outputs) {
+			im.unsupported("output %d, %q, is not one that the operator gives", i, name)
+		}
+		v := outputs[i]
+		if v != nil {
+			if v = im.folded(v); v.Name == "" && !v.IsAtom() {
+				v.Name = name
+			}
+		}
+		s.values[name] = v
+	}
+}
+
+// describe returns what errors call a node. One with no name goes by its first output.
+func describe(n *pb.Node) string {
+	name := n.Name
+	if name == "" && len(n.Outputs) > 0 {
+		name = n.Outputs[0]
+	}
+	return "node " + strconv.Quote(name) + " (" + n.String() + ")"
+}
+
+// folded returns a constant or a shape.value in place of a small integer tensor whose elements
+// are known. The arithmetic that led to it is then dead, and is swept away at the end.
+func (im *importer) folded(v *ir.Value) *ir.Value {
+	if length, ok := static.Len(v); !ok || length > foldLen || v.DType().IsFloat() || v.IsAtom() || ops.ShapeValue.Is(v) {
+		return v
+	}
+	if t := im.static.Constant(v); t != nil {
+		return ir.NewConst(t)
+	}
+	if dims, ok := im.static.Dims(v); ok {
+		shape, _ := v.Shape().Const()
+		return ops.ShapeValue.Call(im.Builder, ops.ValueAttrs{Dims: dims, Shape: shape, DType: v.DType()})
+	}
+	return v
+}
+
+// sweep removes the bindings that nothing uses.
+func sweep(block *ir.Block, live map[*ir.Value]bool) {
+	for leaf := range block.Result.Leaves() {
+		live[leaf] = true
+	}
+	for _, v := range slices.Backward(block.Bindings) {
+		if !live[v] {
+			if op := v.Operator(); op == nil || !op.Effect {
+				continue
+			}
+			live[v] = true
+		}
+		for operand := range v.Operands() {
+			live[operand] = true
+		}
+		for _, inner := range v.Blocks() {
+			sweep(inner, live)
+		}
+	}
+	block.Bindings = slices.DeleteFunc(block.Bindings, func(v *ir.Value) bool { return !live[v] })
+}
+
+// inline converts a call of a function that the model defines.
+func inline(n *node) []*ir.Value {
+	f := n.model.functions[n.ID]
+	call := &frame{opsets: f.Opsets, attributes: map[string]*pb.Attribute{}, caller: n.scope.caller}
+	if call.caller == "" {
+		call.caller = " in " + n.Span.Node
+	}
+	for _, a := range f.Defaults {
+		call.attributes[a.Name] = a
+	}
+	for _, a := range n.Attributes {
+		if given := n.attribute(a.Name); given != nil {
+			call.attributes[a.Name] = given
+		}
+	}
+	args := make([]*ir.Value, max(len(f.Inputs), len(n.args)))
+	copy(args, n.args)
+	return n.call(newScope(nil, call), &f.Graph, args...)
+}

@@ -1,0 +1,138 @@
+// Package onnx turns an ONNX file into a typed [ir.Module].
+//
+// [Parse] reads the file once, and [Model.Import] builds a module from it. The importer
+// evaluates shape arithmetic into symbolic dimensions, so one module usually serves every size
+// of input. Where a rank or an axis depends on an input, Import returns a [NeedError], and is
+// called again with that input [Known]. docs/onnx.md lists the operators and the rules.
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/onnx/internal/pb"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A Model is a parsed file. It is immutable, and safe to share between goroutines.
+type Model struct {
+	source     *ir.Source
+	graph      *pb.Graph
+	opsets     pb.Opsets
+	functions  map[pb.ID]*pb.Function
+	converters map[pb.ID]converter // Those of the operators that the model applies.
+	inputs     []Input
+}
+
+// An Input is a value that each run is given.
+type Input struct {
+	Name  string
+	DType tensor.DType
+	// Shape has a symbol for each label, and [types.Any] for a dimension that has none.
+	Shape types.Shape
+	// Ranked is false if the file gives no shape at all.
+	Ranked bool
+}
+
+// Known is what the caller knows about a run, beyond what the file declares.
+type Known struct {
+	// Shapes and Values specialise the module for the inputs that they name.
+	Shapes map[string][]int
+	Values map[string]*tensor.Tensor
+	// Weights replace the initializers of the same names.
+	Weights map[string]*tensor.Tensor
+	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal.
+	Distinct bool
+}
+
+// Parse reads a model, which errors call by its path. Its weights stay slices of data, and of
+// the files that external returns, so none of those may change while the model or a module made
+// from it is in use. External is given a path within the model's folder, and may be nil.
+//
+// If the model applies operators that are not supported, the error lists them all, and wraps
+// [errors.ErrUnsupported].
+func Parse(path string, data []byte, external func(location string) ([]byte, error)) (*Model, error) {
+	m := &Model{source: &ir.Source{Path: path}}
+	file, err := pb.Decode(data, external)
+	if err == nil {
+		m.graph, m.opsets = file.Graph, file.Opsets
+		err = m.resolve(file.Functions)
+	}
+	if err == nil {
+		m.inputs, err = declaredInputs(m.graph)
+	}
+	if err != nil {
+		return nil, &ir.Error{Span: ir.Span{Source: m.source}, Err: err}
+	}
+	return m, nil
+}
+
+// Inputs returns the inputs of the graph, in order, less those that have an initializer.
+func (m *Model) Inputs() []Input { return slices.Clone(m.inputs) }
+
+// Import returns a new module, whose @main takes the [Model.Inputs] and returns the output, or a
+// tuple of the outputs, which its attribute [ir.AttrOutputs] names.
+//
+// It returns a [*NeedError] if it has to know more, and may do so again once it has been told.
+func (m *Model) Import(known Known) (*ir.Module, error) {
+	module, err := m.build(known)
+	if need, ok := errors.AsType[*NeedError](err); ok {
+		return nil, need
+	}
+	if err != nil && !known.Distinct && sharesLabels(m.inputs) {
+		known.Distinct = true // The equalities that the labels suggest may be what is wrong.
+		return m.Import(known)
+	}
+	return module, err
+}
+
+func (m *Model) build(known Known) (*ir.Module, error) {
+	im := newImporter(m)
+	main := &ir.Function{}
+	body, err := im.try(func() *ir.Value {
+		top := newScope(nil, &frame{opsets: m.opsets})
+		im.initialize(top, m.graph)
+		im.replaceWeights(top, known.Weights)
+		main.Params = im.parameters(top, known)
+		return im.result(im.run(top, m.graph))
+	})
+	if err != nil {
+		return nil, err
+	}
+	var names ir.Array
+	for _, output := range m.graph.Outputs {
+		names = append(names, ir.Text(output.Name))
+	}
+	main.Attrs = ir.Attrs{{Name: ir.AttrOutputs, Value: names}}
+	main.Body = body
+	sweep(body, map[*ir.Value]bool{})
+	im.module.Defs = []*ir.Def{{Name: ir.Main, Fn: main, Type: main.Type(), Span: ir.Span{Source: m.source}}}
+	return im.module, nil
+}
+
+func (im *importer) result(outputs []*ir.Value) *ir.Value {
+	for i, v := range outputs {
+		if v == nil || v.DType() == 0 {
+			im.unsupported("output %q is not a tensor", im.model.graph.Outputs[i].Name)
+		}
+	}
+	switch len(outputs) {
+	case 0:
+		im.Failf("the graph has no outputs")
+	case 1:
+		return outputs[0]
+	}
+	return ir.NewTuple(outputs...)
+}
+
+// An unsupportedError is an error about something that is valid ONNX.
+type unsupportedError struct{ error }
+
+func (unsupportedError) Is(target error) bool { return target == errors.ErrUnsupported }
+
+func unsupportedf(format string, args ...any) error {
+	return unsupportedError{fmt.Errorf(format, args...)}
+}

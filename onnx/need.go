@@ -1,0 +1,130 @@
+package onnx
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/onnx/internal/static"
+	"github.com/tenon/tenon/types"
+)
+
+// A NeedError names the inputs that must be [Known] before the model can be imported.
+type NeedError struct {
+	Shapes, Values []string
+
+	span ir.Span
+	what string
+}
+
+func (e *NeedError) Error() string {
+	var needs []string
+	for _, name := range e.Shapes {
+		needs = append(needs, fmt.Sprintf("the shape of %q", name))
+	}
+	for _, name := range e.Values {
+		needs = append(needs, fmt.Sprintf("the value of %q", name))
+	}
+	return e.span.Errorf("%s is not known without %s", e.what, strings.Join(needs, " and ")).Error()
+}
+
+// An origin is where a symbol gets its value: from an input's shape, or from data.
+type origin struct {
+	input string
+	data  *ir.Value
+}
+
+// A tracer finds the inputs that some values and dimensions depend on.
+type tracer struct {
+	*importer
+	found   NeedError
+	seen    map[*ir.Value]bool
+	pending []*ir.Value
+	data    bool // Something is not decided by the inputs' shapes and small values.
+}
+
+// trace returns what would make the values and dimensions constant, or nil if nothing would.
+func (im *importer) trace(what string, values []*ir.Value, dims ...types.Dim) *NeedError {
+	t := &tracer{importer: im, found: NeedError{span: im.Span, what: what}, seen: map[*ir.Value]bool{}}
+	t.dims(dims)
+	for _, v := range values {
+		if im.inputs[v] && v.Rank() <= 1 {
+			t.found.Values = append(t.found.Values, v.Name) // An operator that takes a float, such as a scale.
+		} else {
+			t.pending = append(t.pending, v)
+		}
+	}
+	for len(t.pending) > 0 && !t.data {
+		v := t.pending[0]
+		if t.pending = t.pending[1:]; !t.seen[v] {
+			t.seen[v] = true
+			t.value(v)
+		}
+	}
+	if t.data || len(t.found.Shapes)+len(t.found.Values) == 0 {
+		return nil
+	}
+	t.found.tidy()
+	return &t.found
+}
+
+// tidy sorts the names, and leaves out the shape of an input whose value is needed.
+func (e *NeedError) tidy() {
+	slices.Sort(e.Shapes)
+	slices.Sort(e.Values)
+	e.Values = slices.Compact(e.Values)
+	e.Shapes = slices.DeleteFunc(slices.Compact(e.Shapes), func(name string) bool { return slices.Contains(e.Values, name) })
+}
+
+func (t *tracer) dims(dims []types.Dim) {
+	for _, d := range dims {
+		for name := range d.Symbols() {
+			switch o, ok := t.origins[types.Sym(name)]; {
+			case !ok:
+				t.data = true
+			case o.data != nil:
+				t.pending = append(t.pending, o.data)
+			default:
+				t.found.Shapes = append(t.found.Shapes, o.input)
+			}
+		}
+	}
+}
+
+func (t *tracer) value(v *ir.Value) {
+	if dims, ok := t.static.Dims(v); ok {
+		t.dims(dims)
+		return
+	}
+	t.dims(v.Shape())
+	switch e := v.Expr.(type) {
+	case ir.Param:
+		length, small := static.Len(v)
+		_, fixed := v.Shape().Const()
+		if t.inputs[v] && !v.DType().IsFloat() && (small && length <= foldLen || !fixed && v.Rank() == 1) {
+			t.found.Values = append(t.found.Values, v.Name)
+		} else {
+			t.data = true
+		}
+	case *ir.If:
+		t.pending = append(t.pending, e.Then.Result, e.Else.Result)
+	case *ir.Function:
+		t.data = true
+	case *ir.Apply:
+		e.Attrs.MapDims(func(d types.Dim) types.Dim {
+			t.dims([]types.Dim{d})
+			return d
+		})
+	}
+	t.pending = append(t.pending, v.Args...)
+}
+
+// specialise ends the import, by asking for the inputs that the values and dimensions depend on,
+// or by saying that they depend on data.
+func (im *importer) specialise(what string, values []*ir.Value, dims ...types.Dim) {
+	if need := im.trace(what, values, dims...); need != nil {
+		im.Failf("%w", need)
+	}
+	im.unsupported("%s must not depend on data", what)
+}

@@ -1,0 +1,225 @@
+package onnx
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+var shapeFamily = family{title: "Shapes and layout", converters: map[string]converter{
+	"Identity":  single(func(n *node) *ir.Value { return n.arg(0) }),
+	"Dropout":   dropout,
+	"Shape":     single(shape),
+	"Size":      single(size),
+	"Reshape":   single(reshape),
+	"Flatten":   single(flatten),
+	"Squeeze":   single(squeeze),
+	"Unsqueeze": single(unsqueeze),
+	"Transpose": single(transpose),
+	"Expand":    single(expand),
+	"Concat":    single(concat),
+	"Split":     split,
+}}
+
+func dropout(n *node) []*ir.Value {
+	n.ignore("ratio", "seed")
+	if training := n.optional(2); training != nil && n.fixedScalar(training, "the training mode").Int() != 0 {
+		if ratio := n.optional(1); ratio == nil || n.fixedScalar(ratio, "the ratio").Float() != 0 {
+			n.unsupported("dropping at random, as in training, is not supported")
+		}
+	}
+	x, mask := n.in(0), tensor.Bool
+	if n.opset < 10 {
+		mask = x.DType()
+	}
+	return []*ir.Value{x, n.stretch(ops.Int(mask, 1), x.Shape()...)}
+}
+
+func shape(n *node) *ir.Value {
+	x := n.in(0)
+	bound := func(name string, otherwise int) int {
+		axis := n.int(name, otherwise)
+		if axis < 0 {
+			axis += x.Rank()
+		}
+		return min(max(axis, 0), x.Rank())
+	}
+	start := bound("start", 0)
+	dims := x.Shape()[start:max(start, bound("end", x.Rank()))]
+	if extents, ok := dims.Const(); ok {
+		return intVector(extents)
+	}
+	for _, d := range dims {
+		n.static.Assume(d)
+	}
+	return ops.ShapeValue.Call(n.Builder, ops.ValueAttrs{Dims: dims, Shape: []int{len(dims)}, DType: tensor.Int64})
+}
+
+// intVector returns an int64 constant.
+func intVector(ints []int) *ir.Value {
+	wide := make([]int64, len(ints))
+	for i, x := range ints {
+		wide[i] = int64(x)
+	}
+	return ir.NewConst(tensor.Vector(wide...))
+}
+
+func size(n *node) *ir.Value {
+	length := n.in(0).Shape().Len()
+	n.static.Assume(length)
+	return ops.Extent(n.Builder, tensor.Int64, length)
+}
+
+func reshape(n *node) *ir.Value {
+	const what = "the new shape"
+	x, copyZero := n.in(0), !n.flag("allowzero", false)
+	target := n.wholeShape(n.in(1), what)
+	inferred := -1
+	var open []int // The extents that depend on data, any one of which may be -1.
+	shape := n.elements(target, what,
+		func(i int, d types.Dim) types.Dim {
+			switch {
+			case d.Is(-1) && inferred < 0:
+				inferred = i
+				return one
+			case d.Is(0) && copyZero:
+				return n.dim(x, i)
+			}
+			return n.natural(d, "an extent of "+what)
+		},
+		func(i int, extent *ir.Value) types.Dim {
+			if copyZero && i < x.Rank() {
+				extent = n.where(n.equal(extent, like(extent, 0)), n.sized(extent, x.Shape()[i]), extent)
+			}
+			open = append(open, i)
+			return n.bind(n.shifted(extent, 1)).Sub(one)
+		})
+	if inferred >= 0 {
+		shape[inferred] = x.Shape().Len().FloorDiv(shape.Len())
+	} else if len(open) > 0 {
+		shape = n.inferAtRunTime(x, shape, open)
+	}
+	return n.reshape(x, shape...)
+}
+
+// inferAtRunTime replaces whichever of the open extents turns out to be -1.
+func (n *node) inferAtRunTime(x *ir.Value, shape types.Shape, open []int) types.Shape {
+	rest := ops.Extent(n.Builder, tensor.Int64, zero.Sub(shape.Len()))
+	missing := n.div(n.sized(rest, x.Shape().Len()), rest)
+	for _, i := range open {
+		extent := n.sized(rest, shape[i])
+		shape[i] = n.bind(n.belowZero(extent, missing))
+	}
+	return shape
+}
+
+func flatten(n *node) *ir.Value {
+	x := n.in(0)
+	axis := n.int("axis", 1)
+	if axis != x.Rank() {
+		axis = n.Axis(axis, x.Rank())
+	}
+	return n.matrix(x, axis)
+}
+
+func squeeze(n *node) *ir.Value {
+	x := n.in(0)
+	axes, _ := n.axes(1)
+	if len(axes) == 0 {
+		for axis, d := range x.Shape() {
+			if !d.Differs(one) && n.fixedDim(d, "the rank of the result") == 1 {
+				axes = append(axes, axis)
+			}
+		}
+	}
+	return n.without(x, n.distinctAxes(axes, x.Rank()))
+}
+
+// without removes axes, whose extents must be 1.
+func (b builder) without(x *ir.Value, axes []int) *ir.Value {
+	var kept types.Shape
+	for axis, d := range x.Shape() {
+		if slices.Contains(axes, axis) {
+			b.Equal(d, one, "only an axis of extent 1 can be removed")
+		} else {
+			kept = append(kept, d)
+		}
+	}
+	return b.reshape(x, kept...)
+}
+
+func unsqueeze(n *node) *ir.Value {
+	x := n.in(0)
+	axes, ok := n.axes(1)
+	if !ok {
+		n.Failf("the axes are missing")
+	}
+	shape := slices.Clone(x.Shape())
+	for _, axis := range slices.Sorted(slices.Values(n.distinctAxes(axes, x.Rank()+len(axes)))) {
+		shape = slices.Insert(shape, axis, one)
+	}
+	return n.reshape(x, shape...)
+}
+
+func transpose(n *node) *ir.Value {
+	x, axes := n.in(0), n.ints("perm")
+	if len(axes) == 0 {
+		axes = interval(0, x.Rank())
+		slices.Reverse(axes)
+	}
+	return n.permute(x, axes...)
+}
+
+func expand(n *node) *ir.Value {
+	x := n.in(0)
+	return n.stretch(x, n.Broadcast(x.Shape(), n.extents(n.wholeShape(n.in(1), "the shape"), "the shape"))...)
+}
+
+func concat(n *node) *ir.Value {
+	n.require("axis")
+	return n.concat(n.int("axis", 0), n.all()...)
+}
+
+func split(n *node) []*ir.Value {
+	x := n.in(0)
+	axis, count := n.axis(0, x.Rank()), n.int("num_outputs", len(n.Outputs))
+	if count != len(n.Outputs) || count == 0 {
+		n.Failf("the node has %d outputs, but asks for %d", len(n.Outputs), count)
+	}
+	total := x.Shape()[axis]
+	var sizes types.Shape
+	if given := n.operand("split", 1); given != nil && !given.Shape().Len().Is(0) {
+		if sizes = n.extents(n.wholeShape(given, "the sizes"), "the sizes"); len(sizes) != count {
+			n.Failf("the node has %d outputs, but %d sizes", count, len(sizes))
+		}
+	} else if n.opset < 18 {
+		sizes = slices.Repeat(types.Shape{total.FloorDiv(types.Int(count))}, count)
+	} else {
+		each := total.CeilDiv(types.Int(count))
+		sizes = slices.Repeat(types.Shape{each}, count)
+		sizes[count-1] = n.natural(total.Sub(each.Mul(types.Int(count-1))), "the last size")
+	}
+	return n.cut(x, axis, sizes)
+}
+
+// cut splits x along an axis, into parts of the given sizes.
+func (b builder) cut(x *ir.Value, axis int, sizes types.Shape) []*ir.Value {
+	var total types.Dim
+	for _, size := range sizes {
+		total = total.Add(size)
+	}
+	b.Equal(total, b.dim(x, axis), "the parts do not add up to the whole")
+	parts, begin := make([]*ir.Value, len(sizes)), zero
+	for i, size := range sizes {
+		parts[i], begin = b.slice(x, axis, begin, size), begin.Add(size)
+	}
+	return parts
+}
+
+// share splits x along an axis, into equal parts.
+func (b builder) share(x *ir.Value, axis, count int) []*ir.Value {
+	return b.cut(x, axis, slices.Repeat(types.Shape{b.dim(x, axis).FloorDiv(types.Int(count))}, count))
+}
