@@ -40,7 +40,9 @@ func (b builder) square(x *ir.Value) *ir.Value          { return b.mul(x, x) }
 func like(x *ir.Value, c float64) *ir.Value { return ops.Float(x.DType(), c) }
 
 // sized returns a dimension as a scalar in the dtype of x.
-func (b builder) sized(x *ir.Value, d types.Dim) *ir.Value { return ops.Extent(b.Builder, x.DType(), d) }
+func (b builder) sized(x *ir.Value, d types.Dim) *ir.Value {
+	return ops.Extent(b.Builder, x.DType(), d)
+}
 
 // scaled returns c * x.
 func (b builder) scaled(x *ir.Value, c float64) *ir.Value {
@@ -87,9 +89,11 @@ func (b builder) stretch(x *ir.Value, shape ...types.Dim) *ir.Value {
 	return ops.Stretched(b.Builder, x, shape...)
 }
 
-func (b builder) permute(x *ir.Value, axes ...int) *ir.Value { return ops.Permuted(b.Builder, x, axes...) }
-func (b builder) move(x *ir.Value, from, to int) *ir.Value   { return ops.Moved(b.Builder, x, from, to) }
-func (b builder) transposed(x *ir.Value) *ir.Value           { return b.move(x, -1, -2) }
+func (b builder) permute(x *ir.Value, axes ...int) *ir.Value {
+	return ops.Permuted(b.Builder, x, axes...)
+}
+func (b builder) move(x *ir.Value, from, to int) *ir.Value { return ops.Moved(b.Builder, x, from, to) }
+func (b builder) transposed(x *ir.Value) *ir.Value         { return b.move(x, -1, -2) }
 
 func (b builder) slice(x *ir.Value, axis int, begin, extent types.Dim) *ir.Value {
 	return ops.Sliced(b.Builder, x, axis, begin, extent)

@@ -41,7 +41,9 @@ func (im *importer) fixedInt64s(v *ir.Value, what string) []int64 {
 	return values
 }
 
-func (n *node) fixedInts(v *ir.Value, what string) []int { return n.narrow(n.fixedInt64s(v, what), what) }
+func (n *node) fixedInts(v *ir.Value, what string) []int {
+	return n.narrow(n.fixedInt64s(v, what), what)
+}
 
 func (n *node) fixedInt(v *ir.Value, what string) int {
 	return n.narrow([]int64{n.fixedScalar(v, what).Int()}, what)[0]
