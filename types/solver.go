@@ -1,0 +1,154 @@
+package types
+
+import "slices"
+
+// A Solver finds the types that holes stand for, by unification and by running relations.
+//
+// A hole never stands for a type that mentions a symbol, since it may be read where that symbol
+// is out of scope: it has [Any] there instead. So each of its extents is a constant or Any, and
+// a constant may later be widened to Any, but never the reverse.
+type Solver struct {
+	bound   map[*Hole]Type // A tensor is only ever the whole of an entry, so that it can widen.
+	waiting map[*Hole][]*task
+	queue   []*task
+	tasks   []*task
+
+	filled, widened int
+}
+
+// A Relation constrains types in a way that unification alone cannot.
+type Relation interface {
+	// Try does the relation's work and returns nil, or returns an unfilled hole that it needs.
+	Try() *Hole
+}
+
+type task struct {
+	Relation
+	done bool
+}
+
+// NewSolver returns a solver in which every hole is unfilled.
+func NewSolver() *Solver {
+	return &Solver{bound: map[*Hole]Type{}, waiting: map[*Hole][]*task{}}
+}
+
+// Relate queues a relation for [Solver.Solve].
+func (s *Solver) Relate(r Relation) {
+	t := &task{Relation: r}
+	s.queue, s.tasks = append(s.queue, t), append(s.tasks, t)
+}
+
+// Solve tries the queued relations in order, each again whenever the hole that it needs is
+// filled. It gives up those that still wait at the end, and returns them in order.
+func (s *Solver) Solve() (unsolved []Relation) {
+	for len(s.queue) > 0 {
+		t := s.queue[0]
+		s.queue = s.queue[1:]
+		if h := t.Try(); h != nil {
+			s.waiting[h] = append(s.waiting[h], t)
+		} else {
+			t.done = true
+		}
+	}
+	for _, t := range s.tasks {
+		if !t.done {
+			unsolved = append(unsolved, t.Relation)
+		}
+	}
+	s.queue, s.tasks = nil, nil
+	clear(s.waiting)
+	return unsolved
+}
+
+// Changes counts the holes filled and the extents widened so far.
+func (s *Solver) Changes() (filled, widened int) { return s.filled, s.widened }
+
+// Head returns what t stands for, without looking inside it. A hole that it returns is unfilled.
+func (s *Solver) Head(t Type) Type {
+	t, _ = s.find(t)
+	return t
+}
+
+// find is like Head, and also returns the last hole on the way, or nil if t is none.
+func (s *Solver) find(t Type) (Type, *Hole) {
+	first, ok := t.(*Hole)
+	if !ok {
+		return t, nil
+	}
+	last := first
+	for next, ok := s.bound[last].(*Hole); ok; next, ok = s.bound[last].(*Hole) {
+		last = next
+	}
+	for h := first; h != last; {
+		next := s.bound[h].(*Hole)
+		s.bound[h], h = last, next
+	}
+	if t := s.bound[last]; t != nil {
+		return t, last
+	}
+	return last, last
+}
+
+// Resolve returns t with each filled hole replaced by its type, and each other hole by the
+// fallback, unless that is nil. It fails only with [ErrTooLarge].
+func (s *Solver) Resolve(t, fallback Type) (Type, error) {
+	holes := false
+	if err := s.visit(t, 0, new(budget), func(*Hole) { holes = true }); err != nil || !holes {
+		return t, err
+	}
+	return s.resolve(t, fallback), nil
+}
+
+func (s *Solver) resolve(t, fallback Type) Type {
+	t = s.Head(t)
+	if _, ok := t.(*Hole); ok && fallback != nil {
+		return fallback
+	}
+	return MapParts(t, func(part Type) Type { return s.resolve(part, fallback) })
+}
+
+// visit calls f with the last of each chain of holes in t, filled or not.
+func (s *Solver) visit(t Type, depth int, b *budget, f func(*Hole)) error {
+	t, h := s.find(t)
+	if h != nil {
+		f(h)
+	}
+	err := b.spend(depth)
+	for parts := Parts(t); err == nil && len(parts) > 0; parts = parts[1:] {
+		err = s.visit(parts[0], depth+1, b, f)
+	}
+	return err
+}
+
+// fill makes an unfilled hole stand for t, and wakes the relations that wait for it.
+func (s *Solver) fill(h *Hole, t Type) error {
+	occurs := false
+	if err := s.visit(t, 0, new(budget), func(inner *Hole) { occurs = occurs || inner == h }); err != nil {
+		return err
+	}
+	if occurs {
+		return ErrInfinite
+	}
+	s.bound[h] = s.loosened(t)
+	s.filled++
+	s.queue = append(s.queue, s.waiting[h]...)
+	delete(s.waiting, h)
+	return nil
+}
+
+// loosened returns t with Any for each symbolic extent, and each tensor behind a hole of its own.
+func (s *Solver) loosened(t Type) Type {
+	x, ok := t.(Tensor)
+	if !ok {
+		return MapParts(t, s.loosened)
+	}
+	x.Shape = slices.Clone(x.Shape)
+	for i, d := range x.Shape {
+		if _, ok := d.Const(); !ok {
+			x.Shape[i] = Any
+		}
+	}
+	h := new(Hole)
+	s.bound[h] = x
+	return h
+}

@@ -1,0 +1,126 @@
+package types
+
+import "errors"
+
+var (
+	// ErrInfinite reports that a hole would have to stand for a type that contains it.
+	ErrInfinite = errors.New("the type would have to contain itself")
+
+	errMismatch = errors.New("the types differ")
+)
+
+// Unify fills holes so that a value of type got can be used as one of type want. The two must
+// have one structure, with equal dtypes and ranks, and type parameters stand only for themselves.
+//
+// Extents never make it fail. Where a hole has a constant extent and must accept a symbolic one,
+// its extent widens to [Any]. Constants that differ are left for the caller to judge.
+func (s *Solver) Unify(want, got Type) error {
+	return (&unifier{Solver: s}).unify(want, got, false, 0)
+}
+
+// Join is like [Solver.Unify], but widens an extent to accept a different constant too.
+func (s *Solver) Join(want, got Type) error {
+	return (&unifier{Solver: s, joining: true}).unify(want, got, false, 0)
+}
+
+type unifier struct {
+	*Solver
+	budget
+	joining bool
+	paired  map[[2]*Param]bool // The type parameters of polymorphic functions that are being compared.
+}
+
+// unify makes want accept got and, if mutual, got accept want, as the contents of a cell must.
+func (u *unifier) unify(want, got Type, mutual bool, depth int) error {
+	if err := u.spend(depth); err != nil {
+		return err
+	}
+	a, wantHole := u.find(want)
+	b, gotHole := u.find(got)
+	_, wantUnknown := a.(*Hole)
+	_, gotUnknown := b.(*Hole)
+	switch {
+	case wantHole != nil && wantHole == gotHole:
+		return nil
+	case wantUnknown:
+		return u.fill(wantHole, got)
+	case gotUnknown:
+		return u.fill(gotHole, want)
+	case !u.sameHead(a, b):
+		return errMismatch
+	}
+	contravariant := 0
+	switch a := a.(type) {
+	case Tensor:
+		if u.widen(wantHole, b.(Tensor)); mutual {
+			u.widen(gotHole, a)
+		}
+	case Function:
+		contravariant = len(a.Params)
+	case Ref, Named: // A data type may hold cells and functions.
+		mutual = true
+	}
+	gotParts := Parts(b)
+	for i, want := range Parts(a) {
+		got := gotParts[i]
+		if i < contravariant {
+			want, got = got, want
+		}
+		if err := u.unify(want, got, mutual, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sameHead compares all of two types but their parts and extents.
+func (u *unifier) sameHead(want, got Type) bool {
+	switch a := want.(type) {
+	case Tensor:
+		b, ok := got.(Tensor)
+		return ok && a.DType == b.DType && a.Rank() == b.Rank()
+	case Tuple:
+		b, ok := got.(Tuple)
+		return ok && len(a) == len(b)
+	case Function:
+		b, ok := got.(Function)
+		return ok && len(a.Params) == len(b.Params) && u.pair(a.TypeParams, b.TypeParams)
+	case Ref:
+		_, ok := got.(Ref)
+		return ok
+	case Named:
+		b, ok := got.(Named)
+		return ok && a.Name == b.Name && len(a.Args) == len(b.Args)
+	case *Param:
+		b, ok := got.(*Param)
+		return ok && (a == b || u.paired[[2]*Param{a, b}])
+	}
+	return false
+}
+
+// pair equates the type parameters of two functions. If got has none, it must suit want's as
+// they stand, which an instance of a polymorphic function can.
+func (u *unifier) pair(want, got []*Param) bool {
+	if len(got) != len(want) {
+		return len(got) == 0
+	}
+	for i, p := range want {
+		if u.paired == nil {
+			u.paired = map[[2]*Param]bool{}
+		}
+		u.paired[[2]*Param{p, got[i]}], u.paired[[2]*Param{got[i], p}] = true, true
+	}
+	return true
+}
+
+// widen makes the tensor that h stands for accept the extents of got. h may be nil.
+func (u *unifier) widen(h *Hole, got Tensor) {
+	t, _ := u.bound[h].(Tensor)
+	for i, d := range t.Shape {
+		if _, constant := got.Shape[i].Const(); d != Any && d != got.Shape[i] && (u.joining || !constant) {
+			t.Shape = t.Shape.With(i, Any)
+			u.bound[h] = t
+			u.widened++
+		}
+	}
+}
