@@ -1,0 +1,10 @@
+package passes
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/infer"
+)
+
+// Infer gives every value of m its type, and may be run again on a module that has changed. Its
+// error joins an [*ir.Error] for each fault, in source order.
+func Infer(m *ir.Module) error { return infer.Module(m) }
