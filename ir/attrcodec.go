@@ -166,6 +166,15 @@ func number(l Literal) (tensor.Scalar, bool) {
 	return tensor.Scalar{}, false
 }
 
+// Integer returns the value of a literal that is one integer, with or without a suffix.
+func Integer(l Literal) (int64, bool) {
+	n, ok := number(l)
+	if !ok || !n.DType().IsInteger() {
+		return 0, false
+	}
+	return n.Int(), true
+}
+
 // asWritten reads 0.1f as the float64 0.1: TVM prints its float64 attributes with that suffix.
 func asWritten(n tensor.Scalar) float64 {
 	if n.DType() != tensor.Float32 {

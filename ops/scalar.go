@@ -98,6 +98,7 @@ var (
 	integers = domain{"integers", tensor.DType.IsInteger}
 	numbers  = domain{"numbers", func(d tensor.DType) bool { return d != tensor.Bool }}
 	bits     = domain{"integers or bools", func(d tensor.DType) bool { return !d.IsFloat() }}
+	bools    = domain{"bools", func(d tensor.DType) bool { return d == tensor.Bool }}
 	anything = domain{"tensors", func(tensor.DType) bool { return true }}
 )
 

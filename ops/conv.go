@@ -1,0 +1,127 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+type (
+	convAttrs struct {
+		Strides, Padding, Dilation          []int
+		Groups                              int
+		Channels                            *types.Dim
+		KernelSize                          []types.Dim
+		DataLayout, KernelLayout, OutLayout string
+		OutDType                            tensor.DType
+	}
+	transposedConvAttrs struct {
+		convAttrs
+		OutputPadding []int
+	}
+)
+
+func init() {
+	for n := 1; n <= 3; n++ {
+		defineConvolutions(n)
+	}
+}
+
+func defineConvolutions(n int) {
+	ones, space := slices.Repeat([]int{1}, n), spatialLetters(n)
+	defaults := convAttrs{
+		Strides: ones, Padding: make([]int, max(n, 2)), Dilation: ones, Groups: 1, DataLayout: "NC" + space, KernelLayout: "OI" + space,
+	}
+	composite(fmt.Sprintf("nn.conv%dd(data, weight)", n), "Convolution. padding is one number for each axis, or all the leading sides "+
+		"and then all the trailing ones. The sum is kept in out_dtype.", defaults,
+		func(b *ir.Builder, a convAttrs, args []*ir.Value) *ir.Value {
+			return a.apply(b, n, "OI", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
+				return Convolved(b, x, withoutMultiplier(b, x, w, o.Groups), nil, o)
+			})
+		})
+
+	defaults.Padding, defaults.KernelLayout = make([]int, n), "IO"+space
+	composite(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n), "Transposed convolution, by a weight of (in, out / groups, window...). "+
+		"padding crops the result, and output_padding extends its trailing sides.", transposedConvAttrs{defaults, make([]int, n)},
+		func(b *ir.Builder, a transposedConvAttrs, args []*ir.Value) *ir.Value {
+			return a.apply(b, n, "IO", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
+				for i, extra := range perAxis(b, "output_padding", a.OutputPadding, n, 0) {
+					o.Pads[n+i] -= extra
+				}
+				return Deconvolved(b, x, w, nil, o)
+			})
+		})
+}
+
+// apply calls convolve with channels-first data, and a weight whose first two axes are as given.
+func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value, convolve func(x, w *ir.Value, o ConvOptions) *ir.Value) *ir.Value {
+	if a.Groups < 1 {
+		b.Failf("groups must be positive, but is %d", a.Groups)
+	}
+	return imageLayouts{a.DataLayout, a.OutLayout}.around(b, args[0], n, func(x *ir.Value) *ir.Value {
+		w := relaid(b, args[1], a.KernelLayout, channels+spatialLetters(n))
+		if len(a.KernelSize) > 0 {
+			size := written(b, "kernel_size", a.KernelSize)
+			sameShape(b, size, w.Shape()[2:], "kernel_size and the weight's window")
+			w = Reshaped(b, w, slices.Concat(w.Shape()[:2], size)...)
+		}
+		y := convolve(x, w, ConvOptions{a.Strides, a.Dilation, perSide(b, a.Padding, n), a.Groups, a.OutDType})
+		return declared(b, y, 1, "channels", a.Channels)
+	})
+}
+
+// declared returns y with the extent along an axis that an attribute gives, if it does.
+func declared(b *ir.Builder, y *ir.Value, axis int, attribute string, extent *types.Dim) *ir.Value {
+	if extent == nil || *extent == types.Any {
+		return y
+	}
+	reason := "attribute " + attribute + " does not match the weight"
+	return Reshaped(b, y, y.Shape().With(axis, agree(&b.Checker, y.Shape()[axis], *extent, reason))...)
+}
+
+// withoutMultiplier reads TVM's other form of a depthwise weight, (c, multiplier, window...), as
+// (c * multiplier, 1, window...).
+func withoutMultiplier(b *ir.Builder, x, w *ir.Value, groups int) *ir.Value {
+	shape, c := w.Shape(), types.Int(groups)
+	if groups == 1 || x.Shape()[1] != c || shape[0] != c {
+		return w
+	}
+	return Reshaped(b, w, slices.Concat(types.Shape{c.Mul(shape[1]), types.Int(1)}, shape[2:])...)
+}
+
+// ConvOptions describe a convolution. Each field may be left at zero, for the usual default.
+type ConvOptions struct {
+	Strides, Dilations []int
+	Pads               []int // Before each spatial axis, then after each.
+	Groups             int
+	OutDType           tensor.DType // What the sum is kept in.
+}
+
+// kernel returns the attributes of the kernel that convolves x.
+func (o ConvOptions) kernel(b *ir.Builder, x *ir.Value) kernel.Conv {
+	n := spatialRank(b, x)
+	return kernel.Conv{
+		Strides: perAxis(b, "strides", o.Strides, n, 1), Dilations: perAxis(b, "dilations", o.Dilations, n, 1),
+		Pads: perSide(b, o.Pads, n), Groups: cmp.Or(o.Groups, 1),
+	}
+}
+
+// Convolved slides weights (o, c / groups, window...) over x, which is (n, c, space...) with 1 to
+// 3 spatial axes, and adds a bias of o elements unless that is nil.
+func Convolved(b *ir.Builder, x, w, bias *ir.Value, o ConvOptions) *ir.Value {
+	conv := o.kernel(b, x)
+	rank := b.Ranked(w, "the weights", x.Rank(), x.Rank()).Rank()
+	x, w, out := factors(b, x, w, o.OutDType)
+	y := KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: out}, Moved(b, x, 1, -1), Permuted(b, w, append(axesBetween(2, rank), 1, 0)...))
+	return Moved(b, biased(b, y, bias), -1, 1)
+}
+
+// biased adds a vector, unless it is nil, along the last axis of y.
+func biased(b *ir.Builder, y, bias *ir.Value) *ir.Value {
+	return Affine(b, y, nil, along(b, bias, y, -1, "the bias"))
+}

@@ -1,0 +1,152 @@
+package ops
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// Deconvolved is the transpose of [Convolved]. Its weights are (c, o / groups, window...), and its
+// pads crop the result or, if negative, extend it.
+//
+// No zeros are inserted between the elements of x. The positions of the result that are equal
+// modulo the strides, a phase, all see the same few taps of the window, so each phase is an
+// ordinary convolution with a stride of 1, and the result interleaves them.
+func Deconvolved(b *ir.Builder, x, w, bias *ir.Value, o ConvOptions) *ir.Value {
+	d := deconvolution{b: b, Conv: o.kernel(b, x), bias: bias}
+	shape := b.Ranked(w, "the weights", x.Rank(), x.Rank()).Shape
+	b.Equal(x.Shape()[1], shape[0], "the data's channels do not match the weights'")
+	x, w, d.out = factors(b, x, w, o.OutDType)
+	d.x = Moved(b, x, 1, -1)
+	d.measure(shape[2:])
+
+	w = d.regroup(w)
+	y := Reshaped(b, d.interleave(w, nil), d.shape(w, func(i int) types.Shape {
+		return types.Shape{d.cells(i).Mul(types.Int(d.Strides[i]))}
+	})...)
+	for i, excess := range d.excess {
+		extent := d.x.Shape()[1+i].Mul(types.Int(d.Strides[i])).Add(types.Int(excess))
+		y = Sliced(b, y, 1+i, types.Int(0), extent)
+	}
+	return Moved(b, y, -1, 1)
+}
+
+// A deconvolution is a transposed convolution that is being built.
+type deconvolution struct {
+	kernel.Conv
+	b       *ir.Builder
+	x, bias *ir.Value // The data is channels-last.
+	out     tensor.DType
+	window  []int
+	excess  []int // Along each axis, the result's extent less the data's times the stride.
+}
+
+// measure checks the geometry, and fills in the window and the excess.
+func (d *deconvolution) measure(window types.Shape) {
+	var fixed bool
+	if d.window, fixed = window.Const(); !fixed || slices.Min(d.window) < 1 || slices.Max(d.window) > math.MaxInt32 {
+		d.b.Failf("the window %v must have constant, positive extents that fit in 32 bits", window)
+	}
+	if min(slices.Min(d.Strides), slices.Min(d.Dilations), d.Groups) < 1 {
+		d.b.Failf("strides %v, dilations %v and groups %d must be positive", d.Strides, d.Dilations, d.Groups)
+	}
+	if !types.Ints(d.Strides...).Len().AtMost(types.Int(maxParts)) {
+		d.b.Failf("the product of strides %v must be at most %d", d.Strides, maxParts)
+	}
+	for i, size := range d.window {
+		excess := (size-1)*d.Dilations[i] + 1 - d.Strides[i] - d.Pads[i] - d.Pads[len(window)+i]
+		d.b.AtMost(types.Int(-excess), d.x.Shape()[1+i].Mul(types.Int(d.Strides[i])), "the padding crops more than the whole result")
+		d.excess = append(d.excess, excess)
+	}
+}
+
+// regroup turns weights of (c, o / groups, window...) into (window..., c / groups, o).
+func (d *deconvolution) regroup(w *ir.Value) *ir.Value {
+	shape, groups := w.Shape(), types.Int(d.Groups)
+	inputs := exactly(d.b, shape[0], groups, "the data's channels")
+	w = Reshaped(d.b, w, slices.Concat(types.Shape{groups, inputs}, shape[1:])...)
+	w = Permuted(d.b, w, append(axesBetween(3, w.Rank()), 1, 0, 2)...)
+	return Reshaped(d.b, w, slices.Concat(shape[2:], types.Shape{inputs, groups.Mul(shape[1])})...)
+}
+
+// extra returns how many more elements than the data each phase has along a spatial axis.
+func (d *deconvolution) extra(i int) int {
+	return int(math.Ceil(float64(d.excess[i]) / float64(d.Strides[i])))
+}
+
+// cells returns the extent of each phase along a spatial axis.
+func (d *deconvolution) cells(i int) types.Dim { return d.x.Shape()[1+i].Add(types.Int(d.extra(i))) }
+
+// shape returns (n, ..., o), with the given axes in place of each spatial one.
+func (d *deconvolution) shape(w *ir.Value, axes func(i int) types.Shape) types.Shape {
+	shape := types.Shape{d.x.Shape()[0]}
+	for i := range d.window {
+		shape = append(shape, axes(i)...)
+	}
+	return append(shape, w.Shape()[w.Rank()-1])
+}
+
+// A phase is the part of the window that reaches one phase of the result, along one axis.
+type phase struct {
+	last, taps, step int // The taps are last, last - step and so on.
+	dilation         int // How far apart the elements that they read are.
+	lead             int // The padding that the data needs before it, which may be negative.
+}
+
+// phase finds the taps k that reach positions j*stride + r of the result along a spatial axis.
+// Those positions are p*stride + k*dilation - pad for a position p in the data.
+func (d *deconvolution) phase(i, r int) phase {
+	stride, dilation := d.Strides[i], d.Dilations[i]
+	p := phase{step: 1}
+	for p.step*dilation%stride != 0 {
+		p.step++
+	}
+	p.dilation = p.step * dilation / stride
+	for first := range min(p.step, d.window[i]) {
+		if (first*dilation-d.Pads[i]-r)%stride == 0 {
+			p.taps = (d.window[i]-1-first)/p.step + 1
+			p.last = first + (p.taps-1)*p.step
+			p.lead = (p.last*dilation - d.Pads[i] - r) / stride
+			break
+		}
+	}
+	return p
+}
+
+// interleave joins every phase that starts with the chosen ones, as (n, cells, phases, ..., o).
+func (d *deconvolution) interleave(w *ir.Value, chosen []phase) *ir.Value {
+	i := len(chosen)
+	if i == len(d.window) {
+		return Reshaped(d.b, d.convolve(w, chosen), d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i), types.Int(1)} })...)
+	}
+	parts := make([]*ir.Value, d.Strides[i])
+	for r := range parts {
+		parts[r] = d.interleave(w, append(chosen, d.phase(i, r)))
+	}
+	return Joined(d.b, 2+2*i, parts...)
+}
+
+// convolve computes one phase.
+func (d *deconvolution) convolve(w *ir.Value, phases []phase) *ir.Value {
+	b, n := d.b, len(phases)
+	if slices.ContainsFunc(phases, func(p phase) bool { return p.taps == 0 }) {
+		zero := Int(cmp.Or(d.out, d.x.DType()), 0)
+		return biased(b, Filled(b, zero, d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i)} })...), d.bias)
+	}
+	conv := kernel.Conv{Strides: slices.Repeat([]int{1}, n), Dilations: make([]int, n), Pads: make([]int, 2*n), Groups: d.Groups}
+	for i, p := range phases {
+		w = stepped(b, w, SliceAttrs{Axis: i, Begin: types.Int(p.last), Extent: types.Int(p.taps), Step: -p.step})
+		conv.Dilations[i] = p.dilation
+		conv.Pads[i], conv.Pads[n+i] = max(p.lead, 0), max(d.extra(i)+(p.taps-1)*p.dilation-p.lead, 0)
+	}
+	y := biased(b, KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: d.out}, d.x, w), d.bias)
+	for i, p := range phases { // Where the padding would have been negative, there is too much.
+		y = Sliced(b, y, 1+i, types.Int(max(-p.lead, 0)), d.cells(i))
+	}
+	return y
+}

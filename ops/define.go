@@ -1,0 +1,59 @@
+package ops
+
+import (
+	"strings"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A lowering builds an operator out of others.
+type lowering[A any] = func(b *ir.Builder, a A, args []*ir.Value) *ir.Value
+
+// composite registers an operator whose type is that of its decomposition. The signature is its
+// name and its operands, as "take(data, indices)".
+func composite[A any](signature, doc string, defaults A, lower lowering[A]) *ir.Op[A] {
+	name, operands, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
+	return ir.Define(ir.OpDef[A]{
+		Name: name, Doc: doc, Operands: strings.Fields(strings.ReplaceAll(operands, ",", " ")),
+		Defaults: defaults, Lower: lower,
+	})
+}
+
+// unary registers a [composite] of one tensor that has no attributes.
+func unary(signature, doc string, lower func(b *ir.Builder, x *ir.Value) *ir.Value) *ir.Op[ir.NoAttrs] {
+	return composite(signature, doc, ir.NoAttrs{}, func(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) *ir.Value {
+		b.Tensor(args[0])
+		return lower(b, args[0])
+	})
+}
+
+// binary registers a [composite] of two tensors that has no attributes.
+func binary(signature, doc string, lower func(b *ir.Builder, x, y *ir.Value) *ir.Value) *ir.Op[ir.NoAttrs] {
+	return composite(signature, doc, ir.NoAttrs{}, func(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) *ir.Value {
+		b.Tensor(args[0])
+		b.Tensor(args[1])
+		return lower(b, args[0], args[1])
+	})
+}
+
+// dtypeAttrs are the attributes of an operator that has only the dtype of its result.
+type dtypeAttrs struct {
+	DType tensor.DType
+}
+
+// optionalAxis holds an axis that may be None.
+type optionalAxis struct {
+	Axis *int
+}
+
+// required returns the axis, for an operator that cannot do without it.
+func (a optionalAxis) required(b *ir.Builder) int { return *given(b, "axis", a.Axis) }
+
+// orFlattened returns x and the axis or, if that is None, x flattened and its only axis.
+func (a optionalAxis) orFlattened(b *ir.Builder, x *ir.Value) (*ir.Value, int) {
+	if a.Axis == nil {
+		return flattened(b, x), 0
+	}
+	return x, *a.Axis
+}

@@ -1,0 +1,183 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/types"
+)
+
+type (
+	takeAttrs struct {
+		BatchDims int
+		optionalAxis
+		Mode string
+	}
+	gatherNDAttrs struct {
+		BatchDims int
+		IndexRank *int
+	}
+	scatterAttrs struct {
+		Axis      int
+		Reduction string
+	}
+	scatterNDAttrs struct{ Mode string }
+)
+
+var (
+	takeModes = map[string]kernel.IndexMode{"clip": kernel.Clamp, "wrap": kernel.Wrap, "fast": kernel.Strict}
+	mergers   = map[string]kernel.Reducer{
+		"update": kernel.Replace, "add": kernel.Sum, "mul": kernel.Product, "min": kernel.Minimum, "max": kernel.Maximum,
+	}
+)
+
+var (
+	_ = composite("take(data, indices)", `Replaces an axis, or with None all of them, by the indices' axes. Out of range, `+
+		`an index clamps ("clip"), wraps ("wrap"), or stops the run unless it counts from the end ("fast").`, takeAttrs{Mode: "clip"},
+		func(b *ir.Builder, a takeAttrs, args []*ir.Value) *ir.Value {
+			x, axis := a.orFlattened(b, args[0])
+			if a.BatchDims < 0 {
+				a.BatchDims += b.Tensor(args[1]).Rank()
+			}
+			return takenInBatches(b, x, args[1], axis, a.BatchDims, chosen(b, "mode", a.Mode, takeModes))
+		})
+	_ = composite("gather(data, indices)", "Each element is the data's at the same place, but for its index along the axis.",
+		optionalAxis{}, func(b *ir.Builder, a optionalAxis, args []*ir.Value) *ir.Value {
+			return Gathered(b, args[0], args[1], a.required(b))
+		})
+	_ = composite("gather_nd(data, indices)", "Indexes the axes after batch_dims by coordinates that lie along the first axis of the indices.",
+		gatherNDAttrs{}, func(b *ir.Builder, a gatherNDAttrs, args []*ir.Value) *ir.Value {
+			indices := args[1]
+			if shape := b.Ranked(indices, "the indices", 1, ir.MaxRank).Shape; a.IndexRank != nil {
+				indices = Reshaped(b, indices, shape.With(0, types.Int(*a.IndexRank))...)
+			}
+			return GatheredAt(b, args[0], Unstacked(b, indices, 0), a.BatchDims)
+		})
+	_ = composite("adv_index(inputs)", "Indexes the first of a tuple of tensors by the rest, which broadcast together.", ir.NoAttrs{},
+		func(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) *ir.Value {
+			inputs := nonEmpty(b, args[0])
+			return GatheredAt(b, inputs[0], inputs[1:], 0)
+		})
+	_ = composite("scatter_elements(data, indices, updates)", `Merges updates into a copy of the data where gather would read, `+
+		`by "update", "add", "mul", "min", "max" or "mean", which counts the data's element.`, scatterAttrs{Reduction: "update"}, lowerScatterElements)
+	_ = composite("scatter_nd(data, indices, updates)", `Merges updates into a copy of the data where gather_nd would read, `+
+		`by "update", "add", "mul", "min" or "max".`, scatterNDAttrs{"update"},
+		func(b *ir.Builder, a scatterNDAttrs, args []*ir.Value) *ir.Value {
+			return ScatteredAt(b, args[0], Unstacked(b, args[1], 0), args[2], chosen(b, "mode", a.Mode, mergers))
+		})
+)
+
+// Taken replaces an axis of x by the axes of the indices, as NumPy's take does. It is a view if
+// there is one index, which is [Known].
+func Taken(b *ir.Builder, x, indices *ir.Value, axis int, mode kernel.IndexMode) *ir.Value {
+	return takenInBatches(b, x, indices, axis, 0, mode)
+}
+
+// takenInBatches is [Taken], where x and the indices share some leading axes.
+func takenInBatches(b *ir.Builder, x, indices *ir.Value, axis, batch int, mode kernel.IndexMode) *ir.Value {
+	from, picks := b.Tensor(x).Shape, b.Tensor(indices).Shape
+	if axis = b.Axis(axis, len(from)); batch < 0 || batch > min(axis, len(picks)) {
+		b.Failf("there cannot be %d batch axes, with axis %d and indices of shape %v", batch, axis, picks)
+	}
+	sameShape(b, from[:batch], picks[:batch], "the batch axes")
+	outer, n, inner := from[:axis], from[axis], from[axis+1:]
+	picks = picks[batch:]
+	shape := slices.Concat(outer, picks, inner)
+	if indices.Shape().Len().Is(1) {
+		if known, ok := Known(indices); ok {
+			return Reshaped(b, Sliced(b, x, axis, resolved(b, known[0], n, mode), types.Int(1)), shape...)
+		}
+	}
+	if len(picks) == 0 {
+		picks = units(1)
+	}
+	// Only axes of extent 1 are added, so neither operand is copied, whatever its strides.
+	x = Reshaped(b, x, slices.Concat(outer, units(len(picks)-1), from[axis:])...)
+	indices = Reshaped(b, indices, slices.Concat(from[:batch], units(axis-batch), picks, units(len(inner)))...)
+	return Reshaped(b, KernelGather.Call(b, kernel.Gather{Axis: axis + len(picks) - 1, Mode: mode}, x, indices), shape...)
+}
+
+// resolved returns the position that an index means along an axis of n elements.
+func resolved(b *ir.Builder, i, n types.Dim, mode kernel.IndexMode) types.Dim {
+	zero, last := types.Int(0), n.Sub(types.Int(1))
+	position := fromStart(i, n)
+	switch mode {
+	case kernel.Clamp:
+		position = types.Min(types.Max(i, zero), types.Max(last, zero))
+	case kernel.Wrap:
+		position = i.Sub(i.FloorDiv(n).Mul(n))
+	}
+	reason := fmt.Sprintf("index %v is out of range", i)
+	b.AtMost(zero, position, reason)
+	b.AtMost(position, last, reason)
+	return position
+}
+
+// Gathered returns, for each index, the element of x that has the same coordinates but for that
+// one along the axis. A negative index counts from the end.
+func Gathered(b *ir.Builder, x, indices *ir.Value, axis int) *ir.Value {
+	rank := b.Tensor(x).Rank()
+	axis = b.Axis(axis, rank)
+	for other, n := range b.Ranked(indices, "the indices", rank, rank).Shape {
+		if other != axis {
+			b.AtMost(n, x.Shape()[other], fmt.Sprintf("the indices overhang the data along axis %d", other))
+			x = Sliced(b, x, other, types.Int(0), n)
+		}
+	}
+	return KernelGather.Call(b, kernel.Gather{Axis: axis, Mode: kernel.Strict}, x, indices)
+}
+
+// Scattered returns a copy of x with each update merged in where [Gathered] would read.
+func Scattered(b *ir.Builder, x, indices, updates *ir.Value, axis int, op kernel.Reducer) *ir.Value {
+	return KernelScatter.Call(b, kernel.Scatter{Axis: b.Axis(axis, b.Tensor(x).Rank()), Op: op}, x, indices, updates)
+}
+
+func lowerScatterElements(b *ir.Builder, a scatterAttrs, args []*ir.Value) *ir.Value {
+	x, indices, updates := args[0], args[1], args[2]
+	if a.Reduction != "mean" {
+		return Scattered(b, x, indices, updates, a.Axis, chosen(b, "reduction", a.Reduction, mergers))
+	}
+	sums := Scattered(b, x, indices, updates, a.Axis, kernel.Sum)
+	counts := Scattered(b, Filled(b, integer(1), x.Shape()...), indices, Filled(b, integer(1), updates.Shape()...), a.Axis, kernel.Sum)
+	return Divide.Of(b, sums, Converted(b, counts, x.DType()))
+}
+
+// GatheredAt indexes the axes of x that follow its batch axes, each by one tensor of coordinates.
+// Those broadcast together, and start with the batch axes. A negative one counts from the end.
+func GatheredAt(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, batch int) *ir.Value {
+	x, indices := linearised(b, x, coordinates, batch)
+	return takenInBatches(b, x, indices, batch, batch, kernel.Strict)
+}
+
+// ScatteredAt returns a copy of x with the updates merged in where [GatheredAt] would read.
+func ScatteredAt(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, updates *ir.Value, op kernel.Reducer) *ir.Value {
+	rows, indices := linearised(b, x, coordinates, 0)
+	sameShape(b, b.Tensor(updates).Shape, slices.Concat(indices.Shape(), rows.Shape()[1:]), "the updates and the elements that they update")
+	count := indices.Shape().Len()
+	indices, updates = Reshaped(b, indices, units(rows.Rank()).With(0, count)...), Reshaped(b, updates, rows.Shape().With(0, count)...)
+	return Reshaped(b, Scattered(b, rows, indices, updates, 0, op), x.Shape()...)
+}
+
+// linearised merges the axes of x that the coordinates index, and returns indices along that axis.
+func linearised(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, first int) (merged, indices *ir.Value) {
+	shape := b.Tensor(x).Shape
+	if len(coordinates) == 0 || first < 0 || first > len(shape)-len(coordinates) {
+		b.Failf("%v cannot be indexed by %d coordinates after %d batch axes", x.Type, len(coordinates), first)
+	}
+	if len(coordinates) == 1 {
+		b.Tensor(coordinates[0])
+		return x, coordinates[0]
+	}
+	end := first + len(coordinates)
+	for i, n := range shape[first:end] {
+		// Looking a coordinate up checks it against its own axis, so that none spills into the next.
+		position := Taken(b, Positions(b, 1, 0, n), coordinates[i], 0, kernel.Strict)
+		if i > 0 {
+			position = Add.Of(b, Multiply.Of(b, indices, index(b, n)), position)
+		}
+		indices = position
+	}
+	return Reshaped(b, x, slices.Concat(shape[:first], types.Shape{shape[first:end].Len()}, shape[end:])...), indices
+}

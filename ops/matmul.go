@@ -1,0 +1,78 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+type (
+	denseAttrs struct {
+		Units    *types.Dim
+		OutDType tensor.DType
+	}
+	batchMatMulAttrs struct {
+		OutDType               tensor.DType
+		TransposeA, TransposeB bool
+	}
+	matMulAttrs struct {
+		Units *types.Dim
+		batchMatMulAttrs
+	}
+)
+
+var (
+	_ = composite("nn.dense(data, weight)", "The data times the transpose of a weight of (units, in).", denseAttrs{},
+		func(b *ir.Builder, a denseAttrs, args []*ir.Value) *ir.Value {
+			x, w := b.Ranked(args[0], "the data", 1, ir.MaxRank).Shape, b.Ranked(args[1], "the weight", 2, 2).Shape
+			b.Equal(x[len(x)-1], w[1], fmt.Sprintf("the data %v and the weight %v differ in their columns", x, w))
+			return declared(b, MatrixProduct(b, args[0], Permuted(b, args[1], 1, 0), a.OutDType), len(x)-1, "units", a.Units)
+		})
+	_ = composite("nn.matmul(tensor_a, tensor_b)", "The product of matrices. Any leading axes broadcast.", matMulAttrs{},
+		func(b *ir.Builder, a matMulAttrs, args []*ir.Value) *ir.Value {
+			y := a.apply(b, args, 2, ir.MaxRank)
+			return declared(b, y, y.Rank()-1, "units", a.Units)
+		})
+	_ = composite("nn.batch_matmul(tensor_a, tensor_b)", "The products of two batches of matrices. A batch of 1 broadcasts.",
+		batchMatMulAttrs{}, func(b *ir.Builder, a batchMatMulAttrs, args []*ir.Value) *ir.Value { return a.apply(b, args, 3, 3) })
+)
+
+// apply multiplies operands whose ranks must be from low to high.
+func (a batchMatMulAttrs) apply(b *ir.Builder, args []*ir.Value, low, high int) *ir.Value {
+	operand := func(x *ir.Value, what string, transpose bool) *ir.Value {
+		if b.Ranked(x, what, low, high); transpose {
+			return Moved(b, x, -1, -2)
+		}
+		return x
+	}
+	return MatrixProduct(b, operand(args[0], "tensor_a", a.TransposeA), operand(args[1], "tensor_b", a.TransposeB), a.OutDType)
+}
+
+// MatrixProduct multiplies as NumPy's matmul does: the leading axes broadcast, and a vector is a
+// row on the left and a column on the right. The sum is kept in out or, if that is 0, in x's dtype.
+func MatrixProduct(b *ir.Builder, x, y *ir.Value, out tensor.DType) *ir.Value {
+	var added []int
+	if b.Ranked(x, "the first operand", 1, ir.MaxRank).Rank() == 1 {
+		x, added = Expanded(b, x, 0), append(added, -2)
+	}
+	if b.Ranked(y, "the second operand", 1, ir.MaxRank).Rank() == 1 {
+		y, added = Expanded(b, y, 1), append(added, -1)
+	}
+	x, y, out = factors(b, x, y, out)
+	return Squeezed(b, KernelMatMul.Call(b, MatMulKernelAttrs{OutDType: out}, x, y), added...)
+}
+
+// factors returns the operands of a kernel that sums products in out, and its attribute OutDType.
+func factors(b *ir.Builder, x, y *ir.Value, out tensor.DType) (_, _ *ir.Value, _ tensor.DType) {
+	in := x.DType()
+	if out = cmp.Or(out, in); out.IsFloat() != in.IsFloat() {
+		return Converted(b, x, out), Converted(b, y, out), 0
+	}
+	if out == in && in == y.DType() {
+		out = 0
+	}
+	return x, y, out
+}

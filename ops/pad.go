@@ -1,0 +1,154 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A PadMode says what lies beyond the edges of a tensor.
+type PadMode string
+
+// The modes of padding, with what each puts before 1 2 3.
+const (
+	PadConstant  PadMode = "constant"  // A given value.
+	PadEdge      PadMode = "edge"      // 1 1
+	PadReflect   PadMode = "reflect"   // 3 2
+	PadSymmetric PadMode = "symmetric" // 2 1
+	PadWrap      PadMode = "wrap"      // 2 3
+)
+
+type (
+	padAttrs struct {
+		PadWidth [][]types.Dim `attr:",required"`
+		PadMode  PadMode
+	}
+	dynPadAttrs struct {
+		PadWidth ir.Literal
+		PadMode  PadMode
+	}
+	mirrorPadAttrs struct {
+		Mode     string
+		PadWidth [][]types.Dim `attr:",required"`
+	}
+)
+
+var (
+	_ = composite("nn.pad(data, pad_val)", `Pads each axis by a pair of widths, in the mode "constant", "edge", "reflect", `+
+		`"symmetric" or "wrap". A negative width crops.`, padAttrs{PadMode: PadConstant},
+		func(b *ir.Builder, a padAttrs, args []*ir.Value) *ir.Value {
+			return Padded(b, args[0], a.PadMode, unpaired(b, a.PadWidth), args[1])
+		})
+	_ = composite("dyn.nn.pad(data, pad_width, pad_val)", "nn.pad, with the widths as a matrix.", dynPadAttrs{PadMode: PadConstant}, lowerDynPad)
+	_ = composite("nn.mirror_pad(data)", `Pads with a mirror image, which repeats the edge if "SYMMETRIC", and not if "REFLECT".`,
+		mirrorPadAttrs{Mode: "SYMMETRIC"}, func(b *ir.Builder, a mirrorPadAttrs, args []*ir.Value) *ir.Value {
+			mode := chosen(b, "mode", a.Mode, map[string]PadMode{"SYMMETRIC": PadSymmetric, "REFLECT": PadReflect})
+			return Padded(b, args[0], mode, unpaired(b, a.PadWidth), nil)
+		})
+)
+
+// unpaired returns the first of each pair of widths, and then the second of each.
+func unpaired(b *ir.Builder, pairs [][]types.Dim) []types.Dim {
+	widths := make([]types.Dim, 2*len(pairs))
+	for i, pair := range pairs {
+		if len(pair) != 2 {
+			b.Failf("pad_width must hold pairs, but holds %v", pair)
+		}
+		widths[i], widths[len(pairs)+i] = pair[0], pair[1]
+	}
+	return written(b, "pad_width", widths)
+}
+
+func lowerDynPad(b *ir.Builder, a dynPadAttrs, args []*ir.Value) *ir.Value {
+	rank := b.Tensor(args[0]).Rank()
+	sameShape(b, b.Tensor(args[1]).Shape, types.Ints(rank, 2), "pad_width and a pair for each axis")
+	if known, ok := Known(args[1]); ok {
+		return Padded(b, args[0], a.PadMode, unpaired(b, slices.Collect(slices.Chunk(known, 2))), args[2])
+	}
+	return PaddedBy(b, args[0], a.PadMode, Reshaped(b, Permuted(b, args[1], 1, 0), types.Int(2*rank)), args[2])
+}
+
+// Padded pads x by a width before each axis, and then one after each. A negative width crops,
+// before anything is added. The value is that of [PadConstant], and 0 if it is nil.
+func Padded(b *ir.Builder, x *ir.Value, mode PadMode, widths []types.Dim, value *ir.Value) *ir.Value {
+	var zero types.Dim
+	added, removed := make([]types.Dim, len(widths)), make([]types.Dim, len(widths))
+	for i, width := range widths {
+		added[i], removed[i] = types.Max(width, zero), types.Max(zero.Sub(width), zero)
+	}
+	return reframed(b, x, mode, added, removed, value)
+}
+
+// PaddedBy is [Padded] by an integer vector.
+func PaddedBy(b *ir.Builder, x *ir.Value, mode PadMode, widths, value *ir.Value) *ir.Value {
+	if known, ok := Known(widths); ok {
+		return Padded(b, x, mode, known, value)
+	}
+	integers.require(&b.Checker, widths)
+	widths = Converted(b, widths, tensor.Int64)
+	added := Maximum.Of(b, widths, integer(0))
+	dims := bindEach(b, slices.Concat(elements(b, added, "the widths"), elements(b, Subtract.Of(b, added, widths), "the widths"))...)
+	return reframed(b, x, mode, dims[:len(dims)/2], dims[len(dims)/2:], value)
+}
+
+// reframed removes elements from the sides of x, and then adds others.
+func reframed(b *ir.Builder, x *ir.Value, mode PadMode, added, removed []types.Dim, value *ir.Value) *ir.Value {
+	oneOf(&b.Checker, "the mode", mode, PadConstant, PadEdge, PadReflect, PadSymmetric, PadWrap)
+	t := b.Tensor(x)
+	if len(added) != 2*t.Rank() {
+		b.Failf("want two widths for each axis of %v, got %d in all", t, len(added))
+	}
+	if value == nil || mode != PadConstant {
+		value = like(x, 0)
+	}
+	value = single(b, value, t.DType, "the padding value")
+	for axis, n := range t.Shape {
+		cut := removed[axis].Add(removed[t.Rank()+axis])
+		b.AtMost(cut, n, fmt.Sprintf("the widths crop more than there is of axis %d", axis))
+		x = Sliced(b, x, axis, removed[axis], n.Sub(cut))
+	}
+	for axis := range t.Shape {
+		switch before, after := added[axis], added[t.Rank()+axis]; {
+		case before.Is(0) && after.Is(0):
+		case mode == PadConstant:
+			x = bordered(b, x, axis, before, after, value)
+		default:
+			x = continued(b, x, axis, before, after, mode)
+		}
+	}
+	return x
+}
+
+// bordered pads one axis with a value.
+func bordered(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, value *ir.Value) *ir.Value {
+	border := func(width types.Dim) []*ir.Value {
+		if width.Is(0) {
+			return nil
+		}
+		return []*ir.Value{Filled(b, value, x.Shape().With(axis, width)...)}
+	}
+	return Joined(b, axis, slices.Concat(border(before), []*ir.Value{x}, border(after))...)
+}
+
+// continued pads one axis with its own elements.
+func continued(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mode PadMode) *ir.Value {
+	n := x.Shape()[axis]
+	at := Subtract.Of(b, Positions(b, 1, 0, before.Add(n).Add(after)), index(b, before))
+	// Mirror images repeat with a period, and within it position i has the value of turn - i.
+	period, turn := n.Add(n), n.Add(n).Sub(types.Int(1))
+	switch mode {
+	case PadEdge:
+		return Taken(b, x, at, axis, kernel.Clamp)
+	case PadWrap:
+		return Taken(b, x, at, axis, kernel.Wrap)
+	case PadReflect:
+		period = period.Sub(types.Int(2))
+		turn = period
+	}
+	at = FloorMod.Of(b, at, index(b, period))
+	return Taken(b, x, Minimum.Of(b, at, Subtract.Of(b, index(b, turn), at)), axis, kernel.Clamp)
+}
