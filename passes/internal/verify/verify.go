@@ -1,0 +1,100 @@
+// Package verify proves that a program uses memory safely, on every path. It trusts nothing that
+// the planner worked out: it reads only the program. docs/memory-dialect.md states the rules.
+//
+// It works on one function at a time, in two stages. The tracer follows names: it checks kills,
+// sees through aliases, tuples and branches, and leaves a trace of which places are defined, read
+// and written. A replay runs that trace on numbers, taking every arm of every branch, and tracks
+// which bytes of each place hold what was written to it. Whatever depends on a symbol that has
+// no value yet is passed over, and the trace is kept to be replayed when the symbol is bound.
+package verify
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+)
+
+// A Residue is what is left to verify once symbols have values. It is nil if nothing is.
+type Residue struct {
+	traces map[*ir.Function]*trace
+}
+
+// Module verifies a typed module, which it does not change. It reports the first fault in each
+// function, as an [*ir.Error].
+func Module(m *ir.Module) (*Residue, error) {
+	v := &verifier{module: m, scratch: &ir.Module{Symbols: m.Symbols}, overwritable: map[*ir.Function][]bool{}}
+	for _, def := range m.Defs {
+		if usesDialect(def.Fn) {
+			v.function(def.Fn, def)
+		}
+	}
+	if len(v.faults) > 0 || len(v.residue.traces) == 0 {
+		return nil, errors.Join(v.faults...)
+	}
+	return &v.residue, nil
+}
+
+// Check verifies what the known symbols decide about fn, a global or a local function of the
+// module. It is to be called before any part of fn runs with new values, and again whenever
+// running it gives a value to another symbol. It is safe for concurrent use.
+func (r *Residue) Check(fn *ir.Function, symbol func(name string) (int64, bool)) error {
+	if r == nil || r.traces[fn] == nil {
+		return nil
+	}
+	return newReplay(r.traces[fn], symbol).run()
+}
+
+type verifier struct {
+	module  *ir.Module
+	scratch *ir.Module // Issues symbols that module does not use.
+	residue Residue
+	faults  []error
+
+	functions    map[string]*ir.Function // The globals, once one is needed.
+	overwritable map[*ir.Function][]bool
+}
+
+// function verifies fn and the functions inside it. The definition is nil for a local function.
+func (v *verifier) function(fn *ir.Function, def *ir.Def) {
+	t, err := v.trace(fn, def)
+	if err == nil {
+		err = v.decide(fn, t)
+	}
+	if err != nil {
+		v.faults = append(v.faults, err)
+	}
+}
+
+// decide reports what is wrong whatever the symbols are, and keeps the trace if they matter.
+func (v *verifier) decide(fn *ir.Function, t *trace) error {
+	r := newReplay(t, func(string) (int64, bool) { return 0, false })
+	if err := r.run(); err != nil || !r.undecided {
+		return err
+	}
+	if v.residue.traces == nil {
+		v.residue.traces = map[*ir.Function]*trace{}
+	}
+	v.residue.traces[fn] = t
+	return faultAtEverySize(t)
+}
+
+func usesDialect(fn *ir.Function) bool {
+	for v := range fn.Body.Walk() {
+		if inDialect(v) {
+			return true
+		}
+	}
+	return false
+}
+
+// inDialect reports whether v applies an operator that places, aliases, writes or kills.
+func inDialect(v *ir.Value) bool {
+	e, ok := v.Expr.(*ir.Apply)
+	if !ok {
+		return false
+	}
+	family, _, _ := strings.Cut(e.Name, ".")
+	return family == "memory" || family == "vm" || family == "scoped" || memory.Written(v) != nil
+}
