@@ -46,7 +46,9 @@ func (b *binder) attention(f kernel.Attention) {
 	last := b.result.Rank() - 1
 	a.heads, a.queries, a.keys = b.result.Count(view.Axes(last-1)), a.q.Shape[last-1], a.k.Shape[last-1]
 	a.depth, a.width = a.q.Shape[last], a.v.Shape[last]
-	b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
+	if !b.vectorAttention(a) {
+		b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
+	}
 }
 
 // wideTile is the general implementation, for part of one row.

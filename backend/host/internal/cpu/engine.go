@@ -12,11 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/pool"
 	"github.com/tenon/tenon/backend/host/internal/simd"
-	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/backend/host/internal/wide"
 )
 
 // An Engine is a pool of threads and an instruction-set level. It is safe for concurrent use.
@@ -45,9 +42,9 @@ func New(threads int) (*Engine, error) {
 	}
 	e := &Engine{level: level, pool: pool.New(threads), helpers: make([]*worker, threads)}
 	for thread := 1; thread < threads; thread++ {
-		e.helpers[thread] = newWorker(thread)
+		e.helpers[thread] = newWorker(level, thread)
 	}
-	e.spare.Store(newWorker(0))
+	e.spare.Store(newWorker(level, 0))
 	return e, nil
 }
 
@@ -65,7 +62,7 @@ func (e *Engine) borrow() *worker {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.idle) == 0 {
-		return newWorker(0)
+		return newWorker(e.level, 0)
 	}
 	w := e.idle[len(e.idle)-1]
 	e.idle = e.idle[:len(e.idle)-1]
@@ -79,37 +76,3 @@ func (e *Engine) giveBack(w *worker) {
 		e.idle = append(e.idle, w)
 	}
 }
-
-const (
-	cacheLine = 64
-	// tileBytes is the room for a tile of the family's value, on its way to the epilogue.
-	tileBytes = 32 << 10
-	// stageBytes is the room for operands that a kernel converts or rearranges before use.
-	stageBytes = 32 << 10
-	// laneCount is the length of the runs in which the general implementations work.
-	laneCount = 256
-)
-
-// A worker is the memory of one thread.
-type worker struct {
-	thread      int
-	tile, stage view.Addr
-	epilogue    expr.Memory
-	memory      []byte // Holds what the addresses above point to.
-}
-
-func newWorker(thread int) *worker {
-	w := &worker{thread: thread, memory: make([]byte, cacheLine+tileBytes+stageBytes+expr.MemoryBytes)}
-	w.tile = (view.Of(w.memory) + cacheLine - 1) &^ (cacheLine - 1)
-	w.stage = w.tile.Plus(tileBytes)
-	w.epilogue.Addr = w.stage.Plus(stageBytes)
-	return w
-}
-
-// lanes returns the i-th of the runs that the stage has room for, cut to n lanes.
-func (w *worker) lanes(i, n int) wide.Lanes {
-	return view.Slice[uint64](w.stage.Plus(8*laneCount*i), n)
-}
-
-// values returns the start of the tile, as n lanes.
-func (w *worker) values(n int) wide.Lanes { return view.Slice[uint64](w.tile, n) }

@@ -1,19 +1,27 @@
 package cpu
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 )
 
 // resolve returns the position that an index names along an axis of n elements, if it names one.
-func resolve(mode kernel.IndexMode, index int64, n int) (int, bool) {
+// Otherwise it returns the index, for the error.
+func resolve(mode kernel.IndexMode, d tensor.DType, index uint64, n int) (int, bool) {
 	i := int(index)
+	if d == tensor.Uint64 && i < 0 {
+		if i = math.MaxInt; mode == kernel.Wrap && n > 0 {
+			i = int(index % uint64(n))
+		}
+	}
 	switch {
-	case n == 0:
-		return 0, false
+	case n == 0, mode == kernel.Strict && (i < -n || i >= n):
+		return i, false
 	case mode == kernel.Clamp:
 		return max(0, min(i, n-1)), true
 	case mode == kernel.Wrap:
@@ -22,7 +30,7 @@ func resolve(mode kernel.IndexMode, index int64, n int) (int, bool) {
 	if i < 0 {
 		i += n
 	}
-	return i, 0 <= i && i < n
+	return i, true
 }
 
 // indexed sees o through a frame of the given shape, with every coordinate along one axis taken as 0.
@@ -54,10 +62,10 @@ func (b *binder) gather(g kernel.Gather) {
 			found := w.lanes(0, ceilDiv(t.Cols, each))
 			found.Load(indices.DType, indices.From(t.Row+r, t.Col).Addr, indices.Col)
 			src := data.From(t.Row+r, t.Col)
-			for c, index := range found.Ints() {
-				position, ok := resolve(g.Mode, index, extent)
+			for c, index := range found {
+				position, ok := resolve(g.Mode, indices.DType, index, extent)
 				if !ok {
-					b.fail((t.Row+r)*f.cols+t.Col+c, index, extent)
+					b.fail((t.Row+r)*f.cols+t.Col+c, position, extent)
 					return
 				}
 				view.Copy(values.From(r, c), view.Plane{Addr: src.Addr.Plus(c*src.Col + position*stride), Col: src.Col}, 1, min(each, t.Cols), size)
@@ -88,9 +96,9 @@ func (b *binder) scatter(s kernel.Scatter) {
 			for col := 0; col < f.cols; col += each {
 				index := w.lanes(0, 1)
 				index.Load(indices.DType, at.From(0, col).Addr, 0)
-				position, ok := resolve(kernel.Strict, index.Ints()[0], extent)
+				position, ok := resolve(kernel.Strict, indices.DType, index[0], extent)
 				if !ok {
-					b.fail(0, index.Ints()[0], extent)
+					b.fail(0, position, extent)
 					return
 				}
 				to := view.Plane{Addr: dst.Addr.Plus(col*dst.Col + position*stride), Col: dst.Col}

@@ -35,6 +35,10 @@ func (l line) fold(w *worker, total float64, f func(total, x float64) float64) f
 func (b *binder) norm(f kernel.Norm) {
 	fr := b.lastAxis()
 	x := fr.of(&b.operands[0])
+	if inFloat32(x.DType) {
+		b.vectorNorm(f, fr, x)
+		return
+	}
 	p := b.epilogue(fr, tensor.Float64)
 	b.loop(fr.rows, 20*fr.cols, func(w *worker, row int) {
 		l := line{x.DType, x.From(row, 0).Addr, fr.cols, x.Col}

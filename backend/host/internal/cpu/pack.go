@@ -26,13 +26,13 @@ func (b *binder) packPanels(batchAxes int) {
 	batch, panel := x.Walk(view.Axes(batchAxes)), out.Walk(view.Axes(batchAxes+1))
 	rows, cols, panels, size := x.Count(srcAxes), x.Shape[last], out.Shape[batchAxes], x.DType.Size()
 	run := min(src.Rows.Run, dst.Rows.Run, rows)
-	b.loop(x.Count(view.Axes(batchAxes))*panels, rows*kernel.PanelWidth, func(_ *worker, unit int) {
+	b.loop(x.Count(view.Axes(batchAxes))*panels, rows*kernel.PanelWidth, func(w *worker, unit int) {
 		col := unit % panels * kernel.PanelWidth
 		n := min(kernel.PanelWidth, cols-col)
 		for row := 0; row < rows; row += run {
 			from, to := src.From(row, col), dst.From(row, 0)
 			from.Addr, to.Addr = from.Addr.Plus(batch.Offset(unit/panels)), to.Addr.Plus(panel.Offset(unit))
-			view.Copy(to, from, run, n, size)
+			w.level.Copy(&w.mapping, to, from, run, n, size)
 			view.Copy(to.From(0, n), view.Zeros(), run, kernel.PanelWidth-n, size)
 		}
 	})

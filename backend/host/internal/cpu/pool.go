@@ -5,24 +5,6 @@ import (
 	"github.com/tenon/tenon/kernel"
 )
 
-// A reach is the part of one axis of the data that a pool's window covers.
-type reach struct {
-	first, count, stride int
-	padded               int // The count with the padding.
-}
-
-// reach returns what the i-th window covers.
-func (s *slide) reach(i int) reach {
-	if s.size == 0 {
-		first := i * s.in / s.out
-		count := ceilDiv((i+1)*s.in, s.out) - first
-		return reach{first, count, 1, count}
-	}
-	first, end := s.within(i, 0, s.in)
-	_, padded := s.within(i, -s.before, s.in+s.after)
-	return reach{s.origin(i) + first*s.dilation, end - first, s.dilation, padded}
-}
-
 func (b *binder) pool(f kernel.Pool) {
 	x := &b.operands[0]
 	win := newWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)
@@ -31,6 +13,9 @@ func (b *binder) pool(f kernel.Pool) {
 	for i := range win.axes {
 		s := &win.axes[i]
 		taps *= max(min(s.size, s.in), ceilDiv(s.in, s.out))
+	}
+	if b.vectorPool(f, win, taps) {
+		return
 	}
 	r := newReducer(f.Op, x.DType, false)
 	p := b.epilogue(fr, r.carrier())

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 )
 
 // A product is a matrix product or a convolution. Each row of the result multiplies a row of
@@ -19,6 +20,7 @@ type product struct {
 	data   view.Matrix // Its rows mean nothing if there is a window.
 	window *window     // Nil for a matrix product, and for a convolution that is one.
 
+	packing kernel.Packing
 	weights view.Matrix // For each row of the result, the first of its weights.
 	group   int         // The weights' stride between groups.
 	panel   int         // Their stride between runs of [kernel.PanelWidth] columns.
@@ -43,7 +45,7 @@ func (b *binder) matMul(f kernel.MatMul) {
 		return
 	}
 	x, w := &b.operands[0], &b.operands[1]
-	p := &product{frame: b.lastAxis(), groups: 1, taps: 1}
+	p := &product{frame: b.lastAxis(), groups: 1, taps: 1, packing: f.Packing}
 	p.data, p.depth, p.width = p.of(x), x.Shape[p.colAxis], p.cols
 	batch := append(slices.Clone(w.Strides[:p.colAxis-1]), 0)
 	p.weights = view.Matrix{Operand: w, Rows: view.NewWalk(b.result.Shape, batch, p.rowAxes), Col: w.Stride(w.Rank() - 1)}
@@ -59,7 +61,7 @@ func (b *binder) conv(f kernel.Conv) {
 		return
 	}
 	x, w := &b.operands[0], &b.operands[1]
-	p := &product{frame: b.lastAxis(), groups: f.Groups}
+	p := &product{frame: b.lastAxis(), groups: f.Groups, packing: f.Packing}
 	p.data, p.depth, p.width = p.of(x), x.Shape[p.colAxis]/f.Groups, p.cols/f.Groups
 	p.weights = w.Matrix(nil, w.Rank()-1)
 	inner := view.Axes(w.Rank() - 1)
@@ -70,14 +72,21 @@ func (b *binder) conv(f kernel.Conv) {
 	p.inner = w.Walk(inner)
 	p.window = newWindow(x, b.result, w.Shape[inner[0]:inner[len(inner)-1]], f.Strides, f.Dilations, f.Pads)
 	p.taps = p.window.taps()
-	if p.taps == 1 && slices.Max(f.Strides) == 1 && slices.Max(f.Pads) == 0 && slices.Min(f.Pads) == 0 {
+	if b.depthwise(p) {
+		return
+	}
+	if p.taps == 1 && slices.Max(f.Strides) == 1 && slices.Max(f.Pads) == 0 {
 		p.window = nil
 	}
 	b.product(p)
 }
 
 func (b *binder) product(p *product) {
-	b.wideProduct(p)
+	if p.depth > 0 && inFloat32(p.data.DType) && (b.kernel.Value == p.data.DType || b.kernel.Value == tensor.Float32) {
+		b.gemm(p)
+	} else {
+		b.wideProduct(p)
+	}
 }
 
 // wideRows is the number of rows that share each load of the weights in [binder.wideProduct].

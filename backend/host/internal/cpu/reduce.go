@@ -83,16 +83,11 @@ func (r *reducer) fold(w *worker, totals wide.Lanes) uint64 {
 func (r *reducer) finish(totals wide.Lanes, count int) {
 	switch {
 	case r.kind == kernel.Mean:
-		if !r.dtype.IsFloat() {
-			totals.Round(r.dtype)
-		}
 		totals.Average(r.dtype, count)
 	case r.positional():
 		for i, position := range totals.Ints() {
 			totals[i] = uint64(max(position, 0))
 		}
-	case r.dtype == tensor.Bool:
-		totals.Round(r.dtype)
 	}
 }
 
@@ -110,6 +105,9 @@ func (b *binder) reduce(f kernel.Reduce) {
 	r := &reduction{reducer: newReducer(f.Op, x.DType, f.Last), members: x.Walk(f.Axes), count: x.Count(f.Axes)}
 	r.frame = b.innermost(b.memoryOrder(x))
 	r.data = r.of(x)
+	if b.vectorReduce(r) {
+		return
+	}
 	p := b.epilogue(r.frame, r.carrier())
 	body, cols := r.across, laneCount
 	if run := min(r.members.Run, r.count); run >= r.cols || run >= 16 && abs(r.members.Stride) < abs(r.data.Col) {

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -29,8 +30,8 @@ func (b *binder) resample(f kernel.Resample) {
 	unit := slices.Repeat([]int{0}, x.Rank())
 	unit[f.Axis] = 1
 	r.coordinate = view.NewWalk(b.result.Shape, unit, r.rowAxes)
-	if r.extent == 0 && r.taps > 0 {
-		b.loop(1, 0, func(*worker, int) { b.fail(0, *view.At[int64](r.positions.Addr), 0) })
+	if r.data.DType == tensor.Float32 && r.data.Col == 4 && r.taps <= maxTaps {
+		b.vectorResample(r)
 		return
 	}
 	p := b.epilogue(r.frame, tensor.Float64)
@@ -49,6 +50,31 @@ func (b *binder) resample(f kernel.Resample) {
 
 // offset returns the distance along the axis of the data that a tap of element i reads.
 func (r *resampling) offset(i, tap int) int {
-	position, _ := resolve(kernel.Clamp, *view.At[int64](r.positions.From(i, tap).Addr), r.extent)
-	return position * r.stride
+	return max(0, min(int(*view.At[int64](r.positions.From(i, tap).Addr)), r.extent-1)) * r.stride
+}
+
+func (b *binder) vectorResample(r *resampling) {
+	b.method = "vector"
+	p := b.epilogue(r.frame, tensor.Float32)
+	run := min(r.coordinate.Run, r.data.Rows.Run, p.Run) // The rows that share their taps.
+	if r.coordinate.Stride != 0 {
+		run = 1
+	}
+	cols := min(r.cols, tileFloats)
+	b.tiles(r.frame, tileFloats/cols, cols, float64(r.taps)/8, func(w *worker, t view.Tile) {
+		for done, n := 0, 0; done < t.Rows; done += n {
+			row := t.Row + done
+			n = min(t.Rows-done, view.Left(run, row))
+			i, taps := r.coordinate.Offset(row), w.taps()[:r.taps]
+			for tap := range taps {
+				taps[tap] = simd.Tap{Offset: r.offset(i, tap), Weights: r.weights.From(i, tap).Addr}
+			}
+			w.window = simd.WindowArgs{
+				Rows: n, Cols: t.Cols, Dst: w.target(p, view.Tile{Row: row, Col: t.Col, Cols: t.Cols}, done),
+				Src: simd.RowsOf(r.data.From(row, t.Col)), Taps: w.table, Count: r.taps,
+			}
+			w.level.Window[simd.WindowBlend](&w.window)
+		}
+		w.finish(p, t)
+	})
 }

@@ -114,12 +114,12 @@ func (t *Task) stopped() bool { return t.stop != nil && t.stop.Load() }
 func (t *Task) scratchOf(w *worker) view.Addr { return t.scratchAddr.Plus(w.thread * t.scratch) }
 
 // fail records a bad index. Of several, the one with the least order is reported.
-func (t *Task) fail(order int, index int64, extent int) {
+func (t *Task) fail(order, index, extent int) {
 	f := &t.failure
 	f.Lock()
 	defer f.Unlock()
 	if f.err == nil || order < f.order {
-		f.err, f.order = &kernel.IndexError{Index: index, Extent: int64(extent)}, order
+		f.err, f.order = &kernel.IndexError{Index: int64(index), Extent: int64(extent)}, order
 	}
 }
 

@@ -28,6 +28,25 @@ func (s *slide) within(i, lo, hi int) (first, end int) {
 	return first, max(first, min(s.size, ceilDiv(max(0, hi-origin), s.dilation)))
 }
 
+// A reach is the part of one axis of the data that a window covers.
+type reach struct {
+	first, count, stride int
+	tap                  int // That of the first.
+	padded               int // The count with the padding.
+}
+
+// reach returns what the i-th window covers.
+func (s *slide) reach(i int) reach {
+	if s.size == 0 {
+		first := i * s.in / s.out
+		count := ceilDiv((i+1)*s.in, s.out) - first
+		return reach{first, count, 1, 0, count}
+	}
+	first, end := s.within(i, 0, s.in)
+	_, padded := s.within(i, -s.before, s.in+s.after)
+	return reach{s.origin(i) + first*s.dilation, end - first, s.dilation, first, padded}
+}
+
 // A window slides over data (n, space..., c). Missing spatial axes lead, with one element each.
 type window struct {
 	data *view.Operand

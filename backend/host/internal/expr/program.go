@@ -5,6 +5,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
@@ -17,6 +19,7 @@ const MemoryBytes = 16 << 10
 // Memory is one thread's working state.
 type Memory struct {
 	Addr view.Addr // Of [MemoryBytes] bytes, aligned to a cache line.
+	args simd.MapArgs
 }
 
 // A Source is an epilogue, with the places of what it reads and writes.
@@ -24,7 +27,8 @@ type Source struct {
 	Expr     kernel.Expr   // If it is empty, the result is the value.
 	Operands []view.Matrix // By their index in the kernel.
 	Result   view.Matrix
-	// Value is the dtype in which the family's value arrives. It may be wider than the kernel's.
+	// Value is the dtype in which the family's value arrives, in contiguous rows. It may be wider
+	// than the kernel's.
 	Value tensor.DType
 }
 
@@ -44,7 +48,7 @@ type machine interface {
 }
 
 // Compile prepares s for a level.
-func Compile(_ *simd.Level, s Source) (*Program, error) {
+func Compile(level *simd.Level, s Source) (*Program, error) {
 	if len(s.Expr) == 0 {
 		s.Expr = kernel.Expr{{Op: kernel.Value, DType: s.Result.DType}}
 	}
@@ -56,7 +60,9 @@ func Compile(_ *simd.Level, s Source) (*Program, error) {
 	}
 	var err error
 	if last := s.Expr[len(s.Expr)-1]; last.Op == kernel.Load || last.Op == kernel.Value && s.Value == last.DType {
-		p.machine = copier{&p.Source, last}
+		p.machine = copier{&p.Source, level, last}
+	} else if v, ok := newVectorMachine(level, &p.Source); ok {
+		p.machine = v
 	} else {
 		p.machine, err = newWideMachine(&p.Source)
 	}
@@ -75,45 +81,56 @@ func (p *Program) Apply(m *Memory, t view.Tile, value view.Plane) {
 	}
 }
 
+// Direct reports whether the result is just the value, in float32 and in contiguous rows, so
+// that the family may write it in place and need not call [Program.Apply].
+func (p *Program) Direct() bool {
+	c, ok := p.machine.(copier)
+	return ok && c.node.Op == kernel.Value && c.node.DType == tensor.Float32 && p.Result.Col == 4
+}
+
 // A copier is the machine for an epilogue that changes no bit.
 type copier struct {
 	*Source
-	node kernel.Node
+	level *simd.Level
+	node  kernel.Node
 }
 
 func (c copier) cost() int { return 4 }
 
-func (c copier) run(_ *Memory, t view.Tile, value view.Plane) {
+func (c copier) run(m *Memory, t view.Tile, value view.Plane) {
 	if c.node.Op == kernel.Load {
 		value = c.Operands[c.node.Args[0]].From(t.Row, t.Col)
 	}
 	if dst := c.Result.From(t.Row, t.Col); dst != value {
-		view.Copy(dst, value, t.Rows, t.Cols, c.node.DType.Size())
+		c.level.Copy(&m.args, dst, value, t.Rows, t.Cols, c.node.DType.Size())
 	}
 }
 
-// allocate gives a register to each of n steps, and returns how many it used. A step may share
-// its register with an operand that it is the last to read.
-func allocate(n int, operands func(step int) []int) (registers []int, count int) {
+// allocate gives a register to each of n steps that wants one, and returns how many it used.
+// A register is free for the step after the last that reads it.
+func allocate(n int, step func(i int) (operands []int, wants bool)) (registers []int, count int) {
 	lastUse := make([]int, n)
-	for step := range n {
-		for _, operand := range operands(step) {
-			lastUse[operand] = step
+	for i := range n {
+		operands, _ := step(i)
+		for _, operand := range operands {
+			lastUse[operand] = i
 		}
 	}
-	registers = make([]int, n)
+	registers = slices.Repeat([]int{-1}, n)
 	var free []int
-	for step := range n {
-		for _, operand := range operands(step) {
-			if lastUse[operand] == step {
+	for i := range n {
+		operands, wants := step(i)
+		if wants && len(free) == 0 {
+			registers[i] = count
+			count++
+		} else if wants {
+			registers[i], free = free[len(free)-1], free[:len(free)-1]
+		}
+		for _, operand := range operands {
+			if lastUse[operand] == i && registers[operand] >= 0 {
 				free, lastUse[operand] = append(free, registers[operand]), 0
 			}
 		}
-		if len(free) == 0 {
-			free = append(free, count)
-			count++
-		}
-		registers[step], free = free[len(free)-1], free[:len(free)-1]
 	}
 	return registers, count
 }

@@ -16,7 +16,7 @@ type wideMachine struct {
 }
 
 func newWideMachine(s *Source) (*wideMachine, error) {
-	registers, count := allocate(len(s.Expr), func(i int) []int { return s.Expr[i].Args[:s.Expr[i].Op.Arity()] })
+	registers, count := allocate(len(s.Expr), func(i int) ([]int, bool) { return s.Expr[i].Args[:s.Expr[i].Op.Arity()], true })
 	const lanes = MemoryBytes / 8
 	if count > lanes {
 		return nil, fmt.Errorf("the epilogue keeps %d values alive at once, and the limit is %d", count, lanes)

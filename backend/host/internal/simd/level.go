@@ -1,4 +1,8 @@
 // Package simd holds the float32 inner loops, once for each instruction-set level.
+//
+// A loop takes one pointer, to its arguments, and may change them. It reads and writes exactly
+// the elements that they describe, at any alignment. Strides count bytes, and the elements of a
+// row are contiguous. The assembly is written by the program in the folder gen.
 package simd
 
 import (
@@ -9,19 +13,42 @@ import (
 // A Level is the set of inner loops for one instruction set.
 type Level struct {
 	Name string
+
+	// Gemm multiplies a block of rows by one strip of columns.
+	Gemm func(*GemmArgs)
+	// Strip returns the most columns that Gemm takes with that many rows. Gemm also takes any
+	// number up to Strip([TileRows]).
+	Strip func(rows int) int
+
+	Map    [mapOps]func(*MapArgs)
+	Row    [rowOps]func(*RowArgs)
+	Window [windowOps]func(*WindowArgs)
+
+	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3), for one tile.
+	WinogradIn, WinogradOut func(*WinogradArgs)
+
+	// transpose takes extents that are multiples of [block]. It may be nil, as may the conversions.
+	transpose              func(*MapArgs)
+	fromFloat16, toFloat16 func(*MapArgs) // The columns are a multiple of [block].
+	fromBFloat16           func(*MapArgs)
+	optIn                  bool // Choose returns it only by name.
 }
 
 // Levels returns the levels that this processor can run, from the narrowest.
-func Levels() []*Level { return []*Level{{Name: "portable"}} }
+func Levels() []*Level { return append([]*Level{&portable}, native()...) }
 
 // Choose returns the named level, or for "" the best one.
 func Choose(name string) (*Level, error) {
+	var chosen *Level
 	var names []string
 	for _, l := range Levels() {
-		if name == "" || name == l.Name {
-			return l, nil
+		if name == l.Name || name == "" && !l.optIn {
+			chosen = l
 		}
 		names = append(names, l.Name)
 	}
-	return nil, fmt.Errorf("no instruction-set level %q here: the choices are %s", name, strings.Join(names, ", "))
+	if chosen == nil {
+		return nil, fmt.Errorf("%q is not an instruction-set level of this processor, which has %s", name, strings.Join(names, ", "))
+	}
+	return chosen, nil
 }

@@ -9,7 +9,10 @@ import "unsafe"
 type Addr int
 
 // Of returns the address of the first element of s.
-func Of[T any](s []T) Addr { return Addr(uintptr(unsafe.Pointer(unsafe.SliceData(s)))) }
+func Of[T any](s []T) Addr { return OfPointer(unsafe.SliceData(s)) }
+
+// OfPointer returns the address that p holds.
+func OfPointer[T any](p *T) Addr { return Addr(uintptr(unsafe.Pointer(p))) }
 
 // Plus returns the address that is n bytes further on.
 func (a Addr) Plus(n int) Addr { return a + Addr(n) }

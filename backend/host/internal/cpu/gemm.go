@@ -1,0 +1,223 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+const (
+	// gemmRows and gemmDepth bound a block of data, which stays in the second-level cache while
+	// each strip of weights passes over it.
+	gemmRows  = 96
+	gemmDepth = 512
+	// fewRows is the most rows for which unpacked weights are better read where they lie.
+	fewRows = 2 * simd.TileRows
+	// fewChannels is the most channels for which a segment for each tap costs more than it saves.
+	fewChannels = 24
+	// widestStrip is a multiple of the strip of every level.
+	widestStrip = 4 * kernel.PanelWidth
+)
+
+// A gemm is a product in float32. It never copies a window's data out: a table gives the inner
+// loop the address of each segment of each row, and padding is a segment of zeros.
+type gemm struct {
+	*product
+	head expr.Head
+	rest *expr.Program
+
+	// A segment is the channels under a tap or, if merged, under a line of adjacent taps.
+	merged           bool
+	segments, length int
+	// Data and weights that the inner loop cannot read where they lie are staged.
+	stageData, stageWeights bool
+
+	run int // The rows that share their weights and strides.
+	// A unit of work is a block of the result. It takes its segments a few at a time, or in parts.
+	blockRows, blockCols      int
+	blockSegments, blockDepth int
+}
+
+// A slab is a range of the terms that each element sums.
+type slab struct {
+	segment, segments int
+	start, depth      int // Within each segment.
+}
+
+func (b *binder) gemm(p *product) {
+	head, rest := expr.Split(b.source(p.frame, tensor.Float32), true)
+	g := &gemm{product: p, head: head, rest: b.compile(rest), segments: p.taps, length: p.depth}
+	if b.err != nil {
+		return
+	}
+	g.run = min(p.rows, g.rest.Run, head.Run(), p.weights.Rows.Run)
+	if p.weights.Rows.Stride != 0 {
+		g.run = 1
+	}
+	g.stageData = p.data.DType != tensor.Float32 || p.data.Col != 4
+	if p.window == nil {
+		g.run = min(g.run, p.data.Rows.Run)
+	}
+	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
+	g.stageWeights = p.weights.DType != tensor.Float32 || p.weights.Col != 4 || p.inner.Run != view.Endless ||
+		!whole || p.inner.Stride != 4*kernel.PanelWidth && g.run > fewRows
+	g.chooseBlocks(b.threads)
+
+	b.method = "gemm"
+	if g.stageWeights {
+		b.method += "+staged"
+	}
+	down, across := ceilDiv(g.run, g.blockRows), ceilDiv(p.width, g.blockCols)
+	cycles := max(g.blockRows, simd.TileRows) * g.blockCols / 16 * g.segments * g.length
+	b.loop(p.rows/g.run*down*p.groups*across, cycles, func(w *worker, unit int) {
+		col, group, block := unit%across*g.blockCols, unit/across%p.groups, unit/across/p.groups
+		row := block % down * g.blockRows
+		t := view.Tile{Row: block/down*g.run + row, Col: group*p.width + col}
+		t.Rows, t.Cols = min(g.blockRows, g.run-row), min(g.blockCols, p.width-col)
+		g.block(w, t, group, col)
+	})
+}
+
+// even returns the size of the fewest equal parts of n that are at most limit, rounded up to a multiple.
+func even(n, limit, multiple int) int {
+	limit = max(limit/multiple, 1) * multiple
+	return roundUp(ceilDiv(n, ceilDiv(n, limit)), multiple)
+}
+
+func (g *gemm) chooseBlocks(threads int) {
+	rows, depth := gemmRows, gemmDepth
+	switch packed := g.inner.Stride == 4*kernel.PanelWidth; {
+	case g.stageWeights:
+		depth = stripFloats / widestStrip
+	case !packed:
+		depth = 32 // Few enough rows of weights for the prefetcher to follow them all.
+	case g.run <= simd.TileRows:
+		depth = simd.MaxZeros // Nothing is read twice, so stream each panel.
+	}
+	if g.stageData {
+		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
+	}
+	if g.window != nil && !g.stageData && g.depth <= fewChannels {
+		if x := g.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*g.depth && x.size*g.depth <= depth {
+			g.merged, g.segments, g.length = true, g.taps/x.size, x.size*g.depth
+		}
+	}
+	g.blockDepth = even(g.length, depth, 1)
+	g.blockSegments = even(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
+	rows = min(rows, maxAddresses/g.blockSegments)
+	if g.stageData || g.merged {
+		rows = min(rows, stageFloats/(g.blockSegments*g.blockDepth))
+	}
+	g.blockRows = min(even(g.run, rows, min(rows, simd.TileRows)), g.run)
+
+	// Narrow the blocks, and then lower them, until every thread has several.
+	blocks := func() int { return g.rows / g.run * ceilDiv(g.run, g.blockRows) * g.groups }
+	want := 1
+	if threads > 1 {
+		want = 8 * threads
+	}
+	cols := min(tileFloats/g.blockRows, simd.MaxZeros, ceilDiv(g.width, ceilDiv(want, blocks())))
+	g.blockCols = min(even(g.width, cols, widestStrip), roundUp(g.width, kernel.PanelWidth))
+	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows {
+		g.blockRows = even(g.run, g.blockRows*2/3, simd.TileRows)
+	}
+}
+
+// block computes a tile of the result, which starts at the given column of its group.
+func (g *gemm) block(w *worker, t view.Tile, group, col int) {
+	weights := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
+	partial := w.tileRows(t.Cols)
+	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0; {
+		after := g.next(s)
+		g.fillTable(w, t, group, s)
+		term := s.segment*g.length + s.start
+		for c, n := 0, 0; c < t.Cols; c += n {
+			n = w.stripWidth(t.Rows, t.Cols-c)
+			a := &w.gemm
+			a.Rows, a.Cols, a.Segments, a.Depth = t.Rows, n, s.segments, s.depth
+			a.Table = simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
+			a.Start, a.Dst, a.Addend, a.Bounds = partial.From(0, c), partial.From(0, c), simd.Rows{}, simd.Unbounded()
+			if term == 0 {
+				a.Start = g.head.BiasFrom(t.Col + c)
+			}
+			if after.segments == 0 {
+				a.Dst, a.Bounds = w.target(g.rest, t, 0).From(0, c), g.head.Bounds
+				if g.head.Addend != nil {
+					a.Addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col+c))
+				}
+			}
+			if g.stageWeights {
+				g.stageStrip(w, weights, term, col+c)
+			} else {
+				a.B, a.Panel = simd.Rows{Addr: weights.Plus(g.column(col+c) + term*g.inner.Stride), Stride: g.inner.Stride}, g.panel
+				a.Ahead = weights.Plus(g.ahead(col, c+n, t.Cols, term, after))
+			}
+			w.level.Gemm(a)
+		}
+		s = after
+	}
+	w.finish(g.rest, t)
+}
+
+// next returns the slab after s, which has no segments if s is the last.
+func (g *gemm) next(s slab) slab {
+	if s.start += g.blockDepth; s.start >= g.length {
+		s.segment, s.start = s.segment+s.segments, 0
+	}
+	s.segments, s.depth = min(g.blockSegments, g.segments-s.segment), min(g.blockDepth, g.length-s.start)
+	return s
+}
+
+// ahead returns the offset of the weights that a block wants after the first done of its columns.
+func (g *gemm) ahead(col, done, cols, term int, after slab) int {
+	switch {
+	case done < cols:
+		return g.column(col+done) + term*g.inner.Stride
+	case after.segments > 0:
+		return g.column(col) + (after.segment*g.length+after.start)*g.inner.Stride
+	case col+cols < g.width:
+		return g.column(col + cols)
+	}
+	return 0
+}
+
+// stripWidth returns how many of the columns that are left the next call of the inner loop takes.
+func (w *worker) stripWidth(rows, left int) int {
+	if n := w.level.Strip(rows); n <= left {
+		return n
+	}
+	return min(left, w.level.Strip(simd.TileRows))
+}
+
+// stageStrip copies the weights for the next call of the inner loop.
+func (g *gemm) stageStrip(w *worker, weights view.Addr, term, col int) {
+	depth, cols := w.gemm.Segments*w.gemm.Depth, w.gemm.Cols
+	dst := w.useStrip(depth, cols)
+	for k, n := 0, 0; k < depth; k += n {
+		n = min(depth-k, view.Left(g.inner.Run, term+k))
+		for c := 0; c < cols; c += kernel.PanelWidth {
+			src := view.Plane{Addr: weights.Plus(g.column(col+c) + g.inner.Offset(term+k)), Row: g.inner.Stride, Col: g.weights.Col}
+			w.level.Load(&w.mapping, dst.From(k, c), src, g.weights.DType, n, min(kernel.PanelWidth, cols-c))
+		}
+	}
+}
+
+// useStrip makes w's strip the weights of its next product, and returns it for the caller to fill.
+func (w *worker) useStrip(depth, cols int) simd.Rows {
+	padded := roundUp(cols, kernel.PanelWidth)
+	strip := simd.Rows{Addr: w.strip, Stride: 4 * padded}
+	if padded > cols { // What was there might be denormal, which is slow to multiply.
+		w.level.Copy(&w.mapping, strip.From(0, padded-kernel.PanelWidth).Plane(), view.Zeros(), depth, kernel.PanelWidth, 4)
+	}
+	w.gemm.B, w.gemm.Panel, w.gemm.Ahead = strip, 4*kernel.PanelWidth, w.strip
+	return strip
+}
+
+// listRows fills w's table with one segment for each of n rows.
+func (w *worker) listRows(rows simd.Rows, n int) {
+	for r, table := 0, view.Slice[view.Addr](w.table, n); r < n; r++ {
+		table[r] = rows.From(r, 0).Addr
+	}
+}

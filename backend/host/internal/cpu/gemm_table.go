@@ -1,0 +1,82 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+)
+
+// fillTable lists the addresses of a slab of the data for the rows of t.
+func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
+	channel := group*g.depth + s.start
+	if g.window == nil {
+		w.listRows(w.floats(w.stage, g.data.From(t.Row, channel), g.data.DType, t.Rows, s.depth), t.Rows)
+		return
+	}
+	table, px := view.Slice[view.Addr](w.table, s.segments*t.Rows), g.window.pixel(t.Row)
+	z, y, x := &g.window.axes[0], &g.window.axes[1], &g.window.axes[2]
+	across := x.size // The segments in a line of the window.
+	if g.merged {
+		across = 1
+	}
+	spare := w.stage
+	for r, n := 0, 0; r < t.Rows; r += n {
+		n = min(t.Rows-r, x.out-px.at[2])
+		tz, ty, tx := s.segment/across/y.size, s.segment/across%y.size, s.segment%across
+		for i := range s.segments {
+			entries := table[i*t.Rows+r:][:n]
+			atZ, atY := z.origin(px.at[0])+tz*z.dilation, y.origin(px.at[1])+ty*y.dilation
+			line := g.window.image(&px).Plus(atZ*z.step + atY*y.step + channel*g.data.Col)
+			switch {
+			case atZ < 0 || atZ >= z.in || atY < 0 || atY >= y.in:
+				listTaps(entries, line, x, 0, 0)
+			case g.merged:
+				spare = g.listLines(entries, line, x.origin(px.at[2]), spare)
+			default:
+				listTaps(entries, line, x, x.origin(px.at[2])+tx*x.dilation, x.in)
+			}
+			if tx++; tx == across {
+				if tx, ty = 0, ty+1; ty == y.size {
+					ty, tz = 0, tz+1
+				}
+			}
+		}
+		g.window.advance(&px, n)
+	}
+	if g.stageData {
+		for i, addr := range table {
+			if addr != simd.Zeros().Addr {
+				table[i] = w.floats(w.stage.Plus(4*i*s.depth), view.Plane{Addr: addr, Col: g.data.Col}, g.data.DType, 1, s.depth).Addr
+			}
+		}
+	}
+}
+
+// listTaps lists one tap of consecutive windows, from the given position in a line of n pixels.
+func listTaps(entries []view.Addr, line view.Addr, x *slide, position, n int) {
+	zeros, stride, step := simd.Zeros().Addr, x.stride, x.step
+	for i := range entries {
+		if entries[i] = zeros; uint(position) < uint(n) {
+			entries[i] = line.Plus(position * step)
+		}
+		position += stride
+	}
+}
+
+// listLines is like listTaps for merged segments. One that reaches into the padding is copied to
+// spare, and it returns what is left of that.
+func (g *gemm) listLines(entries []view.Addr, line view.Addr, position int, spare view.Addr) view.Addr {
+	x := g.window.axes[spatialAxes-1]
+	for i := range entries {
+		entries[i] = line.Plus(position * x.step)
+		if position < 0 || position+x.size > x.in {
+			segment := view.Slice[float32](spare, g.length)
+			clear(segment)
+			if first, end := max(position, 0), min(position+x.size, x.in); first < end {
+				copy(segment[(first-position)*g.depth:], view.Slice[float32](line.Plus(first*x.step), (end-first)*g.depth))
+			}
+			entries[i], spare = spare, spare.Plus(4*g.length)
+		}
+		position += x.stride
+	}
+	return spare
+}

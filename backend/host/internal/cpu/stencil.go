@@ -1,0 +1,178 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A stencil combines each channel of a window on its own, in float32: it is a depthwise
+// convolution or a pool. The result falls into rectangles within which the padding cuts every
+// window alike, so that the inner loop takes one list of taps and has no edges to mind.
+type stencil struct {
+	*window
+	op      simd.WindowOp
+	weights *product    // For a convolution.
+	pool    kernel.Pool // For a pool.
+	head    expr.Head
+	rest    *expr.Program
+	// ends gives, along the last two axes, the end of the run of like windows that each is in.
+	ends [2][]int
+	// strides are those of the result along the last two axes.
+	strides [2]int
+	// A unit of work is a block of the result: whole lines, or part of one.
+	lines, pixels, channels int
+}
+
+// depthwise binds p as a stencil, and reports whether it is one.
+func (b *binder) depthwise(p *product) bool {
+	if p.depth != 1 || p.width != 1 || p.packing != kernel.Unpacked || p.taps > maxTaps || b.kernel.Value != tensor.Float32 ||
+		p.data.DType != tensor.Float32 || p.data.Col != 4 || p.weights.Col != 4 {
+		return false
+	}
+	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
+	b.method = "depthwise"
+	b.stencil(&stencil{window: p.window, op: simd.WindowDot, weights: p, head: head, rest: b.compile(rest)}, p.taps)
+	return true
+}
+
+// vectorPool binds a pool as a stencil, and reports whether it can be one.
+func (b *binder) vectorPool(f kernel.Pool, win *window, taps int) bool {
+	if f.Op == kernel.ArgMax || win.data.DType != tensor.Float32 || win.data.Stride(win.data.Rank()-1) != 4 {
+		return false
+	}
+	s := &stencil{window: win, op: simd.WindowSum, pool: f, rest: b.epilogue(b.lastAxis(), tensor.Float32)}
+	if f.Op == kernel.Maximum {
+		s.op = simd.WindowMax
+	}
+	b.method = "vector"
+	b.stencil(s, taps)
+	return true
+}
+
+func (b *binder) stencil(s *stencil, taps int) {
+	if b.err != nil {
+		return
+	}
+	y, x, last := &s.axes[1], &s.axes[2], b.result.Rank()-1
+	s.ends = [2][]int{y.runs(taps <= maxTaps), x.runs(taps <= maxTaps)}
+	s.strides = [2]int{b.result.Strides[last-2], b.result.Strides[last-1]}
+	cols, planes := b.result.Shape[last], b.result.Shape[0]*s.axes[0].out
+
+	// Several lines at once let the windows at their ends go down a column together.
+	const lines, vector = 4, 32
+	s.channels = min(cols, even(cols, min(tileFloats/(min(y.out, lines)*x.out), simd.MaxZeros), vector))
+	s.pixels = even(x.out, tileFloats/s.channels, 1)
+	s.lines = even(y.out, tileFloats/(x.out*s.channels), 1)
+	down, along, across := ceilDiv(y.out, s.lines), ceilDiv(x.out, s.pixels), ceilDiv(cols, s.channels)
+	b.loop(planes*down*along*across, s.lines*s.pixels*s.channels*(taps+4)/8, func(w *worker, unit int) {
+		col, pixel, line := unit%across*s.channels, unit/across%along*s.pixels, unit/across/along%down*s.lines
+		plane := unit / across / along / down
+		t := view.Tile{Row: (plane*y.out+line)*x.out + pixel, Col: col, Cols: min(s.channels, cols-col)}
+		s.block(w, t, min(s.lines, y.out-line), min(s.pixels, x.out-pixel))
+	})
+}
+
+// runs returns for each window the end of the run that covers the same taps at even steps.
+// Unless they may be joined, each window is a run of its own.
+func (s *slide) runs(join bool) []int {
+	ends := make([]int, s.out)
+	var next reach
+	for i := s.out - 1; i >= 0; i-- {
+		r := s.reach(i)
+		if ends[i] = i + 1; join && i+1 < s.out && s.size > 0 && r.tap == next.tap && r.count == next.count && r.padded == next.padded {
+			ends[i] = ends[i+1]
+		}
+		next = r
+	}
+	return ends
+}
+
+// block computes the given number of lines and pixels from the start of t.
+func (s *stencil) block(w *worker, t view.Tile, lines, pixels int) {
+	t.Rows = lines * pixels
+	px, y, x := s.pixel(t.Row), &s.axes[1], &s.axes[2]
+	dst := view.Plane{Addr: w.target(s.rest, t, 0).Addr, Row: 4 * t.Cols * pixels, Col: 4 * t.Cols}
+	if s.rest.Direct() {
+		dst.Row, dst.Col = s.strides[0], s.strides[1]
+	}
+	image, rz := s.image(&px).Plus(4*t.Col), s.axes[0].reach(px.at[0])
+	for i, down := 0, 0; i < lines; i += down {
+		down = min(lines-i, s.ends[0][px.at[1]+i]-px.at[1]-i)
+		ry := y.reach(px.at[1] + i)
+		for j, along := 0, 0; j < pixels; j += along {
+			along = min(pixels-j, s.ends[1][px.at[2]+j]-px.at[2]-j)
+			src := view.Plane{Addr: image, Row: y.stride * y.step, Col: x.stride * x.step}
+			s.rectangle(w, t, dst.From(i, j), src, down, along, [spatialAxes]reach{rz, ry, x.reach(px.at[2] + j)})
+		}
+	}
+	w.finish(s.rest, t)
+}
+
+// rectangle computes lines by pixels like windows, of which the first has the given reaches.
+// Each element of its planes is a pixel.
+func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, pixels int, r [spatialAxes]reach) {
+	list := tapList{w: w, op: s.op, limit: maxTaps, dst: dst.Addr, src: src.Addr, cols: t.Cols}
+	z, y, x := &s.axes[0], &s.axes[1], &s.axes[2]
+	for i := range r[0].count {
+		for j := range r[1].count {
+			line := (r[0].first+i*r[0].stride)*z.step + (r[1].first+j*r[1].stride)*y.step
+			tap := ((r[0].tap+i)*y.size+r[1].tap+j)*x.size + r[2].tap
+			for k := range r[2].count {
+				next := simd.Tap{Offset: line + (r[2].first+k*r[2].stride)*x.step}
+				if p := s.weights; p != nil {
+					next.Weights = p.weights.Addr.Plus(p.inner.Offset(tap+k) + 4*t.Col)
+				}
+				list.add(next)
+			}
+		}
+	}
+	a := list.args()
+	a.Bias, a.Bounds = s.head.BiasFrom(t.Col).Addr, s.head.Bounds
+	if s.pool.Op == kernel.Mean {
+		a.Scale = 1 / float32(divisor(s.pool, r[0], r[1], r[2]))
+	}
+	if lines > pixels {
+		dst, src, lines, pixels = dst.Transposed(), src.Transposed(), pixels, lines
+	}
+	for i := range lines {
+		a.Rows = pixels
+		a.Dst, a.Src = simd.Rows{Addr: dst.From(i, 0).Addr, Stride: dst.Col}, simd.Rows{Addr: src.From(i, 0).Addr, Stride: src.Col}
+		w.level.Window[s.op](a)
+	}
+}
+
+// A tapList fills a worker's table. If there are more taps than its limit, which may happen only
+// for one row of a sum or an extreme, it combines them a batch at a time.
+type tapList struct {
+	w            *worker
+	op           simd.WindowOp
+	dst, src     view.Addr
+	cols         int
+	count, limit int
+	carried      bool // The total of the earlier batches is in dst.
+}
+
+func (l *tapList) add(tap simd.Tap) {
+	if l.count == l.limit || l.carried && l.count == l.limit-1 {
+		l.w.level.Window[l.op](l.args())
+		l.count, l.carried = 0, true
+	}
+	l.w.taps()[l.count] = tap
+	l.count++
+}
+
+// args returns the arguments that combine all the taps so far, for one row.
+func (l *tapList) args() *simd.WindowArgs {
+	if l.carried { // Adding it last keeps the rounding error of a long sum small.
+		l.w.taps()[l.count] = simd.Tap{Offset: int(l.dst - l.src)}
+		l.count++
+	}
+	l.w.window = simd.WindowArgs{
+		Rows: 1, Cols: l.cols, Dst: simd.Rows{Addr: l.dst}, Src: simd.Rows{Addr: l.src},
+		Taps: l.w.table, Count: l.count, Scale: 1,
+	}
+	return &l.w.window
+}

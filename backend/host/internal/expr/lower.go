@@ -1,0 +1,290 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A step is an instruction of the vector machine, before it has registers.
+type step struct {
+	kind   stepKind
+	op     simd.MapOp
+	bounds simd.Bounds
+	args   []int        // Earlier steps.
+	source place        // For a read.
+	dtype  tensor.DType // For a conversion.
+}
+
+type stepKind uint8
+
+const (
+	read    stepKind = iota // Names something in memory, and does no work.
+	convert                 // Copies its operand to contiguous rows of a dtype.
+	apply
+)
+
+// A lowering turns the nodes of an expression into steps.
+type lowering struct {
+	*Source
+	uses  []int
+	forms []form
+	steps []step
+	of    []int // The step that gives each node, in float32.
+}
+
+var mapOps = map[kernel.Op]simd.MapOp{
+	kernel.Neg: simd.Neg, kernel.Abs: simd.Abs, kernel.Sqrt: simd.Sqrt,
+	kernel.Floor: simd.Floor, kernel.Ceil: simd.Ceil, kernel.Trunc: simd.Trunc, kernel.RoundEven: simd.RoundEven,
+	kernel.Exp: simd.Exp, kernel.Log: simd.Log, kernel.Sigmoid: simd.Sigmoid, kernel.Tanh: simd.Tanh, kernel.Erf: simd.Erf,
+	kernel.Add: simd.Add, kernel.Sub: simd.Sub, kernel.Mul: simd.Mul, kernel.Div: simd.Div,
+	kernel.Min: simd.Min, kernel.Max: simd.Max, kernel.And: simd.Min, kernel.Or: simd.Max, kernel.Xor: simd.NotEqual,
+	kernel.Equal: simd.Equal, kernel.NotEqual: simd.NotEqual, kernel.Less: simd.Less, kernel.LessEqual: simd.LessEqual,
+	kernel.Select: simd.Select,
+}
+
+// fits reports whether float32 holds every value of d, and can stand in for its arithmetic.
+func fits(d tensor.DType) bool { return d == tensor.Bool || d.IsFloat() && d != tensor.Float64 }
+
+// vectorisable reports whether float32 serves for every node of s. Other dtypes may only be cast
+// on their way in, to float32, or on their way out.
+func vectorisable(s *Source) bool {
+	floats := false
+	for i, n := range s.Expr {
+		in := n.Op == kernel.Load || n.Op == kernel.Value
+		if !fits(n.DType) && !in && (n.Op != kernel.Cast || i < len(s.Expr)-1) || n.Op == kernel.Value && s.Value != n.DType && s.Value != tensor.Float32 {
+			return false
+		}
+		for _, arg := range n.Args[:n.Op.Arity()] {
+			if !fits(s.Expr[arg].DType) && (n.Op != kernel.Cast || n.DType != tensor.Float32) {
+				return false
+			}
+		}
+		floats = floats || n.DType.IsFloat()
+	}
+	return floats
+}
+
+func countUses(e kernel.Expr) []int {
+	uses := make([]int, len(e))
+	for _, n := range e {
+		for _, arg := range n.Args[:n.Op.Arity()] {
+			uses[arg]++
+		}
+	}
+	return uses
+}
+
+// newVectorMachine compiles s, unless it needs a dtype or an operation that has no vector loop.
+func newVectorMachine(level *simd.Level, s *Source) (*vectorMachine, bool) {
+	if !vectorisable(s) {
+		return nil, false
+	}
+	l := &lowering{Source: s, uses: countUses(s.Expr), forms: forms(s.Expr), of: make([]int, len(s.Expr))}
+	for i := range s.Expr {
+		if l.of[i] = l.lower(i); l.of[i] < 0 {
+			return nil, false
+		}
+	}
+	return l.assemble(level, l.of[len(s.Expr)-1])
+}
+
+func (l *lowering) add(s step) int {
+	l.steps = append(l.steps, s)
+	return len(l.steps) - 1
+}
+
+func (l *lowering) apply(op simd.MapOp, args ...int) int {
+	return l.add(step{kind: apply, op: op, args: args, bounds: simd.Unbounded()})
+}
+
+func (l *lowering) convert(arg int, d tensor.DType) int {
+	return l.add(step{kind: convert, args: []int{arg}, dtype: d})
+}
+
+// read returns a step that gives what is in p as contiguous rows of float32.
+func (l *lowering) read(p place) int {
+	s := l.add(step{kind: read, source: p})
+	if p.dtype != tensor.Float32 || p.kind == inConstant || p.kind == inMatrix && p.matrix.Col != 4 {
+		return l.convert(s, tensor.Float32)
+	}
+	return s
+}
+
+func (l *lowering) constant(x float32) int {
+	return l.read(place{kind: inConstant, dtype: tensor.Float32, constant: &x, oneRow: true})
+}
+
+// lower returns the step for the i-th node, or -1 if there can be none.
+func (l *lowering) lower(i int) int {
+	n := &l.Expr[i]
+	switch n.Op {
+	case kernel.Load:
+		m := &l.Operands[n.Args[0]]
+		return l.read(place{kind: inMatrix, dtype: n.DType, matrix: m, oneRow: m.Rows.Stride == 0})
+	case kernel.Value:
+		return l.read(place{kind: inValue, dtype: l.Value})
+	case kernel.Const:
+		return l.constant(float32(n.Const.Float()))
+	}
+	if op, ok := l.forms[i].activation(); ok {
+		return l.apply(op, l.of[l.forms[i].x])
+	}
+	if s, ok := l.rewrite(n, i == len(l.Expr)-1); ok {
+		return s
+	}
+	op, ok := mapOps[n.Op]
+	if !ok {
+		return -1
+	}
+	args := make([]int, n.Op.Arity())
+	for j := range args {
+		args[j] = l.of[n.Args[j]]
+	}
+	return l.apply(op, args...)
+}
+
+// rewrite lowers the nodes that have no loop of their own, or can share one with an operand.
+func (l *lowering) rewrite(n *kernel.Node, last bool) (int, bool) {
+	x := l.of[n.Args[0]]
+	switch n.Op {
+	case kernel.Cast:
+		switch from := l.Expr[n.Args[0]].DType; {
+		case n.DType == tensor.Bool:
+			return l.apply(simd.NotEqual, x, l.constant(0)), true
+		case last || n.DType == tensor.Float32 || from == tensor.Bool:
+			return x, true
+		}
+		return l.convert(l.convert(x, n.DType), tensor.Float32), true
+	case kernel.Not:
+		return l.apply(simd.Equal, x, l.constant(0)), true
+	case kernel.IsNaN:
+		return l.apply(simd.NotEqual, x, x), true
+	case kernel.Pow:
+		return l.power(x, l.Expr[n.Args[1]])
+	case kernel.Add:
+		for side, arg := range n.Args[:2] {
+			if s := l.steps[l.of[arg]]; l.uses[arg] == 1 && s.kind == apply && s.op == simd.Mul {
+				return l.apply(simd.MulAdd, s.args[0], s.args[1], l.of[n.Args[1-side]]), true
+			}
+		}
+	case kernel.Min, kernel.Max:
+		if arg, limit, ok := clampOf(l.Expr, n); ok {
+			return l.clamp(arg, n.Op, limit), true
+		}
+	}
+	return 0, false
+}
+
+// power multiplies out the small whole powers.
+func (l *lowering) power(x int, exponent kernel.Node) (int, bool) {
+	if exponent.Op != kernel.Const || !slices.Contains([]float64{1, 2, 3, 4}, exponent.Const.Float()) {
+		return 0, false
+	}
+	product := x
+	for range int(exponent.Const.Float()) - 1 {
+		product = l.apply(simd.Mul, product, x)
+	}
+	return product, true
+}
+
+// clampOf matches a minimum or a maximum with a constant that is a number.
+func clampOf(e kernel.Expr, n *kernel.Node) (arg int, limit float32, ok bool) {
+	for side, other := range n.Args[:2] {
+		if c := e[other]; c.Op == kernel.Const && !math.IsNaN(c.Const.Float()) {
+			return n.Args[1-side], float32(c.Const.Float()), true
+		}
+	}
+	return 0, 0, false
+}
+
+// tighten returns the bounds that do what b and then op with the limit do.
+func tighten(b simd.Bounds, op kernel.Op, limit float32) simd.Bounds {
+	if op == kernel.Min {
+		return simd.Bounds{Lo: b.Lo, Hi: min(b.Hi, limit)}
+	}
+	return simd.Bounds{Lo: max(b.Lo, limit), Hi: max(b.Hi, limit)}
+}
+
+// clamping gives, for a loop, the one that also clamps.
+var clamping = map[simd.MapOp]simd.MapOp{
+	simd.Clamp: simd.Clamp,
+	simd.Add:   simd.AddClamp, simd.AddClamp: simd.AddClamp,
+	simd.MulAdd: simd.MulAddClamp, simd.MulAddClamp: simd.MulAddClamp,
+}
+
+func (l *lowering) clamp(arg int, op kernel.Op, limit float32) int {
+	s := l.steps[l.of[arg]]
+	if fused, ok := clamping[s.op]; ok && s.kind == apply && l.uses[arg] == 1 {
+		s.op = fused
+	} else {
+		s = step{kind: apply, op: simd.Clamp, args: []int{l.of[arg]}, bounds: simd.Unbounded()}
+	}
+	s.bounds = tighten(s.bounds, op, limit)
+	return l.add(s)
+}
+
+// needed returns the steps that the given one depends on, renumbered, with it as the last.
+func (l *lowering) needed(result int) []step {
+	live := make([]bool, result+1)
+	live[result] = true
+	for i, s := range slices.Backward(l.steps[:result+1]) {
+		for _, arg := range s.args {
+			live[arg] = live[arg] || live[i]
+		}
+	}
+	var steps []step
+	number := make([]int, result+1)
+	for i, s := range l.steps[:result+1] {
+		if live[i] {
+			s.args = slices.Clone(s.args)
+			for j, arg := range s.args {
+				s.args[j] = number[arg]
+			}
+			number[i], steps = len(steps), append(steps, s)
+		}
+	}
+	return steps
+}
+
+// assemble gives registers to the steps that lead to the result.
+func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool) {
+	if l.steps[result].kind != apply || l.Result.DType != tensor.Float32 || l.Result.Col != 4 {
+		result = l.convert(result, l.Result.DType)
+	}
+	steps := l.needed(result)
+	last := len(steps) - 1
+	registers, count := allocate(len(steps), func(i int) ([]int, bool) { return steps[i].args, i < last && steps[i].kind != read })
+	v := &vectorMachine{level: level}
+	if count > 0 {
+		if v.chunk = min(MemoryBytes/4/count, 2048) &^ (vectorLanes - 1); v.chunk == 0 {
+			return nil, false
+		}
+	}
+	places := make([]place, len(steps))
+	for i, s := range steps {
+		if s.kind == read {
+			places[i] = s.source
+			continue
+		}
+		in := instruction{bounds: s.bounds, dst: place{kind: inMatrix, dtype: l.Result.DType, matrix: &l.Result}}
+		oneRow := true
+		for j, arg := range s.args {
+			in.src[j], oneRow = places[arg], oneRow && places[arg].oneRow
+		}
+		if s.kind == apply {
+			in.loop, s.dtype = level.Map[s.op], tensor.Float32
+		}
+		if i < last {
+			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow}
+		}
+		places[i], v.instructions = in.dst, append(v.instructions, in)
+		if v.cycles += 2; s.op >= simd.Exp {
+			v.cycles += 8
+		}
+	}
+	return v, true
+}

@@ -1,0 +1,117 @@
+package expr
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A vectorMachine evaluates an epilogue in float32, with the loops of a level. A bool is 0 or 1.
+type vectorMachine struct {
+	level        *simd.Level
+	instructions []instruction
+	chunk        int // The elements in a register, or 0 if none is needed.
+	cycles       int
+}
+
+// A place is where an instruction finds an operand or leaves its result.
+type place struct {
+	kind     placeKind
+	dtype    tensor.DType
+	matrix   *view.Matrix
+	constant *float32
+	register int
+	oneRow   bool // Every row of the register would be the same, so only the first is kept.
+}
+
+type placeKind uint8
+
+const (
+	nowhere placeKind = iota
+	inValue
+	inMatrix
+	inConstant
+	inRegister
+)
+
+// An instruction applies a loop to float32 rows or, if it has none, converts to them or from them.
+type instruction struct {
+	loop   func(*simd.MapArgs)
+	bounds simd.Bounds
+	dst    place
+	src    [3]place
+}
+
+// vectorLanes is a multiple of the width of every level.
+const vectorLanes = 16
+
+func (v *vectorMachine) cost() int { return v.cycles }
+
+// A chunk is the part of a tile that the instructions are working on.
+type chunk struct {
+	view.Tile
+	value     view.Plane
+	registers view.Addr
+	size      int // Of a register, in bytes.
+	stride    int // Between the rows of one.
+}
+
+func (c *chunk) find(p *place) view.Plane {
+	switch p.kind {
+	case inValue:
+		return c.value
+	case inMatrix:
+		return p.matrix.From(c.Row, c.Col)
+	case inConstant:
+		return view.Plane{Addr: view.OfPointer(p.constant)}
+	case inRegister:
+		plane := view.Plane{Addr: c.registers.Plus(p.register * c.size), Row: c.stride, Col: p.dtype.Size()}
+		if p.oneRow {
+			plane.Row = 0
+		}
+		return plane
+	}
+	return view.Plane{}
+}
+
+func (v *vectorMachine) run(m *Memory, t view.Tile, value view.Plane) {
+	c := chunk{Tile: t, value: value, registers: m.Addr, size: 4 * v.chunk}
+	if v.chunk == 0 {
+		v.evaluate(m, &c)
+		return
+	}
+	cols, rows := min(t.Cols, v.chunk), 1
+	c.stride = 4 * ((cols + vectorLanes - 1) &^ (vectorLanes - 1))
+	if t.Rows > 1 {
+		rows = c.size / c.stride
+	}
+	for row := 0; row < t.Rows; row += rows {
+		for col := 0; col < t.Cols; col += cols {
+			c.Tile = view.Tile{Row: t.Row + row, Col: t.Col + col, Rows: min(rows, t.Rows-row), Cols: min(cols, t.Cols-col)}
+			c.value = value.From(row, col)
+			v.evaluate(m, &c)
+		}
+	}
+}
+
+func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
+	for i := range v.instructions {
+		in := &v.instructions[i]
+		dst, src, rows := c.find(&in.dst), c.find(&in.src[0]), c.Rows
+		if in.dst.oneRow {
+			rows = 1
+		}
+		switch {
+		case in.loop != nil:
+			a := &m.args
+			a.Rows, a.Cols, a.Bounds = rows, c.Cols, in.bounds
+			a.Dst, a.A = simd.RowsOf(dst), simd.RowsOf(src)
+			a.B, a.C = simd.RowsOf(c.find(&in.src[1])), simd.RowsOf(c.find(&in.src[2]))
+			in.loop(a)
+		case in.dst.kind == inRegister && in.dst.dtype == tensor.Float32:
+			v.level.Load(&m.args, simd.RowsOf(dst), src, in.src[0].dtype, rows, c.Cols)
+		default:
+			v.level.Store(&m.args, dst, in.dst.dtype, simd.RowsOf(src), rows, c.Cols)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package simd
+
+import (
+	"math"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+)
+
+// Rows places contiguous rows of float32.
+type Rows struct {
+	Addr   view.Addr
+	Stride int
+}
+
+// RowsOf returns the rows of p, whose columns are contiguous.
+func RowsOf(p view.Plane) Rows { return Rows{p.Addr, p.Row} }
+
+// Plane is the inverse of [RowsOf].
+func (r Rows) Plane() view.Plane { return view.Plane{Addr: r.Addr, Row: r.Stride, Col: 4} }
+
+// From returns the part of r that starts at the given row and column.
+func (r Rows) From(row, col int) Rows { return Rows{r.Addr.Plus(row*r.Stride + 4*col), r.Stride} }
+
+func (r Rows) row(i, cols int) []float32 { return view.Slice[float32](r.Addr.Plus(i*r.Stride), cols) }
+
+// MaxZeros is the length of the rows of [Zeros].
+const MaxZeros = 2048
+
+var zeros [MaxZeros]float32
+
+// Zeros returns read-only rows of zeros.
+func Zeros() Rows { return Rows{Addr: view.Of(zeros[:])} }
+
+// Bounds clamp a value from below and then from above. NaN passes through.
+type Bounds struct{ Lo, Hi float32 }
+
+// Unbounded returns the bounds that change nothing.
+func Unbounded() Bounds { return Bounds{float32(math.Inf(-1)), float32(math.Inf(1))} }
+
+func (b Bounds) clamp(x float32) float32 { return min(max(x, b.Lo), b.Hi) }
+
+// TileRows is the number of rows that [Level.Gemm] keeps in registers.
+const TileRows = 6
+
+// GemmArgs describe Dst = clamp(Start + A * B + Addend).
+//
+// A row of A comes in segments that may lie anywhere, as the taps of a convolution do.
+type GemmArgs struct {
+	Rows, Cols int
+	// Table holds the address of each segment of each row: first segment 0 of every row, and so on.
+	Table           Rows
+	Segments, Depth int // Both are at least 1. Depth is the length of a segment.
+	// B has Segments * Depth rows, and Panel bytes between runs of 16 columns. Unlike anything
+	// else, it is read to the end of the last run.
+	B     Rows
+	Panel int
+
+	Start, Dst Rows
+	Addend     Rows // Its address may be 0.
+	Bounds
+
+	// Ahead is the B of the next call, which this one fetches into the cache as it goes.
+	// Its address need not be valid.
+	Ahead     view.Addr
+	aheadStep int
+	tiles     int
+}
+
+// A MapOp is an elementwise operation. A comparison gives 0 or 1.
+type MapOp uint8
+
+// The elementwise operations.
+const (
+	Splat MapOp = iota // Each row of A is one element.
+	Copy
+	Clamp
+	Add
+	AddClamp
+	Sub
+	Mul
+	MulAdd // A*B + C, with one rounding or two.
+	MulAddClamp
+	Div
+	Min
+	Max
+	Neg
+	Abs
+	Sqrt
+	Floor
+	Ceil
+	Trunc
+	RoundEven
+	Equal
+	NotEqual
+	Less
+	LessEqual
+	Select // B where A is not 0, and otherwise C.
+	Exp
+	Log
+	Sigmoid
+	Tanh
+	Erf
+	SiLU     // x * sigmoid(x)
+	GELU     // x * (1 + erf(x / sqrt(2))) / 2
+	GELUTanh // x * (1 + tanh(sqrt(2/pi) * (x + 0.044715 * x³))) / 2
+	mapOps
+)
+
+// The coefficients of x and of x³ within [GELUTanh].
+const (
+	GELULinear = math.Sqrt2 / math.SqrtPi
+	GELUCubic  = 0.044715 * GELULinear
+)
+
+// MapArgs describe Dst = op(A, B, C). Dst may be the same as an operand, and an unused one is zero.
+type MapArgs struct {
+	Rows, Cols   int
+	Dst, A, B, C Rows
+	Bounds
+}
+
+// A RowOp works on each row as a whole.
+type RowOp uint8
+
+// The operations on rows. Those that total a row write Totals.
+const (
+	RowSum     RowOp = iota
+	RowMax           // NaN if an element is.
+	RowMin           // Likewise.
+	RowSquares       // The sum of (x - centre)².
+	// RowExp writes exp(x - centre) to Dst and totals it. Below 2^-126 that may be 0.
+	RowExp
+	RowScale // Writes (x - centre) * scale to Dst.
+	rowOps
+)
+
+// RowArgs are the arguments of a [RowOp]. Dst may be the same as Src.
+type RowArgs struct {
+	Rows, Cols              int
+	Dst, Src                Rows
+	Centres, Scales, Totals view.Addr // Each has one float32 for every row.
+}
+
+// A WindowOp combines the rows under a list of taps, column by column.
+type WindowOp uint8
+
+// The operations on windows.
+const (
+	WindowDot   WindowOp = iota // clamp(Bias + the sum of row * weights), with a weight for each column.
+	WindowBlend                 // The sum of row * weight, with one weight for each tap.
+	WindowSum                   // Scale * the sum of the rows.
+	WindowMax                   // NaN if an element is.
+	WindowMin                   // Likewise.
+	windowOps
+)
+
+// A Tap is one position in a window.
+type Tap struct {
+	Offset  int // From the row of Src.
+	Weights view.Addr
+}
+
+// WindowArgs are the arguments of a [WindowOp]. Each row of Dst has a window in the same row of Src.
+type WindowArgs struct {
+	Rows, Cols int
+	Dst, Src   Rows
+	Taps       view.Addr
+	Count      int // Of the taps, which may be 0.
+	Bias       view.Addr
+	Bounds
+	Scale float32
+	tiles int
+}
+
+// The extents of a tile of Winograd's F(4x4, 3x3).
+const (
+	WinogradIn     = 6
+	WinogradOut    = 4
+	WinogradPoints = WinogradIn * WinogradIn
+)
+
+// WinogradArgs describe the transform of one tile, for Cols channels. The way in reads 36 Pixels
+// and writes Points. The way out reads Points and writes clamp(value + Bias + Addends) to 16 Pixels.
+type WinogradArgs struct {
+	Cols    int
+	Pixels  [WinogradPoints]view.Addr
+	Points  Rows
+	Addends [WinogradOut * WinogradOut]view.Addr
+	Bias    view.Addr
+	Bounds
+}

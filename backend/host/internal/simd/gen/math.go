@@ -1,0 +1,125 @@
+package main
+
+import (
+	"math"
+	"slices"
+)
+
+// The coefficients below are minimax fits for relative error, from the constant term up.
+
+var (
+	// expCoefficients give exp(r) for |r| <= ln(2)/2.
+	expCoefficients = []float64{1, 0.9999997, 0.49999148, 0.16667637, 0.041898098, 0.008290283}
+	// logCoefficients give ln(1 + f)/f for 1 + f between sqrt(1/2) and sqrt(2).
+	logCoefficients = []float64{1, -0.4999999, 0.3333395, -0.25001764, 0.19962025, -0.16570263, 0.14918265, -0.14309633, 0.087367296}
+
+	erf = sigmoidal{3.95,
+		[]float64{1.1283791, 0.20258364, 0.05092336, 0.0038078732, 0.00014381007, -1.9509043e-06, 1.9603808e-08},
+		[]float64{1, 0.51286656, 0.11609481, 0.014575812, 0.0009798543}}
+	tanh = sigmoidal{9.05,
+		[]float64{1, 0.13380745, 0.0034951472, 2.0597661e-05, 1.3331117e-08},
+		[]float64{1, 0.46714064, 0.02587558, 0.00032847328, 7.7685513e-07}}
+)
+
+// A sigmoidal is an odd function that is x * p(x²) / q(x²) up to a limit, where it reaches 1.
+type sigmoidal struct {
+	limit float64
+	p, q  []float64
+}
+
+// ln(2) in two parts, of which the first has few enough bits that its multiples are exact.
+const (
+	ln2High = 0.693359375
+	ln2Low  = math.Ln2 - ln2High
+)
+
+const (
+	mantissaBits = 23
+	exponentBias = 127
+	signBit      = 1 << 31
+)
+
+func (g *gen) polynomial(x vec, coefficients []float64) vec {
+	last := len(coefficients) - 1
+	p := g.copies(len(x), g.constant(coefficients[last]))
+	for _, c := range slices.Backward(coefficients[:last]) {
+		g.into(p, g.VFMADD213PS, x, g.constant(c))
+	}
+	return p
+}
+
+// within clamps x, in place, to constants.
+func (g *gen) within(x vec, lo, hi float64) vec {
+	g.into(x, g.VMAXPS, g.register(lo), x)
+	return g.into(x, g.VMINPS, g.register(hi), x)
+}
+
+// splitExp overwrites x, and returns p and the integer n + bias such that exp(x) = p * 2^n.
+// Only the low bits of the integer are meaningful.
+func (g *gen) splitExp(x vec, bias int) (p, biased vec) {
+	// Adding this leaves no room for a fraction, and so rounds.
+	shifter := g.constant(3<<(mantissaBits-1) + float64(bias))
+	biased = g.into(g.copies(len(x), shifter), g.VFMADD231PS, x, g.constant(math.Log2E))
+	n := g.do(g.VSUBPS, biased, shifter)
+	g.into(x, g.VFNMADD231PS, n, g.constant(ln2High))
+	g.into(x, g.VFNMADD231PS, n, g.constant(ln2Low))
+	return g.polynomial(x, expCoefficients), biased
+}
+
+func (g *gen) timesPowerOfTwo(p, biased vec) vec {
+	return g.do(g.VMULPS, p, g.do(g.VPSLLD, biased, immediate(mantissaBits)))
+}
+
+// exp scales in two halves, so that it rounds into the denormals and overflows where it should.
+func (g *gen) exp(x vec) vec {
+	p, biased := g.splitExp(g.within(x, -104, 89), 2*exponentBias)
+	half := g.do(g.VPSRLD, biased, immediate(1))
+	return g.timesPowerOfTwo(g.timesPowerOfTwo(p, half), g.do(g.VPSUBD, biased, half))
+}
+
+// quickExp is 0 below -87.7, and infinite above 88.4.
+func (g *gen) quickExp(x vec) vec {
+	return g.timesPowerOfTwo(g.splitExp(g.within(x, -88, 89), exponentBias))
+}
+
+// logistic returns 1 + exp(-x).
+func (g *gen) logistic(x vec) vec {
+	return g.do(g.VADDPS, g.quickExp(g.do(g.VXORPS, x, g.bits(signBit))), g.constant(1))
+}
+
+// saturating overwrites x. The result may exceed 1 by a rounding error.
+func (g *gen) saturating(x vec, f sigmoidal) vec {
+	g.within(x, -f.limit, f.limit)
+	square := g.do(g.VMULPS, x, x)
+	return g.do(g.VDIVPS, g.do(g.VMULPS, x, g.polynomial(square, f.p)), g.polynomial(square, f.q))
+}
+
+func (g *gen) gelu(x vec) vec {
+	half := g.do(g.VMULPS, x, g.constant(0.5))
+	e := g.saturating(g.do(g.VMULPS, x, g.constant(1/math.Sqrt2)), erf)
+	return g.do(g.VMULPS, half, g.do(g.VADDPS, e, g.constant(1)))
+}
+
+// geluTanh uses the identity (1 + tanh(y)) / 2 = sigmoid(2y).
+func (g *gen) geluTanh(x vec) vec {
+	const linear = 2 * math.Sqrt2 / math.SqrtPi
+	y := g.do(g.VMULPS, x, g.polynomial(g.do(g.VMULPS, x, x), []float64{linear, 0.044715 * linear}))
+	return g.do(g.VDIVPS, x, g.logistic(y))
+}
+
+// log splits x into 2^n * (1 + f), having first scaled a denormal up.
+func (g *gen) log(x vec) vec {
+	tiny := g.compare(less, x, g.constant(0x1p-126))
+	normal := g.replace(g.copies(len(x), x), tiny, g.do(g.VMULPS, x, g.constant(1<<mantissaBits)))
+	exponent := g.do(g.VPSRAD, g.do(g.VPSUBD, normal, g.constant(math.Sqrt2/2)), immediate(mantissaBits))
+	f := g.do(g.VSUBPS, g.do(g.VPSUBD, normal, g.do(g.VPSLLD, exponent, immediate(mantissaBits))), g.constant(1))
+	n := g.do(g.VCVTDQ2PS, exponent)
+	g.replace(n, tiny, g.do(g.VSUBPS, n, g.constant(mantissaBits)))
+	y := g.do(g.VMULPS, f, g.polynomial(f, logCoefficients))
+	g.into(y, g.VFMADD231PS, n, g.constant(ln2Low))
+	g.into(y, g.VFMADD231PS, n, g.constant(ln2High))
+
+	g.replace(y, g.compare(notLess, x, g.constant(math.Inf(1))), x) // Infinity or NaN.
+	g.replace(y, g.compare(less, x, g.constant(0)), g.constant(math.NaN()))
+	return g.replace(y, g.compare(equal, x, g.constant(0)), g.constant(math.Inf(-1)))
+}

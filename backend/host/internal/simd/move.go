@@ -1,0 +1,98 @@
+package simd
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/backend/host/internal/wide"
+	"github.com/tenon/tenon/tensor"
+)
+
+// block is the side of the squares that are transposed in registers.
+const block = 8
+
+// Copy is [view.Copy], with vectors where the strides allow them. It works in a.
+func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
+	if dst.Col != size && dst.Row == size {
+		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
+	}
+	switch {
+	case size != 4 || dst.Col != 4 || cols < block || rows == 0:
+		view.Copy(dst, src, rows, cols, size)
+	case src.Col == 4 || src.Col == 0:
+		*a = MapArgs{Rows: rows, Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		if src.Col == 0 {
+			l.Map[Splat](a)
+		} else {
+			l.Map[Copy](a)
+		}
+	case src.Row == 4 && rows >= block && l.transpose != nil:
+		// The ragged edges are covered by squares that overlap the others.
+		for r, down := range blocks(rows) {
+			for c, across := range blocks(cols) {
+				*a = MapArgs{Rows: down, Cols: across, Dst: RowsOf(dst.From(r, c)), A: RowsOf(src.From(r, c).Transposed())}
+				l.transpose(a)
+			}
+		}
+	default:
+		view.Copy(dst, src, rows, cols, size)
+	}
+}
+
+// blocks yields the starts and lengths of one or two runs of whole blocks that cover n elements.
+func blocks(n int) func(yield func(start, length int) bool) {
+	return func(yield func(int, int) bool) {
+		if yield(0, n-n%block) && n%block != 0 {
+			yield(n-block, block)
+		}
+	}
+}
+
+// Load converts elements of dtype d to float32. It works in a.
+func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows, cols int) {
+	var convert func(*MapArgs)
+	switch d {
+	case tensor.Float32:
+		l.Copy(a, dst.Plane(), src, rows, cols, 4)
+		return
+	case tensor.Float16:
+		convert = l.fromFloat16
+	case tensor.BFloat16:
+		convert = l.fromBFloat16
+	}
+	if convert == nil || src.Col != 2 || cols < block {
+		cast(dst.Plane(), tensor.Float32, src, d, rows, cols)
+		return
+	}
+	for c, across := range blocks(cols) {
+		*a = MapArgs{Rows: rows, Cols: across, Dst: dst.From(0, c), A: RowsOf(src.From(0, c))}
+		convert(a)
+	}
+}
+
+// Store converts float32 elements to dtype d. It works in a.
+func (l *Level) Store(a *MapArgs, dst view.Plane, d tensor.DType, src Rows, rows, cols int) {
+	switch {
+	case d == tensor.Float32:
+		l.Copy(a, dst, src.Plane(), rows, cols, 4)
+	case d == tensor.Float16 && l.toFloat16 != nil && dst.Col == 2 && cols >= block:
+		for c, across := range blocks(cols) {
+			*a = MapArgs{Rows: rows, Cols: across, Dst: RowsOf(dst.From(0, c)), A: src.From(0, c)}
+			l.toFloat16(a)
+		}
+	default:
+		cast(dst, d, src.Plane(), tensor.Float32, rows, cols)
+	}
+}
+
+func cast(dst view.Plane, to tensor.DType, src view.Plane, from tensor.DType, rows, cols int) {
+	var buffer [64]uint64
+	for r := range rows {
+		for c := 0; c < cols; c += len(buffer) {
+			lanes := wide.Lanes(buffer[:min(len(buffer), cols-c)])
+			lanes.Load(from, src.From(r, c).Addr, src.Col)
+			if !from.IsFloat() || !to.IsFloat() { // Between floats, the store rounds.
+				lanes.Cast(from, to)
+			}
+			lanes.Store(to, dst.From(r, c).Addr, dst.Col)
+		}
+	}
+}

@@ -1,0 +1,6 @@
+//go:build !amd64 || race
+
+package simd
+
+// native returns no levels. The race detector cannot see what assembly reads and writes.
+func native() []*Level { return nil }

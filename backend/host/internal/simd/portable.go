@@ -1,0 +1,217 @@
+package simd
+
+import (
+	"math"
+
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+)
+
+// portable is the level that is written in Go. It also defines what the others compute.
+var portable = Level{
+	Name:  "portable",
+	Gemm:  gemm,
+	Strip: func(int) int { return kernel.PanelWidth },
+	Map:   portableMaps(),
+	Row: [...]func(*RowArgs){
+		RowSum:     totalling(0, func(total, x float64) float64 { return total + x }),
+		RowMax:     totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
+		RowMin:     totalling(math.Inf(1), func(total, x float64) float64 { return min(total, x) }),
+		RowSquares: rowSquares,
+		RowExp:     rowExp,
+		RowScale:   rowScale,
+	},
+	Window: [...]func(*WindowArgs){
+		WindowDot:   func(a *WindowArgs) { window(a, WindowDot) },
+		WindowBlend: func(a *WindowArgs) { window(a, WindowBlend) },
+		WindowSum:   func(a *WindowArgs) { window(a, WindowSum) },
+		WindowMax:   func(a *WindowArgs) { window(a, WindowMax) },
+		WindowMin:   func(a *WindowArgs) { window(a, WindowMin) },
+	},
+	WinogradIn:  winogradIn,
+	WinogradOut: winogradOut,
+}
+
+// gemm works in tiles of two rows by four columns, which fit in any processor's registers.
+func gemm(a *GemmArgs) {
+	for r := 0; r < a.Rows; r += 2 {
+		rows := min(2, a.Rows-r)
+		for c := 0; c < a.Cols; c += 4 {
+			sums := gemmTile(a, r, r+rows-1, a.B.From(0, c))
+			cols := min(4, a.Cols-c)
+			for i := range rows {
+				dst := a.Dst.From(0, c).row(r+i, cols)
+				for j, x := range a.Start.From(0, c).row(r+i, cols) {
+					x += sums[i][j]
+					if a.Addend.Addr != 0 {
+						x += a.Addend.From(0, c).row(r+i, cols)[j]
+					}
+					dst[j] = a.clamp(x)
+				}
+			}
+		}
+	}
+}
+
+func gemmTile(a *GemmArgs, first, second int, b Rows) [2][4]float32 {
+	var s0, s1, s2, s3, t0, t1, t2, t3 float32
+	for segment := range a.Segments {
+		table := view.Slice[view.Addr](a.Table.From(segment, 0).Addr, a.Rows)
+		xs, ys := view.Slice[float32](table[first], a.Depth), view.Slice[float32](table[second], a.Depth)
+		for k, x := range xs {
+			w, y := view.At[[4]float32](b.Addr), ys[k]
+			s0, s1, s2, s3 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3]
+			t0, t1, t2, t3 = t0+y*w[0], t1+y*w[1], t2+y*w[2], t3+y*w[3]
+			b = b.From(1, 0)
+		}
+	}
+	return [2][4]float32{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
+}
+
+func element(a view.Addr, i int) *float32 { return view.At[float32](a.Plus(4 * i)) }
+
+func totalling(identity float64, f func(total, x float64) float64) func(*RowArgs) {
+	return func(a *RowArgs) {
+		for r := range a.Rows {
+			total := identity
+			for _, x := range a.Src.row(r, a.Cols) {
+				total = f(total, float64(x))
+			}
+			*element(a.Totals, r) = float32(total)
+		}
+	}
+}
+
+func rowSquares(a *RowArgs) {
+	for r := range a.Rows {
+		centre, total := *element(a.Centres, r), 0.0
+		for _, x := range a.Src.row(r, a.Cols) {
+			total += float64((x - centre) * (x - centre))
+		}
+		*element(a.Totals, r) = float32(total)
+	}
+}
+
+func rowExp(a *RowArgs) {
+	for r := range a.Rows {
+		centre, total, dst := *element(a.Centres, r), 0.0, a.Dst.row(r, a.Cols)
+		for i, x := range a.Src.row(r, a.Cols) {
+			dst[i] = float32(math.Exp(float64(x - centre)))
+			total += float64(dst[i])
+		}
+		*element(a.Totals, r) = float32(total)
+	}
+}
+
+func rowScale(a *RowArgs) {
+	for r := range a.Rows {
+		centre, scale, dst := *element(a.Centres, r), *element(a.Scales, r), a.Dst.row(r, a.Cols)
+		for i, x := range a.Src.row(r, a.Cols) {
+			dst[i] = (x - centre) * scale
+		}
+	}
+}
+
+func window(a *WindowArgs, op WindowOp) {
+	var buffer [64]float32 // Apart from Dst, which may be under a tap.
+	for r := range a.Rows {
+		for c := 0; c < a.Cols; c += len(buffer) {
+			totals := buffer[:min(len(buffer), a.Cols-c)]
+			for i := range totals {
+				totals[i] = windowIdentities[op]
+			}
+			for _, tap := range view.Slice[Tap](a.Taps, a.Count) {
+				addTap(op, totals, view.Slice[float32](a.Src.From(r, c).Addr.Plus(tap.Offset), len(totals)), tap.Weights, c)
+			}
+			dst := a.Dst.From(0, c).row(r, len(totals))
+			for i, x := range totals {
+				switch op {
+				case WindowDot:
+					x = a.clamp(x + *element(a.Bias, c+i))
+				case WindowSum:
+					x *= a.Scale
+				}
+				dst[i] = x
+			}
+		}
+	}
+}
+
+var windowIdentities = [windowOps]float32{WindowMax: Unbounded().Lo, WindowMin: Unbounded().Hi}
+
+func addTap(op WindowOp, totals, row []float32, weights view.Addr, col int) {
+	switch op {
+	case WindowDot:
+		for i, w := range view.Slice[float32](weights.Plus(4*col), len(row)) {
+			totals[i] += row[i] * w
+		}
+	case WindowBlend:
+		w := *element(weights, 0)
+		for i, x := range row {
+			totals[i] += x * w
+		}
+	case WindowSum:
+		for i, x := range row {
+			totals[i] += x
+		}
+	case WindowMax:
+		for i, x := range row {
+			totals[i] = max(totals[i], x)
+		}
+	default:
+		for i, x := range row {
+			totals[i] = min(totals[i], x)
+		}
+	}
+}
+
+func winogradIn(a *WinogradArgs) {
+	transform := func(d [WinogradIn]float32) [WinogradIn]float32 {
+		p, q, r, s := d[4]-4*d[2], d[3]-4*d[1], d[4]-d[2], d[3]-d[1]
+		return [...]float32{r + 4*(d[0]-d[2]), p + q, p - q, r + 2*s, r - 2*s, d[5] - d[3] - 4*s}
+	}
+	for c := range a.Cols {
+		var lines [WinogradIn][WinogradIn]float32
+		for i, pixel := range a.Pixels {
+			lines[i/WinogradIn][i%WinogradIn] = *element(pixel, c)
+		}
+		for y := range lines {
+			lines[y] = transform(lines[y])
+		}
+		for x := range WinogradIn {
+			for y, point := range transform(column(&lines, x)) {
+				*element(a.Points.From(y*WinogradIn+x, 0).Addr, c) = point
+			}
+		}
+	}
+}
+
+func winogradOut(a *WinogradArgs) {
+	transform := func(m [WinogradIn]float32) [WinogradIn]float32 {
+		p, q, r, s := m[1]+m[2], m[1]-m[2], m[3]+m[4], m[3]-m[4]
+		return [WinogradIn]float32{m[0] + p + r, q + 2*s, p + 4*r, q + 8*s + m[5]}
+	}
+	for c := range a.Cols {
+		var lines [WinogradIn][WinogradIn]float32
+		for i := range WinogradPoints {
+			lines[i/WinogradIn][i%WinogradIn] = *element(a.Points.From(i, 0).Addr, c)
+		}
+		for y := range lines {
+			lines[y] = transform(lines[y])
+		}
+		for x := range WinogradOut {
+			values := transform(column(&lines, x))
+			for y, value := range values[:WinogradOut] {
+				i := y*WinogradOut + x
+				*element(a.Pixels[i], c) = a.clamp(value + *element(a.Bias, c) + *element(a.Addends[i], c))
+			}
+		}
+	}
+}
+
+func column(lines *[WinogradIn][WinogradIn]float32, x int) (c [WinogradIn]float32) {
+	for y := range c {
+		c[y] = lines[y][x]
+	}
+	return c
+}
