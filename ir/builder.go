@@ -102,6 +102,13 @@ func (b *Builder) Apply(e *Apply, args ...*Value) *Value {
 	return b.Emit(e, b.typeOf(e, args), args...)
 }
 
+// Keep is like [Builder.Apply], but no rule of a [Rewrite] is offered the result.
+func (b *Builder) Keep(e *Apply, args ...*Value) *Value {
+	defer func(rules []Rule) { b.rules = rules }(b.rules)
+	b.rules = nil
+	return b.Apply(e, args...)
+}
+
 // Expand is like [Builder.Apply], but adds the primitives that the operator decomposes into.
 func (b *Builder) Expand(e *Apply, args ...*Value) (result *Value) {
 	defer func(was bool) { b.expanding = was }(b.expanding)

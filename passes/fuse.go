@@ -1,0 +1,127 @@
+package passes
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/ir"
+)
+
+// maxFused bounds the operators in one kernel, and so the registers that its epilogue needs.
+const maxFused = 24
+
+// fuse gathers operators into Primitive functions, each of which is one kernel: scalar operators,
+// and at most one family whose result feeds them. An operator joins the kernel of its readers if
+// they all share one and it has that kernel's shape, so nothing is computed twice.
+func fuse(m *ir.Module, _ Config) error {
+	for _, def := range m.Defs {
+		fuseBlock(def.Fn.Body, map[*ir.Value]*cluster{})
+	}
+	return nil
+}
+
+// A cluster is the operators of one kernel, last first.
+type cluster struct {
+	block     *ir.Block
+	members   []*ir.Value
+	hasFamily bool
+}
+
+// unfusable stands for readers that are not all scalar operators of one cluster.
+var unfusable = &cluster{}
+
+// fuseBlock visits readers before what they read, and keeps the cluster that each value's share.
+func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster) {
+	for leaf := range block.Result.Leaves() {
+		readers[leaf] = unfusable
+	}
+	var bindings []*ir.Value
+	roots := map[*ir.Value]*cluster{}
+	for _, v := range slices.Backward(block.Bindings) {
+		c, family := readers[v], v.Family()
+		switch {
+		case family == nil && scalarOp(v) == 0:
+			bindings = append(bindings, v)
+		case c.admits(block, v):
+			c.members, c.hasFamily = append(c.members, v), c.hasFamily || family != nil
+		default:
+			c = &cluster{block: block, members: []*ir.Value{v}, hasFamily: family != nil}
+			bindings, roots[v] = append(bindings, v), c
+		}
+		if scalarOp(v) == 0 {
+			c = unfusable
+		}
+		for operand := range v.Operands() {
+			if earlier := readers[operand]; earlier != nil && earlier != c {
+				readers[operand] = unfusable
+			} else {
+				readers[operand] = c
+			}
+		}
+		if !isKernel(v) {
+			for _, inner := range v.Blocks() {
+				fuseBlock(inner, readers)
+			}
+		}
+	}
+	block.Bindings = block.Bindings[:0]
+	for _, v := range slices.Backward(bindings) {
+		if c := roots[v]; c != nil {
+			block.Bindings = append(block.Bindings, c.call(v))
+		}
+		block.Bindings = append(block.Bindings, v)
+	}
+}
+
+func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
+	if c == nil || c.block != block || !slices.Equal(v.Shape(), c.members[0].Shape()) {
+		return false
+	}
+	if family := v.Family(); family != nil {
+		return !c.hasFamily && family.Traits().Epilogue
+	}
+	return len(c.members) < maxFused
+}
+
+// call turns root into a call of the cluster's kernel, and returns the kernel's binding. Both are
+// credited to the family, if there is one, since that is what takes the time and what can fail.
+func (c *cluster) call(root *ir.Value) *ir.Value {
+	slices.Reverse(c.members)
+	fn, operands := outline(c.members)
+	if i := slices.IndexFunc(c.members, func(v *ir.Value) bool { return v.Family() != nil }); i >= 0 {
+		root.Span = c.members[i].Span
+	}
+	kernel := &ir.Value{Expr: fn, Type: fn.Type(), Span: root.Span}
+	root.Expr, root.Args = ir.Call{}, slices.Insert(operands, 0, kernel)
+	return kernel
+}
+
+// outline copies bindings into a Primitive function that gives the last of them, and returns it
+// with the operands to call it on. Scalar constants stay in the body, unless a family reads them.
+func outline(members []*ir.Value) (*ir.Function, []*ir.Value) {
+	fn := &ir.Function{Attrs: primitive, Body: &ir.Block{}}
+	var operands []*ir.Value
+	inner := make(map[*ir.Value]*ir.Value, 2*len(members))
+	for _, v := range members {
+		copied := &ir.Value{Expr: v.Expr, Args: slices.Clone(v.Args), Type: v.Type, Span: v.Span}
+		for i, arg := range v.Args {
+			if _, ok := arg.Expr.(ir.Const); ok && arg.Rank() == 0 && scalarOp(v) != 0 {
+				continue
+			}
+			if inner[arg] == nil {
+				inner[arg] = ir.NewParam("p"+strconv.Itoa(len(operands)), arg.Type)
+				fn.Params, operands = append(fn.Params, inner[arg]), append(operands, arg)
+			}
+			copied.Args[i] = inner[arg]
+		}
+		inner[v], fn.Body.Bindings = copied, append(fn.Body.Bindings, copied)
+		fn.Body.Result, fn.Body.Span = copied, v.Span
+	}
+	return fn, operands
+}
+
+// isKernelCall reports whether v calls a Primitive function, as fuse leaves it.
+func isKernelCall(v *ir.Value) bool {
+	_, ok := v.Expr.(ir.Call)
+	return ok && isKernel(v.Args[0])
+}

@@ -1,0 +1,103 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/types"
+)
+
+// insertKills ends each local that can hold storage after the last binding of its own block that
+// uses it. Nothing follows a block's last binding, whose end kills all that is left, so a call
+// there stays a tail call.
+func insertKills(m *ir.Module, _ Config) error {
+	once := onceDefs(m)
+	for _, def := range m.Defs {
+		k := killer{once: once, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
+		for v := range def.Fn.Body.Walk() {
+			if memory.Kill.Is(v) {
+				k.killed[v.Args[0]] = true
+			}
+		}
+		k.block(def.Fn.Body, def.Fn.Params)
+	}
+	return nil
+}
+
+type killer struct {
+	once   map[string]bool
+	home   map[*ir.Value]*killSweep // The block of each local whose last use has yet to be met.
+	killed map[*ir.Value]bool
+}
+
+// A killSweep is a block being visited backwards.
+type killSweep struct {
+	dying []*ir.Value // Its locals that are last used by the current binding, or inside it.
+}
+
+func (k killer) block(block *ir.Block, params []*ir.Value) {
+	sweep := &killSweep{}
+	for _, v := range slices.Concat(params, block.Bindings) {
+		if !k.killed[v] && k.holdsStorage(v) {
+			k.home[v] = sweep
+		}
+	}
+	for leaf := range block.Result.Leaves() {
+		k.use(leaf)
+	}
+	var reversed []*ir.Value
+	for i, v := range slices.Backward(block.Bindings) {
+		sweep.dying = sweep.dying[:0]
+		for operand := range v.Operands() {
+			k.use(operand)
+		}
+		k.inside(v)
+		k.use(v) // If nothing uses it, it dies at once.
+		if i < len(block.Bindings)-1 || v != block.Result {
+			for _, local := range slices.Backward(sweep.dying) {
+				kill := &ir.Apply{Name: memory.Kill.Name}
+				reversed = append(reversed, &ir.Value{Expr: kill, Args: []*ir.Value{local}, Type: types.Unit, Span: v.Span})
+			}
+		}
+		reversed = append(reversed, v)
+	}
+	slices.Reverse(reversed)
+	block.Bindings = reversed
+}
+
+func (k killer) inside(v *ir.Value) {
+	switch e := v.Expr.(type) {
+	case *ir.If:
+		k.block(e.Then, nil)
+		k.block(e.Else, nil)
+	case *ir.Match:
+		for _, arm := range e.Arms {
+			k.block(arm.Body, arm.Pattern.Vars())
+		}
+	case *ir.Function:
+		if !isKernel(v) {
+			k.block(e.Body, e.Params)
+		}
+	}
+}
+
+func (k killer) use(v *ir.Value) {
+	if sweep := k.home[v]; sweep != nil {
+		sweep.dying = append(sweep.dying, v)
+		delete(k.home, v)
+	}
+}
+
+// holdsStorage reports whether ending v could free anything.
+func (k killer) holdsStorage(v *ir.Value) bool {
+	for memory.View.Is(v) {
+		v = v.Args[0]
+	}
+	return !v.IsAtom() && !isKernel(v) && !isWeight(v, k.once) && !memory.Result.Is(v) && !isEmptyTuple(v.Type)
+}
+
+func isEmptyTuple(t types.Type) bool {
+	leaves, err := memory.FlattenType(t)
+	return err == nil && len(leaves) == 0
+}

@@ -1,0 +1,263 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/types"
+)
+
+// layout moves transposes and reshapes later, past the operators that do not mind them, until they
+// cancel or reach a reader that takes a strided view. Convolutions decompose into a transpose, a
+// channels-last kernel and a transpose back, so this is what keeps a network channels-last, and
+// what leaves scalar operators next to the kernel that they can fuse with. It is exact.
+func layout(m *ir.Module, _ Config) error {
+	rules := []ir.Rule{foldConstants, dropIdentity, mergeViews, narrowOperands, sinkTranspose, sinkReshape, absorbPadding, shareValues()}
+	return rewrite(m, rules...)
+}
+
+// transposed returns what v is a transpose of, unless that is only a view of a constant.
+func transposed(v *ir.Value) (x *ir.Value, axes []int, ok bool) {
+	a, ok := ops.ViewTranspose.Match(v)
+	if !ok || viewed(v).IsAtom() {
+		return nil, nil, false
+	}
+	return v.Args[0], a.Axes, true
+}
+
+// viewed returns the first value under v that is not a view.
+func viewed(v *ir.Value) *ir.Value {
+	for isView(v) {
+		v = v.Args[0]
+	}
+	return v
+}
+
+// sinkTranspose rewrites op(transpose(x)) as transpose(op(x)), with op's axes renumbered.
+func sinkTranspose(b *ir.Builder, v *ir.Value) *ir.Value {
+	switch {
+	case !isPure(v) || len(v.Args) == 0:
+		return nil
+	case scalarOp(v) != 0:
+		return sinkPastScalar(b, v)
+	case ops.TensorConcat.Is(v):
+		return sinkPastConcat(b, v)
+	}
+	x, axes, ok := transposed(v.Args[0])
+	if !ok {
+		return nil
+	}
+	if ops.ViewReshape.Is(v) {
+		return sinkPastReshape(b, x, axes, v.Shape())
+	}
+	if result := applyBeneath(b, v, x, axes); result != nil {
+		return ops.Permuted(b, result, axes...)
+	}
+	return nil
+}
+
+// applyBeneath applies the operator of v to x, where v applies it to x transposed by axes.
+func applyBeneath(b *ir.Builder, v, x *ir.Value, axes []int) *ir.Value {
+	if a, ok := ops.ViewSlice.Match(v); ok {
+		a.Axis = axes[a.Axis]
+		return ops.ViewSlice.Call(b, a, x)
+	}
+	if a, ok := ops.KernelReduce.Match(v); ok {
+		a.Axes = slices.Sorted(slices.Values(permute(axes, a.Axes)))
+		return ops.KernelReduce.Call(b, a, x)
+	}
+	if a, ok := ops.KernelResample.Match(v); ok {
+		a.Axis = axes[a.Axis]
+		return ops.KernelResample.Call(b, a, x, v.Args[1], v.Args[2])
+	}
+	if a, ok := ops.KernelGather.Match(v); ok {
+		a.Axis = axes[a.Axis]
+		return ops.KernelGather.Call(b, a, x, ops.Permuted(b, v.Args[1], inverse(axes)...))
+	}
+	// These treat each row alike.
+	if last := len(axes) - 1; axes[last] == last && (ops.KernelNorm.Is(v) || isLinear(v)) {
+		return reapply(b, v, slices.Concat([]*ir.Value{x}, v.Args[1:])...)
+	}
+	return nil
+}
+
+// isLinear reports whether v multiplies rows by one matrix.
+func isLinear(v *ir.Value) bool {
+	a, ok := ops.KernelMatMul.Match(v)
+	return ok && a.Packing == kernel.Unpacked && v.Args[1].Rank() == 2
+}
+
+// sinkPastScalar follows the first operand that has the whole shape and is a transpose.
+func sinkPastScalar(b *ir.Builder, v *ir.Value) *ir.Value {
+	for _, lead := range v.Args {
+		_, axes, ok := transposed(lead)
+		if !ok || !slices.Equal(lead.Shape(), v.Shape()) {
+			continue
+		}
+		args := slices.Clone(v.Args)
+		for i, arg := range args {
+			if arg.Rank() > 0 {
+				args[i] = ops.Permuted(b, ops.Reshaped(b, arg, padded(arg.Shape(), v.Rank())...), inverse(axes)...)
+			}
+		}
+		// This rule must not see the new binding: another operand may now be a transpose in its turn.
+		result := sinkReshape(b, &ir.Value{Expr: v.Expr, Args: args, Type: types.Tensor{Shape: lead.Args[0].Shape(), DType: v.DType()}})
+		if result == nil {
+			result = b.Keep(v.Expr.(*ir.Apply), args...)
+		}
+		return ops.Permuted(b, result, axes...)
+	}
+	return nil
+}
+
+// padded returns shape with leading axes of extent 1, up to the given rank.
+func padded(shape types.Shape, rank int) types.Shape {
+	return slices.Concat(slices.Repeat(types.Ints(1), rank-len(shape)), shape)
+}
+
+// sinkPastConcat needs every part that is not a constant to be transposed alike.
+func sinkPastConcat(b *ir.Builder, v *ir.Value) *ir.Value {
+	var axes []int
+	parts := slices.Collect(v.Operands())
+	for _, part := range parts {
+		_, own, ok := transposed(part)
+		if ok && axes == nil {
+			axes = own
+		}
+		if !viewed(part).IsAtom() && (!ok || !slices.Equal(own, axes)) {
+			return nil
+		}
+	}
+	if axes == nil {
+		return nil
+	}
+	for i, part := range parts {
+		parts[i] = ops.Permuted(b, part, inverse(axes)...)
+	}
+	a, _ := ops.TensorConcat.Match(v)
+	return ops.Reshaped(b, ops.Permuted(b, ops.Joined(b, axes[a.Axis], parts...), axes...), v.Shape()...)
+}
+
+// sinkPastReshape reshapes x before it is transposed, if the axes that merge are adjacent in x.
+func sinkPastReshape(b *ir.Builder, x *ir.Value, axes []int, shape types.Shape) *ir.Value {
+	long := longAxes(x.Shape())
+	groups := regroup(x.Shape().Permute(axes), shape)
+	for i, g := range groups {
+		from := permute(axes, g.from)
+		if len(from) == 0 || len(g.to) == 0 {
+			return nil
+		}
+		if at := slices.Index(long, from[0]); !slices.Equal(from, long[at:min(at+len(from), len(long))]) {
+			return nil
+		}
+		groups[i].from = from
+	}
+	slices.SortFunc(groups, func(g, h group) int { return g.from[0] - h.from[0] })
+	var order []int // The result's axes, in the order that they have in x.
+	for _, g := range groups {
+		order = append(order, g.to...)
+	}
+	for axis, extent := range shape {
+		if extent.Is(1) {
+			order = slices.Insert(order, min(axis, len(order)), axis)
+		}
+	}
+	return ops.Permuted(b, ops.Reshaped(b, x, shape.Permute(order)...), inverse(order)...)
+}
+
+// sinkReshape rewrites op(reshape(x), y) as reshape(op(x, reshape(y))) for a scalar operator,
+// where x is computed by a kernel, and y can follow without a copy.
+func sinkReshape(b *ir.Builder, v *ir.Value) *ir.Value {
+	if scalarOp(v) == 0 {
+		return nil
+	}
+	for _, lead := range v.Args {
+		if !ops.ViewReshape.Is(lead) || !slices.Equal(lead.Shape(), v.Shape()) {
+			continue
+		}
+		x := lead.Args[0]
+		if x.Family() == nil && scalarOp(x) == 0 {
+			continue
+		}
+		shapes := make([]types.Shape, len(v.Args))
+		for i, arg := range v.Args {
+			var ok bool
+			if shapes[i], ok = followReshape(arg, v.Shape(), x.Shape()); !ok {
+				return nil
+			}
+		}
+		args := slices.Clone(v.Args)
+		for i, arg := range args {
+			args[i] = ops.Reshaped(b, arg, shapes[i]...)
+		}
+		return ops.Reshaped(b, b.Keep(v.Expr.(*ir.Apply), args...), v.Shape()...)
+	}
+	return nil
+}
+
+// followReshape returns the shape that an operand, which broadcasts to from, takes so as to
+// broadcast to to. In each group of axes it must be either whole or absent.
+func followReshape(operand *ir.Value, from, to types.Shape) (types.Shape, bool) {
+	if operand.Rank() == 0 {
+		return nil, true
+	}
+	own, shape := padded(operand.Shape(), len(from)), padded(nil, len(to))
+	for _, g := range regroup(from, to) {
+		if extents := own.Permute(g.from); slices.Equal(extents, from.Permute(g.from)) {
+			for _, axis := range g.to {
+				shape[axis] = to[axis]
+			}
+		} else if !extents.Len().Is(1) {
+			return nil, false
+		}
+	}
+	_, free := naturalWindow(operand).reshape(shape)
+	return shape, free && shape.Len() == own.Len()
+}
+
+// naturalWindow returns the window of v, if whatever it is a view of is dense.
+func naturalWindow(v *ir.Value) window {
+	const lookBack = 8
+	var chain []*ir.Value
+	for ; isView(v) && len(chain) < lookBack; v = v.Args[0] {
+		chain = append(chain, v)
+	}
+	w := denseWindow(v.Shape())
+	for _, view := range slices.Backward(chain) {
+		var ok bool
+		if w, ok = w.view(view); !ok {
+			w = denseWindow(view.Shape())
+		}
+	}
+	return w
+}
+
+// absorbPadding makes zeros that are joined to a convolution's data part of its own padding.
+func absorbPadding(b *ir.Builder, v *ir.Value) *ir.Value {
+	conv, ok := ops.KernelConv.Match(v)
+	if !ok {
+		return nil
+	}
+	concat, ok := ops.TensorConcat.Match(v.Args[0])
+	spatial := len(conv.Strides)
+	if !ok || concat.Axis < 1 || concat.Axis > spatial {
+		return nil
+	}
+	parts := slices.Collect(v.Args[0].Operands())
+	conv.Pads = slices.Clone(conv.Pads)
+	absorb := func(part, side int) {
+		if n, ok := parts[part].Shape()[concat.Axis].Const(); ok && len(parts) > 1 && isUniform(parts[part], 0) {
+			conv.Pads[side*spatial+concat.Axis-1] += int(n)
+			parts = slices.Delete(parts, part, part+1)
+		}
+	}
+	before := len(parts)
+	absorb(0, 0)
+	absorb(len(parts)-1, 1)
+	if len(parts) == before {
+		return nil
+	}
+	return ops.Reshaped(b, ops.KernelConv.Call(b, conv, ops.Joined(b, concat.Axis, parts...), v.Args[1]), v.Shape()...)
+}

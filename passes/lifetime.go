@@ -1,0 +1,171 @@
+package passes
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+)
+
+// A life is the steps during which the bytes of one memory.alloc_tensor are in use, through any
+// view. The arms of a branch are numbered one after the other, so that they can share bytes.
+type life struct {
+	tensor       *ir.Value
+	lower, upper int // Upper is exclusive, and 0 if no step uses the tensor.
+	// escapes says that the tensor is used in a way that this analysis does not follow.
+	escapes bool
+	// region is the earliest place where its size is known.
+	region site
+}
+
+// A site is the place in a block before one of its bindings.
+type site struct {
+	block *ir.Block
+	index int
+	order int // Of two sites that both dominate a binding, the later has the greater.
+}
+
+// lifetimes holds the lives of the tensors that a function itself allocates.
+type lifetimes struct {
+	lives       []*life
+	of          map[*ir.Value]*life // By tensor or view.
+	invokes     map[*ir.Value]int   // The step of each vm.invoke.
+	storageUses map[*ir.Value]int
+	steps       int
+	closures    []closure
+
+	entry   site
+	symbols map[string]site // Where each symbol in scope became known.
+	sites   int
+}
+
+// A closure is a nested function, with the symbols that it can see.
+type closure struct {
+	fn      *ir.Function
+	symbols []string
+}
+
+func findLifetimes(c closure) *lifetimes {
+	t := &lifetimes{
+		of: map[*ir.Value]*life{}, invokes: map[*ir.Value]int{}, storageUses: map[*ir.Value]int{},
+		entry: site{block: c.fn.Body}, symbols: map[string]site{},
+	}
+	t.define(c.symbols, t.entry)
+	for _, p := range c.fn.Params {
+		t.define(bareSymbols(p.Type), t.entry)
+	}
+	t.block(c.fn.Body, nil)
+	return t
+}
+
+// define records the names that are not in scope yet, and returns them.
+func (t *lifetimes) define(names []string, at site) (added []string) {
+	t.sites++
+	at.order = t.sites
+	for _, name := range names {
+		if _, ok := t.symbols[name]; !ok {
+			t.symbols[name], added = at, append(added, name)
+		}
+	}
+	return added
+}
+
+func (t *lifetimes) block(block *ir.Block, params []*ir.Value) {
+	var local []string
+	for _, p := range params {
+		local = append(local, t.define(bareSymbols(p.Type), site{block: block})...)
+	}
+	for i, v := range block.Bindings {
+		t.binding(v)
+		if name, ok := ir.DefinedSymbol(v); ok {
+			local = append(local, t.define([]string{name}, site{block: block, index: i + 1})...)
+		} else if v.Annotation != nil {
+			local = append(local, t.define(bareSymbols(v.Type), site{block: block, index: i + 1})...)
+		}
+	}
+	for leaf := range block.Result.Leaves() {
+		t.escape(leaf)
+	}
+	for _, name := range local {
+		delete(t.symbols, name)
+	}
+}
+
+func (t *lifetimes) binding(v *ir.Value) {
+	switch e := v.Expr.(type) {
+	case *ir.Apply:
+		t.apply(v)
+	case *ir.If:
+		t.step(v)
+		t.block(e.Then, nil)
+		t.block(e.Else, nil)
+	case *ir.Function:
+		if !isKernel(v) {
+			t.capture(e)
+		}
+	default:
+		for operand := range v.Operands() {
+			t.escape(operand)
+		}
+		if match, ok := e.(*ir.Match); ok {
+			for _, arm := range match.Arms {
+				t.block(arm.Body, arm.Pattern.Vars())
+			}
+		}
+	}
+}
+
+func (t *lifetimes) capture(fn *ir.Function) {
+	for use := range fn.Body.Uses() {
+		t.escape(use)
+	}
+	c := closure{fn: fn}
+	for name := range t.symbols {
+		c.symbols = append(c.symbols, name)
+	}
+	t.closures = append(t.closures, c)
+}
+
+func (t *lifetimes) apply(v *ir.Value) {
+	switch {
+	case memory.AllocTensor.Is(v):
+		l := &life{tensor: v, region: t.entry}
+		for _, d := range v.Shape() {
+			for name := range d.Symbols() {
+				if at := t.symbols[name]; at.order > l.region.order {
+					l.region = at
+				}
+			}
+		}
+		t.storageUses[v.Args[0]]++
+		t.lives, t.of[v] = append(t.lives, l), l
+	case memory.View.Is(v):
+		if l := t.of[v.Args[0]]; l != nil {
+			t.of[v] = l
+		}
+	case memory.Invoke.Is(v):
+		t.invokes[v] = t.steps
+		t.step(v)
+	case len(v.Args) > 0 && !memory.Kill.Is(v) && !memory.AllocStorage.Is(v) && !memory.Result.Is(v):
+		t.step(v)
+	}
+}
+
+// step counts one step, which uses the operands of v.
+func (t *lifetimes) step(v *ir.Value) {
+	for operand := range v.Operands() {
+		if l := t.of[operand]; l != nil {
+			if l.upper == 0 {
+				l.lower = t.steps
+			}
+			l.upper = t.steps + 1
+		}
+	}
+	t.steps++
+}
+
+func (t *lifetimes) escape(v *ir.Value) {
+	if l := t.of[v]; l != nil {
+		l.escapes = true
+	} else if memory.AllocStorage.Is(v) {
+		t.storageUses[v]++
+	}
+}

@@ -1,0 +1,330 @@
+package passes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/types"
+)
+
+// alignment is that of every tensor that the compiler allocates.
+const alignment = backend.Alignment
+
+// manifestAlloc makes memory explicit. Each kernel becomes a vm.invoke that writes into a tensor
+// with a storage of its own, or into its home; views become memory.view, and concatenations vanish.
+//
+// A tensor that leaves by a call, a closure's result or a data structure is dense, and on the
+// program's own device, so whoever receives it can rely on that.
+func manifestAlloc(m *ir.Module, config Config) error {
+	mainIsCalled, once := false, onceDefs(m)
+	for _, def := range m.Defs {
+		for use := range def.Fn.Body.Uses() {
+			mainIsCalled = mainIsCalled || use.Expr == ir.Global{Name: ir.Main}
+		}
+	}
+	for _, def := range m.Defs {
+		l := &lowerer{
+			config: config, once: once, values: map[*ir.Value]lowered{},
+			homes: &homes{of: map[*ir.Value]*spot{}, branches: map[*ir.Value][]*spot{}, at: devices{}},
+		}
+		for v := range def.Fn.Body.Walk() {
+			l.at.note(config, v)
+		}
+		var results []*spot
+		if once[def.Name] || def.Name == ir.Main && !mainIsCalled {
+			results = resultBuffers(def.Fn)
+		}
+		if _, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
+			l.Builder = b
+			l.function(def.Fn, results)
+			return nil
+		}); err != nil {
+			return err
+		}
+		if def.Name == ir.Main {
+			def.Fn.Attrs = def.Fn.Attrs.With(ir.AttrDevice, ir.Text(config.kind()))
+		}
+	}
+	return nil
+}
+
+// resultBuffers returns the caller's buffer for each leaf of the result whose size is known at the
+// call, and nil for the others. A function that manages its own memory gets none.
+func resultBuffers(fn *ir.Function) []*spot {
+	leaves, err := memory.FlattenType(fn.Body.Result.Type)
+	if err != nil || writesMemory(fn.Body) || slices.ContainsFunc(slices.Collect(fn.Body.Walk()), memory.Result.Is) {
+		return nil
+	}
+	known := map[string]bool{}
+	for _, p := range fn.Params {
+		for _, name := range bareSymbols(p.Type) {
+			known[name] = true
+		}
+	}
+	results := make([]*spot, len(leaves))
+	for i, t := range leaves {
+		if !slices.ContainsFunc(t.Shape, func(d types.Dim) bool {
+			return slices.ContainsFunc(slices.Collect(d.Symbols()), func(name string) bool { return !known[name] })
+		}) {
+			results[i] = (&buffer{Tensor: t, name: "result", result: i + 1}).whole()
+		}
+	}
+	return results
+}
+
+// bareSymbols returns the symbols that a value of type t can define.
+func bareSymbols(t types.Type) []string {
+	var names []string
+	eachExtent(t, t, func(d, _ types.Dim) {
+		if name, ok := d.Symbol(); ok {
+			names = append(names, name)
+		}
+	})
+	return names
+}
+
+type lowerer struct {
+	*ir.Builder
+	*homes
+	config Config
+	once   map[string]bool
+	values map[*ir.Value]lowered
+}
+
+// A lowered value is a tensor at a spot, a tuple that has been taken apart, or any other value.
+type lowered struct {
+	*spot
+	fields []lowered
+	other  *ir.Value
+}
+
+// opaque describes a value of the lowered program that is used as it is.
+func opaque(v *ir.Value, everywhere bool) lowered {
+	if t, ok := v.Type.(types.Tensor); ok {
+		return lowered{spot: (&buffer{Tensor: t, value: v, everywhere: everywhere}).whole()}
+	}
+	return lowered{other: v}
+}
+
+func (l *lowerer) lookup(v *ir.Value) lowered {
+	if found, ok := l.values[v]; ok {
+		return found
+	}
+	if v.Expr != (ir.Tuple{}) {
+		return opaque(v, v.IsAtom())
+	}
+	fields := make([]lowered, len(v.Args))
+	for i, field := range v.Args {
+		fields[i] = l.lookup(field)
+	}
+	return lowered{fields: fields}
+}
+
+func (l *lowerer) function(fn *ir.Function, results []*spot) {
+	l.find(fn.Body, results, true)
+	l.block(fn.Body, func(result lowered) *ir.Value { return l.store(result, results) })
+}
+
+// block lowers a block in place. What it gives is what finish makes of its old result.
+func (l *lowerer) block(block *ir.Block, finish func(result lowered) *ir.Value) {
+	*block = *l.Block(func() *ir.Value {
+		for _, v := range block.Bindings {
+			l.Span = v.Span
+			l.values[v] = l.binding(v)
+		}
+		l.Span = block.Span
+		return finish(l.lookup(block.Result))
+	})
+}
+
+func (l *lowerer) binding(v *ir.Value) lowered {
+	switch {
+	case isKernelCall(v):
+		return lowered{spot: l.kernel(v)}
+	case isView(v):
+		return lowered{spot: l.viewOf(v)}
+	case ops.TensorConcat.Is(v):
+		return lowered{spot: l.concat(v)}
+	case ops.TensorCopy.Is(v), ops.TensorSnapshot.Is(v):
+		return lowered{spot: l.put(l.lookup(v.Args[0]).spot, l.fresh(v))}
+	case ops.DeviceCopy.Is(v):
+		return lowered{spot: l.on(l.lookup(v.Args[0]).spot, l.at[v])}
+	case memory.Infeed.Is(v):
+		return l.infeed(v)
+	case l.branches[v] != nil:
+		return l.branchInPlace(v)
+	case v.Operator() != nil && (v.Family() != nil || scalarOp(v) != 0 || !v.Operator().Primitive):
+		l.Failf("%s has not been decomposed and fused", v.Operator().Name)
+	}
+	if p, ok := v.Expr.(ir.Project); ok && l.lookup(v.Args[0]).fields != nil {
+		return l.lookup(v.Args[0]).fields[p.Index]
+	}
+	return l.keep(v)
+}
+
+// keep lowers the operands and the blocks of a binding that stays.
+func (l *lowerer) keep(v *ir.Value) lowered {
+	for i, arg := range v.Args {
+		if memory.Invoke.Is(v) && i == 1 {
+			v.Args[i] = l.assemble(l.lookup(arg), l.tensor) // Kernels take any strides.
+		} else {
+			v.Args[i] = l.export(l.lookup(arg))
+		}
+	}
+	if fn, ok := v.Expr.(*ir.Function); !ok {
+		for _, arm := range v.Blocks() {
+			l.block(arm, l.export)
+		}
+	} else if !isKernel(v) {
+		l.function(fn, nil)
+	}
+	l.Span = v.Span
+	return opaque(l.Append(v), isWeight(v, l.once))
+}
+
+// assemble returns a value of the lowered program for x, with each tensor as leaf makes it.
+func (l *lowerer) assemble(x lowered, leaf func(*spot) *ir.Value) *ir.Value {
+	switch {
+	case x.spot != nil:
+		return leaf(x.spot)
+	case x.other != nil:
+		return x.other
+	}
+	fields := make([]*ir.Value, len(x.fields))
+	for i, field := range x.fields {
+		fields[i] = l.assemble(field, leaf)
+	}
+	return ir.NewTuple(fields...)
+}
+
+// export returns x with its tensors dense, and on the program's own device.
+func (l *lowerer) export(x lowered) *ir.Value {
+	return l.assemble(x, func(s *spot) *ir.Value { return l.tensor(l.dense(l.on(s, ""))) })
+}
+
+// store puts the leaves of x at the targets that are not nil, and exports the others.
+func (l *lowerer) store(x lowered, targets []*spot) *ir.Value {
+	if !slices.ContainsFunc(targets, func(s *spot) bool { return s != nil }) {
+		return l.export(x)
+	}
+	next := 0
+	return l.assemble(l.unpack(x), func(s *spot) *ir.Value {
+		if next++; targets[next-1] == nil {
+			return l.export(lowered{spot: s})
+		}
+		return l.tensor(l.put(s, targets[next-1]))
+	})
+}
+
+// unpack takes apart every tuple in x.
+func (l *lowerer) unpack(x lowered) lowered {
+	if x.spot != nil {
+		return x
+	}
+	fields := slices.Clone(x.fields)
+	if x.other != nil {
+		for _, field := range l.Fields(x.other) {
+			fields = append(fields, opaque(field, isWeight(field, l.once)))
+		}
+	}
+	for i, field := range fields {
+		fields[i] = l.unpack(field)
+	}
+	return lowered{fields: fields}
+}
+
+// nest arranges spots as the leaves of a value of type t, and returns those left over.
+func nest(t types.Type, spots []*spot) (lowered, []*spot) {
+	tuple, ok := t.(types.Tuple)
+	if !ok {
+		return lowered{spot: spots[0]}, spots[1:]
+	}
+	fields := make([]lowered, len(tuple))
+	for i, field := range tuple {
+		fields[i], spots = nest(field, spots)
+	}
+	return lowered{fields: fields}, spots
+}
+
+func (l *lowerer) branchInPlace(v *ir.Value) lowered {
+	targets := l.branches[v]
+	for _, target := range targets {
+		l.allocate(target.buffer)
+	}
+	result, _ := nest(v.Type, targets)
+	v.Args[0] = l.export(l.lookup(v.Args[0]))
+	for _, arm := range v.Blocks() {
+		l.block(arm, func(x lowered) *ir.Value {
+			l.store(x, targets)
+			return ir.NewTuple()
+		})
+	}
+	l.Span = v.Span
+	l.Emit(v.Expr, types.Unit, v.Args...)
+	return result
+}
+
+func (l *lowerer) infeed(v *ir.Value) lowered {
+	leaves, _ := memory.FlattenType(v.Type) // Its relation gives only tensors.
+	spots, tensors := make([]*spot, len(leaves)), make([]*ir.Value, len(leaves))
+	for i, t := range leaves {
+		spots[i] = (&buffer{Tensor: t, name: v.Name}).whole()
+		tensors[i] = l.tensor(spots[i])
+	}
+	memory.InfeedInto.Of(l.Builder, ir.NewTuple(tensors...))
+	result, _ := nest(v.Type, spots)
+	return result
+}
+
+func (l *lowerer) kernel(v *ir.Value) *spot {
+	result, needsUnitStride := cmp.Or(l.of[v], l.fresh(v)), unitStrideOperand(v)
+	operands := make([]*ir.Value, len(v.Args)-1)
+	for i, arg := range v.Args[1:] {
+		s := l.on(l.lookup(arg).spot, result.device)
+		if arg == needsUnitStride && !s.unitStride() {
+			s = l.dense(s)
+		}
+		operands[i] = l.tensor(s)
+	}
+	args := []*ir.Value{v.Args[0], ir.NewTuple(operands...), ir.NewTuple(l.tensor(result))}
+	size, err := l.config.scratch(result.device, describeCall(v), operands, v.Shape())
+	if err != nil {
+		l.Failf("%w", err)
+	}
+	if !size.Is(0) {
+		scratch := &buffer{Tensor: scratchType(size), name: "scratch", device: result.device}
+		args = append(args, ir.NewTuple(l.tensor(scratch.whole())))
+	}
+	memory.Invoke.Of(l.Builder, args...)
+	return result
+}
+
+func (l *lowerer) viewOf(v *ir.Value) *spot {
+	source, home := l.lookup(v.Args[0]).spot, l.of[v]
+	if home != nil {
+		if w, ok := home.source(v); ok {
+			l.put(source, &spot{home.buffer, w})
+			return home
+		}
+	}
+	w, ok := source.view(v)
+	if !ok {
+		source = l.dense(source)
+		w, _ = source.view(v)
+	}
+	return &spot{source.buffer, w}
+}
+
+func (l *lowerer) concat(v *ir.Value) *spot {
+	home := l.of[v]
+	parts := l.unpack(l.lookup(v.Args[0])).fields
+	for i, field := range fields(v, home) {
+		l.put(parts[i].spot, field)
+	}
+	l.allocate(home.buffer)
+	return home
+}

@@ -1,0 +1,50 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/types"
+)
+
+// pack gives products and convolutions their weights in the arrangement that kernels read fastest.
+// Packing is an operator like any other, so hoist runs it once where the weights are constant.
+// The second operand of a product is packed only then: a kernel packs any other as it goes.
+func pack(m *ir.Module, _ Config) error {
+	constant := constants{}
+	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		constant.note(v)
+		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
+			return packConv(b, a, v.Args[0], v.Args[1])
+		}
+		if a, ok := ops.KernelMatMul.Match(v); ok && a.Packing == kernel.Unpacked && constant.has(v.Args[1]) {
+			return packMatMul(b, a, v.Args[0], v.Args[1])
+		}
+		return nil
+	}, dropIdentity, mergeViews, shareValues())
+}
+
+func packMatMul(b *ir.Builder, a ops.MatMulKernelAttrs, x, w *ir.Value) *ir.Value {
+	if ops.ViewBroadcast.Is(w) || w.Shape()[w.Rank()-1].Is(1) {
+		return nil // Packing would multiply its size.
+	}
+	a.Packing, a.Columns = kernel.Panels, w.Shape()[w.Rank()-1]
+	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: w.Rank() - 2}, w))
+}
+
+func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value) *ir.Value {
+	last, groups := w.Rank()-1, types.Int(a.Groups)
+	columns := w.Shape()[last].FloorDiv(groups)
+	if depthwise := w.Shape()[last-1].Is(1) && columns.Is(1); depthwise {
+		if !isView(w) {
+			return nil
+		}
+		return ops.KernelConv.Call(b, a, x, ops.TensorCopy.Of(b, w))
+	}
+	grouped := ops.Reshaped(b, w, slices.Concat(w.Shape()[:last], types.Shape{groups, columns})...)
+	a.Packing, a.Columns = kernel.Panels, columns
+	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
+	return ops.KernelConv.Call(b, a, x, packed)
+}

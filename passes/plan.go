@@ -1,0 +1,252 @@
+package passes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/packing"
+	"github.com/tenon/tenon/types"
+)
+
+// planMemory packs the tensors that have a storage to themselves into one storage for each region
+// and device. A kernel's result takes over the bytes of an operand that dies there, where the
+// kernel allows it.
+//
+// Lifetimes do not depend on sizes, so the plan is made once for all of them. It is solved at
+// typical dimensions, and what is kept is which buffer lies on which: each offset is the highest
+// top among the buffers beneath it. That cannot overlap at any dimensions.
+func planMemory(m *ir.Module, _ Config) error {
+	typical := typicalDims(m)
+	var queue []closure
+	for _, def := range m.Defs {
+		queue = append(queue, closure{fn: def.Fn})
+	}
+	for i := 0; i < len(queue); i++ {
+		t := findLifetimes(queue[i])
+		queue = append(queue, t.closures...)
+		if err := planFunction(m, queue[i].fn, t, typical); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// typicalDims guesses the symbols' values: one item in a batch, and a hundred or so of all else.
+func typicalDims(m *ir.Module) func(string) (int64, bool) {
+	guesses := map[types.Dim]int64{threads: 2}
+	if main := m.Def(ir.Main); main != nil {
+		for _, p := range main.Fn.Params {
+			if p.Rank() > 1 {
+				guesses[p.Shape()[0]] = 1
+			}
+		}
+	}
+	return func(name string) (int64, bool) { return cmp.Or(guesses[types.Sym(name)], 128), true }
+}
+
+// A slot is a run of bytes in an arena, which tensors use one after another.
+type slot struct {
+	lower, upper int
+	tensors      []*ir.Value
+	size         types.Dim
+}
+
+type arenaKey struct {
+	region site
+	device string
+}
+
+func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(string) (int64, bool)) error {
+	slots := map[*life]*slot{}
+	for _, l := range t.lives {
+		if t.ownsStorage(l) && !l.escapes {
+			slots[l] = &slot{l.lower, l.upper, []*ir.Value{l.tensor}, paddedSize(l.tensor.Type.(types.Tensor).Bytes())}
+		}
+	}
+	for v := range fn.Body.Walk() {
+		if _, ok := t.invokes[v]; ok {
+			t.reuseOperand(m, v, slots)
+		}
+	}
+	arenas := map[arenaKey][]*slot{}
+	var order []arenaKey
+	for _, l := range t.lives {
+		if s := slots[l]; s != nil && s.tensors[0] == l.tensor {
+			key := arenaKey{l.region, storageDevice(l.tensor)}
+			if arenas[key] == nil {
+				order = append(order, key)
+			}
+			arenas[key] = append(arenas[key], s)
+		}
+	}
+	inserted, replaced := map[site][]*ir.Value{}, map[*ir.Value]bool{}
+	for _, key := range order {
+		slots := arenas[key]
+		if len(slots) == 1 && len(slots[0].tensors) == 1 {
+			continue
+		}
+		block, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
+			b.Span = slots[0].tensors[0].Span
+			return buildArena(b, key.device, slots, typical, replaced)
+		})
+		if err != nil {
+			return err
+		}
+		key.region.order = 0
+		inserted[key.region] = append(inserted[key.region], block.Bindings...)
+	}
+	splice(fn.Body, inserted, replaced)
+	return nil
+}
+
+func paddedSize(bytes types.Dim) types.Dim {
+	return types.Max(bytes, types.Int(0)).CeilDiv(types.Int(alignment)).Mul(types.Int(alignment))
+}
+
+func storageDevice(tensor *ir.Value) string {
+	a, _ := memory.AllocStorage.Match(tensor.Args[0])
+	return a.Device
+}
+
+// ownsStorage reports whether a tensor is all that its storage is for.
+func (t *lifetimes) ownsStorage(l *life) bool {
+	storage := l.tensor.Args[0]
+	return memory.AllocStorage.Is(storage) && t.storageUses[storage] == 1 && memory.DimOf(l.tensor.Args[1]).Is(0) &&
+		memory.DimOf(storage.Args[0]) == l.tensor.Type.(types.Tensor).Bytes() &&
+		memory.DimOf(storage.Args[1]).AtMost(types.Int(alignment))
+}
+
+// reuseOperand moves the result of a vm.invoke into the slot of an operand, if it can.
+func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, slots map[*life]*slot) {
+	step, operands, result := t.invokes[invoke], invoke.Args[1].Args, invoke.Args[2].Args[0]
+	own := slots[t.of[result]]
+	if own == nil || own.lower != step || !t.isWhole(result) || !isKernel(invoke.Args[0]) {
+		return
+	}
+	var safe []bool
+	for _, operand := range operands {
+		s := slots[t.of[operand]]
+		if s == nil || s.upper != step+1 || s.size != own.size || t.of[operand].region != t.of[result].region ||
+			storageDevice(s.tensors[0]) != storageDevice(own.tensors[0]) {
+			continue
+		}
+		if safe == nil {
+			safe = fused.Overwritable(m, invoke.Args[0].Expr.(*ir.Function))
+		}
+		usable := true
+		for i, other := range operands {
+			if slots[t.of[other]] == s {
+				usable = usable && safe[i] && t.isWhole(other) && types.Equal(other.Type, result.Type)
+			}
+		}
+		if usable {
+			s.upper, s.tensors, slots[t.of[result]] = own.upper, append(s.tensors, own.tensors...), s
+			return
+		}
+	}
+}
+
+// isWhole reports whether v is all of a tensor that the function allocates, in its own order.
+func (t *lifetimes) isWhole(v *ir.Value) bool {
+	tensor := t.of[v].tensor
+	if v == tensor {
+		return true
+	}
+	w := window{memory.DimOf(v.Args[1]), v.Shape(), memory.ShapeOf(v.Args[3])}
+	return v.Args[0] == tensor && w.offset.Is(0) && w.isDense() && v.Shape().Len() == tensor.Shape().Len()
+}
+
+// buildArena adds the storage for some slots, moves their tensors into it, and notes the storages
+// that they leave.
+func buildArena(b *ir.Builder, device string, slots []*slot, typical func(string) (int64, bool), replaced map[*ir.Value]bool) *ir.Value {
+	buffers := make([]packing.Buffer, len(slots))
+	for i, s := range slots {
+		size, err := s.size.Eval(typical)
+		if err != nil || size > maxPlannedSize {
+			size = maxPlannedSize // Only the order depends on it.
+		}
+		buffers[i] = packing.Buffer{Lower: s.lower, Upper: s.upper, Size: max(size, 1)}
+	}
+	stacking := packing.Stack(buffers, packing.Place(buffers))
+	offsets, tops := make([]types.Dim, len(slots)), make([]types.Dim, len(slots))
+	covered, maxima := make([]bool, len(slots)), maxima{b, map[types.Dim]types.Dim{}}
+	for _, i := range stacking.Order {
+		offsets[i] = maxima.of(permute(tops, stacking.Below[i]))
+		tops[i] = offsets[i].Add(slots[i].size)
+		for _, below := range stacking.Below[i] {
+			covered[below] = true
+		}
+	}
+	var summits []types.Dim
+	for i, top := range tops {
+		if !covered[i] {
+			summits = append(summits, top)
+		}
+	}
+	arena := newStorage(b, device, maxima.of(summits))
+	arena.Name = "arena"
+	for i, s := range slots {
+		for _, tensor := range s.tensors {
+			replaced[tensor.Args[0]] = true
+			tensor.Args[0], tensor.Args[1] = arena, ir.NewDim(offsets[i])
+		}
+	}
+	return arena
+}
+
+// maxPlannedSize keeps the sum of all sizes, at the typical dimensions, far from overflow.
+const maxPlannedSize = 1 << 40
+
+// maxima names each maximum that it cannot work out, so that offsets stay short however many
+// buffers lie beneath them.
+type maxima struct {
+	*ir.Builder
+	names map[types.Dim]types.Dim
+}
+
+func (m maxima) of(dims []types.Dim) types.Dim {
+	var peaks []types.Dim
+	for _, d := range dims {
+		if !slices.ContainsFunc(peaks, d.AtMost) {
+			peaks = append(slices.DeleteFunc(peaks, func(peak types.Dim) bool { return peak.AtMost(d) }), d)
+		}
+		if len(peaks) > 2 {
+			peaks = append(peaks[2:], m.name(types.Max(peaks[0], peaks[1])))
+		}
+	}
+	switch len(peaks) {
+	case 0:
+		return types.Int(0)
+	case 1:
+		return peaks[0]
+	}
+	return m.name(types.Max(peaks[0], peaks[1]))
+}
+
+func (m maxima) name(d types.Dim) types.Dim {
+	if _, ok := m.names[d]; !ok {
+		m.names[d] = m.Fresh()
+		ir.ShapeLet.Call(m.Builder, ir.LetAttrs{Name: m.names[d], Dim: d})
+	}
+	return m.names[d]
+}
+
+// splice inserts bindings at sites in a block and its arms, and removes others.
+func splice(block *ir.Block, inserted map[site][]*ir.Value, removed map[*ir.Value]bool) {
+	var bindings []*ir.Value
+	for i, v := range block.Bindings {
+		bindings = append(bindings, inserted[site{block: block, index: i}]...)
+		if !removed[v] {
+			bindings = append(bindings, v)
+		}
+		if !isKernel(v) {
+			for _, inner := range v.Blocks() {
+				splice(inner, inserted, removed)
+			}
+		}
+	}
+	block.Bindings = bindings
+}
