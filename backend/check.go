@@ -14,6 +14,16 @@ var (
 	errOtherBuffer  = fmt.Errorf("the buffer cannot be used here: %w", ErrForeign)
 )
 
+// CheckBuffer returns an error unless d would take b. It moves nothing, so a caller can check all
+// its buffers before it moves any.
+func CheckBuffer(d Device, b Buffer) error {
+	if b.block == nil && b.size > 0 && !d.Describe().HostMemory {
+		return errBorrowed
+	}
+	b.size = 0
+	return d.Fill(b, 0)
+}
+
 // Check returns an error unless the device is open and b is alive on it. It is all that
 // [Mover.Fill] needs.
 func (l *Ledger) Check(b Buffer) error {

@@ -46,7 +46,7 @@ type Device interface {
 }
 
 // A Mover copies and fills memory. Each method checks its buffers before any byte moves, and
-// the two sides of a copy must have the same length.
+// the two sides of a copy must have the same length. Moving no bytes costs no more than the checks.
 type Mover interface {
 	// Upload copies from the host. The caller may reuse src as soon as it returns.
 	Upload(dst Buffer, src []byte) error

@@ -8,7 +8,7 @@ import (
 )
 
 // Counts says how often each method of a device or its streams was called, successfully or not.
-// A captured launch counts once, when it is captured.
+// A captured launch counts once, when it is captured. A fill of no bytes, which is a check, does not.
 type Counts struct {
 	Allocs, Frees, Binds, Launches      int
 	Uploads, Downloads, Copies, Fills   int
@@ -92,12 +92,12 @@ func (m countedMover) Copy(dst, src backend.Buffer) error {
 }
 
 func (m countedMover) Fill(dst backend.Buffer, value byte) error {
-	m.counter.add(&m.counter.counts.Fills, 1)
+	m.counter.add(&m.counter.counts.Fills, min(dst.Len(), 1))
 	return m.mover.Fill(dst, value)
 }
 
 func (m countedMover) Fill32(dst backend.Buffer, value uint32) error {
-	m.counter.add(&m.counter.counts.Fills, 1)
+	m.counter.add(&m.counter.counts.Fills, min(dst.Len(), 1))
 	return m.mover.Fill32(dst, value)
 }
 

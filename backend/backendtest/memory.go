@@ -168,7 +168,8 @@ func testBadMoves(f *fixture, m backend.Mover, finish func()) {
 		m.Copy(b, short), m.Copy(short, b))
 	f.refused(backend.ErrAlignment, m.Fill32(short, 0), m.Fill32(f.sub(b, 2, 4), 0))
 	for want, bad := range map[error]backend.Buffer{backend.ErrFreed: gone, backend.ErrForeign: foreign} {
-		f.refused(want, m.Upload(bad, host[:8]), m.Download(host[:8], bad), m.Copy(b, bad), m.Copy(bad, b), m.Fill(bad, 0), m.Fill32(bad, 0))
+		f.refused(want, m.Upload(bad, host[:8]), m.Download(host[:8], bad), m.Copy(b, bad), m.Copy(bad, b),
+			m.Fill(bad, 0), m.Fill32(bad, 0), backend.CheckBuffer(f.device, bad))
 	}
 	finish() // Bad arguments are not the stream's error.
 	f.holds(b, "12345678")
@@ -184,7 +185,7 @@ func testHostMemory(f *fixture) {
 		assert.Equal(f, "mine", string(host))
 		assert.Equal(f, "mine", string(b.Bytes()))
 	} else {
-		f.refused(backend.ErrForeign, err)
+		f.refused(backend.ErrForeign, err, backend.CheckBuffer(f.device, backend.HostBuffer(host)))
 	}
 	f.refused(backend.ErrForeign, f.device.Free(backend.HostBuffer(host)))
 }
