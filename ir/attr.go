@@ -1,8 +1,11 @@
 package ir
 
 import (
+	"bufio"
 	"slices"
+	"strings"
 
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -14,6 +17,15 @@ type Attrs []Attr
 type Attr struct {
 	Name  string
 	Value Literal
+}
+
+// String returns a as Relay text.
+func (a Attr) String() string {
+	var text strings.Builder
+	p := &printer{out: bufio.NewWriter(&text), indices: map[*tensor.Tensor]int{}}
+	p.attr(a)
+	_ = p.out.Flush() // A strings.Builder does not fail.
+	return text.String()
 }
 
 // A Literal is the value of an attribute: a [Dim] (which an unsuffixed integer and a bare name

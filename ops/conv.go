@@ -41,7 +41,7 @@ func defineConvolutions(n int) {
 		"and then all the trailing ones. The sum is kept in out_dtype.", defaults,
 		func(b *ir.Builder, a convAttrs, args []*ir.Value) *ir.Value {
 			return a.apply(b, n, "OI", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
-				return Convolved(b, x, withoutMultiplier(b, x, w, o.Groups), nil, o)
+				return Convolved(b, x, a.withoutMultiplier(b, x, w), nil, o)
 			})
 		})
 
@@ -86,9 +86,10 @@ func declared(b *ir.Builder, y *ir.Value, axis int, attribute string, extent *ty
 
 // withoutMultiplier reads TVM's other form of a depthwise weight, (c, multiplier, window...), as
 // (c * multiplier, 1, window...).
-func withoutMultiplier(b *ir.Builder, x, w *ir.Value, groups int) *ir.Value {
-	shape, c := w.Shape(), types.Int(groups)
-	if groups == 1 || x.Shape()[1] != c || shape[0] != c {
+func (a convAttrs) withoutMultiplier(b *ir.Builder, x, w *ir.Value) *ir.Value {
+	shape, c := w.Shape(), types.Int(a.Groups)
+	depthwise := x.Shape()[1] == c || a.Channels != nil && *a.Channels == c.Mul(shape[1])
+	if a.Groups == 1 || shape[0] != c || !depthwise {
 		return w
 	}
 	return Reshaped(b, w, slices.Concat(types.Shape{c.Mul(shape[1]), types.Int(1)}, shape[2:])...)

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
@@ -102,11 +103,8 @@ type phase struct {
 // Those positions are p*stride + k*dilation - pad for a position p in the data.
 func (d *deconvolution) phase(i, r int) phase {
 	stride, dilation := d.Strides[i], d.Dilations[i]
-	p := phase{step: 1}
-	for p.step*dilation%stride != 0 {
-		p.step++
-	}
-	p.dilation = p.step * dilation / stride
+	ratio := big.NewRat(int64(stride), int64(dilation)) // In its lowest terms.
+	p := phase{step: int(ratio.Num().Int64()), dilation: int(ratio.Denom().Int64())}
 	for first := range min(p.step, d.window[i]) {
 		if (first*dilation-d.Pads[i]-r)%stride == 0 {
 			p.taps = (d.window[i]-1-first)/p.step + 1

@@ -140,7 +140,7 @@ func wholeSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
 	if c := step.Constant(); c != nil && knownStart && knownStop {
 		return stepsBetween(from[0], to[0], c.At(0).Int())
 	}
-	return b.Bind(stepsBetweenScalars(b, start, stop, step))
+	return stepsBetweenScalars(b, start, stop, step)
 }
 
 // stepsBetween returns how many of begin, begin + step and so on come before end.
@@ -152,21 +152,26 @@ func stepsBetween(begin, end types.Dim, step int64) types.Dim {
 }
 
 // stepsBetweenScalars is [stepsBetween] for int64 scalars.
-func stepsBetweenScalars(b *ir.Builder, begin, end, step *ir.Value) *ir.Value {
-	return countOf(b, Negative.Of(b, FloorDivide.Of(b, Subtract.Of(b, begin, end), step)), step)
+func stepsBetweenScalars(b *ir.Builder, begin, end, step *ir.Value) types.Dim {
+	return boundSteps(b, Negative.Of(b, FloorDivide.Of(b, Subtract.Of(b, begin, end), step)), step)
 }
 
-// countOf returns a number of steps that is ready to bind: at least 0, unless the step is 0,
-// which then stops the run.
-func countOf(b *ir.Builder, steps, step *ir.Value) *ir.Value {
-	return Where.Of(b, Equal.Of(b, step, like(step, 0)), integer(-1), Maximum.Of(b, steps, integer(0)))
+// boundSteps returns a number of steps as a dimension, or 0 if it is negative. It requires that
+// the step is not 0.
+func boundSteps(b *ir.Builder, steps, step *ir.Value) types.Dim {
+	steps = Maximum.Of(b, Converted(b, steps, tensor.Int64), integer(0))
+	if step.Constant() != nil && !isConstant(step, 0) {
+		return b.Bind(steps)
+	}
+	dims := bindEach(b, steps, Converted(b, Equal.Of(b, step, like(step, 0)), tensor.Int64))
+	b.Equal(dims[1], types.Int(0), "the step must not be 0")
+	return dims[0]
 }
 
 func realSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
 	from, to, by := start.Constant(), stop.Constant(), step.Constant()
 	if from == nil || to == nil || by == nil {
-		steps := Ceil.Of(b, Divide.Of(b, Subtract.Of(b, stop, start), step))
-		return b.Bind(countOf(b, Converted(b, steps, tensor.Int64), step))
+		return boundSteps(b, Ceil.Of(b, Divide.Of(b, Subtract.Of(b, stop, start), step)), step)
 	}
 	steps := math.Ceil((to.At(0).Float() - from.At(0).Float()) / by.At(0).Float())
 	if math.IsNaN(steps) || steps > longestAxis {

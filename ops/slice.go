@@ -104,13 +104,13 @@ func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value)
 		return Minimum.Of(b, Maximum.Of(b, scalarFromStart(b, bound, n), low), high)
 	}
 	begin = place(begin)
+	first := Maximum.Of(b, begin, zero) // It is -1 only if the slice is empty.
 	count := stepsBetweenScalars(b, begin, place(end), step)
 	if fixed == nil || fixed.At(0).Float() == 0 || math.Abs(fixed.At(0).Float()) > math.MaxInt32 {
-		positions := Add.Of(b, Multiply.Of(b, Positions(b, 1, 0, b.Bind(count)), step), begin)
+		positions := Add.Of(b, Multiply.Of(b, Positions(b, 1, 0, count), step), first)
 		return Taken(b, x, positions, axis, kernel.Clamp)
 	}
-	dims := bindEach(b, Maximum.Of(b, begin, zero), count)
-	return stepped(b, x, SliceAttrs{Axis: axis, Begin: dims[0], Extent: dims[1], Step: int(fixed.At(0).Int())})
+	return stepped(b, x, SliceAttrs{Axis: axis, Begin: b.Bind(first), Extent: count, Step: int(fixed.At(0).Int())})
 }
 
 // scalarFromStart is [fromStart] for int64 scalars.
