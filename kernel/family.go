@@ -47,6 +47,16 @@ const (
 	// Panels cuts the last axis, of n columns, into panels of [PanelWidth], the last padded with
 	// zeros: (batch..., rows..., n) becomes (batch..., ceil(n/16), rows..., 16).
 	Panels Packing = "panel16.v1"
+	// Winograd prepares the float32 weights (1, 3, 3, c, o) of a [Conv] for the algorithm
+	// F(4x4, 3x3), with c at least 1, one group, and strides and dilations of 1. Each window g
+	// becomes the 6 by 6 matrix G * g * transpose(G), and those go into Panels:
+	// (1, ceil(o/16), 6, 6, c, 16). The rows of G are (1/4, 0, 0), (-1/6, ∓1/6, -1/6),
+	// (1/24, ±1/12, 1/6) and (0, 0, 1).
+	//
+	// Such a convolution does a quarter of the multiplications. It rounds about ten times worse,
+	// and an infinity or a NaN may spread through a square of 4 by 4 results. Only the host need
+	// read this packing.
+	Winograd Packing = "winograd4x3.v1"
 )
 
 // PanelWidth is the number of columns in each of the [Panels].

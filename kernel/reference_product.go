@@ -20,6 +20,9 @@ func (f MatMul) reference(a, b view, value tensor.DType) valueFunc {
 }
 
 func (f Conv) reference(x, w view, result []int, value tensor.DType) valueFunc {
+	if f.Packing == Winograd {
+		f.Packing, w = Panels, fromWinograd(w)
+	}
 	space := x.Shape[1 : len(x.Shape)-1]
 	window := f.window(w.Shape)
 	inputs, outputs := fromEnd(x.Shape, 1)/f.Groups, fromEnd(result, 1)/f.Groups
@@ -73,6 +76,9 @@ func (f Pack) reference(x view) valueFunc {
 		copy(from, at[:f.Batch])
 		copy(from[f.Batch:], at[f.Batch+1:])
 		from[len(from)-1] = column
+		if f.Packing == Winograd {
+			return toWinograd(x, from), nil
+		}
 		return x.get(from), nil
 	}
 }

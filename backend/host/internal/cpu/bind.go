@@ -23,8 +23,13 @@ func Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types
 
 func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
 	var bytes types.Dim
-	if _, ok := k.Family.(kernel.Sort); ok {
+	switch f := k.Family.(type) {
+	case kernel.Sort:
 		bytes = sortScratch(operands[0], result)
+	case kernel.Conv:
+		if f.Packing == kernel.Winograd {
+			bytes = winogradScratch(operands[0])
+		}
 	}
 	return bytes.CeilDiv(types.Int(cacheLine)).Mul(types.Int(cacheLine))
 }

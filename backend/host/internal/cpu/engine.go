@@ -40,12 +40,16 @@ func New(threads int) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("TENON_ISA: %w", err)
 	}
+	return newEngine(level, threads), nil
+}
+
+func newEngine(level *simd.Level, threads int) *Engine {
 	e := &Engine{level: level, pool: pool.New(threads), helpers: make([]*worker, threads)}
 	for thread := 1; thread < threads; thread++ {
 		e.helpers[thread] = newWorker(level, thread)
 	}
 	e.spare.Store(newWorker(level, 0))
-	return e, nil
+	return e
 }
 
 // Close ends the engine's threads.

@@ -57,6 +57,10 @@ func (b *binder) matMul(f kernel.MatMul) {
 }
 
 func (b *binder) conv(f kernel.Conv) {
+	if f.Packing == kernel.Winograd {
+		b.winograd(f)
+		return
+	}
 	if !b.knows(f.Packing) {
 		return
 	}

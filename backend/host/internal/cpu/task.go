@@ -22,6 +22,7 @@ type Task struct {
 	phases   []phase
 
 	// The state of the current run.
+	runs        int      // Counts from 1.
 	buffers     [][]byte // Keeps the memory behind every address alive, and off the stack.
 	scratchAddr view.Addr
 	stop        *atomic.Bool
@@ -53,6 +54,7 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	if err := t.place(buffers); err != nil {
 		return err
 	}
+	t.runs++
 	t.stop, t.caller = stop, t.engine.borrow()
 	for i := range t.phases {
 		if p := &t.phases[i]; p.units <= p.grain {

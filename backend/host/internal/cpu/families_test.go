@@ -1,0 +1,321 @@
+package cpu
+
+import (
+	"encoding/binary"
+	"flag"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+var trials = flag.Int("trials", 100, "the number of random calls of each family")
+
+// engines returns one with one thread and one with three, for each level.
+func engines(tb testing.TB) []*Engine {
+	var all []*Engine
+	for _, level := range simd.Levels() {
+		for _, threads := range []int{1, 3} {
+			e := newEngine(level, threads)
+			tb.Cleanup(e.Close)
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// A generator makes random calls, which between them must reach each of the named tasks.
+type generator struct {
+	name    string
+	build   func(*trial)
+	reaches []string
+}
+
+var generators = []generator{
+	{"map", randomMap, []string{"map", "map/transpose"}},
+	{"matmul", randomMatMul, []string{"matmul", "matmul/gemm", "matmul/gemm+staged"}},
+	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
+	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
+	{"winograd", randomWinograd, []string{"conv/winograd"}},
+	{"pool", randomPool, []string{"pool", "pool/vector"}},
+	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across"}},
+	{"norm", randomNorm, []string{"norm", "norm/vector"}},
+	{"attention", randomAttention, []string{"attention", "attention/vector"}},
+	{"resample", randomResample, []string{"resample", "resample/vector"}},
+	{"gather", randomGather, []string{"gather", "gather/rows"}},
+	{"scatter", randomScatter, []string{"scatter"}},
+	{"sort", randomSort, []string{"sort"}},
+	{"scan", randomScan, []string{"scan"}},
+	{"pack", randomPack, []string{"pack"}},
+}
+
+func (g generator) trial(tb testing.TB, seed int) *trial {
+	t := newTrial(tb, seed)
+	t.awkward = pick(t, 0, 0.1, 0.4)
+	g.build(t)
+	return t
+}
+
+func TestEveryLevelAgreesWithTheReference(t *testing.T) {
+	all := engines(t)
+	for _, g := range generators {
+		t.Run(g.name, func(t *testing.T) {
+			var reached []string
+			for seed := 0; seed < *trials && !t.Failed(); seed++ {
+				reached = append(reached, g.trial(t, seed).check(all))
+			}
+			assert.Subset(t, reached, g.reaches)
+		})
+	}
+}
+
+func TestRunDoesNotAllocate(t *testing.T) {
+	for _, level := range simd.Levels() {
+		e := newEngine(level, 1)
+		for _, g := range generators {
+			for seed := range *trials / 8 {
+				trial := g.trial(t, seed)
+				task, buffers := trial.bind(e)
+				var err error
+				assert.Zero(t, testing.AllocsPerRun(1, func() { err = task.Run(buffers, nil) }), "%s on %s: %v", task, level.Name, trial)
+				require.NoError(t, err)
+			}
+		}
+	}
+}
+
+// sizes returns extents up to the given ones, with a product of at most budget.
+func (t *trial) sizes(budget int, most ...int) []int {
+	sizes := make([]int, len(most))
+	for _, i := range t.Perm(len(most)) {
+		limit := max(1, min(most[i], budget))
+		sizes[i] = pick(t, t.size(limit), 1+t.IntN(limit))
+		budget /= sizes[i]
+	}
+	return sizes
+}
+
+func (t *trial) shape() []int { return t.sizes(20000, slices.Repeat([]int{3000}, t.size(4))...) }
+
+func randomMap(t *trial) {
+	t.family(kernel.Map{}, 0, t.sizes(30000, slices.Repeat([]int{10000}, t.IntN(4))...)...)
+	t.chain(t.load(t.float(), t.call.Result.Shape...))
+}
+
+func randomMatMul(t *trial) {
+	s, d := t.sizes(300_000, 3, 200, 2500, 300), t.float()
+	batch, m, k, n := s[0], s[1], s[2], s[3]
+	f := kernel.MatMul{Packing: pick(t, kernel.Unpacked, kernel.Panels)}
+	t.family(f, d, batch, m, n)
+	t.operand(d, pick(t, 1, batch), m, k)
+	if t.terms = k; f.Packing == kernel.Panels {
+		t.packed(d, kernel.Pack{Packing: f.Packing, Batch: 1}, pick(t, 1, batch), k, n)
+	} else {
+		t.operand(d, pick(t, 1, batch), k, n)
+	}
+	t.epilogue()
+}
+
+// sliding returns a window over the given space, and the space of the result.
+func (t *trial) sliding(space []int, most int) (f kernel.Pool, out []int) {
+	f.Pads = make([]int, 2*len(space))
+	for i, n := range space {
+		size, stride, dilation := t.size(most), pick(t, 1, 1, 2, 3), pick(t, 1, 1, 1, 2)
+		reach := dilation*(size-1) + 1
+		f.Pads[i] = t.IntN(reach + 1)
+		f.Pads[len(space)+i] = max(t.IntN(reach), reach-n-f.Pads[i])
+		f.Size, f.Strides, f.Dilations = append(f.Size, size), append(f.Strides, stride), append(f.Dilations, dilation)
+		out = append(out, (n+f.Pads[i]+f.Pads[len(space)+i]-reach)/stride+1)
+	}
+	return f, out
+}
+
+func image(n int, space []int, channels int) []int {
+	return slices.Concat([]int{n}, space, []int{channels})
+}
+
+func (t *trial) conv(d tensor.DType, packing kernel.Packing, n int, space []int, groups, in, out int) {
+	w, cells := t.sliding(space, 9-2*len(space))
+	t.family(kernel.Conv{Strides: w.Strides, Dilations: w.Dilations, Pads: w.Pads, Groups: groups, Packing: packing}, d, image(n, cells, groups*out)...)
+	t.operand(d, image(n, space, groups*in)...)
+	if t.terms = in * kernel.Dense(w.Size...).Len(); packing == kernel.Panels {
+		t.packed(d, kernel.Pack{Packing: packing, Batch: 1}, image(groups, append(w.Size, in), out)...)
+	} else {
+		t.operand(d, append(w.Size, in, groups*out)...)
+	}
+	t.epilogue()
+}
+
+func randomConv(t *trial) {
+	s := t.sizes(25000, 2, pick(t, 1, 3), pick(t, 4, 40, 700), 100, 40, 20, 4)
+	t.conv(t.float(), pick(t, kernel.Unpacked, kernel.Panels, kernel.Panels), s[0], s[4:pick(t, 5, 6, 6, 7)], s[1], s[2], s[3])
+}
+
+func randomDepthwise(t *trial) {
+	s := t.sizes(20000, 2, 300, 300, 40, 4)
+	t.conv(t.float(), kernel.Unpacked, s[0], s[2:pick(t, 3, 4, 4, 5)], s[1], 1, 1)
+}
+
+func randomWinograd(t *trial) {
+	s := t.sizes(20000, 2, 30, 50, pick(t, 20, 300), 100)
+	pads := []int{t.IntN(3), t.IntN(3), 1 + t.IntN(2), 1 + t.IntN(2)}
+	f := kernel.Conv{Strides: []int{1, 1}, Dilations: []int{1, 1}, Pads: pads, Groups: 1, Packing: kernel.Winograd}
+	t.family(f, f32, s[0], s[1]+pads[0]+pads[2]-2, s[2]+pads[1]+pads[3]-2, s[4])
+	t.operand(f32, s[:4]...)
+	t.packed(f32, kernel.Pack{Packing: f.Packing, Batch: 1}, 1, 3, 3, s[3], s[4])
+	t.terms = 9 * s[3] * 4 // It may be twice as far out.
+	t.epilogue()
+}
+
+// spoil now and then puts a NaN or an infinity in the data.
+func (t *trial) spoil(d tensor.DType, data []byte) {
+	if t.IntN(4) == 0 {
+		tensor.FloatScalar(d, pick(t, math.NaN(), math.Inf(1), math.Inf(-1))).Store(data[t.IntN(len(data)/d.Size())*d.Size():])
+	}
+}
+
+func randomPool(t *trial) {
+	s, d := t.sizes(20000, 2, 100, 700, 60, 4), t.float()
+	space := s[2:pick(t, 3, 4, 4, 5)]
+	f, cells := t.sliding(space, 9-2*len(space))
+	if t.IntN(3) == 0 {
+		f, cells = kernel.Pool{}, t.sizes(20, slices.Repeat([]int{pick(t, 1, 9)}, len(space))...)
+	}
+	f.Op, f.CountPads = pick(t, kernel.Maximum, kernel.Sum, kernel.Mean, kernel.ArgMax), t.IntN(2) == 0
+	t.reducing(f, f.Op, d, image(s[0], space, s[1]), image(s[0], cells, s[1]))
+}
+
+func (t *trial) reducing(f kernel.Family, op kernel.Reducer, d tensor.DType, shape, result []int) {
+	t.spoil(d, t.operand(d, shape...))
+	if op == kernel.Sum {
+		t.terms = max(kernel.Dense(shape...).Len()/kernel.Dense(result...).Len(), 25)
+	}
+	if op == kernel.ArgMin || op == kernel.ArgMax {
+		t.family(f, tensor.Int64, result...)
+		return
+	}
+	t.family(f, d, result...)
+	t.bias(t.node(kernel.Value, d))
+	t.kernel.Epilogue = t.kernel.Epilogue[:pick(t, 1, 3)]
+}
+
+func randomReduce(t *trial) {
+	shape := t.shape()
+	f := kernel.Reduce{Op: pick(t, kernel.Sum, kernel.Mean, kernel.Minimum, kernel.Maximum, kernel.ArgMin, kernel.ArgMax), Last: t.IntN(2) == 0}
+	if f.Axes = t.Perm(len(shape))[:t.size(len(shape))]; f.Op == kernel.ArgMin || f.Op == kernel.ArgMax {
+		f.Axes = f.Axes[:1]
+	}
+	slices.Sort(f.Axes)
+	result := slices.Clone(shape)
+	for _, axis := range f.Axes {
+		result[axis] = 1
+	}
+	t.reducing(f, f.Op, t.float(), shape, result)
+}
+
+func randomNorm(t *trial) {
+	shape, d := t.sizes(20000, 3, 200, 7000), t.float()
+	t.family(kernel.Norm{Kind: pick(t, kernel.Softmax, kernel.LogSoftmax, kernel.LayerNorm, kernel.RMSNorm), Epsilon: 1e-2}, d, shape...)
+	if data := t.operand(d, shape...); t.IntN(2) == 0 {
+		t.spoil(d, data)
+	} else {
+		t.epilogue()
+	}
+}
+
+func randomAttention(t *trial) {
+	s, d := t.sizes(3000, 3, 80, 2200), t.float()
+	heads, m, n := s[0], s[1], s[2]
+	depth, width := t.size(200), pick(t, 16, 32, t.size(100))
+	f := kernel.Attention{Scale: 2 / math.Sqrt(float64(depth)), Masked: t.IntN(2) == 0, ZeroNaN: t.IntN(2) == 0}
+	t.family(f, d, heads, m, width)
+	t.operand(d, heads, m, depth)
+	t.operand(d, pick(t, 1, heads), n, depth)
+	t.operand(d, pick(t, 1, heads), n, width)
+	if f.Masked {
+		mask := t.operand(d, pick(t, 1, m), n)
+		for at := range t.IntN(len(mask)/d.Size() + 1) { // Whole blocks of keys, and whole rows.
+			tensor.FloatScalar(d, math.Inf(-1)).Store(mask[at*d.Size():])
+		}
+		t.spoil(d, mask)
+	}
+}
+
+// indices adds an int64 operand whose elements lie from -n up to n.
+func (t *trial) indices(n int, shape ...int) {
+	for word := range slices.Chunk(t.operand(tensor.Int64, shape...), 8) {
+		binary.LittleEndian.PutUint64(word, uint64(t.IntN(2*n)-n))
+	}
+}
+
+// along returns a shape, an axis, and the shape with another extent there.
+func (t *trial) along() (shape []int, axis int, other []int) {
+	shape = t.shape()
+	axis, other = t.IntN(len(shape)), slices.Clone(shape)
+	other[axis] = t.size(2 * shape[axis])
+	return shape, axis, other
+}
+
+// sharing returns shape with 1 along some axes.
+func (t *trial) sharing(shape []int) []int {
+	shape = slices.Clone(shape)
+	for i := range shape {
+		shape[i] = pick(t, 1, shape[i])
+	}
+	return shape
+}
+
+func randomResample(t *trial) {
+	shape, axis, result := t.along()
+	d, taps := t.float(), t.size(4)
+	t.family(kernel.Resample{Axis: axis}, d, result...)
+	t.operand(d, shape...)
+	t.indices(shape[axis]+1, result[axis], taps)
+	t.operand(d, result[axis], taps)
+	t.epilogue()
+}
+
+func randomGather(t *trial) {
+	shape, axis, result := t.along()
+	d := t.float()
+	t.family(kernel.Gather{Axis: axis, Mode: pick(t, kernel.Strict, kernel.Clamp, kernel.Wrap)}, d, result...)
+	t.operand(d, shape...)
+	t.indices(shape[axis], t.sharing(result)...)
+	t.epilogue()
+}
+
+func randomScatter(t *trial) {
+	shape, axis, updates := t.along()
+	d := pick(t, f32, tensor.Int8, tensor.Float16)
+	t.family(kernel.Scatter{Axis: axis, Op: pick(t, kernel.Replace, kernel.Sum, kernel.Maximum)}, d, shape...)
+	t.operand(d, shape...)
+	t.indices(shape[axis], t.sharing(updates)...)
+	t.operand(d, updates...)
+}
+
+func randomSort(t *trial) {
+	shape, d := t.sizes(3000, 20, 3000), pick(t, f32, tensor.BFloat16, tensor.Int8, tensor.Uint64)
+	t.family(kernel.Sort{Descending: t.IntN(2) == 0}, tensor.Int64, shape[0], t.size(shape[1]))
+	t.spoil(d, t.operand(d, shape...))
+}
+
+func randomScan(t *trial) {
+	shape, d := t.shape(), pick(t, f32, tensor.Int8)
+	t.family(kernel.Scan{Op: pick(t, kernel.Sum, kernel.Product), Exclusive: t.IntN(2) == 0}, d, shape...)
+	t.operand(d, shape...)
+}
+
+func randomPack(t *trial) {
+	f, d, shape := kernel.Pack{Packing: kernel.Panels, Batch: t.IntN(2)}, t.float(), t.sizes(5000, 3, 9, 100, 100)
+	if t.IntN(3) == 0 {
+		f, d, shape = kernel.Pack{Packing: kernel.Winograd, Batch: 1}, f32, []int{1, 3, 3, t.size(70), t.size(40)}
+	}
+	t.family(f, d, packedShape(f, shape)...)
+	t.operand(d, shape...)
+}
