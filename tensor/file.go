@@ -1,0 +1,139 @@
+package tensor
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/internal/atomicfile"
+)
+
+// A format is a kind of file that holds named tensors.
+type format struct {
+	read  func(file *io.SectionReader) (map[string]*Tensor, error)
+	write func(w io.Writer, names []string, tensors []*Tensor) error
+}
+
+func formatOf(path string) (format, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".npy":
+		return format{readNPY, writeNPY}, nil
+	case ".npz":
+		return format{readNPZ, writeNPZ}, nil
+	case ".safetensors":
+		return format{readSafetensors, writeSafetensors}, nil
+	case ".params":
+		return format{readParams, writeParams}, nil
+	}
+	return format{}, fmt.Errorf("%s: the name of a tensor file must end in .npy, .npz, .safetensors or .params", path)
+}
+
+// ReadFile returns the tensors in a .npz, .safetensors or TVM .params file, by name, or the one
+// in a .npy file under the name "". The extension says which it is. A file that declares more
+// than it could hold is refused before that much is allocated.
+func ReadFile(path string) (map[string]*Tensor, error) {
+	format, err := formatOf(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // It is only read.
+	contents, err := contentsOf(file)
+	if err != nil {
+		return nil, err
+	}
+	tensors, err := format.read(contents)
+	if errors.Is(err, io.EOF) {
+		err = errCutShort
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return tensors, nil
+}
+
+func contentsOf(file *os.File) (*io.SectionReader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		return io.NewSectionReader(file, 0, info.Size()), nil
+	}
+	data, err := io.ReadAll(file) // A pipe has no size until it ends.
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}
+
+// WriteFile writes tensors under the given names, in the format that [ReadFile] expects of that
+// path. A .npy file holds one tensor and no name. The file appears whole or not at all.
+func WriteFile(path string, names []string, tensors []*Tensor) error {
+	format, err := formatOf(path)
+	if err != nil {
+		return err
+	}
+	if len(names) != len(tensors) {
+		return fmt.Errorf("writing %s: there are %d names for %d tensors", path, len(names), len(tensors))
+	}
+	seen := map[string]*Tensor{}
+	for i, t := range tensors {
+		if t == nil || t.dtype.Size() == 0 {
+			return fmt.Errorf("writing %s: tensor %q has no value", path, names[i])
+		}
+		if err := insert(seen, names[i], t); err != nil {
+			return fmt.Errorf("writing %s: %w", path, err)
+		}
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, tensors) })
+}
+
+var errCutShort = errors.New("the file is cut short")
+
+func insert(tensors map[string]*Tensor, name string, t *Tensor) error {
+	if tensors[name] != nil {
+		return fmt.Errorf("two tensors are named %q", name)
+	}
+	tensors[name] = t
+	return nil
+}
+
+func inTensor(name string, err error) error { return fmt.Errorf("tensor %q: %w", name, err) }
+
+// readElements reads a tensor from r, which is known to have exactly that many bytes for it.
+func readElements(r io.Reader, available int64, d DType, shape []int) (*Tensor, error) {
+	size, err := ByteSize(d, shape)
+	if err != nil {
+		return nil, err
+	}
+	if int64(size) != available {
+		return nil, fmt.Errorf("%w: %v%v takes %d bytes, but the file has %d for it", ErrShape, d, shape, size, available)
+	}
+	t, err := Zeros(d, shape...)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.ReadFull(r, t.data); err != nil {
+		return nil, err
+	}
+	if d == Bool {
+		for i, b := range t.data {
+			t.data[i] = min(b, 1)
+		}
+	}
+	return t, nil
+}
+
+func writeAll(w io.Writer, parts ...[]byte) error {
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
