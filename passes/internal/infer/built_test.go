@@ -73,10 +73,14 @@ func TestHugeTypesAreRefused(t *testing.T) {
 	for range 100 {
 		body.Result = tuple(body.Result, body.Result)
 	}
+	deep := types.Type(types.Unit)
+	for range 2000 {
+		deep = types.Tuple{deep}
+	}
 	for name, m := range map[string]*ir.Module{
 		"pairs of pairs":       chain(100, vector(types.Int(3)), func(x *ir.Value) *ir.Value { return alias(tuple(x, x)) }),
 		"pairs of shared atom": shared,
-		"deep":                 chain(5000, vector(types.Int(3)), func(x *ir.Value) *ir.Value { return alias(tuple(x)) }),
+		"deep":                 chain(100, deep, func(x *ir.Value) *ir.Value { return alias(tuple(x)) }),
 	} {
 		t.Run(name, func(t *testing.T) { assert.ErrorIs(t, infer.Module(m), types.ErrTooLarge) })
 	}

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/types"
@@ -77,8 +78,38 @@ func (c *checker) call(u *user, v *ir.Value) types.Type {
 			c.unfilled = append(c.unfilled, h)
 			return nil, h, nil
 		}
-		return c.substitute(v.Span, result, args), nil, nil
+		exact := c.substitute(v.Span, c.surface(v.Span, result), c.carried(v.Span, s, given))
+		t, _ := narrow(c.surface(v.Span, c.substitute(v.Span, result, args)), exact)
+		return t, nil, nil
 	})
+}
+
+// carried returns the exact types, symbols included, of the type parameters that a call can only
+// carry from its arguments to its result: those that no function, cell or data type among the
+// parameters mentions, and on which the arguments agree.
+func (c *checker) carried(at ir.Span, s *signature, given []types.Type) typeArgs {
+	exact := typeArgs{}
+	var visit func(param, arg types.Type)
+	visit = func(param, arg types.Type) {
+		if p, ok := param.(*types.Param); ok && slices.Contains(s.typeParams, p) {
+			if known, seen := exact[p]; seen && !types.Equal(known, arg) {
+				arg = nil
+			}
+			exact[p] = arg
+		}
+		fields, direct := arg.(types.Tuple)
+		for i, part := range types.Parts(param) {
+			if direct {
+				visit(part, fields[i])
+			} else {
+				visit(part, nil)
+			}
+		}
+	}
+	for i, arg := range given {
+		visit(c.resolve(at, s.declared[i], nil), arg)
+	}
+	return exact
 }
 
 // callee returns the signature of what v calls, or nil for a fault.

@@ -127,7 +127,11 @@ func (c *checker) giveUp(unsolved []types.Relation) bool {
 	}
 	if len(c.faults) == 0 && len(unsolved) > 0 {
 		v := unsolved[0].(*pending).value
-		c.errorf(v.Span, "cannot infer the types that %s needs: annotate its operands", describe(v))
+		what := "this expression"
+		if e, ok := v.Expr.(*ir.Apply); ok {
+			what = e.Name
+		}
+		c.errorf(v.Span, "cannot infer the types of the operands of %s: annotate them", what)
 	}
 	for _, h := range c.unfilled {
 		_ = c.solver.Unify(h, types.Unit) // It is unfilled, or the unit type already.

@@ -113,10 +113,6 @@ func describe(v *ir.Value) string {
 		return "@" + e.Name
 	case ir.Constructor:
 		return e.Name
-	case *ir.Apply:
-		if v.Name == "" {
-			return e.Name
-		}
 	}
 	if v.Name == "" {
 		return "the value"
