@@ -55,15 +55,15 @@ func (c *checker) apply(u *user, v *ir.Value, e *ir.Apply) types.Type {
 		t = c.await(v, func() (types.Type, *types.Hole, error) { return c.relate(v) })
 	}
 	defined, defines := ir.DefinedSymbol(v)
+	if defines && c.symbols[defined] {
+		c.errorf(v.Span, "the dimension %v is defined twice", types.Sym(defined))
+	}
 	for _, attr := range e.Attrs {
 		if t != nil && (!defines || attr.Name != "name") {
 			c.requireLiteral(v.Span, attr.Value)
 		}
 	}
-	switch {
-	case defines && c.symbols[defined]:
-		c.errorf(v.Span, "the dimension %v is defined twice", types.Sym(defined))
-	case defines:
+	if defines && !c.symbols[defined] {
 		c.define(defined)
 	}
 	return t
