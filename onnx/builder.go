@@ -107,11 +107,6 @@ func (b builder) strided(x *ir.Value, axis int, begin, extent types.Dim, step in
 	return ops.ViewSlice.Call(b.Builder, ops.SliceAttrs{Axis: b.Axis(axis, x.Rank()), Begin: begin, Extent: extent, Step: step}, x)
 }
 
-func (b builder) reversed(x *ir.Value, axis int) *ir.Value {
-	extent := b.dim(x, axis)
-	return b.strided(x, axis, extent.Sub(one), extent, -1)
-}
-
 func (b builder) concat(axis int, parts ...*ir.Value) *ir.Value {
 	return ops.Joined(b.Builder, axis, parts...)
 }
@@ -133,13 +128,12 @@ func (b builder) flat(x *ir.Value) *ir.Value { return b.reshape(x, x.Shape().Len
 // scalar returns the one element of x.
 func (b builder) scalar(x *ir.Value) *ir.Value { return b.reshape(x) }
 
-// unsqueeze adds an axis of extent 1, at a position in the result.
-func (b builder) unsqueeze(x *ir.Value, axis int) *ir.Value {
-	return b.reshape(x, slices.Insert(slices.Clone(x.Shape()), b.Axis(axis, x.Rank()+1), one)...)
+func (b builder) unsqueeze(x *ir.Value, axes ...int) *ir.Value {
+	return ops.Expanded(b.Builder, x, axes...)
 }
-
-// squeeze removes an axis of extent 1.
-func (b builder) squeeze(x *ir.Value, axis int) *ir.Value { return b.regroup(x, axis, 1) }
+func (b builder) squeeze(x *ir.Value, axes ...int) *ir.Value {
+	return ops.Squeezed(b.Builder, x, axes...)
+}
 
 // regroup replaces count axes, from the given one, by others.
 func (b builder) regroup(x *ir.Value, axis, count int, extents ...types.Dim) *ir.Value {
@@ -163,14 +157,11 @@ func (b builder) along(vector *ir.Value, axis, rank int) *ir.Value {
 }
 
 // iota returns the int64 numbers below n.
-func (b builder) iota(n types.Dim) *ir.Value {
-	return ops.KernelIota.Call(b.Builder, ops.ShapeAttrs{Shape: types.Shape{n}})
-}
+func (b builder) iota(n types.Dim) *ir.Value { return ops.Positions(b.Builder, 1, 0, n) }
 
 // positions returns each element's position along an axis, in a shape that broadcasts to x's.
 func (b builder) positions(x *ir.Value, axis int) *ir.Value {
-	axis = b.Axis(axis, x.Rank())
-	return b.along(b.iota(x.Shape()[axis]), axis, x.Rank())
+	return ops.Positions(b.Builder, x.Rank(), axis, b.dim(x, axis))
 }
 
 func (b builder) zeros(d tensor.DType, shape ...types.Dim) *ir.Value {
@@ -179,15 +170,27 @@ func (b builder) zeros(d tensor.DType, shape ...types.Dim) *ir.Value {
 
 // reduce combines x along axes, which stay with extent 1.
 func (b builder) reduce(op kernel.Reducer, x *ir.Value, axes ...int) *ir.Value {
-	if len(axes) == 0 {
-		return x
-	}
-	exact := make([]int, len(axes))
-	for i, axis := range axes {
-		exact[i] = b.Axis(axis, x.Rank())
-	}
-	slices.Sort(exact)
-	return ops.KernelReduce.Call(b.Builder, kernel.Reduce{Op: op, Axes: exact}, x)
+	return ops.Reduced(b.Builder, x, kernel.Reduce{Op: op, Axes: axes}, true)
+}
+
+// total combines all of x into a scalar.
+func (b builder) total(op kernel.Reducer, x *ir.Value) *ir.Value {
+	return b.scalar(b.reduce(op, x, interval(0, x.Rank())...))
+}
+
+func (b builder) matmul(x, y *ir.Value) *ir.Value { return ops.MatrixProduct(b.Builder, x, y, 0) }
+
+// lookUp replaces an axis of x by those of the indices, which may count from the end.
+func (b builder) lookUp(x, indices *ir.Value, axis int) *ir.Value {
+	return ops.Taken(b.Builder, x, indices, axis, kernel.Strict)
+}
+
+// pad adds elements of one value, or zeros if it is nil, on each side of an axis, or crops it.
+func (b builder) pad(x *ir.Value, axis int, before, after types.Dim, value *ir.Value) *ir.Value {
+	widths := make([]types.Dim, 2*x.Rank())
+	axis = b.Axis(axis, x.Rank())
+	widths[axis], widths[x.Rank()+axis] = before, after
+	return ops.Padded(b.Builder, x, ops.PadConstant, widths, value)
 }
 
 // gather picks along an axis by indices of the same rank as x.

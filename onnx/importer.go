@@ -87,6 +87,21 @@ func (im *importer) try(body func() *ir.Value) (*ir.Block, error) {
 	})
 }
 
+// attempt is like try, but adds what it has built, if it succeeds, to the block under way.
+func (im *importer) attempt(body func() []*ir.Value) (results []*ir.Value, err error) {
+	block, err := im.try(func() *ir.Value {
+		results = body()
+		return ir.NewTuple()
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range block.Bindings {
+		im.Append(v)
+	}
+	return results, nil
+}
+
 // rethrow fails with an error that try returned, at the place where it arose.
 func (im *importer) rethrow(err error) {
 	im.Span = ir.Span{}
@@ -144,9 +159,10 @@ func (im *importer) run(s *scope, g *pb.Graph) []*ir.Value {
 func (im *importer) convert(s *scope, proto *pb.Node) {
 	im.Span.Node = describe(proto) + s.caller
 	im.spend()
-	n := newNode(im, s, proto)
+	n, symbols := newNode(im, s, proto), im.module.Symbols
 	outputs := im.model.converters[proto.ID](n)
 	n.refuseUnread()
+	im.credit(symbols, n.args)
 	for i, name := range proto.Outputs {
 		if name == "" {
 			continue

@@ -89,13 +89,6 @@ func (im *importer) elements(v *ir.Value, what string, known func(int, types.Dim
 	return dims
 }
 
-// bind returns a new symbol for the value of a scalar, which must not be negative.
-func (im *importer) bind(scalar *ir.Value) types.Dim {
-	d := im.Bind(scalar)
-	im.origins[d] = origin{data: scalar}
-	return d
-}
-
 // natural requires that d is not negative.
 func (im *importer) natural(d types.Dim, what string) types.Dim {
 	if !im.static.Natural(d) {
@@ -109,7 +102,7 @@ func (im *importer) natural(d types.Dim, what string) types.Dim {
 func (im *importer) extents(v *ir.Value, what string) types.Shape {
 	return im.elements(v, what,
 		func(_ int, d types.Dim) types.Dim { return im.natural(d, what) },
-		func(_ int, x *ir.Value) types.Dim { return im.bind(x) })
+		func(_ int, x *ir.Value) types.Dim { return im.Bind(x) })
 }
 
 // extent returns one integer that must not be negative.
@@ -117,13 +110,16 @@ func (im *importer) extent(v *ir.Value, what string) types.Dim {
 	return im.extents(im.scalar(v), what)[0]
 }
 
-// integers returns a list of integers of either sign.
-func (im *importer) integers(v *ir.Value, what string) types.Shape {
-	return im.elements(v, what,
-		func(_ int, d types.Dim) types.Dim { return d },
-		func(_ int, x *ir.Value) types.Dim {
-			return im.bind(im.relu(x)).Sub(im.bind(im.relu(im.op(ops.Negative, x))))
-		})
+// scalars returns a list of integers as int64 scalars, of which those that are known are [ops.Known].
+func (im *importer) scalars(v *ir.Value, what string) (scalars []*ir.Value) {
+	keep := func(x *ir.Value) types.Dim {
+		scalars = append(scalars, x)
+		return zero
+	}
+	im.elements(v, what,
+		func(_ int, d types.Dim) types.Dim { return keep(ops.Extent(im.Builder, tensor.Int64, d)) },
+		func(_ int, x *ir.Value) types.Dim { return keep(x) })
+	return scalars
 }
 
 // wholeShape passes on an operand that gives every extent of a result. If it is an input of the

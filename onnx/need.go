@@ -3,6 +3,7 @@ package onnx
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/ir"
@@ -29,10 +30,20 @@ func (e *NeedError) Error() string {
 	return e.span.Errorf("%s is not known without %s", e.what, strings.Join(needs, " and ")).Error()
 }
 
-// An origin is where a symbol gets its value: from an input's shape, or from data.
+// An origin is where a symbol gets its value: from an input's shape, or from a node's operands.
 type origin struct {
-	input string
-	data  *ir.Value
+	input    string
+	operands []*ir.Value
+}
+
+// credit records that the symbols made since the given one come from some operands.
+func (im *importer) credit(since int, operands []*ir.Value) {
+	for i := since + 1; i <= im.module.Symbols; i++ {
+		symbol := types.Sym("?" + strconv.Itoa(i))
+		if _, ok := im.origins[symbol]; !ok {
+			im.origins[symbol] = origin{operands: operands}
+		}
+	}
 }
 
 // A tracer finds the inputs that some values and dimensions depend on.
@@ -40,13 +51,14 @@ type tracer struct {
 	*importer
 	found   NeedError
 	seen    map[*ir.Value]bool
+	symbols map[string]bool
 	pending []*ir.Value
 	data    bool // Something is not decided by the inputs' shapes and small values.
 }
 
 // trace returns what would make the values and dimensions constant, or nil if nothing would.
 func (im *importer) trace(what string, values []*ir.Value, dims ...types.Dim) *NeedError {
-	t := &tracer{importer: im, found: NeedError{span: im.Span, what: what}, seen: map[*ir.Value]bool{}}
+	t := &tracer{importer: im, found: NeedError{span: im.Span, what: what}, seen: map[*ir.Value]bool{}, symbols: map[string]bool{}}
 	t.dims(dims)
 	for _, v := range values {
 		if im.inputs[v] && v.Rank() <= 1 {
@@ -80,14 +92,31 @@ func (e *NeedError) tidy() {
 func (t *tracer) dims(dims []types.Dim) {
 	for _, d := range dims {
 		for name := range d.Symbols() {
+			if t.symbols[name] {
+				continue
+			}
+			t.symbols[name] = true
 			switch o, ok := t.origins[types.Sym(name)]; {
 			case !ok:
 				t.data = true
-			case o.data != nil:
-				t.pending = append(t.pending, o.data)
-			default:
+			case o.input != "":
 				t.found.Shapes = append(t.found.Shapes, o.input)
+			default:
+				t.operands(o.operands)
 			}
+		}
+	}
+}
+
+// operands follows those that may have given a node its extents. If it is others that did, the
+// next import finds that nothing is left to ask for.
+func (t *tracer) operands(operands []*ir.Value) {
+	for _, v := range operands {
+		if v == nil {
+			continue
+		}
+		if t.dims(v.Shape()); v.Rank() <= 1 && !v.DType().IsFloat() {
+			t.pending = append(t.pending, v)
 		}
 	}
 }

@@ -30,6 +30,7 @@ var elementwiseFamily = family{title: "Elementwise", converters: map[string]conv
 	"Where":      single(func(n *node) *ir.Value { return n.where(n.in(0), n.in(1), n.in(2)) }),
 	"Cast":       single(func(n *node) *ir.Value { return cast(n, n.dtype("to", 0)) }),
 	"CastLike":   single(func(n *node) *ir.Value { return cast(n, n.in(1).DType()) }),
+	"BitCast":    single(bitCast),
 	"BitShift":   single(bitShift),
 	"Clip":       single(clip),
 	"IsInf":      single(isInf),

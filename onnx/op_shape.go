@@ -21,7 +21,16 @@ var shapeFamily = family{title: "Shapes and layout", converters: map[string]conv
 	"Transpose": single(transpose),
 	"Expand":    single(expand),
 	"Concat":    single(concat),
-	"Split":     split,
+	"Tile": single(func(n *node) *ir.Value {
+		repeats := n.extents(n.wholeShape(n.in(1), "the repeats"), "the repeats")
+		if len(repeats) != n.in(0).Rank() {
+			n.Failf("want repeats for each axis of %v, got %v", n.in(0).Type, repeats)
+		}
+		return ops.Tiled(n.Builder, n.in(0), repeats)
+	}),
+	"DepthToSpace": single(func(n *node) *ir.Value { return blocks(n, ops.DepthToSpace) }),
+	"SpaceToDepth": single(func(n *node) *ir.Value { return blocks(n, ops.SpaceToDepth) }),
+	"Split":        split,
 }}
 
 func dropout(n *node) []*ir.Value {
@@ -95,7 +104,7 @@ func reshape(n *node) *ir.Value {
 				extent = n.where(n.equal(extent, like(extent, 0)), n.sized(extent, x.Shape()[i]), extent)
 			}
 			open = append(open, i)
-			return n.bind(n.shifted(extent, 1)).Sub(one)
+			return n.Bind(n.shifted(extent, 1)).Sub(one)
 		})
 	if inferred >= 0 {
 		shape[inferred] = x.Shape().Len().FloorDiv(shape.Len())
@@ -111,7 +120,7 @@ func (n *node) inferAtRunTime(x *ir.Value, shape types.Shape, open []int) types.
 	missing := n.div(n.sized(rest, x.Shape().Len()), rest)
 	for _, i := range open {
 		extent := n.sized(rest, shape[i])
-		shape[i] = n.bind(n.belowZero(extent, missing))
+		shape[i] = n.Bind(n.belowZero(extent, missing))
 	}
 	return shape
 }
@@ -135,20 +144,7 @@ func squeeze(n *node) *ir.Value {
 			}
 		}
 	}
-	return n.without(x, n.distinctAxes(axes, x.Rank()))
-}
-
-// without removes axes, whose extents must be 1.
-func (b builder) without(x *ir.Value, axes []int) *ir.Value {
-	var kept types.Shape
-	for axis, d := range x.Shape() {
-		if slices.Contains(axes, axis) {
-			b.Equal(d, one, "only an axis of extent 1 can be removed")
-		} else {
-			kept = append(kept, d)
-		}
-	}
-	return b.reshape(x, kept...)
+	return ops.Squeezed(n.Builder, x, axes...)
 }
 
 func unsqueeze(n *node) *ir.Value {
@@ -157,11 +153,7 @@ func unsqueeze(n *node) *ir.Value {
 	if !ok {
 		n.Failf("the axes are missing")
 	}
-	shape := slices.Clone(x.Shape())
-	for _, axis := range slices.Sorted(slices.Values(n.distinctAxes(axes, x.Rank()+len(axes)))) {
-		shape = slices.Insert(shape, axis, one)
-	}
-	return n.reshape(x, shape...)
+	return ops.Expanded(n.Builder, x, axes...)
 }
 
 func transpose(n *node) *ir.Value {
@@ -176,6 +168,11 @@ func transpose(n *node) *ir.Value {
 func expand(n *node) *ir.Value {
 	x := n.in(0)
 	return n.stretch(x, n.Broadcast(x.Shape(), n.extents(n.wholeShape(n.in(1), "the shape"), "the shape"))...)
+}
+
+func blocks(n *node, op *ir.Op[ops.BlockAttrs]) *ir.Value {
+	a := ops.BlockAttrs{BlockSize: n.count("blocksize", 0), Layout: "NCHW", Mode: n.choice("mode", "DCR", "CRD")}
+	return op.Call(n.Builder, a, n.in(0))
 }
 
 func concat(n *node) *ir.Value {

@@ -28,7 +28,10 @@ type family struct {
 }
 
 var families = []family{
-	elementwiseFamily, activationFamily, constantFamily, shapeFamily,
+	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
+	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
+	imageFamily, detectionFamily, signalFamily, lossFamily, quantisedFamily, controlFamily, sequenceFamily,
+	transformerFamily, microsoftQuantisedFamily,
 }
 
 // single adapts the converter of an operator that has one output.

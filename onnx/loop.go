@@ -1,0 +1,252 @@
+package onnx
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// shortLoop is the most steps that are written out when a function would do.
+const shortLoop = 4
+
+// A loop runs its body for i = 0, 1, ... while i is below the limit and the condition holds.
+// Its results are the carried values, and then the rows of every step, stacked.
+type loop struct {
+	limit, condition *ir.Value  // An int64 and a bool scalar. One of them may be nil.
+	count            *types.Dim // The limit as a dimension, if there are rows to stack.
+	carried          []*ir.Value
+	body             func(i *ir.Value, carried []*ir.Value) step
+}
+
+// A step is what the body of a loop gives. It has a condition if the loop has.
+type step struct {
+	condition     *ir.Value
+	carried, rows []*ir.Value
+}
+
+// fold loops over the rows of some sequences, of which there is at least one.
+func (im *importer) fold(carried, sequences []*ir.Value, body func(carried, rows []*ir.Value) step) []*ir.Value {
+	count := im.dim(sequences[0], 0)
+	for _, x := range sequences {
+		im.Equal(im.dim(x, 0), count, "the sequences differ in length")
+	}
+	return im.loop(loop{
+		limit: ops.Extent(im.Builder, tensor.Int64, count), count: &count, carried: carried,
+		body: func(i *ir.Value, carried []*ir.Value) step {
+			rows := make([]*ir.Value, len(sequences))
+			for j, x := range sequences {
+				rows[j] = im.lookUp(x, i, 0)
+			}
+			return body(carried, rows)
+		},
+	})
+}
+
+// loop builds l as a tail-recursive function, or writes its steps out if they are few, or if no
+// one set of types fits them all.
+func (im *importer) loop(l loop) []*ir.Value {
+	unrolled := func() []*ir.Value { return im.unroll(l) }
+	if l.limit != nil && l.limit.Constant() != nil && l.limit.Constant().At(0).Int() <= shortLoop {
+		if results, err := im.attempt(unrolled); err == nil {
+			return results
+		}
+	}
+	if slices.ContainsFunc(l.carried, func(v *ir.Value) bool { return v == nil || v.DType() == 0 }) {
+		return unrolled()
+	}
+	results, err := im.attempt(func() []*ir.Value { return im.roll(l) })
+	if err == nil {
+		return results
+	}
+	if !isNeed(err) && l.limit != nil {
+		results, other := im.attempt(unrolled)
+		if other == nil {
+			return results
+		} else if isNeed(other) {
+			err = other
+		}
+	}
+	im.rethrow(err)
+	return nil
+}
+
+func (im *importer) unroll(l loop) []*ir.Value {
+	const what = "the number of steps"
+	s := step{condition: l.condition, carried: l.carried}
+	var stacks [][]*ir.Value
+	for i := int64(0); l.limit == nil || i < im.fixedScalar(l.limit, what).Int(); i++ {
+		if s.condition != nil && im.fixedScalar(s.condition, what).Int() == 0 {
+			break
+		}
+		im.spend()
+		if s = l.body(ops.Int(tensor.Int64, i), s.carried); stacks == nil {
+			stacks = make([][]*ir.Value, len(s.rows))
+		}
+		for j, row := range s.rows {
+			stacks[j] = append(stacks[j], im.row(row))
+		}
+	}
+	if stacks == nil && l.count != nil {
+		im.unsupported("with no steps, the types of the stacked outputs are not known")
+	}
+	results := slices.Clone(s.carried)
+	for _, rows := range stacks {
+		results = append(results, im.concat(0, rows...))
+	}
+	return results
+}
+
+// row returns what one step adds to a stack.
+func (im *importer) row(v *ir.Value) *ir.Value {
+	if v == nil || v.DType() == 0 {
+		im.Failf("only tensors can be stacked")
+	}
+	return im.unsqueeze(v, 0)
+}
+
+// A recursion is one try at a loop's function.
+type recursion struct {
+	*importer
+	loop
+
+	outside int          // The symbols that were made before the function was begun.
+	types   []types.Type // Of the results: the carried values, then the stacks. Extents that vary are Any.
+	settled bool         // Each step gives back the types that it takes.
+
+	self   *ir.Value
+	state  []*ir.Value // The parameters that hold the results so far.
+	stacks []types.Tensor
+}
+
+// roll widens the carried types until they fit every step, and then calls the function.
+func (im *importer) roll(l loop) []*ir.Value {
+	r := &recursion{importer: im, loop: l, outside: im.module.Symbols}
+	for _, v := range l.carried {
+		r.types = append(r.types, v.Type)
+	}
+	for !r.settled {
+		r.define()
+	}
+	im.Append(r.self)
+	state := slices.Clone(l.carried)
+	for _, t := range r.stacks {
+		state = append(state, im.zeros(t.DType, t.Shape...))
+	}
+	return im.Fields(r.recur(ops.Int(tensor.Int64, 0), l.condition, state))
+}
+
+func (r *recursion) define() {
+	fn := &ir.Function{}
+	r.self = &ir.Value{Name: "loop", Expr: fn, Span: r.Span}
+	r.types, r.state, r.stacks, r.settled = r.types[:len(r.carried)], nil, nil, true
+	for _, t := range r.types {
+		r.state = append(r.state, ir.NewParam("carried", r.instance(t)))
+	}
+	i := ir.NewParam("i", types.Tensor{DType: tensor.Int64})
+	fn.Params = []*ir.Value{i}
+	var more []*ir.Value
+	if r.condition != nil {
+		more = append(more, ir.NewParam("more", types.Tensor{DType: tensor.Bool}))
+		fn.Params = append(fn.Params, more[0])
+	}
+	var err error
+	fn.Body, err = r.try(func() *ir.Value {
+		if r.limit != nil {
+			more = append(more, r.less(i, r.limit))
+		}
+		condition := r.combine(ops.BitwiseAnd, more)
+		again := r.Block(func() *ir.Value { return r.advance(i) })
+		if !r.settled {
+			return ir.NewTuple()
+		}
+		return r.choose(condition, again, r.Block(func() *ir.Value { return ir.NewTuple(slices.Clone(r.state)...) }))
+	})
+	if err != nil {
+		r.rethrow(err)
+	}
+	fn.Params, fn.Result = append(fn.Params, r.state...), types.Tuple(r.types)
+	t := fn.Type()
+	t.Result = fn.Result
+	r.self.Type = t
+}
+
+// advance builds one step, and the call that takes the next.
+func (r *recursion) advance(i *ir.Value) *ir.Value {
+	s := r.body(i, slices.Clone(r.state))
+	for j, v := range s.carried {
+		var joined types.Type
+		if v != nil {
+			joined = join(r.types[j], v.Type, func(types.Dim, types.Dim) types.Dim { return types.Any })
+		}
+		if joined == nil {
+			r.unsupported("carried value %d begins as %v, and changes its rank or its dtype", j, r.carried[j].Type)
+		}
+		r.settled = r.settled && types.Equal(joined, r.types[j])
+		r.types[j] = joined
+	}
+	exact := r.count != nil && (r.condition == nil || is(r.condition.Constant(), 1) && is(s.condition.Constant(), 1))
+	next := slices.Clone(s.carried)
+	for _, v := range s.rows {
+		next = append(next, r.push(r.row(v), i, exact))
+	}
+	return r.recur(r.shifted(i, 1), s.condition, next)
+}
+
+// push adds a parameter for a stack, and returns it with one more row. If the number of steps is
+// exact and the rows' shape is known outside, the stack has its final size from the start.
+func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
+	t := types.MapDims(row.Type, r.outer).(types.Tensor)
+	if t.Shape[0] = types.Any; exact && !slices.Contains(t.Shape[1:], types.Any) {
+		t.Shape[0] = *r.count
+	}
+	stack := ir.NewParam("stack", r.instance(t))
+	r.types, r.state = append(r.types, t), append(r.state, stack)
+	r.stacks = append(r.stacks, replaceAny(t, func() types.Dim { return zero }).(types.Tensor))
+	if t.Shape[0] != types.Any {
+		return r.scatter(kernel.Replace, stack, r.reshape(i, ones(row.Rank())...), row, 0)
+	}
+	return r.concat(0, r.reshape(stack, row.Shape().With(0, stack.Shape()[0])...), row)
+}
+
+// outer returns d, or Any if it mentions a symbol that is defined inside the function.
+func (r *recursion) outer(d types.Dim) types.Dim {
+	for name := range d.Symbols() {
+		if number, fresh := strings.CutPrefix(name, "?"); fresh {
+			if n, _ := strconv.Atoi(number); n > r.outside {
+				return types.Any
+			}
+		}
+	}
+	return d
+}
+
+// instance gives each extent that varies a symbol of its own.
+func (r *recursion) instance(t types.Type) types.Type { return replaceAny(t, r.Fresh) }
+
+func replaceAny(t types.Type, with func() types.Dim) types.Type {
+	return types.MapDims(t, func(d types.Dim) types.Dim {
+		if d == types.Any {
+			return with()
+		}
+		return d
+	})
+}
+
+// recur calls the function.
+func (r *recursion) recur(i, condition *ir.Value, state []*ir.Value) *ir.Value {
+	args := []*ir.Value{r.self, i}
+	if condition != nil {
+		args = append(args, condition)
+	}
+	call := r.Emit(ir.Call{}, r.instance(types.Tuple(r.types)), append(args, state...)...)
+	if !types.Equal(call.Type, types.Tuple(r.types)) {
+		call.Annotation = call.Type
+	}
+	return call
+}

@@ -1,0 +1,164 @@
+package onnx
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+var detectionFamily = family{title: "Detection", converters: map[string]converter{
+	"NonMaxSuppression": single(suppress),
+	"RoiAlign":          single(roiAlign),
+	"MaxRoiPool":        single(maxRoiPool),
+}}
+
+// setting returns the one element of input i, or nil if it has none.
+func (n *node) setting(i int) *ir.Value {
+	if v := n.present(n.optional(i)); v != nil {
+		return n.scalar(v)
+	}
+	return nil
+}
+
+// suppress picks the best box that is left in every class of every image at once, and drops
+// those that overlap it, until none is left.
+func suppress(n *node) *ir.Value {
+	scores := n.ranked(1, 3, 3)
+	boxes := n.exactly(n.in(0), "the boxes", n.dim(scores, 0), n.dim(scores, 2), types.Int(4))
+	limit, overlap := cmp.Or(n.setting(2), ops.Int(tensor.Int64, 0)), cmp.Or(n.setting(3), like(boxes, 0))
+	eligible := n.equal(scores, scores)
+	if threshold := n.setting(4); threshold != nil {
+		eligible = n.less(threshold, scores)
+	}
+	// Most boxes are eligible in no class, and need take no part.
+	candidates := n.trues(n.flat(n.reduce(kernel.Maximum, eligible, 0, 1)))
+	scores, eligible = n.max(n.lookUp(scores, candidates, 2), like(scores, -math.MaxFloat32)), n.lookUp(eligible, candidates, 2)
+	corners := n.corners(n.unsqueeze(n.lookUp(boxes, candidates, 1), 1), n.flag("center_point_box", false))
+
+	limit = n.relu(n.cast(limit, tensor.Int64))
+	picks := n.roll(loop{
+		limit: limit, condition: n.total(kernel.Maximum, eligible), carried: []*ir.Value{eligible},
+		body: func(_ *ir.Value, state []*ir.Value) step {
+			best := n.reduce(kernel.ArgMax, n.where(state[0], scores, negativeInfinity(scores)), 2)
+			dropped := n.or(n.equal(n.positions(scores, 2), best), n.less(overlap, n.overlaps(corners, best)))
+			left := n.and(state[0], n.op(ops.BitwiseNot, dropped))
+			pick := n.where(n.reduce(kernel.Maximum, state[0], 2), best, like(best, -1))
+			return step{condition: n.total(kernel.Maximum, left), carried: []*ir.Value{left}, rows: []*ir.Value{n.squeeze(pick, 2)}}
+		},
+	})[1]
+	picks = n.move(picks, 0, 2)
+	found := ops.Unstacked(n.Builder, ops.Nonzero(n.Builder, n.atMost(like(picks, 0), picks)), 1)
+	return n.stack(1, found[0], found[1], n.lookUp(candidates, ops.GatheredAt(n.Builder, picks, found, 0), 0))
+}
+
+// corners returns the two low coordinates of each box, and then the two high ones.
+func (b builder) corners(boxes *ir.Value, centred bool) (corners [4]*ir.Value) {
+	given := ops.Unstacked(b.Builder, boxes, -1)
+	for i := range 2 {
+		if p, q := given[i], given[2+i]; centred {
+			corners[i], corners[2+i] = b.sub(p, b.scaled(q, 0.5)), b.add(p, b.scaled(q, 0.5))
+		} else {
+			corners[i], corners[2+i] = b.min(p, q), b.max(p, q)
+		}
+	}
+	return corners
+}
+
+// overlaps returns the intersection over the union of each box and the chosen one.
+func (b builder) overlaps(boxes [4]*ir.Value, chosen *ir.Value) *ir.Value {
+	var own, shared [4]*ir.Value
+	for i, side := range boxes {
+		own[i] = b.gather(side, chosen, 2, kernel.Clamp)
+		if i < 2 {
+			shared[i] = b.max(side, own[i])
+		} else {
+			shared[i] = b.min(side, own[i])
+		}
+	}
+	area := func(c [4]*ir.Value) *ir.Value { return b.mul(b.relu(b.sub(c[2], c[0])), b.relu(b.sub(c[3], c[1]))) }
+	intersection := area(shared)
+	return b.div(intersection, b.sub(b.add(area(boxes), area(own)), intersection))
+}
+
+func roiAlign(n *node) *ir.Value {
+	x, regions := n.ranked(0, 4, 4), n.ranked(1, 2, 2)
+	cells := types.Ints(n.count("output_height", 1), n.count("output_width", 1))
+	greatest, density := n.choice("mode", "avg", "max") == "max", n.int("sampling_ratio", 0)
+	centred := n.opset >= 16 && n.choice("coordinate_transformation_mode", "half_pixel", "output_half_pixel") == "half_pixel"
+	space, channels := x.Shape().Permute([]int{0, 2, 3}), x.Shape()[1]
+	data := n.reshape(n.move(n.widened(x), 1, 0), one, channels, space.Len())
+	if regions = n.scaled(n.cast(regions, data.DType()), n.float("spatial_scale", 1)); centred {
+		regions = n.shifted(regions, -0.5)
+	}
+	images := n.lookUp(n.iota(space[0]), n.ranked(2, 1, 1), 0) // The look-up checks them.
+	y := n.fold(nil, []*ir.Value{regions, images}, func(_, rows []*ir.Value) step {
+		var grid types.Shape // (cells, samples) along each axis.
+		var coordinates [2]*ir.Value
+		for i := range coordinates {
+			start := n.pick(rows[0], 0, types.Int(1-i))
+			length := n.sub(n.pick(rows[0], 0, types.Int(3-i)), start)
+			if !centred {
+				length = n.max(length, like(data, 1))
+			}
+			cell, samples := n.div(length, n.sized(data, cells[i])), types.Int(density)
+			if density <= 0 {
+				samples = n.Bind(n.relu(n.cast(n.op(ops.Ceil, cell), tensor.Int64)))
+			}
+			index := func(axis int, extent types.Dim) *ir.Value {
+				return n.cast(ops.Positions(n.Builder, 4, axis, extent), data.DType())
+			}
+			inside := n.div(n.mul(n.shifted(index(2*i+1, samples), 0.5), cell), n.sized(data, samples))
+			coordinates[i], grid = n.add(n.add(start, n.mul(index(2*i, cells[i]), cell)), inside), append(grid, cells[i], samples)
+		}
+		axes := [][]tap{{{at: n.reshape(rows[1], one, one)}}}
+		for i, at := range coordinates {
+			axes = append(axes, n.regionTaps(n.reshape(n.stretch(at, grid...), one, grid.Len()), space[1+i]))
+		}
+		return step{rows: []*ir.Value{n.pooledSamples(n.terms(data, space, axes), grid, greatest)}}
+	})[0]
+	return n.cast(y, x.DType())
+}
+
+// regionTaps interpolates as RoiAlign does: the edge extends by one element, and then there is nothing.
+func (b builder) regionTaps(at *ir.Value, extent types.Dim) []tap {
+	near := b.and(b.atMost(like(at, -1), at), b.atMost(at, b.sized(at, extent)))
+	taps := b.within(b.neighbours("linear", b.clip(at, like(at, 0), b.sized(at, extent.Sub(one)))), extent, false)
+	for i, t := range taps {
+		taps[i].weight = b.where(near, t.weight, like(at, 0))
+	}
+	return taps
+}
+
+// pooledSamples returns the mean or the greatest of the samples in each cell, or 0 if it has none.
+func (b builder) pooledSamples(terms []*ir.Value, grid types.Shape, greatest bool) *ir.Value {
+	merge, pool := ops.Add, kernel.Mean
+	if greatest {
+		merge, pool = ops.Maximum, kernel.Maximum
+	}
+	y := b.squeeze(b.reduce(pool, b.regroup(b.combine(merge, terms), 2, 1, grid...), 3, 5), 0, 3, 5)
+	return b.where(b.less(like(y, 0), b.sized(y, grid.Len())), y, like(y, 0))
+}
+
+func maxRoiPool(n *node) *ir.Value {
+	n.require("pooled_shape")
+	x, cells, scale := n.ranked(0, 4, 4), n.each("pooled_shape", 2, 1), n.float("spatial_scale", 1)
+	return n.fold(nil, []*ir.Value{n.widened(n.ranked(1, 2, 2))}, func(_, rows []*ir.Value) step {
+		field := func(i int) *ir.Value { return n.pick(rows[0], 0, types.Int(i)) }
+		y := n.lookUp(x, n.cast(field(0), tensor.Int64), 0)
+		for i, count := range cells {
+			start, end := n.op(ops.Round, n.scaled(field(2-i), scale)), n.op(ops.Round, n.scaled(field(4-i), scale))
+			size := n.div(n.max(n.shifted(n.sub(end, start), 1), like(start, 1)), like(start, float64(count)))
+			y = n.unsqueeze(y, 1+i)
+			cell := n.cast(ops.Positions(n.Builder, 4, 1+i, types.Int(count)), start.DType())
+			at := n.sub(n.cast(n.positions(y, 2+i), start.DType()), start)
+			inside := n.and(n.atMost(n.op(ops.Floor, n.mul(cell, size)), at), n.less(at, n.op(ops.Ceil, n.mul(n.shifted(cell, 1), size))))
+			y = n.squeeze(n.reduce(kernel.Maximum, n.where(inside, y, negativeInfinity(y)), 2+i), 2+i)
+		}
+		return step{rows: []*ir.Value{n.where(n.equal(y, negativeInfinity(y)), like(y, 0), y)}}
+	})[0]
+}

@@ -1,0 +1,67 @@
+package onnx
+
+import (
+	"math"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+)
+
+var productFamily = family{title: "Linear algebra", converters: map[string]converter{
+	"MatMul": single(func(n *node) *ir.Value {
+		n.SameDType(n.in(0), n.in(1))
+		return n.matmul(n.in(0), n.in(1))
+	}),
+	"Gemm": single(gemm),
+	"Einsum": single(func(n *node) *ir.Value {
+		n.require("equation")
+		return ops.Einsum(n.Builder, n.text("equation", ""), n.all()...)
+	}),
+	"Det": single(determinant),
+}}
+
+// factor returns input i, transposed if an attribute says so.
+func (n *node) factor(i, highestRank int, transpose string) *ir.Value {
+	if n.flag(transpose, false) {
+		return n.transposed(n.ranked(i, 2, highestRank))
+	}
+	return n.ranked(i, min(highestRank, 2), highestRank)
+}
+
+func gemm(n *node) *ir.Value {
+	dtype, alpha, beta := n.SameDType(n.in(0), n.in(1)), n.float("alpha", 1), n.float("beta", 1)
+	scaled := func(x *ir.Value, c float64) *ir.Value {
+		if !dtype.IsFloat() && c != math.Trunc(c) {
+			n.unsupported("a product of integers cannot be scaled by %v", c)
+		}
+		return n.scaled(x, c)
+	}
+	y := scaled(n.matmul(n.factor(0, 2, "transA"), n.factor(1, 2, "transB")), alpha)
+	if c := n.optional(2); c != nil && beta != 0 {
+		n.stretch(c, y.Shape()...) // For its check: the bias does not enlarge the product.
+		y = n.reshape(n.add(y, scaled(c, beta)), y.Shape()...)
+	}
+	return y
+}
+
+// determinant multiplies the pivots of a Gaussian elimination.
+func determinant(n *node) *ir.Value {
+	x := n.atLeast(0, 2)
+	batch, size := x.Shape()[:x.Rank()-2], n.dim(x, -1)
+	n.Equal(n.dim(x, -2), size, "the matrices must be square")
+	matrices := n.reshape(n.widened(x), batch.Len(), size, size)
+	product := n.stretch(like(matrices, 1), batch.Len(), one, one)
+	results := n.fold([]*ir.Value{matrices, product}, []*ir.Value{n.iota(size)}, func(state, rows []*ir.Value) step {
+		a, k, row := state[0], n.flat(rows[0]), n.positions(state[0], 1)
+		candidates := n.where(n.less(row, k), like(a, -1), n.op(ops.Abs, n.lookUp(a, k, 2)))
+		best := n.reduce(kernel.ArgMax, candidates, 1)
+		a = n.gather(a, n.where(n.equal(row, k), best, n.where(n.equal(row, best), k, row)), 1, kernel.Clamp)
+		column := n.lookUp(a, k, 2)
+		pivot := n.lookUp(column, k, 1)
+		factors := n.where(n.or(n.atMost(row, k), n.equal(pivot, like(a, 0))), like(a, 0), n.div(column, pivot))
+		signed := n.where(n.equal(best, k), pivot, n.op(ops.Negative, pivot))
+		return step{carried: []*ir.Value{n.sub(a, n.mul(factors, n.lookUp(a, k, 1))), n.mul(state[1], signed)}}
+	})
+	return n.cast(n.reshape(results[1], batch...), x.DType())
+}

@@ -1,0 +1,81 @@
+package onnx
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+)
+
+// microsoftQuantisedFamily holds the operators that ONNX Runtime's quantiser and optimiser write.
+var microsoftQuantisedFamily = family{title: "Quantised layers", domain: microsoft, converters: map[string]converter{
+	"QuantizeLinear":   single(quantizeLinear),
+	"DequantizeLinear": single(dequantizeLinear),
+	"QGemm":            single(qGemm),
+	"QLinearAdd":       single(func(n *node) *ir.Value { return n.requantised(n.add(n.real(0), n.real(3)), 6, n.in(0)) }),
+	"QLinearMul":       single(func(n *node) *ir.Value { return n.requantised(n.mul(n.real(0), n.real(3)), 6, n.in(0)) }),
+	"QLinearConcat":    single(qLinearConcat),
+	"QLinearWhere": single(func(n *node) *ir.Value {
+		return n.requantised(n.where(n.in(0), n.real(1), n.real(4)), 7, n.in(1))
+	}),
+	"QLinearSigmoid": inFloats(func(n *node, x *ir.Value) *ir.Value { return n.op(ops.Sigmoid, x) }),
+	"QLinearLeakyRelu": inFloats(func(n *node, x *ir.Value) *ir.Value {
+		return n.belowZero(x, n.scaled(x, n.float("alpha", 0.01)))
+	}),
+	"QLinearSoftmax": inFloats(func(n *node, x *ir.Value) *ir.Value {
+		return ops.Normalised(n.Builder, x, kernel.Norm{Kind: kernel.Softmax}, n.softmaxAxes(x, n.count("opset", 0))...)
+	}),
+	"QLinearAveragePool": inFloats(func(n *node, x *ir.Value) *ir.Value {
+		n.unset("channels_last")
+		n.image(0)
+		return n.averagePool(x)
+	}),
+	"QLinearGlobalAveragePool": inFloats(func(n *node, x *ir.Value) *ir.Value {
+		n.unset("channels_last")
+		return ops.PooledGlobally(n.Builder, x, kernel.Mean)
+	}),
+	"DynamicQuantizeMatMul": single(func(n *node) *ir.Value {
+		return n.biased(n.realProduct(n.quantiseToFit(n.in(0)), n.quantised(1)), n.optional(4))
+	}),
+	"MatMulIntegerToFloat": single(func(n *node) *ir.Value {
+		x, w := quantised{n.in(0), n.in(2), n.optional(4)}, quantised{n.in(1), n.in(3), n.optional(5)}
+		return n.biased(n.cast(n.realProduct(x, w), x.scale.DType()), n.optional(6))
+	}),
+}}
+
+// real returns what inputs i, i + 1 and i + 2 stand for.
+func (n *node) real(i int) *ir.Value { return n.dequantise(n.quantised(i), tensor.Float32) }
+
+// requantised quantises x by inputs i and i + 1, to the dtype of another tensor.
+func (n *node) requantised(x *ir.Value, i int, other *ir.Value) *ir.Value {
+	return n.rounded(n.div(x, n.scalar(n.in(i))), n.optional(i+1), other.DType())
+}
+
+// inFloats converts an operator of one quantised tensor by its meaning for floats.
+func inFloats(apply func(n *node, x *ir.Value) *ir.Value) converter {
+	return single(func(n *node) *ir.Value { return n.requantised(apply(n, n.real(0)), 3, n.in(0)) })
+}
+
+func (im *importer) realProduct(x, w quantised) *ir.Value {
+	scale := im.productScale(x, w)
+	return im.mul(im.cast(im.integerProduct(x, w), scale.DType()), scale)
+}
+
+func qGemm(n *node) *ir.Value {
+	x, w := n.quantised(0), n.quantised(3)
+	x.values, w.values = n.factor(0, 2, "transA"), n.factor(3, 2, "transB")
+	sums, scale := n.biased(n.integerProduct(x, w), n.optional(6)), n.scaled(n.productScale(x, w), n.float("alpha", 1))
+	if n.optional(7) == nil {
+		return n.mul(n.cast(sums, scale.DType()), scale)
+	}
+	return n.requantise(sums, scale, 7)
+}
+
+func qLinearConcat(n *node) *ir.Value {
+	n.require("axis")
+	var parts []*ir.Value
+	for i := 2; i < len(n.args); i += 3 {
+		parts = append(parts, n.requantised(n.real(i), 0, n.in(i)))
+	}
+	return n.concat(n.int("axis", 0), parts...)
+}

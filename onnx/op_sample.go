@@ -1,0 +1,163 @@
+package onnx
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A tap is one of the elements around each of some points, along one axis. Its int64 positions and
+// its weights are (batch, points). The weights are nil if they are all 1.
+type tap struct{ at, weight *ir.Value }
+
+// terms returns the weighted elements of data (batch, channels, elements) for each combination
+// of one tap along each axis of the space that it was flattened from.
+func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Value {
+	combined := axes[0]
+	for i, taps := range axes[1:] {
+		var next []tap
+		for _, s := range combined {
+			for _, t := range taps {
+				at := b.add(b.mul(s.at, b.sized(s.at, space[i+1])), t.at)
+				next = append(next, tap{at, b.weighted(s.weight, t.weight)})
+			}
+		}
+		combined = next
+	}
+	terms := make([]*ir.Value, len(combined))
+	for i, t := range combined {
+		if terms[i] = b.gather(data, b.unsqueeze(t.at, 1), 2, kernel.Clamp); t.weight != nil {
+			terms[i] = b.mul(terms[i], b.unsqueeze(t.weight, 1))
+		}
+	}
+	return terms
+}
+
+// weighted returns x * weight, either of which may be nil.
+func (b builder) weighted(x, weight *ir.Value) *ir.Value {
+	if x == nil || weight == nil {
+		return cmp.Or(x, weight)
+	}
+	return b.mul(x, weight)
+}
+
+// neighbours returns the taps that interpolate at some coordinates, with positions still as floats.
+func (b builder) neighbours(mode string, x *ir.Value) []tap {
+	if mode == "nearest" {
+		return []tap{{at: b.op(ops.RoundEven, x)}}
+	}
+	low := b.op(ops.Floor, x)
+	right := b.sub(x, low)
+	left := b.sub(like(x, 1), right)
+	if mode == "linear" {
+		return []tap{{low, left}, {b.shifted(low, 1), right}}
+	}
+	const a = -0.75 // Keys's cubic, at a distance of t, and of 1 + t.
+	near := func(t *ir.Value) *ir.Value {
+		return b.shifted(b.mul(b.shifted(b.scaled(t, a+2), -a-3), b.square(t)), 1)
+	}
+	far := func(t, rest *ir.Value) *ir.Value { return b.scaled(b.mul(t, b.square(rest)), a) }
+	return []tap{{b.shifted(low, -1), far(right, left)}, {low, near(right)}, {b.shifted(low, 1), near(left)}, {b.shifted(low, 2), far(left, right)}}
+}
+
+// within keeps taps inside an axis. Those that lay outside find the edge or, if zeros is set, nothing.
+func (b builder) within(taps []tap, extent types.Dim, zeros bool) []tap {
+	for i, t := range taps {
+		at := b.clip(t.at, like(t.at, 0), b.sized(t.at, extent.Sub(one)))
+		if zeros {
+			t.weight = b.where(b.equal(at, t.at), cmp.Or(t.weight, like(at, 1)), like(at, 0))
+		}
+		taps[i] = tap{b.cast(at, tensor.Int64), t.weight}
+	}
+	return taps
+}
+
+// reflected folds coordinates back and forth into the range from low to low + span.
+func (b builder) reflected(x *ir.Value, low float64, span *ir.Value) *ir.Value {
+	folded := b.op(ops.FloorMod, b.shifted(x, -low), b.scaled(span, 2))
+	folded = b.sub(span, b.op(ops.Abs, b.sub(folded, span)))
+	return b.shifted(b.where(b.less(like(x, 0), span), folded, like(x, 0)), low)
+}
+
+func gridSample(n *node) *ir.Value {
+	x := n.image(0)
+	space, grid := x.Shape()[2:], n.ranked(1, x.Rank(), x.Rank())
+	mode := n.choice("mode", "linear", "nearest", "cubic", "bilinear", "bicubic")
+	mode = cmp.Or(map[string]string{"bilinear": "linear", "bicubic": "cubic"}[mode], mode)
+	padding, corners := n.choice("padding_mode", "zeros", "border", "reflection"), n.flag("align_corners", false)
+	data, places := n.regroup(n.widened(x), 2, len(space), space.Len()), grid.Shape()[1:x.Rank()-1]
+	points := n.reshape(n.cast(grid, data.DType()), x.Shape()[0], places.Len(), types.Int(len(space)))
+	axes := make([][]tap, len(space))
+	for i, extent := range space {
+		low, span := -0.5, n.sized(data, extent)
+		if corners {
+			low, span = 0, n.sized(data, extent.Sub(one))
+		}
+		at := n.shifted(n.scaled(n.mul(n.shifted(n.pick(points, 2, types.Int(len(space)-1-i)), 1), span), 0.5), low)
+		taps := n.neighbours(mode, at)
+		if padding == "reflection" {
+			for j := range taps {
+				taps[j].at = n.reflected(taps[j].at, low, span)
+			}
+		}
+		axes[i] = n.within(taps, extent, padding == "zeros")
+	}
+	return n.cast(n.regroup(n.combine(ops.Add, n.terms(data, space, axes)), 2, 1, places...), x.DType())
+}
+
+func affineGrid(n *node) *ir.Value {
+	size := n.extents(n.wholeShape(n.in(1), "the size"), "the size")
+	if len(size) != 4 && len(size) != 5 {
+		n.Failf("the size must have 4 or 5 extents, but is %v", size)
+	}
+	space, corners := size[2:], n.flag("align_corners", false)
+	rank := len(space)
+	theta := n.exactly(n.widened(n.in(0)), "theta", size[0], types.Int(rank), types.Int(rank+1))
+	column := func(i int) *ir.Value { return n.unsqueeze(n.pick(theta, 2, types.Int(i)), interval(1, rank+1)...) }
+	grid := column(rank)
+	for i, extent := range space {
+		at := n.cast(ops.Positions(n.Builder, rank+1, i, extent), theta.DType())
+		if corners {
+			at = n.div(n.scaled(at, 2), n.sized(at, types.Max(extent.Sub(one), one)))
+		} else {
+			at = n.div(n.shifted(n.scaled(at, 2), 1), n.sized(at, extent))
+		}
+		grid = n.add(grid, n.mul(n.shifted(at, -1), column(rank-1-i)))
+	}
+	return n.cast(grid, n.in(0).DType())
+}
+
+// deformConv samples the data under each moved tap, and multiplies the samples by the weights.
+func deformConv(n *node) *ir.Value {
+	x, weights := n.image(0), n.in(1)
+	w, space := n.weightWindow(x, weights), x.Shape()[2:]
+	groups, sets := types.Int(n.count("group", 1)), types.Int(n.count("offset_group", 1))
+	batch, channels, places := x.Shape()[0], x.Shape()[1], make(types.Shape, len(space))
+	for i, extent := range space {
+		places[i] = w.places(i, extent)
+	}
+	images, points := batch.Mul(sets), w.size.Len().Mul(places.Len())
+	data := n.reshape(n.widened(x), images, channels.FloorDiv(sets), space.Len())
+	offsets := n.reshape(n.cast(n.in(2), data.DType()), images, w.size.Len(), types.Int(len(space)), places.Len())
+	axes := make([][]tap, len(space))
+	for i, extent := range space {
+		usual := n.flat(n.stretch(n.shifted(n.touched(w, i, places[i]), -float64(w.pads[i])), slices.Concat(w.size, places)...))
+		at := n.add(n.reshape(n.pick(offsets, 2, types.Int(i)), images, points), n.cast(usual, data.DType()))
+		axes[i] = n.within(n.neighbours("linear", at), extent, true)
+	}
+	samples := n.cast(n.combine(ops.Add, n.terms(data, space, axes)), x.DType())
+	if mask := n.optional(4); mask != nil {
+		samples = n.mul(samples, n.reshape(mask, images, one, points))
+	}
+	filters, depth := n.dim(weights, 0), channels.FloorDiv(groups).Mul(w.size.Len())
+	y := n.matmul(n.reshape(weights, groups, filters.FloorDiv(groups), depth), n.reshape(samples, batch, groups, depth, places.Len()))
+	if y = n.reshape(y, slices.Concat(types.Shape{batch, filters}, places)...); n.optional(3) != nil {
+		y = n.add(y, n.along(n.in(3), 1, y.Rank()))
+	}
+	return y
+}
