@@ -108,9 +108,11 @@ func (c *checker) relate(v *ir.Value) (types.Type, *types.Hole, error) {
 			return nil, h, nil
 		}
 		eachDirect(t, func(d types.Dim) { vague = vague || d == types.Any })
-		copied := *arg
-		copied.Type = c.open(t)
-		standIn.Args = append(standIn.Args, &copied)
+		if t = c.open(t); !types.Equal(t, arg.Type) {
+			copied := *arg
+			copied.Type, arg = t, &copied
+		}
+		standIn.Args = append(standIn.Args, arg)
 	}
 	t, err := c.module.TypeOf(standIn)
 	if err == nil && vague {
