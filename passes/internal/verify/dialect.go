@@ -101,11 +101,11 @@ func (t *tracer) allocTensor(v *ir.Value) (value, error) {
 
 // carve defines a tensor, whose operands are a parent, an offset and a shape, in each parent.
 func (t *tracer) carve(v *ir.Value, kind placeKind, parents []*place, strides types.Shape) value {
-	places := make([]*place, len(parents))
+	places, shape := make([]*place, len(parents)), memory.ShapeOf(v.Args[2])
 	for i, parent := range parents {
 		places[i] = t.define(place{
 			kind: kind, def: v, parent: parent, width: int64(v.DType().Size()),
-			offset: memory.DimOf(v.Args[1]), shape: memory.ShapeOf(v.Args[2]), strides: strides,
+			offset: memory.DimOf(v.Args[1]), shape: shape, strides: strides,
 		})
 	}
 	return value{places: places}
@@ -116,9 +116,10 @@ func (t *tracer) invoke(v *ir.Value) error {
 	if s := signatureOf(v, local); s != nil {
 		t.add(s)
 	}
-	a := &access{span: v.Span}
+	a := &access{span: v.Span, reads: make([]read, 0, len(v.Args[1].Args))}
+	var buffer [4]*place
 	for i, operand := range v.Args[1].Args {
-		if places := t.appendPlaces(nil, operand); places != nil {
+		if places := t.appendPlaces(buffer[:0], operand); len(places) > 0 {
 			a.addReads(t, places, kernel != nil && t.mayOverwrite(kernel)[i])
 		}
 	}
@@ -183,7 +184,7 @@ func (a *access) addReads(t *tracer, places []*place, overwritable bool) bool {
 			a.reads = append(a.reads, read{p, p.holder(), overwritable})
 		}
 	}
-	return a.reads != nil
+	return len(a.reads) > 0
 }
 
 // addWrites adds a tensor, or each one in a tuple, to what the next step writes.

@@ -30,11 +30,8 @@ func faultf(at ir.Span, proof proof, format string, args ...any) error {
 	return &ir.Error{Span: at, Err: &provable{fmt.Errorf(format, args...), proof}}
 }
 
-// faultAtEverySize returns a fault that arises whenever the function's symbols are at least 1.
-func faultAtEverySize(t *trace) error {
-	r := newReplay(t, func(string) (int64, bool) { return sampleSize, true })
-	r.sampling = true
-	err := r.run()
+// ifAtEverySize returns the sample's fault, if it arises whenever the symbols are at least 1.
+func ifAtEverySize(t *trace, err error) error {
 	cause, ok := errors.AsType[*provable](err)
 	if !ok || cause.proof == nil {
 		return nil

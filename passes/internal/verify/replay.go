@@ -26,9 +26,9 @@ type replay struct {
 	lookup func(name string) (int64, bool) // r.resolve, made once.
 	lets   map[string]int64
 
-	sampling  bool // Whether the symbols have made-up values.
-	missing   bool // Whether a symbol had no value in what is being evaluated.
-	undecided bool // Whether that has ever happened.
+	missing  bool // Whether a symbol had no value in what is being evaluated.
+	sampling bool // Whether the symbols have made-up values.
+	skipped  bool // Whether any step has been passed over.
 
 	time    int
 	slots   []slot // By the id of a place.
@@ -74,6 +74,7 @@ func (r *replay) block(steps []step) error {
 	for _, s := range steps {
 		r.time++
 		if err := s.replay(r); err != nil {
+			r.skipped = true
 			return err
 		}
 	}
@@ -86,9 +87,7 @@ func (r *replay) resolve(symbol string) (int64, bool) {
 	if !ok {
 		n, ok = r.symbol(symbol)
 	}
-	if !ok {
-		r.missing, r.undecided = true, true
-	}
+	r.missing = r.missing || !ok
 	return n, true
 }
 
@@ -102,6 +101,11 @@ func (r *replay) eval(d types.Dim) (n int64, known bool, err error) {
 		return 0, false, nil
 	}
 	return n, err == nil, err
+}
+
+func (r *replay) knows(d types.Dim) bool {
+	_, known, _ := r.eval(d)
+	return known
 }
 
 // A let is an application of shape.let. A replay evaluates it for itself, since the VM may not

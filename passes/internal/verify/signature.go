@@ -50,7 +50,8 @@ func appendTensors(tensors []types.Tensor, list ...types.Type) []types.Tensor {
 }
 
 func (s *signature) replay(r *replay) error {
-	if r.sampling {
+	if r.sampling { // The kernel's own symbols would seem to be in scope.
+		r.skipped = true
 		return nil
 	}
 	own := s.ownSymbols(r)
@@ -83,7 +84,7 @@ func (s *signature) ownSymbols(r *replay) map[string]types.Dim {
 			if _, defined := own[symbol]; !bare || defined {
 				continue
 			}
-			if _, inScope, _ := r.eval(d); !inScope || !s.local {
+			if !s.local || !r.knows(d) {
 				own[symbol] = pair.got.Shape[axis]
 			}
 		}

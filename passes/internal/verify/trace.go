@@ -36,7 +36,8 @@ type local struct {
 
 func (v *verifier) trace(fn *ir.Function, def *ir.Def) (*trace, error) {
 	t := &tracer{verifier: v, trace: &trace{lets: map[string]bool{}}, def: def, results: map[int64][]namedResult{}}
-	t.locals = make(map[*ir.Value]*local, len(fn.Params)+len(fn.Body.Bindings)/2)
+	t.locals = make(map[*ir.Value]*local, len(fn.Params)+len(fn.Body.Bindings)*2/3)
+	t.steps = make([]step, 0, len(fn.Body.Bindings))
 	t.declare(fn.Params)
 	result, err := t.block(fn.Body)
 	if err != nil {
@@ -201,6 +202,9 @@ func (t *tracer) placesOf(v *ir.Value, known value, typ types.Type) []*place {
 
 // read adds a step that reads places.
 func (t *tracer) read(at ir.Span, places []*place) {
+	if len(places) == 0 {
+		return
+	}
 	if a := (&access{span: at}); a.addReads(t, places, false) {
 		t.add(a)
 	}

@@ -25,6 +25,7 @@ type Residue struct {
 // function, as an [*ir.Error].
 func Module(m *ir.Module) (*Residue, error) {
 	v := &verifier{module: m, scratch: &ir.Module{Symbols: m.Symbols}, overwritable: map[*ir.Function][]bool{}}
+	v.residue.traces = map[*ir.Function]*trace{}
 	for _, def := range m.Defs {
 		if usesDialect(def.Fn) {
 			v.function(def.Fn, def)
@@ -69,15 +70,27 @@ func (v *verifier) function(fn *ir.Function, def *ir.Def) {
 
 // decide reports what is wrong whatever the symbols are, and keeps the trace if they matter.
 func (v *verifier) decide(fn *ir.Function, t *trace) error {
-	r := newReplay(t, func(string) (int64, bool) { return 0, false })
-	if err := r.run(); err != nil || !r.undecided {
-		return err
+	symbolic := false
+	sample := newReplay(t, func(string) (int64, bool) {
+		symbolic = true
+		return sampleSize, true
+	})
+	sample.sampling = true
+	fault := sample.run()
+	// A fault that needs no symbol shows at any size, so a clean and complete sample rules it out.
+	if fault != nil || sample.skipped {
+		r := newReplay(t, func(string) (int64, bool) {
+			symbolic = true
+			return 0, false
+		})
+		if err := r.run(); err != nil {
+			return err
+		}
 	}
-	if v.residue.traces == nil {
-		v.residue.traces = map[*ir.Function]*trace{}
+	if symbolic {
+		v.residue.traces[fn] = t
 	}
-	v.residue.traces[fn] = t
-	return faultAtEverySize(t)
+	return ifAtEverySize(t, fault)
 }
 
 func usesDialect(fn *ir.Function) bool {
