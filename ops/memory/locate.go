@@ -41,7 +41,7 @@ func locateDefinition(c *ir.Checker, v *ir.Value) location {
 	case comesFromBranch(v):
 		c.Failf("the strides of the result of an if or a match are not known")
 	}
-	return location{root: v, strides: v.Shape().Strides()}
+	return location{root: v, strides: c.Tensor(v).Shape.Strides()}
 }
 
 func (l location) along(c *ir.Checker, axis int, begin types.Dim) location {
@@ -57,7 +57,7 @@ func locateView(c *ir.Checker, v *ir.Value) location {
 		}
 		dims = append(dims, n.dim)
 	}
-	at, rank := locate(c, v.Args[0]), v.Rank()
+	at, rank := locate(c, v.Args[0]), len(dims)-1
 	return location{at.root, at.offset.Add(dims[rank]), dims[:rank]}
 }
 

@@ -102,7 +102,8 @@ func readElement(c *ir.Checker, v *ir.Value, i int, what string) number {
 	if a, ok := ops.ShapeValue.Match(origin); ok {
 		return known(c, a.Dims[i], what)
 	}
-	if shapeOf.Is(origin) {
+	// While types are being inferred, that of the operand of vm.shape_of may not be settled.
+	if shapeOf.Is(origin) && i < origin.Args[0].Rank() && origin.Args[0].Shape()[i] != types.Any {
 		return known(c, origin.Args[0].Shape()[i], what)
 	}
 	return number{tensor: v, element: i}
