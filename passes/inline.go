@@ -65,6 +65,7 @@ type inliner struct {
 	sizes     map[*ir.Function]int
 	budget    int
 	depth     int
+	mutable   bool // Whether the function of the current binding writes tensors.
 }
 
 // A callee is a function as it was written, with the scope that it was written in.
@@ -91,6 +92,7 @@ func (in *inliner) size(fn *ir.Function) int {
 }
 
 func (in *inliner) binding(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
+	in.mutable = s.mutable
 	switch e := v.Expr.(type) {
 	case *ir.Function:
 		horizon := in.clock
@@ -142,6 +144,9 @@ func (in *inliner) call(f *ir.Value, args []*ir.Value) *ir.Value {
 	defer func() { in.depth-- }()
 	s := in.enter(target)
 	for i, p := range target.fn.Params {
+		if in.mutable && !s.mutable {
+			args[i] = snapshot(in.Builder, args[i])
+		}
 		in.learn(s, p.Type, args[i])
 	}
 	for i, p := range target.fn.Params {
@@ -162,8 +167,8 @@ func (in *inliner) invoke(args []*ir.Value) *ir.Value {
 		args[0] = in.Emit(fn, fn.Type())
 		return memory.Invoke.Of(in.Builder, args...)
 	}
-	operands, span := in.Fields(snapshot(in.Builder, args[1])), in.Span
-	value := in.call(args[0], operands)
+	span := in.Span
+	value := in.call(args[0], slices.Clone(operands))
 	if in.Span = span; value == nil {
 		shaped, err := memory.Rebuild(args[0].Type.(types.Function).Result, results)
 		if err != nil {

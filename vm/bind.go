@@ -1,0 +1,193 @@
+package vm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// maxBindings is how many sets of symbols a machine remembers for each region.
+const maxBindings = 16
+
+// A binding is a region at some values of its symbols.
+type binding struct {
+	region *region
+	key    []int64 // The symbols that it begins with.
+	lets   []int64 // Those that it defines.
+	items  []boundItem
+}
+
+type boundItem struct {
+	n      int // A size or an offset.
+	layout *layout
+	data   []byte // itemValues.
+	launch *boundLaunch
+}
+
+type boundLaunch struct {
+	backend.Launch
+	layouts []kernel.Layout // Of the operands and the result, before they are broadcast.
+	timing  timing
+}
+
+// bind returns the binding of a region of fn, given the frame's symbols.
+func (m *Machine) bind(fn *function, r *region, symbols []int64) (*binding, error) {
+	key, recent := symbols[:len(r.symbols)], m.bindings[r.id]
+	at := slices.IndexFunc(recent, func(b *binding) bool { return slices.Equal(b.key, key) })
+	if at < 0 {
+		b, err := m.newBinding(fn, r, key)
+		if err != nil {
+			return nil, err
+		}
+		recent = append(recent[:min(len(recent), maxBindings-1)], b)
+		m.bindings[r.id], at = recent, len(recent)-1
+	}
+	b := recent[at]
+	copy(recent[1:], recent[:at])
+	recent[0] = b
+	copy(symbols[len(key):], b.lets)
+	return b, nil
+}
+
+// A binder evaluates dimensions. After an error it gives zeros.
+type binder struct {
+	symbols map[string]int64
+	err     error
+}
+
+func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, error) {
+	b := &binding{region: r, key: slices.Clone(key), items: make([]boundItem, len(r.items))}
+	e := &binder{symbols: make(map[string]int64, len(key))}
+	for i, name := range r.symbols {
+		e.symbols[name] = key[i]
+	}
+	// The program's own checks say best what is wrong, and kernels are bound only to what is sound.
+	for i := range r.items {
+		if e.item(b, i); e.err != nil {
+			return nil, &ir.Error{Span: r.items[i].span, Err: e.err}
+		}
+	}
+	if check := m.program.check; check != nil {
+		if err := check(fn.source, e.symbol); err != nil {
+			return nil, err
+		}
+	}
+	for i, it := range r.items {
+		if it.kind == itemLaunch {
+			if err := m.bindLaunch(it, b.items[i].launch); err != nil {
+				return nil, &ir.Error{Span: it.span, Err: err}
+			}
+		}
+	}
+	return b, nil
+}
+
+func (e *binder) symbol(name string) (int64, bool) {
+	n, ok := e.symbols[name]
+	return n, ok
+}
+
+func (e *binder) fail(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+func (e *binder) eval(d types.Dim) int64 {
+	n, err := d.Eval(e.symbol)
+	e.fail(err)
+	return n
+}
+
+func (e *binder) ints(dims []types.Dim) []int {
+	values := make([]int, len(dims))
+	for i, d := range dims {
+		values[i] = int(e.eval(d))
+	}
+	return values
+}
+
+func (e *binder) item(b *binding, i int) {
+	it, bound := &b.region.items[i], &b.items[i]
+	switch it.kind {
+	case itemCheck:
+		c := it.check.Condition
+		if it.check.slot >= 0 {
+			c.Left = types.Int(b.key[it.check.slot])
+		}
+		c.Left, c.Right = types.Int(e.eval(c.Left)), types.Int(e.eval(c.Right))
+		if holds, _ := c.Decide(); !holds {
+			e.fail(c.Violation())
+		}
+	case itemLet:
+		n := e.size(it.dim, "a dimension")
+		e.symbols[it.name], b.lets = n, append(b.lets, n)
+	case itemStorage:
+		bound.n = int(e.size(it.dim, "the size"))
+	case itemTensor:
+		bound.n, bound.layout = int(e.eval(it.dim)), e.layout(it.layout)
+	case itemValues:
+		bound.layout = e.layout(it.layout)
+		size := it.layout.dtype.Size()
+		bound.data = make([]byte, (len(it.values)*size+3)/4*4)
+		for j, d := range it.values {
+			tensor.IntScalar(it.layout.dtype, e.eval(d)).Store(bound.data[j*size:])
+		}
+	case itemLaunch:
+		bound.launch = &boundLaunch{}
+		for _, def := range it.launch.layouts {
+			bound.launch.layouts = append(bound.launch.layouts, e.layout(def).Layout)
+		}
+	}
+}
+
+func (e *binder) size(d types.Dim, what string) int64 {
+	n := e.eval(d)
+	if n < 0 {
+		e.fail(fmt.Errorf("%w: %s is negative: %v is %d", ir.ErrShape, what, d, n))
+	}
+	return n
+}
+
+// maxReach bounds a stride times its extent, so that no sum of them overflows.
+const maxReach = math.MaxInt / (16 * ir.MaxRank)
+
+func (e *binder) layout(def layoutDef) *layout {
+	l, shape := &layout{}, e.ints(def.shape)
+	if _, err := tensor.ByteSize(def.dtype, shape); err != nil {
+		e.fail(errors.Join(ir.ErrShape, err))
+		return l
+	}
+	if l.setDense(def.dtype, shape); def.strides == nil {
+		return l
+	}
+	l.Strides = e.ints(def.strides)
+	for i, stride := range l.Strides {
+		if reach := maxReach / max(shape[i], 1); stride > reach || stride < -reach {
+			e.fail(types.ErrOverflow)
+		}
+	}
+	length, origin := l.Span()
+	l.bytes, l.origin, l.dense = length*def.dtype.Size(), origin*def.dtype.Size(), l.IsDense()
+	return l
+}
+
+// bindLaunch has the device prepare a kernel for the layouts in l.
+func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
+	k, device, last := &it.launch.Kernel.Kernel, m.program.devices[it.device], len(l.layouts)-1
+	call, err := k.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ir.ErrShape, err)
+	}
+	if l.Launch, err = device.Bind(k, call); err == nil {
+		l.timing = timing{flops: k.Flops(call)}
+	}
+	return err
+}

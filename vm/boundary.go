@@ -1,0 +1,207 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// The methods in this file move values between the caller and the program. On a device that can
+// use the host's memory, inputs are read and results are written where they are.
+
+// A result is one that memory.result has named.
+type result struct {
+	value  value
+	output *tensor.Tensor
+}
+
+// placeInputs makes m.args those of @main.
+func (m *Machine) placeInputs() error {
+	m.args, m.buffers = append(m.args, m.main), m.buffers[:0]
+	for i, t := range m.call.Inputs {
+		s, err := m.storageFor(t)
+		if err != nil {
+			return err
+		}
+		m.args, m.buffers = append(m.args, value{layout: &m.inputs[i], storage: s}), append(m.buffers, s.buffer)
+	}
+	if m.program.hostMemory[0] {
+		return nil
+	}
+	return m.program.transfers[0].Upload(m.lanes[0].stream, m.buffers, m.call.Inputs)
+}
+
+// storageFor returns the memory that stands for a tensor of the caller's.
+func (m *Machine) storageFor(t *tensor.Tensor) (*storage, error) {
+	if m.program.hostMemory[0] {
+		return m.newStorage(backend.HostBuffer(t.Bytes()), 0, lease{}), nil
+	}
+	return m.alloc(0, len(t.Bytes()), backend.Alignment)
+}
+
+// result returns the tensor that memory.result names, with a reference to it.
+func (m *Machine) result(i int, l *layout) (value, error) {
+	if m.weights != nil {
+		return value{layout: l, storage: m.weights[i].storage}, nil
+	}
+	for len(m.results) <= i {
+		m.results = append(m.results, result{})
+	}
+	if m.results[i].output == nil {
+		output, err := m.call.Outputs.Output(i, l.dtype, l.Shape)
+		if err != nil {
+			return value{}, err
+		}
+		s, err := m.storageFor(output)
+		if err != nil {
+			return value{}, err
+		}
+		m.results[i] = result{value{layout: l, storage: s}, output}
+	}
+	return m.results[i].value.retain(), nil
+}
+
+// flatten sets m.leaves to the tensors in v, depth first.
+func (m *Machine) flatten(v value) []value {
+	m.leaves = appendLeaves(m.leaves[:0], v)
+	return m.leaves
+}
+
+func appendLeaves(leaves []value, v value) []value {
+	if v.object == nil {
+		return append(leaves, v)
+	}
+	for _, field := range v.object.fields {
+		leaves = appendLeaves(leaves, field)
+	}
+	return leaves
+}
+
+// inPlace reports whether leaf i of the result is what memory.result named.
+func (m *Machine) inPlace(i int, leaf value) bool {
+	return i < len(m.results) && m.results[i].value.storage == leaf.storage
+}
+
+// deliver queues whatever it takes for the caller's tensors to hold the result of @main.
+func (m *Machine) deliver(v value) error {
+	m.tensors, m.buffers = m.tensors[:0], m.buffers[:0]
+	for i, leaf := range m.flatten(v) {
+		if leaf.layout == nil {
+			return errors.New("the result of @main must be a tensor, or a tuple of them")
+		}
+		if !m.inPlace(i, leaf) {
+			if err := m.copyOut(i, leaf); err != nil {
+				return err
+			}
+		} else if !m.program.hostMemory[0] {
+			m.tensors, m.buffers = append(m.tensors, m.results[i].output), append(m.buffers, leaf.storage.buffer)
+		}
+	}
+	return m.program.transfers[0].Download(m.lanes[0].stream, m.tensors, m.buffers)
+}
+
+// copyOut delivers a result that is in the program's own memory.
+func (m *Machine) copyOut(i int, v value) error {
+	output, err := m.call.Outputs.Output(i, v.layout.dtype, v.layout.Shape)
+	if err != nil {
+		return err
+	}
+	data, err := m.read(v)
+	if err != nil || v.layout.dense {
+		copy(output.Bytes(), data)
+		return err
+	}
+	// Only a program written by hand returns a view with gaps.
+	dtype := v.layout.dtype
+	load := &kernel.Kernel{Family: kernel.Map{}, Operands: []tensor.DType{dtype}, Epilogue: kernel.Expr{{Op: kernel.Load, DType: dtype}}}
+	call := kernel.Call{Operands: []kernel.Layout{v.layout.Layout}, Result: kernel.Dense(v.layout.Shape...)}
+	return kernel.Reference(load, call, [][]byte{data}, output.Bytes())
+}
+
+// runOnce runs a function whose results go to m.weights, and returns them as a shared value.
+func (m *Machine) runOnce(ctx context.Context, fn *function) (shared value, err error) {
+	m.args = append(m.args, m.program.closure(fn))
+	v, err := m.interpret(ctx)
+	if err == nil {
+		shared, _ = share(v, m.weights)
+		for i, leaf := range m.flatten(v) {
+			if err == nil && leaf.storage != m.weights[i].storage {
+				err = m.copyBetween(leaf, m.weights[i])
+			}
+		}
+	}
+	return shared, m.settle(ctx, err)
+}
+
+// share nests leaves as the tuples of v are nested, and returns those left over.
+func share(v value, leaves []value) (value, []value) {
+	if v.object == nil {
+		return leaves[0], leaves[1:]
+	}
+	o := &object{shared: true, fields: slices.Clone(v.object.fields)}
+	for i, field := range o.fields {
+		o.fields[i], leaves = share(field, leaves)
+	}
+	return value{object: o}, leaves
+}
+
+// batch sets m.arrays to the tensors in some registers.
+func (m *Machine) batch(f *frame, registers []int32) error {
+	m.arrays = m.arrays[:0]
+	for _, r := range registers {
+		v := m.get(f, r)
+		buffer, err := m.bytes(v, 0)
+		if err != nil {
+			return err
+		}
+		if !v.layout.dense {
+			return errStrided
+		}
+		m.arrays = append(m.arrays, transfer.Array{Buffer: buffer, DType: v.layout.dtype, Shape: v.layout.Shape})
+	}
+	return nil
+}
+
+func (m *Machine) infeed(ctx context.Context, f *frame, registers []int32) error {
+	if m.call.Infeed == nil {
+		return errNoQueue("infeed")
+	}
+	if err := m.batch(f, registers); err != nil {
+		return err
+	}
+	stream, more, batch := m.lanes[0].stream, m.arrays[0], m.arrays[1:]
+	err := m.program.transfers[0].Infeed(ctx, stream, m.call.Infeed, batch)
+	if err == nil {
+		return stream.Fill(more.Buffer, 1)
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	for _, array := range m.arrays {
+		if err := stream.Fill(array.Buffer, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) outfeed(ctx context.Context, f *frame, registers []int32) error {
+	if m.call.Outfeed == nil {
+		return errNoQueue("outfeed")
+	}
+	if err := m.batch(f, registers); err != nil {
+		return err
+	}
+	return m.program.transfers[0].Outfeed(ctx, m.lanes[0].stream, m.call.Outfeed, m.arrays)
+}
+
+func errNoQueue(kind string) error {
+	return fmt.Errorf("the program uses device.%s, but this run has no %[1]s queue", kind)
+}

@@ -1,0 +1,164 @@
+// Package vm compiles a lowered module to register bytecode, and runs it on any device.
+//
+// An [Executable] is the bytecode, and knows no device. A [Program] is an Executable loaded on
+// devices, with its weights packed; it is immutable. A [Machine] runs a Program, one call at a
+// time, and owns the memory and the streams for that.
+//
+// # Regions
+//
+// Instructions hold no sizes. A function is cut into regions, within which no symbol gets a new
+// value, and each begins with a bind. That looks up the symbols' values in a small cache, and on a
+// miss works out all that depends on them: it makes the region's checks, evaluates its sizes,
+// offsets and layouts, and has the device bind its kernels. So a bad shape is refused before any of
+// the region runs, and a run at shapes seen before allocates nothing on the Go heap.
+//
+// # Memory
+//
+// A register holds a tensor, a storage or an object (a tuple, a constructed value, a closure or a
+// reference). Storages and objects count their references, and a storage's bytes go back to the
+// machine's heap with its last one. A straight-line program takes one storage, its arena. A loop
+// takes the same bytes at every step, and a callee takes what its caller has not.
+package vm
+
+import (
+	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// An opcode says what an instruction does. Below, r is a register (a negative one is a constant),
+// s is a slot for a symbol, and item is an entry of the current region, once bound.
+type opcode uint8
+
+const (
+	opBind    opcode = iota // bind region a
+	opExtent                // s[a] = the extent of r[b] along axis c
+	opScalar                // s[a] = the integer in r[b]
+	opStorage               // r[a] = a new storage, of the size of item b
+	opTensor                // r[a] = item b, in the storage r[c]
+	opView                  // r[a] = item b, in the tensor r[c]
+	opResult                // r[a] = item b, in the caller's buffer c
+	opValues                // r[a] = a new tensor of the dimensions in item b
+	opInvoke                // launch item a on args: operands, result, scratch
+	opCopy                  // r[b] = the elements of r[a], between any devices
+	opInfeed                // args = whether there is another batch, then that batch
+	opOutfeed               // emit the tensors args
+	opKill                  // clear r[a] up to r[b]
+	opMove                  // r[a] = r[b]
+	opObject                // r[a] = an object with tag b and fields args
+	opClosure               // r[a] = function b, with captures args and the first c symbols
+	opField                 // r[a] = field c of r[b]
+	opSet                   // the field of the reference r[a] = r[b]
+	opOnce                  // r[a] = the result that function b gave at load
+	opCall                  // r[a] = r[b](args)
+	opTail                  // return r[b](args), in this frame's place
+	opReturn                // return r[a]
+	opJump                  // go to a
+	opUnless                // go to a if r[b] is false
+	opCase                  // go to a unless r[b] has tag c
+	opFail                  // stop: no arm matches
+)
+
+type instruction struct {
+	op      opcode
+	a, b, c int32
+	args    []int32
+}
+
+// An Executable is a compiled module.
+type Executable struct {
+	functions []*function
+	main      *function
+	constants []constantDef
+	devices   []string // The first is "", the program's own.
+	regions   int      // In all functions.
+}
+
+// A constantDef is a tensor or, if that is nil, an object with no fields.
+type constantDef struct {
+	tensor   *tensor.Tensor
+	function *function // If the object is a global function or a constructor.
+}
+
+// A function is called with its closure in register 0 and its arguments in those that follow. Its
+// first symbols are those of the closure.
+type function struct {
+	name      string
+	source    *ir.Function // Nil for a constructor.
+	code      []instruction
+	spans     []ir.Span // By instruction.
+	regions   []*region
+	registers int
+	symbols   int
+	once      bool
+}
+
+type region struct {
+	id      int      // Among those of the executable.
+	symbols []string // The names of the slots that have values when it begins. Some are "".
+	items   []item
+}
+
+// An item is something that a region works out from its symbols.
+type item struct {
+	kind itemKind
+	span ir.Span
+
+	dim    types.Dim   // itemLet: its value. itemStorage: its size. A tensor: its offset.
+	name   string      // itemLet.
+	check  *check      // itemCheck.
+	layout layoutDef   // A tensor.
+	values []types.Dim // itemValues.
+	align  int         // itemStorage.
+	device int         // itemStorage, itemLaunch.
+	launch *launchDef  // itemLaunch.
+	// assumesDense marks a view of a tensor that the function did not place itself.
+	assumesDense bool
+}
+
+type itemKind uint8
+
+const (
+	itemLet itemKind = iota
+	itemCheck
+	itemStorage
+	itemTensor
+	itemValues
+	itemLaunch
+)
+
+// A check is a condition whose left side may be a slot, which holds an extent seen at run time.
+type check struct {
+	ir.Condition
+	slot int // Or -1.
+}
+
+type layoutDef struct {
+	dtype   tensor.DType
+	shape   types.Shape
+	strides types.Shape // Nil if it is dense.
+}
+
+type launchDef struct {
+	*fused.Kernel
+	operators string      // The operators in it, for people.
+	layouts   []layoutDef // Those expected of the operands and the result.
+}
+
+// LiveConstants returns the tensors of the module that are still read once it has been loaded.
+func (e *Executable) LiveConstants() []*tensor.Tensor {
+	var live []*tensor.Tensor
+	seen := map[*tensor.Tensor]bool{}
+	for _, fn := range e.functions {
+		if fn.once || fn.source == nil {
+			continue
+		}
+		for use := range fn.source.Body.Uses() {
+			if c, ok := use.Expr.(ir.Const); ok && !seen[c.Tensor] {
+				seen[c.Tensor], live = true, append(live, c.Tensor)
+			}
+		}
+	}
+	return live
+}

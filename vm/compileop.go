@@ -1,0 +1,154 @@
+package vm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/types"
+)
+
+// apply compiles one of the operators that lowering leaves.
+func (c *compiler) apply(v *ir.Value) {
+	switch {
+	case memory.Invoke.Is(v):
+		c.invoke(v)
+	case memory.Kill.Is(v):
+		if r, ok := c.registers[v.Args[0]]; ok && r > 0 {
+			c.emit(opKill, r, r+1, 0)
+		}
+	case memory.Copy.Is(v):
+		c.emit(opCopy, c.operand(v.Args[0]), c.operand(v.Args[1]), 0)
+	case memory.InfeedInto.Is(v):
+		c.emit(opInfeed, 0, 0, 0, c.leaves(v.Args[0])...)
+	case memory.Outfeed.Is(v):
+		first := c.next
+		c.emit(opOutfeed, 0, 0, 0, c.leaves(v.Args[0])...)
+		c.release(first)
+	case !c.shape(v) && !c.allocate(v):
+		c.fail("%s has not been lowered", v.Expr.(*ir.Apply).Name)
+	}
+}
+
+// leaves returns the registers of the tensors in a nested tuple.
+func (c *compiler) leaves(v *ir.Value) (registers []int32) {
+	var flatten func(r int32, t types.Type)
+	flatten = func(r int32, t types.Type) {
+		tuple, ok := t.(types.Tuple)
+		if !ok {
+			registers = append(registers, r)
+		}
+		for i, field := range tuple {
+			flatten(c.field(r, i), field)
+		}
+	}
+	for leaf := range v.Leaves() {
+		flatten(c.operand(leaf), leaf.Type)
+	}
+	return registers
+}
+
+// shape compiles v if it is an operator on dimensions.
+func (c *compiler) shape(v *ir.Value) bool {
+	name, _ := ir.DefinedSymbol(v)
+	if a, ok := ir.ShapeCheck.Match(v); ok {
+		c.add(item{kind: itemCheck, check: &check{a, -1}})
+	} else if a, ok := ir.ShapeLet.Match(v); ok {
+		c.add(item{kind: itemLet, name: name, dim: a.Dim})
+		c.newSlot(name)
+	} else if ir.ShapeBind.Is(v) {
+		c.emit(opScalar, c.newSlot(name), c.operand(v.Args[0]), 0)
+		c.region = nil
+	} else {
+		return false
+	}
+	return true
+}
+
+// allocate compiles v if it gives a storage or a tensor.
+func (c *compiler) allocate(v *ir.Value) bool {
+	var op opcode
+	var from int32
+	it := item{kind: itemTensor, layout: layoutOf(v)}
+	if a, ok := ops.ShapeValue.Match(v); ok {
+		op, it.kind, it.values = opValues, itemValues, a.Dims
+	} else if memory.AllocStorage.Is(v) {
+		align, _ := memory.DimOf(v.Args[1]).Const()
+		op, it = opStorage, item{kind: itemStorage, dim: memory.DimOf(v.Args[0]), align: int(align), device: c.device(v)}
+	} else if memory.AllocTensor.Is(v) {
+		op, from, it.dim = opTensor, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
+	} else if memory.View.Is(v) {
+		op, from, it.dim = opView, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
+		it.assumesDense = !memory.View.Is(v.Args[0].Origin())
+	} else if memory.Result.Is(v) {
+		index, _ := memory.DimOf(v.Args[0]).Const()
+		op, from = opResult, int32(index)
+	} else {
+		return false
+	}
+	index := c.add(it)
+	c.registers[v] = c.newRegister()
+	c.emit(op, c.registers[v], index, from)
+	return true
+}
+
+// layoutOf returns the layout that a tensor is expected to have.
+func layoutOf(v *ir.Value) layoutDef {
+	def := layoutDef{dtype: v.DType(), shape: v.Shape()}
+	if origin := v.Origin(); memory.View.Is(origin) {
+		def.strides = memory.ShapeOf(origin.Args[3])
+	}
+	return def
+}
+
+// device returns the index of the device that a storage, or a tensor in it, is on.
+func (c *compiler) device(v *ir.Value) int {
+	for v = v.Origin(); memory.View.Is(v) || memory.AllocTensor.Is(v); {
+		v = v.Args[0].Origin()
+	}
+	a, _ := memory.AllocStorage.Match(v)
+	if !slices.Contains(c.exe.devices, a.Device) {
+		c.exe.devices = append(c.exe.devices, a.Device)
+	}
+	return slices.Index(c.exe.devices, a.Device)
+}
+
+func (c *compiler) invoke(v *ir.Value) {
+	def := &launchDef{}
+	fn, ok := v.Args[0].Expr.(*ir.Function)
+	if ok {
+		def.Kernel = fused.Describe(fn)
+	}
+	if def.Kernel == nil {
+		c.fail("vm.invoke has not been lowered: its function is not one kernel")
+		return
+	}
+	def.operators = operatorNames(fn)
+	var tensors []*ir.Value
+	for _, param := range def.Params {
+		tensors = append(tensors, v.Args[1].Args[param])
+	}
+	tensors = append(tensors, v.Args[2].Args[0])
+	for _, t := range tensors {
+		def.layouts = append(def.layouts, layoutOf(t))
+	}
+	index := c.add(item{kind: itemLaunch, launch: def, device: c.device(v.Args[2].Args[0])})
+	if len(v.Args) > 3 {
+		tensors = append(tensors, v.Args[3].Args...)
+	}
+	c.emit(opInvoke, index, 0, 0, c.operands(tensors)...)
+}
+
+func operatorNames(fn *ir.Function) string {
+	var names []string
+	for _, v := range fn.Body.Bindings {
+		names = append(names, strings.TrimPrefix(v.Operator().Name, "kernel."))
+	}
+	if len(names) == 0 {
+		return "copy"
+	}
+	return strings.Join(names, " ")
+}

@@ -1,0 +1,128 @@
+package vm
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+)
+
+// minChunk is the least that a heap asks of its device, so that scalars share an allocation.
+const minChunk = 16 << 10
+
+// A heap hands out a device's memory to one machine. It keeps what it has been given, so a run like
+// an earlier one asks the device for nothing, and finds its tensors at the same addresses.
+//
+// Work that is queued may still use bytes that have come back. That is safe because their next
+// user is queued on the same stream.
+type heap struct {
+	device backend.Device
+	chunks []*chunk
+	held   int
+	// generation changes whenever the chunks do.
+	generation int
+}
+
+type chunk struct {
+	buffer backend.Buffer
+	align  int
+	free   []extent // In order, and never adjacent.
+}
+
+type extent struct{ begin, end int }
+
+// A lease is bytes taken from a chunk. The zero lease is none.
+type lease struct {
+	chunk *chunk
+	extent
+}
+
+// alloc takes the smallest free extent that is large enough.
+func (h *heap) alloc(size, align int) (backend.Buffer, lease, error) {
+	if size == 0 {
+		return backend.Buffer{}, lease{}, nil
+	}
+	padded := (size + backend.Alignment - 1) / backend.Alignment * backend.Alignment
+	if padded < size {
+		return backend.Buffer{}, lease{}, backend.ErrOutOfMemory
+	}
+	var best *chunk
+	var at, room int
+	for _, c := range h.chunks {
+		for i, e := range c.free {
+			aligned := align <= c.align && e.begin%align == 0
+			if n := e.end - e.begin; n >= padded && aligned && (best == nil || n < room) {
+				best, at, room = c, i, n
+			}
+		}
+	}
+	if best == nil {
+		var err error
+		if best, err = h.grow(padded, max(align, backend.Alignment)); err != nil {
+			return backend.Buffer{}, lease{}, err
+		}
+	}
+	l := lease{best, extent{best.free[at].begin, best.free[at].begin + padded}}
+	if best.free[at].begin = l.extent.end; l.extent.end == best.free[at].end {
+		best.free = slices.Delete(best.free, at, at+1)
+	}
+	buffer, err := best.buffer.Sub(l.begin, size)
+	return buffer, l, err
+}
+
+// grow adds a chunk, in place of those that are idle, and so too small.
+func (h *heap) grow(size, align int) (*chunk, error) {
+	if err := h.shrink(); err != nil {
+		return nil, err
+	}
+	// Many small leases make chunks that grow, so that there are few to search.
+	const manyChunks = 8
+	if size = max(size, minChunk); len(h.chunks) >= manyChunks {
+		size = max(size, h.held/4/backend.Alignment*backend.Alignment)
+	}
+	buffer, err := h.device.Alloc(size, align)
+	if err != nil {
+		return nil, err
+	}
+	c := &chunk{buffer, align, []extent{{0, size}}}
+	h.chunks, h.held = append(h.chunks, c), h.held+size
+	h.generation++
+	return c, nil
+}
+
+// shrink gives the idle chunks back to the device.
+func (h *heap) shrink() (err error) {
+	h.chunks = slices.DeleteFunc(h.chunks, func(c *chunk) bool {
+		if len(c.free) != 1 || c.free[0] != (extent{0, c.buffer.Len()}) {
+			return false
+		}
+		err, h.held = errors.Join(err, h.device.Free(c.buffer)), h.held-c.buffer.Len()
+		h.generation++
+		return true
+	})
+	return err
+}
+
+// reset ends every lease, even one that a cycle of references holds.
+func (h *heap) reset() {
+	for _, c := range h.chunks {
+		c.free = append(c.free[:0], extent{0, c.buffer.Len()})
+	}
+}
+
+func (l lease) end() {
+	c, e := l.chunk, l.extent
+	if c == nil {
+		return
+	}
+	from, _ := slices.BinarySearchFunc(c.free, e, func(a, b extent) int { return cmp.Compare(a.begin, b.begin) })
+	to := from
+	if to < len(c.free) && c.free[to].begin == e.end {
+		e.end, to = c.free[to].end, to+1
+	}
+	if from > 0 && c.free[from-1].end == e.begin {
+		e.begin, from = c.free[from-1].begin, from-1
+	}
+	c.free = slices.Replace(c.free, from, to, e)
+}

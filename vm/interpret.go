@@ -1,0 +1,206 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ir"
+)
+
+// MaxDepth is the most calls that may be in progress at once. Tail calls do not count.
+const MaxDepth = 1_000_000
+
+// Errors of a run.
+var (
+	ErrDepth   = fmt.Errorf("calls are nested more than %d deep", MaxDepth)
+	ErrNoMatch = errors.New("no arm of the match fits the value")
+)
+
+// A frame is a call in progress.
+type frame struct {
+	fn        *function
+	pc        int
+	registers int // Where its own begin, in the machine's.
+	symbols   int
+	binding   *binding
+}
+
+// interpret calls a function, whose closure and arguments are m.args, and returns its result.
+func (m *Machine) interpret(ctx context.Context) (value, error) {
+	done := ctx.Done()
+	f := m.push()
+	for {
+		in := &f.fn.code[f.pc]
+		f.pc++
+		var err error
+		switch in.op {
+		case opBind:
+			f.binding, err = m.bind(f.fn, f.fn.regions[in.a], m.symbols[f.symbols:])
+		case opExtent:
+			m.symbols[f.symbols+int(in.a)] = int64(m.get(f, in.b).layout.Shape[in.c])
+		case opScalar:
+			m.symbols[f.symbols+int(in.a)], err = m.extentIn(m.get(f, in.b))
+		case opStorage, opTensor, opView, opResult, opValues:
+			var v value
+			v, err = m.allocate(f, in)
+			m.set(f, in.a, v)
+		case opInvoke:
+			if err = cancelled(ctx, done); err == nil {
+				err = m.invoke(f, in)
+			}
+		case opCopy:
+			err = m.copyBetween(m.get(f, in.a), m.get(f, in.b))
+		case opInfeed:
+			err = m.infeed(ctx, f, in.args)
+		case opOutfeed:
+			err = m.outfeed(ctx, f, in.args)
+		case opKill:
+			m.clear(m.registers[f.registers+int(in.a) : f.registers+int(in.b)])
+		case opMove:
+			m.set(f, in.a, m.get(f, in.b).retain())
+		case opObject, opClosure:
+			m.set(f, in.a, m.construct(f, in))
+		case opField:
+			m.set(f, in.a, m.get(f, in.b).object.fields[in.c].retain())
+		case opSet:
+			cell := &m.get(f, in.a).object.fields[0]
+			old := *cell
+			*cell = m.get(f, in.b).retain()
+			m.release(old)
+		case opOnce:
+			var v value
+			v, err = m.program.once(ctx, in.b)
+			m.set(f, in.a, v)
+		case opCall, opTail:
+			if err = cancelled(ctx, done); len(m.frames) == MaxDepth {
+				err = ErrDepth
+			}
+			if err == nil {
+				f = m.enter(f, in)
+			}
+		case opReturn:
+			result := m.get(f, in.a).retain()
+			if f = m.pop(); f == nil {
+				return result, nil
+			}
+			m.set(f, f.fn.code[f.pc-1].a, result)
+		case opJump:
+			f.pc = int(in.a)
+		case opUnless:
+			var n int64
+			if n, err = m.scalar(m.get(f, in.b)); err == nil && n == 0 {
+				f.pc = int(in.a)
+			}
+		case opCase:
+			if m.get(f, in.b).object.tag != in.c {
+				f.pc = int(in.a)
+			}
+		case opFail:
+			err = ErrNoMatch
+		}
+		if err != nil {
+			return value{}, m.locate(err, f.fn.spans[f.pc-1])
+		}
+	}
+}
+
+func cancelled(ctx context.Context, done <-chan struct{}) error {
+	if done != nil {
+		select {
+		case <-done:
+			return context.Cause(ctx)
+		default:
+		}
+	}
+	return nil
+}
+
+func (m *Machine) get(f *frame, r int32) value {
+	if r < 0 {
+		return m.program.constants[^r]
+	}
+	return m.registers[f.registers+int(r)]
+}
+
+// set gives a register the caller's reference to v.
+func (m *Machine) set(f *frame, r int32, v value) {
+	register := &m.registers[f.registers+int(r)]
+	old := *register
+	*register = v
+	m.release(old)
+}
+
+func (m *Machine) clear(registers []value) {
+	for i, v := range registers {
+		if v.storage != nil || v.object != nil {
+			m.release(v)
+			registers[i] = value{}
+		}
+	}
+}
+
+func (m *Machine) construct(f *frame, in *instruction) value {
+	o := m.newObject(in.b)
+	for _, r := range in.args {
+		o.fields = append(o.fields, m.get(f, r).retain())
+	}
+	if in.op == opClosure {
+		o.function, o.symbols = m.program.exe.functions[in.b], append(o.symbols, m.symbols[f.symbols:][:in.c]...)
+	}
+	return value{object: o}
+}
+
+func (m *Machine) enter(f *frame, in *instruction) *frame {
+	m.args = append(m.args, m.get(f, in.b).retain())
+	for _, r := range in.args {
+		m.args = append(m.args, m.get(f, r).retain())
+	}
+	if in.op == opTail {
+		m.pop()
+	}
+	return m.push()
+}
+
+// push begins the call whose closure and arguments are m.args, and takes over their references.
+func (m *Machine) push() *frame {
+	closure := m.args[0].object
+	f := frame{fn: closure.function, registers: len(m.registers), symbols: len(m.symbols)}
+	// Registers past the end are clear already.
+	m.registers = slices.Grow(m.registers, f.fn.registers)[:f.registers+f.fn.registers]
+	m.symbols = slices.Grow(m.symbols, f.fn.symbols)[:f.symbols+f.fn.symbols]
+	copy(m.registers[f.registers:], m.args)
+	copy(m.symbols[f.symbols:], closure.symbols)
+	clear(m.args)
+	m.args, m.frames = m.args[:0], append(m.frames, f)
+	return &m.frames[len(m.frames)-1]
+}
+
+// pop ends the current call, and returns its caller's frame, or nil.
+func (m *Machine) pop() *frame {
+	last := len(m.frames) - 1
+	f := m.frames[last]
+	m.clear(m.registers[f.registers:])
+	m.registers, m.symbols, m.frames = m.registers[:f.registers], m.symbols[:f.symbols], m.frames[:last]
+	if last == 0 {
+		return nil
+	}
+	return &m.frames[last-1]
+}
+
+// locate gives an error its place in the source: that of the kernel that failed, or else span.
+func (m *Machine) locate(err error, span ir.Span) error {
+	if _, located := errors.AsType[*ir.Error](err); located {
+		return err
+	}
+	if failure, ok := errors.AsType[*backend.LaunchError](err); ok {
+		for it, l := range m.launches() {
+			if l.Launch == failure.Launch {
+				return &ir.Error{Span: it.span, Err: failure.Err}
+			}
+		}
+	}
+	return &ir.Error{Span: span, Err: err}
+}

@@ -1,0 +1,234 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/tensor"
+)
+
+// Options say where an [Executable] is loaded.
+type Options struct {
+	// Open returns a device by name, where "" is the program's own. The caller closes them.
+	Open func(name string) (backend.Device, error)
+	// Check, unless nil, is asked before any part of fn runs at new values of its symbols.
+	Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
+	// Poison makes machines fill dead bytes with ones, which are NaN in every float dtype, so that a
+	// read of them shows in the results. It is for tests and for those who write passes, and is slow.
+	Poison bool
+}
+
+// A Program is an [Executable] on its devices. It is safe for concurrent use.
+type Program struct {
+	exe      *Executable
+	check    func(*ir.Function, func(string) (int64, bool)) error
+	poison   bool
+	straight bool // Whether a run can be captured as a graph.
+
+	devices    []backend.Device
+	names      []string
+	hostMemory []bool
+	transfers  []*transfer.Manager
+
+	threads   []int64 // The symbols that a global function begins with.
+	constants []value
+	weights   map[int32]*value // What each function that runs once gave. Nil while it runs.
+
+	mu    sync.Mutex
+	owned []allocation
+}
+
+type allocation struct {
+	device int
+	buffer backend.Buffer
+	of     *constant // Nil for a block of weights.
+}
+
+// A constant is a tensor of the module, or one that a function gave at load. It is put on a device
+// when a kernel there first reads it.
+type constant struct {
+	size   int
+	source *tensor.Tensor // Nil if it was computed, on the program's own device.
+	copies []atomic.Pointer[backend.Buffer]
+}
+
+// Load puts an executable on its devices, and runs the functions that run once.
+func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
+	p := &Program{exe: exe, check: o.Check, poison: o.Poison, straight: exe.isStraight() && !o.Poison, weights: map[int32]*value{}, threads: []int64{1}}
+	for _, name := range exe.devices {
+		d, err := o.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		about := d.Describe()
+		p.devices, p.transfers = append(p.devices, d), append(p.transfers, transfer.New(d))
+		p.names, p.hostMemory = append(p.names, about.Name), append(p.hostMemory, about.HostMemory)
+		p.threads[0] = max(p.threads[0], int64(about.Threads))
+	}
+	for _, def := range exe.constants {
+		v := p.closure(def.function)
+		if def.tensor != nil {
+			v = p.newConstant(def.tensor.DType(), def.tensor.Shape(), def.tensor)
+		}
+		p.constants = append(p.constants, v)
+	}
+	for i, fn := range exe.functions {
+		if fn.once {
+			if _, err := p.once(ctx, int32(i)); err != nil {
+				return nil, errors.Join(err, p.Close())
+			}
+		}
+	}
+	// Unpacked weights are no longer needed, and any that are will come back.
+	return p, p.free(func(a allocation) bool { return a.of != nil && a.of.source != nil })
+}
+
+// Threads returns the value of the symbol [backend.Threads].
+func (p *Program) Threads() int { return int(p.threads[0]) }
+
+// Close frees the weights. The program's machines must have been closed.
+func (p *Program) Close() error { return p.free(func(allocation) bool { return true }) }
+
+func (p *Program) free(unwanted func(allocation) bool) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var kept []allocation
+	for _, a := range p.owned {
+		if !unwanted(a) {
+			kept = append(kept, a)
+			continue
+		}
+		if a.of != nil {
+			a.of.copies[a.device].Store(nil)
+		}
+		err = errors.Join(err, p.devices[a.device].Free(a.buffer))
+	}
+	p.owned = kept
+	return err
+}
+
+// closure returns a global function as a value, or the empty tuple if fn is nil.
+func (p *Program) closure(fn *function) value {
+	return value{object: &object{shared: true, function: fn, symbols: p.threads}}
+}
+
+func (p *Program) newConstant(dtype tensor.DType, shape []int, source *tensor.Tensor) value {
+	l := &layout{}
+	l.setDense(dtype, shape)
+	c := &constant{size: l.bytes, source: source, copies: make([]atomic.Pointer[backend.Buffer], len(p.devices))}
+	return value{layout: l, storage: &storage{constant: c}}
+}
+
+// resident returns a constant's bytes on a device.
+func (p *Program) resident(c *constant, device int) (backend.Buffer, error) {
+	if c.source != nil && p.hostMemory[device] {
+		return backend.HostBuffer(c.source.Bytes()), nil
+	}
+	if buffer := c.copies[device].Load(); buffer != nil {
+		return *buffer, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if buffer := c.copies[device].Load(); buffer != nil {
+		return *buffer, nil
+	}
+	return p.upload(c, device)
+}
+
+func (p *Program) upload(c *constant, device int) (backend.Buffer, error) {
+	var data []byte
+	if c.source != nil {
+		data = c.source.Bytes()
+	} else {
+		data = make([]byte, c.size)
+		if err := p.devices[0].Download(data, *c.copies[0].Load()); err != nil {
+			return backend.Buffer{}, err
+		}
+	}
+	buffer, err := p.devices[device].Alloc(c.size, backend.Alignment)
+	if err != nil {
+		return backend.Buffer{}, err
+	}
+	p.owned = append(p.owned, allocation{device, buffer, c})
+	if err := p.devices[device].Upload(buffer, data); err != nil {
+		return backend.Buffer{}, err
+	}
+	c.copies[device].Store(&buffer)
+	return buffer, nil
+}
+
+// once returns what a function gave at load. It runs the function only while [Load] does.
+func (p *Program) once(ctx context.Context, index int32) (value, error) {
+	fn := p.exe.functions[index]
+	if v, started := p.weights[index]; v != nil {
+		return *v, nil
+	} else if started {
+		return value{}, fmt.Errorf("%s runs once, and cannot call itself", fn.name)
+	}
+	p.weights[index] = nil
+	leaves, err := p.allocateWeights(fn)
+	if err != nil {
+		return value{}, err
+	}
+	m, err := p.NewMachine()
+	if err != nil {
+		return value{}, err
+	}
+	m.weights = leaves
+	result, err := m.runOnce(ctx, fn)
+	p.weights[index] = &result
+	return result, errors.Join(err, m.Close())
+}
+
+// allocateWeights returns a constant, in one block, for each result of a function that runs once.
+func (p *Program) allocateWeights(fn *function) ([]value, error) {
+	results, err := memory.FlattenType(fn.source.Body.Result.Type)
+	if err != nil {
+		return nil, fn.source.Body.Span.Errorf("%s runs once: %w", fn.name, err)
+	}
+	leaves, offsets := make([]value, len(results)), make([]int, len(results)+1)
+	for i, t := range results {
+		shape, static := t.Shape.Const()
+		if !static {
+			return nil, fn.source.Body.Span.Errorf("%s runs once, so the shapes of its results must be constants", fn.name)
+		}
+		leaves[i] = p.newConstant(t.DType, shape, nil)
+		offsets[i+1] = (offsets[i] + leaves[i].layout.bytes + backend.Alignment - 1) / backend.Alignment * backend.Alignment
+	}
+	block, err := p.devices[0].Alloc(offsets[len(results)], backend.Alignment)
+	if err != nil {
+		return nil, fmt.Errorf("weights: %w", err)
+	}
+	p.owned = append(p.owned, allocation{buffer: block})
+	for i, leaf := range leaves {
+		buffer, err := block.Sub(offsets[i], leaf.layout.bytes)
+		if err != nil {
+			return nil, err
+		}
+		leaf.storage.constant.copies[0].Store(&buffer)
+	}
+	return leaves, nil
+}
+
+// WeightBytes returns the size of the constants that runs read, and of what was computed at load.
+func (p *Program) WeightBytes() int64 {
+	var total int64
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, a := range p.owned {
+		if a.of == nil {
+			total += int64(a.buffer.Len())
+		}
+	}
+	for _, t := range p.exe.LiveConstants() {
+		total += int64(len(t.Bytes()))
+	}
+	return total
+}

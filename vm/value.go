@@ -1,0 +1,126 @@
+package vm
+
+import (
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// A value is what a register holds: a tensor, a storage (which has no layout), or an object.
+type value struct {
+	layout  *layout
+	storage *storage
+	offset  int // The bytes in the storage before the tensor's lowest element.
+	object  *object
+}
+
+type layout struct {
+	kernel.Layout
+	dtype  tensor.DType
+	bytes  int // From the lowest element to the end of the highest.
+	origin int // The bytes before the first element.
+	dense  bool
+}
+
+// setDense makes l the layout of a dense tensor, in the slices that it has if they will do.
+func (l *layout) setDense(dtype tensor.DType, shape []int) {
+	l.Shape, l.Strides = append(l.Shape[:0], shape...), append(l.Strides[:0], shape...)
+	length := 1
+	for i := len(shape) - 1; i >= 0; i-- {
+		l.Strides[i], length = length, length*shape[i]
+	}
+	l.dtype, l.bytes, l.origin, l.dense = dtype, length*dtype.Size(), 0, true
+}
+
+// A storage is bytes on one device, or a constant, which is on any device that asks for it.
+type storage struct {
+	buffer   backend.Buffer
+	device   int
+	refs     int // Not counted for a constant, which machines share.
+	lease    lease
+	constant *constant
+}
+
+// An object is a tuple, a constructed value, a closure or a reference.
+type object struct {
+	tag      int32
+	refs     int // Not counted if it is shared.
+	shared   bool
+	fields   []value
+	function *function
+	symbols  []int64
+}
+
+func (v value) retain() value {
+	if v.storage != nil && v.storage.constant == nil {
+		v.storage.refs++
+	} else if v.object != nil && !v.object.shared {
+		v.object.refs++
+	}
+	return v
+}
+
+// A recycler frees values whose last reference has gone, and keeps their structs for new ones.
+type recycler struct {
+	storages []*storage
+	objects  []*object
+	dead     []*object // A list, not recursion, since a data structure may be very deep.
+}
+
+// maxSpare bounds the structs that a recycler keeps between runs.
+const maxSpare = 4096
+
+func (r *recycler) newStorage(buffer backend.Buffer, device int, l lease) *storage {
+	s := pop(&r.storages)
+	*s = storage{buffer: buffer, device: device, refs: 1, lease: l}
+	return s
+}
+
+func (r *recycler) newObject(tag int32) *object {
+	o := pop(&r.objects)
+	o.tag, o.refs = tag, 1
+	return o
+}
+
+func pop[T any](spare *[]*T) *T {
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(T)
+	}
+	x := (*spare)[last]
+	(*spare)[last], *spare = nil, (*spare)[:last]
+	return x
+}
+
+func (r *recycler) release(v value) {
+	r.drop(v)
+	for len(r.dead) > 0 {
+		o := pop(&r.dead)
+		for _, field := range o.fields {
+			r.drop(field)
+		}
+		clear(o.fields)
+		o.fields, o.symbols, o.function = o.fields[:0], o.symbols[:0], nil
+		r.objects = append(r.objects, o)
+	}
+}
+
+func (r *recycler) drop(v value) {
+	if s := v.storage; s != nil && s.constant == nil {
+		if s.refs--; s.refs == 0 {
+			s.lease.end()
+			*s = storage{}
+			r.storages = append(r.storages, s)
+		}
+	} else if o := v.object; o != nil && !o.shared {
+		if o.refs--; o.refs == 0 {
+			r.dead = append(r.dead, o)
+		}
+	}
+}
+
+func (r *recycler) trim() {
+	if len(r.storages)+len(r.objects) > maxSpare {
+		*r = recycler{}
+	}
+}
