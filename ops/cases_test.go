@@ -162,7 +162,8 @@ func (c *opCase) check(t *testing.T, got []*tensor.Tensor, err error) {
 		for j := range want.Len() {
 			x, y := want.At(j).Float(), got[i].At(j).Float()
 			near := want.DType().IsFloat() && !math.IsInf(x, 0) && math.Abs(x-y) <= 1e-5*max(1, math.Abs(x))
-			require.True(t, x == y || near || math.IsNaN(x) && math.IsNaN(y), "%s: element %d of result %d is %v, want %v", c.program, j, i, y, x)
+			require.True(t, x == y || near || math.IsNaN(x) && math.IsNaN(y),
+				"%s: element %d of result %d is %v, want %v", c.program, j, i, y, x)
 		}
 	}
 }

@@ -35,10 +35,11 @@ func init() {
 func defineConvolutions(n int) {
 	ones, space := slices.Repeat([]int{1}, n), spatialLetters(n)
 	defaults := convAttrs{
-		Strides: ones, Padding: make([]int, max(n, 2)), Dilation: ones, Groups: 1, DataLayout: "NC" + space, KernelLayout: "OI" + space,
+		Strides: ones, Padding: make([]int, max(n, 2)), Dilation: ones, Groups: 1,
+		DataLayout: "NC" + space, KernelLayout: "OI" + space,
 	}
-	composite(fmt.Sprintf("nn.conv%dd(data, weight)", n), "Convolution. padding is one number for each axis, or all the leading sides "+
-		"and then all the trailing ones. The sum is kept in out_dtype.", defaults,
+	composite(fmt.Sprintf("nn.conv%dd(data, weight)", n), "Convolution. padding is one number for each axis, "+
+		"or all the leading sides and then all the trailing ones. The sum is kept in out_dtype.", defaults,
 		func(b *ir.Builder, a convAttrs, args []*ir.Value) *ir.Value {
 			return a.apply(b, n, "OI", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
 				return Convolved(b, x, a.withoutMultiplier(b, x, w), nil, o)
@@ -46,8 +47,9 @@ func defineConvolutions(n int) {
 		})
 
 	defaults.Padding, defaults.KernelLayout = make([]int, n), "IO"+space
-	composite(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n), "Transposed convolution, by a weight of (in, out / groups, window...). "+
-		"padding crops the result, and output_padding extends its trailing sides.", transposedConvAttrs{defaults, make([]int, n)},
+	composite(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n),
+		"Transposed convolution, by a weight of (in, out / groups, window...). "+
+			"padding crops the result, and output_padding extends its trailing sides.", transposedConvAttrs{defaults, make([]int, n)},
 		func(b *ir.Builder, a transposedConvAttrs, args []*ir.Value) *ir.Value {
 			return a.apply(b, n, "IO", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
 				for i, extra := range perAxis(b, "output_padding", a.OutputPadding, n, 0) {
@@ -58,8 +60,10 @@ func defineConvolutions(n int) {
 		})
 }
 
+type convolver func(x, w *ir.Value, o ConvOptions) *ir.Value
+
 // apply calls convolve with channels-first data, and a weight whose first two axes are as given.
-func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value, convolve func(x, w *ir.Value, o ConvOptions) *ir.Value) *ir.Value {
+func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value, convolve convolver) *ir.Value {
 	if a.Groups < 1 {
 		b.Failf("groups must be positive, but is %d", a.Groups)
 	}
@@ -118,7 +122,8 @@ func Convolved(b *ir.Builder, x, w, bias *ir.Value, o ConvOptions) *ir.Value {
 	conv := o.kernel(b, x)
 	rank := b.Ranked(w, "the weights", x.Rank(), x.Rank()).Rank()
 	x, w, out := factors(b, x, w, o.OutDType)
-	y := KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: out}, Moved(b, x, 1, -1), Permuted(b, w, append(axesBetween(2, rank), 1, 0)...))
+	x, w = Moved(b, x, 1, -1), Permuted(b, w, append(axesBetween(2, rank), 1, 0)...)
+	y := KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: out}, x, w)
 	return Moved(b, biased(b, y, bias), -1, 1)
 }
 

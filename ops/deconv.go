@@ -120,7 +120,8 @@ func (d *deconvolution) phase(i, r int) phase {
 func (d *deconvolution) interleave(w *ir.Value, chosen []phase) *ir.Value {
 	i := len(chosen)
 	if i == len(d.window) {
-		return Reshaped(d.b, d.convolve(w, chosen), d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i), types.Int(1)} })...)
+		spaced := d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i), types.Int(1)} })
+		return Reshaped(d.b, d.convolve(w, chosen), spaced...)
 	}
 	parts := make([]*ir.Value, d.Strides[i])
 	for r := range parts {

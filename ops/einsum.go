@@ -132,9 +132,11 @@ func (t labelled) times(b *ir.Builder, u labelled, kept []label) labelled {
 	depth, height, width := b.Broadcast(t.extents(inner), u.extents(inner)), t.extents(rows), u.extents(columns)
 	asMatrices := func(x *ir.Value, first, second types.Shape) *ir.Value {
 		outer := x.Shape()[:len(batch)]
-		return Reshaped(b, Stretched(b, x, slices.Concat(outer, first, second)...), slices.Concat(outer, types.Shape{first.Len(), second.Len()})...)
+		x = Stretched(b, x, slices.Concat(outer, first, second)...)
+		return Reshaped(b, x, slices.Concat(outer, types.Shape{first.Len(), second.Len()})...)
 	}
-	y := KernelMatMul.Of(b, asMatrices(t.arranged(b, batch, rows, inner), height, depth), asMatrices(u.arranged(b, batch, inner, columns), depth, width))
+	left := asMatrices(t.arranged(b, batch, rows, inner), height, depth)
+	y := KernelMatMul.Of(b, left, asMatrices(u.arranged(b, batch, inner, columns), depth, width))
 	return labelled{Reshaped(b, y, slices.Concat(y.Shape()[:len(batch)], height, width)...), labels}
 }
 

@@ -11,7 +11,7 @@ import (
 var (
 	_ = unary("copy(data)", "The same value.", func(_ *ir.Builder, x *ir.Value) *ir.Value { return x })
 	_ = binary("cast_like(data, dtype_like)", "Converts to the dtype of the second operand.",
-		func(b *ir.Builder, x, like *ir.Value) *ir.Value { return Converted(b, x, like.DType()) })
+		func(b *ir.Builder, x, other *ir.Value) *ir.Value { return Converted(b, x, other.DType()) })
 
 	_ = binary("greater(lhs, rhs)", "lhs > rhs.", swapped(Less))
 	_ = binary("greater_equal(lhs, rhs)", "lhs >= rhs.", swapped(LessEqual))

@@ -28,6 +28,8 @@ type (
 	}
 )
 
+const tvmNearest = "nearest_neighbor"
+
 var resizeDefaults = resizeAttrs{
 	Layout: "NCHW", Method: linear, CoordinateTransformationMode: halfPixel, RoundingMethod: roundHalfAway, CubicAlpha: -0.5,
 }
@@ -44,10 +46,11 @@ var (
 			if len(args) > 2 && a.CoordinateTransformationMode == cropAndResize {
 				region = Unstacked(b, args[2], 0)
 			}
-			return a.apply(b, args[0], Dims(b, args[1]), region)
+			// TVM's importers compute the size in floats, and leave it so.
+			return a.apply(b, args[0], Dims(b, Converted(b, args[1], tensor.Int64)), region)
 		})
 	_ = composite("nn.upsampling(data)", `Scales an image by "nearest_neighbor", "bilinear" or "bicubic", from its first corner `+
-		"or between aligned corners.", upsamplingAttrs{Layout: "NCHW", Method: "nearest_neighbor"}, lowerUpsampling)
+		"or between aligned corners.", upsamplingAttrs{Layout: "NCHW", Method: tvmNearest}, lowerUpsampling)
 )
 
 func (a resizeAttrs) region() (scalars []*ir.Value) {
@@ -60,7 +63,7 @@ func (a resizeAttrs) region() (scalars []*ir.Value) {
 // apply resizes to a height and a width. The region is (top, left, bottom, right).
 func (a resizeAttrs) apply(b *ir.Builder, x *ir.Value, size types.Shape, region []*ir.Value) *ir.Value {
 	in := Interpolation{
-		Method:      chosen(b, "method", a.Method, map[string]string{"nearest_neighbor": nearest, linear: linear, cubic: cubic}),
+		Method:      chosen(b, "method", a.Method, map[string]string{tvmNearest: nearest, linear: linear, cubic: cubic}),
 		Coordinates: a.CoordinateTransformationMode, Rounding: a.RoundingMethod,
 		CubicAlpha: a.CubicAlpha, Extrapolation: a.ExtrapolationValue, ExcludeOutside: a.CubicExclude != 0 && a.Method == cubic,
 	}
@@ -102,7 +105,7 @@ func (a resizeAttrs) rounding(from, to types.Shape) string {
 
 func lowerUpsampling(b *ir.Builder, a upsamplingAttrs, args []*ir.Value) *ir.Value {
 	resize := resizeDefaults
-	resize.Method = chosen(b, "method", a.Method, map[string]string{"nearest_neighbor": "nearest_neighbor", "bilinear": linear, "bicubic": cubic})
+	resize.Method = chosen(b, "method", a.Method, map[string]string{tvmNearest: tvmNearest, "bilinear": linear, "bicubic": cubic})
 	resize.CoordinateTransformationMode, resize.RoundingMethod = asymmetric, ""
 	if a.AlignCorners {
 		resize.CoordinateTransformationMode = alignCorners

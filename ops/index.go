@@ -47,7 +47,8 @@ var (
 		optionalAxis{}, func(b *ir.Builder, a optionalAxis, args []*ir.Value) *ir.Value {
 			return Gathered(b, args[0], args[1], a.required(b))
 		})
-	_ = composite("gather_nd(data, indices)", "Indexes the axes after batch_dims by coordinates that lie along the first axis of the indices.",
+	_ = composite("gather_nd(data, indices)",
+		"Indexes the axes after batch_dims by coordinates that lie along the first axis of the indices.",
 		gatherNDAttrs{}, func(b *ir.Builder, a gatherNDAttrs, args []*ir.Value) *ir.Value {
 			indices := args[1]
 			if shape := b.Ranked(indices, "the indices", 1, ir.MaxRank).Shape; a.IndexRank != nil {
@@ -61,7 +62,8 @@ var (
 			return GatheredAt(b, inputs[0], inputs[1:], 0)
 		})
 	_ = composite("scatter_elements(data, indices, updates)", `Merges updates into a copy of the data where gather would read, `+
-		`by "update", "add", "mul", "min", "max" or "mean", which counts the data's element.`, scatterAttrs{Reduction: "update"}, lowerScatterElements)
+		`by "update", "add", "mul", "min", "max" or "mean", which counts the data's element.`,
+		scatterAttrs{Reduction: "update"}, lowerScatterElements)
 	_ = composite("scatter_nd(data, indices, updates)", `Merges updates into a copy of the data where gather_nd would read, `+
 		`by "update", "add", "mul", "min" or "max".`, scatterNDAttrs{"update"},
 		func(b *ir.Builder, a scatterNDAttrs, args []*ir.Value) *ir.Value {
@@ -154,7 +156,8 @@ func GatheredAt(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, batch int) 
 // ScatteredAt returns a copy of x with the updates merged in where [GatheredAt] would read.
 func ScatteredAt(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, updates *ir.Value, op kernel.Reducer) *ir.Value {
 	rows, indices := linearised(b, x, coordinates, 0)
-	sameShape(b, b.Tensor(updates).Shape, slices.Concat(indices.Shape(), rows.Shape()[1:]), "the updates and the elements that they update")
+	updated := slices.Concat(indices.Shape(), rows.Shape()[1:])
+	sameShape(b, b.Tensor(updates).Shape, updated, "the updates and the elements that they update")
 	count := indices.Shape().Len()
 	indices, updates = Reshaped(b, indices, units(rows.Rank()).With(0, count)...), Reshaped(b, updates, rows.Shape().With(0, count)...)
 	return Reshaped(b, Scattered(b, rows, indices, updates, 0, op), x.Shape()...)

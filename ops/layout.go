@@ -32,8 +32,9 @@ var (
 		})
 
 	// DepthToSpace spreads the channels of each pixel over a square block of pixels.
-	DepthToSpace = composite("nn.depth_to_space(data)", `Spreads channels over square blocks. It reads them as (row, column, channel) `+
-		`in the mode "DCR", and as (channel, row, column) in "CRD".`, blockDefaults, lowerDepthToSpace)
+	DepthToSpace = composite("nn.depth_to_space(data)", `Spreads channels over square blocks. It reads them as `+
+		`(row, column, channel) in the mode "DCR", and as (channel, row, column) in "CRD".`,
+		blockDefaults, lowerDepthToSpace)
 	// SpaceToDepth undoes [DepthToSpace].
 	SpaceToDepth = composite("nn.space_to_depth(data)", "Undoes nn.depth_to_space.", blockDefaults, lowerSpaceToDepth)
 )
@@ -115,7 +116,8 @@ func (a BlockAttrs) blocks(b *ir.Builder, data *ir.Value) (x *ir.Value, size typ
 	if a.BlockSize < 1 {
 		b.Failf("block_size must be positive, but is %d", a.BlockSize)
 	}
-	return relaid(b, data, a.Layout, "NHWC"), types.Int(a.BlockSize), chosen(b, "mode", a.Mode, map[string]bool{"DCR": false, "CRD": true})
+	oneOf(&b.Checker, "mode", a.Mode, "DCR", "CRD")
+	return relaid(b, data, a.Layout, "NHWC"), types.Int(a.BlockSize), a.Mode == "CRD"
 }
 
 func lowerDepthToSpace(b *ir.Builder, a BlockAttrs, args []*ir.Value) *ir.Value {

@@ -46,8 +46,8 @@ var (
 			scale, shift := a.affine(args)
 			return restore(channelAffine(b, standardised(b, rows, a.Epsilon), -1, scale, shift))
 		})
-	_ = composite("nn.instance_norm(data, gamma, beta)", "Normalises over every axis but the first and the given one.", normDefaults(1),
-		func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
+	_ = composite("nn.instance_norm(data, gamma, beta)", "Normalises over every axis but the first and the given one.",
+		normDefaults(1), func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
 			x := b.Tensor(args[0])
 			return a.inGroups(b, x.Shape[b.Axis(a.Axis, x.Rank())], args)
 		})

@@ -34,8 +34,8 @@ func Known(v *ir.Value) ([]types.Dim, bool) {
 	return dims, true
 }
 
-// Dims returns the elements of an integer scalar or vector as dimensions. Unless they are
-// [Known], each is a fresh symbol, and the run stops if one is negative.
+// Dims returns the elements of an integer scalar or vector, which must not be negative, as
+// dimensions. Unless they are [Known], each is a fresh symbol.
 func Dims(b *ir.Builder, v *ir.Value) []types.Dim {
 	return bindEach(b, elements(b, v, "a size")...)
 }
@@ -46,6 +46,7 @@ func bindEach(b *ir.Builder, scalars ...*ir.Value) []types.Dim {
 	for i, v := range scalars {
 		if known, ok := Known(v); ok {
 			dims[i] = known[0]
+			b.AtMost(types.Int(0), dims[i], "a size is negative")
 		} else {
 			dims[i] = b.Bind(v)
 		}

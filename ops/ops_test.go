@@ -49,14 +49,14 @@ type resizeAttrs struct {
 
 func infer(m *ir.Module) error { return passes.Run(m, passes.Config{}, "infer") }
 
-func TestCasesOnTheReferenceKernels(t *testing.T) {
-	runCases(t, func(_ *testing.T, m *ir.Module, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-		if err := infer(m); err != nil {
-			return nil, err
-		}
-		return interp.Run(m, inputs)
-	})
+func interpret(_ *testing.T, m *ir.Module, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
+	if err := infer(m); err != nil {
+		return nil, err
+	}
+	return interp.Run(m, inputs)
 }
+
+func TestCasesOnTheReferenceKernels(t *testing.T) { runCases(t, interpret) }
 
 // A symbolic extent is useful to later operators only if it stays in a simple form.
 func TestSymbolicShapes(t *testing.T) {
@@ -76,7 +76,8 @@ func TestSymbolicShapes(t *testing.T) {
 		`dyn.topk(%x, shape.value(dims=[h + 1]), ret_type="values")`:      "(n, 4, h, h + 1)",
 		`nn.instance_norm(%x, %x, %x, axis=2, center=False, scale=False)`: "(n, 4, h, w)",
 	} {
-		m, err := parser.Parse("shapes", []byte(`def @main(%x: Tensor[(n, 4, h, w), float32], %k: Tensor[(4, 3, 4, 4), float32]) {`+program+"}"))
+		const signature = "def @main(%x: Tensor[(n, 4, h, w), float32], %k: Tensor[(4, 3, 4, 4), float32])"
+		m, err := parser.Parse("shapes", []byte(signature+"{"+program+"}"))
 		require.NoError(t, err)
 		require.NoError(t, infer(m))
 		assert.Equal(t, want, m.Def(ir.Main).Fn.Body.Result.Shape().String(), program)

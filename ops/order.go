@@ -60,7 +60,8 @@ var (
 	_ = unary("argwhere(condition)", "The int32 coordinates of the elements that are not 0, as (count, rank).",
 		func(b *ir.Builder, x *ir.Value) *ir.Value { return Converted(b, Nonzero(b, x), tensor.Int32) })
 	_ = composite("unique(data)", "(values, first indices, inverse, count, and counts if asked) of a vector. "+
-		"Each list is as long as the data, and all but the inverse are valid only up to the count.", uniqueAttrs{Sorted: true}, lowerUnique)
+		"Each list is as long as the data, and all but the inverse are valid only up to the count.",
+		uniqueAttrs{Sorted: true}, lowerUnique)
 )
 
 func (a sortAttrs) extent(b *ir.Builder, x *ir.Value) types.Dim {
@@ -103,7 +104,8 @@ func ranking(b *ir.Builder, v *ir.Value) *ir.Value {
 // tally returns how many of a vector of bools are true before each, and in all.
 func tally(b *ir.Builder, flags *ir.Value) (before, total *ir.Value) {
 	ones := Converted(b, flags, tensor.Int64)
-	return Scanned(b, ones, 0, kernel.Scan{Op: kernel.Sum, Exclusive: true}), Reduced(b, ones, kernel.Reduce{Op: kernel.Sum, Axes: []int{0}}, false)
+	before = Scanned(b, ones, 0, kernel.Scan{Op: kernel.Sum, Exclusive: true})
+	return before, Reduced(b, ones, kernel.Reduce{Op: kernel.Sum, Axes: []int{0}}, false)
 }
 
 // Nonzero returns the int64 coordinates of the elements of x that are not 0, in row-major order,
@@ -112,8 +114,8 @@ func Nonzero(b *ir.Builder, x *ir.Value) *ir.Value {
 	flags, shape := Converted(b, flattened(b, x), tensor.Bool), x.Shape()
 	slots, total := tally(b, flags)
 	count, one := b.Bind(total), types.Int(1)
-	// The position of each zero goes to a spare last slot.
-	found := Scattered(b, Filled(b, integer(0), count.Add(one)), Where.Of(b, flags, slots, total), Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)
+	slots = Where.Of(b, flags, slots, total) // The position of each zero goes to a spare last slot.
+	found := Scattered(b, Filled(b, integer(0), count.Add(one)), slots, Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)
 	column := Reshaped(b, Sliced(b, found, 0, types.Int(0), count), count, one)
 	return Mod.Of(b, Divide.Of(b, column, Extents(b, tensor.Int64, shape.Strides())), Extents(b, tensor.Int64, shape))
 }

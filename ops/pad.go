@@ -43,7 +43,8 @@ var (
 		func(b *ir.Builder, a padAttrs, args []*ir.Value) *ir.Value {
 			return Padded(b, args[0], a.PadMode, unpaired(b, a.PadWidth), args[1])
 		})
-	_ = composite("dyn.nn.pad(data, pad_width, pad_val)", "nn.pad, with the widths as a matrix.", dynPadAttrs{PadMode: PadConstant}, lowerDynPad)
+	_ = composite("dyn.nn.pad(data, pad_width, pad_val)", "nn.pad, with the widths as a matrix.",
+		dynPadAttrs{PadMode: PadConstant}, lowerDynPad)
 	_ = composite("nn.mirror_pad(data)", `Pads with a mirror image, which repeats the edge if "SYMMETRIC", and not if "REFLECT".`,
 		mirrorPadAttrs{Mode: "SYMMETRIC"}, func(b *ir.Builder, a mirrorPadAttrs, args []*ir.Value) *ir.Value {
 			mode := chosen(b, "mode", a.Mode, map[string]PadMode{"SYMMETRIC": PadSymmetric, "REFLECT": PadReflect})

@@ -57,8 +57,8 @@ func (a poolAttrs) apply(b *ir.Builder, x *ir.Value, n int, p kernel.Pool) *ir.V
 
 // defineWholePools defines the operators whose windows follow from the size of the image.
 func defineWholePools(name, what string, op kernel.Reducer) {
-	composite("nn.global_"+name+"_pool2d(data)", "The "+what+" of each channel. The spatial axes stay, with extent 1.", channelsFirst(2),
-		func(b *ir.Builder, a imageLayouts, args []*ir.Value) *ir.Value {
+	composite("nn.global_"+name+"_pool2d(data)", "The "+what+" of each channel. The spatial axes stay, with extent 1.",
+		channelsFirst(2), func(b *ir.Builder, a imageLayouts, args []*ir.Value) *ir.Value {
 			return a.around(b, args[0], 2, func(x *ir.Value) *ir.Value { return PooledGlobally(b, x, op) })
 		})
 	for n := 1; n <= 3; n++ {

@@ -46,7 +46,8 @@ var (
 
 	_ = composite("variance(data, mean)", "The mean square distance from a mean that has kept its axes. unbiased divides by n - 1.",
 		varianceAttrs{}, lowerVariance)
-	_ = binary("collapse_sum_like(data, collapse_type)", "Undoes a broadcast, by summing down to the second operand's shape.", collapsed)
+	_ = binary("collapse_sum_like(data, collapse_type)",
+		"Undoes a broadcast, by summing down to the second operand's shape.", collapsed)
 	_ = binary("nn.cross_entropy(x, y)", "-sum(log(x) * y) / batch, of two matrices.",
 		func(b *ir.Builder, x, y *ir.Value) *ir.Value { return crossEntropy(b, Log.Of(b, x), y) })
 	_ = binary("nn.cross_entropy_with_logits(x, y)", "-sum(x * y) / batch, of two matrices. It applies no softmax.", crossEntropy)

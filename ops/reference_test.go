@@ -34,14 +34,17 @@ the strides of a transposed convolution.
 type section struct{ title, introduction string }
 
 var (
-	scalars = section{"Scalar operators", "These primitives apply to each element. Their operands broadcast as in NumPy, and have one dtype."}
+	scalars = section{"Scalar operators",
+		"These primitives apply to each element. Their operands broadcast as in NumPy, and have one dtype."}
 	tensors = section{"Tensor operators", "Each decomposes into primitives, and has the type of its decomposition."}
-	network = section{"Networks and images", "A layout names each axis by a letter, as layout_transform does, and out_layout defaults to the " +
-		"data's. With ceil_mode, a pool's last window must start before the trailing padding."}
+	network = section{"Networks and images",
+		"A layout names each axis by a letter, as layout_transform does, and out_layout defaults to the " +
+			"data's. With ceil_mode, a pool's last window must start before the trailing padding."}
 	dynamic = section{"Shapes from data", "These take sizes as operands, and ignore the attributes that stand for them. " +
 		"An operand that is not known when the program is compiled starts a new region of memory."}
-	primitives = section{"Other primitives", "Views, shapes, placement, and the families of package kernel, which defines their meaning."}
-	dialects   = section{"Memory and execution", "The lowering passes write these, and a program may be written in them by hand."}
+	primitives = section{"Other primitives",
+		"Views, shapes, placement, and the families of package kernel, which defines their meaning."}
+	dialects = section{"Memory and execution", "The lowering passes write these, and a program may be written in them by hand."}
 )
 
 // operators returns those of the product.
@@ -88,7 +91,8 @@ func row(op *ir.Operator) string {
 			attrs[i] = "`" + a.String() + "`"
 		}
 	}
-	return fmt.Sprintf("| `%s(%s)` | %s | %s |\n", op.Name, strings.Join(op.Operands, ", "), strings.Join(attrs, " "), markdown.Replace(op.Doc))
+	return fmt.Sprintf("| `%s(%s)` | %s | %s |\n",
+		op.Name, strings.Join(op.Operands, ", "), strings.Join(attrs, " "), markdown.Replace(op.Doc))
 }
 
 func TestReferenceIsCurrent(t *testing.T) {

@@ -151,7 +151,8 @@ func (r resizing) apply(x *ir.Value) *ir.Value {
 		x = Taken(b, x, Converted(b, r.rounded(at), tensor.Int64), r.Axis, kernel.Clamp)
 	} else {
 		positions, weights := r.taps(Expanded(b, at, 1))
-		x = KernelResample.Call(b, kernel.Resample{Axis: r.Axis}, x, Converted(b, positions, tensor.Int64), Converted(b, weights, x.DType()))
+		positions, weights = Converted(b, positions, tensor.Int64), Converted(b, weights, x.DType())
+		x = KernelResample.Call(b, kernel.Resample{Axis: r.Axis}, x, positions, weights)
 	}
 	if r.Coordinates == cropAndResize {
 		x = Where.Of(b, along(b, r.inside(at), x, r.Axis, "the coordinates"), x, like(x, r.Extrapolation))

@@ -168,7 +168,8 @@ func lowerDynStridedSlice(b *ir.Builder, a dynSliceAttrs, args []*ir.Value) *ir.
 	x, sized := args[0], sizedSlice(b, a.SliceMode)
 	begins, ends, steps := elements(b, args[1], "begin"), elements(b, args[2], "end"), elements(b, args[3], "strides")
 	if t := b.Tensor(x); len(ends) != len(begins) || len(begins) > t.Rank() {
-		b.Failf("begin and end must be equally long, and no longer than the rank of %v, but have %d and %d elements", t, len(begins), len(ends))
+		b.Failf("begin and end must be equally long, and no longer than the rank of %v, but have %d and %d elements",
+			t, len(begins), len(ends))
 	}
 	zero, one, rest := integer(0), integer(1), integer(longestAxis)
 	for axis, begin := range begins {
