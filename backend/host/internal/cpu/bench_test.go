@@ -3,6 +3,7 @@ package cpu
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"testing"
 	"time"
 
@@ -21,11 +22,13 @@ func measure(b *testing.B, name string, work int, unit string, build func(*trial
 		t := newTrial(b, 0)
 		build(t)
 		task, buffers := t.bind(e)
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		best := time.Duration(math.MaxInt64)
 		for b.Loop() {
-			start := time.Now()
+			start := threadTime()
 			err = task.Run(buffers, nil)
-			best = min(best, time.Since(start))
+			best = min(best, threadTime()-start)
 		}
 		require.NoError(b, err)
 		b.ReportMetric(float64(best.Nanoseconds())/1e3, "best-µs")

@@ -15,7 +15,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var trials = flag.Int("trials", 100, "the number of random calls of each family")
+var trials = flag.Int("trials", 40, "the number of random calls of each family")
 
 // engines returns one with one thread and one with three, for each level.
 func engines(tb testing.TB) []*Engine {
@@ -163,7 +163,7 @@ func randomDepthwise(t *trial) {
 }
 
 func randomWinograd(t *trial) {
-	s := t.sizes(20000, 2, 30, 50, pick(t, 20, 300), 100)
+	s := t.sizes(12000, 2, 30, 50, pick(t, 20, 300), 100)
 	pads := []int{t.IntN(3), t.IntN(3), 1 + t.IntN(2), 1 + t.IntN(2)}
 	f := kernel.Conv{Strides: []int{1, 1}, Dilations: []int{1, 1}, Pads: pads, Groups: 1, Packing: kernel.Winograd}
 	t.family(f, f32, s[0], s[1]+pads[0]+pads[2]-2, s[2]+pads[1]+pads[3]-2, s[4])

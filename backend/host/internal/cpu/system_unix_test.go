@@ -5,6 +5,7 @@ package cpu
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -25,4 +26,13 @@ func guarded(tb testing.TB, data []byte, atEnd, readOnly bool) (placed []byte, r
 		require.NoError(tb, unix.Mprotect(inside, unix.PROT_READ))
 	}
 	return placed, func() { require.NoError(tb, unix.Munmap(all)) }
+}
+
+// threadTime returns the time for which this thread has run.
+func threadTime() time.Duration {
+	var now unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now); err != nil {
+		panic(err)
+	}
+	return time.Duration(now.Nano())
 }

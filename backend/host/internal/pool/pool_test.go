@@ -1,0 +1,74 @@
+package pool
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// A tally counts without synchronising, so that the race detector checks the pool's.
+type tally struct{ byTile, byThread []int }
+
+func (t *tally) Tile(thread, tile int) {
+	t.byTile[tile]++
+	t.byThread[thread]++
+}
+
+func checkEachTileRunsOnce(t *testing.T, p *Pool, tiles int) {
+	job := &tally{make([]int, tiles), make([]int, len(p.threads))}
+	p.Do(job, tiles)
+	assert.Equal(t, slices.Repeat([]int{1}, tiles), job.byTile)
+}
+
+func TestSeveralCallersShareAPool(t *testing.T) {
+	for _, threads := range []int{1, 2, 5, 64} {
+		p := New(threads)
+		var callers sync.WaitGroup
+		for range 3 {
+			callers.Go(func() {
+				for tiles := range 100 {
+					checkEachTileRunsOnce(t, p, tiles)
+				}
+			})
+		}
+		callers.Wait()
+		p.Close()
+		checkEachTileRunsOnce(t, p, 10)
+	}
+}
+
+// A meeting ends only once every one of its tiles has begun, which takes as many threads.
+type meeting struct{ sync.WaitGroup }
+
+func (m *meeting) Tile(_, _ int) {
+	m.Done()
+	m.Wait()
+}
+
+func TestHelpersParkAndWake(t *testing.T) {
+	const threads = 4
+	p := New(threads)
+	defer p.Close()
+	for range 3 {
+		for id := 1; id < threads; id++ {
+			assert.Eventually(t, p.threads[id].asleep.Load, time.Minute, time.Millisecond)
+		}
+		m := new(meeting)
+		m.Add(threads)
+		p.Do(m, threads)
+	}
+}
+
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Tile(_, _ int) { c.Add(1) }
+
+func TestDoDoesNotAllocate(t *testing.T) {
+	p, job := New(3), new(counter)
+	defer p.Close()
+	assert.Zero(t, testing.AllocsPerRun(100, func() { p.Do(job, 50) }))
+}
