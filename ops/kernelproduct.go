@@ -18,14 +18,28 @@ var KernelPack = ir.Define(ir.OpDef[kernel.Pack]{
 	Operands: []string{"weights"},
 	Family:   itself[kernel.Pack],
 	Relation: func(c *ir.Checker, a kernel.Pack, args []*ir.Value) types.Type {
-		oneOf(c, "packing", a.Packing, kernel.Panels)
+		oneOf(c, "packing", a.Packing, kernel.Panels, kernel.Winograd)
 		w := c.Tensor(args[0])
+		if a.Packing == kernel.Winograd {
+			w.Shape = winogradWindow(c, args[0], a.Batch, 3, 6)
+		}
 		exactAxis(c, a.Batch, w.Rank()-1)
 		last, width := w.Rank()-1, types.Int(kernel.PanelWidth)
 		w.Shape = slices.Insert(w.Shape.With(last, width), a.Batch, w.Shape[last].CeilDiv(width))
 		return w
 	},
 })
+
+// winogradWindow returns the shape of weights that go into or out of [kernel.Winograd], with
+// another side to the window at the given axis.
+func winogradWindow(c *ir.Checker, weights *ir.Value, axis, from, to int) types.Shape {
+	w := c.Tensor(weights)
+	if axis < 1 || w.Rank() != axis+4 || !w.Shape[0].Is(1) ||
+		!w.Shape[axis].Is(int64(from)) || !w.Shape[axis+1].Is(int64(from)) || w.DType != tensor.Float32 {
+		c.Failf("the packing %s needs one group of %d by %d float32 windows, not %v", kernel.Winograd, from, from, w)
+	}
+	return w.Shape.With(axis, types.Int(to)).With(axis+1, types.Int(to))
+}
 
 // unpacked returns the shape that weights had before they were packed.
 func unpacked(c *ir.Checker, packed types.Shape, batch int, columns types.Dim) types.Shape {
@@ -128,7 +142,7 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 	Defaults: ConvKernelAttrs{Conv: kernel.Conv{Groups: 1}},
 	Family:   func(a ConvKernelAttrs) kernel.Family { return a.Conv },
 	Relation: func(c *ir.Checker, a ConvKernelAttrs, args []*ir.Value) types.Type {
-		oneOf(c, "packing", a.Packing, kernel.Unpacked, kernel.Panels)
+		oneOf(c, "packing", a.Packing, kernel.Unpacked, kernel.Panels, kernel.Winograd)
 		if a.Groups < 1 {
 			c.Failf("groups must be positive, but is %d", a.Groups)
 		}
@@ -139,6 +153,9 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 			w = c.Ranked(args[1], "the weights", len(x), len(x)).Shape
 		} else {
 			packed := c.Ranked(args[1], "the packed weights", len(x)+2, len(x)+2).Shape
+			if a.Packing == kernel.Winograd {
+				packed = winogradWindow(c, args[1], 2, 6, 3)
+			}
 			c.Equal(packed[0], groups, "the weights were packed for other groups")
 			w = unpacked(c, packed, 1, a.Columns)[1:].With(last, a.Columns.Mul(groups))
 		}

@@ -12,11 +12,14 @@ import (
 // pack gives products and convolutions their weights in the arrangement that kernels read fastest.
 // Packing is an operator like any other, so hoist runs it once where the weights are constant.
 // The second operand of a product is packed only then: a kernel packs any other as it goes.
-func pack(m *ir.Module, _ Config) error {
-	constant := constants{}
+func pack(m *ir.Module, config Config) error {
+	constant, host := constants{}, allOnHost(m, config)
 	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.note(v)
 		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
+			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) && suitsWinograd(v, a.Conv) {
+				a.Packing = kernel.Winograd
+			}
 			return packConv(b, a, v.Args[0], v.Args[1])
 		}
 		if a, ok := ops.KernelMatMul.Match(v); ok && a.Packing == kernel.Unpacked && constant.has(v.Args[1]) {
@@ -34,6 +37,7 @@ func packMatMul(b *ir.Builder, a ops.MatMulKernelAttrs, x, w *ir.Value) *ir.Valu
 	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: w.Rank() - 2}, w))
 }
 
+// packConv gives the weights the packing that a names, unless they are depthwise.
 func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value) *ir.Value {
 	last, groups := w.Rank()-1, types.Int(a.Groups)
 	columns := w.Shape()[last].FloorDiv(groups)
@@ -41,10 +45,11 @@ func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value) *ir.Value {
 		if !isView(w) {
 			return nil
 		}
+		a.Packing = kernel.Unpacked
 		return ops.KernelConv.Call(b, a, x, ops.TensorCopy.Of(b, w))
 	}
 	grouped := ops.Reshaped(b, w, slices.Concat(w.Shape()[:last], types.Shape{groups, columns})...)
-	a.Packing, a.Columns = kernel.Panels, columns
+	a.Columns = columns
 	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
 	return ops.KernelConv.Call(b, a, x, packed)
 }
