@@ -45,7 +45,8 @@ func count(block *ir.Block, op *ir.Operator) (n int) {
 func TestCanonicalDropsHints(t *testing.T) {
 	v := lower(t, `memory.alloc_storage(on_device(24i64), %extents, 64i64, dtype="int8", device="host")`).Result
 	require.Len(t, v.Args, 2)
-	assert.Equal(t, types.Ints(24, 64), types.Shape{memory.DimOf(v.Args[0]), memory.DimOf(v.Args[1])})
+	assert.Equal(t, types.Int(24), memory.DimOf(v.Args[0]))
+	assert.Equal(t, types.Int(64), memory.DimOf(v.Args[1]))
 	assert.Equal(t, ir.Attrs{{Name: "device", Value: ir.Text("host")}}, v.Expr.(*ir.Apply).Attrs)
 }
 

@@ -142,9 +142,7 @@ func TestChoicesDoNotMultiplyForEver(t *testing.T) {
 	  vm.invoke(@negate, (%x,), (%a,));
 	  let %r = %a;
 	`
-	for range 100 {
-		text += "let %r = if (%c) { %r } else { memory.view(%r, 0, [4], [1]) };\n"
-	}
+	text += strings.Repeat("let %r = if (%c) { %r } else { memory.view(%r, 0, [4], [1]) };\n", 100)
 	_, err := verify.Module(typed(t, text+"%r }"))
 	require.NoError(t, err)
 	_, err = verify.Module(typed(t, text+"vm.invoke(@negate, (%x,), (memory.alloc_tensor(%s, 0, [4]),)); %r }"))
