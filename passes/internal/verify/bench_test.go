@@ -46,14 +46,16 @@ func planned(t require.TestingT, kernels, live int) *ir.Module {
 	return m
 }
 
-func eightRows(name string) (int64, bool) { return 8, name == "n" }
+func rows(n int64) func(string) (int64, bool) {
+	return func(name string) (int64, bool) { return n, name == "n" }
+}
 
 func TestLongProgram(t *testing.T) {
 	m := planned(t, 20_000, 1000)
 	residue, err := verify.Module(m)
 	require.NoError(t, err)
 	require.NotNil(t, residue)
-	require.NoError(t, residue.Check(m.Defs[0].Fn, eightRows))
+	require.NoError(t, residue.Check(m.Defs[0].Fn, rows(8)))
 }
 
 func BenchmarkVerify(b *testing.B) {
@@ -69,8 +71,8 @@ func BenchmarkVerify(b *testing.B) {
 				require.NoError(b, err)
 			})
 			b.Run("bind", func(b *testing.B) {
-				for b.Loop() {
-					err = residue.Check(m.Defs[0].Fn, eightRows)
+				for n := int64(1); b.Loop(); n++ {
+					err = residue.Check(m.Defs[0].Fn, rows(n))
 				}
 				require.NoError(b, err)
 			})

@@ -3,6 +3,7 @@ package verify
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/types"
@@ -14,6 +15,8 @@ type trace struct {
 	places int
 	time   int             // The number of steps, at any depth.
 	lets   map[string]bool // The symbols that the function computes from others.
+
+	passed atomic.Pointer[answers] // Those of the last check that found no fault.
 }
 
 // A tracer builds the trace of a function, and checks its use of names on the way.

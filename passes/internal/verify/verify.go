@@ -44,7 +44,39 @@ func (r *Residue) Check(fn *ir.Function, symbol func(name string) (int64, bool))
 	if r == nil || r.traces[fn] == nil {
 		return nil
 	}
-	return newReplay(r.traces[fn], symbol).run()
+	t := r.traces[fn]
+	if last := t.passed.Load(); last != nil && last.agree(symbol) {
+		return nil
+	}
+	asked := answers{}
+	err := newReplay(t, func(name string) (int64, bool) {
+		a, ok := asked[name]
+		if !ok {
+			a.value, a.known = symbol(name)
+			asked[name] = a
+		}
+		return a.value, a.known
+	}).run()
+	if err == nil {
+		t.passed.Store(&asked)
+	}
+	return err
+}
+
+// answers are what a replay was told of the symbols that it asked about. Most regions of a
+// function, such as the arms of its branches, are bound with no more known than the one before.
+type answers map[string]struct {
+	value int64
+	known bool
+}
+
+func (as answers) agree(symbol func(name string) (int64, bool)) bool {
+	for name, a := range as {
+		if value, known := symbol(name); known != a.known || known && value != a.value {
+			return false
+		}
+	}
+	return true
 }
 
 type verifier struct {
