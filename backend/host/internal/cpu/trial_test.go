@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/backend/host/internal/guard"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -236,7 +237,7 @@ func (t *trial) check(engines []*Engine) string {
 		task, buffers := t.bind(e)
 		var releases []func()
 		for i := range buffers {
-			placed, release := guarded(t.tb, buffers[i], t.IntN(4) > 0, i < result)
+			placed, release := guard.Copy(t.tb, buffers[i], t.IntN(4) > 0, i < result)
 			buffers[i], releases = placed, append(releases, release)
 		}
 		if t.inPlace >= 0 {
