@@ -3,6 +3,7 @@ package vm
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/backend"
@@ -20,6 +21,7 @@ type heap struct {
 	device backend.Device
 	chunks []*chunk
 	held   int
+	limit  int64 // The device's memory. A system may promise more, and then fail to give it.
 	// generation changes whenever the chunks do.
 	generation int
 }
@@ -75,6 +77,9 @@ func (h *heap) alloc(size, align int) (backend.Buffer, lease, error) {
 func (h *heap) grow(size, align int) (*chunk, error) {
 	if err := h.shrink(); err != nil {
 		return nil, err
+	}
+	if int64(size) > h.limit-int64(h.held) {
+		return nil, fmt.Errorf("%w: %d bytes are needed, beyond the %d that the run holds, and the device has %d", backend.ErrOutOfMemory, size, h.held, h.limit)
 	}
 	// Many small leases make chunks that grow, so that there are few to search.
 	const manyChunks = 8

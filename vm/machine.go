@@ -64,12 +64,12 @@ type lane struct {
 func (p *Program) NewMachine() (*Machine, error) {
 	m := &Machine{program: p, bindings: make([][]*binding, p.exe.regions), main: p.closure(p.exe.main)}
 	m.inputs = make([]layout, len(p.exe.main.source.Params))
-	for _, d := range p.devices {
+	for i, d := range p.devices {
 		stream, err := d.NewStream()
 		if err != nil {
 			return nil, errors.Join(err, m.Close())
 		}
-		m.lanes = append(m.lanes, &lane{stream, heap{device: d}})
+		m.lanes = append(m.lanes, &lane{stream, heap{device: d, limit: p.memoryBytes[i]}})
 	}
 	return m, nil
 }

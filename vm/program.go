@@ -1,9 +1,12 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +23,9 @@ type Options struct {
 	Open func(name string) (backend.Device, error)
 	// Check, unless nil, is asked before any part of fn runs at new values of its symbols.
 	Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
+	// Lender, unless nil, is a program on the same devices whose functions that run once are the
+	// same as this one's. Their results are shared, so it must be closed after this one.
+	Lender *Program
 	// Poison makes machines fill dead bytes with ones, which are NaN in every float dtype, so that a
 	// read of them shows in the results. It is for tests and for those who write passes, and is slow.
 	Poison bool
@@ -32,10 +38,11 @@ type Program struct {
 	poison   bool
 	straight bool // Whether a run can be captured as a graph.
 
-	devices    []backend.Device
-	names      []string
-	hostMemory []bool
-	transfers  []*transfer.Manager
+	devices     []backend.Device
+	names       []string
+	hostMemory  []bool
+	memoryBytes []int64
+	transfers   []*transfer.Manager
 
 	threads   []int64 // The symbols that a global function begins with.
 	constants []value
@@ -70,7 +77,7 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 		about := d.Describe()
 		p.devices, p.transfers = append(p.devices, d), append(p.transfers, transfer.New(d))
 		p.names, p.hostMemory = append(p.names, about.Name), append(p.hostMemory, about.HostMemory)
-		p.threads[0] = max(p.threads[0], int64(about.Threads))
+		p.threads[0], p.memoryBytes = max(p.threads[0], int64(about.Threads)), append(p.memoryBytes, cmp.Or(about.MemoryBytes, math.MaxInt64))
 	}
 	for _, def := range exe.constants {
 		v := p.closure(def.function)
@@ -80,7 +87,10 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 		p.constants = append(p.constants, v)
 	}
 	for i, fn := range exe.functions {
-		if fn.once {
+		if fn.once && o.Lender != nil && slices.Equal(p.names, o.Lender.names) {
+			at := slices.IndexFunc(o.Lender.exe.functions, func(other *function) bool { return other.name == fn.name })
+			p.weights[int32(i)] = o.Lender.weights[int32(at)]
+		} else if fn.once {
 			if _, err := p.once(ctx, int32(i)); err != nil {
 				return nil, errors.Join(err, p.Close())
 			}
@@ -92,6 +102,9 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 
 // Threads returns the value of the symbol [backend.Threads].
 func (p *Program) Threads() int { return int(p.threads[0]) }
+
+// MemoryBytes returns the memory of the program's own device.
+func (p *Program) MemoryBytes() int64 { return p.memoryBytes[0] }
 
 // Close frees the weights. The program's machines must have been closed.
 func (p *Program) Close() error { return p.free(func(allocation) bool { return true }) }
@@ -220,11 +233,9 @@ func (p *Program) allocateWeights(fn *function) ([]value, error) {
 // WeightBytes returns the size of the constants that runs read, and of what was computed at load.
 func (p *Program) WeightBytes() int64 {
 	var total int64
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, a := range p.owned {
-		if a.of == nil {
-			total += int64(a.buffer.Len())
+	for _, v := range p.weights {
+		for _, leaf := range appendLeaves(nil, *v) {
+			total += int64(leaf.layout.bytes)
 		}
 	}
 	for _, t := range p.exe.LiveConstants() {

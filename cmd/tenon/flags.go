@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/tensor"
+)
+
+// maxThreads is far more than any machine has cores.
+const maxThreads = 4096
+
+// programFlags are the flags of every command that reads a program.
+type programFlags struct {
+	inputs  []string
+	weights string
+	device  string
+	threads int
+}
+
+// fileCommand returns a command that takes one FILE and the common flags.
+func fileCommand(name, short string, action func(cmd *cobra.Command, s *session) error) *cobra.Command {
+	var f programFlags
+	cmd := command(name+" FILE", short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		s, err := f.read(args[0])
+		if err != nil {
+			return err
+		}
+		return action(cmd, s)
+	})
+	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "a `file` of named inputs (.npz, .safetensors, .params), or name=FILE.npy; repeatable")
+	cmd.Flags().StringVar(&f.weights, "weights", "", "a `file` of inputs that become constants")
+	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
+	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
+	return cmd
+}
+
+// A session is a program's file, with what the common flags have named.
+type session struct {
+	path    string
+	inputs  tenon.Values // Nil if none was given.
+	options []tenon.Option
+}
+
+func (f *programFlags) read(path string) (*session, error) {
+	if f.threads < 0 || f.threads > maxThreads {
+		return nil, usageError{fmt.Errorf("--threads must be from 1 to %d", maxThreads)}
+	}
+	s := &session{path: path, options: []tenon.Option{tenon.WithDevice(f.device), tenon.WithThreads(f.threads)}}
+	for _, spec := range f.inputs {
+		values, err := readValues(spec)
+		if err != nil {
+			return nil, err
+		}
+		if s.inputs == nil {
+			s.inputs = tenon.Values{}
+		}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if s.inputs[name] != nil {
+				return nil, fmt.Errorf("input %q is given twice", name)
+			}
+			s.inputs[name] = values[name]
+		}
+	}
+	s.options = append(s.options, tenon.WithExample(s.inputs))
+	if f.weights != "" {
+		weights, err := readValues(f.weights)
+		if err != nil {
+			return nil, err
+		}
+		s.options = append(s.options, tenon.WithWeights(weights))
+	}
+	return s, nil
+}
+
+// readValues reads FILE or name=FILE. A file whose own name has "=" in it is just that file.
+func readValues(spec string) (tenon.Values, error) {
+	name, path, named := strings.Cut(spec, "=")
+	if _, err := os.Stat(spec); err == nil || !named {
+		path, named = spec, false
+	}
+	values, err := tensor.ReadFile(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case named && len(values) != 1:
+		return nil, fmt.Errorf("%s holds %d arrays, so it cannot be the one named %q", path, len(values), name)
+	case named:
+		return tenon.Values{name: slices.Collect(maps.Values(values))[0]}, nil
+	case values[""] != nil:
+		return nil, usageError{fmt.Errorf("the array in %s has no name: write name=%[1]s", path)}
+	}
+	return values, nil
+}
+
+// withProgram calls f with the loaded program.
+func (s *session) withProgram(f func(*tenon.Program) error) error {
+	program, err := tenon.Load(s.path, s.options...)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(program), program.Close())
+}

@@ -1,0 +1,66 @@
+// Command tenon checks, lowers, plans, runs and times Relay programs and ONNX models.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitFailure = 1 // Bad input, or a run that failed.
+	exitUsage   = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // A second interrupt ends the process at once.
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// A failure is an error of a command that was used rightly. Any other is one of usage.
+type failure struct{ error }
+
+// A usageError is a fault in the command line that only shows once the command has begun.
+type usageError struct{ error }
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "tenon",
+		Short:         "A tensor compiler and VM that knows its memory before it runs",
+		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text or an ONNX model.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), devicesCommand(), selftestCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if _, failed := errors.AsType[failure](err); failed {
+		fmt.Fprintln(stderr, err)
+		return exitFailure
+	}
+	fmt.Fprintf(stderr, "%s: %v\nRun '%[1]s --help' for usage.\n", cmd.CommandPath(), err)
+	return exitUsage
+}
+
+// command returns a command whose errors are failures, unless they say otherwise.
+func command(use, short string, args cobra.PositionalArgs, action func(cmd *cobra.Command, args []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		err := action(cmd, args)
+		if _, misused := errors.AsType[usageError](err); err == nil || misused {
+			return err
+		}
+		return failure{err}
+	}}
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes"
+	"github.com/tenon/tenon/vm"
+)
+
+func checkCommand() *cobra.Command {
+	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
+		return tenon.Inspect(s.path, []string{"infer"}, func(m *ir.Module) error {
+			for _, def := range m.Defs {
+				if def.Span.Source == nil || def.Span.Source.Path == s.path { // And not the prelude.
+					fmt.Fprintln(cmd.OutOrStdout(), signature(def))
+				}
+			}
+			return nil
+		}, s.options...)
+	})
+}
+
+func signature(def *ir.Def) string {
+	var typeParams, params []string
+	for _, p := range def.Fn.TypeParams {
+		typeParams = append(typeParams, p.Name)
+	}
+	for _, p := range def.Fn.Params {
+		params = append(params, fmt.Sprintf("%%%s: %v", p.Name, p.Type))
+	}
+	name := "@" + def.Name
+	if len(typeParams) > 0 {
+		name += "[" + strings.Join(typeParams, ", ") + "]"
+	}
+	return fmt.Sprintf("def %s(%s) -> %v", name, strings.Join(params, ", "), def.Type.Result)
+}
+
+func fmtCommand() *cobra.Command {
+	return fileCommand("fmt", "Print a program as canonical, self-contained Relay text", func(cmd *cobra.Command, s *session) error {
+		return tenon.Inspect(s.path, nil, func(m *ir.Module) error { return m.Print(cmd.OutOrStdout()) }, s.options...)
+	})
+}
+
+func optCommand() *cobra.Command {
+	var names []string
+	var bytecode bool
+	cmd := fileCommand("opt", "Print a program after some passes", func(cmd *cobra.Command, s *session) error {
+		err := tenon.Inspect(s.path, append([]string{"infer"}, names...), func(m *ir.Module) error {
+			if !bytecode {
+				return m.Print(cmd.OutOrStdout())
+			}
+			exe, err := vm.Compile(m)
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), exe)
+			}
+			return err
+		}, s.options...)
+		if _, ok := errors.AsType[*passes.UnknownPassError](err); ok {
+			return usageError{err}
+		}
+		return err
+	})
+	var all []string
+	for _, pass := range passes.Pipeline() {
+		all = append(all, pass.Name)
+	}
+	cmd.Long = fmt.Sprintf("%s.\n\nThe program is inferred and verified first. %q is the whole pipeline:\n  %s",
+		cmd.Short, passes.Lower, strings.Join(all, ", "))
+	cmd.Flags().StringSliceVar(&names, "passes", []string{passes.Lower}, "the passes to apply, in order")
+	cmd.Flags().BoolVar(&bytecode, "bytecode", false, "print the VM's bytecode for the lowered program")
+	return cmd
+}

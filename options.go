@@ -1,0 +1,46 @@
+package tenon
+
+import (
+	"github.com/tenon/tenon/passes"
+)
+
+// An Option configures a program.
+type Option func(*config)
+
+type config struct {
+	device  string
+	threads int
+	weights Values
+	example Values
+	passes  []passes.Pass
+	poison  bool
+}
+
+func newConfig(options []Option) *config {
+	c := &config{device: "host"}
+	for _, option := range options {
+		option(c)
+	}
+	return c
+}
+
+// WithDevice runs the program on a device: "host", which is the default, "cuda" or "cuda:1".
+func WithDevice(name string) Option { return func(c *config) { c.device = name } }
+
+// WithThreads sets the threads that one run may use on the host. The default is GOMAXPROCS.
+func WithThreads(n int) Option { return func(c *config) { c.threads = n } }
+
+// WithWeights makes constants of the inputs, or replaces the ONNX initializers, that have these
+// names, so that they are packed once. They must not be changed until the program is closed.
+func WithWeights(weights Values) Option { return func(c *config) { c.weights = weights } }
+
+// WithExample gives the inputs to compile for, if the model's ranks or axes depend on them. Such a
+// model is otherwise compiled at its first run. Any other is compiled for all inputs regardless.
+func WithExample(inputs Values) Option { return func(c *config) { c.example = inputs } }
+
+// WithPasses lowers the program by these passes, in place of [passes.Pipeline].
+func WithPasses(list []passes.Pass) Option { return func(c *config) { c.passes = list } }
+
+// WithPoison fills dead memory with NaN as the program runs, so that a pass or a kernel which reads
+// it gives results that are plainly wrong. It is for tests, and is slow.
+func WithPoison() Option { return func(c *config) { c.poison = true } }

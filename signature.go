@@ -1,0 +1,181 @@
+package tenon
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spell"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/onnx"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A Port is an input or an output of a program.
+type Port struct {
+	Name string
+	Type types.Tensor
+	// AnyRank is set for an ONNX input that declares no shape. Its Type is then a scalar's.
+	AnyRank bool
+}
+
+// String returns the port as it would be declared: "image: Tensor[(batch, 3), float32]".
+func (p Port) String() string {
+	if p.AnyRank {
+		return fmt.Sprintf("%s: %v of any shape", p.Name, p.Type.DType)
+	}
+	return fmt.Sprintf("%s: %v", p.Name, p.Type)
+}
+
+// A signature is what a program, or one of its variants, takes and gives.
+type signature struct {
+	inputs, outputs []Port
+	repeats         []repeat
+}
+
+// A repeat is two axes of the inputs that have the same symbol.
+type repeat struct{ first, again axis }
+
+type axis struct {
+	input string
+	index int
+}
+
+func signatureOf(main *ir.Def) (*signature, error) {
+	s := &signature{}
+	for _, p := range main.Fn.Params {
+		t, ok := p.Type.(types.Tensor)
+		if !ok {
+			return nil, p.Span.Errorf("an input of @main must be a tensor, but %%%s is %v", p.Name, p.Type)
+		}
+		s.inputs = append(s.inputs, Port{Name: p.Name, Type: t})
+	}
+	results, err := memory.FlattenType(main.Fn.Body.Result.Type)
+	if err != nil {
+		return nil, main.Span.Errorf("the result of @main must be a tensor or a tuple of them, but is %v", main.Fn.Body.Result.Type)
+	}
+	names, _ := main.Fn.Attrs.Get(ir.AttrOutputs).(ir.Array)
+	for i, t := range results {
+		port := Port{Name: "output" + strconv.Itoa(i), Type: t}
+		if len(names) == len(results) {
+			if name, ok := names[i].(ir.Text); ok {
+				port.Name = string(name)
+			}
+		}
+		s.outputs = append(s.outputs, port)
+	}
+	s.findRepeats()
+	return s, nil
+}
+
+// declaredSignature returns the inputs that a model declares, less those that are weights.
+func declaredSignature(model *onnx.Model, weights Values) *signature {
+	s := &signature{}
+	for _, in := range model.Inputs() {
+		if weights[in.Name] == nil {
+			s.inputs = append(s.inputs, Port{in.Name, types.Tensor{Shape: in.Shape, DType: in.DType}, !in.Ranked})
+		}
+	}
+	s.findRepeats()
+	return s
+}
+
+func (s *signature) findRepeats() {
+	first := map[types.Dim]axis{}
+	for _, port := range s.inputs {
+		for i, d := range port.Type.Shape {
+			if _, bare := d.Symbol(); !bare || d == types.Any {
+				continue
+			}
+			if at, seen := first[d]; seen {
+				s.repeats = append(s.repeats, repeat{at, axis{port.Name, i}})
+			} else {
+				first[d] = axis{port.Name, i}
+			}
+		}
+	}
+}
+
+// check requires exactly the inputs of s, each of its dtype, its rank and its constant extents.
+func (s *signature) check(inputs Values) error {
+	present := 0
+	for _, port := range s.inputs {
+		t := inputs[port.Name]
+		if t == nil {
+			continue
+		}
+		if present++; !port.accepts(t) {
+			return s.refuse("input %q is %v", port.Name, types.Of(t))
+		}
+	}
+	if present == len(s.inputs) && present == len(inputs) {
+		return nil
+	}
+	var missing, faults []string
+	for _, port := range s.inputs {
+		if inputs[port.Name] == nil {
+			missing = append(missing, port.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		if !slices.ContainsFunc(s.inputs, func(p Port) bool { return p.Name == name }) {
+			faults = append(faults, fmt.Sprintf("there is no input %q%s", name, spell.Hint(name, slices.Values(missing))))
+		}
+	}
+	for _, name := range missing {
+		faults = append(faults, fmt.Sprintf("input %q is missing", name))
+	}
+	return s.refuse("%s", strings.Join(abridged(faults), "\n"))
+}
+
+func (p Port) accepts(t *tensor.Tensor) bool {
+	if t.DType() != p.Type.DType {
+		return false
+	}
+	return p.AnyRank || slices.EqualFunc(p.Type.Shape, t.Shape(), func(d types.Dim, extent int) bool {
+		n, constant := d.Const()
+		return !constant || n == int64(extent)
+	})
+}
+
+// disagreement returns two axes that have one symbol and two extents, in inputs that pass check.
+func (s *signature) disagreement(inputs Values) (repeat, bool) {
+	for _, r := range s.repeats {
+		if r.first.in(inputs) != r.again.in(inputs) {
+			return r, true
+		}
+	}
+	return repeat{}, false
+}
+
+func (s *signature) agrees(inputs Values) bool {
+	_, differ := s.disagreement(inputs)
+	return !differ
+}
+
+func (a axis) in(inputs Values) int { return inputs[a.input].Shape()[a.index] }
+
+// refuse returns an error about the inputs, which shows those that the program takes.
+func (s *signature) refuse(format string, args ...any) error {
+	lines := []string{"the program takes no inputs"}
+	if len(s.inputs) > 0 {
+		lines[0] = "the program takes:"
+	}
+	for _, port := range s.inputs {
+		lines = append(lines, "  "+port.String())
+	}
+	return fmt.Errorf("%w: %s\n%s", ErrInput, fmt.Sprintf(format, args...), strings.Join(abridged(lines), "\n"))
+}
+
+// abridged cuts a list that is too long to read.
+func abridged(lines []string) []string {
+	const most = 40
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("  and %d more", len(lines)-most))
+}
