@@ -8,7 +8,10 @@ import "slices"
 // is out of scope: it has [Any] there instead. So each of its extents is a constant or Any, and
 // a constant may later be widened to Any, but never the reverse.
 type Solver struct {
-	bound   map[*Hole]Type // A tensor is only ever the whole of an entry, so that it can widen.
+	bound     map[*Hole]Type    // A tensor is only ever the whole of an entry, so that it can widen.
+	followers map[*Hole][]*Hole // The tensors that must widen when one does.
+	linked    map[[2]*Hole]bool // The same, as a set.
+
 	waiting map[*Hole][]*task
 	queue   []*task
 	tasks   []*task
@@ -29,7 +32,12 @@ type task struct {
 
 // NewSolver returns a solver in which every hole is unfilled.
 func NewSolver() *Solver {
-	return &Solver{bound: map[*Hole]Type{}, waiting: map[*Hole][]*task{}}
+	return &Solver{
+		bound:     map[*Hole]Type{},
+		followers: map[*Hole][]*Hole{},
+		linked:    map[[2]*Hole]bool{},
+		waiting:   map[*Hole][]*task{},
+	}
 }
 
 // Relate queues a relation for [Solver.Solve].

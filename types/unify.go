@@ -52,8 +52,8 @@ func (u *unifier) unify(want, got Type, mutual bool, depth int) error {
 	contravariant := 0
 	switch a := a.(type) {
 	case Tensor:
-		if u.widen(wantHole, b.(Tensor)); mutual {
-			u.widen(gotHole, a)
+		if u.accept(wantHole, b.(Tensor), gotHole); mutual {
+			u.accept(gotHole, a, wantHole)
 		}
 	case Function:
 		contravariant = len(a.Params)
@@ -113,14 +113,30 @@ func (u *unifier) pair(want, got []*Param) bool {
 	return true
 }
 
-// widen makes the tensor that h stands for accept the extents of got. h may be nil.
-func (u *unifier) widen(h *Hole, got Tensor) {
-	t, _ := u.bound[h].(Tensor)
-	for i, d := range t.Shape {
-		if _, constant := got.Shape[i].Const(); d != Any && d != got.Shape[i] && (u.joining || !constant) {
-			t.Shape = t.Shape.With(i, Any)
-			u.bound[h] = t
-			u.widened++
+// accept makes the tensor that h stands for accept got, now and whenever the hole that got is
+// behind widens. Either hole may be nil.
+func (u *unifier) accept(h *Hole, got Tensor, behind *Hole) {
+	if h == nil {
+		return
+	}
+	if link := [2]*Hole{behind, h}; behind != nil && !u.linked[link] {
+		u.linked[link], u.followers[behind] = true, append(u.followers[behind], h)
+	}
+	for axis, d := range u.bound[h].(Tensor).Shape {
+		if _, constant := got.Shape[axis].Const(); d != got.Shape[axis] && (u.joining || !constant) {
+			u.widen(h, axis)
+		}
+	}
+}
+
+// widen puts Any for one extent of the tensor that h stands for, and of those that accept it.
+func (s *Solver) widen(h *Hole, axis int) {
+	for stack := []*Hole{h}; len(stack) > 0; {
+		h, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if t := s.bound[h].(Tensor); t.Shape[axis] != Any {
+			s.bound[h] = Tensor{t.Shape.With(axis, Any), t.DType}
+			s.widened++
+			stack = append(stack, s.followers[h]...)
 		}
 	}
 }

@@ -115,7 +115,8 @@ func (c *checker) arm(b *ir.Block, promised *promise) types.Type {
 	if promised == nil || t == nil {
 		return t
 	}
-	if !c.fits(b.Span, promised.result, t, promised.broken) {
+	if differ(promised.result, t) {
+		c.complain(b.Span, promised.result, t, promised.broken)
 		return nil
 	}
 	return c.checkResult(b, t, promised.result)

@@ -165,7 +165,9 @@ func (c *checker) pass(at ir.Span, s *signature, args typeArgs, given []types.Ty
 	}
 	for i, t := range given {
 		want := types.MapDims(s.declared[i], func(d types.Dim) types.Dim { return s.extent(d, extents) })
-		ok = ok && c.fits(at, c.substitute(at, want, args), t, wrong(i))
+		want = c.substitute(at, want, args)
+		// The call keeps its type if a hole is at fault, since a later use may yet widen that.
+		ok = ok && (c.fits(at, want, t, wrong(i)) || holds(want, isHole))
 	}
 	return extents, ok
 }

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/types"
@@ -80,32 +79,9 @@ func (c *checker) parameter(p *ir.Value) (declared types.Type) {
 	if isHole(p.Type) {
 		c.untyped = append(c.untyped, p)
 	}
-	if holds(declared, isHole) {
-		if stray := c.strayParam(c.resolve(p.Span, declared, nil)); stray != nil {
-			c.errorf(p.Span, "%s would have a type that mentions %v, which is not in scope: give its function a type parameter", describe(p), stray)
-		}
-	}
 	c.defineFrom(p.Type)
 	c.annotate(p)
 	return declared
-}
-
-// strayParam returns a type parameter of t that is not in scope, or nil.
-func (c *checker) strayParam(t types.Type) *types.Param {
-	switch t := t.(type) {
-	case *types.Param:
-		if !slices.Contains(c.typeParams, t) {
-			return t
-		}
-	case types.Function:
-		defer c.enter(t.TypeParams...)()
-	}
-	for _, part := range types.Parts(t) {
-		if p := c.strayParam(part); p != nil {
-			return p
-		}
-	}
-	return nil
 }
 
 // noteLocals records the symbols of t that are not in scope as the function's own.

@@ -45,7 +45,7 @@ func Module(m *ir.Module) error {
 			break
 		}
 	}
-	if len(c.faults) == 0 {
+	if c.checkEscapes(); len(c.faults) == 0 {
 		c.commit()
 	}
 	return c.err()
@@ -75,8 +75,14 @@ type round struct {
 	unfilled    []*types.Hole // The holes that were needed.
 	untyped     []*ir.Value   // The parameters that were such holes.
 
-	compound []*ir.Value // The values that are not tensors, whose types may hide holes.
-	edits    []func()    // Changes to the module, to be made if this is the last round.
+	compound []placed // The values that are not tensors, whose types may hide holes.
+	edits    []func() // Changes to the module, to be made if this is the last round.
+}
+
+// A placed value has the type parameters that are in scope where it is defined.
+type placed struct {
+	*ir.Value
+	typeParams []*types.Param
 }
 
 // A site names a hole, so that each round finds the same one.
@@ -153,7 +159,7 @@ func (c *checker) typeBefore(v *ir.Value) types.Type {
 func (c *checker) setType(v *ir.Value, t types.Type) {
 	v.Type = t
 	if _, ok := t.(types.Tensor); !ok && t != nil {
-		c.compound = append(c.compound, v)
+		c.compound = append(c.compound, placed{v, c.typeParams})
 	}
 }
 
@@ -169,7 +175,7 @@ func (c *checker) commit() {
 		case ir.Global:
 			v.Type = c.globals[e.Name].Type
 		case ir.Tuple:
-			tuples = append(tuples, v)
+			tuples = append(tuples, v.Value)
 		default:
 			v.Type = c.final(v.Span, v.Type)
 		}

@@ -206,3 +206,10 @@ func TestLongChainOfFunctions(t *testing.T) {
 	require.NoError(t, infer.Module(m))
 	assert.Equal(t, "Tensor[(n), float32]", m.Def(ir.Main).Type.Result.String())
 }
+
+func TestOneUseWidensEveryElementOfALongList(t *testing.T) {
+	source := `type Seq[T] { More(T, Seq[T]), End }
+		def @main(%x: Tensor[(2), float32], %y: Tensor[(3), float32]) -> Seq[Tensor[(?), float32]] { let %s = End;` +
+		strings.Repeat("let %s = More(%x, More(%y, %s));", 200) + "%s }"
+	assert.NoError(t, infer.Module(parse(t, source)))
+}

@@ -83,6 +83,9 @@ func (c *checker) nestedOperand(u *user, v *ir.Value, depth int) types.Type {
 			return c.instance(u, s)
 		}
 	}
+	if v.Type == nil && len(c.faults) == 0 {
+		c.errorf(u.span, "%s is used before it is defined", describe(v))
+	}
 	return v.Type
 }
 
@@ -135,8 +138,10 @@ func (c *checker) function(u *user, v *ir.Value) (s *signature, ok bool) {
 		return nil, true
 	}
 	s.recursive = s.recursive || !s.done
-	t := s.exactType()
-	if c.setType(v, t); t == nil {
+	if v.Type = s.exactType(); v.IsAtom() {
+		c.setType(v, v.Type)
+	}
+	if v.Type == nil {
 		return nil, true
 	}
 	return s, true

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,9 +17,9 @@ const threads = "threads"
 // A scope holds the symbols and the type parameters that may be mentioned at a point.
 type scope struct {
 	symbols    map[string]bool
-	defined    []string // The symbols, in the order of their definition.
-	typeParams []*types.Param
-	highest    int // The greatest n for which "?n" has been defined anywhere.
+	defined    []string       // The symbols, in the order of their definition.
+	typeParams []*types.Param // Never changed in place.
+	highest    int            // The greatest n for which "?n" has been defined anywhere.
 }
 
 func newScope(highest int) scope {
@@ -27,13 +28,13 @@ func newScope(highest int) scope {
 
 // enter starts a nested scope, and returns the function that ends it.
 func (s *scope) enter(typeParams ...*types.Param) (leave func()) {
-	symbols, params := len(s.defined), len(s.typeParams)
-	s.typeParams = append(s.typeParams, typeParams...)
+	symbols, outer := len(s.defined), s.typeParams
+	s.typeParams = append(slices.Clip(outer), typeParams...)
 	return func() {
 		for _, name := range s.defined[symbols:] {
 			delete(s.symbols, name)
 		}
-		s.defined, s.typeParams = s.defined[:symbols], s.typeParams[:params]
+		s.defined, s.typeParams = s.defined[:symbols], outer
 	}
 }
 
@@ -102,4 +103,35 @@ func (c *checker) requireLiteral(at ir.Span, l ir.Literal) {
 			c.requireLiteral(at, element)
 		}
 	}
+}
+
+// checkEscapes reports a value whose type mentions a type parameter outside that one's function.
+// Through such a value, two calls at different types could exchange what they hold.
+func (c *checker) checkEscapes() {
+	for _, v := range c.compound {
+		if v.IsAtom() || len(c.faults) > 0 {
+			continue
+		}
+		if p := strayParam(c.resolve(v.Span, v.Type, nil), v.typeParams); p != nil {
+			c.errorf(v.Span, "the type of %s, %s, mentions %v, which is not in scope here", describe(v.Value), c.show(v.Type), p)
+		}
+	}
+}
+
+// strayParam returns a type parameter of t that is not in scope, or nil.
+func strayParam(t types.Type, inScope []*types.Param) *types.Param {
+	switch t := t.(type) {
+	case *types.Param:
+		if !slices.Contains(inScope, t) {
+			return t
+		}
+	case types.Function:
+		inScope = append(slices.Clip(inScope), t.TypeParams...)
+	}
+	for _, part := range types.Parts(t) {
+		if p := strayParam(part, inScope); p != nil {
+			return p
+		}
+	}
+	return nil
 }
