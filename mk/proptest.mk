@@ -1,0 +1,6 @@
+# The property tests, on many programs and from a new seed.
+CHECKS ?= 5000
+
+.PHONY: test-long
+test-long:
+	go test ./internal/proptest -count=1 -timeout=0 -rapid.seed=0 -rapid.checks=$(CHECKS)
