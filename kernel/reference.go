@@ -130,7 +130,8 @@ func (v *view) set(at []int, s tensor.Scalar) { s.Store(v.bytes[v.offset(at)*v.d
 func coordinates(shape []int) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
 		at := make([]int, len(shape))
-		for more := first(at, shape); more && yield(at); more = next(at, shape) {
+		for more := first(at, shape); more; {
+			more = yield(at) && next(at, shape)
 		}
 	}
 }
@@ -143,8 +144,8 @@ func first(at, shape []int) bool {
 
 // next advances at in row-major order, and reports whether it is still within shape.
 func next(at, shape []int) bool {
-	for i := len(at) - 1; i >= 0; i-- {
-		if at[i]++; at[i] < shape[i] {
+	for i, n := range slices.Backward(shape) {
+		if at[i]++; at[i] < n {
 			return true
 		}
 		at[i] = 0

@@ -1,4 +1,4 @@
-package kernel_test
+package kernel
 
 import (
 	"math"
@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	. "github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 

@@ -54,6 +54,8 @@ var suite = []struct {
 	{"NoHeapAllocation", testNoHeapAllocation},
 	{"Capture", testCapture},
 	{"Kernels", testKernels},
+	{"Transfer", testTransfer},
+	{"Feeds", testFeeds},
 	{"BLAS", testBLAS},
 	{"FFT", testFFT},
 	{"RNG", testRNG},

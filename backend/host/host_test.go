@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -86,6 +87,16 @@ func TestAbortEndsAWaitForAnotherStream(t *testing.T) {
 	waiting.Abort(context.Canceled)
 	require.ErrorIs(t, waiting.Wait(), context.Canceled)
 	assert.Zero(t, d.Stats().Bytes)
+}
+
+func TestAbortStopsARunningKernel(t *testing.T) {
+	const rows, columns = 1 << 22, 1 << 18 // Minutes of work, on one element repeated.
+	d := open(t)
+	k := &kernel.Kernel{Family: kernel.Reduce{Op: kernel.Sum, Axes: []int{1}}, Operands: []tensor.DType{tensor.Int8}, Value: tensor.Int8}
+	repeated := kernel.Layout{Shape: []int{rows, columns}, Strides: []int{0, 0}}
+	l, s := must(d.Bind(k, kernel.Call{Operands: []kernel.Layout{repeated}, Result: kernel.Dense(rows, 1)})), must(d.NewStream())
+	time.AfterFunc(5*time.Millisecond, func() { s.Abort(context.Canceled) })
+	require.ErrorIs(t, s.Launch(l, []backend.Buffer{must(d.Alloc(1, 1)), must(d.Alloc(rows, 1))}), context.Canceled)
 }
 
 func TestAFailedStreamMarksItsEvents(t *testing.T) {

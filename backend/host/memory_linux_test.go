@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,4 +33,21 @@ func TestLargeBlocksAreOffTheHeapAndReturnAtOnce(t *testing.T) {
 	assert.Zero(t, b.Addr()%(2<<20), "it starts on a huge page")
 	assert.Less(t, heap-heapBefore, size/10)
 	assert.Greater(t, held-freed, size*9/10)
+}
+
+func TestTheDescriptionIsTrue(t *testing.T) {
+	var kibibytes int64
+	must(fmt.Sscanf(string(must(os.ReadFile("/proc/meminfo"))), "MemTotal: %d", &kibibytes))
+	want := kibibytes << 10
+	limit, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
+	if container, err := strconv.ParseInt(strings.TrimSpace(string(limit)), 10, 64); err == nil {
+		want = min(want, container)
+	}
+	d := open(t).Describe()
+	assert.InEpsilon(t, want, d.MemoryBytes, 0.01)
+	assert.Equal(t, runtime.NumCPU(), d.Cores)
+	if runtime.GOARCH == "amd64" {
+		assert.Contains(t, string(must(os.ReadFile("/proc/cpuinfo"))), ": "+d.Model)
+		assert.Greater(t, d.ClockHz, int64(1e8))
+	}
 }

@@ -1,8 +1,8 @@
 // Package scoped places several tensors in one backing buffer, so that they can be joined into one
 // operand, and parted again, without a copy.
 //
-// A [Layout] is the arithmetic, over symbolic shapes: the compiler turns its fields into views. A
-// [Step] allocates such layouts at run time, and hands out each field once.
+// A [Layout] places the fields, over symbolic shapes, just where the scoped operators of package
+// memory put their views. A [Step] allocates such layouts at run time, and hands out each field once.
 package scoped
 
 import (
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -38,18 +39,14 @@ func Padded(d tensor.DType, shapes []types.Shape) (Layout, error) {
 		return Layout{}, err
 	}
 	var l Layout
-	var end types.Dim
-	unit := types.Int(backend.Alignment / d.Size())
-	for _, shape := range shapes {
-		length := shape.Len()
-		padded := length.CeilDiv(unit).Mul(unit)
-		l.Fields = append(l.Fields, Field{end, shape, shape.Strides()})
-		if gap := padded.Sub(length); !gap.Is(0) {
-			l.Padding = append(l.Padding, Field{end.Add(length), types.Shape{gap}, types.Ints(1)})
+	offsets := memory.PaddedOffsets(d, shapes, backend.Alignment)
+	for i, shape := range shapes {
+		l.Fields = append(l.Fields, Field{offsets[i], shape, shape.Strides()})
+		if end := offsets[i].Add(shape.Len()); end != offsets[i+1] {
+			l.Padding = append(l.Padding, Field{end, types.Shape{offsets[i+1].Sub(end)}, types.Ints(1)})
 		}
-		end = end.Add(padded)
 	}
-	return l.backedBy(types.Tensor{Shape: types.Shape{end}, DType: d})
+	return l.backedBy(types.Tensor{Shape: types.Shape{offsets[len(shapes)]}, DType: d})
 }
 
 // Sliced makes the fields exact slices along one axis, so that the backing is their concatenation.

@@ -115,13 +115,13 @@ func (b *Backing) allocate(l Layout) error {
 	if err != nil {
 		return err
 	}
-	memory, err := b.step.device.Alloc(size, backend.Alignment)
+	buffer, err := b.step.device.Alloc(size, backend.Alignment)
 	if err != nil {
 		return err
 	}
-	b.whole = Tensor{Buffer: memory, DType: l.Backing.DType, Layout: kernel.Dense(shape...)}
+	b.whole = Tensor{Buffer: buffer, DType: l.Backing.DType, Layout: kernel.Dense(shape...)}
 	if err := b.divide(l); err != nil {
-		return errors.Join(err, b.step.device.Free(memory))
+		return errors.Join(err, b.step.device.Free(buffer))
 	}
 	return nil
 }

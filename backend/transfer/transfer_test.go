@@ -314,6 +314,6 @@ func Example() {
 	columnMajor.Order = []int{1, 0}
 	tree := must(m.Alloc(transfer.Shape{Tuple: []transfer.Shape{matrix.Shape(), columnMajor}}))
 	err := errors.Join(m.ToDevice(stream, tree, transfer.Value{Tuple: []transfer.Value{matrix, matrix}}), stream.Wait())
-	fmt.Println(tree.Buffers[1].Bytes(), tree.Buffers[2].Bytes(), err)
+	fmt.Printf("%d %d %v\n", tree.Buffers[1].Bytes(), tree.Buffers[2].Bytes(), err)
 	// Output: [1 2 3 4 5 6] [1 4 2 5 3 6] <nil>
 }

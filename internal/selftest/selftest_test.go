@@ -62,7 +62,7 @@ func TestFaultsAreFound(t *testing.T) {
 		i := slices.IndexFunc(cases, func(c selftest.Case) bool { return strings.Contains(c.Name, tc.name) })
 		require.GreaterOrEqual(t, i, 0, tc.name)
 		require.NoError(t, slices.Collect(selftest.Run(host, cases[i:i+1]))[0].Err)
-		assert.ErrorContains(t, slices.Collect(selftest.Run(faulty{host, tc.fault}, cases[i:i+1]))[0].Err, tc.message)
+		require.ErrorContains(t, slices.Collect(selftest.Run(faulty{host, tc.fault}, cases[i:i+1]))[0].Err, tc.message)
 	}
 	assert.Zero(t, host.Stats().Bytes)
 }
