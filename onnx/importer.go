@@ -1,8 +1,9 @@
 package onnx
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx/internal/pb"
@@ -186,7 +187,10 @@ func describe(n *pb.Node) string {
 	if name == "" && len(n.Outputs) > 0 {
 		name = n.Outputs[0]
 	}
-	return "node " + strconv.Quote(name) + " (" + n.String() + ")"
+	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return fmt.Sprintf("node %q (%v)", name, n.ID)
+	}
+	return `node "` + name + `" (` + n.String() + ")" // The same, at a fraction of the cost.
 }
 
 // folded returns a constant or a shape.value in place of a small integer tensor whose elements

@@ -52,20 +52,27 @@ func slice(n *node) *ir.Value {
 		n.Failf("there are %d starts, %d ends, %d axes and %d steps", len(from), len(to), len(axes), len(steps))
 	}
 	for i, axis := range n.distinctAxes(axes, x.Rank()) {
-		x = ops.StridedBy(n.Builder, x, axis, unbounded(from[i]), unbounded(to[i]), ops.Int(tensor.Int64, steps[i]))
+		begin, end := n.unbounded(from[i], x.Shape()[axis]), n.unbounded(to[i], x.Shape()[axis])
+		x = ops.StridedBy(n.Builder, x, axis, begin, end, ops.Int(tensor.Int64, steps[i]))
 	}
 	return x
 }
 
-// unbounded reads the limits of int32, which exporters write for "as far as there is", as those of int64.
-func unbounded(bound *ir.Value) *ir.Value {
-	switch c := bound.Constant(); {
-	case is(c, math.MaxInt32):
-		return ops.Int(tensor.Int64, math.MaxInt64)
-	case is(c, math.MinInt32), is(c, -math.MaxInt32):
-		return ops.Int(tensor.Int64, math.MinInt64)
+// farBound is the least of the numbers that exporters write for "as far as there is".
+const farBound = 1_000_000_000
+
+// unbounded takes a far bound to lie beyond the axis, which is checked, and so keeps it out of the types.
+func (b builder) unbounded(bound *ir.Value, extent types.Dim) *ir.Value {
+	c := bound.Constant()
+	if _, fixed := extent.Const(); fixed || c == nil {
+		return bound
 	}
-	return bound
+	far := c.At(0).Float()
+	if math.Abs(far) < farBound || math.Abs(far) > math.MaxUint32 {
+		return bound
+	}
+	b.AtMost(extent, types.Int(int64(math.Abs(far))-1), "the axis is too long")
+	return like(bound, math.Copysign(math.MaxInt64, far))
 }
 
 // axesOrAll returns the axes that the node names, as numbers from 0, or else every axis.

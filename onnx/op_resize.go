@@ -25,7 +25,30 @@ func upsample(n *node) *ir.Value {
 		n.Failf("the scales must be given")
 	}
 	in := ops.Interpolation{Method: n.choice("mode", "nearest", "linear"), Coordinates: "asymmetric", Rounding: "floor"}
-	return ops.Resized(n.Builder, x, in, n.byScales(x, interval(0, x.Rank()), scales)...)
+	var growing []ops.ResizeAxis
+	for _, change := range n.byScales(x, interval(0, x.Rank()), scales) {
+		if in.Method != "nearest" || !n.shrinks(x, change) {
+			growing = append(growing, change)
+			continue
+		}
+		up := in // These opsets do not say how to round. ONNX Runtime rounds up when it shrinks.
+		up.Rounding = "ceil"
+		x = ops.Resized(n.Builder, x, up, change)
+	}
+	return ops.Resized(n.Builder, x, in, growing...)
+}
+
+func (n *node) shrinks(x *ir.Value, change ops.ResizeAxis) bool {
+	switch extent := x.Shape()[change.Axis]; {
+	case n.Op == "Upsample":
+		return false
+	case change.Scale != nil:
+		return n.fixedScalar(change.Scale, "the scales").Float() < 1
+	case n.static.Natural(change.Size.Sub(extent)):
+		return false
+	default:
+		return n.fixedDim(change.Size.Sub(extent), "the scales") < 0
+	}
 }
 
 func resize(n *node) *ir.Value {
@@ -51,6 +74,11 @@ func resize(n *node) *ir.Value {
 		changes = n.byScales(x, axes, scales)
 	default:
 		n.Failf("the scales or the sizes must be given")
+	}
+	if in.Coordinates == "align_corners" {
+		for i := range changes {
+			changes[i].Scale = nil // The corners of the result, at its whole size, are those of the data.
+		}
 	}
 	if region := n.present(n.optional(1)); region != nil && in.Coordinates == "tf_crop_and_resize" {
 		region = n.reshape(region, types.Int(2*len(axes)))

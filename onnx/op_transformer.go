@@ -145,9 +145,8 @@ func (n *node) openKeys(mask *ir.Value, batch, keys types.Dim) *ir.Value {
 		return n.unsqueeze(n.less(like(mask, 0), mask), 1)
 	}
 	mask, at := n.cast(mask, tensor.Int64), n.iota(keys)
-	if n.dim(mask, 0) != batch.Mul(two) {
-		return n.less(at, n.along(n.exactly(mask, "the mask", batch), 0, 4))
-	}
-	bounds := n.share(mask, 0, 2)
+	missing := batch.Mul(two).Sub(n.dim(mask, 0))
+	n.Equal(missing.Mul(missing.Sub(batch)), zero, "the mask must have one or two entries for each sequence")
+	bounds := n.share(n.pad(mask, 0, zero, missing, nil), 0, 2)
 	return n.and(n.less(at, n.along(bounds[0], 0, 4)), n.atMost(n.along(bounds[1], 0, 4), at))
 }
