@@ -196,7 +196,7 @@ func describe(n *pb.Node) string {
 // folded returns a constant or a shape.value in place of a small integer tensor whose elements
 // are known. The arithmetic that led to it is then dead, and is swept away at the end.
 func (im *importer) folded(v *ir.Value) *ir.Value {
-	if length, ok := static.Len(v); !ok || length > foldLen || v.DType().IsFloat() || v.IsAtom() || ops.ShapeValue.Is(v) {
+	if v.IsAtom() || !isSmallInteger(v) || ops.ShapeValue.Is(v) {
 		return v
 	}
 	if t := im.static.Constant(v); t != nil {

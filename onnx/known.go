@@ -125,7 +125,7 @@ func (im *importer) scalars(v *ir.Value, what string) (scalars []*ir.Value) {
 // wholeShape passes on an operand that gives every extent of a result. If it is an input of the
 // model, nothing would be known of those extents, so a variant for each value is the better code.
 func (im *importer) wholeShape(v *ir.Value, what string) *ir.Value {
-	if length, _ := static.Len(v); im.inputs[v] && length > 0 {
+	if im.inputs[v] && !v.Shape().Len().Is(0) {
 		im.specialise(what, []*ir.Value{v})
 	}
 	return v

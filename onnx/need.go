@@ -115,7 +115,7 @@ func (t *tracer) operands(operands []*ir.Value) {
 		if v == nil {
 			continue
 		}
-		if t.dims(v.Shape()); v.Rank() <= 1 && !v.DType().IsFloat() {
+		if t.dims(v.Shape()); isSmallInteger(v) {
 			t.pending = append(t.pending, v)
 		}
 	}
@@ -129,13 +129,13 @@ func (t *tracer) value(v *ir.Value) {
 	t.dims(v.Shape())
 	switch e := v.Expr.(type) {
 	case ir.Param:
-		length, small := static.Len(v)
 		_, fixed := v.Shape().Const()
-		if t.inputs[v] && !v.DType().IsFloat() && (small && length <= foldLen || !fixed && v.Rank() == 1) {
+		switch {
+		case t.inputs[v] && isSmallInteger(v):
 			t.found.Values = append(t.found.Values, v.Name)
-		} else {
+		case !t.inputs[v] || fixed || v.Rank() > 1 || v.DType().IsFloat():
 			t.data = true
-		}
+		} // Otherwise it may turn out to be small, once its shape is known.
 	case *ir.If:
 		t.pending = append(t.pending, e.Then.Result, e.Else.Result)
 	case *ir.Function:
@@ -147,6 +147,12 @@ func (t *tracer) value(v *ir.Value) {
 		})
 	}
 	t.pending = append(t.pending, v.Args...)
+}
+
+// isSmallInteger reports whether v is a few integers or bools, as the values of shape arithmetic are.
+func isSmallInteger(v *ir.Value) bool {
+	length, ok := static.Len(v)
+	return ok && length <= foldLen && !v.DType().IsFloat()
 }
 
 // specialise ends the import, by asking for the inputs that the values and dimensions depend on,

@@ -65,7 +65,9 @@ func compress(n *node) *ir.Value {
 
 func unique(n *node) []*ir.Value {
 	x, axis := n.axisOrFlat(n.in(0))
-	found := ops.Unique(n.Builder, n.move(x, axis, 0), n.flag("sorted", true))
+	x = n.move(x, axis, 0)
+	n.fixedDim(x.Shape()[1:].Len(), "the size of a slice")
+	found := ops.Unique(n.Builder, x, n.flag("sorted", true))
 	count := n.Bind(found.Count)
 	valid := func(v *ir.Value) *ir.Value { return n.slice(v, 0, zero, count) }
 	return []*ir.Value{n.move(valid(found.Values), 0, axis), valid(found.First), found.Inverse, valid(found.Counts)}

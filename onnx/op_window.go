@@ -134,6 +134,7 @@ func convTranspose(n *node) *ir.Value {
 		wanted = n.each("output_shape", rank, 0)
 	}
 	for i, extent := range x.Shape()[2:] {
+		n.fixedDim(w.size[i], "the window")
 		if len(wanted) > 0 || w.same() {
 			target := extent.Mul(types.Int(w.strides[i]))
 			if len(wanted) > 0 {
