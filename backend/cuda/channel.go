@@ -1,0 +1,113 @@
+package cuda
+
+import (
+	"encoding/binary"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/cuda/internal/cu"
+	"github.com/tenon/tenon/backend/cuda/internal/gen"
+)
+
+// A verb says what a task does.
+type verb uint8
+
+const (
+	// These can be saved in a graph.
+	launching verb = iota
+	copying
+	filling
+	filling32
+
+	uploading
+	downloading
+	replaying
+	calling // A function that queues work with a library.
+
+	// These run on the host, so they are always put in a stream's backlog.
+	hosting
+	marking
+)
+
+// A task is one piece of a stream's work, whose arguments have been checked.
+type task struct {
+	verb     verb
+	buffers  []backend.Buffer // For a transfer, the destination comes first.
+	program  *program         // For a launch, or a copy that overlaps.
+	launch   *launch
+	value    uint32
+	host     []byte
+	graph    *graph
+	call     func(cu.Stream) error
+	function func() error
+	mark     *mark
+}
+
+// checks reports whether the host must look for a bad index once t has run.
+func (t *task) checks() bool { return t.launch != nil && t.launch.fault != nil }
+
+// A channel is a stream of the driver's. Its methods need the context to be current.
+type channel struct {
+	cu.Stream
+	launcher    *cu.Launcher
+	earlyStart  bool
+	afterKernel bool // Whether the last thing queued was a kernel.
+}
+
+func (d *device) newChannel() (channel, error) {
+	s, err := cu.NewStream()
+	return channel{Stream: s, launcher: cu.NewLauncher(), earlyStart: d.earlyStart}, err
+}
+
+// bare returns the stream, for work that is not a kernel.
+func (c *channel) bare() cu.Stream {
+	c.afterKernel = false
+	return c.Stream
+}
+
+// issue hands the driver a task that can be saved in a graph.
+func (c *channel) issue(t *task) error {
+	switch dst := t.buffers[0]; {
+	case t.program != nil:
+		return c.run(t)
+	case t.verb == copying:
+		return c.bare().Copy(dst.Addr(), t.buffers[1].Addr(), dst.Len())
+	case t.verb == filling:
+		return c.bare().Fill(dst.Addr(), byte(t.value), dst.Len())
+	default:
+		return c.bare().Fill32(dst.Addr(), t.value, dst.Len()/4)
+	}
+}
+
+func (c *channel) run(t *task) error {
+	for i, step := range t.program.Steps {
+		argument := c.launcher.Argument()
+		for _, to := range step.Pointers {
+			argument = binary.LittleEndian.AppendUint64(argument, t.address(to))
+		}
+		_ = append(argument, step.Scalars...)
+		if err := c.launcher.Launch(c.Stream, t.program.functions[i].handle, step.Blocks, step.Threads, c.earlyStart && c.afterKernel); err != nil {
+			return err
+		}
+		c.afterKernel = true
+	}
+	return nil
+}
+
+func (t *task) address(to gen.Pointer) uint64 {
+	if to.Buffer == gen.Fault {
+		return uint64(t.launch.fault.Addr())
+	}
+	return t.buffers[to.Buffer].Addr() + uint64(to.Offset)
+}
+
+// compiled waits until t's kernels can be launched.
+func (t *task) compiled() error {
+	if t.program == nil {
+		return nil
+	}
+	err := t.program.wait()
+	if err != nil && t.launch != nil {
+		return &backend.LaunchError{Launch: t.launch, Err: err}
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+// Package cuda is the back end for NVIDIA GPUs. Importing it registers the kind "cuda" with
+// [backend.Open].
+//
+// It loads the driver and NVRTC when a device is opened, so it builds without cgo or a toolkit.
+// Kernels are generated as CUDA C, compiled in the background from the moment that they are bound,
+// and cached on disk. Its streams are each a [backend.Capturer].
+//
+// These environment variables replace the defaults:
+//
+//	TENON_CUDA_DRIVER  the driver's library (libcuda.so.1)
+//	TENON_CUDA_NVRTC   NVRTC's library (libnvrtc.so.13 or .12)
+//	TENON_CUDA_BLAS    cuBLAS's library (libcublas.so.13 or .12), which is optional
+//	TENON_CUDA_CACHE   the folder of compiled kernels (tenon/cuda in the user's cache), or "off"
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/cuda/internal/cu"
+	"github.com/tenon/tenon/backend/cuda/internal/gen"
+)
+
+const kind = "cuda"
+
+var (
+	errDeviceClosed = fmt.Errorf("the device is %w", backend.ErrClosed)
+	errStreamClosed = fmt.Errorf("the stream is %w", backend.ErrClosed)
+	errEventClosed  = fmt.Errorf("the event is %w", backend.ErrClosed)
+	errGraphClosed  = fmt.Errorf("the graph is %w", backend.ErrClosed)
+)
+
+func foreign(what string) error {
+	return fmt.Errorf("the %s cannot be used here: %w", what, backend.ErrForeign)
+}
+
+func init() { backend.Register(kind, driver{}) }
+
+type driver struct{}
+
+func (driver) Count() (int, error) {
+	if _, err := cu.Init(); err != nil {
+		return 0, err
+	}
+	return cu.DeviceCount()
+}
+
+func (dr driver) Open(ordinal int, o backend.Options) (backend.Device, error) {
+	switch count, err := dr.Count(); {
+	case err != nil:
+		return nil, err
+	case ordinal < 0 || ordinal >= count:
+		return nil, fmt.Errorf("there is no such device: the driver has %d", count)
+	case o.Quota < 0:
+		return nil, fmt.Errorf("a quota of %d bytes is negative", o.Quota)
+	}
+	d := &device{owned: map[io.Closer]struct{}{}}
+	architecture, err := d.inspect(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	if d.context, err = d.handle.Retain(); err != nil {
+		return nil, err
+	}
+	d.ledger = backend.NewLedger(allocator{d.context}, o.Quota, false)
+	d.pinned.context = d.context
+	d.kernels.start(d.context, architecture)
+	if d.own, err = d.newStream(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+type device struct {
+	handle      cu.Device
+	context     cu.Context
+	description backend.Description
+	target      gen.Target
+	earlyStart  bool // Whether a kernel may start before the one ahead of it has ended.
+
+	ledger  *backend.Ledger
+	pinned  pinnedPool
+	kernels kernels
+
+	ownMu sync.Mutex
+	own   *stream // For the device's own transfers.
+
+	mu    sync.Mutex
+	owned map[io.Closer]struct{} // All that holds a handle of the driver's. Nil once the device is closed.
+}
+
+// inspect finds the device and what it is.
+func (d *device) inspect(ordinal int) (c compiler, err error) {
+	// note keeps the first error of a run of queries.
+	note := func(v int, e error) int {
+		if err == nil {
+			err = e
+		}
+		return v
+	}
+	if c.version, err = cu.CompilerVersion(); err != nil {
+		return c, err
+	}
+	if d.handle, err = cu.DeviceAt(ordinal); err != nil {
+		return c, err
+	}
+	version := note(cu.Init())
+	major, minor := note(d.handle.Attribute(cu.CapabilityMajor)), note(d.handle.Attribute(cu.CapabilityMinor))
+	c.architecture = fmt.Sprintf("sm_%d%d", major, minor)
+	d.target.Processors = note(d.handle.Attribute(cu.Multiprocessors))
+	d.earlyStart = major >= 9 && version >= 12030 // Graphs could not record it before.
+	clock := note(d.handle.Attribute(cu.ClockKilohertz))
+	model, nameErr := d.handle.Name()
+	memory, memoryErr := d.handle.Memory()
+	d.description = backend.Description{
+		Name: fmt.Sprint(kind, ":", ordinal), Kind: kind, Model: model,
+		Features:    fmt.Sprintf("%s, CUDA %d.%d, NVRTC %s", c.architecture, version/1000, version%1000/10, c.version),
+		MemoryBytes: memory, ClockHz: 1000 * int64(clock), Cores: d.target.Processors, Threads: 1, PointerSize: 8,
+	}
+	return c, errors.Join(err, nameErr, memoryErr)
+}
+
+func (d *device) Describe() backend.Description { return d.description }
+
+// adopt calls create with the context current, and has the device close c if nobody else does.
+func (d *device) adopt(c io.Closer, create func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.owned == nil {
+		return errDeviceClosed
+	}
+	if err := d.context.Do(create); err != nil {
+		return err
+	}
+	d.owned[c] = struct{}{}
+	return nil
+}
+
+// disown undoes adopt. The caller sees to it that this happens once.
+func (d *device) disown(c io.Closer, destroy func() error) error {
+	err := d.context.Do(destroy)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.owned, c)
+	return err
+}
+
+func (d *device) Close() error {
+	d.mu.Lock()
+	open, owned := d.owned != nil, slices.Collect(maps.Keys(d.owned))
+	d.owned = nil
+	d.mu.Unlock()
+	if !open {
+		return nil
+	}
+	var errs []error
+	for _, c := range owned { // Their work may still need the rest, the device's own stream included.
+		if s, ok := c.(*stream); ok && s != d.own {
+			errs = append(errs, s.Close())
+		}
+	}
+	for _, c := range owned {
+		errs = append(errs, c.Close())
+	}
+	return errors.Join(append(errs, d.ledger.Close(), d.kernels.close(), d.pinned.close(), d.handle.Release())...)
+}

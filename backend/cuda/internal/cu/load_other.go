@@ -1,0 +1,16 @@
+//go:build !((linux || darwin || windows) && (amd64 || arm64) && !android && !ios)
+
+package cu
+
+import (
+	"errors"
+	"runtime"
+)
+
+var errNoLoader = errors.New("this program cannot load libraries on " + runtime.GOOS + "/" + runtime.GOARCH)
+
+func open(string) (uintptr, error) { return 0, errNoLoader }
+
+func lookUp(uintptr, string) (uintptr, error) { return 0, errNoLoader }
+
+func invoke(uintptr, []uintptr) uintptr { panic(errNoLoader) } // Nothing was loaded to call.

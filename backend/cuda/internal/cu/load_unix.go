@@ -1,0 +1,16 @@
+//go:build (linux || darwin) && (amd64 || arm64) && !android && !ios
+
+package cu
+
+import "github.com/ebitengine/purego"
+
+func open(path string) (uintptr, error) {
+	return purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+}
+
+func lookUp(library uintptr, name string) (uintptr, error) { return purego.Dlsym(library, name) }
+
+func invoke(function uintptr, args []uintptr) uintptr {
+	result, _, _ := purego.SyscallN(function, args...)
+	return result
+}

@@ -1,0 +1,43 @@
+// A product with so few rows that its cost is that of reading the right factor. A block takes BM
+// rows and BN columns, and its threads share out the terms.
+
+KERNEL {
+  constexpr int ACROSS = BN / WB, DEEP = THREADS / ACROSS, AT_ONCE = BM > 2 ? 4 : 8;
+  __shared__ acc_t warps[THREADS / 32][BM][BN];
+  int t = thread(), col = t % ACROSS * WB;
+  idx block = blockIdx.x, layer = block / p.tiles_m / p.tiles_n, batch = layer % p.batches;
+  idx m0 = block % p.tiles_m * BM, n0 = block / p.tiles_m % p.tiles_n * BN;
+  idx first = layer / p.batches * p.part, end = lesser(first + p.part, p.k);
+  Row rows[BM];
+  UNROLL for (int i = 0; i < BM; i++) rows[i] = a_row(p, lesser(m0 + i, p.m - 1));
+
+  await_turn();
+  bool writes = t < BM * BN && m0 + t / BN < p.m && n0 + t % BN < p.n;
+  Extras extras = {};
+  if (writes) extras = fetch(p, layer, m0 + t / BN, n0 + t % BN);
+
+  acc_t sums[BM][WB] = {};
+  for (idx k = first + t / ACROSS; k < end; k += AT_ONCE * DEEP) {
+    decltype(b_fetch(p, 0, 0, 0, true)) b[AT_ONCE];
+    decltype(a_fetch(p, 0, rows[0], 0, true)) a[AT_ONCE][BM];
+    UNROLL for (int j = 0; j < AT_ONCE; j++) {
+      idx term = k + j * DEEP;
+      b[j] = b_fetch(p, batch, term, lesser(n0 + col, p.last_n), term < end);
+      UNROLL for (int i = 0; i < BM; i++) a[j][i] = a_fetch(p, batch, rows[i], term, term < end);
+    }
+    UNROLL for (int j = 0; j < AT_ONCE; j++)
+      UNROLL for (int i = 0; i < BM; i++)
+        UNROLL for (int l = 0; l < WB; l++) sums[i][l] += a_factor(a[j][i].lane[0]) * b_factor(b[j].lane[l]);
+  }
+
+  UNROLL for (int i = 0; i < BM; i++)
+    UNROLL for (int l = 0; l < WB; l++) {
+      UNROLL for (int mask = ACROSS; mask < 32; mask *= 2) sums[i][l] += __shfl_xor_sync(~0u, sums[i][l], mask);
+      if (t % 32 < ACROSS) warps[t / 32][i][col + l] = sums[i][l];
+    }
+  __syncthreads();
+  if (!writes) return;
+  acc_t total = 0;
+  UNROLL for (int i = 0; i < THREADS / 32; i++) total += warps[i][t / BN][t % BN];
+  put(p, layer, m0 + t / BN, n0 + t % BN, extras, {(value_t)total});
+}

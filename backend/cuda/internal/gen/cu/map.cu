@@ -1,0 +1,1 @@
+DEV Values value(const Params& p, idx row, idx col) { return {}; }

@@ -1,0 +1,11 @@
+// The left factor of a product, when it is a matrix in memory.
+
+struct Row { idx m; };
+
+DEV Row a_row(const Params& p, idx m) { return {m}; }
+
+DEV auto a_fetch(const Params& p, idx batch, Row row, idx k, bool wanted) {
+  decltype(a_load(p, 0, 0, 0)) a = {};
+  if (wanted) a = a_load(p, batch, row.m, k);
+  return a;
+}

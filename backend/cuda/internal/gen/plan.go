@@ -1,0 +1,204 @@
+// Package gen writes the CUDA C that runs a kernel on operands of given shapes and strides.
+//
+// A source is a body from the folder cu, after a generated head that holds its parameters, a
+// function to reach each operand, and the epilogue. Extents and strides are parameters. What is
+// written into the text is only their kind (which axes merge, which strides are 0 or 1, whether
+// four elements move at once) and a choice from a short list of tiles. So a kernel that runs at
+// any number of sizes has a bounded number of sources.
+package gen
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A Target is what a plan may assume.
+type Target struct {
+	Processors int // The device's multiprocessors.
+	// Unaligned says that buffers are aligned only to their elements.
+	Unaligned bool
+	// Wide asks for 64-bit indices even where 32 bits would do.
+	Wide bool
+	// Tiling, if its Parts is not 0, is used for float32 products in place of the best one.
+	Tiling Tiling
+}
+
+// A Plan is the launches that compute one result. An empty result needs none.
+type Plan struct {
+	Name    string
+	Steps   []Step
+	Scratch int // Bytes.
+	// Checks says that a step writes to [Fault] if an index lies outside an axis of Extent elements.
+	Checks bool
+	Extent int
+}
+
+// A Step is one launch of a grid. Its only argument is a struct of Pointers, then Scalars.
+type Step struct {
+	Name, Source    string
+	Blocks, Threads int
+	Pointers        []Pointer
+	Scalars         []byte
+}
+
+// A Pointer is an offset in bytes from a buffer, whose address must be a multiple of Align.
+// The buffers are numbered from 0: the operands, the result and the scratch.
+type Pointer struct {
+	Buffer, Offset, Align int
+}
+
+// Fault is the buffer of two int64s where a bad index is reported: a flag, and the index.
+const Fault = -1
+
+// The limits of a launch, on every device that CUDA 12 supports.
+const (
+	maxBlocks     = 1<<31 - 1
+	maxParamBytes = 4096
+)
+
+// A planner makes the plan for one call.
+type planner struct {
+	Target
+	plan   Plan
+	kernel *kernel.Kernel
+	call   kernel.Call
+}
+
+// New plans a call that has been checked and broadcast.
+func New(k *kernel.Kernel, c kernel.Call, t Target) (Plan, error) {
+	p := &planner{Target: t, kernel: k, call: c, plan: Plan{Name: k.Family.Traits().Name}}
+	// A scatter into an empty axis has no result, but its indices are still out of range.
+	if _, scatters := k.Family.(kernel.Scatter); c.Result.Len() == 0 && !scatters {
+		return p.plan, nil
+	}
+	if err := p.family(); err != nil {
+		return Plan{}, err
+	}
+	for _, s := range p.plan.Steps {
+		if s.Blocks > maxBlocks {
+			return Plan{}, fmt.Errorf("%s: a result of shape %v is too large for one grid", p.plan.Name, c.Result.Shape)
+		}
+		if size := 8*len(s.Pointers) + len(s.Scalars); size > maxParamBytes {
+			return Plan{}, fmt.Errorf("%s: its %d operands need %d bytes of parameters, and the limit is %d",
+				p.plan.Name, len(c.Operands), size, maxParamBytes)
+		}
+	}
+	return p.plan, nil
+}
+
+// packing returns the arrangement of the weights that f reads or writes.
+func packing(f kernel.Family) kernel.Packing {
+	switch f := f.(type) {
+	case kernel.MatMul:
+		return f.Packing
+	case kernel.Conv:
+		return f.Packing
+	case kernel.Pack:
+		return f.Packing
+	}
+	return kernel.Unpacked
+}
+
+func (p *planner) family() error {
+	if packing := packing(p.kernel.Family); packing != kernel.Unpacked && packing != kernel.Panels {
+		return fmt.Errorf("%s: no CUDA kernel takes the packing %q: %w", p.plan.Name, packing, errors.ErrUnsupported)
+	}
+	switch f := p.kernel.Family.(type) {
+	case kernel.Map:
+		p.mapped(p.output())
+	case kernel.Iota:
+		p.iota()
+	case kernel.Pack:
+		p.pack(f)
+	case kernel.Gather:
+		p.gather(f)
+	case kernel.Scatter:
+		p.scatter(f)
+	case kernel.Resample:
+		p.resample(f)
+	case kernel.Reduce:
+		p.reduce(f)
+	case kernel.Norm:
+		p.norm(f)
+	case kernel.Scan:
+		p.scan(f)
+	case kernel.Sort:
+		p.sort(f)
+	case kernel.Pool:
+		p.pool(f)
+	case kernel.MatMul:
+		p.matMul(f)
+	case kernel.Conv:
+		p.conv(f)
+	case kernel.Attention:
+		p.attention(f)
+	default:
+		return fmt.Errorf("no CUDA kernel for the family %T", f)
+	}
+	return nil
+}
+
+// Scratch returns the most bytes of scratch that a plan for these shapes uses, on any device.
+func Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
+	switch f := k.Family.(type) {
+	case kernel.MatMul:
+		return productScratch(k, operands[0][len(operands[0])-1], result)
+	case kernel.Conv:
+		weights := operands[1]
+		if f.Packing == kernel.Panels {
+			weights = weights[2:]
+		}
+		return productScratch(k, weights[:len(weights)-1].Len(), result)
+	case kernel.Reduce:
+		return reduceScratch(f.Op, operands[0].Permute(f.Axes).Len(), result)
+	case kernel.Pool:
+		if len(f.Size) == 0 {
+			return reduceScratch(f.Op, operands[0][1:len(result)-1].Len(), result)
+		}
+	case kernel.Sort:
+		return sortScratch(operands[0])
+	}
+	return types.Dim{}
+}
+
+// budget returns the bytes of scratch that the plan may use.
+func (p *planner) budget() int {
+	operands := make([]types.Shape, len(p.call.Operands))
+	for i, operand := range p.call.Operands {
+		operands[i] = types.Ints(operand.Shape...)
+	}
+	bytes, _ := Scratch(p.kernel, operands, types.Ints(p.call.Result.Shape...)).Const()
+	return int(bytes)
+}
+
+func (p *planner) operand(i int) array {
+	return array{buffer: i, dtype: p.kernel.Operands[i], Layout: p.call.Operands[i]}
+}
+
+func (p *planner) result() array {
+	return array{buffer: len(p.call.Operands), dtype: p.kernel.Result(), Layout: p.call.Result}
+}
+
+// temporary sets aside scratch for a dense array.
+func (p *planner) temporary(d tensor.DType, shape ...int) array {
+	a := array{buffer: len(p.call.Operands) + 1, offset: p.plan.Scratch, dtype: d, Layout: kernel.Dense(shape...)}
+	p.plan.Scratch += a.Len() * d.Size()
+	return a
+}
+
+// Move plans a copy of size bytes to buffer 0 from buffer 1, which may overlap.
+func Move(size int) Plan {
+	p := &planner{Target: Target{Wide: true}, plan: Plan{Name: "move"}}
+	s := p.begin("move", 1024)
+	s.pointer("from", tensor.Uint8, Pointer{Buffer: 1, Align: 1})
+	s.pointer("to", tensor.Uint8, Pointer{Buffer: 0, Align: 1})
+	s.param("count", size)
+	s.end(1, "move")
+	return p.plan
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,198 @@
+package gen
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A product is a batch of matrix products: a MatMul, or a Conv seen as one.
+type product struct {
+	// left declares the left factor, read width terms at a time, and names the bodies that do it.
+	left    func(s *source, width int) []string
+	run     int     // The terms of a row of the left factor come in runs of this many.
+	right   []group // The batch, panel, term and column of the second operand.
+	packed  bool
+	arrange arrangement
+}
+
+// fromRows takes the left factor from a matrix in memory.
+func (m *product) fromRows(a array, batch, row, terms group) {
+	m.run = terms.len()
+	m.left = func(s *source, width int) []string {
+		s.view("a", a, width, batch, row, terms)
+		return []string{"rows"}
+	}
+}
+
+func (p *planner) matMul(f kernel.MatMul) {
+	a, b := p.operand(0), p.operand(1)
+	rank := len(a.Shape)
+	// Batch axes that share the right factor are just more rows.
+	var batches, rows []int
+	for i := range rank - 2 {
+		if b.Strides[i] == 0 {
+			rows = append(rows, i)
+		} else {
+			batches = append(batches, i)
+		}
+	}
+	rows = append(rows, rank-2)
+	m := product{packed: f.Packing == kernel.Panels, arrange: func(l kernel.Layout) (batch, row, col group) {
+		return pick(l, batches...), pick(l, rows...), pick(l, rank-1)
+	}}
+	batch, row, terms := m.arrange(a.Layout)
+	m.fromRows(a, batch, row, terms)
+	last := len(b.Shape) - 1
+	m.right = []group{pick(b.Layout, batches...), span(b.Layout, rank-2, last-1), pick(b.Layout, last-1), pick(b.Layout, last)}
+	p.product(m)
+}
+
+// The terms of a float32 product may be cut into parts, whose sums wait in scratch.
+const (
+	maxParts       = 16
+	minPartLength  = 64
+	maxPartialSums = 1 << 20
+)
+
+func productScratch(k *kernel.Kernel, terms types.Dim, result types.Shape) types.Dim {
+	if computed(k.Value) != tensor.Float32 || terms.AtMost(types.Int(4*minPartLength-1)) || types.Int(maxPartialSums/2+1).AtMost(result.Len()) {
+		return types.Dim{}
+	}
+	parts := types.Min(terms.FloorDiv(types.Int(minPartLength)), types.Int(maxParts))
+	return types.Min(result.Len().Mul(parts), types.Int(maxPartialSums)).Mul(types.Int(4))
+}
+
+// factors declares the type of a product's sums, and the conversion of each operand to it.
+// Integers are summed without a sign, so that they wrap.
+func (s *source) factors() {
+	k := s.planner.kernel
+	s.printf("typedef wrapping<%v> acc_t;", computed(k.Value))
+	for i, name := range []string{"a", "b"} {
+		s.printf("DEV acc_t %s_factor(%v x) { return %s; }", name, computed(k.Operands[i]), cast("x", k.Operands[i], k.Value))
+	}
+}
+
+func (p *planner) product(m product) {
+	batch, row, col := m.arrange(p.call.Result)
+	size := productSize{batches: batch.len(), m: row.len(), n: col.len(), k: m.right[2].len()}
+	t := plainTiling
+	if computed(p.kernel.Value) == tensor.Float32 {
+		most := max(p.budget()/(4*p.call.Result.Len()), 1)
+		if t = p.Tiling; t.Parts == 0 {
+			t = size.bestTiling(p.Processors, most)
+		}
+		t.Parts = min(t.Parts, most)
+	}
+	part := t.part(size.k)
+	t.Parts = max(ceilDiv(size.k, part), 1)
+	p.plan.Name = fmt.Sprint(p.plan.Name, " ", t)
+	if t.Parts == 1 {
+		p.productStep(m, size, t, p.output(), m.arrange)
+		return
+	}
+
+	sums := p.temporary(tensor.Float32, t.Parts, size.batches, size.m, size.n)
+	p.productStep(m, size, t, plain(sums), func(l kernel.Layout) (batch, row, col group) {
+		return span(l, 0, 2), pick(l, 2), pick(l, 3)
+	})
+	s := p.begin("parts", eachThreads)
+	s.view("x", sums, widthOf(size.n), pick(sums.Layout, 0), span(sums.Layout, 1, 3), pick(sums.Layout, 3))
+	s.param("parts", t.Parts)
+	s.each(p.output(), widthOf(size.n), func(l kernel.Layout) (_, _, _ group) {
+		batch, row, col := m.arrange(l)
+		return nil, slices.Concat(batch, row), col
+	}, "parts")
+}
+
+func (p *planner) productStep(m product, size productSize, t Tiling, o output, arrange arrangement) {
+	name, leftWidth, width := "gemm", widthOf(m.run), widthOf(size.n)
+	rightWidth, panel := width, 0
+	if m.packed {
+		rightWidth, panel = 4, kernel.PanelWidth
+	}
+	if t.streams() {
+		name, leftWidth, width = "gemv", 1, 1
+	}
+	s := p.begin(name, t.Threads)
+	s.constant("BM", t.M)
+	s.constant("BN", t.N)
+	s.constant("WB", rightWidth)
+	s.constant("PANEL", panel)
+	if !t.streams() {
+		s.constant("BK", t.K)
+		s.constant("TM", t.ThreadM)
+		s.constant("TN", t.ThreadN)
+		s.constant("SLICES", t.slices())
+		s.constant("WA", leftWidth)
+		s.flag("B_TRANSPOSED", m.right[2].fastest().stride == 1)
+	}
+	bodies := m.left(s, leftWidth)
+	s.view("b", p.operand(1), rightWidth, m.right...)
+	s.factors()
+	s.output(o, width, arrange)
+	s.param("m", size.m)
+	s.param("n", size.n)
+	s.param("k", size.k)
+	s.param("last_n", (size.n-1)/rightWidth*rightWidth)
+	s.param("part", t.part(size.k))
+	s.divisor("tiles_m", ceilDiv(size.m, t.M))
+	s.divisor("tiles_n", ceilDiv(size.n, t.N))
+	s.divisor("batches", size.batches)
+	s.end(size.blocks(t), append(bodies, "columns", name)...)
+}
+
+func (p *planner) attention(f kernel.Attention) {
+	const threads = 128
+	q, k, v, out := p.operand(0), p.operand(1), p.operand(2), p.result()
+	rank := len(out.Shape)
+	matrices := func(a array) []group {
+		return []group{span(a.Layout, 0, rank-2), pick(a.Layout, rank-2), pick(a.Layout, rank-1)}
+	}
+	batches, m, n, d, e := matrices(out)[0].len(), q.Shape[rank-2], k.Shape[rank-2], q.Shape[rank-1], v.Shape[rank-1]
+	keys, chunk := 64, 64
+	if out.dtype == tensor.Float64 {
+		keys = 32
+	}
+	if out.dtype == tensor.Float64 || max(d, e) <= 32 {
+		chunk = 32
+	}
+	// A warp takes more queries, and so makes more use of each key, while the device stays full.
+	blocks := func(rows int) int { return batches * ceilDiv(m, threads/32*rows) * ceilDiv(e, chunk) }
+	rows := 1
+	for rows < 8 && blocks(rows) > p.Processors && blocks(2*rows) < blocks(rows) {
+		rows *= 2
+	}
+	width := min(widthOf(d), widthOf(e))
+
+	s := p.begin("attention", threads)
+	s.constant("ROWS", rows)
+	s.constant("KEYS", keys)
+	s.constant("CHUNK", chunk)
+	s.constant("W", width)
+	s.flag("ZERO_NAN", f.ZeroNaN)
+	s.printf("typedef %v value_t;", computed(out.dtype))
+	s.real("scale", out.dtype, f.Scale)
+	s.real("minus_infinity", out.dtype, math.Inf(-1))
+	s.view("q", q, width, matrices(q)...)
+	s.view("k", k, width, matrices(k)...)
+	s.view("v", v, width, matrices(v)...)
+	s.view("out", out, 1, matrices(out)...)
+	mask := "0"
+	if f.Masked {
+		s.view("mask", p.operand(3), 1, matrices(p.operand(3))...)
+		mask = "mask_load(p, batch, m, n).lane[0]"
+	}
+	s.printf("DEV value_t mask_at(const Params& p, idx batch, idx m, idx n) { return %s; }", mask)
+	s.param("m", m)
+	s.param("n", n)
+	s.param("d", d)
+	s.param("e", e)
+	s.divisor("tiles_m", ceilDiv(m, threads/32*rows))
+	s.divisor("tiles_e", ceilDiv(e, chunk))
+	s.end(blocks(rows), "attention")
+}

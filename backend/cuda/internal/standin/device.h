@@ -1,0 +1,56 @@
+// The CUDA language, as far as the generated kernels use it. It is included before each of them.
+#include "standin.h"
+
+static Runtime* standin;
+
+#define __device__
+#define __global__
+#define __forceinline__ inline
+#define __launch_bounds__(threads)
+#define __shared__ static __attribute__((section("shared_memory")))
+#define threadIdx (standin->thread)
+#define blockIdx (standin->block)
+#define __syncthreads() standin->barrier(__LINE__)
+
+extern char __start_shared_memory[] __attribute__((weak, visibility("hidden")));
+extern char __stop_shared_memory[] __attribute__((weak, visibility("hidden")));
+
+// The compiler calls this for an access that is not aligned for its type, as a device requires.
+extern "C" void __ubsan_handle_type_mismatch_v1(void*, void*) { standin->misaligned = true; }
+
+template <class T> static T __shfl_xor_sync(unsigned, T x, int mask) {
+  unsigned long long bits = 0;
+  __builtin_memcpy(&bits, &x, sizeof x);
+  bits = standin->shuffle(bits, mask);
+  __builtin_memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
+static inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+static inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+static inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+static inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+static inline float half_to_float(unsigned short x) { return __builtin_bit_cast(_Float16, x); }
+static inline unsigned short float_to_half(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
+static inline void await_turn() {}
+
+// The library's functions, under other names: a header would double the time to compile.
+#define UNARY(name) \
+  static inline float standin_##name(float x) { return __builtin_##name##f(x); } \
+  static inline double standin_##name(double x) { return __builtin_##name(x); } \
+  static constexpr auto name = [](auto x) { return standin_##name(x); };
+#define BINARY(name) \
+  static inline float standin_##name(float x, float y) { return __builtin_##name##f(x, y); } \
+  static inline double standin_##name(double x, double y) { return __builtin_##name(x, y); } \
+  static constexpr auto name = [](auto x, auto y) { return standin_##name(x, y); };
+
+UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(round) UNARY(sqrt) UNARY(exp) UNARY(log)
+UNARY(tanh) UNARY(erf) UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh)
+UNARY(cosh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(log1p) UNARY(expm1)
+BINARY(fmod) BINARY(fmax) BINARY(pow)
+
+#define STANDIN_TEXT(name) #name
+#define STANDIN_EXPORT(name, pointers) \
+  extern "C" __attribute__((visibility("default"))) const Kernel standin_kernel = { \
+      STANDIN_TEXT(name), [](const void* params, Runtime* runtime) { standin = runtime; name(*(const Params*)params); }, \
+      sizeof(Params), pointers, THREADS, __start_shared_memory, __stop_shared_memory};

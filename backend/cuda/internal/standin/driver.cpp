@@ -1,0 +1,466 @@
+// The driver API, for two devices of different architectures.
+#include "driver.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+struct CUfunc_st : Object {
+  const Kernel* kernel;
+};
+
+struct CUmod_st : Object {
+  void* library;
+  CUfunction function;
+};
+
+struct CUevent_st : Object {
+  std::shared_ptr<Queue> queue;
+  long position = 0;
+  bool asked = false;
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
+std::mutex lock;
+
+namespace {
+
+constexpr int kDevices = 2, kArchitectures[kDevices] = {90, 75}, kProcessors[kDevices] = {132, 40};
+constexpr size_t kMemory = size_t{8} << 30, kAlignment = 256, kGuard = 1 << 16;
+
+CUctx_st contexts[kDevices];
+thread_local std::vector<CUcontext> stack;
+bool initialised;
+long launches, replays;
+
+size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
+
+int architecture() { return kArchitectures[current() - contexts]; }
+
+CUresult run_until(Queue& q, long position) {
+  for (; q.done < position; q.done++) {
+    Work work = std::move(q.work.front());
+    q.work.pop_front();
+    if (current()->error == CUDA_SUCCESS) current()->error = work();
+  }
+  return current()->error;
+}
+
+CUresult drain(CUstream stream) {
+  REQUIRE(!stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  return run_until(*stream->queue, stream->queue->queued);
+}
+
+// Memory starts as NaN, and ends against a page that cannot be touched.
+CUresult allocate(std::map<uintptr_t, size_t>& ranges, size_t size, uintptr_t* address) {
+  REQUIRE(size > 0, CUDA_ERROR_INVALID_VALUE);
+  size_t used = 0;
+  for (auto [_, n] : ranges) used += n;
+  if (size > kMemory - used) return CUDA_ERROR_OUT_OF_MEMORY;
+  size_t length = round_up(size, kGuard);
+  char* base = static_cast<char*>(mmap(nullptr, length + 2 * kGuard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (base == MAP_FAILED || mprotect(base + kGuard, length, PROT_READ | PROT_WRITE)) return CUDA_ERROR_OUT_OF_MEMORY;
+  memset(base + kGuard, 0xff, length);
+  *address = reinterpret_cast<uintptr_t>(base) + kGuard + length - round_up(size, kAlignment);
+  ranges[*address] = size;
+  return CUDA_SUCCESS;
+}
+
+// This waits for nothing, so work that is still queued on the memory will fault.
+CUresult release(std::map<uintptr_t, size_t>& ranges, uintptr_t address) {
+  REQUIRE(ranges.count(address), CUDA_ERROR_INVALID_VALUE);
+  size_t size = ranges[address], length = round_up(size, kGuard);
+  munmap(reinterpret_cast<void*>(address + round_up(size, kAlignment) - length - kGuard), length + 2 * kGuard);
+  ranges.erase(address);
+  return CUDA_SUCCESS;
+}
+
+bool reachable(uintptr_t address, size_t size) {
+  return within(current()->memory, address, size) || within(current()->pinned, address, size);
+}
+
+CUresult queue_copy(CUstream stream, uintptr_t to, uintptr_t from, size_t size) {
+  REQUIRE(to + size <= from || from + size <= to, CUDA_ERROR_INVALID_VALUE);
+  return queue(stream, [=] {
+    REQUIRE(reachable(to, size) && reachable(from, size), CUDA_ERROR_ILLEGAL_ADDRESS);
+    memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), size);
+    return CUDA_SUCCESS;
+  });
+}
+
+template <class T> CUresult queue_fill(CUdeviceptr to, T value, size_t count, CUstream stream) {
+  ENTER;
+  ON_DEVICE(to, count * sizeof(T));
+  REQUIRE(to % sizeof(T) == 0, CUDA_ERROR_INVALID_VALUE);
+  return queue(stream, [=] {
+    ON_DEVICE(to, count * sizeof(T));
+    std::fill_n(reinterpret_cast<T*>(to), count, value);
+    return CUDA_SUCCESS;
+  });
+}
+
+bool all_reachable(const Kernel& kernel, const std::vector<uintptr_t>& params) {
+  return std::all_of(params.begin(), params.begin() + kernel.pointers, [](uintptr_t p) { return !p || reachable(p, 0); });
+}
+
+}  // namespace
+
+CUcontext current() { return stack.empty() ? nullptr : stack.back(); }
+
+CUresult refuse(CUresult code, const char* function, const char* why) {
+  fprintf(stderr, "CUDA stand-in: %s: refused: %s\n", function, why);
+  return code;
+}
+
+bool within(const std::map<uintptr_t, size_t>& ranges, uintptr_t address, size_t size) {
+  auto range = ranges.upper_bound(address);
+  return range != ranges.begin() && (--range, address + size <= range->first + range->second);
+}
+
+CUresult queue(CUstream stream, Work work) {
+  OWNED(stream);
+  stream->after_kernel = false;
+  if (stream->capture) {
+    stream->capture->work.push_back(std::move(work));
+  } else {
+    stream->queue->work.push_back(std::move(work));
+    stream->queue->queued++;
+  }
+  return current()->error;
+}
+
+CUresult destroy(const void* handle) {
+  ENTER;
+  OWNED(handle);
+  current()->objects.erase(handle);
+  return CUDA_SUCCESS;
+}
+
+// For tests: the grids and graphs that have run, and the things that have not been released.
+extern "C" long standin_launches() { return std::lock_guard(lock), launches; }
+extern "C" long standin_replays() { return std::lock_guard(lock), replays; }
+
+extern "C" long standin_live() {
+  std::lock_guard held(lock);
+  long n = 0;
+  for (CUctx_st& c : contexts) n += c.users + c.objects.size() + c.memory.size() + c.pinned.size();
+  return n;
+}
+
+CUresult cuInit(unsigned flags) {
+  std::lock_guard held(lock);
+  REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE);
+  initialised = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
+
+CUresult cuGetErrorString(CUresult code, const char** text) {
+  *text = code == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "refused by the stand-in";
+  return CUDA_SUCCESS;
+}
+
+#define DEVICE(device) \
+  std::lock_guard held(lock); \
+  REQUIRE(initialised, CUDA_ERROR_NOT_INITIALIZED); \
+  REQUIRE(0 <= device && device < kDevices, CUDA_ERROR_INVALID_DEVICE)
+
+CUresult cuDeviceGetCount(int* count) {
+  DEVICE(0);
+  return *count = kDevices, CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  DEVICE(ordinal);
+  return *device = ordinal, CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  DEVICE(device);
+  return snprintf(name, size, "stand-in on the host"), CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
+  DEVICE(device);
+  return *bytes = kMemory, CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  DEVICE(device);
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return *value = 0, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = kProcessors[device], CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = kArchitectures[device] / 10, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = kArchitectures[device] % 10, CUDA_SUCCESS;
+    default: return refuse(CUDA_ERROR_INVALID_VALUE, __func__, "an unknown attribute");
+  }
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  DEVICE(device);
+  *context = &contexts[device];
+  contexts[device].users++;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  DEVICE(device);
+  REQUIRE(contexts[device].users > 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (--contexts[device].users == 0) contexts[device].error = CUDA_SUCCESS;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  std::lock_guard held(lock);
+  REQUIRE(contexts <= context && context < contexts + kDevices && context->users > 0, CUDA_ERROR_INVALID_CONTEXT);
+  stack.push_back(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  std::lock_guard held(lock);
+  REQUIRE(current(), CUDA_ERROR_INVALID_CONTEXT);
+  *context = current();
+  stack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  ENTER;
+  for (CUstream stream : current()->streams)
+    if (CUresult code = drain(stream)) return code;
+  return current()->error;
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  ENTER;
+  return allocate(current()->memory, size, reinterpret_cast<uintptr_t*>(address));
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  ENTER;
+  return release(current()->memory, address);
+}
+
+CUresult cuMemHostAlloc(void** address, size_t size, unsigned flags) {
+  ENTER;
+  REQUIRE(flags == CU_MEMHOSTALLOC_DEVICEMAP, CUDA_ERROR_INVALID_VALUE);
+  return allocate(current()->pinned, size, reinterpret_cast<uintptr_t*>(address));
+}
+
+CUresult cuMemFreeHost(void* address) {
+  ENTER;
+  return release(current()->pinned, reinterpret_cast<uintptr_t>(address));
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  ENTER;
+  ON_DEVICE(to, size);
+  REQUIRE(within(current()->pinned, reinterpret_cast<uintptr_t>(from), size), CUDA_ERROR_INVALID_VALUE);
+  return queue_copy(stream, to, reinterpret_cast<uintptr_t>(from), size);
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  ENTER;
+  ON_DEVICE(from, size);
+  REQUIRE(within(current()->pinned, reinterpret_cast<uintptr_t>(to), size), CUDA_ERROR_INVALID_VALUE);
+  return queue_copy(stream, reinterpret_cast<uintptr_t>(to), from, size);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  ENTER;
+  ON_DEVICE(to, size);
+  ON_DEVICE(from, size);
+  return queue_copy(stream, to, from, size);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) { return queue_fill(to, value, count, stream); }
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) { return queue_fill(to, value, count, stream); }
+
+CUresult cuModuleLoadData(CUmodule* module, const void* bytes) {
+  ENTER;
+  auto image = static_cast<const Image*>(bytes);
+  REQUIRE(memcmp(image->magic, "standin", 8) == 0, CUDA_ERROR_INVALID_IMAGE);
+  REQUIRE(image->architecture == architecture(), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  static long loaded;  // The loader takes a name that it has seen for the same library.
+  auto path = std::filesystem::temp_directory_path() / ("standin-" + std::to_string(getpid()) + "-" + std::to_string(loaded++));
+  std::ofstream(path).write(reinterpret_cast<const char*>(image + 1), image->size);
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  std::filesystem::remove(path);
+  if (!library) return refuse(CUDA_ERROR_INVALID_IMAGE, __func__, dlerror());
+  auto kernel = static_cast<const Kernel*>(dlsym(library, "standin_kernel"));
+  REQUIRE(kernel->shared_end - kernel->shared_begin <= 48 << 10, CUDA_ERROR_INVALID_IMAGE);
+  *module = make<CUmod_st>();
+  (*module)->library = library;
+  (*module)->function = make<CUfunc_st>();
+  (*module)->function->kernel = kernel;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  ENTER;
+  OWNED(module);
+  REQUIRE(strcmp(name, module->function->kernel->name) == 0, CUDA_ERROR_NOT_FOUND);
+  return *function = module->function, CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  ENTER;
+  OWNED(module);
+  dlclose(module->library);
+  current()->objects.erase(module->function);
+  current()->objects.erase(module);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+  ENTER;
+  OWNED(function);
+  OWNED(config->hStream);
+  const Kernel* kernel = function->kernel;
+  unsigned blocks = config->gridDimX, threads = config->blockDimX;
+  REQUIRE(0 < blocks && blocks < 1u << 31 && config->gridDimY == 1 && config->gridDimZ == 1, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(0 < threads && threads <= 1024 && threads % 32 == 0 && config->blockDimY == 1 && config->blockDimZ == 1, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(int(threads) <= kernel->max_threads && kernel->param_bytes <= 4096, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(config->sharedMemBytes == 0 && !extra, CUDA_ERROR_INVALID_VALUE);
+  for (unsigned i = 0; i < config->numAttrs; i++) {
+    REQUIRE(config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(architecture() >= 90 && config->hStream->after_kernel, CUDA_ERROR_NOT_SUPPORTED);
+  }
+  std::vector<uintptr_t> params(kernel->param_bytes / sizeof(uintptr_t));
+  memcpy(params.data(), arguments[0], kernel->param_bytes);
+  REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_INVALID_VALUE);
+  CUresult code = queue(config->hStream, [=] {
+    OWNED(function);
+    REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_ILLEGAL_ADDRESS);
+    launches++;
+    const char* complaint = run_grid(*kernel, params.data(), blocks, threads);
+    return complaint ? refuse(CUDA_ERROR_LAUNCH_FAILED, kernel->name, complaint) : CUDA_SUCCESS;
+  });
+  config->hStream->after_kernel = true;
+  return code;
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  ENTER;
+  REQUIRE(flags == CU_STREAM_NON_BLOCKING, CUDA_ERROR_INVALID_VALUE);
+  current()->streams.push_back(*stream = make<CUstream_st>());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  ENTER;
+  OWNED(stream);
+  REQUIRE(stream->queue->work.empty(), CUDA_ERROR_NOT_READY);
+  std::erase(current()->streams, stream);
+  current()->objects.erase(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  ENTER;
+  OWNED(stream);
+  return drain(stream);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  ENTER;
+  OWNED(event);
+  REQUIRE(flags == 0, CUDA_ERROR_INVALID_VALUE);
+  return queue(stream, [q = event->queue, position = event->position] { return q ? run_until(*q, position) : CUDA_SUCCESS; });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  ENTER;
+  return *event = make<CUevent_st>(), CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) { return destroy(event); }
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  ENTER;
+  OWNED(event);
+  OWNED(stream);
+  REQUIRE(!stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  event->time = std::make_shared<std::chrono::steady_clock::time_point>();
+  event->queue = stream->queue;
+  event->position = stream->queue->queued + 1;
+  event->asked = false;
+  return queue(stream, [time = event->time] { return *time = std::chrono::steady_clock::now(), CUDA_SUCCESS; });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  ENTER;
+  OWNED(event);
+  return event->queue ? run_until(*event->queue, event->position) : CUDA_SUCCESS;
+}
+
+// To ask twice is to wait.
+CUresult cuEventQuery(CUevent event) {
+  ENTER;
+  OWNED(event);
+  if (!event->queue || event->queue->done >= event->position) return current()->error;
+  return std::exchange(event->asked, true) ? run_until(*event->queue, event->position) : CUDA_ERROR_NOT_READY;
+}
+
+#undef cuEventElapsedTime  // Drivers before 12.8 have only the first version.
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  ENTER;
+  for (CUevent event : {start, end}) {
+    OWNED(event);
+    REQUIRE(event->queue, CUDA_ERROR_INVALID_HANDLE);
+    REQUIRE(event->queue->done >= event->position, CUDA_ERROR_NOT_READY);
+  }
+  *milliseconds = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  ENTER;
+  OWNED(stream);
+  REQUIRE(!stream->capture && mode == CU_STREAM_CAPTURE_MODE_RELAXED, CUDA_ERROR_ILLEGAL_STATE);
+  stream->capture = make<CUgraph_st>();
+  stream->after_kernel = false;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  ENTER;
+  OWNED(stream);
+  REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
+  *graph = std::exchange(stream->capture, nullptr);
+  stream->after_kernel = false;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long) {
+  ENTER;
+  OWNED(graph);
+  (*exec = make<CUgraphExec_st>())->work = graph->work;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
+  ENTER;
+  OWNED(exec);
+  return queue(stream, [exec, alive = current()->objects[exec]] {
+    replays++;
+    for (Work& work : exec->work)
+      if (CUresult code = work()) return code;
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
+CUresult cuGraphExecDestroy(CUgraphExec exec) { return destroy(exec); }

@@ -1,0 +1,119 @@
+// NVRTC, by way of the host's compiler. The build defines STANDIN_CXX, the command; STANDIN_HEADER,
+// the path of device.h; and STANDIN_BUILD, a checksum that keeps cached kernels apart.
+//
+// If TENON_STANDIN_NVRTC names the real NVRTC, that must accept each source too, for the oldest
+// architecture that is supported and for a recent one.
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "standin.h"
+
+struct _nvrtcProgram {
+  std::string source, log, image;
+};
+
+namespace {
+
+std::string read(const std::string& path) {
+  std::stringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+int count_pointers(const std::string& source) {
+  size_t begin = source.find("struct Params {"), end = source.find("};", begin);
+  return begin == std::string::npos ? 0 : std::count(source.begin() + begin, source.begin() + end, '*');
+}
+
+nvrtcResult size_of(const std::string& text, size_t* size) {
+  *size = text.size() + 1;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult copy(const std::string& text, char* out) {
+  memcpy(out, text.c_str(), text.size() + 1);
+  return NVRTC_SUCCESS;
+}
+
+#define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
+
+// Returns the real compiler's complaints.
+std::string second_opinion(const std::string& source, int count, const char* const* given) {
+  const char* path = getenv("TENON_STANDIN_NVRTC");
+  if (!path) return "";
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!library) return dlerror();
+  for (const char* architecture : {"--gpu-architecture=sm_75", "--gpu-architecture=sm_90"}) {
+    std::vector<const char*> options(given, given + count);
+    for (const char*& option : options)
+      if (strstr(option, "--gpu-architecture")) option = architecture;
+    nvrtcProgram program;
+    size_t size = 0;
+    REAL(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
+    nvrtcResult result = REAL(nvrtcCompileProgram)(program, count, options.data());
+    REAL(nvrtcGetProgramLogSize)(program, &size);
+    std::string log(size, 0);
+    REAL(nvrtcGetProgramLog)(program, log.data());
+    REAL(nvrtcDestroyProgram)(&program);
+    if (result != NVRTC_SUCCESS) return std::string("NVRTC ") + architecture + ": " + log;
+  }
+  return "";
+}
+
+}  // namespace
+
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  *major = getenv("TENON_STANDIN_NVRTC") != nullptr;  // A kernel that it has not seen is no hit.
+  *minor = STANDIN_BUILD % 1000000;
+  return NVRTC_SUCCESS;
+}
+
+const char* nvrtcGetErrorString(nvrtcResult) { return "the stand-in could not compile it"; }
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char*, int headers, const char* const*, const char* const*) {
+  if (headers != 0) return NVRTC_ERROR_INVALID_INPUT;
+  *program = new _nvrtcProgram{source, "", ""};
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
+  delete *program;
+  *program = nullptr;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
+  Image image = {"standin", 0, 0};
+  for (int i = 0; i < count; i++) sscanf(options[i], "--gpu-architecture=sm_%ld", &image.architecture);
+  if (image.architecture == 0) return NVRTC_ERROR_INVALID_OPTION;
+  program->log = second_opinion(program->source, count, options);
+  if (!program->log.empty()) return NVRTC_ERROR_COMPILATION;
+
+  std::string folder = std::filesystem::temp_directory_path() / "standin-XXXXXX";
+  if (!mkdtemp(folder.data())) return NVRTC_ERROR_INTERNAL_ERROR;
+  std::ofstream(folder + "/kernel.cpp") << program->source << "\nSTANDIN_EXPORT(NAME, " << count_pointers(program->source) << ")\n";
+  std::string command = "cd '" + folder + "' && " STANDIN_CXX " -include '" STANDIN_HEADER "' -std=c++17 -O1 -w -pipe -shared -fPIC"
+                        " -fvisibility=hidden -fno-strict-aliasing -fno-exceptions -fno-builtin -fsanitize=alignment"
+                        " -nodefaultlibs kernel.cpp -o kernel.so -lm -lc -lgcc 2>log";
+  int status = system(command.c_str());
+  program->log = read(folder + "/log");
+  std::string object = read(folder + "/kernel.so");
+  std::filesystem::remove_all(folder);
+  image.size = object.size();
+  program->image = std::string(reinterpret_cast<char*>(&image), sizeof image) + object;
+  return status == 0 ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t* size) { return size_of(program->log, size); }
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) { return copy(program->log, log); }
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) { return size_of(program->image, size); }
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* image) { return copy(program->image, image); }

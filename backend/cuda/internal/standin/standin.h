@@ -1,0 +1,35 @@
+// A stand-in, for tests, for the CUDA driver and NVRTC. It compiles a kernel's source with the
+// host's C++ compiler and runs its threads one at a time. It is stricter than a real driver,
+// and leaves queued work undone until something waits for it.
+//
+// This file is what the library and the kernels that it compiles agree on.
+#pragma once
+
+struct Coordinate { unsigned x; };
+
+// What a running kernel sees of the scheduler.
+struct Runtime {
+  Coordinate thread, block;
+  void (*barrier)(int line);
+  unsigned long long (*shuffle)(unsigned long long value, int mask);
+  bool misaligned;
+};
+
+// What a compiled kernel exports, by the name standin_kernel.
+struct Kernel {
+  const char* name;
+  void (*run)(const void* params, Runtime* runtime);
+  int param_bytes;
+  int pointers;  // The parameters start with this many.
+  int max_threads;
+  char *shared_begin, *shared_end;
+};
+
+// What the stand-in's compiler puts before a shared object, to make an image.
+struct Image {
+  char magic[8];
+  long architecture, size;
+};
+
+// Runs a grid. It returns a complaint, or null.
+const char* run_grid(const Kernel& kernel, const void* params, unsigned blocks, unsigned threads);

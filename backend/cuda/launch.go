@@ -1,0 +1,120 @@
+package cuda
+
+import (
+	"encoding/binary"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/cuda/internal/cu"
+	"github.com/tenon/tenon/backend/cuda/internal/gen"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/types"
+)
+
+// A program is a plan, and the function for each of its steps.
+type program struct {
+	gen.Plan
+	functions []*function
+}
+
+func (d *device) load(plan gen.Plan) *program {
+	p := &program{Plan: plan}
+	for i, step := range plan.Steps {
+		p.functions = append(p.functions, d.kernels.function(step))
+		p.Steps[i].Source = "" // The device keeps one copy for all.
+	}
+	return p
+}
+
+// suits reports whether the buffers are aligned as p assumes.
+func (p *program) suits(buffers []backend.Buffer) bool {
+	for _, step := range p.Steps {
+		for _, to := range step.Pointers {
+			if to.Buffer != gen.Fault && buffers[to.Buffer].Addr()&uint64(to.Align-1) != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// wait returns when every function is loaded.
+func (p *program) wait() error {
+	for _, f := range p.functions {
+		if err := f.wait(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type launch struct {
+	device    *device
+	footprint *backend.Footprint
+	aligned   *program
+	// unaligned is compiled only if it is needed, which is not known until there are addresses.
+	unaligned func() (*program, error)
+	fault     cu.Pinned // Nil unless an index can be bad.
+}
+
+func (*device) Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
+	return gen.Scratch(k, operands, result)
+}
+
+func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
+	if err := d.ledger.Check(backend.Buffer{}); err != nil {
+		return nil, err
+	}
+	footprint, err := backend.NewFootprint(d, k, c)
+	if err != nil {
+		return nil, err
+	}
+	target := d.target
+	plan, err := gen.New(k, c, target)
+	if err != nil {
+		return nil, err
+	}
+	l := &launch{device: d, footprint: footprint, aligned: d.load(plan)}
+	c = cloneCall(c)
+	l.unaligned = sync.OnceValues(func() (*program, error) {
+		target.Unaligned = true
+		plan, err := gen.New(k, c, target)
+		return d.load(plan), err
+	})
+	if plan.Checks {
+		if l.fault, err = d.pinned.fault(); err != nil {
+			return nil, err
+		}
+		runtime.AddCleanup(l, d.pinned.returnFault, l.fault)
+	}
+	return l, nil
+}
+
+func cloneCall(c kernel.Call) kernel.Call {
+	all := append(slices.Clone(c.Operands), c.Result)
+	for i, l := range all {
+		all[i] = kernel.Layout{Shape: slices.Clone(l.Shape), Strides: slices.Clone(l.Strides)}
+	}
+	return kernel.Call{Operands: all[:len(c.Operands)], Result: all[len(c.Operands)]}
+}
+
+func (l *launch) String() string { return l.aligned.Name }
+
+func (l *launch) programFor(buffers []backend.Buffer) (*program, error) {
+	if l.aligned.suits(buffers) {
+		return l.aligned, nil
+	}
+	return l.unaligned()
+}
+
+// takeFault returns the bad index that l has met since the last call. It must not be running.
+func (l *launch) takeFault() error {
+	if binary.LittleEndian.Uint64(l.fault) == 0 {
+		return nil
+	}
+	index := int64(binary.LittleEndian.Uint64(l.fault[8:]))
+	clear(l.fault)
+	return &backend.LaunchError{Launch: l, Err: &kernel.IndexError{Index: index, Extent: int64(l.aligned.Extent)}}
+}

@@ -1,0 +1,34 @@
+# Tests of the CUDA back end. See docs/cuda.md.
+
+CUDA_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon-cuda
+CUDA_TOOLKIT := $(CUDA_TOOLS)/toolkit
+CUDA_TARGET := $(CUDA_TOOLKIT)/targets/$(if $(filter aarch64,$(shell uname -m)),sbsa,x86_64)-linux
+STANDIN_SOURCES := $(wildcard backend/cuda/internal/standin/*)
+STANDIN := $(abspath build/standin/libstandin.so)
+STANDIN_ENV := TENON_CUDA_DRIVER=$(STANDIN) TENON_CUDA_NVRTC=$(STANDIN) TENON_CUDA_BLAS=$(STANDIN) \
+	TENON_CUDA_CACHE=$(CUDA_TOOLS)/kernels
+
+.PHONY: test-cuda standin-env
+
+# NVRTC, and the headers of the driver and of cuBLAS. None of them needs a GPU.
+$(CUDA_TOOLKIT)/.installed:
+	micromamba create -y -q -p $(CUDA_TOOLKIT) -c conda-forge cuda-version=13.0 cuda-nvrtc-dev cuda-cudart-dev
+	micromamba install -y -q -p $(CUDA_TOOLKIT) -c conda-forge --no-deps 'libcublas-dev=13.1.0' 'cuda-crt-dev_linux-*=13.0'
+	touch $@
+
+$(STANDIN): $(STANDIN_SOURCES) | $(CUDA_TOOLKIT)/.installed
+	mkdir -p $(@D)
+	$(CXX) -std=c++20 -O1 -Wall -shared -fPIC -isystem $(CUDA_TARGET)/include $(filter %.cpp,$^) -o $@ \
+		-DSTANDIN_CXX='"$(CXX)"' -DSTANDIN_HEADER='"$(abspath $(filter %/device.h,$^))"' \
+		-DSTANDIN_BUILD=$$(cat $(filter %.h %/nvrtc.cpp,$^) | cksum | cut -d' ' -f1)
+
+# To run anything on the stand-in: env $(make -s standin-env) tenon run --device cuda ...
+standin-env: $(STANDIN)
+	@echo $(STANDIN_ENV)
+
+test-cuda: export TENON_CUDA_HEADERS = $(CUDA_TARGET)/include
+test-cuda: export TENON_STANDIN_NVRTC = $(CUDA_TARGET)/lib/libnvrtc.so.13
+test-cuda: $(STANDIN)
+	TENON_CUDA_NVRTC=$$TENON_STANDIN_NVRTC go test ./backend/cuda/internal/...
+	$(STANDIN_ENV) CGO_ENABLED=0 go test -count=1 -timeout 30m ./backend/cuda
+	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short ./backend/cuda
