@@ -10,6 +10,8 @@ import (
 	"os/signal"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/tenon/tenon/backend/cuda" // For --device cuda.
 )
 
 // The exit statuses.
