@@ -170,5 +170,9 @@ func ResponseNormalised(b *ir.Builder, x *ir.Value, r Response) *ir.Value {
 	window := kernel.Pool{Op: kernel.Sum, Size: []int{size}, Strides: []int{1}, Dilations: []int{1}, Pads: []int{r.Before, r.After}}
 	sums := Reshaped(b, KernelPool.Call(b, PoolKernelAttrs{Pool: window}, squares), shape...)
 	base := Affine(b, sums, like(x, r.Alpha/float64(size)), like(x, r.Bias))
-	return Converted(b, Multiply.Of(b, x, Power.Of(b, base, like(x, -r.Beta))), d)
+	exponent := like(x, -r.Beta)
+	if r.Bias > 0 && r.Alpha >= 0 { // The base is positive, and exp and log are far faster than power.
+		return Converted(b, Multiply.Of(b, x, Exp.Of(b, Multiply.Of(b, Log.Of(b, base), exponent))), d)
+	}
+	return Converted(b, Multiply.Of(b, x, Power.Of(b, base, exponent)), d)
 }
