@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	_ "github.com/tenon/tenon/backend/cuda"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
