@@ -36,7 +36,30 @@ func (b *buffer) whole() *spot { return &spot{b, denseWindow(b.Shape)} }
 type homes struct {
 	of       map[*ir.Value]*spot
 	branches map[*ir.Value][]*spot // The leaves of an if or a match whose arms write in place.
+	captured map[*ir.Value]bool    // A closure holds a whole buffer, so these may not share one.
 	at       devices
+}
+
+// noteCaptures records the values whose buffers v would hold, if it is a closure.
+func (h *homes) noteCaptures(v *ir.Value) {
+	fn, ok := v.Expr.(*ir.Function)
+	if !ok || isKernel(v) {
+		return
+	}
+	inside := map[*ir.Value]bool{}
+	for binding := range fn.Body.Walk() {
+		inside[binding] = true
+	}
+	for held := slices.Collect(fn.Body.Uses()); len(held) > 0; {
+		use := held[len(held)-1]
+		if held = held[:len(held)-1]; inside[use] || h.captured[use] {
+			continue
+		}
+		h.captured[use] = true
+		if _, projects := use.Expr.(ir.Project); projects || isView(use) || ops.DeviceCopy.Is(use) {
+			held = slices.AppendSeq(held, use.Operands())
+		}
+	}
 }
 
 // A homeSweep is one block's part of the search.
@@ -120,7 +143,7 @@ func (h *homes) fresh(v *ir.Value) *spot {
 // wish gives v a home, if it has none yet and can be put there without a copy of its own.
 func (s homeSweep) wish(v *ir.Value, home *spot, epoch int) {
 	own, local := s.epoch[v]
-	if !local || own != epoch || s.of[v] != nil || s.at[v] != home.device || !slices.Equal(v.Shape(), home.shape) {
+	if !local || own != epoch || s.of[v] != nil || s.captured[v] || s.at[v] != home.device || !slices.Equal(v.Shape(), home.shape) {
 		return
 	}
 	switch {
@@ -146,7 +169,7 @@ func (s homeSweep) wish(v *ir.Value, home *spot, epoch int) {
 // when a later concatenation holds them all, the result is a view of them.
 func (s homeSweep) concat(v *ir.Value) {
 	parts := slices.Collect(v.Operands())
-	if first := s.of[parts[0]]; s.of[v] == nil && first != nil {
+	if first := s.of[parts[0]]; s.of[v] == nil && first != nil && !s.captured[v] {
 		joined := &spot{first.buffer, window{first.offset, v.Shape(), first.strides}}
 		if slices.EqualFunc(parts, fields(v, joined), func(part *ir.Value, field *spot) bool { return field.holds(s.of[part]) }) {
 			s.of[v] = joined

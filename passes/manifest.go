@@ -29,10 +29,11 @@ func manifestAlloc(m *ir.Module, config Config) error {
 	for _, def := range m.Defs {
 		l := &lowerer{
 			config: config, once: once, values: map[*ir.Value]lowered{},
-			homes: &homes{of: map[*ir.Value]*spot{}, branches: map[*ir.Value][]*spot{}, at: devices{}},
+			homes: &homes{of: map[*ir.Value]*spot{}, branches: map[*ir.Value][]*spot{}, captured: map[*ir.Value]bool{}, at: devices{}},
 		}
 		for v := range def.Fn.Body.Walk() {
 			l.at.note(config, v)
+			l.noteCaptures(v)
 		}
 		var results []*spot
 		if once[def.Name] || def.Name == ir.Main && !mainIsCalled {
