@@ -14,11 +14,12 @@ import (
 // Every element of every value is a small whole number, so that float32 arithmetic is exact in
 // any order. Results can then be compared for equality, and branches may depend on them.
 const (
-	maxMagnitude = 100
-	maxElements  = 600
-	maxExtent    = 5 // Of the symbols n and m.
-	maxSteps     = 3 // Of a loop.
-	maxNesting   = 2
+	maxMagnitude   = 100
+	inputMagnitude = 4
+	maxElements    = 600
+	maxExtent      = 5 // Of the symbols n and m.
+	maxSteps       = 3 // Of a loop.
+	maxNesting     = 2
 )
 
 // A variable is a tensor that has been bound.
@@ -35,12 +36,6 @@ func (v *variable) String() string {
 	return v.name
 }
 
-// A program is Relay text whose @main takes the inputs, then %flag and %steps.
-type program struct {
-	text   string
-	inputs []*variable
-}
-
 // A generator writes a well-typed program, and knows the type of each variable that it binds.
 type generator struct {
 	t       *rapid.T
@@ -52,12 +47,13 @@ type generator struct {
 	nesting int
 }
 
-func generate(t *rapid.T) program {
+// generate returns Relay text whose @main takes some tensors, then %flag and %steps.
+func generate(t *rapid.T) string {
 	g := &generator{t: t, text: &strings.Builder{}, limits: map[string]int64{"n": maxExtent, "m": maxExtent}}
 	extents := []types.Dim{types.Int(2), types.Sym("n"), types.Int(3), types.Sym("m"), types.Int(1), types.Int(4), types.Int(17)}
 	var params []string
 	for range g.between(1, 3) {
-		x := &variable{name: g.name("%in"), magnitude: 4}
+		x := &variable{name: g.name("%in"), magnitude: inputMagnitude}
 		x.DType = oneOf(g, tensor.Float32, tensor.Float32, tensor.Int32)
 		for range oneOf(g, 1, 2, 2, 3, 4) {
 			if shape := append(slices.Clone(x.Shape), oneOf(g, extents...)); g.most(shape.Len()) <= maxElements/4 {
@@ -66,13 +62,12 @@ func generate(t *rapid.T) program {
 		}
 		g.pool, params = append(g.pool, x), append(params, fmt.Sprintf("%s: %v", x.name, x.Tensor))
 	}
-	inputs := slices.Clone(g.pool)
 	g.line("def @main(%s, %%flag: bool, %%steps: int32) {", strings.Join(params, ", "))
 	g.statements(10)
 	g.statements(10)
-	results := append(g.unused(len(inputs)), g.any())
+	results := append(g.unused(len(params)), g.any())
 	g.line("(%s,)\n}", list(results))
-	return program{"type Chain[A] { Link(A, Chain[A]), End }\n" + g.globals.String() + g.text.String(), inputs}
+	return "type Chain[A] { Link(A, Chain[A]), End }\n" + g.globals.String() + g.text.String()
 }
 
 func (g *generator) between(low, high int) int { return rapid.IntRange(low, high).Draw(g.t, "") }

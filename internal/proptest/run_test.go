@@ -1,10 +1,12 @@
 package proptest
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -27,8 +29,8 @@ func compile(text string, options ...tenon.Option) (p *tenon.Program, lowered st
 	return p, lowered, err
 }
 
-func (tr trial) run(t *rapid.T, p *tenon.Program) ([]*tensor.Tensor, error) {
-	outputs, err := p.Run(t.Context(), tr.inputs)
+func (tr trial) run(p *tenon.Program) ([]*tensor.Tensor, error) {
+	outputs, err := p.Run(context.Background(), tr.inputs)
 	results := make([]*tensor.Tensor, len(outputs))
 	for i := range results {
 		results[i] = outputs[fmt.Sprint("output", i)]
@@ -36,25 +38,37 @@ func (tr trial) run(t *rapid.T, p *tenon.Program) ([]*tensor.Tensor, error) {
 	return results, err
 }
 
-// The optimised, planned program gives what the plain evaluator does, at several shapes in one
-// arena. So does its lowered text, with dead memory poisoned.
+// compare requires that the optimised, planned program gives what the plain evaluator does, at
+// several shapes in one arena. So must its lowered text, with dead memory poisoned.
+func compare(t require.TestingT, text string, trials []trial) {
+	direct, lowered, err := compile(text)
+	require.NoError(t, err, lowered)
+	defer direct.Close()
+	reread, _, err := compile(lowered, tenon.WithPoison())
+	require.NoError(t, err, lowered)
+	defer reread.Close()
+	for _, p := range []*tenon.Program{direct, reread} {
+		for _, tr := range trials {
+			got, err := tr.run(p)
+			require.NoError(t, err, "with %v, of\n%s", tr, lowered)
+			tr.check(t, got, "of\n"+lowered)
+		}
+	}
+}
+
 func TestCompiledEqualsPlain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, trials := drawProgram(t)
-		direct, lowered, err := compile(text)
-		require.NoError(t, err, lowered)
-		defer direct.Close()
-		reread, _, err := compile(lowered, tenon.WithPoison())
-		require.NoError(t, err, lowered)
-		defer reread.Close()
-		for _, p := range []*tenon.Program{direct, reread} {
-			for _, tr := range trials {
-				got, err := tr.run(t, p)
-				require.NoError(t, err, "with %v, of\n%s", tr, lowered)
-				tr.check(t, got, "of\n"+lowered)
-			}
-		}
+		compare(t, text, trials)
 	})
+}
+
+func TestFindings(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/findings.txtar")
+	require.NoError(t, err)
+	for _, file := range archive.Files {
+		t.Run(file.Name, func(t *testing.T) { compare(t, string(file.Data), trialsOf(t, string(file.Data), 1)) })
+	}
 }
 
 // When a valid plan is damaged, it is refused with a place, as it loads or before the damage can
@@ -92,7 +106,7 @@ func runDamaged(t *rapid.T, text, what string, trials []trial) (refusal error) {
 	}
 	defer p.Close()
 	for _, tr := range trials {
-		if got, err := tr.run(t, p); err != nil {
+		if got, err := tr.run(p); err != nil {
 			refusal = err
 		} else {
 			tr.check(t, got, what+", in\n"+text)

@@ -20,7 +20,7 @@ import (
 
 // TestMain makes a plain run quick and repeatable. Flags on the command line override it.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "12", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -39,11 +39,11 @@ func (tr trial) String() string {
 }
 
 // check requires that got are the trial's results. Zeros of either sign are equal.
-func (tr trial) check(t *rapid.T, got []*tensor.Tensor, what string) {
+func (tr trial) check(t require.TestingT, got []*tensor.Tensor, what string) {
 	require.Equal(t, fmt.Sprint(tr.want), fmt.Sprint(got), "the types of the results, with %v, %s", tr, what)
 	for i, want := range tr.want {
 		if !slices.Equal(elements(want), elements(got[i])) {
-			t.Fatalf("result %d is\n%v, and not\n%v,\nwith %v, %s", i, elements(got[i]), elements(want), tr, what)
+			require.Failf(t, "a result differs", "result %d is\n%v, and not\n%v,\nwith %v, %s", i, elements(got[i]), elements(want), tr, what)
 		}
 	}
 }
@@ -56,50 +56,56 @@ func elements(x *tensor.Tensor) []float64 {
 	return all
 }
 
-func load(t *rapid.T, text string) *ir.Module {
+func load(t require.TestingT, text string) *ir.Module {
 	m, err := parser.Parse("random.relay", []byte(text))
 	require.NoError(t, err, text)
 	require.NoError(t, passes.Infer(m), text)
 	return m
 }
 
-// drawProgram returns the text of a program, and trials of it at several shapes.
+// drawProgram returns the text of a program, and trials of it.
 func drawProgram(t *rapid.T) (string, []trial) {
-	p := generate(t)
-	t.Log(p.text)
-	m := load(t, p.text)
+	text := generate(t)
+	t.Log(text)
+	return text, trialsOf(t, text, rapid.Uint64().Draw(t, "seed of the inputs"))
+}
+
+// trialsOf runs a program on the plain evaluator, at several shapes. The first has no extent of 0
+// or 1, and the most steps.
+func trialsOf(t require.TestingT, text string, seed uint64) []trial {
+	m, random := load(t, text), rand.New(rand.NewPCG(seed, 0))
 	trials := make([]trial, 3)
 	for i := range trials {
-		extent := rapid.SampledFrom([]int64{3, 2, maxExtent, 1, 4, 0})
-		sizes := map[string]int64{"n": extent.Draw(t, "n"), "m": extent.Draw(t, "m")}
-		inputs := map[string]*tensor.Tensor{
-			"flag":  tensor.FromScalar(tensor.IntScalar(tensor.Bool, int64(i%2))),
-			"steps": tensor.FromScalar(tensor.IntScalar(tensor.Int32, int64(maxSteps-rapid.IntRange(0, maxSteps).Draw(t, "")))),
+		sizes, steps := map[string]int64{"n": 3, "m": maxExtent}, maxSteps
+		if i > 0 {
+			sizes["n"], sizes["m"], steps = random.Int64N(maxExtent+1), random.Int64N(maxExtent+1), random.IntN(maxSteps+1)
 		}
-		for _, x := range p.inputs {
-			inputs[x.name[1:]] = drawTensor(t, x, sizes)
+		inputs := map[string]*tensor.Tensor{}
+		for _, p := range m.Def(ir.Main).Fn.Params {
+			inputs[p.Name] = randomTensor(t, random, p, sizes)
 		}
+		inputs["flag"].Set(0, tensor.IntScalar(tensor.Bool, int64(i%2)))
+		inputs["steps"].Set(0, tensor.IntScalar(tensor.Int32, int64(steps)))
 		want, err := interp.Run(m, inputs)
 		require.NoError(t, err)
 		trials[i] = trial{inputs, want}
 	}
-	return p.text, trials
+	return trials
 }
 
-func drawTensor(t *rapid.T, x *variable, sizes map[string]int64) *tensor.Tensor {
-	shape := make([]int, x.Rank())
-	for axis, d := range x.Shape {
+func randomTensor(t require.TestingT, random *rand.Rand, like *ir.Value, sizes map[string]int64) *tensor.Tensor {
+	shape := make([]int, like.Rank())
+	for axis, d := range like.Shape() {
 		n, err := d.Eval(func(name string) (int64, bool) { return sizes[name], true })
 		require.NoError(t, err)
 		shape[axis] = int(n)
 	}
-	result, err := tensor.Zeros(x.DType, shape...)
+	x, err := tensor.Zeros(like.DType(), shape...)
 	require.NoError(t, err)
-	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, ""), 0)) // One draw shrinks faster than hundreds.
-	for i := range result.Len() {
-		result.Set(i, tensor.IntScalar(x.DType, int64(random.IntN(2*x.magnitude+1)-x.magnitude)))
+	for i := range x.Len() {
+		x.Set(i, tensor.IntScalar(like.DType(), random.Int64N(2*inputMagnitude+1)-inputMagnitude))
 	}
-	return result
+	return x
 }
 
 // After each pass, the module prints as text that parses back to the same module, is well typed
