@@ -106,14 +106,18 @@ func (g *region) home() *region {
 	return g
 }
 
+// maxBlockDepth keeps the printed function within [syntax.MaxNesting], which counts an if or a
+// match as one level and its block as another.
+const maxBlockDepth = syntax.MaxNesting / 2
+
 // arrange fills in the blocks of the function that has just been read.
 func (r *reader) arrange(f *ir.Function) {
 	root := r.regions[len(r.regions)-1]
 	root.live = true
 	// Whatever holds or uses a region ends after it, and so is placed before it.
 	for _, g := range slices.Backward(r.regions[:len(r.regions)-1]) {
-		if g.place(); g.depth > syntax.MaxNesting {
-			r.errorAt(g.block.Span, "graph bindings nest this block deeper than the limit of %d levels", syntax.MaxNesting)
+		if g.place(); g.depth >= maxBlockDepth {
+			r.errorAt(g.block.Span, "blocks nest deeper than the limit of %d here", maxBlockDepth)
 			return
 		}
 	}
