@@ -79,6 +79,16 @@ func TestGraphBindingsCannotNestPastTheLimit(t *testing.T) {
 	require.ErrorContains(t, err, "blocks nest deeper than the limit of 2048")
 }
 
+func TestTooLongAText(t *testing.T) {
+	_, err := parser.Parse("test.relay", make([]byte, 512<<20+1))
+	require.EqualError(t, err, "test.relay: the text before the metadata is longer than the limit of 512 MiB")
+}
+
+func TestALineOfUnclosedQuotesIsReadOnce(t *testing.T) {
+	_, err := parser.Parse("test.relay", []byte(strings.Repeat(`"\`, 200_000)))
+	require.ErrorContains(t, err, "this quote is not closed")
+}
+
 func TestErrorsAreCapped(t *testing.T) {
 	for _, statement := range []string{"let %a = ;", "let %a = %b;"} {
 		_, err := parser.Parse("test.relay", []byte(strings.Repeat(statement, 100)+"1"))

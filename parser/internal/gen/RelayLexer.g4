@@ -40,8 +40,8 @@ OPERATOR  : [*/+] | [<>] '='? | [=!] '=';
 // A suffix is any run of letters and digits, so that a wrong one gets an error of its own.
 INT    : DIGITS;
 NUMBER : DIGITS ('.' DIGITS?)? ([eE] [+-]? DIGITS)? WORD_CHAR* | ('inf' | 'nan') 'f' DIGITS?;
-STRING : QUOTED;
-SYMBOL : '?' DIGITS? | '\'' (~['\\\r\n] | '\\' ~[\r\n])* '\'';
+STRING : OPEN_STRING '"';
+SYMBOL : '?' DIGITS? | OPEN_SYMBOL '\'';
 META   : 'meta[' DOTTED '][' DIGITS ']';
 NAME   : DOTTED;
 FIELD  : '.' DIGITS;
@@ -51,17 +51,22 @@ LOCAL  : '%' VARIABLE;
 GRAPH  : '%' DIGITS;
 GLOBAL : '@' VARIABLE;
 
-SPACE         : [ \t\r\n\f]+ -> skip;
-LINE_COMMENT  : '//' ~[\r\n]* -> skip;
-COMMENT_OPEN  : '/*' -> pushMode(COMMENT);
-STRAY         : .;
+SPACE        : [ \t\r\n\f]+ -> skip;
+LINE_COMMENT : '//' ~[\r\n]* -> skip;
+COMMENT_OPEN : '/*' -> pushMode(COMMENT);
 
-fragment DIGITS    : [0-9]+;
-fragment WORD_CHAR : [A-Za-z0-9_];
-fragment WORD      : [A-Za-z_] WORD_CHAR*;
-fragment DOTTED    : WORD ('.' WORD)*;
-fragment QUOTED    : '"' (~["\\\r\n] | '\\' ~[\r\n])* '"';
-fragment VARIABLE  : WORD (([./] | '::') WORD_CHAR+ | ':' [0-9] WORD_CHAR*)* | QUOTED;
+// No rule of the parser takes these. A quote that is not closed takes its line with it, which
+// saves searching that line again from each quote on it.
+UNCLOSED : OPEN_STRING | OPEN_SYMBOL;
+STRAY    : .;
+
+fragment DIGITS      : [0-9]+;
+fragment WORD_CHAR   : [A-Za-z0-9_];
+fragment WORD        : [A-Za-z_] WORD_CHAR*;
+fragment DOTTED      : WORD ('.' WORD)*;
+fragment OPEN_STRING : '"' (~["\\\r\n] | '\\' ~[\r\n])*;
+fragment OPEN_SYMBOL : '\'' (~['\\\r\n] | '\\' ~[\r\n])*;
+fragment VARIABLE    : WORD (([./] | '::') WORD_CHAR+ | ':' [0-9] WORD_CHAR*)* | STRING;
 
 // Comments nest. Their brackets are tokens, so that one that is never closed can be pointed at.
 mode COMMENT;

@@ -36,7 +36,8 @@ func relayparserParserInit() {
 		"'let'", "'if'", "'else'", "'match'", "'match?'", "'ref'", "'ref_read'",
 		"'ref_write'", "'free_var'", "'Tensor'", "'_'", "", "'('", "')'", "'['",
 		"']'", "'{'", "'}'", "','", "';'", "':'", "'='", "'->'", "'=>'", "'-'",
-		"", "", "", "", "", "", "", "", "", "", "", "", "", "'/*'", "", "'*/'",
+		"", "", "", "", "", "", "", "", "", "", "", "", "", "'/*'", "", "",
+		"'*/'",
 	}
 	staticData.SymbolicNames = []string{
 		"", "METADATA", "PRAGMA", "DEF", "TYPE", "EXTERN", "FN", "LET", "IF",
@@ -45,7 +46,7 @@ func relayparserParserInit() {
 		"LBRACE", "RBRACE", "COMMA", "SEMICOLON", "COLON", "ASSIGN", "RETURNS",
 		"YIELDS", "MINUS", "OPERATOR", "INT", "NUMBER", "STRING", "SYMBOL",
 		"META", "NAME", "FIELD", "LOCAL", "GRAPH", "GLOBAL", "SPACE", "LINE_COMMENT",
-		"COMMENT_OPEN", "STRAY", "COMMENT_CLOSE", "COMMENT_TEXT",
+		"COMMENT_OPEN", "UNCLOSED", "STRAY", "COMMENT_CLOSE", "COMMENT_TEXT",
 	}
 	staticData.RuleNames = []string{
 		"module", "pragma", "definition", "def", "dataType", "variant", "function",
@@ -58,7 +59,7 @@ func relayparserParserInit() {
 	}
 	staticData.PredictionContextCache = antlr.NewPredictionContextCache()
 	staticData.serializedATN = []int32{
-		4, 1, 48, 505, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4, 7,
+		4, 1, 49, 505, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4, 7,
 		4, 2, 5, 7, 5, 2, 6, 7, 6, 2, 7, 7, 7, 2, 8, 7, 8, 2, 9, 7, 9, 2, 10, 7,
 		10, 2, 11, 7, 11, 2, 12, 7, 12, 2, 13, 7, 13, 2, 14, 7, 14, 2, 15, 7, 15,
 		2, 16, 7, 16, 2, 17, 7, 17, 2, 18, 7, 18, 2, 19, 7, 19, 2, 20, 7, 20, 2,
@@ -375,9 +376,10 @@ const (
 	RelayParserSPACE         = 43
 	RelayParserLINE_COMMENT  = 44
 	RelayParserCOMMENT_OPEN  = 45
-	RelayParserSTRAY         = 46
-	RelayParserCOMMENT_CLOSE = 47
-	RelayParserCOMMENT_TEXT  = 48
+	RelayParserUNCLOSED      = 46
+	RelayParserSTRAY         = 47
+	RelayParserCOMMENT_CLOSE = 48
+	RelayParserCOMMENT_TEXT  = 49
 )
 
 // RelayParser rules.

@@ -38,7 +38,7 @@ func (b *builder) unexpected() {
 	switch kind := token.GetTokenType(); {
 	case kind == gen.RelayLexerCOMMENT_OPEN:
 		b.failf(token, "this comment is never closed")
-	case kind == gen.RelayLexerSTRAY && strings.ContainsRune(`"'`, rune(b.text[token.GetStart()])):
+	case kind == gen.RelayLexerUNCLOSED:
 		b.failf(token, "this quote is not closed on its line")
 	case kind == gen.RelayLexerSTRAY:
 		b.failf(token, "unexpected character %s", b.describe(token))
