@@ -34,7 +34,7 @@ func (g *geometry) dense(width int64) bool {
 
 func (p *place) replay(r *replay) error {
 	s := &r.slots[p.id]
-	if s.reached = p.parent == nil || r.reached(p.parent); !s.reached {
+	if s.reached = p.parent == nil || r.reached(p.parent) && !r.ruledOut(p); !s.reached {
 		return nil
 	}
 	if p.kind == chosen || p.kind == escaped {
@@ -48,6 +48,21 @@ func (p *place) replay(r *replay) error {
 	m := measurer{replay: r, place: p, geometry: &s.geometry}
 	m.measure()
 	return m.fault
+}
+
+// ruledOut reports whether p stands for the result of an arm that cannot have been taken, since
+// the branch is known to have given another shape.
+func (r *replay) ruledOut(p *place) bool {
+	if p.kind != chosen || r.sampling {
+		return false
+	}
+	for axis, d := range p.shape {
+		given, givenKnown, _ := r.eval(d)
+		if own, ownKnown, _ := r.eval(p.self.shape[axis]); givenKnown && ownKnown && given != own {
+			return true
+		}
+	}
+	return false
 }
 
 // A measurer works out the geometry of one place. It keeps the first fault.

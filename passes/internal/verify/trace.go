@@ -237,7 +237,7 @@ func (t *tracer) branch(v *ir.Value) (value, error) {
 		if err != nil {
 			return value{}, err
 		}
-		results[i] = t.choose(v, a, block.Result, result, block.Result.Type)
+		results[i] = t.choose(v, a, block.Result, result, block.Result.Type, v.Type)
 		a.steps, a.end, t.path = t.steps, t.time, t.path[:len(t.path)-1]
 		b.arms = append(b.arms, a)
 		for _, l := range t.kills[kills:] {
@@ -257,18 +257,19 @@ func (t *tracer) branch(v *ir.Value) (value, error) {
 }
 
 // choose returns stand-ins for the places that an arm gives, so that what they hold on this path
-// is not confused with what they hold on the others.
-func (t *tracer) choose(branch *ir.Value, a *arm, result *ir.Value, v value, typ types.Type) value {
+// is not confused with what they hold on the others. The arm's type is typ, and the branch's is joined.
+func (t *tracer) choose(branch *ir.Value, a *arm, result *ir.Value, v value, typ, joined types.Type) value {
 	if fields, ok := typ.(types.Tuple); ok {
 		chosen := make([]value, len(fields))
 		for i, field := range fields {
-			chosen[i] = t.choose(branch, a, result, v.field(i), field)
+			chosen[i] = t.choose(branch, a, result, v.field(i), field, joined.(types.Tuple)[i])
 		}
 		return tupleOf(chosen)
 	}
 	var places []*place
+	tensor, _ := joined.(types.Tensor)
 	for _, p := range t.placesOf(result, v, typ) {
-		places = append(places, t.define(place{kind: chosen, def: branch, parent: p, guard: []*arm{a}}))
+		places = append(places, t.define(place{kind: chosen, def: branch, parent: p, shape: tensor.Shape, guard: []*arm{a}}))
 	}
 	return value{places: places}
 }
