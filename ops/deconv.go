@@ -135,7 +135,7 @@ func (d *deconvolution) convolve(w *ir.Value, phases []phase) *ir.Value {
 	b, n := d.b, len(phases)
 	if slices.ContainsFunc(phases, func(p phase) bool { return p.taps == 0 }) {
 		zero := Int(cmp.Or(d.out, d.x.DType()), 0)
-		return biased(b, Filled(b, zero, d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i)} })...), d.bias)
+		return biased(b, filled(b, zero, d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i)} })...), d.bias)
 	}
 	conv := kernel.Conv{Strides: slices.Repeat([]int{1}, n), Dilations: make([]int, n), Pads: make([]int, 2*n), Groups: d.Groups}
 	for i, p := range phases {

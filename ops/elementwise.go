@@ -51,7 +51,7 @@ var (
 	_ = composite("nn.dropout(data)", "(data, mask), as at inference: the data is unchanged and the mask is all ones.",
 		dropoutAttrs{Rate: 0.5}, func(b *ir.Builder, _ dropoutAttrs, args []*ir.Value) *ir.Value {
 			x := b.Tensor(args[0])
-			return ir.NewTuple(args[0], Filled(b, Int(x.DType, 1), x.Shape...))
+			return ir.NewTuple(args[0], filled(b, Int(x.DType, 1), x.Shape...))
 		})
 )
 

@@ -40,7 +40,7 @@ var (
 		})
 	_ = composite("dyn.full(fill_value, shape)", "full, with the shape as a vector.", dynFillAttrs{},
 		func(b *ir.Builder, a dynFillAttrs, args []*ir.Value) *ir.Value {
-			return filledAs(b, args[0], a.DType, Dims(b, args[1]))
+			return filledAs(b, args[0], a.DType, dimsOf(b, args[1]))
 		})
 	_ = binary("full_like(data, fill_value)", "One value, in the data's shape and dtype.",
 		func(b *ir.Builder, x, value *ir.Value) *ir.Value { return filledAs(b, value, x.DType(), x.Shape()) })
@@ -51,14 +51,14 @@ var (
 		})
 	_ = composite("dyn.broadcast_to(data, shape)", "broadcast_to, with the shape as a vector.", dynFillAttrs{},
 		func(b *ir.Builder, _ dynFillAttrs, args []*ir.Value) *ir.Value {
-			return Stretched(b, args[0], Dims(b, args[1])...)
+			return Stretched(b, args[0], dimsOf(b, args[1])...)
 		})
 	_ = binary("broadcast_to_like(data, broadcast_type)", "broadcast_to the shape of the second operand.",
 		func(b *ir.Builder, x, other *ir.Value) *ir.Value { return Stretched(b, x, other.Shape()...) })
 
 	_ = composite("arange(start, end, step)", "start, start + step and so on, short of end. Only dtype is read of the attributes.",
 		arangeAttrs{}, func(b *ir.Builder, a arangeAttrs, args []*ir.Value) *ir.Value {
-			return Range(b, given(b, "dtype", a.DType), args[0], args[1], args[2])
+			return ranged(b, given(b, "dtype", a.DType), args[0], args[1], args[2])
 		})
 	_ = composite("one_hot(indices, on_value, off_value)", "Adds an axis that holds on_value at each index, and off_value elsewhere.",
 		oneHotDefaults, lowerOneHot)
@@ -76,14 +76,14 @@ var (
 func init() {
 	for value, name := range []string{"zeros", "ones"} {
 		fill := func(b *ir.Builder, d tensor.DType, shape types.Shape) *ir.Value {
-			return Filled(b, Int(given(b, "dtype", d), int64(value)), shape...)
+			return filled(b, Int(given(b, "dtype", d), int64(value)), shape...)
 		}
 		composite(name+"()", "A tensor of "+name+".", fillAttrs{}, func(b *ir.Builder, a fillAttrs, _ []*ir.Value) *ir.Value {
 			return fill(b, a.DType, written(b, "shape", a.Shape))
 		})
 		composite("dyn."+name+"(shape)", name+", with the shape as a vector.", dynFillAttrs{},
 			func(b *ir.Builder, a dynFillAttrs, args []*ir.Value) *ir.Value {
-				return fill(b, a.DType, Dims(b, args[0]))
+				return fill(b, a.DType, dimsOf(b, args[0]))
 			})
 		unary(name+"_like(data)", name+", in the data's shape and dtype.", func(b *ir.Builder, x *ir.Value) *ir.Value {
 			return fill(b, x.DType(), x.Shape())
@@ -91,8 +91,8 @@ func init() {
 	}
 }
 
-// Filled returns a tensor each of whose elements is the one element of value. It takes no memory.
-func Filled(b *ir.Builder, value *ir.Value, shape ...types.Dim) *ir.Value {
+// filled returns a tensor each of whose elements is the one element of value. It takes no memory.
+func filled(b *ir.Builder, value *ir.Value, shape ...types.Dim) *ir.Value {
 	return filledAs(b, value, 0, shape)
 }
 
@@ -106,10 +106,10 @@ func Positions(b *ir.Builder, rank, axis int, n types.Dim) *ir.Value {
 	return KernelIota.Call(b, ShapeAttrs{units(rank).With(axis, n)})
 }
 
-// Range returns the vector of start, start + step and so on, short of stop, in the given dtype.
+// ranged returns the vector of start, start + step and so on, short of stop, in the given dtype.
 // Its length is known before the run if the scalars are constants, or if the step is and the
 // bounds are [Known].
-func Range(b *ir.Builder, d tensor.DType, start, stop, step *ir.Value) *ir.Value {
+func ranged(b *ir.Builder, d tensor.DType, start, stop, step *ir.Value) *ir.Value {
 	wide, length := tensor.Int64, wholeSteps
 	if slices.ContainsFunc([]*ir.Value{start, stop, step}, func(v *ir.Value) bool { return b.Tensor(v).DType.IsFloat() }) {
 		wide, length = tensor.Float64, realSteps

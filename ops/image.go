@@ -47,7 +47,7 @@ var (
 				region = Unstacked(b, args[2], 0)
 			}
 			// TVM's importers compute the size in floats, and leave it so.
-			return a.apply(b, args[0], Dims(b, Converted(b, args[1], tensor.Int64)), region)
+			return a.apply(b, args[0], dimsOf(b, Converted(b, args[1], tensor.Int64)), region)
 		})
 	_ = composite("nn.upsampling(data)", `Scales an image by "nearest_neighbor", "bilinear" or "bicubic", from its first corner `+
 		"or between aligned corners.", upsamplingAttrs{Layout: "NCHW", Method: tvmNearest}, lowerUpsampling)

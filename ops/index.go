@@ -142,7 +142,7 @@ func lowerScatterElements(b *ir.Builder, a scatterAttrs, args []*ir.Value) *ir.V
 		return Scattered(b, x, indices, updates, a.Axis, chosen(b, "reduction", a.Reduction, mergers))
 	}
 	sums := Scattered(b, x, indices, updates, a.Axis, kernel.Sum)
-	counts := Scattered(b, Filled(b, integer(1), x.Shape()...), indices, Filled(b, integer(1), updates.Shape()...), a.Axis, kernel.Sum)
+	counts := Scattered(b, filled(b, integer(1), x.Shape()...), indices, filled(b, integer(1), updates.Shape()...), a.Axis, kernel.Sum)
 	return Divide.Of(b, sums, Converted(b, counts, x.DType()))
 }
 

@@ -43,7 +43,7 @@ var (
 		})
 	_ = composite("dyn.tile(data, reps)", "tile by a vector.", dynTileAttrs{},
 		func(b *ir.Builder, _ dynTileAttrs, args []*ir.Value) *ir.Value {
-			return Tiled(b, args[0], Dims(b, args[1]))
+			return Tiled(b, args[0], dimsOf(b, args[1]))
 		})
 	_ = composite("meshgrid(data)", `Stretches each of a tuple of vectors over the grid of them all. "xy" swaps the first two axes.`,
 		meshgridAttrs{"ij"}, lowerMeshgrid)

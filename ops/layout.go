@@ -93,20 +93,20 @@ func relaid(b *ir.Builder, x *ir.Value, source, target string) *ir.Value {
 	}
 	// Bring each block beside its axis, regroup the elements of each pair, and move the new blocks.
 	merged, split := from.groups(order), to.groups(order)
-	var regrouped types.Shape
+	var shaped types.Shape
 	for i, group := range merged {
 		extents := shape.Permute(placesIn(from, group))
 		if len(group) > 1 {
 			b.Equal(extents[1], types.Int(group[1].block), "a block does not have the extent that layout "+source+" gives")
 		}
 		if len(split[i]) == 1 {
-			regrouped = append(regrouped, extents.Len())
+			shaped = append(shaped, extents.Len())
 			continue
 		}
 		block := types.Int(split[i][1].block)
-		regrouped = append(regrouped, exactly(b, extents.Len(), block, "axis "+string(group[0].letter)), block)
+		shaped = append(shaped, exactly(b, extents.Len(), block, "axis "+string(group[0].letter)), block)
 	}
-	x = Reshaped(b, Permuted(b, x, placesIn(from, slices.Concat(merged...))...), regrouped...)
+	x = Reshaped(b, Permuted(b, x, placesIn(from, slices.Concat(merged...))...), shaped...)
 	return Permuted(b, x, placesIn(slices.Concat(split...), to)...)
 }
 

@@ -34,9 +34,9 @@ func Known(v *ir.Value) ([]types.Dim, bool) {
 	return dims, true
 }
 
-// Dims returns the elements of an integer scalar or vector, which must not be negative, as
+// dimsOf returns the elements of an integer scalar or vector, which must not be negative, as
 // dimensions. Unless they are [Known], each is a fresh symbol.
-func Dims(b *ir.Builder, v *ir.Value) []types.Dim {
+func dimsOf(b *ir.Builder, v *ir.Value) []types.Dim {
 	return bindEach(b, elements(b, v, "a size")...)
 }
 

@@ -115,7 +115,7 @@ func Nonzero(b *ir.Builder, x *ir.Value) *ir.Value {
 	slots, total := tally(b, flags)
 	count, one := b.Bind(total), types.Int(1)
 	slots = Where.Of(b, flags, slots, total) // The position of each zero goes to a spare last slot.
-	found := Scattered(b, Filled(b, integer(0), count.Add(one)), slots, Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)
+	found := Scattered(b, filled(b, integer(0), count.Add(one)), slots, Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)
 	column := Reshaped(b, Sliced(b, found, 0, types.Int(0), count), count, one)
 	return Mod.Of(b, Divide.Of(b, column, Extents(b, tensor.Int64, shape.Strides())), Extents(b, tensor.Int64, shape))
 }
@@ -137,7 +137,7 @@ func Unique(b *ir.Builder, x *ir.Value, sorted bool) Distinct {
 	n, zero, one := shape[0], integer(0), integer(1)
 	take := func(x, indices *ir.Value) *ir.Value { return Taken(b, x, indices, 0, kernel.Clamp) }
 	collect := func(start, slots, values *ir.Value, op kernel.Reducer) *ir.Value {
-		return Scattered(b, Filled(b, start, n), slots, values, 0, op)
+		return Scattered(b, filled(b, start, n), slots, values, 0, op)
 	}
 	at, rows := Positions(b, 1, 0, n), Reshaped(b, x, n, shape[1:].Len())
 	order := at
@@ -154,7 +154,7 @@ func Unique(b *ir.Builder, x *ir.Value, sorted bool) Distinct {
 		order = ranking(b, first)
 		first, inverse = take(first, order), take(ranking(b, order), inverse)
 	}
-	return Distinct{take(x, first), first, inverse, collect(zero, inverse, Filled(b, one, n), kernel.Sum), count}
+	return Distinct{take(x, first), first, inverse, collect(zero, inverse, filled(b, one, n), kernel.Sum), count}
 }
 
 func lowerUnique(b *ir.Builder, a uniqueAttrs, args []*ir.Value) *ir.Value {

@@ -70,7 +70,7 @@ func lowerDynPad(b *ir.Builder, a dynPadAttrs, args []*ir.Value) *ir.Value {
 	if known, ok := Known(args[1]); ok {
 		return Padded(b, args[0], a.PadMode, unpaired(b, slices.Collect(slices.Chunk(known, 2))), args[2])
 	}
-	return PaddedBy(b, args[0], a.PadMode, Reshaped(b, Permuted(b, args[1], 1, 0), types.Int(2*rank)), args[2])
+	return paddedBy(b, args[0], a.PadMode, Reshaped(b, Permuted(b, args[1], 1, 0), types.Int(2*rank)), args[2])
 }
 
 // Padded pads x by a width before each axis, and then one after each. A negative width crops,
@@ -84,8 +84,8 @@ func Padded(b *ir.Builder, x *ir.Value, mode PadMode, widths []types.Dim, value 
 	return reframed(b, x, mode, added, removed, value)
 }
 
-// PaddedBy is [Padded] by an integer vector.
-func PaddedBy(b *ir.Builder, x *ir.Value, mode PadMode, widths, value *ir.Value) *ir.Value {
+// paddedBy is [Padded] by an integer vector.
+func paddedBy(b *ir.Builder, x *ir.Value, mode PadMode, widths, value *ir.Value) *ir.Value {
 	if known, ok := Known(widths); ok {
 		return Padded(b, x, mode, known, value)
 	}
@@ -130,7 +130,7 @@ func bordered(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, val
 		if width.Is(0) {
 			return nil
 		}
-		return []*ir.Value{Filled(b, value, x.Shape().With(axis, width)...)}
+		return []*ir.Value{filled(b, value, x.Shape().With(axis, width)...)}
 	}
 	return Joined(b, axis, slices.Concat(border(before), []*ir.Value{x}, border(after))...)
 }

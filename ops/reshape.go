@@ -38,11 +38,11 @@ var (
 	_ = composite("reshape(data)", "The same elements in newshape, where 0 copies an extent, -1 is inferred, "+
 		"-2 copies the rest, -3 merges two, and -4 splits one into the next two entries.", reshapeAttrs{},
 		func(b *ir.Builder, a reshapeAttrs, args []*ir.Value) *ir.Value {
-			return Regrouped(b, args[0], written(b, "newshape", a.NewShape), a.AllowZero)
+			return regrouped(b, args[0], written(b, "newshape", a.NewShape), a.AllowZero)
 		})
 	_ = composite("dyn.reshape(data, newshape)", "reshape by a vector, which may hold -2 or -4 only if it is a constant.",
 		dynReshapeAttrs{}, func(b *ir.Builder, a dynReshapeAttrs, args []*ir.Value) *ir.Value {
-			return RegroupedBy(b, args[0], args[1], a.AllowZero)
+			return regroupedBy(b, args[0], args[1], a.AllowZero)
 		})
 	_ = composite("reshape_like(data, shape_like)", "Replaces a run of the data's extents with a run of the second operand's.",
 		reshapeLikeAttrs{}, lowerReshapeLike)
@@ -84,9 +84,9 @@ const (
 	codeSplit = -4
 )
 
-// Regrouped reshapes x by the codes of the operator reshape, of which ONNX has 0 and -1. With
-// allowZero, 0 is an extent. A symbolic entry is always an extent.
-func Regrouped(b *ir.Builder, x *ir.Value, codes []types.Dim, allowZero bool) *ir.Value {
+// regrouped reshapes x by the codes of the operator reshape. With allowZero, 0 is an extent. A
+// symbolic entry is always an extent.
+func regrouped(b *ir.Builder, x *ir.Value, codes []types.Dim, allowZero bool) *ir.Value {
 	from := b.Tensor(x).Shape
 	var shape types.Shape
 	used := 0 // Each entry stands against one or more of the old extents.
@@ -135,13 +135,13 @@ func inferred(b *ir.Builder, shape types.Shape, total types.Dim) types.Shape {
 	return shape.With(at, total.FloorDiv(shape.With(at, types.Int(1)).Len()))
 }
 
-// RegroupedBy is [Regrouped] by an integer vector. Unless that is [Known], the result has an
+// regroupedBy is [regrouped] by an integer vector. Unless that is [Known], the result has an
 // axis for each of its elements, which cannot be -2 or -4.
-func RegroupedBy(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
+func regroupedBy(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
 	from := b.Tensor(x).Shape
 	b.Ranked(codes, "the new shape", 0, 1)
 	if known, ok := Known(codes); ok && !slices.ContainsFunc(known, unknownSign) {
-		return Regrouped(b, x, known, allowZero)
+		return regrouped(b, x, known, allowZero)
 	}
 	integers.require(&b.Checker, codes)
 	codes = flattened(b, Converted(b, codes, tensor.Int64))
@@ -157,7 +157,7 @@ func RegroupedBy(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
 	}
 	unknown := is(codeInfer)
 	others := Reduced(b, Where.Of(b, unknown, one, shape), kernel.Reduce{Op: kernel.Product, Axes: []int{0}}, true)
-	return Reshaped(b, x, Dims(b, Where.Of(b, unknown, Divide.Of(b, index(b, from.Len()), others), shape))...)
+	return Reshaped(b, x, dimsOf(b, Where.Of(b, unknown, Divide.Of(b, index(b, from.Len()), others), shape))...)
 }
 
 // unknownSign reports whether d is negative for some values of its symbols, or may be.

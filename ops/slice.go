@@ -43,9 +43,9 @@ var (
 		reverseSequenceAttrs{SeqAxis: 1}, lowerReverseSequence)
 )
 
-// Strided returns x[begin:end:step] along an axis, as Python does: a negative bound counts from
+// strided returns x[begin:end:step] along an axis, as Python does: a negative bound counts from
 // the end, and then both clamp to the axis.
-func Strided(b *ir.Builder, x *ir.Value, axis int, begin, end types.Dim, step int) *ir.Value {
+func strided(b *ir.Builder, x *ir.Value, axis int, begin, end types.Dim, step int) *ir.Value {
 	axis = b.Axis(axis, b.Tensor(x).Rank())
 	if step == 0 {
 		b.Failf("the step along axis %d must not be 0", axis)
@@ -86,7 +86,8 @@ func fromStart(position, n types.Dim) types.Dim {
 	return position.Add(negative.Mul(n))
 }
 
-// StridedBy is [Strided] by integer scalars. It is a view if the step is a constant.
+// StridedBy returns Python's x[begin:end:step] along an axis, given integer scalars. It is a view
+// if the step is a constant, and its extent is known before the run if the bounds are [Known] too.
 func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value) *ir.Value {
 	axis = b.Axis(axis, b.Tensor(x).Rank())
 	begin, end = single(b, begin, tensor.Int64, "the beginning"), single(b, end, tensor.Int64, "the end")
@@ -95,7 +96,7 @@ func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value)
 	to, knownEnd := Known(end)
 	fixed := step.Constant()
 	if fixed != nil && knownBegin && knownEnd {
-		return Strided(b, x, axis, from[0], to[0], int(fixed.At(0).Int()))
+		return strided(b, x, axis, from[0], to[0], int(fixed.At(0).Int()))
 	}
 	n, zero := index(b, x.Shape()[axis]), integer(0)
 	low := Where.Of(b, Less.Of(b, step, zero), integer(-1), zero)
@@ -120,7 +121,7 @@ func scalarFromStart(b *ir.Builder, position, n *ir.Value) *ir.Value {
 
 // Reversed returns x backwards along an axis.
 func Reversed(b *ir.Builder, x *ir.Value, axis int) *ir.Value {
-	return Strided(b, x, axis, types.Int(longestAxis), types.Int(-longestAxis), -1)
+	return strided(b, x, axis, types.Int(longestAxis), types.Int(-longestAxis), -1)
 }
 
 // sizedSlice reports whether a slice's ends are lengths.
@@ -146,12 +147,12 @@ func lowerStridedSlice(b *ir.Builder, a stridedSliceAttrs, args []*ir.Value) *ir
 		bounds := written(b, "begin or end", []types.Dim{entry(a.Begin, i, first), entry(a.End, i, last)})
 		begin, end := bounds[0], bounds[1]
 		if sized {
-			x, begin = Strided(b, x, axis, begin, last, 1), first
+			x, begin = strided(b, x, axis, begin, last, 1), first
 			if end.AtMost(types.Int(-1)) {
 				continue
 			}
 		}
-		x = Strided(b, x, axis, begin, end, step)
+		x = strided(b, x, axis, begin, end, step)
 	}
 	return x
 }
