@@ -94,7 +94,7 @@ func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, b view.Plane, d 
 			g, src := &w.gemm, b.From(k, c)
 			g.Rows, g.Cols, g.Segments, g.Depth = rows, n, 1, min(step, depth-k)
 			g.Table, g.Start, g.Dst = simd.Rows{Addr: w.table}, simd.Zeros(), dst.From(0, c)
-			g.Addend, g.Bounds = simd.Rows{}, simd.Unbounded()
+			g.Base, g.Addend, g.Bounds, g.Fetches = 0, simd.Rows{}, simd.Unbounded(), [3]simd.Fetch{}
 			if add || k > 0 {
 				g.Start = g.Dst
 			}

@@ -128,25 +128,31 @@ func (g *gemm) chooseBlocks(threads int) {
 // block computes a tile of the result, which starts at the given column of its group.
 func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 	weights := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
-	partial := w.tileRows(t.Cols)
+	partial, target, a := w.tileRows(t.Cols), w.target(g.rest, t, 0), &w.gemm
+	var addend simd.Rows
+	if g.head.Addend != nil {
+		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
+	}
+	a.Rows, a.Base = t.Rows, 0
 	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0; {
 		after := g.next(s)
 		g.fillTable(w, t, group, s)
-		term := s.segment*g.length + s.start
+		term, wanted := s.segment*g.length+s.start, g.dataAhead(t, col, s, after)
+		a.Segments, a.Depth = s.segments, s.depth
 		for c, n := 0, 0; c < t.Cols; c += n {
 			n = w.stripWidth(t.Rows, t.Cols-c)
-			a := &w.gemm
-			a.Rows, a.Cols, a.Segments, a.Depth = t.Rows, n, s.segments, s.depth
-			a.Table = simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
+			a.Cols, a.Table = n, simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
 			a.Start, a.Dst, a.Addend, a.Bounds = partial.From(0, c), partial.From(0, c), simd.Rows{}, simd.Unbounded()
+			a.Fetches = [...]simd.Fetch{share(wanted, c, n, t.Cols), {}, {}}
 			if term == 0 {
 				a.Start = g.head.BiasFrom(t.Col + c)
 			}
 			if after.segments == 0 {
-				a.Dst, a.Bounds = w.target(g.rest, t, 0).From(0, c), g.head.Bounds
-				if g.head.Addend != nil {
-					a.Addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col+c))
+				a.Dst, a.Bounds = target.From(0, c), g.head.Bounds
+				if addend.Addr != 0 {
+					a.Addend = addend.From(0, c)
 				}
+				g.fetchResult(a, t, c)
 			}
 			if g.stageWeights {
 				g.stageStrip(w, weights, term, col+c)
@@ -168,19 +174,6 @@ func (g *gemm) next(s slab) slab {
 	}
 	s.segments, s.depth = min(g.blockSegments, g.segments-s.segment), min(g.blockDepth, g.length-s.start)
 	return s
-}
-
-// ahead returns the offset of the weights that a block wants after the first done of its columns.
-func (g *gemm) ahead(col, done, cols, term int, after slab) int {
-	switch {
-	case done < cols:
-		return g.column(col+done) + term*g.inner.Stride
-	case after.segments > 0:
-		return g.column(col) + (after.segment*g.length+after.start)*g.inner.Stride
-	case col+cols < g.width:
-		return g.column(col + cols)
-	}
-	return 0
 }
 
 // stripWidth returns how many of the columns that are left the next call of the inner loop takes.

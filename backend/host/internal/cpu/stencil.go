@@ -61,11 +61,15 @@ func (b *binder) stencil(s *stencil, taps int) {
 	s.strides = [2]int{b.result.Strides[last-2], b.result.Strides[last-1]}
 	cols, planes := b.result.Shape[last], b.result.Shape[0]*s.axes[0].out
 
-	// Several lines at once let the windows at their ends go down a column together.
-	const lines, vector = 4, 32
-	s.channels = min(cols, even(cols, min(tileFloats/(min(y.out, lines)*x.out), simd.MaxZeros), vector))
-	s.pixels = even(x.out, tileFloats/s.channels, 1)
+	// Whole pixels make for long runs of memory, but a block's weights should stay in the cache.
+	const weightFloats, vector = 3 << 10, 32
+	s.channels = min(cols, even(cols, min(weightFloats/max(taps, 1), simd.MaxZeros), vector))
+	s.pixels = even(x.out, tileFloats/s.channels, 4)
 	s.lines = even(y.out, tileFloats/(x.out*s.channels), 1)
+	if s.pixels >= x.out && s.rest.Direct() { // Then the windows at the ends of lines go down a column together.
+		s.lines = even(y.out, max(s.lines, min(4, y.out/b.threads/4)), 1)
+	}
+	s.pixels = min(s.pixels, x.out)
 	down, along, across := ceilDiv(y.out, s.lines), ceilDiv(x.out, s.pixels), ceilDiv(cols, s.channels)
 	b.loop(planes*down*along*across, s.lines*s.pixels*s.channels*(taps+4)/8, func(w *worker, unit int) {
 		col, pixel, line := unit%across*s.channels, unit/across%along*s.pixels, unit/across/along%down*s.lines
@@ -130,6 +134,9 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 		}
 	}
 	a := list.args()
+	if s.data.Bytes > cachedBytes && lines <= pixels {
+		s.hint(w, r, dst.Row)
+	}
 	a.Bias, a.Bounds = s.head.BiasFrom(t.Col).Addr, s.head.Bounds
 	if s.pool.Op == kernel.Mean {
 		a.Scale = 1 / float32(divisor(s.pool, r[0], r[1], r[2]))
@@ -141,6 +148,25 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 		a.Rows = pixels
 		a.Dst, a.Src = simd.Rows{Addr: dst.From(i, 0).Addr, Stride: dst.Col}, simd.Rows{Addr: src.From(i, 0).Addr, Stride: src.Col}
 		w.level.Window[s.op](a)
+	}
+}
+
+// hint asks for what the windows on the next line read and these do not, and for their results.
+func (s *stencil) hint(w *worker, r [spatialAxes]reach, resultLine int) {
+	a, y, x := &w.window, &s.axes[1], &s.axes[2]
+	down, along := min(y.stride, r[1].count), min(x.stride, r[2].count)
+	if a.Count+down*along > maxTaps || r[0].count != 1 || a.Count != r[1].count*r[2].count {
+		return
+	}
+	taps := w.taps()
+	for j := range down {
+		for k := range along {
+			taps[a.Count+a.Hints].Offset = taps[a.Count-1-j*r[2].count-k].Offset + y.stride*y.step
+			a.Hints++
+		}
+	}
+	if s.rest.Direct() {
+		a.DstAhead = resultLine
 	}
 }
 

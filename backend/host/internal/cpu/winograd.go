@@ -82,13 +82,16 @@ func (c *winograd) block(w *worker, block, col int) {
 	out := simd.Rows{Addr: in.From(simd.WinogradPoints, 0).Addr, Stride: 4*tiles*cols + pointPadding}
 	if held := &c.held[w.thread]; held.run != c.runs || held.block != block {
 		held.run, held.block = c.runs, block
-		for i := range tiles {
-			c.transformIn(w, in.From(0, i*c.depth), first+i)
+		for i := 0; i < tiles; {
+			i += c.transformIn(w, in.From(0, i*c.depth), first+i, tiles-i)
 		}
 	}
 	c.multiply(w, out, in, tiles, col, cols)
 	for i, n := 0, 0; i < tiles; i += n {
-		n = min(tiles-i, c.along-(first+i)%c.along, tileFloats/(simd.WinogradOut*simd.WinogradOut*winogradCols))
+		n = min(tiles-i, c.along-(first+i)%c.along)
+		if !c.rest.Direct() {
+			n = min(n, tileFloats/(simd.WinogradOut*simd.WinogradOut*cols))
+		}
 		c.transformOut(w, out.From(0, i*cols), first+i, n, col, cols)
 	}
 }
@@ -103,66 +106,83 @@ func pixelOf(o *view.Operand, image, y, x, channel int) view.Addr {
 	return o.Addr.Plus(image*o.Strides[0] + y*o.Strides[1] + x*o.Strides[2] + channel*o.Strides[3])
 }
 
-func (c *winograd) transformIn(w *worker, points simd.Rows, tile int) {
-	image, y, x := c.corner(tile)
+// transformIn transforms some of the given tiles, from the first, and returns how many.
+func (c *winograd) transformIn(w *worker, points simd.Rows, first, tiles int) int {
+	const side, step = simd.WinogradIn, simd.WinogradOut
+	image, y, x := c.corner(first)
 	y, x = y-c.top, x-c.left
-	a, step, channel := &w.winograd, simd.MaxZeros, c.data.Stride(3)
-	if channel != 4 {
-		step = stageFloats / simd.WinogradPoints
+	height, width := c.data.Shape[1], c.data.Shape[2]
+	a, chunk, channel := &w.winograd, simd.MaxZeros, c.data.Stride(3)
+	a.PixelStep, a.PointStep = step*c.data.Strides[2], 4*c.depth
+	a.Ahead = max(a.PixelStep, fetchDistance)
+	// Tiles go together if the padding cuts them alike. They step through that too.
+	tiles = max(1, min(tiles, (width-side-x+step)/step))
+	if x < 0 || channel != 4 || a.PixelStep <= 0 {
+		tiles = 1
+	} else if y < 0 || y+side > height {
+		tiles = max(1, min(tiles, 1+4*(simd.MaxZeros-c.depth)/a.PixelStep))
 	}
-	for start := 0; start < c.depth; start += step {
-		a.Cols, a.Points = min(step, c.depth-start), points.From(0, start)
+	if channel != 4 {
+		chunk = stageFloats / simd.WinogradPoints
+	}
+	for start := 0; start < c.depth; start += chunk {
+		a.Tiles, a.Cols, a.Points = tiles, min(chunk, c.depth-start), points.From(0, start)
 		corner := view.Plane{Addr: pixelOf(c.data, image, y, x, start), Row: c.data.Strides[1], Col: c.data.Strides[2]}
-		listPixels(a.Pixels[:], simd.WinogradIn, corner, -y, c.data.Shape[1]-y, -x, c.data.Shape[2]-x, simd.Zeros().Addr)
+		listPixels(a.Pixels[:], side, corner, -y, height-y, -x, width-x, simd.Zeros().Addr)
 		for i := 0; i < len(a.Pixels) && channel != 4; i++ {
 			if a.Pixels[i] != simd.Zeros().Addr {
-				a.Pixels[i] = w.floats(w.stage.Plus(4*i*step), view.Plane{Addr: a.Pixels[i], Col: channel}, tensor.Float32, 1, a.Cols).Addr
+				a.Pixels[i] = w.floats(w.stage.Plus(4*i*chunk), view.Plane{Addr: a.Pixels[i], Col: channel}, tensor.Float32, 1, a.Cols).Addr
 			}
 		}
 		w.level.WinogradIn(a)
 	}
+	return tiles
 }
 
 // listPixels lists a square of pixels. Those outside the given lines and columns are the other.
 func listPixels(list []view.Addr, side int, corner view.Plane, top, bottom, left, right int, other view.Addr) {
 	for y := range side {
 		line, addr := list[y*side:][:side], corner.From(y, 0).Addr
+		count := uint(max(right-left, 0))
+		if y < top || y >= bottom {
+			count = 0
+		}
 		for x := range line {
-			if line[x] = addr; y < top || y >= bottom || x < left || x >= right {
-				line[x] = other
+			pixel := other
+			if uint(x-left) < count {
+				pixel = addr
 			}
-			addr = addr.Plus(corner.Col)
+			line[x], addr = pixel, addr.Plus(corner.Col)
 		}
 	}
 }
 
 // multiply takes each point of the tiles from the data's channels to some of the result's.
 func (c *winograd) multiply(w *worker, out, in simd.Rows, tiles, col, cols int) {
+	const side = simd.WinogradIn
 	strides := c.weights.Strides
-	weights := func(point, col int) view.Plane {
-		offset := col/kernel.PanelWidth*strides[1] + point/simd.WinogradIn*strides[2] + point%simd.WinogradIn*strides[3]
-		return view.Plane{Addr: c.weights.Addr.Plus(offset), Row: strides[4], Col: strides[5]}
-	}
-	rows := func(points simd.Rows, point, channels int) simd.Rows {
-		return simd.Rows{Addr: points.From(point, 0).Addr, Stride: 4 * channels}
-	}
+	data, sums := simd.Rows{Addr: in.Addr, Stride: 4 * c.depth}, simd.Rows{Addr: out.Addr, Stride: 4 * cols}
+	w.listRows(data, tiles)
 	a := &w.gemm
+	*a = simd.GemmArgs{Rows: tiles, Segments: 1, Depth: c.depth, Panel: strides[1], Start: simd.Zeros(), Bounds: simd.Unbounded()}
 	for start, n := 0, 0; start < cols; start += n {
-		n = w.stripWidth(tiles, cols-start)
-		if strides[5] != 4 {
+		if n = w.stripWidth(tiles, cols-start); strides[5] != 4 {
 			n = min(n, kernel.PanelWidth)
 		}
-		for point := range simd.WinogradPoints {
-			dst, src, b := rows(out, point, cols).From(0, start), rows(in, point, c.depth), weights(point, col+start)
-			if b.Col != 4 {
-				w.multiply(dst, false, src, b, tensor.Float32, tiles, n, c.depth)
-				continue
+		strip := c.weights.Addr.Plus((col + start) / kernel.PanelWidth * strides[1])
+		for y := range side {
+			for x := range side {
+				point := y*side + x
+				b := view.Plane{Addr: strip.Plus(y*strides[2] + x*strides[3]), Row: strides[4], Col: strides[5]}
+				dst := simd.Rows{Addr: sums.Addr.Plus(point*out.Stride + 4*start), Stride: sums.Stride}
+				if b.Col != 4 {
+					w.multiply(dst, false, simd.Rows{Addr: in.From(point, 0).Addr, Stride: data.Stride}, b, tensor.Float32, tiles, n, c.depth)
+					continue
+				}
+				a.Cols, a.Table.Addr, a.Base, a.Dst = n, w.table, point*in.Stride, dst
+				a.B, a.Ahead = simd.RowsOf(b), b.Addr.Plus(max(strides[3], 2*fetchDistance))
+				w.level.Gemm(a)
 			}
-			w.listRows(src, tiles)
-			a.Rows, a.Cols, a.Segments, a.Depth = tiles, n, 1, c.depth
-			a.Table, a.B, a.Panel, a.Ahead = simd.Rows{Addr: w.table}, simd.RowsOf(b), strides[1], weights(point+1, col+start).Addr
-			a.Start, a.Dst, a.Addend, a.Bounds = simd.Zeros(), dst, simd.Rows{}, simd.Unbounded()
-			w.level.Gemm(a)
 		}
 	}
 }
@@ -185,13 +205,18 @@ func (c *winograd) transformOut(w *worker, points simd.Rows, first, tiles, col, 
 	}
 	a := &w.winograd
 	a.Cols, a.Bias, a.Bounds = cols, c.head.BiasFrom(col).Addr, c.head.Bounds
-	for i := range tiles {
+	a.PixelStep, a.PointStep, a.AddendStep = side*dst.Col, 4*cols, side*addend.Col
+	a.Ahead = max(a.PixelStep, fetchDistance)
+	for i, n := 0, 0; i < tiles; i += n {
+		if n = 1; lines == side { // Whole tiles go together.
+			n = max(1, pixels/side-i)
+		}
 		// What falls outside the result is dumped on the stage.
 		listPixels(a.Pixels[:], side, dst.From(0, i*side), 0, lines, 0, pixels-i*side, w.stage)
 		if i == 0 || c.head.Addend != nil {
 			listPixels(a.Addends[:], side, addend.From(0, i*side), 0, lines, 0, pixels-i*side, simd.Zeros().Addr)
 		}
-		a.Points = points.From(0, i*cols)
+		a.Tiles, a.Points = n, points.From(0, i*cols)
 		w.level.WinogradOut(a)
 	}
 	for line := 0; line < lines && !c.rest.Direct(); line++ {

@@ -21,6 +21,10 @@ const (
 	tableBytes   = 8 << 10
 	maxAddresses = tableBytes / 8
 	maxTaps      = tableBytes / 16
+	// fetchDistance is how far ahead of a stream of reads, in bytes, memory should be asked for.
+	fetchDistance = 1 << 10
+	// cachedBytes is the most that an operand can take and be likely to be in the second-level cache.
+	cachedBytes = 128 << 10
 	// maxRows is the most rows in a tile that has a statistic for each.
 	maxRows = 96
 	// laneCount is the length of the runs in which the general implementations work.

@@ -42,6 +42,13 @@ func (b Bounds) clamp(x float32) float32 { return min(max(x, b.Lo), b.Hi) }
 // TileRows is the number of rows that [Level.Gemm] keeps in registers.
 const TileRows = 6
 
+// A Fetch asks for the start of each of some rows to be brought into the cache. Like every such
+// hint, its addresses need not be valid.
+type Fetch struct {
+	Rows
+	Bytes int
+}
+
 // GemmArgs describe Dst = clamp(Start + A * B + Addend).
 //
 // A row of A comes in segments that may lie anywhere, as the taps of a convolution do.
@@ -49,6 +56,7 @@ type GemmArgs struct {
 	Rows, Cols int
 	// Table holds the address of each segment of each row: first segment 0 of every row, and so on.
 	Table           Rows
+	Base            int // Is added to each of those addresses.
 	Segments, Depth int // Both are at least 1. Depth is the length of a segment.
 	// B has Segments * Depth rows, and Panel bytes between runs of 16 columns. Unlike anything
 	// else, it is read to the end of the last run.
@@ -61,7 +69,9 @@ type GemmArgs struct {
 
 	// Ahead is the B of the next call, which this one fetches into the cache as it goes.
 	// Its address need not be valid.
-	Ahead     view.Addr
+	Ahead view.Addr
+	// Fetches are more of what will be wanted soon, with a row for each row of this call.
+	Fetches   [3]Fetch
 	aheadStep int
 	tiles     int
 }
@@ -166,7 +176,10 @@ type WindowArgs struct {
 	Dst, Src   Rows
 	Taps       view.Addr
 	Count      int // Of the taps, which may be 0.
-	Bias       view.Addr
+	// Hints is the number of further taps, which are only fetched into the cache. If there are
+	// any, so is what lies DstAhead bytes beyond Dst.
+	Hints, DstAhead int
+	Bias            view.Addr
 	Bounds
 	Scale float32
 	tiles int
@@ -179,13 +192,18 @@ const (
 	WinogradPoints = WinogradIn * WinogradIn
 )
 
-// WinogradArgs describe the transform of one tile, for Cols channels. The way in reads 36 Pixels
-// and writes Points. The way out reads Points and writes clamp(value + Bias + Addends) to 16 Pixels.
+// WinogradArgs describe the transforms of a run of tiles, for Cols channels. The way in reads 36
+// Pixels and writes Points. The way out reads Points and writes clamp(value + Bias + Addends) to
+// 16 Pixels.
 type WinogradArgs struct {
-	Cols    int
-	Pixels  [WinogradPoints]view.Addr
-	Points  Rows
-	Addends [WinogradOut * WinogradOut]view.Addr
-	Bias    view.Addr
+	Tiles, Cols int
+	// These place the first tile, and the steps lead from each to the next.
+	Pixels                           [WinogradPoints]view.Addr
+	Points                           Rows
+	Addends                          [WinogradOut * WinogradOut]view.Addr
+	PixelStep, PointStep, AddendStep int
+	// Ahead is the distance from a pixel to one that is fetched into the cache.
+	Ahead int
+	Bias  view.Addr
 	Bounds
 }

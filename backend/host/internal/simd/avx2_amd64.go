@@ -5,7 +5,7 @@
 package simd
 
 var avx2 = assembly{
-	lanes: 8,
+	logLanes: 3,
 	gemm: [TileRows][8]func(*GemmArgs){
 		{0: gemm1x1AVX2, 1: gemm1x2AVX2, 7: gemm1x8AVX2},
 		{0: gemm2x1AVX2, 1: gemm2x2AVX2, 3: gemm2x4AVX2},

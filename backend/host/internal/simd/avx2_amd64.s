@@ -19,12 +19,54 @@ tile1:
 	VMOVUPS    32(DX)(CX*1), Y0
 	MOVQ       GemmArgs_Start+0(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -33,54 +75,57 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(DI)(SI*1), Y1
+	VBROADCASTSS -16(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -12(DI)(SI*1), Y1
+	VBROADCASTSS -12(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -8(DI)(SI*1), Y1
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -4(DI)(SI*1), Y1
+	VBROADCASTSS -4(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (DI)(SI*1), Y1
+one10:
+	VBROADCASTSS (SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -93,26 +138,26 @@ skip7:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -122,7 +167,7 @@ skip12:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -158,12 +203,54 @@ tile1:
 	MOVQ       GemmArgs_Start+0(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y1
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -172,59 +259,62 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(DI)(SI*1), Y2
+	VBROADCASTSS -16(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -12(DI)(SI*1), Y2
+	VBROADCASTSS -12(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -8(DI)(SI*1), Y2
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	VBROADCASTSS -4(DI)(SI*1), Y2
+	VBROADCASTSS -4(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (DI)(SI*1), Y2
+one10:
+	VBROADCASTSS (SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -238,29 +328,29 @@ skip7:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -271,7 +361,7 @@ skip12:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -303,15 +393,54 @@ tile1:
 	VMOVUPS    128(CX), Y5
 	VMOVUPS    160(CX), Y6
 	VMOVUPS    192(CX), Y7
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -322,22 +451,25 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(R9)(R8*1), Y8
+	PREFETCHT1   64(BX)(SI*2)
+	VBROADCASTSS -16(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
 	VFMADD231PS  (CX)(SI*1), Y8, Y3
@@ -348,7 +480,8 @@ many4:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	VBROADCASTSS -12(R9)(R8*1), Y8
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS -12(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
 	VFMADD231PS  (CX)(SI*1), Y8, Y3
@@ -359,7 +492,8 @@ many4:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	VBROADCASTSS -8(R9)(R8*1), Y8
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
 	VFMADD231PS  (CX)(SI*1), Y8, Y3
@@ -370,7 +504,8 @@ many4:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	VBROADCASTSS -4(R9)(R8*1), Y8
+	PREFETCHT1   64(BX)(SI*1)
+	VBROADCASTSS -4(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
 	VFMADD231PS  (CX)(SI*1), Y8, Y3
@@ -381,15 +516,15 @@ many4:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (R9)(R8*1), Y8
+one10:
+	VBROADCASTSS (R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
 	VFMADD231PS  (CX)(SI*1), Y8, Y3
@@ -399,15 +534,15 @@ one5:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -427,9 +562,9 @@ skip7:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -440,9 +575,9 @@ skip8:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -453,9 +588,9 @@ skip9:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -465,9 +600,9 @@ skip10:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -484,7 +619,7 @@ skip12:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored11:
+stored16:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -511,14 +646,57 @@ tile1:
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -527,71 +705,74 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y2
-	VBROADCASTSS -16(R8)(SI*1), Y3
+	VBROADCASTSS -16(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS -16(DI)(SI*1), Y3
+	VBROADCASTSS -16(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y2
-	VBROADCASTSS -12(R8)(SI*1), Y3
+	VBROADCASTSS -12(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS -12(DI)(SI*1), Y3
+	VBROADCASTSS -12(SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS -8(R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y2
-	VBROADCASTSS -8(R8)(SI*1), Y3
+	VBROADCASTSS -4(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS -8(DI)(SI*1), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	VBROADCASTSS -4(R8)(SI*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS -4(DI)(SI*1), Y3
+	VBROADCASTSS -4(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y2
-	VBROADCASTSS (R8)(SI*1), Y3
+	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS (DI)(SI*1), Y3
+	VBROADCASTSS (SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -607,30 +788,30 @@ skip7:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -642,7 +823,7 @@ skip12:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -671,14 +852,57 @@ tile1:
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y3
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -687,86 +911,89 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
-	VBROADCASTSS -16(R8)(SI*1), Y6
+	VBROADCASTSS -16(R8)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -16(DI)(SI*1), Y6
+	VBROADCASTSS -16(SI)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
-	VBROADCASTSS -12(R8)(SI*1), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -12(DI)(SI*1), Y6
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
-	VBROADCASTSS -8(R8)(SI*1), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -8(DI)(SI*1), Y6
-	VFMADD231PS  Y4, Y6, Y3
-	VFMADD231PS  Y5, Y6, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	VBROADCASTSS -4(R8)(SI*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -4(DI)(SI*1), Y6
+	VBROADCASTSS -4(SI)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
-	VBROADCASTSS (R8)(SI*1), Y6
+	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (DI)(SI*1), Y6
+	VBROADCASTSS (SI)(DI*1), Y6
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -784,36 +1011,36 @@ skip7:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -827,7 +1054,7 @@ skip12:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -860,16 +1087,57 @@ tile1:
 	VMOVUPS    (CX), Y5
 	VMOVUPS    32(CX), Y6
 	VMOVUPS    64(CX), Y7
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -878,34 +1146,37 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
 	VMOVUPS      32(CX)(SI*1), Y11
-	VBROADCASTSS -16(R9)(DI*1), Y12
+	VBROADCASTSS -16(R9)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y2
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -16(R8)(DI*1), Y12
+	VBROADCASTSS -16(DI)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y5
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
@@ -916,80 +1187,82 @@ many4:
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
 	VMOVUPS      32(CX)(SI*1), Y11
-	VBROADCASTSS -12(R9)(DI*1), Y12
+	VBROADCASTSS -12(R9)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y2
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -12(R8)(DI*1), Y12
+	VBROADCASTSS -12(DI)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y5
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
 	VMOVUPS      32(CX)(SI*1), Y11
-	VBROADCASTSS -8(R9)(DI*1), Y12
+	VBROADCASTSS -8(R9)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y2
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -8(R8)(DI*1), Y12
+	VBROADCASTSS -8(DI)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y5
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
 	VMOVUPS      32(CX)(SI*1), Y11
-	VBROADCASTSS -4(R9)(DI*1), Y12
+	VBROADCASTSS -4(R9)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y2
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -4(R8)(DI*1), Y12
+	VBROADCASTSS -4(DI)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y5
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
 	VMOVUPS      32(CX)(SI*1), Y11
-	VBROADCASTSS (R9)(DI*1), Y12
+	VBROADCASTSS (R9)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y2
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R8)(DI*1), Y12
+	VBROADCASTSS (DI)(R8*1), Y12
 	VFMADD231PS  Y8, Y12, Y5
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1011,9 +1284,9 @@ skip7:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -1024,9 +1297,9 @@ skip8:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -1037,9 +1310,9 @@ skip9:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -1050,9 +1323,9 @@ skip10:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1070,7 +1343,7 @@ skip12:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored11:
+stored16:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1099,16 +1372,60 @@ tile1:
 	VMASKMOVPS (CX), Y0, Y2
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1117,83 +1434,86 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y3
-	VBROADCASTSS -16(R8)(SI*1), Y4
+	VBROADCASTSS -16(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y4
+	VBROADCASTSS -16(R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS -16(DI)(SI*1), Y4
+	VBROADCASTSS -16(SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y3
-	VBROADCASTSS -12(R8)(SI*1), Y4
+	VBROADCASTSS -12(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y4
+	VBROADCASTSS -12(R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS -12(DI)(SI*1), Y4
+	VBROADCASTSS -12(SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS -8(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS -8(SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y3
-	VBROADCASTSS -8(R8)(SI*1), Y4
+	VBROADCASTSS -4(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y4
+	VBROADCASTSS -4(R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS -8(DI)(SI*1), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	VBROADCASTSS -4(R8)(SI*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS -4(DI)(SI*1), Y4
+	VBROADCASTSS -4(SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y3
-	VBROADCASTSS (R8)(SI*1), Y4
+	VBROADCASTSS (R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R9)(SI*1), Y4
+	VBROADCASTSS (R9)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS (DI)(SI*1), Y4
+	VBROADCASTSS (SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1212,34 +1532,34 @@ skip7:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1253,7 +1573,7 @@ skip12:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1285,16 +1605,60 @@ tile1:
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y5
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1303,103 +1667,106 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
-	VBROADCASTSS -16(R8)(SI*1), Y8
+	VBROADCASTSS -16(R8)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y8
+	VBROADCASTSS -16(R9)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS -16(DI)(SI*1), Y8
+	VBROADCASTSS -16(SI)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y5
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
-	VBROADCASTSS -12(R8)(SI*1), Y8
+	VBROADCASTSS -12(R8)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y8
+	VBROADCASTSS -12(R9)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS -12(DI)(SI*1), Y8
+	VBROADCASTSS -12(SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y5
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
-	VBROADCASTSS -8(R8)(SI*1), Y8
+	VBROADCASTSS -4(R8)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y8
+	VBROADCASTSS -4(R9)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS -8(DI)(SI*1), Y8
-	VFMADD231PS  Y6, Y8, Y5
-	VFMADD231PS  Y7, Y8, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VBROADCASTSS -4(R8)(SI*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS -4(DI)(SI*1), Y8
+	VBROADCASTSS -4(SI)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y5
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
-	VBROADCASTSS (R8)(SI*1), Y8
+	VBROADCASTSS (R8)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R9)(SI*1), Y8
+	VBROADCASTSS (R9)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
+	VBROADCASTSS (SI)(DI*1), Y8
 	VFMADD231PS  Y6, Y8, Y5
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1421,9 +1788,9 @@ skip7:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -1432,9 +1799,9 @@ skip8:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -1443,9 +1810,9 @@ skip9:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1455,9 +1822,9 @@ skip10:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1474,7 +1841,7 @@ skip12:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1505,18 +1872,63 @@ tile1:
 	VMASKMOVPS (CX), Y0, Y3
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1525,95 +1937,98 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS -16(R8)(SI*1), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y5
+	VBROADCASTSS -16(R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -16(R10)(SI*1), Y5
+	VBROADCASTSS -16(R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -16(DI)(SI*1), Y5
+	VBROADCASTSS -16(SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS -12(R8)(SI*1), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y5
+	VBROADCASTSS -12(R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -12(R10)(SI*1), Y5
+	VBROADCASTSS -12(R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(DI)(SI*1), Y5
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS -8(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS -8(R8)(SI*1), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y5
+	VBROADCASTSS -4(R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(R10)(SI*1), Y5
+	VBROADCASTSS -4(R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -8(DI)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS -4(R8)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -4(R10)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -4(DI)(SI*1), Y5
+	VBROADCASTSS -4(SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS (R8)(SI*1), Y5
+	VBROADCASTSS (R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R9)(SI*1), Y5
+	VBROADCASTSS (R9)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS (DI)(SI*1), Y5
+	VBROADCASTSS (SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1635,27 +2050,27 @@ skip7:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -1664,9 +2079,9 @@ skip10:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1682,7 +2097,7 @@ skip12:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1717,18 +2132,63 @@ tile1:
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y7
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1737,120 +2197,123 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
-	VBROADCASTSS -16(R8)(SI*1), Y10
+	VBROADCASTSS -16(R8)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y10
+	VBROADCASTSS -16(R9)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS -16(R10)(SI*1), Y10
+	VBROADCASTSS -16(R10)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS -16(DI)(SI*1), Y10
+	VBROADCASTSS -16(SI)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
-	VBROADCASTSS -12(R8)(SI*1), Y10
+	VBROADCASTSS -12(R8)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y10
+	VBROADCASTSS -12(R9)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS -12(R10)(SI*1), Y10
+	VBROADCASTSS -12(R10)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS -12(DI)(SI*1), Y10
+	VBROADCASTSS -12(SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS -8(R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
-	VBROADCASTSS -8(R8)(SI*1), Y10
+	VBROADCASTSS -4(R8)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y10
+	VBROADCASTSS -4(R9)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS -8(R10)(SI*1), Y10
+	VBROADCASTSS -4(R10)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS -8(DI)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	VBROADCASTSS -4(R8)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS -4(R10)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS -4(DI)(SI*1), Y10
+	VBROADCASTSS -4(SI)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
-	VBROADCASTSS (R8)(SI*1), Y10
+	VBROADCASTSS (R8)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R9)(SI*1), Y10
+	VBROADCASTSS (R9)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (DI)(SI*1), Y10
+	VBROADCASTSS (SI)(DI*1), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1876,9 +2339,9 @@ skip7:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -1889,9 +2352,9 @@ skip8:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -1902,9 +2365,9 @@ skip9:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1917,9 +2380,9 @@ skip10:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1939,7 +2402,7 @@ skip12:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1972,20 +2435,69 @@ tile1:
 	VMASKMOVPS (CX), Y0, Y4
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1994,107 +2506,110 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y5
-	VBROADCASTSS -16(R8)(SI*1), Y6
+	VBROADCASTSS -16(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y6
+	VBROADCASTSS -16(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS -16(R10)(SI*1), Y6
+	VBROADCASTSS -16(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS -16(R11)(SI*1), Y6
+	VBROADCASTSS -16(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	VBROADCASTSS -16(DI)(SI*1), Y6
+	VBROADCASTSS -16(SI)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y5
-	VBROADCASTSS -12(R8)(SI*1), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y6
+	VBROADCASTSS -12(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS -12(R10)(SI*1), Y6
+	VBROADCASTSS -12(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS -12(R11)(SI*1), Y6
+	VBROADCASTSS -12(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	VBROADCASTSS -12(DI)(SI*1), Y6
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS -8(SI)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y5
-	VBROADCASTSS -8(R8)(SI*1), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y6
+	VBROADCASTSS -4(R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS -8(R10)(SI*1), Y6
+	VBROADCASTSS -4(R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS -8(R11)(SI*1), Y6
+	VBROADCASTSS -4(R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	VBROADCASTSS -8(DI)(SI*1), Y6
-	VFMADD231PS  Y5, Y6, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	VBROADCASTSS -4(R8)(SI*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS -4(R10)(SI*1), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS -4(R11)(SI*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VBROADCASTSS -4(DI)(SI*1), Y6
+	VBROADCASTSS -4(SI)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y5
-	VBROADCASTSS (R8)(SI*1), Y6
+	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R9)(SI*1), Y6
+	VBROADCASTSS (R9)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R11)(SI*1), Y6
+	VBROADCASTSS (R11)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	VBROADCASTSS (DI)(SI*1), Y6
+	VBROADCASTSS (SI)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2119,9 +2634,9 @@ skip7:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -2129,9 +2644,9 @@ skip8:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -2139,9 +2654,9 @@ skip9:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -2152,9 +2667,9 @@ skip10:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2172,7 +2687,7 @@ skip12:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2210,20 +2725,69 @@ tile1:
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y9
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2232,137 +2796,140 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
-	VBROADCASTSS -16(R8)(SI*1), Y12
+	VBROADCASTSS -16(R8)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y12
+	VBROADCASTSS -16(R9)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS -16(R10)(SI*1), Y12
+	VBROADCASTSS -16(R10)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS -16(R11)(SI*1), Y12
+	VBROADCASTSS -16(R11)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS -16(DI)(SI*1), Y12
+	VBROADCASTSS -16(SI)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y9
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
-	VBROADCASTSS -12(R8)(SI*1), Y12
+	VBROADCASTSS -12(R8)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y12
+	VBROADCASTSS -12(R9)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS -12(R10)(SI*1), Y12
+	VBROADCASTSS -12(R10)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS -12(R11)(SI*1), Y12
+	VBROADCASTSS -12(R11)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS -12(DI)(SI*1), Y12
+	VBROADCASTSS -12(SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS -8(R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS -8(SI)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y9
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
-	VBROADCASTSS -8(R8)(SI*1), Y12
+	VBROADCASTSS -4(R8)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y12
+	VBROADCASTSS -4(R9)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS -8(R10)(SI*1), Y12
+	VBROADCASTSS -4(R10)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS -8(R11)(SI*1), Y12
+	VBROADCASTSS -4(R11)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS -8(DI)(SI*1), Y12
-	VFMADD231PS  Y10, Y12, Y9
-	VFMADD231PS  Y11, Y12, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	VBROADCASTSS -4(R8)(SI*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS -4(R10)(SI*1), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS -4(R11)(SI*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS -4(DI)(SI*1), Y12
+	VBROADCASTSS -4(SI)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y9
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
-	VBROADCASTSS (R8)(SI*1), Y12
+	VBROADCASTSS (R8)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R9)(SI*1), Y12
+	VBROADCASTSS (R9)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R11)(SI*1), Y12
+	VBROADCASTSS (R11)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (DI)(SI*1), Y12
+	VBROADCASTSS (SI)(DI*1), Y12
 	VFMADD231PS  Y10, Y12, Y9
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2392,9 +2959,9 @@ skip7:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -2407,9 +2974,9 @@ skip8:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -2422,9 +2989,9 @@ skip9:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2440,9 +3007,9 @@ skip10:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2465,7 +3032,7 @@ skip12:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2500,22 +3067,72 @@ tile1:
 	VMASKMOVPS (CX), Y0, Y5
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS (CX), Y0, Y0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2524,119 +3141,122 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), R12
-	ADDQ SI, R12
-	MOVQ 40(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
-	VBROADCASTSS -16(R8)(SI*1), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y7
+	VBROADCASTSS -16(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS -16(R10)(SI*1), Y7
+	VBROADCASTSS -16(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS -16(R11)(SI*1), Y7
+	VBROADCASTSS -16(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS -16(R12)(SI*1), Y7
+	VBROADCASTSS -16(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	VBROADCASTSS -16(DI)(SI*1), Y7
+	VBROADCASTSS -16(SI)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
-	VBROADCASTSS -12(R8)(SI*1), Y7
+	VBROADCASTSS -12(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y7
+	VBROADCASTSS -12(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS -12(R10)(SI*1), Y7
+	VBROADCASTSS -12(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS -12(R11)(SI*1), Y7
+	VBROADCASTSS -12(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS -12(R12)(SI*1), Y7
+	VBROADCASTSS -12(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	VBROADCASTSS -12(DI)(SI*1), Y7
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS -8(R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS -8(R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
-	VBROADCASTSS -8(R8)(SI*1), Y7
+	VBROADCASTSS -4(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y7
+	VBROADCASTSS -4(R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS -8(R10)(SI*1), Y7
+	VBROADCASTSS -4(R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS -8(R11)(SI*1), Y7
+	VBROADCASTSS -4(R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS -8(R12)(SI*1), Y7
+	VBROADCASTSS -4(R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	VBROADCASTSS -8(DI)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS -4(R8)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS -4(R10)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS -4(R11)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS -4(R12)(SI*1), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	VBROADCASTSS -4(DI)(SI*1), Y7
+	VBROADCASTSS -4(SI)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y6
-	VBROADCASTSS (R8)(SI*1), Y7
+	VBROADCASTSS (R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R9)(SI*1), Y7
+	VBROADCASTSS (R9)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R11)(SI*1), Y7
+	VBROADCASTSS (R11)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R12)(SI*1), Y7
+	VBROADCASTSS (R12)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	VBROADCASTSS (DI)(SI*1), Y7
+	VBROADCASTSS (SI)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2664,9 +3284,9 @@ skip7:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -2675,9 +3295,9 @@ skip8:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -2686,9 +3306,9 @@ skip9:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -2701,9 +3321,9 @@ skip10:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2723,7 +3343,7 @@ skip12:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored11:
+stored16:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2764,22 +3384,72 @@ tile1:
 	ADDQ       GemmArgs_Start+8(AX), CX
 	VMASKMOVPS 32(CX), Y0, Y0
 	VMOVUPS    (CX), Y11
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2788,154 +3458,157 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), R12
-	ADDQ SI, R12
-	MOVQ 40(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
-	VBROADCASTSS -16(R8)(SI*1), Y14
+	VBROADCASTSS -16(R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS -16(R9)(SI*1), Y14
+	VBROADCASTSS -16(R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS -16(R10)(SI*1), Y14
+	VBROADCASTSS -16(R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS -16(R11)(SI*1), Y14
+	VBROADCASTSS -16(R11)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS -16(R12)(SI*1), Y14
+	VBROADCASTSS -16(R12)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS -16(DI)(SI*1), Y14
+	VBROADCASTSS -16(SI)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y11
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
-	VBROADCASTSS -12(R8)(SI*1), Y14
+	VBROADCASTSS -12(R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS -12(R9)(SI*1), Y14
+	VBROADCASTSS -12(R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS -12(R10)(SI*1), Y14
+	VBROADCASTSS -12(R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS -12(R11)(SI*1), Y14
+	VBROADCASTSS -12(R11)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS -12(R12)(SI*1), Y14
+	VBROADCASTSS -12(R12)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS -12(DI)(SI*1), Y14
+	VBROADCASTSS -12(SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS -8(R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS -8(R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS -8(SI)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y11
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
-	VBROADCASTSS -8(R8)(SI*1), Y14
+	VBROADCASTSS -4(R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS -8(R9)(SI*1), Y14
+	VBROADCASTSS -4(R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS -8(R10)(SI*1), Y14
+	VBROADCASTSS -4(R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS -8(R11)(SI*1), Y14
+	VBROADCASTSS -4(R11)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS -8(R12)(SI*1), Y14
+	VBROADCASTSS -4(R12)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS -8(DI)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y11
-	VFMADD231PS  Y13, Y14, Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS -4(R8)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS -4(R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS -4(R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS -4(R11)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS -4(R12)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS -4(DI)(SI*1), Y14
+	VBROADCASTSS -4(SI)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y11
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (R8)(SI*1), Y14
+	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
+	VBROADCASTSS (R9)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R11)(SI*1), Y14
+	VBROADCASTSS (R11)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(SI*1), Y14
+	VBROADCASTSS (R12)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (DI)(SI*1), Y14
+	VBROADCASTSS (SI)(DI*1), Y14
 	VFMADD231PS  Y12, Y14, Y11
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ       8(SP)
-	JNZ        segment3
+	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip8
+	JE         skip13
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2969,9 +3642,9 @@ skip7:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -2986,9 +3659,9 @@ skip8:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -3003,9 +3676,9 @@ skip9:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip10:
+skip15:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip12
+	JNE     skip17
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3024,9 +3697,9 @@ skip10:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored11
+	JMP     stored16
 
-skip12:
+skip17:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3052,7 +3725,7 @@ skip12:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored11:
+stored16:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3064,7 +3737,7 @@ stored11:
 	RET
 
 // func windowDot1AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowDot1AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3108,7 +3781,25 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -3119,6 +3810,7 @@ skip4:
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	VMOVUPS      Y1, 32(DI)(SI*1)
 	VMOVUPS      Y2, 64(DI)(SI*1)
@@ -3130,18 +3822,18 @@ fits3:
 	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R8), R9
 	VMOVUPS     (R9)(SI*1), Y1
 	MOVQ        (R8), R9
@@ -3149,25 +3841,25 @@ tap9:
 	VFMADD231PS (R9), Y1, Y0
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip10:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 	ADDQ         $+32, SI
 
-fits7:
+fits9:
 	LEAQ       32(SI), DI
 	CMPQ       DI, CX
-	JLE        span6
+	JLE        span8
 	MOVQ       SI, DI
 	SUBQ       CX, DI
-	JZ         skip10
+	JZ         skip12
 	LEAQ       firstLanes<>+0(SB), R8
 	VMOVUPS    32(R8)(DI*1), Y0
 	MOVQ       WindowArgs_Bias+0(AX), DI
@@ -3176,9 +3868,9 @@ fits7:
 	MOVQ       DX, R8
 	ADDQ       SI, DI
 	CMPQ       R8, BX
-	JE         skip11
+	JE         skip13
 
-tap12:
+tap14:
 	MOVQ        8(R8), R9
 	VMASKMOVPS  (R9)(SI*1), Y0, Y2
 	MOVQ        (R8), R9
@@ -3187,18 +3879,18 @@ tap12:
 	VFMADD231PS Y3, Y2, Y1
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
-	JNE         tap12
+	JNE         tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip13:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMASKMOVPS   Y1, Y0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip12:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -3209,7 +3901,7 @@ skip10:
 	RET
 
 // func windowDot2AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowDot2AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3262,32 +3954,54 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
 	VMOVUPS      Y2, 64(R8)(DI*1)
 	VMOVUPS      Y3, 96(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y0, Y5
-	VMAXPS       Y6, Y0, Y6
-	VMAXPS       Y7, Y0, Y7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y4, Y0, Y4
-	VMINPS       Y5, Y0, Y5
-	VMINPS       Y6, Y0, Y6
-	VMINPS       Y7, Y0, Y7
 	VMOVUPS      Y4, (R8)(DI*1)
 	VMOVUPS      Y5, 32(R8)(DI*1)
 	VMOVUPS      Y6, 64(R8)(DI*1)
@@ -3299,9 +4013,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Y0
 	MOVQ    WindowArgs_Bias+0(AX), R8
@@ -3310,9 +4024,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R9), R10
 	VMOVUPS     (R10)(DI*1), Y2
 	MOVQ        (R9), R10
@@ -3321,31 +4035,29 @@ tap9:
 	VFMADD231PS (R10)(CX*1), Y2, Y1
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y2
 	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y2
 	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y1, Y0, Y1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y1, Y0, Y1
 	VMOVUPS      Y1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+32, DI
 
-fits7:
+fits9:
 	LEAQ       32(DI), R8
 	CMPQ       R8, DX
-	JLE        span6
+	JLE        span8
 	MOVQ       DI, R8
 	SUBQ       DX, R8
-	JZ         skip10
+	JZ         skip12
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	MOVQ       WindowArgs_Bias+0(AX), R8
@@ -3356,9 +4068,9 @@ fits7:
 	MOVQ       BX, R9
 	ADDQ       DI, R8
 	CMPQ       R9, SI
-	JE         skip11
+	JE         skip13
 
-tap12:
+tap14:
 	MOVQ        8(R9), R10
 	VMASKMOVPS  (R10)(DI*1), Y0, Y3
 	MOVQ        (R9), R10
@@ -3369,24 +4081,22 @@ tap12:
 	VFMADD231PS Y4, Y3, Y2
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap12
+	JNE         tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip13:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -3397,7 +4107,7 @@ skip10:
 	RET
 
 // func windowDot3AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowDot3AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3445,31 +4155,50 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y6
 	VMAXPS       Y0, Y6, Y0
 	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y6
 	VMINPS       Y0, Y6, Y0
 	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y0, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y2, Y0, Y2
-	VMINPS       Y3, Y0, Y3
 	VMOVUPS      Y2, (R8)(DI*1)
 	VMOVUPS      Y3, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y0, Y5
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y4, Y0, Y4
-	VMINPS       Y5, Y0, Y5
 	VMOVUPS      Y4, (R8)(DI*1)
 	VMOVUPS      Y5, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
@@ -3479,9 +4208,9 @@ fits3:
 	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Y0
 	MOVQ    WindowArgs_Bias+0(AX), R8
@@ -3492,9 +4221,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R9), R10
 	VMOVUPS     (R10)(DI*1), Y3
 	MOVQ        (R9), R10
@@ -3504,37 +4233,33 @@ tap9:
 	VFMADD231PS (R10)(CX*2), Y3, Y2
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y3
 	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y3
 	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y1, Y0, Y1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y1, Y0, Y1
 	VMOVUPS      Y1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y2, Y0, Y2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y2, Y0, Y2
 	VMOVUPS      Y2, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+32, DI
 
-fits7:
+fits9:
 	LEAQ       32(DI), R8
 	CMPQ       R8, DX
-	JLE        span6
+	JLE        span8
 	MOVQ       DI, R8
 	SUBQ       DX, R8
-	JZ         skip10
+	JZ         skip12
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	MOVQ       WindowArgs_Bias+0(AX), R8
@@ -3547,9 +4272,9 @@ fits7:
 	MOVQ       BX, R9
 	ADDQ       DI, R8
 	CMPQ       R9, SI
-	JE         skip11
+	JE         skip13
 
-tap12:
+tap14:
 	MOVQ        8(R9), R10
 	VMASKMOVPS  (R10)(DI*1), Y0, Y4
 	MOVQ        (R9), R10
@@ -3562,30 +4287,26 @@ tap12:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap12
+	JNE         tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip13:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y3, Y1, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -3596,7 +4317,7 @@ skip10:
 	RET
 
 // func windowDot4AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowDot4AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3649,40 +4370,60 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Y0, (R9)(R8*1)
 	VMOVUPS      Y1, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y0, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y2, Y0, Y2
-	VMINPS       Y3, Y0, Y3
 	VMOVUPS      Y2, (R9)(R8*1)
 	VMOVUPS      Y3, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y0, Y5
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y4, Y0, Y4
-	VMINPS       Y5, Y0, Y5
 	VMOVUPS      Y4, (R9)(R8*1)
 	VMOVUPS      Y5, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y6, Y0, Y6
-	VMAXPS       Y7, Y0, Y7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y6, Y0, Y6
-	VMINPS       Y7, Y0, Y7
 	VMOVUPS      Y6, (R9)(R8*1)
 	VMOVUPS      Y7, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
@@ -3692,9 +4433,9 @@ fits3:
 	LEAQ 64(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R9
 	VMOVUPS (R9)(R8*1), Y0
 	MOVQ    WindowArgs_Bias+0(AX), R9
@@ -3707,9 +4448,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R10), R11
 	VMOVUPS     (R11)(R8*1), Y4
 	MOVQ        (R10), R11
@@ -3720,43 +4461,37 @@ tap9:
 	VFMADD231PS (R11)(DX*1), Y4, Y3
 	ADDQ        $+16, R10
 	CMPQ        R10, DI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip10:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y4
 	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y4
 	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y1, Y0, Y1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y1, Y0, Y1
 	VMOVUPS      Y1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y2, Y0, Y2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y2, Y0, Y2
 	VMOVUPS      Y2, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y0
-	VMAXPS       Y3, Y0, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y0
-	VMINPS       Y3, Y0, Y3
 	VMOVUPS      Y3, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+32, R8
 
-fits7:
+fits9:
 	LEAQ       32(R8), R9
 	CMPQ       R9, BX
-	JLE        span6
+	JLE        span8
 	MOVQ       R8, R9
 	SUBQ       BX, R9
-	JZ         skip10
+	JZ         skip12
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	MOVQ       WindowArgs_Bias+0(AX), R9
@@ -3771,9 +4506,9 @@ fits7:
 	MOVQ       SI, R10
 	ADDQ       R8, R9
 	CMPQ       R10, DI
-	JE         skip11
+	JE         skip13
 
-tap12:
+tap14:
 	MOVQ        8(R10), R11
 	VMASKMOVPS  (R11)(R8*1), Y0, Y5
 	MOVQ        (R10), R11
@@ -3788,36 +4523,30 @@ tap12:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        $+16, R10
 	CMPQ        R10, DI
-	JNE         tap12
+	JNE         tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip13:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMASKMOVPS   Y1, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y3, Y1, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y1
-	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y1
-	VMINPS       Y4, Y1, Y4
 	VMASKMOVPS   Y4, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip12:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -3828,7 +4557,7 @@ skip10:
 	RET
 
 // func windowBlend1AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowBlend1AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3868,6 +4597,25 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
@@ -3880,17 +4628,17 @@ fits3:
 	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Y0, Y0, Y0
 	MOVQ   WindowArgs_Src+0(AX), DI
 	MOVQ   DX, R8
 	ADDQ   SI, DI
 	CMPQ   R8, BX
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R8), R9
 	VBROADCASTSS (R9), Y1
 	MOVQ         (R8), R9
@@ -3898,21 +4646,21 @@ tap9:
 	VFMADD231PS  (R9), Y1, Y0
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+32, SI
 
-fits7:
+fits9:
 	LEAQ    32(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R8
 	VMOVUPS 32(R8)(DI*1), Y0
 	VXORPS  Y1, Y1, Y1
@@ -3920,9 +4668,9 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ         8(R8), R9
 	VBROADCASTSS (R9), Y2
 	MOVQ         (R8), R9
@@ -3931,14 +4679,14 @@ tap12:
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
-	JNE          tap12
+	JNE          tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	VMASKMOVPS Y1, Y0, (DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip12:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -3949,7 +4697,7 @@ skip10:
 	RET
 
 // func windowBlend2AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowBlend2AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -3997,6 +4745,30 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -4014,18 +4786,18 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   WindowArgs_Src+0(AX), R8
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Y2
 	MOVQ         (R9), R10
@@ -4034,9 +4806,9 @@ tap9:
 	VFMADD231PS  (R10)(CX*1), Y2, Y1
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -4044,13 +4816,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VXORPS  Y1, Y1, Y1
@@ -4059,9 +4831,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Y3
 	MOVQ         (R9), R10
@@ -4072,16 +4844,16 @@ tap12:
 	VFMADD231PS  Y4, Y3, Y2
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap12
+	JNE          tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	VMASKMOVPS Y2, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -4092,7 +4864,7 @@ skip10:
 	RET
 
 // func windowBlend3AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowBlend3AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4136,6 +4908,29 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -4152,9 +4947,9 @@ fits3:
 	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4162,9 +4957,9 @@ span6:
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Y3
 	MOVQ         (R9), R10
@@ -4174,9 +4969,9 @@ tap9:
 	VFMADD231PS  (R10)(CX*2), Y3, Y2
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -4186,13 +4981,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VXORPS  Y1, Y1, Y1
@@ -4202,9 +4997,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Y4
 	MOVQ         (R9), R10
@@ -4217,9 +5012,9 @@ tap12:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap12
+	JNE          tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
@@ -4228,7 +5023,7 @@ skip11:
 	VMASKMOVPS Y3, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -4239,7 +5034,7 @@ skip10:
 	RET
 
 // func windowBlend4AVX2(args *byte)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·windowBlend4AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4287,6 +5082,32 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	VMOVUPS Y1, 32(R9)(R8*1)
@@ -4306,9 +5127,9 @@ fits3:
 	LEAQ 64(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4317,9 +5138,9 @@ span6:
 	MOVQ   SI, R10
 	ADDQ   R8, R9
 	CMPQ   R10, DI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R10), R11
 	VBROADCASTSS (R11), Y4
 	MOVQ         (R10), R11
@@ -4330,9 +5151,9 @@ tap9:
 	VFMADD231PS  (R11)(DX*1), Y4, Y3
 	ADDQ         $+16, R10
 	CMPQ         R10, DI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -4344,13 +5165,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+32, R8
 
-fits7:
+fits9:
 	LEAQ    32(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R10
 	VMOVUPS 32(R10)(R9*1), Y0
 	VXORPS  Y1, Y1, Y1
@@ -4361,9 +5182,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ         8(R10), R11
 	VBROADCASTSS (R11), Y5
 	MOVQ         (R10), R11
@@ -4378,9 +5199,9 @@ tap12:
 	VFMADD231PS  Y6, Y5, Y4
 	ADDQ         $+16, R10
 	CMPQ         R10, DI
-	JNE          tap12
+	JNE          tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R9
 	VMASKMOVPS Y1, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
@@ -4391,7 +5212,7 @@ skip11:
 	VMASKMOVPS Y4, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip12:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -4402,7 +5223,7 @@ skip10:
 	RET
 
 // func windowSum1AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowSum1AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4444,12 +5265,31 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	VMOVUPS      Y1, 32(DI)(SI*1)
 	VMOVUPS      Y2, 64(DI)(SI*1)
@@ -4461,40 +5301,40 @@ fits3:
 	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Y1
 	VADDPS  Y1, Y0, Y0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip10:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
 	VMULPS       Y1, Y0, Y0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 	ADDQ         $+32, SI
 
-fits7:
+fits9:
 	LEAQ    32(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R8
 	VMOVUPS 32(R8)(DI*1), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
@@ -4502,25 +5342,25 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R8), R9
 	ADDQ       DI, R9
 	VMASKMOVPS (R9), Y0, Y2
 	VADDPS     Y2, Y1, Y1
 	ADDQ       $+16, R8
 	CMPQ       R8, BX
-	JNE        tap12
+	JNE        tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip13:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y2
 	VMULPS       Y2, Y1, Y1
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMASKMOVPS   Y1, Y0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip12:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -4537,7 +5377,7 @@ DATA splat00000000<>+24(SB)/8, $0x0000000000000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $32
 
 // func windowSum2AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowSum2AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4591,26 +5431,49 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
 	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
 	VMOVUPS      Y2, 64(R8)(DI*1)
 	VMOVUPS      Y3, 96(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y4, Y1
-	VMULPS       Y0, Y5, Y2
-	VMULPS       Y0, Y6, Y3
-	VMULPS       Y0, Y7, Y0
-	VMOVUPS      Y1, (R8)(DI*1)
-	VMOVUPS      Y2, 32(R8)(DI*1)
-	VMOVUPS      Y3, 64(R8)(DI*1)
-	VMOVUPS      Y0, 96(R8)(DI*1)
+	VMOVUPS      Y4, (R8)(DI*1)
+	VMOVUPS      Y5, 32(R8)(DI*1)
+	VMOVUPS      Y6, 64(R8)(DI*1)
+	VMOVUPS      Y7, 96(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+128, DI
 
@@ -4618,18 +5481,18 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y2
@@ -4638,27 +5501,26 @@ tap9:
 	VADDPS  Y2, Y1, Y1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y2
 	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)(DI*1)
+	VMOVUPS      Y1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
@@ -4667,9 +5529,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y3
@@ -4678,20 +5540,19 @@ tap12:
 	VADDPS     Y3, Y2, Y2
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip13:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y3
 	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
+	VMASKMOVPS   Y2, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -4702,7 +5563,7 @@ skip10:
 	RET
 
 // func windowSum3AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowSum3AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4750,24 +5611,45 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y0
-	VMOVUPS      Y1, (R8)(DI*1)
-	VMOVUPS      Y0, 32(R8)(DI*1)
+	VMOVUPS      Y2, (R8)(DI*1)
+	VMOVUPS      Y3, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y4, Y1
-	VMULPS       Y0, Y5, Y0
-	VMOVUPS      Y1, (R8)(DI*1)
-	VMOVUPS      Y0, 32(R8)(DI*1)
+	VMOVUPS      Y4, (R8)(DI*1)
+	VMOVUPS      Y5, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+64, DI
 
@@ -4775,9 +5657,9 @@ fits3:
 	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
 	VMOVUPS splat00000000<>+0(SB), Y2
@@ -4785,9 +5667,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y3
@@ -4798,31 +5680,29 @@ tap9:
 	VADDPS  Y3, Y2, Y2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y3
 	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R8)(DI*1)
+	VMOVUPS      Y1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R8)(DI*1)
+	VMOVUPS      Y2, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
@@ -4832,9 +5712,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y4
@@ -4845,24 +5725,22 @@ tap12:
 	VADDPS     Y4, Y3, Y3
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip13:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y4
 	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
+	VMASKMOVPS   Y2, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R8)(DI*1)
+	VMASKMOVPS   Y3, Y0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -4873,7 +5751,7 @@ skip10:
 	RET
 
 // func windowSum4AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowSum4AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -4927,30 +5805,53 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Y0, (R9)(R8*1)
 	VMOVUPS      Y1, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y0
-	VMOVUPS      Y1, (R9)(R8*1)
-	VMOVUPS      Y0, 32(R9)(R8*1)
+	VMOVUPS      Y2, (R9)(R8*1)
+	VMOVUPS      Y3, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y4, Y1
-	VMULPS       Y0, Y5, Y0
-	VMOVUPS      Y1, (R9)(R8*1)
-	VMOVUPS      Y0, 32(R9)(R8*1)
+	VMOVUPS      Y4, (R9)(R8*1)
+	VMOVUPS      Y5, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y6, Y1
-	VMULPS       Y0, Y7, Y0
-	VMOVUPS      Y1, (R9)(R8*1)
-	VMOVUPS      Y0, 32(R9)(R8*1)
+	VMOVUPS      Y6, (R9)(R8*1)
+	VMOVUPS      Y7, 32(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+64, R8
 
@@ -4958,9 +5859,9 @@ fits3:
 	LEAQ 64(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
 	VMOVUPS splat00000000<>+0(SB), Y2
@@ -4969,9 +5870,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Y4
@@ -4984,35 +5885,32 @@ tap9:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip10:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y4
 	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)(R8*1)
+	VMOVUPS      Y1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R9)(R8*1)
+	VMOVUPS      Y2, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y0
-	VMULPS       Y0, Y3, Y0
-	VMOVUPS      Y0, (R9)(R8*1)
+	VMOVUPS      Y3, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+32, R8
 
-fits7:
+fits9:
 	LEAQ    32(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R10
 	VMOVUPS 32(R10)(R9*1), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
@@ -5023,9 +5921,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R10), R11
 	ADDQ       R9, R11
 	VMASKMOVPS (R11), Y0, Y5
@@ -5038,28 +5936,25 @@ tap12:
 	VADDPS     Y5, Y4, Y4
 	ADDQ       $+16, R10
 	CMPQ       R10, DI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip13:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Y5
 	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMASKMOVPS   Y1, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*1)
+	VMASKMOVPS   Y2, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*1)
+	VMASKMOVPS   Y3, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y1
-	VMULPS       Y1, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R8*1)
+	VMASKMOVPS   Y4, Y0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip12:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -5070,7 +5965,7 @@ skip10:
 	RET
 
 // func windowMax1AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMax1AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5120,6 +6015,25 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
@@ -5132,17 +6046,17 @@ fits3:
 	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Y1
@@ -5151,21 +6065,21 @@ tap9:
 	VORPS   Y1, Y0, Y0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+32, SI
 
-fits7:
+fits9:
 	LEAQ    32(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R8
 	VMOVUPS 32(R8)(DI*1), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
@@ -5173,9 +6087,9 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R8), R9
 	ADDQ       DI, R9
 	VMASKMOVPS (R9), Y0, Y2
@@ -5184,14 +6098,14 @@ tap12:
 	VORPS      Y2, Y1, Y1
 	ADDQ       $+16, R8
 	CMPQ       R8, BX
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	VMASKMOVPS Y1, Y0, (DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip12:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -5208,7 +6122,7 @@ DATA splatff800000<>+24(SB)/8, $0xff800000ff800000
 GLOBL splatff800000<>(SB), RODATA|NOPTR, $32
 
 // func windowMax2AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMax2AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5278,6 +6192,30 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -5295,18 +6233,18 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y2
@@ -5319,9 +6257,9 @@ tap9:
 	VORPS   Y2, Y1, Y1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -5329,13 +6267,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
@@ -5344,9 +6282,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y3
@@ -5359,16 +6297,16 @@ tap12:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	VMASKMOVPS Y2, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -5379,7 +6317,7 @@ skip10:
 	RET
 
 // func windowMax3AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMax3AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5439,6 +6377,29 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -5455,9 +6416,9 @@ fits3:
 	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
 	VMOVUPS splatff800000<>+0(SB), Y2
@@ -5465,9 +6426,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y3
@@ -5484,9 +6445,9 @@ tap9:
 	VORPS   Y3, Y2, Y2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -5496,13 +6457,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
@@ -5512,9 +6473,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y4
@@ -5531,9 +6492,9 @@ tap12:
 	VORPS      Y4, Y3, Y3
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
@@ -5542,7 +6503,7 @@ skip11:
 	VMASKMOVPS Y3, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -5553,7 +6514,7 @@ skip10:
 	RET
 
 // func windowMax4AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMax4AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5623,6 +6584,32 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	VMOVUPS Y1, 32(R9)(R8*1)
@@ -5642,9 +6629,9 @@ fits3:
 	LEAQ 64(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
 	VMOVUPS splatff800000<>+0(SB), Y2
@@ -5653,9 +6640,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Y4
@@ -5676,9 +6663,9 @@ tap9:
 	VORPS   Y4, Y3, Y3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -5690,13 +6677,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+32, R8
 
-fits7:
+fits9:
 	LEAQ    32(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R10
 	VMOVUPS 32(R10)(R9*1), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
@@ -5707,9 +6694,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R10), R11
 	ADDQ       R9, R11
 	VMASKMOVPS (R11), Y0, Y5
@@ -5730,9 +6717,9 @@ tap12:
 	VORPS      Y5, Y4, Y4
 	ADDQ       $+16, R10
 	CMPQ       R10, DI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R9
 	VMASKMOVPS Y1, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
@@ -5743,7 +6730,7 @@ skip11:
 	VMASKMOVPS Y4, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip12:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -5754,7 +6741,7 @@ skip10:
 	RET
 
 // func windowMin1AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMin1AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5804,6 +6791,25 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
@@ -5816,17 +6822,17 @@ fits3:
 	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Y1
@@ -5835,21 +6841,21 @@ tap9:
 	VORPS   Y1, Y0, Y0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+32, SI
 
-fits7:
+fits9:
 	LEAQ    32(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R8
 	VMOVUPS 32(R8)(DI*1), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
@@ -5857,9 +6863,9 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R8), R9
 	ADDQ       DI, R9
 	VMASKMOVPS (R9), Y0, Y2
@@ -5868,14 +6874,14 @@ tap12:
 	VORPS      Y2, Y1, Y1
 	ADDQ       $+16, R8
 	CMPQ       R8, BX
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	VMASKMOVPS Y1, Y0, (DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip12:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -5892,7 +6898,7 @@ DATA splat7f800000<>+24(SB)/8, $0x7f8000007f800000
 GLOBL splat7f800000<>(SB), RODATA|NOPTR, $32
 
 // func windowMin2AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMin2AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -5962,6 +6968,30 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -5979,18 +7009,18 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y2
@@ -6003,9 +7033,9 @@ tap9:
 	VORPS   Y2, Y1, Y1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -6013,13 +7043,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
@@ -6028,9 +7058,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y3
@@ -6043,16 +7073,16 @@ tap12:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	VMASKMOVPS Y2, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -6063,7 +7093,7 @@ skip10:
 	RET
 
 // func windowMin3AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMin3AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6123,6 +7153,29 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
@@ -6139,9 +7192,9 @@ fits3:
 	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
 	VMOVUPS splat7f800000<>+0(SB), Y2
@@ -6149,9 +7202,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y3
@@ -6168,9 +7221,9 @@ tap9:
 	VORPS   Y3, Y2, Y2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -6180,13 +7233,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+32, DI
 
-fits7:
+fits9:
 	LEAQ    32(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R9
 	VMOVUPS 32(R9)(R8*1), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
@@ -6196,9 +7249,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R9), R10
 	ADDQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y4
@@ -6215,9 +7268,9 @@ tap12:
 	VORPS      Y4, Y3, Y3
 	ADDQ       $+16, R9
 	CMPQ       R9, SI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	VMASKMOVPS Y1, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
@@ -6226,7 +7279,7 @@ skip11:
 	VMASKMOVPS Y3, Y0, (R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip12:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -6237,7 +7290,7 @@ skip10:
 	RET
 
 // func windowMin4AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·windowMin4AVX2(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6307,6 +7360,32 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	VMOVUPS Y1, 32(R9)(R8*1)
@@ -6326,9 +7405,9 @@ fits3:
 	LEAQ 64(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
 	VMOVUPS splat7f800000<>+0(SB), Y2
@@ -6337,9 +7416,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Y4
@@ -6360,9 +7439,9 @@ tap9:
 	VORPS   Y4, Y3, Y3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Y0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -6374,13 +7453,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+32, R8
 
-fits7:
+fits9:
 	LEAQ    32(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip12
 	LEAQ    firstLanes<>+0(SB), R10
 	VMOVUPS 32(R10)(R9*1), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
@@ -6391,9 +7470,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip13
 
-tap12:
+tap14:
 	MOVQ       (R10), R11
 	ADDQ       R9, R11
 	VMASKMOVPS (R11), Y0, Y5
@@ -6414,9 +7493,9 @@ tap12:
 	VORPS      Y5, Y4, Y4
 	ADDQ       $+16, R10
 	CMPQ       R10, DI
-	JNE        tap12
+	JNE        tap14
 
-skip11:
+skip13:
 	MOVQ       WindowArgs_Dst+0(AX), R9
 	VMASKMOVPS Y1, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
@@ -6427,7 +7506,7 @@ skip11:
 	VMASKMOVPS Y4, Y0, (R9)(R8*1)
 	ADDQ       WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip12:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -10561,31 +11640,37 @@ skip6:
 	RET
 
 // func winogradInAVX2(args *byte)
-// Requires: AVX, FMA3
-TEXT ·winogradInAVX2(SB), $1184-8
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradInAVX2(SB), $2384-8
 	MOVQ args+0(FP), AX
-	LEAQ 32(SP), CX
-	ANDQ $-32, CX
-	MOVQ WinogradArgs_Points+8(AX), DX
-	MOVQ WinogradArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	XORQ SI, SI
-	JMP  fits2
+	LEAQ 64(SP), CX
+	ANDQ $-64, CX
+	MOVQ $+0, 2368(SP)
+	MOVQ $+0, 2376(SP)
+	MOVQ WinogradArgs_Cols+0(AX), DX
+	SHLQ $0x02, DX
 
-span1:
-	MOVQ        WinogradArgs_Points+0(AX), DI
+tile1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
 	MOVQ        WinogradArgs_Pixels+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	MOVQ        WinogradArgs_Pixels+96(AX), R10
+	MOVQ        WinogradArgs_Pixels+144(AX), R11
+	MOVQ        WinogradArgs_Pixels+192(AX), R12
+	MOVQ        WinogradArgs_Pixels+240(AX), R13
 	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+96(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+144(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+192(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+240(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10600,23 +11685,17 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, (CX)
-	VMOVUPS     Y2, 192(CX)
-	VMOVUPS     Y3, 384(CX)
-	VMOVUPS     Y1, 576(CX)
-	VMOVUPS     Y6, 768(CX)
-	VMOVUPS     Y5, 960(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
-	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+104(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+152(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+200(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+248(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     Y2, 384(CX)
+	VMOVUPS     Y3, 768(CX)
+	VMOVUPS     Y1, 1152(CX)
+	VMOVUPS     Y6, 1536(CX)
+	VMOVUPS     Y5, 1920(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10631,23 +11710,23 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, 32(CX)
-	VMOVUPS     Y2, 224(CX)
-	VMOVUPS     Y3, 416(CX)
-	VMOVUPS     Y1, 608(CX)
-	VMOVUPS     Y6, 800(CX)
-	VMOVUPS     Y5, 992(CX)
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
+	VMOVUPS     Y2, 416(CX)
+	VMOVUPS     Y3, 800(CX)
+	VMOVUPS     Y1, 1184(CX)
+	VMOVUPS     Y6, 1568(CX)
+	VMOVUPS     Y5, 1952(CX)
+	MOVQ        WinogradArgs_Pixels+8(AX), R8
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	MOVQ        WinogradArgs_Pixels+104(AX), R10
+	MOVQ        WinogradArgs_Pixels+152(AX), R11
+	MOVQ        WinogradArgs_Pixels+200(AX), R12
+	MOVQ        WinogradArgs_Pixels+248(AX), R13
 	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+112(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+160(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+208(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+256(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10662,23 +11741,17 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, 64(CX)
-	VMOVUPS     Y2, 256(CX)
-	VMOVUPS     Y3, 448(CX)
-	VMOVUPS     Y1, 640(CX)
-	VMOVUPS     Y6, 832(CX)
-	VMOVUPS     Y5, 1024(CX)
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
-	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+120(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+168(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+216(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+264(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     Y2, 448(CX)
+	VMOVUPS     Y3, 832(CX)
+	VMOVUPS     Y1, 1216(CX)
+	VMOVUPS     Y6, 1600(CX)
+	VMOVUPS     Y5, 1984(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10693,23 +11766,33 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, 96(CX)
-	VMOVUPS     Y2, 288(CX)
-	VMOVUPS     Y3, 480(CX)
-	VMOVUPS     Y1, 672(CX)
-	VMOVUPS     Y6, 864(CX)
-	VMOVUPS     Y5, 1056(CX)
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
+	VMOVUPS     Y2, 480(CX)
+	VMOVUPS     Y3, 864(CX)
+	VMOVUPS     Y1, 1248(CX)
+	VMOVUPS     Y6, 1632(CX)
+	VMOVUPS     Y5, 2016(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+160(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+208(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+256(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+16(AX), R8
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	MOVQ        WinogradArgs_Pixels+112(AX), R10
+	MOVQ        WinogradArgs_Pixels+160(AX), R11
+	MOVQ        WinogradArgs_Pixels+208(AX), R12
+	MOVQ        WinogradArgs_Pixels+256(AX), R13
 	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+128(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+176(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+224(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+272(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10724,23 +11807,17 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, 128(CX)
-	VMOVUPS     Y2, 320(CX)
-	VMOVUPS     Y3, 512(CX)
-	VMOVUPS     Y1, 704(CX)
-	VMOVUPS     Y6, 896(CX)
-	VMOVUPS     Y5, 1088(CX)
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
-	VMOVUPS     (R8)(SI*1), Y0
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
-	VMOVUPS     (R8)(SI*1), Y1
-	MOVQ        WinogradArgs_Pixels+136(AX), R8
-	VMOVUPS     (R8)(SI*1), Y2
-	MOVQ        WinogradArgs_Pixels+184(AX), R8
-	VMOVUPS     (R8)(SI*1), Y3
-	MOVQ        WinogradArgs_Pixels+232(AX), R8
-	VMOVUPS     (R8)(SI*1), Y4
-	MOVQ        WinogradArgs_Pixels+280(AX), R8
-	VMOVUPS     (R8)(SI*1), Y5
+	VMOVUPS     Y2, 512(CX)
+	VMOVUPS     Y3, 896(CX)
+	VMOVUPS     Y1, 1280(CX)
+	VMOVUPS     Y6, 1664(CX)
+	VMOVUPS     Y5, 2048(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10755,17 +11832,33 @@ span1:
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
 	VMOVUPS     Y0, 160(CX)
-	VMOVUPS     Y2, 352(CX)
-	VMOVUPS     Y3, 544(CX)
-	VMOVUPS     Y1, 736(CX)
-	VMOVUPS     Y6, 928(CX)
-	VMOVUPS     Y5, 1120(CX)
-	VMOVUPS     (CX), Y0
-	VMOVUPS     32(CX), Y1
-	VMOVUPS     64(CX), Y2
-	VMOVUPS     96(CX), Y3
-	VMOVUPS     128(CX), Y4
-	VMOVUPS     160(CX), Y5
+	VMOVUPS     Y2, 544(CX)
+	VMOVUPS     Y3, 928(CX)
+	VMOVUPS     Y1, 1312(CX)
+	VMOVUPS     Y6, 1696(CX)
+	VMOVUPS     Y5, 2080(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+168(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+216(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+264(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+24(AX), R8
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	MOVQ        WinogradArgs_Pixels+120(AX), R10
+	MOVQ        WinogradArgs_Pixels+168(AX), R11
+	MOVQ        WinogradArgs_Pixels+216(AX), R12
+	MOVQ        WinogradArgs_Pixels+264(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10779,23 +11872,203 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, 192(CX)
+	VMOVUPS     Y2, 576(CX)
+	VMOVUPS     Y3, 960(CX)
+	VMOVUPS     Y1, 1344(CX)
+	VMOVUPS     Y6, 1728(CX)
+	VMOVUPS     Y5, 2112(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 224(CX)
+	VMOVUPS     Y2, 608(CX)
+	VMOVUPS     Y3, 992(CX)
+	VMOVUPS     Y1, 1376(CX)
+	VMOVUPS     Y6, 1760(CX)
+	VMOVUPS     Y5, 2144(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+128(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+176(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+224(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+272(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+32(AX), R8
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	MOVQ        WinogradArgs_Pixels+128(AX), R10
+	MOVQ        WinogradArgs_Pixels+176(AX), R11
+	MOVQ        WinogradArgs_Pixels+224(AX), R12
+	MOVQ        WinogradArgs_Pixels+272(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 256(CX)
+	VMOVUPS     Y2, 640(CX)
+	VMOVUPS     Y3, 1024(CX)
+	VMOVUPS     Y1, 1408(CX)
+	VMOVUPS     Y6, 1792(CX)
+	VMOVUPS     Y5, 2176(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 288(CX)
+	VMOVUPS     Y2, 672(CX)
+	VMOVUPS     Y3, 1056(CX)
+	VMOVUPS     Y1, 1440(CX)
+	VMOVUPS     Y6, 1824(CX)
+	VMOVUPS     Y5, 2208(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+136(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+184(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+232(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+280(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+40(AX), R8
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	MOVQ        WinogradArgs_Pixels+136(AX), R10
+	MOVQ        WinogradArgs_Pixels+184(AX), R11
+	MOVQ        WinogradArgs_Pixels+232(AX), R12
+	MOVQ        WinogradArgs_Pixels+280(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 320(CX)
+	VMOVUPS     Y2, 704(CX)
+	VMOVUPS     Y3, 1088(CX)
+	VMOVUPS     Y1, 1472(CX)
+	VMOVUPS     Y6, 1856(CX)
+	VMOVUPS     Y5, 2240(CX)
+	VMOVUPS     32(R8)(SI*1), Y0
+	VMOVUPS     32(R9)(SI*1), Y1
+	VMOVUPS     32(R10)(SI*1), Y2
+	VMOVUPS     32(R11)(SI*1), Y3
+	VMOVUPS     32(R12)(SI*1), Y4
+	VMOVUPS     32(R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 352(CX)
+	VMOVUPS     Y2, 736(CX)
+	VMOVUPS     Y3, 1120(CX)
+	VMOVUPS     Y1, 1504(CX)
+	VMOVUPS     Y6, 1888(CX)
+	VMOVUPS     Y5, 2272(CX)
+	MOVQ        WinogradArgs_Points+8(AX), SI
+	LEAQ        (SI)(SI*2), R8
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     (CX), Y0
+	VMOVUPS     64(CX), Y1
+	VMOVUPS     128(CX), Y2
+	VMOVUPS     192(CX), Y3
+	VMOVUPS     256(CX), Y4
+	VMOVUPS     320(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     192(CX), Y0
-	VMOVUPS     224(CX), Y1
-	VMOVUPS     256(CX), Y2
-	VMOVUPS     288(CX), Y3
-	VMOVUPS     320(CX), Y4
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     32(CX), Y0
+	VMOVUPS     96(CX), Y1
+	VMOVUPS     160(CX), Y2
+	VMOVUPS     224(CX), Y3
+	VMOVUPS     288(CX), Y4
 	VMOVUPS     352(CX), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
@@ -10810,24 +12083,20 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     384(CX), Y0
-	VMOVUPS     416(CX), Y1
-	VMOVUPS     448(CX), Y2
-	VMOVUPS     480(CX), Y3
-	VMOVUPS     512(CX), Y4
-	VMOVUPS     544(CX), Y5
+	VMOVUPS     448(CX), Y1
+	VMOVUPS     512(CX), Y2
+	VMOVUPS     576(CX), Y3
+	VMOVUPS     640(CX), Y4
+	VMOVUPS     704(CX), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10841,23 +12110,17 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     576(CX), Y0
-	VMOVUPS     608(CX), Y1
-	VMOVUPS     640(CX), Y2
-	VMOVUPS     672(CX), Y3
-	VMOVUPS     704(CX), Y4
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     416(CX), Y0
+	VMOVUPS     480(CX), Y1
+	VMOVUPS     544(CX), Y2
+	VMOVUPS     608(CX), Y3
+	VMOVUPS     672(CX), Y4
 	VMOVUPS     736(CX), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
@@ -10872,24 +12135,20 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     768(CX), Y0
-	VMOVUPS     800(CX), Y1
-	VMOVUPS     832(CX), Y2
-	VMOVUPS     864(CX), Y3
-	VMOVUPS     896(CX), Y4
-	VMOVUPS     928(CX), Y5
+	VMOVUPS     832(CX), Y1
+	VMOVUPS     896(CX), Y2
+	VMOVUPS     960(CX), Y3
+	VMOVUPS     1024(CX), Y4
+	VMOVUPS     1088(CX), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
 	VSUBPS      Y2, Y0, Y0
@@ -10903,23 +12162,17 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     960(CX), Y0
-	VMOVUPS     992(CX), Y1
-	VMOVUPS     1024(CX), Y2
-	VMOVUPS     1056(CX), Y3
-	VMOVUPS     1088(CX), Y4
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     800(CX), Y0
+	VMOVUPS     864(CX), Y1
+	VMOVUPS     928(CX), Y2
+	VMOVUPS     992(CX), Y3
+	VMOVUPS     1056(CX), Y4
 	VMOVUPS     1120(CX), Y5
 	VSUBPS      Y2, Y4, Y6
 	VSUBPS      Y1, Y3, Y7
@@ -10934,42 +12187,558 @@ span1:
 	VADDPS      Y3, Y4, Y2
 	VSUBPS      Y3, Y4, Y3
 	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1152(CX), Y0
+	VMOVUPS     1216(CX), Y1
+	VMOVUPS     1280(CX), Y2
+	VMOVUPS     1344(CX), Y3
+	VMOVUPS     1408(CX), Y4
+	VMOVUPS     1472(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        DX, DI
-	ADDQ        $+32, SI
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     1184(CX), Y0
+	VMOVUPS     1248(CX), Y1
+	VMOVUPS     1312(CX), Y2
+	VMOVUPS     1376(CX), Y3
+	VMOVUPS     1440(CX), Y4
+	VMOVUPS     1504(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1536(CX), Y0
+	VMOVUPS     1600(CX), Y1
+	VMOVUPS     1664(CX), Y2
+	VMOVUPS     1728(CX), Y3
+	VMOVUPS     1792(CX), Y4
+	VMOVUPS     1856(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     1568(CX), Y0
+	VMOVUPS     1632(CX), Y1
+	VMOVUPS     1696(CX), Y2
+	VMOVUPS     1760(CX), Y3
+	VMOVUPS     1824(CX), Y4
+	VMOVUPS     1888(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1920(CX), Y0
+	VMOVUPS     1984(CX), Y1
+	VMOVUPS     2048(CX), Y2
+	VMOVUPS     2112(CX), Y3
+	VMOVUPS     2176(CX), Y4
+	VMOVUPS     2240(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	VMOVUPS     1952(CX), Y0
+	VMOVUPS     2016(CX), Y1
+	VMOVUPS     2080(CX), Y2
+	VMOVUPS     2144(CX), Y3
+	VMOVUPS     2208(CX), Y4
+	VMOVUPS     2272(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 32(DI)
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMOVUPS     Y3, 32(DI)(SI*2)
+	VMOVUPS     Y1, 32(DI)(R8*1)
+	VMOVUPS     Y6, 32(R9)
+	VMOVUPS     Y5, 32(R9)(SI*1)
+	ADDQ        $+64, BX
 
-fits2:
-	LEAQ        32(SI), DI
-	CMPQ        DI, BX
-	JLE         span1
-	MOVQ        SI, DI
-	SUBQ        BX, DI
-	JZ          skip3
-	LEAQ        firstLanes<>+0(SB), BX
-	VMOVUPS     32(BX)(DI*1), Y0
-	MOVQ        WinogradArgs_Points+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+144(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+192(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+240(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y6
+fits3:
+	LEAQ 64(BX), SI
+	CMPQ SI, DX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        WinogradArgs_Pixels+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	MOVQ        WinogradArgs_Pixels+96(AX), R10
+	MOVQ        WinogradArgs_Pixels+144(AX), R11
+	MOVQ        WinogradArgs_Pixels+192(AX), R12
+	MOVQ        WinogradArgs_Pixels+240(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y2, 384(CX)
+	VMOVUPS     Y3, 768(CX)
+	VMOVUPS     Y1, 1152(CX)
+	VMOVUPS     Y6, 1536(CX)
+	VMOVUPS     Y5, 1920(CX)
+	MOVQ        WinogradArgs_Pixels+8(AX), R8
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	MOVQ        WinogradArgs_Pixels+104(AX), R10
+	MOVQ        WinogradArgs_Pixels+152(AX), R11
+	MOVQ        WinogradArgs_Pixels+200(AX), R12
+	MOVQ        WinogradArgs_Pixels+248(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 64(CX)
+	VMOVUPS     Y2, 448(CX)
+	VMOVUPS     Y3, 832(CX)
+	VMOVUPS     Y1, 1216(CX)
+	VMOVUPS     Y6, 1600(CX)
+	VMOVUPS     Y5, 1984(CX)
+	MOVQ        WinogradArgs_Pixels+16(AX), R8
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	MOVQ        WinogradArgs_Pixels+112(AX), R10
+	MOVQ        WinogradArgs_Pixels+160(AX), R11
+	MOVQ        WinogradArgs_Pixels+208(AX), R12
+	MOVQ        WinogradArgs_Pixels+256(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 128(CX)
+	VMOVUPS     Y2, 512(CX)
+	VMOVUPS     Y3, 896(CX)
+	VMOVUPS     Y1, 1280(CX)
+	VMOVUPS     Y6, 1664(CX)
+	VMOVUPS     Y5, 2048(CX)
+	MOVQ        WinogradArgs_Pixels+24(AX), R8
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	MOVQ        WinogradArgs_Pixels+120(AX), R10
+	MOVQ        WinogradArgs_Pixels+168(AX), R11
+	MOVQ        WinogradArgs_Pixels+216(AX), R12
+	MOVQ        WinogradArgs_Pixels+264(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 192(CX)
+	VMOVUPS     Y2, 576(CX)
+	VMOVUPS     Y3, 960(CX)
+	VMOVUPS     Y1, 1344(CX)
+	VMOVUPS     Y6, 1728(CX)
+	VMOVUPS     Y5, 2112(CX)
+	MOVQ        WinogradArgs_Pixels+32(AX), R8
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	MOVQ        WinogradArgs_Pixels+128(AX), R10
+	MOVQ        WinogradArgs_Pixels+176(AX), R11
+	MOVQ        WinogradArgs_Pixels+224(AX), R12
+	MOVQ        WinogradArgs_Pixels+272(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 256(CX)
+	VMOVUPS     Y2, 640(CX)
+	VMOVUPS     Y3, 1024(CX)
+	VMOVUPS     Y1, 1408(CX)
+	VMOVUPS     Y6, 1792(CX)
+	VMOVUPS     Y5, 2176(CX)
+	MOVQ        WinogradArgs_Pixels+40(AX), R8
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	MOVQ        WinogradArgs_Pixels+136(AX), R10
+	MOVQ        WinogradArgs_Pixels+184(AX), R11
+	MOVQ        WinogradArgs_Pixels+232(AX), R12
+	MOVQ        WinogradArgs_Pixels+280(AX), R13
+	VMOVUPS     (R8)(SI*1), Y0
+	VMOVUPS     (R9)(SI*1), Y1
+	VMOVUPS     (R10)(SI*1), Y2
+	VMOVUPS     (R11)(SI*1), Y3
+	VMOVUPS     (R12)(SI*1), Y4
+	VMOVUPS     (R13)(SI*1), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, 320(CX)
+	VMOVUPS     Y2, 704(CX)
+	VMOVUPS     Y3, 1088(CX)
+	VMOVUPS     Y1, 1472(CX)
+	VMOVUPS     Y6, 1856(CX)
+	VMOVUPS     Y5, 2240(CX)
+	MOVQ        WinogradArgs_Points+8(AX), SI
+	LEAQ        (SI)(SI*2), R8
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     (CX), Y0
+	VMOVUPS     64(CX), Y1
+	VMOVUPS     128(CX), Y2
+	VMOVUPS     192(CX), Y3
+	VMOVUPS     256(CX), Y4
+	VMOVUPS     320(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     384(CX), Y0
+	VMOVUPS     448(CX), Y1
+	VMOVUPS     512(CX), Y2
+	VMOVUPS     576(CX), Y3
+	VMOVUPS     640(CX), Y4
+	VMOVUPS     704(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     768(CX), Y0
+	VMOVUPS     832(CX), Y1
+	VMOVUPS     896(CX), Y2
+	VMOVUPS     960(CX), Y3
+	VMOVUPS     1024(CX), Y4
+	VMOVUPS     1088(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1152(CX), Y0
+	VMOVUPS     1216(CX), Y1
+	VMOVUPS     1280(CX), Y2
+	VMOVUPS     1344(CX), Y3
+	VMOVUPS     1408(CX), Y4
+	VMOVUPS     1472(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1536(CX), Y0
+	VMOVUPS     1600(CX), Y1
+	VMOVUPS     1664(CX), Y2
+	VMOVUPS     1728(CX), Y3
+	VMOVUPS     1792(CX), Y4
+	VMOVUPS     1856(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
+	VMOVUPS     1920(CX), Y0
+	VMOVUPS     1984(CX), Y1
+	VMOVUPS     2048(CX), Y2
+	VMOVUPS     2112(CX), Y3
+	VMOVUPS     2176(CX), Y4
+	VMOVUPS     2240(CX), Y5
+	VSUBPS      Y2, Y4, Y6
+	VSUBPS      Y1, Y3, Y7
+	VSUBPS      Y2, Y0, Y0
+	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
+	VSUBPS      Y3, Y5, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
+	VMOVUPS     Y6, Y1
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
+	VADDPS      Y3, Y4, Y2
+	VSUBPS      Y3, Y4, Y3
+	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
+	VMOVUPS     Y0, (DI)
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     Y3, (DI)(SI*2)
+	VMOVUPS     Y1, (DI)(R8*1)
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, (R9)(SI*1)
+	ADDQ        $+32, BX
+
+fits5:
+	LEAQ        32(BX), SI
+	CMPQ        SI, DX
+	JLE         span4
+	MOVQ        BX, SI
+	SUBQ        DX, SI
+	JZ          skip6
+	LEAQ        firstLanes<>+0(SB), DI
+	VMOVUPS     32(DI)(SI*1), Y0
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        WinogradArgs_Pixels+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+48(AX), R8
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
+	MOVQ        WinogradArgs_Pixels+144(AX), R10
+	MOVQ        WinogradArgs_Pixels+192(AX), R11
+	MOVQ        WinogradArgs_Pixels+240(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -10984,54 +12753,23 @@ fits2:
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
 	VMOVUPS     Y1, (CX)
-	VMOVUPS     Y3, 192(CX)
-	VMOVUPS     Y4, 384(CX)
-	VMOVUPS     Y2, 576(CX)
-	VMOVUPS     Y7, 768(CX)
-	VMOVUPS     Y6, 960(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+152(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+200(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+248(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 32(CX)
-	VMOVUPS     Y3, 224(CX)
-	VMOVUPS     Y4, 416(CX)
-	VMOVUPS     Y2, 608(CX)
-	VMOVUPS     Y7, 800(CX)
-	VMOVUPS     Y6, 992(CX)
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+160(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+208(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+256(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y6
+	VMOVUPS     Y3, 384(CX)
+	VMOVUPS     Y4, 768(CX)
+	VMOVUPS     Y2, 1152(CX)
+	VMOVUPS     Y7, 1536(CX)
+	VMOVUPS     Y6, 1920(CX)
+	MOVQ        WinogradArgs_Pixels+8(AX), BX
+	MOVQ        WinogradArgs_Pixels+56(AX), R8
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
+	MOVQ        WinogradArgs_Pixels+152(AX), R10
+	MOVQ        WinogradArgs_Pixels+200(AX), R11
+	MOVQ        WinogradArgs_Pixels+248(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11046,54 +12784,23 @@ fits2:
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
 	VMOVUPS     Y1, 64(CX)
-	VMOVUPS     Y3, 256(CX)
-	VMOVUPS     Y4, 448(CX)
-	VMOVUPS     Y2, 640(CX)
-	VMOVUPS     Y7, 832(CX)
-	VMOVUPS     Y6, 1024(CX)
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+168(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+216(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+264(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 96(CX)
-	VMOVUPS     Y3, 288(CX)
-	VMOVUPS     Y4, 480(CX)
-	VMOVUPS     Y2, 672(CX)
-	VMOVUPS     Y7, 864(CX)
-	VMOVUPS     Y6, 1056(CX)
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+128(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+176(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+224(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+272(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y6
+	VMOVUPS     Y3, 448(CX)
+	VMOVUPS     Y4, 832(CX)
+	VMOVUPS     Y2, 1216(CX)
+	VMOVUPS     Y7, 1600(CX)
+	VMOVUPS     Y6, 1984(CX)
+	MOVQ        WinogradArgs_Pixels+16(AX), BX
+	MOVQ        WinogradArgs_Pixels+64(AX), R8
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	MOVQ        WinogradArgs_Pixels+160(AX), R10
+	MOVQ        WinogradArgs_Pixels+208(AX), R11
+	MOVQ        WinogradArgs_Pixels+256(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11108,23 +12815,23 @@ fits2:
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
 	VMOVUPS     Y1, 128(CX)
-	VMOVUPS     Y3, 320(CX)
-	VMOVUPS     Y4, 512(CX)
-	VMOVUPS     Y2, 704(CX)
-	VMOVUPS     Y7, 896(CX)
-	VMOVUPS     Y6, 1088(CX)
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y1
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y2
-	MOVQ        WinogradArgs_Pixels+136(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y3
-	MOVQ        WinogradArgs_Pixels+184(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y4
-	MOVQ        WinogradArgs_Pixels+232(AX), DI
-	VMASKMOVPS  (DI)(SI*1), Y0, Y5
-	MOVQ        WinogradArgs_Pixels+280(AX), AX
-	VMASKMOVPS  (AX)(SI*1), Y0, Y6
+	VMOVUPS     Y3, 512(CX)
+	VMOVUPS     Y4, 896(CX)
+	VMOVUPS     Y2, 1280(CX)
+	VMOVUPS     Y7, 1664(CX)
+	VMOVUPS     Y6, 2048(CX)
+	MOVQ        WinogradArgs_Pixels+24(AX), BX
+	MOVQ        WinogradArgs_Pixels+72(AX), R8
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	MOVQ        WinogradArgs_Pixels+168(AX), R10
+	MOVQ        WinogradArgs_Pixels+216(AX), R11
+	MOVQ        WinogradArgs_Pixels+264(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11138,18 +12845,84 @@ fits2:
 	VADDPS      Y4, Y5, Y3
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 160(CX)
-	VMOVUPS     Y3, 352(CX)
-	VMOVUPS     Y4, 544(CX)
-	VMOVUPS     Y2, 736(CX)
-	VMOVUPS     Y7, 928(CX)
-	VMOVUPS     Y6, 1120(CX)
+	VMOVUPS     Y1, 192(CX)
+	VMOVUPS     Y3, 576(CX)
+	VMOVUPS     Y4, 960(CX)
+	VMOVUPS     Y2, 1344(CX)
+	VMOVUPS     Y7, 1728(CX)
+	VMOVUPS     Y6, 2112(CX)
+	MOVQ        WinogradArgs_Pixels+32(AX), BX
+	MOVQ        WinogradArgs_Pixels+80(AX), R8
+	MOVQ        WinogradArgs_Pixels+128(AX), R9
+	MOVQ        WinogradArgs_Pixels+176(AX), R10
+	MOVQ        WinogradArgs_Pixels+224(AX), R11
+	MOVQ        WinogradArgs_Pixels+272(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
+	VSUBPS      Y3, Y5, Y7
+	VSUBPS      Y2, Y4, Y8
+	VSUBPS      Y3, Y1, Y1
+	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
+	VSUBPS      Y4, Y6, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VMOVUPS     Y7, Y2
+	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
+	VADDPS      Y4, Y5, Y3
+	VSUBPS      Y4, Y5, Y4
+	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
+	VMOVUPS     Y1, 256(CX)
+	VMOVUPS     Y3, 640(CX)
+	VMOVUPS     Y4, 1024(CX)
+	VMOVUPS     Y2, 1408(CX)
+	VMOVUPS     Y7, 1792(CX)
+	VMOVUPS     Y6, 2176(CX)
+	MOVQ        WinogradArgs_Pixels+40(AX), BX
+	MOVQ        WinogradArgs_Pixels+88(AX), R8
+	MOVQ        WinogradArgs_Pixels+136(AX), R9
+	MOVQ        WinogradArgs_Pixels+184(AX), R10
+	MOVQ        WinogradArgs_Pixels+232(AX), R11
+	MOVQ        WinogradArgs_Pixels+280(AX), R12
+	VMASKMOVPS  (BX)(SI*1), Y0, Y1
+	VMASKMOVPS  (R8)(SI*1), Y0, Y2
+	VMASKMOVPS  (R9)(SI*1), Y0, Y3
+	VMASKMOVPS  (R10)(SI*1), Y0, Y4
+	VMASKMOVPS  (R11)(SI*1), Y0, Y5
+	VMASKMOVPS  (R12)(SI*1), Y0, Y6
+	VSUBPS      Y3, Y5, Y7
+	VSUBPS      Y2, Y4, Y8
+	VSUBPS      Y3, Y1, Y1
+	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
+	VSUBPS      Y4, Y6, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VMOVUPS     Y7, Y2
+	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
+	VADDPS      Y4, Y5, Y3
+	VSUBPS      Y4, Y5, Y4
+	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
+	VMOVUPS     Y1, 320(CX)
+	VMOVUPS     Y3, 704(CX)
+	VMOVUPS     Y4, 1088(CX)
+	VMOVUPS     Y2, 1472(CX)
+	VMOVUPS     Y7, 1856(CX)
+	VMOVUPS     Y6, 2240(CX)
+	MOVQ        WinogradArgs_Points+8(AX), BX
+	LEAQ        (BX)(BX*2), SI
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     (CX), Y1
-	VMOVUPS     32(CX), Y2
-	VMOVUPS     64(CX), Y3
-	VMOVUPS     96(CX), Y4
-	VMOVUPS     128(CX), Y5
-	VMOVUPS     160(CX), Y6
+	VMOVUPS     64(CX), Y2
+	VMOVUPS     128(CX), Y3
+	VMOVUPS     192(CX), Y4
+	VMOVUPS     256(CX), Y5
+	VMOVUPS     320(CX), Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11163,55 +12936,20 @@ fits2:
 	VADDPS      Y4, Y5, Y3
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     192(CX), Y1
-	VMOVUPS     224(CX), Y2
-	VMOVUPS     256(CX), Y3
-	VMOVUPS     288(CX), Y4
-	VMOVUPS     320(CX), Y5
-	VMOVUPS     352(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     384(CX), Y1
-	VMOVUPS     416(CX), Y2
-	VMOVUPS     448(CX), Y3
-	VMOVUPS     480(CX), Y4
-	VMOVUPS     512(CX), Y5
-	VMOVUPS     544(CX), Y6
+	VMOVUPS     448(CX), Y2
+	VMOVUPS     512(CX), Y3
+	VMOVUPS     576(CX), Y4
+	VMOVUPS     640(CX), Y5
+	VMOVUPS     704(CX), Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11225,55 +12963,20 @@ fits2:
 	VADDPS      Y4, Y5, Y3
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     576(CX), Y1
-	VMOVUPS     608(CX), Y2
-	VMOVUPS     640(CX), Y3
-	VMOVUPS     672(CX), Y4
-	VMOVUPS     704(CX), Y5
-	VMOVUPS     736(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     768(CX), Y1
-	VMOVUPS     800(CX), Y2
-	VMOVUPS     832(CX), Y3
-	VMOVUPS     864(CX), Y4
-	VMOVUPS     896(CX), Y5
-	VMOVUPS     928(CX), Y6
+	VMOVUPS     832(CX), Y2
+	VMOVUPS     896(CX), Y3
+	VMOVUPS     960(CX), Y4
+	VMOVUPS     1024(CX), Y5
+	VMOVUPS     1088(CX), Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11287,24 +12990,20 @@ fits2:
 	VADDPS      Y4, Y5, Y3
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     960(CX), Y1
-	VMOVUPS     992(CX), Y2
-	VMOVUPS     1024(CX), Y3
-	VMOVUPS     1056(CX), Y4
-	VMOVUPS     1088(CX), Y5
-	VMOVUPS     1120(CX), Y6
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
+	VMOVUPS     1152(CX), Y1
+	VMOVUPS     1216(CX), Y2
+	VMOVUPS     1280(CX), Y3
+	VMOVUPS     1344(CX), Y4
+	VMOVUPS     1408(CX), Y5
+	VMOVUPS     1472(CX), Y6
 	VSUBPS      Y3, Y5, Y7
 	VSUBPS      Y2, Y4, Y8
 	VSUBPS      Y3, Y1, Y1
@@ -11318,20 +13017,74 @@ fits2:
 	VADDPS      Y4, Y5, Y3
 	VSUBPS      Y4, Y5, Y4
 	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y3, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y4, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y2, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y7, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMASKMOVPS  Y6, Y0, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
+	VMOVUPS     1536(CX), Y1
+	VMOVUPS     1600(CX), Y2
+	VMOVUPS     1664(CX), Y3
+	VMOVUPS     1728(CX), Y4
+	VMOVUPS     1792(CX), Y5
+	VMOVUPS     1856(CX), Y6
+	VSUBPS      Y3, Y5, Y7
+	VSUBPS      Y2, Y4, Y8
+	VSUBPS      Y3, Y1, Y1
+	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
+	VSUBPS      Y4, Y6, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VMOVUPS     Y7, Y2
+	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
+	VADDPS      Y4, Y5, Y3
+	VSUBPS      Y4, Y5, Y4
+	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
+	VMOVUPS     1920(CX), Y1
+	VMOVUPS     1984(CX), Y2
+	VMOVUPS     2048(CX), Y3
+	VMOVUPS     2112(CX), Y4
+	VMOVUPS     2176(CX), Y5
+	VMOVUPS     2240(CX), Y6
+	VSUBPS      Y3, Y5, Y7
+	VSUBPS      Y2, Y4, Y8
+	VSUBPS      Y3, Y1, Y1
+	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
+	VSUBPS      Y4, Y6, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
+	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
+	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
+	VMOVUPS     Y7, Y2
+	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
+	VADDPS      Y4, Y5, Y3
+	VSUBPS      Y4, Y5, Y4
+	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
+	VMASKMOVPS  Y1, Y0, (DI)
+	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
+	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
+	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
+	VMASKMOVPS  Y7, Y0, (R8)
+	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
 
-skip3:
+skip6:
+	MOVQ WinogradArgs_PixelStep+0(AX), BX
+	ADDQ BX, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), BX
+	ADDQ BX, 2376(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
 	VZEROUPPER
 	RET
 
@@ -11360,389 +13113,43 @@ DATA splatc0000000<>+24(SB)/8, $0xc0000000c0000000
 GLOBL splatc0000000<>(SB), RODATA|NOPTR, $32
 
 // func winogradOutAVX2(args *byte)
-// Requires: AVX, FMA3
-TEXT ·winogradOutAVX2(SB), $1184-8
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOutAVX2(SB), $2392-8
 	MOVQ         args+0(FP), AX
-	LEAQ         32(SP), CX
-	ANDQ         $-32, CX
-	MOVQ         WinogradArgs_Points+8(AX), DX
-	IMUL3Q       $0x00000006, DX, BX
 	VBROADCASTSS WinogradArgs_Bounds+0(AX), Y0
 	VBROADCASTSS WinogradArgs_Bounds+4(AX), Y1
-	MOVQ         WinogradArgs_Cols+0(AX), SI
-	SHLQ         $0x02, SI
-	XORQ         DI, DI
-	JMP          fits2
+	LEAQ         64(SP), CX
+	ANDQ         $-64, CX
+	MOVQ         $+0, 2368(SP)
+	MOVQ         $+0, 2376(SP)
+	MOVQ         $+0, 2384(SP)
+	MOVQ         WinogradArgs_Cols+0(AX), DX
+	SHLQ         $0x02, DX
 
-span1:
-	MOVQ        WinogradArgs_Points+0(AX), R8
+tile1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        2384(SP), R8
+	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(DI*1), Y2
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, (CX)
-	VMOVUPS     Y4, 192(CX)
-	VMOVUPS     Y9, 384(CX)
-	VMOVUPS     Y7, 576(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 32(CX)
-	VMOVUPS     Y4, 224(CX)
-	VMOVUPS     Y9, 416(CX)
-	VMOVUPS     Y7, 608(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 64(CX)
-	VMOVUPS     Y4, 256(CX)
-	VMOVUPS     Y9, 448(CX)
-	VMOVUPS     Y7, 640(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 96(CX)
-	VMOVUPS     Y4, 288(CX)
-	VMOVUPS     Y9, 480(CX)
-	VMOVUPS     Y7, 672(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 128(CX)
-	VMOVUPS     Y4, 320(CX)
-	VMOVUPS     Y9, 512(CX)
-	VMOVUPS     Y7, 704(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Y3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 160(CX)
-	VMOVUPS     Y4, 352(CX)
-	VMOVUPS     Y9, 544(CX)
-	VMOVUPS     Y7, 736(CX)
-	VMOVUPS     (CX), Y3
-	VMOVUPS     32(CX), Y4
-	VMOVUPS     64(CX), Y5
-	VMOVUPS     96(CX), Y6
-	VMOVUPS     128(CX), Y7
-	VMOVUPS     160(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VADDPS      Y2, Y3, Y3
-	MOVQ        WinogradArgs_Addends+0(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+0(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y4, Y3
-	MOVQ        WinogradArgs_Addends+8(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y9, Y3
-	MOVQ        WinogradArgs_Addends+16(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y7, Y3
-	MOVQ        WinogradArgs_Addends+24(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VMOVUPS     192(CX), Y3
-	VMOVUPS     224(CX), Y4
-	VMOVUPS     256(CX), Y5
-	VMOVUPS     288(CX), Y6
-	VMOVUPS     320(CX), Y7
-	VMOVUPS     352(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VADDPS      Y2, Y3, Y3
-	MOVQ        WinogradArgs_Addends+32(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y4, Y3
-	MOVQ        WinogradArgs_Addends+40(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y9, Y3
-	MOVQ        WinogradArgs_Addends+48(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y7, Y3
-	MOVQ        WinogradArgs_Addends+56(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VMOVUPS     384(CX), Y3
-	VMOVUPS     416(CX), Y4
-	VMOVUPS     448(CX), Y5
-	VMOVUPS     480(CX), Y6
-	VMOVUPS     512(CX), Y7
-	VMOVUPS     544(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VADDPS      Y2, Y3, Y3
-	MOVQ        WinogradArgs_Addends+64(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y4, Y3
-	MOVQ        WinogradArgs_Addends+72(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y9, Y3
-	MOVQ        WinogradArgs_Addends+80(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y7, Y3
-	MOVQ        WinogradArgs_Addends+88(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VMOVUPS     576(CX), Y3
-	VMOVUPS     608(CX), Y4
-	VMOVUPS     640(CX), Y5
-	VMOVUPS     672(CX), Y6
-	VMOVUPS     704(CX), Y7
-	VMOVUPS     736(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VADDPS      Y2, Y3, Y3
-	MOVQ        WinogradArgs_Addends+96(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+96(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y4, Y3
-	MOVQ        WinogradArgs_Addends+104(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+104(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y9, Y3
-	MOVQ        WinogradArgs_Addends+112(AX), R8
-	VADDPS      (R8)(DI*1), Y3, Y3
-	MOVQ        WinogradArgs_Pixels+112(AX), R8
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (R8)(DI*1)
-	VADDPS      Y2, Y7, Y2
-	MOVQ        WinogradArgs_Addends+120(AX), R8
-	VADDPS      (R8)(DI*1), Y2, Y2
-	MOVQ        WinogradArgs_Pixels+120(AX), R8
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, (R8)(DI*1)
-	ADDQ        $+32, DI
-
-fits2:
-	LEAQ        32(DI), R8
-	CMPQ        R8, SI
-	JLE         span1
-	MOVQ        DI, R8
-	SUBQ        SI, R8
-	JZ          skip3
-	LEAQ        firstLanes<>+0(SB), SI
-	VMOVUPS     32(SI)(R8*1), Y2
-	MOVQ        WinogradArgs_Points+0(AX), SI
-	MOVQ        WinogradArgs_Bias+0(AX), R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y3
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     (R9)(BX*1), Y2
+	VMOVUPS     32(R9)(BX*1), Y3
+	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
+	IMUL3Q      $0x00000003, R9, R10
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11754,22 +13161,15 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, (CX)
-	VMOVUPS     Y5, 192(CX)
-	VMOVUPS     Y10, 384(CX)
-	VMOVUPS     Y8, 576(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     Y5, 384(CX)
+	VMOVUPS     Y10, 768(CX)
+	VMOVUPS     Y8, 1152(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11781,22 +13181,17 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, 32(CX)
-	VMOVUPS     Y5, 224(CX)
-	VMOVUPS     Y10, 416(CX)
-	VMOVUPS     Y8, 608(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     Y5, 416(CX)
+	VMOVUPS     Y10, 800(CX)
+	VMOVUPS     Y8, 1184(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11808,22 +13203,15 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, 64(CX)
-	VMOVUPS     Y5, 256(CX)
-	VMOVUPS     Y10, 448(CX)
-	VMOVUPS     Y8, 640(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     Y5, 448(CX)
+	VMOVUPS     Y10, 832(CX)
+	VMOVUPS     Y8, 1216(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11835,22 +13223,17 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, 96(CX)
-	VMOVUPS     Y5, 288(CX)
-	VMOVUPS     Y10, 480(CX)
-	VMOVUPS     Y8, 672(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     Y5, 480(CX)
+	VMOVUPS     Y10, 864(CX)
+	VMOVUPS     Y8, 1248(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11862,22 +13245,15 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, 128(CX)
-	VMOVUPS     Y5, 320(CX)
-	VMOVUPS     Y10, 512(CX)
-	VMOVUPS     Y8, 704(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMASKMOVPS  (R8)(DI*1), Y2, Y4
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y5
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y6
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y7
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y8
-	ADDQ        BX, R8
-	VMASKMOVPS  (R8)(DI*1), Y2, Y9
+	VMOVUPS     Y5, 512(CX)
+	VMOVUPS     Y10, 896(CX)
+	VMOVUPS     Y8, 1280(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11889,15 +13265,17 @@ fits2:
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
 	VMOVUPS     Y4, 160(CX)
-	VMOVUPS     Y5, 352(CX)
-	VMOVUPS     Y10, 544(CX)
-	VMOVUPS     Y8, 736(CX)
-	VMOVUPS     (CX), Y4
-	VMOVUPS     32(CX), Y5
-	VMOVUPS     64(CX), Y6
-	VMOVUPS     96(CX), Y7
-	VMOVUPS     128(CX), Y8
-	VMOVUPS     160(CX), Y9
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y10, 928(CX)
+	VMOVUPS     Y8, 1312(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -11908,43 +13286,173 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VADDPS      Y3, Y4, Y4
-	MOVQ        WinogradArgs_Addends+0(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y6
+	VMOVUPS     Y4, 192(CX)
+	VMOVUPS     Y5, 576(CX)
+	VMOVUPS     Y10, 960(CX)
+	VMOVUPS     Y8, 1344(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
 	VADDPS      Y6, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+0(AX), DX
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 224(CX)
+	VMOVUPS     Y5, 608(CX)
+	VMOVUPS     Y10, 992(CX)
+	VMOVUPS     Y8, 1376(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 256(CX)
+	VMOVUPS     Y5, 640(CX)
+	VMOVUPS     Y10, 1024(CX)
+	VMOVUPS     Y8, 1408(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 672(CX)
+	VMOVUPS     Y10, 1056(CX)
+	VMOVUPS     Y8, 1440(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*2), Y6
+	VMOVUPS     (DI)(R10*1), Y7
+	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11)(R9*1), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 320(CX)
+	VMOVUPS     Y5, 704(CX)
+	VMOVUPS     Y10, 1088(CX)
+	VMOVUPS     Y8, 1472(CX)
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(DI)(R9*1), Y5
+	VMOVUPS     32(DI)(R9*2), Y6
+	VMOVUPS     32(DI)(R10*1), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     32(R11)(R9*1), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 352(CX)
+	VMOVUPS     Y5, 736(CX)
+	VMOVUPS     Y10, 1120(CX)
+	VMOVUPS     Y8, 1504(CX)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+0(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+8(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+16(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+24(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     (CX), Y4
+	VMOVUPS     64(CX), Y5
+	VMOVUPS     128(CX), Y6
+	VMOVUPS     192(CX), Y7
+	VMOVUPS     256(CX), Y8
+	VMOVUPS     320(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+0(AX), DI
+	VADDPS      Y2, Y4, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+0(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y5, Y4
-	MOVQ        WinogradArgs_Addends+8(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+8(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), DI
+	VADDPS      Y2, Y5, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+8(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y10, Y4
-	MOVQ        WinogradArgs_Addends+16(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+16(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), DI
+	VADDPS      Y2, Y10, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+16(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y8, Y4
-	MOVQ        WinogradArgs_Addends+24(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+24(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), DI
+	VADDPS      Y2, Y8, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+24(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VMOVUPS     192(CX), Y4
-	VMOVUPS     224(CX), Y5
-	VMOVUPS     256(CX), Y6
-	VMOVUPS     288(CX), Y7
-	VMOVUPS     320(CX), Y8
+	VMOVUPS     Y4, (DI)(SI*1)
+	VMOVUPS     32(CX), Y4
+	VMOVUPS     96(CX), Y5
+	VMOVUPS     160(CX), Y6
+	VMOVUPS     224(CX), Y7
+	VMOVUPS     288(CX), Y8
 	VMOVUPS     352(CX), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
@@ -11956,44 +13464,50 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+0(AX), DI
 	VADDPS      Y3, Y4, Y4
-	MOVQ        WinogradArgs_Addends+32(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y6
-	VADDPS      Y6, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+32(AX), DX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+0(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), DI
 	VADDPS      Y3, Y5, Y4
-	MOVQ        WinogradArgs_Addends+40(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+40(AX), DX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+8(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), DI
 	VADDPS      Y3, Y10, Y4
-	MOVQ        WinogradArgs_Addends+48(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+48(AX), DX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+16(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), DI
 	VADDPS      Y3, Y8, Y4
-	MOVQ        WinogradArgs_Addends+56(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+56(AX), DX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+24(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+32(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+40(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     384(CX), Y4
-	VMOVUPS     416(CX), Y5
-	VMOVUPS     448(CX), Y6
-	VMOVUPS     480(CX), Y7
-	VMOVUPS     512(CX), Y8
-	VMOVUPS     544(CX), Y9
+	VMOVUPS     448(CX), Y5
+	VMOVUPS     512(CX), Y6
+	VMOVUPS     576(CX), Y7
+	VMOVUPS     640(CX), Y8
+	VMOVUPS     704(CX), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
 	VADDPS      Y8, Y7, Y6
@@ -12004,43 +13518,39 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VADDPS      Y3, Y4, Y4
-	MOVQ        WinogradArgs_Addends+64(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y6
-	VADDPS      Y6, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+64(AX), DX
+	MOVQ        WinogradArgs_Addends+32(AX), DI
+	VADDPS      Y2, Y4, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+32(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y5, Y4
-	MOVQ        WinogradArgs_Addends+72(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+72(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), DI
+	VADDPS      Y2, Y5, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+40(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y10, Y4
-	MOVQ        WinogradArgs_Addends+80(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+80(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), DI
+	VADDPS      Y2, Y10, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+48(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VADDPS      Y3, Y8, Y4
-	MOVQ        WinogradArgs_Addends+88(AX), DX
-	VMASKMOVPS  (DX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+88(AX), DX
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), DI
+	VADDPS      Y2, Y8, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+56(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (DX)(DI*1)
-	VMOVUPS     576(CX), Y4
-	VMOVUPS     608(CX), Y5
-	VMOVUPS     640(CX), Y6
-	VMOVUPS     672(CX), Y7
-	VMOVUPS     704(CX), Y8
+	VMOVUPS     Y4, (DI)(SI*1)
+	VMOVUPS     416(CX), Y4
+	VMOVUPS     480(CX), Y5
+	VMOVUPS     544(CX), Y6
+	VMOVUPS     608(CX), Y7
+	VMOVUPS     672(CX), Y8
 	VMOVUPS     736(CX), Y9
 	VADDPS      Y6, Y5, Y10
 	VSUBPS      Y6, Y5, Y5
@@ -12052,40 +13562,912 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
 	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
 	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+32(AX), DI
 	VADDPS      Y3, Y4, Y4
-	MOVQ        WinogradArgs_Addends+96(AX), CX
-	VMASKMOVPS  (CX)(DI*1), Y2, Y6
-	VADDPS      Y6, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+96(AX), CX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+32(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (CX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), DI
 	VADDPS      Y3, Y5, Y4
-	MOVQ        WinogradArgs_Addends+104(AX), CX
-	VMASKMOVPS  (CX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+104(AX), CX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+40(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (CX)(DI*1)
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), DI
 	VADDPS      Y3, Y10, Y4
-	MOVQ        WinogradArgs_Addends+112(AX), CX
-	VMASKMOVPS  (CX)(DI*1), Y2, Y5
-	VADDPS      Y5, Y4, Y4
-	MOVQ        WinogradArgs_Pixels+112(AX), CX
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+48(AX), DI
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (CX)(DI*1)
-	VADDPS      Y3, Y8, Y3
-	MOVQ        WinogradArgs_Addends+120(AX), CX
-	VMASKMOVPS  (CX)(DI*1), Y2, Y4
-	VADDPS      Y4, Y3, Y3
-	MOVQ        WinogradArgs_Pixels+120(AX), AX
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), DI
+	VADDPS      Y3, Y8, Y4
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+56(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     768(CX), Y4
+	VMOVUPS     832(CX), Y5
+	VMOVUPS     896(CX), Y6
+	VMOVUPS     960(CX), Y7
+	VMOVUPS     1024(CX), Y8
+	VMOVUPS     1088(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+64(AX), DI
+	VADDPS      Y2, Y4, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+64(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), DI
+	VADDPS      Y2, Y5, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+72(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), DI
+	VADDPS      Y2, Y10, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+80(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), DI
+	VADDPS      Y2, Y8, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+88(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	VMOVUPS     800(CX), Y4
+	VMOVUPS     864(CX), Y5
+	VMOVUPS     928(CX), Y6
+	VMOVUPS     992(CX), Y7
+	VMOVUPS     1056(CX), Y8
+	VMOVUPS     1120(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+64(AX), DI
+	VADDPS      Y3, Y4, Y4
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+64(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), DI
+	VADDPS      Y3, Y5, Y4
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+72(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), DI
+	VADDPS      Y3, Y10, Y4
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+80(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), DI
+	VADDPS      Y3, Y8, Y4
+	VADDPS      32(DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+88(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, 32(DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     1152(CX), Y4
+	VMOVUPS     1216(CX), Y5
+	VMOVUPS     1280(CX), Y6
+	VMOVUPS     1344(CX), Y7
+	VMOVUPS     1408(CX), Y8
+	VMOVUPS     1472(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+96(AX), DI
+	VADDPS      Y2, Y4, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), DI
+	VADDPS      Y2, Y5, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), DI
+	VADDPS      Y2, Y10, Y4
+	VADDPS      (DI)(R8*1), Y4, Y4
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMOVUPS     Y4, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), DI
+	VADDPS      Y2, Y8, Y2
+	VADDPS      (DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, (DI)(SI*1)
+	VMOVUPS     1184(CX), Y2
+	VMOVUPS     1248(CX), Y4
+	VMOVUPS     1312(CX), Y5
+	VMOVUPS     1376(CX), Y6
+	VMOVUPS     1440(CX), Y7
+	VMOVUPS     1504(CX), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y2, Y2
+	VADDPS      Y5, Y2, Y2
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	MOVQ        WinogradArgs_Addends+96(AX), DI
+	VADDPS      Y3, Y2, Y2
+	VADDPS      32(DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), DI
+	VADDPS      Y3, Y4, Y2
+	VADDPS      32(DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), DI
+	VADDPS      Y3, Y9, Y2
+	VADDPS      32(DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), DI
+	VADDPS      Y3, Y7, Y2
+	VADDPS      32(DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, 32(DI)(SI*1)
+	ADDQ        $+64, BX
+
+fits3:
+	LEAQ 64(BX), SI
+	CMPQ SI, DX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        2384(SP), R8
+	ADDQ        BX, R8
+	MOVQ        WinogradArgs_Bias+0(AX), R9
+	VMOVUPS     (R9)(BX*1), Y2
+	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
+	IMUL3Q      $0x00000003, R9, R10
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, (CX)
+	VMOVUPS     Y4, 384(CX)
+	VMOVUPS     Y9, 768(CX)
+	VMOVUPS     Y7, 1152(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, 64(CX)
+	VMOVUPS     Y4, 448(CX)
+	VMOVUPS     Y9, 832(CX)
+	VMOVUPS     Y7, 1216(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, 128(CX)
+	VMOVUPS     Y4, 512(CX)
+	VMOVUPS     Y9, 896(CX)
+	VMOVUPS     Y7, 1280(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, 192(CX)
+	VMOVUPS     Y4, 576(CX)
+	VMOVUPS     Y9, 960(CX)
+	VMOVUPS     Y7, 1344(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, 256(CX)
+	VMOVUPS     Y4, 640(CX)
+	VMOVUPS     Y9, 1024(CX)
+	VMOVUPS     Y7, 1408(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*2), Y5
+	VMOVUPS     (DI)(R10*1), Y6
+	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11)(R9*1), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     Y3, 320(CX)
+	VMOVUPS     Y4, 704(CX)
+	VMOVUPS     Y9, 1088(CX)
+	VMOVUPS     Y7, 1472(CX)
+	VMOVUPS     (CX), Y3
+	VMOVUPS     64(CX), Y4
+	VMOVUPS     128(CX), Y5
+	VMOVUPS     192(CX), Y6
+	VMOVUPS     256(CX), Y7
+	VMOVUPS     320(CX), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	MOVQ        WinogradArgs_Addends+0(AX), DI
+	VADDPS      Y2, Y3, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+0(AX), DI
 	VMAXPS      Y3, Y0, Y3
 	VMINPS      Y3, Y1, Y3
-	VMASKMOVPS  Y3, Y2, (AX)(DI*1)
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), DI
+	VADDPS      Y2, Y4, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+8(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), DI
+	VADDPS      Y2, Y9, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+16(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), DI
+	VADDPS      Y2, Y7, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+24(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	VMOVUPS     384(CX), Y3
+	VMOVUPS     448(CX), Y4
+	VMOVUPS     512(CX), Y5
+	VMOVUPS     576(CX), Y6
+	VMOVUPS     640(CX), Y7
+	VMOVUPS     704(CX), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	MOVQ        WinogradArgs_Addends+32(AX), DI
+	VADDPS      Y2, Y3, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+32(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), DI
+	VADDPS      Y2, Y4, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+40(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), DI
+	VADDPS      Y2, Y9, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+48(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), DI
+	VADDPS      Y2, Y7, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+56(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	VMOVUPS     768(CX), Y3
+	VMOVUPS     832(CX), Y4
+	VMOVUPS     896(CX), Y5
+	VMOVUPS     960(CX), Y6
+	VMOVUPS     1024(CX), Y7
+	VMOVUPS     1088(CX), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	MOVQ        WinogradArgs_Addends+64(AX), DI
+	VADDPS      Y2, Y3, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+64(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), DI
+	VADDPS      Y2, Y4, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+72(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), DI
+	VADDPS      Y2, Y9, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+80(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), DI
+	VADDPS      Y2, Y7, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+88(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	VMOVUPS     1152(CX), Y3
+	VMOVUPS     1216(CX), Y4
+	VMOVUPS     1280(CX), Y5
+	VMOVUPS     1344(CX), Y6
+	VMOVUPS     1408(CX), Y7
+	VMOVUPS     1472(CX), Y8
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y8, Y4, Y7
+	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
+	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
+	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	MOVQ        WinogradArgs_Addends+96(AX), DI
+	VADDPS      Y2, Y3, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), DI
+	VADDPS      Y2, Y4, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), DI
+	VADDPS      Y2, Y9, Y3
+	VADDPS      (DI)(R8*1), Y3, Y3
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMOVUPS     Y3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), DI
+	VADDPS      Y2, Y7, Y2
+	VADDPS      (DI)(R8*1), Y2, Y2
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	VMAXPS      Y2, Y0, Y2
+	VMINPS      Y2, Y1, Y2
+	VMOVUPS     Y2, (DI)(SI*1)
+	ADDQ        $+32, BX
 
-skip3:
+fits5:
+	LEAQ        32(BX), SI
+	CMPQ        SI, DX
+	JLE         span4
+	MOVQ        BX, SI
+	SUBQ        DX, SI
+	JZ          skip6
+	LEAQ        firstLanes<>+0(SB), DI
+	VMOVUPS     32(DI)(SI*1), Y2
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        2384(SP), R8
+	ADDQ        BX, R8
+	MOVQ        WinogradArgs_Bias+0(AX), R9
+	VMASKMOVPS  (R9)(BX*1), Y2, Y3
+	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
+	IMUL3Q      $0x00000003, BX, R9
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, (CX)
+	VMOVUPS     Y5, 384(CX)
+	VMOVUPS     Y10, 768(CX)
+	VMOVUPS     Y8, 1152(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 64(CX)
+	VMOVUPS     Y5, 448(CX)
+	VMOVUPS     Y10, 832(CX)
+	VMOVUPS     Y8, 1216(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 128(CX)
+	VMOVUPS     Y5, 512(CX)
+	VMOVUPS     Y10, 896(CX)
+	VMOVUPS     Y8, 1280(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 192(CX)
+	VMOVUPS     Y5, 576(CX)
+	VMOVUPS     Y10, 960(CX)
+	VMOVUPS     Y8, 1344(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 256(CX)
+	VMOVUPS     Y5, 640(CX)
+	VMOVUPS     Y10, 1024(CX)
+	VMOVUPS     Y8, 1408(CX)
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMASKMOVPS  (DI), Y2, Y4
+	VMASKMOVPS  (DI)(BX*1), Y2, Y5
+	VMASKMOVPS  (DI)(BX*2), Y2, Y6
+	VMASKMOVPS  (DI)(R9*1), Y2, Y7
+	VMASKMOVPS  (R10), Y2, Y8
+	VMASKMOVPS  (R10)(BX*1), Y2, Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     Y4, 320(CX)
+	VMOVUPS     Y5, 704(CX)
+	VMOVUPS     Y10, 1088(CX)
+	VMOVUPS     Y8, 1472(CX)
+	VMOVUPS     (CX), Y4
+	VMOVUPS     64(CX), Y5
+	VMOVUPS     128(CX), Y6
+	VMOVUPS     192(CX), Y7
+	VMOVUPS     256(CX), Y8
+	VMOVUPS     320(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+0(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y6
+	VADDPS      Y3, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	MOVQ        WinogradArgs_Pixels+0(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+8(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y10, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+16(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y8, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+24(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMOVUPS     384(CX), Y4
+	VMOVUPS     448(CX), Y5
+	VMOVUPS     512(CX), Y6
+	VMOVUPS     576(CX), Y7
+	VMOVUPS     640(CX), Y8
+	VMOVUPS     704(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+32(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y6
+	VADDPS      Y3, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	MOVQ        WinogradArgs_Pixels+32(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+40(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y10, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+48(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y8, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+56(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMOVUPS     768(CX), Y4
+	VMOVUPS     832(CX), Y5
+	VMOVUPS     896(CX), Y6
+	VMOVUPS     960(CX), Y7
+	VMOVUPS     1024(CX), Y8
+	VMOVUPS     1088(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+64(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y6
+	VADDPS      Y3, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	MOVQ        WinogradArgs_Pixels+64(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+72(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y10, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+80(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y8, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+88(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMOVUPS     1152(CX), Y4
+	VMOVUPS     1216(CX), Y5
+	VMOVUPS     1280(CX), Y6
+	VMOVUPS     1344(CX), Y7
+	VMOVUPS     1408(CX), Y8
+	VMOVUPS     1472(CX), Y9
+	VADDPS      Y6, Y5, Y10
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y7, Y6
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y9, Y5, Y8
+	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
+	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
+	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	MOVQ        WinogradArgs_Addends+96(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y6
+	VADDPS      Y3, Y4, Y4
+	VADDPS      Y6, Y4, Y4
+	MOVQ        WinogradArgs_Pixels+96(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+104(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y10, Y5
+	VADDPS      Y4, Y5, Y4
+	MOVQ        WinogradArgs_Pixels+112(AX), BX
+	VMAXPS      Y4, Y0, Y4
+	VMINPS      Y4, Y1, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), BX
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VADDPS      Y3, Y8, Y3
+	VADDPS      Y4, Y3, Y3
+	MOVQ        WinogradArgs_Pixels+120(AX), BX
+	VMAXPS      Y3, Y0, Y3
+	VMINPS      Y3, Y1, Y3
+	VMASKMOVPS  Y3, Y2, (BX)(SI*1)
+
+skip6:
+	MOVQ WinogradArgs_PixelStep+0(AX), BX
+	ADDQ BX, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), BX
+	ADDQ BX, 2376(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), BX
+	ADDQ BX, 2384(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
 	VZEROUPPER
 	RET
 

@@ -5,7 +5,7 @@
 package simd
 
 var avx512 = assembly{
-	lanes: 16,
+	logLanes: 4,
 	gemm: [TileRows][8]func(*GemmArgs){
 		{0: gemm1x1AVX512, 1: gemm1x2AVX512, 2: gemm1x3AVX512, 3: gemm1x4AVX512},
 		{0: gemm2x1AVX512, 1: gemm2x2AVX512, 2: gemm2x3AVX512, 3: gemm2x4AVX512},

@@ -11,20 +11,62 @@ TEXT ·gemm1x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -33,54 +75,57 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(DI)(SI*1), Z1
+	VBROADCASTSS -16(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -12(DI)(SI*1), Z1
+	VBROADCASTSS -12(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -8(DI)(SI*1), Z1
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -4(DI)(SI*1), Z1
+	VBROADCASTSS -4(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (DI)(SI*1), Z1
+one10:
+	VBROADCASTSS (SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -93,19 +138,19 @@ skip7:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -148,22 +193,63 @@ TEXT ·gemm1x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -172,61 +258,66 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(R8)(DI*1), Z2
+	VBROADCASTSS -16(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	VBROADCASTSS -12(R8)(DI*1), Z2
+	VBROADCASTSS -12(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -8(R8)(DI*1), Z2
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -4(R8)(DI*1), Z2
+	PREFETCHT1   64(BX)(SI*1)
+	VBROADCASTSS -4(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (R8)(DI*1), Z2
+one10:
+	VBROADCASTSS (DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -240,21 +331,21 @@ skip7:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -280,24 +371,64 @@ TEXT ·gemm1x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -306,67 +437,73 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(R8)(DI*1), Z3
+	PREFETCHT1   64(BX)(SI*2)
+	VBROADCASTSS -16(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	VBROADCASTSS -12(R8)(DI*1), Z3
+	VBROADCASTSS -12(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	VBROADCASTSS -8(R8)(DI*1), Z3
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	VBROADCASTSS -4(R8)(DI*1), Z3
+	PREFETCHT1   64(BX)(SI*1)
+	VBROADCASTSS -4(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (R8)(DI*1), Z3
+one10:
+	VBROADCASTSS (DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -381,23 +518,23 @@ skip7:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -424,26 +561,65 @@ TEXT ·gemm1x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -454,72 +630,78 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
-	VBROADCASTSS -16(R9)(R8*1), Z4
+	PREFETCHT1   64(BX)(SI*2)
+	VBROADCASTSS -16(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	VBROADCASTSS -12(R9)(R8*1), Z4
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS -12(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	VBROADCASTSS -8(R9)(R8*1), Z4
+	PREFETCHT1   64(BX)
+	VBROADCASTSS -8(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	VBROADCASTSS -4(R9)(R8*1), Z4
+	PREFETCHT1   64(BX)(SI*1)
+	VBROADCASTSS -4(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
-	VBROADCASTSS (R9)(R8*1), Z4
+one10:
+	VBROADCASTSS (R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -535,25 +717,25 @@ skip7:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -581,24 +763,67 @@ TEXT ·gemm2x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z1
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -607,71 +832,74 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z2
-	VBROADCASTSS -16(R8)(SI*1), Z3
+	VBROADCASTSS -16(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS -16(DI)(SI*1), Z3
+	VBROADCASTSS -16(SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z2
-	VBROADCASTSS -12(R8)(SI*1), Z3
+	VBROADCASTSS -12(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS -12(DI)(SI*1), Z3
+	VBROADCASTSS -12(SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS -8(R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS -8(SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z2
-	VBROADCASTSS -8(R8)(SI*1), Z3
+	VBROADCASTSS -4(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS -8(DI)(SI*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS -4(R8)(SI*1), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS -4(DI)(SI*1), Z3
+	VBROADCASTSS -4(SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z2
-	VBROADCASTSS (R8)(SI*1), Z3
+	VBROADCASTSS (R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (DI)(SI*1), Z3
+	VBROADCASTSS (SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -687,21 +915,21 @@ skip7:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -728,28 +956,69 @@ TEXT ·gemm2x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMOVUPS    (CX), Z3
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -758,88 +1027,93 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
-	VBROADCASTSS -16(R9)(DI*1), Z6
+	VBROADCASTSS -16(R9)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -16(R8)(DI*1), Z6
+	VBROADCASTSS -16(DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
-	VBROADCASTSS -12(R9)(DI*1), Z6
+	VBROADCASTSS -12(R9)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -12(R8)(DI*1), Z6
+	VBROADCASTSS -12(DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
-	VBROADCASTSS -8(R9)(DI*1), Z6
+	VBROADCASTSS -8(R9)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -8(R8)(DI*1), Z6
+	VBROADCASTSS -8(DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
-	VBROADCASTSS -4(R9)(DI*1), Z6
+	VBROADCASTSS -4(R9)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -4(R8)(DI*1), Z6
+	VBROADCASTSS -4(DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
-	VBROADCASTSS (R9)(DI*1), Z6
+	VBROADCASTSS (R9)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R8)(DI*1), Z6
+	VBROADCASTSS (DI)(R8*1), Z6
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -857,25 +1131,25 @@ skip7:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -904,32 +1178,71 @@ TEXT ·gemm2x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMOVUPS    (CX), Z4
-	VMOVUPS    64(CX), Z5
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -938,32 +1251,36 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
-	VBROADCASTSS -16(R9)(DI*1), Z9
+	VBROADCASTSS -16(R9)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(R8)(DI*1), Z9
+	VBROADCASTSS -16(DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z4
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
@@ -972,70 +1289,72 @@ many4:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
-	VBROADCASTSS -12(R9)(DI*1), Z9
+	VBROADCASTSS -12(R9)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(R8)(DI*1), Z9
+	VBROADCASTSS -12(DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z4
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
-	VBROADCASTSS -8(R9)(DI*1), Z9
+	VBROADCASTSS -8(R9)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(R8)(DI*1), Z9
+	VBROADCASTSS -8(DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z4
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
-	VBROADCASTSS -4(R9)(DI*1), Z9
+	VBROADCASTSS -4(R9)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(R8)(DI*1), Z9
+	VBROADCASTSS -4(DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z4
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
-	VBROADCASTSS (R9)(DI*1), Z9
+	VBROADCASTSS (R9)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z1
 	VFMADD231PS  Z7, Z9, Z2
 	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (R8)(DI*1), Z9
+	VBROADCASTSS (DI)(R8*1), Z9
 	VFMADD231PS  Z6, Z9, Z4
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1055,9 +1374,9 @@ skip7:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -1066,9 +1385,9 @@ skip8:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -1077,7 +1396,7 @@ skip9:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1108,36 +1427,73 @@ TEXT ·gemm2x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1148,119 +1504,125 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R10
-	ADDQ R8, R10
-	MOVQ 8(R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
 	VMOVUPS      (CX)(DI*1), Z11
-	VBROADCASTSS -16(R10)(R8*1), Z12
+	VBROADCASTSS -16(R10)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z1
 	VFMADD231PS  Z9, Z12, Z2
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -16(R9)(R8*1), Z12
+	VBROADCASTSS -16(R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z5
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
 	VMOVUPS      (CX)(DI*1), Z11
-	VBROADCASTSS -12(R10)(R8*1), Z12
+	VBROADCASTSS -12(R10)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z1
 	VFMADD231PS  Z9, Z12, Z2
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -12(R9)(R8*1), Z12
+	VBROADCASTSS -12(R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z5
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
 	VMOVUPS      (CX)(DI*1), Z11
-	VBROADCASTSS -8(R10)(R8*1), Z12
+	VBROADCASTSS -8(R10)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z1
 	VFMADD231PS  Z9, Z12, Z2
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -8(R9)(R8*1), Z12
+	VBROADCASTSS -8(R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z5
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
 	VMOVUPS      (CX)(DI*1), Z11
-	VBROADCASTSS -4(R10)(R8*1), Z12
+	VBROADCASTSS -4(R10)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z1
 	VFMADD231PS  Z9, Z12, Z2
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -4(R9)(R8*1), Z12
+	VBROADCASTSS -4(R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z5
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
 	VMOVUPS      (CX)(DI*1), Z11
-	VBROADCASTSS (R10)(R8*1), Z12
+	VBROADCASTSS (R10)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z1
 	VFMADD231PS  Z9, Z12, Z2
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(R8*1), Z12
+	VBROADCASTSS (R8)(R9*1), Z12
 	VFMADD231PS  Z8, Z12, Z5
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1282,9 +1644,9 @@ skip7:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1295,9 +1657,9 @@ skip8:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -1308,7 +1670,7 @@ skip9:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1341,28 +1703,72 @@ TEXT ·gemm3x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z2
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1371,83 +1777,86 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS -16(R8)(SI*1), Z4
+	VBROADCASTSS -16(R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS -16(R9)(SI*1), Z4
+	VBROADCASTSS -16(R9)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS -16(DI)(SI*1), Z4
+	VBROADCASTSS -16(SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS -12(R8)(SI*1), Z4
+	VBROADCASTSS -12(R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS -12(R9)(SI*1), Z4
+	VBROADCASTSS -12(R9)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS -12(DI)(SI*1), Z4
+	VBROADCASTSS -12(SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS -8(R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS -8(SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS -8(R8)(SI*1), Z4
+	VBROADCASTSS -4(R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS -8(R9)(SI*1), Z4
+	VBROADCASTSS -4(R9)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS -8(DI)(SI*1), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS -4(R8)(SI*1), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS -4(R9)(SI*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS -4(DI)(SI*1), Z4
+	VBROADCASTSS -4(SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS (R8)(SI*1), Z4
+	VBROADCASTSS (R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R9)(SI*1), Z4
+	VBROADCASTSS (R9)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (DI)(SI*1), Z4
+	VBROADCASTSS (SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1466,23 +1875,23 @@ skip7:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1511,34 +1920,75 @@ TEXT ·gemm3x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMOVUPS    (CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1547,105 +1997,110 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
-	VBROADCASTSS -16(R9)(DI*1), Z8
+	VBROADCASTSS -16(R9)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z1
 	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z8
+	VBROADCASTSS -16(R10)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z3
 	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS -16(R8)(DI*1), Z8
+	VBROADCASTSS -16(DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
-	VBROADCASTSS -12(R9)(DI*1), Z8
+	VBROADCASTSS -12(R9)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z1
 	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z8
+	VBROADCASTSS -12(R10)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z3
 	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS -12(R8)(DI*1), Z8
+	VBROADCASTSS -12(DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
-	VBROADCASTSS -8(R9)(DI*1), Z8
+	VBROADCASTSS -8(R9)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z1
 	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z8
+	VBROADCASTSS -8(R10)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z3
 	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS -8(R8)(DI*1), Z8
+	VBROADCASTSS -8(DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
-	VBROADCASTSS -4(R9)(DI*1), Z8
+	VBROADCASTSS -4(R9)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z1
 	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z8
+	VBROADCASTSS -4(R10)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z3
 	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS -4(R8)(DI*1), Z8
+	VBROADCASTSS -4(DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
-	VBROADCASTSS (R9)(DI*1), Z8
+	VBROADCASTSS (R9)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z1
 	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (R10)(DI*1), Z8
+	VBROADCASTSS (R10)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z3
 	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (R8)(DI*1), Z8
+	VBROADCASTSS (DI)(R8*1), Z8
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1667,9 +2122,9 @@ skip7:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -1678,9 +2133,9 @@ skip8:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -1689,7 +2144,7 @@ skip9:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1721,40 +2176,78 @@ TEXT ·gemm3x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMOVUPS    (CX), Z4
-	VMOVUPS    64(CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	VMOVUPS    64(CX), Z8
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -1763,38 +2256,42 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
-	VBROADCASTSS -16(R9)(DI*1), Z12
+	VBROADCASTSS -16(R9)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z12
+	VBROADCASTSS -16(R10)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z4
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS -16(R8)(DI*1), Z12
+	VBROADCASTSS -16(DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z7
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
@@ -1803,86 +2300,88 @@ many4:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
-	VBROADCASTSS -12(R9)(DI*1), Z12
+	VBROADCASTSS -12(R9)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z12
+	VBROADCASTSS -12(R10)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z4
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS -12(R8)(DI*1), Z12
+	VBROADCASTSS -12(DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z7
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
-	VBROADCASTSS -8(R9)(DI*1), Z12
+	VBROADCASTSS -8(R9)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z12
+	VBROADCASTSS -8(R10)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z4
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS -8(R8)(DI*1), Z12
+	VBROADCASTSS -8(DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z7
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
-	VBROADCASTSS -4(R9)(DI*1), Z12
+	VBROADCASTSS -4(R9)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z12
+	VBROADCASTSS -4(R10)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z4
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS -4(R8)(DI*1), Z12
+	VBROADCASTSS -4(DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z7
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
-	VBROADCASTSS (R9)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R10)(DI*1), Z12
+	VBROADCASTSS (R10)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z4
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFMADD231PS  Z9, Z12, Z7
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1907,9 +2406,9 @@ skip7:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -1921,9 +2420,9 @@ skip8:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -1935,7 +2434,7 @@ skip9:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1970,46 +2469,81 @@ TEXT ·gemm3x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	VMOVUPS    64(CX), Z10
-	VMOVUPS    128(CX), Z11
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2020,146 +2554,152 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R10
-	ADDQ R8, R10
-	MOVQ 8(R9), R11
-	ADDQ R8, R11
-	MOVQ 16(R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
 	VMOVUPS      (CX)(DI*1), Z15
-	VBROADCASTSS -16(R10)(R8*1), Z16
+	VBROADCASTSS -16(R10)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z1
 	VFMADD231PS  Z13, Z16, Z2
 	VFMADD231PS  Z14, Z16, Z3
 	VFMADD231PS  Z15, Z16, Z0
-	VBROADCASTSS -16(R11)(R8*1), Z16
+	VBROADCASTSS -16(R11)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z5
 	VFMADD231PS  Z13, Z16, Z6
 	VFMADD231PS  Z14, Z16, Z7
 	VFMADD231PS  Z15, Z16, Z4
-	VBROADCASTSS -16(R9)(R8*1), Z16
+	VBROADCASTSS -16(R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z9
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
 	VMOVUPS      (CX)(DI*1), Z15
-	VBROADCASTSS -12(R10)(R8*1), Z16
+	VBROADCASTSS -12(R10)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z1
 	VFMADD231PS  Z13, Z16, Z2
 	VFMADD231PS  Z14, Z16, Z3
 	VFMADD231PS  Z15, Z16, Z0
-	VBROADCASTSS -12(R11)(R8*1), Z16
+	VBROADCASTSS -12(R11)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z5
 	VFMADD231PS  Z13, Z16, Z6
 	VFMADD231PS  Z14, Z16, Z7
 	VFMADD231PS  Z15, Z16, Z4
-	VBROADCASTSS -12(R9)(R8*1), Z16
+	VBROADCASTSS -12(R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z9
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
 	VMOVUPS      (CX)(DI*1), Z15
-	VBROADCASTSS -8(R10)(R8*1), Z16
+	VBROADCASTSS -8(R10)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z1
 	VFMADD231PS  Z13, Z16, Z2
 	VFMADD231PS  Z14, Z16, Z3
 	VFMADD231PS  Z15, Z16, Z0
-	VBROADCASTSS -8(R11)(R8*1), Z16
+	VBROADCASTSS -8(R11)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z5
 	VFMADD231PS  Z13, Z16, Z6
 	VFMADD231PS  Z14, Z16, Z7
 	VFMADD231PS  Z15, Z16, Z4
-	VBROADCASTSS -8(R9)(R8*1), Z16
+	VBROADCASTSS -8(R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z9
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
 	VMOVUPS      (CX)(DI*1), Z15
-	VBROADCASTSS -4(R10)(R8*1), Z16
+	VBROADCASTSS -4(R10)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z1
 	VFMADD231PS  Z13, Z16, Z2
 	VFMADD231PS  Z14, Z16, Z3
 	VFMADD231PS  Z15, Z16, Z0
-	VBROADCASTSS -4(R11)(R8*1), Z16
+	VBROADCASTSS -4(R11)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z5
 	VFMADD231PS  Z13, Z16, Z6
 	VFMADD231PS  Z14, Z16, Z7
 	VFMADD231PS  Z15, Z16, Z4
-	VBROADCASTSS -4(R9)(R8*1), Z16
+	VBROADCASTSS -4(R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z9
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
 	VMOVUPS      (CX)(DI*1), Z15
-	VBROADCASTSS (R10)(R8*1), Z16
+	VBROADCASTSS (R10)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z1
 	VFMADD231PS  Z13, Z16, Z2
 	VFMADD231PS  Z14, Z16, Z3
 	VFMADD231PS  Z15, Z16, Z0
-	VBROADCASTSS (R11)(R8*1), Z16
+	VBROADCASTSS (R11)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z5
 	VFMADD231PS  Z13, Z16, Z6
 	VFMADD231PS  Z14, Z16, Z7
 	VFMADD231PS  Z15, Z16, Z4
-	VBROADCASTSS (R9)(R8*1), Z16
+	VBROADCASTSS (R8)(R9*1), Z16
 	VFMADD231PS  Z12, Z16, Z9
 	VFMADD231PS  Z13, Z16, Z10
 	VFMADD231PS  Z14, Z16, Z11
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2187,9 +2727,9 @@ skip7:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -2204,9 +2744,9 @@ skip8:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -2221,7 +2761,7 @@ skip9:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2259,32 +2799,77 @@ TEXT ·gemm4x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z3
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2293,95 +2878,98 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
-	VBROADCASTSS -16(R8)(SI*1), Z5
+	VBROADCASTSS -16(R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS -16(R9)(SI*1), Z5
+	VBROADCASTSS -16(R9)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -16(R10)(SI*1), Z5
+	VBROADCASTSS -16(R10)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -16(DI)(SI*1), Z5
+	VBROADCASTSS -16(SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z4
-	VBROADCASTSS -12(R8)(SI*1), Z5
+	VBROADCASTSS -12(R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS -12(R9)(SI*1), Z5
+	VBROADCASTSS -12(R9)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -12(R10)(SI*1), Z5
+	VBROADCASTSS -12(R10)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -12(DI)(SI*1), Z5
+	VBROADCASTSS -12(SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS -8(R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z4
-	VBROADCASTSS -8(R8)(SI*1), Z5
+	VBROADCASTSS -4(R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS -8(R9)(SI*1), Z5
+	VBROADCASTSS -4(R9)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -8(R10)(SI*1), Z5
+	VBROADCASTSS -4(R10)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(DI)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS -4(R8)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS -4(R9)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(R10)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -4(DI)(SI*1), Z5
+	VBROADCASTSS -4(SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z4
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R9)(SI*1), Z5
+	VBROADCASTSS (R9)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (DI)(SI*1), Z5
+	VBROADCASTSS (SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2403,25 +2991,25 @@ skip7:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2452,40 +3040,81 @@ TEXT ·gemm4x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMOVUPS    (CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2494,122 +3123,127 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
-	VBROADCASTSS -16(R9)(DI*1), Z10
+	VBROADCASTSS -16(R9)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z10
+	VBROADCASTSS -16(R10)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS -16(R11)(DI*1), Z10
+	VBROADCASTSS -16(R11)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z5
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS -16(R8)(DI*1), Z10
+	VBROADCASTSS -16(DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
-	VBROADCASTSS -12(R9)(DI*1), Z10
+	VBROADCASTSS -12(R9)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z10
+	VBROADCASTSS -12(R10)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS -12(R11)(DI*1), Z10
+	VBROADCASTSS -12(R11)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z5
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS -12(R8)(DI*1), Z10
+	VBROADCASTSS -12(DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
-	VBROADCASTSS -8(R9)(DI*1), Z10
+	VBROADCASTSS -8(R9)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z10
+	VBROADCASTSS -8(R10)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS -8(R11)(DI*1), Z10
+	VBROADCASTSS -8(R11)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z5
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS -8(R8)(DI*1), Z10
+	VBROADCASTSS -8(DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
-	VBROADCASTSS -4(R9)(DI*1), Z10
+	VBROADCASTSS -4(R9)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z10
+	VBROADCASTSS -4(R10)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS -4(R11)(DI*1), Z10
+	VBROADCASTSS -4(R11)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z5
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS -4(R8)(DI*1), Z10
+	VBROADCASTSS -4(DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
-	VBROADCASTSS (R9)(DI*1), Z10
+	VBROADCASTSS (R9)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS (R10)(DI*1), Z10
+	VBROADCASTSS (R10)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS (R11)(DI*1), Z10
+	VBROADCASTSS (R11)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z5
 	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (R8)(DI*1), Z10
+	VBROADCASTSS (DI)(R8*1), Z10
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2635,9 +3269,9 @@ skip7:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -2648,9 +3282,9 @@ skip8:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -2661,7 +3295,7 @@ skip9:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2696,48 +3330,85 @@ TEXT ·gemm4x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMOVUPS    (CX), Z4
-	VMOVUPS    64(CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	VMOVUPS    64(CX), Z8
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z9
-	VMOVUPS    (CX), Z10
-	VMOVUPS    64(CX), Z11
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -2746,44 +3417,48 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
-	VBROADCASTSS -16(R9)(DI*1), Z15
+	VBROADCASTSS -16(R9)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z1
 	VFMADD231PS  Z13, Z15, Z2
 	VFMADD231PS  Z14, Z15, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z15
+	VBROADCASTSS -16(R10)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z4
 	VFMADD231PS  Z13, Z15, Z5
 	VFMADD231PS  Z14, Z15, Z3
-	VBROADCASTSS -16(R11)(DI*1), Z15
+	VBROADCASTSS -16(R11)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z7
 	VFMADD231PS  Z13, Z15, Z8
 	VFMADD231PS  Z14, Z15, Z6
-	VBROADCASTSS -16(R8)(DI*1), Z15
+	VBROADCASTSS -16(DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z10
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
@@ -2792,102 +3467,104 @@ many4:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
-	VBROADCASTSS -12(R9)(DI*1), Z15
+	VBROADCASTSS -12(R9)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z1
 	VFMADD231PS  Z13, Z15, Z2
 	VFMADD231PS  Z14, Z15, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z15
+	VBROADCASTSS -12(R10)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z4
 	VFMADD231PS  Z13, Z15, Z5
 	VFMADD231PS  Z14, Z15, Z3
-	VBROADCASTSS -12(R11)(DI*1), Z15
+	VBROADCASTSS -12(R11)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z7
 	VFMADD231PS  Z13, Z15, Z8
 	VFMADD231PS  Z14, Z15, Z6
-	VBROADCASTSS -12(R8)(DI*1), Z15
+	VBROADCASTSS -12(DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z10
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
-	VBROADCASTSS -8(R9)(DI*1), Z15
+	VBROADCASTSS -8(R9)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z1
 	VFMADD231PS  Z13, Z15, Z2
 	VFMADD231PS  Z14, Z15, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z15
+	VBROADCASTSS -8(R10)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z4
 	VFMADD231PS  Z13, Z15, Z5
 	VFMADD231PS  Z14, Z15, Z3
-	VBROADCASTSS -8(R11)(DI*1), Z15
+	VBROADCASTSS -8(R11)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z7
 	VFMADD231PS  Z13, Z15, Z8
 	VFMADD231PS  Z14, Z15, Z6
-	VBROADCASTSS -8(R8)(DI*1), Z15
+	VBROADCASTSS -8(DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z10
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
-	VBROADCASTSS -4(R9)(DI*1), Z15
+	VBROADCASTSS -4(R9)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z1
 	VFMADD231PS  Z13, Z15, Z2
 	VFMADD231PS  Z14, Z15, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z15
+	VBROADCASTSS -4(R10)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z4
 	VFMADD231PS  Z13, Z15, Z5
 	VFMADD231PS  Z14, Z15, Z3
-	VBROADCASTSS -4(R11)(DI*1), Z15
+	VBROADCASTSS -4(R11)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z7
 	VFMADD231PS  Z13, Z15, Z8
 	VFMADD231PS  Z14, Z15, Z6
-	VBROADCASTSS -4(R8)(DI*1), Z15
+	VBROADCASTSS -4(DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z10
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
-	VBROADCASTSS (R9)(DI*1), Z15
+	VBROADCASTSS (R9)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z1
 	VFMADD231PS  Z13, Z15, Z2
 	VFMADD231PS  Z14, Z15, Z0
-	VBROADCASTSS (R10)(DI*1), Z15
+	VBROADCASTSS (R10)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z4
 	VFMADD231PS  Z13, Z15, Z5
 	VFMADD231PS  Z14, Z15, Z3
-	VBROADCASTSS (R11)(DI*1), Z15
+	VBROADCASTSS (R11)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z7
 	VFMADD231PS  Z13, Z15, Z8
 	VFMADD231PS  Z14, Z15, Z6
-	VBROADCASTSS (R8)(DI*1), Z15
+	VBROADCASTSS (DI)(R8*1), Z15
 	VFMADD231PS  Z12, Z15, Z10
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2917,9 +3594,9 @@ skip7:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -2934,9 +3611,9 @@ skip8:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -2951,7 +3628,7 @@ skip9:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2990,56 +3667,89 @@ TEXT ·gemm4x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	VMOVUPS    64(CX), Z10
-	VMOVUPS    128(CX), Z11
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z12
-	VMOVUPS    (CX), Z13
-	VMOVUPS    64(CX), Z14
-	VMOVUPS    128(CX), Z15
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -3050,173 +3760,179 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R10
-	ADDQ R8, R10
-	MOVQ 8(R9), R11
-	ADDQ R8, R11
-	MOVQ 16(R9), R12
-	ADDQ R8, R12
-	MOVQ 24(R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
 	VMOVUPS      (CX)(DI*1), Z19
-	VBROADCASTSS -16(R10)(R8*1), Z20
+	VBROADCASTSS -16(R10)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z0
-	VBROADCASTSS -16(R11)(R8*1), Z20
+	VBROADCASTSS -16(R11)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -16(R12)(R8*1), Z20
+	VBROADCASTSS -16(R12)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -16(R9)(R8*1), Z20
+	VBROADCASTSS -16(R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
 	VMOVUPS      (CX)(DI*1), Z19
-	VBROADCASTSS -12(R10)(R8*1), Z20
+	VBROADCASTSS -12(R10)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z0
-	VBROADCASTSS -12(R11)(R8*1), Z20
+	VBROADCASTSS -12(R11)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -12(R12)(R8*1), Z20
+	VBROADCASTSS -12(R12)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -12(R9)(R8*1), Z20
+	VBROADCASTSS -12(R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
 	VMOVUPS      (CX)(DI*1), Z19
-	VBROADCASTSS -8(R10)(R8*1), Z20
+	VBROADCASTSS -8(R10)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z0
-	VBROADCASTSS -8(R11)(R8*1), Z20
+	VBROADCASTSS -8(R11)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -8(R12)(R8*1), Z20
+	VBROADCASTSS -8(R12)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(R9)(R8*1), Z20
+	VBROADCASTSS -8(R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
 	VMOVUPS      (CX)(DI*1), Z19
-	VBROADCASTSS -4(R10)(R8*1), Z20
+	VBROADCASTSS -4(R10)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z0
-	VBROADCASTSS -4(R11)(R8*1), Z20
+	VBROADCASTSS -4(R11)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(R12)(R8*1), Z20
+	VBROADCASTSS -4(R12)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -4(R9)(R8*1), Z20
+	VBROADCASTSS -4(R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
 	VMOVUPS      (CX)(DI*1), Z19
-	VBROADCASTSS (R10)(R8*1), Z20
+	VBROADCASTSS (R10)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z0
-	VBROADCASTSS (R11)(R8*1), Z20
+	VBROADCASTSS (R11)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS (R12)(R8*1), Z20
+	VBROADCASTSS (R12)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R8)(R9*1), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3250,9 +3966,9 @@ skip7:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3271,9 +3987,9 @@ skip8:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -3292,7 +4008,7 @@ skip9:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3335,36 +4051,85 @@ TEXT ·gemm5x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z4
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -3373,107 +4138,110 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
-	VBROADCASTSS -16(R8)(SI*1), Z6
+	VBROADCASTSS -16(R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -16(R9)(SI*1), Z6
+	VBROADCASTSS -16(R9)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS -16(R10)(SI*1), Z6
+	VBROADCASTSS -16(R10)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS -16(R11)(SI*1), Z6
+	VBROADCASTSS -16(R11)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS -16(DI)(SI*1), Z6
+	VBROADCASTSS -16(SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z5
-	VBROADCASTSS -12(R8)(SI*1), Z6
+	VBROADCASTSS -12(R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -12(R9)(SI*1), Z6
+	VBROADCASTSS -12(R9)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS -12(R10)(SI*1), Z6
+	VBROADCASTSS -12(R10)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS -12(R11)(SI*1), Z6
+	VBROADCASTSS -12(R11)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS -12(DI)(SI*1), Z6
+	VBROADCASTSS -12(SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS -8(R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS -8(SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z5
-	VBROADCASTSS -8(R8)(SI*1), Z6
+	VBROADCASTSS -4(R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -8(R9)(SI*1), Z6
+	VBROADCASTSS -4(R9)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS -8(R10)(SI*1), Z6
+	VBROADCASTSS -4(R10)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS -8(R11)(SI*1), Z6
+	VBROADCASTSS -4(R11)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS -8(DI)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	VBROADCASTSS -4(R8)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS -4(R9)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS -4(R10)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS -4(R11)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS -4(DI)(SI*1), Z6
+	VBROADCASTSS -4(SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z5
-	VBROADCASTSS (R8)(SI*1), Z6
+	VBROADCASTSS (R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R9)(SI*1), Z6
+	VBROADCASTSS (R9)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R11)(SI*1), Z6
+	VBROADCASTSS (R11)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
+	VBROADCASTSS (SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3498,9 +4266,9 @@ skip7:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -3508,9 +4276,9 @@ skip8:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -3518,7 +4286,7 @@ skip9:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3551,46 +4319,90 @@ TEXT ·gemm5x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMOVUPS    (CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -3599,139 +4411,144 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R12
-	ADDQ DI, R12
-	MOVQ 32(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
-	VBROADCASTSS -16(R9)(DI*1), Z12
+	VBROADCASTSS -16(R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z12
+	VBROADCASTSS -16(R10)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS -16(R11)(DI*1), Z12
+	VBROADCASTSS -16(R11)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS -16(R12)(DI*1), Z12
+	VBROADCASTSS -16(R12)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS -16(R8)(DI*1), Z12
+	VBROADCASTSS -16(DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
-	VBROADCASTSS -12(R9)(DI*1), Z12
+	VBROADCASTSS -12(R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z12
+	VBROADCASTSS -12(R10)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS -12(R11)(DI*1), Z12
+	VBROADCASTSS -12(R11)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS -12(R12)(DI*1), Z12
+	VBROADCASTSS -12(R12)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS -12(R8)(DI*1), Z12
+	VBROADCASTSS -12(DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
-	VBROADCASTSS -8(R9)(DI*1), Z12
+	VBROADCASTSS -8(R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z12
+	VBROADCASTSS -8(R10)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS -8(R11)(DI*1), Z12
+	VBROADCASTSS -8(R11)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS -8(R12)(DI*1), Z12
+	VBROADCASTSS -8(R12)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS -8(R8)(DI*1), Z12
+	VBROADCASTSS -8(DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
-	VBROADCASTSS -4(R9)(DI*1), Z12
+	VBROADCASTSS -4(R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z12
+	VBROADCASTSS -4(R10)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS -4(R11)(DI*1), Z12
+	VBROADCASTSS -4(R11)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS -4(R12)(DI*1), Z12
+	VBROADCASTSS -4(R12)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS -4(R8)(DI*1), Z12
+	VBROADCASTSS -4(DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
-	VBROADCASTSS (R9)(DI*1), Z12
+	VBROADCASTSS (R9)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R10)(DI*1), Z12
+	VBROADCASTSS (R10)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z3
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R11)(DI*1), Z12
+	VBROADCASTSS (R11)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R12)(DI*1), Z12
+	VBROADCASTSS (R12)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R8)(DI*1), Z12
+	VBROADCASTSS (DI)(R8*1), Z12
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3761,9 +4578,9 @@ skip7:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -3776,9 +4593,9 @@ skip8:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -3791,7 +4608,7 @@ skip9:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3829,56 +4646,95 @@ TEXT ·gemm5x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMOVUPS    (CX), Z4
-	VMOVUPS    64(CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	VMOVUPS    64(CX), Z8
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z9
-	VMOVUPS    (CX), Z10
-	VMOVUPS    64(CX), Z11
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z12
-	VMOVUPS    (CX), Z13
-	VMOVUPS    64(CX), Z14
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -3887,50 +4743,54 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R12
-	ADDQ DI, R12
-	MOVQ 32(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
-	VBROADCASTSS -16(R9)(DI*1), Z18
+	VBROADCASTSS -16(R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z1
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z18
+	VBROADCASTSS -16(R10)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z4
 	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS -16(R11)(DI*1), Z18
+	VBROADCASTSS -16(R11)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z7
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z6
-	VBROADCASTSS -16(R12)(DI*1), Z18
+	VBROADCASTSS -16(R12)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z10
 	VFMADD231PS  Z16, Z18, Z11
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS -16(R8)(DI*1), Z18
+	VBROADCASTSS -16(DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z13
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
@@ -3939,118 +4799,120 @@ many4:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
-	VBROADCASTSS -12(R9)(DI*1), Z18
+	VBROADCASTSS -12(R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z1
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z18
+	VBROADCASTSS -12(R10)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z4
 	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS -12(R11)(DI*1), Z18
+	VBROADCASTSS -12(R11)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z7
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z6
-	VBROADCASTSS -12(R12)(DI*1), Z18
+	VBROADCASTSS -12(R12)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z10
 	VFMADD231PS  Z16, Z18, Z11
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS -12(R8)(DI*1), Z18
+	VBROADCASTSS -12(DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z13
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
-	VBROADCASTSS -8(R9)(DI*1), Z18
+	VBROADCASTSS -8(R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z1
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z18
+	VBROADCASTSS -8(R10)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z4
 	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS -8(R11)(DI*1), Z18
+	VBROADCASTSS -8(R11)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z7
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z6
-	VBROADCASTSS -8(R12)(DI*1), Z18
+	VBROADCASTSS -8(R12)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z10
 	VFMADD231PS  Z16, Z18, Z11
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS -8(R8)(DI*1), Z18
+	VBROADCASTSS -8(DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z13
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
-	VBROADCASTSS -4(R9)(DI*1), Z18
+	VBROADCASTSS -4(R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z1
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z18
+	VBROADCASTSS -4(R10)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z4
 	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS -4(R11)(DI*1), Z18
+	VBROADCASTSS -4(R11)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z7
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z6
-	VBROADCASTSS -4(R12)(DI*1), Z18
+	VBROADCASTSS -4(R12)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z10
 	VFMADD231PS  Z16, Z18, Z11
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS -4(R8)(DI*1), Z18
+	VBROADCASTSS -4(DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z13
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
-	VBROADCASTSS (R9)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z1
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z0
-	VBROADCASTSS (R10)(DI*1), Z18
+	VBROADCASTSS (R10)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z4
 	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS (R11)(DI*1), Z18
+	VBROADCASTSS (R11)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z7
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z6
-	VBROADCASTSS (R12)(DI*1), Z18
+	VBROADCASTSS (R12)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z10
 	VFMADD231PS  Z16, Z18, Z11
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (R8)(DI*1), Z18
+	VBROADCASTSS (DI)(R8*1), Z18
 	VFMADD231PS  Z15, Z18, Z13
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4085,9 +4947,9 @@ skip7:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -4105,9 +4967,9 @@ skip8:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -4125,7 +4987,7 @@ skip9:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4168,66 +5030,100 @@ TEXT ·gemm5x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	VMOVUPS    64(CX), Z10
-	VMOVUPS    128(CX), Z11
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z12
-	VMOVUPS    (CX), Z13
-	VMOVUPS    64(CX), Z14
-	VMOVUPS    128(CX), Z15
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z16
-	VMOVUPS    (CX), Z17
-	VMOVUPS    64(CX), Z18
-	VMOVUPS    128(CX), Z19
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMOVUPS   (CX), Z17
+	VMOVUPS   64(CX), Z18
+	VMOVUPS   128(CX), Z19
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -4238,200 +5134,206 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R10
-	ADDQ R8, R10
-	MOVQ 8(R9), R11
-	ADDQ R8, R11
-	MOVQ 16(R9), R12
-	ADDQ R8, R12
-	MOVQ 24(R9), R13
-	ADDQ R8, R13
-	MOVQ 32(R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R13
+	ADDQ R9, R13
+	MOVQ 32(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
 	VMOVUPS      (CX)(DI*1), Z23
-	VBROADCASTSS -16(R10)(R8*1), Z24
+	VBROADCASTSS -16(R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z1
 	VFMADD231PS  Z21, Z24, Z2
 	VFMADD231PS  Z22, Z24, Z3
 	VFMADD231PS  Z23, Z24, Z0
-	VBROADCASTSS -16(R11)(R8*1), Z24
+	VBROADCASTSS -16(R11)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z5
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z4
-	VBROADCASTSS -16(R12)(R8*1), Z24
+	VBROADCASTSS -16(R12)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z9
 	VFMADD231PS  Z21, Z24, Z10
 	VFMADD231PS  Z22, Z24, Z11
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS -16(R13)(R8*1), Z24
+	VBROADCASTSS -16(R13)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z13
 	VFMADD231PS  Z21, Z24, Z14
 	VFMADD231PS  Z22, Z24, Z15
 	VFMADD231PS  Z23, Z24, Z12
-	VBROADCASTSS -16(R9)(R8*1), Z24
+	VBROADCASTSS -16(R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z17
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
 	VMOVUPS      (CX)(DI*1), Z23
-	VBROADCASTSS -12(R10)(R8*1), Z24
+	VBROADCASTSS -12(R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z1
 	VFMADD231PS  Z21, Z24, Z2
 	VFMADD231PS  Z22, Z24, Z3
 	VFMADD231PS  Z23, Z24, Z0
-	VBROADCASTSS -12(R11)(R8*1), Z24
+	VBROADCASTSS -12(R11)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z5
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z4
-	VBROADCASTSS -12(R12)(R8*1), Z24
+	VBROADCASTSS -12(R12)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z9
 	VFMADD231PS  Z21, Z24, Z10
 	VFMADD231PS  Z22, Z24, Z11
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS -12(R13)(R8*1), Z24
+	VBROADCASTSS -12(R13)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z13
 	VFMADD231PS  Z21, Z24, Z14
 	VFMADD231PS  Z22, Z24, Z15
 	VFMADD231PS  Z23, Z24, Z12
-	VBROADCASTSS -12(R9)(R8*1), Z24
+	VBROADCASTSS -12(R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z17
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
 	VMOVUPS      (CX)(DI*1), Z23
-	VBROADCASTSS -8(R10)(R8*1), Z24
+	VBROADCASTSS -8(R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z1
 	VFMADD231PS  Z21, Z24, Z2
 	VFMADD231PS  Z22, Z24, Z3
 	VFMADD231PS  Z23, Z24, Z0
-	VBROADCASTSS -8(R11)(R8*1), Z24
+	VBROADCASTSS -8(R11)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z5
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z4
-	VBROADCASTSS -8(R12)(R8*1), Z24
+	VBROADCASTSS -8(R12)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z9
 	VFMADD231PS  Z21, Z24, Z10
 	VFMADD231PS  Z22, Z24, Z11
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS -8(R13)(R8*1), Z24
+	VBROADCASTSS -8(R13)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z13
 	VFMADD231PS  Z21, Z24, Z14
 	VFMADD231PS  Z22, Z24, Z15
 	VFMADD231PS  Z23, Z24, Z12
-	VBROADCASTSS -8(R9)(R8*1), Z24
+	VBROADCASTSS -8(R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z17
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
 	VMOVUPS      (CX)(DI*1), Z23
-	VBROADCASTSS -4(R10)(R8*1), Z24
+	VBROADCASTSS -4(R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z1
 	VFMADD231PS  Z21, Z24, Z2
 	VFMADD231PS  Z22, Z24, Z3
 	VFMADD231PS  Z23, Z24, Z0
-	VBROADCASTSS -4(R11)(R8*1), Z24
+	VBROADCASTSS -4(R11)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z5
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z4
-	VBROADCASTSS -4(R12)(R8*1), Z24
+	VBROADCASTSS -4(R12)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z9
 	VFMADD231PS  Z21, Z24, Z10
 	VFMADD231PS  Z22, Z24, Z11
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS -4(R13)(R8*1), Z24
+	VBROADCASTSS -4(R13)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z13
 	VFMADD231PS  Z21, Z24, Z14
 	VFMADD231PS  Z22, Z24, Z15
 	VFMADD231PS  Z23, Z24, Z12
-	VBROADCASTSS -4(R9)(R8*1), Z24
+	VBROADCASTSS -4(R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z17
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
 	VMOVUPS      (CX)(DI*1), Z23
-	VBROADCASTSS (R10)(R8*1), Z24
+	VBROADCASTSS (R10)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z1
 	VFMADD231PS  Z21, Z24, Z2
 	VFMADD231PS  Z22, Z24, Z3
 	VFMADD231PS  Z23, Z24, Z0
-	VBROADCASTSS (R11)(R8*1), Z24
+	VBROADCASTSS (R11)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z5
 	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
 	VFMADD231PS  Z23, Z24, Z4
-	VBROADCASTSS (R12)(R8*1), Z24
+	VBROADCASTSS (R12)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z9
 	VFMADD231PS  Z21, Z24, Z10
 	VFMADD231PS  Z22, Z24, Z11
 	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R13)(R8*1), Z24
+	VBROADCASTSS (R13)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z13
 	VFMADD231PS  Z21, Z24, Z14
 	VFMADD231PS  Z22, Z24, Z15
 	VFMADD231PS  Z23, Z24, Z12
-	VBROADCASTSS (R9)(R8*1), Z24
+	VBROADCASTSS (R8)(R9*1), Z24
 	VFMADD231PS  Z20, Z24, Z17
 	VFMADD231PS  Z21, Z24, Z18
 	VFMADD231PS  Z22, Z24, Z19
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4471,9 +5373,9 @@ skip7:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -4496,9 +5398,9 @@ skip8:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -4521,7 +5423,7 @@ skip9:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4569,40 +5471,90 @@ TEXT ·gemm6x1AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+0, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  (CX), K1, Z0
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z4
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  (CX), K1, Z5
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -4611,119 +5563,122 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), SI
-	SHLQ $0x02, SI
-	MOVQ GemmArgs_Table+8(AX), DI
-	ADDQ (SP), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
-	MOVQ (DI), R8
-	ADDQ SI, R8
-	MOVQ 8(DI), R9
-	ADDQ SI, R9
-	MOVQ 16(DI), R10
-	ADDQ SI, R10
-	MOVQ 24(DI), R11
-	ADDQ SI, R11
-	MOVQ 32(DI), R12
-	ADDQ SI, R12
-	MOVQ 40(DI), DI
-	ADDQ SI, DI
-	NEGQ SI
-	ADDQ $+16, SI
-	JG   skip6
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
-	VBROADCASTSS -16(R8)(SI*1), Z7
+	VBROADCASTSS -16(R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS -16(R9)(SI*1), Z7
+	VBROADCASTSS -16(R9)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS -16(R10)(SI*1), Z7
+	VBROADCASTSS -16(R10)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS -16(R11)(SI*1), Z7
+	VBROADCASTSS -16(R11)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS -16(R12)(SI*1), Z7
+	VBROADCASTSS -16(R12)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS -16(DI)(SI*1), Z7
+	VBROADCASTSS -16(SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z6
-	VBROADCASTSS -12(R8)(SI*1), Z7
+	VBROADCASTSS -12(R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS -12(R9)(SI*1), Z7
+	VBROADCASTSS -12(R9)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS -12(R10)(SI*1), Z7
+	VBROADCASTSS -12(R10)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS -12(R11)(SI*1), Z7
+	VBROADCASTSS -12(R11)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS -12(R12)(SI*1), Z7
+	VBROADCASTSS -12(R12)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS -12(DI)(SI*1), Z7
+	VBROADCASTSS -12(SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS -8(R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS -8(R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS -8(SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z6
-	VBROADCASTSS -8(R8)(SI*1), Z7
+	VBROADCASTSS -4(R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS -8(R9)(SI*1), Z7
+	VBROADCASTSS -4(R9)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS -8(R10)(SI*1), Z7
+	VBROADCASTSS -4(R10)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS -8(R11)(SI*1), Z7
+	VBROADCASTSS -4(R11)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS -8(R12)(SI*1), Z7
+	VBROADCASTSS -4(R12)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS -8(DI)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS -4(R8)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS -4(R9)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS -4(R10)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS -4(R11)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS -4(R12)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS -4(DI)(SI*1), Z7
+	VBROADCASTSS -4(SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, SI
-	JLE          many4
+	ADDQ         $+16, DI
+	JLE          many9
 
-skip6:
-	SUBQ $+16, SI
-	JZ   skip7
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z6
-	VBROADCASTSS (R8)(SI*1), Z7
+	VBROADCASTSS (R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R9)(SI*1), Z7
+	VBROADCASTSS (R9)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R11)(SI*1), Z7
+	VBROADCASTSS (R11)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(SI*1), Z7
+	VBROADCASTSS (R12)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*1), Z7
+	VBROADCASTSS (SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
-	ADDQ         $+4, SI
-	JNZ          one5
+	ADDQ         $+4, DI
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4751,9 +5706,9 @@ skip7:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -4762,9 +5717,9 @@ skip8:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -4773,7 +5728,7 @@ skip9:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip10:
+skip15:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4808,52 +5763,96 @@ TEXT ·gemm6x2AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+64, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMOVUPS    (CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  64(CX), K1, Z10
-	VMOVUPS    (CX), Z11
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMOVUPS   (CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -4862,156 +5861,161 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R12
-	ADDQ DI, R12
-	MOVQ 32(R8), R13
-	ADDQ DI, R13
-	MOVQ 40(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), R13
+	ADDQ R8, R13
+	MOVQ 40(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
-	VBROADCASTSS -16(R9)(DI*1), Z14
+	VBROADCASTSS -16(R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z14
+	VBROADCASTSS -16(R10)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z2
-	VBROADCASTSS -16(R11)(DI*1), Z14
+	VBROADCASTSS -16(R11)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z4
-	VBROADCASTSS -16(R12)(DI*1), Z14
+	VBROADCASTSS -16(R12)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z7
 	VFMADD231PS  Z13, Z14, Z6
-	VBROADCASTSS -16(R13)(DI*1), Z14
+	VBROADCASTSS -16(R13)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z9
 	VFMADD231PS  Z13, Z14, Z8
-	VBROADCASTSS -16(R8)(DI*1), Z14
+	VBROADCASTSS -16(DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
-	VBROADCASTSS -12(R9)(DI*1), Z14
+	VBROADCASTSS -12(R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z14
+	VBROADCASTSS -12(R10)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z2
-	VBROADCASTSS -12(R11)(DI*1), Z14
+	VBROADCASTSS -12(R11)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z4
-	VBROADCASTSS -12(R12)(DI*1), Z14
+	VBROADCASTSS -12(R12)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z7
 	VFMADD231PS  Z13, Z14, Z6
-	VBROADCASTSS -12(R13)(DI*1), Z14
+	VBROADCASTSS -12(R13)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z9
 	VFMADD231PS  Z13, Z14, Z8
-	VBROADCASTSS -12(R8)(DI*1), Z14
+	VBROADCASTSS -12(DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
-	VBROADCASTSS -8(R9)(DI*1), Z14
+	VBROADCASTSS -8(R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z14
+	VBROADCASTSS -8(R10)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z2
-	VBROADCASTSS -8(R11)(DI*1), Z14
+	VBROADCASTSS -8(R11)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z4
-	VBROADCASTSS -8(R12)(DI*1), Z14
+	VBROADCASTSS -8(R12)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z7
 	VFMADD231PS  Z13, Z14, Z6
-	VBROADCASTSS -8(R13)(DI*1), Z14
+	VBROADCASTSS -8(R13)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z9
 	VFMADD231PS  Z13, Z14, Z8
-	VBROADCASTSS -8(R8)(DI*1), Z14
+	VBROADCASTSS -8(DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
-	VBROADCASTSS -4(R9)(DI*1), Z14
+	VBROADCASTSS -4(R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z14
+	VBROADCASTSS -4(R10)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z2
-	VBROADCASTSS -4(R11)(DI*1), Z14
+	VBROADCASTSS -4(R11)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z4
-	VBROADCASTSS -4(R12)(DI*1), Z14
+	VBROADCASTSS -4(R12)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z7
 	VFMADD231PS  Z13, Z14, Z6
-	VBROADCASTSS -4(R13)(DI*1), Z14
+	VBROADCASTSS -4(R13)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z9
 	VFMADD231PS  Z13, Z14, Z8
-	VBROADCASTSS -4(R8)(DI*1), Z14
+	VBROADCASTSS -4(DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
-	VBROADCASTSS (R9)(DI*1), Z14
+	VBROADCASTSS (R9)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z0
-	VBROADCASTSS (R10)(DI*1), Z14
+	VBROADCASTSS (R10)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z2
-	VBROADCASTSS (R11)(DI*1), Z14
+	VBROADCASTSS (R11)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z4
-	VBROADCASTSS (R12)(DI*1), Z14
+	VBROADCASTSS (R12)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z7
 	VFMADD231PS  Z13, Z14, Z6
-	VBROADCASTSS (R13)(DI*1), Z14
+	VBROADCASTSS (R13)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z9
 	VFMADD231PS  Z13, Z14, Z8
-	VBROADCASTSS (R8)(DI*1), Z14
+	VBROADCASTSS (DI)(R8*1), Z14
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5045,9 +6049,9 @@ skip7:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -5062,9 +6066,9 @@ skip8:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -5079,7 +6083,7 @@ skip9:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip10:
+skip15:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5120,64 +6124,102 @@ TEXT ·gemm6x3AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+128, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMOVUPS    (CX), Z4
-	VMOVUPS    64(CX), Z5
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z6
-	VMOVUPS    (CX), Z7
-	VMOVUPS    64(CX), Z8
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z9
-	VMOVUPS    (CX), Z10
-	VMOVUPS    64(CX), Z11
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z12
-	VMOVUPS    (CX), Z13
-	VMOVUPS    64(CX), Z14
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  128(CX), K1, Z15
-	VMOVUPS    (CX), Z16
-	VMOVUPS    64(CX), Z17
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -5186,56 +6228,60 @@ skip2:
 	MOVQ GemmArgs_B+8(AX), DX
 	MOVQ GemmArgs_Ahead+0(AX), BX
 	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), DI
-	SHLQ $0x02, DI
-	MOVQ GemmArgs_Table+8(AX), R8
-	ADDQ (SP), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
-	MOVQ (R8), R9
-	ADDQ DI, R9
-	MOVQ 8(R8), R10
-	ADDQ DI, R10
-	MOVQ 16(R8), R11
-	ADDQ DI, R11
-	MOVQ 24(R8), R12
-	ADDQ DI, R12
-	MOVQ 32(R8), R13
-	ADDQ DI, R13
-	MOVQ 40(R8), R8
-	ADDQ DI, R8
-	NEGQ DI
-	ADDQ $+16, DI
-	JG   skip6
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), R13
+	ADDQ R8, R13
+	MOVQ 40(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
-	VBROADCASTSS -16(R9)(DI*1), Z21
+	VBROADCASTSS -16(R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z2
 	VFMADD231PS  Z20, Z21, Z0
-	VBROADCASTSS -16(R10)(DI*1), Z21
+	VBROADCASTSS -16(R10)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z4
 	VFMADD231PS  Z19, Z21, Z5
 	VFMADD231PS  Z20, Z21, Z3
-	VBROADCASTSS -16(R11)(DI*1), Z21
+	VBROADCASTSS -16(R11)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z7
 	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z6
-	VBROADCASTSS -16(R12)(DI*1), Z21
+	VBROADCASTSS -16(R12)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z10
 	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z9
-	VBROADCASTSS -16(R13)(DI*1), Z21
+	VBROADCASTSS -16(R13)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z13
 	VFMADD231PS  Z19, Z21, Z14
 	VFMADD231PS  Z20, Z21, Z12
-	VBROADCASTSS -16(R8)(DI*1), Z21
+	VBROADCASTSS -16(DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z16
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
@@ -5244,134 +6290,136 @@ many4:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
-	VBROADCASTSS -12(R9)(DI*1), Z21
+	VBROADCASTSS -12(R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z2
 	VFMADD231PS  Z20, Z21, Z0
-	VBROADCASTSS -12(R10)(DI*1), Z21
+	VBROADCASTSS -12(R10)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z4
 	VFMADD231PS  Z19, Z21, Z5
 	VFMADD231PS  Z20, Z21, Z3
-	VBROADCASTSS -12(R11)(DI*1), Z21
+	VBROADCASTSS -12(R11)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z7
 	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z6
-	VBROADCASTSS -12(R12)(DI*1), Z21
+	VBROADCASTSS -12(R12)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z10
 	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z9
-	VBROADCASTSS -12(R13)(DI*1), Z21
+	VBROADCASTSS -12(R13)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z13
 	VFMADD231PS  Z19, Z21, Z14
 	VFMADD231PS  Z20, Z21, Z12
-	VBROADCASTSS -12(R8)(DI*1), Z21
+	VBROADCASTSS -12(DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z16
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
-	VBROADCASTSS -8(R9)(DI*1), Z21
+	VBROADCASTSS -8(R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z2
 	VFMADD231PS  Z20, Z21, Z0
-	VBROADCASTSS -8(R10)(DI*1), Z21
+	VBROADCASTSS -8(R10)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z4
 	VFMADD231PS  Z19, Z21, Z5
 	VFMADD231PS  Z20, Z21, Z3
-	VBROADCASTSS -8(R11)(DI*1), Z21
+	VBROADCASTSS -8(R11)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z7
 	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z6
-	VBROADCASTSS -8(R12)(DI*1), Z21
+	VBROADCASTSS -8(R12)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z10
 	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z9
-	VBROADCASTSS -8(R13)(DI*1), Z21
+	VBROADCASTSS -8(R13)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z13
 	VFMADD231PS  Z19, Z21, Z14
 	VFMADD231PS  Z20, Z21, Z12
-	VBROADCASTSS -8(R8)(DI*1), Z21
+	VBROADCASTSS -8(DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z16
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
-	VBROADCASTSS -4(R9)(DI*1), Z21
+	VBROADCASTSS -4(R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z2
 	VFMADD231PS  Z20, Z21, Z0
-	VBROADCASTSS -4(R10)(DI*1), Z21
+	VBROADCASTSS -4(R10)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z4
 	VFMADD231PS  Z19, Z21, Z5
 	VFMADD231PS  Z20, Z21, Z3
-	VBROADCASTSS -4(R11)(DI*1), Z21
+	VBROADCASTSS -4(R11)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z7
 	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z6
-	VBROADCASTSS -4(R12)(DI*1), Z21
+	VBROADCASTSS -4(R12)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z10
 	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z9
-	VBROADCASTSS -4(R13)(DI*1), Z21
+	VBROADCASTSS -4(R13)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z13
 	VFMADD231PS  Z19, Z21, Z14
 	VFMADD231PS  Z20, Z21, Z12
-	VBROADCASTSS -4(R8)(DI*1), Z21
+	VBROADCASTSS -4(DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z16
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, DI
-	JLE          many4
+	ADDQ         $+16, R8
+	JLE          many9
 
-skip6:
-	SUBQ $+16, DI
-	JZ   skip7
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
-	VBROADCASTSS (R9)(DI*1), Z21
+	VBROADCASTSS (R9)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z2
 	VFMADD231PS  Z20, Z21, Z0
-	VBROADCASTSS (R10)(DI*1), Z21
+	VBROADCASTSS (R10)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z4
 	VFMADD231PS  Z19, Z21, Z5
 	VFMADD231PS  Z20, Z21, Z3
-	VBROADCASTSS (R11)(DI*1), Z21
+	VBROADCASTSS (R11)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z7
 	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z6
-	VBROADCASTSS (R12)(DI*1), Z21
+	VBROADCASTSS (R12)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z10
 	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z9
-	VBROADCASTSS (R13)(DI*1), Z21
+	VBROADCASTSS (R13)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z13
 	VFMADD231PS  Z19, Z21, Z14
 	VFMADD231PS  Z20, Z21, Z12
-	VBROADCASTSS (R8)(DI*1), Z21
+	VBROADCASTSS (DI)(R8*1), Z21
 	VFMADD231PS  Z18, Z21, Z16
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
-	ADDQ         $+4, DI
-	JNZ          one5
+	ADDQ         $+4, R8
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5411,9 +6459,9 @@ skip7:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -5434,9 +6482,9 @@ skip8:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -5457,7 +6505,7 @@ skip9:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip10:
+skip15:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5504,76 +6552,108 @@ TEXT ·gemm6x4AVX512(SB), $16-8
 	MOVQ args+0(FP), AX
 
 tile1:
-	MOVQ       $+192, CX
-	MOVQ       GemmArgs_Cols+0(AX), DX
-	SHLQ       $0x02, DX
-	SUBQ       DX, CX
-	LEAQ       firstLanes<>+0(SB), DX
-	KMOVW      64(DX)(CX*1), K1
-	MOVQ       GemmArgs_Start+0(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z0
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VMOVUPS    128(CX), Z3
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z8
-	VMOVUPS    (CX), Z9
-	VMOVUPS    64(CX), Z10
-	VMOVUPS    128(CX), Z11
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z12
-	VMOVUPS    (CX), Z13
-	VMOVUPS    64(CX), Z14
-	VMOVUPS    128(CX), Z15
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z16
-	VMOVUPS    (CX), Z17
-	VMOVUPS    64(CX), Z18
-	VMOVUPS    128(CX), Z19
-	ADDQ       GemmArgs_Start+8(AX), CX
-	VMOVUPS.Z  192(CX), K1, Z20
-	VMOVUPS    (CX), Z21
-	VMOVUPS    64(CX), Z22
-	VMOVUPS    128(CX), Z23
-	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip2
-	MOVQ       GemmArgs_Addend+0(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
-	ADDQ       GemmArgs_Addend+8(AX), CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 192(CX)
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMOVUPS   (CX), Z17
+	VMOVUPS   64(CX), Z18
+	VMOVUPS   128(CX), Z19
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VMOVUPS   (CX), Z21
+	VMOVUPS   64(CX), Z22
+	VMOVUPS   128(CX), Z23
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
 
 skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
 	MOVQ GemmArgs_Table+0(AX), CX
 	MOVQ CX, (SP)
 	MOVQ GemmArgs_Segments+0(AX), CX
@@ -5584,227 +6664,233 @@ skip2:
 	MOVQ GemmArgs_Panel+0(AX), SI
 	LEAQ (SI)(SI*2), DI
 
-segment3:
-	MOVQ GemmArgs_Depth+0(AX), R8
-	SHLQ $0x02, R8
-	MOVQ GemmArgs_Table+8(AX), R9
-	ADDQ (SP), R9
-	MOVQ R9, (SP)
-	SUBQ GemmArgs_Table+8(AX), R9
-	MOVQ (R9), R10
-	ADDQ R8, R10
-	MOVQ 8(R9), R11
-	ADDQ R8, R11
-	MOVQ 16(R9), R12
-	ADDQ R8, R12
-	MOVQ 24(R9), R13
-	ADDQ R8, R13
-	MOVQ 32(R9), R14
-	ADDQ R8, R14
-	MOVQ 40(R9), R9
-	ADDQ R8, R9
-	NEGQ R8
-	ADDQ $+16, R8
-	JG   skip6
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R13
+	ADDQ R9, R13
+	MOVQ 32(R8), R14
+	ADDQ R9, R14
+	MOVQ 40(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
 
-many4:
+many9:
 	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
 	VMOVUPS      (CX)(DI*1), Z27
-	VBROADCASTSS -16(R10)(R8*1), Z28
+	VBROADCASTSS -16(R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z1
 	VFMADD231PS  Z25, Z28, Z2
 	VFMADD231PS  Z26, Z28, Z3
 	VFMADD231PS  Z27, Z28, Z0
-	VBROADCASTSS -16(R11)(R8*1), Z28
+	VBROADCASTSS -16(R11)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z5
 	VFMADD231PS  Z25, Z28, Z6
 	VFMADD231PS  Z26, Z28, Z7
 	VFMADD231PS  Z27, Z28, Z4
-	VBROADCASTSS -16(R12)(R8*1), Z28
+	VBROADCASTSS -16(R12)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	VFMADD231PS  Z27, Z28, Z8
-	VBROADCASTSS -16(R13)(R8*1), Z28
+	VBROADCASTSS -16(R13)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z13
 	VFMADD231PS  Z25, Z28, Z14
 	VFMADD231PS  Z26, Z28, Z15
 	VFMADD231PS  Z27, Z28, Z12
-	VBROADCASTSS -16(R14)(R8*1), Z28
+	VBROADCASTSS -16(R14)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z17
 	VFMADD231PS  Z25, Z28, Z18
 	VFMADD231PS  Z26, Z28, Z19
 	VFMADD231PS  Z27, Z28, Z16
-	VBROADCASTSS -16(R9)(R8*1), Z28
+	VBROADCASTSS -16(R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
 	VMOVUPS      (CX)(DI*1), Z27
-	VBROADCASTSS -12(R10)(R8*1), Z28
+	VBROADCASTSS -12(R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z1
 	VFMADD231PS  Z25, Z28, Z2
 	VFMADD231PS  Z26, Z28, Z3
 	VFMADD231PS  Z27, Z28, Z0
-	VBROADCASTSS -12(R11)(R8*1), Z28
+	VBROADCASTSS -12(R11)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z5
 	VFMADD231PS  Z25, Z28, Z6
 	VFMADD231PS  Z26, Z28, Z7
 	VFMADD231PS  Z27, Z28, Z4
-	VBROADCASTSS -12(R12)(R8*1), Z28
+	VBROADCASTSS -12(R12)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	VFMADD231PS  Z27, Z28, Z8
-	VBROADCASTSS -12(R13)(R8*1), Z28
+	VBROADCASTSS -12(R13)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z13
 	VFMADD231PS  Z25, Z28, Z14
 	VFMADD231PS  Z26, Z28, Z15
 	VFMADD231PS  Z27, Z28, Z12
-	VBROADCASTSS -12(R14)(R8*1), Z28
+	VBROADCASTSS -12(R14)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z17
 	VFMADD231PS  Z25, Z28, Z18
 	VFMADD231PS  Z26, Z28, Z19
 	VFMADD231PS  Z27, Z28, Z16
-	VBROADCASTSS -12(R9)(R8*1), Z28
+	VBROADCASTSS -12(R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
+	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
 	VMOVUPS      (CX)(DI*1), Z27
-	VBROADCASTSS -8(R10)(R8*1), Z28
+	VBROADCASTSS -8(R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z1
 	VFMADD231PS  Z25, Z28, Z2
 	VFMADD231PS  Z26, Z28, Z3
 	VFMADD231PS  Z27, Z28, Z0
-	VBROADCASTSS -8(R11)(R8*1), Z28
+	VBROADCASTSS -8(R11)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z5
 	VFMADD231PS  Z25, Z28, Z6
 	VFMADD231PS  Z26, Z28, Z7
 	VFMADD231PS  Z27, Z28, Z4
-	VBROADCASTSS -8(R12)(R8*1), Z28
+	VBROADCASTSS -8(R12)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	VFMADD231PS  Z27, Z28, Z8
-	VBROADCASTSS -8(R13)(R8*1), Z28
+	VBROADCASTSS -8(R13)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z13
 	VFMADD231PS  Z25, Z28, Z14
 	VFMADD231PS  Z26, Z28, Z15
 	VFMADD231PS  Z27, Z28, Z12
-	VBROADCASTSS -8(R14)(R8*1), Z28
+	VBROADCASTSS -8(R14)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z17
 	VFMADD231PS  Z25, Z28, Z18
 	VFMADD231PS  Z26, Z28, Z19
 	VFMADD231PS  Z27, Z28, Z16
-	VBROADCASTSS -8(R9)(R8*1), Z28
+	VBROADCASTSS -8(R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
 	VMOVUPS      (CX)(DI*1), Z27
-	VBROADCASTSS -4(R10)(R8*1), Z28
+	VBROADCASTSS -4(R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z1
 	VFMADD231PS  Z25, Z28, Z2
 	VFMADD231PS  Z26, Z28, Z3
 	VFMADD231PS  Z27, Z28, Z0
-	VBROADCASTSS -4(R11)(R8*1), Z28
+	VBROADCASTSS -4(R11)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z5
 	VFMADD231PS  Z25, Z28, Z6
 	VFMADD231PS  Z26, Z28, Z7
 	VFMADD231PS  Z27, Z28, Z4
-	VBROADCASTSS -4(R12)(R8*1), Z28
+	VBROADCASTSS -4(R12)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	VFMADD231PS  Z27, Z28, Z8
-	VBROADCASTSS -4(R13)(R8*1), Z28
+	VBROADCASTSS -4(R13)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z13
 	VFMADD231PS  Z25, Z28, Z14
 	VFMADD231PS  Z26, Z28, Z15
 	VFMADD231PS  Z27, Z28, Z12
-	VBROADCASTSS -4(R14)(R8*1), Z28
+	VBROADCASTSS -4(R14)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z17
 	VFMADD231PS  Z25, Z28, Z18
 	VFMADD231PS  Z26, Z28, Z19
 	VFMADD231PS  Z27, Z28, Z16
-	VBROADCASTSS -4(R9)(R8*1), Z28
+	VBROADCASTSS -4(R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
-	ADDQ         $+16, R8
-	JLE          many4
+	ADDQ         $+16, R9
+	JLE          many9
 
-skip6:
-	SUBQ $+16, R8
-	JZ   skip7
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
 
-one5:
+one10:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
 	VMOVUPS      (CX)(DI*1), Z27
-	VBROADCASTSS (R10)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z1
 	VFMADD231PS  Z25, Z28, Z2
 	VFMADD231PS  Z26, Z28, Z3
 	VFMADD231PS  Z27, Z28, Z0
-	VBROADCASTSS (R11)(R8*1), Z28
+	VBROADCASTSS (R11)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z5
 	VFMADD231PS  Z25, Z28, Z6
 	VFMADD231PS  Z26, Z28, Z7
 	VFMADD231PS  Z27, Z28, Z4
-	VBROADCASTSS (R12)(R8*1), Z28
+	VBROADCASTSS (R12)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	VFMADD231PS  Z27, Z28, Z8
-	VBROADCASTSS (R13)(R8*1), Z28
+	VBROADCASTSS (R13)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z13
 	VFMADD231PS  Z25, Z28, Z14
 	VFMADD231PS  Z26, Z28, Z15
 	VFMADD231PS  Z27, Z28, Z12
-	VBROADCASTSS (R14)(R8*1), Z28
+	VBROADCASTSS (R14)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z17
 	VFMADD231PS  Z25, Z28, Z18
 	VFMADD231PS  Z26, Z28, Z19
 	VFMADD231PS  Z27, Z28, Z16
-	VBROADCASTSS (R9)(R8*1), Z28
+	VBROADCASTSS (R8)(R9*1), Z28
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
-	ADDQ         $+4, R8
-	JNZ          one5
+	ADDQ         $+4, R9
+	JNZ          one10
 
-skip7:
+skip12:
 	DECQ      8(SP)
-	JNZ       segment3
+	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip8
+	JE        skip13
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5850,9 +6936,9 @@ skip7:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip8:
+skip13:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip9
+	JE           skip14
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -5879,9 +6965,9 @@ skip8:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip9:
+skip14:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip10
+	JE           skip15
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -5908,7 +6994,7 @@ skip9:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip10:
+skip15:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5956,7 +7042,7 @@ skip10:
 	RET
 
 // func windowDot1AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowDot1AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6000,7 +7086,29 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -6011,6 +7119,7 @@ skip4:
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	VMOVUPS      Z1, 64(DI)(SI*1)
 	VMOVUPS      Z2, 128(DI)(SI*1)
@@ -6022,18 +7131,18 @@ fits3:
 	LEAQ 256(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R8), R9
 	VMOVUPS     (R9)(SI*1), Z1
 	MOVQ        (R8), R9
@@ -6041,25 +7150,42 @@ tap9:
 	VFMADD231PS (R9), Z1, Z0
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 	ADDQ         $+64, SI
 
-fits7:
+fits9:
 	LEAQ      64(SI), DI
 	CMPQ      DI, CX
-	JLE       span6
+	JLE       span8
 	MOVQ      SI, DI
 	SUBQ      CX, DI
-	JZ        skip10
+	JZ        skip14
 	LEAQ      firstLanes<>+0(SB), R8
 	KMOVW     64(R8)(DI*1), K1
 	MOVQ      WindowArgs_Bias+0(AX), DI
@@ -6068,9 +7194,9 @@ fits7:
 	MOVQ      DX, R8
 	ADDQ      SI, DI
 	CMPQ      R8, BX
-	JE        skip11
+	JE        skip15
 
-tap12:
+tap16:
 	MOVQ        8(R8), R9
 	VMOVUPS.Z   (R9)(SI*1), K1, Z1
 	MOVQ        (R8), R9
@@ -6079,18 +7205,35 @@ tap12:
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
-	JNE         tap12
+	JNE         tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip17
+
+hint18:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip17:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, K1, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip14:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -6101,7 +7244,7 @@ skip10:
 	RET
 
 // func windowDot2AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowDot2AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6154,32 +7297,62 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 128(R11)(CX*1)
+	PREFETCHT1 192(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
 	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z8
 	VMINPS       Z0, Z8, Z0
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
 	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
 	VMOVUPS      Z2, 128(R8)(DI*1)
 	VMOVUPS      Z3, 192(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z4, Z0, Z4
-	VMAXPS       Z5, Z0, Z5
-	VMAXPS       Z6, Z0, Z6
-	VMAXPS       Z7, Z0, Z7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z4, Z0, Z4
-	VMINPS       Z5, Z0, Z5
-	VMINPS       Z6, Z0, Z6
-	VMINPS       Z7, Z0, Z7
 	VMOVUPS      Z4, (R8)(DI*1)
 	VMOVUPS      Z5, 64(R8)(DI*1)
 	VMOVUPS      Z6, 128(R8)(DI*1)
@@ -6191,9 +7364,9 @@ fits3:
 	LEAQ 256(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Z0
 	MOVQ    WindowArgs_Bias+0(AX), R8
@@ -6202,9 +7375,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R9), R10
 	VMOVUPS     (R10)(DI*1), Z2
 	MOVQ        (R9), R10
@@ -6213,31 +7386,49 @@ tap9:
 	VFMADD231PS (R10)(CX*1), Z2, Z1
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+64, DI
 
-fits7:
+fits9:
 	LEAQ      64(DI), R8
 	CMPQ      R8, DX
-	JLE       span6
+	JLE       span8
 	MOVQ      DI, R8
 	SUBQ      DX, R8
-	JZ        skip10
+	JZ        skip14
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	MOVQ      WindowArgs_Bias+0(AX), R8
@@ -6248,9 +7439,9 @@ fits7:
 	MOVQ      BX, R9
 	ADDQ      DI, R8
 	CMPQ      R9, SI
-	JE        skip11
+	JE        skip15
 
-tap12:
+tap16:
 	MOVQ        8(R9), R10
 	VMOVUPS.Z   (R10)(DI*1), K1, Z2
 	MOVQ        (R9), R10
@@ -6261,24 +7452,42 @@ tap12:
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap12
+	JNE         tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -6289,7 +7498,7 @@ skip10:
 	RET
 
 // func windowDot3AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowDot3AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6337,31 +7546,56 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 64(R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VMAXPS       Z3, Z0, Z3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
-	VMINPS       Z3, Z0, Z3
 	VMOVUPS      Z2, (R8)(DI*1)
 	VMOVUPS      Z3, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z4, Z0, Z4
-	VMAXPS       Z5, Z0, Z5
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z4, Z0, Z4
-	VMINPS       Z5, Z0, Z5
 	VMOVUPS      Z4, (R8)(DI*1)
 	VMOVUPS      Z5, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
@@ -6371,9 +7605,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Z0
 	MOVQ    WindowArgs_Bias+0(AX), R8
@@ -6384,9 +7618,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R9), R10
 	VMOVUPS     (R10)(DI*1), Z3
 	MOVQ        (R9), R10
@@ -6396,37 +7630,56 @@ tap9:
 	VFMADD231PS (R10)(CX*2), Z3, Z2
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
 	VMOVUPS      Z2, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+64, DI
 
-fits7:
+fits9:
 	LEAQ      64(DI), R8
 	CMPQ      R8, DX
-	JLE       span6
+	JLE       span8
 	MOVQ      DI, R8
 	SUBQ      DX, R8
-	JZ        skip10
+	JZ        skip14
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	MOVQ      WindowArgs_Bias+0(AX), R8
@@ -6439,9 +7692,9 @@ fits7:
 	MOVQ      BX, R9
 	ADDQ      DI, R8
 	CMPQ      R9, SI
-	JE        skip11
+	JE        skip15
 
-tap12:
+tap16:
 	MOVQ        8(R9), R10
 	VMOVUPS.Z   (R10)(DI*1), K1, Z3
 	MOVQ        (R9), R10
@@ -6454,30 +7707,49 @@ tap12:
 	VFMADD231PS Z4, Z3, Z2
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
-	JNE         tap12
+	JNE         tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
 	VMOVUPS      Z2, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -6488,7 +7760,7 @@ skip10:
 	RET
 
 // func windowDot4AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowDot4AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6541,40 +7813,68 @@ tap5:
 	JNE         tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 64(R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 64(R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	PREFETCHT1 64(R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z8
 	VMINPS       Z0, Z8, Z0
 	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, (R9)(R8*1)
 	VMOVUPS      Z1, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VMAXPS       Z3, Z0, Z3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
-	VMINPS       Z3, Z0, Z3
 	VMOVUPS      Z2, (R9)(R8*1)
 	VMOVUPS      Z3, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z4, Z0, Z4
-	VMAXPS       Z5, Z0, Z5
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z4, Z0, Z4
-	VMINPS       Z5, Z0, Z5
 	VMOVUPS      Z4, (R9)(R8*1)
 	VMOVUPS      Z5, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z6, Z0, Z6
-	VMAXPS       Z7, Z0, Z7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z6, Z0, Z6
-	VMINPS       Z7, Z0, Z7
 	VMOVUPS      Z6, (R9)(R8*1)
 	VMOVUPS      Z7, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
@@ -6584,9 +7884,9 @@ fits3:
 	LEAQ 128(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	MOVQ    WindowArgs_Bias+0(AX), R9
 	VMOVUPS (R9)(R8*1), Z0
 	MOVQ    WindowArgs_Bias+0(AX), R9
@@ -6599,9 +7899,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ        8(R10), R11
 	VMOVUPS     (R11)(R8*1), Z4
 	MOVQ        (R10), R11
@@ -6612,43 +7912,63 @@ tap9:
 	VFMADD231PS (R11)(DX*1), Z4, Z3
 	ADDQ        $+16, R10
 	CMPQ        R10, DI
-	JNE         tap9
+	JNE         tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip12
+
+hint13:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip12:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
 	VMOVUPS      Z2, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z3, Z0, Z3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z3, Z0, Z3
 	VMOVUPS      Z3, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+64, R8
 
-fits7:
+fits9:
 	LEAQ      64(R8), R9
 	CMPQ      R9, BX
-	JLE       span6
+	JLE       span8
 	MOVQ      R8, R9
 	SUBQ      BX, R9
-	JZ        skip10
+	JZ        skip14
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	MOVQ      WindowArgs_Bias+0(AX), R9
@@ -6663,9 +7983,9 @@ fits7:
 	MOVQ      SI, R10
 	ADDQ      R8, R9
 	CMPQ      R10, DI
-	JE        skip11
+	JE        skip15
 
-tap12:
+tap16:
 	MOVQ        8(R10), R11
 	VMOVUPS.Z   (R11)(R8*1), K1, Z4
 	MOVQ        (R10), R11
@@ -6680,36 +8000,56 @@ tap12:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $+16, R10
 	CMPQ        R10, DI
-	JNE         tap12
+	JNE         tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip17
+
+hint18:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip17:
 	VBROADCASTSS WindowArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
 	VBROADCASTSS WindowArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z1, Z0, Z1
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z1, Z0, Z1
 	VMOVUPS      Z1, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z2, Z0, Z2
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z2, Z0, Z2
 	VMOVUPS      Z2, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z0
-	VMAXPS       Z3, Z0, Z3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z0
-	VMINPS       Z3, Z0, Z3
 	VMOVUPS      Z3, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip14:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -6720,7 +8060,7 @@ skip10:
 	RET
 
 // func windowBlend1AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·windowBlend1AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6760,6 +8100,29 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
@@ -6772,17 +8135,17 @@ fits3:
 	LEAQ 256(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Z0, Z0, Z0
 	MOVQ   WindowArgs_Src+0(AX), DI
 	MOVQ   DX, R8
 	ADDQ   SI, DI
 	CMPQ   R8, BX
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R8), R9
 	VBROADCASTSS (R9), Z1
 	MOVQ         (R8), R9
@@ -6790,21 +8153,38 @@ tap9:
 	VFMADD231PS  (R9), Z1, Z0
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+64, SI
 
-fits7:
+fits9:
 	LEAQ   64(SI), DI
 	CMPQ   DI, CX
-	JLE    span6
+	JLE    span8
 	MOVQ   SI, DI
 	SUBQ   CX, DI
-	JZ     skip10
+	JZ     skip14
 	LEAQ   firstLanes<>+0(SB), R8
 	KMOVW  64(R8)(DI*1), K1
 	VXORPS Z0, Z0, Z0
@@ -6812,9 +8192,9 @@ fits7:
 	MOVQ   DX, R8
 	ADDQ   SI, DI
 	CMPQ   R8, BX
-	JE     skip11
+	JE     skip15
 
-tap12:
+tap16:
 	MOVQ         8(R8), R9
 	VBROADCASTSS (R9), Z1
 	MOVQ         (R8), R9
@@ -6823,14 +8203,31 @@ tap12:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
-	JNE          tap12
+	JNE          tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip17
+
+hint18:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, K1, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip14:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -6841,7 +8238,7 @@ skip10:
 	RET
 
 // func windowBlend2AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·windowBlend2AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -6889,6 +8286,38 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 128(R11)(CX*1)
+	PREFETCHT1 192(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -6906,18 +8335,18 @@ fits3:
 	LEAQ 256(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   WindowArgs_Src+0(AX), R8
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Z2
 	MOVQ         (R9), R10
@@ -6926,9 +8355,29 @@ tap9:
 	VFMADD231PS  (R10)(CX*1), Z2, Z1
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -6936,13 +8385,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ   64(DI), R8
 	CMPQ   R8, DX
-	JLE    span6
+	JLE    span8
 	MOVQ   DI, R8
 	SUBQ   DX, R8
-	JZ     skip10
+	JZ     skip14
 	LEAQ   firstLanes<>+0(SB), R9
 	KMOVW  64(R9)(R8*1), K1
 	VXORPS Z0, Z0, Z0
@@ -6951,9 +8400,9 @@ fits7:
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip11
+	JE     skip15
 
-tap12:
+tap16:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Z2
 	MOVQ         (R9), R10
@@ -6964,16 +8413,36 @@ tap12:
 	VFMADD231PS  Z3, Z2, Z1
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap12
+	JNE          tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	VMOVUPS Z1, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -6984,7 +8453,7 @@ skip10:
 	RET
 
 // func windowBlend3AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·windowBlend3AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7028,6 +8497,35 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 64(R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -7044,9 +8542,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7054,9 +8552,9 @@ span6:
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Z3
 	MOVQ         (R9), R10
@@ -7066,9 +8564,32 @@ tap9:
 	VFMADD231PS  (R10)(CX*2), Z3, Z2
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -7078,13 +8599,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ   64(DI), R8
 	CMPQ   R8, DX
-	JLE    span6
+	JLE    span8
 	MOVQ   DI, R8
 	SUBQ   DX, R8
-	JZ     skip10
+	JZ     skip14
 	LEAQ   firstLanes<>+0(SB), R9
 	KMOVW  64(R9)(R8*1), K1
 	VXORPS Z0, Z0, Z0
@@ -7094,9 +8615,9 @@ fits7:
 	MOVQ   BX, R9
 	ADDQ   DI, R8
 	CMPQ   R9, SI
-	JE     skip11
+	JE     skip15
 
-tap12:
+tap16:
 	MOVQ         8(R9), R10
 	VBROADCASTSS (R10), Z3
 	MOVQ         (R9), R10
@@ -7109,9 +8630,32 @@ tap12:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
-	JNE          tap12
+	JNE          tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -7120,7 +8664,7 @@ skip11:
 	VMOVUPS Z2, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -7131,7 +8675,7 @@ skip10:
 	RET
 
 // func windowBlend4AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·windowBlend4AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7179,6 +8723,40 @@ tap5:
 	JNE          tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 64(R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 64(R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	PREFETCHT1 64(R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	VMOVUPS Z1, 64(R9)(R8*1)
@@ -7198,9 +8776,9 @@ fits3:
 	LEAQ 128(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7209,9 +8787,9 @@ span6:
 	MOVQ   SI, R10
 	ADDQ   R8, R9
 	CMPQ   R10, DI
-	JE     skip8
+	JE     skip10
 
-tap9:
+tap11:
 	MOVQ         8(R10), R11
 	VBROADCASTSS (R11), Z4
 	MOVQ         (R10), R11
@@ -7222,9 +8800,35 @@ tap9:
 	VFMADD231PS  (R11)(DX*1), Z4, Z3
 	ADDQ         $+16, R10
 	CMPQ         R10, DI
-	JNE          tap9
+	JNE          tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip12
+
+hint13:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -7236,13 +8840,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+64, R8
 
-fits7:
+fits9:
 	LEAQ   64(R8), R9
 	CMPQ   R9, BX
-	JLE    span6
+	JLE    span8
 	MOVQ   R8, R9
 	SUBQ   BX, R9
-	JZ     skip10
+	JZ     skip14
 	LEAQ   firstLanes<>+0(SB), R10
 	KMOVW  64(R10)(R9*1), K1
 	VXORPS Z0, Z0, Z0
@@ -7253,9 +8857,9 @@ fits7:
 	MOVQ   SI, R10
 	ADDQ   R8, R9
 	CMPQ   R10, DI
-	JE     skip11
+	JE     skip15
 
-tap12:
+tap16:
 	MOVQ         8(R10), R11
 	VBROADCASTSS (R11), Z4
 	MOVQ         (R10), R11
@@ -7270,9 +8874,35 @@ tap12:
 	VFMADD231PS  Z5, Z4, Z3
 	ADDQ         $+16, R10
 	CMPQ         R10, DI
-	JNE          tap12
+	JNE          tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip17
+
+hint18:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -7283,7 +8913,7 @@ skip11:
 	VMOVUPS Z3, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip14:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -7294,7 +8924,7 @@ skip10:
 	RET
 
 // func windowSum1AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowSum1AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7336,12 +8966,35 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	VMOVUPS      Z1, 64(DI)(SI*1)
 	VMOVUPS      Z2, 128(DI)(SI*1)
@@ -7353,40 +9006,57 @@ fits3:
 	LEAQ 256(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Z0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Z1
 	VADDPS  Z1, Z0, Z0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z1
 	VMULPS       Z1, Z0, Z0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 	ADDQ         $+64, SI
 
-fits7:
+fits9:
 	LEAQ    64(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R8
 	KMOVW   64(R8)(DI*1), K1
 	VMOVUPS splat00000000<>+0(SB), Z0
@@ -7394,25 +9064,42 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R8), R9
 	ADDQ      DI, R9
 	VMOVUPS.Z (R9), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	ADDQ      $+16, R8
 	CMPQ      R8, BX
-	JNE       tap12
+	JNE       tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), DI
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip17
+
+hint18:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip17:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z1
 	VMULPS       Z1, Z0, Z0
+	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, K1, (DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip14:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -7433,7 +9120,7 @@ DATA splat00000000<>+56(SB)/8, $0x0000000000000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
 
 // func windowSum2AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowSum2AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7487,26 +9174,57 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 128(R11)(CX*1)
+	PREFETCHT1 192(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
 	VMOVUPS      Z2, 128(R8)(DI*1)
 	VMOVUPS      Z3, 192(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z4, Z1
-	VMULPS       Z0, Z5, Z2
-	VMULPS       Z0, Z6, Z3
-	VMULPS       Z0, Z7, Z0
-	VMOVUPS      Z1, (R8)(DI*1)
-	VMOVUPS      Z2, 64(R8)(DI*1)
-	VMOVUPS      Z3, 128(R8)(DI*1)
-	VMOVUPS      Z0, 192(R8)(DI*1)
+	VMOVUPS      Z4, (R8)(DI*1)
+	VMOVUPS      Z5, 64(R8)(DI*1)
+	VMOVUPS      Z6, 128(R8)(DI*1)
+	VMOVUPS      Z7, 192(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+256, DI
 
@@ -7514,18 +9232,18 @@ fits3:
 	LEAQ 256(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Z0
 	VMOVUPS splat00000000<>+0(SB), Z1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z2
@@ -7534,27 +9252,46 @@ tap9:
 	VADDPS  Z2, Z1, Z1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z2
 	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R8)(DI*1)
+	VMOVUPS      Z1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splat00000000<>+0(SB), Z0
@@ -7563,9 +9300,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z2
@@ -7574,20 +9311,39 @@ tap12:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z2
 	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R8)(DI*1)
+	VMOVUPS      Z1, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -7598,7 +9354,7 @@ skip10:
 	RET
 
 // func windowSum3AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowSum3AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7646,24 +9402,51 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 64(R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z0
-	VMOVUPS      Z1, (R8)(DI*1)
-	VMOVUPS      Z0, 64(R8)(DI*1)
+	VMOVUPS      Z2, (R8)(DI*1)
+	VMOVUPS      Z3, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z4, Z1
-	VMULPS       Z0, Z5, Z0
-	VMOVUPS      Z1, (R8)(DI*1)
-	VMOVUPS      Z0, 64(R8)(DI*1)
+	VMOVUPS      Z4, (R8)(DI*1)
+	VMOVUPS      Z5, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+128, DI
 
@@ -7671,9 +9454,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Z0
 	VMOVUPS splat00000000<>+0(SB), Z1
 	VMOVUPS splat00000000<>+0(SB), Z2
@@ -7681,9 +9464,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z3
@@ -7694,31 +9477,52 @@ tap9:
 	VADDPS  Z3, Z2, Z2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z3
 	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R8)(DI*1)
+	VMOVUPS      Z1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (R8)(DI*1)
+	VMOVUPS      Z2, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 	ADDQ         $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splat00000000<>+0(SB), Z0
@@ -7728,9 +9532,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z3
@@ -7741,24 +9545,45 @@ tap12:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R8
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z3
 	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R8)(DI*1)
+	VMOVUPS      Z1, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (R8)(DI*1)
+	VMOVUPS      Z2, K1, (R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -7769,7 +9594,7 @@ skip10:
 	RET
 
 // func windowSum4AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowSum4AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -7823,30 +9648,61 @@ tap5:
 	JNE     tap5
 
 skip4:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 64(R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 64(R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	PREFETCHT1 64(R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, (R9)(R8*1)
 	VMOVUPS      Z1, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z0
-	VMOVUPS      Z1, (R9)(R8*1)
-	VMOVUPS      Z0, 64(R9)(R8*1)
+	VMOVUPS      Z2, (R9)(R8*1)
+	VMOVUPS      Z3, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z4, Z1
-	VMULPS       Z0, Z5, Z0
-	VMOVUPS      Z1, (R9)(R8*1)
-	VMOVUPS      Z0, 64(R9)(R8*1)
+	VMOVUPS      Z4, (R9)(R8*1)
+	VMOVUPS      Z5, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z6, Z1
-	VMULPS       Z0, Z7, Z0
-	VMOVUPS      Z1, (R9)(R8*1)
-	VMOVUPS      Z0, 64(R9)(R8*1)
+	VMOVUPS      Z6, (R9)(R8*1)
+	VMOVUPS      Z7, 64(R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+128, R8
 
@@ -7854,9 +9710,9 @@ fits3:
 	LEAQ 128(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat00000000<>+0(SB), Z0
 	VMOVUPS splat00000000<>+0(SB), Z1
 	VMOVUPS splat00000000<>+0(SB), Z2
@@ -7865,9 +9721,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Z4
@@ -7880,35 +9736,58 @@ tap9:
 	VADDPS  Z4, Z3, Z3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip12
+
+hint13:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip12:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z4
 	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (R9)(R8*1)
+	VMOVUPS      Z1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (R9)(R8*1)
+	VMOVUPS      Z2, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z3, Z0
-	VMOVUPS      Z0, (R9)(R8*1)
+	VMOVUPS      Z3, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 	ADDQ         $+64, R8
 
-fits7:
+fits9:
 	LEAQ    64(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R10
 	KMOVW   64(R10)(R9*1), K1
 	VMOVUPS splat00000000<>+0(SB), Z0
@@ -7919,9 +9798,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R10), R11
 	ADDQ      R9, R11
 	VMOVUPS.Z (R11), K1, Z4
@@ -7934,28 +9813,51 @@ tap12:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      $+16, R10
 	CMPQ      R10, DI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
-	MOVQ         WindowArgs_Dst+0(AX), R9
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip17
+
+hint18:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip17:
 	VBROADCASTSS WindowArgs_Scale+0(AX), Z4
 	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	MOVQ         WindowArgs_Dst+0(AX), R9
 	VMOVUPS      Z0, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*1)
+	VMOVUPS      Z1, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*1)
+	VMOVUPS      Z2, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z0
-	VMULPS       Z0, Z3, Z0
-	VMOVUPS      Z0, K1, (R9)(R8*1)
+	VMOVUPS      Z3, K1, (R9)(R8*1)
 	ADDQ         WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip14:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -7966,7 +9868,7 @@ skip10:
 	RET
 
 // func windowMax1AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMax1AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8016,6 +9918,29 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
@@ -8028,17 +9953,17 @@ fits3:
 	LEAQ 256(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Z0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Z1
@@ -8047,21 +9972,38 @@ tap9:
 	VMOVUPS Z1, K1, Z0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+64, SI
 
-fits7:
+fits9:
 	LEAQ    64(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R8
 	KMOVW   64(R8)(DI*1), K1
 	VMOVUPS splatff800000<>+0(SB), Z0
@@ -8069,9 +10011,9 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R8), R9
 	ADDQ      DI, R9
 	VMOVUPS.Z (R9), K1, Z1
@@ -8080,14 +10022,31 @@ tap12:
 	VMOVUPS   Z1, K2, Z0
 	ADDQ      $+16, R8
 	CMPQ      R8, BX
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip17
+
+hint18:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, K1, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip14:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -8108,7 +10067,7 @@ DATA splatff800000<>+56(SB)/8, $0xff800000ff800000
 GLOBL splatff800000<>(SB), RODATA|NOPTR, $64
 
 // func windowMax2AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMax2AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8178,6 +10137,38 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 128(R11)(CX*1)
+	PREFETCHT1 192(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -8195,18 +10186,18 @@ fits3:
 	LEAQ 256(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Z0
 	VMOVUPS splatff800000<>+0(SB), Z1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z2
@@ -8219,9 +10210,29 @@ tap9:
 	VMOVUPS Z2, K1, Z1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -8229,13 +10240,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splatff800000<>+0(SB), Z0
@@ -8244,9 +10255,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z2
@@ -8259,16 +10270,36 @@ tap12:
 	VMOVUPS   Z2, K2, Z1
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	VMOVUPS Z1, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -8279,7 +10310,7 @@ skip10:
 	RET
 
 // func windowMax3AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMax3AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8339,6 +10370,35 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 64(R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -8355,9 +10415,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Z0
 	VMOVUPS splatff800000<>+0(SB), Z1
 	VMOVUPS splatff800000<>+0(SB), Z2
@@ -8365,9 +10425,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z3
@@ -8384,9 +10444,32 @@ tap9:
 	VMOVUPS Z3, K1, Z2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -8396,13 +10479,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splatff800000<>+0(SB), Z0
@@ -8412,9 +10495,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z3
@@ -8431,9 +10514,32 @@ tap12:
 	VMOVUPS   Z3, K2, Z2
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -8442,7 +10548,7 @@ skip11:
 	VMOVUPS Z2, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -8453,7 +10559,7 @@ skip10:
 	RET
 
 // func windowMax4AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMax4AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8523,6 +10629,40 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 64(R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 64(R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	PREFETCHT1 64(R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	VMOVUPS Z1, 64(R9)(R8*1)
@@ -8542,9 +10682,9 @@ fits3:
 	LEAQ 128(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splatff800000<>+0(SB), Z0
 	VMOVUPS splatff800000<>+0(SB), Z1
 	VMOVUPS splatff800000<>+0(SB), Z2
@@ -8553,9 +10693,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Z4
@@ -8576,9 +10716,35 @@ tap9:
 	VMOVUPS Z4, K1, Z3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip12
+
+hint13:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -8590,13 +10756,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+64, R8
 
-fits7:
+fits9:
 	LEAQ    64(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R10
 	KMOVW   64(R10)(R9*1), K1
 	VMOVUPS splatff800000<>+0(SB), Z0
@@ -8607,9 +10773,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R10), R11
 	ADDQ      R9, R11
 	VMOVUPS.Z (R11), K1, Z4
@@ -8630,9 +10796,35 @@ tap12:
 	VMOVUPS   Z4, K2, Z3
 	ADDQ      $+16, R10
 	CMPQ      R10, DI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip17
+
+hint18:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -8643,7 +10835,7 @@ skip11:
 	VMOVUPS Z3, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip14:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -8654,7 +10846,7 @@ skip10:
 	RET
 
 // func windowMin1AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMin1AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8704,6 +10896,29 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
@@ -8716,17 +10931,17 @@ fits3:
 	LEAQ 256(SI), DI
 	CMPQ DI, CX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Z0
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Z1
@@ -8735,21 +10950,38 @@ tap9:
 	VMOVUPS Z1, K1, Z0
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 	ADDQ    $+64, SI
 
-fits7:
+fits9:
 	LEAQ    64(SI), DI
 	CMPQ    DI, CX
-	JLE     span6
+	JLE     span8
 	MOVQ    SI, DI
 	SUBQ    CX, DI
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R8
 	KMOVW   64(R8)(DI*1), K1
 	VMOVUPS splat7f800000<>+0(SB), Z0
@@ -8757,9 +10989,9 @@ fits7:
 	MOVQ    DX, R8
 	ADDQ    SI, DI
 	CMPQ    R8, BX
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R8), R9
 	ADDQ      DI, R9
 	VMOVUPS.Z (R9), K1, Z1
@@ -8768,14 +11000,31 @@ tap12:
 	VMOVUPS   Z1, K2, Z0
 	ADDQ      $+16, R8
 	CMPQ      R8, BX
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip17
+
+hint18:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, K1, (DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
-skip10:
+skip14:
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -8796,7 +11045,7 @@ DATA splat7f800000<>+56(SB)/8, $0x7f8000007f800000
 GLOBL splat7f800000<>(SB), RODATA|NOPTR, $64
 
 // func windowMin2AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMin2AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -8866,6 +11115,38 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 128(R11)(CX*1)
+	PREFETCHT1 192(R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	PREFETCHT1 128(R8)(DI*1)
+	PREFETCHT1 192(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -8883,18 +11164,18 @@ fits3:
 	LEAQ 256(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Z0
 	VMOVUPS splat7f800000<>+0(SB), Z1
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z2
@@ -8907,9 +11188,29 @@ tap9:
 	VMOVUPS Z2, K1, Z1
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -8917,13 +11218,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splat7f800000<>+0(SB), Z0
@@ -8932,9 +11233,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z2
@@ -8947,16 +11248,36 @@ tap12:
 	VMOVUPS   Z2, K2, Z1
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	VMOVUPS Z1, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000002, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000002, WindowArgs_Dst+8(AX), DI
@@ -8967,7 +11288,7 @@ skip10:
 	RET
 
 // func windowMin3AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMin3AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -9027,6 +11348,35 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip6
+
+hint7:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 64(R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 64(R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	PREFETCHT1 64(R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
@@ -9043,9 +11393,9 @@ fits3:
 	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Z0
 	VMOVUPS splat7f800000<>+0(SB), Z1
 	VMOVUPS splat7f800000<>+0(SB), Z2
@@ -9053,9 +11403,9 @@ span6:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z3
@@ -9072,9 +11422,32 @@ tap9:
 	VMOVUPS Z3, K1, Z2
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip12
+
+hint13:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -9084,13 +11457,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R8
 	ADDQ    $+64, DI
 
-fits7:
+fits9:
 	LEAQ    64(DI), R8
 	CMPQ    R8, DX
-	JLE     span6
+	JLE     span8
 	MOVQ    DI, R8
 	SUBQ    DX, R8
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R9
 	KMOVW   64(R9)(R8*1), K1
 	VMOVUPS splat7f800000<>+0(SB), Z0
@@ -9100,9 +11473,9 @@ fits7:
 	MOVQ    BX, R9
 	ADDQ    DI, R8
 	CMPQ    R9, SI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R9), R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z3
@@ -9119,9 +11492,32 @@ tap12:
 	VMOVUPS   Z3, K2, Z2
 	ADDQ      $+16, R9
 	CMPQ      R9, SI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R10
+	TESTQ R10, R10
+	JZ    skip17
+
+hint18:
+	MOVQ       (R9), R11
+	ADDQ       R8, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	ADDQ       $+16, R9
+	DECQ       R10
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R8
+	ADDQ       WindowArgs_DstAhead+0(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+	PREFETCHT1 (R8)(DI*1)
+	ADDQ       WindowArgs_Dst+8(AX), R8
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
@@ -9130,7 +11526,7 @@ skip11:
 	VMOVUPS Z2, K1, (R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
 
-skip10:
+skip14:
 	IMUL3Q $0x00000003, WindowArgs_Src+8(AX), DI
 	ADDQ   DI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000003, WindowArgs_Dst+8(AX), DI
@@ -9141,7 +11537,7 @@ skip10:
 	RET
 
 // func windowMin4AVX512(args *byte)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·windowMin4AVX512(SB), $0-8
 	MOVQ   args+0(FP), AX
 	MOVQ   WindowArgs_Src+8(AX), CX
@@ -9211,6 +11607,40 @@ tap5:
 	JNE     tap5
 
 skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip6
+
+hint7:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 64(R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 64(R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	PREFETCHT1 64(R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	PREFETCHT1 64(R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	VMOVUPS Z1, 64(R9)(R8*1)
@@ -9230,9 +11660,9 @@ fits3:
 	LEAQ 128(R8), R9
 	CMPQ R9, BX
 	JLE  span2
-	JMP  fits7
+	JMP  fits9
 
-span6:
+span8:
 	VMOVUPS splat7f800000<>+0(SB), Z0
 	VMOVUPS splat7f800000<>+0(SB), Z1
 	VMOVUPS splat7f800000<>+0(SB), Z2
@@ -9241,9 +11671,9 @@ span6:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip8
+	JE      skip10
 
-tap9:
+tap11:
 	MOVQ    (R10), R11
 	ADDQ    R9, R11
 	VMOVUPS (R11), Z4
@@ -9264,9 +11694,35 @@ tap9:
 	VMOVUPS Z4, K1, Z3
 	ADDQ    $+16, R10
 	CMPQ    R10, DI
-	JNE     tap9
+	JNE     tap11
 
-skip8:
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip12
+
+hint13:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip12:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -9278,13 +11734,13 @@ skip8:
 	ADDQ    WindowArgs_Dst+8(AX), R9
 	ADDQ    $+64, R8
 
-fits7:
+fits9:
 	LEAQ    64(R8), R9
 	CMPQ    R9, BX
-	JLE     span6
+	JLE     span8
 	MOVQ    R8, R9
 	SUBQ    BX, R9
-	JZ      skip10
+	JZ      skip14
 	LEAQ    firstLanes<>+0(SB), R10
 	KMOVW   64(R10)(R9*1), K1
 	VMOVUPS splat7f800000<>+0(SB), Z0
@@ -9295,9 +11751,9 @@ fits7:
 	MOVQ    SI, R10
 	ADDQ    R8, R9
 	CMPQ    R10, DI
-	JE      skip11
+	JE      skip15
 
-tap12:
+tap16:
 	MOVQ      (R10), R11
 	ADDQ      R9, R11
 	VMOVUPS.Z (R11), K1, Z4
@@ -9318,9 +11774,35 @@ tap12:
 	VMOVUPS   Z4, K2, Z3
 	ADDQ      $+16, R10
 	CMPQ      R10, DI
-	JNE       tap12
+	JNE       tap16
 
-skip11:
+skip15:
+	MOVQ  WindowArgs_Hints+0(AX), R11
+	TESTQ R11, R11
+	JZ    skip17
+
+hint18:
+	MOVQ       (R10), R12
+	ADDQ       R9, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $+16, R10
+	DECQ       R11
+	JNZ        hint18
+	MOVQ       WindowArgs_Dst+0(AX), R9
+	ADDQ       WindowArgs_DstAhead+0(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+	PREFETCHT1 (R9)(R8*1)
+	ADDQ       WindowArgs_Dst+8(AX), R9
+
+skip17:
 	MOVQ    WindowArgs_Dst+0(AX), R9
 	VMOVUPS Z0, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
@@ -9331,7 +11813,7 @@ skip11:
 	VMOVUPS Z3, K1, (R9)(R8*1)
 	ADDQ    WindowArgs_Dst+8(AX), R9
 
-skip10:
+skip14:
 	IMUL3Q $0x00000004, WindowArgs_Src+8(AX), R8
 	ADDQ   R8, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000004, WindowArgs_Dst+8(AX), R8
@@ -13767,31 +16249,37 @@ skip6:
 	RET
 
 // func winogradInAVX512(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·winogradInAVX512(SB), $2368-8
+// Requires: AVX, AVX512F, MMX+
+TEXT ·winogradInAVX512(SB), $2384-8
 	MOVQ args+0(FP), AX
 	LEAQ 64(SP), CX
 	ANDQ $-64, CX
-	MOVQ WinogradArgs_Points+8(AX), DX
-	MOVQ WinogradArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	XORQ SI, SI
-	JMP  fits2
+	MOVQ $+0, 2368(SP)
+	MOVQ $+0, 2376(SP)
+	MOVQ WinogradArgs_Cols+0(AX), DX
+	SHLQ $0x02, DX
 
-span1:
-	MOVQ        WinogradArgs_Points+0(AX), DI
+tile1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
 	MOVQ        WinogradArgs_Pixels+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	MOVQ        WinogradArgs_Pixels+96(AX), R10
+	MOVQ        WinogradArgs_Pixels+144(AX), R11
+	MOVQ        WinogradArgs_Pixels+192(AX), R12
+	MOVQ        WinogradArgs_Pixels+240(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+96(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+144(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+192(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+240(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13812,17 +16300,17 @@ span1:
 	VMOVUPS     Z6, 1536(CX)
 	VMOVUPS     Z5, 1920(CX)
 	MOVQ        WinogradArgs_Pixels+8(AX), R8
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	MOVQ        WinogradArgs_Pixels+104(AX), R10
+	MOVQ        WinogradArgs_Pixels+152(AX), R11
+	MOVQ        WinogradArgs_Pixels+200(AX), R12
+	MOVQ        WinogradArgs_Pixels+248(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+104(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+152(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+200(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+248(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13842,18 +16330,28 @@ span1:
 	VMOVUPS     Z1, 1216(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z5, 1984(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+160(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+208(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+256(AX), R9
+	PREFETCHT1  (R9)(R8*1)
 	MOVQ        WinogradArgs_Pixels+16(AX), R8
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	MOVQ        WinogradArgs_Pixels+112(AX), R10
+	MOVQ        WinogradArgs_Pixels+160(AX), R11
+	MOVQ        WinogradArgs_Pixels+208(AX), R12
+	MOVQ        WinogradArgs_Pixels+256(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+112(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+160(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+208(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+256(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13873,18 +16371,28 @@ span1:
 	VMOVUPS     Z1, 1280(CX)
 	VMOVUPS     Z6, 1664(CX)
 	VMOVUPS     Z5, 2048(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+168(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+216(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+264(AX), R9
+	PREFETCHT1  (R9)(R8*1)
 	MOVQ        WinogradArgs_Pixels+24(AX), R8
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	MOVQ        WinogradArgs_Pixels+120(AX), R10
+	MOVQ        WinogradArgs_Pixels+168(AX), R11
+	MOVQ        WinogradArgs_Pixels+216(AX), R12
+	MOVQ        WinogradArgs_Pixels+264(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+120(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+168(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+216(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+264(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13904,18 +16412,28 @@ span1:
 	VMOVUPS     Z1, 1344(CX)
 	VMOVUPS     Z6, 1728(CX)
 	VMOVUPS     Z5, 2112(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+128(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+176(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+224(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+272(AX), R9
+	PREFETCHT1  (R9)(R8*1)
 	MOVQ        WinogradArgs_Pixels+32(AX), R8
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	MOVQ        WinogradArgs_Pixels+128(AX), R10
+	MOVQ        WinogradArgs_Pixels+176(AX), R11
+	MOVQ        WinogradArgs_Pixels+224(AX), R12
+	MOVQ        WinogradArgs_Pixels+272(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+128(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+176(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+224(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+272(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13935,18 +16453,28 @@ span1:
 	VMOVUPS     Z1, 1408(CX)
 	VMOVUPS     Z6, 1792(CX)
 	VMOVUPS     Z5, 2176(CX)
+	MOVQ        SI, R8
+	ADDQ        WinogradArgs_Ahead+0(AX), R8
+	MOVQ        WinogradArgs_Pixels+136(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+184(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+232(AX), R9
+	PREFETCHT1  (R9)(R8*1)
+	MOVQ        WinogradArgs_Pixels+280(AX), R9
+	PREFETCHT1  (R9)(R8*1)
 	MOVQ        WinogradArgs_Pixels+40(AX), R8
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	MOVQ        WinogradArgs_Pixels+136(AX), R10
+	MOVQ        WinogradArgs_Pixels+184(AX), R11
+	MOVQ        WinogradArgs_Pixels+232(AX), R12
+	MOVQ        WinogradArgs_Pixels+280(AX), R13
 	VMOVUPS     (R8)(SI*1), Z0
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
-	VMOVUPS     (R8)(SI*1), Z1
-	MOVQ        WinogradArgs_Pixels+136(AX), R8
-	VMOVUPS     (R8)(SI*1), Z2
-	MOVQ        WinogradArgs_Pixels+184(AX), R8
-	VMOVUPS     (R8)(SI*1), Z3
-	MOVQ        WinogradArgs_Pixels+232(AX), R8
-	VMOVUPS     (R8)(SI*1), Z4
-	MOVQ        WinogradArgs_Pixels+280(AX), R8
-	VMOVUPS     (R8)(SI*1), Z5
+	VMOVUPS     (R9)(SI*1), Z1
+	VMOVUPS     (R10)(SI*1), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R12)(SI*1), Z4
+	VMOVUPS     (R13)(SI*1), Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -13966,6 +16494,10 @@ span1:
 	VMOVUPS     Z1, 1472(CX)
 	VMOVUPS     Z6, 1856(CX)
 	VMOVUPS     Z5, 2240(CX)
+	MOVQ        WinogradArgs_Points+8(AX), SI
+	LEAQ        (SI)(SI*2), R8
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     (CX), Z0
 	VMOVUPS     64(CX), Z1
 	VMOVUPS     128(CX), Z2
@@ -13985,18 +16517,14 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     384(CX), Z0
 	VMOVUPS     448(CX), Z1
 	VMOVUPS     512(CX), Z2
@@ -14016,18 +16544,14 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     768(CX), Z0
 	VMOVUPS     832(CX), Z1
 	VMOVUPS     896(CX), Z2
@@ -14047,18 +16571,14 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     1152(CX), Z0
 	VMOVUPS     1216(CX), Z1
 	VMOVUPS     1280(CX), Z2
@@ -14078,18 +16598,14 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     1536(CX), Z0
 	VMOVUPS     1600(CX), Z1
 	VMOVUPS     1664(CX), Z2
@@ -14109,18 +16625,14 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	LEAQ        (DI)(R8*2), DI
+	LEAQ        (DI)(SI*4), R9
 	VMOVUPS     1920(CX), Z0
 	VMOVUPS     1984(CX), Z1
 	VMOVUPS     2048(CX), Z2
@@ -14140,42 +16652,39 @@ span1:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)(SI*1)
-	ADDQ        DX, DI
+	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z2, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z3, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z1, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z6, (DI)(SI*1)
-	ADDQ        DX, DI
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        DX, DI
-	ADDQ        $+64, SI
+	VMOVUPS     Z3, (DI)(SI*2)
+	VMOVUPS     Z1, (DI)(R8*1)
+	VMOVUPS     Z6, (R9)
+	VMOVUPS     Z5, (R9)(SI*1)
+	ADDQ        $+64, BX
 
-fits2:
-	LEAQ        64(SI), DI
-	CMPQ        DI, BX
-	JLE         span1
-	MOVQ        SI, DI
-	SUBQ        BX, DI
-	JZ          skip3
-	LEAQ        firstLanes<>+0(SB), BX
-	KMOVW       64(BX)(DI*1), K1
-	MOVQ        WinogradArgs_Points+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+144(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+192(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+240(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z5
+fits3:
+	LEAQ        64(BX), SI
+	CMPQ        SI, DX
+	JLE         span2
+	MOVQ        BX, SI
+	SUBQ        DX, SI
+	JZ          skip4
+	LEAQ        firstLanes<>+0(SB), DI
+	KMOVW       64(DI)(SI*1), K1
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        WinogradArgs_Pixels+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+48(AX), R8
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
+	MOVQ        WinogradArgs_Pixels+144(AX), R10
+	MOVQ        WinogradArgs_Pixels+192(AX), R11
+	MOVQ        WinogradArgs_Pixels+240(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14195,18 +16704,18 @@ fits2:
 	VMOVUPS     Z1, 1152(CX)
 	VMOVUPS     Z6, 1536(CX)
 	VMOVUPS     Z5, 1920(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+152(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+200(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+248(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z5
+	MOVQ        WinogradArgs_Pixels+8(AX), BX
+	MOVQ        WinogradArgs_Pixels+56(AX), R8
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
+	MOVQ        WinogradArgs_Pixels+152(AX), R10
+	MOVQ        WinogradArgs_Pixels+200(AX), R11
+	MOVQ        WinogradArgs_Pixels+248(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14226,18 +16735,28 @@ fits2:
 	VMOVUPS     Z1, 1216(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z5, 1984(CX)
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+160(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+208(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+256(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z5
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+112(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+160(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+208(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+256(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+16(AX), BX
+	MOVQ        WinogradArgs_Pixels+64(AX), R8
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	MOVQ        WinogradArgs_Pixels+160(AX), R10
+	MOVQ        WinogradArgs_Pixels+208(AX), R11
+	MOVQ        WinogradArgs_Pixels+256(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14257,18 +16776,28 @@ fits2:
 	VMOVUPS     Z1, 1280(CX)
 	VMOVUPS     Z6, 1664(CX)
 	VMOVUPS     Z5, 2048(CX)
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+168(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+216(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+264(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z5
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+120(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+168(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+216(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+264(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+24(AX), BX
+	MOVQ        WinogradArgs_Pixels+72(AX), R8
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	MOVQ        WinogradArgs_Pixels+168(AX), R10
+	MOVQ        WinogradArgs_Pixels+216(AX), R11
+	MOVQ        WinogradArgs_Pixels+264(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14288,18 +16817,28 @@ fits2:
 	VMOVUPS     Z1, 1344(CX)
 	VMOVUPS     Z6, 1728(CX)
 	VMOVUPS     Z5, 2112(CX)
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+128(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+176(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+224(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+272(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z5
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+128(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+176(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+224(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+272(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+32(AX), BX
+	MOVQ        WinogradArgs_Pixels+80(AX), R8
+	MOVQ        WinogradArgs_Pixels+128(AX), R9
+	MOVQ        WinogradArgs_Pixels+176(AX), R10
+	MOVQ        WinogradArgs_Pixels+224(AX), R11
+	MOVQ        WinogradArgs_Pixels+272(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14319,18 +16858,28 @@ fits2:
 	VMOVUPS     Z1, 1408(CX)
 	VMOVUPS     Z6, 1792(CX)
 	VMOVUPS     Z5, 2176(CX)
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z0
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z1
-	MOVQ        WinogradArgs_Pixels+136(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z2
-	MOVQ        WinogradArgs_Pixels+184(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z3
-	MOVQ        WinogradArgs_Pixels+232(AX), DI
-	VMOVUPS.Z   (DI)(SI*1), K1, Z4
-	MOVQ        WinogradArgs_Pixels+280(AX), AX
-	VMOVUPS.Z   (AX)(SI*1), K1, Z5
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+136(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+184(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+232(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+280(AX), R8
+	PREFETCHT1  (R8)(BX*1)
+	MOVQ        WinogradArgs_Pixels+40(AX), BX
+	MOVQ        WinogradArgs_Pixels+88(AX), R8
+	MOVQ        WinogradArgs_Pixels+136(AX), R9
+	MOVQ        WinogradArgs_Pixels+184(AX), R10
+	MOVQ        WinogradArgs_Pixels+232(AX), R11
+	MOVQ        WinogradArgs_Pixels+280(AX), R12
+	VMOVUPS.Z   (BX)(SI*1), K1, Z0
+	VMOVUPS.Z   (R8)(SI*1), K1, Z1
+	VMOVUPS.Z   (R9)(SI*1), K1, Z2
+	VMOVUPS.Z   (R10)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(SI*1), K1, Z4
+	VMOVUPS.Z   (R12)(SI*1), K1, Z5
 	VSUBPS      Z2, Z4, Z6
 	VSUBPS      Z1, Z3, Z7
 	VSUBPS      Z2, Z0, Z0
@@ -14350,6 +16899,10 @@ fits2:
 	VMOVUPS     Z1, 1472(CX)
 	VMOVUPS     Z6, 1856(CX)
 	VMOVUPS     Z5, 2240(CX)
+	MOVQ        WinogradArgs_Points+8(AX), BX
+	LEAQ        (BX)(BX*2), SI
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     (CX), Z0
 	VMOVUPS     64(CX), Z1
 	VMOVUPS     128(CX), Z2
@@ -14369,18 +16922,14 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     384(CX), Z0
 	VMOVUPS     448(CX), Z1
 	VMOVUPS     512(CX), Z2
@@ -14400,18 +16949,14 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     768(CX), Z0
 	VMOVUPS     832(CX), Z1
 	VMOVUPS     896(CX), Z2
@@ -14431,18 +16976,14 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     1152(CX), Z0
 	VMOVUPS     1216(CX), Z1
 	VMOVUPS     1280(CX), Z2
@@ -14462,18 +17003,14 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     1536(CX), Z0
 	VMOVUPS     1600(CX), Z1
 	VMOVUPS     1664(CX), Z2
@@ -14493,18 +17030,14 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ        (DI)(SI*2), DI
+	LEAQ        (DI)(BX*4), R8
 	VMOVUPS     1920(CX), Z0
 	VMOVUPS     1984(CX), Z1
 	VMOVUPS     2048(CX), Z2
@@ -14524,20 +17057,20 @@ fits2:
 	VADDPS      Z3, Z4, Z2
 	VSUBPS      Z3, Z4, Z3
 	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z2, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z3, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z1, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	ADDQ        DX, BX
-	VMOVUPS     Z5, K1, (BX)(SI*1)
-	ADDQ        DX, BX
+	VMOVUPS     Z0, K1, (DI)
+	VMOVUPS     Z2, K1, (DI)(BX*1)
+	VMOVUPS     Z3, K1, (DI)(BX*2)
+	VMOVUPS     Z1, K1, (DI)(SI*1)
+	VMOVUPS     Z6, K1, (R8)
+	VMOVUPS     Z5, K1, (R8)(BX*1)
 
-skip3:
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), BX
+	ADDQ BX, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), BX
+	ADDQ BX, 2376(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
 	VZEROUPPER
 	RET
 
@@ -14582,37 +17115,42 @@ DATA splatc0000000<>+56(SB)/8, $0xc0000000c0000000
 GLOBL splatc0000000<>(SB), RODATA|NOPTR, $64
 
 // func winogradOutAVX512(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·winogradOutAVX512(SB), $2368-8
+// Requires: AVX, AVX512F, MMX+
+TEXT ·winogradOutAVX512(SB), $2392-8
 	MOVQ         args+0(FP), AX
-	LEAQ         64(SP), CX
-	ANDQ         $-64, CX
-	MOVQ         WinogradArgs_Points+8(AX), DX
-	IMUL3Q       $0x00000006, DX, BX
 	VBROADCASTSS WinogradArgs_Bounds+0(AX), Z0
 	VBROADCASTSS WinogradArgs_Bounds+4(AX), Z1
-	MOVQ         WinogradArgs_Cols+0(AX), SI
-	SHLQ         $0x02, SI
-	XORQ         DI, DI
-	JMP          fits2
+	LEAQ         64(SP), CX
+	ANDQ         $-64, CX
+	MOVQ         $+0, 2368(SP)
+	MOVQ         $+0, 2376(SP)
+	MOVQ         $+0, 2384(SP)
+	MOVQ         WinogradArgs_Cols+0(AX), DX
+	SHLQ         $0x02, DX
 
-span1:
-	MOVQ        WinogradArgs_Points+0(AX), R8
+tile1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        2384(SP), R8
+	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(DI*1), Z2
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	VMOVUPS     (R9)(BX*1), Z2
+	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
+	IMUL3Q      $0x00000003, R9, R10
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14627,19 +17165,14 @@ span1:
 	VMOVUPS     Z4, 384(CX)
 	VMOVUPS     Z9, 768(CX)
 	VMOVUPS     Z7, 1152(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14654,19 +17187,14 @@ span1:
 	VMOVUPS     Z4, 448(CX)
 	VMOVUPS     Z9, 832(CX)
 	VMOVUPS     Z7, 1216(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14681,19 +17209,14 @@ span1:
 	VMOVUPS     Z4, 512(CX)
 	VMOVUPS     Z9, 896(CX)
 	VMOVUPS     Z7, 1280(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14708,19 +17231,14 @@ span1:
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z9, 960(CX)
 	VMOVUPS     Z7, 1344(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14735,19 +17253,14 @@ span1:
 	VMOVUPS     Z4, 640(CX)
 	VMOVUPS     Z9, 1024(CX)
 	VMOVUPS     Z7, 1408(CX)
-	MOVQ        R8, R9
-	ADDQ        DX, R8
-	VMOVUPS     (R9)(DI*1), Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z4
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z6
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z7
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(DI*1), Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(R9*4), R11
+	VMOVUPS     (DI), Z3
+	VMOVUPS     (DI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*2), Z5
+	VMOVUPS     (DI)(R10*1), Z6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11)(R9*1), Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14762,6 +17275,16 @@ span1:
 	VMOVUPS     Z4, 704(CX)
 	VMOVUPS     Z9, 1088(CX)
 	VMOVUPS     Z7, 1472(CX)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+0(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+8(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+16(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+24(AX), R9
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     (CX), Z3
 	VMOVUPS     64(CX), Z4
 	VMOVUPS     128(CX), Z5
@@ -14778,34 +17301,44 @@ span1:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+0(AX), DI
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+0(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+0(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+0(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), DI
 	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+8(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+8(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), DI
 	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+16(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+16(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), DI
 	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+24(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+24(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+32(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+40(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     384(CX), Z3
 	VMOVUPS     448(CX), Z4
 	VMOVUPS     512(CX), Z5
@@ -14822,34 +17355,44 @@ span1:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+32(AX), DI
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+32(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+32(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), DI
 	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+40(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+40(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), DI
 	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+48(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+48(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), DI
 	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+56(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+56(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     768(CX), Z3
 	VMOVUPS     832(CX), Z4
 	VMOVUPS     896(CX), Z5
@@ -14866,34 +17409,44 @@ span1:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+64(AX), DI
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+64(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+64(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), DI
 	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+72(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+72(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), DI
 	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+80(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+80(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), DI
 	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+88(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+88(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        SI, DI
+	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1  (R9)(DI*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     1152(CX), Z3
 	VMOVUPS     1216(CX), Z4
 	VMOVUPS     1280(CX), Z5
@@ -14910,61 +17463,63 @@ span1:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+96(AX), DI
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+96(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+96(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), DI
 	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+104(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+104(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), DI
 	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+112(AX), R8
-	VADDPS      (R8)(DI*1), Z3, Z3
-	MOVQ        WinogradArgs_Pixels+112(AX), R8
+	VADDPS      (DI)(R8*1), Z3, Z3
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (R8)(DI*1)
+	VMOVUPS     Z3, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), DI
 	VADDPS      Z2, Z7, Z2
-	MOVQ        WinogradArgs_Addends+120(AX), R8
-	VADDPS      (R8)(DI*1), Z2, Z2
-	MOVQ        WinogradArgs_Pixels+120(AX), R8
+	VADDPS      (DI)(R8*1), Z2, Z2
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
-	VMOVUPS     Z2, (R8)(DI*1)
-	ADDQ        $+64, DI
+	VMOVUPS     Z2, (DI)(SI*1)
+	ADDQ        $+64, BX
 
-fits2:
-	LEAQ        64(DI), R8
-	CMPQ        R8, SI
-	JLE         span1
-	MOVQ        DI, R8
-	SUBQ        SI, R8
-	JZ          skip3
-	LEAQ        firstLanes<>+0(SB), SI
-	KMOVW       64(SI)(R8*1), K1
-	MOVQ        WinogradArgs_Points+0(AX), SI
-	MOVQ        WinogradArgs_Bias+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z2
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
+fits3:
+	LEAQ        64(BX), SI
+	CMPQ        SI, DX
+	JLE         span2
+	MOVQ        BX, SI
+	SUBQ        DX, SI
+	JZ          skip4
+	LEAQ        firstLanes<>+0(SB), DI
+	KMOVW       64(DI)(SI*1), K1
+	MOVQ        2368(SP), SI
+	ADDQ        BX, SI
+	MOVQ        2376(SP), DI
+	ADDQ        BX, DI
+	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	MOVQ        WinogradArgs_Bias+0(AX), R9
+	VMOVUPS.Z   (R9)(BX*1), K1, Z2
+	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
+	IMUL3Q      $0x00000003, BX, R9
+	ADDQ        WinogradArgs_Points+0(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -14979,19 +17534,14 @@ fits2:
 	VMOVUPS     Z4, 384(CX)
 	VMOVUPS     Z9, 768(CX)
 	VMOVUPS     Z7, 1152(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -15006,19 +17556,14 @@ fits2:
 	VMOVUPS     Z4, 448(CX)
 	VMOVUPS     Z9, 832(CX)
 	VMOVUPS     Z7, 1216(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -15033,19 +17578,14 @@ fits2:
 	VMOVUPS     Z4, 512(CX)
 	VMOVUPS     Z9, 896(CX)
 	VMOVUPS     Z7, 1280(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -15060,19 +17600,14 @@ fits2:
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z9, 960(CX)
 	VMOVUPS     Z7, 1344(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -15087,19 +17622,14 @@ fits2:
 	VMOVUPS     Z4, 640(CX)
 	VMOVUPS     Z9, 1024(CX)
 	VMOVUPS     Z7, 1408(CX)
-	MOVQ        SI, R8
-	ADDQ        DX, SI
-	VMOVUPS.Z   (R8)(DI*1), K1, Z3
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z4
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z5
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z6
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z7
-	ADDQ        BX, R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	ADDQ        WinogradArgs_Points+8(AX), DI
+	LEAQ        (DI)(BX*4), R10
+	VMOVUPS.Z   (DI), K1, Z3
+	VMOVUPS.Z   (DI)(BX*1), K1, Z4
+	VMOVUPS.Z   (DI)(BX*2), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VMOVUPS.Z   (R10), K1, Z7
+	VMOVUPS.Z   (R10)(BX*1), K1, Z8
 	VADDPS      Z5, Z4, Z9
 	VSUBPS      Z5, Z4, Z4
 	VADDPS      Z7, Z6, Z5
@@ -15114,6 +17644,16 @@ fits2:
 	VMOVUPS     Z4, 704(CX)
 	VMOVUPS     Z9, 1088(CX)
 	VMOVUPS     Z7, 1472(CX)
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+0(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+8(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+16(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+24(AX), DI
+	PREFETCHT1  (DI)(BX*1)
 	VMOVUPS     (CX), Z3
 	VMOVUPS     64(CX), Z4
 	VMOVUPS     128(CX), Z5
@@ -15130,38 +17670,48 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+0(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z5
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+0(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z5
 	VADDPS      Z5, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+0(AX), DX
+	MOVQ        WinogradArgs_Pixels+0(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+8(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+8(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+8(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+8(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+16(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+16(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+16(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z9, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+16(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+24(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+24(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+24(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z7, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+24(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+32(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+40(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+48(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+56(AX), DI
+	PREFETCHT1  (DI)(BX*1)
 	VMOVUPS     384(CX), Z3
 	VMOVUPS     448(CX), Z4
 	VMOVUPS     512(CX), Z5
@@ -15178,38 +17728,48 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+32(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z5
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+32(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z5
 	VADDPS      Z5, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+32(AX), DX
+	MOVQ        WinogradArgs_Pixels+32(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+40(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+40(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+40(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+40(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+48(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+48(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+48(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z9, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+48(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+56(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+56(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+56(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z7, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+56(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+64(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+72(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+80(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+88(AX), DI
+	PREFETCHT1  (DI)(BX*1)
 	VMOVUPS     768(CX), Z3
 	VMOVUPS     832(CX), Z4
 	VMOVUPS     896(CX), Z5
@@ -15226,38 +17786,48 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+64(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z5
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+64(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z5
 	VADDPS      Z5, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+64(AX), DX
+	MOVQ        WinogradArgs_Pixels+64(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+72(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+72(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+72(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+72(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+80(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+80(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+80(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z9, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+80(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
-	VADDPS      Z2, Z7, Z3
-	MOVQ        WinogradArgs_Addends+88(AX), DX
-	VMOVUPS.Z   (DX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+88(AX), DX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+88(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z7, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+88(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (DX)(DI*1)
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        SI, BX
+	ADDQ        WinogradArgs_Ahead+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	PREFETCHT1  (DI)(BX*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	PREFETCHT1  (DI)(BX*1)
 	VMOVUPS     1152(CX), Z3
 	VMOVUPS     1216(CX), Z4
 	VMOVUPS     1280(CX), Z5
@@ -15274,40 +17844,48 @@ fits2:
 	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
 	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
 	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	MOVQ        WinogradArgs_Addends+96(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z5
 	VADDPS      Z2, Z3, Z3
-	MOVQ        WinogradArgs_Addends+96(AX), CX
-	VMOVUPS.Z   (CX)(DI*1), K1, Z5
 	VADDPS      Z5, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+96(AX), CX
+	MOVQ        WinogradArgs_Pixels+96(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (CX)(DI*1)
-	VADDPS      Z2, Z4, Z3
-	MOVQ        WinogradArgs_Addends+104(AX), CX
-	VMOVUPS.Z   (CX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+104(AX), CX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+104(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (CX)(DI*1)
-	VADDPS      Z2, Z9, Z3
-	MOVQ        WinogradArgs_Addends+112(AX), CX
-	VMOVUPS.Z   (CX)(DI*1), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	MOVQ        WinogradArgs_Pixels+112(AX), CX
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VADDPS      Z2, Z9, Z4
+	VADDPS      Z3, Z4, Z3
+	MOVQ        WinogradArgs_Pixels+112(AX), BX
 	VMAXPS      Z3, Z0, Z3
 	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (CX)(DI*1)
+	VMOVUPS     Z3, K1, (BX)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), BX
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
 	VADDPS      Z2, Z7, Z2
-	MOVQ        WinogradArgs_Addends+120(AX), CX
-	VMOVUPS.Z   (CX)(DI*1), K1, Z3
 	VADDPS      Z3, Z2, Z2
-	MOVQ        WinogradArgs_Pixels+120(AX), AX
+	MOVQ        WinogradArgs_Pixels+120(AX), BX
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
-	VMOVUPS     Z2, K1, (AX)(DI*1)
+	VMOVUPS     Z2, K1, (BX)(SI*1)
 
-skip3:
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), BX
+	ADDQ BX, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), BX
+	ADDQ BX, 2376(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), BX
+	ADDQ BX, 2384(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
 	VZEROUPPER
 	RET
 

@@ -24,7 +24,7 @@ type Level struct {
 	Row    [rowOps]func(*RowArgs)
 	Window [windowOps]func(*WindowArgs)
 
-	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3), for one tile.
+	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
 	WinogradIn, WinogradOut func(*WinogradArgs)
 
 	// transpose takes extents that are multiples of [block]. It may be nil, as may the conversions.

@@ -136,14 +136,14 @@ func TestEveryTail(t *testing.T) {
 func (b *bench) winograd(a *WinogradArgs, cols int) {
 	src := b.rows(1, WinogradPoints, cols)
 	b.agree("winograd in", WinogradPoints, cols, func(l *Level, dst Rows) {
-		*a = WinogradArgs{Cols: cols, Points: dst}
+		*a = WinogradArgs{Tiles: 1, Cols: cols, Points: dst}
 		for i := range a.Pixels {
 			a.Pixels[i] = src.From(i, 0).Addr
 		}
 		l.WinogradIn(a)
 	})
 	b.agree("winograd out", len(a.Addends), cols, func(l *Level, dst Rows) {
-		*a = WinogradArgs{Cols: cols, Points: src, Bias: b.rows(2, 1, cols).Addr, Bounds: Bounds{-20, 30}}
+		*a = WinogradArgs{Tiles: 1, Cols: cols, Points: src, Bias: b.rows(2, 1, cols).Addr, Bounds: Bounds{-20, 30}}
 		for i := range a.Addends {
 			a.Pixels[i], a.Addends[i] = dst.From(i, 0).Addr, b.rows(3, len(a.Addends), cols).From(i, 0).Addr
 		}

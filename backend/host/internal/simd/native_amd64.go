@@ -24,7 +24,7 @@ func native() []*Level {
 
 // An assembly lists the generated loops of one level.
 type assembly struct {
-	lanes int
+	logLanes uint // A vector has 1 << logLanes elements.
 	// gemm holds a tile by its rows and its vectors, less one each. It repeats down the rows.
 	gemm [TileRows][8]func(*GemmArgs)
 	// window holds a tile by its rows, less one. It repeats likewise.
@@ -44,7 +44,7 @@ func (asm *assembly) level(name string) *Level {
 	for i := range strips {
 		for v, tile := range asm.gemm[i] {
 			if tile != nil {
-				strips[i] = (v + 1) * asm.lanes
+				strips[i] = (v + 1) << asm.logLanes
 			}
 		}
 	}
@@ -57,16 +57,29 @@ func (asm *assembly) level(name string) *Level {
 
 // multiply cuts the rows into tiles of nearly equal height, since a low one waits on its own sums.
 func (asm *assembly) multiply(a *GemmArgs) {
-	tiles, vectors := (a.Rows+TileRows-1)/TileRows, (a.Cols+asm.lanes-1)/asm.lanes
-	height, taller := a.Rows/tiles, a.Rows%tiles
-	// A tile fetches ahead once in four rows of B. Together the tiles cover every row once.
-	a.aheadStep = min(4*kernel.PanelWidth, (16*kernel.PanelWidth+tiles-1)/tiles)
+	tiles, vectors := (a.Rows+TileRows-1)/TileRows, (a.Cols-1)>>asm.logLanes+1
+	height, taller := TileRows-1, a.Rows-(TileRows-1)*tiles
+	for ; taller < 0; height-- {
+		taller += tiles
+	}
+	a.aheadStep = aheadSteps[min(tiles, len(aheadSteps))-1]
 	if a.tiles = taller; taller > 0 {
 		asm.gemm[height][vectors-1](a)
 	}
-	a.tiles = tiles - taller
-	asm.gemm[height-1][vectors-1](a)
+	if a.tiles = tiles - taller; a.tiles > 0 {
+		asm.gemm[height-1][vectors-1](a)
+	}
 }
+
+// aheadSteps gives, by the number of tiles, how far to fetch ahead for every four rows of a panel,
+// so that between them the tiles cover it once. One step can cover only two rows.
+var aheadSteps = func() (steps [16]int) {
+	const row = 4 * kernel.PanelWidth
+	for i := range steps {
+		steps[i] = min(2*row, (4*row+i)/(i+1))
+	}
+	return steps
+}()
 
 func slide(a *WindowArgs, tiles []func(*WindowArgs)) {
 	rest := a.Rows % len(tiles)

@@ -57,7 +57,7 @@ func gemmTile(a *GemmArgs, first, second int, b Rows) [2][4]float32 {
 	var s0, s1, s2, s3, t0, t1, t2, t3 float32
 	for segment := range a.Segments {
 		table := view.Slice[view.Addr](a.Table.From(segment, 0).Addr, a.Rows)
-		xs, ys := view.Slice[float32](table[first], a.Depth), view.Slice[float32](table[second], a.Depth)
+		xs, ys := view.Slice[float32](table[first].Plus(a.Base), a.Depth), view.Slice[float32](table[second].Plus(a.Base), a.Depth)
 		for k, x := range xs {
 			w, y := view.At[[4]float32](b.Addr), ys[k]
 			s0, s1, s2, s3 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3]
@@ -170,17 +170,18 @@ func winogradIn(a *WinogradArgs) {
 		p, q, r, s := d[4]-4*d[2], d[3]-4*d[1], d[4]-d[2], d[3]-d[1]
 		return [...]float32{r + 4*(d[0]-d[2]), p + q, p - q, r + 2*s, r - 2*s, d[5] - d[3] - 4*s}
 	}
-	for c := range a.Cols {
+	for n := range a.Tiles * a.Cols {
+		tile, c := n/a.Cols, n%a.Cols
 		var lines [WinogradIn][WinogradIn]float32
 		for i, pixel := range a.Pixels {
-			lines[i/WinogradIn][i%WinogradIn] = *element(pixel, c)
+			lines[i/WinogradIn][i%WinogradIn] = *element(pixel.Plus(tile*a.PixelStep), c)
 		}
 		for y := range lines {
 			lines[y] = transform(lines[y])
 		}
 		for x := range WinogradIn {
 			for y, point := range transform(column(&lines, x)) {
-				*element(a.Points.From(y*WinogradIn+x, 0).Addr, c) = point
+				*element(a.Points.From(y*WinogradIn+x, 0).Addr.Plus(tile*a.PointStep), c) = point
 			}
 		}
 	}
@@ -191,10 +192,11 @@ func winogradOut(a *WinogradArgs) {
 		p, q, r, s := m[1]+m[2], m[1]-m[2], m[3]+m[4], m[3]-m[4]
 		return [WinogradIn]float32{m[0] + p + r, q + 2*s, p + 4*r, q + 8*s + m[5]}
 	}
-	for c := range a.Cols {
+	for n := range a.Tiles * a.Cols {
+		tile, c := n/a.Cols, n%a.Cols
 		var lines [WinogradIn][WinogradIn]float32
 		for i := range WinogradPoints {
-			lines[i/WinogradIn][i%WinogradIn] = *element(a.Points.From(i, 0).Addr, c)
+			lines[i/WinogradIn][i%WinogradIn] = *element(a.Points.From(i, 0).Addr.Plus(tile*a.PointStep), c)
 		}
 		for y := range lines {
 			lines[y] = transform(lines[y])
@@ -203,7 +205,8 @@ func winogradOut(a *WinogradArgs) {
 			values := transform(column(&lines, x))
 			for y, value := range values[:WinogradOut] {
 				i := y*WinogradOut + x
-				*element(a.Pixels[i], c) = a.clamp(value + *element(a.Bias, c) + *element(a.Addends[i], c))
+				addend := *element(a.Addends[i].Plus(tile*a.AddendStep), c)
+				*element(a.Pixels[i].Plus(tile*a.PixelStep), c) = a.clamp(value + *element(a.Bias, c) + addend)
 			}
 		}
 	}

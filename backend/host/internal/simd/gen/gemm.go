@@ -13,6 +13,10 @@ const (
 	panelWidth = 16
 	maxPanels  = 4
 	gemmUnroll = 4
+
+	fetches    = 3
+	fetchBytes = 24 // The size of a Fetch.
+	cacheLine  = 64
 )
 
 // gemms writes a tile for each height, and for each width up to what the registers hold at the
@@ -50,7 +54,9 @@ func (t gemmTile) write() {
 		var sums []vec
 		s := t.span()
 		t.eachRow("Start", func(_ int, row operand.Mem) { sums = append(sums, s.load(row)) })
-		t.ifAddend(func() { t.eachRow("Addend", func(_ int, row operand.Mem) { t.fetch(row) }) })
+		for i := range fetches {
+			t.fetch(t.field("Fetches").Offset(i * fetchBytes))
+		}
 		t.multiply(sums)
 		t.finish(sums)
 		t.ADDQ(imm(8*t.rows), t.field("Table"))
@@ -76,19 +82,31 @@ func (t gemmTile) eachRow(field string, f func(r int, row operand.Mem)) {
 	}
 }
 
-func (t gemmTile) fetch(row operand.Mem) {
-	for offset := 0; offset < t.vectors*t.size(); offset += 64 {
-		t.PREFETCHT0(row.Offset(offset))
-	}
-}
-
-func (t gemmTile) ifAddend(body func()) {
-	t.CMPQ(t.field("Addend"), imm(0))
-	t.unless(t.JE, body)
+// fetch does the tile's share of a Fetch.
+func (t gemmTile) fetch(f operand.Mem) {
+	left := t.word(f.Offset(16))
+	t.TESTQ(left, left)
+	t.unless(t.JLE, func() {
+		upper, lower, rows := t.word(f), t.GP64(), t.strides(f.Offset(8))
+		t.IMUL3Q(operand.U32(t.rows), rows.stride, lower)
+		t.ADDQ(lower, f)
+		top := t.newLabel("fetch")
+		t.Label(string(top))
+		for r := range t.rows {
+			if r == 4 {
+				t.LEAQ(at(upper, 0).Idx(rows.stride, 4), lower)
+			}
+			t.PREFETCHT1(rows.at([]reg.Register{upper, lower}[r/4], r%4))
+		}
+		t.ADDQ(imm(cacheLine), upper)
+		t.SUBQ(imm(cacheLine), left)
+		t.JG(top)
+	})
 }
 
 func (t gemmTile) finish(sums []vec) {
-	t.ifAddend(func() {
+	t.CMPQ(t.field("Addend"), imm(0))
+	t.unless(t.JE, func() {
 		s := t.span()
 		t.eachRow("Addend", func(r int, row operand.Mem) { t.into(sums[r], t.VADDPS, sums[r], s.operand(row)) })
 		t.skip("Addend", t.rows)
@@ -121,10 +139,16 @@ func (t gemmTile) finish(sums []vec) {
 	t.Label(string(end))
 }
 
-// panels addresses up to four panels from one base.
-type panels struct{ stride, triple reg.Register }
+// A ladder addresses up to four evenly spaced places from one base.
+type ladder struct{ stride, triple reg.Register }
 
-func (p panels) at(base reg.Register, i int) operand.Mem {
+func (g *gen) strides(stride operand.Mem) ladder {
+	l := ladder{g.word(stride), g.GP64()}
+	g.LEAQ(at(l.stride, 0).Idx(l.stride, 2), l.triple)
+	return l
+}
+
+func (p ladder) at(base reg.Register, i int) operand.Mem {
 	switch i {
 	case 0:
 		return at(base, 0)
@@ -140,14 +164,10 @@ func (t gemmTile) multiply(sums []vec) {
 	t.MOVQ(t.word(t.field("Table")), table)
 	t.MOVQ(t.word(t.field("Segments")), segments)
 	b, bStride, ahead := t.word(t.field("B")), t.word(t.stride("B")), t.word(t.field("Ahead"))
-	var p panels
+	var p ladder
 	count := (t.vectors*t.lanes + panelWidth - 1) / panelWidth
 	if count > 1 {
-		p.stride = t.word(t.field("Panel"))
-	}
-	if count > 3 {
-		p.triple = t.GP64()
-		t.LEAQ(at(p.stride, 0).Idx(p.stride, 2), p.triple)
+		p = t.strides(t.field("Panel"))
 	}
 	t.repeat("segment", segments, func() {
 		a, k := t.segment(table)
@@ -173,6 +193,9 @@ func (t gemmTile) multiply(sums []vec) {
 				if i < count {
 					t.PREFETCHT1(p.at(ahead, i))
 				}
+				if panel := (i + 2) % gemmUnroll; panel < count {
+					t.PREFETCHT1(p.at(ahead, panel).Offset(cacheLine))
+				}
 				step(4*i - unrolled)
 			}
 			t.ADDQ(t.field("aheadStep"), ahead)
@@ -192,15 +215,17 @@ func (t gemmTile) multiply(sums []vec) {
 
 // segment returns the ends of the rows' next segments, and minus their size.
 func (t gemmTile) segment(table operand.Mem) (ends []reg.Register, k reg.Register) {
-	k = t.bytes("Depth")
-	entry := t.word(t.stride("Table"))
-	t.ADDQ(table, entry)
+	entry := t.word(table)
+	t.ADDQ(t.stride("Table"), entry)
 	t.MOVQ(entry, table)
 	t.SUBQ(t.stride("Table"), entry)
+	k = t.bytes("Depth")
+	t.ADDQ(t.field("Base"), k)
 	for r := range t.rows {
 		ends = append(ends, t.word(at(entry, 8*r)))
 		t.ADDQ(k, ends[r])
 	}
+	t.SUBQ(t.field("Base"), k)
 	t.NEGQ(k)
 	return ends, k
 }

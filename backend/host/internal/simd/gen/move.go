@@ -36,12 +36,7 @@ func (g *gen) conversion(name string, dstSize, srcSize uint8, convert func(dst, 
 
 // transpose sets each row of Dst to a column of A, in squares of eight by eight.
 func (g *gen) transpose() {
-	strides := func(name string) panels {
-		p := panels{stride: g.word(g.stride(name)), triple: g.GP64()}
-		g.LEAQ(at(p.stride, 0).Idx(p.stride, 2), p.triple)
-		return p
-	}
-	from, to := strides("A"), strides("Dst")
+	from, to := g.strides(g.stride("A")), g.strides(g.stride("Dst"))
 	g.SHRQ(operand.U8(3), g.field("Rows"))
 	g.repeat("down", g.field("Rows"), func() {
 		src, dst, across := g.word(g.field("A")), g.word(g.field("Dst")), g.word(g.field("Cols"))

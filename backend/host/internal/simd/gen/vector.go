@@ -254,6 +254,13 @@ func (s span) store(m operand.Mem, v vec) {
 	}
 }
 
+// fetch brings the span at m into the second-level cache.
+func (s span) fetch(m operand.Mem) {
+	for offset := 0; offset < s.count*s.size(); offset += cacheLine {
+		s.PREFETCHT1(m.Offset(offset))
+	}
+}
+
 // padded returns x, a span of one vector if it is partial, with a constant beyond its end.
 func (s span) padded(x vec, padding float64) vec {
 	if s.partial == nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
@@ -19,7 +20,7 @@ type windowOp struct {
 	start   func(s span) vec
 	weights func(s span, tap reg.Register) vec
 	add     func(s span, totals vec, row operand.Mem, weights vec)
-	finish  func(totals vec) vec
+	finish  func(totals vec) vec // Works in place.
 }
 
 func (g *gen) windowOps() []windowOp {
@@ -50,7 +51,7 @@ func (g *gen) windowOps() []windowOp {
 		add:     weigh,
 		finish:  same,
 	},
-		totalling("Sum", g.sum(), func(totals vec) vec { return g.do(g.VMULPS, totals, g.broadcast(g.field("Scale"))) }),
+		totalling("Sum", g.sum(), func(totals vec) vec { return g.into(totals, g.VMULPS, totals, g.broadcast(g.field("Scale"))) }),
 		totalling("Max", g.greatest(), same),
 		totalling("Min", g.least(), same),
 	}
@@ -70,8 +71,7 @@ func (g *gen) windows() string {
 
 // window writes a tile of the given height, which sweeps the columns and repeats down the rows.
 func (g *gen) window(op windowOp, rows int) {
-	src := panels{stride: g.word(g.stride("Src")), triple: g.GP64()}
-	g.LEAQ(at(src.stride, 0).Idx(src.stride, 2), src.triple)
+	src := g.strides(g.stride("Src"))
 	bytes, first, end := g.bytes("Cols"), g.word(g.field("Taps")), g.GP64()
 	g.IMUL3Q(operand.U32(tapBytes), g.field("Count"), end)
 	g.ADDQ(first, end)
@@ -100,13 +100,40 @@ func (g *gen) window(op windowOp, rows int) {
 				g.CMPQ(tap, end)
 				g.JNE(top)
 			})
+			s.hints(rows, src, origin, tap)
+			op.finish(slices.Concat(totals...))
 			dst := g.word(g.field("Dst"))
 			for r := range totals {
-				s.store(s.in(dst), op.finish(totals[r]))
+				s.store(s.in(dst), totals[r])
 				g.ADDQ(g.stride("Dst"), dst)
 			}
 		})
 		g.skip("Src", rows)
 		g.skip("Dst", rows)
+	})
+}
+
+// hints fetches the span under each hint, of which tap is the first, and that ahead of Dst.
+func (s span) hints(rows int, src ladder, origin, tap reg.Register) {
+	if s.count*s.size() < cacheLine {
+		return
+	}
+	left := s.word(s.field("Hints"))
+	s.TESTQ(left, left)
+	s.unless(s.JZ, func() {
+		s.repeat("hint", left, func() {
+			row := s.word(at(tap, 0))
+			s.ADDQ(origin, row)
+			for r := range rows {
+				s.fetch(src.at(row, r))
+			}
+			s.ADDQ(imm(tapBytes), tap)
+		})
+		dst := s.word(s.field("Dst"))
+		s.ADDQ(s.field("DstAhead"), dst)
+		for range rows {
+			s.fetch(s.in(dst))
+			s.ADDQ(s.stride("Dst"), dst)
+		}
 	})
 }

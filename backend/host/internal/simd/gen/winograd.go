@@ -32,83 +32,149 @@ func (g *gen) transformOut(m []vec) []vec {
 	return []vec{first, g.plusTimes(q, 2, s), g.plusTimes(p, 4, r), last}
 }
 
-// transformTile applies a transform down each column of a tile and then along each line, by way
-// of the stack. It loads column by column, and stores line by line.
-func (g *gen) transformTile(stack reg.Register, transform func([]vec) []vec, load func(y, x int) vec, store func(i int, v vec)) {
-	slot := func(y, x int) operand.Mem { return at(stack, (y*winogradIn+x)*g.size()) }
+// A tileSpan is a span of the channels of a tile. It is a whole cache line where it can be, but
+// there are registers for only one of its vectors at a time.
+type tileSpan struct {
+	span
+	stack reg.Register // Aligned room for a tile.
+}
+
+// eachTile writes a loop over the tiles and the spans of their channels. It gives the body the
+// distance from the first tile's start to the span, for each of the named steps.
+func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Register)) {
+	stack := g.GP64()
+	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*cacheLine).Offset(cacheLine), stack)
+	g.ANDQ(imm(-cacheLine), stack)
+	var starts []operand.Mem
+	for range steps {
+		starts = append(starts, g.AllocLocal(8))
+		g.MOVQ(imm(0), starts[len(starts)-1])
+	}
+	bytes := g.bytes("Cols")
+	g.repeat("tile", g.field("Tiles"), func() {
+		g.sweep(bytes, cacheLine/g.size(), func(s span) {
+			var shifts []reg.Register
+			for _, start := range starts {
+				shifts = append(shifts, g.word(start))
+				g.ADDQ(s.offset, shifts[len(shifts)-1])
+			}
+			body(tileSpan{s, stack}, shifts)
+		})
+		for i, step := range steps {
+			g.ADDQ(g.word(g.field(step)), starts[i])
+		}
+	})
+}
+
+// transform applies f down each column of a tile and then along each line, by way of the stack.
+// For each column, sources returns where it is; for each line, store takes the results.
+func (s tileSpan) transform(f func([]vec) []vec, sources func(x int) []operand.Mem, store func(y int) func(one span, offset int, line []vec)) {
+	one := span{gen: s.gen, count: 1, partial: s.partial}
+	slot := func(y, x, offset int) operand.Mem { return at(s.stack, (y*winogradIn+x)*cacheLine+offset) }
 	lines := 0
 	for x := range winogradIn {
-		var column []vec
-		for y := range winogradIn {
-			column = append(column, load(y, x))
+		places := sources(x)
+		for offset := 0; offset < s.count*s.size(); offset += s.size() {
+			var column []vec
+			for _, m := range places {
+				column = append(column, one.load(m.Offset(offset)))
+			}
+			column = f(column)
+			for y, v := range column {
+				s.VMOVUPS(v[0], slot(y, x, offset))
+			}
+			lines = len(column)
 		}
-		column = transform(column)
-		for y, v := range column {
-			g.VMOVUPS(v[0], slot(y, x))
-		}
-		lines = len(column)
 	}
 	for y := range lines {
-		var line []vec
-		for x := range winogradIn {
-			line = append(line, g.copies(1, vec{slot(y, x)}))
-		}
-		for x, v := range transform(line) {
-			store(y*lines+x, v)
+		storeLine := store(y)
+		for offset := 0; offset < s.count*s.size(); offset += s.size() {
+			var line []vec
+			for x := range winogradIn {
+				line = append(line, s.copies(1, vec{slot(y, x, offset)}))
+			}
+			storeLine(one, offset, f(line))
 		}
 	}
 }
 
-// tileStack returns aligned room on the stack for a tile of vectors.
-func (g *gen) tileStack() reg.Register {
-	stack := g.GP64()
-	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*g.size()).Offset(g.size()), stack)
-	g.ANDQ(imm(-g.size()), stack)
-	return stack
+// pixel returns the place that lies shift beyond the i-th of an array of addresses.
+func (g *gen) pixel(field string, i int, shift reg.Register) operand.Mem {
+	return at(g.word(g.field(field).Offset(8*i)), 0).Idx(shift, 1)
 }
 
-// pixel returns the span's place in the i-th pixel of an array of addresses.
-func (s span) pixel(field string, i int) operand.Mem {
-	return s.in(s.word(s.field(field).Offset(8 * i)))
+// fetchPixels fetches ahead of the given pixels.
+func (s tileSpan) fetchPixels(shift reg.Register, pixels ...int) {
+	if s.count*s.size() == cacheLine {
+		ahead := s.word(shift)
+		s.ADDQ(s.field("Ahead"), ahead)
+		for _, i := range pixels {
+			s.fetch(s.pixel("Pixels", i, ahead))
+		}
+	}
+}
+
+// six returns the places that lie at multiples of a stride from base, up to five.
+func (g *gen) six(base reg.Register, l ladder) []operand.Mem {
+	lower := g.GP64()
+	g.LEAQ(at(base, 0).Idx(l.stride, 4), lower)
+	return []operand.Mem{l.at(base, 0), l.at(base, 1), l.at(base, 2), l.at(base, 3), l.at(lower, 0), l.at(lower, 1)}
 }
 
 func (g *gen) winogradIn() string {
 	return g.function("winogradIn", "WinogradArgs", func() {
-		stack, stride := g.tileStack(), g.word(g.stride("Points"))
-		g.sweep(g.bytes("Cols"), 1, func(s span) {
-			point := g.word(g.field("Points"))
-			g.transformTile(stack, g.transformIn,
-				func(y, x int) vec { return s.load(s.pixel("Pixels", y*winogradIn+x)) },
-				func(_ int, v vec) {
-					s.store(s.in(point), v)
-					g.ADDQ(stride, point)
-				})
+		g.eachTile([]string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
+			var points ladder
+			s.transform(g.transformIn, func(x int) (column []operand.Mem) {
+				if x >= 2 { // The tiles above and to the left have read the others.
+					s.fetchPixels(shifts[0], 2*winogradIn+x, 3*winogradIn+x, 4*winogradIn+x, 5*winogradIn+x)
+				}
+				for y := range winogradIn {
+					column = append(column, g.pixel("Pixels", y*winogradIn+x, shifts[0]))
+				}
+				return column
+			}, func(y int) func(span, int, []vec) {
+				if y == 0 {
+					points = g.strides(g.stride("Points"))
+					g.ADDQ(g.field("Points"), shifts[1])
+				} else {
+					g.LEAQ(at(shifts[1], 0).Idx(points.triple, 2), shifts[1])
+				}
+				places := g.six(shifts[1], points)
+				return func(one span, offset int, line []vec) {
+					for x, v := range line {
+						one.store(places[x].Offset(offset), v)
+					}
+				}
+			})
 		})
 	})
 }
 
 func (g *gen) winogradOut() string {
+	const side = winogradIn - 2
 	return g.function("winogradOut", "WinogradArgs", func() {
-		stack, stride, line := g.tileStack(), g.word(g.stride("Points")), g.GP64()
-		g.IMUL3Q(operand.U32(winogradIn), stride, line)
 		lo, hi := g.broadcast(g.field("Bounds")), g.broadcast(g.field("Bounds").Offset(4))
-		g.sweep(g.bytes("Cols"), 1, func(s span) {
-			column, point := g.word(g.field("Points")), g.GP64()
-			bias := s.load(s.in(g.word(g.field("Bias"))))
-			g.transformTile(stack, g.transformOut,
-				func(y, _ int) vec {
-					if y == 0 {
-						g.MOVQ(column, point)
-						g.ADDQ(stride, column)
-					} else {
-						g.ADDQ(line, point)
+		g.eachTile([]string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
+			bias, lines := s.load(s.in(g.word(g.field("Bias")))), ladder{g.GP64(), g.GP64()}
+			g.IMUL3Q(operand.U32(winogradIn), g.stride("Points"), lines.stride)
+			g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
+			g.ADDQ(g.field("Points"), shifts[1])
+			s.transform(g.transformOut, func(x int) []operand.Mem {
+				if x > 0 {
+					g.ADDQ(g.stride("Points"), shifts[1])
+				}
+				return g.six(shifts[1], lines)
+			}, func(y int) func(span, int, []vec) {
+				s.fetchPixels(shifts[0], y*side, y*side+1, y*side+2, y*side+3)
+				return func(one span, offset int, line []vec) {
+					for x, v := range line {
+						addend := one.operand(g.pixel("Addends", y*side+x, shifts[2]).Offset(offset))
+						v = g.do(g.VADDPS, g.do(g.VADDPS, v, vec{bias[offset/g.size()]}), addend)
+						one.store(g.pixel("Pixels", y*side+x, shifts[0]).Offset(offset), g.clamp(v, lo, hi))
 					}
-					return s.load(s.in(point))
-				},
-				func(i int, v vec) {
-					v = g.do(g.VADDPS, g.do(g.VADDPS, v, bias), s.operand(s.pixel("Addends", i)))
-					s.store(s.pixel("Pixels", i), g.clamp(v, lo, hi))
-				})
+				}
+			})
 		})
 	})
 }
