@@ -27,7 +27,7 @@ func attention(m *ir.Module, _ Config) error {
 			return nil
 		}
 		return ops.Reshaped(b, match.build(b, v.Args[1]), v.Shape()...)
-	})
+	}, dropIdentity, mergeViews)
 }
 
 type attentionMatch struct {
@@ -70,7 +70,7 @@ func (m *attentionMatch) scores(v *ir.Value, depth int) bool {
 		return false
 	}
 	if isPlainProduct(v) {
-		m.queries, m.keys = m.unscaled(v.Args[0]), m.unscaled(v.Args[1])
+		m.queries, m.keys = v.Args[0], v.Args[1]
 		return true
 	}
 	before := *m
@@ -123,7 +123,11 @@ func scaled(v *ir.Value) (x *ir.Value, factor float64, ok bool) {
 	return x, factor, factor != 0 && !math.IsInf(factor, 0) && !math.IsNaN(factor)
 }
 
-func (m *attentionMatch) unscaled(v *ir.Value) *ir.Value {
+// unscaled takes the factors out of v, from beneath a transpose too.
+func (m *attentionMatch) unscaled(b *ir.Builder, v *ir.Value) *ir.Value {
+	if a, ok := ops.ViewTranspose.Match(v); ok {
+		return ops.Permuted(b, m.unscaled(b, v.Args[0]), a.Axes...)
+	}
 	if x, factor, ok := scaled(v); ok {
 		m.Scale *= factor
 		return x
@@ -132,7 +136,7 @@ func (m *attentionMatch) unscaled(v *ir.Value) *ir.Value {
 }
 
 func (m *attentionMatch) build(b *ir.Builder, values *ir.Value) *ir.Value {
-	args := []*ir.Value{m.queries, ops.Moved(b, m.keys, -1, -2), values}
+	args := []*ir.Value{m.unscaled(b, m.queries), ops.Moved(b, m.unscaled(b, m.keys), -1, -2), values}
 	scores := types.Shape{m.queries.Shape()[m.queries.Rank()-2], m.keys.Shape()[m.keys.Rank()-1]}
 	var total *ir.Value
 	for _, mask := range m.masks {

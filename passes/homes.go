@@ -25,9 +25,17 @@ type buffer struct {
 type spot struct {
 	*buffer
 	window
+	field *field    // Set if it is a part of a concatenation.
+	named *ir.Value // Set if the lowered program has a tensor for it already.
 }
 
-func (b *buffer) whole() *spot { return &spot{b, denseWindow(b.Shape)} }
+// A field is the place of a spot in the concatenation that backs it.
+type field struct {
+	backing *spot
+	memory.FieldAttrs
+}
+
+func (b *buffer) whole() *spot { return &spot{buffer: b, window: denseWindow(b.Shape)} }
 
 // homes decides, before anything is allocated, which values are written straight to where they
 // will be needed: into a result, a concatenation, the result of a branch, or the layout that a
@@ -107,7 +115,7 @@ func (s homeSweep) visit(v *ir.Value, tail bool) {
 		}
 		if home := s.of[v]; home != nil {
 			if w, ok := home.source(v); ok {
-				s.wish(v.Args[0], &spot{home.buffer, w}, s.epoch[v])
+				s.wish(v.Args[0], &spot{buffer: home.buffer, window: w}, s.epoch[v])
 			}
 		}
 	case isBranch(v):
@@ -170,7 +178,7 @@ func (s homeSweep) wish(v *ir.Value, home *spot, epoch int) {
 func (s homeSweep) concat(v *ir.Value) {
 	parts := slices.Collect(v.Operands())
 	if first := s.of[parts[0]]; s.of[v] == nil && first != nil && !s.captured[v] {
-		joined := &spot{first.buffer, window{first.offset, v.Shape(), first.strides}}
+		joined := &spot{buffer: first.buffer, window: window{first.offset, v.Shape(), first.strides}}
 		if slices.EqualFunc(parts, fields(v, joined), func(part *ir.Value, field *spot) bool { return field.holds(s.of[part]) }) {
 			s.of[v] = joined
 		}
@@ -189,8 +197,9 @@ func fields(concat *ir.Value, home *spot) []*spot {
 	var spots []*spot
 	var begin types.Dim
 	for part := range concat.Operands() {
-		extent := part.Shape()[a.Axis]
-		spots, begin = append(spots, &spot{home.buffer, home.slice(a.Axis, begin, extent, 1)}), begin.Add(extent)
+		f := &field{home, memory.FieldAttrs{Axis: a.Axis, Begin: begin, Extent: part.Shape()[a.Axis]}}
+		spots = append(spots, &spot{buffer: home.buffer, window: home.slice(f.Axis, f.Begin, f.Extent, 1), field: f})
+		begin = begin.Add(f.Extent)
 	}
 	return spots
 }

@@ -20,7 +20,12 @@ type life struct {
 type site struct {
 	block *ir.Block
 	index int
-	order int // Of two sites that both dominate a binding, the later has the greater.
+}
+
+// A definition is where a symbol became known.
+type definition struct {
+	site
+	order int // Of two definitions that are both in scope, the later has the greater.
 }
 
 // lifetimes holds the lives of the tensors that a function itself allocates.
@@ -33,8 +38,8 @@ type lifetimes struct {
 	closures    []closure
 
 	entry   site
-	symbols map[string]site // Where each symbol in scope became known.
-	sites   int
+	symbols map[string]definition // Those in scope.
+	defined int
 }
 
 // A closure is a nested function, with the symbols that it can see.
@@ -46,7 +51,7 @@ type closure struct {
 func findLifetimes(c closure) *lifetimes {
 	t := &lifetimes{
 		of: map[*ir.Value]*life{}, invokes: map[*ir.Value]int{}, storageUses: map[*ir.Value]int{},
-		entry: site{block: c.fn.Body}, symbols: map[string]site{},
+		entry: site{block: c.fn.Body}, symbols: map[string]definition{},
 	}
 	t.define(c.symbols, t.entry)
 	for _, p := range c.fn.Params {
@@ -58,11 +63,10 @@ func findLifetimes(c closure) *lifetimes {
 
 // define records the names that are not in scope yet, and returns them.
 func (t *lifetimes) define(names []string, at site) (added []string) {
-	t.sites++
-	at.order = t.sites
+	t.defined++
 	for _, name := range names {
 		if _, ok := t.symbols[name]; !ok {
-			t.symbols[name], added = at, append(added, name)
+			t.symbols[name], added = definition{at, t.defined}, append(added, name)
 		}
 	}
 	return added
@@ -127,14 +131,15 @@ func (t *lifetimes) capture(fn *ir.Function) {
 func (t *lifetimes) apply(v *ir.Value) {
 	switch {
 	case memory.AllocTensor.Is(v):
-		l := &life{tensor: v, region: t.entry}
+		latest := definition{site: t.entry}
 		for _, d := range v.Shape() {
 			for name := range d.Symbols() {
-				if at := t.symbols[name]; at.order > l.region.order {
-					l.region = at
+				if at := t.symbols[name]; at.order > latest.order {
+					latest = at
 				}
 			}
 		}
+		l := &life{tensor: v, region: latest.site}
 		t.storageUses[v.Args[0]]++
 		t.lives, t.of[v] = append(t.lives, l), l
 	case memory.View.Is(v):

@@ -15,7 +15,8 @@ import (
 const alignment = backend.Alignment
 
 // manifestAlloc makes memory explicit. Each kernel becomes a vm.invoke that writes into a tensor
-// with a storage of its own, or into its home; views become memory.view, and concatenations vanish.
+// with a storage of its own, or into its home; views become memory.view. A concatenation becomes a
+// scoped allocation, whose fields its producers write.
 //
 // A tensor that leaves by a call, a closure's result or a data structure is dense, and on the
 // program's own device, so whoever receives it can rely on that.
@@ -308,7 +309,7 @@ func (l *lowerer) viewOf(v *ir.Value) *spot {
 	source, home := l.lookup(v.Args[0]).spot, l.of[v]
 	if home != nil {
 		if w, ok := home.source(v); ok {
-			l.put(source, &spot{home.buffer, w})
+			l.put(source, &spot{buffer: home.buffer, window: w})
 			return home
 		}
 	}
@@ -317,15 +318,20 @@ func (l *lowerer) viewOf(v *ir.Value) *spot {
 		source = l.dense(source)
 		w, _ = source.view(v)
 	}
-	return &spot{source.buffer, w}
+	return &spot{buffer: source.buffer, window: w}
 }
 
+// concat copies the parts that are not in their fields yet. scoped.concat then checks that all are.
 func (l *lowerer) concat(v *ir.Value) *spot {
-	home := l.of[v]
-	parts := l.unpack(l.lookup(v.Args[0])).fields
-	for i, field := range fields(v, home) {
-		l.put(parts[i].spot, field)
+	a, _ := ops.TensorConcat.Match(v)
+	home, parts := *l.of[v], l.unpack(l.lookup(v.Args[0])).fields
+	placed := make([]*ir.Value, len(parts))
+	for i, field := range fields(v, l.of[v]) {
+		if field.holds(parts[i].spot) {
+			field = parts[i].spot
+		}
+		placed[i] = l.tensor(l.put(parts[i].spot, field))
 	}
-	l.allocate(home.buffer)
-	return home
+	home.named = memory.Concat.Call(l.Builder, memory.ConcatAttrs{Axis: a.Axis}, l.tensor(&home), ir.NewTuple(placed...))
+	return &home
 }

@@ -37,6 +37,7 @@ func Pipeline() []Pass {
 		{"hoist", hoist}, // After pack, so that packing runs once.
 		{"fuse", fuse},   // Last of the rewrites, which do not look inside kernels.
 		{"manifest-alloc", manifestAlloc},
+		{"lower-scoped", lowerScoped},
 		{"plan-memory", planMemory},
 		{"insert-kills", insertKills}, // After plan-memory, which moves tensors between storages.
 	}

@@ -95,7 +95,6 @@ func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(stri
 		if err != nil {
 			return err
 		}
-		key.region.order = 0
 		inserted[key.region] = append(inserted[key.region], block.Bindings...)
 	}
 	splice(fn.Body, inserted, replaced)
@@ -155,7 +154,7 @@ func (t *lifetimes) isWhole(v *ir.Value) bool {
 	if v == tensor {
 		return true
 	}
-	w := window{memory.DimOf(v.Args[1]), v.Shape(), memory.ShapeOf(v.Args[3])}
+	w := viewWindow(v)
 	return v.Args[0] == tensor && w.offset.Is(0) && w.isDense() && v.Shape().Len() == tensor.Shape().Len()
 }
 

@@ -86,12 +86,26 @@ func dropIdentity(b *ir.Builder, v *ir.Value) *ir.Value {
 		isTranspose && slices.IsSorted(transpose.Axes),
 		op == kernel.Cast && x.DType() == v.DType():
 		return x
-	case (op == kernel.Mul || op == kernel.Div || op == kernel.Pow) && isUniform(v.Args[1], 1):
+	case op.Arity() == 2 && isNeutral(op, v.Args[1]), (op == kernel.Div || op == kernel.Pow) && isUniform(v.Args[1], 1):
 		return ops.Stretched(b, x, v.Shape()...)
-	case op == kernel.Mul && isUniform(x, 1):
+	case isNeutral(op, x):
 		return ops.Stretched(b, v.Args[1], v.Shape()...)
 	}
 	return nil
+}
+
+// isNeutral reports whether a commutative operation leaves as it is whatever it combines with v.
+// Adding 0 to a float does not: it turns -0 into 0.
+func isNeutral(op kernel.Op, v *ir.Value) bool {
+	switch op {
+	case kernel.Mul:
+		return isUniform(v, 1)
+	case kernel.And:
+		return v.DType() == tensor.Bool && isUniform(v, 1)
+	case kernel.Add, kernel.Or:
+		return !v.DType().IsFloat() && isUniform(v, 0)
+	}
+	return false
 }
 
 // mergeViews makes one view of two of a kind.

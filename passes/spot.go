@@ -38,8 +38,13 @@ func scratchType(size types.Dim) types.Tensor {
 // tensor returns a tensor for the elements at s.
 func (l *lowerer) tensor(s *spot) *ir.Value {
 	base := l.allocate(s.buffer)
-	if s.same(denseWindow(s.Shape)) {
+	switch {
+	case s.named != nil:
+		return s.named
+	case s.same(denseWindow(s.Shape)):
 		return base
+	case s.field != nil:
+		return memory.Field.Call(l.Builder, s.field.FieldAttrs, l.tensor(s.field.backing))
 	}
 	return memory.View.Of(l.Builder, base, ir.NewDim(s.offset), ir.NewList(s.shape), ir.NewList(s.strides))
 }
@@ -56,7 +61,7 @@ func (l *lowerer) put(from, to *spot) *spot {
 	}
 	if from = l.on(from, to.device); !slices.Equal(from.shape, to.shape) {
 		// Checks have shown the extents to be equal, although they are written differently.
-		from = &spot{from.buffer, window{from.offset, to.shape, from.strides}}
+		from = &spot{buffer: from.buffer, window: window{from.offset, to.shape, from.strides}}
 	}
 	source := l.tensor(from)
 	memory.Invoke.Of(l.Builder, copyKernel(l.Builder, source.Type), ir.NewTuple(source), ir.NewTuple(l.tensor(to)))

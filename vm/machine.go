@@ -1,12 +1,14 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -118,9 +120,10 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 		if err != nil {
 			l.stream.Abort(err)
 		}
-		if failure := l.stream.Wait(); err == nil && failure != nil {
-			err = m.locate(failure, m.program.exe.main.source.Body.Span)
-		}
+		err = cmp.Or(err, l.stream.Wait())
+	}
+	if _, ok := errors.AsType[*backend.LaunchError](err); ok {
+		err = m.locate(err, ir.Span{})
 	}
 	for len(m.frames) > 0 {
 		m.pop()

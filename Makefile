@@ -1,0 +1,33 @@
+# `make build`, `make demo` and `make test` need only Go. Each file in mk/ says what its targets need.
+.PHONY: build demo test test-race lint generate bench
+
+build:
+	go build -o bin/tenon ./cmd/tenon
+
+demo: build
+	cd examples/digits && ../../bin/tenon plan digits.relay --weights weights.npz --dim batch=360
+	@echo
+	@cd examples/digits && go run .
+
+test:
+	go test ./...
+
+# The packages in which goroutines meet. The race detector needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race . ./vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer ./examples/stream
+
+# Needs golangci-lint, ruff and mypy.
+PYTHON_FILES = $(shell git ls-files '*.py')
+GO_MODULES = $(dir $(shell git ls-files '*go.mod'))
+lint:
+	for module in $(GO_MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	ruff check $(PYTHON_FILES)
+	for file in $(PYTHON_FILES); do mypy $$file || exit 1; done
+
+generate: generate-asm generate-parser
+	go generate ./...
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+
+include mk/*.mk

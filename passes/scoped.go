@@ -1,0 +1,29 @@
+package passes
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+)
+
+// lowerScoped turns the scoped allocations that manifest-alloc made into the views that they are.
+func lowerScoped(m *ir.Module, _ Config) error {
+	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !inDialect(v) || v.Operator().Primitive {
+			return nil
+		}
+		return b.Expand(v.Expr.(*ir.Apply), v.Args...)
+	}, dropWholeView)
+}
+
+// dropWholeView removes a view that shows all of a tensor as it is.
+func dropWholeView(_ *ir.Builder, v *ir.Value) *ir.Value {
+	if memory.View.Is(v) && memory.AllocTensor.Is(v.Args[0]) && viewWindow(v).same(denseWindow(v.Args[0].Shape())) {
+		return v.Args[0]
+	}
+	return nil
+}
+
+// viewWindow returns the window that a memory.view opens on its operand.
+func viewWindow(v *ir.Value) window {
+	return window{memory.DimOf(v.Args[1]), v.Shape(), memory.ShapeOf(v.Args[3])}
+}

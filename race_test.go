@@ -1,0 +1,6 @@
+//go:build race
+
+package tenon_test
+
+// longLoop is cut short for the race detector, under which each step is some twenty times slower.
+const longLoop = 20_000
