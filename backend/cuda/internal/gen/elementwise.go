@@ -63,7 +63,8 @@ func (p *planner) pack(f kernel.Pack) {
 	s.view("x", x, 1, slices.Concat(before, group{{panels, kernel.PanelWidth * stride}}, rows, group{{kernel.PanelWidth, stride}}))
 	s.offset("column", group{{before.len(), 0}, {panels, kernel.PanelWidth}, {rows.len(), 0}, {kernel.PanelWidth, 1}})
 	s.param("width", x.Shape[last])
-	s.each(p.output(), 1, func(l kernel.Layout) (batch, row, col group) { return nil, nil, span(l, 0, len(shape)) }, "pack")
+	s.param("step", stride)
+	s.each(p.output(), 4, func(l kernel.Layout) (batch, row, col group) { return nil, nil, span(l, 0, len(shape)) }, "pack")
 }
 
 // lookup writes the view x of data that is read at a position along one axis, and otherwise at

@@ -50,7 +50,7 @@ UNARY(cosh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(log1p) UNARY(expm1)
 BINARY(fmod) BINARY(fmax) BINARY(pow)
 
 #define STANDIN_TEXT(name) #name
-#define STANDIN_EXPORT(name, pointers) \
+#define STANDIN_EXPORT(name, pointers, meets) \
   extern "C" __attribute__((visibility("default"))) const Kernel standin_kernel = { \
       STANDIN_TEXT(name), [](const void* params, Runtime* runtime) { standin = runtime; name(*(const Params*)params); }, \
-      sizeof(Params), pointers, THREADS, __start_shared_memory, __stop_shared_memory};
+      sizeof(Params), pointers, THREADS, meets, __start_shared_memory, __stop_shared_memory};

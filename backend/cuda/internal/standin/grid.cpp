@@ -81,7 +81,16 @@ const char* run_block(int count, bool backward) {
       if (const char* complaint = run_warp(backward ? count - kWarp - first : first, backward)) return complaint;
     if (!together(0, count)) return "the warps of a block went to different barriers";
   } while (threads[0].state == kAtBarrier);
-  return runtime.misaligned ? "an access was misaligned" : nullptr;
+  return nullptr;
+}
+
+// Threads that never wait need no stacks of their own.
+const char* run_alone(int count, bool backward) {
+  for (int i = 0; i < count; i++) {
+    runtime.thread.x = backward ? count - 1 - i : i;
+    kernel->run(params, &runtime);
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -98,10 +107,10 @@ const char* run_grid(const Kernel& k, const void* p, unsigned blocks, unsigned c
   };
   for (unsigned block = blocks; block-- > 0;) {
     runtime.block.x = block;
-    if (const char* complaint = run_block(count, block % 2)) {
+    if (const char* complaint = (k.meets ? run_block : run_alone)(count, block % 2)) {
       for (Thread& t : threads) t.made = false;  // They were stopped half way.
       return complaint;
     }
   }
-  return nullptr;
+  return runtime.misaligned ? "an access was misaligned" : nullptr;
 }

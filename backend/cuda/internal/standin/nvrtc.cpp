@@ -100,7 +100,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
 
   std::string folder = std::filesystem::temp_directory_path() / "standin-XXXXXX";
   if (!mkdtemp(folder.data())) return NVRTC_ERROR_INTERNAL_ERROR;
-  std::ofstream(folder + "/kernel.cpp") << program->source << "\nSTANDIN_EXPORT(NAME, " << count_pointers(program->source) << ")\n";
+  const std::string& source = program->source;
+  bool meets = source.find("__sync") != source.npos || source.find("__shfl") != source.npos;
+  std::ofstream(folder + "/kernel.cpp") << source << "\nSTANDIN_EXPORT(NAME, " << count_pointers(source) << ", " << meets << ")\n";
   std::string command = "cd '" + folder + "' && " STANDIN_CXX " -include '" STANDIN_HEADER "' -std=c++17 -O1 -w -pipe -shared -fPIC"
                         " -fvisibility=hidden -fno-strict-aliasing -fno-exceptions -fno-builtin -fsanitize=alignment"
                         " -nodefaultlibs kernel.cpp -o kernel.so -lm -lc -lgcc 2>log";

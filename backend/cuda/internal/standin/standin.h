@@ -22,6 +22,7 @@ struct Kernel {
   int param_bytes;
   int pointers;  // The parameters start with this many.
   int max_threads;
+  bool meets;  // Whether its threads ever wait for each other.
   char *shared_begin, *shared_end;
 };
 
