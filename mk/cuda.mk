@@ -8,7 +8,7 @@ STANDIN := $(abspath build/standin/libstandin.so)
 STANDIN_ENV := TENON_CUDA_DRIVER=$(STANDIN) TENON_CUDA_NVRTC=$(STANDIN) TENON_CUDA_BLAS=$(STANDIN) \
 	TENON_CUDA_CACHE=$(CUDA_TOOLS)/kernels
 
-.PHONY: test-cuda standin-env
+.PHONY: test-cuda standin-env gpu-bundle gpu-check
 
 # NVRTC, and the headers of the driver and of cuBLAS. None of them needs a GPU.
 $(CUDA_TOOLKIT)/.installed:
@@ -32,3 +32,18 @@ test-cuda: $(STANDIN)
 	TENON_CUDA_NVRTC=$$TENON_STANDIN_NVRTC go test ./backend/cuda/internal/...
 	$(STANDIN_ENV) CGO_ENABLED=0 go test -count=1 -timeout 30m ./backend/cuda
 	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short ./backend/cuda
+
+# A folder that checks a GPU on a machine without Go: copy it there, and run its gpu-check.sh.
+# MODELS may list folders that bench/export.py wrote, to be checked there without Python.
+GPU_BUNDLE ?= build/gpu-check
+gpu-bundle:
+	mkdir -p $(GPU_BUNDLE)/bench $(GPU_BUNDLE)/models
+	CGO_ENABLED=0 GOOS=linux go build -ldflags=-s -o $(GPU_BUNDLE)/tenon ./cmd/tenon
+	CGO_ENABLED=0 GOOS=linux go test -c -ldflags=-s -o $(GPU_BUNDLE)/cuda.test ./backend/cuda
+	cp -R backend/cuda/testdata bench/gpu-check.sh $(GPU_BUNDLE)
+	cp bench/export.py bench/gpu.py $(GPU_BUNDLE)/bench
+	$(if $(MODELS),cp -R $(MODELS) $(GPU_BUNDLE)/models)
+	@du -sh $(GPU_BUNDLE)
+
+gpu-check: gpu-bundle
+	EXPORTS=$(abspath build/exported) $(GPU_BUNDLE)/gpu-check.sh

@@ -81,3 +81,12 @@ func TestTheStandInIsStrict(t *testing.T) {
 	require.Error(t, launch(own, 1, 2048), "too many threads")
 	require.Error(t, d.context.Do(func() error { return c.Upload(own, host[:]) }), "memory that is not pinned")
 }
+
+func TestAModelsArithmeticRunsOnTheDevice(t *testing.T) {
+	launches, replays := counter(t, "launches"), counter(t, "replays")
+	before, replaysBefore := launches(), replays()
+	matchTheHost(t, "testdata/models/convnet.relay")
+	const convolutions, runs = 6, 8
+	assert.GreaterOrEqual(t, launches()-before, convolutions*runs)
+	assert.Greater(t, replays(), replaysBefore)
+}

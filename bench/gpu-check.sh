@@ -1,0 +1,15 @@
+#!/bin/sh
+# Checks Tenon on this machine's GPU. Arguments go to the benchmark: see bench/gpu.py.
+set -eu
+cd "$(dirname "$0")"
+export TENON_CUDA_DRIVER="${TENON_CUDA_DRIVER:-libcuda.so.1}"
+PYTHON="${PYTHON:-python3}"
+
+./tenon devices
+./tenon selftest --device cuda
+./cuda.test -models models
+if "$PYTHON" -c 'import onnxruntime, onnxscript, torch, torchvision, transformers'; then
+  "$PYTHON" bench/gpu.py ./tenon "${EXPORTS:-exported}" "$@"
+else
+  echo "The benchmark was not run: it needs onnxruntime, onnxscript, torch, torchvision and transformers."
+fi
