@@ -1,6 +1,9 @@
 package gen
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // A Tiling is a way to share a matrix product among blocks and threads.
 type Tiling struct {
@@ -66,27 +69,48 @@ func (z productSize) blocks(t Tiling) int {
 }
 
 // bestTiling returns the candidate that is expected to finish first, in at most so many parts.
-func (z productSize) bestTiling(processors, parts int) Tiling {
-	best := Tilings[0]
+func (z productSize) bestTiling(processors, parts int) (best Tiling) {
+	least := math.Inf(1)
 	for _, t := range Tilings {
-		for ; t.Parts <= parts; t.Parts++ {
-			if z.cost(t, processors) < z.cost(best, processors) {
-				best = t
+		for ; t.Parts == 1 || t.Parts <= parts && z.blocks(t) <= 4*processors; t.Parts++ {
+			if cost := z.cost(t, processors); cost < least {
+				best, least = t, cost
 			}
 		}
 	}
 	return best
 }
 
+// cost estimates the cycles that a tiling takes. The busiest multiprocessor must issue the
+// instructions of all its blocks, and those that it cannot hold at once wait for memory in turn.
 func (z productSize) cost(t Tiling, processors int) float64 {
-	waves := float64(ceilDiv(z.blocks(t), processors))
-	k := float64(t.part(z.k))
-	c := waves * (k*(float64(t.M*t.N)/90+float64(t.M+t.N)/12) + 500)
+	const (
+		latency  = 600  // Of a load from memory.
+		launch   = 3000 // Of a second kernel.
+		perCycle = 10   // The floats that a multiprocessor can load.
+	)
+	blocks, warps := ceilDiv(z.blocks(t), processors), float64(t.Threads/32)
+	var steps, step, leaving float64
+	resident := 512 / t.Threads
 	if t.streams() {
-		c = waves * (k*float64(t.N*(3+t.M))/32 + 300)
+		deep := t.Threads / (t.N / 4) * 4
+		steps = float64(ceilDiv(t.part(z.k), deep))
+		step = max(float64(min(deep, z.k)*(t.M+t.N))/perCycle, warps*float64(20+7*t.M))
+		leaving = warps * float64(30+8*t.M)
+	} else {
+		products, sums := float64(t.M*t.N*t.K), float64(t.ThreadM*t.ThreadN)
+		steps = float64(t.part(z.k) / t.K)
+		step = max(products/128+20*warps, products/sums*float64(t.ThreadM+t.ThreadN)/48, float64((t.M+t.N)*t.K)/perCycle)
+		leaving = 40*warps + float64(t.M*t.N*(t.slices()+2))/16
+		if sums == 64 {
+			resident /= 2
+		}
 	}
+	busy := float64(blocks) * (steps*step + leaving)
+	waiting := float64(ceilDiv(blocks, resident)) * (steps*max(step, latency) + leaving + 2*latency)
+	cost := max(busy, waiting) + min(busy, waiting)/4
 	if t.Parts > 1 {
-		c += 3000
+		cost += launch + float64(t.Parts*z.batches*z.m*z.n)/float64(perCycle*processors)
 	}
-	return c
+	return cost
 }
