@@ -43,6 +43,7 @@ type Op[A any] struct {
 	*Operator
 	def    OpDef[A]
 	fields []attrField
+	plain  *Apply // With the default attributes, which most applications share.
 }
 
 // An Operator is a registered operator, whatever its attributes' type.
@@ -90,6 +91,9 @@ func Define[A any](def OpDef[A]) *Op[A] {
 		}
 		op.Attrs = append(op.Attrs, attr)
 	}
+	if op.plain = (&Apply{Name: def.Name}); !slices.ContainsFunc(op.fields, func(f attrField) bool { return f.required }) {
+		op.plain.decoded = &typedInstance[A]{op, def.Defaults}
+	}
 	registryMu.Lock()
 	defer registryMu.Unlock()
 	if registry[def.Name] != nil {
@@ -112,12 +116,15 @@ func (o *Op[A]) Defaults() A { return o.def.Defaults }
 // Call applies the operator. The attributes are taken as they are, with no defaults filled in.
 func (o *Op[A]) Call(b *Builder, a A, args ...*Value) *Value {
 	attrs := encodeAttrs(o.fields, reflect.ValueOf(a), reflect.ValueOf(o.def.Defaults))
+	if len(attrs) == 0 {
+		return o.Of(b, args...)
+	}
 	return b.Apply(&Apply{o.Name, attrs, &typedInstance[A]{o, a}}, args...)
 }
 
 // Of applies the operator with its default attributes.
 func (o *Op[A]) Of(b *Builder, args ...*Value) *Value {
-	return b.Apply(&Apply{Name: o.Name}, args...)
+	return b.Apply(o.plain, args...)
 }
 
 // Match returns the attributes of v, if it is a valid application of the operator.

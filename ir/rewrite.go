@@ -15,7 +15,7 @@ type Rule func(b *Builder, v *Value) *Value
 // small rules goes to its fixed point in one sweep, and each must make progress.
 //
 // A binding's operands have been rewritten when a rule sees it, as have the blocks inside it.
-// Primitive functions are left alone. Bindings that fall out of use stay, for [Prune] to remove.
+// Primitive functions are left alone. Bindings that fall out of use are removed.
 func Rewrite(m *Module, rules ...Rule) error {
 	for _, def := range m.Defs {
 		if def.Fn.Attrs.Flag(AttrPrimitive) {
@@ -29,7 +29,9 @@ func Rewrite(m *Module, rules ...Rule) error {
 		if err != nil {
 			return err
 		}
-		def.Fn.Body = body
+		if def.Fn.Body = body; len(r.replaced) > 0 {
+			prune(body, map[*Value]bool{})
+		}
 	}
 	return nil
 }
@@ -88,19 +90,28 @@ func Prune(m *Module) {
 
 func prune(block *Block, used map[*Value]bool) {
 	for leaf := range block.Result.Leaves() {
-		used[leaf] = true
+		markUsed(leaf, used)
 	}
-	for _, v := range slices.Backward(block.Bindings) {
-		if used[v] = used[v] || v.HasEffect(); used[v] {
+	for i, v := range slices.Backward(block.Bindings) {
+		if !v.HasEffect() && !used[v] {
+			block.Bindings[i] = nil
+		} else {
+			delete(used, v) // So that the set holds only what is live, and stays small.
 			for operand := range v.Operands() {
-				used[operand] = true
+				markUsed(operand, used)
 			}
 			for _, inner := range v.Blocks() {
 				prune(inner, used)
 			}
 		}
 	}
-	block.Bindings = slices.DeleteFunc(block.Bindings, func(v *Value) bool { return !used[v] })
+	block.Bindings = slices.DeleteFunc(block.Bindings, func(v *Value) bool { return v == nil })
+}
+
+func markUsed(v *Value, used map[*Value]bool) {
+	if !v.IsAtom() {
+		used[v] = true
+	}
 }
 
 // HasEffect reports whether v must run even if its value is not used. Calls and branches are

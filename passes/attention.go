@@ -17,8 +17,11 @@ import (
 // Factors are multiplied together first, so rounding may differ. A selecting mask is taken to be
 // an additive one, which assumes that no masked score is NaN or plus infinity.
 func attention(m *ir.Module, _ Config) error {
+	if !applies(m, ops.KernelNorm.Operator) {
+		return nil
+	}
 	uses := ir.CountUses(m)
-	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !isPlainProduct(v) {
 			return nil
 		}

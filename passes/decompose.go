@@ -36,6 +36,7 @@ func decompose(m *ir.Module, _ Config) error {
 			return err
 		}
 	}
+	ir.Prune(m)
 	return nil
 }
 

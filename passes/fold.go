@@ -17,7 +17,7 @@ const foldLimit = 256
 
 // fold evaluates operators whose operands are small constants.
 func fold(m *ir.Module, _ Config) error {
-	return rewrite(m, slices.Concat([]ir.Rule{foldConstants}, simplifications())...)
+	return ir.Rewrite(m, slices.Concat([]ir.Rule{foldConstants}, simplifications())...)
 }
 
 func foldConstants(_ *ir.Builder, v *ir.Value) *ir.Value {

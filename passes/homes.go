@@ -84,7 +84,9 @@ func (h *homes) find(block *ir.Block, targets []*spot, tail bool) {
 	s := homeSweep{h, make(map[*ir.Value]int, len(block.Bindings))}
 	epoch := 0
 	for _, v := range block.Bindings {
-		s.epoch[v] = epoch
+		if v.DType() != 0 {
+			s.epoch[v] = epoch
+		}
 		if _, ok := ir.DefinedSymbol(v); ok || v.Annotation != nil {
 			epoch++
 		}

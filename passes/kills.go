@@ -14,7 +14,7 @@ import (
 func insertKills(m *ir.Module, _ Config) error {
 	once := onceDefs(m)
 	for _, def := range m.Defs {
-		k := killer{once: once, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
+		k := killer{once: once, kill: &ir.Apply{Name: memory.Kill.Name}, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
 		for v := range def.Fn.Body.Walk() {
 			if memory.Kill.Is(v) {
 				k.killed[v.Args[0]] = true
@@ -27,6 +27,7 @@ func insertKills(m *ir.Module, _ Config) error {
 
 type killer struct {
 	once   map[string]bool
+	kill   *ir.Apply
 	home   map[*ir.Value]*killSweep // The block of each local whose last use has yet to be met.
 	killed map[*ir.Value]bool
 }
@@ -56,8 +57,7 @@ func (k killer) block(block *ir.Block, params []*ir.Value) {
 		k.use(v) // If nothing uses it, it dies at once.
 		if i < len(block.Bindings)-1 || v != block.Result {
 			for _, local := range slices.Backward(sweep.dying) {
-				kill := &ir.Apply{Name: memory.Kill.Name}
-				reversed = append(reversed, &ir.Value{Expr: kill, Args: []*ir.Value{local}, Type: types.Unit, Span: v.Span})
+				reversed = append(reversed, &ir.Value{Expr: k.kill, Args: []*ir.Value{local}, Type: types.Unit, Span: v.Span})
 			}
 		}
 		reversed = append(reversed, v)

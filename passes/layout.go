@@ -15,7 +15,7 @@ import (
 // what leaves scalar operators next to the kernel that they can fuse with. It is exact.
 func layout(m *ir.Module, _ Config) error {
 	rules := []ir.Rule{foldConstants, dropIdentity, mergeViews, narrowOperands, sinkTranspose, sinkReshape, absorbPadding, shareValues()}
-	return rewrite(m, rules...)
+	return ir.Rewrite(m, rules...)
 }
 
 // transposed returns what v is a transpose of, unless that is only a view of a constant.

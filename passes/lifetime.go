@@ -32,7 +32,7 @@ type definition struct {
 type lifetimes struct {
 	lives       []*life
 	of          map[*ir.Value]*life // By tensor or view.
-	invokes     map[*ir.Value]int   // The step of each vm.invoke.
+	invokes     []launch
 	storageUses map[*ir.Value]int
 	steps       int
 	closures    []closure
@@ -40,6 +40,11 @@ type lifetimes struct {
 	entry   site
 	symbols map[string]definition // Those in scope.
 	defined int
+}
+
+type launch struct {
+	invoke *ir.Value
+	step   int
 }
 
 // A closure is a nested function, with the symbols that it can see.
@@ -50,7 +55,7 @@ type closure struct {
 
 func findLifetimes(c closure) *lifetimes {
 	t := &lifetimes{
-		of: map[*ir.Value]*life{}, invokes: map[*ir.Value]int{}, storageUses: map[*ir.Value]int{},
+		of: map[*ir.Value]*life{}, storageUses: map[*ir.Value]int{},
 		entry: site{block: c.fn.Body}, symbols: map[string]definition{},
 	}
 	t.define(c.symbols, t.entry)
@@ -147,7 +152,7 @@ func (t *lifetimes) apply(v *ir.Value) {
 			t.of[v] = l
 		}
 	case memory.Invoke.Is(v):
-		t.invokes[v] = t.steps
+		t.invokes = append(t.invokes, launch{v, t.steps})
 		t.step(v)
 	case len(v.Args) > 0 && !memory.Kill.Is(v) && !memory.AllocStorage.Is(v) && !memory.Result.Is(v):
 		t.step(v)

@@ -14,7 +14,7 @@ import (
 // rows. An index outside the table gives zeros, as its empty row did. It applies only to a finite
 // table, where it is exact but for the sign of a zero.
 func lookup(m *ir.Module, _ Config) error {
-	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !isPlainProduct(v) || !isLinear(v) {
 			return nil
 		}

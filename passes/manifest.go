@@ -1,7 +1,6 @@
 package passes
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/backend"
@@ -37,7 +36,7 @@ func manifestAlloc(m *ir.Module, config Config) error {
 			l.noteCaptures(v)
 		}
 		var results []*spot
-		if once[def.Name] || def.Name == ir.Main && !mainIsCalled {
+		if (once[def.Name] || def.Name == ir.Main && !mainIsCalled) && !applies(&ir.Module{Defs: []*ir.Def{def}}, memory.Result.Operator) {
 			results = resultBuffers(def.Fn)
 		}
 		if _, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
@@ -58,7 +57,7 @@ func manifestAlloc(m *ir.Module, config Config) error {
 // call, and nil for the others. A function that manages its own memory gets none.
 func resultBuffers(fn *ir.Function) []*spot {
 	leaves, err := memory.FlattenType(fn.Body.Result.Type)
-	if err != nil || writesMemory(fn.Body) || slices.ContainsFunc(slices.Collect(fn.Body.Walk()), memory.Result.Is) {
+	if err != nil || writesMemory(fn.Body) {
 		return nil
 	}
 	known := map[string]bool{}
@@ -95,6 +94,7 @@ type lowerer struct {
 	config Config
 	once   map[string]bool
 	values map[*ir.Value]lowered
+	lists  [4]*ir.Value
 }
 
 // A lowered value is a tensor at a spot, a tuple that has been taken apart, or any other value.
@@ -136,7 +136,9 @@ func (l *lowerer) block(block *ir.Block, finish func(result lowered) *ir.Value) 
 	*block = *l.Block(func() *ir.Value {
 		for _, v := range block.Bindings {
 			l.Span = v.Span
-			l.values[v] = l.binding(v)
+			if x := l.binding(v); x.other != v { // What stays as it is needs no entry.
+				l.values[v] = x
+			}
 		}
 		l.Span = block.Span
 		return finish(l.lookup(block.Result))
@@ -283,17 +285,20 @@ func (l *lowerer) infeed(v *ir.Value) lowered {
 }
 
 func (l *lowerer) kernel(v *ir.Value) *spot {
-	result, needsUnitStride := cmp.Or(l.of[v], l.fresh(v)), unitStrideOperand(v)
+	result, k := l.of[v], describeCall(v)
+	if result == nil {
+		result = l.fresh(v)
+	}
 	operands := make([]*ir.Value, len(v.Args)-1)
 	for i, arg := range v.Args[1:] {
 		s := l.on(l.lookup(arg).spot, result.device)
-		if arg == needsUnitStride && !s.unitStride() {
+		if k.Family.Traits().UnitStride && i == k.Params[0] && !s.unitStride() {
 			s = l.dense(s)
 		}
 		operands[i] = l.tensor(s)
 	}
 	args := []*ir.Value{v.Args[0], ir.NewTuple(operands...), ir.NewTuple(l.tensor(result))}
-	size, err := l.config.scratch(result.device, describeCall(v), operands, v.Shape())
+	size, err := l.config.scratch(result.device, k, operands, v.Shape())
 	if err != nil {
 		l.Failf("%w", err)
 	}

@@ -14,7 +14,7 @@ import (
 // The second operand of a product is packed only then: a kernel packs any other as it goes.
 func pack(m *ir.Module, config Config) error {
 	constant, host := constants{}, allOnHost(m, config)
-	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.note(v)
 		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
 			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) && suitsWinograd(v, a.Conv) {

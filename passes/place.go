@@ -29,7 +29,7 @@ func place(m *ir.Module, config Config) error {
 		return nil
 	}
 	p := placer{Config: config, wanted: wanted, at: devices{}, constant: constants{}, loose: map[*ir.Value]bool{}}
-	return rewrite(m, p.rule)
+	return ir.Rewrite(m, p.rule)
 }
 
 // constraints returns where v wants its operand and its result, or "" where it does not say.

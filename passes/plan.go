@@ -66,10 +66,8 @@ func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(stri
 			slots[l] = &slot{l.lower, l.upper, []*ir.Value{l.tensor}, paddedSize(l.tensor.Type.(types.Tensor).Bytes())}
 		}
 	}
-	for v := range fn.Body.Walk() {
-		if _, ok := t.invokes[v]; ok {
-			t.reuseOperand(m, v, slots)
-		}
+	for _, at := range t.invokes {
+		t.reuseOperand(m, at.invoke, at.step, slots)
 	}
 	arenas := map[arenaKey][]*slot{}
 	var order []arenaKey
@@ -119,8 +117,8 @@ func (t *lifetimes) ownsStorage(l *life) bool {
 }
 
 // reuseOperand moves the result of a vm.invoke into the slot of an operand, if it can.
-func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, slots map[*life]*slot) {
-	step, operands, result := t.invokes[invoke], invoke.Args[1].Args, invoke.Args[2].Args[0]
+func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, step int, slots map[*life]*slot) {
+	operands, result := invoke.Args[1].Args, invoke.Args[2].Args[0]
 	own := slots[t.of[result]]
 	if own == nil || own.lower != step || !t.isWhole(result) || !isKernel(invoke.Args[0]) {
 		return

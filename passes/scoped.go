@@ -7,7 +7,10 @@ import (
 
 // lowerScoped turns the scoped allocations that manifest-alloc made into the views that they are.
 func lowerScoped(m *ir.Module, _ Config) error {
-	return rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+	if !applies(m, memory.Concat.Operator) {
+		return nil
+	}
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !inDialect(v) || v.Operator().Primitive {
 			return nil
 		}

@@ -13,20 +13,23 @@ import (
 // simplify removes work that changes nothing, and computes each value once. Every rule is exact,
 // but for the rounding of a small power that becomes products.
 func simplify(m *ir.Module, _ Config) error {
-	return rewrite(m, simplifications()...)
+	return ir.Rewrite(m, simplifications()...)
 }
 
 func simplifications() []ir.Rule {
 	return []ir.Rule{dropIdentity, mergeViews, narrowOperands, expandPower, shareValues()}
 }
 
-// rewrite applies rules, and removes what they leave unused.
-func rewrite(m *ir.Module, rules ...ir.Rule) error {
-	if err := ir.Rewrite(m, rules...); err != nil {
-		return err
+// applies reports whether m applies an operator anywhere.
+func applies(m *ir.Module, op *ir.Operator) bool {
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Walk() {
+			if op.Is(v) {
+				return true
+			}
+		}
 	}
-	ir.Prune(m)
-	return nil
+	return false
 }
 
 // scalarOp returns the scalar operation that v applies, or 0.

@@ -11,24 +11,39 @@ import (
 
 // The methods in this file write the memory dialect for manifest-alloc.
 
+// Operands that every allocation shares, as atoms may be.
+var atStart, aligned = ir.NewDim(types.Int(0)), ir.NewDim(types.Int(alignment))
+
+// list returns dimensions as an operand, sharing one of the last few if it can.
+func (l *lowerer) list(dims types.Shape) *ir.Value {
+	for _, list := range l.lists {
+		if list != nil && slices.EqualFunc(list.Args, dims, func(v *ir.Value, d types.Dim) bool { return memory.DimOf(v) == d }) {
+			return list
+		}
+	}
+	copy(l.lists[1:], l.lists[:])
+	l.lists[0] = ir.NewList(dims)
+	return l.lists[0]
+}
+
 // allocate returns the tensor that a buffer is, allocating it here if this is its first use.
 func (l *lowerer) allocate(buf *buffer) *ir.Value {
 	if buf.value != nil {
 		return buf.value
 	}
-	shape := ir.NewList(buf.Shape)
+	shape := l.list(buf.Shape)
 	if buf.result > 0 {
 		buf.value = memory.Result.Call(l.Builder, memory.ResultAttrs{DType: buf.DType}, ir.NewDim(types.Int(buf.result-1)), shape)
 	} else {
 		storage := newStorage(l.Builder, buf.device, buf.Bytes())
-		buf.value = memory.AllocTensor.Call(l.Builder, memory.TensorAttrs{DType: buf.DType}, storage, ir.NewDim(types.Int(0)), shape)
+		buf.value = memory.AllocTensor.Call(l.Builder, memory.TensorAttrs{DType: buf.DType}, storage, atStart, shape)
 	}
 	buf.value.Name = buf.name
 	return buf.value
 }
 
 func newStorage(b *ir.Builder, device string, size types.Dim) *ir.Value {
-	return memory.AllocStorage.Call(b, memory.StorageAttrs{Device: device}, ir.NewDim(size), ir.NewDim(types.Int(alignment)))
+	return memory.AllocStorage.Call(b, memory.StorageAttrs{Device: device}, ir.NewDim(size), aligned)
 }
 
 func scratchType(size types.Dim) types.Tensor {
@@ -46,7 +61,7 @@ func (l *lowerer) tensor(s *spot) *ir.Value {
 	case s.field != nil:
 		return memory.Field.Call(l.Builder, s.field.FieldAttrs, l.tensor(s.field.backing))
 	}
-	return memory.View.Of(l.Builder, base, ir.NewDim(s.offset), ir.NewList(s.shape), ir.NewList(s.strides))
+	return memory.View.Of(l.Builder, base, ir.NewDim(s.offset), l.list(s.shape), l.list(s.strides))
 }
 
 // like returns a new dense spot, on a device, for elements like those at s.

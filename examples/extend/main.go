@@ -49,14 +49,12 @@ var gate = ir.Define(ir.OpDef[gateAttrs]{
 // cancelNegations rewrites -(-x) as x, which is exact.
 var cancelNegations = passes.Pass{Name: "cancel-negations", Run: func(m *ir.Module, _ passes.Config) error {
 	negates := func(v *ir.Value) bool { return v.Operator() != nil && v.Operator().Scalar == kernel.Neg }
-	err := ir.Rewrite(m, func(_ *ir.Builder, v *ir.Value) *ir.Value {
+	return ir.Rewrite(m, func(_ *ir.Builder, v *ir.Value) *ir.Value {
 		if negates(v) && negates(v.Args[0]) {
 			return v.Args[0].Args[0]
 		}
 		return nil
 	})
-	ir.Prune(m)
-	return err
 }}
 
 const source = `
