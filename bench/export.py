@@ -66,7 +66,7 @@ def tokens(batch: int, seq: int, vocab: int) -> Inputs:
     return {"input_ids": torch.randint(0, vocab, (batch, seq)), "attention_mask": mask}
 
 
-class Encoder(nn.Module):
+class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, inner: nn.Module) -> None:
         super().__init__()
         self.inner = inner
@@ -82,7 +82,7 @@ def encoder_model(inner: nn.Module, vocab: int) -> Model:
     return Model(roughen(Encoder(inner)), cases, ["output"], {"input_ids": axes, "attention_mask": axes})
 
 
-class Decoder(nn.Module):
+class Decoder(nn.Module):  # type: ignore[misc, unused-ignore]
     """One step of a language model: the key/value cache goes in, and comes out longer."""
 
     def __init__(self, inner: nn.Module) -> None:
@@ -118,7 +118,7 @@ def decoder_model(inner: nn.Module, vocab: int, layers: int, heads: int, width: 
     return Model(roughen(Decoder(inner)), cases, outputs, dynamic)
 
 
-class UNet(nn.Module):
+class UNet(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, widths: tuple[int, ...] = (16, 32, 64, 128, 256)) -> None:
         super().__init__()
 

@@ -19,10 +19,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Barrier, Lock
 
+import export
 import numpy as np
 import torch
-
-import export
 
 TOLERANCE = 2e-4  # Of an output's error against ONNX Runtime, by norm.
 PEERS: dict[str, Callable[[torch.nn.Module], Callable[..., object]]] = {
