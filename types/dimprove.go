@@ -17,7 +17,30 @@ func (d Dim) AtMost(e Dim) bool {
 		return true
 	}
 	p := prover{budget: 64}
-	return p.nonNegative(e.Sub(d))
+	return !d.exceedsSomewhere(e) && p.nonNegative(e.Sub(d))
+}
+
+// exceedsSomewhere looks for a counterexample to d <= e at a few points, which is far quicker than
+// failing to find a proof.
+func (d Dim) exceedsSomewhere(e Dim) bool {
+	for _, spread := range [...]int64{0, 1, 37, -37} {
+		at := func(name string) (int64, bool) {
+			var hash int64
+			for i := range len(name) {
+				hash = (hash*31 + int64(name[i])) % 61
+			}
+			if spread < 0 {
+				return (hash - 61) * spread, true
+			}
+			return (hash + 1) * spread, true
+		}
+		left, errLeft := d.Eval(at)
+		right, errRight := e.Eval(at)
+		if errLeft == nil && errRight == nil && left > right {
+			return true
+		}
+	}
+	return false
 }
 
 // Differs reports whether d != e can be proved for all values of the symbols.
