@@ -24,6 +24,7 @@ const maxVariants = 16
 // a rank or an axis depends on an input, or if a run gives two sizes to one label.
 type variant struct {
 	known     onnx.Known // What it assumes.
+	assumed   onnx.Assumptions
 	signature *signature
 	module    *ir.Module // Lowered.
 	program   *vm.Program
@@ -72,7 +73,7 @@ func (v *variant) suits(inputs Values) bool {
 			return false
 		}
 	}
-	return v.signature.agrees(inputs)
+	return v.signature.agrees(inputs) && v.assumed.Hold(inputs)
 }
 
 // variantFor returns a variant for the inputs, with a reference to it, compiling one if need be.
@@ -105,6 +106,13 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) {
 	distinct := p.signature != nil && inputs != nil && !p.signature.agrees(inputs)
 	m, known, err := p.source.module(p.config.weights, inputs, distinct)
+	var assumed onnx.Assumptions
+	if err == nil && p.source.model != nil {
+		if assumed = onnx.Assumed(m); !assumed.Hold(inputs) {
+			assumed, distinct = onnx.Assumptions{}, true
+			m, known, err = p.source.module(p.config.weights, inputs, distinct)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +134,7 @@ func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) 
 	if err != nil {
 		return nil, err
 	}
-	v := &variant{known: known, module: m}
+	v := &variant{known: known, assumed: assumed, module: m}
 	if v.signature, err = signatureOf(m.Def(ir.Main)); err != nil {
 		return nil, err
 	}

@@ -34,6 +34,8 @@ type importer struct {
 	inputs  map[*ir.Value]bool   // The parameters of @main.
 	origins map[types.Dim]origin // Of each symbol.
 
+	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
+
 	converted, depth int
 }
 
@@ -77,8 +79,9 @@ func (im *importer) lookup(s *scope, name string) *ir.Value {
 
 // try builds a block apart from the one under way, which an error in it leaves unharmed.
 func (im *importer) try(body func() *ir.Value) (*ir.Block, error) {
-	outer, facts, depth := im.Builder, im.static.Facts, im.depth
-	defer func() { im.Builder, im.static.Facts, im.depth = outer, facts, depth }()
+	outer, depth := im.Builder, im.depth
+	defer func() { im.Builder, im.depth = outer, depth }()
+	defer im.static.Scope()()
 	return ir.Build(im.module, func(b *ir.Builder) *ir.Value {
 		im.Builder, b.Span = b, ir.Span{Source: im.model.source}
 		if outer != nil {

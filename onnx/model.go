@@ -44,7 +44,8 @@ type Known struct {
 	Values map[string]*tensor.Tensor
 	// Weights replace the initializers of the same names.
 	Weights map[string]*tensor.Tensor
-	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal.
+	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal, and
+	// makes no [Assumptions].
 	Distinct bool
 }
 
@@ -78,19 +79,26 @@ func (m *Model) Inputs() []Input { return slices.Clone(m.inputs) }
 //
 // It returns a [*NeedError] if it has to know more, and may do so again once it has been told.
 func (m *Model) Import(known Known) (*ir.Module, error) {
-	module, err := m.build(known)
+	im := newImporter(m)
+	module, err := im.build(known)
 	if need, ok := errors.AsType[*NeedError](err); ok {
 		return nil, need
 	}
-	if err != nil && !known.Distinct && sharesLabels(m.inputs) {
-		known.Distinct = true // The equalities that the labels suggest may be what is wrong.
+	if need := im.needShapes(); errors.Is(err, types.ErrOverflow) && need != nil {
+		return nil, need // The extents have grown too complicated to write down.
+	}
+	if err != nil && !known.Distinct && (sharesLabels(m.inputs) || len(im.assumed) > 0) {
+		known.Distinct = true // What has been taken for granted may be what is wrong.
 		return m.Import(known)
 	}
 	return module, err
 }
 
-func (m *Model) build(known Known) (*ir.Module, error) {
-	im := newImporter(m)
+func (im *importer) build(known Known) (*ir.Module, error) {
+	m := im.model
+	if !known.Distinct {
+		im.static.Suppose = im.suppose
+	}
 	main := &ir.Function{}
 	body, err := im.try(func() *ir.Value {
 		top := newScope(nil, &frame{opsets: m.opsets})
@@ -102,6 +110,11 @@ func (m *Model) build(known Known) (*ir.Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	checks, err := im.try(im.checkAssumptions)
+	if err != nil {
+		return nil, err
+	}
+	body.Bindings = append(checks.Bindings, body.Bindings...)
 	var names ir.Array
 	for _, output := range m.graph.Outputs {
 		names = append(names, ir.Text(output.Name))

@@ -155,6 +155,20 @@ func isSmallInteger(v *ir.Value) bool {
 	return ok && length <= foldLen && !v.DType().IsFloat()
 }
 
+// needShapes asks for the shape of each input that has a symbol, or is nil if none has.
+func (im *importer) needShapes() *NeedError {
+	need := &NeedError{span: ir.Span{Source: im.model.source}, what: "an extent"}
+	for v := range im.inputs {
+		if _, fixed := v.Shape().Const(); !fixed {
+			need.Shapes = append(need.Shapes, v.Name)
+		}
+	}
+	if need.tidy(); len(need.Shapes) == 0 {
+		return nil
+	}
+	return need
+}
+
 // specialise ends the import, by asking for the inputs that the values and dimensions depend on,
 // or by saying that they depend on data.
 func (im *importer) specialise(what string, values []*ir.Value, dims ...types.Dim) {

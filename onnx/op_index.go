@@ -53,26 +53,67 @@ func slice(n *node) *ir.Value {
 	}
 	for i, axis := range n.distinctAxes(axes, x.Rank()) {
 		begin, end := n.unbounded(from[i], x.Shape()[axis]), n.unbounded(to[i], x.Shape()[axis])
-		x = ops.StridedBy(n.Builder, x, axis, begin, end, ops.Int(tensor.Int64, steps[i]))
+		var y *ir.Value
+		if steps[i] == 1 {
+			y = n.unclamped(x, axis, [2]*ir.Value{begin, end})
+		}
+		if y == nil {
+			y = ops.StridedBy(n.Builder, x, axis, begin, end, ops.Int(tensor.Int64, steps[i]))
+		}
+		x = y
 	}
 	return x
 }
 
-// farBound is the least of the numbers that exporters write for "as far as there is".
-const farBound = 1_000_000_000
+const (
+	// farBound is the least of the numbers that exporters write for "as far as there is".
+	farBound = 1_000_000_000
+	// sliceShortfall is the most elements that a computed extent is supposed to have, for a slice's sake.
+	sliceShortfall = 16
+)
 
-// unbounded takes a far bound to lie beyond the axis, which is checked, and so keeps it out of the types.
-func (b builder) unbounded(bound *ir.Value, extent types.Dim) *ir.Value {
+// unbounded supposes that a far bound lies beyond the axis, and so keeps it out of the types.
+func (im *importer) unbounded(bound *ir.Value, extent types.Dim) *ir.Value {
 	c := bound.Constant()
-	if _, fixed := extent.Const(); fixed || c == nil {
+	if _, fixed := extent.Const(); fixed || c == nil || im.static.Suppose == nil {
 		return bound
 	}
 	far := c.At(0).Float()
-	if math.Abs(far) < farBound || math.Abs(far) > math.MaxUint32 {
+	if size := math.Abs(far); size < farBound || size > math.MaxUint32 || !im.suppose(types.Int(int64(size)-1).Sub(extent)) {
 		return bound
 	}
-	b.AtMost(extent, types.Int(int64(math.Abs(far))-1), "the axis is too long")
 	return like(bound, math.Copysign(math.MaxInt64, far))
+}
+
+// unclamped returns a slice whose bounds are known, or likely, to lie within the axis, or else nil.
+// Clamping an extent that a network has computed, in every layer, would swell its types.
+func (im *importer) unclamped(x *ir.Value, axis int, bounds [2]*ir.Value) *ir.Value {
+	extent := x.Shape()[axis]
+	var at [2]types.Dim
+	for i, bound := range bounds {
+		known, ok := ops.Known(bound)
+		switch {
+		case !ok:
+			return nil
+		case known[0].Is(math.MaxInt64):
+			at[i] = extent
+		case im.static.Natural(known[0]):
+			at[i] = known[0]
+		case im.static.Natural(types.Int(-1).Sub(known[0])):
+			at[i] = known[0].Add(extent)
+		default:
+			return nil
+		}
+	}
+	shortfall := int64(sliceShortfall)
+	if _, bare := extent.Symbol(); bare {
+		shortfall = 0
+	}
+	im.static.Assume(extent)
+	if !im.static.Likely(shortfall, at[0], at[1].Sub(at[0]), extent.Sub(at[1])) {
+		return nil
+	}
+	return im.slice(x, axis, at[0], at[1].Sub(at[0]))
 }
 
 // axesOrAll returns the axes that the node names, as numbers from 0, or else every axis.
@@ -103,7 +144,23 @@ func pad(n *node) *ir.Value {
 	for i, width := range given {
 		widths[axes[i%len(axes)]+i/len(axes)*x.Rank()] = n.signed(width)
 	}
+	if mode == ops.PadConstant && slices.ContainsFunc(widths, doubtful) && n.static.Likely(0, widths...) {
+		return n.bordered(x, widths, cmp.Or(n.present(value), like(x, 0)))
+	}
 	return ops.Padded(n.Builder, x, mode, widths, n.present(value))
+}
+
+// doubtful reports whether the form of d leaves it open that it is negative.
+func doubtful(d types.Dim) bool { return !zero.AtMost(d) }
+
+// bordered pads by widths that are taken not to be negative, and so keeps cropping out of the types.
+func (b builder) bordered(x *ir.Value, widths []types.Dim, value *ir.Value) *ir.Value {
+	for axis := range x.Rank() {
+		border := func(width types.Dim) *ir.Value { return b.stretch(b.scalar(value), x.Shape().With(axis, width)...) }
+		parts := []*ir.Value{border(widths[axis]), x, border(widths[x.Rank()+axis])}
+		x = b.concat(axis, slices.DeleteFunc(parts, func(part *ir.Value) bool { return part != x && part.Shape()[axis].Is(0) })...)
+	}
+	return x
 }
 
 // signed returns an int64 scalar of either sign as a dimension.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/internal/interp"
 	"github.com/tenon/tenon/ir"
 )
 
@@ -75,6 +76,46 @@ func TestSymbolicArithmeticIsExact(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAssumptions(t *testing.T) {
+	// (b - 3) / 2 + 1, where the division rounds toward zero.
+	m := parse(t, file(18, "y", numbers, nodes("room = Sub(b, _3)\n q = Div(room, _2)\n n = Add(q, _1)\n y = ConstantOfShape(n)")))
+	module := expect(t, m, []string{"float32[1,6,6]"}, "float32[2]")
+	assert.Equal(t, "(floordiv(b + 1, 2) - 1)", module.Def(ir.Main).Fn.Body.Result.Shape().String())
+	assert.True(t, Assumed(module).Hold(values{"x": literal("float32[1,3,6]")}))
+
+	small := values{"x": literal("float32[1,2,6]")}
+	assert.False(t, Assumed(module).Hold(small))
+	_, err := interp.Run(module, small)
+	require.ErrorIs(t, err, ir.ErrShape)
+
+	module, err = m.Import(Known{Distinct: true})
+	require.NoError(t, err)
+	results, err := interp.Run(module, small)
+	require.NoError(t, err)
+	assert.Equal(t, []int{1}, results[0].Shape())
+}
+
+func TestRollingAPaddedAxisKeepsItsExtent(t *testing.T) {
+	m := parse(t, file(18, "y", numbers, nodes(`
+		minus = Neg(b)
+		short = Mod(minus, _3)
+		pads = Concat(_0, short) axis=0
+		padded = Pad(x, pads, , _1)
+		head = Slice(padded, _0, _2, _1)
+		tail = Slice(padded, _2, end, _1)
+		rolled = Concat(tail, head) axis=1
+		y = Slice(rolled, _0, b, _1)`)))
+	assert.Equal(t, "(a, b, 6)", expect(t, m, []string{"float32[1,4,6]"}, "float32[1,4,6]").Def(ir.Main).Fn.Body.Result.Shape().String())
+}
+
+func TestExtentsTooComplicatedToWriteAreSpecialised(t *testing.T) {
+	graph := "y0 = Identity(x)"
+	for i := range 16 { // Each turn mentions the last extent twice.
+		graph += fmt.Sprintf("\n h%[1]d = Slice(y%[1]d, _1, end, _1, _2)\n y%[2]d = Concat(h%[1]d, y%[1]d) axis=1", i, i+1)
+	}
+	expect(t, parse(t, file(18, "y16", numbers, nodes(graph))), []string{"float32[1,1,6]"}, "float32[1,1,6]")
 }
 
 func TestAnInexactScaleIsLeftToTheKernels(t *testing.T) {

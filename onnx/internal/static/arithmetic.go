@@ -168,7 +168,13 @@ func (f *Facts) truncated(num, den types.Dim) types.Dim {
 	if quotient, ok := num.Quotient(den); ok {
 		return quotient
 	}
-	return f.Floored(num).FloorDiv(den).Sub(f.Floored(zero.Sub(num)).FloorDiv(den))
+	switch {
+	case f.Likely(dividendShortfall, num):
+		return num.FloorDiv(den)
+	case f.Natural(zero.Sub(num)):
+		return zero.Sub(zero.Sub(num).FloorDiv(den))
+	}
+	return num.Add(f.Positive(zero.Sub(num)).Mul(den.Sub(one))).FloorDiv(den) // Below 0, it rounds up.
 }
 
 func (f *Facts) nonZero(d types.Dim) types.Dim {

@@ -33,7 +33,7 @@ type Evaluator struct {
 
 // New returns an evaluator for the values of m.
 func New(m *ir.Module) *Evaluator {
-	return &Evaluator{module: m, elements: map[*ir.Value][]Element{}}
+	return &Evaluator{Facts: newFacts(), module: m, elements: map[*ir.Value][]Element{}}
 }
 
 // Len returns the number of elements in v, if it is a tensor that is small enough to follow.
