@@ -78,9 +78,11 @@ func TestSymbolicArithmeticIsExact(t *testing.T) {
 	}
 }
 
+// windows gives (b - 3) / 2 + 1 zeros, where the division rounds toward zero.
+var windows = file(18, "y", numbers, nodes("room = Sub(b, _3)\n q = Div(room, _2)\n n = Add(q, _1)\n y = ConstantOfShape(n)"))
+
 func TestAssumptions(t *testing.T) {
-	// (b - 3) / 2 + 1, where the division rounds toward zero.
-	m := parse(t, file(18, "y", numbers, nodes("room = Sub(b, _3)\n q = Div(room, _2)\n n = Add(q, _1)\n y = ConstantOfShape(n)")))
+	m := parse(t, windows)
 	module := expect(t, m, []string{"float32[1,6,6]"}, "float32[2]")
 	assert.Equal(t, "(floordiv(b + 1, 2) - 1)", module.Def(ir.Main).Fn.Body.Result.Shape().String())
 	assert.True(t, Assumed(module).Hold(values{"x": literal("float32[1,3,6]")}))
