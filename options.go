@@ -1,6 +1,7 @@
 package tenon
 
 import (
+	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/passes"
 )
 
@@ -14,6 +15,8 @@ type config struct {
 	example Values
 	passes  []passes.Pass
 	poison  bool
+	group   *collective.Executor
+	ranks   int
 }
 
 func newConfig(options []Option) *config {

@@ -96,7 +96,7 @@ func (r *Runner) with(ctx context.Context, inputs, outputs Values, f func(*vm.Ma
 	if outputs == nil {
 		return errors.New("the map of outputs is nil")
 	}
-	return r.locked(func() error {
+	run := func() error {
 		if err := r.program.checkInputs(inputs); err != nil {
 			return err
 		}
@@ -106,8 +106,9 @@ func (r *Runner) with(ctx context.Context, inputs, outputs Values, f func(*vm.Ma
 		}
 		defer r.sink.reset()
 		r.sink.begin(m.variant, inputs, outputs)
-		return f(m.Machine, vm.Call{Inputs: r.sink.inputs, Outputs: &r.sink})
-	})
+		return f(m.Machine, vm.Call{Inputs: r.sink.inputs, Outputs: &r.sink, Group: r.program.config.group})
+	}
+	return r.locked(func() error { return r.program.config.step(run) })
 }
 
 func (r *Runner) locked(f func() error) error {

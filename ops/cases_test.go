@@ -180,7 +180,7 @@ func TestEveryOperatorHasACase(t *testing.T) {
 		}
 	}
 	for _, op := range operators() {
-		if sectionOf(op) != dialects {
+		if s := sectionOf(op); s != dialects && s != groups {
 			assert.True(t, used[op.Name], "%s has no case in testdata", op.Name)
 		}
 	}

@@ -44,6 +44,8 @@ var (
 		"An operand that is not known when the program is compiled starts a new region of memory."}
 	primitives = section{"Other primitives",
 		"Views, shapes, placement, and the families of package kernel, which defines their meaning."}
+	groups = section{"Collectives", "Every rank of a group takes part in these: see [collectives.md](collectives.md). " +
+		"`ranks=0` stands for the size of the group that the program is compiled for."}
 	dialects = section{"Memory and execution", "The lowering passes write these, and a program may be written in them by hand."}
 )
 
@@ -58,6 +60,8 @@ func sectionOf(op *ir.Operator) section {
 		return scalars
 	case prefix == "nn" || prefix == "image":
 		return network
+	case prefix == "collective":
+		return groups
 	case prefix == "dyn":
 		return dynamic
 	case !dotted && !op.Primitive:
@@ -71,7 +75,7 @@ func sectionOf(op *ir.Operator) section {
 func reference() string {
 	var page strings.Builder
 	page.WriteString(preamble)
-	for _, s := range []section{scalars, tensors, network, dynamic, primitives, dialects} {
+	for _, s := range []section{scalars, tensors, network, dynamic, groups, primitives, dialects} {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| Operator | Attributes | Result |\n|---|---|---|\n", s.title, s.introduction)
 		for _, op := range operators() {
 			if sectionOf(op) == s {

@@ -16,6 +16,8 @@ type Config struct {
 	Device string
 	// Open returns a device by name, where "" is the program's own. It is asked about scratch.
 	Open func(name string) (backend.Device, error)
+	// Ranks is the size of the group that runs the program, or 0 if the program is to say.
+	Ranks int
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass
 }

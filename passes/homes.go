@@ -76,12 +76,13 @@ type homeSweep struct {
 	// epoch counts the symbols that the block has defined before each of its bindings. A home
 	// must not mention later ones, so a wish passes only within one epoch.
 	epoch map[*ir.Value]int
+	uses  func() map[*ir.Value]int
 }
 
 // find settles the homes in a block whose result's leaves should go to targets, where not nil. A
 // tail block is one whose result its function returns, in storage of the result's own.
 func (h *homes) find(block *ir.Block, targets []*spot, tail bool) {
-	s := homeSweep{h, make(map[*ir.Value]int, len(block.Bindings))}
+	s := homeSweep{h, make(map[*ir.Value]int, len(block.Bindings)), lazyUses(block)}
 	epoch := 0
 	for _, v := range block.Bindings {
 		if v.DType() != 0 {
@@ -122,6 +123,8 @@ func (s homeSweep) visit(v *ir.Value, tail bool) {
 		}
 	case isBranch(v):
 		s.branch(v, tail)
+	case isCollective(v):
+		s.collective(v)
 	}
 }
 
@@ -167,6 +170,10 @@ func (s homeSweep) wish(v *ir.Value, home *spot, epoch int) {
 		}
 	case ops.ViewReshape.Is(v):
 		if _, ok := home.source(v); !ok {
+			return
+		}
+	case isCollective(v):
+		if !canWriteAt(v, home) {
 			return
 		}
 	case !ops.ViewTranspose.Is(v) && !ops.TensorConcat.Is(v):

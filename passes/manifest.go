@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/types"
 )
@@ -159,6 +160,10 @@ func (l *lowerer) binding(v *ir.Value) lowered {
 		return lowered{spot: l.on(l.lookup(v.Args[0]).spot, l.at[v])}
 	case memory.Infeed.Is(v):
 		return l.infeed(v)
+	case isCollective(v):
+		return l.collective(v)
+	case comm.Rank.Is(v):
+		return lowered{spot: l.rank(v)}
 	case l.branches[v] != nil:
 		return l.branchInPlace(v)
 	case v.Operator() != nil && (v.Family() != nil || scalarOp(v) != 0 || !v.Operator().Primitive):

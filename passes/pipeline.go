@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/passes/internal/verify"
 )
 
@@ -27,6 +28,7 @@ func Pipeline() []Pass {
 	return []Pass{
 		{"decompose", decompose}, // All that follow see only primitives.
 		{"inline", inline},
+		{"fuse-collectives", fuseCollectives}, // Before any pass that depends on a rank's own weights.
 		{"simplify", simplify},
 		{"fold", fold},
 		{"place", place},
@@ -86,7 +88,12 @@ func Compile(m *ir.Module, config Config) (Check, error) {
 }
 
 var (
-	inferPass  = Pass{"infer", func(m *ir.Module, _ Config) error { return Infer(m) }}
+	inferPass = Pass{"infer", func(m *ir.Module, config Config) error {
+		if err := comm.Bind(m, config.Ranks); err != nil {
+			return err
+		}
+		return Infer(m)
+	}}
 	verifyPass = Pass{"verify", func(m *ir.Module, _ Config) error {
 		_, err := verify.Module(m)
 		return err

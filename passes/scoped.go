@@ -7,7 +7,7 @@ import (
 
 // lowerScoped turns the scoped allocations that manifest-alloc made into the views that they are.
 func lowerScoped(m *ir.Module, _ Config) error {
-	if !applies(m, memory.Concat.Operator) {
+	if !applies(m, memory.Concat.Operator) && !applies(m, memory.PaddedConcat.Operator) {
 		return nil
 	}
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {

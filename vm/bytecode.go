@@ -23,6 +23,7 @@ package vm
 import (
 	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -58,6 +59,9 @@ const (
 	opUnless                // go to a if r[b] is false
 	opCase                  // go to a unless r[b] has tag c
 	opFail                  // stop: no arm matches
+
+	opCollective // carry out item a, in a group of b ranks, on args: data, result, scratch
+	opRank       // the scalar r[a] = this rank, in a group of b
 )
 
 type instruction struct {
@@ -115,6 +119,7 @@ type item struct {
 	launch *launchDef  // itemLaunch.
 	// assumesDense marks a view of a tensor that the function did not place itself.
 	assumesDense bool
+	collective   *comm.IntoAttrs // itemCollective.
 }
 
 type itemKind uint8
@@ -126,6 +131,7 @@ const (
 	itemTensor
 	itemValues
 	itemLaunch
+	itemCollective
 )
 
 // A check is a condition whose left side may be a slot, which holds an extent seen at run time.

@@ -28,7 +28,7 @@ func (c *compiler) apply(v *ir.Value) {
 		first := c.next
 		c.emit(opOutfeed, 0, 0, 0, c.leaves(v.Args[0])...)
 		c.release(first)
-	case !c.shape(v) && !c.allocate(v):
+	case !c.shape(v) && !c.allocate(v) && !c.collective(v):
 		c.fail("%s has not been lowered", v.Expr.(*ir.Apply).Name)
 	}
 }

@@ -59,6 +59,10 @@ func (e *Executable) disassemble(in instruction, r *region) string {
 		return "infeed " + args
 	case opOutfeed:
 		return "outfeed " + args
+	case opCollective:
+		return fmt.Sprintf("%s of %d: %s", r.items[in.a].collective.Kind, in.b, args)
+	case opRank:
+		return fmt.Sprintf("rank of %d: %s", in.b, a)
 	case opKill:
 		if in.b == in.a+1 {
 			return "kill " + a

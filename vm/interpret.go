@@ -57,6 +57,10 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			err = m.infeed(ctx, f, in.args)
 		case opOutfeed:
 			err = m.outfeed(ctx, f, in.args)
+		case opCollective:
+			err = m.collective(ctx, f, in)
+		case opRank:
+			err = m.rank(f, in)
 		case opKill:
 			m.clear(m.registers[f.registers+int(in.a) : f.registers+int(in.b)])
 		case opMove:

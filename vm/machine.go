@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
@@ -19,6 +20,8 @@ type Call struct {
 	Outputs Outputs
 	// Infeed and Outfeed are for device.infeed and device.outfeed, and may be nil.
 	Infeed, Outfeed *transfer.Queue
+	// Group carries out collectives. If it is nil, the machine is a group of one.
+	Group *collective.Executor
 }
 
 // Outputs supplies the tensors that results are written to.
@@ -54,6 +57,7 @@ type Machine struct {
 	tensors []*tensor.Tensor
 	arrays  []transfer.Array
 	staging []byte
+	fields  [][]int
 }
 
 // A lane is a machine's part of one device.

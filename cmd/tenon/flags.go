@@ -23,23 +23,29 @@ type programFlags struct {
 	weights string
 	device  string
 	threads int
+	ranks   int
 }
 
 // fileCommand returns a command that takes one FILE and the common flags.
 func fileCommand(name, short string, action func(cmd *cobra.Command, s *session) error) *cobra.Command {
 	var f programFlags
 	cmd := command(name+" FILE", short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		s, err := f.read(args[0])
+		s, err := f.forRank(0).read(forRank(args[0], 0))
 		if err != nil {
 			return err
 		}
 		return action(cmd, s)
 	})
+	f.addTo(cmd)
+	return cmd
+}
+
+func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "a `file` of named inputs (.npz, .safetensors, .params), or name=FILE.npy; repeatable")
 	cmd.Flags().StringVar(&f.weights, "weights", "", "a `file` of inputs that become constants")
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
-	return cmd
+	f.addRanksTo(cmd)
 }
 
 // A session is a program's file, with what the common flags have named.
@@ -53,7 +59,7 @@ func (f *programFlags) read(path string) (*session, error) {
 	if f.threads < 0 || f.threads > maxThreads {
 		return nil, usageError{fmt.Errorf("--threads must be from 1 to %d", maxThreads)}
 	}
-	s := &session{path: path, options: []tenon.Option{tenon.WithDevice(f.device), tenon.WithThreads(f.threads)}}
+	s := &session{path: path, options: []tenon.Option{tenon.WithDevice(f.device), tenon.WithThreads(f.threads), tenon.WithRanks(f.ranks)}}
 	for _, spec := range f.inputs {
 		values, err := readValues(spec)
 		if err != nil {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -10,34 +12,66 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
 func runCommand() *cobra.Command {
+	var f programFlags
 	var output string
-	cmd := fileCommand("run", "Run a program, and write its results or print a summary of them", func(cmd *cobra.Command, s *session) error {
-		return s.withProgram(func(program *tenon.Program) error {
-			results, err := program.Run(cmd.Context(), s.inputs)
-			if err != nil {
-				return err
-			}
-			var names []string
-			var tensors []*tensor.Tensor
-			for _, port := range program.Outputs() {
-				if t := results[port.Name]; t != nil { // A model may list one output twice.
-					names, tensors = append(names, port.Name), append(tensors, t)
-					delete(results, port.Name)
-				}
-			}
-			if output != "" {
-				return tensor.WriteFile(output, names, tensors)
-			}
-			return printSummary(cmd.OutOrStdout(), names, tensors)
-		})
+	var group collective.Options
+	cmd := command("run FILE", "Run a program, and write its results or print a summary of them", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		if group.Timeout <= 0 {
+			return usageError{errors.New("--rank-timeout must be positive")}
+		}
+		if ranks, err := f.join(group); err != nil {
+			return err
+		} else if ranks != nil {
+			return runRanks(cmd.Context(), &f, args[0], ranks, output, cmd.OutOrStdout())
+		}
+		s, err := f.forRank(0).read(forRank(args[0], 0))
+		if err != nil {
+			return err
+		}
+		r, err := s.run(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return r.give(forRank(output, 0), cmd.OutOrStdout())
 	})
+	f.addTo(cmd)
 	cmd.Flags().StringVar(&output, "output", "", "the `file` to write (.npz, .safetensors, .params, or .npy for one result)")
+	cmd.Flags().DurationVar(&group.Timeout, "rank-timeout", collective.DefaultTimeout, "the longest that one rank waits for another")
 	return cmd
+}
+
+// results are the outputs of a run, in order.
+type results struct {
+	names   []string
+	tensors []*tensor.Tensor
+}
+
+func (s *session) run(ctx context.Context) (*results, error) {
+	r := &results{}
+	return r, s.withProgram(func(program *tenon.Program) error {
+		values, err := program.Run(ctx, s.inputs)
+		for _, port := range program.Outputs() {
+			if t := values[port.Name]; t != nil { // A model may list one output twice.
+				r.names, r.tensors = append(r.names, port.Name), append(r.tensors, t)
+				delete(values, port.Name)
+			}
+		}
+		return err
+	})
+}
+
+// give writes the results to a file, or prints a summary if none is named.
+func (r *results) give(output string, stdout io.Writer) error {
+	if output != "" {
+		return tensor.WriteFile(output, r.names, r.tensors)
+	}
+	return printSummary(stdout, r.names, r.tensors)
 }
 
 func printSummary(w io.Writer, names []string, tensors []*tensor.Tensor) error {

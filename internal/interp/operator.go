@@ -48,6 +48,8 @@ func (s *scope) primitive(v *ir.Value, args []value) (value, error) {
 	switch name {
 	case "on_device", "device_copy", "tensor.copy", "tensor.snapshot":
 		return args[0], nil
+	case "collective.all_reduce", "collective.all_gather", "collective.reduce_scatter", "collective.broadcast":
+		return args[0], nil // The evaluator is a group of one.
 	}
 	compute := s.computation(v)
 	if compute == nil {

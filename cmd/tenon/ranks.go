@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/collective"
+	_ "github.com/tenon/tenon/collective/mpi"  // For mpirun.
+	_ "github.com/tenon/tenon/collective/nccl" // For ranks on different GPUs.
+)
+
+// rankMark stands for the rank in a path or a device's name.
+const rankMark = "{rank}"
+
+func forRank(s string, rank int) string { return strings.ReplaceAll(s, rankMark, strconv.Itoa(rank)) }
+
+func (f *programFlags) addRanksTo(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.ranks, "ranks", 0, "the size of the group that runs the program; "+rankMark+" in a path stands for the rank")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if cmd.Flags().Changed("ranks") && f.ranks < 1 {
+			return errors.New("--ranks must be 1 or more")
+		}
+		return nil
+	}
+}
+
+// forRank returns the flags as one rank reads them.
+func (f programFlags) forRank(rank int) *programFlags {
+	inputs := make([]string, len(f.inputs))
+	for i, spec := range f.inputs {
+		inputs[i] = forRank(spec, rank)
+	}
+	f.inputs, f.weights, f.device = inputs, forRank(f.weights, rank), forRank(f.device, rank)
+	return &f
+}
+
+// join returns the ranks that this process runs: all those of --ranks, the one that mpirun has made
+// it, or none.
+func (f *programFlags) join(o collective.Options) ([]*collective.Executor, error) {
+	e, err := collective.Join(o)
+	switch {
+	case errors.Is(err, collective.ErrNotLaunched) && f.ranks == 0:
+		return nil, nil
+	case errors.Is(err, collective.ErrNotLaunched):
+		group, err := collective.NewGroup(f.ranks, o)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		return group, nil
+	case err != nil:
+		return nil, err
+	case f.ranks != 0 && f.ranks != e.Size():
+		return nil, usageError{fmt.Errorf("--ranks is %d, but mpirun has started %d", f.ranks, e.Size())}
+	}
+	return []*collective.Executor{e}, nil
+}
+
+// share gives a rank its part of the machine, unless the flags say otherwise: a GPU in turn, and an
+// equal share of the threads among the ranks of this process.
+func (f *programFlags) share(rank, local int) *programFlags {
+	f = f.forRank(rank)
+	f.threads = cmp.Or(f.threads, max(runtime.GOMAXPROCS(0)/local, 1))
+	if driver := backend.Drivers()[f.device]; driver != nil {
+		if n, err := driver.Count(); err == nil && n > 1 { // Opening the device reports any error.
+			f.device = fmt.Sprint(f.device, ":", rank%n)
+		}
+	}
+	return f
+}
+
+// runRanks runs the program on the ranks of this process, and gives their results only if the whole
+// group succeeds.
+func runRanks(ctx context.Context, f *programFlags, path string, ranks []*collective.Executor, output string, stdout io.Writer) error {
+	all, errs := make([]*results, len(ranks)), make([]error, len(ranks))
+	var wg sync.WaitGroup
+	for i, e := range ranks {
+		wg.Go(func() {
+			s, err := f.share(e.Rank(), len(ranks)).read(forRank(path, e.Rank()))
+			if err == nil {
+				s.options = append(s.options, tenon.WithGroup(e))
+				all[i], err = s.run(ctx)
+			}
+			if err != nil {
+				e.Abort(err)
+				err = e.Err() // The first cause, which every rank has.
+			}
+			errs[i] = cmp.Or(err, e.Close())
+		})
+	}
+	wg.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	for i, e := range ranks {
+		if err := all[i].giveAsRank(e.Rank(), output, stdout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// giveAsRank prints a summary, or writes a file. If the ranks share its name, only rank 0 does.
+func (r *results) giveAsRank(rank int, output string, stdout io.Writer) error {
+	if output != "" && rank != 0 && !strings.Contains(output, rankMark) {
+		return nil
+	} else if output != "" {
+		return r.give(forRank(output, rank), stdout)
+	}
+	for i, name := range r.names {
+		r.names[i] = fmt.Sprintf("rank %d\t%s", rank, name)
+	}
+	var summary bytes.Buffer // In one write, since mpirun mixes the ranks' output.
+	if err := r.give("", &summary); err != nil {
+		return err
+	}
+	_, err := summary.WriteTo(stdout)
+	return err
+}

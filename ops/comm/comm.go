@@ -1,0 +1,183 @@
+// Package comm defines the operators in which every rank of a group takes part. docs/collectives.md
+// is their manual.
+//
+// They are effects, so no pass drops one, and every rank runs them in the same order. The size of the
+// group is part of a program, since shapes depend on it: each operator has it as its attribute "ranks",
+// which [Bind] fills in. The rank is not, so one lowered program serves the whole group.
+package comm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// Bind gives the size of the group to each operator of m that does not state one. A size of 0 is
+// unknown, and stands for 1. Any other must be what the operators state.
+func Bind(m *ir.Module, ranks int) error {
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Walk() {
+			e, ok := v.Expr.(*ir.Apply)
+			if !ok || !strings.HasPrefix(e.Name, prefix) && e.Name != Into.Name && e.Name != RankInto.Name {
+				continue
+			}
+			literal := e.Attrs.Get("ranks")
+			switch stated, isNumber := ir.Integer(literal); {
+			case literal == nil || isNumber && stated == 0:
+				v.Expr = &ir.Apply{Name: e.Name, Attrs: e.Attrs.With("ranks", ir.Dim{Dim: types.Int(max(ranks, 1))})}
+			case isNumber && ranks != 0 && stated != int64(ranks):
+				return v.Span.Errorf("%s is for a group of %d ranks, but this group has %d", e.Name, stated, ranks)
+			}
+		}
+	}
+	return nil
+}
+
+const prefix = "collective."
+
+// size returns the number of ranks that an attribute states.
+func size(c *ir.Checker, ranks int) int {
+	if ranks < 0 || ranks > math.MaxInt32 {
+		c.Failf("a group cannot have %d ranks", ranks)
+	}
+	return cmp.Or(ranks, 1)
+}
+
+var reducers = []kernel.Reducer{kernel.Sum, kernel.Product, kernel.Minimum, kernel.Maximum, kernel.Mean}
+
+func reducible(c *ir.Checker, op kernel.Reducer, dtype tensor.DType) {
+	if !slices.Contains(reducers, op) {
+		c.Failf("op must be one of %q, but is %q", reducers, op)
+	}
+	if dtype == tensor.Bool {
+		c.Failf("cannot reduce bool: cast it to an integer first")
+	}
+}
+
+// AllReduceAttrs are the attributes of [AllReduce].
+type AllReduceAttrs struct {
+	Op    kernel.Reducer
+	Ranks int
+}
+
+// AllReduce reduces a tensor across the ranks. Given a tuple, it reduces all of its tensors as one.
+var AllReduce = ir.Define(ir.OpDef[AllReduceAttrs]{
+	Name:     prefix + "all_reduce",
+	Doc:      `The "sum", "product", "min", "max" or "mean" of the ranks' tensors, with the same bits on each. A tuple of tensors of one dtype is reduced as one.`,
+	Operands: []string{"data"},
+	Defaults: AllReduceAttrs{Op: kernel.Sum},
+	Effect:   true,
+	Relation: func(c *ir.Checker, a AllReduceAttrs, args []*ir.Value) types.Type {
+		size(c, a.Ranks)
+		tensors := args
+		if fields, fused := args[0].Type.(types.Tuple); fused && len(fields) > 0 {
+			tensors = nil
+			for _, t := range fields {
+				tensors = append(tensors, &ir.Value{Type: t})
+			}
+		}
+		reducible(c, a.Op, c.SameDType(tensors...))
+		return args[0].Type
+	},
+})
+
+// AllGatherAttrs are the attributes of [AllGather].
+type AllGatherAttrs struct {
+	Axis, Ranks int
+}
+
+// AllGather concatenates the ranks' tensors.
+var AllGather = ir.Define(ir.OpDef[AllGatherAttrs]{
+	Name:     prefix + "all_gather",
+	Doc:      "The ranks' tensors, concatenated along an axis in the order of the ranks.",
+	Operands: []string{"data"},
+	Effect:   true,
+	Relation: func(c *ir.Checker, a AllGatherAttrs, args []*ir.Value) types.Type {
+		t := c.Ranked(args[0], "the data", 1, ir.MaxRank)
+		axis := c.Axis(a.Axis, t.Rank())
+		t.Shape = t.Shape.With(axis, t.Shape[axis].Mul(types.Int(size(c, a.Ranks))))
+		return t
+	},
+})
+
+// ReduceScatterAttrs are the attributes of [ReduceScatter].
+type ReduceScatterAttrs struct {
+	Op          kernel.Reducer
+	Axis, Ranks int
+}
+
+// ReduceScatter gives each rank its own slice of what [AllReduce] would give.
+var ReduceScatter = ir.Define(ir.OpDef[ReduceScatterAttrs]{
+	Name:     prefix + "reduce_scatter",
+	Doc:      "This rank's slice of the all-reduce, along an axis that the number of ranks divides.",
+	Operands: []string{"data"},
+	Defaults: ReduceScatterAttrs{Op: kernel.Sum},
+	Effect:   true,
+	Relation: func(c *ir.Checker, a ReduceScatterAttrs, args []*ir.Value) types.Type {
+		t, ranks := c.Ranked(args[0], "the data", 1, ir.MaxRank), types.Int(size(c, a.Ranks))
+		reducible(c, a.Op, t.DType)
+		axis := c.Axis(a.Axis, t.Rank())
+		share := t.Shape[axis].FloorDiv(ranks)
+		c.Equal(t.Shape[axis], share.Mul(ranks), "the axis cannot be shared equally among "+ranks.String()+" ranks")
+		t.Shape = t.Shape.With(axis, share)
+		return t
+	},
+})
+
+// BroadcastAttrs are the attributes of [Broadcast].
+type BroadcastAttrs struct {
+	Root, Ranks int
+}
+
+// Broadcast gives every rank the tensor of one. The others' tensors give only their type.
+var Broadcast = ir.Define(ir.OpDef[BroadcastAttrs]{
+	Name:     prefix + "broadcast",
+	Doc:      "The tensor of the root. That of any other rank must have the same type, and is ignored.",
+	Operands: []string{"data"},
+	Effect:   true,
+	Relation: func(c *ir.Checker, a BroadcastAttrs, args []*ir.Value) types.Type {
+		isRank(c, a.Root, a.Ranks)
+		return c.Tensor(args[0])
+	},
+})
+
+func isRank(c *ir.Checker, root, ranks int) {
+	if ranks = size(c, ranks); root < 0 || root >= ranks {
+		c.Failf("the root is rank %d, but the group has %d", root, ranks)
+	}
+}
+
+// SizeAttrs are the attributes of the operators that have only the size of the group.
+type SizeAttrs struct {
+	Ranks int
+}
+
+var rankType = types.Tensor{DType: tensor.Int32}
+
+// Rank is the place in its group of the rank that runs it. It is an effect so that it is never
+// taken for a constant.
+var Rank = ir.Define(ir.OpDef[SizeAttrs]{
+	Name:   prefix + "rank",
+	Doc:    "This rank's place in its group, from 0, as an int32.",
+	Effect: true,
+	Relation: func(c *ir.Checker, a SizeAttrs, _ []*ir.Value) types.Type {
+		size(c, a.Ranks)
+		return rankType
+	},
+})
+
+// Size is the number of ranks, which is a constant.
+var Size = ir.Define(ir.OpDef[SizeAttrs]{
+	Name: prefix + "size",
+	Doc:  "The number of ranks in the group, as a constant int32.",
+	Lower: func(b *ir.Builder, a SizeAttrs, _ []*ir.Value) *ir.Value {
+		return ops.Int(rankType.DType, int64(size(&b.Checker, a.Ranks)))
+	},
+})
