@@ -62,6 +62,9 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 		case opRank:
 			err = m.rank(f, in)
 		case opKill:
+			if m.program.poison && in.b == in.a+1 {
+				err = m.poisonDead(f, in.a)
+			}
 			m.clear(m.registers[f.registers+int(in.a) : f.registers+int(in.b)])
 		case opMove:
 			m.set(f, in.a, m.get(f, in.b).retain())

@@ -32,6 +32,30 @@ func (m *Machine) launchPoisoned(it *item, l *boundLaunch) (err error) {
 	return err
 }
 
+// poisonDead poisons the tensor in a register that is about to be killed, unless another tensor has
+// some of its bytes, or something outside the frame holds its storage.
+func (m *Machine) poisonDead(f *frame, r int32) error {
+	v := m.get(f, r)
+	if v.layout == nil || v.storage.lease.chunk == nil {
+		return nil
+	}
+	holders := 0
+	for i, other := range m.registers[f.registers:] {
+		if other.storage != v.storage {
+			continue
+		}
+		holders++
+		if i != int(r) && other.layout != nil && other.offset < v.offset+v.layout.bytes && v.offset < other.offset+other.layout.bytes {
+			return nil
+		}
+	}
+	dead, err := m.bytes(v, v.storage.device)
+	if err != nil || holders < v.storage.refs {
+		return err
+	}
+	return m.lanes[v.storage.device].stream.Fill(dead, poison)
+}
+
 func overlap(a, b backend.Buffer) bool {
 	return a.Addr() < b.Addr()+uint64(b.Len()) && b.Addr() < a.Addr()+uint64(a.Len())
 }

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tenon/tenon/tensor"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tenon": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:           filepath.Join("..", "..", "testdata", "cli"),
+		UpdateScripts: *update,
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector},
+	})
+}
+
+// status N command... runs a command that must exit with status N.
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...))
+	if !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], exit)
+	}
+}
+
+// vector FILE NAME x... writes a file of one float32 vector.
+func vector(ts *testscript.TestScript, _ bool, args []string) {
+	var elements []float32
+	for _, text := range args[2:] {
+		x, err := strconv.ParseFloat(text, 32)
+		ts.Check(err)
+		elements = append(elements, float32(x))
+	}
+	ts.Check(tensor.WriteFile(ts.MkAbs(args[0]), args[1:2], []*tensor.Tensor{tensor.Vector(elements...)}))
+}
