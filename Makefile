@@ -1,5 +1,5 @@
 # `make build`, `make demo` and `make test` need only Go. Each file in mk/ says what its targets need.
-.PHONY: build demo test test-race lint generate bench
+.PHONY: build demo test test-race cross lint generate bench
 
 build:
 	go build -o bin/tenon ./cmd/tenon
@@ -14,15 +14,19 @@ test:
 
 # The packages in which goroutines meet. The race detector needs a C compiler.
 test-race:
-	CGO_ENABLED=1 go test -race . ./vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer ./examples/stream
+	CGO_ENABLED=1 go test -race . ./vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer \
+		./collective ./examples/stream
 
-# Needs golangci-lint, ruff and mypy.
+cross:
+	for target in linux/arm64 darwin/arm64 windows/amd64; do CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
+
+# Needs golangci-lint, ruff and mypy: on the PATH, or in the folder TOOLS, which ends in a slash.
 PYTHON_FILES = $(shell git ls-files '*.py')
 GO_MODULES = $(dir $(shell git ls-files '*go.mod'))
 lint:
-	for module in $(GO_MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
-	ruff check $(PYTHON_FILES)
-	for file in $(PYTHON_FILES); do mypy $$file || exit 1; done
+	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(TOOLS)golangci-lint run ./...) || exit 1; done
+	$(TOOLS)ruff check $(PYTHON_FILES)
+	$(TOOLS)mypy $(PYTHON_FILES)
 
 generate: generate-asm generate-parser
 	go generate ./...

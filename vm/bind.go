@@ -56,6 +56,15 @@ func (m *Machine) bind(fn *function, r *region, symbols []int64) (*binding, erro
 	return b, nil
 }
 
+// expect requires that a shape is that of an item.
+func (b *binding) expect(index int32, shape []int) error {
+	if want := b.items[index].layout.Shape; !slices.Equal(shape, want) {
+		return fmt.Errorf("%w: the shape is %v, but its type says %v, which is %v here",
+			ir.ErrShape, types.Ints(shape...), b.region.items[index].layout.shape, types.Ints(want...))
+	}
+	return nil
+}
+
 // A binder evaluates dimensions. After an error it gives zeros.
 type binder struct {
 	symbols map[string]int64
@@ -118,10 +127,7 @@ func (e *binder) item(b *binding, i int) {
 	it, bound := &b.region.items[i], &b.items[i]
 	switch it.kind {
 	case itemCheck:
-		c := it.check.Condition
-		if it.check.slot >= 0 {
-			c.Left = types.Int(b.key[it.check.slot])
-		}
+		c := *it.check
 		c.Left, c.Right = types.Int(e.eval(c.Left)), types.Int(e.eval(c.Right))
 		if holds, _ := c.Decide(); !holds {
 			e.fail(c.Violation())

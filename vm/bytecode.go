@@ -35,6 +35,7 @@ type opcode uint8
 const (
 	opBind    opcode = iota // bind region a
 	opExtent                // s[a] = the extent of r[b] along axis c
+	opExpect                // stop unless r[a] has the shape of item b
 	opScalar                // s[a] = the integer in r[b]
 	opStorage               // r[a] = a new storage, of the size of item b
 	opTensor                // r[a] = item b, in the storage r[c]
@@ -100,7 +101,7 @@ type function struct {
 
 type region struct {
 	id      int      // Among those of the executable.
-	symbols []string // The names of the slots that have values when it begins. Some are "".
+	symbols []string // The names of the slots that have values when it begins.
 	items   []item
 }
 
@@ -109,14 +110,14 @@ type item struct {
 	kind itemKind
 	span ir.Span
 
-	dim    types.Dim   // itemLet: its value. itemStorage: its size. A tensor: its offset.
-	name   string      // itemLet.
-	check  *check      // itemCheck.
-	layout layoutDef   // A tensor.
-	values []types.Dim // itemValues.
-	align  int         // itemStorage.
-	device int         // itemStorage, itemLaunch.
-	launch *launchDef  // itemLaunch.
+	dim    types.Dim     // itemLet: its value. itemStorage: its size. A tensor: its offset.
+	name   string        // itemLet.
+	check  *ir.Condition // itemCheck.
+	layout layoutDef     // A tensor.
+	values []types.Dim   // itemValues.
+	align  int           // itemStorage.
+	device int           // itemStorage, itemLaunch.
+	launch *launchDef    // itemLaunch.
 	// assumesDense marks a view of a tensor that the function did not place itself.
 	assumesDense bool
 	collective   *comm.IntoAttrs // itemCollective.
@@ -133,12 +134,6 @@ const (
 	itemLaunch
 	itemCollective
 )
-
-// A check is a condition whose left side may be a slot, which holds an extent seen at run time.
-type check struct {
-	ir.Condition
-	slot int // Or -1.
-}
 
 type layoutDef struct {
 	dtype   tensor.DType

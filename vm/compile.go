@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -152,48 +153,58 @@ func (c *compiler) body(self *ir.Value, captures []*ir.Value) {
 	c.block(source.Body, tail)
 }
 
-// measure reads the extents of values: those that define symbols, and those to be checked.
+// measure reads the symbols that some values define and then, if they are to be checked, compares
+// their other extents with their types.
 func (c *compiler) measure(checked bool, values ...*ir.Value) {
-	var checks []item
+	span, first := c.span, c.next
+	var tensors []typedRegister
 	for _, v := range values {
-		if v.Span.Source != nil {
-			c.span = v.Span
-		}
-		checks = c.extents(c.registers[v], v.Type, checked, checks)
+		tensors = c.tensorsIn(typedRegister{c.registers[v], v.Type, cmp.Or(v.Span, span)}, tensors)
 	}
-	span := c.span
-	for _, it := range checks {
-		c.span = it.span
-		c.add(it)
+	tensors = slices.DeleteFunc(tensors, c.defineSymbols)
+	for _, t := range tensors {
+		if array := t.typ.(types.Tensor); checked && !slices.Contains(array.Shape, types.Any) {
+			c.span = t.span
+			c.emit(opExpect, t.register, c.add(item{kind: itemTensor, layout: layoutDef{dtype: array.DType, shape: array.Shape}}), 0)
+		}
 	}
 	c.span = span
+	c.release(first)
 }
 
-func (c *compiler) extents(r int32, t types.Type, checked bool, checks []item) []item {
-	switch t := t.(type) {
-	case types.Tuple:
-		for i, field := range t {
-			if hasExtents(field) {
-				inner := c.field(r, i)
-				checks = c.extents(inner, field, checked, checks)
-				c.emit(opKill, inner, inner+1, 0)
-			}
-		}
-	case types.Tensor:
-		for axis, d := range t.Shape {
-			name, bare := d.Symbol()
-			if _, known := c.slots[name]; !bare || known {
-				if name = ""; !checked || d == types.Any {
-					continue
-				}
-				condition := ir.Condition{Test: ir.Equal, Right: d, Reason: "an extent is not the one that " + t.String() + " declares"}
-				checks = append(checks, item{kind: itemCheck, span: c.span, check: &check{condition, len(c.symbols)}})
-			}
-			c.emit(opExtent, c.newSlot(name), r, int32(axis))
-			c.region = nil
+type typedRegister struct {
+	register int32
+	typ      types.Type
+	span     ir.Span
+}
+
+// tensorsIn appends the tensors in a value that have any extents.
+func (c *compiler) tensorsIn(v typedRegister, tensors []typedRegister) []typedRegister {
+	tuple, ok := v.typ.(types.Tuple)
+	if !ok && hasExtents(v.typ) {
+		return append(tensors, v)
+	}
+	for i, field := range tuple {
+		if hasExtents(field) {
+			tensors = c.tensorsIn(typedRegister{c.field(v.register, i), field, v.span}, tensors)
 		}
 	}
-	return checks
+	return tensors
+}
+
+// defineSymbols reads each extent of a tensor that is a new symbol, and reports whether all were.
+func (c *compiler) defineSymbols(t typedRegister) (all bool) {
+	all = true
+	for axis, d := range t.typ.(types.Tensor).Shape {
+		name, bare := d.Symbol()
+		if _, known := c.slots[name]; !bare || known || d == types.Any {
+			all = false
+			continue
+		}
+		c.emit(opExtent, c.newSlot(name), t.register, int32(axis))
+		c.region = nil
+	}
+	return all
 }
 
 func hasExtents(t types.Type) bool {

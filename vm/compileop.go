@@ -55,7 +55,7 @@ func (c *compiler) leaves(v *ir.Value) (registers []int32) {
 func (c *compiler) shape(v *ir.Value) bool {
 	name, _ := ir.DefinedSymbol(v)
 	if a, ok := ir.ShapeCheck.Match(v); ok {
-		c.add(item{kind: itemCheck, check: &check{a, -1}})
+		c.add(item{kind: itemCheck, check: &a})
 	} else if a, ok := ir.ShapeLet.Match(v); ok {
 		c.add(item{kind: itemLet, name: name, dim: a.Dim})
 		c.newSlot(name)

@@ -38,6 +38,8 @@ func (e *Executable) disassemble(in instruction, r *region) string {
 		return "bind" + r.conditions()
 	case opExtent:
 		return fmt.Sprintf("s%d = extent %s, %d", in.a, b, in.c)
+	case opExpect:
+		return fmt.Sprintf("expect %s to be %v", a, r.items[in.b].layout)
 	case opScalar:
 		return fmt.Sprintf("s%d = scalar %s", in.a, b)
 	case opStorage:
@@ -100,12 +102,10 @@ func (e *Executable) disassemble(in instruction, r *region) string {
 func (r *region) conditions() string {
 	var text strings.Builder
 	for _, it := range r.items {
-		switch {
-		case it.kind == itemLet:
+		switch it.kind {
+		case itemLet:
 			fmt.Fprintf(&text, "; %s = %v", it.name, it.dim)
-		case it.kind == itemCheck && it.check.slot >= 0:
-			fmt.Fprintf(&text, "; s%d %s %v", it.check.slot, it.check.Test, it.check.Right)
-		case it.kind == itemCheck:
+		case itemCheck:
 			fmt.Fprintf(&text, "; %v %s %v", it.check.Left, it.check.Test, it.check.Right)
 		}
 	}

@@ -41,6 +41,8 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			f.binding, err = m.bind(f.fn, f.fn.regions[in.a], m.symbols[f.symbols:])
 		case opExtent:
 			m.symbols[f.symbols+int(in.a)] = int64(m.get(f, in.b).layout.Shape[in.c])
+		case opExpect:
+			err = f.binding.expect(in.b, m.get(f, in.a).layout.Shape)
 		case opScalar:
 			m.symbols[f.symbols+int(in.a)], err = m.extentIn(m.get(f, in.b))
 		case opStorage, opTensor, opView, opResult, opValues:
