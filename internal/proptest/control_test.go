@@ -11,7 +11,10 @@ import (
 
 // controls are the statements that hold others.
 func controls() []statement {
-	return []statement{branch, branch, alongAxis(unevenBranch), loop, loop, recursion, alongAxis(growingLoop), closure, global, chosenClosure, cell, chain}
+	return []statement{
+		branch, branch, alongAxis(unevenBranch), alongAxis(undecidedBroadcast), loop, loop, tupleLoop, recursion, alongAxis(growingLoop),
+		closure, global, chosenClosure, escapingClosure, cell, chain,
+	}
 }
 
 // condition returns a bool that comes from an input, or from the elements of a tensor.
@@ -53,6 +56,20 @@ func unevenBranch(g *generator, x *variable, axis int) {
 	g.define(typed(x, x.Shape.With(axis, g.symbol(g.most(x.Shape[axis])))...), "%s", either)
 }
 
+// undecidedBroadcast has an operand that may or may not be stretched along an axis.
+func undecidedBroadcast(g *generator, x *variable, axis int) {
+	thin, either := typed(x, x.Shape.With(axis, types.Int(1))...), g.name("%t")
+	if !g.small(thin.Shape) {
+		return
+	}
+	g.line("let %s = if (%s) {", either, g.condition())
+	g.arm(x.Tensor)
+	g.line("} else {")
+	g.arm(thin)
+	g.line("};")
+	g.define(x.Tensor, "maximum(%v, %s)", x, either)
+}
+
 func (g *generator) trips() string { return oneOf(g, "%steps", "2") }
 
 // loop carries two tensors, which may trade places, through tail calls.
@@ -67,6 +84,19 @@ func loop(g *generator, x *variable) {
 	})
 	last := g.name("%t")
 	g.line("let %s = %s(%s, %v, %v);", last, f, g.trips(), x, y)
+	g.unpack(last, x.Tensor, y.Tensor)
+}
+
+// tupleLoop carries its state in one nested tuple.
+func tupleLoop(g *generator, x *variable) {
+	y, f, state, last := g.any(), g.name("%f"), g.name("%t"), g.name("%t")
+	g.nested(func() {
+		g.line("let %s = fn (%s: (int32, (%v, %v))) { if (%[2]s.0 == 0) { %[2]s.1 } else {", f, state, x.Tensor, y.Tensor)
+		g.unpack("("+state+".1)", x.Tensor, y.Tensor)
+		g.line("%s((%s.0 - 1, (%s)))", f, state, list(g.results(x.Tensor, y.Tensor)))
+		g.line("} };")
+	})
+	g.line("let %s: (%v, %v) = %s((%s, (%v, %v)));", last, x.Tensor, y.Tensor, f, g.trips(), x, y)
 	g.unpack(last, x.Tensor, y.Tensor)
 }
 
@@ -153,6 +183,21 @@ func chosenClosure(g *generator, x *variable) {
 	first, second, chosen := g.lambda(x.Tensor), g.lambda(x.Tensor), g.name("%f")
 	g.line("let %s = if (%s) { %s } else { %s };", chosen, g.condition(), first, second)
 	g.define(x.Tensor, "%s(%v)", chosen, x)
+}
+
+// escapingClosure builds a closure in a loop. Each link holds values of the step that made it.
+func escapingClosure(g *generator, x *variable) {
+	f, i, next, made := g.name("%f"), g.name("%i"), g.name("%f"), g.name("%f")
+	g.nested(func() {
+		a := g.declare("%p", x.Tensor)
+		g.line("let %s = fn (%s: int32, %s: %v, %s: fn (%[4]v) -> %[4]v) { if (%[2]s == 0) { %[5]s } else {", f, i, a.name, x.Tensor, next)
+		held, link, b := g.results(x.Tensor)[0], g.lambda(x.Tensor), g.name("%p")
+		g.line("%s(%s - 1, %v, fn (%s: %v) { %s(maximum(%s(%[4]s), %[3]v)) })", f, i, held, b, x.Tensor, next, link)
+		g.line("} };")
+	})
+	g.line("let %s = %s(%s, %v, %s);", made, f, oneOf(g, "1", "2"), x, g.lambda(x.Tensor))
+	unary(g, g.any())
+	g.define(x.Tensor, "%s(%v)", made, g.of(x.Tensor))
 }
 
 // cell reads a reference before and after a write that may not happen.

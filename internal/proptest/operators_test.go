@@ -11,9 +11,9 @@ import (
 type statement func(g *generator, x *variable)
 
 var operators = []statement{
-	unary, binary, binary, convert, transpose, merge, expand, stretch, reduce, dense, batchProduct, convolve, project,
+	unary, binary, binary, convert, transpose, merge, expand, stretch, reduce, dense, batchProduct, convolve, pool, project,
 	alongAxis(slice), alongAxis(slice), alongAxis(concatenate), alongAxis(concatenate), alongAxis(split), alongAxis(pad),
-	alongAxis(take), alongAxis(scan), nonzero,
+	alongAxis(take), alongAxis(scatter), alongAxis(scan), alongAxis(extent), nonzero,
 }
 
 func alongAxis(s func(g *generator, x *variable, axis int)) statement {
@@ -118,10 +118,26 @@ func batchProduct(g *generator, x *variable) {
 	g.bind(typed(x, x.Shape.With(2, x.Shape[1])...), x.magnitude*y.magnitude*g.most(x.Shape[2]), "nn.batch_matmul(%v, %v, transpose_b=True)", x, y)
 }
 
-func convolve(g *generator, x *variable) {
-	if x.Rank() != 4 || x.DType != tensor.Float32 {
-		return
+// image returns x with four axes, of floats.
+func image(g *generator, x *variable) *variable {
+	if x.Rank() == 4 && x.DType == tensor.Float32 {
+		return x
 	}
+	shape := slices.Clone(x.Shape)
+	for len(shape) < 4 {
+		shape = slices.Insert(shape, g.between(0, min(len(shape), 2)), types.Int(1))
+	}
+	return g.bind(types.Tensor{Shape: shape, DType: tensor.Float32}, x.magnitude, `view.reshape(cast(%v, dtype="float32"), shape=[%s])`, x, list(shape))
+}
+
+func pool(g *generator, x *variable) {
+	x, stride := image(g, x), g.between(1, 2)
+	shape := x.Shape.With(2, x.Shape[2].CeilDiv(types.Int(stride))).With(3, x.Shape[3].CeilDiv(types.Int(stride)))
+	g.bind(typed(x, shape...), x.magnitude, "nn.max_pool2d(%v, pool_size=[3, 3], padding=[1], strides=[%d, %[2]d])", x, stride)
+}
+
+func convolve(g *generator, x *variable) {
+	x = image(g, x)
 	channels, ok := x.Shape[1].Const()
 	if !ok || channels == 0 || channels > 20 {
 		return
@@ -194,6 +210,22 @@ func take(g *generator, x *variable, axis int) {
 	if shape := slices.Concat(x.Shape[:axis], indices.Shape, x.Shape[axis+1:]); g.small(shape) {
 		g.bind(typed(x, shape...), x.magnitude, `take(%v, cast(%v, dtype="int32"), axis=%d, mode="%s")`, x, indices, axis, oneOf(g, "wrap", "clip"))
 	}
+}
+
+// scatter adds to some elements of x, which it could do in place.
+func scatter(g *generator, x *variable, axis int) {
+	if !types.Int(1).AtMost(x.Shape[axis]) {
+		return
+	}
+	updates := g.of(typed(x, x.Shape.With(axis, oneOf(g, types.Int(1), x.Shape[axis]))...))
+	g.bind(x.Tensor, x.magnitude+updates.magnitude*g.most(updates.Shape[axis]),
+		`kernel.scatter(%v, floor_mod(cast(%v, dtype="int64"), shape.value(dims=[%v])), %v, axis=%d, op="sum")`,
+		x, g.of(updates.Tensor), x.Shape[axis], updates, axis)
+}
+
+// extent uses a dimension as data.
+func extent(g *generator, x *variable, axis int) {
+	g.bind(x.Tensor, x.magnitude+g.most(x.Shape[axis]), `%v + cast(take(shape_of(%[1]v, dtype="int32"), %d), dtype="%v")`, x, axis, x.DType)
 }
 
 func scan(g *generator, x *variable, axis int) {
