@@ -97,6 +97,9 @@ func (s *Solver) find(t Type) (Type, *Hole) {
 	return last, last
 }
 
+// Check returns [ErrTooLarge] if t, with its holes filled, is past the limits on a type.
+func (s *Solver) Check(t Type) error { return s.visit(t, 0, new(budget), func(*Hole) {}) }
+
 // Resolve returns t with each filled hole replaced by its type, and each other hole by the
 // fallback, unless that is nil. It fails only with [ErrTooLarge].
 func (s *Solver) Resolve(t, fallback Type) (Type, error) {

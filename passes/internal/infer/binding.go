@@ -115,7 +115,7 @@ func (c *checker) arm(b *ir.Block, promised *promise) types.Type {
 	if promised == nil || t == nil {
 		return t
 	}
-	if differ(promised.result, t) {
+	if differ(promised.result, t, func(t types.Type) types.Type { return t }) {
 		c.complain(b.Span, promised.result, t, promised.broken)
 		return nil
 	}

@@ -98,7 +98,7 @@ func (c *checker) constructor(at ir.Span, name string) *constructor {
 // written checks a type that the program states, apart from the scope of its symbols. It returns
 // nil if t is nil or faulty.
 func (c *checker) written(at ir.Span, t types.Type) types.Type {
-	if t == nil || c.resolve(at, t, nil) == nil || holds(t, func(t types.Type) bool { return !c.wellFormed(at, t) }) {
+	if t == nil || !c.bounded(at, t) || holds(t, func(t types.Type) bool { return !c.wellFormed(at, t) }) {
 		return nil
 	}
 	return c.closeFunctions(t)
@@ -119,6 +119,8 @@ func (c *checker) wellFormed(at ir.Span, t types.Type) bool {
 			return true
 		}
 		return false
+	case types.Function:
+		c.polymorphic = c.polymorphic || len(t.TypeParams) > 0
 	case types.Named:
 		switch declared := c.dataTypes[t.Name]; {
 		case declared == nil:

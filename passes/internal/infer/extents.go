@@ -6,7 +6,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// None of the functions in this file looks behind a hole.
+// None of the functions in this file looks behind a hole by itself.
 
 // eachDirect calls f with each extent of the tensors that a value of type t holds directly.
 func eachDirect(t types.Type, f func(types.Dim)) {
@@ -65,8 +65,13 @@ func zipDirect(a, b types.Type, f func(a, b types.Dim) types.Dim) types.Type {
 	return a
 }
 
-// differ reports whether two extents in the same place in a and b provably differ.
-func differ(a, b types.Type) (found bool) {
+// differ reports whether two extents in the same place in a and b provably differ. It sees
+// each part through a function, which may look behind a hole.
+func differ(a, b types.Type, through func(types.Type) types.Type) (found bool) {
+	if isHole(a) && a == b {
+		return false
+	}
+	a, b = through(a), through(b)
 	if _, ok := a.(types.Tensor); ok {
 		zipDirect(a, b, func(d, e types.Dim) types.Dim {
 			found = found || d != types.Any && e != types.Any && d.Differs(e)
@@ -75,7 +80,7 @@ func differ(a, b types.Type) (found bool) {
 		return found
 	}
 	x, y := types.Parts(a), types.Parts(b)
-	return len(x) == len(y) && !slices.EqualFunc(x, y, func(a, b types.Type) bool { return !differ(a, b) })
+	return len(x) == len(y) && !slices.EqualFunc(x, y, func(a, b types.Type) bool { return !differ(a, b, through) })
 }
 
 // narrow returns got with the direct extents that want states, and whether that changed any.

@@ -45,6 +45,7 @@ func (s *signature) isLocal(name string) bool { return s.local[name] }
 // signatureOf types the parameters of a function.
 func (c *checker) signatureOf(fn *ir.Function, name string, at ir.Span) *signature {
 	s := &signature{name: name, typeParams: fn.TypeParams, fn: fn, span: at, local: map[string]bool{}}
+	c.polymorphic = c.polymorphic || len(fn.TypeParams) > 0
 	leave := c.enter(fn.TypeParams...)
 	for _, p := range fn.Params {
 		c.defineFrom(p.Annotation) // Any parameter may mention what another defines.

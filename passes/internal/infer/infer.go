@@ -45,7 +45,10 @@ func Module(m *ir.Module) error {
 			break
 		}
 	}
-	if c.checkEscapes(); len(c.faults) == 0 {
+	if c.polymorphic {
+		c.checkEscapes()
+	}
+	if len(c.faults) == 0 {
 		c.commit()
 	}
 	return c.err()
@@ -70,6 +73,8 @@ type round struct {
 
 	functions map[*ir.Value]*signature // For each fn, and each plain alias of a function.
 	visited   int                      // How much of checker.previous has been read.
+
+	polymorphic bool // Whether any function has type parameters.
 
 	provisional bool          // A type was needed before it was known.
 	unfilled    []*types.Hole // The holes that were needed.
@@ -191,6 +196,14 @@ func (c *checker) commit() {
 // final returns t free of holes.
 func (c *checker) final(at ir.Span, t types.Type) types.Type {
 	return c.resolve(at, t, types.Unit)
+}
+
+// bounded reports whether t is small enough to walk over, and stops inference if it is not.
+func (c *checker) bounded(at ir.Span, t types.Type) bool {
+	if !c.stopped && c.solver.Check(t) != nil {
+		c.stop(at)
+	}
+	return !c.stopped
 }
 
 // resolve is [types.Solver.Resolve], but it reports a type that is too large, and returns nil.

@@ -105,7 +105,7 @@ func (c *checker) tuple(u *user, fields []*ir.Value, depth int) types.Type {
 	for i, field := range fields {
 		t[i] = c.nestedOperand(u, field, depth+1)
 	}
-	if faulty(t...) || depth == 0 && c.resolve(u.span, t, nil) == nil {
+	if faulty(t...) || depth == 0 && !c.bounded(u.span, t) {
 		return nil
 	}
 	return t

@@ -149,12 +149,9 @@ func (c *checker) agree(at ir.Span, unify func(want, got types.Type) error, want
 	return false
 }
 
-// fits reports whether the extents of got could be those of want.
+// fits reports whether the extents of got could be those of want, with which it has unified.
 func (c *checker) fits(at ir.Span, want, got types.Type, say complaint) bool {
-	if want, got = c.resolve(at, want, nil), c.resolve(at, got, nil); want == nil || got == nil {
-		return false
-	}
-	if differ(want, got) {
+	if differ(want, got, c.solver.Head) {
 		c.complain(at, want, got, say)
 		return false
 	}

@@ -13,7 +13,7 @@ func (c *checker) surface(at ir.Span, t types.Type) types.Type {
 	if _, ok := t.(types.Tensor); ok || t == nil {
 		return t
 	}
-	if c.resolve(at, t, nil) == nil {
+	if !c.bounded(at, t) {
 		return nil
 	}
 	return c.uncover(t)
