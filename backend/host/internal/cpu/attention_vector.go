@@ -6,45 +6,88 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
-// attentionRows is the most queries that share each block of keys.
-const attentionRows = 60
+const (
+	// attentionRows is the most queries that share each block of keys.
+	attentionRows = 60
+	// heldKeys is the most keys, with their values, that a thread packs once for a whole head.
+	// Any others are packed afresh for each block of queries.
+	heldKeys = 512
+)
 
-// vectorAttention binds a in float32, and reports whether it could.
+// attentionScratch has room for the first keys and values of a head, in panels.
+func attentionScratch(keys, values types.Shape) types.Dim {
+	last, panel := len(keys)-1, types.Int(kernel.PanelWidth)
+	held := types.Min(keys[last-1], types.Int(heldKeys)).CeilDiv(panel).Mul(panel)
+	return held.Mul(keys[last].Add(values[len(values)-1].CeilDiv(panel).Mul(panel))).Mul(types.Int(4))
+}
+
+// A vectorAttention is an attention in float32.
 //
 // A block of queries meets the keys a block at a time. Each query keeps its greatest score so far,
 // and its sums are scaled down whenever that rises, so no more than a tile of scores ever exists.
-func (b *binder) vectorAttention(a *attention) bool {
+type vectorAttention struct {
+	*attention
+	*Task
+	blockKeys int
+	packed    int // The keys that are packed in the scratch.
+	held      holdings
+}
+
+// vectorAttention binds a in float32, and reports whether it could.
+func (b *binder) vectorAttention(general *attention) bool {
+	a := &vectorAttention{attention: general, Task: b.Task}
 	room := stageFloats / (a.depth + a.width) // For the queries and their sums.
 	if !inFloat32(a.q.DType) || room == 0 || a.keys == 0 || a.depth == 0 {
 		return false
 	}
 	b.method = "vector"
 	rows := min(a.queries, even(a.queries, min(attentionRows, room), min(room, simd.TileRows)))
-	keys := even(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
+	a.blockKeys = even(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
+	if a.queries > fewRows {
+		b.claimScratch()
+		a.packed, a.held = min(a.keys, heldKeys), make(holdings, b.threads)
+	}
 	down := ceilDiv(a.queries, rows)
 	b.loop(a.heads*down, max(rows, simd.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
 		query := unit % down * rows
-		a.block(b.Task, w, unit/down, query, min(rows, a.queries-query), keys)
+		a.block(w, unit/down, query, min(rows, a.queries-query))
 	})
 	return true
 }
 
-// block computes some rows of one head, with the given number of keys at a time.
-func (a *attention) block(t *Task, w *worker, head, query, rows, keys int) {
+// factors returns the transposed keys and the values of a head. It packs the first of each,
+// unless w's scratch has them from its last block.
+func (a *vectorAttention) factors(w *worker, head int) (keys, values factor) {
+	keys = factor{plane: a.k.matrix(head).Transposed(), dtype: a.k.DType}
+	values = factor{plane: a.v.matrix(head), dtype: a.v.DType}
+	if a.packed > 0 {
+		keys.panels, keys.rows, keys.cols = a.scratchOf(w), a.depth, a.packed
+		values.panels, values.rows, values.cols = keys.panels.Plus(4*a.depth*roundUp(a.packed, kernel.PanelWidth)), a.packed, a.width
+		if !a.held.has(w, a.runs, head) {
+			keys.pack(w)
+			values.pack(w)
+		}
+	}
+	return keys, values
+}
+
+// block computes some rows of one head.
+func (a *vectorAttention) block(w *worker, head, query, rows int) {
 	d := a.q.DType
+	keys, values := a.factors(w, head)
 	sums := simd.Rows{Addr: w.stage, Stride: 4 * a.width}
 	queries := simd.Rows{Addr: sums.From(rows, 0).Addr, Stride: 4 * a.depth}
 	for r := range rows {
 		w.centres[r], w.scales[r], w.peaks[r], w.sums[r] = 0, float32(a.Scale), float32(math.Inf(-1)), 0
 	}
 	w.onRows(simd.RowScale, queries, w.floats(queries.Addr, a.q.matrix(head).From(query, 0), d, rows, a.depth), rows, a.depth)
-	for key := 0; key < a.keys && !t.stopped(); key += keys {
-		n := min(keys, a.keys-key)
+	for key := 0; key < a.keys && !a.stopped(); key += a.blockKeys {
+		n := min(a.blockKeys, a.keys-key)
 		scores := w.tileRows(roundUp(n, kernel.PanelWidth))
-		w.multiply(scores, false, queries, a.k.matrix(head).From(key, 0).Transposed(), d, rows, n, a.depth)
+		w.multiply(scores, false, queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n})
 		if a.Masked {
 			mask := w.floats(w.strip, a.mask.matrix(head).From(query, key), d, rows, n)
 			w.mapping = simd.MapArgs{Rows: rows, Cols: n, Dst: scores, A: scores, B: mask}
@@ -54,7 +97,7 @@ func (a *attention) block(t *Task, w *worker, head, query, rows, keys int) {
 		if key > 0 {
 			w.onRows(simd.RowScale, sums, sums, rows, a.width)
 		}
-		w.multiply(sums, key > 0, scores, a.v.matrix(head).From(key, 0), d, rows, a.width, n)
+		w.multiply(sums, key > 0, scores, rows, &values, view.Tile{Row: key, Rows: n, Cols: a.width})
 	}
 	for r, total := range w.sums[:rows] {
 		if w.scales[r] = 1 / total; a.ZeroNaN && !(total > 0) {
@@ -81,29 +124,5 @@ func (w *worker) weigh(scores simd.Rows, rows, cols int) {
 	w.onRows(simd.RowExp, scores, scores, rows, cols)
 	for r, total := range w.totals[:rows] {
 		w.centres[r], w.sums[r] = 0, w.sums[r]*w.scales[r]+total
-	}
-}
-
-// multiply sets dst to a * b, or adds that to it. The elements of b have dtype d.
-func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, b view.Plane, d tensor.DType, rows, cols, depth int) {
-	step := even(depth, stripFloats/w.level.Strip(rows), 1)
-	for k := 0; k < depth; k += step {
-		w.listRows(a.From(0, k), rows)
-		for c, n := 0, 0; c < cols; c += n {
-			n = w.stripWidth(rows, cols-c)
-			g, src := &w.gemm, b.From(k, c)
-			g.Rows, g.Cols, g.Segments, g.Depth = rows, n, 1, min(step, depth-k)
-			g.Table, g.Start, g.Dst = simd.Rows{Addr: w.table}, simd.Zeros(), dst.From(0, c)
-			g.Base, g.Addend, g.Bounds, g.Fetches = 0, simd.Rows{}, simd.Unbounded(), [3]simd.Fetch{}
-			if add || k > 0 {
-				g.Start = g.Dst
-			}
-			if d == tensor.Float32 && src.Col == 4 && rows <= fewRows && n%kernel.PanelWidth == 0 {
-				g.B, g.Panel, g.Ahead = simd.RowsOf(src), 4*kernel.PanelWidth, src.Addr
-			} else {
-				w.level.Load(&w.mapping, w.useStrip(g.Depth, n), src, d, g.Depth, n)
-			}
-			w.level.Gemm(g)
-		}
 	}
 }

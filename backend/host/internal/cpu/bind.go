@@ -26,6 +26,8 @@ func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Sha
 	switch f := k.Family.(type) {
 	case kernel.Sort:
 		bytes = sortScratch(operands[0], result)
+	case kernel.Attention:
+		bytes = attentionScratch(operands[1], operands[2])
 	case kernel.Conv:
 		if f.Packing == kernel.Winograd {
 			bytes = winogradScratch(operands[0])

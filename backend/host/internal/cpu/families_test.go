@@ -230,9 +230,9 @@ func randomNorm(t *trial) {
 }
 
 func randomAttention(t *trial) {
-	s, d := t.sizes(3000, 3, 80, 2200), t.float()
+	s, d := t.sizes(pick(t, 3000, 3000, 15000), 3, 80, 2200), t.float()
 	heads, m, n := s[0], s[1], s[2]
-	depth, width := t.size(200), pick(t, 16, 32, t.size(100))
+	depth, width := t.size(min(200, 200_000/(heads*m*n))), pick(t, 16, t.size(min(100, 200_000/(heads*m*n))))
 	f := kernel.Attention{Scale: 2 / math.Sqrt(float64(depth)), Masked: t.IntN(2) == 0, ZeroNaN: t.IntN(2) == 0}
 	t.family(f, d, heads, m, width)
 	t.operand(d, heads, m, depth)

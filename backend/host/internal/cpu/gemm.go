@@ -62,7 +62,7 @@ func (b *binder) gemm(p *product) {
 	}
 	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
 	g.stageWeights = p.weights.DType != tensor.Float32 || p.weights.Col != 4 || p.inner.Run != view.Endless ||
-		!whole || p.inner.Stride != 4*kernel.PanelWidth && g.run > fewRows
+		!whole || p.inner.Stride != panelRow && g.run > fewRows
 	g.chooseBlocks(b.threads)
 
 	b.method = "gemm"
@@ -88,7 +88,7 @@ func even(n, limit, multiple int) int {
 
 func (g *gemm) chooseBlocks(threads int) {
 	rows, depth := gemmRows, gemmDepth
-	switch packed := g.inner.Stride == 4*kernel.PanelWidth; {
+	switch packed := g.inner.Stride == panelRow; {
 	case g.stageWeights:
 		depth = stripFloats / widestStrip
 	case !packed:
@@ -176,14 +176,6 @@ func (g *gemm) next(s slab) slab {
 	return s
 }
 
-// stripWidth returns how many of the columns that are left the next call of the inner loop takes.
-func (w *worker) stripWidth(rows, left int) int {
-	if n := w.level.Strip(rows); n <= left {
-		return n
-	}
-	return min(left, w.level.Strip(simd.TileRows))
-}
-
 // stageStrip copies the weights for the next call of the inner loop.
 func (g *gemm) stageStrip(w *worker, weights view.Addr, term, col int) {
 	depth, cols := w.gemm.Segments*w.gemm.Depth, w.gemm.Cols
@@ -194,23 +186,5 @@ func (g *gemm) stageStrip(w *worker, weights view.Addr, term, col int) {
 			src := view.Plane{Addr: weights.Plus(g.column(col+c) + g.inner.Offset(term+k)), Row: g.inner.Stride, Col: g.weights.Col}
 			w.level.Load(&w.mapping, dst.From(k, c), src, g.weights.DType, n, min(kernel.PanelWidth, cols-c))
 		}
-	}
-}
-
-// useStrip makes w's strip the weights of its next product, and returns it for the caller to fill.
-func (w *worker) useStrip(depth, cols int) simd.Rows {
-	padded := roundUp(cols, kernel.PanelWidth)
-	strip := simd.Rows{Addr: w.strip, Stride: 4 * padded}
-	if padded > cols { // What was there might be denormal, which is slow to multiply.
-		w.level.Copy(&w.mapping, strip.From(0, padded-kernel.PanelWidth).Plane(), view.Zeros(), depth, kernel.PanelWidth, 4)
-	}
-	w.gemm.B, w.gemm.Panel, w.gemm.Ahead = strip, 4*kernel.PanelWidth, w.strip
-	return strip
-}
-
-// listRows fills w's table with one segment for each of n rows.
-func (w *worker) listRows(rows simd.Rows, n int) {
-	for r, table := 0, view.Slice[view.Addr](w.table, n); r < n; r++ {
-		table[r] = rows.From(r, 0).Addr
 	}
 }

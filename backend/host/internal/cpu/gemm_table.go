@@ -65,18 +65,26 @@ func listTaps(entries []view.Addr, line view.Addr, x *slide, position, n int) {
 // listLines is like listTaps for merged segments. One that reaches into the padding is copied to
 // spare, and it returns what is left of that.
 func (g *gemm) listLines(entries []view.Addr, line view.Addr, position int, spare view.Addr) view.Addr {
-	x := g.window.axes[spatialAxes-1]
+	x := &g.window.axes[spatialAxes-1]
+	addr, step := line.Plus(position*x.step), x.stride*x.step
 	for i := range entries {
-		entries[i] = line.Plus(position * x.step)
-		if position < 0 || position+x.size > x.in {
-			segment := view.Slice[float32](spare, g.length)
-			clear(segment)
-			if first, end := max(position, 0), min(position+x.size, x.in); first < end {
-				copy(segment[(first-position)*g.depth:], view.Slice[float32](line.Plus(first*x.step), (end-first)*g.depth))
-			}
-			entries[i], spare = spare, spare.Plus(4*g.length)
-		}
-		position += x.stride
+		entries[i], addr = addr, addr.Plus(step)
+	}
+	for i := 0; i < len(entries) && position+i*x.stride < 0; i++ {
+		entries[i], spare = g.padLine(spare, line, position+i*x.stride), spare.Plus(4*g.length)
+	}
+	for i := len(entries) - 1; i >= 0 && position+i*x.stride > max(x.in-x.size, -1); i-- {
+		entries[i], spare = g.padLine(spare, line, position+i*x.stride), spare.Plus(4*g.length)
 	}
 	return spare
+}
+
+// padLine copies the merged segment at the given position in a line to dst, which it returns.
+func (g *gemm) padLine(dst, line view.Addr, position int) view.Addr {
+	x, segment := &g.window.axes[spatialAxes-1], view.Slice[float32](dst, g.length)
+	clear(segment)
+	if first, end := max(position, 0), min(position+x.size, x.in); first < end {
+		copy(segment[(first-position)*g.depth:], view.Slice[float32](line.Plus(first*x.step), (end-first)*g.depth))
+	}
+	return dst
 }

@@ -87,7 +87,7 @@ func (w *worker) blend(dst view.Addr, src simd.Rows, weights []float32, cols int
 	list := tapList{w: w, op: simd.WindowBlend, limit: maxTaps, dst: dst, src: src.Addr, cols: cols}
 	for i, weight := range weights {
 		if weight != 0 {
-			list.add(simd.Tap{Offset: i * src.Stride, Weights: view.OfPointer(&weights[i])})
+			list.addRun(simd.Tap{Offset: i * src.Stride, Weights: view.OfPointer(&weights[i])}, simd.Tap{}, 1)
 		}
 	}
 	w.level.Window[simd.WindowBlend](list.args())

@@ -66,8 +66,9 @@ func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
 	cols := min(1024, even(r.cols, ceilDiv(r.cols*r.rows, b.threads), 32))
 	b.tiles(r.frame, 1, cols, float64(r.count)/8, func(w *worker, t view.Tile) {
 		list := tapList{w: w, op: op, limit: batch, dst: w.target(p, t, 0).Addr, src: r.data.From(t.Row, t.Col).Addr, cols: t.Cols}
-		for i := 0; i < r.count && !b.stopped(); i++ {
-			list.add(simd.Tap{Offset: r.members.Offset(i)})
+		for i, n := 0, 0; i < r.count && !b.stopped(); i += n {
+			n = min(r.count-i, view.Left(r.members.Run, i), maxTaps)
+			list.addRun(simd.Tap{Offset: r.members.Offset(i)}, simd.Tap{Offset: r.members.Stride}, n)
 		}
 		a := list.args()
 		if r.kind == kernel.Mean {

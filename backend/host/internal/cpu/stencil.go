@@ -13,11 +13,12 @@ import (
 // window alike, so that the inner loop takes one list of taps and has no edges to mind.
 type stencil struct {
 	*window
-	op      simd.WindowOp
-	weights *product    // For a convolution.
-	pool    kernel.Pool // For a pool.
-	head    expr.Head
-	rest    *expr.Program
+	op         simd.WindowOp
+	weights    *view.Operand    // For a convolution.
+	tapStrides [spatialAxes]int // Of the weights.
+	pool       kernel.Pool      // For a pool.
+	head       expr.Head
+	rest       *expr.Program
 	// ends gives, along the last two axes, the end of the run of like windows that each is in.
 	ends [2][]int
 	// strides are those of the result along the last two axes.
@@ -34,7 +35,10 @@ func (b *binder) depthwise(p *product) bool {
 	}
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
 	b.method = "depthwise"
-	b.stencil(&stencil{window: p.window, op: simd.WindowDot, weights: p, head: head, rest: b.compile(rest)}, p.taps)
+	s := &stencil{window: p.window, op: simd.WindowDot, weights: p.weights.Operand, head: head, rest: b.compile(rest)}
+	rank := p.weights.Rank() - 2
+	copy(s.tapStrides[spatialAxes-rank:], p.weights.Strides)
+	b.stencil(s, p.taps)
 	return true
 }
 
@@ -62,7 +66,7 @@ func (b *binder) stencil(s *stencil, taps int) {
 	cols, planes := b.result.Shape[last], b.result.Shape[0]*s.axes[0].out
 
 	// Whole pixels make for long runs of memory, but a block's weights should stay in the cache.
-	const weightFloats, vector = 3 << 10, 32
+	const weightFloats, vector = 8 << 10, 32
 	s.channels = min(cols, even(cols, min(weightFloats/max(taps, 1), simd.MaxZeros), vector))
 	s.pixels = even(x.out, tileFloats/s.channels, 4)
 	s.lines = even(y.out, tileFloats/(x.out*s.channels), 1)
@@ -123,14 +127,13 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 	for i := range r[0].count {
 		for j := range r[1].count {
 			line := (r[0].first+i*r[0].stride)*z.step + (r[1].first+j*r[1].stride)*y.step
-			tap := ((r[0].tap+i)*y.size+r[1].tap+j)*x.size + r[2].tap
-			for k := range r[2].count {
-				next := simd.Tap{Offset: line + (r[2].first+k*r[2].stride)*x.step}
-				if p := s.weights; p != nil {
-					next.Weights = p.weights.Addr.Plus(p.inner.Offset(tap+k) + 4*t.Col)
-				}
-				list.add(next)
+			tap := simd.Tap{Offset: line + r[2].first*x.step}
+			step := simd.Tap{Offset: r[2].stride * x.step}
+			if o := s.weights; o != nil {
+				tap.Weights = o.Addr.Plus((r[0].tap+i)*s.tapStrides[0] + (r[1].tap+j)*s.tapStrides[1] + r[2].tap*s.tapStrides[2] + 4*t.Col)
+				step.Weights = view.Addr(s.tapStrides[2])
 			}
+			list.addRun(tap, step, r[2].count)
 		}
 	}
 	a := list.args()
@@ -168,37 +171,4 @@ func (s *stencil) hint(w *worker, r [spatialAxes]reach, resultLine int) {
 	if s.rest.Direct() {
 		a.DstAhead = resultLine
 	}
-}
-
-// A tapList fills a worker's table. If there are more taps than its limit, which may happen only
-// for one row of a sum or an extreme, it combines them a batch at a time.
-type tapList struct {
-	w            *worker
-	op           simd.WindowOp
-	dst, src     view.Addr
-	cols         int
-	count, limit int
-	carried      bool // The total of the earlier batches is in dst.
-}
-
-func (l *tapList) add(tap simd.Tap) {
-	if l.count == l.limit || l.carried && l.count == l.limit-1 {
-		l.w.level.Window[l.op](l.args())
-		l.count, l.carried = 0, true
-	}
-	l.w.taps()[l.count] = tap
-	l.count++
-}
-
-// args returns the arguments that combine all the taps so far, for one row.
-func (l *tapList) args() *simd.WindowArgs {
-	if l.carried { // Adding it last keeps the rounding error of a long sum small.
-		l.w.taps()[l.count] = simd.Tap{Offset: int(l.dst - l.src)}
-		l.count++
-	}
-	l.w.window = simd.WindowArgs{
-		Rows: 1, Cols: l.cols, Dst: simd.Rows{Addr: l.dst}, Src: simd.Rows{Addr: l.src},
-		Taps: l.w.table, Count: l.count, Scale: 1,
-	}
-	return &l.w.window
 }

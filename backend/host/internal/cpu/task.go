@@ -115,6 +115,20 @@ func (t *Task) stopped() bool { return t.stop != nil && t.stop.Load() }
 // scratchOf returns the start of w's share of the scratch.
 func (t *Task) scratchOf(w *worker) view.Addr { return t.scratchAddr.Plus(w.thread * t.scratch) }
 
+// holdings say, for each thread, what its scratch holds, so that consecutive units can share it.
+type holdings []struct {
+	run, item int
+	_         [cacheLine]byte
+}
+
+// has reports whether w's scratch holds the numbered item in this run, and notes that it now will.
+func (h holdings) has(w *worker, run, item int) bool {
+	held := &h[w.thread]
+	had := held.run == run && held.item == item
+	held.run, held.item = run, item
+	return had
+}
+
 // fail records a bad index. Of several, the one with the least order is reported.
 func (t *Task) fail(order, index, extent int) {
 	f := &t.failure

@@ -33,13 +33,7 @@ type winograd struct {
 	depth, width          int // The channels of the data and of the result.
 	down, along           int // The tiles in an image.
 	tiles, blocks         int
-	// held says, for each thread, which block's points are in its scratch.
-	held []heldBlock
-}
-
-type heldBlock struct {
-	run, block int
-	_          [cacheLine]byte
+	held                  holdings // Of the points of a block.
 }
 
 // winogradBlock returns the most tiles in a block, for the given channels of data.
@@ -60,7 +54,7 @@ func (b *binder) winograd(f kernel.Conv) {
 	b.method = "winograd"
 	c := &winograd{Task: b.Task, data: &b.operands[0], weights: &b.operands[1], result: b.result, top: f.Pads[0], left: f.Pads[1]}
 	head, rest := expr.Split(b.source(b.lastAxis(), tensor.Float32), true)
-	c.head, c.rest, c.held = head, b.compile(rest), make([]heldBlock, b.threads)
+	c.head, c.rest, c.held = head, b.compile(rest), make(holdings, b.threads)
 	shape := b.result.Shape
 	c.depth, c.width = c.data.Shape[3], shape[3]
 	c.down, c.along = ceilDiv(shape[1], simd.WinogradOut), ceilDiv(shape[2], simd.WinogradOut)
@@ -80,8 +74,7 @@ func (c *winograd) block(w *worker, block, col int) {
 	// Each is a row for every point, and in that the channels of one tile after another.
 	in := simd.Rows{Addr: c.scratchOf(w), Stride: 4*tiles*c.depth + pointPadding}
 	out := simd.Rows{Addr: in.From(simd.WinogradPoints, 0).Addr, Stride: 4*tiles*cols + pointPadding}
-	if held := &c.held[w.thread]; held.run != c.runs || held.block != block {
-		held.run, held.block = c.runs, block
+	if !c.held.has(w, c.runs, block) {
 		for i := 0; i < tiles; {
 			i += c.transformIn(w, in.From(0, i*c.depth), first+i, tiles-i)
 		}
@@ -176,7 +169,8 @@ func (c *winograd) multiply(w *worker, out, in simd.Rows, tiles, col, cols int) 
 				b := view.Plane{Addr: strip.Plus(y*strides[2] + x*strides[3]), Row: strides[4], Col: strides[5]}
 				dst := simd.Rows{Addr: sums.Addr.Plus(point*out.Stride + 4*start), Stride: sums.Stride}
 				if b.Col != 4 {
-					w.multiply(dst, false, simd.Rows{Addr: in.From(point, 0).Addr, Stride: data.Stride}, b, tensor.Float32, tiles, n, c.depth)
+					data.Addr = in.From(point, 0).Addr
+					w.multiply(dst, false, data, tiles, &factor{plane: b, dtype: tensor.Float32}, view.Tile{Rows: c.depth, Cols: n})
 					continue
 				}
 				a.Cols, a.Table.Addr, a.Base, a.Dst = n, w.table, point*in.Stride, dst

@@ -20,7 +20,7 @@ const (
 	// tableBytes is the room for the addresses of rows, or for the taps of a window.
 	tableBytes   = 8 << 10
 	maxAddresses = tableBytes / 8
-	maxTaps      = tableBytes / 16
+	maxTaps      = tableBytes/16 - 1 // One more may carry a total.
 	// fetchDistance is how far ahead of a stream of reads, in bytes, memory should be asked for.
 	fetchDistance = 1 << 10
 	// cachedBytes is the most that an operand can take and be likely to be in the second-level cache.
@@ -72,7 +72,7 @@ func (w *worker) lanes(i, n int) wide.Lanes {
 // values returns the start of the tile, as n lanes.
 func (w *worker) values(n int) wide.Lanes { return view.Slice[uint64](w.tile, n) }
 
-func (w *worker) taps() []simd.Tap { return view.Slice[simd.Tap](w.table, maxTaps) }
+func (w *worker) taps() []simd.Tap { return view.Slice[simd.Tap](w.table, maxTaps+1) }
 
 // tileRows returns the tile as rows of float32.
 func (w *worker) tileRows(cols int) simd.Rows { return simd.Rows{Addr: w.tile, Stride: 4 * cols} }

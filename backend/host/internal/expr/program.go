@@ -61,7 +61,7 @@ func Compile(level *simd.Level, s Source) (*Program, error) {
 	var err error
 	if last := s.Expr[len(s.Expr)-1]; last.Op == kernel.Load || last.Op == kernel.Value && s.Value == last.DType {
 		p.machine = copier{&p.Source, level, last}
-	} else if v, ok := newVectorMachine(level, &p.Source); ok {
+	} else if v, ok := newVectorMachine(level, &p.Source); ok && s.Result.Bytes > s.Result.DType.Size() {
 		p.machine = v
 	} else {
 		p.machine, err = newWideMachine(&p.Source)

@@ -9790,16 +9790,12 @@ span2:
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
 	VMOVUPS      96(BX)(DI*1), Y3
-	VXORPS       splat80000000<>+0(SB), Y0, Y0
-	VXORPS       splat80000000<>+0(SB), Y1, Y1
-	VXORPS       splat80000000<>+0(SB), Y2, Y2
-	VXORPS       splat80000000<>+0(SB), Y3, Y3
-	VMOVUPS      splatc2b00000<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMOVUPS      splat42b20000<>+0(SB), Y4
+	VMOVUPS      splat42b00000<>+0(SB), Y4
+	VMOVUPS      splatc2b20000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y0, Y4, Y0
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
@@ -9808,22 +9804,18 @@ span2:
 	VMOVUPS      splat4b40007f<>+0(SB), Y5
 	VMOVUPS      splat4b40007f<>+0(SB), Y6
 	VMOVUPS      splat4b40007f<>+0(SB), Y7
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y0, Y4
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y5
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y6
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y3, Y7
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y0, Y4
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y5
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y6
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y3, Y7
 	VSUBPS       splat4b40007f<>+0(SB), Y4, Y8
 	VSUBPS       splat4b40007f<>+0(SB), Y5, Y9
 	VSUBPS       splat4b40007f<>+0(SB), Y6, Y10
 	VSUBPS       splat4b40007f<>+0(SB), Y7, Y11
-	VFNMADD231PS splat3f318000<>+0(SB), Y8, Y0
-	VFNMADD231PS splat3f318000<>+0(SB), Y9, Y1
-	VFNMADD231PS splat3f318000<>+0(SB), Y10, Y2
-	VFNMADD231PS splat3f318000<>+0(SB), Y11, Y3
-	VFNMADD231PS splatb95e8083<>+0(SB), Y8, Y0
-	VFNMADD231PS splatb95e8083<>+0(SB), Y9, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y10, Y2
-	VFNMADD231PS splatb95e8083<>+0(SB), Y11, Y3
+	VFNMSUB231PS splat3f317218<>+0(SB), Y8, Y0
+	VFNMSUB231PS splat3f317218<>+0(SB), Y9, Y1
+	VFNMSUB231PS splat3f317218<>+0(SB), Y10, Y2
+	VFNMSUB231PS splat3f317218<>+0(SB), Y11, Y3
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y8
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y9
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y10
@@ -9852,23 +9844,19 @@ span2:
 	VPSLLD       $0x17, Y5, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VPSLLD       $0x17, Y7, Y3
-	VMULPS       Y0, Y8, Y0
-	VMULPS       Y1, Y9, Y1
-	VMULPS       Y2, Y10, Y2
-	VMULPS       Y3, Y11, Y3
-	VADDPS       splat3f800000<>+0(SB), Y0, Y0
-	VADDPS       splat3f800000<>+0(SB), Y1, Y1
-	VADDPS       splat3f800000<>+0(SB), Y2, Y2
-	VADDPS       splat3f800000<>+0(SB), Y3, Y3
-	VMOVUPS      splat3f800000<>+0(SB), Y4
-	VDIVPS       Y0, Y4, Y0
-	VDIVPS       Y1, Y4, Y1
-	VDIVPS       Y2, Y4, Y2
-	VDIVPS       Y3, Y4, Y3
-	VMOVUPS      Y0, (DX)(DI*1)
-	VMOVUPS      Y1, 32(DX)(DI*1)
-	VMOVUPS      Y2, 64(DX)(DI*1)
-	VMOVUPS      Y3, 96(DX)(DI*1)
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y8
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y9
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y10
+	VFMADD213PS  splat3f800000<>+0(SB), Y3, Y11
+	VMOVUPS      splat3f800000<>+0(SB), Y0
+	VDIVPS       Y8, Y0, Y1
+	VDIVPS       Y9, Y0, Y2
+	VDIVPS       Y10, Y0, Y3
+	VDIVPS       Y11, Y0, Y0
+	VMOVUPS      Y1, (DX)(DI*1)
+	VMOVUPS      Y2, 32(DX)(DI*1)
+	VMOVUPS      Y3, 64(DX)(DI*1)
+	VMOVUPS      Y0, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
 fits3:
@@ -9879,16 +9867,14 @@ fits3:
 
 span4:
 	VMOVUPS      (BX)(DI*1), Y0
-	VXORPS       splat80000000<>+0(SB), Y0, Y0
-	VMOVUPS      splatc2b00000<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      splat42b20000<>+0(SB), Y1
+	VMOVUPS      splat42b00000<>+0(SB), Y1
+	VMOVUPS      splatc2b20000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      splat4b40007f<>+0(SB), Y1
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y0, Y1
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y0, Y1
 	VSUBPS       splat4b40007f<>+0(SB), Y1, Y2
-	VFNMADD231PS splat3f318000<>+0(SB), Y2, Y0
-	VFNMADD231PS splatb95e8083<>+0(SB), Y2, Y0
+	VFNMSUB231PS splat3f317218<>+0(SB), Y2, Y0
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y2
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y0, Y2
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y0, Y2
@@ -9896,10 +9882,9 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y0, Y2
 	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VMULPS       Y0, Y2, Y0
-	VADDPS       splat3f800000<>+0(SB), Y0, Y0
-	VMOVUPS      splat3f800000<>+0(SB), Y1
-	VDIVPS       Y0, Y1, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y2
+	VMOVUPS      splat3f800000<>+0(SB), Y0
+	VDIVPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
@@ -9913,16 +9898,14 @@ fits5:
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
-	VXORPS       splat80000000<>+0(SB), Y1, Y1
-	VMOVUPS      splatc2b00000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVUPS      splat42b20000<>+0(SB), Y2
+	VMOVUPS      splat42b00000<>+0(SB), Y2
+	VMOVUPS      splatc2b20000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
-	VFNMADD231PS splat3f318000<>+0(SB), Y3, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y3, Y1
+	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y3
@@ -9930,10 +9913,9 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
 	VPSLLD       $0x17, Y2, Y1
-	VMULPS       Y1, Y3, Y1
-	VADDPS       splat3f800000<>+0(SB), Y1, Y1
-	VMOVUPS      splat3f800000<>+0(SB), Y2
-	VDIVPS       Y1, Y2, Y1
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
 skip6:
@@ -9944,17 +9926,29 @@ skip6:
 	VZEROUPPER
 	RET
 
-DATA splatc2b00000<>+0(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+8(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+16(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+24(SB)/8, $0xc2b00000c2b00000
-GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $32
+DATA splat42b00000<>+0(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+8(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+16(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+24(SB)/8, $0x42b0000042b00000
+GLOBL splat42b00000<>(SB), RODATA|NOPTR, $32
+
+DATA splatc2b20000<>+0(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+8(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+16(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+24(SB)/8, $0xc2b20000c2b20000
+GLOBL splatc2b20000<>(SB), RODATA|NOPTR, $32
 
 DATA splat4b40007f<>+0(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+8(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+16(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL splat4b40007f<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f317218<>+0(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+8(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+16(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+24(SB)/8, $0x3f3172183f317218
+GLOBL splat3f317218<>(SB), RODATA|NOPTR, $32
 
 // func mapSiLUAVX2(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -9975,80 +9969,68 @@ span2:
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
 	VMOVUPS      96(BX)(DI*1), Y3
-	VXORPS       splat80000000<>+0(SB), Y0, Y4
-	VXORPS       splat80000000<>+0(SB), Y1, Y5
-	VXORPS       splat80000000<>+0(SB), Y2, Y6
-	VXORPS       splat80000000<>+0(SB), Y3, Y7
-	VMOVUPS      splatc2b00000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      splat42b20000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-	VMOVUPS      splat4b40007f<>+0(SB), Y8
+	VMOVUPS      splat42b00000<>+0(SB), Y4
+	VMOVUPS      splatc2b20000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y6
+	VMAXPS       Y1, Y5, Y7
+	VMAXPS       Y2, Y5, Y8
+	VMAXPS       Y3, Y5, Y5
+	VMINPS       Y6, Y4, Y6
+	VMINPS       Y7, Y4, Y7
+	VMINPS       Y8, Y4, Y8
+	VMINPS       Y5, Y4, Y4
+	VMOVUPS      splat4b40007f<>+0(SB), Y5
 	VMOVUPS      splat4b40007f<>+0(SB), Y9
 	VMOVUPS      splat4b40007f<>+0(SB), Y10
 	VMOVUPS      splat4b40007f<>+0(SB), Y11
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y4, Y8
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y5, Y9
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y6, Y10
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y7, Y11
-	VSUBPS       splat4b40007f<>+0(SB), Y8, Y12
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y6, Y5
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y7, Y9
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y8, Y10
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y4, Y11
+	VSUBPS       splat4b40007f<>+0(SB), Y5, Y12
 	VSUBPS       splat4b40007f<>+0(SB), Y9, Y13
 	VSUBPS       splat4b40007f<>+0(SB), Y10, Y14
 	VSUBPS       splat4b40007f<>+0(SB), Y11, Y15
-	VFNMADD231PS splat3f318000<>+0(SB), Y12, Y4
-	VFNMADD231PS splat3f318000<>+0(SB), Y13, Y5
-	VFNMADD231PS splat3f318000<>+0(SB), Y14, Y6
-	VFNMADD231PS splat3f318000<>+0(SB), Y15, Y7
-	VFNMADD231PS splatb95e8083<>+0(SB), Y12, Y4
-	VFNMADD231PS splatb95e8083<>+0(SB), Y13, Y5
-	VFNMADD231PS splatb95e8083<>+0(SB), Y14, Y6
-	VFNMADD231PS splatb95e8083<>+0(SB), Y15, Y7
+	VFNMSUB231PS splat3f317218<>+0(SB), Y12, Y6
+	VFNMSUB231PS splat3f317218<>+0(SB), Y13, Y7
+	VFNMSUB231PS splat3f317218<>+0(SB), Y14, Y8
+	VFNMSUB231PS splat3f317218<>+0(SB), Y15, Y4
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y12
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y13
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y14
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y15
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Y4, Y12
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Y5, Y13
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Y6, Y14
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Y7, Y15
-	VFMADD213PS  splat3e2aad36<>+0(SB), Y4, Y12
-	VFMADD213PS  splat3e2aad36<>+0(SB), Y5, Y13
-	VFMADD213PS  splat3e2aad36<>+0(SB), Y6, Y14
-	VFMADD213PS  splat3e2aad36<>+0(SB), Y7, Y15
-	VFMADD213PS  splat3efffee2<>+0(SB), Y4, Y12
-	VFMADD213PS  splat3efffee2<>+0(SB), Y5, Y13
-	VFMADD213PS  splat3efffee2<>+0(SB), Y6, Y14
-	VFMADD213PS  splat3efffee2<>+0(SB), Y7, Y15
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Y4, Y12
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Y5, Y13
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Y6, Y14
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Y7, Y15
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y6, Y12
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y7, Y13
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y8, Y14
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y4, Y15
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y6, Y12
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y7, Y13
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y8, Y14
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y4, Y15
+	VFMADD213PS  splat3efffee2<>+0(SB), Y6, Y12
+	VFMADD213PS  splat3efffee2<>+0(SB), Y7, Y13
+	VFMADD213PS  splat3efffee2<>+0(SB), Y8, Y14
+	VFMADD213PS  splat3efffee2<>+0(SB), Y4, Y15
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y6, Y12
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y7, Y13
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y8, Y14
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y4, Y15
+	VFMADD213PS  splat3f800000<>+0(SB), Y6, Y12
+	VFMADD213PS  splat3f800000<>+0(SB), Y7, Y13
+	VFMADD213PS  splat3f800000<>+0(SB), Y8, Y14
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y15
+	VPSLLD       $0x17, Y5, Y4
+	VPSLLD       $0x17, Y9, Y5
+	VPSLLD       $0x17, Y10, Y6
+	VPSLLD       $0x17, Y11, Y7
 	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y12
 	VFMADD213PS  splat3f800000<>+0(SB), Y5, Y13
 	VFMADD213PS  splat3f800000<>+0(SB), Y6, Y14
 	VFMADD213PS  splat3f800000<>+0(SB), Y7, Y15
-	VPSLLD       $0x17, Y8, Y4
-	VPSLLD       $0x17, Y9, Y5
-	VPSLLD       $0x17, Y10, Y6
-	VPSLLD       $0x17, Y11, Y7
-	VMULPS       Y4, Y12, Y4
-	VMULPS       Y5, Y13, Y5
-	VMULPS       Y6, Y14, Y6
-	VMULPS       Y7, Y15, Y7
-	VADDPS       splat3f800000<>+0(SB), Y4, Y4
-	VADDPS       splat3f800000<>+0(SB), Y5, Y5
-	VADDPS       splat3f800000<>+0(SB), Y6, Y6
-	VADDPS       splat3f800000<>+0(SB), Y7, Y7
-	VDIVPS       Y4, Y0, Y0
-	VDIVPS       Y5, Y1, Y1
-	VDIVPS       Y6, Y2, Y2
-	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y12, Y0, Y0
+	VDIVPS       Y13, Y1, Y1
+	VDIVPS       Y14, Y2, Y2
+	VDIVPS       Y15, Y3, Y3
 	VMOVUPS      Y0, (DX)(DI*1)
 	VMOVUPS      Y1, 32(DX)(DI*1)
 	VMOVUPS      Y2, 64(DX)(DI*1)
@@ -10063,16 +10045,14 @@ fits3:
 
 span4:
 	VMOVUPS      (BX)(DI*1), Y0
-	VXORPS       splat80000000<>+0(SB), Y0, Y1
-	VMOVUPS      splatc2b00000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVUPS      splat42b20000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMOVUPS      splat42b00000<>+0(SB), Y1
+	VMOVUPS      splatc2b20000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VMINPS       Y2, Y1, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
-	VFNMADD231PS splat3f318000<>+0(SB), Y3, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y3, Y1
+	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y3
@@ -10080,9 +10060,8 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
 	VPSLLD       $0x17, Y2, Y1
-	VMULPS       Y1, Y3, Y1
-	VADDPS       splat3f800000<>+0(SB), Y1, Y1
-	VDIVPS       Y1, Y0, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VDIVPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
@@ -10096,16 +10075,14 @@ fits5:
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
-	VXORPS       splat80000000<>+0(SB), Y1, Y2
-	VMOVUPS      splatc2b00000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      splat42b20000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
+	VMOVUPS      splat42b00000<>+0(SB), Y2
+	VMOVUPS      splatc2b20000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y3, Y2, Y2
 	VMOVUPS      splat4b40007f<>+0(SB), Y3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y3
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y3
 	VSUBPS       splat4b40007f<>+0(SB), Y3, Y4
-	VFNMADD231PS splat3f318000<>+0(SB), Y4, Y2
-	VFNMADD231PS splatb95e8083<>+0(SB), Y4, Y2
+	VFNMSUB231PS splat3f317218<>+0(SB), Y4, Y2
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y2, Y4
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y2, Y4
@@ -10113,9 +10090,8 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y2, Y4
 	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
 	VPSLLD       $0x17, Y3, Y2
-	VMULPS       Y2, Y4, Y2
-	VADDPS       splat3f800000<>+0(SB), Y2, Y2
-	VDIVPS       Y2, Y1, Y1
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
+	VDIVPS       Y4, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
 skip6:
@@ -10657,16 +10633,12 @@ span2:
 	VMULPS       Y9, Y1, Y5
 	VMULPS       Y10, Y2, Y6
 	VMULPS       Y11, Y3, Y7
-	VXORPS       splat80000000<>+0(SB), Y4, Y4
-	VXORPS       splat80000000<>+0(SB), Y5, Y5
-	VXORPS       splat80000000<>+0(SB), Y6, Y6
-	VXORPS       splat80000000<>+0(SB), Y7, Y7
-	VMOVUPS      splatc2b00000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      splat42b20000<>+0(SB), Y8
+	VMOVUPS      splat42b00000<>+0(SB), Y8
+	VMOVUPS      splatc2b20000<>+0(SB), Y9
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y4, Y8, Y4
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
@@ -10675,22 +10647,18 @@ span2:
 	VMOVUPS      splat4b40007f<>+0(SB), Y9
 	VMOVUPS      splat4b40007f<>+0(SB), Y10
 	VMOVUPS      splat4b40007f<>+0(SB), Y11
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y4, Y8
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y5, Y9
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y6, Y10
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y7, Y11
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y4, Y8
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y5, Y9
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y6, Y10
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y7, Y11
 	VSUBPS       splat4b40007f<>+0(SB), Y8, Y12
 	VSUBPS       splat4b40007f<>+0(SB), Y9, Y13
 	VSUBPS       splat4b40007f<>+0(SB), Y10, Y14
 	VSUBPS       splat4b40007f<>+0(SB), Y11, Y15
-	VFNMADD231PS splat3f318000<>+0(SB), Y12, Y4
-	VFNMADD231PS splat3f318000<>+0(SB), Y13, Y5
-	VFNMADD231PS splat3f318000<>+0(SB), Y14, Y6
-	VFNMADD231PS splat3f318000<>+0(SB), Y15, Y7
-	VFNMADD231PS splatb95e8083<>+0(SB), Y12, Y4
-	VFNMADD231PS splatb95e8083<>+0(SB), Y13, Y5
-	VFNMADD231PS splatb95e8083<>+0(SB), Y14, Y6
-	VFNMADD231PS splatb95e8083<>+0(SB), Y15, Y7
+	VFNMSUB231PS splat3f317218<>+0(SB), Y12, Y4
+	VFNMSUB231PS splat3f317218<>+0(SB), Y13, Y5
+	VFNMSUB231PS splat3f317218<>+0(SB), Y14, Y6
+	VFNMSUB231PS splat3f317218<>+0(SB), Y15, Y7
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y12
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y13
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y14
@@ -10719,18 +10687,14 @@ span2:
 	VPSLLD       $0x17, Y9, Y5
 	VPSLLD       $0x17, Y10, Y6
 	VPSLLD       $0x17, Y11, Y7
-	VMULPS       Y4, Y12, Y4
-	VMULPS       Y5, Y13, Y5
-	VMULPS       Y6, Y14, Y6
-	VMULPS       Y7, Y15, Y7
-	VADDPS       splat3f800000<>+0(SB), Y4, Y4
-	VADDPS       splat3f800000<>+0(SB), Y5, Y5
-	VADDPS       splat3f800000<>+0(SB), Y6, Y6
-	VADDPS       splat3f800000<>+0(SB), Y7, Y7
-	VDIVPS       Y4, Y0, Y0
-	VDIVPS       Y5, Y1, Y1
-	VDIVPS       Y6, Y2, Y2
-	VDIVPS       Y7, Y3, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y12
+	VFMADD213PS  splat3f800000<>+0(SB), Y5, Y13
+	VFMADD213PS  splat3f800000<>+0(SB), Y6, Y14
+	VFMADD213PS  splat3f800000<>+0(SB), Y7, Y15
+	VDIVPS       Y12, Y0, Y0
+	VDIVPS       Y13, Y1, Y1
+	VDIVPS       Y14, Y2, Y2
+	VDIVPS       Y15, Y3, Y3
 	VMOVUPS      Y0, (DX)(DI*1)
 	VMOVUPS      Y1, 32(DX)(DI*1)
 	VMOVUPS      Y2, 64(DX)(DI*1)
@@ -10749,16 +10713,14 @@ span4:
 	VMOVUPS      splat3d922279<>+0(SB), Y2
 	VFMADD213PS  splat3fcc422a<>+0(SB), Y1, Y2
 	VMULPS       Y2, Y0, Y1
-	VXORPS       splat80000000<>+0(SB), Y1, Y1
-	VMOVUPS      splatc2b00000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVUPS      splat42b20000<>+0(SB), Y2
+	VMOVUPS      splat42b00000<>+0(SB), Y2
+	VMOVUPS      splatc2b20000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
-	VFNMADD231PS splat3f318000<>+0(SB), Y3, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y3, Y1
+	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y3
@@ -10766,9 +10728,8 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y3
 	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
 	VPSLLD       $0x17, Y2, Y1
-	VMULPS       Y1, Y3, Y1
-	VADDPS       splat3f800000<>+0(SB), Y1, Y1
-	VDIVPS       Y1, Y0, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VDIVPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
@@ -10786,16 +10747,14 @@ fits5:
 	VMOVUPS      splat3d922279<>+0(SB), Y3
 	VFMADD213PS  splat3fcc422a<>+0(SB), Y2, Y3
 	VMULPS       Y3, Y1, Y2
-	VXORPS       splat80000000<>+0(SB), Y2, Y2
-	VMOVUPS      splatc2b00000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      splat42b20000<>+0(SB), Y3
+	VMOVUPS      splat42b00000<>+0(SB), Y3
+	VMOVUPS      splatc2b20000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      splat4b40007f<>+0(SB), Y3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y3
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y3
 	VSUBPS       splat4b40007f<>+0(SB), Y3, Y4
-	VFNMADD231PS splat3f318000<>+0(SB), Y4, Y2
-	VFNMADD231PS splatb95e8083<>+0(SB), Y4, Y2
+	VFNMSUB231PS splat3f317218<>+0(SB), Y4, Y2
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y2, Y4
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y2, Y4
@@ -10803,9 +10762,8 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Y2, Y4
 	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
 	VPSLLD       $0x17, Y3, Y2
-	VMULPS       Y2, Y4, Y2
-	VADDPS       splat3f800000<>+0(SB), Y2, Y2
-	VDIVPS       Y2, Y1, Y1
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
+	VDIVPS       Y4, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
 skip6:
@@ -11565,6 +11523,12 @@ skip6:
 	VZEROUPPER
 	RET
 
+DATA splatc2b00000<>+0(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+8(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+16(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+24(SB)/8, $0xc2b00000c2b00000
+GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $32
+
 // func rowScaleAVX2(args *byte)
 // Requires: AVX
 TEXT ·rowScaleAVX2(SB), $0-8
@@ -11642,714 +11606,716 @@ skip6:
 // func winogradInAVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·winogradInAVX2(SB), $2384-8
-	MOVQ args+0(FP), AX
-	LEAQ 64(SP), CX
-	ANDQ $-64, CX
-	MOVQ $+0, 2368(SP)
-	MOVQ $+0, 2376(SP)
-	MOVQ WinogradArgs_Cols+0(AX), DX
-	SHLQ $0x02, DX
+	MOVQ    args+0(FP), AX
+	VMOVUPS splat40000000<>+0(SB), Y0
+	VMOVUPS splat40800000<>+0(SB), Y1
+	LEAQ    64(SP), CX
+	ANDQ    $-64, CX
+	MOVQ    $+0, 2368(SP)
+	MOVQ    $+0, 2376(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
 
 tile1:
 	XORQ BX, BX
 	JMP  fits3
 
 span2:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        WinogradArgs_Pixels+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+48(AX), R9
-	MOVQ        WinogradArgs_Pixels+96(AX), R10
-	MOVQ        WinogradArgs_Pixels+144(AX), R11
-	MOVQ        WinogradArgs_Pixels+192(AX), R12
-	MOVQ        WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (CX)
-	VMOVUPS     Y2, 384(CX)
-	VMOVUPS     Y3, 768(CX)
-	VMOVUPS     Y1, 1152(CX)
-	VMOVUPS     Y6, 1536(CX)
-	VMOVUPS     Y5, 1920(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(CX)
-	VMOVUPS     Y2, 416(CX)
-	VMOVUPS     Y3, 800(CX)
-	VMOVUPS     Y1, 1184(CX)
-	VMOVUPS     Y6, 1568(CX)
-	VMOVUPS     Y5, 1952(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
-	MOVQ        WinogradArgs_Pixels+56(AX), R9
-	MOVQ        WinogradArgs_Pixels+104(AX), R10
-	MOVQ        WinogradArgs_Pixels+152(AX), R11
-	MOVQ        WinogradArgs_Pixels+200(AX), R12
-	MOVQ        WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 64(CX)
-	VMOVUPS     Y2, 448(CX)
-	VMOVUPS     Y3, 832(CX)
-	VMOVUPS     Y1, 1216(CX)
-	VMOVUPS     Y6, 1600(CX)
-	VMOVUPS     Y5, 1984(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 96(CX)
-	VMOVUPS     Y2, 480(CX)
-	VMOVUPS     Y3, 864(CX)
-	VMOVUPS     Y1, 1248(CX)
-	VMOVUPS     Y6, 1632(CX)
-	VMOVUPS     Y5, 2016(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+160(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+208(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+256(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
-	MOVQ        WinogradArgs_Pixels+64(AX), R9
-	MOVQ        WinogradArgs_Pixels+112(AX), R10
-	MOVQ        WinogradArgs_Pixels+160(AX), R11
-	MOVQ        WinogradArgs_Pixels+208(AX), R12
-	MOVQ        WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 128(CX)
-	VMOVUPS     Y2, 512(CX)
-	VMOVUPS     Y3, 896(CX)
-	VMOVUPS     Y1, 1280(CX)
-	VMOVUPS     Y6, 1664(CX)
-	VMOVUPS     Y5, 2048(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 160(CX)
-	VMOVUPS     Y2, 544(CX)
-	VMOVUPS     Y3, 928(CX)
-	VMOVUPS     Y1, 1312(CX)
-	VMOVUPS     Y6, 1696(CX)
-	VMOVUPS     Y5, 2080(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+168(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+216(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+264(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
-	MOVQ        WinogradArgs_Pixels+72(AX), R9
-	MOVQ        WinogradArgs_Pixels+120(AX), R10
-	MOVQ        WinogradArgs_Pixels+168(AX), R11
-	MOVQ        WinogradArgs_Pixels+216(AX), R12
-	MOVQ        WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 192(CX)
-	VMOVUPS     Y2, 576(CX)
-	VMOVUPS     Y3, 960(CX)
-	VMOVUPS     Y1, 1344(CX)
-	VMOVUPS     Y6, 1728(CX)
-	VMOVUPS     Y5, 2112(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 224(CX)
-	VMOVUPS     Y2, 608(CX)
-	VMOVUPS     Y3, 992(CX)
-	VMOVUPS     Y1, 1376(CX)
-	VMOVUPS     Y6, 1760(CX)
-	VMOVUPS     Y5, 2144(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+128(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+176(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+224(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+272(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
-	MOVQ        WinogradArgs_Pixels+80(AX), R9
-	MOVQ        WinogradArgs_Pixels+128(AX), R10
-	MOVQ        WinogradArgs_Pixels+176(AX), R11
-	MOVQ        WinogradArgs_Pixels+224(AX), R12
-	MOVQ        WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 256(CX)
-	VMOVUPS     Y2, 640(CX)
-	VMOVUPS     Y3, 1024(CX)
-	VMOVUPS     Y1, 1408(CX)
-	VMOVUPS     Y6, 1792(CX)
-	VMOVUPS     Y5, 2176(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 288(CX)
-	VMOVUPS     Y2, 672(CX)
-	VMOVUPS     Y3, 1056(CX)
-	VMOVUPS     Y1, 1440(CX)
-	VMOVUPS     Y6, 1824(CX)
-	VMOVUPS     Y5, 2208(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+136(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+184(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+232(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+280(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
-	MOVQ        WinogradArgs_Pixels+88(AX), R9
-	MOVQ        WinogradArgs_Pixels+136(AX), R10
-	MOVQ        WinogradArgs_Pixels+184(AX), R11
-	MOVQ        WinogradArgs_Pixels+232(AX), R12
-	MOVQ        WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 320(CX)
-	VMOVUPS     Y2, 704(CX)
-	VMOVUPS     Y3, 1088(CX)
-	VMOVUPS     Y1, 1472(CX)
-	VMOVUPS     Y6, 1856(CX)
-	VMOVUPS     Y5, 2240(CX)
-	VMOVUPS     32(R8)(SI*1), Y0
-	VMOVUPS     32(R9)(SI*1), Y1
-	VMOVUPS     32(R10)(SI*1), Y2
-	VMOVUPS     32(R11)(SI*1), Y3
-	VMOVUPS     32(R12)(SI*1), Y4
-	VMOVUPS     32(R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 352(CX)
-	VMOVUPS     Y2, 736(CX)
-	VMOVUPS     Y3, 1120(CX)
-	VMOVUPS     Y1, 1504(CX)
-	VMOVUPS     Y6, 1888(CX)
-	VMOVUPS     Y5, 2272(CX)
-	MOVQ        WinogradArgs_Points+8(AX), SI
-	LEAQ        (SI)(SI*2), R8
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     (CX), Y0
-	VMOVUPS     64(CX), Y1
-	VMOVUPS     128(CX), Y2
-	VMOVUPS     192(CX), Y3
-	VMOVUPS     256(CX), Y4
-	VMOVUPS     320(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     32(CX), Y0
-	VMOVUPS     96(CX), Y1
-	VMOVUPS     160(CX), Y2
-	VMOVUPS     224(CX), Y3
-	VMOVUPS     288(CX), Y4
-	VMOVUPS     352(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     384(CX), Y0
-	VMOVUPS     448(CX), Y1
-	VMOVUPS     512(CX), Y2
-	VMOVUPS     576(CX), Y3
-	VMOVUPS     640(CX), Y4
-	VMOVUPS     704(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     416(CX), Y0
-	VMOVUPS     480(CX), Y1
-	VMOVUPS     544(CX), Y2
-	VMOVUPS     608(CX), Y3
-	VMOVUPS     672(CX), Y4
-	VMOVUPS     736(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     768(CX), Y0
-	VMOVUPS     832(CX), Y1
-	VMOVUPS     896(CX), Y2
-	VMOVUPS     960(CX), Y3
-	VMOVUPS     1024(CX), Y4
-	VMOVUPS     1088(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     800(CX), Y0
-	VMOVUPS     864(CX), Y1
-	VMOVUPS     928(CX), Y2
-	VMOVUPS     992(CX), Y3
-	VMOVUPS     1056(CX), Y4
-	VMOVUPS     1120(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1152(CX), Y0
-	VMOVUPS     1216(CX), Y1
-	VMOVUPS     1280(CX), Y2
-	VMOVUPS     1344(CX), Y3
-	VMOVUPS     1408(CX), Y4
-	VMOVUPS     1472(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     1184(CX), Y0
-	VMOVUPS     1248(CX), Y1
-	VMOVUPS     1312(CX), Y2
-	VMOVUPS     1376(CX), Y3
-	VMOVUPS     1440(CX), Y4
-	VMOVUPS     1504(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1536(CX), Y0
-	VMOVUPS     1600(CX), Y1
-	VMOVUPS     1664(CX), Y2
-	VMOVUPS     1728(CX), Y3
-	VMOVUPS     1792(CX), Y4
-	VMOVUPS     1856(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     1568(CX), Y0
-	VMOVUPS     1632(CX), Y1
-	VMOVUPS     1696(CX), Y2
-	VMOVUPS     1760(CX), Y3
-	VMOVUPS     1824(CX), Y4
-	VMOVUPS     1888(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1920(CX), Y0
-	VMOVUPS     1984(CX), Y1
-	VMOVUPS     2048(CX), Y2
-	VMOVUPS     2112(CX), Y3
-	VMOVUPS     2176(CX), Y4
-	VMOVUPS     2240(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	VMOVUPS     1952(CX), Y0
-	VMOVUPS     2016(CX), Y1
-	VMOVUPS     2080(CX), Y2
-	VMOVUPS     2144(CX), Y3
-	VMOVUPS     2208(CX), Y4
-	VMOVUPS     2272(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 32(DI)
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	VMOVUPS     Y3, 32(DI)(SI*2)
-	VMOVUPS     Y1, 32(DI)(R8*1)
-	VMOVUPS     Y6, 32(R9)
-	VMOVUPS     Y5, 32(R9)(SI*1)
-	ADDQ        $+64, BX
+	MOVQ         2368(SP), SI
+	ADDQ         BX, SI
+	MOVQ         2376(SP), DI
+	ADDQ         BX, DI
+	MOVQ         WinogradArgs_Pixels+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+48(AX), R9
+	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	MOVQ         WinogradArgs_Pixels+144(AX), R11
+	MOVQ         WinogradArgs_Pixels+192(AX), R12
+	MOVQ         WinogradArgs_Pixels+240(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, 384(CX)
+	VMOVUPS      Y5, 768(CX)
+	VMOVUPS      Y6, 1152(CX)
+	VMOVUPS      Y3, 1536(CX)
+	VMOVUPS      Y7, 1920(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(CX)
+	VMOVUPS      Y4, 416(CX)
+	VMOVUPS      Y5, 800(CX)
+	VMOVUPS      Y6, 1184(CX)
+	VMOVUPS      Y3, 1568(CX)
+	VMOVUPS      Y7, 1952(CX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R8
+	MOVQ         WinogradArgs_Pixels+56(AX), R9
+	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	MOVQ         WinogradArgs_Pixels+152(AX), R11
+	MOVQ         WinogradArgs_Pixels+200(AX), R12
+	MOVQ         WinogradArgs_Pixels+248(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y4, 448(CX)
+	VMOVUPS      Y5, 832(CX)
+	VMOVUPS      Y6, 1216(CX)
+	VMOVUPS      Y3, 1600(CX)
+	VMOVUPS      Y7, 1984(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 96(CX)
+	VMOVUPS      Y4, 480(CX)
+	VMOVUPS      Y5, 864(CX)
+	VMOVUPS      Y6, 1248(CX)
+	VMOVUPS      Y3, 1632(CX)
+	VMOVUPS      Y7, 2016(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+16(AX), R8
+	MOVQ         WinogradArgs_Pixels+64(AX), R9
+	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	MOVQ         WinogradArgs_Pixels+160(AX), R11
+	MOVQ         WinogradArgs_Pixels+208(AX), R12
+	MOVQ         WinogradArgs_Pixels+256(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y4, 512(CX)
+	VMOVUPS      Y5, 896(CX)
+	VMOVUPS      Y6, 1280(CX)
+	VMOVUPS      Y3, 1664(CX)
+	VMOVUPS      Y7, 2048(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 160(CX)
+	VMOVUPS      Y4, 544(CX)
+	VMOVUPS      Y5, 928(CX)
+	VMOVUPS      Y6, 1312(CX)
+	VMOVUPS      Y3, 1696(CX)
+	VMOVUPS      Y7, 2080(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+24(AX), R8
+	MOVQ         WinogradArgs_Pixels+72(AX), R9
+	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	MOVQ         WinogradArgs_Pixels+168(AX), R11
+	MOVQ         WinogradArgs_Pixels+216(AX), R12
+	MOVQ         WinogradArgs_Pixels+264(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y4, 576(CX)
+	VMOVUPS      Y5, 960(CX)
+	VMOVUPS      Y6, 1344(CX)
+	VMOVUPS      Y3, 1728(CX)
+	VMOVUPS      Y7, 2112(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 224(CX)
+	VMOVUPS      Y4, 608(CX)
+	VMOVUPS      Y5, 992(CX)
+	VMOVUPS      Y6, 1376(CX)
+	VMOVUPS      Y3, 1760(CX)
+	VMOVUPS      Y7, 2144(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+32(AX), R8
+	MOVQ         WinogradArgs_Pixels+80(AX), R9
+	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	MOVQ         WinogradArgs_Pixels+176(AX), R11
+	MOVQ         WinogradArgs_Pixels+224(AX), R12
+	MOVQ         WinogradArgs_Pixels+272(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 256(CX)
+	VMOVUPS      Y4, 640(CX)
+	VMOVUPS      Y5, 1024(CX)
+	VMOVUPS      Y6, 1408(CX)
+	VMOVUPS      Y3, 1792(CX)
+	VMOVUPS      Y7, 2176(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 288(CX)
+	VMOVUPS      Y4, 672(CX)
+	VMOVUPS      Y5, 1056(CX)
+	VMOVUPS      Y6, 1440(CX)
+	VMOVUPS      Y3, 1824(CX)
+	VMOVUPS      Y7, 2208(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+40(AX), R8
+	MOVQ         WinogradArgs_Pixels+88(AX), R9
+	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	MOVQ         WinogradArgs_Pixels+184(AX), R11
+	MOVQ         WinogradArgs_Pixels+232(AX), R12
+	MOVQ         WinogradArgs_Pixels+280(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 320(CX)
+	VMOVUPS      Y4, 704(CX)
+	VMOVUPS      Y5, 1088(CX)
+	VMOVUPS      Y6, 1472(CX)
+	VMOVUPS      Y3, 1856(CX)
+	VMOVUPS      Y7, 2240(CX)
+	VMOVUPS      32(R8)(SI*1), Y2
+	VMOVUPS      32(R9)(SI*1), Y3
+	VMOVUPS      32(R10)(SI*1), Y4
+	VMOVUPS      32(R11)(SI*1), Y5
+	VMOVUPS      32(R12)(SI*1), Y6
+	VMOVUPS      32(R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 352(CX)
+	VMOVUPS      Y4, 736(CX)
+	VMOVUPS      Y5, 1120(CX)
+	VMOVUPS      Y6, 1504(CX)
+	VMOVUPS      Y3, 1888(CX)
+	VMOVUPS      Y7, 2272(CX)
+	MOVQ         WinogradArgs_Points+8(AX), SI
+	LEAQ         (SI)(SI*2), R8
+	ADDQ         WinogradArgs_Points+0(AX), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      128(CX), Y4
+	VMOVUPS      192(CX), Y5
+	VMOVUPS      256(CX), Y6
+	VMOVUPS      320(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VMOVUPS      160(CX), Y4
+	VMOVUPS      224(CX), Y5
+	VMOVUPS      288(CX), Y6
+	VMOVUPS      352(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      384(CX), Y2
+	VMOVUPS      448(CX), Y3
+	VMOVUPS      512(CX), Y4
+	VMOVUPS      576(CX), Y5
+	VMOVUPS      640(CX), Y6
+	VMOVUPS      704(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      416(CX), Y2
+	VMOVUPS      480(CX), Y3
+	VMOVUPS      544(CX), Y4
+	VMOVUPS      608(CX), Y5
+	VMOVUPS      672(CX), Y6
+	VMOVUPS      736(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      768(CX), Y2
+	VMOVUPS      832(CX), Y3
+	VMOVUPS      896(CX), Y4
+	VMOVUPS      960(CX), Y5
+	VMOVUPS      1024(CX), Y6
+	VMOVUPS      1088(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      800(CX), Y2
+	VMOVUPS      864(CX), Y3
+	VMOVUPS      928(CX), Y4
+	VMOVUPS      992(CX), Y5
+	VMOVUPS      1056(CX), Y6
+	VMOVUPS      1120(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1152(CX), Y2
+	VMOVUPS      1216(CX), Y3
+	VMOVUPS      1280(CX), Y4
+	VMOVUPS      1344(CX), Y5
+	VMOVUPS      1408(CX), Y6
+	VMOVUPS      1472(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      1184(CX), Y2
+	VMOVUPS      1248(CX), Y3
+	VMOVUPS      1312(CX), Y4
+	VMOVUPS      1376(CX), Y5
+	VMOVUPS      1440(CX), Y6
+	VMOVUPS      1504(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1536(CX), Y2
+	VMOVUPS      1600(CX), Y3
+	VMOVUPS      1664(CX), Y4
+	VMOVUPS      1728(CX), Y5
+	VMOVUPS      1792(CX), Y6
+	VMOVUPS      1856(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      1568(CX), Y2
+	VMOVUPS      1632(CX), Y3
+	VMOVUPS      1696(CX), Y4
+	VMOVUPS      1760(CX), Y5
+	VMOVUPS      1824(CX), Y6
+	VMOVUPS      1888(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1920(CX), Y2
+	VMOVUPS      1984(CX), Y3
+	VMOVUPS      2048(CX), Y4
+	VMOVUPS      2112(CX), Y5
+	VMOVUPS      2176(CX), Y6
+	VMOVUPS      2240(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	VMOVUPS      1952(CX), Y2
+	VMOVUPS      2016(CX), Y3
+	VMOVUPS      2080(CX), Y4
+	VMOVUPS      2144(CX), Y5
+	VMOVUPS      2208(CX), Y6
+	VMOVUPS      2272(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y4, 32(DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*2)
+	VMOVUPS      Y6, 32(DI)(R8*1)
+	VMOVUPS      Y3, 32(R9)
+	VMOVUPS      Y7, 32(R9)(SI*1)
+	ADDQ         $+64, BX
 
 fits3:
 	LEAQ 64(BX), SI
@@ -12358,725 +12324,725 @@ fits3:
 	JMP  fits5
 
 span4:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        WinogradArgs_Pixels+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+48(AX), R9
-	MOVQ        WinogradArgs_Pixels+96(AX), R10
-	MOVQ        WinogradArgs_Pixels+144(AX), R11
-	MOVQ        WinogradArgs_Pixels+192(AX), R12
-	MOVQ        WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (CX)
-	VMOVUPS     Y2, 384(CX)
-	VMOVUPS     Y3, 768(CX)
-	VMOVUPS     Y1, 1152(CX)
-	VMOVUPS     Y6, 1536(CX)
-	VMOVUPS     Y5, 1920(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
-	MOVQ        WinogradArgs_Pixels+56(AX), R9
-	MOVQ        WinogradArgs_Pixels+104(AX), R10
-	MOVQ        WinogradArgs_Pixels+152(AX), R11
-	MOVQ        WinogradArgs_Pixels+200(AX), R12
-	MOVQ        WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 64(CX)
-	VMOVUPS     Y2, 448(CX)
-	VMOVUPS     Y3, 832(CX)
-	VMOVUPS     Y1, 1216(CX)
-	VMOVUPS     Y6, 1600(CX)
-	VMOVUPS     Y5, 1984(CX)
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
-	MOVQ        WinogradArgs_Pixels+64(AX), R9
-	MOVQ        WinogradArgs_Pixels+112(AX), R10
-	MOVQ        WinogradArgs_Pixels+160(AX), R11
-	MOVQ        WinogradArgs_Pixels+208(AX), R12
-	MOVQ        WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 128(CX)
-	VMOVUPS     Y2, 512(CX)
-	VMOVUPS     Y3, 896(CX)
-	VMOVUPS     Y1, 1280(CX)
-	VMOVUPS     Y6, 1664(CX)
-	VMOVUPS     Y5, 2048(CX)
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
-	MOVQ        WinogradArgs_Pixels+72(AX), R9
-	MOVQ        WinogradArgs_Pixels+120(AX), R10
-	MOVQ        WinogradArgs_Pixels+168(AX), R11
-	MOVQ        WinogradArgs_Pixels+216(AX), R12
-	MOVQ        WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 192(CX)
-	VMOVUPS     Y2, 576(CX)
-	VMOVUPS     Y3, 960(CX)
-	VMOVUPS     Y1, 1344(CX)
-	VMOVUPS     Y6, 1728(CX)
-	VMOVUPS     Y5, 2112(CX)
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
-	MOVQ        WinogradArgs_Pixels+80(AX), R9
-	MOVQ        WinogradArgs_Pixels+128(AX), R10
-	MOVQ        WinogradArgs_Pixels+176(AX), R11
-	MOVQ        WinogradArgs_Pixels+224(AX), R12
-	MOVQ        WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 256(CX)
-	VMOVUPS     Y2, 640(CX)
-	VMOVUPS     Y3, 1024(CX)
-	VMOVUPS     Y1, 1408(CX)
-	VMOVUPS     Y6, 1792(CX)
-	VMOVUPS     Y5, 2176(CX)
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
-	MOVQ        WinogradArgs_Pixels+88(AX), R9
-	MOVQ        WinogradArgs_Pixels+136(AX), R10
-	MOVQ        WinogradArgs_Pixels+184(AX), R11
-	MOVQ        WinogradArgs_Pixels+232(AX), R12
-	MOVQ        WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS     (R8)(SI*1), Y0
-	VMOVUPS     (R9)(SI*1), Y1
-	VMOVUPS     (R10)(SI*1), Y2
-	VMOVUPS     (R11)(SI*1), Y3
-	VMOVUPS     (R12)(SI*1), Y4
-	VMOVUPS     (R13)(SI*1), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, 320(CX)
-	VMOVUPS     Y2, 704(CX)
-	VMOVUPS     Y3, 1088(CX)
-	VMOVUPS     Y1, 1472(CX)
-	VMOVUPS     Y6, 1856(CX)
-	VMOVUPS     Y5, 2240(CX)
-	MOVQ        WinogradArgs_Points+8(AX), SI
-	LEAQ        (SI)(SI*2), R8
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     (CX), Y0
-	VMOVUPS     64(CX), Y1
-	VMOVUPS     128(CX), Y2
-	VMOVUPS     192(CX), Y3
-	VMOVUPS     256(CX), Y4
-	VMOVUPS     320(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     384(CX), Y0
-	VMOVUPS     448(CX), Y1
-	VMOVUPS     512(CX), Y2
-	VMOVUPS     576(CX), Y3
-	VMOVUPS     640(CX), Y4
-	VMOVUPS     704(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     768(CX), Y0
-	VMOVUPS     832(CX), Y1
-	VMOVUPS     896(CX), Y2
-	VMOVUPS     960(CX), Y3
-	VMOVUPS     1024(CX), Y4
-	VMOVUPS     1088(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1152(CX), Y0
-	VMOVUPS     1216(CX), Y1
-	VMOVUPS     1280(CX), Y2
-	VMOVUPS     1344(CX), Y3
-	VMOVUPS     1408(CX), Y4
-	VMOVUPS     1472(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1536(CX), Y0
-	VMOVUPS     1600(CX), Y1
-	VMOVUPS     1664(CX), Y2
-	VMOVUPS     1728(CX), Y3
-	VMOVUPS     1792(CX), Y4
-	VMOVUPS     1856(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1920(CX), Y0
-	VMOVUPS     1984(CX), Y1
-	VMOVUPS     2048(CX), Y2
-	VMOVUPS     2112(CX), Y3
-	VMOVUPS     2176(CX), Y4
-	VMOVUPS     2240(CX), Y5
-	VSUBPS      Y2, Y4, Y6
-	VSUBPS      Y1, Y3, Y7
-	VSUBPS      Y2, Y0, Y0
-	VFMADD132PS splat40800000<>+0(SB), Y6, Y0
-	VSUBPS      Y3, Y5, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y7, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VFMADD231PS splatc0800000<>+0(SB), Y1, Y3
-	VMOVUPS     Y6, Y1
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y1
-	VADDPS      Y3, Y4, Y2
-	VSUBPS      Y3, Y4, Y3
-	VFMADD231PS splatc0000000<>+0(SB), Y7, Y6
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     Y3, (DI)(SI*2)
-	VMOVUPS     Y1, (DI)(R8*1)
-	VMOVUPS     Y6, (R9)
-	VMOVUPS     Y5, (R9)(SI*1)
-	ADDQ        $+32, BX
+	MOVQ         2368(SP), SI
+	ADDQ         BX, SI
+	MOVQ         2376(SP), DI
+	ADDQ         BX, DI
+	MOVQ         WinogradArgs_Pixels+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+48(AX), R9
+	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	MOVQ         WinogradArgs_Pixels+144(AX), R11
+	MOVQ         WinogradArgs_Pixels+192(AX), R12
+	MOVQ         WinogradArgs_Pixels+240(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, 384(CX)
+	VMOVUPS      Y5, 768(CX)
+	VMOVUPS      Y6, 1152(CX)
+	VMOVUPS      Y3, 1536(CX)
+	VMOVUPS      Y7, 1920(CX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R8
+	MOVQ         WinogradArgs_Pixels+56(AX), R9
+	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	MOVQ         WinogradArgs_Pixels+152(AX), R11
+	MOVQ         WinogradArgs_Pixels+200(AX), R12
+	MOVQ         WinogradArgs_Pixels+248(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y4, 448(CX)
+	VMOVUPS      Y5, 832(CX)
+	VMOVUPS      Y6, 1216(CX)
+	VMOVUPS      Y3, 1600(CX)
+	VMOVUPS      Y7, 1984(CX)
+	MOVQ         WinogradArgs_Pixels+16(AX), R8
+	MOVQ         WinogradArgs_Pixels+64(AX), R9
+	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	MOVQ         WinogradArgs_Pixels+160(AX), R11
+	MOVQ         WinogradArgs_Pixels+208(AX), R12
+	MOVQ         WinogradArgs_Pixels+256(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y4, 512(CX)
+	VMOVUPS      Y5, 896(CX)
+	VMOVUPS      Y6, 1280(CX)
+	VMOVUPS      Y3, 1664(CX)
+	VMOVUPS      Y7, 2048(CX)
+	MOVQ         WinogradArgs_Pixels+24(AX), R8
+	MOVQ         WinogradArgs_Pixels+72(AX), R9
+	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	MOVQ         WinogradArgs_Pixels+168(AX), R11
+	MOVQ         WinogradArgs_Pixels+216(AX), R12
+	MOVQ         WinogradArgs_Pixels+264(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y4, 576(CX)
+	VMOVUPS      Y5, 960(CX)
+	VMOVUPS      Y6, 1344(CX)
+	VMOVUPS      Y3, 1728(CX)
+	VMOVUPS      Y7, 2112(CX)
+	MOVQ         WinogradArgs_Pixels+32(AX), R8
+	MOVQ         WinogradArgs_Pixels+80(AX), R9
+	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	MOVQ         WinogradArgs_Pixels+176(AX), R11
+	MOVQ         WinogradArgs_Pixels+224(AX), R12
+	MOVQ         WinogradArgs_Pixels+272(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 256(CX)
+	VMOVUPS      Y4, 640(CX)
+	VMOVUPS      Y5, 1024(CX)
+	VMOVUPS      Y6, 1408(CX)
+	VMOVUPS      Y3, 1792(CX)
+	VMOVUPS      Y7, 2176(CX)
+	MOVQ         WinogradArgs_Pixels+40(AX), R8
+	MOVQ         WinogradArgs_Pixels+88(AX), R9
+	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	MOVQ         WinogradArgs_Pixels+184(AX), R11
+	MOVQ         WinogradArgs_Pixels+232(AX), R12
+	MOVQ         WinogradArgs_Pixels+280(AX), R13
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R9)(SI*1), Y3
+	VMOVUPS      (R10)(SI*1), Y4
+	VMOVUPS      (R11)(SI*1), Y5
+	VMOVUPS      (R12)(SI*1), Y6
+	VMOVUPS      (R13)(SI*1), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, 320(CX)
+	VMOVUPS      Y4, 704(CX)
+	VMOVUPS      Y5, 1088(CX)
+	VMOVUPS      Y6, 1472(CX)
+	VMOVUPS      Y3, 1856(CX)
+	VMOVUPS      Y7, 2240(CX)
+	MOVQ         WinogradArgs_Points+8(AX), SI
+	LEAQ         (SI)(SI*2), R8
+	ADDQ         WinogradArgs_Points+0(AX), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      128(CX), Y4
+	VMOVUPS      192(CX), Y5
+	VMOVUPS      256(CX), Y6
+	VMOVUPS      320(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      384(CX), Y2
+	VMOVUPS      448(CX), Y3
+	VMOVUPS      512(CX), Y4
+	VMOVUPS      576(CX), Y5
+	VMOVUPS      640(CX), Y6
+	VMOVUPS      704(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      768(CX), Y2
+	VMOVUPS      832(CX), Y3
+	VMOVUPS      896(CX), Y4
+	VMOVUPS      960(CX), Y5
+	VMOVUPS      1024(CX), Y6
+	VMOVUPS      1088(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1152(CX), Y2
+	VMOVUPS      1216(CX), Y3
+	VMOVUPS      1280(CX), Y4
+	VMOVUPS      1344(CX), Y5
+	VMOVUPS      1408(CX), Y6
+	VMOVUPS      1472(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1536(CX), Y2
+	VMOVUPS      1600(CX), Y3
+	VMOVUPS      1664(CX), Y4
+	VMOVUPS      1728(CX), Y5
+	VMOVUPS      1792(CX), Y6
+	VMOVUPS      1856(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1920(CX), Y2
+	VMOVUPS      1984(CX), Y3
+	VMOVUPS      2048(CX), Y4
+	VMOVUPS      2112(CX), Y5
+	VMOVUPS      2176(CX), Y6
+	VMOVUPS      2240(CX), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, (DI)(SI*2)
+	VMOVUPS      Y6, (DI)(R8*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(SI*1)
+	ADDQ         $+32, BX
 
 fits5:
-	LEAQ        32(BX), SI
-	CMPQ        SI, DX
-	JLE         span4
-	MOVQ        BX, SI
-	SUBQ        DX, SI
-	JZ          skip6
-	LEAQ        firstLanes<>+0(SB), DI
-	VMOVUPS     32(DI)(SI*1), Y0
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        WinogradArgs_Pixels+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
-	MOVQ        WinogradArgs_Pixels+96(AX), R9
-	MOVQ        WinogradArgs_Pixels+144(AX), R10
-	MOVQ        WinogradArgs_Pixels+192(AX), R11
-	MOVQ        WinogradArgs_Pixels+240(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, (CX)
-	VMOVUPS     Y3, 384(CX)
-	VMOVUPS     Y4, 768(CX)
-	VMOVUPS     Y2, 1152(CX)
-	VMOVUPS     Y7, 1536(CX)
-	VMOVUPS     Y6, 1920(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), BX
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
-	MOVQ        WinogradArgs_Pixels+104(AX), R9
-	MOVQ        WinogradArgs_Pixels+152(AX), R10
-	MOVQ        WinogradArgs_Pixels+200(AX), R11
-	MOVQ        WinogradArgs_Pixels+248(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 64(CX)
-	VMOVUPS     Y3, 448(CX)
-	VMOVUPS     Y4, 832(CX)
-	VMOVUPS     Y2, 1216(CX)
-	VMOVUPS     Y7, 1600(CX)
-	VMOVUPS     Y6, 1984(CX)
-	MOVQ        WinogradArgs_Pixels+16(AX), BX
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	MOVQ        WinogradArgs_Pixels+160(AX), R10
-	MOVQ        WinogradArgs_Pixels+208(AX), R11
-	MOVQ        WinogradArgs_Pixels+256(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 128(CX)
-	VMOVUPS     Y3, 512(CX)
-	VMOVUPS     Y4, 896(CX)
-	VMOVUPS     Y2, 1280(CX)
-	VMOVUPS     Y7, 1664(CX)
-	VMOVUPS     Y6, 2048(CX)
-	MOVQ        WinogradArgs_Pixels+24(AX), BX
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	MOVQ        WinogradArgs_Pixels+168(AX), R10
-	MOVQ        WinogradArgs_Pixels+216(AX), R11
-	MOVQ        WinogradArgs_Pixels+264(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 192(CX)
-	VMOVUPS     Y3, 576(CX)
-	VMOVUPS     Y4, 960(CX)
-	VMOVUPS     Y2, 1344(CX)
-	VMOVUPS     Y7, 1728(CX)
-	VMOVUPS     Y6, 2112(CX)
-	MOVQ        WinogradArgs_Pixels+32(AX), BX
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
-	MOVQ        WinogradArgs_Pixels+128(AX), R9
-	MOVQ        WinogradArgs_Pixels+176(AX), R10
-	MOVQ        WinogradArgs_Pixels+224(AX), R11
-	MOVQ        WinogradArgs_Pixels+272(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 256(CX)
-	VMOVUPS     Y3, 640(CX)
-	VMOVUPS     Y4, 1024(CX)
-	VMOVUPS     Y2, 1408(CX)
-	VMOVUPS     Y7, 1792(CX)
-	VMOVUPS     Y6, 2176(CX)
-	MOVQ        WinogradArgs_Pixels+40(AX), BX
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
-	MOVQ        WinogradArgs_Pixels+136(AX), R9
-	MOVQ        WinogradArgs_Pixels+184(AX), R10
-	MOVQ        WinogradArgs_Pixels+232(AX), R11
-	MOVQ        WinogradArgs_Pixels+280(AX), R12
-	VMASKMOVPS  (BX)(SI*1), Y0, Y1
-	VMASKMOVPS  (R8)(SI*1), Y0, Y2
-	VMASKMOVPS  (R9)(SI*1), Y0, Y3
-	VMASKMOVPS  (R10)(SI*1), Y0, Y4
-	VMASKMOVPS  (R11)(SI*1), Y0, Y5
-	VMASKMOVPS  (R12)(SI*1), Y0, Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMOVUPS     Y1, 320(CX)
-	VMOVUPS     Y3, 704(CX)
-	VMOVUPS     Y4, 1088(CX)
-	VMOVUPS     Y2, 1472(CX)
-	VMOVUPS     Y7, 1856(CX)
-	VMOVUPS     Y6, 2240(CX)
-	MOVQ        WinogradArgs_Points+8(AX), BX
-	LEAQ        (BX)(BX*2), SI
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     (CX), Y1
-	VMOVUPS     64(CX), Y2
-	VMOVUPS     128(CX), Y3
-	VMOVUPS     192(CX), Y4
-	VMOVUPS     256(CX), Y5
-	VMOVUPS     320(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     384(CX), Y1
-	VMOVUPS     448(CX), Y2
-	VMOVUPS     512(CX), Y3
-	VMOVUPS     576(CX), Y4
-	VMOVUPS     640(CX), Y5
-	VMOVUPS     704(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     768(CX), Y1
-	VMOVUPS     832(CX), Y2
-	VMOVUPS     896(CX), Y3
-	VMOVUPS     960(CX), Y4
-	VMOVUPS     1024(CX), Y5
-	VMOVUPS     1088(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1152(CX), Y1
-	VMOVUPS     1216(CX), Y2
-	VMOVUPS     1280(CX), Y3
-	VMOVUPS     1344(CX), Y4
-	VMOVUPS     1408(CX), Y5
-	VMOVUPS     1472(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1536(CX), Y1
-	VMOVUPS     1600(CX), Y2
-	VMOVUPS     1664(CX), Y3
-	VMOVUPS     1728(CX), Y4
-	VMOVUPS     1792(CX), Y5
-	VMOVUPS     1856(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1920(CX), Y1
-	VMOVUPS     1984(CX), Y2
-	VMOVUPS     2048(CX), Y3
-	VMOVUPS     2112(CX), Y4
-	VMOVUPS     2176(CX), Y5
-	VMOVUPS     2240(CX), Y6
-	VSUBPS      Y3, Y5, Y7
-	VSUBPS      Y2, Y4, Y8
-	VSUBPS      Y3, Y1, Y1
-	VFMADD132PS splat40800000<>+0(SB), Y7, Y1
-	VSUBPS      Y4, Y6, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y8, Y6
-	VFMADD231PS splatc0800000<>+0(SB), Y3, Y5
-	VFMADD231PS splatc0800000<>+0(SB), Y2, Y4
-	VMOVUPS     Y7, Y2
-	VFMADD231PS splat40000000<>+0(SB), Y8, Y2
-	VADDPS      Y4, Y5, Y3
-	VSUBPS      Y4, Y5, Y4
-	VFMADD231PS splatc0000000<>+0(SB), Y8, Y7
-	VMASKMOVPS  Y1, Y0, (DI)
-	VMASKMOVPS  Y3, Y0, (DI)(BX*1)
-	VMASKMOVPS  Y4, Y0, (DI)(BX*2)
-	VMASKMOVPS  Y2, Y0, (DI)(SI*1)
-	VMASKMOVPS  Y7, Y0, (R8)
-	VMASKMOVPS  Y6, Y0, (R8)(BX*1)
+	LEAQ         32(BX), SI
+	CMPQ         SI, DX
+	JLE          span4
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), DI
+	VMOVUPS      32(DI)(SI*1), Y2
+	MOVQ         2368(SP), SI
+	ADDQ         BX, SI
+	MOVQ         2376(SP), DI
+	ADDQ         BX, DI
+	MOVQ         WinogradArgs_Pixels+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+48(AX), R8
+	MOVQ         WinogradArgs_Pixels+96(AX), R9
+	MOVQ         WinogradArgs_Pixels+144(AX), R10
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	MOVQ         WinogradArgs_Pixels+240(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y5, 384(CX)
+	VMOVUPS      Y6, 768(CX)
+	VMOVUPS      Y7, 1152(CX)
+	VMOVUPS      Y4, 1536(CX)
+	VMOVUPS      Y8, 1920(CX)
+	MOVQ         WinogradArgs_Pixels+8(AX), BX
+	MOVQ         WinogradArgs_Pixels+56(AX), R8
+	MOVQ         WinogradArgs_Pixels+104(AX), R9
+	MOVQ         WinogradArgs_Pixels+152(AX), R10
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	MOVQ         WinogradArgs_Pixels+248(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, 64(CX)
+	VMOVUPS      Y5, 448(CX)
+	VMOVUPS      Y6, 832(CX)
+	VMOVUPS      Y7, 1216(CX)
+	VMOVUPS      Y4, 1600(CX)
+	VMOVUPS      Y8, 1984(CX)
+	MOVQ         WinogradArgs_Pixels+16(AX), BX
+	MOVQ         WinogradArgs_Pixels+64(AX), R8
+	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	MOVQ         WinogradArgs_Pixels+160(AX), R10
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	MOVQ         WinogradArgs_Pixels+256(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, 128(CX)
+	VMOVUPS      Y5, 512(CX)
+	VMOVUPS      Y6, 896(CX)
+	VMOVUPS      Y7, 1280(CX)
+	VMOVUPS      Y4, 1664(CX)
+	VMOVUPS      Y8, 2048(CX)
+	MOVQ         WinogradArgs_Pixels+24(AX), BX
+	MOVQ         WinogradArgs_Pixels+72(AX), R8
+	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	MOVQ         WinogradArgs_Pixels+168(AX), R10
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	MOVQ         WinogradArgs_Pixels+264(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, 192(CX)
+	VMOVUPS      Y5, 576(CX)
+	VMOVUPS      Y6, 960(CX)
+	VMOVUPS      Y7, 1344(CX)
+	VMOVUPS      Y4, 1728(CX)
+	VMOVUPS      Y8, 2112(CX)
+	MOVQ         WinogradArgs_Pixels+32(AX), BX
+	MOVQ         WinogradArgs_Pixels+80(AX), R8
+	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	MOVQ         WinogradArgs_Pixels+176(AX), R10
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	MOVQ         WinogradArgs_Pixels+272(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, 256(CX)
+	VMOVUPS      Y5, 640(CX)
+	VMOVUPS      Y6, 1024(CX)
+	VMOVUPS      Y7, 1408(CX)
+	VMOVUPS      Y4, 1792(CX)
+	VMOVUPS      Y8, 2176(CX)
+	MOVQ         WinogradArgs_Pixels+40(AX), BX
+	MOVQ         WinogradArgs_Pixels+88(AX), R8
+	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	MOVQ         WinogradArgs_Pixels+184(AX), R10
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	MOVQ         WinogradArgs_Pixels+280(AX), R12
+	VMASKMOVPS   (BX)(SI*1), Y2, Y3
+	VMASKMOVPS   (R8)(SI*1), Y2, Y4
+	VMASKMOVPS   (R9)(SI*1), Y2, Y5
+	VMASKMOVPS   (R10)(SI*1), Y2, Y6
+	VMASKMOVPS   (R11)(SI*1), Y2, Y7
+	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMOVUPS      Y3, 320(CX)
+	VMOVUPS      Y5, 704(CX)
+	VMOVUPS      Y6, 1088(CX)
+	VMOVUPS      Y7, 1472(CX)
+	VMOVUPS      Y4, 1856(CX)
+	VMOVUPS      Y8, 2240(CX)
+	MOVQ         WinogradArgs_Points+8(AX), BX
+	LEAQ         (BX)(BX*2), SI
+	ADDQ         WinogradArgs_Points+0(AX), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      (CX), Y3
+	VMOVUPS      64(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      192(CX), Y6
+	VMOVUPS      256(CX), Y7
+	VMOVUPS      320(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      384(CX), Y3
+	VMOVUPS      448(CX), Y4
+	VMOVUPS      512(CX), Y5
+	VMOVUPS      576(CX), Y6
+	VMOVUPS      640(CX), Y7
+	VMOVUPS      704(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      768(CX), Y3
+	VMOVUPS      832(CX), Y4
+	VMOVUPS      896(CX), Y5
+	VMOVUPS      960(CX), Y6
+	VMOVUPS      1024(CX), Y7
+	VMOVUPS      1088(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1152(CX), Y3
+	VMOVUPS      1216(CX), Y4
+	VMOVUPS      1280(CX), Y5
+	VMOVUPS      1344(CX), Y6
+	VMOVUPS      1408(CX), Y7
+	VMOVUPS      1472(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1536(CX), Y3
+	VMOVUPS      1600(CX), Y4
+	VMOVUPS      1664(CX), Y5
+	VMOVUPS      1728(CX), Y6
+	VMOVUPS      1792(CX), Y7
+	VMOVUPS      1856(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1920(CX), Y3
+	VMOVUPS      1984(CX), Y4
+	VMOVUPS      2048(CX), Y5
+	VMOVUPS      2112(CX), Y6
+	VMOVUPS      2176(CX), Y7
+	VMOVUPS      2240(CX), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
+	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
+	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
 
 skip6:
 	MOVQ WinogradArgs_PixelStep+0(AX), BX
@@ -13088,36 +13054,27 @@ skip6:
 	VZEROUPPER
 	RET
 
-DATA splat40800000<>+0(SB)/8, $0x4080000040800000
-DATA splat40800000<>+8(SB)/8, $0x4080000040800000
-DATA splat40800000<>+16(SB)/8, $0x4080000040800000
-DATA splat40800000<>+24(SB)/8, $0x4080000040800000
-GLOBL splat40800000<>(SB), RODATA|NOPTR, $32
-
-DATA splatc0800000<>+0(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+8(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+16(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+24(SB)/8, $0xc0800000c0800000
-GLOBL splatc0800000<>(SB), RODATA|NOPTR, $32
-
 DATA splat40000000<>+0(SB)/8, $0x4000000040000000
 DATA splat40000000<>+8(SB)/8, $0x4000000040000000
 DATA splat40000000<>+16(SB)/8, $0x4000000040000000
 DATA splat40000000<>+24(SB)/8, $0x4000000040000000
 GLOBL splat40000000<>(SB), RODATA|NOPTR, $32
 
-DATA splatc0000000<>+0(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+8(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+16(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+24(SB)/8, $0xc0000000c0000000
-GLOBL splatc0000000<>(SB), RODATA|NOPTR, $32
+DATA splat40800000<>+0(SB)/8, $0x4080000040800000
+DATA splat40800000<>+8(SB)/8, $0x4080000040800000
+DATA splat40800000<>+16(SB)/8, $0x4080000040800000
+DATA splat40800000<>+24(SB)/8, $0x4080000040800000
+GLOBL splat40800000<>(SB), RODATA|NOPTR, $32
 
 // func winogradOutAVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·winogradOutAVX2(SB), $2392-8
 	MOVQ         args+0(FP), AX
-	VBROADCASTSS WinogradArgs_Bounds+0(AX), Y0
-	VBROADCASTSS WinogradArgs_Bounds+4(AX), Y1
+	VMOVUPS      splat40000000<>+0(SB), Y0
+	VMOVUPS      splat40800000<>+0(SB), Y1
+	VMOVUPS      splat41000000<>+0(SB), Y2
+	VBROADCASTSS WinogradArgs_Bounds+0(AX), Y3
+	VBROADCASTSS WinogradArgs_Bounds+4(AX), Y4
 	LEAQ         64(SP), CX
 	ANDQ         $-64, CX
 	MOVQ         $+0, 2368(SP)
@@ -13138,262 +13095,262 @@ span2:
 	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Y2
-	VMOVUPS     32(R9)(BX*1), Y3
+	VMOVUPS     (R9)(BX*1), Y5
+	VMOVUPS     32(R9)(BX*1), Y6
 	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
 	IMUL3Q      $0x00000003, R9, R10
 	ADDQ        WinogradArgs_Points+0(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, (CX)
-	VMOVUPS     Y5, 384(CX)
-	VMOVUPS     Y10, 768(CX)
-	VMOVUPS     Y8, 1152(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 32(CX)
-	VMOVUPS     Y5, 416(CX)
-	VMOVUPS     Y10, 800(CX)
-	VMOVUPS     Y8, 1184(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, (CX)
+	VMOVUPS     Y8, 384(CX)
+	VMOVUPS     Y13, 768(CX)
+	VMOVUPS     Y11, 1152(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 32(CX)
+	VMOVUPS     Y8, 416(CX)
+	VMOVUPS     Y13, 800(CX)
+	VMOVUPS     Y11, 1184(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 64(CX)
-	VMOVUPS     Y5, 448(CX)
-	VMOVUPS     Y10, 832(CX)
-	VMOVUPS     Y8, 1216(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 96(CX)
-	VMOVUPS     Y5, 480(CX)
-	VMOVUPS     Y10, 864(CX)
-	VMOVUPS     Y8, 1248(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 64(CX)
+	VMOVUPS     Y8, 448(CX)
+	VMOVUPS     Y13, 832(CX)
+	VMOVUPS     Y11, 1216(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 96(CX)
+	VMOVUPS     Y8, 480(CX)
+	VMOVUPS     Y13, 864(CX)
+	VMOVUPS     Y11, 1248(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 128(CX)
-	VMOVUPS     Y5, 512(CX)
-	VMOVUPS     Y10, 896(CX)
-	VMOVUPS     Y8, 1280(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 160(CX)
-	VMOVUPS     Y5, 544(CX)
-	VMOVUPS     Y10, 928(CX)
-	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 128(CX)
+	VMOVUPS     Y8, 512(CX)
+	VMOVUPS     Y13, 896(CX)
+	VMOVUPS     Y11, 1280(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 160(CX)
+	VMOVUPS     Y8, 544(CX)
+	VMOVUPS     Y13, 928(CX)
+	VMOVUPS     Y11, 1312(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 192(CX)
-	VMOVUPS     Y5, 576(CX)
-	VMOVUPS     Y10, 960(CX)
-	VMOVUPS     Y8, 1344(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 224(CX)
-	VMOVUPS     Y5, 608(CX)
-	VMOVUPS     Y10, 992(CX)
-	VMOVUPS     Y8, 1376(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 192(CX)
+	VMOVUPS     Y8, 576(CX)
+	VMOVUPS     Y13, 960(CX)
+	VMOVUPS     Y11, 1344(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 224(CX)
+	VMOVUPS     Y8, 608(CX)
+	VMOVUPS     Y13, 992(CX)
+	VMOVUPS     Y11, 1376(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 256(CX)
-	VMOVUPS     Y5, 640(CX)
-	VMOVUPS     Y10, 1024(CX)
-	VMOVUPS     Y8, 1408(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 288(CX)
-	VMOVUPS     Y5, 672(CX)
-	VMOVUPS     Y10, 1056(CX)
-	VMOVUPS     Y8, 1440(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 256(CX)
+	VMOVUPS     Y8, 640(CX)
+	VMOVUPS     Y13, 1024(CX)
+	VMOVUPS     Y11, 1408(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 288(CX)
+	VMOVUPS     Y8, 672(CX)
+	VMOVUPS     Y13, 1056(CX)
+	VMOVUPS     Y11, 1440(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y4
-	VMOVUPS     (DI)(R9*1), Y5
-	VMOVUPS     (DI)(R9*2), Y6
-	VMOVUPS     (DI)(R10*1), Y7
-	VMOVUPS     (R11), Y8
-	VMOVUPS     (R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 320(CX)
-	VMOVUPS     Y5, 704(CX)
-	VMOVUPS     Y10, 1088(CX)
-	VMOVUPS     Y8, 1472(CX)
-	VMOVUPS     32(DI), Y4
-	VMOVUPS     32(DI)(R9*1), Y5
-	VMOVUPS     32(DI)(R9*2), Y6
-	VMOVUPS     32(DI)(R10*1), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     32(R11)(R9*1), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 352(CX)
-	VMOVUPS     Y5, 736(CX)
-	VMOVUPS     Y10, 1120(CX)
-	VMOVUPS     Y8, 1504(CX)
+	VMOVUPS     (DI), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*2), Y9
+	VMOVUPS     (DI)(R10*1), Y10
+	VMOVUPS     (R11), Y11
+	VMOVUPS     (R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 320(CX)
+	VMOVUPS     Y8, 704(CX)
+	VMOVUPS     Y13, 1088(CX)
+	VMOVUPS     Y11, 1472(CX)
+	VMOVUPS     32(DI), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*2), Y9
+	VMOVUPS     32(DI)(R10*1), Y10
+	VMOVUPS     32(R11), Y11
+	VMOVUPS     32(R11)(R9*1), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 352(CX)
+	VMOVUPS     Y8, 736(CX)
+	VMOVUPS     Y13, 1120(CX)
+	VMOVUPS     Y11, 1504(CX)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+0(AX), R9
@@ -13404,94 +13361,94 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+24(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     (CX), Y4
-	VMOVUPS     64(CX), Y5
-	VMOVUPS     128(CX), Y6
-	VMOVUPS     192(CX), Y7
-	VMOVUPS     256(CX), Y8
-	VMOVUPS     320(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     (CX), Y7
+	VMOVUPS     64(CX), Y8
+	VMOVUPS     128(CX), Y9
+	VMOVUPS     192(CX), Y10
+	VMOVUPS     256(CX), Y11
+	VMOVUPS     320(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y2, Y4, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y7, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y2, Y5, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y8, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y2, Y10, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y13, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y2, Y8, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y11, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
-	VMOVUPS     32(CX), Y4
-	VMOVUPS     96(CX), Y5
-	VMOVUPS     160(CX), Y6
-	VMOVUPS     224(CX), Y7
-	VMOVUPS     288(CX), Y8
-	VMOVUPS     352(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     96(CX), Y8
+	VMOVUPS     160(CX), Y9
+	VMOVUPS     224(CX), Y10
+	VMOVUPS     288(CX), Y11
+	VMOVUPS     352(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y3, Y4, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y7, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y3, Y5, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y8, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y3, Y10, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y13, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y3, Y8, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y11, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+32(AX), R9
@@ -13502,94 +13459,94 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+56(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     384(CX), Y4
-	VMOVUPS     448(CX), Y5
-	VMOVUPS     512(CX), Y6
-	VMOVUPS     576(CX), Y7
-	VMOVUPS     640(CX), Y8
-	VMOVUPS     704(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     384(CX), Y7
+	VMOVUPS     448(CX), Y8
+	VMOVUPS     512(CX), Y9
+	VMOVUPS     576(CX), Y10
+	VMOVUPS     640(CX), Y11
+	VMOVUPS     704(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y2, Y4, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y7, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y2, Y5, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y8, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y2, Y10, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y13, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y2, Y8, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y11, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
-	VMOVUPS     416(CX), Y4
-	VMOVUPS     480(CX), Y5
-	VMOVUPS     544(CX), Y6
-	VMOVUPS     608(CX), Y7
-	VMOVUPS     672(CX), Y8
-	VMOVUPS     736(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	VMOVUPS     416(CX), Y7
+	VMOVUPS     480(CX), Y8
+	VMOVUPS     544(CX), Y9
+	VMOVUPS     608(CX), Y10
+	VMOVUPS     672(CX), Y11
+	VMOVUPS     736(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y3, Y4, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y7, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y3, Y5, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y8, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y3, Y10, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y13, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y3, Y8, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y11, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+64(AX), R9
@@ -13600,94 +13557,94 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+88(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     768(CX), Y4
-	VMOVUPS     832(CX), Y5
-	VMOVUPS     896(CX), Y6
-	VMOVUPS     960(CX), Y7
-	VMOVUPS     1024(CX), Y8
-	VMOVUPS     1088(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMOVUPS     768(CX), Y7
+	VMOVUPS     832(CX), Y8
+	VMOVUPS     896(CX), Y9
+	VMOVUPS     960(CX), Y10
+	VMOVUPS     1024(CX), Y11
+	VMOVUPS     1088(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y2, Y4, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y7, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y2, Y5, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y8, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y2, Y10, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y13, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y2, Y8, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y5, Y11, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
-	VMOVUPS     800(CX), Y4
-	VMOVUPS     864(CX), Y5
-	VMOVUPS     928(CX), Y6
-	VMOVUPS     992(CX), Y7
-	VMOVUPS     1056(CX), Y8
-	VMOVUPS     1120(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	VMOVUPS     800(CX), Y7
+	VMOVUPS     864(CX), Y8
+	VMOVUPS     928(CX), Y9
+	VMOVUPS     992(CX), Y10
+	VMOVUPS     1056(CX), Y11
+	VMOVUPS     1120(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y3, Y4, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y7, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y3, Y5, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y8, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y3, Y10, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y13, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y3, Y8, Y4
-	VADDPS      32(DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y11, Y7
+	VADDPS      32(DI)(R8*1), Y7, Y7
 	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, 32(DI)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, 32(DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+96(AX), R9
@@ -13698,94 +13655,94 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     1152(CX), Y4
-	VMOVUPS     1216(CX), Y5
-	VMOVUPS     1280(CX), Y6
-	VMOVUPS     1344(CX), Y7
-	VMOVUPS     1408(CX), Y8
-	VMOVUPS     1472(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
+	VMOVUPS     1152(CX), Y7
+	VMOVUPS     1216(CX), Y8
+	VMOVUPS     1280(CX), Y9
+	VMOVUPS     1344(CX), Y10
+	VMOVUPS     1408(CX), Y11
+	VMOVUPS     1472(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	MOVQ        WinogradArgs_Addends+96(AX), DI
+	VADDPS      Y5, Y7, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
+	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+104(AX), DI
+	VADDPS      Y5, Y8, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
+	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+112(AX), DI
+	VADDPS      Y5, Y13, Y7
+	VADDPS      (DI)(R8*1), Y7, Y7
+	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMOVUPS     Y7, (DI)(SI*1)
+	MOVQ        WinogradArgs_Addends+120(AX), DI
+	VADDPS      Y5, Y11, Y5
+	VADDPS      (DI)(R8*1), Y5, Y5
+	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, (DI)(SI*1)
+	VMOVUPS     1184(CX), Y5
+	VMOVUPS     1248(CX), Y7
+	VMOVUPS     1312(CX), Y8
+	VMOVUPS     1376(CX), Y9
+	VMOVUPS     1440(CX), Y10
+	VMOVUPS     1504(CX), Y11
+	VADDPS      Y8, Y7, Y12
 	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y5, Y5
+	VADDPS      Y8, Y5, Y5
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
 	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y2, Y4, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y5, Y5
+	VADDPS      32(DI)(R8*1), Y5, Y5
 	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y2, Y5, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y7, Y5
+	VADDPS      32(DI)(R8*1), Y5, Y5
 	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y2, Y10, Y4
-	VADDPS      (DI)(R8*1), Y4, Y4
+	VADDPS      Y6, Y12, Y5
+	VADDPS      32(DI)(R8*1), Y5, Y5
 	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMOVUPS     Y4, (DI)(SI*1)
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, 32(DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y2, Y8, Y2
-	VADDPS      (DI)(R8*1), Y2, Y2
+	VADDPS      Y6, Y10, Y5
+	VADDPS      32(DI)(R8*1), Y5, Y5
 	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, (DI)(SI*1)
-	VMOVUPS     1184(CX), Y2
-	VMOVUPS     1248(CX), Y4
-	VMOVUPS     1312(CX), Y5
-	VMOVUPS     1376(CX), Y6
-	VMOVUPS     1440(CX), Y7
-	VMOVUPS     1504(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y2, Y2
-	VADDPS      Y5, Y2, Y2
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y3, Y2, Y2
-	VADDPS      32(DI)(R8*1), Y2, Y2
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y3, Y4, Y2
-	VADDPS      32(DI)(R8*1), Y2, Y2
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y3, Y9, Y2
-	VADDPS      32(DI)(R8*1), Y2, Y2
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y3, Y7, Y2
-	VADDPS      32(DI)(R8*1), Y2, Y2
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, 32(DI)(SI*1)
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, 32(DI)(SI*1)
 	ADDQ        $+64, BX
 
 fits3:
@@ -13802,317 +13759,317 @@ span4:
 	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Y2
+	VMOVUPS     (R9)(BX*1), Y5
 	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
 	IMUL3Q      $0x00000003, R9, R10
 	ADDQ        WinogradArgs_Points+0(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, (CX)
-	VMOVUPS     Y4, 384(CX)
-	VMOVUPS     Y9, 768(CX)
-	VMOVUPS     Y7, 1152(CX)
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, (CX)
+	VMOVUPS     Y7, 384(CX)
+	VMOVUPS     Y12, 768(CX)
+	VMOVUPS     Y10, 1152(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 64(CX)
-	VMOVUPS     Y4, 448(CX)
-	VMOVUPS     Y9, 832(CX)
-	VMOVUPS     Y7, 1216(CX)
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 64(CX)
+	VMOVUPS     Y7, 448(CX)
+	VMOVUPS     Y12, 832(CX)
+	VMOVUPS     Y10, 1216(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 128(CX)
-	VMOVUPS     Y4, 512(CX)
-	VMOVUPS     Y9, 896(CX)
-	VMOVUPS     Y7, 1280(CX)
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 128(CX)
+	VMOVUPS     Y7, 512(CX)
+	VMOVUPS     Y12, 896(CX)
+	VMOVUPS     Y10, 1280(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 192(CX)
-	VMOVUPS     Y4, 576(CX)
-	VMOVUPS     Y9, 960(CX)
-	VMOVUPS     Y7, 1344(CX)
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 192(CX)
+	VMOVUPS     Y7, 576(CX)
+	VMOVUPS     Y12, 960(CX)
+	VMOVUPS     Y10, 1344(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 256(CX)
-	VMOVUPS     Y4, 640(CX)
-	VMOVUPS     Y9, 1024(CX)
-	VMOVUPS     Y7, 1408(CX)
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 256(CX)
+	VMOVUPS     Y7, 640(CX)
+	VMOVUPS     Y12, 1024(CX)
+	VMOVUPS     Y10, 1408(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y3
-	VMOVUPS     (DI)(R9*1), Y4
-	VMOVUPS     (DI)(R9*2), Y5
-	VMOVUPS     (DI)(R10*1), Y6
-	VMOVUPS     (R11), Y7
-	VMOVUPS     (R11)(R9*1), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
-	VMOVUPS     Y3, 320(CX)
-	VMOVUPS     Y4, 704(CX)
-	VMOVUPS     Y9, 1088(CX)
-	VMOVUPS     Y7, 1472(CX)
-	VMOVUPS     (CX), Y3
-	VMOVUPS     64(CX), Y4
-	VMOVUPS     128(CX), Y5
-	VMOVUPS     192(CX), Y6
-	VMOVUPS     256(CX), Y7
-	VMOVUPS     320(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMOVUPS     (DI), Y6
+	VMOVUPS     (DI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*2), Y8
+	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R11)(R9*1), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 320(CX)
+	VMOVUPS     Y7, 704(CX)
+	VMOVUPS     Y12, 1088(CX)
+	VMOVUPS     Y10, 1472(CX)
+	VMOVUPS     (CX), Y6
+	VMOVUPS     64(CX), Y7
+	VMOVUPS     128(CX), Y8
+	VMOVUPS     192(CX), Y9
+	VMOVUPS     256(CX), Y10
+	VMOVUPS     320(CX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
 	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y2, Y3, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y6, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y2, Y4, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y7, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y2, Y9, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y12, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y2, Y7, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y10, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
-	VMOVUPS     384(CX), Y3
-	VMOVUPS     448(CX), Y4
-	VMOVUPS     512(CX), Y5
-	VMOVUPS     576(CX), Y6
-	VMOVUPS     640(CX), Y7
-	VMOVUPS     704(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
+	VMOVUPS     384(CX), Y6
+	VMOVUPS     448(CX), Y7
+	VMOVUPS     512(CX), Y8
+	VMOVUPS     576(CX), Y9
+	VMOVUPS     640(CX), Y10
+	VMOVUPS     704(CX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
 	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y2, Y3, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y6, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y2, Y4, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y7, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y2, Y9, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y12, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y2, Y7, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y10, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
-	VMOVUPS     768(CX), Y3
-	VMOVUPS     832(CX), Y4
-	VMOVUPS     896(CX), Y5
-	VMOVUPS     960(CX), Y6
-	VMOVUPS     1024(CX), Y7
-	VMOVUPS     1088(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
+	VMOVUPS     768(CX), Y6
+	VMOVUPS     832(CX), Y7
+	VMOVUPS     896(CX), Y8
+	VMOVUPS     960(CX), Y9
+	VMOVUPS     1024(CX), Y10
+	VMOVUPS     1088(CX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
 	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y2, Y3, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y6, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y2, Y4, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y7, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y2, Y9, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y12, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y2, Y7, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y10, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
-	VMOVUPS     1152(CX), Y3
-	VMOVUPS     1216(CX), Y4
-	VMOVUPS     1280(CX), Y5
-	VMOVUPS     1344(CX), Y6
-	VMOVUPS     1408(CX), Y7
-	VMOVUPS     1472(CX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y7
-	VFMADD231PS splat41000000<>+0(SB), Y6, Y7
-	VFMADD231PS splat40000000<>+0(SB), Y6, Y4
-	VFMADD231PS splat40800000<>+0(SB), Y5, Y9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
+	VMOVUPS     1152(CX), Y6
+	VMOVUPS     1216(CX), Y7
+	VMOVUPS     1280(CX), Y8
+	VMOVUPS     1344(CX), Y9
+	VMOVUPS     1408(CX), Y10
+	VMOVUPS     1472(CX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
 	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y2, Y3, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y6, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y2, Y4, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y7, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y2, Y9, Y3
-	VADDPS      (DI)(R8*1), Y3, Y3
+	VADDPS      Y5, Y12, Y6
+	VADDPS      (DI)(R8*1), Y6, Y6
 	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMOVUPS     Y3, (DI)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y2, Y7, Y2
-	VADDPS      (DI)(R8*1), Y2, Y2
+	VADDPS      Y5, Y10, Y5
+	VADDPS      (DI)(R8*1), Y5, Y5
 	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y2, Y0, Y2
-	VMINPS      Y2, Y1, Y2
-	VMOVUPS     Y2, (DI)(SI*1)
+	VMAXPS      Y5, Y3, Y5
+	VMINPS      Y5, Y4, Y5
+	VMOVUPS     Y5, (DI)(SI*1)
 	ADDQ        $+32, BX
 
 fits5:
@@ -14123,7 +14080,7 @@ fits5:
 	SUBQ        DX, SI
 	JZ          skip6
 	LEAQ        firstLanes<>+0(SB), DI
-	VMOVUPS     32(DI)(SI*1), Y2
+	VMOVUPS     32(DI)(SI*1), Y5
 	MOVQ        2368(SP), SI
 	ADDQ        BX, SI
 	MOVQ        2376(SP), DI
@@ -14131,333 +14088,333 @@ fits5:
 	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMASKMOVPS  (R9)(BX*1), Y2, Y3
+	VMASKMOVPS  (R9)(BX*1), Y5, Y6
 	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
 	IMUL3Q      $0x00000003, BX, R9
 	ADDQ        WinogradArgs_Points+0(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, (CX)
-	VMOVUPS     Y5, 384(CX)
-	VMOVUPS     Y10, 768(CX)
-	VMOVUPS     Y8, 1152(CX)
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, (CX)
+	VMOVUPS     Y8, 384(CX)
+	VMOVUPS     Y13, 768(CX)
+	VMOVUPS     Y11, 1152(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 64(CX)
-	VMOVUPS     Y5, 448(CX)
-	VMOVUPS     Y10, 832(CX)
-	VMOVUPS     Y8, 1216(CX)
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 64(CX)
+	VMOVUPS     Y8, 448(CX)
+	VMOVUPS     Y13, 832(CX)
+	VMOVUPS     Y11, 1216(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 128(CX)
-	VMOVUPS     Y5, 512(CX)
-	VMOVUPS     Y10, 896(CX)
-	VMOVUPS     Y8, 1280(CX)
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 128(CX)
+	VMOVUPS     Y8, 512(CX)
+	VMOVUPS     Y13, 896(CX)
+	VMOVUPS     Y11, 1280(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 192(CX)
-	VMOVUPS     Y5, 576(CX)
-	VMOVUPS     Y10, 960(CX)
-	VMOVUPS     Y8, 1344(CX)
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 192(CX)
+	VMOVUPS     Y8, 576(CX)
+	VMOVUPS     Y13, 960(CX)
+	VMOVUPS     Y11, 1344(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 256(CX)
-	VMOVUPS     Y5, 640(CX)
-	VMOVUPS     Y10, 1024(CX)
-	VMOVUPS     Y8, 1408(CX)
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 256(CX)
+	VMOVUPS     Y8, 640(CX)
+	VMOVUPS     Y13, 1024(CX)
+	VMOVUPS     Y11, 1408(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y2, Y4
-	VMASKMOVPS  (DI)(BX*1), Y2, Y5
-	VMASKMOVPS  (DI)(BX*2), Y2, Y6
-	VMASKMOVPS  (DI)(R9*1), Y2, Y7
-	VMASKMOVPS  (R10), Y2, Y8
-	VMASKMOVPS  (R10)(BX*1), Y2, Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
-	VMOVUPS     Y4, 320(CX)
-	VMOVUPS     Y5, 704(CX)
-	VMOVUPS     Y10, 1088(CX)
-	VMOVUPS     Y8, 1472(CX)
-	VMOVUPS     (CX), Y4
-	VMOVUPS     64(CX), Y5
-	VMOVUPS     128(CX), Y6
-	VMOVUPS     192(CX), Y7
-	VMOVUPS     256(CX), Y8
-	VMOVUPS     320(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMASKMOVPS  (DI), Y5, Y7
+	VMASKMOVPS  (DI)(BX*1), Y5, Y8
+	VMASKMOVPS  (DI)(BX*2), Y5, Y9
+	VMASKMOVPS  (DI)(R9*1), Y5, Y10
+	VMASKMOVPS  (R10), Y5, Y11
+	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
+	VMOVUPS     Y7, 320(CX)
+	VMOVUPS     Y8, 704(CX)
+	VMOVUPS     Y13, 1088(CX)
+	VMOVUPS     Y11, 1472(CX)
+	VMOVUPS     (CX), Y7
+	VMOVUPS     64(CX), Y8
+	VMOVUPS     128(CX), Y9
+	VMOVUPS     192(CX), Y10
+	VMOVUPS     256(CX), Y11
+	VMOVUPS     320(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+0(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y6
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y6, Y4, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y9
+	VADDPS      Y6, Y7, Y7
+	VADDPS      Y9, Y7, Y7
 	MOVQ        WinogradArgs_Pixels+0(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y8, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+8(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y10, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y13, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+16(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y8, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y11, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+24(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
-	VMOVUPS     384(CX), Y4
-	VMOVUPS     448(CX), Y5
-	VMOVUPS     512(CX), Y6
-	VMOVUPS     576(CX), Y7
-	VMOVUPS     640(CX), Y8
-	VMOVUPS     704(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
+	VMOVUPS     384(CX), Y7
+	VMOVUPS     448(CX), Y8
+	VMOVUPS     512(CX), Y9
+	VMOVUPS     576(CX), Y10
+	VMOVUPS     640(CX), Y11
+	VMOVUPS     704(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+32(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y6
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y6, Y4, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y9
+	VADDPS      Y6, Y7, Y7
+	VADDPS      Y9, Y7, Y7
 	MOVQ        WinogradArgs_Pixels+32(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y8, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+40(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y10, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y13, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+48(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y8, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y11, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+56(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
-	VMOVUPS     768(CX), Y4
-	VMOVUPS     832(CX), Y5
-	VMOVUPS     896(CX), Y6
-	VMOVUPS     960(CX), Y7
-	VMOVUPS     1024(CX), Y8
-	VMOVUPS     1088(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
+	VMOVUPS     768(CX), Y7
+	VMOVUPS     832(CX), Y8
+	VMOVUPS     896(CX), Y9
+	VMOVUPS     960(CX), Y10
+	VMOVUPS     1024(CX), Y11
+	VMOVUPS     1088(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+64(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y6
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y6, Y4, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y9
+	VADDPS      Y6, Y7, Y7
+	VADDPS      Y9, Y7, Y7
 	MOVQ        WinogradArgs_Pixels+64(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y8, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+72(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y10, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y13, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+80(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y8, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y11, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+88(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
-	VMOVUPS     1152(CX), Y4
-	VMOVUPS     1216(CX), Y5
-	VMOVUPS     1280(CX), Y6
-	VMOVUPS     1344(CX), Y7
-	VMOVUPS     1408(CX), Y8
-	VMOVUPS     1472(CX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VADDPS      Y9, Y5, Y8
-	VFMADD231PS splat41000000<>+0(SB), Y7, Y8
-	VFMADD231PS splat40000000<>+0(SB), Y7, Y5
-	VFMADD231PS splat40800000<>+0(SB), Y6, Y10
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
+	VMOVUPS     1152(CX), Y7
+	VMOVUPS     1216(CX), Y8
+	VMOVUPS     1280(CX), Y9
+	VMOVUPS     1344(CX), Y10
+	VMOVUPS     1408(CX), Y11
+	VMOVUPS     1472(CX), Y12
+	VADDPS      Y9, Y8, Y13
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      Y11, Y10, Y9
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      Y13, Y7, Y7
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y12, Y8, Y11
+	VFMADD231PS Y10, Y2, Y11
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y9, Y1, Y13
 	MOVQ        WinogradArgs_Addends+96(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y6
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y6, Y4, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y9
+	VADDPS      Y6, Y7, Y7
+	VADDPS      Y9, Y7, Y7
 	MOVQ        WinogradArgs_Pixels+96(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+104(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y8, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+104(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+112(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y10, Y5
-	VADDPS      Y4, Y5, Y4
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y13, Y8
+	VADDPS      Y7, Y8, Y7
 	MOVQ        WinogradArgs_Pixels+112(AX), BX
-	VMAXPS      Y4, Y0, Y4
-	VMINPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(SI*1)
+	VMAXPS      Y7, Y3, Y7
+	VMINPS      Y7, Y4, Y7
+	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+120(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VADDPS      Y3, Y8, Y3
-	VADDPS      Y4, Y3, Y3
+	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VADDPS      Y6, Y11, Y6
+	VADDPS      Y7, Y6, Y6
 	MOVQ        WinogradArgs_Pixels+120(AX), BX
-	VMAXPS      Y3, Y0, Y3
-	VMINPS      Y3, Y1, Y3
-	VMASKMOVPS  Y3, Y2, (BX)(SI*1)
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMASKMOVPS  Y6, Y5, (BX)(SI*1)
 
 skip6:
 	MOVQ WinogradArgs_PixelStep+0(AX), BX

@@ -14251,7 +14251,7 @@ DATA splat7fc00000<>+56(SB)/8, $0x7fc000007fc00000
 GLOBL splat7fc00000<>(SB), RODATA|NOPTR, $64
 
 // func mapSigmoidAVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·mapSigmoidAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
@@ -14269,16 +14269,12 @@ span2:
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
 	VMOVUPS      192(BX)(DI*1), Z3
-	VXORPS       splat80000000<>+0(SB), Z0, Z0
-	VXORPS       splat80000000<>+0(SB), Z1, Z1
-	VXORPS       splat80000000<>+0(SB), Z2, Z2
-	VXORPS       splat80000000<>+0(SB), Z3, Z3
-	VMOVUPS      splatc2b00000<>+0(SB), Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      splat42b20000<>+0(SB), Z4
+	VMOVUPS      splat42b00000<>+0(SB), Z4
+	VMOVUPS      splatc2b20000<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
@@ -14287,22 +14283,18 @@ span2:
 	VMOVUPS      splat4b40007f<>+0(SB), Z5
 	VMOVUPS      splat4b40007f<>+0(SB), Z6
 	VMOVUPS      splat4b40007f<>+0(SB), Z7
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z4
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z5
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z2, Z6
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z3, Z7
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z4
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z5
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z2, Z6
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z3, Z7
 	VSUBPS       splat4b40007f<>+0(SB), Z4, Z8
 	VSUBPS       splat4b40007f<>+0(SB), Z5, Z9
 	VSUBPS       splat4b40007f<>+0(SB), Z6, Z10
 	VSUBPS       splat4b40007f<>+0(SB), Z7, Z11
-	VFNMADD231PS splat3f318000<>+0(SB), Z8, Z0
-	VFNMADD231PS splat3f318000<>+0(SB), Z9, Z1
-	VFNMADD231PS splat3f318000<>+0(SB), Z10, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z11, Z3
-	VFNMADD231PS splatb95e8083<>+0(SB), Z8, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z9, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z10, Z2
-	VFNMADD231PS splatb95e8083<>+0(SB), Z11, Z3
+	VFNMSUB231PS splat3f317218<>+0(SB), Z8, Z0
+	VFNMSUB231PS splat3f317218<>+0(SB), Z9, Z1
+	VFNMSUB231PS splat3f317218<>+0(SB), Z10, Z2
+	VFNMSUB231PS splat3f317218<>+0(SB), Z11, Z3
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z8
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z9
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z10
@@ -14331,23 +14323,19 @@ span2:
 	VPSLLD       $0x17, Z5, Z1
 	VPSLLD       $0x17, Z6, Z2
 	VPSLLD       $0x17, Z7, Z3
-	VMULPS       Z0, Z8, Z0
-	VMULPS       Z1, Z9, Z1
-	VMULPS       Z2, Z10, Z2
-	VMULPS       Z3, Z11, Z3
-	VADDPS       splat3f800000<>+0(SB), Z0, Z0
-	VADDPS       splat3f800000<>+0(SB), Z1, Z1
-	VADDPS       splat3f800000<>+0(SB), Z2, Z2
-	VADDPS       splat3f800000<>+0(SB), Z3, Z3
-	VMOVUPS      splat3f800000<>+0(SB), Z4
-	VDIVPS       Z0, Z4, Z0
-	VDIVPS       Z1, Z4, Z1
-	VDIVPS       Z2, Z4, Z2
-	VDIVPS       Z3, Z4, Z3
-	VMOVUPS      Z0, (DX)(DI*1)
-	VMOVUPS      Z1, 64(DX)(DI*1)
-	VMOVUPS      Z2, 128(DX)(DI*1)
-	VMOVUPS      Z3, 192(DX)(DI*1)
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z8
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z9
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z10
+	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z11
+	VMOVUPS      splat3f800000<>+0(SB), Z0
+	VDIVPS       Z8, Z0, Z1
+	VDIVPS       Z9, Z0, Z2
+	VDIVPS       Z10, Z0, Z3
+	VDIVPS       Z11, Z0, Z0
+	VMOVUPS      Z1, (DX)(DI*1)
+	VMOVUPS      Z2, 64(DX)(DI*1)
+	VMOVUPS      Z3, 128(DX)(DI*1)
+	VMOVUPS      Z0, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
 fits3:
@@ -14358,16 +14346,14 @@ fits3:
 
 span4:
 	VMOVUPS      (BX)(DI*1), Z0
-	VXORPS       splat80000000<>+0(SB), Z0, Z0
-	VMOVUPS      splatc2b00000<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      splat42b20000<>+0(SB), Z1
+	VMOVUPS      splat42b00000<>+0(SB), Z1
+	VMOVUPS      splatc2b20000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      splat4b40007f<>+0(SB), Z1
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z1
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z1
 	VSUBPS       splat4b40007f<>+0(SB), Z1, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
+	VFNMSUB231PS splat3f317218<>+0(SB), Z2, Z0
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
@@ -14375,10 +14361,9 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
 	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
 	VPSLLD       $0x17, Z1, Z0
-	VMULPS       Z0, Z2, Z0
-	VADDPS       splat3f800000<>+0(SB), Z0, Z0
-	VMOVUPS      splat3f800000<>+0(SB), Z1
-	VDIVPS       Z0, Z1, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMOVUPS      splat3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z0
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
@@ -14392,16 +14377,14 @@ fits5:
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VXORPS       splat80000000<>+0(SB), Z0, Z0
-	VMOVUPS      splatc2b00000<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      splat42b20000<>+0(SB), Z1
+	VMOVUPS      splat42b00000<>+0(SB), Z1
+	VMOVUPS      splatc2b20000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      splat4b40007f<>+0(SB), Z1
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z1
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z1
 	VSUBPS       splat4b40007f<>+0(SB), Z1, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
+	VFNMSUB231PS splat3f317218<>+0(SB), Z2, Z0
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
@@ -14409,10 +14392,9 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
 	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
 	VPSLLD       $0x17, Z1, Z0
-	VMULPS       Z0, Z2, Z0
-	VADDPS       splat3f800000<>+0(SB), Z0, Z0
-	VMOVUPS      splat3f800000<>+0(SB), Z1
-	VDIVPS       Z0, Z1, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMOVUPS      splat3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
 skip6:
@@ -14423,15 +14405,25 @@ skip6:
 	VZEROUPPER
 	RET
 
-DATA splatc2b00000<>+0(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+8(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+16(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+24(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+32(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+40(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+48(SB)/8, $0xc2b00000c2b00000
-DATA splatc2b00000<>+56(SB)/8, $0xc2b00000c2b00000
-GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $64
+DATA splat42b00000<>+0(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+8(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+16(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+24(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+32(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+40(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+48(SB)/8, $0x42b0000042b00000
+DATA splat42b00000<>+56(SB)/8, $0x42b0000042b00000
+GLOBL splat42b00000<>(SB), RODATA|NOPTR, $64
+
+DATA splatc2b20000<>+0(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+8(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+16(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+24(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+32(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+40(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+48(SB)/8, $0xc2b20000c2b20000
+DATA splatc2b20000<>+56(SB)/8, $0xc2b20000c2b20000
+GLOBL splatc2b20000<>(SB), RODATA|NOPTR, $64
 
 DATA splat4b40007f<>+0(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+8(SB)/8, $0x4b40007f4b40007f
@@ -14443,8 +14435,18 @@ DATA splat4b40007f<>+48(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+56(SB)/8, $0x4b40007f4b40007f
 GLOBL splat4b40007f<>(SB), RODATA|NOPTR, $64
 
+DATA splat3f317218<>+0(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+8(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+16(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+24(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+32(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+40(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+48(SB)/8, $0x3f3172183f317218
+DATA splat3f317218<>+56(SB)/8, $0x3f3172183f317218
+GLOBL splat3f317218<>(SB), RODATA|NOPTR, $64
+
 // func mapSiLUAVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·mapSiLUAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
@@ -14462,80 +14464,68 @@ span2:
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
 	VMOVUPS      192(BX)(DI*1), Z3
-	VXORPS       splat80000000<>+0(SB), Z0, Z4
-	VXORPS       splat80000000<>+0(SB), Z1, Z5
-	VXORPS       splat80000000<>+0(SB), Z2, Z6
-	VXORPS       splat80000000<>+0(SB), Z3, Z7
-	VMOVUPS      splatc2b00000<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMOVUPS      splat42b20000<>+0(SB), Z8
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	VMOVUPS      splat4b40007f<>+0(SB), Z8
+	VMOVUPS      splat42b00000<>+0(SB), Z4
+	VMOVUPS      splatc2b20000<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z6
+	VMAXPS       Z1, Z5, Z7
+	VMAXPS       Z2, Z5, Z8
+	VMAXPS       Z3, Z5, Z5
+	VMINPS       Z6, Z4, Z6
+	VMINPS       Z7, Z4, Z7
+	VMINPS       Z8, Z4, Z8
+	VMINPS       Z5, Z4, Z4
+	VMOVUPS      splat4b40007f<>+0(SB), Z5
 	VMOVUPS      splat4b40007f<>+0(SB), Z9
 	VMOVUPS      splat4b40007f<>+0(SB), Z10
 	VMOVUPS      splat4b40007f<>+0(SB), Z11
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z4, Z8
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z5, Z9
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z6, Z10
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z7, Z11
-	VSUBPS       splat4b40007f<>+0(SB), Z8, Z12
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z6, Z5
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z7, Z9
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z8, Z10
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z4, Z11
+	VSUBPS       splat4b40007f<>+0(SB), Z5, Z12
 	VSUBPS       splat4b40007f<>+0(SB), Z9, Z13
 	VSUBPS       splat4b40007f<>+0(SB), Z10, Z14
 	VSUBPS       splat4b40007f<>+0(SB), Z11, Z15
-	VFNMADD231PS splat3f318000<>+0(SB), Z12, Z4
-	VFNMADD231PS splat3f318000<>+0(SB), Z13, Z5
-	VFNMADD231PS splat3f318000<>+0(SB), Z14, Z6
-	VFNMADD231PS splat3f318000<>+0(SB), Z15, Z7
-	VFNMADD231PS splatb95e8083<>+0(SB), Z12, Z4
-	VFNMADD231PS splatb95e8083<>+0(SB), Z13, Z5
-	VFNMADD231PS splatb95e8083<>+0(SB), Z14, Z6
-	VFNMADD231PS splatb95e8083<>+0(SB), Z15, Z7
+	VFNMSUB231PS splat3f317218<>+0(SB), Z12, Z6
+	VFNMSUB231PS splat3f317218<>+0(SB), Z13, Z7
+	VFNMSUB231PS splat3f317218<>+0(SB), Z14, Z8
+	VFNMSUB231PS splat3f317218<>+0(SB), Z15, Z4
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z12
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z13
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z15
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3efffee2<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z15
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z12
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z7, Z13
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z8, Z14
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z15
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z12
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z7, Z13
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z8, Z14
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z15
+	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z12
+	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z13
+	VFMADD213PS  splat3efffee2<>+0(SB), Z8, Z14
+	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z15
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z12
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z13
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z8, Z14
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z15
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z12
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z13
+	VFMADD213PS  splat3f800000<>+0(SB), Z8, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z15
+	VPSLLD       $0x17, Z5, Z4
+	VPSLLD       $0x17, Z9, Z5
+	VPSLLD       $0x17, Z10, Z6
+	VPSLLD       $0x17, Z11, Z7
 	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
 	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
 	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
 	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z15
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z6
-	VPSLLD       $0x17, Z11, Z7
-	VMULPS       Z4, Z12, Z4
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z14, Z6
-	VMULPS       Z7, Z15, Z7
-	VADDPS       splat3f800000<>+0(SB), Z4, Z4
-	VADDPS       splat3f800000<>+0(SB), Z5, Z5
-	VADDPS       splat3f800000<>+0(SB), Z6, Z6
-	VADDPS       splat3f800000<>+0(SB), Z7, Z7
-	VDIVPS       Z4, Z0, Z0
-	VDIVPS       Z5, Z1, Z1
-	VDIVPS       Z6, Z2, Z2
-	VDIVPS       Z7, Z3, Z3
+	VDIVPS       Z12, Z0, Z0
+	VDIVPS       Z13, Z1, Z1
+	VDIVPS       Z14, Z2, Z2
+	VDIVPS       Z15, Z3, Z3
 	VMOVUPS      Z0, (DX)(DI*1)
 	VMOVUPS      Z1, 64(DX)(DI*1)
 	VMOVUPS      Z2, 128(DX)(DI*1)
@@ -14550,16 +14540,14 @@ fits3:
 
 span4:
 	VMOVUPS      (BX)(DI*1), Z0
-	VXORPS       splat80000000<>+0(SB), Z0, Z1
-	VMOVUPS      splatc2b00000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      splat42b20000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMOVUPS      splat42b00000<>+0(SB), Z1
+	VMOVUPS      splatc2b20000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z2
+	VMINPS       Z2, Z1, Z1
 	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMADD231PS splat3f318000<>+0(SB), Z3, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z3, Z1
+	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
@@ -14567,9 +14555,8 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z1, Z3, Z1
-	VADDPS       splat3f800000<>+0(SB), Z1, Z1
-	VDIVPS       Z1, Z0, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
@@ -14583,16 +14570,14 @@ fits5:
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VXORPS       splat80000000<>+0(SB), Z0, Z1
-	VMOVUPS      splatc2b00000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      splat42b20000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMOVUPS      splat42b00000<>+0(SB), Z1
+	VMOVUPS      splatc2b20000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z2
+	VMINPS       Z2, Z1, Z1
 	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMADD231PS splat3f318000<>+0(SB), Z3, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z3, Z1
+	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
@@ -14600,9 +14585,8 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z1, Z3, Z1
-	VADDPS       splat3f800000<>+0(SB), Z1, Z1
-	VDIVPS       Z1, Z0, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
 skip6:
@@ -15206,7 +15190,7 @@ DATA splat3f034b39<>+56(SB)/8, $0x3f034b393f034b39
 GLOBL splat3f034b39<>(SB), RODATA|NOPTR, $64
 
 // func mapGELUTanhAVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·mapGELUTanhAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
@@ -15240,16 +15224,12 @@ span2:
 	VMULPS       Z9, Z1, Z5
 	VMULPS       Z10, Z2, Z6
 	VMULPS       Z11, Z3, Z7
-	VXORPS       splat80000000<>+0(SB), Z4, Z4
-	VXORPS       splat80000000<>+0(SB), Z5, Z5
-	VXORPS       splat80000000<>+0(SB), Z6, Z6
-	VXORPS       splat80000000<>+0(SB), Z7, Z7
-	VMOVUPS      splatc2b00000<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMOVUPS      splat42b20000<>+0(SB), Z8
+	VMOVUPS      splat42b00000<>+0(SB), Z8
+	VMOVUPS      splatc2b20000<>+0(SB), Z9
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z9, Z7
 	VMINPS       Z4, Z8, Z4
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
@@ -15258,22 +15238,18 @@ span2:
 	VMOVUPS      splat4b40007f<>+0(SB), Z9
 	VMOVUPS      splat4b40007f<>+0(SB), Z10
 	VMOVUPS      splat4b40007f<>+0(SB), Z11
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z4, Z8
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z5, Z9
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z6, Z10
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z7, Z11
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z4, Z8
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z5, Z9
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z6, Z10
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z7, Z11
 	VSUBPS       splat4b40007f<>+0(SB), Z8, Z12
 	VSUBPS       splat4b40007f<>+0(SB), Z9, Z13
 	VSUBPS       splat4b40007f<>+0(SB), Z10, Z14
 	VSUBPS       splat4b40007f<>+0(SB), Z11, Z15
-	VFNMADD231PS splat3f318000<>+0(SB), Z12, Z4
-	VFNMADD231PS splat3f318000<>+0(SB), Z13, Z5
-	VFNMADD231PS splat3f318000<>+0(SB), Z14, Z6
-	VFNMADD231PS splat3f318000<>+0(SB), Z15, Z7
-	VFNMADD231PS splatb95e8083<>+0(SB), Z12, Z4
-	VFNMADD231PS splatb95e8083<>+0(SB), Z13, Z5
-	VFNMADD231PS splatb95e8083<>+0(SB), Z14, Z6
-	VFNMADD231PS splatb95e8083<>+0(SB), Z15, Z7
+	VFNMSUB231PS splat3f317218<>+0(SB), Z12, Z4
+	VFNMSUB231PS splat3f317218<>+0(SB), Z13, Z5
+	VFNMSUB231PS splat3f317218<>+0(SB), Z14, Z6
+	VFNMSUB231PS splat3f317218<>+0(SB), Z15, Z7
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z12
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z13
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
@@ -15302,18 +15278,14 @@ span2:
 	VPSLLD       $0x17, Z9, Z5
 	VPSLLD       $0x17, Z10, Z6
 	VPSLLD       $0x17, Z11, Z7
-	VMULPS       Z4, Z12, Z4
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z14, Z6
-	VMULPS       Z7, Z15, Z7
-	VADDPS       splat3f800000<>+0(SB), Z4, Z4
-	VADDPS       splat3f800000<>+0(SB), Z5, Z5
-	VADDPS       splat3f800000<>+0(SB), Z6, Z6
-	VADDPS       splat3f800000<>+0(SB), Z7, Z7
-	VDIVPS       Z4, Z0, Z0
-	VDIVPS       Z5, Z1, Z1
-	VDIVPS       Z6, Z2, Z2
-	VDIVPS       Z7, Z3, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
+	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z15
+	VDIVPS       Z12, Z0, Z0
+	VDIVPS       Z13, Z1, Z1
+	VDIVPS       Z14, Z2, Z2
+	VDIVPS       Z15, Z3, Z3
 	VMOVUPS      Z0, (DX)(DI*1)
 	VMOVUPS      Z1, 64(DX)(DI*1)
 	VMOVUPS      Z2, 128(DX)(DI*1)
@@ -15332,16 +15304,14 @@ span4:
 	VMOVUPS      splat3d922279<>+0(SB), Z2
 	VFMADD213PS  splat3fcc422a<>+0(SB), Z1, Z2
 	VMULPS       Z2, Z0, Z1
-	VXORPS       splat80000000<>+0(SB), Z1, Z1
-	VMOVUPS      splatc2b00000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      splat42b20000<>+0(SB), Z2
+	VMOVUPS      splat42b00000<>+0(SB), Z2
+	VMOVUPS      splatc2b20000<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
 	VMINPS       Z1, Z2, Z1
 	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMADD231PS splat3f318000<>+0(SB), Z3, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z3, Z1
+	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
@@ -15349,9 +15319,8 @@ span4:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z1, Z3, Z1
-	VADDPS       splat3f800000<>+0(SB), Z1, Z1
-	VDIVPS       Z1, Z0, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
@@ -15369,16 +15338,14 @@ fits5:
 	VMOVUPS      splat3d922279<>+0(SB), Z2
 	VFMADD213PS  splat3fcc422a<>+0(SB), Z1, Z2
 	VMULPS       Z2, Z0, Z1
-	VXORPS       splat80000000<>+0(SB), Z1, Z1
-	VMOVUPS      splatc2b00000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      splat42b20000<>+0(SB), Z2
+	VMOVUPS      splat42b00000<>+0(SB), Z2
+	VMOVUPS      splatc2b20000<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
 	VMINPS       Z1, Z2, Z1
 	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z2
+	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMADD231PS splat3f318000<>+0(SB), Z3, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z3, Z1
+	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
@@ -15386,9 +15353,8 @@ fits5:
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z1, Z3, Z1
-	VADDPS       splat3f800000<>+0(SB), Z1, Z1
-	VDIVPS       Z1, Z0, Z0
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
 skip6:
@@ -16174,6 +16140,16 @@ skip6:
 	VZEROUPPER
 	RET
 
+DATA splatc2b00000<>+0(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+8(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+16(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+24(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+32(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+40(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+48(SB)/8, $0xc2b00000c2b00000
+DATA splatc2b00000<>+56(SB)/8, $0xc2b00000c2b00000
+GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $64
+
 // func rowScaleAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·rowScaleAVX512(SB), $0-8
@@ -16251,818 +16227,820 @@ skip6:
 // func winogradInAVX512(args *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·winogradInAVX512(SB), $2384-8
-	MOVQ args+0(FP), AX
-	LEAQ 64(SP), CX
-	ANDQ $-64, CX
-	MOVQ $+0, 2368(SP)
-	MOVQ $+0, 2376(SP)
-	MOVQ WinogradArgs_Cols+0(AX), DX
-	SHLQ $0x02, DX
+	MOVQ    args+0(FP), AX
+	VMOVUPS splat40000000<>+0(SB), Z0
+	VMOVUPS splat40800000<>+0(SB), Z1
+	LEAQ    64(SP), CX
+	ANDQ    $-64, CX
+	MOVQ    $+0, 2368(SP)
+	MOVQ    $+0, 2376(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
 
 tile1:
 	XORQ BX, BX
 	JMP  fits3
 
 span2:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        WinogradArgs_Pixels+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+48(AX), R9
-	MOVQ        WinogradArgs_Pixels+96(AX), R10
-	MOVQ        WinogradArgs_Pixels+144(AX), R11
-	MOVQ        WinogradArgs_Pixels+192(AX), R12
-	MOVQ        WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (CX)
-	VMOVUPS     Z2, 384(CX)
-	VMOVUPS     Z3, 768(CX)
-	VMOVUPS     Z1, 1152(CX)
-	VMOVUPS     Z6, 1536(CX)
-	VMOVUPS     Z5, 1920(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), R8
-	MOVQ        WinogradArgs_Pixels+56(AX), R9
-	MOVQ        WinogradArgs_Pixels+104(AX), R10
-	MOVQ        WinogradArgs_Pixels+152(AX), R11
-	MOVQ        WinogradArgs_Pixels+200(AX), R12
-	MOVQ        WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 64(CX)
-	VMOVUPS     Z2, 448(CX)
-	VMOVUPS     Z3, 832(CX)
-	VMOVUPS     Z1, 1216(CX)
-	VMOVUPS     Z6, 1600(CX)
-	VMOVUPS     Z5, 1984(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+160(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+208(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+256(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+16(AX), R8
-	MOVQ        WinogradArgs_Pixels+64(AX), R9
-	MOVQ        WinogradArgs_Pixels+112(AX), R10
-	MOVQ        WinogradArgs_Pixels+160(AX), R11
-	MOVQ        WinogradArgs_Pixels+208(AX), R12
-	MOVQ        WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 128(CX)
-	VMOVUPS     Z2, 512(CX)
-	VMOVUPS     Z3, 896(CX)
-	VMOVUPS     Z1, 1280(CX)
-	VMOVUPS     Z6, 1664(CX)
-	VMOVUPS     Z5, 2048(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+168(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+216(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+264(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+24(AX), R8
-	MOVQ        WinogradArgs_Pixels+72(AX), R9
-	MOVQ        WinogradArgs_Pixels+120(AX), R10
-	MOVQ        WinogradArgs_Pixels+168(AX), R11
-	MOVQ        WinogradArgs_Pixels+216(AX), R12
-	MOVQ        WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 192(CX)
-	VMOVUPS     Z2, 576(CX)
-	VMOVUPS     Z3, 960(CX)
-	VMOVUPS     Z1, 1344(CX)
-	VMOVUPS     Z6, 1728(CX)
-	VMOVUPS     Z5, 2112(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+128(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+176(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+224(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+272(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+32(AX), R8
-	MOVQ        WinogradArgs_Pixels+80(AX), R9
-	MOVQ        WinogradArgs_Pixels+128(AX), R10
-	MOVQ        WinogradArgs_Pixels+176(AX), R11
-	MOVQ        WinogradArgs_Pixels+224(AX), R12
-	MOVQ        WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 256(CX)
-	VMOVUPS     Z2, 640(CX)
-	VMOVUPS     Z3, 1024(CX)
-	VMOVUPS     Z1, 1408(CX)
-	VMOVUPS     Z6, 1792(CX)
-	VMOVUPS     Z5, 2176(CX)
-	MOVQ        SI, R8
-	ADDQ        WinogradArgs_Ahead+0(AX), R8
-	MOVQ        WinogradArgs_Pixels+136(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+184(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+232(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+280(AX), R9
-	PREFETCHT1  (R9)(R8*1)
-	MOVQ        WinogradArgs_Pixels+40(AX), R8
-	MOVQ        WinogradArgs_Pixels+88(AX), R9
-	MOVQ        WinogradArgs_Pixels+136(AX), R10
-	MOVQ        WinogradArgs_Pixels+184(AX), R11
-	MOVQ        WinogradArgs_Pixels+232(AX), R12
-	MOVQ        WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS     (R8)(SI*1), Z0
-	VMOVUPS     (R9)(SI*1), Z1
-	VMOVUPS     (R10)(SI*1), Z2
-	VMOVUPS     (R11)(SI*1), Z3
-	VMOVUPS     (R12)(SI*1), Z4
-	VMOVUPS     (R13)(SI*1), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 320(CX)
-	VMOVUPS     Z2, 704(CX)
-	VMOVUPS     Z3, 1088(CX)
-	VMOVUPS     Z1, 1472(CX)
-	VMOVUPS     Z6, 1856(CX)
-	VMOVUPS     Z5, 2240(CX)
-	MOVQ        WinogradArgs_Points+8(AX), SI
-	LEAQ        (SI)(SI*2), R8
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     (CX), Z0
-	VMOVUPS     64(CX), Z1
-	VMOVUPS     128(CX), Z2
-	VMOVUPS     192(CX), Z3
-	VMOVUPS     256(CX), Z4
-	VMOVUPS     320(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     384(CX), Z0
-	VMOVUPS     448(CX), Z1
-	VMOVUPS     512(CX), Z2
-	VMOVUPS     576(CX), Z3
-	VMOVUPS     640(CX), Z4
-	VMOVUPS     704(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     768(CX), Z0
-	VMOVUPS     832(CX), Z1
-	VMOVUPS     896(CX), Z2
-	VMOVUPS     960(CX), Z3
-	VMOVUPS     1024(CX), Z4
-	VMOVUPS     1088(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1152(CX), Z0
-	VMOVUPS     1216(CX), Z1
-	VMOVUPS     1280(CX), Z2
-	VMOVUPS     1344(CX), Z3
-	VMOVUPS     1408(CX), Z4
-	VMOVUPS     1472(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1536(CX), Z0
-	VMOVUPS     1600(CX), Z1
-	VMOVUPS     1664(CX), Z2
-	VMOVUPS     1728(CX), Z3
-	VMOVUPS     1792(CX), Z4
-	VMOVUPS     1856(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	LEAQ        (DI)(R8*2), DI
-	LEAQ        (DI)(SI*4), R9
-	VMOVUPS     1920(CX), Z0
-	VMOVUPS     1984(CX), Z1
-	VMOVUPS     2048(CX), Z2
-	VMOVUPS     2112(CX), Z3
-	VMOVUPS     2176(CX), Z4
-	VMOVUPS     2240(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z2, (DI)(SI*1)
-	VMOVUPS     Z3, (DI)(SI*2)
-	VMOVUPS     Z1, (DI)(R8*1)
-	VMOVUPS     Z6, (R9)
-	VMOVUPS     Z5, (R9)(SI*1)
-	ADDQ        $+64, BX
+	MOVQ         2368(SP), SI
+	ADDQ         BX, SI
+	MOVQ         2376(SP), DI
+	ADDQ         BX, DI
+	MOVQ         WinogradArgs_Pixels+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+48(AX), R9
+	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	MOVQ         WinogradArgs_Pixels+144(AX), R11
+	MOVQ         WinogradArgs_Pixels+192(AX), R12
+	MOVQ         WinogradArgs_Pixels+240(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z4, 384(CX)
+	VMOVUPS      Z5, 768(CX)
+	VMOVUPS      Z6, 1152(CX)
+	VMOVUPS      Z3, 1536(CX)
+	VMOVUPS      Z7, 1920(CX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R8
+	MOVQ         WinogradArgs_Pixels+56(AX), R9
+	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	MOVQ         WinogradArgs_Pixels+152(AX), R11
+	MOVQ         WinogradArgs_Pixels+200(AX), R12
+	MOVQ         WinogradArgs_Pixels+248(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 64(CX)
+	VMOVUPS      Z4, 448(CX)
+	VMOVUPS      Z5, 832(CX)
+	VMOVUPS      Z6, 1216(CX)
+	VMOVUPS      Z3, 1600(CX)
+	VMOVUPS      Z7, 1984(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+16(AX), R8
+	MOVQ         WinogradArgs_Pixels+64(AX), R9
+	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	MOVQ         WinogradArgs_Pixels+160(AX), R11
+	MOVQ         WinogradArgs_Pixels+208(AX), R12
+	MOVQ         WinogradArgs_Pixels+256(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z4, 512(CX)
+	VMOVUPS      Z5, 896(CX)
+	VMOVUPS      Z6, 1280(CX)
+	VMOVUPS      Z3, 1664(CX)
+	VMOVUPS      Z7, 2048(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+24(AX), R8
+	MOVQ         WinogradArgs_Pixels+72(AX), R9
+	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	MOVQ         WinogradArgs_Pixels+168(AX), R11
+	MOVQ         WinogradArgs_Pixels+216(AX), R12
+	MOVQ         WinogradArgs_Pixels+264(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 192(CX)
+	VMOVUPS      Z4, 576(CX)
+	VMOVUPS      Z5, 960(CX)
+	VMOVUPS      Z6, 1344(CX)
+	VMOVUPS      Z3, 1728(CX)
+	VMOVUPS      Z7, 2112(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+32(AX), R8
+	MOVQ         WinogradArgs_Pixels+80(AX), R9
+	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	MOVQ         WinogradArgs_Pixels+176(AX), R11
+	MOVQ         WinogradArgs_Pixels+224(AX), R12
+	MOVQ         WinogradArgs_Pixels+272(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 256(CX)
+	VMOVUPS      Z4, 640(CX)
+	VMOVUPS      Z5, 1024(CX)
+	VMOVUPS      Z6, 1408(CX)
+	VMOVUPS      Z3, 1792(CX)
+	VMOVUPS      Z7, 2176(CX)
+	MOVQ         SI, R8
+	ADDQ         WinogradArgs_Ahead+0(AX), R8
+	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R9
+	PREFETCHT1   (R9)(R8*1)
+	MOVQ         WinogradArgs_Pixels+40(AX), R8
+	MOVQ         WinogradArgs_Pixels+88(AX), R9
+	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	MOVQ         WinogradArgs_Pixels+184(AX), R11
+	MOVQ         WinogradArgs_Pixels+232(AX), R12
+	MOVQ         WinogradArgs_Pixels+280(AX), R13
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      (R9)(SI*1), Z3
+	VMOVUPS      (R10)(SI*1), Z4
+	VMOVUPS      (R11)(SI*1), Z5
+	VMOVUPS      (R12)(SI*1), Z6
+	VMOVUPS      (R13)(SI*1), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 320(CX)
+	VMOVUPS      Z4, 704(CX)
+	VMOVUPS      Z5, 1088(CX)
+	VMOVUPS      Z6, 1472(CX)
+	VMOVUPS      Z3, 1856(CX)
+	VMOVUPS      Z7, 2240(CX)
+	MOVQ         WinogradArgs_Points+8(AX), SI
+	LEAQ         (SI)(SI*2), R8
+	ADDQ         WinogradArgs_Points+0(AX), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VMOVUPS      128(CX), Z4
+	VMOVUPS      192(CX), Z5
+	VMOVUPS      256(CX), Z6
+	VMOVUPS      320(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      384(CX), Z2
+	VMOVUPS      448(CX), Z3
+	VMOVUPS      512(CX), Z4
+	VMOVUPS      576(CX), Z5
+	VMOVUPS      640(CX), Z6
+	VMOVUPS      704(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      768(CX), Z2
+	VMOVUPS      832(CX), Z3
+	VMOVUPS      896(CX), Z4
+	VMOVUPS      960(CX), Z5
+	VMOVUPS      1024(CX), Z6
+	VMOVUPS      1088(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1152(CX), Z2
+	VMOVUPS      1216(CX), Z3
+	VMOVUPS      1280(CX), Z4
+	VMOVUPS      1344(CX), Z5
+	VMOVUPS      1408(CX), Z6
+	VMOVUPS      1472(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1536(CX), Z2
+	VMOVUPS      1600(CX), Z3
+	VMOVUPS      1664(CX), Z4
+	VMOVUPS      1728(CX), Z5
+	VMOVUPS      1792(CX), Z6
+	VMOVUPS      1856(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	LEAQ         (DI)(R8*2), DI
+	LEAQ         (DI)(SI*4), R9
+	VMOVUPS      1920(CX), Z2
+	VMOVUPS      1984(CX), Z3
+	VMOVUPS      2048(CX), Z4
+	VMOVUPS      2112(CX), Z5
+	VMOVUPS      2176(CX), Z6
+	VMOVUPS      2240(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, (DI)(SI*2)
+	VMOVUPS      Z6, (DI)(R8*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(SI*1)
+	ADDQ         $+64, BX
 
 fits3:
-	LEAQ        64(BX), SI
-	CMPQ        SI, DX
-	JLE         span2
-	MOVQ        BX, SI
-	SUBQ        DX, SI
-	JZ          skip4
-	LEAQ        firstLanes<>+0(SB), DI
-	KMOVW       64(DI)(SI*1), K1
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        WinogradArgs_Pixels+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+48(AX), R8
-	MOVQ        WinogradArgs_Pixels+96(AX), R9
-	MOVQ        WinogradArgs_Pixels+144(AX), R10
-	MOVQ        WinogradArgs_Pixels+192(AX), R11
-	MOVQ        WinogradArgs_Pixels+240(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, (CX)
-	VMOVUPS     Z2, 384(CX)
-	VMOVUPS     Z3, 768(CX)
-	VMOVUPS     Z1, 1152(CX)
-	VMOVUPS     Z6, 1536(CX)
-	VMOVUPS     Z5, 1920(CX)
-	MOVQ        WinogradArgs_Pixels+8(AX), BX
-	MOVQ        WinogradArgs_Pixels+56(AX), R8
-	MOVQ        WinogradArgs_Pixels+104(AX), R9
-	MOVQ        WinogradArgs_Pixels+152(AX), R10
-	MOVQ        WinogradArgs_Pixels+200(AX), R11
-	MOVQ        WinogradArgs_Pixels+248(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 64(CX)
-	VMOVUPS     Z2, 448(CX)
-	VMOVUPS     Z3, 832(CX)
-	VMOVUPS     Z1, 1216(CX)
-	VMOVUPS     Z6, 1600(CX)
-	VMOVUPS     Z5, 1984(CX)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+112(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+160(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+208(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+256(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+16(AX), BX
-	MOVQ        WinogradArgs_Pixels+64(AX), R8
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	MOVQ        WinogradArgs_Pixels+160(AX), R10
-	MOVQ        WinogradArgs_Pixels+208(AX), R11
-	MOVQ        WinogradArgs_Pixels+256(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 128(CX)
-	VMOVUPS     Z2, 512(CX)
-	VMOVUPS     Z3, 896(CX)
-	VMOVUPS     Z1, 1280(CX)
-	VMOVUPS     Z6, 1664(CX)
-	VMOVUPS     Z5, 2048(CX)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+120(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+168(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+216(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+264(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+24(AX), BX
-	MOVQ        WinogradArgs_Pixels+72(AX), R8
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	MOVQ        WinogradArgs_Pixels+168(AX), R10
-	MOVQ        WinogradArgs_Pixels+216(AX), R11
-	MOVQ        WinogradArgs_Pixels+264(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 192(CX)
-	VMOVUPS     Z2, 576(CX)
-	VMOVUPS     Z3, 960(CX)
-	VMOVUPS     Z1, 1344(CX)
-	VMOVUPS     Z6, 1728(CX)
-	VMOVUPS     Z5, 2112(CX)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+128(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+176(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+224(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+272(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+32(AX), BX
-	MOVQ        WinogradArgs_Pixels+80(AX), R8
-	MOVQ        WinogradArgs_Pixels+128(AX), R9
-	MOVQ        WinogradArgs_Pixels+176(AX), R10
-	MOVQ        WinogradArgs_Pixels+224(AX), R11
-	MOVQ        WinogradArgs_Pixels+272(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 256(CX)
-	VMOVUPS     Z2, 640(CX)
-	VMOVUPS     Z3, 1024(CX)
-	VMOVUPS     Z1, 1408(CX)
-	VMOVUPS     Z6, 1792(CX)
-	VMOVUPS     Z5, 2176(CX)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+136(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+184(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+232(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+280(AX), R8
-	PREFETCHT1  (R8)(BX*1)
-	MOVQ        WinogradArgs_Pixels+40(AX), BX
-	MOVQ        WinogradArgs_Pixels+88(AX), R8
-	MOVQ        WinogradArgs_Pixels+136(AX), R9
-	MOVQ        WinogradArgs_Pixels+184(AX), R10
-	MOVQ        WinogradArgs_Pixels+232(AX), R11
-	MOVQ        WinogradArgs_Pixels+280(AX), R12
-	VMOVUPS.Z   (BX)(SI*1), K1, Z0
-	VMOVUPS.Z   (R8)(SI*1), K1, Z1
-	VMOVUPS.Z   (R9)(SI*1), K1, Z2
-	VMOVUPS.Z   (R10)(SI*1), K1, Z3
-	VMOVUPS.Z   (R11)(SI*1), K1, Z4
-	VMOVUPS.Z   (R12)(SI*1), K1, Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, 320(CX)
-	VMOVUPS     Z2, 704(CX)
-	VMOVUPS     Z3, 1088(CX)
-	VMOVUPS     Z1, 1472(CX)
-	VMOVUPS     Z6, 1856(CX)
-	VMOVUPS     Z5, 2240(CX)
-	MOVQ        WinogradArgs_Points+8(AX), BX
-	LEAQ        (BX)(BX*2), SI
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     (CX), Z0
-	VMOVUPS     64(CX), Z1
-	VMOVUPS     128(CX), Z2
-	VMOVUPS     192(CX), Z3
-	VMOVUPS     256(CX), Z4
-	VMOVUPS     320(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     384(CX), Z0
-	VMOVUPS     448(CX), Z1
-	VMOVUPS     512(CX), Z2
-	VMOVUPS     576(CX), Z3
-	VMOVUPS     640(CX), Z4
-	VMOVUPS     704(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     768(CX), Z0
-	VMOVUPS     832(CX), Z1
-	VMOVUPS     896(CX), Z2
-	VMOVUPS     960(CX), Z3
-	VMOVUPS     1024(CX), Z4
-	VMOVUPS     1088(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1152(CX), Z0
-	VMOVUPS     1216(CX), Z1
-	VMOVUPS     1280(CX), Z2
-	VMOVUPS     1344(CX), Z3
-	VMOVUPS     1408(CX), Z4
-	VMOVUPS     1472(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1536(CX), Z0
-	VMOVUPS     1600(CX), Z1
-	VMOVUPS     1664(CX), Z2
-	VMOVUPS     1728(CX), Z3
-	VMOVUPS     1792(CX), Z4
-	VMOVUPS     1856(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
-	LEAQ        (DI)(SI*2), DI
-	LEAQ        (DI)(BX*4), R8
-	VMOVUPS     1920(CX), Z0
-	VMOVUPS     1984(CX), Z1
-	VMOVUPS     2048(CX), Z2
-	VMOVUPS     2112(CX), Z3
-	VMOVUPS     2176(CX), Z4
-	VMOVUPS     2240(CX), Z5
-	VSUBPS      Z2, Z4, Z6
-	VSUBPS      Z1, Z3, Z7
-	VSUBPS      Z2, Z0, Z0
-	VFMADD132PS splat40800000<>+0(SB), Z6, Z0
-	VSUBPS      Z3, Z5, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z7, Z5
-	VFMADD231PS splatc0800000<>+0(SB), Z2, Z4
-	VFMADD231PS splatc0800000<>+0(SB), Z1, Z3
-	VMOVUPS     Z6, Z1
-	VFMADD231PS splat40000000<>+0(SB), Z7, Z1
-	VADDPS      Z3, Z4, Z2
-	VSUBPS      Z3, Z4, Z3
-	VFMADD231PS splatc0000000<>+0(SB), Z7, Z6
-	VMOVUPS     Z0, K1, (DI)
-	VMOVUPS     Z2, K1, (DI)(BX*1)
-	VMOVUPS     Z3, K1, (DI)(BX*2)
-	VMOVUPS     Z1, K1, (DI)(SI*1)
-	VMOVUPS     Z6, K1, (R8)
-	VMOVUPS     Z5, K1, (R8)(BX*1)
+	LEAQ         64(BX), SI
+	CMPQ         SI, DX
+	JLE          span2
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	JZ           skip4
+	LEAQ         firstLanes<>+0(SB), DI
+	KMOVW        64(DI)(SI*1), K1
+	MOVQ         2368(SP), SI
+	ADDQ         BX, SI
+	MOVQ         2376(SP), DI
+	ADDQ         BX, DI
+	MOVQ         WinogradArgs_Pixels+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+48(AX), R8
+	MOVQ         WinogradArgs_Pixels+96(AX), R9
+	MOVQ         WinogradArgs_Pixels+144(AX), R10
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	MOVQ         WinogradArgs_Pixels+240(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z4, 384(CX)
+	VMOVUPS      Z5, 768(CX)
+	VMOVUPS      Z6, 1152(CX)
+	VMOVUPS      Z3, 1536(CX)
+	VMOVUPS      Z7, 1920(CX)
+	MOVQ         WinogradArgs_Pixels+8(AX), BX
+	MOVQ         WinogradArgs_Pixels+56(AX), R8
+	MOVQ         WinogradArgs_Pixels+104(AX), R9
+	MOVQ         WinogradArgs_Pixels+152(AX), R10
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	MOVQ         WinogradArgs_Pixels+248(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 64(CX)
+	VMOVUPS      Z4, 448(CX)
+	VMOVUPS      Z5, 832(CX)
+	VMOVUPS      Z6, 1216(CX)
+	VMOVUPS      Z3, 1600(CX)
+	VMOVUPS      Z7, 1984(CX)
+	MOVQ         SI, BX
+	ADDQ         WinogradArgs_Ahead+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+112(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+16(AX), BX
+	MOVQ         WinogradArgs_Pixels+64(AX), R8
+	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	MOVQ         WinogradArgs_Pixels+160(AX), R10
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	MOVQ         WinogradArgs_Pixels+256(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z4, 512(CX)
+	VMOVUPS      Z5, 896(CX)
+	VMOVUPS      Z6, 1280(CX)
+	VMOVUPS      Z3, 1664(CX)
+	VMOVUPS      Z7, 2048(CX)
+	MOVQ         SI, BX
+	ADDQ         WinogradArgs_Ahead+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+120(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+24(AX), BX
+	MOVQ         WinogradArgs_Pixels+72(AX), R8
+	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	MOVQ         WinogradArgs_Pixels+168(AX), R10
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	MOVQ         WinogradArgs_Pixels+264(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 192(CX)
+	VMOVUPS      Z4, 576(CX)
+	VMOVUPS      Z5, 960(CX)
+	VMOVUPS      Z6, 1344(CX)
+	VMOVUPS      Z3, 1728(CX)
+	VMOVUPS      Z7, 2112(CX)
+	MOVQ         SI, BX
+	ADDQ         WinogradArgs_Ahead+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+128(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+32(AX), BX
+	MOVQ         WinogradArgs_Pixels+80(AX), R8
+	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	MOVQ         WinogradArgs_Pixels+176(AX), R10
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	MOVQ         WinogradArgs_Pixels+272(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 256(CX)
+	VMOVUPS      Z4, 640(CX)
+	VMOVUPS      Z5, 1024(CX)
+	VMOVUPS      Z6, 1408(CX)
+	VMOVUPS      Z3, 1792(CX)
+	VMOVUPS      Z7, 2176(CX)
+	MOVQ         SI, BX
+	ADDQ         WinogradArgs_Ahead+0(AX), BX
+	MOVQ         WinogradArgs_Pixels+136(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R8
+	PREFETCHT1   (R8)(BX*1)
+	MOVQ         WinogradArgs_Pixels+40(AX), BX
+	MOVQ         WinogradArgs_Pixels+88(AX), R8
+	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	MOVQ         WinogradArgs_Pixels+184(AX), R10
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	MOVQ         WinogradArgs_Pixels+280(AX), R12
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VMOVUPS.Z    (R8)(SI*1), K1, Z3
+	VMOVUPS.Z    (R9)(SI*1), K1, Z4
+	VMOVUPS.Z    (R10)(SI*1), K1, Z5
+	VMOVUPS.Z    (R11)(SI*1), K1, Z6
+	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, 320(CX)
+	VMOVUPS      Z4, 704(CX)
+	VMOVUPS      Z5, 1088(CX)
+	VMOVUPS      Z6, 1472(CX)
+	VMOVUPS      Z3, 1856(CX)
+	VMOVUPS      Z7, 2240(CX)
+	MOVQ         WinogradArgs_Points+8(AX), BX
+	LEAQ         (BX)(BX*2), SI
+	ADDQ         WinogradArgs_Points+0(AX), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VMOVUPS      128(CX), Z4
+	VMOVUPS      192(CX), Z5
+	VMOVUPS      256(CX), Z6
+	VMOVUPS      320(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      384(CX), Z2
+	VMOVUPS      448(CX), Z3
+	VMOVUPS      512(CX), Z4
+	VMOVUPS      576(CX), Z5
+	VMOVUPS      640(CX), Z6
+	VMOVUPS      704(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      768(CX), Z2
+	VMOVUPS      832(CX), Z3
+	VMOVUPS      896(CX), Z4
+	VMOVUPS      960(CX), Z5
+	VMOVUPS      1024(CX), Z6
+	VMOVUPS      1088(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1152(CX), Z2
+	VMOVUPS      1216(CX), Z3
+	VMOVUPS      1280(CX), Z4
+	VMOVUPS      1344(CX), Z5
+	VMOVUPS      1408(CX), Z6
+	VMOVUPS      1472(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1536(CX), Z2
+	VMOVUPS      1600(CX), Z3
+	VMOVUPS      1664(CX), Z4
+	VMOVUPS      1728(CX), Z5
+	VMOVUPS      1792(CX), Z6
+	VMOVUPS      1856(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (DI)(SI*2), DI
+	LEAQ         (DI)(BX*4), R8
+	VMOVUPS      1920(CX), Z2
+	VMOVUPS      1984(CX), Z3
+	VMOVUPS      2048(CX), Z4
+	VMOVUPS      2112(CX), Z5
+	VMOVUPS      2176(CX), Z6
+	VMOVUPS      2240(CX), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	VMOVUPS      Z2, K1, (DI)
+	VMOVUPS      Z4, K1, (DI)(BX*1)
+	VMOVUPS      Z5, K1, (DI)(BX*2)
+	VMOVUPS      Z6, K1, (DI)(SI*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(BX*1)
 
 skip4:
 	MOVQ WinogradArgs_PixelStep+0(AX), BX
@@ -17074,26 +17052,6 @@ skip4:
 	VZEROUPPER
 	RET
 
-DATA splat40800000<>+0(SB)/8, $0x4080000040800000
-DATA splat40800000<>+8(SB)/8, $0x4080000040800000
-DATA splat40800000<>+16(SB)/8, $0x4080000040800000
-DATA splat40800000<>+24(SB)/8, $0x4080000040800000
-DATA splat40800000<>+32(SB)/8, $0x4080000040800000
-DATA splat40800000<>+40(SB)/8, $0x4080000040800000
-DATA splat40800000<>+48(SB)/8, $0x4080000040800000
-DATA splat40800000<>+56(SB)/8, $0x4080000040800000
-GLOBL splat40800000<>(SB), RODATA|NOPTR, $64
-
-DATA splatc0800000<>+0(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+8(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+16(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+24(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+32(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+40(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+48(SB)/8, $0xc0800000c0800000
-DATA splatc0800000<>+56(SB)/8, $0xc0800000c0800000
-GLOBL splatc0800000<>(SB), RODATA|NOPTR, $64
-
 DATA splat40000000<>+0(SB)/8, $0x4000000040000000
 DATA splat40000000<>+8(SB)/8, $0x4000000040000000
 DATA splat40000000<>+16(SB)/8, $0x4000000040000000
@@ -17104,22 +17062,25 @@ DATA splat40000000<>+48(SB)/8, $0x4000000040000000
 DATA splat40000000<>+56(SB)/8, $0x4000000040000000
 GLOBL splat40000000<>(SB), RODATA|NOPTR, $64
 
-DATA splatc0000000<>+0(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+8(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+16(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+24(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+32(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+40(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+48(SB)/8, $0xc0000000c0000000
-DATA splatc0000000<>+56(SB)/8, $0xc0000000c0000000
-GLOBL splatc0000000<>(SB), RODATA|NOPTR, $64
+DATA splat40800000<>+0(SB)/8, $0x4080000040800000
+DATA splat40800000<>+8(SB)/8, $0x4080000040800000
+DATA splat40800000<>+16(SB)/8, $0x4080000040800000
+DATA splat40800000<>+24(SB)/8, $0x4080000040800000
+DATA splat40800000<>+32(SB)/8, $0x4080000040800000
+DATA splat40800000<>+40(SB)/8, $0x4080000040800000
+DATA splat40800000<>+48(SB)/8, $0x4080000040800000
+DATA splat40800000<>+56(SB)/8, $0x4080000040800000
+GLOBL splat40800000<>(SB), RODATA|NOPTR, $64
 
 // func winogradOutAVX512(args *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·winogradOutAVX512(SB), $2392-8
 	MOVQ         args+0(FP), AX
-	VBROADCASTSS WinogradArgs_Bounds+0(AX), Z0
-	VBROADCASTSS WinogradArgs_Bounds+4(AX), Z1
+	VMOVUPS      splat40000000<>+0(SB), Z0
+	VMOVUPS      splat40800000<>+0(SB), Z1
+	VMOVUPS      splat41000000<>+0(SB), Z2
+	VBROADCASTSS WinogradArgs_Bounds+0(AX), Z3
+	VBROADCASTSS WinogradArgs_Bounds+4(AX), Z4
 	LEAQ         64(SP), CX
 	ANDQ         $-64, CX
 	MOVQ         $+0, 2368(SP)
@@ -17140,141 +17101,141 @@ span2:
 	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Z2
+	VMOVUPS     (R9)(BX*1), Z5
 	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
 	IMUL3Q      $0x00000003, R9, R10
 	ADDQ        WinogradArgs_Points+0(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, (CX)
-	VMOVUPS     Z4, 384(CX)
-	VMOVUPS     Z9, 768(CX)
-	VMOVUPS     Z7, 1152(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, (CX)
+	VMOVUPS     Z7, 384(CX)
+	VMOVUPS     Z12, 768(CX)
+	VMOVUPS     Z10, 1152(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 64(CX)
-	VMOVUPS     Z4, 448(CX)
-	VMOVUPS     Z9, 832(CX)
-	VMOVUPS     Z7, 1216(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 64(CX)
+	VMOVUPS     Z7, 448(CX)
+	VMOVUPS     Z12, 832(CX)
+	VMOVUPS     Z10, 1216(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 128(CX)
-	VMOVUPS     Z4, 512(CX)
-	VMOVUPS     Z9, 896(CX)
-	VMOVUPS     Z7, 1280(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 128(CX)
+	VMOVUPS     Z7, 512(CX)
+	VMOVUPS     Z12, 896(CX)
+	VMOVUPS     Z10, 1280(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 192(CX)
-	VMOVUPS     Z4, 576(CX)
-	VMOVUPS     Z9, 960(CX)
-	VMOVUPS     Z7, 1344(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 192(CX)
+	VMOVUPS     Z7, 576(CX)
+	VMOVUPS     Z12, 960(CX)
+	VMOVUPS     Z10, 1344(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 256(CX)
-	VMOVUPS     Z4, 640(CX)
-	VMOVUPS     Z9, 1024(CX)
-	VMOVUPS     Z7, 1408(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 256(CX)
+	VMOVUPS     Z7, 640(CX)
+	VMOVUPS     Z12, 1024(CX)
+	VMOVUPS     Z10, 1408(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z3
-	VMOVUPS     (DI)(R9*1), Z4
-	VMOVUPS     (DI)(R9*2), Z5
-	VMOVUPS     (DI)(R10*1), Z6
-	VMOVUPS     (R11), Z7
-	VMOVUPS     (R11)(R9*1), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 320(CX)
-	VMOVUPS     Z4, 704(CX)
-	VMOVUPS     Z9, 1088(CX)
-	VMOVUPS     Z7, 1472(CX)
+	VMOVUPS     (DI), Z6
+	VMOVUPS     (DI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*2), Z8
+	VMOVUPS     (DI)(R10*1), Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     (R11)(R9*1), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 320(CX)
+	VMOVUPS     Z7, 704(CX)
+	VMOVUPS     Z12, 1088(CX)
+	VMOVUPS     Z10, 1472(CX)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+0(AX), R9
@@ -17285,50 +17246,50 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+24(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     (CX), Z3
-	VMOVUPS     64(CX), Z4
-	VMOVUPS     128(CX), Z5
-	VMOVUPS     192(CX), Z6
-	VMOVUPS     256(CX), Z7
-	VMOVUPS     320(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     128(CX), Z8
+	VMOVUPS     192(CX), Z9
+	VMOVUPS     256(CX), Z10
+	VMOVUPS     320(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Z2, Z3, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z6, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Z2, Z4, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z7, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Z2, Z9, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z12, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Z2, Z7, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z10, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+32(AX), R9
@@ -17339,50 +17300,50 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+56(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     384(CX), Z3
-	VMOVUPS     448(CX), Z4
-	VMOVUPS     512(CX), Z5
-	VMOVUPS     576(CX), Z6
-	VMOVUPS     640(CX), Z7
-	VMOVUPS     704(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     384(CX), Z6
+	VMOVUPS     448(CX), Z7
+	VMOVUPS     512(CX), Z8
+	VMOVUPS     576(CX), Z9
+	VMOVUPS     640(CX), Z10
+	VMOVUPS     704(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Z2, Z3, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z6, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Z2, Z4, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z7, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Z2, Z9, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z12, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Z2, Z7, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z10, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+64(AX), R9
@@ -17393,50 +17354,50 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+88(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     768(CX), Z3
-	VMOVUPS     832(CX), Z4
-	VMOVUPS     896(CX), Z5
-	VMOVUPS     960(CX), Z6
-	VMOVUPS     1024(CX), Z7
-	VMOVUPS     1088(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     768(CX), Z6
+	VMOVUPS     832(CX), Z7
+	VMOVUPS     896(CX), Z8
+	VMOVUPS     960(CX), Z9
+	VMOVUPS     1024(CX), Z10
+	VMOVUPS     1088(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Z2, Z3, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z6, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Z2, Z4, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z7, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Z2, Z9, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z12, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Z2, Z7, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z10, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        SI, DI
 	ADDQ        WinogradArgs_Ahead+0(AX), DI
 	MOVQ        WinogradArgs_Pixels+96(AX), R9
@@ -17447,50 +17408,50 @@ span2:
 	PREFETCHT1  (R9)(DI*1)
 	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     1152(CX), Z3
-	VMOVUPS     1216(CX), Z4
-	VMOVUPS     1280(CX), Z5
-	VMOVUPS     1344(CX), Z6
-	VMOVUPS     1408(CX), Z7
-	VMOVUPS     1472(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     1152(CX), Z6
+	VMOVUPS     1216(CX), Z7
+	VMOVUPS     1280(CX), Z8
+	VMOVUPS     1344(CX), Z9
+	VMOVUPS     1408(CX), Z10
+	VMOVUPS     1472(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Z2, Z3, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z6, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Z2, Z4, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z7, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Z2, Z9, Z3
-	VADDPS      (DI)(R8*1), Z3, Z3
+	VADDPS      Z5, Z12, Z6
+	VADDPS      (DI)(R8*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, (DI)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (DI)(SI*1)
 	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Z2, Z7, Z2
-	VADDPS      (DI)(R8*1), Z2, Z2
+	VADDPS      Z5, Z10, Z5
+	VADDPS      (DI)(R8*1), Z5, Z5
 	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Z2, Z0, Z2
-	VMINPS      Z2, Z1, Z2
-	VMOVUPS     Z2, (DI)(SI*1)
+	VMAXPS      Z5, Z3, Z5
+	VMINPS      Z5, Z4, Z5
+	VMOVUPS     Z5, (DI)(SI*1)
 	ADDQ        $+64, BX
 
 fits3:
@@ -17509,141 +17470,141 @@ fits3:
 	MOVQ        2384(SP), R8
 	ADDQ        BX, R8
 	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS.Z   (R9)(BX*1), K1, Z2
+	VMOVUPS.Z   (R9)(BX*1), K1, Z5
 	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
 	IMUL3Q      $0x00000003, BX, R9
 	ADDQ        WinogradArgs_Points+0(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, (CX)
-	VMOVUPS     Z4, 384(CX)
-	VMOVUPS     Z9, 768(CX)
-	VMOVUPS     Z7, 1152(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, (CX)
+	VMOVUPS     Z7, 384(CX)
+	VMOVUPS     Z12, 768(CX)
+	VMOVUPS     Z10, 1152(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 64(CX)
-	VMOVUPS     Z4, 448(CX)
-	VMOVUPS     Z9, 832(CX)
-	VMOVUPS     Z7, 1216(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 64(CX)
+	VMOVUPS     Z7, 448(CX)
+	VMOVUPS     Z12, 832(CX)
+	VMOVUPS     Z10, 1216(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 128(CX)
-	VMOVUPS     Z4, 512(CX)
-	VMOVUPS     Z9, 896(CX)
-	VMOVUPS     Z7, 1280(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 128(CX)
+	VMOVUPS     Z7, 512(CX)
+	VMOVUPS     Z12, 896(CX)
+	VMOVUPS     Z10, 1280(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 192(CX)
-	VMOVUPS     Z4, 576(CX)
-	VMOVUPS     Z9, 960(CX)
-	VMOVUPS     Z7, 1344(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 192(CX)
+	VMOVUPS     Z7, 576(CX)
+	VMOVUPS     Z12, 960(CX)
+	VMOVUPS     Z10, 1344(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 256(CX)
-	VMOVUPS     Z4, 640(CX)
-	VMOVUPS     Z9, 1024(CX)
-	VMOVUPS     Z7, 1408(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 256(CX)
+	VMOVUPS     Z7, 640(CX)
+	VMOVUPS     Z12, 1024(CX)
+	VMOVUPS     Z10, 1408(CX)
 	ADDQ        WinogradArgs_Points+8(AX), DI
 	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z3
-	VMOVUPS.Z   (DI)(BX*1), K1, Z4
-	VMOVUPS.Z   (DI)(BX*2), K1, Z5
-	VMOVUPS.Z   (DI)(R9*1), K1, Z6
-	VMOVUPS.Z   (R10), K1, Z7
-	VMOVUPS.Z   (R10)(BX*1), K1, Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
-	VMOVUPS     Z3, 320(CX)
-	VMOVUPS     Z4, 704(CX)
-	VMOVUPS     Z9, 1088(CX)
-	VMOVUPS     Z7, 1472(CX)
+	VMOVUPS.Z   (DI), K1, Z6
+	VMOVUPS.Z   (DI)(BX*1), K1, Z7
+	VMOVUPS.Z   (DI)(BX*2), K1, Z8
+	VMOVUPS.Z   (DI)(R9*1), K1, Z9
+	VMOVUPS.Z   (R10), K1, Z10
+	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VMOVUPS     Z6, 320(CX)
+	VMOVUPS     Z7, 704(CX)
+	VMOVUPS     Z12, 1088(CX)
+	VMOVUPS     Z10, 1472(CX)
 	MOVQ        SI, BX
 	ADDQ        WinogradArgs_Ahead+0(AX), BX
 	MOVQ        WinogradArgs_Pixels+0(AX), DI
@@ -17654,54 +17615,54 @@ fits3:
 	PREFETCHT1  (DI)(BX*1)
 	MOVQ        WinogradArgs_Pixels+24(AX), DI
 	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     (CX), Z3
-	VMOVUPS     64(CX), Z4
-	VMOVUPS     128(CX), Z5
-	VMOVUPS     192(CX), Z6
-	VMOVUPS     256(CX), Z7
-	VMOVUPS     320(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     128(CX), Z8
+	VMOVUPS     192(CX), Z9
+	VMOVUPS     256(CX), Z10
+	VMOVUPS     320(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+0(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z5
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z5, Z3, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z8
+	VADDPS      Z5, Z6, Z6
+	VADDPS      Z8, Z6, Z6
 	MOVQ        WinogradArgs_Pixels+0(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+8(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z7, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+8(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+16(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z9, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z12, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+16(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+24(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z7, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z10, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+24(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        SI, BX
 	ADDQ        WinogradArgs_Ahead+0(AX), BX
 	MOVQ        WinogradArgs_Pixels+32(AX), DI
@@ -17712,54 +17673,54 @@ fits3:
 	PREFETCHT1  (DI)(BX*1)
 	MOVQ        WinogradArgs_Pixels+56(AX), DI
 	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     384(CX), Z3
-	VMOVUPS     448(CX), Z4
-	VMOVUPS     512(CX), Z5
-	VMOVUPS     576(CX), Z6
-	VMOVUPS     640(CX), Z7
-	VMOVUPS     704(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     384(CX), Z6
+	VMOVUPS     448(CX), Z7
+	VMOVUPS     512(CX), Z8
+	VMOVUPS     576(CX), Z9
+	VMOVUPS     640(CX), Z10
+	VMOVUPS     704(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+32(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z5
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z5, Z3, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z8
+	VADDPS      Z5, Z6, Z6
+	VADDPS      Z8, Z6, Z6
 	MOVQ        WinogradArgs_Pixels+32(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+40(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z7, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+40(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+48(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z9, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z12, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+48(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+56(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z7, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z10, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+56(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        SI, BX
 	ADDQ        WinogradArgs_Ahead+0(AX), BX
 	MOVQ        WinogradArgs_Pixels+64(AX), DI
@@ -17770,54 +17731,54 @@ fits3:
 	PREFETCHT1  (DI)(BX*1)
 	MOVQ        WinogradArgs_Pixels+88(AX), DI
 	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     768(CX), Z3
-	VMOVUPS     832(CX), Z4
-	VMOVUPS     896(CX), Z5
-	VMOVUPS     960(CX), Z6
-	VMOVUPS     1024(CX), Z7
-	VMOVUPS     1088(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     768(CX), Z6
+	VMOVUPS     832(CX), Z7
+	VMOVUPS     896(CX), Z8
+	VMOVUPS     960(CX), Z9
+	VMOVUPS     1024(CX), Z10
+	VMOVUPS     1088(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+64(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z5
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z5, Z3, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z8
+	VADDPS      Z5, Z6, Z6
+	VADDPS      Z8, Z6, Z6
 	MOVQ        WinogradArgs_Pixels+64(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+72(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z7, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+72(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+80(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z9, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z12, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+80(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+88(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z7, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z10, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+88(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        SI, BX
 	ADDQ        WinogradArgs_Ahead+0(AX), BX
 	MOVQ        WinogradArgs_Pixels+96(AX), DI
@@ -17828,54 +17789,54 @@ fits3:
 	PREFETCHT1  (DI)(BX*1)
 	MOVQ        WinogradArgs_Pixels+120(AX), DI
 	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     1152(CX), Z3
-	VMOVUPS     1216(CX), Z4
-	VMOVUPS     1280(CX), Z5
-	VMOVUPS     1344(CX), Z6
-	VMOVUPS     1408(CX), Z7
-	VMOVUPS     1472(CX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z7
-	VFMADD231PS splat41000000<>+0(SB), Z6, Z7
-	VFMADD231PS splat40000000<>+0(SB), Z6, Z4
-	VFMADD231PS splat40800000<>+0(SB), Z5, Z9
+	VMOVUPS     1152(CX), Z6
+	VMOVUPS     1216(CX), Z7
+	VMOVUPS     1280(CX), Z8
+	VMOVUPS     1344(CX), Z9
+	VMOVUPS     1408(CX), Z10
+	VMOVUPS     1472(CX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
 	MOVQ        WinogradArgs_Addends+96(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z5
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z5, Z3, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z8
+	VADDPS      Z5, Z6, Z6
+	VADDPS      Z8, Z6, Z6
 	MOVQ        WinogradArgs_Pixels+96(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+104(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z7, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+104(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+112(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z9, Z4
-	VADDPS      Z3, Z4, Z3
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z12, Z7
+	VADDPS      Z6, Z7, Z6
 	MOVQ        WinogradArgs_Pixels+112(AX), BX
-	VMAXPS      Z3, Z0, Z3
-	VMINPS      Z3, Z1, Z3
-	VMOVUPS     Z3, K1, (BX)(SI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, K1, (BX)(SI*1)
 	MOVQ        WinogradArgs_Addends+120(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VADDPS      Z2, Z7, Z2
-	VADDPS      Z3, Z2, Z2
+	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VADDPS      Z5, Z10, Z5
+	VADDPS      Z6, Z5, Z5
 	MOVQ        WinogradArgs_Pixels+120(AX), BX
-	VMAXPS      Z2, Z0, Z2
-	VMINPS      Z2, Z1, Z2
-	VMOVUPS     Z2, K1, (BX)(SI*1)
+	VMAXPS      Z5, Z3, Z5
+	VMINPS      Z5, Z4, Z5
+	VMOVUPS     Z5, K1, (BX)(SI*1)
 
 skip4:
 	MOVQ WinogradArgs_PixelStep+0(AX), BX

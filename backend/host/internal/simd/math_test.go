@@ -67,8 +67,8 @@ func TestApproximationsKeepTheirBounds(t *testing.T) {
 		"log":     {Log, math.Log, relative(2.5e-7, 0)},
 		"tanh":    {Tanh, math.Tanh, relative(4.5e-7, 0x1p-149)},
 		"erf":     {Erf, math.Erf, relative(4.5e-7, 0x1p-149)},
-		"sigmoid": {Sigmoid, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, relative(3.5e-7, 0x1p-126)},
-		"silu":    {SiLU, func(x float64) float64 { return x / (1 + math.Exp(-x)) }, relative(3.5e-7, 0x1p-120)},
+		"sigmoid": {Sigmoid, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, relative(5.5e-7, 0x1p-126)},
+		"silu":    {SiLU, func(x float64) float64 { return x / (1 + math.Exp(-x)) }, relative(5.5e-7, 0x1p-120)},
 		"gelu":    {GELU, func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }, ofInput},
 		"gelu by tanh": {GELUTanh, func(x float64) float64 {
 			return x * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2

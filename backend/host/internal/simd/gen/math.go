@@ -36,7 +36,9 @@ const (
 const (
 	mantissaBits = 23
 	exponentBias = 127
-	signBit      = 1 << 31
+	// roundingShift, added to a number, leaves no room for its fraction.
+	roundingShift = 3 << (mantissaBits - 1)
+	signBit       = 1 << 31
 )
 
 func (g *gen) polynomial(x vec, coefficients []float64) vec {
@@ -57,8 +59,7 @@ func (g *gen) within(x vec, lo, hi float64) vec {
 // splitExp overwrites x, and returns p and the integer n + bias such that exp(x) = p * 2^n.
 // Only the low bits of the integer are meaningful.
 func (g *gen) splitExp(x vec, bias int) (p, biased vec) {
-	// Adding this leaves no room for a fraction, and so rounds.
-	shifter := g.constant(3<<(mantissaBits-1) + float64(bias))
+	shifter := g.constant(roundingShift + float64(bias))
 	biased = g.into(g.copies(len(x), shifter), g.VFMADD231PS, x, g.constant(math.Log2E))
 	n := g.do(g.VSUBPS, biased, shifter)
 	g.into(x, g.VFNMADD231PS, n, g.constant(ln2High))
@@ -82,9 +83,15 @@ func (g *gen) quickExp(x vec) vec {
 	return g.timesPowerOfTwo(g.splitExp(g.within(x, -88, 89), exponentBias))
 }
 
-// logistic returns 1 + exp(-x).
+// logistic returns 1 + exp(-x). It is like quickExp, but gives up a little accuracy far from 0 by
+// taking ln(2) in one part.
 func (g *gen) logistic(x vec) vec {
-	return g.do(g.VADDPS, g.quickExp(g.do(g.VXORPS, x, g.bits(signBit))), g.constant(1))
+	x = g.do(g.VMINPS, g.register(88), g.do(g.VMAXPS, g.register(-89), x))
+	shifter := g.constant(roundingShift + exponentBias)
+	biased := g.into(g.copies(len(x), shifter), g.VFNMADD231PS, x, g.constant(math.Log2E))
+	g.into(x, g.VFNMSUB231PS, g.do(g.VSUBPS, biased, shifter), g.constant(math.Ln2))
+	p := g.polynomial(x, expCoefficients)
+	return g.into(p, g.VFMADD213PS, g.do(g.VPSLLD, biased, immediate(mantissaBits)), g.constant(1))
 }
 
 // saturating overwrites x. The result may exceed 1 by a rounding error.

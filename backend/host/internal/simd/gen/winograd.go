@@ -8,28 +8,30 @@ import (
 // winogradIn is the side of a tile of data in F(4x4, 3x3).
 const winogradIn = 6
 
-// plusTimes returns a + c*b, in the registers of a.
-func (g *gen) plusTimes(a vec, c float64, b vec) vec {
-	return g.into(a, g.VFMADD231PS, b, g.constant(c))
+// transformIn returns the function that multiplies six vectors by the matrix that evaluates them
+// at 0, ±1, ±2 and infinity. It overwrites them.
+func (g *gen) transformIn() func(d []vec) []vec {
+	two, four := g.register(2), g.register(4)
+	return func(d []vec) []vec {
+		r, s := g.do(g.VSUBPS, d[4], d[2]), g.do(g.VSUBPS, d[3], d[1])
+		first := g.into(g.do(g.VSUBPS, d[0], d[2]), g.VFMADD213PS, four, r)
+		last := g.into(g.do(g.VSUBPS, d[5], d[3]), g.VFNMADD231PS, four, s)
+		p, q := g.into(d[4], g.VFNMADD231PS, four, d[2]), g.into(d[3], g.VFNMADD231PS, four, d[1])
+		s = g.do(g.VMULPS, s, two)
+		return []vec{first, g.do(g.VADDPS, p, q), g.do(g.VSUBPS, p, q), g.do(g.VADDPS, r, s), g.do(g.VSUBPS, r, s), last}
+	}
 }
 
-// transformIn multiplies six vectors by the matrix that evaluates them at 0, ±1, ±2 and infinity.
-func (g *gen) transformIn(d []vec) []vec {
-	r, s := g.do(g.VSUBPS, d[4], d[2]), g.do(g.VSUBPS, d[3], d[1])
-	first := g.into(g.do(g.VSUBPS, d[0], d[2]), g.VFMADD132PS, r, g.constant(4))
-	last := g.plusTimes(g.do(g.VSUBPS, d[5], d[3]), -4, s)
-	p, q := g.plusTimes(d[4], -4, d[2]), g.plusTimes(d[3], -4, d[1])
-	third := g.plusTimes(g.copies(1, r), 2, s)
-	return []vec{first, g.do(g.VADDPS, p, q), g.do(g.VSUBPS, p, q), third, g.plusTimes(r, -2, s), last}
-}
-
-// transformOut turns the products at those six points into four results.
-func (g *gen) transformOut(m []vec) []vec {
-	p, q := g.do(g.VADDPS, m[1], m[2]), g.do(g.VSUBPS, m[1], m[2])
-	r, s := g.do(g.VADDPS, m[3], m[4]), g.do(g.VSUBPS, m[3], m[4])
-	first := g.do(g.VADDPS, g.do(g.VADDPS, m[0], p), r)
-	last := g.plusTimes(g.do(g.VADDPS, q, m[5]), 8, s)
-	return []vec{first, g.plusTimes(q, 2, s), g.plusTimes(p, 4, r), last}
+// transformOut returns the function that turns the products at those six points into four results.
+func (g *gen) transformOut() func(m []vec) []vec {
+	two, four, eight := g.register(2), g.register(4), g.register(8)
+	return func(m []vec) []vec {
+		p, q := g.do(g.VADDPS, m[1], m[2]), g.do(g.VSUBPS, m[1], m[2])
+		r, s := g.do(g.VADDPS, m[3], m[4]), g.do(g.VSUBPS, m[3], m[4])
+		first := g.do(g.VADDPS, g.do(g.VADDPS, m[0], p), r)
+		last := g.into(g.do(g.VADDPS, q, m[5]), g.VFMADD231PS, eight, s)
+		return []vec{first, g.into(q, g.VFMADD231PS, two, s), g.into(p, g.VFMADD231PS, four, r), last}
+	}
 }
 
 // A tileSpan is a span of the channels of a tile. It is a whole cache line where it can be, but
@@ -123,9 +125,10 @@ func (g *gen) six(base reg.Register, l ladder) []operand.Mem {
 
 func (g *gen) winogradIn() string {
 	return g.function("winogradIn", "WinogradArgs", func() {
+		f := g.transformIn()
 		g.eachTile([]string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
 			var points ladder
-			s.transform(g.transformIn, func(x int) (column []operand.Mem) {
+			s.transform(f, func(x int) (column []operand.Mem) {
 				if x >= 2 { // The tiles above and to the left have read the others.
 					s.fetchPixels(shifts[0], 2*winogradIn+x, 3*winogradIn+x, 4*winogradIn+x, 5*winogradIn+x)
 				}
@@ -154,13 +157,14 @@ func (g *gen) winogradIn() string {
 func (g *gen) winogradOut() string {
 	const side = winogradIn - 2
 	return g.function("winogradOut", "WinogradArgs", func() {
+		f := g.transformOut()
 		lo, hi := g.broadcast(g.field("Bounds")), g.broadcast(g.field("Bounds").Offset(4))
 		g.eachTile([]string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
 			bias, lines := s.load(s.in(g.word(g.field("Bias")))), ladder{g.GP64(), g.GP64()}
 			g.IMUL3Q(operand.U32(winogradIn), g.stride("Points"), lines.stride)
 			g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
 			g.ADDQ(g.field("Points"), shifts[1])
-			s.transform(g.transformOut, func(x int) []operand.Mem {
+			s.transform(f, func(x int) []operand.Mem {
 				if x > 0 {
 					g.ADDQ(g.stride("Points"), shifts[1])
 				}

@@ -1,0 +1,100 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// panelRow is the size of a row of a panel of float32.
+const panelRow = 4 * kernel.PanelWidth
+
+// A factor is the right-hand side of a product within a larger kernel, with any strides.
+type factor struct {
+	plane view.Plane
+	dtype tensor.DType
+	// Its first rows and cols may also be in panels of float32.
+	panels     view.Addr
+	rows, cols int
+}
+
+// pack fills the panels.
+func (f *factor) pack(w *worker) {
+	const batch = 64 // Few enough rows to stay in the cache from one panel to the next.
+	for row := 0; row < f.rows; row += batch {
+		for col := 0; col < f.cols; col += kernel.PanelWidth {
+			dst, rows, cols := f.packedFrom(row, col), min(batch, f.rows-row), min(kernel.PanelWidth, f.cols-col)
+			w.padPanel(dst, rows, cols)
+			w.level.Load(&w.mapping, dst, f.plane.From(row, col), f.dtype, rows, cols)
+		}
+	}
+}
+
+func (f *factor) packedFrom(row, col int) simd.Rows {
+	return simd.Rows{Addr: f.panels.Plus((col/kernel.PanelWidth*f.rows + row) * panelRow), Stride: panelRow}
+}
+
+// padPanel clears a panel that has fewer columns than its width. The inner loop multiplies the
+// others too, and would be slow if they happened to be denormal.
+func (w *worker) padPanel(panel simd.Rows, rows, cols int) {
+	if cols < kernel.PanelWidth {
+		w.level.Copy(&w.mapping, panel.Plane(), view.Zeros(), rows, kernel.PanelWidth, 4)
+	}
+}
+
+// multiply sets dst to some rows of a times a part of b, or adds that to it. The part starts at
+// the start of a panel.
+func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, rows int, b *factor, part view.Tile) {
+	packed, step := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols, part.Rows
+	if !packed {
+		step = even(part.Rows, stripFloats/w.level.Strip(rows), 1)
+	}
+	w.listRows(a, rows)
+	g := &w.gemm
+	*g = simd.GemmArgs{Rows: rows, Segments: 1, Bounds: simd.Unbounded()}
+	for k := 0; k < part.Rows; k += step {
+		g.Base, g.Depth = 4*k, min(step, part.Rows-k)
+		for c := 0; c < part.Cols; c += g.Cols {
+			g.Cols, g.Table.Addr, g.Start, g.Dst = w.stripWidth(rows, part.Cols-c), w.table, simd.Zeros(), dst.From(0, c)
+			if add || k > 0 {
+				g.Start = g.Dst
+			}
+			switch src := b.plane.From(part.Row+k, part.Col+c); {
+			case packed:
+				g.B, g.Panel = b.packedFrom(part.Row, part.Col+c), b.rows*panelRow
+				g.Ahead = g.B.Addr
+			case b.dtype == tensor.Float32 && src.Col == 4 && rows <= fewRows && g.Cols%kernel.PanelWidth == 0:
+				g.B, g.Panel, g.Ahead = simd.RowsOf(src), panelRow, src.Addr
+			default:
+				w.level.Load(&w.mapping, w.useStrip(g.Depth, g.Cols), src, b.dtype, g.Depth, g.Cols)
+			}
+			w.level.Gemm(g)
+		}
+	}
+}
+
+// useStrip makes w's strip the weights of its next product, and returns it for the caller to fill.
+func (w *worker) useStrip(depth, cols int) simd.Rows {
+	strip := simd.Rows{Addr: w.strip, Stride: 4 * roundUp(cols, kernel.PanelWidth)}
+	last := (cols - 1) / kernel.PanelWidth * kernel.PanelWidth
+	w.padPanel(strip.From(0, last), depth, cols-last)
+	w.gemm.B, w.gemm.Panel, w.gemm.Ahead = strip, panelRow, w.strip
+	return strip
+}
+
+// stripWidth returns how many of the columns that are left the next call of the inner loop takes.
+func (w *worker) stripWidth(rows, left int) int {
+	if n := w.level.Strip(rows); n <= left {
+		return n
+	}
+	return min(left, w.level.Strip(simd.TileRows))
+}
+
+// listRows fills w's table with one segment for each of n rows.
+func (w *worker) listRows(rows simd.Rows, n int) {
+	table := view.Slice[view.Addr](w.table, n)
+	for r := range table {
+		table[r], rows = rows.Addr, rows.From(1, 0)
+	}
+}
