@@ -98,7 +98,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
@@ -284,7 +283,6 @@ many9:
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
@@ -468,7 +466,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VBROADCASTSS -16(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -480,7 +477,6 @@ many9:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VBROADCASTSS -12(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -492,7 +488,6 @@ many9:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -504,7 +499,6 @@ many9:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VBROADCASTSS -4(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -736,7 +730,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -8(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -948,7 +941,6 @@ many9:
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -8(R8)(DI*1), Y6
@@ -1198,7 +1190,6 @@ many9:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1214,7 +1205,6 @@ many9:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1471,7 +1461,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y3
 	VBROADCASTSS -8(R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -1712,7 +1701,6 @@ many9:
 	VFMADD231PS  Y6, Y8, Y5
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	VBROADCASTSS -8(R8)(DI*1), Y8
@@ -1980,7 +1968,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS -8(R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -2250,7 +2237,6 @@ many9:
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VBROADCASTSS -8(R8)(DI*1), Y10
@@ -2555,7 +2541,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y5
 	VBROADCASTSS -8(R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -2857,7 +2842,6 @@ many9:
 	VFMADD231PS  Y10, Y12, Y9
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	VBROADCASTSS -8(R8)(DI*1), Y12
@@ -3196,7 +3180,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y6
 	VBROADCASTSS -8(R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -3527,7 +3510,6 @@ many9:
 	VFMADD231PS  Y12, Y14, Y11
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS -8(R8)(DI*1), Y14
@@ -3756,8 +3738,6 @@ span2:
 	MOVQ    WindowArgs_Bias+0(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 	VMOVUPS 32(DI)(SI*1), Y1
-	VMOVUPS 64(DI)(SI*1), Y2
-	VMOVUPS 96(DI)(SI*1), Y3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -3766,16 +3746,12 @@ span2:
 
 tap5:
 	MOVQ        8(R8), R9
-	VMOVUPS     (R9)(SI*1), Y4
-	VMOVUPS     32(R9)(SI*1), Y5
-	VMOVUPS     64(R9)(SI*1), Y6
-	VMOVUPS     96(R9)(SI*1), Y7
+	VMOVUPS     (R9)(SI*1), Y2
+	VMOVUPS     32(R9)(SI*1), Y3
 	MOVQ        (R8), R9
 	ADDQ        DI, R9
-	VFMADD231PS (R9), Y4, Y0
-	VFMADD231PS 32(R9), Y5, Y1
-	VFMADD231PS 64(R9), Y6, Y2
-	VFMADD231PS 96(R9), Y7, Y3
+	VFMADD231PS (R9), Y2, Y0
+	VFMADD231PS 32(R9), Y3, Y1
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
 	JNE         tap5
@@ -3789,37 +3765,29 @@ hint7:
 	MOVQ       (R8), R10
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
-	PREFETCHT1 64(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS WindowArgs_Bounds+0(AX), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS WindowArgs_Bounds+4(AX), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
 	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	VMOVUPS      Y1, 32(DI)(SI*1)
-	VMOVUPS      Y2, 64(DI)(SI*1)
-	VMOVUPS      Y3, 96(DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
-	ADDQ         $+128, SI
+	ADDQ         $+64, SI
 
 fits3:
-	LEAQ 128(SI), DI
+	LEAQ 64(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -3920,13 +3888,9 @@ span2:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Y0
 	VMOVUPS 32(R8)(DI*1), Y1
-	VMOVUPS 64(R8)(DI*1), Y2
-	VMOVUPS 96(R8)(DI*1), Y3
 	MOVQ    WindowArgs_Bias+0(AX), R8
-	VMOVUPS (R8)(DI*1), Y4
-	VMOVUPS 32(R8)(DI*1), Y5
-	VMOVUPS 64(R8)(DI*1), Y6
-	VMOVUPS 96(R8)(DI*1), Y7
+	VMOVUPS (R8)(DI*1), Y2
+	VMOVUPS 32(R8)(DI*1), Y3
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -3935,20 +3899,14 @@ span2:
 
 tap5:
 	MOVQ        8(R9), R10
-	VMOVUPS     (R10)(DI*1), Y8
-	VMOVUPS     32(R10)(DI*1), Y9
-	VMOVUPS     64(R10)(DI*1), Y10
-	VMOVUPS     96(R10)(DI*1), Y11
+	VMOVUPS     (R10)(DI*1), Y4
+	VMOVUPS     32(R10)(DI*1), Y5
 	MOVQ        (R9), R10
 	ADDQ        R8, R10
-	VFMADD231PS (R10), Y8, Y0
-	VFMADD231PS 32(R10), Y9, Y1
-	VFMADD231PS 64(R10), Y10, Y2
-	VFMADD231PS 96(R10), Y11, Y3
-	VFMADD231PS (R10)(CX*1), Y8, Y4
-	VFMADD231PS 32(R10)(CX*1), Y9, Y5
-	VFMADD231PS 64(R10)(CX*1), Y10, Y6
-	VFMADD231PS 96(R10)(CX*1), Y11, Y7
+	VFMADD231PS (R10), Y4, Y0
+	VFMADD231PS 32(R10), Y5, Y1
+	VFMADD231PS (R10)(CX*1), Y4, Y2
+	VFMADD231PS 32(R10)(CX*1), Y5, Y3
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
 	JNE         tap5
@@ -3962,55 +3920,39 @@ hint7:
 	MOVQ       (R9), R11
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
 	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
+	VBROADCASTSS WindowArgs_Bounds+0(AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS WindowArgs_Bounds+4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
 	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
-	VMOVUPS      Y2, 64(R8)(DI*1)
-	VMOVUPS      Y3, 96(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VMOVUPS      Y4, (R8)(DI*1)
-	VMOVUPS      Y5, 32(R8)(DI*1)
-	VMOVUPS      Y6, 64(R8)(DI*1)
-	VMOVUPS      Y7, 96(R8)(DI*1)
+	VMOVUPS      Y2, (R8)(DI*1)
+	VMOVUPS      Y3, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	ADDQ         $+128, DI
+	ADDQ         $+64, DI
 
 fits3:
-	LEAQ 128(DI), R8
+	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -4575,8 +4517,6 @@ tile1:
 span2:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
 	MOVQ   WindowArgs_Src+0(AX), DI
 	MOVQ   DX, R8
 	ADDQ   SI, DI
@@ -4585,13 +4525,11 @@ span2:
 
 tap5:
 	MOVQ         8(R8), R9
-	VBROADCASTSS (R9), Y4
+	VBROADCASTSS (R9), Y2
 	MOVQ         (R8), R9
 	ADDQ         DI, R9
-	VFMADD231PS  (R9), Y4, Y0
-	VFMADD231PS  32(R9), Y4, Y1
-	VFMADD231PS  64(R9), Y4, Y2
-	VFMADD231PS  96(R9), Y4, Y3
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
 	JNE          tap5
@@ -4605,27 +4543,23 @@ hint7:
 	MOVQ       (R8), R10
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
-	PREFETCHT1 64(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
-	VMOVUPS Y2, 64(DI)(SI*1)
-	VMOVUPS Y3, 96(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+128, SI
+	ADDQ    $+64, SI
 
 fits3:
-	LEAQ 128(SI), DI
+	LEAQ 64(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -4717,10 +4651,6 @@ span2:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	MOVQ   WindowArgs_Src+0(AX), R8
 	MOVQ   BX, R9
 	ADDQ   DI, R8
@@ -4729,17 +4659,13 @@ span2:
 
 tap5:
 	MOVQ         8(R9), R10
-	VBROADCASTSS (R10), Y8
+	VBROADCASTSS (R10), Y4
 	MOVQ         (R9), R10
 	ADDQ         R8, R10
-	VFMADD231PS  (R10), Y8, Y0
-	VFMADD231PS  32(R10), Y8, Y1
-	VFMADD231PS  64(R10), Y8, Y2
-	VFMADD231PS  96(R10), Y8, Y3
-	VFMADD231PS  (R10)(CX*1), Y8, Y4
-	VFMADD231PS  32(R10)(CX*1), Y8, Y5
-	VFMADD231PS  64(R10)(CX*1), Y8, Y6
-	VFMADD231PS  96(R10)(CX*1), Y8, Y7
+	VFMADD231PS  (R10), Y4, Y0
+	VFMADD231PS  32(R10), Y4, Y1
+	VFMADD231PS  (R10)(CX*1), Y4, Y2
+	VFMADD231PS  32(R10)(CX*1), Y4, Y3
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
 	JNE          tap5
@@ -4753,37 +4679,29 @@ hint7:
 	MOVQ       (R9), R11
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
 	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
-	VMOVUPS Y2, 64(R8)(DI*1)
-	VMOVUPS Y3, 96(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, 64(R8)(DI*1)
-	VMOVUPS Y7, 96(R8)(DI*1)
+	VMOVUPS Y2, (R8)(DI*1)
+	VMOVUPS Y3, 32(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+128, DI
+	ADDQ    $+64, DI
 
 fits3:
-	LEAQ 128(DI), R8
+	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -5241,8 +5159,6 @@ tile1:
 span2:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
-	VMOVUPS splat00000000<>+0(SB), Y2
-	VMOVUPS splat00000000<>+0(SB), Y3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -5252,14 +5168,10 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -5273,32 +5185,26 @@ hint7:
 	MOVQ       (R8), R10
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
-	PREFETCHT1 64(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS WindowArgs_Scale+0(AX), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
 	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Y0, (DI)(SI*1)
 	VMOVUPS      Y1, 32(DI)(SI*1)
-	VMOVUPS      Y2, 64(DI)(SI*1)
-	VMOVUPS      Y3, 96(DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
-	ADDQ         $+128, SI
+	ADDQ         $+64, SI
 
 fits3:
-	LEAQ 128(SI), DI
+	LEAQ 64(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -5397,10 +5303,6 @@ span2:
 	VMOVUPS splat00000000<>+0(SB), Y1
 	VMOVUPS splat00000000<>+0(SB), Y2
 	VMOVUPS splat00000000<>+0(SB), Y3
-	VMOVUPS splat00000000<>+0(SB), Y4
-	VMOVUPS splat00000000<>+0(SB), Y5
-	VMOVUPS splat00000000<>+0(SB), Y6
-	VMOVUPS splat00000000<>+0(SB), Y7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -5410,22 +5312,14 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Y8
-	VMOVUPS 32(R10), Y9
-	VMOVUPS 64(R10), Y10
-	VMOVUPS 96(R10), Y11
-	VADDPS  Y8, Y0, Y0
-	VADDPS  Y9, Y1, Y1
-	VADDPS  Y10, Y2, Y2
-	VADDPS  Y11, Y3, Y3
-	VMOVUPS (R10)(CX*1), Y8
-	VMOVUPS 32(R10)(CX*1), Y9
-	VMOVUPS 64(R10)(CX*1), Y10
-	VMOVUPS 96(R10)(CX*1), Y11
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y9, Y5, Y5
-	VADDPS  Y10, Y6, Y6
-	VADDPS  Y11, Y7, Y7
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS (R10)(CX*1), Y4
+	VMOVUPS 32(R10)(CX*1), Y5
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -5439,46 +5333,34 @@ hint7:
 	MOVQ       (R9), R11
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
 	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
-	VBROADCASTSS WindowArgs_Scale+0(AX), Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y7
+	VBROADCASTSS WindowArgs_Scale+0(AX), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
 	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Y0, (R8)(DI*1)
 	VMOVUPS      Y1, 32(R8)(DI*1)
-	VMOVUPS      Y2, 64(R8)(DI*1)
-	VMOVUPS      Y3, 96(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VMOVUPS      Y4, (R8)(DI*1)
-	VMOVUPS      Y5, 32(R8)(DI*1)
-	VMOVUPS      Y6, 64(R8)(DI*1)
-	VMOVUPS      Y7, 96(R8)(DI*1)
+	VMOVUPS      Y2, (R8)(DI*1)
+	VMOVUPS      Y3, 32(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	ADDQ         $+128, DI
+	ADDQ         $+64, DI
 
 fits3:
-	LEAQ 128(DI), R8
+	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -5983,8 +5865,6 @@ tile1:
 span2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
-	VMOVUPS splatff800000<>+0(SB), Y2
-	VMOVUPS splatff800000<>+0(SB), Y3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -5994,22 +5874,14 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
-	VMAXPS  Y0, Y4, Y0
-	VMAXPS  Y1, Y5, Y1
-	VMAXPS  Y2, Y6, Y2
-	VMAXPS  Y3, Y7, Y3
-	VCMPPS  $0x03, Y4, Y4, Y4
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VCMPPS  $0x03, Y7, Y7, Y7
-	VORPS   Y4, Y0, Y0
-	VORPS   Y5, Y1, Y1
-	VORPS   Y6, Y2, Y2
-	VORPS   Y7, Y3, Y3
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMAXPS  Y0, Y2, Y0
+	VMAXPS  Y1, Y3, Y1
+	VCMPPS  $0x03, Y2, Y2, Y2
+	VCMPPS  $0x03, Y3, Y3, Y3
+	VORPS   Y2, Y0, Y0
+	VORPS   Y3, Y1, Y1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -6023,27 +5895,23 @@ hint7:
 	MOVQ       (R8), R10
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
-	PREFETCHT1 64(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
-	VMOVUPS Y2, 64(DI)(SI*1)
-	VMOVUPS Y3, 96(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+128, SI
+	ADDQ    $+64, SI
 
 fits3:
-	LEAQ 128(SI), DI
+	LEAQ 64(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -6142,10 +6010,6 @@ span2:
 	VMOVUPS splatff800000<>+0(SB), Y1
 	VMOVUPS splatff800000<>+0(SB), Y2
 	VMOVUPS splatff800000<>+0(SB), Y3
-	VMOVUPS splatff800000<>+0(SB), Y4
-	VMOVUPS splatff800000<>+0(SB), Y5
-	VMOVUPS splatff800000<>+0(SB), Y6
-	VMOVUPS splatff800000<>+0(SB), Y7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -6155,38 +6019,22 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Y8
-	VMOVUPS 32(R10), Y9
-	VMOVUPS 64(R10), Y10
-	VMOVUPS 96(R10), Y11
-	VMAXPS  Y0, Y8, Y0
-	VMAXPS  Y1, Y9, Y1
-	VMAXPS  Y2, Y10, Y2
-	VMAXPS  Y3, Y11, Y3
-	VCMPPS  $0x03, Y8, Y8, Y8
-	VCMPPS  $0x03, Y9, Y9, Y9
-	VCMPPS  $0x03, Y10, Y10, Y10
-	VCMPPS  $0x03, Y11, Y11, Y11
-	VORPS   Y8, Y0, Y0
-	VORPS   Y9, Y1, Y1
-	VORPS   Y10, Y2, Y2
-	VORPS   Y11, Y3, Y3
-	VMOVUPS (R10)(CX*1), Y8
-	VMOVUPS 32(R10)(CX*1), Y9
-	VMOVUPS 64(R10)(CX*1), Y10
-	VMOVUPS 96(R10)(CX*1), Y11
-	VMAXPS  Y4, Y8, Y4
-	VMAXPS  Y5, Y9, Y5
-	VMAXPS  Y6, Y10, Y6
-	VMAXPS  Y7, Y11, Y7
-	VCMPPS  $0x03, Y8, Y8, Y8
-	VCMPPS  $0x03, Y9, Y9, Y9
-	VCMPPS  $0x03, Y10, Y10, Y10
-	VCMPPS  $0x03, Y11, Y11, Y11
-	VORPS   Y8, Y4, Y4
-	VORPS   Y9, Y5, Y5
-	VORPS   Y10, Y6, Y6
-	VORPS   Y11, Y7, Y7
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y5, Y1
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y4, Y0, Y0
+	VORPS   Y5, Y1, Y1
+	VMOVUPS (R10)(CX*1), Y4
+	VMOVUPS 32(R10)(CX*1), Y5
+	VMAXPS  Y2, Y4, Y2
+	VMAXPS  Y3, Y5, Y3
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y4, Y2, Y2
+	VORPS   Y5, Y3, Y3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -6200,37 +6048,29 @@ hint7:
 	MOVQ       (R9), R11
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
 	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
-	VMOVUPS Y2, 64(R8)(DI*1)
-	VMOVUPS Y3, 96(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, 64(R8)(DI*1)
-	VMOVUPS Y7, 96(R8)(DI*1)
+	VMOVUPS Y2, (R8)(DI*1)
+	VMOVUPS Y3, 32(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+128, DI
+	ADDQ    $+64, DI
 
 fits3:
-	LEAQ 128(DI), R8
+	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -6759,8 +6599,6 @@ tile1:
 span2:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
-	VMOVUPS splat7f800000<>+0(SB), Y2
-	VMOVUPS splat7f800000<>+0(SB), Y3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -6770,22 +6608,14 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
-	VMINPS  Y0, Y4, Y0
-	VMINPS  Y1, Y5, Y1
-	VMINPS  Y2, Y6, Y2
-	VMINPS  Y3, Y7, Y3
-	VCMPPS  $0x03, Y4, Y4, Y4
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VCMPPS  $0x03, Y7, Y7, Y7
-	VORPS   Y4, Y0, Y0
-	VORPS   Y5, Y1, Y1
-	VORPS   Y6, Y2, Y2
-	VORPS   Y7, Y3, Y3
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMINPS  Y0, Y2, Y0
+	VMINPS  Y1, Y3, Y1
+	VCMPPS  $0x03, Y2, Y2, Y2
+	VCMPPS  $0x03, Y3, Y3, Y3
+	VORPS   Y2, Y0, Y0
+	VORPS   Y3, Y1, Y1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -6799,27 +6629,23 @@ hint7:
 	MOVQ       (R8), R10
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), DI
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
-	PREFETCHT1 64(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Y0, (DI)(SI*1)
 	VMOVUPS Y1, 32(DI)(SI*1)
-	VMOVUPS Y2, 64(DI)(SI*1)
-	VMOVUPS Y3, 96(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+128, SI
+	ADDQ    $+64, SI
 
 fits3:
-	LEAQ 128(SI), DI
+	LEAQ 64(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -6918,10 +6744,6 @@ span2:
 	VMOVUPS splat7f800000<>+0(SB), Y1
 	VMOVUPS splat7f800000<>+0(SB), Y2
 	VMOVUPS splat7f800000<>+0(SB), Y3
-	VMOVUPS splat7f800000<>+0(SB), Y4
-	VMOVUPS splat7f800000<>+0(SB), Y5
-	VMOVUPS splat7f800000<>+0(SB), Y6
-	VMOVUPS splat7f800000<>+0(SB), Y7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -6931,38 +6753,22 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Y8
-	VMOVUPS 32(R10), Y9
-	VMOVUPS 64(R10), Y10
-	VMOVUPS 96(R10), Y11
-	VMINPS  Y0, Y8, Y0
-	VMINPS  Y1, Y9, Y1
-	VMINPS  Y2, Y10, Y2
-	VMINPS  Y3, Y11, Y3
-	VCMPPS  $0x03, Y8, Y8, Y8
-	VCMPPS  $0x03, Y9, Y9, Y9
-	VCMPPS  $0x03, Y10, Y10, Y10
-	VCMPPS  $0x03, Y11, Y11, Y11
-	VORPS   Y8, Y0, Y0
-	VORPS   Y9, Y1, Y1
-	VORPS   Y10, Y2, Y2
-	VORPS   Y11, Y3, Y3
-	VMOVUPS (R10)(CX*1), Y8
-	VMOVUPS 32(R10)(CX*1), Y9
-	VMOVUPS 64(R10)(CX*1), Y10
-	VMOVUPS 96(R10)(CX*1), Y11
-	VMINPS  Y4, Y8, Y4
-	VMINPS  Y5, Y9, Y5
-	VMINPS  Y6, Y10, Y6
-	VMINPS  Y7, Y11, Y7
-	VCMPPS  $0x03, Y8, Y8, Y8
-	VCMPPS  $0x03, Y9, Y9, Y9
-	VCMPPS  $0x03, Y10, Y10, Y10
-	VCMPPS  $0x03, Y11, Y11, Y11
-	VORPS   Y8, Y4, Y4
-	VORPS   Y9, Y5, Y5
-	VORPS   Y10, Y6, Y6
-	VORPS   Y11, Y7, Y7
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMINPS  Y0, Y4, Y0
+	VMINPS  Y1, Y5, Y1
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y4, Y0, Y0
+	VORPS   Y5, Y1, Y1
+	VMOVUPS (R10)(CX*1), Y4
+	VMOVUPS 32(R10)(CX*1), Y5
+	VMINPS  Y2, Y4, Y2
+	VMINPS  Y3, Y5, Y3
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y4, Y2, Y2
+	VORPS   Y5, Y3, Y3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -6976,37 +6782,29 @@ hint7:
 	MOVQ       (R9), R11
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
 	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
 	MOVQ       WindowArgs_Dst+0(AX), R8
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
-	PREFETCHT1 64(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Y0, (R8)(DI*1)
 	VMOVUPS Y1, 32(R8)(DI*1)
-	VMOVUPS Y2, 64(R8)(DI*1)
-	VMOVUPS Y3, 96(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, 64(R8)(DI*1)
-	VMOVUPS Y7, 96(R8)(DI*1)
+	VMOVUPS Y2, (R8)(DI*1)
+	VMOVUPS Y3, 32(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+128, DI
+	ADDQ    $+64, DI
 
 fits3:
-	LEAQ 128(DI), R8
+	LEAQ 64(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -11605,38 +11403,43 @@ skip6:
 
 // func winogradInAVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradInAVX2(SB), $2384-8
+TEXT ·winogradInAVX2(SB), $1200-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Y0
 	VMOVUPS splat40800000<>+0(SB), Y1
-	LEAQ    64(SP), CX
-	ANDQ    $-64, CX
-	MOVQ    $+0, 2368(SP)
-	MOVQ    $+0, 2376(SP)
-	MOVQ    WinogradArgs_Cols+0(AX), DX
-	SHLQ    $0x02, DX
+	MOVQ    WinogradArgs_Points+8(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    32(SP), BX
+	ANDQ    $-32, BX
+	MOVQ    $+0, 1184(SP)
+	MOVQ    $+0, 1192(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), SI
+	SHLQ    $0x02, SI
 
 tile1:
-	XORQ BX, BX
+	XORQ DI, DI
 	JMP  fits3
 
 span2:
-	MOVQ         2368(SP), SI
-	ADDQ         BX, SI
-	MOVQ         2376(SP), DI
-	ADDQ         BX, DI
-	MOVQ         WinogradArgs_Pixels+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+48(AX), R9
-	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	MOVQ         1184(SP), R8
+	ADDQ         DI, R8
+	MOVQ         1192(SP), R9
+	ADDQ         DI, R9
+	MOVQ         WinogradArgs_Ahead+0(AX), R10
+	ADDQ         R8, R10
+	ADDQ         WinogradArgs_Points+0(AX), R9
+	MOVQ         WinogradArgs_Pixels+0(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+48(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+96(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
 	MOVQ         WinogradArgs_Pixels+144(AX), R11
-	MOVQ         WinogradArgs_Pixels+192(AX), R12
-	MOVQ         WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	MOVQ         WinogradArgs_Pixels+240(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11650,49 +11453,24 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (CX)
-	VMOVUPS      Y4, 384(CX)
-	VMOVUPS      Y5, 768(CX)
-	VMOVUPS      Y6, 1152(CX)
-	VMOVUPS      Y3, 1536(CX)
-	VMOVUPS      Y7, 1920(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(CX)
-	VMOVUPS      Y4, 416(CX)
-	VMOVUPS      Y5, 800(CX)
-	VMOVUPS      Y6, 1184(CX)
-	VMOVUPS      Y3, 1568(CX)
-	VMOVUPS      Y7, 1952(CX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R8
-	MOVQ         WinogradArgs_Pixels+56(AX), R9
-	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y4, 192(BX)
+	VMOVUPS      Y5, 384(BX)
+	VMOVUPS      Y6, 576(BX)
+	VMOVUPS      Y3, 768(BX)
+	VMOVUPS      Y7, 960(BX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+56(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+104(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
 	MOVQ         WinogradArgs_Pixels+152(AX), R11
-	MOVQ         WinogradArgs_Pixels+200(AX), R12
-	MOVQ         WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	MOVQ         WinogradArgs_Pixels+248(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11706,59 +11484,28 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y4, 448(CX)
-	VMOVUPS      Y5, 832(CX)
-	VMOVUPS      Y6, 1216(CX)
-	VMOVUPS      Y3, 1600(CX)
-	VMOVUPS      Y7, 1984(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 96(CX)
-	VMOVUPS      Y4, 480(CX)
-	VMOVUPS      Y5, 864(CX)
-	VMOVUPS      Y6, 1248(CX)
-	VMOVUPS      Y3, 1632(CX)
-	VMOVUPS      Y7, 2016(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+16(AX), R8
-	MOVQ         WinogradArgs_Pixels+64(AX), R9
-	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	VMOVUPS      Y2, 32(BX)
+	VMOVUPS      Y4, 224(BX)
+	VMOVUPS      Y5, 416(BX)
+	VMOVUPS      Y6, 608(BX)
+	VMOVUPS      Y3, 800(BX)
+	VMOVUPS      Y7, 992(BX)
+	MOVQ         WinogradArgs_Pixels+16(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+64(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+112(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+160(AX), R11
-	MOVQ         WinogradArgs_Pixels+208(AX), R12
-	MOVQ         WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11772,59 +11519,28 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 128(CX)
-	VMOVUPS      Y4, 512(CX)
-	VMOVUPS      Y5, 896(CX)
-	VMOVUPS      Y6, 1280(CX)
-	VMOVUPS      Y3, 1664(CX)
-	VMOVUPS      Y7, 2048(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 160(CX)
-	VMOVUPS      Y4, 544(CX)
-	VMOVUPS      Y5, 928(CX)
-	VMOVUPS      Y6, 1312(CX)
-	VMOVUPS      Y3, 1696(CX)
-	VMOVUPS      Y7, 2080(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+24(AX), R8
-	MOVQ         WinogradArgs_Pixels+72(AX), R9
-	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y4, 256(BX)
+	VMOVUPS      Y5, 448(BX)
+	VMOVUPS      Y6, 640(BX)
+	VMOVUPS      Y3, 832(BX)
+	VMOVUPS      Y7, 1024(BX)
+	MOVQ         WinogradArgs_Pixels+24(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+72(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+120(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+168(AX), R11
-	MOVQ         WinogradArgs_Pixels+216(AX), R12
-	MOVQ         WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11838,59 +11554,28 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 192(CX)
-	VMOVUPS      Y4, 576(CX)
-	VMOVUPS      Y5, 960(CX)
-	VMOVUPS      Y6, 1344(CX)
-	VMOVUPS      Y3, 1728(CX)
-	VMOVUPS      Y7, 2112(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 224(CX)
-	VMOVUPS      Y4, 608(CX)
-	VMOVUPS      Y5, 992(CX)
-	VMOVUPS      Y6, 1376(CX)
-	VMOVUPS      Y3, 1760(CX)
-	VMOVUPS      Y7, 2144(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+128(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+32(AX), R8
-	MOVQ         WinogradArgs_Pixels+80(AX), R9
-	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	VMOVUPS      Y2, 96(BX)
+	VMOVUPS      Y4, 288(BX)
+	VMOVUPS      Y5, 480(BX)
+	VMOVUPS      Y6, 672(BX)
+	VMOVUPS      Y3, 864(BX)
+	VMOVUPS      Y7, 1056(BX)
+	MOVQ         WinogradArgs_Pixels+32(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+80(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+128(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+176(AX), R11
-	MOVQ         WinogradArgs_Pixels+224(AX), R12
-	MOVQ         WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11904,59 +11589,28 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 256(CX)
-	VMOVUPS      Y4, 640(CX)
-	VMOVUPS      Y5, 1024(CX)
-	VMOVUPS      Y6, 1408(CX)
-	VMOVUPS      Y3, 1792(CX)
-	VMOVUPS      Y7, 2176(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 288(CX)
-	VMOVUPS      Y4, 672(CX)
-	VMOVUPS      Y5, 1056(CX)
-	VMOVUPS      Y6, 1440(CX)
-	VMOVUPS      Y3, 1824(CX)
-	VMOVUPS      Y7, 2208(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+136(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+40(AX), R8
-	MOVQ         WinogradArgs_Pixels+88(AX), R9
-	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	VMOVUPS      Y2, 128(BX)
+	VMOVUPS      Y4, 320(BX)
+	VMOVUPS      Y5, 512(BX)
+	VMOVUPS      Y6, 704(BX)
+	VMOVUPS      Y3, 896(BX)
+	VMOVUPS      Y7, 1088(BX)
+	MOVQ         WinogradArgs_Pixels+40(AX), R11
+	VMOVUPS      (R11)(R8*1), Y2
+	MOVQ         WinogradArgs_Pixels+88(AX), R11
+	VMOVUPS      (R11)(R8*1), Y3
+	MOVQ         WinogradArgs_Pixels+136(AX), R11
+	VMOVUPS      (R11)(R8*1), Y4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+184(AX), R11
-	MOVQ         WinogradArgs_Pixels+232(AX), R12
-	MOVQ         WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
+	VMOVUPS      (R11)(R8*1), Y5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	VMOVUPS      (R11)(R8*1), Y6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R11
+	VMOVUPS      (R11)(R8*1), Y7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11970,18 +11624,18 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 320(CX)
-	VMOVUPS      Y4, 704(CX)
-	VMOVUPS      Y5, 1088(CX)
-	VMOVUPS      Y6, 1472(CX)
-	VMOVUPS      Y3, 1856(CX)
-	VMOVUPS      Y7, 2240(CX)
-	VMOVUPS      32(R8)(SI*1), Y2
-	VMOVUPS      32(R9)(SI*1), Y3
-	VMOVUPS      32(R10)(SI*1), Y4
-	VMOVUPS      32(R11)(SI*1), Y5
-	VMOVUPS      32(R12)(SI*1), Y6
-	VMOVUPS      32(R13)(SI*1), Y7
+	VMOVUPS      Y2, 160(BX)
+	VMOVUPS      Y4, 352(BX)
+	VMOVUPS      Y5, 544(BX)
+	VMOVUPS      Y6, 736(BX)
+	VMOVUPS      Y3, 928(BX)
+	VMOVUPS      Y7, 1120(BX)
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VMOVUPS      128(BX), Y6
+	VMOVUPS      160(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -11995,22 +11649,20 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 352(CX)
-	VMOVUPS      Y4, 736(CX)
-	VMOVUPS      Y5, 1120(CX)
-	VMOVUPS      Y6, 1504(CX)
-	VMOVUPS      Y3, 1888(CX)
-	VMOVUPS      Y7, 2272(CX)
-	MOVQ         WinogradArgs_Points+8(AX), SI
-	LEAQ         (SI)(SI*2), R8
-	ADDQ         WinogradArgs_Points+0(AX), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      (CX), Y2
-	VMOVUPS      64(CX), Y3
-	VMOVUPS      128(CX), Y4
-	VMOVUPS      192(CX), Y5
-	VMOVUPS      256(CX), Y6
-	VMOVUPS      320(CX), Y7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      192(BX), Y2
+	VMOVUPS      224(BX), Y3
+	VMOVUPS      256(BX), Y4
+	VMOVUPS      288(BX), Y5
+	VMOVUPS      320(BX), Y6
+	VMOVUPS      352(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -12024,18 +11676,20 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      32(CX), Y2
-	VMOVUPS      96(CX), Y3
-	VMOVUPS      160(CX), Y4
-	VMOVUPS      224(CX), Y5
-	VMOVUPS      288(CX), Y6
-	VMOVUPS      352(CX), Y7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      384(BX), Y2
+	VMOVUPS      416(BX), Y3
+	VMOVUPS      448(BX), Y4
+	VMOVUPS      480(BX), Y5
+	VMOVUPS      512(BX), Y6
+	VMOVUPS      544(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -12049,20 +11703,20 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      384(CX), Y2
-	VMOVUPS      448(CX), Y3
-	VMOVUPS      512(CX), Y4
-	VMOVUPS      576(CX), Y5
-	VMOVUPS      640(CX), Y6
-	VMOVUPS      704(CX), Y7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      576(BX), Y2
+	VMOVUPS      608(BX), Y3
+	VMOVUPS      640(BX), Y4
+	VMOVUPS      672(BX), Y5
+	VMOVUPS      704(BX), Y6
+	VMOVUPS      736(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -12076,18 +11730,20 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      416(CX), Y2
-	VMOVUPS      480(CX), Y3
-	VMOVUPS      544(CX), Y4
-	VMOVUPS      608(CX), Y5
-	VMOVUPS      672(CX), Y6
-	VMOVUPS      736(CX), Y7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      768(BX), Y2
+	VMOVUPS      800(BX), Y3
+	VMOVUPS      832(BX), Y4
+	VMOVUPS      864(BX), Y5
+	VMOVUPS      896(BX), Y6
+	VMOVUPS      928(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -12101,20 +11757,20 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      768(CX), Y2
-	VMOVUPS      832(CX), Y3
-	VMOVUPS      896(CX), Y4
-	VMOVUPS      960(CX), Y5
-	VMOVUPS      1024(CX), Y6
-	VMOVUPS      1088(CX), Y7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      960(BX), Y2
+	VMOVUPS      992(BX), Y3
+	VMOVUPS      1024(BX), Y4
+	VMOVUPS      1056(BX), Y5
+	VMOVUPS      1088(BX), Y6
+	VMOVUPS      1120(BX), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -12128,583 +11784,44 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      800(CX), Y2
-	VMOVUPS      864(CX), Y3
-	VMOVUPS      928(CX), Y4
-	VMOVUPS      992(CX), Y5
-	VMOVUPS      1056(CX), Y6
-	VMOVUPS      1120(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1152(CX), Y2
-	VMOVUPS      1216(CX), Y3
-	VMOVUPS      1280(CX), Y4
-	VMOVUPS      1344(CX), Y5
-	VMOVUPS      1408(CX), Y6
-	VMOVUPS      1472(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      1184(CX), Y2
-	VMOVUPS      1248(CX), Y3
-	VMOVUPS      1312(CX), Y4
-	VMOVUPS      1376(CX), Y5
-	VMOVUPS      1440(CX), Y6
-	VMOVUPS      1504(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1536(CX), Y2
-	VMOVUPS      1600(CX), Y3
-	VMOVUPS      1664(CX), Y4
-	VMOVUPS      1728(CX), Y5
-	VMOVUPS      1792(CX), Y6
-	VMOVUPS      1856(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      1568(CX), Y2
-	VMOVUPS      1632(CX), Y3
-	VMOVUPS      1696(CX), Y4
-	VMOVUPS      1760(CX), Y5
-	VMOVUPS      1824(CX), Y6
-	VMOVUPS      1888(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1920(CX), Y2
-	VMOVUPS      1984(CX), Y3
-	VMOVUPS      2048(CX), Y4
-	VMOVUPS      2112(CX), Y5
-	VMOVUPS      2176(CX), Y6
-	VMOVUPS      2240(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	VMOVUPS      1952(CX), Y2
-	VMOVUPS      2016(CX), Y3
-	VMOVUPS      2080(CX), Y4
-	VMOVUPS      2144(CX), Y5
-	VMOVUPS      2208(CX), Y6
-	VMOVUPS      2272(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      Y4, 32(DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*2)
-	VMOVUPS      Y6, 32(DI)(R8*1)
-	VMOVUPS      Y3, 32(R9)
-	VMOVUPS      Y7, 32(R9)(SI*1)
-	ADDQ         $+64, BX
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y4, (R9)(CX*1)
+	VMOVUPS      Y5, (R9)(CX*2)
+	VMOVUPS      Y6, (R9)(DX*1)
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	ADDQ         $+32, DI
 
 fits3:
-	LEAQ 64(BX), SI
-	CMPQ SI, DX
-	JLE  span2
-	JMP  fits5
-
-span4:
-	MOVQ         2368(SP), SI
-	ADDQ         BX, SI
-	MOVQ         2376(SP), DI
-	ADDQ         BX, DI
-	MOVQ         WinogradArgs_Pixels+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+48(AX), R9
+	LEAQ         32(DI), R8
+	CMPQ         R8, SI
+	JLE          span2
+	MOVQ         DI, R8
+	SUBQ         SI, R8
+	JZ           skip4
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y2
+	MOVQ         1184(SP), R8
+	ADDQ         DI, R8
+	MOVQ         1192(SP), R9
+	ADDQ         DI, R9
+	MOVQ         WinogradArgs_Ahead+0(AX), DI
+	ADDQ         R8, DI
+	ADDQ         WinogradArgs_Points+0(AX), R9
+	MOVQ         WinogradArgs_Pixels+0(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+48(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
 	MOVQ         WinogradArgs_Pixels+96(AX), R10
-	MOVQ         WinogradArgs_Pixels+144(AX), R11
-	MOVQ         WinogradArgs_Pixels+192(AX), R12
-	MOVQ         WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (CX)
-	VMOVUPS      Y4, 384(CX)
-	VMOVUPS      Y5, 768(CX)
-	VMOVUPS      Y6, 1152(CX)
-	VMOVUPS      Y3, 1536(CX)
-	VMOVUPS      Y7, 1920(CX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R8
-	MOVQ         WinogradArgs_Pixels+56(AX), R9
-	MOVQ         WinogradArgs_Pixels+104(AX), R10
-	MOVQ         WinogradArgs_Pixels+152(AX), R11
-	MOVQ         WinogradArgs_Pixels+200(AX), R12
-	MOVQ         WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y4, 448(CX)
-	VMOVUPS      Y5, 832(CX)
-	VMOVUPS      Y6, 1216(CX)
-	VMOVUPS      Y3, 1600(CX)
-	VMOVUPS      Y7, 1984(CX)
-	MOVQ         WinogradArgs_Pixels+16(AX), R8
-	MOVQ         WinogradArgs_Pixels+64(AX), R9
-	MOVQ         WinogradArgs_Pixels+112(AX), R10
-	MOVQ         WinogradArgs_Pixels+160(AX), R11
-	MOVQ         WinogradArgs_Pixels+208(AX), R12
-	MOVQ         WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 128(CX)
-	VMOVUPS      Y4, 512(CX)
-	VMOVUPS      Y5, 896(CX)
-	VMOVUPS      Y6, 1280(CX)
-	VMOVUPS      Y3, 1664(CX)
-	VMOVUPS      Y7, 2048(CX)
-	MOVQ         WinogradArgs_Pixels+24(AX), R8
-	MOVQ         WinogradArgs_Pixels+72(AX), R9
-	MOVQ         WinogradArgs_Pixels+120(AX), R10
-	MOVQ         WinogradArgs_Pixels+168(AX), R11
-	MOVQ         WinogradArgs_Pixels+216(AX), R12
-	MOVQ         WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 192(CX)
-	VMOVUPS      Y4, 576(CX)
-	VMOVUPS      Y5, 960(CX)
-	VMOVUPS      Y6, 1344(CX)
-	VMOVUPS      Y3, 1728(CX)
-	VMOVUPS      Y7, 2112(CX)
-	MOVQ         WinogradArgs_Pixels+32(AX), R8
-	MOVQ         WinogradArgs_Pixels+80(AX), R9
-	MOVQ         WinogradArgs_Pixels+128(AX), R10
-	MOVQ         WinogradArgs_Pixels+176(AX), R11
-	MOVQ         WinogradArgs_Pixels+224(AX), R12
-	MOVQ         WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 256(CX)
-	VMOVUPS      Y4, 640(CX)
-	VMOVUPS      Y5, 1024(CX)
-	VMOVUPS      Y6, 1408(CX)
-	VMOVUPS      Y3, 1792(CX)
-	VMOVUPS      Y7, 2176(CX)
-	MOVQ         WinogradArgs_Pixels+40(AX), R8
-	MOVQ         WinogradArgs_Pixels+88(AX), R9
-	MOVQ         WinogradArgs_Pixels+136(AX), R10
-	MOVQ         WinogradArgs_Pixels+184(AX), R11
-	MOVQ         WinogradArgs_Pixels+232(AX), R12
-	MOVQ         WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS      (R8)(SI*1), Y2
-	VMOVUPS      (R9)(SI*1), Y3
-	VMOVUPS      (R10)(SI*1), Y4
-	VMOVUPS      (R11)(SI*1), Y5
-	VMOVUPS      (R12)(SI*1), Y6
-	VMOVUPS      (R13)(SI*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 320(CX)
-	VMOVUPS      Y4, 704(CX)
-	VMOVUPS      Y5, 1088(CX)
-	VMOVUPS      Y6, 1472(CX)
-	VMOVUPS      Y3, 1856(CX)
-	VMOVUPS      Y7, 2240(CX)
-	MOVQ         WinogradArgs_Points+8(AX), SI
-	LEAQ         (SI)(SI*2), R8
-	ADDQ         WinogradArgs_Points+0(AX), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      (CX), Y2
-	VMOVUPS      64(CX), Y3
-	VMOVUPS      128(CX), Y4
-	VMOVUPS      192(CX), Y5
-	VMOVUPS      256(CX), Y6
-	VMOVUPS      320(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      384(CX), Y2
-	VMOVUPS      448(CX), Y3
-	VMOVUPS      512(CX), Y4
-	VMOVUPS      576(CX), Y5
-	VMOVUPS      640(CX), Y6
-	VMOVUPS      704(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      768(CX), Y2
-	VMOVUPS      832(CX), Y3
-	VMOVUPS      896(CX), Y4
-	VMOVUPS      960(CX), Y5
-	VMOVUPS      1024(CX), Y6
-	VMOVUPS      1088(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1152(CX), Y2
-	VMOVUPS      1216(CX), Y3
-	VMOVUPS      1280(CX), Y4
-	VMOVUPS      1344(CX), Y5
-	VMOVUPS      1408(CX), Y6
-	VMOVUPS      1472(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1536(CX), Y2
-	VMOVUPS      1600(CX), Y3
-	VMOVUPS      1664(CX), Y4
-	VMOVUPS      1728(CX), Y5
-	VMOVUPS      1792(CX), Y6
-	VMOVUPS      1856(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1920(CX), Y2
-	VMOVUPS      1984(CX), Y3
-	VMOVUPS      2048(CX), Y4
-	VMOVUPS      2112(CX), Y5
-	VMOVUPS      2176(CX), Y6
-	VMOVUPS      2240(CX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (DI)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, (DI)(SI*2)
-	VMOVUPS      Y6, (DI)(R8*1)
-	VMOVUPS      Y3, (R9)
-	VMOVUPS      Y7, (R9)(SI*1)
-	ADDQ         $+32, BX
-
-fits5:
-	LEAQ         32(BX), SI
-	CMPQ         SI, DX
-	JLE          span4
-	MOVQ         BX, SI
-	SUBQ         DX, SI
-	JZ           skip6
-	LEAQ         firstLanes<>+0(SB), DI
-	VMOVUPS      32(DI)(SI*1), Y2
-	MOVQ         2368(SP), SI
-	ADDQ         BX, SI
-	MOVQ         2376(SP), DI
-	ADDQ         BX, DI
-	MOVQ         WinogradArgs_Pixels+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+48(AX), R8
-	MOVQ         WinogradArgs_Pixels+96(AX), R9
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
 	MOVQ         WinogradArgs_Pixels+144(AX), R10
-	MOVQ         WinogradArgs_Pixels+192(AX), R11
-	MOVQ         WinogradArgs_Pixels+240(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	MOVQ         WinogradArgs_Pixels+192(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	MOVQ         WinogradArgs_Pixels+240(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12718,24 +11835,24 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      Y5, 384(CX)
-	VMOVUPS      Y6, 768(CX)
-	VMOVUPS      Y7, 1152(CX)
-	VMOVUPS      Y4, 1536(CX)
-	VMOVUPS      Y8, 1920(CX)
-	MOVQ         WinogradArgs_Pixels+8(AX), BX
-	MOVQ         WinogradArgs_Pixels+56(AX), R8
-	MOVQ         WinogradArgs_Pixels+104(AX), R9
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      Y5, 192(BX)
+	VMOVUPS      Y6, 384(BX)
+	VMOVUPS      Y7, 576(BX)
+	VMOVUPS      Y4, 768(BX)
+	VMOVUPS      Y8, 960(BX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+56(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
 	MOVQ         WinogradArgs_Pixels+152(AX), R10
-	MOVQ         WinogradArgs_Pixels+200(AX), R11
-	MOVQ         WinogradArgs_Pixels+248(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	MOVQ         WinogradArgs_Pixels+200(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	MOVQ         WinogradArgs_Pixels+248(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12749,24 +11866,28 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 64(CX)
-	VMOVUPS      Y5, 448(CX)
-	VMOVUPS      Y6, 832(CX)
-	VMOVUPS      Y7, 1216(CX)
-	VMOVUPS      Y4, 1600(CX)
-	VMOVUPS      Y8, 1984(CX)
-	MOVQ         WinogradArgs_Pixels+16(AX), BX
-	MOVQ         WinogradArgs_Pixels+64(AX), R8
-	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	VMOVUPS      Y3, 32(BX)
+	VMOVUPS      Y5, 224(BX)
+	VMOVUPS      Y6, 416(BX)
+	VMOVUPS      Y7, 608(BX)
+	VMOVUPS      Y4, 800(BX)
+	VMOVUPS      Y8, 992(BX)
+	MOVQ         WinogradArgs_Pixels+16(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+64(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+160(AX), R10
-	MOVQ         WinogradArgs_Pixels+208(AX), R11
-	MOVQ         WinogradArgs_Pixels+256(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12780,24 +11901,28 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 128(CX)
-	VMOVUPS      Y5, 512(CX)
-	VMOVUPS      Y6, 896(CX)
-	VMOVUPS      Y7, 1280(CX)
-	VMOVUPS      Y4, 1664(CX)
-	VMOVUPS      Y8, 2048(CX)
-	MOVQ         WinogradArgs_Pixels+24(AX), BX
-	MOVQ         WinogradArgs_Pixels+72(AX), R8
-	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	VMOVUPS      Y3, 64(BX)
+	VMOVUPS      Y5, 256(BX)
+	VMOVUPS      Y6, 448(BX)
+	VMOVUPS      Y7, 640(BX)
+	VMOVUPS      Y4, 832(BX)
+	VMOVUPS      Y8, 1024(BX)
+	MOVQ         WinogradArgs_Pixels+24(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+72(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+168(AX), R10
-	MOVQ         WinogradArgs_Pixels+216(AX), R11
-	MOVQ         WinogradArgs_Pixels+264(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12811,24 +11936,28 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 192(CX)
-	VMOVUPS      Y5, 576(CX)
-	VMOVUPS      Y6, 960(CX)
-	VMOVUPS      Y7, 1344(CX)
-	VMOVUPS      Y4, 1728(CX)
-	VMOVUPS      Y8, 2112(CX)
-	MOVQ         WinogradArgs_Pixels+32(AX), BX
-	MOVQ         WinogradArgs_Pixels+80(AX), R8
-	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	VMOVUPS      Y3, 96(BX)
+	VMOVUPS      Y5, 288(BX)
+	VMOVUPS      Y6, 480(BX)
+	VMOVUPS      Y7, 672(BX)
+	VMOVUPS      Y4, 864(BX)
+	VMOVUPS      Y8, 1056(BX)
+	MOVQ         WinogradArgs_Pixels+32(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+80(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+176(AX), R10
-	MOVQ         WinogradArgs_Pixels+224(AX), R11
-	MOVQ         WinogradArgs_Pixels+272(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12842,24 +11971,28 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 256(CX)
-	VMOVUPS      Y5, 640(CX)
-	VMOVUPS      Y6, 1024(CX)
-	VMOVUPS      Y7, 1408(CX)
-	VMOVUPS      Y4, 1792(CX)
-	VMOVUPS      Y8, 2176(CX)
-	MOVQ         WinogradArgs_Pixels+40(AX), BX
-	MOVQ         WinogradArgs_Pixels+88(AX), R8
-	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	VMOVUPS      Y3, 128(BX)
+	VMOVUPS      Y5, 320(BX)
+	VMOVUPS      Y6, 512(BX)
+	VMOVUPS      Y7, 704(BX)
+	VMOVUPS      Y4, 896(BX)
+	VMOVUPS      Y8, 1088(BX)
+	MOVQ         WinogradArgs_Pixels+40(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+88(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y5
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+184(AX), R10
-	MOVQ         WinogradArgs_Pixels+232(AX), R11
-	MOVQ         WinogradArgs_Pixels+280(AX), R12
-	VMASKMOVPS   (BX)(SI*1), Y2, Y3
-	VMASKMOVPS   (R8)(SI*1), Y2, Y4
-	VMASKMOVPS   (R9)(SI*1), Y2, Y5
-	VMASKMOVPS   (R10)(SI*1), Y2, Y6
-	VMASKMOVPS   (R11)(SI*1), Y2, Y7
-	VMASKMOVPS   (R12)(SI*1), Y2, Y8
+	VMASKMOVPS   (R10)(R8*1), Y2, Y6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y7
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R10
+	VMASKMOVPS   (R10)(R8*1), Y2, Y8
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12873,22 +12006,18 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 320(CX)
-	VMOVUPS      Y5, 704(CX)
-	VMOVUPS      Y6, 1088(CX)
-	VMOVUPS      Y7, 1472(CX)
-	VMOVUPS      Y4, 1856(CX)
-	VMOVUPS      Y8, 2240(CX)
-	MOVQ         WinogradArgs_Points+8(AX), BX
-	LEAQ         (BX)(BX*2), SI
-	ADDQ         WinogradArgs_Points+0(AX), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      (CX), Y3
-	VMOVUPS      64(CX), Y4
-	VMOVUPS      128(CX), Y5
-	VMOVUPS      192(CX), Y6
-	VMOVUPS      256(CX), Y7
-	VMOVUPS      320(CX), Y8
+	VMOVUPS      Y3, 160(BX)
+	VMOVUPS      Y5, 352(BX)
+	VMOVUPS      Y6, 544(BX)
+	VMOVUPS      Y7, 736(BX)
+	VMOVUPS      Y4, 928(BX)
+	VMOVUPS      Y8, 1120(BX)
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VMOVUPS      64(BX), Y5
+	VMOVUPS      96(BX), Y6
+	VMOVUPS      128(BX), Y7
+	VMOVUPS      160(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12902,20 +12031,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      384(CX), Y3
-	VMOVUPS      448(CX), Y4
-	VMOVUPS      512(CX), Y5
-	VMOVUPS      576(CX), Y6
-	VMOVUPS      640(CX), Y7
-	VMOVUPS      704(CX), Y8
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      192(BX), Y3
+	VMOVUPS      224(BX), Y4
+	VMOVUPS      256(BX), Y5
+	VMOVUPS      288(BX), Y6
+	VMOVUPS      320(BX), Y7
+	VMOVUPS      352(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12929,20 +12058,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      768(CX), Y3
-	VMOVUPS      832(CX), Y4
-	VMOVUPS      896(CX), Y5
-	VMOVUPS      960(CX), Y6
-	VMOVUPS      1024(CX), Y7
-	VMOVUPS      1088(CX), Y8
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      384(BX), Y3
+	VMOVUPS      416(BX), Y4
+	VMOVUPS      448(BX), Y5
+	VMOVUPS      480(BX), Y6
+	VMOVUPS      512(BX), Y7
+	VMOVUPS      544(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12956,20 +12085,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1152(CX), Y3
-	VMOVUPS      1216(CX), Y4
-	VMOVUPS      1280(CX), Y5
-	VMOVUPS      1344(CX), Y6
-	VMOVUPS      1408(CX), Y7
-	VMOVUPS      1472(CX), Y8
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      576(BX), Y3
+	VMOVUPS      608(BX), Y4
+	VMOVUPS      640(BX), Y5
+	VMOVUPS      672(BX), Y6
+	VMOVUPS      704(BX), Y7
+	VMOVUPS      736(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -12983,20 +12112,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1536(CX), Y3
-	VMOVUPS      1600(CX), Y4
-	VMOVUPS      1664(CX), Y5
-	VMOVUPS      1728(CX), Y6
-	VMOVUPS      1792(CX), Y7
-	VMOVUPS      1856(CX), Y8
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      768(BX), Y3
+	VMOVUPS      800(BX), Y4
+	VMOVUPS      832(BX), Y5
+	VMOVUPS      864(BX), Y6
+	VMOVUPS      896(BX), Y7
+	VMOVUPS      928(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -13010,20 +12139,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1920(CX), Y3
-	VMOVUPS      1984(CX), Y4
-	VMOVUPS      2048(CX), Y5
-	VMOVUPS      2112(CX), Y6
-	VMOVUPS      2176(CX), Y7
-	VMOVUPS      2240(CX), Y8
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      960(BX), Y3
+	VMOVUPS      992(BX), Y4
+	VMOVUPS      1024(BX), Y5
+	VMOVUPS      1056(BX), Y6
+	VMOVUPS      1088(BX), Y7
+	VMOVUPS      1120(BX), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -13037,18 +12166,20 @@ fits5:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMASKMOVPS   Y3, Y2, (DI)
-	VMASKMOVPS   Y5, Y2, (DI)(BX*1)
-	VMASKMOVPS   Y6, Y2, (DI)(BX*2)
-	VMASKMOVPS   Y7, Y2, (DI)(SI*1)
-	VMASKMOVPS   Y4, Y2, (R8)
-	VMASKMOVPS   Y8, Y2, (R8)(BX*1)
+	LEAQ         (R9)(CX*4), DI
+	VMASKMOVPS   Y3, Y2, (R9)
+	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
+	VMASKMOVPS   Y4, Y2, (DI)
+	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
 
-skip6:
-	MOVQ WinogradArgs_PixelStep+0(AX), BX
-	ADDQ BX, 2368(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), BX
-	ADDQ BX, 2376(SP)
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 1184(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 1192(SP)
 	DECQ WinogradArgs_Tiles+0(AX)
 	JNZ  tile1
 	VZEROUPPER
@@ -13068,1037 +12199,393 @@ GLOBL splat40800000<>(SB), RODATA|NOPTR, $32
 
 // func winogradOutAVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradOutAVX2(SB), $2392-8
+TEXT ·winogradOutAVX2(SB), $1208-8
 	MOVQ         args+0(FP), AX
 	VMOVUPS      splat40000000<>+0(SB), Y0
 	VMOVUPS      splat40800000<>+0(SB), Y1
 	VMOVUPS      splat41000000<>+0(SB), Y2
+	IMUL3Q       $0x00000006, WinogradArgs_Points+8(AX), CX
+	IMUL3Q       $0x00000003, CX, DX
 	VBROADCASTSS WinogradArgs_Bounds+0(AX), Y3
 	VBROADCASTSS WinogradArgs_Bounds+4(AX), Y4
-	LEAQ         64(SP), CX
-	ANDQ         $-64, CX
-	MOVQ         $+0, 2368(SP)
-	MOVQ         $+0, 2376(SP)
-	MOVQ         $+0, 2384(SP)
-	MOVQ         WinogradArgs_Cols+0(AX), DX
-	SHLQ         $0x02, DX
+	LEAQ         32(SP), BX
+	ANDQ         $-32, BX
+	MOVQ         $+0, 1184(SP)
+	MOVQ         $+0, 1192(SP)
+	MOVQ         $+0, 1200(SP)
+	MOVQ         WinogradArgs_Cols+0(AX), SI
+	SHLQ         $0x02, SI
 
 tile1:
-	XORQ BX, BX
+	XORQ DI, DI
 	JMP  fits3
 
 span2:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        2384(SP), R8
-	ADDQ        BX, R8
-	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Y5
-	VMOVUPS     32(R9)(BX*1), Y6
-	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
-	IMUL3Q      $0x00000003, R9, R10
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, (CX)
-	VMOVUPS     Y8, 384(CX)
-	VMOVUPS     Y13, 768(CX)
-	VMOVUPS     Y11, 1152(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 32(CX)
-	VMOVUPS     Y8, 416(CX)
-	VMOVUPS     Y13, 800(CX)
-	VMOVUPS     Y11, 1184(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 64(CX)
-	VMOVUPS     Y8, 448(CX)
-	VMOVUPS     Y13, 832(CX)
-	VMOVUPS     Y11, 1216(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 96(CX)
-	VMOVUPS     Y8, 480(CX)
-	VMOVUPS     Y13, 864(CX)
-	VMOVUPS     Y11, 1248(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 128(CX)
-	VMOVUPS     Y8, 512(CX)
-	VMOVUPS     Y13, 896(CX)
-	VMOVUPS     Y11, 1280(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 160(CX)
-	VMOVUPS     Y8, 544(CX)
-	VMOVUPS     Y13, 928(CX)
-	VMOVUPS     Y11, 1312(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 192(CX)
-	VMOVUPS     Y8, 576(CX)
-	VMOVUPS     Y13, 960(CX)
-	VMOVUPS     Y11, 1344(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 224(CX)
-	VMOVUPS     Y8, 608(CX)
-	VMOVUPS     Y13, 992(CX)
-	VMOVUPS     Y11, 1376(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 256(CX)
-	VMOVUPS     Y8, 640(CX)
-	VMOVUPS     Y13, 1024(CX)
-	VMOVUPS     Y11, 1408(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 288(CX)
-	VMOVUPS     Y8, 672(CX)
-	VMOVUPS     Y13, 1056(CX)
-	VMOVUPS     Y11, 1440(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y7
-	VMOVUPS     (DI)(R9*1), Y8
-	VMOVUPS     (DI)(R9*2), Y9
-	VMOVUPS     (DI)(R10*1), Y10
-	VMOVUPS     (R11), Y11
-	VMOVUPS     (R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 320(CX)
-	VMOVUPS     Y8, 704(CX)
-	VMOVUPS     Y13, 1088(CX)
-	VMOVUPS     Y11, 1472(CX)
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     32(DI)(R9*1), Y8
-	VMOVUPS     32(DI)(R9*2), Y9
-	VMOVUPS     32(DI)(R10*1), Y10
-	VMOVUPS     32(R11), Y11
-	VMOVUPS     32(R11)(R9*1), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 352(CX)
-	VMOVUPS     Y8, 736(CX)
-	VMOVUPS     Y13, 1120(CX)
-	VMOVUPS     Y11, 1504(CX)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
-	MOVQ        WinogradArgs_Pixels+0(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+8(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+16(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+24(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     (CX), Y7
-	VMOVUPS     64(CX), Y8
-	VMOVUPS     128(CX), Y9
-	VMOVUPS     192(CX), Y10
-	VMOVUPS     256(CX), Y11
-	VMOVUPS     320(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y5, Y7, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y5, Y8, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y5, Y13, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y5, Y11, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	VMOVUPS     32(CX), Y7
-	VMOVUPS     96(CX), Y8
-	VMOVUPS     160(CX), Y9
-	VMOVUPS     224(CX), Y10
-	VMOVUPS     288(CX), Y11
-	VMOVUPS     352(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y6, Y7, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y6, Y8, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y6, Y13, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y6, Y11, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
-	MOVQ        WinogradArgs_Pixels+32(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+40(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+48(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+56(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     384(CX), Y7
-	VMOVUPS     448(CX), Y8
-	VMOVUPS     512(CX), Y9
-	VMOVUPS     576(CX), Y10
-	VMOVUPS     640(CX), Y11
-	VMOVUPS     704(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y5, Y7, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y5, Y8, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y5, Y13, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y5, Y11, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	VMOVUPS     416(CX), Y7
-	VMOVUPS     480(CX), Y8
-	VMOVUPS     544(CX), Y9
-	VMOVUPS     608(CX), Y10
-	VMOVUPS     672(CX), Y11
-	VMOVUPS     736(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y6, Y7, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y6, Y8, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y6, Y13, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y6, Y11, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
-	MOVQ        WinogradArgs_Pixels+64(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+72(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+80(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+88(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     768(CX), Y7
-	VMOVUPS     832(CX), Y8
-	VMOVUPS     896(CX), Y9
-	VMOVUPS     960(CX), Y10
-	VMOVUPS     1024(CX), Y11
-	VMOVUPS     1088(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y5, Y7, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y5, Y8, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y5, Y13, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y5, Y11, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	VMOVUPS     800(CX), Y7
-	VMOVUPS     864(CX), Y8
-	VMOVUPS     928(CX), Y9
-	VMOVUPS     992(CX), Y10
-	VMOVUPS     1056(CX), Y11
-	VMOVUPS     1120(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y6, Y7, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y6, Y8, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y6, Y13, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y6, Y11, Y7
-	VADDPS      32(DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, 32(DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
-	MOVQ        WinogradArgs_Pixels+96(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+104(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     1152(CX), Y7
-	VMOVUPS     1216(CX), Y8
-	VMOVUPS     1280(CX), Y9
-	VMOVUPS     1344(CX), Y10
-	VMOVUPS     1408(CX), Y11
-	VMOVUPS     1472(CX), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VADDPS      Y12, Y8, Y11
-	VFMADD231PS Y10, Y2, Y11
-	VFMADD231PS Y10, Y0, Y8
-	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y5, Y7, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y5, Y8, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y5, Y13, Y7
-	VADDPS      (DI)(R8*1), Y7, Y7
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y7, Y3, Y7
-	VMINPS      Y7, Y4, Y7
-	VMOVUPS     Y7, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y5, Y11, Y5
-	VADDPS      (DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y5, Y3, Y5
-	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, (DI)(SI*1)
-	VMOVUPS     1184(CX), Y5
-	VMOVUPS     1248(CX), Y7
-	VMOVUPS     1312(CX), Y8
-	VMOVUPS     1376(CX), Y9
-	VMOVUPS     1440(CX), Y10
-	VMOVUPS     1504(CX), Y11
+	MOVQ        1184(SP), R8
+	ADDQ        DI, R8
+	MOVQ        1192(SP), R9
+	ADDQ        DI, R9
+	MOVQ        1200(SP), R10
+	ADDQ        DI, R10
+	MOVQ        WinogradArgs_Bias+0(AX), R11
+	VMOVUPS     (R11)(DI*1), Y5
+	MOVQ        WinogradArgs_Ahead+0(AX), R11
+	ADDQ        R8, R11
+	ADDQ        WinogradArgs_Points+0(AX), R9
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y8, Y7, Y12
 	VSUBPS      Y8, Y7, Y7
 	VADDPS      Y10, Y9, Y8
 	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y5, Y5
-	VADDPS      Y8, Y5, Y5
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
 	VADDPS      Y11, Y7, Y10
 	VFMADD231PS Y9, Y2, Y10
 	VFMADD231PS Y9, Y0, Y7
 	VFMADD231PS Y8, Y1, Y12
-	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y6, Y5, Y5
-	VADDPS      32(DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	VMOVUPS     Y6, (BX)
+	VMOVUPS     Y7, 192(BX)
+	VMOVUPS     Y12, 384(BX)
+	VMOVUPS     Y10, 576(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 32(BX)
+	VMOVUPS     Y7, 224(BX)
+	VMOVUPS     Y12, 416(BX)
+	VMOVUPS     Y10, 608(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 64(BX)
+	VMOVUPS     Y7, 256(BX)
+	VMOVUPS     Y12, 448(BX)
+	VMOVUPS     Y10, 640(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 96(BX)
+	VMOVUPS     Y7, 288(BX)
+	VMOVUPS     Y12, 480(BX)
+	VMOVUPS     Y10, 672(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 128(BX)
+	VMOVUPS     Y7, 320(BX)
+	VMOVUPS     Y12, 512(BX)
+	VMOVUPS     Y10, 704(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Y6
+	VMOVUPS     (R9)(CX*1), Y7
+	VMOVUPS     (R9)(CX*2), Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(CX*1), Y11
+	ADDQ        WinogradArgs_Points+8(AX), R9
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VMOVUPS     Y6, 160(BX)
+	VMOVUPS     Y7, 352(BX)
+	VMOVUPS     Y12, 544(BX)
+	VMOVUPS     Y10, 736(BX)
+	VMOVUPS     (BX), Y6
+	VMOVUPS     32(BX), Y7
+	VMOVUPS     64(BX), Y8
+	VMOVUPS     96(BX), Y9
+	VMOVUPS     128(BX), Y10
+	VMOVUPS     160(BX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VADDPS      Y5, Y6, Y6
+	MOVQ        WinogradArgs_Addends+0(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+0(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y7, Y6
+	MOVQ        WinogradArgs_Addends+8(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+8(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y12, Y6
+	MOVQ        WinogradArgs_Addends+16(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+16(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y10, Y6
+	MOVQ        WinogradArgs_Addends+24(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+24(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     192(BX), Y6
+	VMOVUPS     224(BX), Y7
+	VMOVUPS     256(BX), Y8
+	VMOVUPS     288(BX), Y9
+	VMOVUPS     320(BX), Y10
+	VMOVUPS     352(BX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VADDPS      Y5, Y6, Y6
+	MOVQ        WinogradArgs_Addends+32(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+32(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y7, Y6
+	MOVQ        WinogradArgs_Addends+40(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+40(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y12, Y6
+	MOVQ        WinogradArgs_Addends+48(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y10, Y6
+	MOVQ        WinogradArgs_Addends+56(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     384(BX), Y6
+	VMOVUPS     416(BX), Y7
+	VMOVUPS     448(BX), Y8
+	VMOVUPS     480(BX), Y9
+	VMOVUPS     512(BX), Y10
+	VMOVUPS     544(BX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VADDPS      Y5, Y6, Y6
+	MOVQ        WinogradArgs_Addends+64(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y7, Y6
+	MOVQ        WinogradArgs_Addends+72(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y12, Y6
+	MOVQ        WinogradArgs_Addends+80(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y10, Y6
+	MOVQ        WinogradArgs_Addends+88(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     576(BX), Y6
+	VMOVUPS     608(BX), Y7
+	VMOVUPS     640(BX), Y8
+	VMOVUPS     672(BX), Y9
+	VMOVUPS     704(BX), Y10
+	VMOVUPS     736(BX), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y11, Y7, Y10
+	VFMADD231PS Y9, Y2, Y10
+	VFMADD231PS Y9, Y0, Y7
+	VFMADD231PS Y8, Y1, Y12
+	VADDPS      Y5, Y6, Y6
+	MOVQ        WinogradArgs_Addends+96(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y7, Y6
+	MOVQ        WinogradArgs_Addends+104(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y12, Y6
+	MOVQ        WinogradArgs_Addends+112(AX), R9
+	VADDPS      (R9)(R10*1), Y6, Y6
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
+	VMAXPS      Y6, Y3, Y6
+	VMINPS      Y6, Y4, Y6
+	VMOVUPS     Y6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Y5, Y10, Y5
+	MOVQ        WinogradArgs_Addends+120(AX), R9
+	VADDPS      (R9)(R10*1), Y5, Y5
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	VMAXPS      Y5, Y3, Y5
 	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y6, Y7, Y5
-	VADDPS      32(DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y5, Y3, Y5
-	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y6, Y12, Y5
-	VADDPS      32(DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y5, Y3, Y5
-	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, 32(DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y6, Y10, Y5
-	VADDPS      32(DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y5, Y3, Y5
-	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, 32(DI)(SI*1)
-	ADDQ        $+64, BX
+	VMOVUPS     Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	ADDQ        $+32, DI
 
 fits3:
-	LEAQ 64(BX), SI
-	CMPQ SI, DX
-	JLE  span2
-	JMP  fits5
-
-span4:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        2384(SP), R8
-	ADDQ        BX, R8
-	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Y5
-	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
-	IMUL3Q      $0x00000003, R9, R10
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, (CX)
-	VMOVUPS     Y7, 384(CX)
-	VMOVUPS     Y12, 768(CX)
-	VMOVUPS     Y10, 1152(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, 64(CX)
-	VMOVUPS     Y7, 448(CX)
-	VMOVUPS     Y12, 832(CX)
-	VMOVUPS     Y10, 1216(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, 128(CX)
-	VMOVUPS     Y7, 512(CX)
-	VMOVUPS     Y12, 896(CX)
-	VMOVUPS     Y10, 1280(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, 192(CX)
-	VMOVUPS     Y7, 576(CX)
-	VMOVUPS     Y12, 960(CX)
-	VMOVUPS     Y10, 1344(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, 256(CX)
-	VMOVUPS     Y7, 640(CX)
-	VMOVUPS     Y12, 1024(CX)
-	VMOVUPS     Y10, 1408(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R9*1), Y7
-	VMOVUPS     (DI)(R9*2), Y8
-	VMOVUPS     (DI)(R10*1), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(R9*1), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	VMOVUPS     Y6, 320(CX)
-	VMOVUPS     Y7, 704(CX)
-	VMOVUPS     Y12, 1088(CX)
-	VMOVUPS     Y10, 1472(CX)
-	VMOVUPS     (CX), Y6
-	VMOVUPS     64(CX), Y7
-	VMOVUPS     128(CX), Y8
-	VMOVUPS     192(CX), Y9
-	VMOVUPS     256(CX), Y10
-	VMOVUPS     320(CX), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	MOVQ        WinogradArgs_Addends+0(AX), DI
-	VADDPS      Y5, Y6, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Y5, Y7, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Y5, Y12, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Y5, Y10, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	VMOVUPS     384(CX), Y6
-	VMOVUPS     448(CX), Y7
-	VMOVUPS     512(CX), Y8
-	VMOVUPS     576(CX), Y9
-	VMOVUPS     640(CX), Y10
-	VMOVUPS     704(CX), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	MOVQ        WinogradArgs_Addends+32(AX), DI
-	VADDPS      Y5, Y6, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Y5, Y7, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Y5, Y12, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Y5, Y10, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	VMOVUPS     768(CX), Y6
-	VMOVUPS     832(CX), Y7
-	VMOVUPS     896(CX), Y8
-	VMOVUPS     960(CX), Y9
-	VMOVUPS     1024(CX), Y10
-	VMOVUPS     1088(CX), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Y5, Y6, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Y5, Y7, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Y5, Y12, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), DI
-	VADDPS      Y5, Y10, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	VMOVUPS     1152(CX), Y6
-	VMOVUPS     1216(CX), Y7
-	VMOVUPS     1280(CX), Y8
-	VMOVUPS     1344(CX), Y9
-	VMOVUPS     1408(CX), Y10
-	VMOVUPS     1472(CX), Y11
-	VADDPS      Y8, Y7, Y12
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y9, Y8
-	VSUBPS      Y10, Y9, Y9
-	VADDPS      Y12, Y6, Y6
-	VADDPS      Y8, Y6, Y6
-	VADDPS      Y11, Y7, Y10
-	VFMADD231PS Y9, Y2, Y10
-	VFMADD231PS Y9, Y0, Y7
-	VFMADD231PS Y8, Y1, Y12
-	MOVQ        WinogradArgs_Addends+96(AX), DI
-	VADDPS      Y5, Y6, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), DI
-	VADDPS      Y5, Y7, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), DI
-	VADDPS      Y5, Y12, Y6
-	VADDPS      (DI)(R8*1), Y6, Y6
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	VMAXPS      Y6, Y3, Y6
-	VMINPS      Y6, Y4, Y6
-	VMOVUPS     Y6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), DI
-	VADDPS      Y5, Y10, Y5
-	VADDPS      (DI)(R8*1), Y5, Y5
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	VMAXPS      Y5, Y3, Y5
-	VMINPS      Y5, Y4, Y5
-	VMOVUPS     Y5, (DI)(SI*1)
-	ADDQ        $+32, BX
-
-fits5:
-	LEAQ        32(BX), SI
-	CMPQ        SI, DX
-	JLE         span4
-	MOVQ        BX, SI
-	SUBQ        DX, SI
-	JZ          skip6
-	LEAQ        firstLanes<>+0(SB), DI
-	VMOVUPS     32(DI)(SI*1), Y5
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        2384(SP), R8
-	ADDQ        BX, R8
-	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMASKMOVPS  (R9)(BX*1), Y5, Y6
-	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
-	IMUL3Q      $0x00000003, BX, R9
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	LEAQ        32(DI), R8
+	CMPQ        R8, SI
+	JLE         span2
+	MOVQ        DI, R8
+	SUBQ        SI, R8
+	JZ          skip4
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y5
+	MOVQ        1184(SP), R8
+	ADDQ        DI, R8
+	MOVQ        1192(SP), R9
+	ADDQ        DI, R9
+	MOVQ        1200(SP), R10
+	ADDQ        DI, R10
+	MOVQ        WinogradArgs_Bias+0(AX), R11
+	VMASKMOVPS  (R11)(DI*1), Y5, Y6
+	MOVQ        WinogradArgs_Ahead+0(AX), DI
+	ADDQ        R8, DI
+	ADDQ        WinogradArgs_Points+0(AX), R9
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14109,18 +12596,18 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, (CX)
-	VMOVUPS     Y8, 384(CX)
-	VMOVUPS     Y13, 768(CX)
-	VMOVUPS     Y11, 1152(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VMOVUPS     Y7, (BX)
+	VMOVUPS     Y8, 192(BX)
+	VMOVUPS     Y13, 384(BX)
+	VMOVUPS     Y11, 576(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14131,18 +12618,18 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 64(CX)
-	VMOVUPS     Y8, 448(CX)
-	VMOVUPS     Y13, 832(CX)
-	VMOVUPS     Y11, 1216(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VMOVUPS     Y7, 32(BX)
+	VMOVUPS     Y8, 224(BX)
+	VMOVUPS     Y13, 416(BX)
+	VMOVUPS     Y11, 608(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14153,18 +12640,18 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 128(CX)
-	VMOVUPS     Y8, 512(CX)
-	VMOVUPS     Y13, 896(CX)
-	VMOVUPS     Y11, 1280(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VMOVUPS     Y7, 64(BX)
+	VMOVUPS     Y8, 256(BX)
+	VMOVUPS     Y13, 448(BX)
+	VMOVUPS     Y11, 640(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14175,18 +12662,18 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 192(CX)
-	VMOVUPS     Y8, 576(CX)
-	VMOVUPS     Y13, 960(CX)
-	VMOVUPS     Y11, 1344(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VMOVUPS     Y7, 96(BX)
+	VMOVUPS     Y8, 288(BX)
+	VMOVUPS     Y13, 480(BX)
+	VMOVUPS     Y11, 672(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14197,18 +12684,18 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 256(CX)
-	VMOVUPS     Y8, 640(CX)
-	VMOVUPS     Y13, 1024(CX)
-	VMOVUPS     Y11, 1408(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMASKMOVPS  (DI), Y5, Y7
-	VMASKMOVPS  (DI)(BX*1), Y5, Y8
-	VMASKMOVPS  (DI)(BX*2), Y5, Y9
-	VMASKMOVPS  (DI)(R9*1), Y5, Y10
-	VMASKMOVPS  (R10), Y5, Y11
-	VMASKMOVPS  (R10)(BX*1), Y5, Y12
+	VMOVUPS     Y7, 128(BX)
+	VMOVUPS     Y8, 320(BX)
+	VMOVUPS     Y13, 512(BX)
+	VMOVUPS     Y11, 704(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMASKMOVPS  (R9), Y5, Y7
+	VMASKMOVPS  (R9)(CX*1), Y5, Y8
+	VMASKMOVPS  (R9)(CX*2), Y5, Y9
+	VMASKMOVPS  (R9)(DX*1), Y5, Y10
+	VMASKMOVPS  (R11), Y5, Y11
+	VMASKMOVPS  (R11)(CX*1), Y5, Y12
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14219,16 +12706,16 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	VMOVUPS     Y7, 320(CX)
-	VMOVUPS     Y8, 704(CX)
-	VMOVUPS     Y13, 1088(CX)
-	VMOVUPS     Y11, 1472(CX)
-	VMOVUPS     (CX), Y7
-	VMOVUPS     64(CX), Y8
-	VMOVUPS     128(CX), Y9
-	VMOVUPS     192(CX), Y10
-	VMOVUPS     256(CX), Y11
-	VMOVUPS     320(CX), Y12
+	VMOVUPS     Y7, 160(BX)
+	VMOVUPS     Y8, 352(BX)
+	VMOVUPS     Y13, 544(BX)
+	VMOVUPS     Y11, 736(BX)
+	VMOVUPS     (BX), Y7
+	VMOVUPS     32(BX), Y8
+	VMOVUPS     64(BX), Y9
+	VMOVUPS     96(BX), Y10
+	VMOVUPS     128(BX), Y11
+	VMOVUPS     160(BX), Y12
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14239,44 +12726,48 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+0(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y9
 	VADDPS      Y6, Y7, Y7
+	MOVQ        WinogradArgs_Addends+0(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y9
 	VADDPS      Y9, Y7, Y7
-	MOVQ        WinogradArgs_Pixels+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+0(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y8, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+8(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y8, Y7
+	MOVQ        WinogradArgs_Addends+8(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+8(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y13, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+16(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y13, Y7
+	MOVQ        WinogradArgs_Addends+16(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+16(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y11, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+24(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y11, Y7
+	MOVQ        WinogradArgs_Addends+24(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+24(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	VMOVUPS     384(CX), Y7
-	VMOVUPS     448(CX), Y8
-	VMOVUPS     512(CX), Y9
-	VMOVUPS     576(CX), Y10
-	VMOVUPS     640(CX), Y11
-	VMOVUPS     704(CX), Y12
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     192(BX), Y7
+	VMOVUPS     224(BX), Y8
+	VMOVUPS     256(BX), Y9
+	VMOVUPS     288(BX), Y10
+	VMOVUPS     320(BX), Y11
+	VMOVUPS     352(BX), Y12
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14287,44 +12778,48 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+32(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y9
 	VADDPS      Y6, Y7, Y7
+	MOVQ        WinogradArgs_Addends+32(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y9
 	VADDPS      Y9, Y7, Y7
-	MOVQ        WinogradArgs_Pixels+32(AX), BX
+	MOVQ        WinogradArgs_Pixels+32(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y8, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+40(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y8, Y7
+	MOVQ        WinogradArgs_Addends+40(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+40(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y13, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+48(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y13, Y7
+	MOVQ        WinogradArgs_Addends+48(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y11, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+56(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y11, Y7
+	MOVQ        WinogradArgs_Addends+56(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	VMOVUPS     768(CX), Y7
-	VMOVUPS     832(CX), Y8
-	VMOVUPS     896(CX), Y9
-	VMOVUPS     960(CX), Y10
-	VMOVUPS     1024(CX), Y11
-	VMOVUPS     1088(CX), Y12
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     384(BX), Y7
+	VMOVUPS     416(BX), Y8
+	VMOVUPS     448(BX), Y9
+	VMOVUPS     480(BX), Y10
+	VMOVUPS     512(BX), Y11
+	VMOVUPS     544(BX), Y12
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14335,44 +12830,48 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+64(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y9
 	VADDPS      Y6, Y7, Y7
+	MOVQ        WinogradArgs_Addends+64(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y9
 	VADDPS      Y9, Y7, Y7
-	MOVQ        WinogradArgs_Pixels+64(AX), BX
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y8, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+72(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y8, Y7
+	MOVQ        WinogradArgs_Addends+72(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y13, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+80(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y13, Y7
+	MOVQ        WinogradArgs_Addends+80(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y11, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+88(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y11, Y7
+	MOVQ        WinogradArgs_Addends+88(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	VMOVUPS     1152(CX), Y7
-	VMOVUPS     1216(CX), Y8
-	VMOVUPS     1280(CX), Y9
-	VMOVUPS     1344(CX), Y10
-	VMOVUPS     1408(CX), Y11
-	VMOVUPS     1472(CX), Y12
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     576(BX), Y7
+	VMOVUPS     608(BX), Y8
+	VMOVUPS     640(BX), Y9
+	VMOVUPS     672(BX), Y10
+	VMOVUPS     704(BX), Y11
+	VMOVUPS     736(BX), Y12
 	VADDPS      Y9, Y8, Y13
 	VSUBPS      Y9, Y8, Y8
 	VADDPS      Y11, Y10, Y9
@@ -14383,46 +12882,50 @@ fits5:
 	VFMADD231PS Y10, Y2, Y11
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y9, Y1, Y13
-	MOVQ        WinogradArgs_Addends+96(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y9
 	VADDPS      Y6, Y7, Y7
+	MOVQ        WinogradArgs_Addends+96(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y9
 	VADDPS      Y9, Y7, Y7
-	MOVQ        WinogradArgs_Pixels+96(AX), BX
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y8, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+104(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y8, Y7
+	MOVQ        WinogradArgs_Addends+104(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
-	VADDPS      Y6, Y13, Y8
-	VADDPS      Y7, Y8, Y7
-	MOVQ        WinogradArgs_Pixels+112(AX), BX
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Y6, Y13, Y7
+	MOVQ        WinogradArgs_Addends+112(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y8
+	VADDPS      Y8, Y7, Y7
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
 	VMAXPS      Y7, Y3, Y7
 	VMINPS      Y7, Y4, Y7
-	VMASKMOVPS  Y7, Y5, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), BX
-	VMASKMOVPS  (BX)(R8*1), Y5, Y7
+	VMASKMOVPS  Y7, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
 	VADDPS      Y6, Y11, Y6
+	MOVQ        WinogradArgs_Addends+120(AX), R9
+	VMASKMOVPS  (R9)(R10*1), Y5, Y7
 	VADDPS      Y7, Y6, Y6
-	MOVQ        WinogradArgs_Pixels+120(AX), BX
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	VMAXPS      Y6, Y3, Y6
 	VMINPS      Y6, Y4, Y6
-	VMASKMOVPS  Y6, Y5, (BX)(SI*1)
+	VMASKMOVPS  Y6, Y5, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
 
-skip6:
-	MOVQ WinogradArgs_PixelStep+0(AX), BX
-	ADDQ BX, 2368(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), BX
-	ADDQ BX, 2376(SP)
-	MOVQ WinogradArgs_AddendStep+0(AX), BX
-	ADDQ BX, 2384(SP)
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 1184(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 1192(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), DI
+	ADDQ DI, 1200(SP)
 	DECQ WinogradArgs_Tiles+0(AX)
 	JNZ  tile1
 	VZEROUPPER

@@ -98,7 +98,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
@@ -286,12 +285,10 @@ many9:
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VBROADCASTSS -4(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
@@ -456,7 +453,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VBROADCASTSS -16(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
@@ -469,13 +465,11 @@ many9:
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VBROADCASTSS -4(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
@@ -647,7 +641,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VBROADCASTSS -16(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -655,7 +648,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VBROADCASTSS -12(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -663,7 +655,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VBROADCASTSS -8(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -671,7 +662,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VBROADCASTSS -4(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -863,7 +853,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS -8(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -1067,7 +1056,6 @@ many9:
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -8(R9)(R8*1), Z6
@@ -1077,7 +1065,6 @@ many9:
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -4(R9)(R8*1), Z6
@@ -1272,7 +1259,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1299,7 +1285,6 @@ many9:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1312,7 +1297,6 @@ many9:
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1523,7 +1507,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1540,7 +1523,6 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1557,7 +1539,6 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1574,7 +1555,6 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1814,7 +1794,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS -8(R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -2045,7 +2024,6 @@ many9:
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VBROADCASTSS -8(R9)(R8*1), Z8
@@ -2058,7 +2036,6 @@ many9:
 	VFMADD231PS  Z6, Z8, Z5
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VBROADCASTSS -4(R9)(R8*1), Z8
@@ -2279,7 +2256,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -2314,7 +2290,6 @@ many9:
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -2331,7 +2306,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -2575,7 +2549,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -2597,7 +2570,6 @@ many9:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -2619,7 +2591,6 @@ many9:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -2641,7 +2612,6 @@ many9:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -2921,7 +2891,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS -8(R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -3179,7 +3148,6 @@ many9:
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VBROADCASTSS -8(R9)(R8*1), Z10
@@ -3195,7 +3163,6 @@ many9:
 	VFMADD231PS  Z8, Z10, Z7
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VBROADCASTSS -4(R9)(R8*1), Z10
@@ -3442,7 +3409,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -3485,7 +3451,6 @@ many9:
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -3506,7 +3471,6 @@ many9:
 	VFMADD231PS  Z13, Z15, Z11
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -3783,7 +3747,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -3810,7 +3773,6 @@ many9:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -3837,7 +3799,6 @@ many9:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -3864,7 +3825,6 @@ many9:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -4187,7 +4147,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS -8(R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4475,7 +4434,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VBROADCASTSS -8(R9)(R8*1), Z12
@@ -4494,7 +4452,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z9
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VBROADCASTSS -4(R9)(R8*1), Z12
@@ -4770,7 +4727,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -4821,7 +4777,6 @@ many9:
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -4846,7 +4801,6 @@ many9:
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -5159,7 +5113,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -5191,7 +5144,6 @@ many9:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -5223,7 +5175,6 @@ many9:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -5255,7 +5206,6 @@ many9:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -5618,7 +5568,6 @@ many9:
 	VBROADCASTSS -12(SI)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS -8(R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -5933,7 +5882,6 @@ many9:
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VBROADCASTSS -8(R9)(R8*1), Z14
@@ -5955,7 +5903,6 @@ many9:
 	VFMADD231PS  Z12, Z14, Z11
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VBROADCASTSS -4(R9)(R8*1), Z14
@@ -6257,7 +6204,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -6316,7 +6262,6 @@ many9:
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -6345,7 +6290,6 @@ many9:
 	VFMADD231PS  Z19, Z21, Z17
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -6691,7 +6635,6 @@ segment8:
 
 many9:
 	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)(SI*2)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -6728,7 +6671,6 @@ many9:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*1)
-	PREFETCHT1   64(BX)(DI*1)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -6765,7 +6707,6 @@ many9:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(SI*2)
-	PREFETCHT1   64(BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -6802,7 +6743,6 @@ many9:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	PREFETCHT1   (BX)(DI*1)
-	PREFETCHT1   64(BX)(SI*1)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -7061,8 +7001,6 @@ span2:
 	MOVQ    WindowArgs_Bias+0(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 	VMOVUPS 64(DI)(SI*1), Z1
-	VMOVUPS 128(DI)(SI*1), Z2
-	VMOVUPS 192(DI)(SI*1), Z3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -7071,16 +7009,12 @@ span2:
 
 tap5:
 	MOVQ        8(R8), R9
-	VMOVUPS     (R9)(SI*1), Z4
-	VMOVUPS     64(R9)(SI*1), Z5
-	VMOVUPS     128(R9)(SI*1), Z6
-	VMOVUPS     192(R9)(SI*1), Z7
+	VMOVUPS     (R9)(SI*1), Z2
+	VMOVUPS     64(R9)(SI*1), Z3
 	MOVQ        (R8), R9
 	ADDQ        DI, R9
-	VFMADD231PS (R9), Z4, Z0
-	VFMADD231PS 64(R9), Z5, Z1
-	VFMADD231PS 128(R9), Z6, Z2
-	VFMADD231PS 192(R9), Z7, Z3
+	VFMADD231PS (R9), Z2, Z0
+	VFMADD231PS 64(R9), Z3, Z1
 	ADDQ        $+16, R8
 	CMPQ        R8, BX
 	JNE         tap5
@@ -7095,8 +7029,6 @@ hint7:
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
@@ -7104,31 +7036,23 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
 	PREFETCHT1 64(DI)(SI*1)
-	PREFETCHT1 128(DI)(SI*1)
-	PREFETCHT1 192(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z4
-	VMINPS       Z0, Z4, Z0
-	VMINPS       Z1, Z4, Z1
-	VMINPS       Z2, Z4, Z2
-	VMINPS       Z3, Z4, Z3
+	VBROADCASTSS WindowArgs_Bounds+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS WindowArgs_Bounds+4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
 	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	VMOVUPS      Z1, 64(DI)(SI*1)
-	VMOVUPS      Z2, 128(DI)(SI*1)
-	VMOVUPS      Z3, 192(DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
-	ADDQ         $+256, SI
+	ADDQ         $+128, SI
 
 fits3:
-	LEAQ 256(SI), DI
+	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -7263,13 +7187,9 @@ span2:
 	MOVQ    WindowArgs_Bias+0(AX), R8
 	VMOVUPS (R8)(DI*1), Z0
 	VMOVUPS 64(R8)(DI*1), Z1
-	VMOVUPS 128(R8)(DI*1), Z2
-	VMOVUPS 192(R8)(DI*1), Z3
 	MOVQ    WindowArgs_Bias+0(AX), R8
-	VMOVUPS (R8)(DI*1), Z4
-	VMOVUPS 64(R8)(DI*1), Z5
-	VMOVUPS 128(R8)(DI*1), Z6
-	VMOVUPS 192(R8)(DI*1), Z7
+	VMOVUPS (R8)(DI*1), Z2
+	VMOVUPS 64(R8)(DI*1), Z3
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -7278,20 +7198,14 @@ span2:
 
 tap5:
 	MOVQ        8(R9), R10
-	VMOVUPS     (R10)(DI*1), Z8
-	VMOVUPS     64(R10)(DI*1), Z9
-	VMOVUPS     128(R10)(DI*1), Z10
-	VMOVUPS     192(R10)(DI*1), Z11
+	VMOVUPS     (R10)(DI*1), Z4
+	VMOVUPS     64(R10)(DI*1), Z5
 	MOVQ        (R9), R10
 	ADDQ        R8, R10
-	VFMADD231PS (R10), Z8, Z0
-	VFMADD231PS 64(R10), Z9, Z1
-	VFMADD231PS 128(R10), Z10, Z2
-	VFMADD231PS 192(R10), Z11, Z3
-	VFMADD231PS (R10)(CX*1), Z8, Z4
-	VFMADD231PS 64(R10)(CX*1), Z9, Z5
-	VFMADD231PS 128(R10)(CX*1), Z10, Z6
-	VFMADD231PS 192(R10)(CX*1), Z11, Z7
+	VFMADD231PS (R10), Z4, Z0
+	VFMADD231PS 64(R10), Z5, Z1
+	VFMADD231PS (R10)(CX*1), Z4, Z2
+	VFMADD231PS 64(R10)(CX*1), Z5, Z3
 	ADDQ        $+16, R9
 	CMPQ        R9, SI
 	JNE         tap5
@@ -7306,12 +7220,8 @@ hint7:
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
 	PREFETCHT1 (R11)(CX*1)
 	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
@@ -7319,49 +7229,33 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
-	VBROADCASTSS WindowArgs_Bounds+0(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS WindowArgs_Bounds+4(AX), Z8
-	VMINPS       Z0, Z8, Z0
-	VMINPS       Z1, Z8, Z1
-	VMINPS       Z2, Z8, Z2
-	VMINPS       Z3, Z8, Z3
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS WindowArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS WindowArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
 	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
-	VMOVUPS      Z2, 128(R8)(DI*1)
-	VMOVUPS      Z3, 192(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VMOVUPS      Z4, (R8)(DI*1)
-	VMOVUPS      Z5, 64(R8)(DI*1)
-	VMOVUPS      Z6, 128(R8)(DI*1)
-	VMOVUPS      Z7, 192(R8)(DI*1)
+	VMOVUPS      Z2, (R8)(DI*1)
+	VMOVUPS      Z3, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	ADDQ         $+256, DI
+	ADDQ         $+128, DI
 
 fits3:
-	LEAQ 256(DI), R8
+	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -8078,8 +7972,6 @@ tile1:
 span2:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
 	MOVQ   WindowArgs_Src+0(AX), DI
 	MOVQ   DX, R8
 	ADDQ   SI, DI
@@ -8088,13 +7980,11 @@ span2:
 
 tap5:
 	MOVQ         8(R8), R9
-	VBROADCASTSS (R9), Z4
+	VBROADCASTSS (R9), Z2
 	MOVQ         (R8), R9
 	ADDQ         DI, R9
-	VFMADD231PS  (R9), Z4, Z0
-	VFMADD231PS  64(R9), Z4, Z1
-	VFMADD231PS  128(R9), Z4, Z2
-	VFMADD231PS  192(R9), Z4, Z3
+	VFMADD231PS  (R9), Z2, Z0
+	VFMADD231PS  64(R9), Z2, Z1
 	ADDQ         $+16, R8
 	CMPQ         R8, BX
 	JNE          tap5
@@ -8109,8 +7999,6 @@ hint7:
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
@@ -8118,21 +8006,17 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
 	PREFETCHT1 64(DI)(SI*1)
-	PREFETCHT1 128(DI)(SI*1)
-	PREFETCHT1 192(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
-	VMOVUPS Z2, 128(DI)(SI*1)
-	VMOVUPS Z3, 192(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+256, SI
+	ADDQ    $+128, SI
 
 fits3:
-	LEAQ 256(SI), DI
+	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -8258,10 +8142,6 @@ span2:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   WindowArgs_Src+0(AX), R8
 	MOVQ   BX, R9
 	ADDQ   DI, R8
@@ -8270,17 +8150,13 @@ span2:
 
 tap5:
 	MOVQ         8(R9), R10
-	VBROADCASTSS (R10), Z8
+	VBROADCASTSS (R10), Z4
 	MOVQ         (R9), R10
 	ADDQ         R8, R10
-	VFMADD231PS  (R10), Z8, Z0
-	VFMADD231PS  64(R10), Z8, Z1
-	VFMADD231PS  128(R10), Z8, Z2
-	VFMADD231PS  192(R10), Z8, Z3
-	VFMADD231PS  (R10)(CX*1), Z8, Z4
-	VFMADD231PS  64(R10)(CX*1), Z8, Z5
-	VFMADD231PS  128(R10)(CX*1), Z8, Z6
-	VFMADD231PS  192(R10)(CX*1), Z8, Z7
+	VFMADD231PS  (R10), Z4, Z0
+	VFMADD231PS  64(R10), Z4, Z1
+	VFMADD231PS  (R10)(CX*1), Z4, Z2
+	VFMADD231PS  64(R10)(CX*1), Z4, Z3
 	ADDQ         $+16, R9
 	CMPQ         R9, SI
 	JNE          tap5
@@ -8295,12 +8171,8 @@ hint7:
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
 	PREFETCHT1 (R11)(CX*1)
 	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
@@ -8308,31 +8180,23 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
-	VMOVUPS Z2, 128(R8)(DI*1)
-	VMOVUPS Z3, 192(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, 128(R8)(DI*1)
-	VMOVUPS Z7, 192(R8)(DI*1)
+	VMOVUPS Z2, (R8)(DI*1)
+	VMOVUPS Z3, 64(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+256, DI
+	ADDQ    $+128, DI
 
 fits3:
-	LEAQ 256(DI), R8
+	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -8942,8 +8806,6 @@ tile1:
 span2:
 	VMOVUPS splat00000000<>+0(SB), Z0
 	VMOVUPS splat00000000<>+0(SB), Z1
-	VMOVUPS splat00000000<>+0(SB), Z2
-	VMOVUPS splat00000000<>+0(SB), Z3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -8953,14 +8815,10 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Z4
-	VMOVUPS 64(R9), Z5
-	VMOVUPS 128(R9), Z6
-	VMOVUPS 192(R9), Z7
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -8975,8 +8833,6 @@ hint7:
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
@@ -8984,26 +8840,20 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
 	PREFETCHT1 64(DI)(SI*1)
-	PREFETCHT1 128(DI)(SI*1)
-	PREFETCHT1 192(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z4
-	VMULPS       Z4, Z0, Z0
-	VMULPS       Z4, Z1, Z1
-	VMULPS       Z4, Z2, Z2
-	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS WindowArgs_Scale+0(AX), Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
 	MOVQ         WindowArgs_Dst+0(AX), DI
 	VMOVUPS      Z0, (DI)(SI*1)
 	VMOVUPS      Z1, 64(DI)(SI*1)
-	VMOVUPS      Z2, 128(DI)(SI*1)
-	VMOVUPS      Z3, 192(DI)(SI*1)
 	ADDQ         WindowArgs_Dst+8(AX), DI
-	ADDQ         $+256, SI
+	ADDQ         $+128, SI
 
 fits3:
-	LEAQ 256(SI), DI
+	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -9140,10 +8990,6 @@ span2:
 	VMOVUPS splat00000000<>+0(SB), Z1
 	VMOVUPS splat00000000<>+0(SB), Z2
 	VMOVUPS splat00000000<>+0(SB), Z3
-	VMOVUPS splat00000000<>+0(SB), Z4
-	VMOVUPS splat00000000<>+0(SB), Z5
-	VMOVUPS splat00000000<>+0(SB), Z6
-	VMOVUPS splat00000000<>+0(SB), Z7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -9153,22 +8999,14 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	VMOVUPS 128(R10), Z10
-	VMOVUPS 192(R10), Z11
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	VADDPS  Z10, Z2, Z2
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS (R10)(CX*1), Z8
-	VMOVUPS 64(R10)(CX*1), Z9
-	VMOVUPS 128(R10)(CX*1), Z10
-	VMOVUPS 192(R10)(CX*1), Z11
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	VADDPS  Z10, Z6, Z6
-	VADDPS  Z11, Z7, Z7
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VMOVUPS (R10)(CX*1), Z4
+	VMOVUPS 64(R10)(CX*1), Z5
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z5, Z3, Z3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -9183,12 +9021,8 @@ hint7:
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
 	PREFETCHT1 (R11)(CX*1)
 	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
@@ -9196,40 +9030,28 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
-	VBROADCASTSS WindowArgs_Scale+0(AX), Z8
-	VMULPS       Z8, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VMULPS       Z8, Z2, Z2
-	VMULPS       Z8, Z3, Z3
-	VMULPS       Z8, Z4, Z4
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z8, Z7, Z7
+	VBROADCASTSS WindowArgs_Scale+0(AX), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
 	MOVQ         WindowArgs_Dst+0(AX), R8
 	VMOVUPS      Z0, (R8)(DI*1)
 	VMOVUPS      Z1, 64(R8)(DI*1)
-	VMOVUPS      Z2, 128(R8)(DI*1)
-	VMOVUPS      Z3, 192(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	VMOVUPS      Z4, (R8)(DI*1)
-	VMOVUPS      Z5, 64(R8)(DI*1)
-	VMOVUPS      Z6, 128(R8)(DI*1)
-	VMOVUPS      Z7, 192(R8)(DI*1)
+	VMOVUPS      Z2, (R8)(DI*1)
+	VMOVUPS      Z3, 64(R8)(DI*1)
 	ADDQ         WindowArgs_Dst+8(AX), R8
-	ADDQ         $+256, DI
+	ADDQ         $+128, DI
 
 fits3:
-	LEAQ 256(DI), R8
+	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -9886,8 +9708,6 @@ tile1:
 span2:
 	VMOVUPS splatff800000<>+0(SB), Z0
 	VMOVUPS splatff800000<>+0(SB), Z1
-	VMOVUPS splatff800000<>+0(SB), Z2
-	VMOVUPS splatff800000<>+0(SB), Z3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -9897,22 +9717,14 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Z4
-	VMOVUPS 64(R9), Z5
-	VMOVUPS 128(R9), Z6
-	VMOVUPS 192(R9), Z7
-	VMAXPS  Z0, Z4, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z7, Z3
-	VCMPPS  $0x03, Z4, Z4, K1
-	VCMPPS  $0x03, Z5, Z5, K2
-	VCMPPS  $0x03, Z6, Z6, K3
-	VCMPPS  $0x03, Z7, Z7, K4
-	VMOVUPS Z4, K1, Z0
-	VMOVUPS Z5, K2, Z1
-	VMOVUPS Z6, K3, Z2
-	VMOVUPS Z7, K4, Z3
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMAXPS  Z1, Z3, Z1
+	VCMPPS  $0x03, Z2, Z2, K1
+	VCMPPS  $0x03, Z3, Z3, K2
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z3, K2, Z1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -9927,8 +9739,6 @@ hint7:
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
@@ -9936,21 +9746,17 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
 	PREFETCHT1 64(DI)(SI*1)
-	PREFETCHT1 128(DI)(SI*1)
-	PREFETCHT1 192(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
-	VMOVUPS Z2, 128(DI)(SI*1)
-	VMOVUPS Z3, 192(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+256, SI
+	ADDQ    $+128, SI
 
 fits3:
-	LEAQ 256(SI), DI
+	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -10087,10 +9893,6 @@ span2:
 	VMOVUPS splatff800000<>+0(SB), Z1
 	VMOVUPS splatff800000<>+0(SB), Z2
 	VMOVUPS splatff800000<>+0(SB), Z3
-	VMOVUPS splatff800000<>+0(SB), Z4
-	VMOVUPS splatff800000<>+0(SB), Z5
-	VMOVUPS splatff800000<>+0(SB), Z6
-	VMOVUPS splatff800000<>+0(SB), Z7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -10100,38 +9902,22 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	VMOVUPS 128(R10), Z10
-	VMOVUPS 192(R10), Z11
-	VMAXPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z9, Z1
-	VMAXPS  Z2, Z10, Z2
-	VMAXPS  Z3, Z11, Z3
-	VCMPPS  $0x03, Z8, Z8, K1
-	VCMPPS  $0x03, Z9, Z9, K2
-	VCMPPS  $0x03, Z10, Z10, K3
-	VCMPPS  $0x03, Z11, Z11, K4
-	VMOVUPS Z8, K1, Z0
-	VMOVUPS Z9, K2, Z1
-	VMOVUPS Z10, K3, Z2
-	VMOVUPS Z11, K4, Z3
-	VMOVUPS (R10)(CX*1), Z8
-	VMOVUPS 64(R10)(CX*1), Z9
-	VMOVUPS 128(R10)(CX*1), Z10
-	VMOVUPS 192(R10)(CX*1), Z11
-	VMAXPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z9, Z5
-	VMAXPS  Z6, Z10, Z6
-	VMAXPS  Z7, Z11, Z7
-	VCMPPS  $0x03, Z8, Z8, K1
-	VCMPPS  $0x03, Z9, Z9, K2
-	VCMPPS  $0x03, Z10, Z10, K3
-	VCMPPS  $0x03, Z11, Z11, K4
-	VMOVUPS Z8, K1, Z4
-	VMOVUPS Z9, K2, Z5
-	VMOVUPS Z10, K3, Z6
-	VMOVUPS Z11, K4, Z7
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMAXPS  Z1, Z5, Z1
+	VCMPPS  $0x03, Z4, Z4, K1
+	VCMPPS  $0x03, Z5, Z5, K2
+	VMOVUPS Z4, K1, Z0
+	VMOVUPS Z5, K2, Z1
+	VMOVUPS (R10)(CX*1), Z4
+	VMOVUPS 64(R10)(CX*1), Z5
+	VMAXPS  Z2, Z4, Z2
+	VMAXPS  Z3, Z5, Z3
+	VCMPPS  $0x03, Z4, Z4, K1
+	VCMPPS  $0x03, Z5, Z5, K2
+	VMOVUPS Z4, K1, Z2
+	VMOVUPS Z5, K2, Z3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -10146,12 +9932,8 @@ hint7:
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
 	PREFETCHT1 (R11)(CX*1)
 	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
@@ -10159,31 +9941,23 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
-	VMOVUPS Z2, 128(R8)(DI*1)
-	VMOVUPS Z3, 192(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, 128(R8)(DI*1)
-	VMOVUPS Z7, 192(R8)(DI*1)
+	VMOVUPS Z2, (R8)(DI*1)
+	VMOVUPS Z3, 64(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+256, DI
+	ADDQ    $+128, DI
 
 fits3:
-	LEAQ 256(DI), R8
+	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -10864,8 +10638,6 @@ tile1:
 span2:
 	VMOVUPS splat7f800000<>+0(SB), Z0
 	VMOVUPS splat7f800000<>+0(SB), Z1
-	VMOVUPS splat7f800000<>+0(SB), Z2
-	VMOVUPS splat7f800000<>+0(SB), Z3
 	MOVQ    WindowArgs_Src+0(AX), DI
 	MOVQ    DX, R8
 	ADDQ    SI, DI
@@ -10875,22 +10647,14 @@ span2:
 tap5:
 	MOVQ    (R8), R9
 	ADDQ    DI, R9
-	VMOVUPS (R9), Z4
-	VMOVUPS 64(R9), Z5
-	VMOVUPS 128(R9), Z6
-	VMOVUPS 192(R9), Z7
-	VMINPS  Z0, Z4, Z0
-	VMINPS  Z1, Z5, Z1
-	VMINPS  Z2, Z6, Z2
-	VMINPS  Z3, Z7, Z3
-	VCMPPS  $0x03, Z4, Z4, K1
-	VCMPPS  $0x03, Z5, Z5, K2
-	VCMPPS  $0x03, Z6, Z6, K3
-	VCMPPS  $0x03, Z7, Z7, K4
-	VMOVUPS Z4, K1, Z0
-	VMOVUPS Z5, K2, Z1
-	VMOVUPS Z6, K3, Z2
-	VMOVUPS Z7, K4, Z3
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VMINPS  Z0, Z2, Z0
+	VMINPS  Z1, Z3, Z1
+	VCMPPS  $0x03, Z2, Z2, K1
+	VCMPPS  $0x03, Z3, Z3, K2
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z3, K2, Z1
 	ADDQ    $+16, R8
 	CMPQ    R8, BX
 	JNE     tap5
@@ -10905,8 +10669,6 @@ hint7:
 	ADDQ       DI, R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
 	ADDQ       $+16, R8
 	DECQ       R9
 	JNZ        hint7
@@ -10914,21 +10676,17 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), DI
 	PREFETCHT1 (DI)(SI*1)
 	PREFETCHT1 64(DI)(SI*1)
-	PREFETCHT1 128(DI)(SI*1)
-	PREFETCHT1 192(DI)(SI*1)
 	ADDQ       WindowArgs_Dst+8(AX), DI
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), DI
 	VMOVUPS Z0, (DI)(SI*1)
 	VMOVUPS Z1, 64(DI)(SI*1)
-	VMOVUPS Z2, 128(DI)(SI*1)
-	VMOVUPS Z3, 192(DI)(SI*1)
 	ADDQ    WindowArgs_Dst+8(AX), DI
-	ADDQ    $+256, SI
+	ADDQ    $+128, SI
 
 fits3:
-	LEAQ 256(SI), DI
+	LEAQ 128(SI), DI
 	CMPQ DI, CX
 	JLE  span2
 	JMP  fits9
@@ -11065,10 +10823,6 @@ span2:
 	VMOVUPS splat7f800000<>+0(SB), Z1
 	VMOVUPS splat7f800000<>+0(SB), Z2
 	VMOVUPS splat7f800000<>+0(SB), Z3
-	VMOVUPS splat7f800000<>+0(SB), Z4
-	VMOVUPS splat7f800000<>+0(SB), Z5
-	VMOVUPS splat7f800000<>+0(SB), Z6
-	VMOVUPS splat7f800000<>+0(SB), Z7
 	MOVQ    WindowArgs_Src+0(AX), R8
 	MOVQ    BX, R9
 	ADDQ    DI, R8
@@ -11078,38 +10832,22 @@ span2:
 tap5:
 	MOVQ    (R9), R10
 	ADDQ    R8, R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	VMOVUPS 128(R10), Z10
-	VMOVUPS 192(R10), Z11
-	VMINPS  Z0, Z8, Z0
-	VMINPS  Z1, Z9, Z1
-	VMINPS  Z2, Z10, Z2
-	VMINPS  Z3, Z11, Z3
-	VCMPPS  $0x03, Z8, Z8, K1
-	VCMPPS  $0x03, Z9, Z9, K2
-	VCMPPS  $0x03, Z10, Z10, K3
-	VCMPPS  $0x03, Z11, Z11, K4
-	VMOVUPS Z8, K1, Z0
-	VMOVUPS Z9, K2, Z1
-	VMOVUPS Z10, K3, Z2
-	VMOVUPS Z11, K4, Z3
-	VMOVUPS (R10)(CX*1), Z8
-	VMOVUPS 64(R10)(CX*1), Z9
-	VMOVUPS 128(R10)(CX*1), Z10
-	VMOVUPS 192(R10)(CX*1), Z11
-	VMINPS  Z4, Z8, Z4
-	VMINPS  Z5, Z9, Z5
-	VMINPS  Z6, Z10, Z6
-	VMINPS  Z7, Z11, Z7
-	VCMPPS  $0x03, Z8, Z8, K1
-	VCMPPS  $0x03, Z9, Z9, K2
-	VCMPPS  $0x03, Z10, Z10, K3
-	VCMPPS  $0x03, Z11, Z11, K4
-	VMOVUPS Z8, K1, Z4
-	VMOVUPS Z9, K2, Z5
-	VMOVUPS Z10, K3, Z6
-	VMOVUPS Z11, K4, Z7
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMINPS  Z0, Z4, Z0
+	VMINPS  Z1, Z5, Z1
+	VCMPPS  $0x03, Z4, Z4, K1
+	VCMPPS  $0x03, Z5, Z5, K2
+	VMOVUPS Z4, K1, Z0
+	VMOVUPS Z5, K2, Z1
+	VMOVUPS (R10)(CX*1), Z4
+	VMOVUPS 64(R10)(CX*1), Z5
+	VMINPS  Z2, Z4, Z2
+	VMINPS  Z3, Z5, Z3
+	VCMPPS  $0x03, Z4, Z4, K1
+	VCMPPS  $0x03, Z5, Z5, K2
+	VMOVUPS Z4, K1, Z2
+	VMOVUPS Z5, K2, Z3
 	ADDQ    $+16, R9
 	CMPQ    R9, SI
 	JNE     tap5
@@ -11124,12 +10862,8 @@ hint7:
 	ADDQ       R8, R11
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
 	PREFETCHT1 (R11)(CX*1)
 	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
 	ADDQ       $+16, R9
 	DECQ       R10
 	JNZ        hint7
@@ -11137,31 +10871,23 @@ hint7:
 	ADDQ       WindowArgs_DstAhead+0(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 	PREFETCHT1 (R8)(DI*1)
 	PREFETCHT1 64(R8)(DI*1)
-	PREFETCHT1 128(R8)(DI*1)
-	PREFETCHT1 192(R8)(DI*1)
 	ADDQ       WindowArgs_Dst+8(AX), R8
 
 skip6:
 	MOVQ    WindowArgs_Dst+0(AX), R8
 	VMOVUPS Z0, (R8)(DI*1)
 	VMOVUPS Z1, 64(R8)(DI*1)
-	VMOVUPS Z2, 128(R8)(DI*1)
-	VMOVUPS Z3, 192(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, 128(R8)(DI*1)
-	VMOVUPS Z7, 192(R8)(DI*1)
+	VMOVUPS Z2, (R8)(DI*1)
+	VMOVUPS Z3, 64(R8)(DI*1)
 	ADDQ    WindowArgs_Dst+8(AX), R8
-	ADDQ    $+256, DI
+	ADDQ    $+128, DI
 
 fits3:
-	LEAQ 256(DI), R8
+	LEAQ 128(DI), R8
 	CMPQ R8, DX
 	JLE  span2
 	JMP  fits9
@@ -16230,34 +15956,39 @@ TEXT ·winogradInAVX512(SB), $2384-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Z0
 	VMOVUPS splat40800000<>+0(SB), Z1
-	LEAQ    64(SP), CX
-	ANDQ    $-64, CX
+	MOVQ    WinogradArgs_Points+8(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    64(SP), BX
+	ANDQ    $-64, BX
 	MOVQ    $+0, 2368(SP)
 	MOVQ    $+0, 2376(SP)
-	MOVQ    WinogradArgs_Cols+0(AX), DX
-	SHLQ    $0x02, DX
+	MOVQ    WinogradArgs_Cols+0(AX), SI
+	SHLQ    $0x02, SI
 
 tile1:
-	XORQ BX, BX
+	XORQ DI, DI
 	JMP  fits3
 
 span2:
-	MOVQ         2368(SP), SI
-	ADDQ         BX, SI
-	MOVQ         2376(SP), DI
-	ADDQ         BX, DI
-	MOVQ         WinogradArgs_Pixels+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+48(AX), R9
-	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	MOVQ         2368(SP), R8
+	ADDQ         DI, R8
+	MOVQ         2376(SP), R9
+	ADDQ         DI, R9
+	MOVQ         WinogradArgs_Ahead+0(AX), R10
+	ADDQ         R8, R10
+	ADDQ         WinogradArgs_Points+0(AX), R9
+	MOVQ         WinogradArgs_Pixels+0(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+48(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+96(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
 	MOVQ         WinogradArgs_Pixels+144(AX), R11
-	MOVQ         WinogradArgs_Pixels+192(AX), R12
-	MOVQ         WinogradArgs_Pixels+240(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	MOVQ         WinogradArgs_Pixels+240(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16271,24 +16002,24 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (CX)
-	VMOVUPS      Z4, 384(CX)
-	VMOVUPS      Z5, 768(CX)
-	VMOVUPS      Z6, 1152(CX)
-	VMOVUPS      Z3, 1536(CX)
-	VMOVUPS      Z7, 1920(CX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R8
-	MOVQ         WinogradArgs_Pixels+56(AX), R9
-	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	VMOVUPS      Z2, (BX)
+	VMOVUPS      Z4, 384(BX)
+	VMOVUPS      Z5, 768(BX)
+	VMOVUPS      Z6, 1152(BX)
+	VMOVUPS      Z3, 1536(BX)
+	VMOVUPS      Z7, 1920(BX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+56(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+104(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
 	MOVQ         WinogradArgs_Pixels+152(AX), R11
-	MOVQ         WinogradArgs_Pixels+200(AX), R12
-	MOVQ         WinogradArgs_Pixels+248(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	MOVQ         WinogradArgs_Pixels+248(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16302,34 +16033,28 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 64(CX)
-	VMOVUPS      Z4, 448(CX)
-	VMOVUPS      Z5, 832(CX)
-	VMOVUPS      Z6, 1216(CX)
-	VMOVUPS      Z3, 1600(CX)
-	VMOVUPS      Z7, 1984(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+16(AX), R8
-	MOVQ         WinogradArgs_Pixels+64(AX), R9
-	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	VMOVUPS      Z2, 64(BX)
+	VMOVUPS      Z4, 448(BX)
+	VMOVUPS      Z5, 832(BX)
+	VMOVUPS      Z6, 1216(BX)
+	VMOVUPS      Z3, 1600(BX)
+	VMOVUPS      Z7, 1984(BX)
+	MOVQ         WinogradArgs_Pixels+16(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+64(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+112(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+160(AX), R11
-	MOVQ         WinogradArgs_Pixels+208(AX), R12
-	MOVQ         WinogradArgs_Pixels+256(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16343,34 +16068,28 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z4, 512(CX)
-	VMOVUPS      Z5, 896(CX)
-	VMOVUPS      Z6, 1280(CX)
-	VMOVUPS      Z3, 1664(CX)
-	VMOVUPS      Z7, 2048(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+24(AX), R8
-	MOVQ         WinogradArgs_Pixels+72(AX), R9
-	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	VMOVUPS      Z2, 128(BX)
+	VMOVUPS      Z4, 512(BX)
+	VMOVUPS      Z5, 896(BX)
+	VMOVUPS      Z6, 1280(BX)
+	VMOVUPS      Z3, 1664(BX)
+	VMOVUPS      Z7, 2048(BX)
+	MOVQ         WinogradArgs_Pixels+24(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+72(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+120(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+168(AX), R11
-	MOVQ         WinogradArgs_Pixels+216(AX), R12
-	MOVQ         WinogradArgs_Pixels+264(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16384,34 +16103,28 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 192(CX)
-	VMOVUPS      Z4, 576(CX)
-	VMOVUPS      Z5, 960(CX)
-	VMOVUPS      Z6, 1344(CX)
-	VMOVUPS      Z3, 1728(CX)
-	VMOVUPS      Z7, 2112(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+128(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+32(AX), R8
-	MOVQ         WinogradArgs_Pixels+80(AX), R9
-	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	VMOVUPS      Z2, 192(BX)
+	VMOVUPS      Z4, 576(BX)
+	VMOVUPS      Z5, 960(BX)
+	VMOVUPS      Z6, 1344(BX)
+	VMOVUPS      Z3, 1728(BX)
+	VMOVUPS      Z7, 2112(BX)
+	MOVQ         WinogradArgs_Pixels+32(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+80(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+128(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+176(AX), R11
-	MOVQ         WinogradArgs_Pixels+224(AX), R12
-	MOVQ         WinogradArgs_Pixels+272(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16425,34 +16138,28 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 256(CX)
-	VMOVUPS      Z4, 640(CX)
-	VMOVUPS      Z5, 1024(CX)
-	VMOVUPS      Z6, 1408(CX)
-	VMOVUPS      Z3, 1792(CX)
-	VMOVUPS      Z7, 2176(CX)
-	MOVQ         SI, R8
-	ADDQ         WinogradArgs_Ahead+0(AX), R8
-	MOVQ         WinogradArgs_Pixels+136(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R9
-	PREFETCHT1   (R9)(R8*1)
-	MOVQ         WinogradArgs_Pixels+40(AX), R8
-	MOVQ         WinogradArgs_Pixels+88(AX), R9
-	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	VMOVUPS      Z2, 256(BX)
+	VMOVUPS      Z4, 640(BX)
+	VMOVUPS      Z5, 1024(BX)
+	VMOVUPS      Z6, 1408(BX)
+	VMOVUPS      Z3, 1792(BX)
+	VMOVUPS      Z7, 2176(BX)
+	MOVQ         WinogradArgs_Pixels+40(AX), R11
+	VMOVUPS      (R11)(R8*1), Z2
+	MOVQ         WinogradArgs_Pixels+88(AX), R11
+	VMOVUPS      (R11)(R8*1), Z3
+	MOVQ         WinogradArgs_Pixels+136(AX), R11
+	VMOVUPS      (R11)(R8*1), Z4
+	PREFETCHT1   (R11)(R10*1)
 	MOVQ         WinogradArgs_Pixels+184(AX), R11
-	MOVQ         WinogradArgs_Pixels+232(AX), R12
-	MOVQ         WinogradArgs_Pixels+280(AX), R13
-	VMOVUPS      (R8)(SI*1), Z2
-	VMOVUPS      (R9)(SI*1), Z3
-	VMOVUPS      (R10)(SI*1), Z4
-	VMOVUPS      (R11)(SI*1), Z5
-	VMOVUPS      (R12)(SI*1), Z6
-	VMOVUPS      (R13)(SI*1), Z7
+	VMOVUPS      (R11)(R8*1), Z5
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	VMOVUPS      (R11)(R8*1), Z6
+	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R11
+	VMOVUPS      (R11)(R8*1), Z7
+	PREFETCHT1   (R11)(R10*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16466,22 +16173,18 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 320(CX)
-	VMOVUPS      Z4, 704(CX)
-	VMOVUPS      Z5, 1088(CX)
-	VMOVUPS      Z6, 1472(CX)
-	VMOVUPS      Z3, 1856(CX)
-	VMOVUPS      Z7, 2240(CX)
-	MOVQ         WinogradArgs_Points+8(AX), SI
-	LEAQ         (SI)(SI*2), R8
-	ADDQ         WinogradArgs_Points+0(AX), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VMOVUPS      128(CX), Z4
-	VMOVUPS      192(CX), Z5
-	VMOVUPS      256(CX), Z6
-	VMOVUPS      320(CX), Z7
+	VMOVUPS      Z2, 320(BX)
+	VMOVUPS      Z4, 704(BX)
+	VMOVUPS      Z5, 1088(BX)
+	VMOVUPS      Z6, 1472(BX)
+	VMOVUPS      Z3, 1856(BX)
+	VMOVUPS      Z7, 2240(BX)
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VMOVUPS      256(BX), Z6
+	VMOVUPS      320(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16495,20 +16198,20 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      384(CX), Z2
-	VMOVUPS      448(CX), Z3
-	VMOVUPS      512(CX), Z4
-	VMOVUPS      576(CX), Z5
-	VMOVUPS      640(CX), Z6
-	VMOVUPS      704(CX), Z7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      384(BX), Z2
+	VMOVUPS      448(BX), Z3
+	VMOVUPS      512(BX), Z4
+	VMOVUPS      576(BX), Z5
+	VMOVUPS      640(BX), Z6
+	VMOVUPS      704(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16522,20 +16225,20 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      768(CX), Z2
-	VMOVUPS      832(CX), Z3
-	VMOVUPS      896(CX), Z4
-	VMOVUPS      960(CX), Z5
-	VMOVUPS      1024(CX), Z6
-	VMOVUPS      1088(CX), Z7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      768(BX), Z2
+	VMOVUPS      832(BX), Z3
+	VMOVUPS      896(BX), Z4
+	VMOVUPS      960(BX), Z5
+	VMOVUPS      1024(BX), Z6
+	VMOVUPS      1088(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16549,20 +16252,20 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1152(CX), Z2
-	VMOVUPS      1216(CX), Z3
-	VMOVUPS      1280(CX), Z4
-	VMOVUPS      1344(CX), Z5
-	VMOVUPS      1408(CX), Z6
-	VMOVUPS      1472(CX), Z7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1152(BX), Z2
+	VMOVUPS      1216(BX), Z3
+	VMOVUPS      1280(BX), Z4
+	VMOVUPS      1344(BX), Z5
+	VMOVUPS      1408(BX), Z6
+	VMOVUPS      1472(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16576,20 +16279,20 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1536(CX), Z2
-	VMOVUPS      1600(CX), Z3
-	VMOVUPS      1664(CX), Z4
-	VMOVUPS      1728(CX), Z5
-	VMOVUPS      1792(CX), Z6
-	VMOVUPS      1856(CX), Z7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1536(BX), Z2
+	VMOVUPS      1600(BX), Z3
+	VMOVUPS      1664(BX), Z4
+	VMOVUPS      1728(BX), Z5
+	VMOVUPS      1792(BX), Z6
+	VMOVUPS      1856(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16603,20 +16306,20 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	LEAQ         (DI)(R8*2), DI
-	LEAQ         (DI)(SI*4), R9
-	VMOVUPS      1920(CX), Z2
-	VMOVUPS      1984(CX), Z3
-	VMOVUPS      2048(CX), Z4
-	VMOVUPS      2112(CX), Z5
-	VMOVUPS      2176(CX), Z6
-	VMOVUPS      2240(CX), Z7
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1920(BX), Z2
+	VMOVUPS      1984(BX), Z3
+	VMOVUPS      2048(BX), Z4
+	VMOVUPS      2112(BX), Z5
+	VMOVUPS      2176(BX), Z6
+	VMOVUPS      2240(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16630,39 +16333,44 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (DI)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, (DI)(SI*2)
-	VMOVUPS      Z6, (DI)(R8*1)
-	VMOVUPS      Z3, (R9)
-	VMOVUPS      Z7, (R9)(SI*1)
-	ADDQ         $+64, BX
+	LEAQ         (R9)(CX*4), R8
+	VMOVUPS      Z2, (R9)
+	VMOVUPS      Z4, (R9)(CX*1)
+	VMOVUPS      Z5, (R9)(CX*2)
+	VMOVUPS      Z6, (R9)(DX*1)
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (R8)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	ADDQ         $+64, DI
 
 fits3:
-	LEAQ         64(BX), SI
-	CMPQ         SI, DX
+	LEAQ         64(DI), R8
+	CMPQ         R8, SI
 	JLE          span2
-	MOVQ         BX, SI
-	SUBQ         DX, SI
+	MOVQ         DI, R8
+	SUBQ         SI, R8
 	JZ           skip4
-	LEAQ         firstLanes<>+0(SB), DI
-	KMOVW        64(DI)(SI*1), K1
-	MOVQ         2368(SP), SI
-	ADDQ         BX, SI
-	MOVQ         2376(SP), DI
-	ADDQ         BX, DI
-	MOVQ         WinogradArgs_Pixels+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+48(AX), R8
-	MOVQ         WinogradArgs_Pixels+96(AX), R9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	MOVQ         2368(SP), R8
+	ADDQ         DI, R8
+	MOVQ         2376(SP), R9
+	ADDQ         DI, R9
+	MOVQ         WinogradArgs_Ahead+0(AX), DI
+	ADDQ         R8, DI
+	ADDQ         WinogradArgs_Points+0(AX), R9
+	MOVQ         WinogradArgs_Pixels+0(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+48(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+96(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
 	MOVQ         WinogradArgs_Pixels+144(AX), R10
-	MOVQ         WinogradArgs_Pixels+192(AX), R11
-	MOVQ         WinogradArgs_Pixels+240(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	MOVQ         WinogradArgs_Pixels+192(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	MOVQ         WinogradArgs_Pixels+240(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16676,24 +16384,24 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (CX)
-	VMOVUPS      Z4, 384(CX)
-	VMOVUPS      Z5, 768(CX)
-	VMOVUPS      Z6, 1152(CX)
-	VMOVUPS      Z3, 1536(CX)
-	VMOVUPS      Z7, 1920(CX)
-	MOVQ         WinogradArgs_Pixels+8(AX), BX
-	MOVQ         WinogradArgs_Pixels+56(AX), R8
-	MOVQ         WinogradArgs_Pixels+104(AX), R9
+	VMOVUPS      Z2, (BX)
+	VMOVUPS      Z4, 384(BX)
+	VMOVUPS      Z5, 768(BX)
+	VMOVUPS      Z6, 1152(BX)
+	VMOVUPS      Z3, 1536(BX)
+	VMOVUPS      Z7, 1920(BX)
+	MOVQ         WinogradArgs_Pixels+8(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+56(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+104(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
 	MOVQ         WinogradArgs_Pixels+152(AX), R10
-	MOVQ         WinogradArgs_Pixels+200(AX), R11
-	MOVQ         WinogradArgs_Pixels+248(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	MOVQ         WinogradArgs_Pixels+200(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	MOVQ         WinogradArgs_Pixels+248(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16707,34 +16415,28 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 64(CX)
-	VMOVUPS      Z4, 448(CX)
-	VMOVUPS      Z5, 832(CX)
-	VMOVUPS      Z6, 1216(CX)
-	VMOVUPS      Z3, 1600(CX)
-	VMOVUPS      Z7, 1984(CX)
-	MOVQ         SI, BX
-	ADDQ         WinogradArgs_Ahead+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+112(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+16(AX), BX
-	MOVQ         WinogradArgs_Pixels+64(AX), R8
-	MOVQ         WinogradArgs_Pixels+112(AX), R9
+	VMOVUPS      Z2, 64(BX)
+	VMOVUPS      Z4, 448(BX)
+	VMOVUPS      Z5, 832(BX)
+	VMOVUPS      Z6, 1216(BX)
+	VMOVUPS      Z3, 1600(BX)
+	VMOVUPS      Z7, 1984(BX)
+	MOVQ         WinogradArgs_Pixels+16(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+64(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+112(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+160(AX), R10
-	MOVQ         WinogradArgs_Pixels+208(AX), R11
-	MOVQ         WinogradArgs_Pixels+256(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16748,34 +16450,28 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z4, 512(CX)
-	VMOVUPS      Z5, 896(CX)
-	VMOVUPS      Z6, 1280(CX)
-	VMOVUPS      Z3, 1664(CX)
-	VMOVUPS      Z7, 2048(CX)
-	MOVQ         SI, BX
-	ADDQ         WinogradArgs_Ahead+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+120(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+24(AX), BX
-	MOVQ         WinogradArgs_Pixels+72(AX), R8
-	MOVQ         WinogradArgs_Pixels+120(AX), R9
+	VMOVUPS      Z2, 128(BX)
+	VMOVUPS      Z4, 512(BX)
+	VMOVUPS      Z5, 896(BX)
+	VMOVUPS      Z6, 1280(BX)
+	VMOVUPS      Z3, 1664(BX)
+	VMOVUPS      Z7, 2048(BX)
+	MOVQ         WinogradArgs_Pixels+24(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+72(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+120(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+168(AX), R10
-	MOVQ         WinogradArgs_Pixels+216(AX), R11
-	MOVQ         WinogradArgs_Pixels+264(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16789,34 +16485,28 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 192(CX)
-	VMOVUPS      Z4, 576(CX)
-	VMOVUPS      Z5, 960(CX)
-	VMOVUPS      Z6, 1344(CX)
-	VMOVUPS      Z3, 1728(CX)
-	VMOVUPS      Z7, 2112(CX)
-	MOVQ         SI, BX
-	ADDQ         WinogradArgs_Ahead+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+128(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+32(AX), BX
-	MOVQ         WinogradArgs_Pixels+80(AX), R8
-	MOVQ         WinogradArgs_Pixels+128(AX), R9
+	VMOVUPS      Z2, 192(BX)
+	VMOVUPS      Z4, 576(BX)
+	VMOVUPS      Z5, 960(BX)
+	VMOVUPS      Z6, 1344(BX)
+	VMOVUPS      Z3, 1728(BX)
+	VMOVUPS      Z7, 2112(BX)
+	MOVQ         WinogradArgs_Pixels+32(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+80(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+128(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+176(AX), R10
-	MOVQ         WinogradArgs_Pixels+224(AX), R11
-	MOVQ         WinogradArgs_Pixels+272(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16830,34 +16520,28 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 256(CX)
-	VMOVUPS      Z4, 640(CX)
-	VMOVUPS      Z5, 1024(CX)
-	VMOVUPS      Z6, 1408(CX)
-	VMOVUPS      Z3, 1792(CX)
-	VMOVUPS      Z7, 2176(CX)
-	MOVQ         SI, BX
-	ADDQ         WinogradArgs_Ahead+0(AX), BX
-	MOVQ         WinogradArgs_Pixels+136(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R8
-	PREFETCHT1   (R8)(BX*1)
-	MOVQ         WinogradArgs_Pixels+40(AX), BX
-	MOVQ         WinogradArgs_Pixels+88(AX), R8
-	MOVQ         WinogradArgs_Pixels+136(AX), R9
+	VMOVUPS      Z2, 256(BX)
+	VMOVUPS      Z4, 640(BX)
+	VMOVUPS      Z5, 1024(BX)
+	VMOVUPS      Z6, 1408(BX)
+	VMOVUPS      Z3, 1792(BX)
+	VMOVUPS      Z7, 2176(BX)
+	MOVQ         WinogradArgs_Pixels+40(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+88(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+136(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z4
+	PREFETCHT1   (R10)(DI*1)
 	MOVQ         WinogradArgs_Pixels+184(AX), R10
-	MOVQ         WinogradArgs_Pixels+232(AX), R11
-	MOVQ         WinogradArgs_Pixels+280(AX), R12
-	VMOVUPS.Z    (BX)(SI*1), K1, Z2
-	VMOVUPS.Z    (R8)(SI*1), K1, Z3
-	VMOVUPS.Z    (R9)(SI*1), K1, Z4
-	VMOVUPS.Z    (R10)(SI*1), K1, Z5
-	VMOVUPS.Z    (R11)(SI*1), K1, Z6
-	VMOVUPS.Z    (R12)(SI*1), K1, Z7
+	VMOVUPS.Z    (R10)(R8*1), K1, Z5
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z6
+	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R10
+	VMOVUPS.Z    (R10)(R8*1), K1, Z7
+	PREFETCHT1   (R10)(DI*1)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16871,22 +16555,18 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 320(CX)
-	VMOVUPS      Z4, 704(CX)
-	VMOVUPS      Z5, 1088(CX)
-	VMOVUPS      Z6, 1472(CX)
-	VMOVUPS      Z3, 1856(CX)
-	VMOVUPS      Z7, 2240(CX)
-	MOVQ         WinogradArgs_Points+8(AX), BX
-	LEAQ         (BX)(BX*2), SI
-	ADDQ         WinogradArgs_Points+0(AX), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VMOVUPS      128(CX), Z4
-	VMOVUPS      192(CX), Z5
-	VMOVUPS      256(CX), Z6
-	VMOVUPS      320(CX), Z7
+	VMOVUPS      Z2, 320(BX)
+	VMOVUPS      Z4, 704(BX)
+	VMOVUPS      Z5, 1088(BX)
+	VMOVUPS      Z6, 1472(BX)
+	VMOVUPS      Z3, 1856(BX)
+	VMOVUPS      Z7, 2240(BX)
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VMOVUPS      256(BX), Z6
+	VMOVUPS      320(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16900,20 +16580,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      384(CX), Z2
-	VMOVUPS      448(CX), Z3
-	VMOVUPS      512(CX), Z4
-	VMOVUPS      576(CX), Z5
-	VMOVUPS      640(CX), Z6
-	VMOVUPS      704(CX), Z7
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      384(BX), Z2
+	VMOVUPS      448(BX), Z3
+	VMOVUPS      512(BX), Z4
+	VMOVUPS      576(BX), Z5
+	VMOVUPS      640(BX), Z6
+	VMOVUPS      704(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16927,20 +16607,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      768(CX), Z2
-	VMOVUPS      832(CX), Z3
-	VMOVUPS      896(CX), Z4
-	VMOVUPS      960(CX), Z5
-	VMOVUPS      1024(CX), Z6
-	VMOVUPS      1088(CX), Z7
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      768(BX), Z2
+	VMOVUPS      832(BX), Z3
+	VMOVUPS      896(BX), Z4
+	VMOVUPS      960(BX), Z5
+	VMOVUPS      1024(BX), Z6
+	VMOVUPS      1088(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16954,20 +16634,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1152(CX), Z2
-	VMOVUPS      1216(CX), Z3
-	VMOVUPS      1280(CX), Z4
-	VMOVUPS      1344(CX), Z5
-	VMOVUPS      1408(CX), Z6
-	VMOVUPS      1472(CX), Z7
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1152(BX), Z2
+	VMOVUPS      1216(BX), Z3
+	VMOVUPS      1280(BX), Z4
+	VMOVUPS      1344(BX), Z5
+	VMOVUPS      1408(BX), Z6
+	VMOVUPS      1472(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -16981,20 +16661,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1536(CX), Z2
-	VMOVUPS      1600(CX), Z3
-	VMOVUPS      1664(CX), Z4
-	VMOVUPS      1728(CX), Z5
-	VMOVUPS      1792(CX), Z6
-	VMOVUPS      1856(CX), Z7
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1536(BX), Z2
+	VMOVUPS      1600(BX), Z3
+	VMOVUPS      1664(BX), Z4
+	VMOVUPS      1728(BX), Z5
+	VMOVUPS      1792(BX), Z6
+	VMOVUPS      1856(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -17008,20 +16688,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
-	LEAQ         (DI)(SI*2), DI
-	LEAQ         (DI)(BX*4), R8
-	VMOVUPS      1920(CX), Z2
-	VMOVUPS      1984(CX), Z3
-	VMOVUPS      2048(CX), Z4
-	VMOVUPS      2112(CX), Z5
-	VMOVUPS      2176(CX), Z6
-	VMOVUPS      2240(CX), Z7
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
+	VMOVUPS      1920(BX), Z2
+	VMOVUPS      1984(BX), Z3
+	VMOVUPS      2048(BX), Z4
+	VMOVUPS      2112(BX), Z5
+	VMOVUPS      2176(BX), Z6
+	VMOVUPS      2240(BX), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -17035,18 +16715,20 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, K1, (DI)
-	VMOVUPS      Z4, K1, (DI)(BX*1)
-	VMOVUPS      Z5, K1, (DI)(BX*2)
-	VMOVUPS      Z6, K1, (DI)(SI*1)
-	VMOVUPS      Z3, K1, (R8)
-	VMOVUPS      Z7, K1, (R8)(BX*1)
+	LEAQ         (R9)(CX*4), DI
+	VMOVUPS      Z2, K1, (R9)
+	VMOVUPS      Z4, K1, (R9)(CX*1)
+	VMOVUPS      Z5, K1, (R9)(CX*2)
+	VMOVUPS      Z6, K1, (R9)(DX*1)
+	VMOVUPS      Z3, K1, (DI)
+	VMOVUPS      Z7, K1, (DI)(CX*1)
+	LEAQ         (R9)(DX*2), R9
 
 skip4:
-	MOVQ WinogradArgs_PixelStep+0(AX), BX
-	ADDQ BX, 2368(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), BX
-	ADDQ BX, 2376(SP)
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 2376(SP)
 	DECQ WinogradArgs_Tiles+0(AX)
 	JNZ  tile1
 	VZEROUPPER
@@ -17079,39 +16761,42 @@ TEXT ·winogradOutAVX512(SB), $2392-8
 	VMOVUPS      splat40000000<>+0(SB), Z0
 	VMOVUPS      splat40800000<>+0(SB), Z1
 	VMOVUPS      splat41000000<>+0(SB), Z2
+	IMUL3Q       $0x00000006, WinogradArgs_Points+8(AX), CX
+	IMUL3Q       $0x00000003, CX, DX
 	VBROADCASTSS WinogradArgs_Bounds+0(AX), Z3
 	VBROADCASTSS WinogradArgs_Bounds+4(AX), Z4
-	LEAQ         64(SP), CX
-	ANDQ         $-64, CX
+	LEAQ         64(SP), BX
+	ANDQ         $-64, BX
 	MOVQ         $+0, 2368(SP)
 	MOVQ         $+0, 2376(SP)
 	MOVQ         $+0, 2384(SP)
-	MOVQ         WinogradArgs_Cols+0(AX), DX
-	SHLQ         $0x02, DX
+	MOVQ         WinogradArgs_Cols+0(AX), SI
+	SHLQ         $0x02, SI
 
 tile1:
-	XORQ BX, BX
+	XORQ DI, DI
 	JMP  fits3
 
 span2:
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        2384(SP), R8
-	ADDQ        BX, R8
-	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS     (R9)(BX*1), Z5
-	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), R9
-	IMUL3Q      $0x00000003, R9, R10
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	MOVQ        2368(SP), R8
+	ADDQ        DI, R8
+	MOVQ        2376(SP), R9
+	ADDQ        DI, R9
+	MOVQ        2384(SP), R10
+	ADDQ        DI, R10
+	MOVQ        WinogradArgs_Bias+0(AX), R11
+	VMOVUPS     (R11)(DI*1), Z5
+	MOVQ        WinogradArgs_Ahead+0(AX), R11
+	ADDQ        R8, R11
+	ADDQ        WinogradArgs_Points+0(AX), R9
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17122,18 +16807,18 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, (CX)
-	VMOVUPS     Z7, 384(CX)
-	VMOVUPS     Z12, 768(CX)
-	VMOVUPS     Z10, 1152(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	VMOVUPS     Z6, (BX)
+	VMOVUPS     Z7, 384(BX)
+	VMOVUPS     Z12, 768(BX)
+	VMOVUPS     Z10, 1152(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17144,18 +16829,18 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 64(CX)
-	VMOVUPS     Z7, 448(CX)
-	VMOVUPS     Z12, 832(CX)
-	VMOVUPS     Z10, 1216(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	VMOVUPS     Z6, 64(BX)
+	VMOVUPS     Z7, 448(BX)
+	VMOVUPS     Z12, 832(BX)
+	VMOVUPS     Z10, 1216(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17166,18 +16851,18 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 128(CX)
-	VMOVUPS     Z7, 512(CX)
-	VMOVUPS     Z12, 896(CX)
-	VMOVUPS     Z10, 1280(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	VMOVUPS     Z6, 128(BX)
+	VMOVUPS     Z7, 512(BX)
+	VMOVUPS     Z12, 896(BX)
+	VMOVUPS     Z10, 1280(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17188,18 +16873,18 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 192(CX)
-	VMOVUPS     Z7, 576(CX)
-	VMOVUPS     Z12, 960(CX)
-	VMOVUPS     Z10, 1344(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	VMOVUPS     Z6, 192(BX)
+	VMOVUPS     Z7, 576(BX)
+	VMOVUPS     Z12, 960(BX)
+	VMOVUPS     Z10, 1344(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17210,18 +16895,18 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 256(CX)
-	VMOVUPS     Z7, 640(CX)
-	VMOVUPS     Z12, 1024(CX)
-	VMOVUPS     Z10, 1408(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(R9*4), R11
-	VMOVUPS     (DI), Z6
-	VMOVUPS     (DI)(R9*1), Z7
-	VMOVUPS     (DI)(R9*2), Z8
-	VMOVUPS     (DI)(R10*1), Z9
-	VMOVUPS     (R11), Z10
-	VMOVUPS     (R11)(R9*1), Z11
+	VMOVUPS     Z6, 256(BX)
+	VMOVUPS     Z7, 640(BX)
+	VMOVUPS     Z12, 1024(BX)
+	VMOVUPS     Z10, 1408(BX)
+	LEAQ        (R9)(CX*4), R12
+	VMOVUPS     (R9), Z6
+	VMOVUPS     (R9)(CX*1), Z7
+	VMOVUPS     (R9)(CX*2), Z8
+	VMOVUPS     (R9)(DX*1), Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(CX*1), Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17232,26 +16917,64 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 320(CX)
-	VMOVUPS     Z7, 704(CX)
-	VMOVUPS     Z12, 1088(CX)
-	VMOVUPS     Z10, 1472(CX)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	VMOVUPS     Z6, 320(BX)
+	VMOVUPS     Z7, 704(BX)
+	VMOVUPS     Z12, 1088(BX)
+	VMOVUPS     Z10, 1472(BX)
+	VMOVUPS     (BX), Z6
+	VMOVUPS     64(BX), Z7
+	VMOVUPS     128(BX), Z8
+	VMOVUPS     192(BX), Z9
+	VMOVUPS     256(BX), Z10
+	VMOVUPS     320(BX), Z11
+	VADDPS      Z8, Z7, Z12
+	VSUBPS      Z8, Z7, Z7
+	VADDPS      Z10, Z9, Z8
+	VSUBPS      Z10, Z9, Z9
+	VADDPS      Z12, Z6, Z6
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z11, Z7, Z10
+	VFMADD231PS Z9, Z2, Z10
+	VFMADD231PS Z9, Z0, Z7
+	VFMADD231PS Z8, Z1, Z12
+	VADDPS      Z5, Z6, Z6
+	MOVQ        WinogradArgs_Addends+0(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+0(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+8(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+8(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+16(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+16(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z10, Z6
+	MOVQ        WinogradArgs_Addends+24(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+24(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     (CX), Z6
-	VMOVUPS     64(CX), Z7
-	VMOVUPS     128(CX), Z8
-	VMOVUPS     192(CX), Z9
-	VMOVUPS     256(CX), Z10
-	VMOVUPS     320(CX), Z11
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     384(BX), Z6
+	VMOVUPS     448(BX), Z7
+	VMOVUPS     512(BX), Z8
+	VMOVUPS     576(BX), Z9
+	VMOVUPS     640(BX), Z10
+	VMOVUPS     704(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17262,50 +16985,44 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+0(AX), DI
 	VADDPS      Z5, Z6, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), DI
-	VADDPS      Z5, Z7, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), DI
-	VADDPS      Z5, Z12, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), DI
-	VADDPS      Z5, Z10, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Addends+32(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+32(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+40(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+40(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+48(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+48(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z10, Z6
+	MOVQ        WinogradArgs_Addends+56(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+56(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     384(CX), Z6
-	VMOVUPS     448(CX), Z7
-	VMOVUPS     512(CX), Z8
-	VMOVUPS     576(CX), Z9
-	VMOVUPS     640(CX), Z10
-	VMOVUPS     704(CX), Z11
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     768(BX), Z6
+	VMOVUPS     832(BX), Z7
+	VMOVUPS     896(BX), Z8
+	VMOVUPS     960(BX), Z9
+	VMOVUPS     1024(BX), Z10
+	VMOVUPS     1088(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17316,104 +17033,44 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+32(AX), DI
 	VADDPS      Z5, Z6, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), DI
-	VADDPS      Z5, Z7, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), DI
-	VADDPS      Z5, Z12, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), DI
-	VADDPS      Z5, Z10, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
+	MOVQ        WinogradArgs_Addends+64(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+64(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+72(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+72(AX), R9
-	PREFETCHT1  (R9)(DI*1)
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z6, Z4, Z6
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+80(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
 	MOVQ        WinogradArgs_Pixels+80(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+88(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     768(CX), Z6
-	VMOVUPS     832(CX), Z7
-	VMOVUPS     896(CX), Z8
-	VMOVUPS     960(CX), Z9
-	VMOVUPS     1024(CX), Z10
-	VMOVUPS     1088(CX), Z11
-	VADDPS      Z8, Z7, Z12
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z9, Z8
-	VSUBPS      Z10, Z9, Z9
-	VADDPS      Z12, Z6, Z6
-	VADDPS      Z8, Z6, Z6
-	VADDPS      Z11, Z7, Z10
-	VFMADD231PS Z9, Z2, Z10
-	VFMADD231PS Z9, Z0, Z7
-	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+64(AX), DI
-	VADDPS      Z5, Z6, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), DI
-	VADDPS      Z5, Z7, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), DI
-	VADDPS      Z5, Z12, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), DI
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
 	VADDPS      Z5, Z10, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
+	MOVQ        WinogradArgs_Addends+88(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        SI, DI
-	ADDQ        WinogradArgs_Ahead+0(AX), DI
-	MOVQ        WinogradArgs_Pixels+96(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+104(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+112(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	MOVQ        WinogradArgs_Pixels+120(AX), R9
-	PREFETCHT1  (R9)(DI*1)
-	VMOVUPS     1152(CX), Z6
-	VMOVUPS     1216(CX), Z7
-	VMOVUPS     1280(CX), Z8
-	VMOVUPS     1344(CX), Z9
-	VMOVUPS     1408(CX), Z10
-	VMOVUPS     1472(CX), Z11
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	VMOVUPS     1152(BX), Z6
+	VMOVUPS     1216(BX), Z7
+	VMOVUPS     1280(BX), Z8
+	VMOVUPS     1344(BX), Z9
+	VMOVUPS     1408(BX), Z10
+	VMOVUPS     1472(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17424,63 +17081,68 @@ span2:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+96(AX), DI
 	VADDPS      Z5, Z6, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
+	MOVQ        WinogradArgs_Addends+96(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), DI
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
 	VADDPS      Z5, Z7, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
+	MOVQ        WinogradArgs_Addends+104(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), DI
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
 	VADDPS      Z5, Z12, Z6
-	VADDPS      (DI)(R8*1), Z6, Z6
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
+	MOVQ        WinogradArgs_Addends+112(AX), R9
+	VADDPS      (R9)(R10*1), Z6, Z6
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, (DI)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), DI
+	VMOVUPS     Z6, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
 	VADDPS      Z5, Z10, Z5
-	VADDPS      (DI)(R8*1), Z5, Z5
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
+	MOVQ        WinogradArgs_Addends+120(AX), R9
+	VADDPS      (R9)(R10*1), Z5, Z5
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
-	VMOVUPS     Z5, (DI)(SI*1)
-	ADDQ        $+64, BX
+	VMOVUPS     Z5, (R9)(R8*1)
+	PREFETCHT1  (R9)(R11*1)
+	ADDQ        $+64, DI
 
 fits3:
-	LEAQ        64(BX), SI
-	CMPQ        SI, DX
+	LEAQ        64(DI), R8
+	CMPQ        R8, SI
 	JLE         span2
-	MOVQ        BX, SI
-	SUBQ        DX, SI
+	MOVQ        DI, R8
+	SUBQ        SI, R8
 	JZ          skip4
-	LEAQ        firstLanes<>+0(SB), DI
-	KMOVW       64(DI)(SI*1), K1
-	MOVQ        2368(SP), SI
-	ADDQ        BX, SI
-	MOVQ        2376(SP), DI
-	ADDQ        BX, DI
-	MOVQ        2384(SP), R8
-	ADDQ        BX, R8
-	MOVQ        WinogradArgs_Bias+0(AX), R9
-	VMOVUPS.Z   (R9)(BX*1), K1, Z5
-	IMUL3Q      $0x00000006, WinogradArgs_Points+8(AX), BX
-	IMUL3Q      $0x00000003, BX, R9
-	ADDQ        WinogradArgs_Points+0(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	MOVQ        2368(SP), R8
+	ADDQ        DI, R8
+	MOVQ        2376(SP), R9
+	ADDQ        DI, R9
+	MOVQ        2384(SP), R10
+	ADDQ        DI, R10
+	MOVQ        WinogradArgs_Bias+0(AX), R11
+	VMOVUPS.Z   (R11)(DI*1), K1, Z5
+	MOVQ        WinogradArgs_Ahead+0(AX), DI
+	ADDQ        R8, DI
+	ADDQ        WinogradArgs_Points+0(AX), R9
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17491,18 +17153,18 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, (CX)
-	VMOVUPS     Z7, 384(CX)
-	VMOVUPS     Z12, 768(CX)
-	VMOVUPS     Z10, 1152(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VMOVUPS     Z6, (BX)
+	VMOVUPS     Z7, 384(BX)
+	VMOVUPS     Z12, 768(BX)
+	VMOVUPS     Z10, 1152(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17513,18 +17175,18 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 64(CX)
-	VMOVUPS     Z7, 448(CX)
-	VMOVUPS     Z12, 832(CX)
-	VMOVUPS     Z10, 1216(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VMOVUPS     Z6, 64(BX)
+	VMOVUPS     Z7, 448(BX)
+	VMOVUPS     Z12, 832(BX)
+	VMOVUPS     Z10, 1216(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17535,18 +17197,18 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 128(CX)
-	VMOVUPS     Z7, 512(CX)
-	VMOVUPS     Z12, 896(CX)
-	VMOVUPS     Z10, 1280(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VMOVUPS     Z6, 128(BX)
+	VMOVUPS     Z7, 512(BX)
+	VMOVUPS     Z12, 896(BX)
+	VMOVUPS     Z10, 1280(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17557,18 +17219,18 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 192(CX)
-	VMOVUPS     Z7, 576(CX)
-	VMOVUPS     Z12, 960(CX)
-	VMOVUPS     Z10, 1344(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VMOVUPS     Z6, 192(BX)
+	VMOVUPS     Z7, 576(BX)
+	VMOVUPS     Z12, 960(BX)
+	VMOVUPS     Z10, 1344(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17579,18 +17241,18 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 256(CX)
-	VMOVUPS     Z7, 640(CX)
-	VMOVUPS     Z12, 1024(CX)
-	VMOVUPS     Z10, 1408(CX)
-	ADDQ        WinogradArgs_Points+8(AX), DI
-	LEAQ        (DI)(BX*4), R10
-	VMOVUPS.Z   (DI), K1, Z6
-	VMOVUPS.Z   (DI)(BX*1), K1, Z7
-	VMOVUPS.Z   (DI)(BX*2), K1, Z8
-	VMOVUPS.Z   (DI)(R9*1), K1, Z9
-	VMOVUPS.Z   (R10), K1, Z10
-	VMOVUPS.Z   (R10)(BX*1), K1, Z11
+	VMOVUPS     Z6, 256(BX)
+	VMOVUPS     Z7, 640(BX)
+	VMOVUPS     Z12, 1024(BX)
+	VMOVUPS     Z10, 1408(BX)
+	LEAQ        (R9)(CX*4), R11
+	VMOVUPS.Z   (R9), K1, Z6
+	VMOVUPS.Z   (R9)(CX*1), K1, Z7
+	VMOVUPS.Z   (R9)(CX*2), K1, Z8
+	VMOVUPS.Z   (R9)(DX*1), K1, Z9
+	VMOVUPS.Z   (R11), K1, Z10
+	VMOVUPS.Z   (R11)(CX*1), K1, Z11
+	ADDQ        WinogradArgs_Points+8(AX), R9
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17601,26 +17263,16 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     Z6, 320(CX)
-	VMOVUPS     Z7, 704(CX)
-	VMOVUPS     Z12, 1088(CX)
-	VMOVUPS     Z10, 1472(CX)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+0(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+8(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+16(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+24(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     (CX), Z6
-	VMOVUPS     64(CX), Z7
-	VMOVUPS     128(CX), Z8
-	VMOVUPS     192(CX), Z9
-	VMOVUPS     256(CX), Z10
-	VMOVUPS     320(CX), Z11
+	VMOVUPS     Z6, 320(BX)
+	VMOVUPS     Z7, 704(BX)
+	VMOVUPS     Z12, 1088(BX)
+	VMOVUPS     Z10, 1472(BX)
+	VMOVUPS     (BX), Z6
+	VMOVUPS     64(BX), Z7
+	VMOVUPS     128(BX), Z8
+	VMOVUPS     192(BX), Z9
+	VMOVUPS     256(BX), Z10
+	VMOVUPS     320(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17631,54 +17283,48 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+0(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z8
 	VADDPS      Z5, Z6, Z6
+	MOVQ        WinogradArgs_Addends+0(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z8
 	VADDPS      Z8, Z6, Z6
-	MOVQ        WinogradArgs_Pixels+0(AX), BX
+	MOVQ        WinogradArgs_Pixels+0(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+8(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z7, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+8(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+8(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+8(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+16(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z12, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+16(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+16(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+16(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+24(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z10, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+24(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z10, Z6
+	MOVQ        WinogradArgs_Addends+24(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+24(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+32(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+40(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+48(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+56(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     384(CX), Z6
-	VMOVUPS     448(CX), Z7
-	VMOVUPS     512(CX), Z8
-	VMOVUPS     576(CX), Z9
-	VMOVUPS     640(CX), Z10
-	VMOVUPS     704(CX), Z11
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     384(BX), Z6
+	VMOVUPS     448(BX), Z7
+	VMOVUPS     512(BX), Z8
+	VMOVUPS     576(BX), Z9
+	VMOVUPS     640(BX), Z10
+	VMOVUPS     704(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17689,54 +17335,48 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+32(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z8
 	VADDPS      Z5, Z6, Z6
+	MOVQ        WinogradArgs_Addends+32(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z8
 	VADDPS      Z8, Z6, Z6
-	MOVQ        WinogradArgs_Pixels+32(AX), BX
+	MOVQ        WinogradArgs_Pixels+32(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+40(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z7, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+40(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+40(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+40(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+48(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z12, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+48(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+48(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+48(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+56(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z10, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+56(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z10, Z6
+	MOVQ        WinogradArgs_Addends+56(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+56(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+64(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+72(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+80(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+88(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     768(CX), Z6
-	VMOVUPS     832(CX), Z7
-	VMOVUPS     896(CX), Z8
-	VMOVUPS     960(CX), Z9
-	VMOVUPS     1024(CX), Z10
-	VMOVUPS     1088(CX), Z11
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     768(BX), Z6
+	VMOVUPS     832(BX), Z7
+	VMOVUPS     896(BX), Z8
+	VMOVUPS     960(BX), Z9
+	VMOVUPS     1024(BX), Z10
+	VMOVUPS     1088(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17747,54 +17387,48 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+64(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z8
 	VADDPS      Z5, Z6, Z6
+	MOVQ        WinogradArgs_Addends+64(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z8
 	VADDPS      Z8, Z6, Z6
-	MOVQ        WinogradArgs_Pixels+64(AX), BX
+	MOVQ        WinogradArgs_Pixels+64(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+72(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z7, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+72(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+72(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+72(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+80(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z12, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+80(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+80(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+80(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+88(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z10, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+88(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z10, Z6
+	MOVQ        WinogradArgs_Addends+88(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+88(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        SI, BX
-	ADDQ        WinogradArgs_Ahead+0(AX), BX
-	MOVQ        WinogradArgs_Pixels+96(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+104(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+112(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	MOVQ        WinogradArgs_Pixels+120(AX), DI
-	PREFETCHT1  (DI)(BX*1)
-	VMOVUPS     1152(CX), Z6
-	VMOVUPS     1216(CX), Z7
-	VMOVUPS     1280(CX), Z8
-	VMOVUPS     1344(CX), Z9
-	VMOVUPS     1408(CX), Z10
-	VMOVUPS     1472(CX), Z11
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     1152(BX), Z6
+	VMOVUPS     1216(BX), Z7
+	VMOVUPS     1280(BX), Z8
+	VMOVUPS     1344(BX), Z9
+	VMOVUPS     1408(BX), Z10
+	VMOVUPS     1472(BX), Z11
 	VADDPS      Z8, Z7, Z12
 	VSUBPS      Z8, Z7, Z7
 	VADDPS      Z10, Z9, Z8
@@ -17805,46 +17439,50 @@ fits3:
 	VFMADD231PS Z9, Z2, Z10
 	VFMADD231PS Z9, Z0, Z7
 	VFMADD231PS Z8, Z1, Z12
-	MOVQ        WinogradArgs_Addends+96(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z8
 	VADDPS      Z5, Z6, Z6
+	MOVQ        WinogradArgs_Addends+96(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z8
 	VADDPS      Z8, Z6, Z6
-	MOVQ        WinogradArgs_Pixels+96(AX), BX
+	MOVQ        WinogradArgs_Pixels+96(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+104(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z7, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+104(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z7, Z6
+	MOVQ        WinogradArgs_Addends+104(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+104(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+112(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
-	VADDPS      Z5, Z12, Z7
-	VADDPS      Z6, Z7, Z6
-	MOVQ        WinogradArgs_Pixels+112(AX), BX
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
+	VADDPS      Z5, Z12, Z6
+	MOVQ        WinogradArgs_Addends+112(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z7
+	VADDPS      Z7, Z6, Z6
+	MOVQ        WinogradArgs_Pixels+112(AX), R9
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
-	VMOVUPS     Z6, K1, (BX)(SI*1)
-	MOVQ        WinogradArgs_Addends+120(AX), BX
-	VMOVUPS.Z   (BX)(R8*1), K1, Z6
+	VMOVUPS     Z6, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
 	VADDPS      Z5, Z10, Z5
+	MOVQ        WinogradArgs_Addends+120(AX), R9
+	VMOVUPS.Z   (R9)(R10*1), K1, Z6
 	VADDPS      Z6, Z5, Z5
-	MOVQ        WinogradArgs_Pixels+120(AX), BX
+	MOVQ        WinogradArgs_Pixels+120(AX), R9
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
-	VMOVUPS     Z5, K1, (BX)(SI*1)
+	VMOVUPS     Z5, K1, (R9)(R8*1)
+	PREFETCHT1  (R9)(DI*1)
 
 skip4:
-	MOVQ WinogradArgs_PixelStep+0(AX), BX
-	ADDQ BX, 2368(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), BX
-	ADDQ BX, 2376(SP)
-	MOVQ WinogradArgs_AddendStep+0(AX), BX
-	ADDQ BX, 2384(SP)
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 2368(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 2376(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), DI
+	ADDQ DI, 2384(SP)
 	DECQ WinogradArgs_Tiles+0(AX)
 	JNZ  tile1
 	VZEROUPPER

@@ -193,9 +193,6 @@ func (t gemmTile) multiply(sums []vec) {
 				if i < count {
 					t.PREFETCHT1(p.at(ahead, i))
 				}
-				if panel := (i + 2) % gemmUnroll; panel < count {
-					t.PREFETCHT1(p.at(ahead, panel).Offset(cacheLine))
-				}
 				step(4*i - unrolled)
 			}
 			t.ADDQ(t.field("aheadStep"), ahead)

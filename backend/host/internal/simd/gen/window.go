@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	windowRows = 4 // The rows that share each load of a tap and its weights.
-	tapBytes   = 16
+	windowRows   = 4 // The rows that share each load of a tap and its weights.
+	windowUnroll = 2
+	tapBytes     = 16
 )
 
 // A windowOp says how to start the totals of a span, add a tap's row to them, and end them.
@@ -75,12 +76,8 @@ func (g *gen) window(op windowOp, rows int) {
 	bytes, first, end := g.bytes("Cols"), g.word(g.field("Taps")), g.GP64()
 	g.IMUL3Q(operand.U32(tapBytes), g.field("Count"), end)
 	g.ADDQ(first, end)
-	unroll := 2
-	if rows <= 2 {
-		unroll = 4
-	}
 	g.repeat("tile", g.field("tiles"), func() {
-		g.sweep(bytes, unroll, func(s span) {
+		g.sweep(bytes, windowUnroll, func(s span) {
 			totals := make([]vec, rows)
 			for r := range totals {
 				totals[r] = op.start(s)

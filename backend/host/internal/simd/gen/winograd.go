@@ -34,19 +34,18 @@ func (g *gen) transformOut() func(m []vec) []vec {
 	}
 }
 
-// A tileSpan is a span of the channels of a tile. It is a whole cache line where it can be, but
-// there are registers for only one of its vectors at a time.
+// A tileSpan is one vector of the channels of a tile.
 type tileSpan struct {
 	span
-	stack reg.Register // Aligned room for a tile.
+	stack reg.Register // Aligned room for a tile of vectors.
 }
 
-// eachTile writes a loop over the tiles and the spans of their channels. It gives the body the
-// distance from the first tile's start to the span, for each of the named steps.
+// eachTile writes a loop over the tiles and their channels. It gives the body the distance from
+// the first tile's start to the span, for each of the named steps.
 func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Register)) {
 	stack := g.GP64()
-	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*cacheLine).Offset(cacheLine), stack)
-	g.ANDQ(imm(-cacheLine), stack)
+	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*g.size()).Offset(g.size()), stack)
+	g.ANDQ(imm(-g.size()), stack)
 	var starts []operand.Mem
 	for range steps {
 		starts = append(starts, g.AllocLocal(8))
@@ -54,7 +53,7 @@ func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Regist
 	}
 	bytes := g.bytes("Cols")
 	g.repeat("tile", g.field("Tiles"), func() {
-		g.sweep(bytes, cacheLine/g.size(), func(s span) {
+		g.sweep(bytes, 1, func(s span) {
 			var shifts []reg.Register
 			for _, start := range starts {
 				shifts = append(shifts, g.word(start))
@@ -69,34 +68,21 @@ func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Regist
 }
 
 // transform applies f down each column of a tile and then along each line, by way of the stack.
-// For each column, sources returns where it is; for each line, store takes the results.
-func (s tileSpan) transform(f func([]vec) []vec, sources func(x int) []operand.Mem, store func(y int) func(one span, offset int, line []vec)) {
-	one := span{gen: s.gen, count: 1, partial: s.partial}
-	slot := func(y, x, offset int) operand.Mem { return at(s.stack, (y*winogradIn+x)*cacheLine+offset) }
-	lines := 0
+func (s tileSpan) transform(f func([]vec) []vec, load func(x int) []vec, store func(y int, line []vec)) {
+	slot := func(y, x int) operand.Mem { return at(s.stack, (y*winogradIn+x)*s.size()) }
+	var column []vec
 	for x := range winogradIn {
-		places := sources(x)
-		for offset := 0; offset < s.count*s.size(); offset += s.size() {
-			var column []vec
-			for _, m := range places {
-				column = append(column, one.load(m.Offset(offset)))
-			}
-			column = f(column)
-			for y, v := range column {
-				s.VMOVUPS(v[0], slot(y, x, offset))
-			}
-			lines = len(column)
+		column = f(load(x))
+		for y, v := range column {
+			s.VMOVUPS(v[0], slot(y, x))
 		}
 	}
-	for y := range lines {
-		storeLine := store(y)
-		for offset := 0; offset < s.count*s.size(); offset += s.size() {
-			var line []vec
-			for x := range winogradIn {
-				line = append(line, s.copies(1, vec{slot(y, x, offset)}))
-			}
-			storeLine(one, offset, f(line))
+	for y := range column {
+		var line []vec
+		for x := range winogradIn {
+			line = append(line, s.copies(1, vec{slot(y, x)}))
 		}
+		store(y, f(line))
 	}
 }
 
@@ -105,15 +91,11 @@ func (g *gen) pixel(field string, i int, shift reg.Register) operand.Mem {
 	return at(g.word(g.field(field).Offset(8*i)), 0).Idx(shift, 1)
 }
 
-// fetchPixels fetches ahead of the given pixels.
-func (s tileSpan) fetchPixels(shift reg.Register, pixels ...int) {
-	if s.count*s.size() == cacheLine {
-		ahead := s.word(shift)
-		s.ADDQ(s.field("Ahead"), ahead)
-		for _, i := range pixels {
-			s.fetch(s.pixel("Pixels", i, ahead))
-		}
-	}
+// ahead returns the shift of the pixels that are to be fetched.
+func (g *gen) ahead(shift reg.Register) reg.Register {
+	ahead := g.word(g.field("Ahead"))
+	g.ADDQ(shift, ahead)
+	return ahead
 }
 
 // six returns the places that lie at multiples of a stride from base, up to five.
@@ -125,58 +107,50 @@ func (g *gen) six(base reg.Register, l ladder) []operand.Mem {
 
 func (g *gen) winogradIn() string {
 	return g.function("winogradIn", "WinogradArgs", func() {
-		f := g.transformIn()
+		f, points := g.transformIn(), g.strides(g.stride("Points"))
 		g.eachTile([]string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
-			var points ladder
-			s.transform(f, func(x int) (column []operand.Mem) {
-				if x >= 2 { // The tiles above and to the left have read the others.
-					s.fetchPixels(shifts[0], 2*winogradIn+x, 3*winogradIn+x, 4*winogradIn+x, 5*winogradIn+x)
-				}
+			ahead, point := g.ahead(shifts[0]), shifts[1]
+			g.ADDQ(g.field("Points"), point)
+			s.transform(f, func(x int) (column []vec) {
 				for y := range winogradIn {
-					column = append(column, g.pixel("Pixels", y*winogradIn+x, shifts[0]))
-				}
-				return column
-			}, func(y int) func(span, int, []vec) {
-				if y == 0 {
-					points = g.strides(g.stride("Points"))
-					g.ADDQ(g.field("Points"), shifts[1])
-				} else {
-					g.LEAQ(at(shifts[1], 0).Idx(points.triple, 2), shifts[1])
-				}
-				places := g.six(shifts[1], points)
-				return func(one span, offset int, line []vec) {
-					for x, v := range line {
-						one.store(places[x].Offset(offset), v)
+					pixel := g.pixel("Pixels", y*winogradIn+x, shifts[0])
+					if column = append(column, s.load(pixel)); x >= 2 && y >= 2 { // Earlier tiles have read the others.
+						s.fetch(pixel.Idx(ahead, 1))
 					}
 				}
+				return column
+			}, func(_ int, line []vec) {
+				for x, place := range g.six(point, points) {
+					s.store(place, line[x])
+				}
+				g.LEAQ(at(point, 0).Idx(points.triple, 2), point)
 			})
 		})
 	})
 }
 
 func (g *gen) winogradOut() string {
-	const side = winogradIn - 2
 	return g.function("winogradOut", "WinogradArgs", func() {
-		f := g.transformOut()
+		f, lines := g.transformOut(), ladder{g.GP64(), g.GP64()}
+		g.IMUL3Q(operand.U32(winogradIn), g.stride("Points"), lines.stride)
+		g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
 		lo, hi := g.broadcast(g.field("Bounds")), g.broadcast(g.field("Bounds").Offset(4))
 		g.eachTile([]string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
-			bias, lines := s.load(s.in(g.word(g.field("Bias")))), ladder{g.GP64(), g.GP64()}
-			g.IMUL3Q(operand.U32(winogradIn), g.stride("Points"), lines.stride)
-			g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
-			g.ADDQ(g.field("Points"), shifts[1])
-			s.transform(f, func(x int) []operand.Mem {
-				if x > 0 {
-					g.ADDQ(g.stride("Points"), shifts[1])
+			bias, ahead, point := s.load(s.in(g.word(g.field("Bias")))), g.ahead(shifts[0]), shifts[1]
+			g.ADDQ(g.field("Points"), point)
+			s.transform(f, func(int) (column []vec) {
+				for _, place := range g.six(point, lines) {
+					column = append(column, s.load(place))
 				}
-				return g.six(shifts[1], lines)
-			}, func(y int) func(span, int, []vec) {
-				s.fetchPixels(shifts[0], y*side, y*side+1, y*side+2, y*side+3)
-				return func(one span, offset int, line []vec) {
-					for x, v := range line {
-						addend := one.operand(g.pixel("Addends", y*side+x, shifts[2]).Offset(offset))
-						v = g.do(g.VADDPS, g.do(g.VADDPS, v, vec{bias[offset/g.size()]}), addend)
-						one.store(g.pixel("Pixels", y*side+x, shifts[0]).Offset(offset), g.clamp(v, lo, hi))
-					}
+				g.ADDQ(g.stride("Points"), point)
+				return column
+			}, func(y int, line []vec) {
+				for x, v := range line {
+					i := y*len(line) + x
+					v = g.do(g.VADDPS, g.do(g.VADDPS, v, bias), s.operand(g.pixel("Addends", i, shifts[2])))
+					pixel := g.pixel("Pixels", i, shifts[0])
+					s.store(pixel, g.clamp(v, lo, hi))
+					s.fetch(pixel.Idx(ahead, 1))
 				}
 			})
 		})
