@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -114,18 +115,15 @@ func (f Pack) check(x, out placed) error {
 	if f.Batch < 0 || f.Batch >= x.rank() {
 		return fmt.Errorf("shape %v cannot have %d batch axes and columns", x.shape, f.Batch)
 	}
-	if f.Packing == Winograd {
-		if err := firstError(want(f.Batch == 1, "the packing %s takes one batch axis", Winograd), checkWinograd(x)); err != nil {
-			return err
-		}
-		f.Packing, x.shape = Panels, withWindow(x.shape, 1, winogradPoints)
+	if t := winograd.Of(f.Packing); t != nil {
+		return f.checkWinograd(t, x, out)
 	}
 	return firstError(wantOneOf(f.Packing, Unpacked, Panels), out.is("the value's", x.dtype, f.Packing.shape(x.shape, f.Batch)))
 }
 
 func (f Conv) check(x, w, out placed) error {
-	if f.Packing == Winograd {
-		return f.checkWinograd(x, w, out)
+	if t := winograd.Of(f.Packing); t != nil {
+		return f.checkWinograd(t, x, w, out)
 	}
 	rank := x.rank()
 	if f.Packing == Panels {

@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/tenon/tenon/tensor"
+import (
+	"github.com/tenon/tenon/internal/winograd"
+	"github.com/tenon/tenon/tensor"
+)
 
 func (f MatMul) reference(a, b view, value tensor.DType) valueFunc {
 	return func(at []int) (tensor.Scalar, error) {
@@ -20,8 +23,8 @@ func (f MatMul) reference(a, b view, value tensor.DType) valueFunc {
 }
 
 func (f Conv) reference(x, w view, result []int, value tensor.DType) valueFunc {
-	if f.Packing == Winograd {
-		f.Packing, w = Panels, fromWinograd(w)
+	if t := winograd.Of(f.Packing); t != nil {
+		w, f.Packing = f.Packing.fromWinograd(t, w), Panels
 	}
 	space := x.Shape[1 : len(x.Shape)-1]
 	window := f.window(w.Shape)
@@ -57,7 +60,7 @@ func (f Conv) reference(x, w view, result []int, value tensor.DType) valueFunc {
 
 // window returns the part of the weights' shape that is spatial.
 func (f Conv) window(weights []int) []int {
-	if f.Packing == Panels {
+	if f.Packing != Unpacked {
 		weights = weights[2:]
 	}
 	return weights[:len(weights)-2]
@@ -66,6 +69,9 @@ func (f Conv) window(weights []int) []int {
 func (f Pack) reference(x view) valueFunc {
 	if f.Packing == Unpacked {
 		return func(at []int) (tensor.Scalar, error) { return x.get(at), nil }
+	}
+	if t := winograd.Of(f.Packing); t != nil {
+		x = f.Packing.toWinograd(t, x)
 	}
 	from := make([]int, len(x.Shape))
 	return func(at []int) (tensor.Scalar, error) {
@@ -76,9 +82,6 @@ func (f Pack) reference(x view) valueFunc {
 		copy(from, at[:f.Batch])
 		copy(from[f.Batch:], at[f.Batch+1:])
 		from[len(from)-1] = column
-		if f.Packing == Winograd {
-			return toWinograd(x, from), nil
-		}
 		return x.get(from), nil
 	}
 }

@@ -4,78 +4,72 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/tensor"
 )
 
-// The sides of a window, as it is and in the [Winograd] packing.
-const (
-	winogradTaps   = 3
-	winogradPoints = 6
-)
-
-// winogradMatrix is the G of [Winograd], and winogradInverse times that is the identity.
-var (
-	winogradMatrix = [winogradPoints][winogradTaps]float64{
-		{1. / 4, 0, 0},
-		{-1. / 6, -1. / 6, -1. / 6},
-		{-1. / 6, 1. / 6, -1. / 6},
-		{1. / 24, 1. / 12, 1. / 6},
-		{1. / 24, -1. / 12, 1. / 6},
-		{0, 0, 1},
-	}
-	winogradInverse = [winogradTaps][winogradPoints]float64{{0: 4}, {1: -3, 2: 3}, {5: 1}}
-)
-
-// checkWinograd checks weights as they are before they are packed, with their group first.
-func checkWinograd(weights placed) error {
-	return want(weights.dtype == tensor.Float32 && weights.rank() == 5 && slices.Equal(weights.shape[:3], []int{1, winogradTaps, winogradTaps}),
-		"the packing %s takes one group of 3 by 3 float32 windows, not %v of shape %v", Winograd, weights.dtype, weights.shape)
-}
-
-func (f Conv) checkWinograd(x, w, out placed) error {
-	ones := []int{1, 1}
-	if w.rank() != 6 || w.shape[2] != winogradPoints || w.shape[3] != winogradPoints || w.shape[4] == 0 {
-		return fmt.Errorf("the weights have shape %v, which is not in the packing %s", w.shape, Winograd)
-	}
-	f.Packing, w.shape = Panels, withWindow(w.shape, 2, winogradTaps)
-	return firstError(f.check(x, w, out), wantDType("the data's", x.dtype, tensor.Float32), wantDType("the value's", out.dtype, tensor.Float32),
-		want(f.Groups == 1 && slices.Equal(f.Strides, ones) && slices.Equal(f.Dilations, ones),
-			"the packing %s takes one group, and strides and dilations of 1", Winograd))
-}
-
-// withWindow returns a copy of shape that has a square of the given side at axis and the next.
-func withWindow(shape []int, axis, side int) []int {
-	return with(with(shape, axis, side), axis+1, side)
-}
-
-// toWinograd returns a point of the packed window, given where it would be in the weights.
-func toWinograd(weights view, at []int) tensor.Scalar {
-	var sum float64
-	for i, a := range winogradMatrix[at[1]] {
-		for j, b := range winogradMatrix[at[2]] {
-			if a*b != 0 {
-				sum += a * b * weights.get([]int{at[0], i, j, at[3], at[4]}).Float()
-			}
+// withWindow returns the shape of one group of float32 weights with another window, which
+// starts at the given axis.
+func (p Packing) withWindow(w placed, axis int, resize func([]int) ([]int, bool)) ([]int, error) {
+	if end := w.rank() - 2; end > axis && w.dtype == tensor.Float32 && w.shape[0] == 1 && w.shape[end] > 0 {
+		if window, ok := resize(w.shape[axis:end]); ok {
+			return slices.Concat(w.shape[:axis], window, w.shape[end:]), nil
 		}
 	}
-	return tensor.FloatScalar(weights.dtype, sum)
+	return nil, fmt.Errorf("%v weights of shape %v do not suit the packing %s", w.dtype, w.shape, p)
 }
 
-// fromWinograd returns the weights in [Panels], so that a convolution's reference owes nothing
-// to the algorithm that it checks.
-func fromWinograd(packed view) view {
-	out := view{Layout: Dense(withWindow(packed.Shape, 2, winogradTaps)...), dtype: packed.dtype}
+func (f Pack) checkWinograd(t *winograd.Transform, x, out placed) (err error) {
+	if x.shape, err = f.Packing.withWindow(x, 1, t.Packed); err != nil {
+		return err
+	}
+	return firstError(want(f.Batch == 1, "the packing %s takes one batch axis", f.Packing), Pack{Panels, 1}.check(x, out))
+}
+
+func (f Conv) checkWinograd(t *winograd.Transform, x, w, out placed) (err error) {
+	if w.shape, err = f.Packing.withWindow(w, 2, t.Unpacked); err != nil {
+		return err
+	}
+	slides := want(t.Slides(f.window(w.shape), f.Strides, f.Dilations, f.Pads),
+		"the packing %s cannot take strides %v, dilations %v and pads %v", f.Packing, f.Strides, f.Dilations, f.Pads)
+	f.Packing = Panels
+	return firstError(f.check(x, w, out), slides, wantDType("the value's", out.dtype, tensor.Float32))
+}
+
+// mixWindows returns weights of the given shape, each of whose windows is m times that of w.
+// They start at the given axis.
+func mixWindows(w view, shape []int, axis int, m [][]float64) view {
+	out := view{Layout: Dense(shape...), dtype: w.dtype}
 	out.bytes = make([]byte, out.Len()*out.dtype.Size())
-	for at := range coordinates(out.Shape) {
-		var sum float64
-		for i, a := range winogradInverse[at[2]] {
-			for j, b := range winogradInverse[at[3]] {
-				if a*b != 0 {
-					sum += a * b * packed.get([]int{at[0], at[1], i, j, at[4], at[5]}).Float()
-				}
+	end, from := len(shape)-2, make([]int, len(shape))
+	cells := Dense(shape[axis:end]...).Strides
+	for at := range coordinates(shape) {
+		copy(from, at)
+		clear(from[axis:end])
+		cell, sum := 0, 0.0
+		for i, stride := range cells {
+			cell += at[axis+i] * stride
+		}
+		for _, a := range m[cell] {
+			if a != 0 {
+				sum += a * w.get(from).Float()
 			}
+			next(from[axis:end], w.Shape[axis:end])
 		}
 		out.set(at, tensor.FloatScalar(out.dtype, sum))
 	}
 	return out
+}
+
+// toWinograd returns weights with their windows transformed, but not yet in [Panels].
+func (p Packing) toWinograd(t *winograd.Transform, w view) view {
+	shape, _ := p.withWindow(placed{w.dtype, w.Shape}, 1, t.Packed)
+	return mixWindows(w, shape, 1, t.Whole(t.Weights))
+}
+
+// fromWinograd returns packed weights as they would be in [Panels], so that a convolution's
+// reference owes nothing to the algorithm that it checks.
+func (p Packing) fromWinograd(t *winograd.Transform, w view) view {
+	shape, _ := p.withWindow(placed{w.dtype, w.Shape}, 2, t.Unpacked)
+	return mixWindows(w, shape, 2, t.Whole(t.Inverse()))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -18,10 +19,10 @@ var KernelPack = ir.Define(ir.OpDef[kernel.Pack]{
 	Operands: []string{"weights"},
 	Family:   itself[kernel.Pack],
 	Relation: func(c *ir.Checker, a kernel.Pack, args []*ir.Value) types.Type {
-		oneOf(c, "packing", a.Packing, kernel.Panels, kernel.Winograd)
+		oneOf(c, "packing", a.Packing, convPackings[1:]...)
 		w := c.Tensor(args[0])
-		if a.Packing == kernel.Winograd {
-			w.Shape = winogradWindow(c, args[0], a.Batch, 3, 6)
+		if t := winograd.Of(a.Packing); t != nil {
+			w.Shape = winogradWindow(c, args[0], a.Packing, a.Batch, t.Packed)
 		}
 		exactAxis(c, a.Batch, w.Rank()-1)
 		last, width := w.Rank()-1, types.Int(kernel.PanelWidth)
@@ -30,15 +31,22 @@ var KernelPack = ir.Define(ir.OpDef[kernel.Pack]{
 	},
 })
 
-// winogradWindow returns the shape of weights that go into or out of [kernel.Winograd], with
-// another side to the window at the given axis.
-func winogradWindow(c *ir.Checker, weights *ir.Value, axis, from, to int) types.Shape {
+var convPackings = []kernel.Packing{
+	kernel.Unpacked, kernel.Panels, kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7,
+}
+
+// winogradWindow returns the shape of weights that go into or out of one of Winograd's packings,
+// which resizes the window that starts at the given axis.
+func winogradWindow(c *ir.Checker, weights *ir.Value, p kernel.Packing, axis int, resize func([]int) ([]int, bool)) types.Shape {
 	w := c.Tensor(weights)
-	if axis < 1 || w.Rank() != axis+4 || !w.Shape[0].Is(1) ||
-		!w.Shape[axis].Is(int64(from)) || !w.Shape[axis+1].Is(int64(from)) || w.DType != tensor.Float32 {
-		c.Failf("the packing %s needs one group of %d by %d float32 windows, not %v", kernel.Winograd, from, from, w)
+	if end := w.Rank() - 2; 0 < axis && axis < end && w.Shape[0].Is(1) && w.DType == tensor.Float32 {
+		window, static := w.Shape[axis:end].Const()
+		if window, ok := resize(window); static && ok {
+			return slices.Concat(w.Shape[:axis], types.Ints(window...), w.Shape[end:])
+		}
 	}
-	return w.Shape.With(axis, types.Int(to)).With(axis+1, types.Int(to))
+	c.Failf("weights of type %v do not suit the packing %s", w, p)
+	return w.Shape
 }
 
 // unpacked returns the shape that weights had before they were packed.
@@ -142,7 +150,7 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 	Defaults: ConvKernelAttrs{Conv: kernel.Conv{Groups: 1}},
 	Family:   func(a ConvKernelAttrs) kernel.Family { return a.Conv },
 	Relation: func(c *ir.Checker, a ConvKernelAttrs, args []*ir.Value) types.Type {
-		oneOf(c, "packing", a.Packing, kernel.Unpacked, kernel.Panels, kernel.Winograd)
+		oneOf(c, "packing", a.Packing, convPackings...)
 		if a.Groups < 1 {
 			c.Failf("groups must be positive, but is %d", a.Groups)
 		}
@@ -153,8 +161,8 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 			w = c.Ranked(args[1], "the weights", len(x), len(x)).Shape
 		} else {
 			packed := c.Ranked(args[1], "the packed weights", len(x)+2, len(x)+2).Shape
-			if a.Packing == kernel.Winograd {
-				packed = winogradWindow(c, args[1], 2, 6, 3)
+			if t := winograd.Of(a.Packing); t != nil {
+				packed = winogradWindow(c, args[1], a.Packing, 2, t.Unpacked)
 			}
 			c.Equal(packed[0], groups, "the weights were packed for other groups")
 			w = unpacked(c, packed, 1, a.Columns)[1:].With(last, a.Columns.Mul(groups))

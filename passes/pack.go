@@ -17,8 +17,8 @@ func pack(m *ir.Module, config Config) error {
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.note(v)
 		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
-			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) && suitsWinograd(v, a.Conv) {
-				a.Packing = kernel.Winograd
+			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) {
+				a.Packing = convPacking(v, a.Conv)
 			}
 			return packConv(b, a, v.Args[0], v.Args[1])
 		}

@@ -1,8 +1,9 @@
 package passes
 
 import (
-	"slices"
+	"math"
 
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
@@ -22,29 +23,53 @@ func allOnHost(m *ir.Module, config Config) bool {
 	return config.kind() == "host"
 }
 
-// suitsWinograd reports whether a convolution with constant weights may use [kernel.Winograd], and
-// would be clearly faster for it. The margin pays for weights that are four times the size.
-func suitsWinograd(conv *ir.Value, a kernel.Conv) bool {
+// convPacking returns the packing in which the host runs a convolution with constant weights
+// fastest. Winograd's must win by a margin, which pays for their larger weights.
+func convPacking(conv *ir.Value, a kernel.Conv) kernel.Packing {
 	const margin = 1.25
 	w, static := conv.Args[1].Shape().Const()
-	ones := []int{1, 1}
-	if !static || a.Groups != 1 || !slices.Equal(a.Strides, ones) || !slices.Equal(a.Dilations, ones) || w[0] != 3 || w[1] != 3 ||
-		conv.DType() != tensor.Float32 || conv.Args[1].DType() != tensor.Float32 {
-		return false
+	if !static || a.Groups != 1 || conv.DType() != tensor.Float32 || conv.Args[1].DType() != tensor.Float32 {
+		return kernel.Panels
 	}
-	// An extent that is not known yet is taken to be an ordinary one: a single image of middling size.
-	extent := func(d types.Dim, usual int64) float64 {
-		if n, ok := d.Const(); ok {
-			return float64(n)
+	window, in, out := w[:len(w)-2], float64(w[len(w)-2]), float64(w[len(w)-1])
+	for _, packing := range []kernel.Packing{kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7} {
+		t := winograd.Of(packing)
+		packed, ok := t.Packed(window)
+		if !ok || !t.Slides(window, a.Strides, a.Dilations, a.Pads) {
+			continue
 		}
-		return float64(usual)
+		taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
+		pixels, tiles := countTiles(conv.Shape(), window, 1), countTiles(conv.Shape(), window, t.Results)
+		const transformCycles = 0.7 // For one point of one channel, either way.
+		if productCycles(pixels, taps*in, out) > margin*points*(productCycles(tiles, in, out)+transformCycles*tiles*(in+out)) {
+			return packing
+		}
 	}
-	shape, in, out := conv.Shape(), float64(w[2]), float64(w[3])
-	images, four := extent(shape[0], 1), types.Int(4)
-	pixels := images * extent(shape[1], 16) * extent(shape[2], 16)
-	tiles := images * extent(shape[1].CeilDiv(four), 4) * extent(shape[2].CeilDiv(four), 4)
-	const transformCycles = 24 // For one channel of one tile, either way.
-	return productCycles(pixels, 9*in, out) > margin*(36*productCycles(tiles, in, out)+transformCycles*tiles*(in+out))
+	return kernel.Panels
+}
+
+// countTiles returns how many tiles cover a result, if they have the given side along each axis
+// where the window has several taps. An extent that is not known yet is taken to be an ordinary
+// one: a single image of middling size.
+func countTiles(result types.Shape, window []int, side int) float64 {
+	const usual = 24
+	tiles, known := result[0].Const()
+	if !known {
+		tiles = 1
+	}
+	count := float64(tiles)
+	for i, taps := range window {
+		n, known := result[1+i].Const()
+		if !known {
+			n = usual
+		}
+		if taps > 1 {
+			count *= math.Ceil(float64(n) / float64(side))
+		} else {
+			count *= float64(n)
+		}
+	}
+	return count
 }
 
 // productCycles estimates the time that one core takes over a product of float32 matrices, whose

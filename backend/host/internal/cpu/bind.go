@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/pool"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -29,8 +30,8 @@ func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Sha
 	case kernel.Attention:
 		bytes = attentionScratch(operands[1], operands[2])
 	case kernel.Conv:
-		if f.Packing == kernel.Winograd {
-			bytes = winogradScratch(operands[0])
+		if t := winograd.Of(f.Packing); t != nil {
+			bytes = winogradScratch(t, operands[0])
 		}
 	}
 	return bytes.CeilDiv(types.Int(cacheLine)).Mul(types.Int(cacheLine))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -43,6 +44,7 @@ var generators = []generator{
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
+	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
 	{"pool", randomPool, []string{"pool", "pool/vector"}},
 	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across"}},
 	{"norm", randomNorm, []string{"norm", "norm/vector"}},
@@ -170,6 +172,28 @@ func randomWinograd(t *trial) {
 	t.operand(f32, s[:4]...)
 	t.packed(f32, kernel.Pack{Packing: f.Packing, Batch: 1}, 1, 3, 3, s[3], s[4])
 	t.terms = 9 * s[3] * 4 // It may be twice as far out.
+	t.epilogue()
+}
+
+// line returns one of the packings for a line, and a window for it with the given number of axes.
+func (t *trial) line(axes int) (p kernel.Packing, window []int, axis int) {
+	p, window, axis = pick(t, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7), slices.Repeat([]int{1}, axes), t.IntN(axes)
+	window[axis] = winograd.Of(p).Taps
+	return p, window, axis
+}
+
+func randomWinogradLine(t *trial) {
+	s, axes := t.sizes(15000, 2, pick(t, 20, 1100), 100, 200, 10, 3), t.size(3)
+	p, window, axis := t.line(axes)
+	space, ones := s[3:3+axes], slices.Repeat([]int{1}, axes)
+	f, cells := kernel.Conv{Strides: ones, Dilations: ones, Pads: make([]int, 2*axes), Groups: 1, Packing: p}, slices.Clone(space)
+	f.Pads[axis] = t.size(12) - 1
+	f.Pads[axes+axis] = max(t.size(12)-1, window[axis]-space[axis]-f.Pads[axis])
+	cells[axis] += f.Pads[axis] + f.Pads[axes+axis] - window[axis] + 1
+	t.family(f, f32, image(s[0], cells, s[2])...)
+	t.operand(f32, image(s[0], space, s[1])...)
+	t.packed(f32, kernel.Pack{Packing: p, Batch: 1}, image(1, append(window, s[1]), s[2])...)
+	t.terms = window[axis] * s[1]
 	t.epilogue()
 }
 
@@ -312,10 +336,18 @@ func randomScan(t *trial) {
 }
 
 func randomPack(t *trial) {
-	f, d, shape := kernel.Pack{Packing: kernel.Panels, Batch: t.IntN(2)}, t.float(), t.sizes(5000, 3, 9, 100, 100)
-	if t.IntN(3) == 0 {
-		f, d, shape = kernel.Pack{Packing: kernel.Winograd, Batch: 1}, f32, []int{1, 3, 3, t.size(70), t.size(40)}
+	f, d, shape := kernel.Pack{Packing: kernel.Panels, Batch: t.IntN(2)}, t.float(), t.sizes(10000, 3, 9, 100, 400)
+	if p, window, _ := t.line(t.size(3)); t.IntN(2) == 0 {
+		if t.IntN(2) == 0 {
+			p, window = kernel.Winograd, []int{3, 3}
+		}
+		f, d, shape = kernel.Pack{Packing: p, Batch: 1}, f32, image(1, append(window, t.size(120)), t.size(40))
 	}
 	t.family(f, d, packedShape(f, shape)...)
-	t.operand(d, shape...)
+	l, last := t.layout(shape), len(shape)-1
+	if t.IntN(2) == 0 { // As a file has them: (batch, columns, channels, window...).
+		file := kernel.Dense(slices.Concat(shape[:1], []int{shape[last], shape[last-1]}, shape[1:last-1])...).Strides
+		l.Strides = slices.Concat(file[:1], file[3:], []int{file[2], file[1]})
+	}
+	t.place(d, l)
 }

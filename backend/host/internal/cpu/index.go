@@ -68,7 +68,12 @@ func (b *binder) gather(g kernel.Gather) {
 					b.fail((t.Row+r)*f.cols+t.Col+c, position, extent)
 					return
 				}
-				view.Copy(values.From(r, c), view.Plane{Addr: src.Addr.Plus(c*src.Col + position*stride), Col: src.Col}, 1, min(each, t.Cols), size)
+				found[c] = uint64(src.Addr.Plus(c*src.Col + position*stride))
+			}
+			if each == 1 {
+				view.Collect(values.From(r, 0).Addr, found, size)
+			} else {
+				w.level.Copy(&w.mapping, values.From(r, 0), view.Plane{Addr: view.Addr(found[0]), Col: src.Col}, 1, t.Cols, size)
 			}
 		}
 		p.Apply(&w.epilogue, t, values)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/backend/host/internal/wide"
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -57,8 +58,8 @@ func (b *binder) matMul(f kernel.MatMul) {
 }
 
 func (b *binder) conv(f kernel.Conv) {
-	if f.Packing == kernel.Winograd {
-		b.winograd(f)
+	if t := winograd.Of(f.Packing); t != nil {
+		b.winograd(f, t)
 		return
 	}
 	if !b.knows(f.Packing) {

@@ -20,7 +20,11 @@ type tapList struct {
 func (l *tapList) addRun(tap, step simd.Tap, n int) {
 	for n > 0 {
 		if l.count == l.limit {
-			l.w.level.Window[l.op](l.args())
+			a := l.args()
+			for ; a.Hints < min(n, l.limit, maxTaps-a.Count); a.Hints++ { // The next batch.
+				l.w.taps()[a.Count+a.Hints].Offset = tap.Offset + a.Hints*step.Offset
+			}
+			l.w.level.Window[l.op](a)
 			l.count, l.carried = 0, true
 		}
 		run := l.w.taps()[l.count:min(l.count+n, l.limit)]
@@ -43,4 +47,29 @@ func (l *tapList) args() *simd.WindowArgs {
 		Taps: l.w.table, Count: l.count, Scale: 1,
 	}
 	return &l.w.window
+}
+
+// blend sets each row of dst to a weighted sum of rows that lie a step apart, from that of src.
+// The weights are not on the stack.
+func (w *worker) blend(dst, src simd.Rows, step int, weights []float32, rows, cols int) {
+	taps := w.taps()[:0]
+	for i, weight := range weights {
+		if weight != 0 {
+			taps = append(taps, simd.Tap{Offset: i * step, Weights: view.OfPointer(&weights[i])})
+		}
+	}
+	w.window = simd.WindowArgs{Rows: rows, Cols: cols, Dst: dst, Src: src, Taps: w.table, Count: len(taps)}
+	w.level.Window[simd.WindowBlend](&w.window)
+}
+
+// narrowed returns a matrix in float32.
+func narrowed(m [][]float64) [][]float32 {
+	out := make([][]float32, len(m))
+	for i, row := range m {
+		out[i] = make([]float32, len(row))
+		for j, x := range row {
+			out[i][j] = float32(x)
+		}
+	}
+	return out
 }

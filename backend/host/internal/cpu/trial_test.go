@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/backend/host/internal/guard"
 	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -100,8 +101,9 @@ func (t *trial) packed(d tensor.DType, f kernel.Pack, shape ...int) {
 func packedShape(f kernel.Pack, shape []int) []int {
 	last := len(shape) - 1
 	packed := slices.Concat(shape[:f.Batch], []int{ceilDiv(shape[last], kernel.PanelWidth)}, shape[f.Batch:last], []int{kernel.PanelWidth})
-	if f.Packing == kernel.Winograd {
-		packed[2], packed[3] = 6, 6
+	if t := winograd.Of(f.Packing); t != nil {
+		window, _ := t.Packed(shape[1 : last-1])
+		copy(packed[2:], window)
 	}
 	return packed
 }

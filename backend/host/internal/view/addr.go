@@ -69,6 +69,27 @@ func copyEach[T any](dst, src Plane, rows, cols int) {
 	}
 }
 
+// Collect copies the elements at the given addresses to a row.
+func Collect(dst Addr, sources []uint64, size int) {
+	switch size {
+	case 1:
+		collect[uint8](dst, sources)
+	case 2:
+		collect[uint16](dst, sources)
+	case 4:
+		collect[uint32](dst, sources)
+	default:
+		collect[uint64](dst, sources)
+	}
+}
+
+func collect[T any](dst Addr, sources []uint64) {
+	row := Slice[T](dst, len(sources))
+	for i, src := range sources {
+		row[i] = *At[T](Addr(src))
+	}
+}
+
 // zero is an element of any dtype.
 var zero [1]uint64
 
