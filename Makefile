@@ -24,7 +24,7 @@ cross:
 PYTHON_FILES = $(shell git ls-files '*.py')
 GO_MODULES = $(dir $(shell git ls-files '*go.mod'))
 lint:
-	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(TOOLS)golangci-lint run ./...) || exit 1; done
+	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(TOOLS)golangci-lint run --allow-serial-runners ./...) || exit 1; done
 	$(TOOLS)ruff check $(PYTHON_FILES)
 	$(TOOLS)mypy $(PYTHON_FILES)
 

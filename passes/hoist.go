@@ -13,7 +13,10 @@ import (
 // hoist moves every computation that depends only on constants into a function that runs once, at
 // load. That is where weights are packed. A mere view of a constant stays, and costs nothing.
 func hoist(m *ir.Module, _ Config) error {
-	h := &hoister{constant: constants{}, index: map[*ir.Value]int{}, moved: map[*ir.Value]*ir.Value{}, body: &ir.Block{}}
+	h := &hoister{
+		constant: constants{}, index: map[*ir.Value]int{}, body: &ir.Block{},
+		moved: map[*ir.Value]*ir.Value{}, computed: map[*ir.Value]*ir.Value{},
+	}
 	var users []*ir.Def
 	for _, def := range m.Defs {
 		if before := h.found; !def.Fn.Attrs.Flag(ir.AttrOnce) && h.block(def.Fn.Body) > before {
@@ -48,6 +51,7 @@ type hoister struct {
 	constant constants
 	index    map[*ir.Value]int       // The result that stands for a hoisted value.
 	moved    map[*ir.Value]*ir.Value // The copy of a constant value in the new function.
+	computed map[*ir.Value]*ir.Value // The constant value itself or, for a view, the one beneath it.
 	results  []*ir.Value
 	body     *ir.Block
 	found    int // Counts the uses of hoisted values.
@@ -76,6 +80,9 @@ func (h *hoister) block(block *ir.Block) int {
 }
 
 func (h *hoister) move(v *ir.Value) {
+	if h.computed[v] = v; isView(v) {
+		h.computed[v] = h.computed[v.Args[0]]
+	}
 	moved := *v
 	moved.Args = substituted(v.Args, h.moved)
 	h.moved[v], h.body.Bindings = &moved, append(h.body.Bindings, &moved)
@@ -95,7 +102,7 @@ func substituted(operands []*ir.Value, replacements map[*ir.Value]*ir.Value) []*
 }
 
 func (h *hoister) export(v *ir.Value) {
-	v = viewed(v)
+	v = h.computed[v]
 	moved, ok := h.moved[v]
 	if !ok {
 		return

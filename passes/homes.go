@@ -31,7 +31,7 @@ type spot struct {
 
 // A field is the place of a spot in the concatenation that backs it.
 type field struct {
-	backing *spot
+	backing window
 	memory.FieldAttrs
 }
 
@@ -45,6 +45,7 @@ type homes struct {
 	of       map[*ir.Value]*spot
 	branches map[*ir.Value][]*spot // The leaves of an if or a match whose arms write in place.
 	captured map[*ir.Value]bool    // A closure holds a whole buffer, so these may not share one.
+	pinned   map[*ir.Value]bool
 	at       devices
 }
 
@@ -165,7 +166,7 @@ func (s homeSweep) wish(v *ir.Value, home *spot, epoch int) {
 			return
 		}
 	case isBranch(v):
-		if v.Annotation != nil || v.DType() == 0 {
+		if v.Annotation != nil || s.pinned[v] {
 			return
 		}
 	case ops.ViewReshape.Is(v):
@@ -206,7 +207,7 @@ func fields(concat *ir.Value, home *spot) []*spot {
 	var spots []*spot
 	var begin types.Dim
 	for part := range concat.Operands() {
-		f := &field{home, memory.FieldAttrs{Axis: a.Axis, Begin: begin, Extent: part.Shape()[a.Axis]}}
+		f := &field{home.window, memory.FieldAttrs{Axis: a.Axis, Begin: begin, Extent: part.Shape()[a.Axis]}}
 		spots = append(spots, &spot{buffer: home.buffer, window: home.slice(f.Axis, f.Begin, f.Extent, 1), field: f})
 		begin = begin.Add(f.Extent)
 	}
@@ -224,7 +225,7 @@ func (s homeSweep) branch(v *ir.Value, tail bool) {
 	switch {
 	case s.of[v] != nil:
 		s.branches[v] = []*spot{s.of[v]}
-	case err == nil && len(leaves) > 0 && v.Annotation == nil && !tail && !slices.ContainsFunc(v.Blocks(), writesMemory):
+	case err == nil && len(leaves) > 0 && v.Annotation == nil && !tail && !s.pinned[v]:
 		for _, t := range leaves {
 			s.branches[v] = append(s.branches[v], (&buffer{Tensor: t, name: v.Name}).whole())
 		}
@@ -234,13 +235,23 @@ func (s homeSweep) branch(v *ir.Value, tail bool) {
 	}
 }
 
-// writesMemory reports whether a block gives a tensor of the memory dialect, which has to stay
-// the tensor that it is.
-func writesMemory(block *ir.Block) bool {
-	for leaf := range block.Result.Leaves() {
-		if inDialect(leaf) || isBranch(leaf) && slices.ContainsFunc(leaf.Blocks(), writesMemory) {
-			return true
+// notePinned records the values of a block that may hold a tensor of the memory dialect. Such a
+// tensor may be written later, so it has to stay the tensor that it is.
+func (h *homes) notePinned(block *ir.Block) {
+	for _, v := range block.Bindings {
+		if isKernel(v) {
+			continue
+		}
+		for _, inner := range v.Blocks() {
+			h.notePinned(inner)
+		}
+		_, projects := v.Expr.(ir.Project)
+		if inDialect(v) && v.DType() != 0 || isBranch(v) && slices.ContainsFunc(v.Blocks(), h.givesPinned) || projects && h.pinned[v.Args[0]] {
+			h.pinned[v] = true
 		}
 	}
-	return false
+}
+
+func (h *homes) givesPinned(block *ir.Block) bool {
+	return slices.ContainsFunc(slices.Collect(block.Result.Leaves()), func(v *ir.Value) bool { return h.pinned[v] })
 }

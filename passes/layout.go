@@ -27,9 +27,12 @@ func transposed(v *ir.Value) (x *ir.Value, axes []int, ok bool) {
 	return v.Args[0], a.Axes, true
 }
 
-// viewed returns the first value under v that is not a view.
+// lookBack bounds how far a rule follows a chain of views, which keeps a sweep linear.
+const lookBack = 16
+
+// viewed returns the first value under v that is not a view, or else the last that it reaches.
 func viewed(v *ir.Value) *ir.Value {
-	for isView(v) {
+	for i := 0; i < lookBack && isView(v); i++ {
 		v = v.Args[0]
 	}
 	return v
@@ -219,7 +222,6 @@ func followReshape(operand *ir.Value, from, to types.Shape) (types.Shape, bool) 
 
 // naturalWindow returns the window of v, if whatever it is a view of is dense.
 func naturalWindow(v *ir.Value) window {
-	const lookBack = 8
 	var chain []*ir.Value
 	for ; isView(v) && len(chain) < lookBack; v = v.Args[0] {
 		chain = append(chain, v)

@@ -30,14 +30,16 @@ func manifestAlloc(m *ir.Module, config Config) error {
 	for _, def := range m.Defs {
 		l := &lowerer{
 			config: config, once: once, values: map[*ir.Value]lowered{},
-			homes: &homes{of: map[*ir.Value]*spot{}, branches: map[*ir.Value][]*spot{}, captured: map[*ir.Value]bool{}, at: devices{}},
+			homes: &homes{of: map[*ir.Value]*spot{}, branches: map[*ir.Value][]*spot{}, captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, at: devices{}},
 		}
 		for v := range def.Fn.Body.Walk() {
 			l.at.note(config, v)
 			l.noteCaptures(v)
 		}
+		l.notePinned(def.Fn.Body)
+		managed := l.givesPinned(def.Fn.Body) || applies(&ir.Module{Defs: []*ir.Def{def}}, memory.Result.Operator)
 		var results []*spot
-		if (once[def.Name] || def.Name == ir.Main && !mainIsCalled) && !applies(&ir.Module{Defs: []*ir.Def{def}}, memory.Result.Operator) {
+		if (once[def.Name] || def.Name == ir.Main && !mainIsCalled) && !managed {
 			results = resultBuffers(def.Fn)
 		}
 		if _, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
@@ -55,10 +57,10 @@ func manifestAlloc(m *ir.Module, config Config) error {
 }
 
 // resultBuffers returns the caller's buffer for each leaf of the result whose size is known at the
-// call, and nil for the others. A function that manages its own memory gets none.
+// call, and nil for the others.
 func resultBuffers(fn *ir.Function) []*spot {
 	leaves, err := memory.FlattenType(fn.Body.Result.Type)
-	if err != nil || writesMemory(fn.Body) {
+	if err != nil {
 		return nil
 	}
 	known := map[string]bool{}

@@ -59,7 +59,7 @@ func (l *lowerer) tensor(s *spot) *ir.Value {
 	case s.same(denseWindow(s.Shape)):
 		return base
 	case s.field != nil:
-		return memory.Field.Call(l.Builder, s.field.FieldAttrs, l.tensor(s.field.backing))
+		return memory.Field.Call(l.Builder, s.field.FieldAttrs, l.tensor(&spot{buffer: s.buffer, window: s.field.backing}))
 	}
 	return memory.View.Of(l.Builder, base, ir.NewDim(s.offset), l.list(s.shape), l.list(s.strides))
 }
