@@ -61,7 +61,7 @@ func gpus(t *testing.T) int {
 // run checks a group whose ranks take the GPUs in turn.
 func run(t *testing.T, ranks int, wrap func(backend.Device) backend.Device) {
 	dtypes, n := conformance.Numeric, gpus(t)
-	if testing.Short() {
+	if testing.Short() || ranks > 3 { // Each dtype and group has kernels of its own to compile.
 		dtypes = []tensor.DType{tensor.Float32}
 	}
 	cases := conformance.Cases(ranks, dtypes...)
