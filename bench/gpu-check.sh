@@ -8,6 +8,7 @@ PYTHON="${PYTHON:-python3}"
 ./tenon devices
 ./tenon selftest --device cuda
 ./cuda.test -models models
+./nccl.test -test.v -test.timeout 150s # It skips NCCL itself unless that loads: see TENON_NCCL.
 if "$PYTHON" -c 'import onnxruntime, onnxscript, torch, torchvision, transformers'; then
   "$PYTHON" bench/gpu.py ./tenon "${EXPORTS:-exported}" "$@"
 else

@@ -40,6 +40,7 @@ gpu-bundle:
 	mkdir -p $(GPU_BUNDLE)/bench $(GPU_BUNDLE)/models
 	CGO_ENABLED=0 GOOS=linux go build -ldflags=-s -o $(GPU_BUNDLE)/tenon ./cmd/tenon
 	CGO_ENABLED=0 GOOS=linux go test -c -ldflags=-s -o $(GPU_BUNDLE)/cuda.test ./backend/cuda
+	CGO_ENABLED=0 GOOS=linux go test -c -ldflags=-s -o $(GPU_BUNDLE)/nccl.test ./collective/nccl
 	cp -R backend/cuda/testdata bench/gpu-check.sh $(GPU_BUNDLE)
 	cp bench/export.py bench/gpu.py $(GPU_BUNDLE)/bench
 	$(if $(MODELS),cp -R $(MODELS) $(GPU_BUNDLE)/models)
