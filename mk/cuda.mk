@@ -26,12 +26,13 @@ $(STANDIN): $(STANDIN_SOURCES) | $(CUDA_TOOLKIT)/.installed
 standin-env: $(STANDIN)
 	@echo $(STANDIN_ENV)
 
+# The race detector makes a sync.Pool drop what it is given, and purego's calls use one.
 test-cuda: export TENON_CUDA_HEADERS = $(CUDA_TARGET)/include
 test-cuda: export TENON_STANDIN_NVRTC = $(CUDA_TARGET)/lib/libnvrtc.so.13
 test-cuda: $(STANDIN)
 	TENON_CUDA_NVRTC=$$TENON_STANDIN_NVRTC go test ./backend/cuda/internal/...
 	$(STANDIN_ENV) CGO_ENABLED=0 go test -count=1 -timeout 30m ./backend/cuda
-	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short ./backend/cuda
+	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short -skip 'NoHeapAllocation|TestDevice/NoHeapAllocation' ./backend/cuda
 
 # A folder that checks a GPU on a machine without Go: copy it there, and run its gpu-check.sh.
 # MODELS may list folders that bench/export.py wrote, to be checked there without Python.

@@ -97,11 +97,8 @@ func TestMisusedGraphsAreRefused(t *testing.T) {
 	assert.NoError(t, s.Wait())
 }
 
-func TestARunAllocatesNothing(t *testing.T) {
+func TestARunMakesNoHeapAllocation(t *testing.T) {
 	d := open(t, "cuda")
-	if testing.Short() {
-		t.Skip("under the race detector, a sync.Pool drops what it is given")
-	}
 	l, s, host := newLookup(t, d, 0, 1), newStream(t, d), make([]byte, 16)
 	g := capture(t, s, l)
 	var err error
