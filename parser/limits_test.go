@@ -84,6 +84,11 @@ func TestTooLongAText(t *testing.T) {
 	require.EqualError(t, err, "test.relay: the text before the metadata is longer than the limit of 512 MiB")
 }
 
+func TestTooManyStatements(t *testing.T) {
+	_, err := parser.Parse("test.relay", []byte(strings.Repeat("1;", 2_000_001)+"1"))
+	require.EqualError(t, err, "test.relay: the text has more statements than the limit of 2000000")
+}
+
 func TestALineOfUnclosedQuotesIsReadOnce(t *testing.T) {
 	_, err := parser.Parse("test.relay", []byte(strings.Repeat(`"\`, 200_000)))
 	require.ErrorContains(t, err, "this quote is not closed")

@@ -13,9 +13,10 @@ import (
 
 // The limits on a text.
 const (
-	MaxBytes   = 1 << 29 // Before the metadata section, which has no limit.
-	MaxNesting = 4096
-	MaxErrors  = 20
+	MaxBytes      = 1 << 29   // Before the metadata section, which has no limit.
+	MaxStatements = 2_000_000 // Counted by their semicolons, so that it is quick.
+	MaxNesting    = 4096
+	MaxErrors     = 20
 )
 
 // Parse returns the parts of a module, and sets source.Text to all that they cover: the text
@@ -23,8 +24,12 @@ const (
 func Parse(source *ir.Source, text []byte) ([]Node, error) {
 	tooLong := ir.Span{Source: source}.Errorf("the text before the metadata is longer than the limit of %d MiB", MaxBytes>>20)
 	visible := text[:min(len(text), MaxBytes)]
-	if len(visible) < len(text) && !bytes.Contains(visible, []byte("#[metadata]")) {
+	code, _, hasMetadata := bytes.Cut(visible, []byte("#[metadata]"))
+	if len(visible) < len(text) && !hasMetadata {
 		return nil, tooLong
+	}
+	if bytes.Count(code, []byte(";")) > MaxStatements {
+		return nil, ir.Span{Source: source}.Errorf("the text has more statements than the limit of %d", MaxStatements)
 	}
 	input := &characters{text: visible}
 	b := builder{source: source, text: visible, tokens: &tokens{lexer: gen.NewRelayLexer(input)}}
