@@ -75,9 +75,12 @@ func (r *rendezvous) Abort(cause error) {
 }
 
 func (r *rendezvous) Err() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.cause
+	select {
+	case <-r.aborted: // The cause does not change after that.
+		return r.cause
+	default:
+		return nil
+	}
 }
 
 // arrive brings one side to the meeting for a message, which begins if it is the first to come.

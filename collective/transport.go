@@ -37,7 +37,8 @@ type Transport interface {
 	Take(ctx context.Context, m Message, room []byte) (Delivery, error)
 	// Abort ends the group on every rank, unless it has ended.
 	Abort(cause error)
-	// Err returns the cause that the group was aborted with, or nil.
+	// Err returns the cause that the group was aborted with, or nil. It is cheap enough to
+	// be asked before every kernel, and may be a few milliseconds behind.
 	Err() error
 	// Close leaves the group. The rank has nothing in progress.
 	Close() error

@@ -50,7 +50,7 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			v, err = m.allocate(f, in)
 			m.set(f, in.a, v)
 		case opInvoke:
-			if err = cancelled(ctx, done); err == nil {
+			if err = m.cancelled(ctx, done); err == nil {
 				err = m.invoke(f, in)
 			}
 		case opCopy:
@@ -84,7 +84,7 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			v, err = m.program.once(ctx, in.b)
 			m.set(f, in.a, v)
 		case opCall, opTail:
-			if err = cancelled(ctx, done); len(m.frames) == MaxDepth {
+			if err = m.cancelled(ctx, done); len(m.frames) == MaxDepth {
 				err = ErrDepth
 			}
 			if err == nil {
@@ -116,13 +116,17 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 	}
 }
 
-func cancelled(ctx context.Context, done <-chan struct{}) error {
+// cancelled returns the cause if the run, or its group, has been ended from outside.
+func (m *Machine) cancelled(ctx context.Context, done <-chan struct{}) error {
 	if done != nil {
 		select {
 		case <-done:
 			return context.Cause(ctx)
 		default:
 		}
+	}
+	if m.call.Group != nil {
+		return m.call.Group.Err()
 	}
 	return nil
 }

@@ -44,6 +44,9 @@ func benchCommand() *cobra.Command {
 		if duration < 0 {
 			return usageError{errors.New("--duration must not be negative")}
 		}
+		if cmd.Flags().Changed("ranks") {
+			return usageError{errors.New("only run takes a group of ranks: bench times one")}
+		}
 		start := time.Now()
 		return s.withProgram(func(program *tenon.Program) error {
 			runner, err := program.NewRunner()

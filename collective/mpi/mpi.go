@@ -36,11 +36,12 @@ type transport struct {
 	mu        sync.Mutex // Held during every call of MPI.
 	rank      int
 	peers     []peer
-	cause     error   // Once it is set, MPI is not called again, and so touches no memory.
-	inbox     request // For the next notice.
-	awaited   int     // The ranks whose notices have not come.
-	notified  bool    // Whether this rank has sent its own.
-	abandoned []*request
+	cause     error      // Once it is set, MPI is not called again, and so touches no memory.
+	inbox     request    // For the next notice.
+	awaited   int        // The ranks whose notices have not come.
+	notified  bool       // Whether this rank has sent its own.
+	abandoned []*request // Those that MPI may not have finished with.
+	looked    time.Time  // When Err last read the notices.
 }
 
 func launch(o collective.Options) (collective.Transport, error) {
@@ -176,10 +177,14 @@ func (t *transport) abort(cause error) {
 	}
 }
 
+// lookEvery keeps a rank that is computing from calling MPI before every kernel.
+const lookEvery = 10 * time.Millisecond
+
 func (t *transport) Err() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.cause == nil {
+	if t.cause == nil && time.Since(t.looked) > lookEvery {
+		t.looked = time.Now()
 		t.abort(t.readNotices())
 	}
 	return t.cause
