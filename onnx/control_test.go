@@ -1,6 +1,9 @@
 package onnx
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -70,7 +73,7 @@ func TestCountedLoopWithAGrowingValue(t *testing.T) {
 	m := parse(t, growing)
 	expect(t, m, []string{"int64[1] 7", "int64[] -1"}, "int64[1] 7", "int64[0]")
 	module := expect(t, m, []string{"int64[1] 7", "int64[] 3"}, "int64[4] 7 0 1 2", "int64[3] 7 8 10")
-	assert.Equal(t, 1, census(module)["kernel.scatter"], "the stack has its size from the start")
+	assert.Equal(t, 1, census(module)["tensor.concat"], "the stack has its size from the start")
 	assert.NoError(t, passes.Infer(module))
 
 	short, err := m.Import(Known{Values: values{"n": literal("int64[] 2")}})
@@ -91,6 +94,14 @@ func TestScan(t *testing.T) {
 		op("y, all = Scan(h, x) num_scan_inputs=1 scan_input_axes=1 scan_input_directions=1 scan_output_axes=-1", sums)))
 	expect(t, m, []string{"int8[1] 10", "int8[1,3] 1 2 3"}, "int8[1] 16", "int8[1,3] 13 15 16")
 	expect(t, m, []string{"int8[1] 10", "int8[1,0]"}, "int8[1] 10", "int8[1,0]")
+
+	const long = 2*chunkSteps + 3
+	var totals []string
+	for i := range long {
+		totals = append(totals, strconv.Itoa(i+1))
+	}
+	expect(t, m, []string{"int8[1] 0", fmt.Sprintf("int8[1,%d]%s", long, strings.Repeat(" 1", long))},
+		fmt.Sprint("int8[1] ", long), fmt.Sprintf("int8[1,%d] %s", long, strings.Join(totals, " ")))
 
 	batched := parse(t, file(8, "y, all", declared, op("y, all = Scan(, h, x) num_scan_inputs=1", sums)))
 	expect(t, batched, []string{"int8[1] 10", "int8[1,3] 1 2 3"}, "int8[1] 16", "int8[1,3] 11 13 16")

@@ -12,14 +12,19 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// shortLoop is the most steps that are written out when a function would do.
-const shortLoop = 4
+const (
+	// shortLoop is the most steps that are written out when a function would do.
+	shortLoop = 4
+	// chunkSteps is how many rows a long loop stacks at a time, since adding to a stack copies it.
+	chunkSteps = 32
+)
 
 // A loop runs its body for i = 0, 1, ... while i is below the limit and the condition holds.
 // Its results are the carried values, and then the rows of every step, stacked.
 type loop struct {
 	limit, condition *ir.Value  // An int64 and a bool scalar. One of them may be nil.
 	count            *types.Dim // The limit as a dimension, if there are rows to stack.
+	chunked          bool       // It is one of the two loops that a long one has become.
 	carried          []*ir.Value
 	body             func(i *ir.Value, carried []*ir.Value) step
 }
@@ -133,12 +138,40 @@ func (im *importer) roll(l loop) []*ir.Value {
 	for !r.settled {
 		r.define()
 	}
+	growing := slices.ContainsFunc(r.stacks, func(t types.Tensor) bool { return l.count == nil || t.Shape[0] != *l.count })
+	if len(r.stacks) > 0 && !growing && !l.chunked && !l.count.AtMost(types.Int(2*chunkSteps)) {
+		return im.inChunks(l)
+	}
 	im.Append(r.self)
 	state := slices.Clone(l.carried)
 	for _, t := range r.stacks {
 		state = append(state, im.zeros(t.DType, t.Shape...))
 	}
 	return im.Fields(r.recur(ops.Int(tensor.Int64, 0), l.condition, state))
+}
+
+// inChunks rolls a loop that takes exactly its count of steps as a loop of loops.
+func (im *importer) inChunks(l loop) []*ir.Value {
+	size, carried := types.Int(chunkSteps), len(l.carried)
+	chunks := l.count.CeilDiv(size)
+	results := im.roll(loop{
+		limit: ops.Extent(im.Builder, tensor.Int64, chunks), count: &chunks, chunked: true, carried: l.carried,
+		body: func(chunk *ir.Value, state []*ir.Value) step {
+			first := im.scaled(chunk, chunkSteps)
+			inner := im.roll(loop{
+				limit: im.min(im.sub(l.limit, first), like(first, chunkSteps)), count: &size, chunked: true, carried: state,
+				body: func(i *ir.Value, state []*ir.Value) step {
+					s := l.body(im.add(first, i), state)
+					return step{carried: s.carried, rows: s.rows}
+				},
+			})
+			return step{carried: inner[:carried], rows: inner[carried:]}
+		},
+	})
+	for i, stack := range results[carried:] {
+		results[carried+i] = im.slice(im.regroup(stack, 0, 2, chunks.Mul(size)), 0, zero, *l.count)
+	}
+	return results
 }
 
 func (r *recursion) define() {

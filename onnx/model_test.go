@@ -92,10 +92,6 @@ func TestSuppliedWeights(t *testing.T) {
 }
 
 func TestExternalData(t *testing.T) {
-	external := func(name, location, offset string) []byte {
-		return message(5, header(name, tensor.Uint8, 2), varint(14, 1),
-			message(13, text(1, "location"), text(2, location)), message(13, text(1, "offset"), text(2, offset)))
-	}
 	var opened []string
 	open := func(location string) ([]byte, error) {
 		if opened = append(opened, location); location != "data/w.bin" {
@@ -103,7 +99,7 @@ func TestExternalData(t *testing.T) {
 		}
 		return []byte{1, 2, 3}, nil
 	}
-	m, err := Parse("m.onnx", file(18, "a, b", external("a", "data/w.bin", "0"), external("b", "data/w.bin", "1")), open)
+	m, err := Parse("m.onnx", file(18, "a, b", external("a", "uint8[2]", "data/w.bin", "0"), external("b", "uint8[2]", "data/w.bin", "1")), open)
 	require.NoError(t, err)
 	expect(t, m, nil, "uint8[2] 1 2", "uint8[2] 2 3")
 
@@ -115,23 +111,11 @@ func TestExternalData(t *testing.T) {
 		{"data/w.bin", "-1", `bad offset "-1"`},
 		{"lost.bin", "0", `tensor "a": external data "lost.bin": file does not exist`},
 	} {
-		_, err := Parse("m.onnx", file(18, "a", external("a", c.location, c.offset)), open)
+		_, err := Parse("m.onnx", file(18, "a", external("a", "uint8[2]", c.location, c.offset)), open)
 		require.ErrorContains(t, err, c.want)
 	}
 	assert.Equal(t, []string{"data/w.bin", "lost.bin"}, slices.Compact(opened))
 }
-
-func function(name, params, results string, fields ...[]byte) []byte {
-	for _, param := range commas(params) {
-		fields = append(fields, text(4, param))
-	}
-	for _, result := range commas(results) {
-		fields = append(fields, text(5, result))
-	}
-	return message(25, text(1, name), text(10, "local"), slices.Concat(fields...))
-}
-
-func statement(s string) []byte { return message(7, nodeFields(s)) }
 
 func TestFunctions(t *testing.T) {
 	m := parse(t, slices.Concat(

@@ -73,6 +73,9 @@ func unique(n *node) []*ir.Value {
 	return []*ir.Value{n.move(valid(found.Values), 0, axis), valid(found.First), found.Inverse, valid(found.Counts)}
 }
 
+// maxSkips bounds the gaps in an n-gram, each of which is searched for separately.
+const maxSkips = 64
+
 // tfIdf counts the n-grams of a pool of integers in each row.
 func tfIdf(n *node) *ir.Value {
 	n.require("mode", "max_skip_count", "pool_int64s")
@@ -80,6 +83,9 @@ func tfIdf(n *node) *ir.Value {
 	shortest, longest, skips := n.count("min_gram_length", 0), n.count("max_gram_length", 0), n.int("max_skip_count", 0)
 	if len(places) == 0 || slices.Min(places) < 0 {
 		n.Failf("ngram_indexes must give the place of each n-gram in the result")
+	}
+	if skips > maxSkips {
+		n.unsupported("max_skip_count is %d, and the limit is %d", skips, maxSkips)
 	}
 	width := types.Int(slices.Max(places) + 1)
 	rows := n.cast(n.matrix(x, x.Rank()-1), tensor.Int64)

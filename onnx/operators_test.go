@@ -39,7 +39,9 @@ func operatorCases(t testing.TB) (cases []operatorCase) {
 	for _, entry := range strings.Split(strings.TrimSpace(readText(t, "testdata/operators.txt")), "\n\n")[1:] {
 		lines := strings.Split(entry, "\n")
 		words := strings.Fields(lines[0])
-		c := operatorCase{op: words[0], opset: must(strconv.Atoi(words[1])), attributes: words[2:]}
+		opset, err := strconv.Atoi(words[1])
+		require.NoError(t, err)
+		c := operatorCase{op: words[0], opset: opset, attributes: words[2:]}
 		for _, line := range lines[1:] {
 			if value, ok := strings.CutPrefix(line, "in "); ok {
 				c.inputs = append(c.inputs, value)
