@@ -99,14 +99,6 @@ func (b builder) slice(x *ir.Value, axis int, begin, extent types.Dim) *ir.Value
 	return ops.Sliced(b.Builder, x, axis, begin, extent)
 }
 
-// strided returns extent elements along an axis, step apart.
-func (b builder) strided(x *ir.Value, axis int, begin, extent types.Dim, step int) *ir.Value {
-	if step == 1 {
-		return b.slice(x, axis, begin, extent)
-	}
-	return ops.ViewSlice.Call(b.Builder, ops.SliceAttrs{Axis: b.Axis(axis, x.Rank()), Begin: begin, Extent: extent, Step: step}, x)
-}
-
 func (b builder) concat(axis int, parts ...*ir.Value) *ir.Value {
 	return ops.Joined(b.Builder, axis, parts...)
 }

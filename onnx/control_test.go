@@ -37,7 +37,7 @@ func TestIfOnDataJoinsItsArms(t *testing.T) {
 	expect(t, m, []string{"bool[1] 1", "int8[2] 1 2"}, "int8[4] 1 2 1 2")
 	module := expect(t, m, []string{"bool[1] 0", "int8[2] 1 2"}, "int8[2] -1 -2")
 	assert.Equal(t, 1, census(module)["if"])
-	assert.NoError(t, passes.Infer(module))
+	require.NoError(t, passes.Infer(module))
 }
 
 func TestIfOfTwoRanksIsSpecialised(t *testing.T) {
@@ -66,7 +66,7 @@ func TestWhileLoop(t *testing.T) {
 	expect(t, m, []string{"float32[] 1", "float32[] 1"}, "float32[] 1", "float32[0]")
 	module := expect(t, m, []string{"float32[] 1", "float32[] 20"}, "float32[] 32", "float32[5] 1 2 4 8 16")
 	assert.Equal(t, 1, census(module)["fn"])
-	assert.NoError(t, passes.Infer(module))
+	require.NoError(t, passes.Infer(module))
 }
 
 func TestCountedLoopWithAGrowingValue(t *testing.T) {
@@ -74,7 +74,7 @@ func TestCountedLoopWithAGrowingValue(t *testing.T) {
 	expect(t, m, []string{"int64[1] 7", "int64[] -1"}, "int64[1] 7", "int64[0]")
 	module := expect(t, m, []string{"int64[1] 7", "int64[] 3"}, "int64[4] 7 0 1 2", "int64[3] 7 8 10")
 	assert.Equal(t, 1, census(module)["tensor.concat"], "the stack has its size from the start")
-	assert.NoError(t, passes.Infer(module))
+	require.NoError(t, passes.Infer(module))
 
 	short, err := m.Import(Known{Values: values{"n": literal("int64[] 2")}})
 	require.NoError(t, err)

@@ -34,6 +34,10 @@ type importer struct {
 	inputs  map[*ir.Value]bool   // The parameters of @main.
 	origins map[types.Dim]origin // Of each symbol.
 
+	// uncast holds the whole floats that each quantised tensor was cast from. A tensor that is only
+	// dequantised again, as most are, then never leaves floating point.
+	uncast map[*ir.Value]*ir.Value
+
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 
 	converted, depth int
@@ -43,7 +47,7 @@ func newImporter(m *Model) *importer {
 	module := &ir.Module{}
 	return &importer{
 		model: m, module: module, static: static.New(module),
-		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{},
+		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, uncast: map[*ir.Value]*ir.Value{},
 	}
 }
 

@@ -3,6 +3,7 @@ package onnx
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -144,6 +145,11 @@ func TestBadModels(t *testing.T) {
 	for range pb.MaxNesting {
 		deep = op("y = If(x)", body("then_branch", "", "y", deep))
 	}
+	doublings := append(file(18, "y", x, op("y = local.F40(x)")), function("F0", "x", "y", statement("y = Neg(x)"))...)
+	for i := range 40 {
+		doublings = append(doublings, function(fmt.Sprint("F", i+1), "x", "y",
+			statement(fmt.Sprintf("t = local.F%d(x)", i)), statement(fmt.Sprintf("y = local.F%d(t)", i)))...)
+	}
 	for want, data := range map[string][]byte{
 		"not a valid ONNX file: it has no graph":         nil,
 		"not a valid ONNX file: unexpected EOF":          file(18, "x", x)[:20],
@@ -161,7 +167,8 @@ func TestBadModels(t *testing.T) {
 		`node "y" (MatMul): kernel.matmul: the inner`:    file(18, "y", x, op("y = MatMul(x, x)")),
 		`node "ý\n" (Gemm): input 1 is missing`:          file(18, "y", x, op("y = Gemm(x)", text(3, "ý\n"))),
 		`node "t" (Not) in node "y" (local.F): bitwise_`: append(file(18, "y", x, op("y = local.F(x)")), function("F", "x", "t", statement("t = Not(x)"))...),
-		"functions and subgraphs nest more than":         append(file(18, "y", x, op("y = local.F(x)")), function("F", "x", "y", statement("y = local.F(x)"))...),
+		"expand to more than 1048576 nodes":              doublings,
+		"the model's functions recurse":                  append(file(18, "y", x, op("y = local.F(x)")), function("F", "x", "y", statement("y = local.F(x)"))...),
 	} {
 		m, err := Parse("m.onnx", data, nil)
 		if err == nil {

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -58,7 +59,7 @@ func (b builder) compact(v *ir.Value) *ir.Value {
 
 func (im *importer) dequantise(q quantised, to tensor.DType) *ir.Value {
 	scale := im.widened(im.compact(q.scale))
-	x := im.cast(q.values, scale.DType())
+	x := im.cast(cmp.Or(im.uncast[q.values], q.values), scale.DType())
 	if offset := im.offset(q); offset != nil {
 		x = im.sub(x, im.cast(offset, x.DType()))
 	}
@@ -78,7 +79,10 @@ func (im *importer) rounded(x, zero *ir.Value, to tensor.DType) *ir.Value {
 	if offset := im.offset(quantised{zero: zero}); offset != nil {
 		x = im.add(x, im.cast(offset, x.DType()))
 	}
-	return im.cast(im.clip(x, like(x, low), like(x, low+count-1)), to)
+	x = im.clip(x, like(x, low), like(x, low+count-1))
+	values := im.cast(x, to)
+	im.uncast[values] = x
+	return values
 }
 
 // quantiseToFit chooses the scale and the zero point that make uint8 cover x, and 0.

@@ -75,10 +75,38 @@ func (m *Model) resolve(functions []*pb.Function) error {
 		return unsupportedf("unsupported operators: %s", strings.Join(slices.Sorted(maps.Keys(r.missing)), ", "))
 	case version > newestOpset:
 		return unsupportedf("the model uses opset %d, and the newest that is supported is %d", version, newestOpset)
+	case m.expansion(m.graph, map[*pb.Graph]int{}, 0) > maxNodes:
+		return fmt.Errorf("the model's functions recurse, nest more than %d deep, or expand to more than %d nodes", maxDepth, maxNodes)
 	case len(m.opsets) == 0:
 		return fmt.Errorf("%w: it names no opset", pb.ErrFormat)
 	}
 	return nil
+}
+
+// expansion returns the number of nodes in g once its functions are inlined, or one more than the
+// limit, so that a small file that would pass it is refused without the work.
+func (m *Model) expansion(g *pb.Graph, known map[*pb.Graph]int, depth int) int {
+	size, ok := known[g]
+	if ok {
+		return size
+	}
+	if known[g] = maxNodes + 1; depth > maxDepth {
+		return known[g]
+	}
+	for _, n := range g.Nodes {
+		size++
+		if f := m.functions[n.ID]; f != nil {
+			size += m.expansion(&f.Graph, known, depth+1)
+		}
+		for _, a := range n.Attributes {
+			if a.Graph != nil && size <= maxNodes {
+				size += m.expansion(a.Graph, known, depth+1)
+			}
+		}
+		size = min(size, maxNodes+1)
+	}
+	known[g] = size
+	return size
 }
 
 func (r *resolver) visit(g *pb.Graph) {

@@ -113,11 +113,11 @@ func TestRollingAPaddedAxisKeepsItsExtent(t *testing.T) {
 }
 
 func TestExtentsTooComplicatedToWriteAreSpecialised(t *testing.T) {
-	graph := "y0 = Identity(x)"
+	graph := op("y0 = Identity(x)")
 	for i := range 16 { // Each turn mentions the last extent twice.
-		graph += fmt.Sprintf("\n h%[1]d = Slice(y%[1]d, _1, end, _1, _2)\n y%[2]d = Concat(h%[1]d, y%[1]d) axis=1", i, i+1)
+		graph = append(graph, nodes(fmt.Sprintf("h%[1]d = Slice(y%[1]d, _1, end, _1, _2)\n y%[2]d = Concat(h%[1]d, y%[1]d) axis=1", i, i+1))...)
 	}
-	expect(t, parse(t, file(18, "y16", numbers, nodes(graph))), []string{"float32[1,1,6]"}, "float32[1,1,6]")
+	expect(t, parse(t, file(18, "y16", numbers, graph)), []string{"float32[1,1,6]"}, "float32[1,1,6]")
 }
 
 func TestAnInexactScaleIsLeftToTheKernels(t *testing.T) {

@@ -138,7 +138,7 @@ func nodeFields(s string) (fields []byte) {
 	for _, result := range commas(results) {
 		fields = append(fields, Text(2, result)...)
 	}
-	for _, a := range strings.Fields(attributes) {
+	for a := range strings.FieldsSeq(attributes) {
 		fields = append(fields, Message(5, AttributeFields(a))...)
 	}
 	return fields
