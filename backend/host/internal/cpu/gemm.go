@@ -63,7 +63,7 @@ func (b *binder) gemm(p *product) {
 	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
 	g.stageWeights = p.weights.DType != tensor.Float32 || p.weights.Col != 4 || p.inner.Run != view.Endless ||
 		!whole || p.inner.Stride != panelRow && g.run > fewRows
-	g.chooseBlocks(b.threads)
+	g.chooseBlocks(b.level, b.threads)
 
 	b.method = "gemm"
 	if g.stageWeights {
@@ -86,8 +86,9 @@ func even(n, limit, multiple int) int {
 	return roundUp(ceilDiv(n, ceilDiv(n, limit)), multiple)
 }
 
-func (g *gemm) chooseBlocks(threads int) {
-	rows, depth := gemmRows, gemmDepth
+// chooseSlabs cuts the terms into slabs, and returns the most rows that a block can then have.
+func (g *gemm) chooseSlabs() (rows int) {
+	depth := gemmDepth
 	switch packed := g.inner.Stride == panelRow; {
 	case g.stageWeights:
 		depth = stripFloats / widestStrip
@@ -98,28 +99,31 @@ func (g *gemm) chooseBlocks(threads int) {
 	}
 	if g.stageData {
 		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
-	}
-	if g.window != nil && !g.stageData && g.depth <= fewChannels {
+	} else if g.window != nil && g.depth <= fewChannels {
 		if x := g.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*g.depth && x.size*g.depth <= depth {
 			g.merged, g.segments, g.length = true, g.taps/x.size, x.size*g.depth
 		}
 	}
 	g.blockDepth = even(g.length, depth, 1)
 	g.blockSegments = even(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
-	rows = min(rows, maxAddresses/g.blockSegments)
+	rows = min(gemmRows, maxAddresses/g.blockSegments)
 	if g.stageData || g.merged {
 		rows = min(rows, stageFloats/(g.blockSegments*g.blockDepth))
 	}
-	g.blockRows = min(even(g.run, rows, min(rows, simd.TileRows)), g.run)
+	return rows
+}
 
-	// Narrow the blocks, and then lower them, until every thread has several.
+// chooseBlocks narrows the blocks, and then lowers them, until every thread has several.
+func (g *gemm) chooseBlocks(level *simd.Level, threads int) {
+	rows := g.chooseSlabs()
+	g.blockRows = min(even(g.run, rows, min(rows, simd.TileRows)), g.run)
 	blocks := func() int { return g.rows / g.run * ceilDiv(g.run, g.blockRows) * g.groups }
 	want := 1
 	if threads > 1 {
 		want = 8 * threads
 	}
 	cols := min(tileFloats/g.blockRows, simd.MaxZeros, ceilDiv(g.width, ceilDiv(want, blocks())))
-	g.blockCols = min(even(g.width, cols, widestStrip), roundUp(g.width, kernel.PanelWidth))
+	g.blockCols = min(even(g.width, cols, level.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
 	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows {
 		g.blockRows = even(g.run, g.blockRows*2/3, simd.TileRows)
 	}

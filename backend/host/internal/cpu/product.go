@@ -33,6 +33,11 @@ func (p *product) column(col int) int {
 	return col/kernel.PanelWidth*p.panel + col%kernel.PanelWidth*p.weights.Col
 }
 
+// inFloat32 reports whether float32 arithmetic serves for a value of the given dtype.
+func (p *product) inFloat32(value tensor.DType) bool {
+	return inFloat32(p.data.DType) && (value == p.data.DType || value == tensor.Float32)
+}
+
 // knows reports whether the host reads a packing, and otherwise fails the binding.
 func (b *binder) knows(packing kernel.Packing) bool {
 	if packing != kernel.Unpacked && packing != kernel.Panels {
@@ -87,7 +92,7 @@ func (b *binder) conv(f kernel.Conv) {
 }
 
 func (b *binder) product(p *product) {
-	if p.depth > 0 && inFloat32(p.data.DType) && (b.kernel.Value == p.data.DType || b.kernel.Value == tensor.Float32) {
+	if p.depth > 0 && p.inFloat32(b.kernel.Value) {
 		b.gemm(p)
 	} else {
 		b.wideProduct(p)

@@ -8,6 +8,18 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
+const (
+	// stencilChannels is the fewest channels in a block, unless there are no more.
+	stencilChannels = 32
+	// stencilTaps is the most taps for which a block's window or its weights can be staged.
+	stencilTaps = min(stageFloats, stripFloats) / stencilChannels
+)
+
+// contiguousFloats reports whether o's last axis is what the inner loops read.
+func contiguousFloats(o *view.Operand) bool {
+	return o.DType == tensor.Float32 && o.Stride(o.Rank()-1) == 4
+}
+
 // A stencil combines each channel of a window on its own, in float32: it is a depthwise
 // convolution or a pool. The result falls into rectangles within which the padding cuts every
 // window alike, so that the inner loop takes one list of taps and has no edges to mind.
@@ -19,6 +31,7 @@ type stencil struct {
 	pool       kernel.Pool      // For a pool.
 	head       expr.Head
 	rest       *expr.Program
+	staged     bool // The data and the weights are copied for the inner loop.
 	// ends gives, along the last two axes, the end of the run of like windows that each is in.
 	ends [2][]int
 	// strides are those of the result along the last two axes.
@@ -29,8 +42,7 @@ type stencil struct {
 
 // depthwise binds p as a stencil, and reports whether it is one.
 func (b *binder) depthwise(p *product) bool {
-	if p.depth != 1 || p.width != 1 || p.packing != kernel.Unpacked || p.taps > maxTaps || b.kernel.Value != tensor.Float32 ||
-		p.data.DType != tensor.Float32 || p.data.Col != 4 || p.weights.Col != 4 {
+	if p.depth != 1 || p.width != 1 || p.packing != kernel.Unpacked || p.taps > stencilTaps || !p.inFloat32(b.kernel.Value) {
 		return false
 	}
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
@@ -44,7 +56,8 @@ func (b *binder) depthwise(p *product) bool {
 
 // vectorPool binds a pool as a stencil, and reports whether it can be one.
 func (b *binder) vectorPool(f kernel.Pool, win *window, taps int) bool {
-	if f.Op == kernel.ArgMax || win.data.DType != tensor.Float32 || win.data.Stride(win.data.Rank()-1) != 4 {
+	x := win.data
+	if f.Op == kernel.ArgMax || !inFloat32(x.DType) || !contiguousFloats(x) && taps > stencilTaps {
 		return false
 	}
 	s := &stencil{window: win, op: simd.WindowSum, pool: f, rest: b.epilogue(b.lastAxis(), tensor.Float32)}
@@ -62,12 +75,12 @@ func (b *binder) stencil(s *stencil, taps int) {
 	}
 	y, x, last := &s.axes[1], &s.axes[2], b.result.Rank()-1
 	s.ends = [2][]int{y.runs(taps <= maxTaps), x.runs(taps <= maxTaps)}
+	s.staged = !contiguousFloats(s.data) || s.weights != nil && !contiguousFloats(s.weights)
 	s.strides = [2]int{b.result.Strides[last-2], b.result.Strides[last-1]}
 	cols, planes := b.result.Shape[last], b.result.Shape[0]*s.axes[0].out
 
 	// Whole pixels make for long runs of memory, but a block's weights should stay in the cache.
-	const weightFloats, vector = 8 << 10, 32
-	s.channels = min(cols, even(cols, min(weightFloats/max(taps, 1), simd.MaxZeros), vector))
+	s.channels = min(cols, even(cols, min(stripFloats/max(taps, 1), simd.MaxZeros), stencilChannels))
 	s.pixels = even(x.out, tileFloats/s.channels, 4)
 	s.lines = even(y.out, tileFloats/(x.out*s.channels), 1)
 	if s.pixels >= x.out && s.rest.Direct() { // Then the windows at the ends of lines go down a column together.
@@ -106,7 +119,7 @@ func (s *stencil) block(w *worker, t view.Tile, lines, pixels int) {
 	if s.rest.Direct() {
 		dst.Row, dst.Col = s.strides[0], s.strides[1]
 	}
-	image, rz := s.image(&px).Plus(4*t.Col), s.axes[0].reach(px.at[0])
+	image, rz := s.image(&px).Plus(t.Col*s.data.Stride(s.data.Rank()-1)), s.axes[0].reach(px.at[0])
 	for i, down := 0, 0; i < lines; i += down {
 		down = min(lines-i, s.ends[0][px.at[1]+i]-px.at[1]-i)
 		ry := y.reach(px.at[1] + i)
@@ -130,14 +143,14 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 			tap := simd.Tap{Offset: line + r[2].first*x.step}
 			step := simd.Tap{Offset: r[2].stride * x.step}
 			if o := s.weights; o != nil {
-				tap.Weights = o.Addr.Plus((r[0].tap+i)*s.tapStrides[0] + (r[1].tap+j)*s.tapStrides[1] + r[2].tap*s.tapStrides[2] + 4*t.Col)
+				tap.Weights = o.Addr.Plus((r[0].tap+i)*s.tapStrides[0] + (r[1].tap+j)*s.tapStrides[1] + r[2].tap*s.tapStrides[2] + t.Col*o.Stride(o.Rank()-1))
 				step.Weights = view.Addr(s.tapStrides[2])
 			}
 			list.addRun(tap, step, r[2].count)
 		}
 	}
 	a := list.args()
-	if s.data.Bytes > cachedBytes && lines <= pixels {
+	if !s.staged && s.data.Bytes > cachedBytes && lines <= pixels {
 		s.hint(w, r, dst.Row)
 	}
 	a.Bias, a.Bounds = s.head.BiasFrom(t.Col).Addr, s.head.Bounds
@@ -150,8 +163,38 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 	for i := range lines {
 		a.Rows = pixels
 		a.Dst, a.Src = simd.Rows{Addr: dst.From(i, 0).Addr, Stride: dst.Col}, simd.Rows{Addr: src.From(i, 0).Addr, Stride: src.Col}
-		w.level.Window[s.op](a)
+		if s.staged {
+			s.stage(w, i == 0)
+		} else {
+			w.level.Window[s.op](a)
+		}
 	}
+}
+
+// stage does what w's arguments describe, a few pixels at a time, on copies in float32.
+// The first call with a list of taps also copies their weights.
+func (s *stencil) stage(w *worker, first bool) {
+	a := w.window
+	channels := func(o *view.Operand, addr view.Addr, stride int) view.Plane {
+		return view.Plane{Addr: addr, Row: stride, Col: o.Stride(o.Rank() - 1)}
+	}
+	taps, copies := w.taps()[:a.Count], w.taps()[stencilTaps:][:a.Count]
+	for i := 0; i < len(taps) && first && s.weights != nil; i++ {
+		copies[i].Weights = w.floats(w.strip.Plus(4*i*a.Cols), channels(s.weights, taps[i].Weights, 0), s.weights.DType, 1, a.Cols).Addr
+	}
+	step := stageFloats / (max(a.Count, 1) * a.Cols)
+	for row := 0; row < a.Rows; row += step {
+		rows := min(step, a.Rows-row)
+		for i, tap := range taps {
+			copies[i].Offset = 4 * i * rows * a.Cols
+			src := channels(s.data, a.Src.From(row, 0).Addr.Plus(tap.Offset), a.Src.Stride)
+			w.level.Load(&w.mapping, simd.Rows{Addr: w.stage.Plus(copies[i].Offset), Stride: 4 * a.Cols}, src, s.data.DType, rows, a.Cols)
+		}
+		w.window.Rows, w.window.Taps = rows, w.table.Plus(stencilTaps*tapBytes)
+		w.window.Dst, w.window.Src = a.Dst.From(row, 0), simd.Rows{Addr: w.stage, Stride: 4 * a.Cols}
+		w.level.Window[s.op](&w.window)
+	}
+	w.window = a
 }
 
 // hint asks for what the windows on the next line read and these do not, and for their results.

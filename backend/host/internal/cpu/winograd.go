@@ -75,16 +75,25 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	points, block := winogradBlock(t, types.Int(c.depth))
 	most, _ := block.Const()
 	c.points, c.blocks = points, ceilDiv(c.tiles, int(most))
-	across := ceilDiv(c.width, winogradCols)
-	b.loop(c.blocks*across, c.tiles/c.blocks*points*c.depth*min(c.width, winogradCols)/16, func(w *worker, unit int) {
-		c.block(w, unit/across, unit%across*winogradCols)
+	// If that leaves threads idle, narrow the blocks and then lower them.
+	cols := winogradCols
+	for cols > kernel.PanelWidth && c.blocks*ceilDiv(c.width, cols) < b.threads {
+		cols /= 2
+	}
+	across := ceilDiv(c.width, cols)
+	if b.threads > across {
+		c.blocks = max(c.blocks, min(roundUp(c.blocks, b.threads/across), c.tiles/simd.TileRows))
+	}
+	b.loop(c.blocks*across, c.tiles/c.blocks*points*c.depth*min(c.width, cols)/16, func(w *worker, unit int) {
+		col := unit % across * cols
+		c.block(w, unit/across, col, min(cols, c.width-col))
 	})
 }
 
 // block computes some channels of a block of tiles.
-func (c *winogradConv) block(w *worker, block, col int) {
+func (c *winogradConv) block(w *worker, block, col, cols int) {
 	first := block * c.tiles / c.blocks
-	tiles, cols := (block+1)*c.tiles/c.blocks-first, min(winogradCols, c.width-col)
+	tiles := (block+1)*c.tiles/c.blocks - first
 	in := simd.Rows{Addr: c.scratchOf(w), Stride: 4*tiles*c.depth + pointPadding}
 	out := simd.Rows{Addr: in.From(c.points, 0).Addr, Stride: 4*tiles*cols + pointPadding}
 	if !c.held.has(w, c.runs, block) {

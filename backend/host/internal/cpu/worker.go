@@ -19,8 +19,9 @@ const (
 	stripFloats = 8 << 10
 	// tableBytes is the room for the addresses of rows, or for the taps of a window.
 	tableBytes   = 8 << 10
+	tapBytes     = 16
 	maxAddresses = tableBytes / 8
-	maxTaps      = tableBytes/16 - 1 // One more may carry a total.
+	maxTaps      = tableBytes/tapBytes - 1 // One more may carry a total.
 	// fetchDistance is how far ahead of a stream of reads, in bytes, memory should be asked for.
 	fetchDistance = 1 << 10
 	// cachedBytes is the most that an operand can take and be likely to be in the second-level cache.

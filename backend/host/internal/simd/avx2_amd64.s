@@ -91,7 +91,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
@@ -104,7 +103,6 @@ many9:
 	VBROADCASTSS -4(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -274,7 +272,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
@@ -291,7 +288,6 @@ many9:
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -465,7 +461,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -476,7 +471,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VBROADCASTSS -12(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -487,7 +481,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*2)
 	VBROADCASTSS -8(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -498,7 +491,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS -4(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -509,7 +501,6 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
 	JLE          many9
 
@@ -717,7 +708,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -742,7 +732,6 @@ many9:
 	VBROADCASTSS -4(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -922,7 +911,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -959,7 +947,6 @@ many9:
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -1158,7 +1145,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1174,7 +1160,6 @@ many9:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1220,7 +1205,6 @@ many9:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
 	JLE          many9
 

@@ -91,7 +91,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
@@ -104,7 +103,6 @@ many9:
 	VBROADCASTSS -4(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -275,12 +273,10 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VBROADCASTSS -12(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
@@ -293,7 +289,6 @@ many9:
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
 	JLE          many9
 
@@ -452,19 +447,16 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VBROADCASTSS -12(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*2)
 	VBROADCASTSS -8(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
@@ -475,7 +467,6 @@ many9:
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
 	JLE          many9
 
@@ -640,35 +631,30 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VBROADCASTSS -16(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VBROADCASTSS -12(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*2)
 	VBROADCASTSS -8(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(DI*1)
 	VBROADCASTSS -4(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
 	VFMADD231PS  (CX)(SI*2), Z4, Z3
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
 	JLE          many9
 
@@ -840,7 +826,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -865,7 +850,6 @@ many9:
 	VBROADCASTSS -4(SI)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
 	JLE          many9
 
@@ -1036,7 +1020,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -16(R9)(R8*1), Z6
@@ -1046,7 +1029,6 @@ many9:
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -12(R9)(R8*1), Z6
@@ -1074,7 +1056,6 @@ many9:
 	VFMADD231PS  Z4, Z6, Z3
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
 	JLE          many9
 
@@ -1258,7 +1239,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1271,7 +1251,6 @@ many9:
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1284,7 +1263,6 @@ many9:
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*2)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1309,7 +1287,6 @@ many9:
 	VFMADD231PS  Z7, Z9, Z5
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
 	JLE          many9
 
@@ -1506,7 +1483,6 @@ segment8:
 	JG   skip11
 
 many9:
-	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1522,7 +1498,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1538,7 +1513,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(SI*2)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1554,7 +1528,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
-	PREFETCHT1   (BX)(DI*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1570,7 +1543,6 @@ many9:
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
-	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
 	JLE          many9
 

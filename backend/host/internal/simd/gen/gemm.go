@@ -13,6 +13,9 @@ const (
 	panelWidth = 16
 	maxPanels  = 4
 	gemmUnroll = 4
+	// streamRows is the greatest height at which a tile reads B as fast as memory gives it. The
+	// processor's own prefetcher then does best alone.
+	streamRows = 2
 
 	fetches    = 3
 	fetchBytes = 24 // The size of a Fetch.
@@ -190,12 +193,14 @@ func (t gemmTile) multiply(sums []vec) {
 		t.unless(t.JG, func() {
 			t.Label(string(many))
 			for i := range gemmUnroll {
-				if i < count {
+				if i < count && t.rows > streamRows {
 					t.PREFETCHT1(p.at(ahead, i))
 				}
 				step(4*i - unrolled)
 			}
-			t.ADDQ(t.field("aheadStep"), ahead)
+			if t.rows > streamRows {
+				t.ADDQ(t.field("aheadStep"), ahead)
+			}
 			t.ADDQ(imm(unrolled), k)
 			t.JLE(many)
 		})
