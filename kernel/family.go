@@ -57,12 +57,14 @@ const (
 	// and an infinity or a NaN may spread through a square of 4 by 4 results. Only the host need
 	// read this packing.
 	Winograd Packing = "winograd4x3.v1"
-	// These are like Winograd, for a window of 3, 5 or 7 taps along one axis, and of 1 along any
-	// other, which has no padding. The taps become 8 points: the polynomial that they form, at
-	// 0, ±1, ±2 and ±1/2, divided by the product of the differences from the others of those;
-	// and the last tap.
+	// WinogradLine3 is like Winograd, for a window of 3 taps along one axis, and of 1 along any
+	// other, which has no padding. The taps become 8 points. Seven are the polynomial that they
+	// form, at each of 0, ±1, ±2 and ±1/2, over the product of that number's differences from the
+	// other six. The eighth is the last tap.
 	WinogradLine3 Packing = "winograd6x3.line.v1"
+	// WinogradLine5 is the same for 5 taps.
 	WinogradLine5 Packing = "winograd4x5.line.v1"
+	// WinogradLine7 is the same for 7 taps.
 	WinogradLine7 Packing = "winograd2x7.line.v1"
 )
 

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"cmp"
+
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 )
@@ -9,10 +11,9 @@ func (b *binder) pool(f kernel.Pool) {
 	x := &b.operands[0]
 	win := newWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)
 	fr := b.lastAxis()
-	taps := 1
-	for i := range win.axes {
-		s := &win.axes[i]
-		taps *= max(min(s.size, s.in), ceilDiv(s.in, s.out))
+	taps := 1 // The most elements in a window.
+	for _, s := range win.axes {
+		taps *= min(cmp.Or(s.size, ceilDiv(s.in, s.out)+1), s.in)
 	}
 	if b.vectorPool(f, win, taps) {
 		return

@@ -104,8 +104,9 @@ func TestGoroutinesShareAnEngine(t *testing.T) {
 		_, got := trial.bind(e)
 		callers.Go(func() {
 			for range 10 {
-				assert.NoError(t, task.Run(got, nil))
-				assert.Equal(t, want[3], got[3])
+				if assert.NoError(t, task.Run(got, nil)) {
+					assert.Equal(t, want[3], got[3])
+				}
 			}
 		})
 	}

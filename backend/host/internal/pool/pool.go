@@ -26,7 +26,7 @@ const (
 	// patience is how long a helper waits for another job before it parks.
 	patience = 200 * time.Microsecond
 	// yieldEvery is the number of polls after which a waiting thread lets other goroutines run.
-	yieldEvery = 1 << 9
+	yieldEvery = 1 << 11
 	// open is the bit of the gate that admits helpers. The bits below it count those inside.
 	open = 1 << 30
 )
@@ -91,7 +91,7 @@ func (p *Pool) Do(job Job, tiles int) {
 	p.work(0)
 	p.gate.Add(-open)
 	for polls := 1; p.gate.Load() != 0; polls++ {
-		if polls%(64*yieldEvery) == 0 {
+		if polls%(16*yieldEvery) == 0 {
 			runtime.Gosched()
 		}
 	}

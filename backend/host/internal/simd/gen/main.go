@@ -104,7 +104,8 @@ func (g *gen) assemble() ([]byte, error) {
 		function, _, _ := bytes.Cut(code[bytes.LastIndex(code[:at[0]], []byte("TEXT")):], []byte("("))
 		return nil, fmt.Errorf("%s needs more than %d vector registers", function, g.registers)
 	}
-	return append([]byte(header), code[bytes.Index(code, []byte("#include")):]...), nil
+	_, code, _ = bytes.Cut(code, []byte("\n\n")) // Drop avo's own header.
+	return append([]byte(header), code...), nil
 }
 
 // function writes a function that takes a pointer to the named struct, and returns its full name.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
@@ -292,9 +293,5 @@ func (g *gen) sweep(bytes operand.Op, unroll int, body func(span)) {
 
 // literal returns a Go composite literal with one element on each line.
 func literal(typ string, elements []string) string {
-	text := typ + "{\n"
-	for _, e := range elements {
-		text += e + ",\n"
-	}
-	return text + "}"
+	return typ + "{\n" + strings.Join(elements, ",\n") + ",\n}"
 }
