@@ -149,7 +149,7 @@ func (r *measurer) add(l *life, steps int) {
 		return types.Int(n)
 	})
 	r.Buffers = append(r.Buffers, Buffer{
-		Name: l.tensor.Name, Type: concrete.String(), Source: l.tensor.Span.String(),
+		Name: l.tensor.Name, Type: concrete.String(), Source: cmp.Or(l.tensor.Span.Node, l.tensor.Span.String()),
 		Lower: l.lower, Upper: l.upper, Size: size, Offset: base + offset,
 	})
 }
