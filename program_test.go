@@ -145,6 +145,31 @@ func TestALongLoopTakesTheMemoryOfAShortOne(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(3, func() { _ = runner.RunInto(ctx, inputs, outputs) }))
 }
 
+// filling sets element i to i, from the last down. With %keep, each old value is read afterwards.
+const filling = `
+def @fill(%i: int32, %x: Tensor[(n), float32], %kept: Tensor[(n), float32], %keep: bool) -> (Tensor[(n), float32], Tensor[(n), float32]) {
+  if (%i < 0) { (%x, %kept) } else {
+    let %at = reshape(%i, newshape=[1]);
+    let %next = if (%keep) { (%x,) } else { (%kept,) };
+    @fill(%i - 1, scatter_elements(%x, %at, cast(%at, dtype="float32")), %next.0, %keep)
+  }
+}
+def @main(%x: Tensor[(n), float32], %last: int32, %keep: bool) { @fill(%last, %x, %x, %keep) }`
+
+func TestAScatterTakesOverOnlyWhatNothingElseHolds(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device string) {
+		program, x := load(t, filling, tenon.WithDevice(device), tenon.WithPoison()), tensor.Vector[float32](9, 9, 9, 9)
+		for keep, kept := range [][]float32{{9, 9, 9, 9}, {9, 1, 2, 3}} {
+			flag := tensor.FromScalar(tensor.IntScalar(tensor.Bool, int64(keep)))
+			out, err := program.Run(t.Context(), tenon.Values{"x": x, "last": scalar(3), "keep": flag})
+			require.NoError(t, err)
+			assert.Equal(t, []float32{0, 1, 2, 3}, floats(t, out["output0"]))
+			assert.Equal(t, kept, floats(t, out["output1"]))
+			assert.Equal(t, []float32{9, 9, 9, 9}, floats(t, x))
+		}
+	})
+}
+
 func TestRunawayRecursionIsAnError(t *testing.T) {
 	program := load(t, `def @f(%x: int32) -> int32 { let %y = @f(%x); %y + %x }
 def @main() { @f(1) }`)

@@ -37,8 +37,8 @@ func (k *Kernel) Result() tensor.DType {
 // family broadcasts have the same extents in all of its operands.
 //
 // An operand of the epilogue may be the very same view of memory as the result, so a back end
-// reads such an element before it writes it, even with a partial sum. Nothing else overlaps
-// the result.
+// reads such an element before it writes it, even with a partial sum. So may the data of a
+// [Scatter], which then need not be copied. Nothing else overlaps the result.
 type Call struct {
 	Operands []Layout
 	Result   Layout

@@ -10,7 +10,7 @@ import (
 
 // insertKills ends each local that can hold storage after the last binding of its own block that
 // uses it. Nothing follows a block's last binding, whose end kills all that is left, so a call
-// there stays a tail call.
+// there stays a tail call. If that binding is a branch, each arm kills what it is the last to use.
 func insertKills(m *ir.Module, _ Config) error {
 	once := onceDefs(m)
 	for _, def := range m.Defs {
@@ -20,7 +20,7 @@ func insertKills(m *ir.Module, _ Config) error {
 				k.killed[v.Args[0]] = true
 			}
 		}
-		k.block(def.Fn.Body, def.Fn.Params)
+		k.block(def.Fn.Body, def.Fn.Params, &killSweep{})
 	}
 	return nil
 }
@@ -28,17 +28,19 @@ func insertKills(m *ir.Module, _ Config) error {
 type killer struct {
 	once   map[string]bool
 	kill   *ir.Apply
-	home   map[*ir.Value]*killSweep // The block of each local whose last use has yet to be met.
+	home   map[*ir.Value]*killSweep // The block of each local that is to be killed.
 	killed map[*ir.Value]bool
 }
 
 // A killSweep is a block being visited backwards.
 type killSweep struct {
 	dying []*ir.Value // Its locals that are last used by the current binding, or inside it.
+	met   map[*ir.Value]bool
+	heir  *killSweep // The arm that is being visited, if it inherits.
 }
 
-func (k killer) block(block *ir.Block, params []*ir.Value) {
-	sweep := &killSweep{}
+func (k killer) block(block *ir.Block, params []*ir.Value, sweep *killSweep) {
+	sweep.met = map[*ir.Value]bool{}
 	for _, v := range slices.Concat(params, block.Bindings) {
 		if !k.killed[v] && k.holdsStorage(v) {
 			k.home[v] = sweep
@@ -53,9 +55,12 @@ func (k killer) block(block *ir.Block, params []*ir.Value) {
 		for operand := range v.Operands() {
 			k.use(operand)
 		}
-		k.inside(v)
+		last := i == len(block.Bindings)-1 && v == block.Result
+		k.inside(v, sweep, last)
 		k.use(v) // If nothing uses it, it dies at once.
-		if i < len(block.Bindings)-1 || v != block.Result {
+		delete(sweep.met, v)
+		delete(k.home, v)
+		if !last {
 			for _, local := range slices.Backward(sweep.dying) {
 				reversed = append(reversed, &ir.Value{Expr: k.kill, Args: []*ir.Value{local}, Type: types.Unit, Span: v.Span})
 			}
@@ -66,26 +71,38 @@ func (k killer) block(block *ir.Block, params []*ir.Value) {
 	block.Bindings = reversed
 }
 
-func (k killer) inside(v *ir.Value) {
+// inside visits the blocks of v. The arms of a branch that ends its block inherit that block's locals.
+func (k killer) inside(v *ir.Value, sweep *killSweep, last bool) {
+	arm := func(block *ir.Block, params []*ir.Value) {
+		own := &killSweep{}
+		if last {
+			sweep.heir = own
+		}
+		k.block(block, params, own)
+		sweep.heir = nil
+	}
 	switch e := v.Expr.(type) {
 	case *ir.If:
-		k.block(e.Then, nil)
-		k.block(e.Else, nil)
+		arm(e.Then, nil)
+		arm(e.Else, nil)
 	case *ir.Match:
-		for _, arm := range e.Arms {
-			k.block(arm.Body, arm.Pattern.Vars())
+		for _, a := range e.Arms {
+			arm(a.Body, a.Pattern.Vars())
 		}
 	case *ir.Function:
 		if !isKernel(v) {
-			k.block(e.Body, e.Params)
+			k.block(e.Body, e.Params, &killSweep{})
 		}
 	}
 }
 
+// use notes a use of v, which is its last if it is the first that the sweep meets.
 func (k killer) use(v *ir.Value) {
-	if sweep := k.home[v]; sweep != nil {
-		sweep.dying = append(sweep.dying, v)
-		delete(k.home, v)
+	for sweep := k.home[v]; sweep != nil; sweep = sweep.heir {
+		if !sweep.met[v] && sweep.heir == nil {
+			sweep.dying = append(sweep.dying, v)
+		}
+		sweep.met[v] = true
 	}
 }
 

@@ -112,6 +112,9 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 		}
 		m.buffers = append(m.buffers, buffer)
 	}
+	if _, ok := it.launch.Family.(kernel.Scatter); ok && m.handOver(f, in) {
+		m.buffers[len(l.layouts)-1] = m.buffers[0]
+	}
 	if l.Launch == nil {
 		if err := m.bindLaunch(*it, l); err != nil {
 			return err
@@ -124,6 +127,31 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 		return m.profiler.launch(m.lanes[it.device], l, m.buffers)
 	}
 	return m.lanes[it.device].stream.Launch(l.Launch, m.buffers)
+}
+
+// handOver gives the bytes of a scatter's data to its result, if nothing else will ever read them,
+// and reports whether it did. So a loop that fills a carried tensor row by row does not copy it at
+// each step. Only the run knows whether a tensor that a function was given has another holder.
+func (m *Machine) handOver(f *frame, in *instruction) bool {
+	r, operands := in.args[0], in.args[1:3]
+	data, result := m.get(f, r), m.get(f, in.args[3])
+	fills := func(v value) bool {
+		return v.storage.lease.chunk != nil && v.layout.dense && v.layout.bytes == v.storage.buffer.Len()
+	}
+	if !fills(data) || !fills(result) || data.storage.refs > 1 || slices.Contains(operands, r) {
+		return false
+	}
+	for _, next := range f.fn.code[f.pc:] {
+		if next.op != opKill {
+			break
+		}
+		if next.a <= r && r < next.b {
+			from, to := data.storage, result.storage
+			from.buffer, to.buffer, from.lease, to.lease = to.buffer, from.buffer, to.lease, from.lease
+			return true
+		}
+	}
+	return false
 }
 
 // read returns the bytes of a tensor's span, once all that is queued on its device is done. They

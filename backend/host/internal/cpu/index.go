@@ -84,6 +84,9 @@ func (b *binder) scatter(s kernel.Scatter) {
 	u := &b.operands[2]
 	if b.result.Bytes > 0 {
 		b.mapping(kernel.Expr{{Op: kernel.Load, DType: u.DType}}, 1)
+		for i := range b.phases {
+			b.phases[i].copies = true
+		}
 	}
 	last := u.Rank() - 1
 	f := frame{rowAxes: view.Axes(last), colAxis: last, cols: u.Shape[last]}
@@ -128,3 +131,6 @@ func merge(w *worker, r kernel.Reducer, updates *view.Operand, dst, src view.Pla
 	old.Round(d)
 	old.Store(d, dst.Addr, dst.Col)
 }
+
+// scatterResult is the position of a scatter's result among its buffers.
+const scatterResult = 3

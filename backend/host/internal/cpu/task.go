@@ -36,6 +36,8 @@ type phase struct {
 	units int
 	grain int // The units in a tile.
 	body  func(w *worker, unit int)
+	// copies marks a copy of the first operand to the result, which is skipped if they are one.
+	copies bool
 }
 
 // A failure keeps the first bad index in the data, whichever thread finds it when.
@@ -57,9 +59,11 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	t.runs++
 	t.stop, t.caller = stop, t.engine.borrow()
 	for i := range t.phases {
-		if p := &t.phases[i]; p.units <= p.grain {
+		switch p := &t.phases[i]; {
+		case p.copies && &buffers[0][0] == &buffers[scatterResult][0]:
+		case p.units <= p.grain:
 			p.Tile(0, 0)
-		} else {
+		default:
 			t.engine.pool.Do(p, ceilDiv(p.units, p.grain))
 		}
 	}
