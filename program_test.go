@@ -178,6 +178,12 @@ def @main() { @f(1) }`)
 	assert.ErrorContains(t, err, "test.relay:1:39:")
 }
 
+func TestAFailureInThePreludeNamesItsCall(t *testing.T) {
+	_, err := load(t, `def @main() { @hd(@tl(Cons(1, Nil))) + 1 }`).Run(t.Context(), nil)
+	require.ErrorIs(t, err, vm.ErrNoMatch)
+	assert.ErrorContains(t, err, "test.relay:1:15: in @hd: ")
+}
+
 func TestCancellation(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device string) {
 		runner := newRunner(t, load(t, countdown, tenon.WithDevice(device)))

@@ -215,5 +215,12 @@ func (m *Machine) locate(err error, span ir.Span) error {
 			}
 		}
 	}
+	// A place in the prelude says little, so name the call that led there, if it is still in progress.
+	own := m.program.exe.main.source.Body.Span.Source
+	for _, f := range slices.Backward(m.frames) {
+		if call := f.fn.spans[f.pc-1]; span.Source != own && call.Source == own {
+			return call.Errorf("in %s: %w", m.frames[len(m.frames)-1].fn.name, err)
+		}
+	}
 	return &ir.Error{Span: span, Err: err}
 }
