@@ -45,21 +45,14 @@ func TestPlaceBeatsAnAllocator(t *testing.T) {
 func TestAStackingHoldsAtAnySizes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		buffers := someBuffers.Draw(t, "buffers")
-		solved := Place(buffers)
-		stacking := Stack(buffers, solved)
-		restack := func() []int64 {
-			offsets := make([]int64, len(buffers))
-			for _, i := range stacking.Order {
-				for _, below := range stacking.Below[i] {
-					offsets[i] = max(offsets[i], offsets[below]+buffers[below].Size)
-				}
-			}
-			return offsets
+		sizes := rapid.SliceOfN(rapid.Int64Range(0, 100), len(buffers), len(buffers))
+		stacking := Plan(buffers, sizes.Draw(t, "sample"))
+		others := sizes.Draw(t, "sizes")
+		for i, size := range others {
+			buffers[i].Size = size
 		}
-		require.LessOrEqual(t, Height(buffers, restack()), Height(buffers, solved))
-		for i := range buffers {
-			buffers[i].Size = rapid.Int64Range(0, 100).Draw(t, "new size")
-		}
-		requireDisjoint(t, buffers, restack())
+		offsets, height := stacking.Offsets(others)
+		requireDisjoint(t, buffers, offsets)
+		require.Equal(t, Height(buffers, offsets), height)
 	})
 }
