@@ -31,7 +31,6 @@ type Level struct {
 	transpose              func(*MapArgs)
 	fromFloat16, toFloat16 func(*MapArgs) // The columns are a multiple of [block].
 	fromBFloat16           func(*MapArgs)
-	optIn                  bool // Choose returns it only by name.
 }
 
 // Levels returns the levels that this processor can run, from the narrowest.
@@ -42,7 +41,7 @@ func Choose(name string) (*Level, error) {
 	var chosen *Level
 	var names []string
 	for _, l := range Levels() {
-		if name == l.Name || name == "" && !l.optIn {
+		if name == l.Name || name == "" {
 			chosen = l
 		}
 		names = append(names, l.Name)

@@ -15,9 +15,7 @@ func native() []*Level {
 	}
 	levels = append(levels, avx2.level("avx2"))
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
-		widest := avx512.level("avx512")
-		widest.optIn = true
-		levels = append(levels, widest)
+		levels = append(levels, avx512.level("avx512"))
 	}
 	return levels
 }
