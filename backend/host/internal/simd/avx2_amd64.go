@@ -67,6 +67,13 @@ var avx2 = assembly{
 	winogradOut: winogradOutAVX2,
 }
 
+var movesAVX2 = moves{
+	transpose:    transposeAVX2,
+	fromFloat16:  fromFloat16AVX2,
+	fromBFloat16: fromBFloat16AVX2,
+	toFloat16:    toFloat16AVX2,
+}
+
 //go:noescape
 func gemm1x1AVX2(args *GemmArgs)
 

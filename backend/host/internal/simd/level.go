@@ -27,6 +27,11 @@ type Level struct {
 	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
 	WinogradIn, WinogradOut func(*WinogradArgs)
 
+	moves
+}
+
+// moves are the loops that only rearrange or convert. Memory bounds them, so levels share them.
+type moves struct {
 	// transpose takes extents that are multiples of [block]. It may be nil, as may the conversions.
 	transpose              func(*MapArgs)
 	fromFloat16, toFloat16 func(*MapArgs) // The columns are a multiple of [block].

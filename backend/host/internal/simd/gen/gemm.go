@@ -12,6 +12,7 @@ const (
 	tileRows   = 6 // Each needs a general register.
 	panelWidth = 16
 	maxPanels  = 4
+	maxVectors = 8
 	gemmUnroll = 4
 	// streamRows is the greatest height at which a tile reads B as fast as memory gives it. The
 	// processor's own prefetcher then does best alone.
@@ -26,7 +27,7 @@ const (
 // greatest height. Low tiles also get a wider one, so as to have enough sums in flight.
 func (g *gen) gemms() string {
 	widest := func(rows int) int {
-		vectors := maxPanels * panelWidth / g.lanes
+		vectors := min(maxPanels*panelWidth/g.lanes, maxVectors)
 		for rows*vectors+min(rows-1, 1)*vectors+2 > g.registers {
 			vectors /= 2
 		}

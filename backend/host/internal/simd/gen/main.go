@@ -32,6 +32,8 @@ type isa struct {
 	masks bool
 }
 
+func (l isa) logLanes() int { return bits.TrailingZeros(uint(l.lanes)) }
+
 var isas = []isa{
 	{name: "AVX2", lanes: 8, registers: 16},
 	{name: "AVX512", lanes: 16, registers: 32, masks: true},
@@ -64,9 +66,9 @@ func generate(level isa) error {
 	g := &gen{Context: build.NewContext(), isa: level, constants: map[string]operand.Mem{}}
 	name := strings.ToLower(g.name)
 	table := fmt.Sprintf("var %s = assembly{\nlogLanes: %d,\ngemm: %s,\nwindow: %s,\nmaps: %s,\nrows: %s,\nwinogradIn: %s,\nwinogradOut: %s,\n}\n",
-		name, bits.TrailingZeros(uint(g.lanes)), g.gemms(), g.windows(), g.maps(), g.rowOps(), g.winogradIn(), g.winogradOut())
+		name, g.logLanes(), g.gemms(), g.windows(), g.maps(), g.rowOps(), g.winogradIn(), g.winogradOut())
 	if !g.masks { // Moves are bound by memory, so wider levels share these.
-		g.moves()
+		table += fmt.Sprintf("\nvar moves%s = %s\n", g.name, g.moves())
 	}
 	code, err := g.assemble()
 	if err != nil {
