@@ -181,7 +181,7 @@ func TestBadCollectivesAreRefused(t *testing.T) {
 		`vm.collective(%x, %x, kind="gossip")`:     `no collective "gossip"`,
 		`vm.collective(%x, %x, kind="all_gather")`: "the result is",
 		`vm.collective(%x, %x, kind="broadcast")`:  "read-only",
-		`vm.rank(%x)`:                              "an int32 scalar",
+		`vm.rank(%x)`: "an int32 scalar",
 	} {
 		_, err := tenon.LoadBytes("bad.relay", []byte("def @main(%x: Tensor[(6), int32]) { "+body+" }"), tenon.WithRanks(4))
 		assert.ErrorContains(t, err, want, body)

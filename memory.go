@@ -62,13 +62,7 @@ func (p *Program) MemoryFor(inputs Values) (*Memory, error) {
 	}
 	return p.measure(inputs, func(s *signature) (map[string]int64, error) {
 		symbols := map[string]int64{}
-		for _, port := range s.inputs {
-			for i, d := range port.Type.Shape {
-				if name, ok := d.Symbol(); ok {
-					symbols[name] = int64(inputs[port.Name].Shape()[i])
-				}
-			}
-		}
+		s.measure(inputs, symbols)
 		return symbols, nil
 	})
 }

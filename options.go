@@ -9,14 +9,15 @@ import (
 type Option func(*config)
 
 type config struct {
-	device  string
-	threads int
-	weights Values
-	example Values
-	passes  []passes.Pass
-	poison  bool
-	group   *collective.Executor
-	ranks   int
+	device    string
+	threads   int
+	weights   Values
+	example   Values
+	passes    []passes.Pass
+	poison    bool
+	memoryCap int64
+	group     *collective.Executor
+	ranks     int
 }
 
 func newConfig(options []Option) *config {
@@ -40,6 +41,12 @@ func WithWeights(weights Values) Option { return func(c *config) { c.weights = w
 // WithExample gives the inputs to compile for, if the model's ranks or axes depend on them. Such a
 // model is otherwise compiled at its first run. Any other is compiled for all inputs regardless.
 func WithExample(inputs Values) Option { return func(c *config) { c.example = inputs } }
+
+// WithMemoryCap limits the arenas of all the program's runs together, those kept for later runs
+// included. A run that does not fit waits its turn, in order of arrival, or until its context ends.
+// One that could never fit fails at once, with [ErrOutOfMemory]. Weights, inputs and outputs do not
+// count: a run takes its [Memory.ArenaBytes]. The default, 0, is no limit.
+func WithMemoryCap(bytes int64) Option { return func(c *config) { c.memoryCap = bytes } }
 
 // WithPasses lowers the program by these passes, in place of [passes.Pipeline].
 func WithPasses(list []passes.Pass) Option { return func(c *config) { c.passes = list } }

@@ -3,6 +3,7 @@ package tenon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -13,20 +14,21 @@ import (
 type Program struct {
 	config    *config
 	signature *signature // Of an ONNX model, as it declares it.
+	pool      pool
 
-	// open is held for reading by each call, so that Close waits for them.
+	// life ends when Close is called. Each call holds open for reading, so that Close waits for them.
+	life   context.Context
+	end    context.CancelCauseFunc
 	open   sync.RWMutex
 	closed bool
 
-	compiling    sync.Mutex
-	source       *source
-	devices      *devices
+	compiling chan struct{} // A lock that a context can give up on. It guards the next two.
+	source    *source
+	devices   *devices
+
+	mu           sync.Mutex
 	variants     []*variant // Most recently found first.
 	compilations int
-
-	mu      sync.Mutex
-	runners map[*Runner]struct{}
-	idle    []*Runner // Those that Run uses.
 }
 
 func newProgram(s *source, err error, options []Option) (*Program, error) {
@@ -34,7 +36,9 @@ func newProgram(s *source, err error, options []Option) (*Program, error) {
 		return nil, err
 	}
 	c := newConfig(options)
-	p := &Program{config: c, source: s, devices: &devices{config: c}, runners: map[*Runner]struct{}{}}
+	p := &Program{config: c, source: s, devices: &devices{config: c}, compiling: make(chan struct{}, 1)}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	p.pool.life, p.pool.cap = p.life, c.memoryCap
 	if err := p.prepare(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -43,6 +47,9 @@ func newProgram(s *source, err error, options []Option) (*Program, error) {
 
 // prepare compiles the program, unless that has to wait for its inputs.
 func (p *Program) prepare() error {
+	if p.config.memoryCap < 0 {
+		return fmt.Errorf("the memory cap must not be negative, but is %d", p.config.memoryCap)
+	}
 	if _, err := p.devices.open(""); err != nil {
 		return err
 	}
@@ -62,7 +69,7 @@ func (p *Program) prepare() error {
 	if err != nil {
 		return err
 	}
-	if p.variants = []*variant{v}; p.signature == nil {
+	if p.variants, p.compilations = []*variant{v}, 1; p.signature == nil {
 		p.signature = v.signature
 	}
 	return nil
@@ -74,8 +81,8 @@ func (p *Program) Inputs() []Port { return slices.Clone(p.signature.inputs) }
 // Outputs returns what a run gives, in order. For a model whose ranks depend on its inputs, they are
 // those of its latest compilation, and there are none before the first.
 func (p *Program) Outputs() []Port {
-	p.compiling.Lock()
-	defer p.compiling.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if len(p.variants) == 0 {
 		return nil
 	}
@@ -84,36 +91,35 @@ func (p *Program) Outputs() []Port {
 
 // Compilations returns how many times the program has been compiled. For most, that is once.
 func (p *Program) Compilations() int {
-	p.compiling.Lock()
-	defer p.compiling.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	return p.compilations
 }
 
 // Run runs the program, and returns new tensors. Each run in progress has its own arena, which the
-// program keeps for later ones.
+// program keeps for later ones: see [WithMemoryCap] and [Program.Trim].
 func (p *Program) Run(ctx context.Context, inputs Values) (Values, error) {
-	r, err := p.idleRunner()
-	if err != nil {
+	if err := p.enter(); err != nil {
 		return nil, err
 	}
-	defer func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.idle = append(p.idle, r)
-	}()
-	return r.Run(ctx, inputs)
+	defer p.leave()
+	outputs := Values{}
+	if err := p.run(ctx, nil, request{inputs: inputs, outputs: outputs}); err != nil {
+		return nil, err
+	}
+	return outputs, nil
 }
 
-func (p *Program) idleRunner() (*Runner, error) {
-	p.mu.Lock()
-	if last := len(p.idle) - 1; last >= 0 {
-		defer p.mu.Unlock()
-		r := p.idle[last]
-		p.idle = p.idle[:last]
-		return r, nil
+// HeldBytes returns the size of all the program's arenas, in use or not, its runners' included.
+func (p *Program) HeldBytes() int64 { return p.pool.heldBytes() }
+
+// Trim gives back every arena that no run is using, its runners' included.
+func (p *Program) Trim() error {
+	if err := p.enter(); err != nil {
+		return err
 	}
-	p.mu.Unlock()
-	return p.NewRunner()
+	defer p.leave()
+	return p.pool.trim()
 }
 
 // enter begins a call, which leave ends.
@@ -127,23 +133,23 @@ func (p *Program) enter() error {
 
 func (p *Program) leave() { p.open.RUnlock() }
 
-// Close waits for the runs in progress, and then frees the weights, the arenas and the devices. It
-// closes every [Runner] of the program. Tensors that runs have returned stay valid.
-func (p *Program) Close() (err error) {
+// Close stops the runs in progress, which fail with [ErrClosed], and then frees the weights, the
+// arenas and the devices. It closes every [Runner] of the program. Tensors that runs have returned
+// stay valid.
+func (p *Program) Close() error {
+	p.end(ErrClosed)
 	p.open.Lock()
 	defer p.open.Unlock()
 	if p.closed {
 		return nil
 	}
 	p.closed = true
-	for r := range p.runners {
-		err = errors.Join(err, r.dropMachines(func(*variant) bool { return true }))
-	}
-	p.compiling.Lock()
-	defer p.compiling.Unlock()
+	err := p.pool.trim()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, v := range p.variants {
 		err = errors.Join(err, v.release())
 	}
-	p.runners, p.variants = nil, nil
+	p.variants = nil
 	return errors.Join(err, p.devices.close(), p.source.close())
 }

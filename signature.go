@@ -159,6 +159,17 @@ func (s *signature) agrees(inputs Values) bool {
 
 func (a axis) in(inputs Values) int { return inputs[a.input].Shape()[a.index] }
 
+// measure adds to symbols the extents that the inputs give them.
+func (s *signature) measure(inputs Values, symbols map[string]int64) {
+	for _, port := range s.inputs {
+		for i, d := range port.Type.Shape {
+			if name, ok := d.Symbol(); ok {
+				symbols[name] = int64(inputs[port.Name].Shape()[i])
+			}
+		}
+	}
+}
+
 // refuse returns an error about the inputs, which shows those that the program takes.
 func (s *signature) refuse(format string, args ...any) error {
 	lines := []string{"the program takes no inputs"}
@@ -178,4 +189,16 @@ func abridged(lines []string) []string {
 		return lines
 	}
 	return append(lines[:most:most], fmt.Sprintf("  and %d more", len(lines)-most))
+}
+
+// checkInputs refuses inputs that no variant could run. ONNX's labels assert nothing, and Relay's do.
+func (p *Program) checkInputs(inputs Values) error {
+	if err := p.signature.check(inputs); err != nil || p.source.model != nil {
+		return err
+	}
+	if r, differ := p.signature.disagreement(inputs); differ {
+		return p.signature.refuse("axis %d of %q has extent %d, but axis %d of %q has %d",
+			r.again.index, r.again.input, r.again.in(inputs), r.first.index, r.first.input, r.first.in(inputs))
+	}
+	return nil
 }

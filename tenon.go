@@ -34,14 +34,6 @@ type Values map[string]*tensor.Tensor
 // Dims are the values of symbolic dimensions, by name.
 type Dims map[string]int
 
-// Errors that those of this package wrap. An error with a place in the source is an [*ir.Error].
-var (
-	// ErrInput means that an input is missing, unknown, or not of the type that the program takes.
-	ErrInput = errors.New("bad input")
-	// ErrClosed means that the program or the runner has been closed.
-	ErrClosed = errors.New("the program has been closed")
-)
-
 // Load compiles the ONNX model or the Relay text in a file. A model, and its external data, are
 // mapped into memory, and must not be changed until the program is closed.
 func Load(path string, options ...Option) (*Program, error) {

@@ -78,19 +78,25 @@ func (v *variant) suits(inputs Values) bool {
 
 // variantFor returns a variant for the inputs, with a reference to it, compiling one if need be.
 func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, error) {
-	p.compiling.Lock()
-	defer p.compiling.Unlock()
-	at := slices.IndexFunc(p.variants, func(v *variant) bool { return v.suits(inputs) })
-	if at < 0 {
-		v, err := p.compile(ctx, inputs)
-		if err != nil {
-			return nil, err
-		}
-		p.variants, at = append(p.variants, v), len(p.variants)
+	if v := p.find(inputs); v != nil {
+		return v, nil
 	}
-	v := p.variants[at]
-	copy(p.variants[1:], p.variants[:at])
-	p.variants[0] = v
+	select {
+	case p.compiling <- struct{}{}:
+		defer func() { <-p.compiling }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if v := p.find(inputs); v != nil { // Another run has just compiled it.
+		return v, nil
+	}
+	v, err := p.compile(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.variants, p.compilations = slices.Insert(p.variants, 0, v), p.compilations+1
 	if len(p.variants) > maxVariants {
 		oldest := p.variants[maxVariants]
 		p.variants = slices.Delete(p.variants, maxVariants, len(p.variants))
@@ -101,6 +107,25 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 	}
 	v.refs.Add(1)
 	return v, nil
+}
+
+// find returns a variant that suits the inputs, with a reference to it, or nil. One that assumes
+// nothing of labels suits most inputs, but is slower, so it is the last choice.
+func (p *Program) find(inputs Values) *variant {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at := slices.IndexFunc(p.variants, func(v *variant) bool { return !v.known.Distinct && v.suits(inputs) })
+	if at < 0 {
+		at = slices.IndexFunc(p.variants, func(v *variant) bool { return v.suits(inputs) })
+	}
+	if at < 0 {
+		return nil
+	}
+	v := p.variants[at]
+	copy(p.variants[1:], p.variants[:at])
+	p.variants[0] = v
+	v.refs.Add(1)
+	return v
 }
 
 func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) {
@@ -151,13 +176,15 @@ func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) 
 	if v.refs.Store(1); v.lender != nil {
 		v.lender.refs.Add(1)
 	}
-	p.compilations++
 	return v, nil
 }
 
 // lenderFor returns a variant that has already computed the weights that v needs, or nil.
 func (p *Program) lenderFor(v *variant) *variant {
-	for _, other := range p.variants {
+	p.mu.Lock()
+	variants := slices.Clone(p.variants) // None is evicted while this one is compiled.
+	p.mu.Unlock()
+	for _, other := range variants {
 		if other.sum() == v.sum() {
 			return cmp.Or(other.lender, other)
 		}

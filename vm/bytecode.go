@@ -2,7 +2,7 @@
 //
 // An [Executable] is the bytecode, and knows no device. A [Program] is an Executable loaded on
 // devices, with its weights packed; it is immutable. A [Machine] runs a Program, one call at a
-// time, and owns the memory and the streams for that.
+// time, on streams of its own, in the memory of a [Workspace].
 //
 // # Regions
 //

@@ -64,7 +64,7 @@ func (m *Machine) runGraph(ctx context.Context, g *graph) error {
 			return err
 		}
 	}
-	heap, bindings := &m.lanes[0].heap, &m.bindings[m.program.exe.main.regions[0].id]
+	heap, bindings := m.lanes[0].heap, &m.bindings[m.program.exe.main.regions[0].id]
 	steady := g.generation == heap.generation && slices.Contains(*bindings, g.binding)
 	if steady && g.captured != nil {
 		if err := m.program.transfers[0].Upload(m.lanes[0].stream, g.inputs, m.call.Inputs); err != nil {

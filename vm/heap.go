@@ -10,18 +10,20 @@ import (
 )
 
 // minChunk is the least that a heap asks of its device, so that scalars share an allocation.
+// A workspace that must reserve its bytes asks for no more than it needs.
 const minChunk = 16 << 10
 
-// A heap hands out a device's memory to one machine. It keeps what it has been given, so a run like
+// A heap hands out a device's memory to one machine at a time. It keeps what it has been given, so a run like
 // an earlier one asks the device for nothing, and finds its tensors at the same addresses.
 //
 // Work that is queued may still use bytes that have come back. That is safe because their next
 // user is queued on the same stream.
 type heap struct {
-	device backend.Device
-	chunks []*chunk
-	held   int
-	limit  int64 // The device's memory. A system may promise more, and then fail to give it.
+	workspace *Workspace
+	device    backend.Device
+	chunks    []*chunk
+	held      int
+	limit     int64 // The device's memory. A system may promise more, and then fail to give it.
 	// generation changes whenever the chunks do.
 	generation int
 }
@@ -83,8 +85,13 @@ func (h *heap) grow(size, align int) (*chunk, error) {
 	}
 	// Many small leases make chunks that grow, so that there are few to search.
 	const manyChunks = 8
-	if size = max(size, minChunk); len(h.chunks) >= manyChunks {
+	if len(h.chunks) >= manyChunks {
 		size = max(size, h.held/4/backend.Alignment*backend.Alignment)
+	}
+	if h.workspace.Reserve == nil {
+		size = max(size, minChunk)
+	} else if err := h.workspace.Reserve(h.workspace.HeldBytes() + int64(size)); err != nil {
+		return nil, err
 	}
 	buffer, err := h.device.Alloc(size, align)
 	if err != nil {
@@ -92,6 +99,7 @@ func (h *heap) grow(size, align int) (*chunk, error) {
 	}
 	c := &chunk{buffer, align, []extent{{0, size}}}
 	h.chunks, h.held = append(h.chunks, c), h.held+size
+	h.workspace.held.Add(int64(size))
 	h.generation++
 	return c, nil
 }
@@ -103,6 +111,7 @@ func (h *heap) shrink() (err error) {
 			return false
 		}
 		err, h.held = errors.Join(err, h.device.Free(c.buffer)), h.held-c.buffer.Len()
+		h.workspace.held.Add(-int64(c.buffer.Len()))
 		h.generation++
 		return true
 	})

@@ -17,7 +17,7 @@ func TestLeasesNeverOverlapAndAllComeBack(t *testing.T) {
 	require.NoError(t, err)
 	defer device.Close()
 	rapid.Check(t, func(t *rapid.T) {
-		h := heap{device: device, limit: math.MaxInt64}
+		h := new(Workspace).heapOn(device, math.MaxInt64)
 		var buffers []backend.Buffer
 		var leases []lease
 		t.Repeat(map[string]func(*rapid.T){

@@ -116,21 +116,6 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 	}
 }
 
-// cancelled returns the cause if the run, or its group, has been ended from outside.
-func (m *Machine) cancelled(ctx context.Context, done <-chan struct{}) error {
-	if done != nil {
-		select {
-		case <-done:
-			return context.Cause(ctx)
-		default:
-		}
-	}
-	if m.call.Group != nil {
-		return m.call.Group.Err()
-	}
-	return nil
-}
-
 func (m *Machine) get(f *frame, r int32) value {
 	if r < 0 {
 		return m.program.constants[^r]

@@ -39,6 +39,7 @@ type Machine struct {
 	graphs   []*graph     // Most recent first.
 	profiler *profiler
 	recycler
+	stopper
 
 	frames    []frame
 	registers []value
@@ -63,11 +64,11 @@ type Machine struct {
 // A lane is a machine's part of one device.
 type lane struct {
 	stream backend.Stream
-	heap   heap
+	heap   *heap
 }
 
-// NewMachine returns a machine, which takes memory as its runs need it.
-func (p *Program) NewMachine() (*Machine, error) {
+// NewMachine returns a machine, whose runs take their memory from w.
+func (p *Program) NewMachine(w *Workspace) (*Machine, error) {
 	m := &Machine{program: p, bindings: make([][]*binding, p.exe.regions), main: p.closure(p.exe.main)}
 	m.inputs = make([]layout, len(p.exe.main.source.Params))
 	for i, d := range p.devices {
@@ -75,7 +76,7 @@ func (p *Program) NewMachine() (*Machine, error) {
 		if err != nil {
 			return nil, errors.Join(err, m.Close())
 		}
-		m.lanes = append(m.lanes, &lane{stream, heap{device: d, limit: p.memoryBytes[i]}})
+		m.lanes = append(m.lanes, &lane{stream, w.heapOn(d, p.memoryBytes[i])})
 	}
 	return m, nil
 }
@@ -93,12 +94,13 @@ func (m *Machine) Run(ctx context.Context, call Call) error {
 		m.inputs[i].setDense(t.DType(), t.Shape())
 	}
 	m.call = call
+	m.watch(ctx)
 	return m.settle(ctx, m.runMain(ctx))
 }
 
 func (m *Machine) runMain(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return context.Cause(ctx)
+	if err := m.cancelled(ctx, ctx.Done()); err != nil {
+		return err
 	}
 	if g := m.graphFor(); g != nil {
 		return m.runGraph(ctx, g)
@@ -126,6 +128,7 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 		}
 		err = cmp.Or(err, l.stream.Wait())
 	}
+	err = cmp.Or(err, m.unwatch())
 	if _, ok := errors.AsType[*backend.LaunchError](err); ok {
 		err = m.locate(err, ir.Span{})
 	}
@@ -147,17 +150,23 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 	for _, l := range m.lanes {
 		l.heap.reset()
 		if err != nil {
-			err = l.restart(err)
+			err = m.restart(l, err)
 		}
 	}
+	// Where a run happened to be when it was ended from outside is of no interest.
 	if cause := context.Cause(ctx); err != nil && cause != nil && errors.Is(err, cause) {
-		return cause // Where the run happened to be is of no interest.
+		return cause
+	}
+	if cause := m.stopped.Load(); cause != nil && errors.Is(err, *cause) {
+		return *cause
 	}
 	return err
 }
 
 // restart replaces a stream, which keeps its first error for good, and returns the cause.
-func (l *lane) restart(cause error) error {
+func (m *Machine) restart(l *lane, cause error) error {
+	m.streams.Lock()
+	defer m.streams.Unlock()
 	stream, err := l.heap.device.NewStream()
 	if err == nil {
 		err, l.stream = l.stream.Close(), stream
@@ -168,32 +177,16 @@ func (l *lane) restart(cause error) error {
 	return cause
 }
 
-// HeldBytes returns the device memory that m keeps between runs.
-func (m *Machine) HeldBytes() (total int64) {
-	for _, l := range m.lanes {
-		total += int64(l.heap.held)
-	}
-	return total
-}
-
-// Trim gives back all the memory that m keeps between runs.
-func (m *Machine) Trim() (err error) {
+// Close gives back the machine's streams and graphs. Its workspace keeps its memory.
+func (m *Machine) Close() (err error) {
+	m.streams.Lock()
+	defer m.streams.Unlock()
 	for _, g := range m.graphs {
 		err = errors.Join(err, g.forget())
 	}
 	for _, l := range m.lanes {
-		err = errors.Join(err, l.heap.shrink())
-	}
-	m.graphs, m.staging = nil, nil
-	return err
-}
-
-// Close gives back the machine's memory and streams.
-func (m *Machine) Close() error {
-	err := m.Trim()
-	for _, l := range m.lanes {
 		err = errors.Join(err, l.stream.Close())
 	}
-	m.lanes = nil
+	m.graphs, m.lanes = nil, nil
 	return err
 }

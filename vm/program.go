@@ -190,14 +190,15 @@ func (p *Program) once(ctx context.Context, index int32) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	m, err := p.NewMachine()
+	var workspace Workspace
+	m, err := p.NewMachine(&workspace)
 	if err != nil {
 		return value{}, err
 	}
 	m.weights = leaves
 	result, err := m.runOnce(ctx, fn)
 	p.weights[index] = &result
-	return result, errors.Join(err, m.Close())
+	return result, errors.Join(err, m.Close(), workspace.Trim())
 }
 
 // allocateWeights returns a constant, in one block, for each result of a function that runs once.

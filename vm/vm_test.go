@@ -76,10 +76,12 @@ func runUnverified(t *testing.T, device, body string, poison bool) ([]float32, e
 	require.NoError(t, err)
 	program, err := vm.Load(t.Context(), exe, vm.Options{Open: func(string) (backend.Device, error) { return d, nil }, Poison: poison})
 	require.NoError(t, err)
-	m, err := program.NewMachine()
+	var workspace vm.Workspace
+	m, err := program.NewMachine(&workspace)
 	require.NoError(t, err)
 	defer func() {
 		require.NoError(t, m.Close())
+		require.NoError(t, workspace.Trim())
 		require.NoError(t, program.Close())
 		assert.Zero(t, d.Stats().Bytes, "all memory is given back")
 		require.NoError(t, d.Close())

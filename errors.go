@@ -1,0 +1,31 @@
+package tenon
+
+import (
+	"errors"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/types"
+)
+
+// Errors that those of this package wrap. One that has a place in the source is an [*Error] too.
+var (
+	// ErrInput means that an input is missing, unknown, or not of the type that the program takes.
+	ErrInput = errors.New("bad input")
+	// ErrShape means that the extents of the inputs do not suit some operator of the program.
+	ErrShape = ir.ErrShape
+	// ErrOverflow means that, at these extents, the size of some tensor does not fit in 64 bits.
+	ErrOverflow = types.ErrOverflow
+	// ErrOutOfMemory means that a run needs more than its device has, or than [WithMemoryCap] allows.
+	ErrOutOfMemory = backend.ErrOutOfMemory
+	// ErrClosed means that the program or the runner has been closed.
+	ErrClosed = errors.New("the program has been closed")
+)
+
+type (
+	// An Error is a fault at a place in the source: a node of a model, or a line of text.
+	Error = ir.Error
+	// An IndexError reports an index in the data, such as a token, that lies outside its axis.
+	IndexError = kernel.IndexError
+)

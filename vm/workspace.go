@@ -1,0 +1,66 @@
+package vm
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/backend"
+)
+
+// A Workspace is the device memory that runs take, and keep for the next. Machines may share one if
+// only one of them runs at a time. The zero Workspace is empty and ready.
+type Workspace struct {
+	// Reserve, unless nil, is asked before the workspace grows, with the bytes that it would then
+	// hold. It may wait. An error from it ends the run.
+	Reserve func(total int64) error
+
+	heaps []*heap
+	held  atomic.Int64
+}
+
+// HeldBytes returns the memory that w holds, on all devices. It may be called during a run.
+func (w *Workspace) HeldBytes() int64 { return w.held.Load() }
+
+// Trim gives back all of w's memory. No run may be in progress.
+func (w *Workspace) Trim() (err error) {
+	for _, h := range w.heaps {
+		err = errors.Join(err, h.shrink())
+	}
+	return err
+}
+
+func (w *Workspace) heapOn(device backend.Device, limit int64) *heap {
+	for _, h := range w.heaps {
+		if h.device == device {
+			return h
+		}
+	}
+	w.heaps = append(w.heaps, &heap{workspace: w, device: device, limit: limit})
+	return w.heaps[len(w.heaps)-1]
+}
+
+// LeastBytes returns memory that a run is certain to take: the largest storage that @main makes
+// before it looks at any data. For a straight-line program that is its arena. It is given the
+// symbols of the parameters, and adds others. What is wrong with them is left for the run to report.
+func (p *Program) LeastBytes(symbols map[string]int64) (least int64) {
+	main, e := p.exe.main, binder{symbols: symbols}
+	symbols[backend.Threads] = p.threads[0]
+	for _, in := range main.code {
+		switch in.op {
+		case opScalar, opUnless, opCase, opCall, opTail:
+			return least
+		case opBind:
+			for i := range main.regions[in.a].items {
+				switch it := &main.regions[in.a].items[i]; it.kind {
+				case itemLet:
+					e.symbols[it.name] = e.eval(it.dim)
+				case itemStorage:
+					if size := e.eval(it.dim); e.err == nil {
+						least = max(least, size)
+					}
+				}
+			}
+		}
+	}
+	return least
+}
