@@ -13,6 +13,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
+	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/parser"
@@ -37,6 +38,7 @@ func openPath(name string) (*source, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.close())
 	}
+	s.evict()
 	return s, nil
 }
 
@@ -76,6 +78,14 @@ func (s *source) parse(data []byte, external func(string) ([]byte, error)) (err 
 		s.text = data
 	}
 	return err
+}
+
+// evict drops the pages of the mapped files from the process's memory. Any that is read again comes
+// back from the system's cache.
+func (s *source) evict() {
+	for _, mapping := range s.mappings {
+		pages.Evict(mapping)
+	}
 }
 
 func (s *source) close() (err error) {

@@ -164,6 +164,9 @@ func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) 
 		return nil, err
 	}
 	options := vm.Options{Open: p.devices.open, Check: check, Poison: p.config.poison}
+	if len(p.source.mappings) > 0 {
+		options.Evict = p.source.evict
+	}
 	if len(known.Shapes) > 0 || distinct {
 		v.lender = p.lenderFor(v)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
@@ -123,33 +122,6 @@ func (m *Machine) copyOut(i int, v value) error {
 	load := &kernel.Kernel{Family: kernel.Map{}, Operands: []tensor.DType{dtype}, Epilogue: kernel.Expr{{Op: kernel.Load, DType: dtype}}}
 	call := kernel.Call{Operands: []kernel.Layout{v.layout.Layout}, Result: kernel.Dense(v.layout.Shape...)}
 	return kernel.Reference(load, call, [][]byte{data}, output.Bytes())
-}
-
-// runOnce runs a function whose results go to m.weights, and returns them as a shared value.
-func (m *Machine) runOnce(ctx context.Context, fn *function) (shared value, err error) {
-	m.args = append(m.args, m.program.closure(fn))
-	v, err := m.interpret(ctx)
-	if err == nil {
-		shared, _ = share(v, m.weights)
-		for i, leaf := range m.flatten(v) {
-			if err == nil && leaf.storage != m.weights[i].storage {
-				err = m.copyBetween(leaf, m.weights[i])
-			}
-		}
-	}
-	return shared, m.settle(ctx, err)
-}
-
-// share nests leaves as the tuples of v are nested, and returns those left over.
-func share(v value, leaves []value) (value, []value) {
-	if v.object == nil {
-		return leaves[0], leaves[1:]
-	}
-	o := &object{shared: true, fields: slices.Clone(v.object.fields)}
-	for i, field := range o.fields {
-		o.fields[i], leaves = share(field, leaves)
-	}
-	return value{object: o}, leaves
 }
 
 // batch sets m.arrays to the tensors in some registers.

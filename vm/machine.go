@@ -50,6 +50,7 @@ type Machine struct {
 	inputs  []layout // Those of the current call.
 	results []result
 	weights []value // In place of call.Outputs, for a function that runs once.
+	mapped  int     // The bytes that such a function has read since pages were last evicted.
 
 	// Space that is reused from one instruction to the next.
 	args    []value

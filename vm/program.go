@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -26,6 +24,9 @@ type Options struct {
 	// Lender, unless nil, is a program on the same devices whose functions that run once are the
 	// same as this one's. Their results are shared, so it must be closed after this one.
 	Lender *Program
+	// Evict, unless nil, says that the module's constants lie in a mapped file, and drops its pages
+	// from memory. It is called as the weights are packed, so that none is ever held twice.
+	Evict func()
 	// Poison makes machines fill dead bytes with ones, which are NaN in every float dtype, so that a
 	// read of them shows in the results. It is for tests and for those who write passes, and is slow.
 	Poison bool
@@ -35,6 +36,7 @@ type Options struct {
 type Program struct {
 	exe      *Executable
 	check    func(*ir.Function, func(string) (int64, bool)) error
+	evict    func()
 	poison   bool
 	straight bool // Whether a run can be captured as a graph.
 
@@ -68,7 +70,7 @@ type constant struct {
 
 // Load puts an executable on its devices, and runs the functions that run once.
 func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
-	p := &Program{exe: exe, check: o.Check, poison: o.Poison, straight: exe.isStraight() && !o.Poison, weights: map[int32]*value{}, threads: []int64{1}}
+	p := &Program{exe: exe, check: o.Check, evict: o.Evict, poison: o.Poison, straight: exe.isStraight() && !o.Poison, weights: map[int32]*value{}, threads: []int64{1}}
 	for _, name := range exe.devices {
 		d, err := o.Open(name)
 		if err != nil {
@@ -79,10 +81,11 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 		p.names, p.hostMemory = append(p.names, about.Name), append(p.hostMemory, about.HostMemory)
 		p.threads[0], p.memoryBytes = max(p.threads[0], int64(about.Threads)), append(p.memoryBytes, cmp.Or(about.MemoryBytes, math.MaxInt64))
 	}
+	copies := p.copySmallConstants()
 	for _, def := range exe.constants {
 		v := p.closure(def.function)
 		if def.tensor != nil {
-			v = p.newConstant(def.tensor.DType(), def.tensor.Shape(), def.tensor)
+			v = p.newConstant(def.tensor.DType(), def.tensor.Shape(), cmp.Or(copies[def.tensor], def.tensor))
 		}
 		p.constants = append(p.constants, v)
 	}
@@ -96,6 +99,7 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 			}
 		}
 	}
+	p.evictPages()
 	// Unpacked weights are no longer needed, and any that are will come back.
 	return p, p.free(func(a allocation) bool { return a.of != nil && a.of.source != nil })
 }
@@ -175,72 +179,4 @@ func (p *Program) upload(c *constant, device int) (backend.Buffer, error) {
 	}
 	c.copies[device].Store(&buffer)
 	return buffer, nil
-}
-
-// once returns what a function gave at load. It runs the function only while [Load] does.
-func (p *Program) once(ctx context.Context, index int32) (value, error) {
-	fn := p.exe.functions[index]
-	if v, started := p.weights[index]; v != nil {
-		return *v, nil
-	} else if started {
-		return value{}, fmt.Errorf("%s runs once, and cannot call itself", fn.name)
-	}
-	p.weights[index] = nil
-	leaves, err := p.allocateWeights(fn)
-	if err != nil {
-		return value{}, err
-	}
-	var workspace Workspace
-	m, err := p.NewMachine(&workspace)
-	if err != nil {
-		return value{}, err
-	}
-	m.weights = leaves
-	result, err := m.runOnce(ctx, fn)
-	p.weights[index] = &result
-	return result, errors.Join(err, m.Close(), workspace.Trim())
-}
-
-// allocateWeights returns a constant, in one block, for each result of a function that runs once.
-func (p *Program) allocateWeights(fn *function) ([]value, error) {
-	results, err := memory.FlattenType(fn.source.Body.Result.Type)
-	if err != nil {
-		return nil, fn.source.Body.Span.Errorf("%s runs once: %w", fn.name, err)
-	}
-	leaves, offsets := make([]value, len(results)), make([]int, len(results)+1)
-	for i, t := range results {
-		shape, static := t.Shape.Const()
-		if !static {
-			return nil, fn.source.Body.Span.Errorf("%s runs once, so the shapes of its results must be constants", fn.name)
-		}
-		leaves[i] = p.newConstant(t.DType, shape, nil)
-		offsets[i+1] = (offsets[i] + leaves[i].layout.bytes + backend.Alignment - 1) / backend.Alignment * backend.Alignment
-	}
-	block, err := p.devices[0].Alloc(offsets[len(results)], backend.Alignment)
-	if err != nil {
-		return nil, fmt.Errorf("weights: %w", err)
-	}
-	p.owned = append(p.owned, allocation{buffer: block})
-	for i, leaf := range leaves {
-		buffer, err := block.Sub(offsets[i], leaf.layout.bytes)
-		if err != nil {
-			return nil, err
-		}
-		leaf.storage.constant.copies[0].Store(&buffer)
-	}
-	return leaves, nil
-}
-
-// WeightBytes returns the size of the constants that runs read, and of what was computed at load.
-func (p *Program) WeightBytes() int64 {
-	var total int64
-	for _, v := range p.weights {
-		for _, leaf := range appendLeaves(nil, *v) {
-			total += int64(leaf.layout.bytes)
-		}
-	}
-	for _, t := range p.exe.LiveConstants() {
-		total += int64(len(t.Bytes()))
-	}
-	return total
 }

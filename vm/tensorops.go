@@ -123,6 +123,9 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 	if m.program.poison {
 		return m.launchPoisoned(it, l)
 	}
+	if m.weights != nil && m.program.evict != nil {
+		return m.launchEvicting(it, l)
+	}
 	if m.profiler != nil {
 		return m.profiler.launch(m.lanes[it.device], l, m.buffers)
 	}
