@@ -1,8 +1,11 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -145,9 +148,16 @@ func BatchNormalised(b *ir.Builder, x *ir.Value, axis int, epsilon float64, scal
 func GroupNormalised(b *ir.Builder, x *ir.Value, groups types.Dim, epsilon float64, scale, shift *ir.Value) *ir.Value {
 	shape := b.Ranked(x, "the data", 2, ir.MaxRank).Shape
 	n, c, space := shape[0], shape[1], shape[2:].Len()
+	if shift != nil && shift.Shape().Len() == c && isZeros(shift.Constant()) {
+		shift = nil // PyTorch writes a group norm as an instance norm that shifts by nothing.
+	}
 	rows := Reshaped(b, x, n, groups, exactly(b, c, groups, "the channels").Mul(space))
 	channels := Reshaped(b, standardised(b, rows, epsilon), n, c, space)
 	return Reshaped(b, channelAffine(b, channels, 1, scale, shift), shape...)
+}
+
+func isZeros(t *tensor.Tensor) bool {
+	return t != nil && !slices.ContainsFunc(t.Bytes(), func(b byte) bool { return b != 0 })
 }
 
 // A Response describes local response normalisation.

@@ -137,10 +137,19 @@ func bordered(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, val
 
 // continued pads one axis with its own elements.
 func continued(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mode PadMode) *ir.Value {
-	n := x.Shape()[axis]
+	n, one := x.Shape()[axis], types.Int(1)
+	if mode == PadReflect && types.Max(before, after).Add(one).AtMost(n) { // One image on each side, so it is three copies.
+		mirrored := func(last, width types.Dim) []*ir.Value {
+			if width.Is(0) {
+				return nil
+			}
+			return []*ir.Value{ViewSlice.Call(b, SliceAttrs{Axis: axis, Begin: last, Extent: width, Step: -1}, x)}
+		}
+		return Joined(b, axis, slices.Concat(mirrored(before, before), []*ir.Value{x}, mirrored(n.Sub(types.Int(2)), after))...)
+	}
 	at := Subtract.Of(b, Positions(b, 1, 0, before.Add(n).Add(after)), index(b, before))
 	// Mirror images repeat with a period, and within it position i has the value of turn - i.
-	period, turn := n.Add(n), n.Add(n).Sub(types.Int(1))
+	period, turn := n.Add(n), n.Add(n).Sub(one)
 	switch mode {
 	case PadEdge:
 		return Taken(b, x, at, axis, kernel.Clamp)

@@ -19,6 +19,9 @@ func hoist(m *ir.Module, _ Config) error {
 	}
 	var users []*ir.Def
 	for _, def := range m.Defs {
+		if def.Name == ir.Main {
+			h.always = def.Fn.Body
+		}
 		if before := h.found; !def.Fn.Attrs.Flag(ir.AttrOnce) && h.block(def.Fn.Body) > before {
 			users = append(users, def)
 		}
@@ -54,13 +57,14 @@ type hoister struct {
 	computed map[*ir.Value]*ir.Value // The constant value itself or, for a view, the one beneath it.
 	results  []*ir.Value
 	body     *ir.Block
-	found    int // Counts the uses of hoisted values.
+	always   *ir.Block // The block that every run evaluates.
+	found    int       // Counts the uses of hoisted values.
 }
 
 // block hoists the constant values that the rest of a block uses, and returns h.found.
 func (h *hoister) block(block *ir.Block) int {
 	for _, v := range block.Bindings {
-		if h.constant.note(v) {
+		if (block == h.always || !mayFail(v)) && h.constant.note(v) {
 			h.move(v)
 			continue
 		}
@@ -157,7 +161,7 @@ func (c constants) has(v *ir.Value) bool {
 // note adds v to the set if it belongs there. Its operands have been noted.
 func (c constants) note(v *ir.Value) bool {
 	size, static := v.Shape().Len().Const()
-	if !isPure(v) || !static || v.DType() == 0 || !hasConstantAttrs(v) || mayFail(v) || ops.DeviceCopy.Is(v) {
+	if !isPure(v) || !static || v.DType() == 0 || !hasConstantAttrs(v) || ops.DeviceCopy.Is(v) {
 		return false
 	}
 	var sources int64

@@ -12,10 +12,11 @@ import (
 // layout moves transposes and reshapes later, past the operators that do not mind them, until they
 // cancel or reach a reader that takes a strided view. Convolutions decompose into a transpose, a
 // channels-last kernel and a transpose back, so this is what keeps a network channels-last, and
-// what leaves scalar operators next to the kernel that they can fuse with. It is exact.
+// what leaves scalar operators next to the kernel that they can fuse with. It is exact, but
+// for the rounding of a group norm.
 func layout(m *ir.Module, _ Config) error {
-	rules := []ir.Rule{foldConstants, dropIdentity, mergeViews, narrowOperands, sinkTranspose, sinkReshape, absorbPadding, shareValues()}
-	return ir.Rewrite(m, rules...)
+	return ir.Rewrite(m, foldConstants, dropIdentity, mergeViews, narrowOperands,
+		sinkTranspose, sinkReshape, absorbPadding, groupHeads, normaliseInPlace, shareValues())
 }
 
 // transposed returns what v is a transpose of, unless that is only a view of a constant.
@@ -200,13 +201,23 @@ func sinkReshape(b *ir.Builder, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// followReshape returns the shape that an operand, which broadcasts to from, takes so as to
-// broadcast to to. In each group of axes it must be either whole or absent.
+// followReshape is like regrouped, for an operand that must not be copied.
 func followReshape(operand *ir.Value, from, to types.Shape) (types.Shape, bool) {
 	if operand.Rank() == 0 {
 		return nil, true
 	}
-	own, shape := padded(operand.Shape(), len(from)), padded(nil, len(to))
+	shape, ok := regrouped(operand.Shape(), from, to)
+	if ok {
+		_, ok = naturalWindow(operand).reshape(shape)
+	}
+	return shape, ok
+}
+
+// regrouped returns what a shape that broadcasts to from becomes so as to broadcast to to. In each
+// group of axes it must be either whole or absent.
+func regrouped(own, from, to types.Shape) (types.Shape, bool) {
+	own = padded(own, len(from))
+	shape := padded(nil, len(to))
 	for _, g := range regroup(from, to) {
 		if extents := own.Permute(g.from); slices.Equal(extents, from.Permute(g.from)) {
 			for _, axis := range g.to {
@@ -216,8 +227,7 @@ func followReshape(operand *ir.Value, from, to types.Shape) (types.Shape, bool) 
 			return nil, false
 		}
 	}
-	_, free := naturalWindow(operand).reshape(shape)
-	return shape, free && shape.Len() == own.Len()
+	return shape, shape.Len() == own.Len()
 }
 
 // naturalWindow returns the window of v, if whatever it is a view of is dense.

@@ -22,14 +22,10 @@ func lookup(m *ir.Module, _ Config) error {
 		if index == nil || !isFinite(viewed(table).Constant()) {
 			return nil
 		}
-		index = ops.Converted(b, index, tensor.Int64)
-		inside := ops.BitwiseAnd.Of(b,
-			ops.LessEqual.Of(b, ops.Int(tensor.Int64, 0), index),
-			ops.Less.Of(b, index, ops.Extent(b, tensor.Int64, table.Shape()[0])))
-		// A row of zeros follows the table, for the indices that are outside it.
+		// A row of zeros on each side of the table serves the indices that are outside it.
 		zeros := ops.Stretched(b, ops.Float(v.DType(), 0), types.Int(1), table.Shape()[1])
-		index = ops.Where.Of(b, inside, index, ops.Extent(b, tensor.Int64, table.Shape()[0]))
-		table = ops.Joined(b, 0, table, zeros)
+		table = ops.Joined(b, 0, zeros, table, zeros)
+		index = ops.Add.Of(b, ops.Converted(b, index, tensor.Int64), ops.Int(tensor.Int64, 1))
 		gather := kernel.Gather{Axis: 0, Mode: kernel.Clamp}
 		rows := ops.KernelGather.Call(b, gather, table, ops.Reshaped(b, index, index.Shape().Len(), types.Int(1)))
 		return ops.Reshaped(b, rows, v.Shape()...)

@@ -32,12 +32,15 @@ func Pipeline() []Pass {
 		{"simplify", simplify},
 		{"fold", fold},
 		{"place", place},
+		{"norms", norms},
 		{"attention", attention}, // Before layout moves its factors away.
+		{"trim", trim},           // After attention, which needs its scores whole.
 		{"lookup", lookup},
 		{"layout", layout},
-		{"pack", pack},   // After layout, which sees only unpacked weights.
-		{"hoist", hoist}, // After pack, so that packing runs once.
-		{"fuse", fuse},   // Last of the rewrites, which do not look inside kernels.
+		{"commute", commute}, // After layout, which brings together what it exchanges.
+		{"pack", pack},       // After layout, which sees only unpacked weights.
+		{"hoist", hoist},     // After pack, so that packing runs once.
+		{"fuse", fuse},       // Last of the rewrites, which do not look inside kernels.
 		{"manifest-alloc", manifestAlloc},
 		{"lower-scoped", lowerScoped},
 		{"plan-memory", planMemory},

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 
@@ -17,7 +18,7 @@ func simplify(m *ir.Module, _ Config) error {
 }
 
 func simplifications() []ir.Rule {
-	return []ir.Rule{dropIdentity, mergeViews, narrowOperands, expandPower, shareValues()}
+	return []ir.Rule{dropIdentity, mergeViews, narrowOperands, expandPower, decideSign, shareValues()}
 }
 
 // applies reports whether m applies an operator anywhere.
@@ -51,18 +52,24 @@ func isPure(v *ir.Value) bool {
 	return op != nil && !op.Effect && !inDialect(v)
 }
 
-// uniform returns the constant that fills v, if it is one element or a view of one.
+// uniform returns the element that fills v, if it is a small constant or a view of one.
 func uniform(v *ir.Value) (tensor.Scalar, bool) {
-	if c := viewed(v).Constant(); c != nil && c.Len() == 1 {
-		return c.At(0), true
+	const maxLen = 4096
+	c := viewed(v).Constant()
+	if c == nil || c.Len() == 0 || c.Len() > maxLen {
+		return tensor.Scalar{}, false
 	}
-	return tensor.Scalar{}, false
+	data, size := c.Bytes(), c.DType().Size()
+	return c.At(0), bytes.Equal(data[size:], data[:len(data)-size])
 }
 
 func isUniform(v *ir.Value, x float64) bool {
 	s, ok := uniform(v)
 	return ok && s.Float() == x
 }
+
+// isLiteral reports whether v is the scalar x, which enlarges nothing that it is combined with.
+func isLiteral(v *ir.Value, x float64) bool { return v.Rank() == 0 && isUniform(v, x) }
 
 // dropIdentity removes operators that give back an operand.
 func dropIdentity(b *ir.Builder, v *ir.Value) *ir.Value {
@@ -164,6 +171,15 @@ func expandPower(b *ir.Builder, v *ir.Value) *ir.Value {
 		return ops.Multiply.Of(b, ops.Multiply.Of(b, x, x), x)
 	}
 	return nil
+}
+
+// decideSign knows that no position is negative. Exporters test that to make a mask of full size
+// out of one that has a single row.
+func decideSign(b *ir.Builder, v *ir.Value) *ir.Value {
+	if scalarOp(v) != kernel.LessEqual || !isUniform(v.Args[0], 0) || !ops.KernelIota.Is(viewed(v.Args[1])) {
+		return nil
+	}
+	return ops.Stretched(b, ops.Int(tensor.Bool, 1), v.Shape()...)
 }
 
 // shareValues returns a rule that reuses an earlier binding of the same expression. It is the last
