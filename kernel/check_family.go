@@ -87,6 +87,9 @@ func (f Reduce) check(x, out placed) error {
 }
 
 func (f MatMul) check(a, b, out placed) error {
+	if f.Packing.Interleave() > 1 {
+		return f.Packing.asPanels(b, func(b placed) error { return MatMul{Panels}.check(a, b, out) })
+	}
 	if err := firstError(checkProduct(f.Packing, a, b, out), wantRank(2, out, a)); err != nil {
 		return err
 	}
@@ -112,6 +115,9 @@ func (p Packing) shape(weights []int, batch int) []int {
 }
 
 func (f Pack) check(x, out placed) error {
+	if f.Packing.Interleave() > 1 && f.Batch < x.rank()-1 {
+		return f.Packing.asPanels(out, func(out placed) error { return Pack{Panels, f.Batch}.check(x, out) })
+	}
 	if f.Batch < 0 || f.Batch >= x.rank() {
 		return fmt.Errorf("shape %v cannot have %d batch axes and columns", x.shape, f.Batch)
 	}
@@ -122,6 +128,10 @@ func (f Pack) check(x, out placed) error {
 }
 
 func (f Conv) check(x, w, out placed) error {
+	if p := f.Packing; p.Interleave() > 1 {
+		f.Packing = Panels
+		return p.asPanels(w, func(w placed) error { return f.check(x, w, out) })
+	}
 	if t := winograd.Of(f.Packing); t != nil {
 		return f.checkWinograd(t, x, w, out)
 	}

@@ -68,7 +68,7 @@ func (k *Kernel) Flops(c Call) int64 {
 	case MatMul:
 		each = 2 * int64(fromEnd(c.Operands[0].Shape, 1))
 	case Conv:
-		each = 2 * int64(Layout{Shape: f.window(c.Operands[1].Shape)}.Len()*fromEnd(c.Operands[1].Shape, 2))
+		each = 2 * int64(Layout{Shape: f.window(c.Operands[1].Shape)}.Len()*fromEnd(c.Operands[1].Shape, 2)*f.Packing.Interleave())
 	case Pool:
 		if len(f.Size) == 0 {
 			total = int64(c.Operands[0].Len())

@@ -6,6 +6,9 @@ import (
 )
 
 func (f MatMul) reference(a, b view, value tensor.DType) valueFunc {
+	if f.Packing.Interleave() > 1 {
+		b, f.Packing = f.Packing.toPanels(b), Panels
+	}
 	return func(at []int) (tensor.Scalar, error) {
 		last := len(at) - 1
 		row, column := a.offset(at[:last]), b.offset(at[:last-1])
@@ -25,6 +28,8 @@ func (f MatMul) reference(a, b view, value tensor.DType) valueFunc {
 func (f Conv) reference(x, w view, result []int, value tensor.DType) valueFunc {
 	if t := winograd.Of(f.Packing); t != nil {
 		w, f.Packing = f.Packing.fromWinograd(t, w), Panels
+	} else if f.Packing.Interleave() > 1 {
+		w, f.Packing = f.Packing.toPanels(w), Panels
 	}
 	space := x.Shape[1 : len(x.Shape)-1]
 	window := f.window(w.Shape)
@@ -73,8 +78,10 @@ func (f Pack) reference(x view) valueFunc {
 	if t := winograd.Of(f.Packing); t != nil {
 		x = f.Packing.toWinograd(t, x)
 	}
-	from := make([]int, len(x.Shape))
+	from, panel := make([]int, len(x.Shape)), make([]int, len(x.Shape)+1)
 	return func(at []int) (tensor.Scalar, error) {
+		at = append(panel[:0], at...)
+		f.Packing.inPanels(at)
 		column := at[f.Batch]*PanelWidth + fromEnd(at, 1)
 		if column >= fromEnd(x.Shape, 1) {
 			return tensor.BitsScalar(x.dtype, 0), nil

@@ -27,12 +27,18 @@ var KernelPack = ir.Define(ir.OpDef[kernel.Pack]{
 		exactAxis(c, a.Batch, w.Rank()-1)
 		last, width := w.Rank()-1, types.Int(kernel.PanelWidth)
 		w.Shape = slices.Insert(w.Shape.With(last, width), a.Batch, w.Shape[last].CeilDiv(width))
+		if n := types.Int(a.Packing.Interleave()); !n.Is(1) {
+			rows := w.Shape[last].FloorDiv(n)
+			c.Equal(w.Shape[last], rows.Mul(n), fmt.Sprintf("the packing %s takes rows in groups of %v", a.Packing, n))
+			w.Shape = w.Shape.With(last, rows).With(last+1, width.Mul(n))
+		}
 		return w
 	},
 })
 
 var convPackings = []kernel.Packing{
-	kernel.Unpacked, kernel.Panels, kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7,
+	kernel.Unpacked, kernel.Panels, kernel.Pairs, kernel.Quads,
+	kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7,
 }
 
 // winogradWindow returns the shape of weights that go into or out of one of Winograd's packings,
@@ -50,11 +56,11 @@ func winogradWindow(c *ir.Checker, weights *ir.Value, p kernel.Packing, axis int
 }
 
 // unpacked returns the shape that weights had before they were packed.
-func unpacked(c *ir.Checker, packed types.Shape, batch int, columns types.Dim) types.Shape {
-	last, width := len(packed)-1, types.Int(kernel.PanelWidth)
-	c.Equal(packed[last], width, "the panels have the wrong width")
+func unpacked(c *ir.Checker, p kernel.Packing, packed types.Shape, batch int, columns types.Dim) types.Shape {
+	last, width, n := len(packed)-1, types.Int(kernel.PanelWidth), types.Int(p.Interleave())
+	c.Equal(packed[last], width.Mul(n), "the panels have the wrong width")
 	c.Equal(packed[batch], columns.CeilDiv(width), "the panels do not hold the columns")
-	return slices.Delete(packed.With(last, columns), batch, batch+1)
+	return slices.Delete(packed.With(last-1, packed[last-1].Mul(n)).With(last, columns), batch, batch+1)
 }
 
 // productDType returns the dtype of a sum of products.
@@ -83,11 +89,11 @@ var KernelMatMul = ir.Define(ir.OpDef[MatMulKernelAttrs]{
 	Operands: []string{"lhs", "rhs"},
 	Family:   func(a MatMulKernelAttrs) kernel.Family { return a.MatMul },
 	Relation: func(c *ir.Checker, a MatMulKernelAttrs, args []*ir.Value) types.Type {
-		oneOf(c, "packing", a.Packing, kernel.Unpacked, kernel.Panels)
+		oneOf(c, "packing", a.Packing, kernel.Unpacked, kernel.Panels, kernel.Pairs, kernel.Quads)
 		x, w := matrices(c, args[0], "the first operand"), matrices(c, args[1], "the second operand")
 		if a.Packing != kernel.Unpacked {
 			packed := c.Ranked(args[1], "the packed operand", 3, ir.MaxRank)
-			w = splitMatrices(unpacked(c, packed.Shape, packed.Rank()-3, a.Columns))
+			w = splitMatrices(unpacked(c, a.Packing, packed.Shape, packed.Rank()-3, a.Columns))
 		}
 		c.Equal(x.columns, w.rows, "the inner dimensions differ")
 		return types.Tensor{
@@ -165,7 +171,7 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 				packed = winogradWindow(c, args[1], a.Packing, 2, t.Unpacked)
 			}
 			c.Equal(packed[0], groups, "the weights were packed for other groups")
-			w = unpacked(c, packed, 1, a.Columns)[1:].With(last, a.Columns.Mul(groups))
+			w = unpacked(c, a.Packing, packed, 1, a.Columns)[1:].With(last, a.Columns.Mul(groups))
 		}
 		c.Equal(x[last], w[last-1].Mul(groups), "the data's channels do not match the weights'")
 		c.Equal(w[last], w[last].FloorDiv(groups).Mul(groups), "the groups do not divide the result's channels")

@@ -47,7 +47,7 @@ type slab struct {
 }
 
 func (b *binder) gemm(p *product) {
-	head, rest := expr.Split(b.source(p.frame, tensor.Float32), true)
+	head, rest := expr.Split(b.source(p.frame, p.sums), true)
 	g := &gemm{product: p, head: head, rest: b.compile(rest), segments: p.taps, length: p.depth}
 	if b.err != nil {
 		return
@@ -164,7 +164,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 				a.B, a.Panel = simd.Rows{Addr: weights.Plus(g.column(col+c) + term*g.inner.Stride), Stride: g.inner.Stride}, g.panel
 				a.Ahead = weights.Plus(g.ahead(col, c+n, t.Cols, term, after))
 			}
-			w.level.Gemm(a)
+			g.loop(a)
 		}
 		s = after
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/internal/winograd"
@@ -26,6 +27,9 @@ type product struct {
 	group   int         // The weights' stride between groups.
 	panel   int         // Their stride between runs of [kernel.PanelWidth] columns.
 	inner   view.Walk   // Over their taps and channels.
+
+	loop func(*simd.GemmArgs) // Multiplies words of 4 bytes.
+	sums tensor.DType         // What that gives.
 }
 
 // column returns the offset of a column within one group of the weights.
@@ -40,7 +44,7 @@ func (p *product) inFloat32(value tensor.DType) bool {
 
 // knows reports whether the host reads a packing, and otherwise fails the binding.
 func (b *binder) knows(packing kernel.Packing) bool {
-	if packing != kernel.Unpacked && packing != kernel.Panels {
+	if packing != kernel.Unpacked && packing != kernel.Panels && packing.Interleave() == 1 {
 		b.err = fmt.Errorf("unknown packing %q", packing)
 	}
 	return b.err == nil
@@ -56,7 +60,7 @@ func (b *binder) matMul(f kernel.MatMul) {
 	batch := append(slices.Clone(w.Strides[:p.colAxis-1]), 0)
 	p.weights = view.Matrix{Operand: w, Rows: view.NewWalk(b.result.Shape, batch, p.rowAxes), Col: w.Stride(w.Rank() - 1)}
 	p.inner, p.panel = w.Walk([]int{w.Rank() - 2}), kernel.PanelWidth*p.weights.Col
-	if f.Packing == kernel.Panels {
+	if f.Packing != kernel.Unpacked {
 		p.panel = w.Strides[w.Rank()-3]
 	}
 	b.product(p)
@@ -76,7 +80,7 @@ func (b *binder) conv(f kernel.Conv) {
 	p.weights = w.Matrix(nil, w.Rank()-1)
 	inner := view.Axes(w.Rank() - 1)
 	p.group, p.panel = p.width*p.weights.Col, kernel.PanelWidth*p.weights.Col
-	if f.Packing == kernel.Panels {
+	if f.Packing != kernel.Unpacked {
 		p.group, p.panel, inner = w.Strides[0], w.Strides[1], inner[2:]
 	}
 	p.inner = w.Walk(inner)
@@ -92,6 +96,12 @@ func (b *binder) conv(f kernel.Conv) {
 }
 
 func (b *binder) product(p *product) {
+	if p.loop, p.sums = b.level.Gemm, tensor.Float32; p.packing.Interleave() > 1 {
+		if b.wordProduct(p) {
+			return
+		}
+		b.splitWords(p)
+	}
 	if p.depth > 0 && p.inFloat32(b.kernel.Value) {
 		b.gemm(p)
 	} else {

@@ -57,7 +57,9 @@ func (b *binder) depthwise(p *product) bool {
 // vectorPool binds a pool as a stencil, and reports whether it can be one.
 func (b *binder) vectorPool(f kernel.Pool, win *window, taps int) bool {
 	x := win.data
-	if f.Op == kernel.ArgMax || !inFloat32(x.DType) || !contiguousFloats(x) && taps > stencilTaps {
+	// Float32 holds the greatest of some bytes, but not of none.
+	bytes := (x.DType == tensor.Uint8 || x.DType == tensor.Int8) && f.Op == kernel.Maximum && !win.anyEmpty()
+	if f.Op == kernel.ArgMax || !inFloat32(x.DType) && !bytes || !contiguousFloats(x) && taps > stencilTaps {
 		return false
 	}
 	s := &stencil{window: win, op: simd.WindowSum, pool: f, rest: b.epilogue(b.lastAxis(), tensor.Float32)}

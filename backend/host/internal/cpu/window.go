@@ -73,6 +73,18 @@ func newWindow(data, result *view.Operand, size, strides, dilations, pads []int)
 // taps returns the number of positions in the window.
 func (w *window) taps() int { return w.axes[0].size * w.axes[1].size * w.axes[2].size }
 
+// anyEmpty reports whether some window covers only padding.
+func (w *window) anyEmpty() bool {
+	for _, s := range w.axes {
+		for i := range s.out {
+			if s.reach(i).count == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // A pixel is the coordinates of a row of the result.
 type pixel struct {
 	image int

@@ -33,12 +33,13 @@ func (h *Head) BiasFrom(col int) simd.Rows {
 	return simd.RowsOf(h.Bias.From(0, col))
 }
 
-// Split takes the longest head off s, whose value is float32. It has an addend only if asked.
+// Split takes the longest head off s, whose value is float32 or int32. It has an addend only if
+// asked, and on int32 it has only a bias.
 func Split(s Source, addend bool) (Head, Source) {
 	h := Head{Bounds: simd.Unbounded()}
 	isValue := func(n kernel.Node) bool { return n.Op == kernel.Value }
 	tip := slices.IndexFunc(s.Expr, isValue)
-	if tip < 0 || s.Expr[tip].DType != tensor.Float32 || slices.ContainsFunc(s.Expr[tip+1:], isValue) {
+	if tip < 0 || s.Expr[tip].DType != s.Value || slices.ContainsFunc(s.Expr[tip+1:], isValue) {
 		return h, s
 	}
 	for uses := countUses(s.Expr); uses[tip] == 1; {
@@ -49,7 +50,7 @@ func Split(s Source, addend bool) (Head, Source) {
 		tip = user
 	}
 	s.Expr = slices.Clone(s.Expr)
-	s.Expr[tip] = kernel.Node{Op: kernel.Value, DType: tensor.Float32}
+	s.Expr[tip] = kernel.Node{Op: kernel.Value, DType: s.Value}
 	s.Expr = prune(s.Expr)
 	return h, s
 }
@@ -59,7 +60,7 @@ func (h *Head) absorb(s *Source, n *kernel.Node, tip int, addend bool) bool {
 	switch n.Op {
 	case kernel.Min, kernel.Max:
 		_, limit, ok := clampOf(s.Expr, n)
-		if ok {
+		if ok = ok && s.Value == tensor.Float32; ok {
 			h.Bounds = tighten(h.Bounds, n.Op, limit)
 		}
 		return ok
@@ -73,7 +74,7 @@ func (h *Head) absorb(s *Source, n *kernel.Node, tip int, addend bool) bool {
 		case h.Bias == nil && m.Rows.Stride == 0 && m.Rows.Run == view.Endless:
 			h.Bias = m
 			return true
-		case h.Addend == nil && addend:
+		case h.Addend == nil && addend && s.Value == tensor.Float32:
 			h.Addend = m
 			return true
 		}

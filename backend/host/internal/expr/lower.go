@@ -38,7 +38,7 @@ type lowering struct {
 
 var mapOps = map[kernel.Op]simd.MapOp{
 	kernel.Neg: simd.Neg, kernel.Abs: simd.Abs, kernel.Sqrt: simd.Sqrt,
-	kernel.Floor: simd.Floor, kernel.Ceil: simd.Ceil, kernel.Trunc: simd.Trunc, kernel.RoundEven: simd.RoundEven,
+	kernel.Floor: simd.Floor, kernel.Ceil: simd.Ceil, kernel.Trunc: simd.Trunc,
 	kernel.Exp: simd.Exp, kernel.Log: simd.Log, kernel.Sigmoid: simd.Sigmoid, kernel.Tanh: simd.Tanh, kernel.Erf: simd.Erf,
 	kernel.Add: simd.Add, kernel.Sub: simd.Sub, kernel.Mul: simd.Mul, kernel.Div: simd.Div,
 	kernel.Min: simd.Min, kernel.Max: simd.Max, kernel.And: simd.Min, kernel.Or: simd.Max, kernel.Xor: simd.NotEqual,
@@ -54,6 +54,10 @@ func fits(d tensor.DType) bool { return d == tensor.Bool || d.IsFloat() && d != 
 func vectorisable(s *Source) bool {
 	floats := false
 	for i, n := range s.Expr {
+		if isQuantised(s, &n) {
+			floats = true
+			continue
+		}
 		in := n.Op == kernel.Load || n.Op == kernel.Value
 		if !fits(n.DType) && !in && (n.Op != kernel.Cast || i < len(s.Expr)-1) || n.Op == kernel.Value && s.Value != n.DType && s.Value != tensor.Float32 {
 			return false
@@ -107,6 +111,7 @@ func (l *lowering) convert(arg int, d tensor.DType) int {
 
 // read returns a step that gives what is in p as contiguous rows of float32.
 func (l *lowering) read(p place) int {
+	p.dtype = moved(p.dtype)
 	s := l.add(step{kind: read, source: p})
 	if p.dtype != tensor.Float32 || p.kind == inConstant || p.kind == inMatrix && p.matrix.Col != 4 {
 		return l.convert(s, tensor.Float32)
@@ -121,6 +126,9 @@ func (l *lowering) constant(x float32) int {
 // lower returns the step for the i-th node, or -1 if there can be none.
 func (l *lowering) lower(i int) int {
 	n := &l.Expr[i]
+	if s, ok := l.quantised(n, i == len(l.Expr)-1); ok {
+		return s
+	}
 	switch n.Op {
 	case kernel.Load:
 		m := &l.Operands[n.Args[0]]
@@ -152,13 +160,7 @@ func (l *lowering) rewrite(n *kernel.Node, last bool) (int, bool) {
 	x := l.of[n.Args[0]]
 	switch n.Op {
 	case kernel.Cast:
-		switch from := l.Expr[n.Args[0]].DType; {
-		case n.DType == tensor.Bool:
-			return l.apply(simd.NotEqual, x, l.constant(0)), true
-		case last || n.DType == tensor.Float32 || from == tensor.Bool:
-			return x, true
-		}
-		return l.convert(l.convert(x, n.DType), tensor.Float32), true
+		return l.cast(x, l.Expr[n.Args[0]].DType, n.DType, last), true
 	case kernel.Not:
 		return l.apply(simd.Equal, x, l.constant(0)), true
 	case kernel.IsNaN:
@@ -177,6 +179,17 @@ func (l *lowering) rewrite(n *kernel.Node, last bool) (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+// cast rounds step x to a dtype. The last node is rounded as it is stored.
+func (l *lowering) cast(x int, from, to tensor.DType, last bool) int {
+	switch {
+	case to == tensor.Bool:
+		return l.apply(simd.NotEqual, x, l.constant(0))
+	case last || to == tensor.Float32 || from == tensor.Bool:
+		return x
+	}
+	return l.convert(l.convert(x, to), tensor.Float32)
 }
 
 // power multiplies out the small whole powers.
@@ -214,6 +227,7 @@ var clamping = map[simd.MapOp]simd.MapOp{
 	simd.Clamp: simd.Clamp,
 	simd.Add:   simd.AddClamp, simd.AddClamp: simd.AddClamp,
 	simd.MulAdd: simd.MulAddClamp, simd.MulAddClamp: simd.MulAddClamp,
+	simd.ScaleInt: simd.ScaleInt, simd.RoundAdd: simd.RoundAdd, simd.DivRoundAdd: simd.DivRoundAdd,
 }
 
 func (l *lowering) clamp(arg int, op kernel.Op, limit float32) int {
@@ -252,8 +266,9 @@ func (l *lowering) needed(result int) []step {
 
 // assemble gives registers to the steps that lead to the result.
 func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool) {
-	if l.steps[result].kind != apply || l.Result.DType != tensor.Float32 || l.Result.Col != 4 {
-		result = l.convert(result, l.Result.DType)
+	stored := moved(l.Result.DType)
+	if l.steps[result].kind != apply || stored != tensor.Float32 || l.Result.Col != 4 {
+		result = l.convert(result, stored)
 	}
 	steps := l.needed(result)
 	last := len(steps) - 1
@@ -270,7 +285,7 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 			places[i] = s.source
 			continue
 		}
-		in := instruction{bounds: s.bounds, dst: place{kind: inMatrix, dtype: l.Result.DType, matrix: &l.Result}}
+		in := instruction{bounds: s.bounds, dst: place{kind: inMatrix, dtype: stored, matrix: &l.Result}}
 		oneRow := true
 		for j, arg := range s.args {
 			in.src[j], oneRow = places[arg], oneRow && places[arg].oneRow

@@ -81,11 +81,11 @@ func (p *Program) Apply(m *Memory, t view.Tile, value view.Plane) {
 	}
 }
 
-// Direct reports whether the result is just the value, in float32 and in contiguous rows, so
-// that the family may write it in place and need not call [Program.Apply].
+// Direct reports whether the result is just the value, in float32 or int32 and in contiguous rows,
+// so that the family may write it in place and need not call [Program.Apply].
 func (p *Program) Direct() bool {
 	c, ok := p.machine.(copier)
-	return ok && c.node.Op == kernel.Value && c.node.DType == tensor.Float32 && p.Result.Col == 4
+	return ok && c.node.Op == kernel.Value && moved(c.node.DType) == tensor.Float32 && p.Result.Col == 4
 }
 
 // A copier is the machine for an epilogue that changes no bit.

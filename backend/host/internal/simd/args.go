@@ -99,12 +99,24 @@ const (
 	Floor
 	Ceil
 	Trunc
-	RoundEven
 	Equal
 	NotEqual
 	Less
 	LessEqual
 	Select // B where A is not 0, and otherwise C.
+	AddInt // These take int32 and give it, as far as ToInt, which takes float32.
+	SubInt
+	MulInt
+	MinInt
+	MaxInt
+	AndInt
+	ShiftRightInt
+	ToInt
+	FromInt
+	ScaleInt    // clamp(A*B + C), where A is int32.
+	RoundAdd    // clamp(roundEven(A) + B)
+	DivRoundAdd // clamp(roundEven(A / B) + C)
+	SubMul      // (A - B) * C
 	Exp
 	Log
 	Sigmoid

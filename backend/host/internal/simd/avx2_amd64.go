@@ -22,38 +22,50 @@ var avx2 = assembly{
 		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
 	},
 	maps: [mapOps]func(*MapArgs){
-		Splat:       mapSplatAVX2,
-		Copy:        mapCopyAVX2,
-		Clamp:       mapClampAVX2,
-		Add:         mapAddAVX2,
-		AddClamp:    mapAddClampAVX2,
-		Sub:         mapSubAVX2,
-		Mul:         mapMulAVX2,
-		MulAdd:      mapMulAddAVX2,
-		MulAddClamp: mapMulAddClampAVX2,
-		Div:         mapDivAVX2,
-		Min:         mapMinAVX2,
-		Max:         mapMaxAVX2,
-		Neg:         mapNegAVX2,
-		Abs:         mapAbsAVX2,
-		Sqrt:        mapSqrtAVX2,
-		RoundEven:   mapRoundEvenAVX2,
-		Floor:       mapFloorAVX2,
-		Ceil:        mapCeilAVX2,
-		Trunc:       mapTruncAVX2,
-		Equal:       mapEqualAVX2,
-		NotEqual:    mapNotEqualAVX2,
-		Less:        mapLessAVX2,
-		LessEqual:   mapLessEqualAVX2,
-		Select:      mapSelectAVX2,
-		Exp:         mapExpAVX2,
-		Log:         mapLogAVX2,
-		Sigmoid:     mapSigmoidAVX2,
-		SiLU:        mapSiLUAVX2,
-		Tanh:        mapTanhAVX2,
-		Erf:         mapErfAVX2,
-		GELUTanh:    mapGELUTanhAVX2,
-		GELU:        mapGELUAVX2,
+		Splat:         mapSplatAVX2,
+		Copy:          mapCopyAVX2,
+		Clamp:         mapClampAVX2,
+		Add:           mapAddAVX2,
+		AddClamp:      mapAddClampAVX2,
+		Sub:           mapSubAVX2,
+		Mul:           mapMulAVX2,
+		MulAdd:        mapMulAddAVX2,
+		MulAddClamp:   mapMulAddClampAVX2,
+		Div:           mapDivAVX2,
+		Min:           mapMinAVX2,
+		Max:           mapMaxAVX2,
+		Neg:           mapNegAVX2,
+		Abs:           mapAbsAVX2,
+		Sqrt:          mapSqrtAVX2,
+		Floor:         mapFloorAVX2,
+		Ceil:          mapCeilAVX2,
+		Trunc:         mapTruncAVX2,
+		Equal:         mapEqualAVX2,
+		NotEqual:      mapNotEqualAVX2,
+		Less:          mapLessAVX2,
+		LessEqual:     mapLessEqualAVX2,
+		Select:        mapSelectAVX2,
+		Exp:           mapExpAVX2,
+		Log:           mapLogAVX2,
+		Sigmoid:       mapSigmoidAVX2,
+		SiLU:          mapSiLUAVX2,
+		Tanh:          mapTanhAVX2,
+		Erf:           mapErfAVX2,
+		GELUTanh:      mapGELUTanhAVX2,
+		GELU:          mapGELUAVX2,
+		AddInt:        mapAddIntAVX2,
+		SubInt:        mapSubIntAVX2,
+		MulInt:        mapMulIntAVX2,
+		MinInt:        mapMinIntAVX2,
+		MaxInt:        mapMaxIntAVX2,
+		AndInt:        mapAndIntAVX2,
+		ShiftRightInt: mapShiftRightIntAVX2,
+		ToInt:         mapToIntAVX2,
+		FromInt:       mapFromIntAVX2,
+		ScaleInt:      mapScaleIntAVX2,
+		RoundAdd:      mapRoundAddAVX2,
+		DivRoundAdd:   mapDivRoundAddAVX2,
+		SubMul:        mapSubMulAVX2,
 	},
 	rows: [rowOps]func(*RowArgs){
 		RowSum:     rowSumAVX2,
@@ -222,9 +234,6 @@ func mapAbsAVX2(args *MapArgs)
 func mapSqrtAVX2(args *MapArgs)
 
 //go:noescape
-func mapRoundEvenAVX2(args *MapArgs)
-
-//go:noescape
 func mapFloorAVX2(args *MapArgs)
 
 //go:noescape
@@ -271,6 +280,45 @@ func mapGELUTanhAVX2(args *MapArgs)
 
 //go:noescape
 func mapGELUAVX2(args *MapArgs)
+
+//go:noescape
+func mapAddIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapSubIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapMulIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapMinIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapMaxIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapAndIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapShiftRightIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapToIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapFromIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapScaleIntAVX2(args *MapArgs)
+
+//go:noescape
+func mapRoundAddAVX2(args *MapArgs)
+
+//go:noescape
+func mapDivRoundAddAVX2(args *MapArgs)
+
+//go:noescape
+func mapSubMulAVX2(args *MapArgs)
 
 //go:noescape
 func rowSumAVX2(args *RowArgs)

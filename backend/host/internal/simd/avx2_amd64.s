@@ -8395,68 +8395,6 @@ skip6:
 	VZEROUPPER
 	RET
 
-// func mapRoundEvenAVX2(args *byte)
-// Requires: AVX
-TEXT ·mapRoundEvenAVX2(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_Rows+0(AX), SI
-
-row1:
-	XORQ DI, DI
-	JMP  fits3
-
-span2:
-	VMOVUPS  (BX)(DI*1), Y0
-	VMOVUPS  32(BX)(DI*1), Y1
-	VMOVUPS  64(BX)(DI*1), Y2
-	VMOVUPS  96(BX)(DI*1), Y3
-	VROUNDPS $0x08, Y0, Y0
-	VROUNDPS $0x08, Y1, Y1
-	VROUNDPS $0x08, Y2, Y2
-	VROUNDPS $0x08, Y3, Y3
-	VMOVUPS  Y0, (DX)(DI*1)
-	VMOVUPS  Y1, 32(DX)(DI*1)
-	VMOVUPS  Y2, 64(DX)(DI*1)
-	VMOVUPS  Y3, 96(DX)(DI*1)
-	ADDQ     $+128, DI
-
-fits3:
-	LEAQ 128(DI), R8
-	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
-
-span4:
-	VMOVUPS  (BX)(DI*1), Y0
-	VROUNDPS $0x08, Y0, Y0
-	VMOVUPS  Y0, (DX)(DI*1)
-	ADDQ     $+32, DI
-
-fits5:
-	LEAQ       32(DI), R8
-	CMPQ       R8, CX
-	JLE        span4
-	MOVQ       DI, R8
-	SUBQ       CX, R8
-	JZ         skip6
-	LEAQ       firstLanes<>+0(SB), R9
-	VMOVUPS    32(R9)(R8*1), Y0
-	VMASKMOVPS (BX)(DI*1), Y0, Y1
-	VROUNDPS   $0x08, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(DI*1)
-
-skip6:
-	ADDQ MapArgs_Dst+8(AX), DX
-	ADDQ MapArgs_A+8(AX), BX
-	DECQ SI
-	JNZ  row1
-	VZEROUPPER
-	RET
-
 // func mapFloorAVX2(args *byte)
 // Requires: AVX
 TEXT ·mapFloorAVX2(SB), $0-8
@@ -10761,6 +10699,1107 @@ DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
 DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
 DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
 GLOBL splat3f000000<>(SB), RODATA|NOPTR, $32
+
+// func mapAddIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapAddIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPADDD  Y4, Y0, Y0
+	VPADDD  Y5, Y1, Y1
+	VPADDD  Y6, Y2, Y2
+	VPADDD  Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPADDD     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapSubIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapSubIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPSUBD  Y4, Y0, Y0
+	VPSUBD  Y5, Y1, Y1
+	VPSUBD  Y6, Y2, Y2
+	VPSUBD  Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPSUBD     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMulIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapMulIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPMULLD Y4, Y0, Y0
+	VPMULLD Y5, Y1, Y1
+	VPMULLD Y6, Y2, Y2
+	VPMULLD Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPMULLD Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPMULLD    Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMinIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapMinIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPMINSD Y4, Y0, Y0
+	VPMINSD Y5, Y1, Y1
+	VPMINSD Y6, Y2, Y2
+	VPMINSD Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPMINSD    Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMaxIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapMaxIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPMAXSD Y4, Y0, Y0
+	VPMAXSD Y5, Y1, Y1
+	VPMAXSD Y6, Y2, Y2
+	VPMAXSD Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapAndIntAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapAndIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VANDPS  Y4, Y0, Y0
+	VANDPS  Y5, Y1, Y1
+	VANDPS  Y6, Y2, Y2
+	VANDPS  Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VANDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VANDPS     Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapShiftRightIntAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·mapShiftRightIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS 32(BX)(R8*1), Y1
+	VMOVUPS 64(BX)(R8*1), Y2
+	VMOVUPS 96(BX)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
+	VMOVUPS 32(SI)(R8*1), Y5
+	VMOVUPS 64(SI)(R8*1), Y6
+	VMOVUPS 96(SI)(R8*1), Y7
+	VPSRAVD Y4, Y0, Y0
+	VPSRAVD Y5, Y1, Y1
+	VPSRAVD Y6, Y2, Y2
+	VPSRAVD Y7, Y3, Y3
+	VMOVUPS Y0, (DX)(R8*1)
+	VMOVUPS Y1, 32(DX)(R8*1)
+	VMOVUPS Y2, 64(DX)(R8*1)
+	VMOVUPS Y3, 96(DX)(R8*1)
+	ADDQ    $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Y0
+	VMOVUPS (SI)(R8*1), Y1
+	VPSRAVD Y1, Y0, Y0
+	VMOVUPS Y0, (DX)(R8*1)
+	ADDQ    $+32, R8
+
+fits5:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span4
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VPSRAVD    Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapToIntAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapToIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VMOVUPS    (BX)(DI*1), Y0
+	VMOVUPS    32(BX)(DI*1), Y1
+	VMOVUPS    64(BX)(DI*1), Y2
+	VMOVUPS    96(BX)(DI*1), Y3
+	VMULPS     splat2f800000<>+0(SB), Y0, Y4
+	VMULPS     splat2f800000<>+0(SB), Y1, Y5
+	VMULPS     splat2f800000<>+0(SB), Y2, Y6
+	VMULPS     splat2f800000<>+0(SB), Y3, Y7
+	VROUNDPS   $0x08, Y4, Y4
+	VROUNDPS   $0x08, Y5, Y5
+	VROUNDPS   $0x08, Y6, Y6
+	VROUNDPS   $0x08, Y7, Y7
+	VMULPS     splat4f800000<>+0(SB), Y4, Y4
+	VMULPS     splat4f800000<>+0(SB), Y5, Y5
+	VMULPS     splat4f800000<>+0(SB), Y6, Y6
+	VMULPS     splat4f800000<>+0(SB), Y7, Y7
+	VSUBPS     Y4, Y0, Y4
+	VSUBPS     Y5, Y1, Y5
+	VSUBPS     Y6, Y2, Y6
+	VSUBPS     Y7, Y3, Y7
+	VCMPPS     $0x03, Y4, Y4, Y8
+	VCMPPS     $0x03, Y5, Y5, Y9
+	VCMPPS     $0x03, Y6, Y6, Y10
+	VCMPPS     $0x03, Y7, Y7, Y11
+	VBLENDVPS  Y8, splat00000000<>+0(SB), Y4, Y4
+	VBLENDVPS  Y9, splat00000000<>+0(SB), Y5, Y5
+	VBLENDVPS  Y10, splat00000000<>+0(SB), Y6, Y6
+	VBLENDVPS  Y11, splat00000000<>+0(SB), Y7, Y7
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y4, Y8
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y5, Y9
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y6, Y10
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y7, Y11
+	VBLENDVPS  Y8, splatcf000000<>+0(SB), Y4, Y4
+	VBLENDVPS  Y9, splatcf000000<>+0(SB), Y5, Y5
+	VBLENDVPS  Y10, splatcf000000<>+0(SB), Y6, Y6
+	VBLENDVPS  Y11, splatcf000000<>+0(SB), Y7, Y7
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VCVTTPS2DQ Y7, Y7
+	VMOVUPS    splat5f000000<>+0(SB), Y8
+	VCMPPS     $0x12, Y0, Y8, Y0
+	VCMPPS     $0x12, Y1, Y8, Y1
+	VCMPPS     $0x12, Y2, Y8, Y2
+	VCMPPS     $0x12, Y3, Y8, Y3
+	VBLENDVPS  Y0, splatffffffff<>+0(SB), Y4, Y4
+	VBLENDVPS  Y1, splatffffffff<>+0(SB), Y5, Y5
+	VBLENDVPS  Y2, splatffffffff<>+0(SB), Y6, Y6
+	VBLENDVPS  Y3, splatffffffff<>+0(SB), Y7, Y7
+	VMOVUPS    Y4, (DX)(DI*1)
+	VMOVUPS    Y5, 32(DX)(DI*1)
+	VMOVUPS    Y6, 64(DX)(DI*1)
+	VMOVUPS    Y7, 96(DX)(DI*1)
+	ADDQ       $+128, DI
+
+fits3:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS    (BX)(DI*1), Y0
+	VMULPS     splat2f800000<>+0(SB), Y0, Y1
+	VROUNDPS   $0x08, Y1, Y1
+	VMULPS     splat4f800000<>+0(SB), Y1, Y1
+	VSUBPS     Y1, Y0, Y1
+	VCMPPS     $0x03, Y1, Y1, Y2
+	VBLENDVPS  Y2, splat00000000<>+0(SB), Y1, Y1
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y1, Y2
+	VBLENDVPS  Y2, splatcf000000<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VMOVUPS    splat5f000000<>+0(SB), Y2
+	VCMPPS     $0x12, Y0, Y2, Y0
+	VBLENDVPS  Y0, splatffffffff<>+0(SB), Y1, Y1
+	VMOVUPS    Y1, (DX)(DI*1)
+	ADDQ       $+32, DI
+
+fits5:
+	LEAQ       32(DI), R8
+	CMPQ       R8, CX
+	JLE        span4
+	MOVQ       DI, R8
+	SUBQ       CX, R8
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R9
+	VMOVUPS    32(R9)(R8*1), Y0
+	VMASKMOVPS (BX)(DI*1), Y0, Y1
+	VMULPS     splat2f800000<>+0(SB), Y1, Y2
+	VROUNDPS   $0x08, Y2, Y2
+	VMULPS     splat4f800000<>+0(SB), Y2, Y2
+	VSUBPS     Y2, Y1, Y2
+	VCMPPS     $0x03, Y2, Y2, Y3
+	VBLENDVPS  Y3, splat00000000<>+0(SB), Y2, Y2
+	VCMPPS     $0x00, splat4f000000<>+0(SB), Y2, Y3
+	VBLENDVPS  Y3, splatcf000000<>+0(SB), Y2, Y2
+	VCVTTPS2DQ Y2, Y2
+	VMOVUPS    splat5f000000<>+0(SB), Y3
+	VCMPPS     $0x12, Y1, Y3, Y1
+	VBLENDVPS  Y1, splatffffffff<>+0(SB), Y2, Y2
+	VMASKMOVPS Y2, Y0, (DX)(DI*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+DATA splat2f800000<>+0(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+8(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+16(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+24(SB)/8, $0x2f8000002f800000
+GLOBL splat2f800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat4f800000<>+0(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+8(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+16(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+24(SB)/8, $0x4f8000004f800000
+GLOBL splat4f800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat4f000000<>+0(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+8(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+16(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+24(SB)/8, $0x4f0000004f000000
+GLOBL splat4f000000<>(SB), RODATA|NOPTR, $32
+
+DATA splatcf000000<>+0(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+8(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+16(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+24(SB)/8, $0xcf000000cf000000
+GLOBL splatcf000000<>(SB), RODATA|NOPTR, $32
+
+DATA splat5f000000<>+0(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+8(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+16(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+24(SB)/8, $0x5f0000005f000000
+GLOBL splat5f000000<>(SB), RODATA|NOPTR, $32
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
+
+// func mapFromIntAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapFromIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VMOVUPS   (BX)(DI*1), Y0
+	VMOVUPS   32(BX)(DI*1), Y1
+	VMOVUPS   64(BX)(DI*1), Y2
+	VMOVUPS   96(BX)(DI*1), Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VMOVUPS   Y0, (DX)(DI*1)
+	VMOVUPS   Y1, 32(DX)(DI*1)
+	VMOVUPS   Y2, 64(DX)(DI*1)
+	VMOVUPS   Y3, 96(DX)(DI*1)
+	ADDQ      $+128, DI
+
+fits3:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS   (BX)(DI*1), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DX)(DI*1)
+	ADDQ      $+32, DI
+
+fits5:
+	LEAQ       32(DI), R8
+	CMPQ       R8, CX
+	JLE        span4
+	MOVQ       DI, R8
+	SUBQ       CX, R8
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R9
+	VMOVUPS    32(R9)(R8*1), Y0
+	VMASKMOVPS (BX)(DI*1), Y0, Y1
+	VCVTDQ2PS  Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(DI*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapScaleIntAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapScaleIntAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      32(BX)(R9*1), Y1
+	VMOVUPS      64(BX)(R9*1), Y2
+	VMOVUPS      96(BX)(R9*1), Y3
+	VMOVUPS      (SI)(R9*1), Y4
+	VMOVUPS      32(SI)(R9*1), Y5
+	VMOVUPS      64(SI)(R9*1), Y6
+	VMOVUPS      96(SI)(R9*1), Y7
+	VMOVUPS      (DI)(R9*1), Y8
+	VMOVUPS      32(DI)(R9*1), Y9
+	VMOVUPS      64(DI)(R9*1), Y10
+	VMOVUPS      96(DI)(R9*1), Y11
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y8, Y4, Y0
+	VFMADD213PS  Y9, Y5, Y1
+	VFMADD213PS  Y10, Y6, Y2
+	VFMADD213PS  Y11, Y7, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (DX)(R9*1)
+	VMOVUPS      Y1, 32(DX)(R9*1)
+	VMOVUPS      Y2, 64(DX)(R9*1)
+	VMOVUPS      Y3, 96(DX)(R9*1)
+	ADDQ         $+128, R9
+
+fits3:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      (SI)(R9*1), Y1
+	VMOVUPS      (DI)(R9*1), Y2
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y2, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(R9*1)
+	ADDQ         $+32, R9
+
+fits5:
+	LEAQ         32(R9), R10
+	CMPQ         R10, CX
+	JLE          span4
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R11
+	VMOVUPS      32(R11)(R10*1), Y0
+	VMASKMOVPS   (BX)(R9*1), Y0, Y1
+	VMASKMOVPS   (SI)(R9*1), Y0, Y2
+	VMASKMOVPS   (DI)(R9*1), Y0, Y3
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapRoundAddAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapRoundAddAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R8*1), Y0
+	VMOVUPS      32(BX)(R8*1), Y1
+	VMOVUPS      64(BX)(R8*1), Y2
+	VMOVUPS      96(BX)(R8*1), Y3
+	VMOVUPS      (SI)(R8*1), Y4
+	VMOVUPS      32(SI)(R8*1), Y5
+	VMOVUPS      64(SI)(R8*1), Y6
+	VMOVUPS      96(SI)(R8*1), Y7
+	VROUNDPS     $0x08, Y0, Y0
+	VROUNDPS     $0x08, Y1, Y1
+	VROUNDPS     $0x08, Y2, Y2
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (DX)(R8*1)
+	VMOVUPS      Y1, 32(DX)(R8*1)
+	VMOVUPS      Y2, 64(DX)(R8*1)
+	VMOVUPS      Y3, 96(DX)(R8*1)
+	ADDQ         $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R8*1), Y0
+	VMOVUPS      (SI)(R8*1), Y1
+	VROUNDPS     $0x08, Y0, Y0
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(R8*1)
+	ADDQ         $+32, R8
+
+fits5:
+	LEAQ         32(R8), R9
+	CMPQ         R9, CX
+	JLE          span4
+	MOVQ         R8, R9
+	SUBQ         CX, R9
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R10
+	VMOVUPS      32(R10)(R9*1), Y0
+	VMASKMOVPS   (BX)(R8*1), Y0, Y1
+	VMASKMOVPS   (SI)(R8*1), Y0, Y2
+	VROUNDPS     $0x08, Y1, Y1
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapDivRoundAddAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapDivRoundAddAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      32(BX)(R9*1), Y1
+	VMOVUPS      64(BX)(R9*1), Y2
+	VMOVUPS      96(BX)(R9*1), Y3
+	VMOVUPS      (SI)(R9*1), Y4
+	VMOVUPS      32(SI)(R9*1), Y5
+	VMOVUPS      64(SI)(R9*1), Y6
+	VMOVUPS      96(SI)(R9*1), Y7
+	VMOVUPS      (DI)(R9*1), Y8
+	VMOVUPS      32(DI)(R9*1), Y9
+	VMOVUPS      64(DI)(R9*1), Y10
+	VMOVUPS      96(DI)(R9*1), Y11
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y5, Y1, Y1
+	VDIVPS       Y6, Y2, Y2
+	VDIVPS       Y7, Y3, Y3
+	VROUNDPS     $0x08, Y0, Y0
+	VROUNDPS     $0x08, Y1, Y1
+	VROUNDPS     $0x08, Y2, Y2
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y10, Y2, Y2
+	VADDPS       Y11, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (DX)(R9*1)
+	VMOVUPS      Y1, 32(DX)(R9*1)
+	VMOVUPS      Y2, 64(DX)(R9*1)
+	VMOVUPS      Y3, 96(DX)(R9*1)
+	ADDQ         $+128, R9
+
+fits3:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      (SI)(R9*1), Y1
+	VMOVUPS      (DI)(R9*1), Y2
+	VDIVPS       Y1, Y0, Y0
+	VROUNDPS     $0x08, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(R9*1)
+	ADDQ         $+32, R9
+
+fits5:
+	LEAQ         32(R9), R10
+	CMPQ         R10, CX
+	JLE          span4
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R11
+	VMOVUPS      32(R11)(R10*1), Y0
+	VMASKMOVPS   (BX)(R9*1), Y0, Y1
+	VMASKMOVPS   (SI)(R9*1), Y0, Y2
+	VMASKMOVPS   (DI)(R9*1), Y0, Y3
+	VDIVPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapSubMulAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapSubMulAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R9*1), Y0
+	VMOVUPS 32(BX)(R9*1), Y1
+	VMOVUPS 64(BX)(R9*1), Y2
+	VMOVUPS 96(BX)(R9*1), Y3
+	VMOVUPS (SI)(R9*1), Y4
+	VMOVUPS 32(SI)(R9*1), Y5
+	VMOVUPS 64(SI)(R9*1), Y6
+	VMOVUPS 96(SI)(R9*1), Y7
+	VMOVUPS (DI)(R9*1), Y8
+	VMOVUPS 32(DI)(R9*1), Y9
+	VMOVUPS 64(DI)(R9*1), Y10
+	VMOVUPS 96(DI)(R9*1), Y11
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y9, Y1, Y1
+	VMULPS  Y10, Y2, Y2
+	VMULPS  Y11, Y3, Y3
+	VMOVUPS Y0, (DX)(R9*1)
+	VMOVUPS Y1, 32(DX)(R9*1)
+	VMOVUPS Y2, 64(DX)(R9*1)
+	VMOVUPS Y3, 96(DX)(R9*1)
+	ADDQ    $+128, R9
+
+fits3:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R9*1), Y0
+	VMOVUPS (SI)(R9*1), Y1
+	VMOVUPS (DI)(R9*1), Y2
+	VSUBPS  Y1, Y0, Y0
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS Y0, (DX)(R9*1)
+	ADDQ    $+32, R9
+
+fits5:
+	LEAQ       32(R9), R10
+	CMPQ       R10, CX
+	JLE        span4
+	MOVQ       R9, R10
+	SUBQ       CX, R10
+	JZ         skip6
+	LEAQ       firstLanes<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*1), Y0
+	VMASKMOVPS (BX)(R9*1), Y0, Y1
+	VMASKMOVPS (SI)(R9*1), Y0, Y2
+	VMASKMOVPS (DI)(R9*1), Y0, Y3
+	VSUBPS     Y2, Y1, Y1
+	VMULPS     Y3, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
 
 // func rowSumAVX2(args *byte)
 // Requires: AVX

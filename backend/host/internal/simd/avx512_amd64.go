@@ -22,38 +22,50 @@ var avx512 = assembly{
 		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
 	},
 	maps: [mapOps]func(*MapArgs){
-		Splat:       mapSplatAVX512,
-		Copy:        mapCopyAVX512,
-		Clamp:       mapClampAVX512,
-		Add:         mapAddAVX512,
-		AddClamp:    mapAddClampAVX512,
-		Sub:         mapSubAVX512,
-		Mul:         mapMulAVX512,
-		MulAdd:      mapMulAddAVX512,
-		MulAddClamp: mapMulAddClampAVX512,
-		Div:         mapDivAVX512,
-		Min:         mapMinAVX512,
-		Max:         mapMaxAVX512,
-		Neg:         mapNegAVX512,
-		Abs:         mapAbsAVX512,
-		Sqrt:        mapSqrtAVX512,
-		RoundEven:   mapRoundEvenAVX512,
-		Floor:       mapFloorAVX512,
-		Ceil:        mapCeilAVX512,
-		Trunc:       mapTruncAVX512,
-		Equal:       mapEqualAVX512,
-		NotEqual:    mapNotEqualAVX512,
-		Less:        mapLessAVX512,
-		LessEqual:   mapLessEqualAVX512,
-		Select:      mapSelectAVX512,
-		Exp:         mapExpAVX512,
-		Log:         mapLogAVX512,
-		Sigmoid:     mapSigmoidAVX512,
-		SiLU:        mapSiLUAVX512,
-		Tanh:        mapTanhAVX512,
-		Erf:         mapErfAVX512,
-		GELUTanh:    mapGELUTanhAVX512,
-		GELU:        mapGELUAVX512,
+		Splat:         mapSplatAVX512,
+		Copy:          mapCopyAVX512,
+		Clamp:         mapClampAVX512,
+		Add:           mapAddAVX512,
+		AddClamp:      mapAddClampAVX512,
+		Sub:           mapSubAVX512,
+		Mul:           mapMulAVX512,
+		MulAdd:        mapMulAddAVX512,
+		MulAddClamp:   mapMulAddClampAVX512,
+		Div:           mapDivAVX512,
+		Min:           mapMinAVX512,
+		Max:           mapMaxAVX512,
+		Neg:           mapNegAVX512,
+		Abs:           mapAbsAVX512,
+		Sqrt:          mapSqrtAVX512,
+		Floor:         mapFloorAVX512,
+		Ceil:          mapCeilAVX512,
+		Trunc:         mapTruncAVX512,
+		Equal:         mapEqualAVX512,
+		NotEqual:      mapNotEqualAVX512,
+		Less:          mapLessAVX512,
+		LessEqual:     mapLessEqualAVX512,
+		Select:        mapSelectAVX512,
+		Exp:           mapExpAVX512,
+		Log:           mapLogAVX512,
+		Sigmoid:       mapSigmoidAVX512,
+		SiLU:          mapSiLUAVX512,
+		Tanh:          mapTanhAVX512,
+		Erf:           mapErfAVX512,
+		GELUTanh:      mapGELUTanhAVX512,
+		GELU:          mapGELUAVX512,
+		AddInt:        mapAddIntAVX512,
+		SubInt:        mapSubIntAVX512,
+		MulInt:        mapMulIntAVX512,
+		MinInt:        mapMinIntAVX512,
+		MaxInt:        mapMaxIntAVX512,
+		AndInt:        mapAndIntAVX512,
+		ShiftRightInt: mapShiftRightIntAVX512,
+		ToInt:         mapToIntAVX512,
+		FromInt:       mapFromIntAVX512,
+		ScaleInt:      mapScaleIntAVX512,
+		RoundAdd:      mapRoundAddAVX512,
+		DivRoundAdd:   mapDivRoundAddAVX512,
+		SubMul:        mapSubMulAVX512,
 	},
 	rows: [rowOps]func(*RowArgs){
 		RowSum:     rowSumAVX512,
@@ -245,9 +257,6 @@ func mapAbsAVX512(args *MapArgs)
 func mapSqrtAVX512(args *MapArgs)
 
 //go:noescape
-func mapRoundEvenAVX512(args *MapArgs)
-
-//go:noescape
 func mapFloorAVX512(args *MapArgs)
 
 //go:noescape
@@ -294,6 +303,45 @@ func mapGELUTanhAVX512(args *MapArgs)
 
 //go:noescape
 func mapGELUAVX512(args *MapArgs)
+
+//go:noescape
+func mapAddIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapSubIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapMulIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapMinIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapMaxIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapAndIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapShiftRightIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapToIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapFromIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapScaleIntAVX512(args *MapArgs)
+
+//go:noescape
+func mapRoundAddAVX512(args *MapArgs)
+
+//go:noescape
+func mapDivRoundAddAVX512(args *MapArgs)
+
+//go:noescape
+func mapSubMulAVX512(args *MapArgs)
 
 //go:noescape
 func rowSumAVX512(args *RowArgs)

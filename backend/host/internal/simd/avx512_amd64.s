@@ -12626,68 +12626,6 @@ skip6:
 	VZEROUPPER
 	RET
 
-// func mapRoundEvenAVX512(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·mapRoundEvenAVX512(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_Rows+0(AX), SI
-
-row1:
-	XORQ DI, DI
-	JMP  fits3
-
-span2:
-	VMOVUPS     (BX)(DI*1), Z0
-	VMOVUPS     64(BX)(DI*1), Z1
-	VMOVUPS     128(BX)(DI*1), Z2
-	VMOVUPS     192(BX)(DI*1), Z3
-	VRNDSCALEPS $0x08, Z0, Z0
-	VRNDSCALEPS $0x08, Z1, Z1
-	VRNDSCALEPS $0x08, Z2, Z2
-	VRNDSCALEPS $0x08, Z3, Z3
-	VMOVUPS     Z0, (DX)(DI*1)
-	VMOVUPS     Z1, 64(DX)(DI*1)
-	VMOVUPS     Z2, 128(DX)(DI*1)
-	VMOVUPS     Z3, 192(DX)(DI*1)
-	ADDQ        $+256, DI
-
-fits3:
-	LEAQ 256(DI), R8
-	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
-
-span4:
-	VMOVUPS     (BX)(DI*1), Z0
-	VRNDSCALEPS $0x08, Z0, Z0
-	VMOVUPS     Z0, (DX)(DI*1)
-	ADDQ        $+64, DI
-
-fits5:
-	LEAQ        64(DI), R8
-	CMPQ        R8, CX
-	JLE         span4
-	MOVQ        DI, R8
-	SUBQ        CX, R8
-	JZ          skip6
-	LEAQ        firstLanes<>+0(SB), R9
-	KMOVW       64(R9)(R8*1), K1
-	VMOVUPS.Z   (BX)(DI*1), K1, Z0
-	VRNDSCALEPS $0x08, Z0, Z0
-	VMOVUPS     Z0, K1, (DX)(DI*1)
-
-skip6:
-	ADDQ MapArgs_Dst+8(AX), DX
-	ADDQ MapArgs_A+8(AX), BX
-	DECQ SI
-	JNZ  row1
-	VZEROUPPER
-	RET
-
 // func mapFloorAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapFloorAVX512(SB), $0-8
@@ -15280,6 +15218,1131 @@ DATA splat3f000000<>+40(SB)/8, $0x3f0000003f000000
 DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
 DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
 GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
+
+// func mapAddIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapAddIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPADDD  Z4, Z0, Z0
+	VPADDD  Z5, Z1, Z1
+	VPADDD  Z6, Z2, Z2
+	VPADDD  Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPADDD    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapSubIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapSubIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPSUBD  Z4, Z0, Z0
+	VPSUBD  Z5, Z1, Z1
+	VPSUBD  Z6, Z2, Z2
+	VPSUBD  Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPSUBD  Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPSUBD    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMulIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapMulIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPMULLD Z4, Z0, Z0
+	VPMULLD Z5, Z1, Z1
+	VPMULLD Z6, Z2, Z2
+	VPMULLD Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPMULLD   Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMinIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapMinIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPMINSD Z4, Z0, Z0
+	VPMINSD Z5, Z1, Z1
+	VPMINSD Z6, Z2, Z2
+	VPMINSD Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPMINSD   Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapMaxIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapMaxIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPMAXSD Z4, Z0, Z0
+	VPMAXSD Z5, Z1, Z1
+	VPMAXSD Z6, Z2, Z2
+	VPMAXSD Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPMAXSD   Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapAndIntAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAndIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VANDPS  Z4, Z0, Z0
+	VANDPS  Z5, Z1, Z1
+	VANDPS  Z6, Z2, Z2
+	VANDPS  Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VANDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VANDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapShiftRightIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapShiftRightIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VPSRAVD Z4, Z0, Z0
+	VPSRAVD Z5, Z1, Z1
+	VPSRAVD Z6, Z2, Z2
+	VPSRAVD Z7, Z3, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VPSRAVD Z1, Z0, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits5:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VPSRAVD   Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapToIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapToIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VMOVUPS     128(BX)(DI*1), Z2
+	VMOVUPS     192(BX)(DI*1), Z3
+	VMULPS      splat2f800000<>+0(SB), Z0, Z4
+	VMULPS      splat2f800000<>+0(SB), Z1, Z5
+	VMULPS      splat2f800000<>+0(SB), Z2, Z6
+	VMULPS      splat2f800000<>+0(SB), Z3, Z7
+	VRNDSCALEPS $0x08, Z4, Z4
+	VRNDSCALEPS $0x08, Z5, Z5
+	VRNDSCALEPS $0x08, Z6, Z6
+	VRNDSCALEPS $0x08, Z7, Z7
+	VMULPS      splat4f800000<>+0(SB), Z4, Z4
+	VMULPS      splat4f800000<>+0(SB), Z5, Z5
+	VMULPS      splat4f800000<>+0(SB), Z6, Z6
+	VMULPS      splat4f800000<>+0(SB), Z7, Z7
+	VSUBPS      Z4, Z0, Z4
+	VSUBPS      Z5, Z1, Z5
+	VSUBPS      Z6, Z2, Z6
+	VSUBPS      Z7, Z3, Z7
+	VCMPPS      $0x03, Z4, Z4, K1
+	VCMPPS      $0x03, Z5, Z5, K2
+	VCMPPS      $0x03, Z6, Z6, K3
+	VCMPPS      $0x03, Z7, Z7, K4
+	VMOVUPS     splat00000000<>+0(SB), K1, Z4
+	VMOVUPS     splat00000000<>+0(SB), K2, Z5
+	VMOVUPS     splat00000000<>+0(SB), K3, Z6
+	VMOVUPS     splat00000000<>+0(SB), K4, Z7
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z4, K1
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z5, K2
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z6, K3
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z7, K4
+	VMOVUPS     splatcf000000<>+0(SB), K1, Z4
+	VMOVUPS     splatcf000000<>+0(SB), K2, Z5
+	VMOVUPS     splatcf000000<>+0(SB), K3, Z6
+	VMOVUPS     splatcf000000<>+0(SB), K4, Z7
+	VCVTTPS2DQ  Z4, Z4
+	VCVTTPS2DQ  Z5, Z5
+	VCVTTPS2DQ  Z6, Z6
+	VCVTTPS2DQ  Z7, Z7
+	VMOVUPS     splat5f000000<>+0(SB), Z8
+	VCMPPS      $0x12, Z0, Z8, K1
+	VCMPPS      $0x12, Z1, Z8, K2
+	VCMPPS      $0x12, Z2, Z8, K3
+	VCMPPS      $0x12, Z3, Z8, K4
+	VMOVUPS     splatffffffff<>+0(SB), K1, Z4
+	VMOVUPS     splatffffffff<>+0(SB), K2, Z5
+	VMOVUPS     splatffffffff<>+0(SB), K3, Z6
+	VMOVUPS     splatffffffff<>+0(SB), K4, Z7
+	VMOVUPS     Z4, (DX)(DI*1)
+	VMOVUPS     Z5, 64(DX)(DI*1)
+	VMOVUPS     Z6, 128(DX)(DI*1)
+	VMOVUPS     Z7, 192(DX)(DI*1)
+	ADDQ        $+256, DI
+
+fits3:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMULPS      splat2f800000<>+0(SB), Z0, Z1
+	VRNDSCALEPS $0x08, Z1, Z1
+	VMULPS      splat4f800000<>+0(SB), Z1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VCMPPS      $0x03, Z1, Z1, K1
+	VMOVUPS     splat00000000<>+0(SB), K1, Z1
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z1, K1
+	VMOVUPS     splatcf000000<>+0(SB), K1, Z1
+	VCVTTPS2DQ  Z1, Z1
+	VMOVUPS     splat5f000000<>+0(SB), Z2
+	VCMPPS      $0x12, Z0, Z2, K1
+	VMOVUPS     splatffffffff<>+0(SB), K1, Z1
+	VMOVUPS     Z1, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits5:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span4
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip6
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VMULPS      splat2f800000<>+0(SB), Z0, Z1
+	VRNDSCALEPS $0x08, Z1, Z1
+	VMULPS      splat4f800000<>+0(SB), Z1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VCMPPS      $0x03, Z1, Z1, K2
+	VMOVUPS     splat00000000<>+0(SB), K2, Z1
+	VCMPPS      $0x00, splat4f000000<>+0(SB), Z1, K2
+	VMOVUPS     splatcf000000<>+0(SB), K2, Z1
+	VCVTTPS2DQ  Z1, Z1
+	VMOVUPS     splat5f000000<>+0(SB), Z2
+	VCMPPS      $0x12, Z0, Z2, K2
+	VMOVUPS     splatffffffff<>+0(SB), K2, Z1
+	VMOVUPS     Z1, K1, (DX)(DI*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+DATA splat2f800000<>+0(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+8(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+16(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+24(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+32(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+40(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+48(SB)/8, $0x2f8000002f800000
+DATA splat2f800000<>+56(SB)/8, $0x2f8000002f800000
+GLOBL splat2f800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat4f800000<>+0(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+8(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+16(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+24(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+32(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+40(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+48(SB)/8, $0x4f8000004f800000
+DATA splat4f800000<>+56(SB)/8, $0x4f8000004f800000
+GLOBL splat4f800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat4f000000<>+0(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+8(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+16(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+24(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+32(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+40(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+48(SB)/8, $0x4f0000004f000000
+DATA splat4f000000<>+56(SB)/8, $0x4f0000004f000000
+GLOBL splat4f000000<>(SB), RODATA|NOPTR, $64
+
+DATA splatcf000000<>+0(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+8(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+16(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+24(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+32(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+40(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+48(SB)/8, $0xcf000000cf000000
+DATA splatcf000000<>+56(SB)/8, $0xcf000000cf000000
+GLOBL splatcf000000<>(SB), RODATA|NOPTR, $64
+
+DATA splat5f000000<>+0(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+8(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+16(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+24(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+32(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+40(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+48(SB)/8, $0x5f0000005f000000
+DATA splat5f000000<>+56(SB)/8, $0x5f0000005f000000
+GLOBL splat5f000000<>(SB), RODATA|NOPTR, $64
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $64
+
+// func mapFromIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapFromIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VMOVUPS   (BX)(DI*1), Z0
+	VMOVUPS   64(BX)(DI*1), Z1
+	VMOVUPS   128(BX)(DI*1), Z2
+	VMOVUPS   192(BX)(DI*1), Z3
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VMOVUPS   Z0, (DX)(DI*1)
+	VMOVUPS   Z1, 64(DX)(DI*1)
+	VMOVUPS   Z2, 128(DX)(DI*1)
+	VMOVUPS   Z3, 192(DX)(DI*1)
+	ADDQ      $+256, DI
+
+fits3:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS   (BX)(DI*1), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DX)(DI*1)
+	ADDQ      $+64, DI
+
+fits5:
+	LEAQ      64(DI), R8
+	CMPQ      R8, CX
+	JLE       span4
+	MOVQ      DI, R8
+	SUBQ      CX, R8
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R9
+	KMOVW     64(R9)(R8*1), K1
+	VMOVUPS.Z (BX)(DI*1), K1, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(DI*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapScaleIntAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapScaleIntAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      64(BX)(R9*1), Z1
+	VMOVUPS      128(BX)(R9*1), Z2
+	VMOVUPS      192(BX)(R9*1), Z3
+	VMOVUPS      (SI)(R9*1), Z4
+	VMOVUPS      64(SI)(R9*1), Z5
+	VMOVUPS      128(SI)(R9*1), Z6
+	VMOVUPS      192(SI)(R9*1), Z7
+	VMOVUPS      (DI)(R9*1), Z8
+	VMOVUPS      64(DI)(R9*1), Z9
+	VMOVUPS      128(DI)(R9*1), Z10
+	VMOVUPS      192(DI)(R9*1), Z11
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  Z8, Z4, Z0
+	VFMADD213PS  Z9, Z5, Z1
+	VFMADD213PS  Z10, Z6, Z2
+	VFMADD213PS  Z11, Z7, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (DX)(R9*1)
+	VMOVUPS      Z1, 64(DX)(R9*1)
+	VMOVUPS      Z2, 128(DX)(R9*1)
+	VMOVUPS      Z3, 192(DX)(R9*1)
+	ADDQ         $+256, R9
+
+fits3:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      (SI)(R9*1), Z1
+	VMOVUPS      (DI)(R9*1), Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (DX)(R9*1)
+	ADDQ         $+64, R9
+
+fits5:
+	LEAQ         64(R9), R10
+	CMPQ         R10, CX
+	JLE          span4
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R11
+	KMOVW        64(R11)(R10*1), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z0
+	VMOVUPS.Z    (SI)(R9*1), K1, Z1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapRoundAddAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapRoundAddAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R8*1), Z0
+	VMOVUPS      64(BX)(R8*1), Z1
+	VMOVUPS      128(BX)(R8*1), Z2
+	VMOVUPS      192(BX)(R8*1), Z3
+	VMOVUPS      (SI)(R8*1), Z4
+	VMOVUPS      64(SI)(R8*1), Z5
+	VMOVUPS      128(SI)(R8*1), Z6
+	VMOVUPS      192(SI)(R8*1), Z7
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VRNDSCALEPS  $0x08, Z2, Z2
+	VRNDSCALEPS  $0x08, Z3, Z3
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (DX)(R8*1)
+	VMOVUPS      Z1, 64(DX)(R8*1)
+	VMOVUPS      Z2, 128(DX)(R8*1)
+	VMOVUPS      Z3, 192(DX)(R8*1)
+	ADDQ         $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R8*1), Z0
+	VMOVUPS      (SI)(R8*1), Z1
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (DX)(R8*1)
+	ADDQ         $+64, R8
+
+fits5:
+	LEAQ         64(R8), R9
+	CMPQ         R9, CX
+	JLE          span4
+	MOVQ         R8, R9
+	SUBQ         CX, R9
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R10
+	KMOVW        64(R10)(R9*1), K1
+	VMOVUPS.Z    (BX)(R8*1), K1, Z0
+	VMOVUPS.Z    (SI)(R8*1), K1, Z1
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapDivRoundAddAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapDivRoundAddAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      64(BX)(R9*1), Z1
+	VMOVUPS      128(BX)(R9*1), Z2
+	VMOVUPS      192(BX)(R9*1), Z3
+	VMOVUPS      (SI)(R9*1), Z4
+	VMOVUPS      64(SI)(R9*1), Z5
+	VMOVUPS      128(SI)(R9*1), Z6
+	VMOVUPS      192(SI)(R9*1), Z7
+	VMOVUPS      (DI)(R9*1), Z8
+	VMOVUPS      64(DI)(R9*1), Z9
+	VMOVUPS      128(DI)(R9*1), Z10
+	VMOVUPS      192(DI)(R9*1), Z11
+	VDIVPS       Z4, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VRNDSCALEPS  $0x08, Z2, Z2
+	VRNDSCALEPS  $0x08, Z3, Z3
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z11, Z3, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (DX)(R9*1)
+	VMOVUPS      Z1, 64(DX)(R9*1)
+	VMOVUPS      Z2, 128(DX)(R9*1)
+	VMOVUPS      Z3, 192(DX)(R9*1)
+	ADDQ         $+256, R9
+
+fits3:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      (SI)(R9*1), Z1
+	VMOVUPS      (DI)(R9*1), Z2
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (DX)(R9*1)
+	ADDQ         $+64, R9
+
+fits5:
+	LEAQ         64(R9), R10
+	CMPQ         R10, CX
+	JLE          span4
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip6
+	LEAQ         firstLanes<>+0(SB), R11
+	KMOVW        64(R11)(R10*1), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z0
+	VMOVUPS.Z    (SI)(R9*1), K1, Z1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z2
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+// func mapSubMulAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapSubMulAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_C+0(AX), DI
+	MOVQ MapArgs_Rows+0(AX), R8
+
+row1:
+	XORQ R9, R9
+	JMP  fits3
+
+span2:
+	VMOVUPS (BX)(R9*1), Z0
+	VMOVUPS 64(BX)(R9*1), Z1
+	VMOVUPS 128(BX)(R9*1), Z2
+	VMOVUPS 192(BX)(R9*1), Z3
+	VMOVUPS (SI)(R9*1), Z4
+	VMOVUPS 64(SI)(R9*1), Z5
+	VMOVUPS 128(SI)(R9*1), Z6
+	VMOVUPS 192(SI)(R9*1), Z7
+	VMOVUPS (DI)(R9*1), Z8
+	VMOVUPS 64(DI)(R9*1), Z9
+	VMOVUPS 128(DI)(R9*1), Z10
+	VMOVUPS 192(DI)(R9*1), Z11
+	VSUBPS  Z4, Z0, Z0
+	VSUBPS  Z5, Z1, Z1
+	VSUBPS  Z6, Z2, Z2
+	VSUBPS  Z7, Z3, Z3
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z9, Z1, Z1
+	VMULPS  Z10, Z2, Z2
+	VMULPS  Z11, Z3, Z3
+	VMOVUPS Z0, (DX)(R9*1)
+	VMOVUPS Z1, 64(DX)(R9*1)
+	VMOVUPS Z2, 128(DX)(R9*1)
+	VMOVUPS Z3, 192(DX)(R9*1)
+	ADDQ    $+256, R9
+
+fits3:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	VMOVUPS (BX)(R9*1), Z0
+	VMOVUPS (SI)(R9*1), Z1
+	VMOVUPS (DI)(R9*1), Z2
+	VSUBPS  Z1, Z0, Z0
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS Z0, (DX)(R9*1)
+	ADDQ    $+64, R9
+
+fits5:
+	LEAQ      64(R9), R10
+	CMPQ      R10, CX
+	JLE       span4
+	MOVQ      R9, R10
+	SUBQ      CX, R10
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R11
+	KMOVW     64(R11)(R10*1), K1
+	VMOVUPS.Z (BX)(R9*1), K1, Z0
+	VMOVUPS.Z (SI)(R9*1), K1, Z1
+	VMOVUPS.Z (DI)(R9*1), K1, Z2
+	VSUBPS    Z1, Z0, Z0
+	VMULPS    Z2, Z0, Z0
+	VMOVUPS   Z0, K1, (DX)(R9*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row1
+	VZEROUPPER
+	RET
 
 // func rowSumAVX512(args *byte)
 // Requires: AVX, AVX512F

@@ -28,6 +28,7 @@ type Level struct {
 	WinogradIn, WinogradOut func(*WinogradArgs)
 
 	moves
+	Narrow
 }
 
 // moves are the loops that only rearrange or convert. Memory bounds them, so levels share them.
@@ -39,7 +40,14 @@ type moves struct {
 }
 
 // Levels returns the levels that this processor can run, from the narrowest.
-func Levels() []*Level { return append([]*Level{&portable}, native()...) }
+func Levels() []*Level {
+	levels := append([]*Level{&portable}, native()...)
+	for i, l := range levels {
+		variants := l.Variants()
+		levels[i] = variants[len(variants)-1]
+	}
+	return levels
+}
 
 // Choose returns the named level, or for "" the best one.
 func Choose(name string) (*Level, error) {

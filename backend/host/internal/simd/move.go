@@ -53,6 +53,9 @@ func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows,
 	case tensor.Float32:
 		l.Copy(a, dst.Plane(), src, rows, cols, 4)
 		return
+	case tensor.Uint8, tensor.Int8:
+		l.loadBytes(a, dst, src, d, rows, cols)
+		return
 	case tensor.Float16:
 		convert = l.fromFloat16
 	case tensor.BFloat16:
@@ -73,6 +76,8 @@ func (l *Level) Store(a *MapArgs, dst view.Plane, d tensor.DType, src Rows, rows
 	switch {
 	case d == tensor.Float32:
 		l.Copy(a, dst, src.Plane(), rows, cols, 4)
+	case d == tensor.Uint8 || d == tensor.Int8 || d == tensor.BFloat16:
+		l.storeNarrow(a, dst, d, src, rows, cols)
 	case d == tensor.Float16 && l.toFloat16 != nil && dst.Col == 2 && cols >= block:
 		for c, across := range blocks(cols) {
 			*a = MapArgs{Rows: rows, Cols: across, Dst: RowsOf(dst.From(0, c)), A: src.From(0, c)}

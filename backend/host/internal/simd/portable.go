@@ -12,7 +12,7 @@ var portable = Level{
 	Name:  "portable",
 	Gemm:  gemm,
 	Strip: func(int) int { return kernel.PanelWidth },
-	Map:   portableMaps(),
+	Map:   withQuantised(portableMaps()),
 	Row: [...]func(*RowArgs){
 		RowSum:     totalling(0, func(total, x float64) float64 { return total + x }),
 		RowMax:     totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),

@@ -13,7 +13,7 @@ func portableMaps() [mapOps]func(*MapArgs) {
 			dst[i] = a[i]*b[i] + c[i]
 		}
 	})
-	return [...]func(*MapArgs){
+	return [mapOps]func(*MapArgs){
 		Splat:       splat,
 		Copy:        rowwise(func(dst, a, _, _ []float32) { copy(dst, a) }),
 		Clamp:       clamp,
@@ -37,7 +37,6 @@ func portableMaps() [mapOps]func(*MapArgs) {
 		Floor:       unary(math.Floor),
 		Ceil:        unary(math.Ceil),
 		Trunc:       unary(math.Trunc),
-		RoundEven:   unary(math.RoundToEven),
 		Exp:         unary(math.Exp),
 		Log:         unary(math.Log),
 		Tanh:        unary(math.Tanh),

@@ -23,9 +23,11 @@ const (
 	cacheLine  = 64
 )
 
-// gemms writes a tile for each height, and for each width up to what the registers hold at the
+func (g *gen) gemms() string { return g.tiles("gemm", gemmTile.multiplyAdd) }
+
+// tiles writes a tile for each height, and for each width up to what the registers hold at the
 // greatest height. Low tiles also get a wider one, so as to have enough sums in flight.
-func (g *gen) gemms() string {
+func (g *gen) tiles(kind string, step gemmStep) string {
 	widest := func(rows int) int {
 		vectors := min(maxPanels*panelWidth/g.lanes, maxVectors)
 		for rows*vectors+min(rows-1, 1)*vectors+2 > g.registers {
@@ -38,7 +40,7 @@ func (g *gen) gemms() string {
 		var names []string
 		for vectors := 1; vectors <= widest(rows); vectors++ {
 			if vectors <= widest(tileRows) || vectors == widest(rows) {
-				name := g.function(fmt.Sprintf("gemm%dx%d", rows, vectors), "GemmArgs", gemmTile{g, rows, vectors}.write)
+				name := g.function(fmt.Sprintf("%s%dx%d", kind, rows, vectors), "GemmArgs", gemmTile{g, rows, vectors, step}.write)
 				names = append(names, fmt.Sprintf("%d: %s", vectors-1, name))
 			}
 		}
@@ -51,6 +53,20 @@ func (g *gen) gemms() string {
 type gemmTile struct {
 	*gen
 	rows, vectors int
+	step          gemmStep
+}
+
+// A gemmStep adds to the sums the products of an element of each row of the data, and a row of
+// the weights. Both are in memory.
+type gemmStep func(t gemmTile, sums []vec, data func(row int) operand.Mem, weights vec)
+
+func (t gemmTile) multiplyAdd(sums []vec, data func(row int) operand.Mem, weights vec) {
+	if t.rows > 1 {
+		weights = t.copies(t.vectors, weights)
+	}
+	for r, sum := range sums {
+		t.into(sum, t.VFMADD231PS, t.broadcast(data(r)), weights)
+	}
 }
 
 func (t gemmTile) write() {
@@ -180,12 +196,7 @@ func (t gemmTile) multiply(sums []vec) {
 			for v := range weights {
 				weights[v] = p.at(b, v*t.lanes/panelWidth).Offset(v * t.size() % (4 * panelWidth))
 			}
-			if t.rows > 1 {
-				weights = t.copies(t.vectors, weights)
-			}
-			for r, sum := range sums {
-				t.into(sum, t.VFMADD231PS, t.broadcast(at(a[r], offset).Idx(k, 1)), weights)
-			}
+			t.step(t, sums, func(r int) operand.Mem { return at(a[r], offset).Idx(k, 1) }, weights)
 			t.ADDQ(bStride, b)
 		}
 		const unrolled = 4 * gemmUnroll

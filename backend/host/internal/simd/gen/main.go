@@ -6,6 +6,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"go/format"
 	"log"
@@ -54,7 +55,7 @@ type gen struct {
 
 func main() {
 	for _, level := range isas {
-		if err := generate(level); err != nil {
+		if err := errors.Join(generate(level), generateNarrow(level)); err != nil {
 			log.Fatalf("%s: %v", level.name, err)
 		}
 	}

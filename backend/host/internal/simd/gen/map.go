@@ -46,7 +46,6 @@ func (g *gen) mapOps() []mapOp {
 		{"Neg", 1, 1, func(x []vec) vec { return g.do(g.VXORPS, x[0], g.bits(signBit)) }},
 		{"Abs", 1, 1, func(x []vec) vec { return g.do(g.VANDPS, x[0], g.bits(math.MaxInt32)) }},
 		{"Sqrt", 1, 1, plain(g.VSQRTPS)},
-		{"RoundEven", 1, 1, rounding(0)},
 		{"Floor", 1, 1, rounding(1)},
 		{"Ceil", 1, 1, rounding(2)},
 		{"Trunc", 1, 1, rounding(3)},
@@ -71,7 +70,7 @@ func (g *gen) mapOps() []mapOp {
 
 func (g *gen) maps() string {
 	table := []string{"Splat: " + g.function("mapSplat", "MapArgs", g.splat)}
-	for _, op := range g.mapOps() {
+	for _, op := range append(g.mapOps(), g.quantisedOps()...) {
 		table = append(table, op.name+": "+g.function("map"+op.name, "MapArgs", func() { g.mapRows(op) }))
 	}
 	return literal("[mapOps]func(*MapArgs)", table)

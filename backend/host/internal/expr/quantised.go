@@ -1,0 +1,119 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// The vector machine also runs the epilogues of quantised models. A byte is held as the float32 of
+// the same value, and may only be cast. An int32 is held as its own bits.
+
+var intOps = map[kernel.Op]simd.MapOp{
+	kernel.Add: simd.AddInt, kernel.Sub: simd.SubInt, kernel.Mul: simd.MulInt, kernel.Min: simd.MinInt,
+	kernel.Max: simd.MaxInt, kernel.And: simd.AndInt, kernel.ShiftRight: simd.ShiftRightInt,
+}
+
+func isByte(d tensor.DType) bool { return d == tensor.Uint8 || d == tensor.Int8 }
+
+// moved returns the dtype as which elements of d are copied to a register and back.
+func moved(d tensor.DType) tensor.DType {
+	if d == tensor.Int32 {
+		return tensor.Float32
+	}
+	return d
+}
+
+// isQuantised reports whether n is a step on int32 or on bytes that the vector machine can take.
+func isQuantised(s *Source, n *kernel.Node) bool {
+	switch n.Op {
+	case kernel.Cast:
+		from := s.Expr[n.Args[0]].DType
+		held := func(d tensor.DType) bool { return fits(d) || isByte(d) || d == tensor.Int32 }
+		return held(from) && held(n.DType) && !(fits(from) && fits(n.DType))
+	case kernel.Load, kernel.Const:
+		return n.DType == tensor.Int32
+	case kernel.Value:
+		return n.DType == tensor.Int32 && s.Value == tensor.Int32
+	}
+	_, ok := intOps[n.Op]
+	return ok && n.DType == tensor.Int32
+}
+
+func (l *lowering) integer(n int32) int { return l.constant(math.Float32frombits(uint32(n))) }
+
+// neutral returns what changes no float when it is added.
+func (l *lowering) neutral() int { return l.constant(float32(math.Copysign(0, -1))) }
+
+// quantised lowers the nodes on int32, and the steps of a requantisation that share a loop.
+func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
+	isInt, x, y := n.DType == tensor.Int32, n.Args[0], n.Args[1]
+	switch {
+	case n.Op == kernel.Const && isInt:
+		return l.integer(int32(n.Const.Int())), true
+	case n.Op.Arity() == 0:
+		return 0, false
+	case n.Op == kernel.Cast:
+		return l.castInteger(n, last)
+	case isInt:
+		return l.apply(intOps[n.Op], l.of[x], l.of[y]), true
+	case n.Op == kernel.RoundEven:
+		if args, ok := l.only(x, kernel.Div, simd.Div); ok {
+			return l.apply(simd.DivRoundAdd, args[0], args[1], l.neutral()), true
+		}
+		return l.apply(simd.RoundAdd, l.of[x], l.neutral()), true
+	case n.Op == kernel.Add || n.Op == kernel.Mul:
+		if s, ok := l.join(n.Op, x, y); ok {
+			return s, true
+		}
+		return l.join(n.Op, y, x)
+	}
+	return 0, false
+}
+
+// only returns the operands of the step for node i, if that is op done by one of the loops, for a
+// single user.
+func (l *lowering) only(i int, op kernel.Op, loops ...simd.MapOp) ([]int, bool) {
+	s := l.steps[l.of[i]]
+	return s.args, l.Expr[i].Op == op && l.uses[i] == 1 && s.kind == apply && slices.Contains(loops, s.op)
+}
+
+// join makes the loop of node x go on to add node y, or to multiply by it.
+func (l *lowering) join(op kernel.Op, x, y int) (int, bool) {
+	if op == kernel.Mul {
+		if args, ok := l.only(x, kernel.Cast, simd.FromInt); ok {
+			return l.apply(simd.ScaleInt, args[0], l.of[y], l.neutral()), true
+		}
+		if args, ok := l.only(x, kernel.Sub, simd.Sub); ok {
+			return l.apply(simd.SubMul, args[0], args[1], l.of[y]), true
+		}
+		return 0, false
+	}
+	args, ok := l.only(x, kernel.Mul, simd.ScaleInt)
+	if !ok {
+		args, ok = l.only(x, kernel.RoundEven, simd.RoundAdd, simd.DivRoundAdd)
+	}
+	if !ok {
+		return 0, false
+	}
+	return l.apply(l.steps[l.of[x]].op, append(slices.Clone(args[:len(args)-1]), l.of[y])...), true
+}
+
+// castInteger lowers a cast to int32 or from it.
+func (l *lowering) castInteger(n *kernel.Node, last bool) (int, bool) {
+	x, from := l.of[n.Args[0]], l.Expr[n.Args[0]].DType
+	switch {
+	case n.DType == from && from == tensor.Int32:
+		return x, true
+	case n.DType == tensor.Int32:
+		return l.apply(simd.ToInt, x), true
+	case from != tensor.Int32:
+		return 0, false
+	case isByte(n.DType):
+		x = l.apply(simd.AndInt, x, l.integer(math.MaxUint8))
+	}
+	return l.cast(l.apply(simd.FromInt, x), tensor.Float32, n.DType, last), true
+}

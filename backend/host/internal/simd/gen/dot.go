@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// A dot is a way to multiply words that hold several terms each. It takes the place of the
+// multiply-add in a tile of a product, and works on the words in phases.
+type dot struct {
+	name   string
+	phases []phase
+}
+
+// A phase takes the same terms out of the words of the data and the weights, and sums their products.
+type phase struct {
+	data, weights func(words vec) vec // Each works in place.
+	add           func(sum, data, weights vec)
+}
+
+func (g *gen) dots() []dot {
+	whole := func(words vec) vec { return words }
+	native := func(f instruction) []phase {
+		return []phase{{whole, whole, func(sum, data, weights vec) { g.into(sum, f, data, weights) }}}
+	}
+	with := func(f instruction, constant func() vec) func(vec) vec {
+		return func(words vec) vec { return g.into(words, f, words, constant()) }
+	}
+	shift := func(f instruction, n uint8) func(vec) vec { return with(f, func() vec { return immediate(n) }) }
+	keep := func(bits uint32) func(vec) vec { return with(g.VANDPS, func() vec { return g.bits(bits) }) }
+
+	// Bytes are widened to 16 bits, since VPMADDUBSW would saturate.
+	addHalves := func(sum, data, weights vec) {
+		for v := range sum {
+			g.into(sum[v:v+1], g.VPADDD, sum[v:v+1], g.do(g.VPMADDWD, data, weights[v:v+1]))
+		}
+	}
+	signedLow := func(words vec) vec { return shift(g.VPSRAW, 8)(shift(g.VPSLLW, 8)(words)) }
+	addFloats := native(g.VFMADD231PS)[0].add
+	dots := []dot{
+		{"quads", []phase{{keep(0x00ff00ff), signedLow, addHalves}, {shift(g.VPSRLW, 8), shift(g.VPSRAW, 8), addHalves}}},
+		{"pairs", []phase{{shift(g.VPSLLD, 16), shift(g.VPSLLD, 16), addFloats}, {keep(0xffff0000), keep(0xffff0000), addFloats}}},
+	}
+	if !g.masks {
+		return append(dots, dot{"quadsVNNI", native(g.VFNMADD231PS)})
+	}
+	return append(dots, dot{"quadsVNNI", native(g.VPDPBUSD)}, dot{"pairsBF16", native(g.VFNMADD231PS)})
+}
+
+// step adds the products of one word of each row of the data, and a row of the weights.
+func (d dot) step(t gemmTile, sums []vec, data func(row int) operand.Mem, weights vec) {
+	group := t.vectors
+	if t.rows == 1 { // There are no registers for all of its weights.
+		group = min(group, t.registers/8)
+	}
+	for _, p := range d.phases {
+		for first := 0; first < t.vectors; first += group {
+			end := min(first+group, t.vectors)
+			w := p.weights(t.copies(end-first, weights[first:end]))
+			for r, sum := range sums {
+				p.add(sum[first:end], p.data(t.broadcast(data(r))), w)
+			}
+		}
+	}
+}
+
+// standIn matches the instruction that takes the place of one that the assembler lacks, while
+// registers are allocated: VDPBF16PS or, without mask registers, the VEX form of VPDPBUSD.
+var standIn = regexp.MustCompile(`VFNMADD231PS +[YZ](\d+), [YZ](\d+), [YZ](\d+)`)
+
+func (g *gen) encodeStandIns(code []byte) []byte {
+	return standIn.ReplaceAllFunc(code, func(line []byte) []byte {
+		var r [3]int
+		for i, digits := range standIn.FindSubmatch(line)[1:] {
+			r[i], _ = strconv.Atoi(string(digits))
+		}
+		rm, v, dst := r[0], r[1], r[2]
+		inverse := func(register, bit, to int) int { return (^register >> bit & 1) << to }
+		const map0F38, prefix66, prefixF3 = 2, 1, 2
+		first, second := inverse(dst, 3, 7)|inverse(rm, 4, 6)|inverse(rm, 3, 5)|map0F38, ^v&15<<3|1<<2
+		modRM := 0xc0 | dst&7<<3 | rm&7
+		if !g.masks {
+			return fmt.Appendf(nil, "LONG $0x50%02x%02xc4; BYTE $0x%02x // VPDPBUSD Y%d, Y%d, Y%d", second|prefix66, first, modRM, rm, v, dst)
+		}
+		const length512 = 2 << 5
+		return fmt.Appendf(nil, "LONG $0x%02x%02x%02x62; WORD $0x%02x52 // VDPBF16PS Z%d, Z%d, Z%d",
+			length512|inverse(v, 4, 3), second|prefixF3, first|inverse(dst, 4, 4), modRM, rm, v, dst)
+	})
+}

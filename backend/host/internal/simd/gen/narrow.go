@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"go/format"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// generateNarrow writes the loops on bytes and bfloat16 of an x86 level, into files of their own.
+func generateNarrow(level isa) error {
+	g := &gen{Context: build.NewContext(), isa: level, constants: map[string]operand.Mem{}}
+	tables := fmt.Sprintf("var narrow%s = %s\n", g.name, g.narrowMoves())
+	for _, d := range g.dots() {
+		tables += fmt.Sprintf("\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
+	}
+	code, err := g.assemble()
+	if err != nil {
+		return err
+	}
+	declarations, err := format.Source([]byte(header + "package simd\n\n" + tables + g.stubs.String()))
+	if err != nil {
+		return err
+	}
+	path := filepath.Join("..", strings.ToLower(g.name)+"_narrow_amd64")
+	if err := os.WriteFile(path+".s", g.encodeStandIns(code), 0o644); err != nil {
+		return err
+	}
+	return os.WriteFile(path+".go", declarations, 0o644)
+}
+
+// narrowMoves writes the conversions between float32 and narrower elements.
+func (g *gen) narrowMoves() string {
+	return literal("narrowMoves", []string{
+		g.widening("fromUint8", g.VPMOVZXBD),
+		g.widening("fromInt8", g.VPMOVSXBD),
+		g.narrowing("toBytes", 1, g.lowInteger),
+		g.narrowing("toBFloat16", 2, g.roundedHalves),
+	})
+}
+
+// resizing writes a loop between float32 and elements of the given size, and returns its entry in
+// the table. Without mask registers it leaves out a partial vector.
+func (g *gen) resizing(name, floats, narrow string, size int, body func(s span, floats, narrow operand.Mem)) string {
+	return name + ": " + g.function(name, "MapArgs", func() {
+		bytes := g.bytes("Cols")
+		g.eachRow([]string{floats, narrow}, func(rows []reg.Register) {
+			g.sweep(bytes, g.registers/8, func(s span) {
+				if s.partial == nil || g.masks {
+					column := g.word(s.offset)
+					g.SHRQ(operand.U8(2), column)
+					body(s, s.in(rows[0]), at(rows[1], 0).Idx(column, uint8(size)))
+				}
+			})
+		})
+	})
+}
+
+func (g *gen) widening(name string, extend instruction) string {
+	return g.resizing(name, "Dst", "A", 1, func(s span, dst, src operand.Mem) {
+		x := g.zeros(s.count)
+		for i := range x {
+			if s.partial == nil {
+				extend(src.Offset(i*g.lanes), x[i])
+			} else {
+				extend(src, s.partial[0], x[i])
+			}
+		}
+		s.store(dst, g.do(g.VCVTDQ2PS, x))
+	})
+}
+
+// narrowing stores the low bytes of each word that convert gives.
+func (g *gen) narrowing(name string, size int, convert func(vec) vec) string {
+	return g.resizing(name, "A", "Dst", size, func(s span, src, dst operand.Mem) {
+		for i, x := range convert(s.load(src)) {
+			to, truncate := dst.Offset(i*g.lanes*size), []instruction{1: g.VPMOVDB, 2: g.VPMOVDW}[size]
+			switch {
+			case !g.masks:
+				g.storeLow(to, x, size)
+			case s.partial == nil:
+				truncate(x, to)
+			default:
+				truncate(x, s.partial[0], to)
+			}
+		}
+	})
+}
+
+// storeLow stores the low bytes of each of eight words.
+func (g *gen) storeLow(dst operand.Mem, x operand.Op, size int) {
+	picks, order := []uint32{0x0c080400, 0, 0, 0}, []uint32{0, 4, 0, 0, 0, 0, 0, 0}
+	if size == 2 {
+		picks, order = []uint32{0x05040100, 0x0d0c0908, 0, 0}, []uint32{0, 1, 4, 5, 0, 0, 0, 0}
+	}
+	g.VPSHUFB(g.table(fmt.Sprint("picks", size), append(picks, picks...)), x, x)
+	g.VPERMD(x, g.copies(1, vec{g.table(fmt.Sprint("order", size), order)})[0], x)
+	if low := x.(reg.VecVirtual).AsX(); size == 2 {
+		g.VMOVUPS(low, dst)
+	} else {
+		g.VMOVQ(low, dst)
+	}
+}
+
+// lowInteger gives words whose low bytes are those of x cast to an integer. A float that is too
+// large for a word is a multiple of 256, and gives 0 there, as NaN does.
+func (g *gen) lowInteger(x vec) vec { return g.saturated(g.do(g.VCVTTPS2DQ, x), x) }
+
+// roundedHalves gives words whose low halves are x in bfloat16.
+func (g *gen) roundedHalves(x vec) vec {
+	odd := g.do(g.VANDPS, g.do(g.VPSRLD, x, immediate(16)), g.bits(1))
+	rounded := g.do(g.VPADDD, g.do(g.VPADDD, odd, x), g.bits(0x7fff))
+	const quiet = 1 << 22
+	return g.do(g.VPSRLD, g.replace(rounded, g.compare(unordered, x, x), g.do(g.VORPS, x, g.bits(quiet))), immediate(16))
+}

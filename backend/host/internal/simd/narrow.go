@@ -1,0 +1,77 @@
+package simd
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/tensor"
+)
+
+// Narrow is the loops of a level on elements of one or two bytes.
+type Narrow struct {
+	// Pairs and Quads are like [Level.Gemm], where each element of A and of B is a word of several
+	// terms. For Pairs they are two bfloat16, and denormals may count as 0. For Quads they are four
+	// uint8 in A and four int8 in B; the sums are int32, with no addend and no bounds.
+	Pairs, Quads func(*GemmArgs)
+	narrowMoves
+}
+
+// narrowMoves convert to and from float32. They take the columns that make whole granules, and
+// none if granule is 0.
+type narrowMoves struct {
+	fromUint8, fromInt8, toBytes, toBFloat16 func(*MapArgs)
+	granule                                  int
+}
+
+// vectorised returns how many of the columns the loops take, if their stride is that of elements of d.
+func (m *narrowMoves) vectorised(stride int, d tensor.DType, cols int) int {
+	if m.granule == 0 || stride != d.Size() {
+		return 0
+	}
+	return cols &^ (m.granule - 1)
+}
+
+// loadBytes is [Level.Load] for uint8 and int8.
+func (m *narrowMoves) loadBytes(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows, cols int) {
+	loop, rest := m.fromUint8, fromIntegers[uint8]
+	if d == tensor.Int8 {
+		loop, rest = m.fromInt8, fromIntegers[int8]
+	}
+	done := m.vectorised(src.Col, d, cols)
+	if done > 0 {
+		*a = MapArgs{Rows: rows, Cols: done, Dst: dst, A: RowsOf(src)}
+		loop(a)
+	}
+	if done < cols {
+		rest(dst.From(0, done), src.From(0, done), rows, cols-done)
+	}
+}
+
+// storeNarrow is [Level.Store] for uint8, int8 and bfloat16.
+func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, src Rows, rows, cols int) {
+	loop, rest := m.toBytes, toBytes
+	if d == tensor.BFloat16 {
+		loop, rest = m.toBFloat16, toBFloat16
+	}
+	done := m.vectorised(dst.Col, d, cols)
+	if done > 0 {
+		*a = MapArgs{Rows: rows, Cols: done, Dst: RowsOf(dst), A: src}
+		loop(a)
+	}
+	if done < cols {
+		rest(dst.From(0, done), src.From(0, done), rows, cols-done)
+	}
+}
+
+// Variants returns l with each set of [Narrow] loops that this processor can run, from the slowest.
+// A level comes with the last, and the others are what it would be on older processors.
+func (l *Level) Variants() []*Level {
+	choices := narrowChoices(l.Name)
+	if len(choices) == 0 {
+		choices = []Narrow{portableNarrow}
+	}
+	variants := make([]*Level, len(choices))
+	for i, narrow := range choices {
+		variant := *l
+		variant.Narrow, variants[i] = narrow, &variant
+	}
+	return variants
+}
