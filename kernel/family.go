@@ -99,7 +99,7 @@ type MatMul struct {
 //
 // Packed weights have the group as their batch axis: in [Panels] they are
 // (groups, panels, window..., c/groups, 16). The compiler packs all but depthwise weights,
-// where groups = c = o, and those it makes dense.
+// where groups = c = o, and for the host those of narrow groups. These it makes dense.
 type Conv struct {
 	Strides, Dilations []int
 	Pads               []int // The zeros before each spatial axis, then those after each.

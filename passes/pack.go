@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -20,7 +21,7 @@ func pack(m *ir.Module, config Config) error {
 			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) {
 				a.Packing = convPacking(v, a.Conv)
 			}
-			return packConv(b, a, v.Args[0], v.Args[1])
+			return packConv(b, a, v.Args[0], v.Args[1], host)
 		}
 		if a, ok := ops.KernelMatMul.Match(v); ok && a.Packing == kernel.Unpacked && constant.has(v.Args[1]) {
 			return packMatMul(b, a, v.Args[0], v.Args[1])
@@ -37,11 +38,11 @@ func packMatMul(b *ir.Builder, a ops.MatMulKernelAttrs, x, w *ir.Value) *ir.Valu
 	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: w.Rank() - 2}, w))
 }
 
-// packConv gives the weights the packing that a names, unless they are depthwise.
-func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value) *ir.Value {
+// packConv gives the weights the packing that a names, unless they are depthwise or nearly so.
+func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value, host bool) *ir.Value {
 	last, groups := w.Rank()-1, types.Int(a.Groups)
 	columns := w.Shape()[last].FloorDiv(groups)
-	if depthwise := w.Shape()[last-1].Is(1) && columns.Is(1); depthwise {
+	if depthwise := w.Shape()[last-1].Is(1) && columns.Is(1); depthwise || host && narrowGroups(a.Conv, w) {
 		if !isView(w) {
 			return nil
 		}
@@ -52,4 +53,13 @@ func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value) *ir.Value {
 	a.Columns = columns
 	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
 	return ops.KernelConv.Call(b, a, x, packed)
+}
+
+// narrowGroups reports whether the groups of a 3 by 3 convolution are too narrow to fill a panel,
+// and such that the host takes several side by side.
+func narrowGroups(a kernel.Conv, w *ir.Value) bool {
+	shape, static := w.Shape().Const()
+	return static && len(shape) == 4 && shape[1] == 3 && a.Groups > 1 && w.DType() == tensor.Float32 &&
+		slices.Contains([]int{2, 4, 8}, shape[2]) && shape[3] == shape[2]*a.Groups &&
+		a.Strides[0] == a.Strides[1] && a.Strides[0] <= 2 && slices.Max(a.Dilations) == 1
 }

@@ -43,6 +43,7 @@ var generators = []generator{
 	{"matmul", randomMatMul, []string{"matmul", "matmul/gemm", "matmul/gemm+staged"}},
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
+	{"comb", randomComb, nil},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
 	{"pool", randomPool, []string{"pool", "pool/vector"}},
@@ -73,6 +74,9 @@ func TestEveryLevelAgreesWithTheReference(t *testing.T) {
 				reached = append(reached, g.trial(t, seed).check(all))
 			}
 			assert.Subset(t, reached, g.reaches)
+			if g.name == "comb" && len(all[len(all)-1].level.Depthwise) > 0 {
+				assert.Contains(t, reached, "conv/comb")
+			}
 		})
 	}
 }
@@ -162,6 +166,26 @@ func randomConv(t *trial) {
 func randomDepthwise(t *trial) {
 	s := t.sizes(20000, 2, 300, 300, 40, 4)
 	t.conv(t.float(), kernel.Unpacked, s[0], s[2:pick(t, 3, 4, 4, 5)], s[1], 1, 1)
+}
+
+// randomComb makes the depthwise and narrowly grouped convolutions that images usually have.
+func randomComb(t *trial) {
+	s, size, stride, group := t.sizes(8000, 2, 200, 40, 40), []int{t.size(7), pick(t, 3, 5, 7)}, pick(t, 1, 2), 1
+	if t.IntN(2) == 0 {
+		size[1], group = 3, pick(t, 2, 4, 8)
+	}
+	f := kernel.Conv{Strides: []int{stride, stride}, Dilations: []int{1, 1}, Pads: make([]int, 4), Groups: ceilDiv(s[1], group)}
+	cells := make([]int, 2)
+	for i, n := range s[2:] {
+		f.Pads[i] = t.IntN(size[i] + 1)
+		f.Pads[2+i] = max(t.IntN(size[i]+1), size[i]-n-f.Pads[i])
+		cells[i] = (n+f.Pads[i]+f.Pads[2+i]-size[i])/stride + 1
+	}
+	t.family(f, f32, image(s[0], cells, f.Groups*group)...)
+	t.operand(f32, image(s[0], s[2:], f.Groups*group)...)
+	t.operand(f32, size[0], size[1], group, f.Groups*group)
+	t.terms = size[0] * size[1] * group
+	t.epilogue()
 }
 
 func randomWinograd(t *trial) {

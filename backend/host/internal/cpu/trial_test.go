@@ -169,6 +169,16 @@ func (t *trial) geluTanh(x int) int {
 	return t.apply(kernel.Mul, t.with(kernel.Mul, x, 0.5), t.with(kernel.Add, tanh, 1))
 }
 
+func (t *trial) hardSwish(x int) int {
+	return t.apply(kernel.Mul, x, t.with(kernel.Min, t.relu(t.with(kernel.Add, t.with(kernel.Mul, x, 0.125), 0.5)), 1))
+}
+
+func (t *trial) leaky(x int) int {
+	negative := t.with(kernel.Less, x, 0)
+	t.kernel.Epilogue[negative].DType = tensor.Bool
+	return t.apply(kernel.Select, negative, t.apply(kernel.Mul, t.loadSome(t.kernel.Epilogue[x].DType), x), x)
+}
+
 // chain adds a few steps, none of which magnifies an error, to x.
 func (t *trial) chain(x int) {
 	d := t.kernel.Epilogue[x].DType
@@ -179,9 +189,9 @@ func (t *trial) chain(x int) {
 		x = t.residual(x)
 	}
 	for range t.size(6) - 1 {
-		x = pick(t, t.relu, t.relu, t.silu, t.gelu, t.geluTanh, t.bias,
+		x = pick(t, t.relu, t.relu, t.silu, t.gelu, t.geluTanh, t.hardSwish, t.leaky, t.bias,
 			func(x int) int {
-				return t.with(pick(t, kernel.Min, kernel.Max, kernel.Add, kernel.Mul), x, 2*t.Float64()-1)
+				return t.with(pick(t, kernel.Min, kernel.Max, kernel.Add, kernel.Sub, kernel.Mul), x, 2*t.Float64()-1)
 			},
 			func(x int) int {
 				return t.apply(pick(t, kernel.Add, kernel.Sub, kernel.Min, kernel.Max), t.loadSome(d), x)
@@ -230,13 +240,14 @@ func (t *trial) bind(e *Engine) (*Task, [][]byte) {
 var precision = map[tensor.DType]float64{tensor.Float64: 1e-12, f32: 1e-5, tensor.Float16: 0x1p-8, tensor.BFloat16: 0x1p-5}
 
 // check compares each engine with the reference, with every buffer against a guard page.
-// It returns the name of the task.
+// It returns the name of the last one's task.
 func (t *trial) check(engines []*Engine) string {
 	task, want := t.bind(engines[0])
 	result := len(t.data)
 	require.NoError(t.tb, kernel.Reference(&t.kernel, t.call, want[:result], want[result]))
 	for _, e := range engines {
-		task, buffers := t.bind(e)
+		var buffers [][]byte
+		task, buffers = t.bind(e)
 		var releases []func()
 		for i := range buffers {
 			placed, release := guard.Copy(t.tb, buffers[i], t.IntN(4) > 0, i < result)

@@ -41,12 +41,13 @@ type worker struct {
 	tile, stage, strip, table view.Addr
 	memory                    []byte // Holds what those point to.
 
-	epilogue expr.Memory
-	gemm     simd.GemmArgs
-	mapping  simd.MapArgs
-	row      simd.RowArgs
-	window   simd.WindowArgs
-	winograd simd.WinogradArgs
+	epilogue  expr.Memory
+	gemm      simd.GemmArgs
+	mapping   simd.MapArgs
+	row       simd.RowArgs
+	window    simd.WindowArgs
+	depthwise simd.DepthwiseArgs
+	winograd  simd.WinogradArgs
 
 	centres, scales, totals, peaks, sums [maxRows]float32
 }

@@ -59,7 +59,7 @@ func Split(s Source, addend bool) (Head, Source) {
 func (h *Head) absorb(s *Source, n *kernel.Node, tip int, addend bool) bool {
 	switch n.Op {
 	case kernel.Min, kernel.Max:
-		_, limit, ok := clampOf(s.Expr, n)
+		_, limit, ok := withNumber(s.Expr, n)
 		if ok = ok && s.Value == tensor.Float32; ok {
 			h.Bounds = tighten(h.Bounds, n.Op, limit)
 		}

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
@@ -11,9 +10,9 @@ import (
 
 // A step is an instruction of the vector machine, before it has registers.
 type step struct {
-	kind   stepKind
-	op     simd.MapOp
-	bounds simd.Bounds
+	kind stepKind
+	op   simd.MapOp
+	scalars
 	args   []int        // Earlier steps.
 	source place        // For a read.
 	dtype  tensor.DType // For a conversion.
@@ -102,7 +101,7 @@ func (l *lowering) add(s step) int {
 }
 
 func (l *lowering) apply(op simd.MapOp, args ...int) int {
-	return l.add(step{kind: apply, op: op, args: args, bounds: simd.Unbounded()})
+	return l.add(step{kind: apply, op: op, args: args, scalars: scalars{bounds: simd.Unbounded()}})
 }
 
 func (l *lowering) convert(arg int, d tensor.DType) int {
@@ -155,92 +154,6 @@ func (l *lowering) lower(i int) int {
 	return l.apply(op, args...)
 }
 
-// rewrite lowers the nodes that have no loop of their own, or can share one with an operand.
-func (l *lowering) rewrite(n *kernel.Node, last bool) (int, bool) {
-	x := l.of[n.Args[0]]
-	switch n.Op {
-	case kernel.Cast:
-		return l.cast(x, l.Expr[n.Args[0]].DType, n.DType, last), true
-	case kernel.Not:
-		return l.apply(simd.Equal, x, l.constant(0)), true
-	case kernel.IsNaN:
-		return l.apply(simd.NotEqual, x, x), true
-	case kernel.Pow:
-		return l.power(x, l.Expr[n.Args[1]])
-	case kernel.Add:
-		for side, arg := range n.Args[:2] {
-			if s := l.steps[l.of[arg]]; l.uses[arg] == 1 && s.kind == apply && s.op == simd.Mul {
-				return l.apply(simd.MulAdd, s.args[0], s.args[1], l.of[n.Args[1-side]]), true
-			}
-		}
-	case kernel.Min, kernel.Max:
-		if arg, limit, ok := clampOf(l.Expr, n); ok {
-			return l.clamp(arg, n.Op, limit), true
-		}
-	}
-	return 0, false
-}
-
-// cast rounds step x to a dtype. The last node is rounded as it is stored.
-func (l *lowering) cast(x int, from, to tensor.DType, last bool) int {
-	switch {
-	case to == tensor.Bool:
-		return l.apply(simd.NotEqual, x, l.constant(0))
-	case last || to == tensor.Float32 || from == tensor.Bool:
-		return x
-	}
-	return l.convert(l.convert(x, to), tensor.Float32)
-}
-
-// power multiplies out the small whole powers.
-func (l *lowering) power(x int, exponent kernel.Node) (int, bool) {
-	if exponent.Op != kernel.Const || !slices.Contains([]float64{1, 2, 3, 4}, exponent.Const.Float()) {
-		return 0, false
-	}
-	product := x
-	for range int(exponent.Const.Float()) - 1 {
-		product = l.apply(simd.Mul, product, x)
-	}
-	return product, true
-}
-
-// clampOf matches a minimum or a maximum with a constant that is a number.
-func clampOf(e kernel.Expr, n *kernel.Node) (arg int, limit float32, ok bool) {
-	for side, other := range n.Args[:2] {
-		if c := e[other]; c.Op == kernel.Const && !math.IsNaN(c.Const.Float()) {
-			return n.Args[1-side], float32(c.Const.Float()), true
-		}
-	}
-	return 0, 0, false
-}
-
-// tighten returns the bounds that do what b and then op with the limit do.
-func tighten(b simd.Bounds, op kernel.Op, limit float32) simd.Bounds {
-	if op == kernel.Min {
-		return simd.Bounds{Lo: b.Lo, Hi: min(b.Hi, limit)}
-	}
-	return simd.Bounds{Lo: max(b.Lo, limit), Hi: max(b.Hi, limit)}
-}
-
-// clamping gives, for a loop, the one that also clamps.
-var clamping = map[simd.MapOp]simd.MapOp{
-	simd.Clamp: simd.Clamp,
-	simd.Add:   simd.AddClamp, simd.AddClamp: simd.AddClamp,
-	simd.MulAdd: simd.MulAddClamp, simd.MulAddClamp: simd.MulAddClamp,
-	simd.ScaleInt: simd.ScaleInt, simd.RoundAdd: simd.RoundAdd, simd.DivRoundAdd: simd.DivRoundAdd,
-}
-
-func (l *lowering) clamp(arg int, op kernel.Op, limit float32) int {
-	s := l.steps[l.of[arg]]
-	if fused, ok := clamping[s.op]; ok && s.kind == apply && l.uses[arg] == 1 {
-		s.op = fused
-	} else {
-		s = step{kind: apply, op: simd.Clamp, args: []int{l.of[arg]}, bounds: simd.Unbounded()}
-	}
-	s.bounds = tighten(s.bounds, op, limit)
-	return l.add(s)
-}
-
 // needed returns the steps that the given one depends on, renumbered, with it as the last.
 func (l *lowering) needed(result int) []step {
 	live := make([]bool, result+1)
@@ -285,7 +198,7 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 			places[i] = s.source
 			continue
 		}
-		in := instruction{bounds: s.bounds, dst: place{kind: inMatrix, dtype: stored, matrix: &l.Result}}
+		in := instruction{scalars: s.scalars, dst: place{kind: inMatrix, dtype: stored, matrix: &l.Result}}
 		oneRow := true
 		for j, arg := range s.args {
 			in.src[j], oneRow = places[arg], oneRow && places[arg].oneRow

@@ -67,7 +67,10 @@ func TestActivationsAreFoundHoweverTheyAreSpelled(t *testing.T) {
 }
 
 func TestCommonChainsTakeOneLoop(t *testing.T) {
-	for _, text := range []string{"x b * r +", "b x r * + 0 max", "x r + 0 max 6 min", "6 x min 0 max", "x x sigmoid *"} {
+	for _, text := range []string{
+		"x b * r +", "b x r * + 0 max", "x r + 0 max 6 min", "6 x min 0 max", "x x sigmoid *",
+		"x 2 * 3 +", "x x 0.2 * 0.5 + 0 max 1 min *",
+	} {
 		s := source(t, text)
 		v, ok := newVectorMachine(simd.Levels()[0], &s)
 		require.True(t, ok, text)

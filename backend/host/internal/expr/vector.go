@@ -36,10 +36,16 @@ const (
 
 // An instruction applies a loop to float32 rows or, if it has none, converts to them or from them.
 type instruction struct {
-	loop   func(*simd.MapArgs)
-	bounds simd.Bounds
-	dst    place
-	src    [3]place
+	loop func(*simd.MapArgs)
+	scalars
+	dst place
+	src [3]place
+}
+
+// scalars are the constants that a loop takes as arguments.
+type scalars struct {
+	bounds       simd.Bounds
+	scale, shift float32
 }
 
 // vectorLanes is a multiple of the width of every level.
@@ -104,9 +110,10 @@ func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 		switch {
 		case in.loop != nil:
 			a := &m.args
-			a.Rows, a.Cols, a.Bounds = rows, c.Cols, in.bounds
+			a.Rows, a.Cols, a.Bounds, a.Scale, a.Shift = rows, c.Cols, in.bounds, in.scale, in.shift
 			a.Dst, a.A = simd.RowsOf(dst), simd.RowsOf(src)
 			a.B, a.C = simd.RowsOf(c.find(&in.src[1])), simd.RowsOf(c.find(&in.src[2]))
+			a.Join()
 			in.loop(a)
 		case in.dst.kind == inRegister && in.dst.dtype == tensor.Float32:
 			v.level.Load(&m.args, simd.RowsOf(dst), src, in.src[0].dtype, rows, c.Cols)

@@ -90,6 +90,9 @@ const (
 	Mul
 	MulAdd // A*B + C, with one rounding or two.
 	MulAddClamp
+	Affine // clamp(A*Scale + Shift), likewise.
+	Gate   // A * clamp(A*Scale + Shift)
+	Leak   // A*B where A is negative, and otherwise A.
 	Div
 	Min
 	Max
@@ -139,6 +142,15 @@ type MapArgs struct {
 	Rows, Cols   int
 	Dst, A, B, C Rows
 	Bounds
+	Scale, Shift float32
+}
+
+// Join makes one long row of rows that lie end to end in every operand.
+func (a *MapArgs) Join() {
+	size := 4 * a.Cols
+	if a.Dst.Stride == size && a.A.Stride == size && (a.B.Stride == size || a.B.Addr == 0) && (a.C.Stride == size || a.C.Addr == 0) {
+		a.Rows, a.Cols = 1, a.Rows*a.Cols
+	}
 }
 
 // A RowOp works on each row as a whole.
@@ -195,6 +207,35 @@ type WindowArgs struct {
 	Bounds
 	Scale float32
 	tiles int
+}
+
+// DepthwisePixels is the most results in a line of [DepthwiseArgs].
+const DepthwisePixels = 8
+
+// A Comb is the kind of a depthwise loop: the taps in a line of its window, and the pixels from
+// one window to the next. In a grouped one, each channel sums all those of its group.
+type Comb struct {
+	Taps, Stride int
+	Grouped      bool
+}
+
+// DepthwiseArgs describe Dst = clamp(Bias + the sum of pixel * weights), for a few pixels on each
+// of some lines. The windows of a line overlap, and so share each load.
+type DepthwiseArgs struct {
+	Lines, Pixels, Cols int
+	// Src has Height lines, of Width bytes each. All else is padding. The first window starts
+	// on line Y at byte X, and covers Taps lines. Each next line of Dst is Comb.Stride further down.
+	Src                       Rows
+	Height, Width, Y, X, Taps int
+	Dst                       Rows
+	// Weights has a row for each line of the window.
+	Weights                      Rows
+	SrcStep, DstStep, WeightStep int // Along a line. The first is positive.
+	// Group is the number of channels in one, and MemberStep leads from the weights for one of
+	// them to those for the next.
+	Group, MemberStep int
+	Bias              view.Addr
+	Bounds
 }
 
 // The extents of a tile of Winograd's F(4x4, 3x3).

@@ -11,6 +11,7 @@ type assembly struct {
 	gemm [TileRows][8]func(*GemmArgs)
 	// window holds a tile by its rows, less one. It repeats likewise.
 	window                  [windowOps][]func(*WindowArgs)
+	depthwise               map[Comb]func(*DepthwiseArgs)
 	maps                    [mapOps]func(*MapArgs)
 	rows                    [rowOps]func(*RowArgs)
 	winogradIn, winogradOut func(*WinogradArgs)
@@ -18,7 +19,7 @@ type assembly struct {
 
 func (asm *assembly) level(name string, m moves) *Level {
 	l := &Level{
-		Name: name, Gemm: asm.multiply, Map: asm.maps, Row: asm.rows,
+		Name: name, Gemm: asm.multiply, Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
 		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m,
 	}
 	var strips [TileRows]int

@@ -21,6 +21,14 @@ var avx2 = assembly{
 		WindowMax:   {windowMax1AVX2, windowMax2AVX2, windowMax3AVX2, windowMax4AVX2},
 		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
 	},
+	depthwise: map[Comb]func(*DepthwiseArgs){
+		{3, 1, false}: depthwise3By1AVX2,
+		{5, 1, false}: depthwise5By1AVX2,
+		{3, 1, true}:  grouped3By1AVX2,
+		{3, 2, false}: depthwise3By2AVX2,
+		{5, 2, false}: depthwise5By2AVX2,
+		{3, 2, true}:  grouped3By2AVX2,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX2,
 		Copy:          mapCopyAVX2,
@@ -31,6 +39,9 @@ var avx2 = assembly{
 		Mul:           mapMulAVX2,
 		MulAdd:        mapMulAddAVX2,
 		MulAddClamp:   mapMulAddClampAVX2,
+		Affine:        mapAffineAVX2,
+		Gate:          mapGateAVX2,
+		Leak:          mapLeakAVX2,
 		Div:           mapDivAVX2,
 		Min:           mapMinAVX2,
 		Max:           mapMaxAVX2,
@@ -189,6 +200,24 @@ func windowMin3AVX2(args *WindowArgs)
 func windowMin4AVX2(args *WindowArgs)
 
 //go:noescape
+func depthwise3By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func grouped3By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise3By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func grouped3By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func mapSplatAVX2(args *MapArgs)
 
 //go:noescape
@@ -214,6 +243,15 @@ func mapMulAddAVX2(args *MapArgs)
 
 //go:noescape
 func mapMulAddClampAVX2(args *MapArgs)
+
+//go:noescape
+func mapAffineAVX2(args *MapArgs)
+
+//go:noescape
+func mapGateAVX2(args *MapArgs)
+
+//go:noescape
+func mapLeakAVX2(args *MapArgs)
 
 //go:noescape
 func mapDivAVX2(args *MapArgs)

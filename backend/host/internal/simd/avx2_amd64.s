@@ -7298,6 +7298,3518 @@ skip12:
 	VZEROUPPER
 	RET
 
+// func depthwise3By1AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise3By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip15:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+
+stored16:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip17
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps18:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip19
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y9, Y12, Y1
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y8
+
+skip29:
+	ADDQ CX, R10
+
+skip19:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps18
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored30
+
+stored30:
+skip17:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise5By1AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise5By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y11, Y8, Y7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip17:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+
+stored18:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip19
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps20:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip21
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y9, Y14, Y1
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y5
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y6
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y11, Y9, Y8
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y8
+
+skip33:
+	ADDQ CX, R10
+
+skip21:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps20
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored34
+
+stored34:
+skip19:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·grouped3By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip5
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member6:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip7:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip8:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip9:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y10, Y9, Y7
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip16:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member6
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+
+stored17:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip18
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps19:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip20
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member21:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip22
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip22:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip23:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip24
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip24:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip25
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip25:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip26
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip26:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip27:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip28:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip29:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y11, Y10, Y8
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip31:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member21
+
+skip20:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps19
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored32
+
+stored32:
+skip18:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000100000000
+DATA lanes<>+8(SB)/8, $0x0000000300000002
+DATA lanes<>+16(SB)/8, $0x0000000500000004
+DATA lanes<>+24(SB)/8, $0x0000000700000006
+GLOBL lanes<>(SB), RODATA|NOPTR, $32
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
+
+// func depthwise3By2AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise3By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y0
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y4
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y5
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y6
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y7
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip22:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+
+stored23:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip24
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps25:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip26
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y9, Y12, Y1
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y7
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y10, Y9, Y8
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y8
+
+skip43:
+	ADDQ CX, R10
+
+skip26:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps25
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored44
+
+stored44:
+skip24:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise5By2AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise5By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y9, Y13, Y0
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y11, Y8, Y7
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip24:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+
+stored25:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip26
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps27:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip28
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y9, Y14, Y1
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y10, Y14, Y1
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y7
+	VFMADD231PS Y11, Y9, Y8
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y8
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y8
+
+skip47:
+	ADDQ CX, R10
+
+skip28:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps27
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+
+stored48:
+skip26:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By2AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·grouped3By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip5
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member6:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip7:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y0
+
+skip8:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip9:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip16:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip17:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip18:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip19:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip20:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip21:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y10, Y9, Y7
+
+skip22:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip23:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member6
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Y7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+
+stored24:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip25
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y1, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y1, Y6
+	VMOVUPS    Y1, Y7
+	VMOVUPS    Y1, Y8
+	MOVQ       DepthwiseArgs_Y+0(AX), SI
+	MOVQ       DepthwiseArgs_Y+0(AX), DI
+	MOVQ       DepthwiseArgs_Weights+0(AX), R8
+	IMULQ      DepthwiseArgs_Src+8(AX), DI
+	ADDQ       DepthwiseArgs_Src+0(AX), DI
+	ADDQ       BX, DI
+	ADDQ       BX, R8
+	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+
+taps26:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip27
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member28:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip29:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y1
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip31:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y2
+
+skip32:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip33:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y3
+
+skip34:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip35:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y4
+
+skip36:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip37:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y5
+
+skip38:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip39:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y6
+
+skip40:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip41:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y7
+
+skip42:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip43:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip44
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y11, Y10, Y8
+
+skip44:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip45
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip45:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member28
+
+skip27:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps26
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored46
+
+stored46:
+skip25:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func mapSplatAVX2(args *byte)
 // Requires: AVX
 TEXT ·mapSplatAVX2(SB), $0-8
@@ -7355,15 +10867,18 @@ TEXT ·mapCopyAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS 32(BX)(DI*1), Y1
 	VMOVUPS 64(BX)(DI*1), Y2
@@ -7374,34 +10889,40 @@ span2:
 	VMOVUPS Y3, 96(DX)(DI*1)
 	ADDQ    $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS Y0, (DX)(DI*1)
 	ADDQ    $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7411,15 +10932,18 @@ TEXT ·mapClampAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
@@ -7440,13 +10964,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Y0
 	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -7455,13 +10979,13 @@ span4:
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits5:
+fits8:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
@@ -7471,11 +10995,17 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7485,16 +11015,19 @@ TEXT ·mapAddAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -7513,26 +11046,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -7540,12 +11073,18 @@ fits5:
 	VADDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7555,16 +11094,19 @@ TEXT ·mapAddClampAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R8*1), Y0
 	VMOVUPS      32(BX)(R8*1), Y1
 	VMOVUPS      64(BX)(R8*1), Y2
@@ -7593,13 +11135,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(R8*1)
 	ADDQ         $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R8*1), Y0
 	VMOVUPS      (SI)(R8*1), Y1
 	VADDPS       Y1, Y0, Y0
@@ -7610,13 +11152,13 @@ span4:
 	VMOVUPS      Y0, (DX)(R8*1)
 	ADDQ         $+32, R8
 
-fits5:
+fits8:
 	LEAQ         32(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	VMOVUPS      32(R10)(R9*1), Y0
 	VMASKMOVPS   (BX)(R8*1), Y0, Y1
@@ -7628,12 +11170,18 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7643,16 +11191,19 @@ TEXT ·mapSubAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -7671,26 +11222,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VSUBPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -7698,12 +11249,18 @@ fits5:
 	VSUBPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7713,16 +11270,19 @@ TEXT ·mapMulAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -7741,26 +11301,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VMULPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -7768,12 +11328,18 @@ fits5:
 	VMULPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7783,17 +11349,20 @@ TEXT ·mapMulAddAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(R9*1), Y0
 	VMOVUPS     32(BX)(R9*1), Y1
 	VMOVUPS     64(BX)(R9*1), Y2
@@ -7816,13 +11385,13 @@ span2:
 	VMOVUPS     Y3, 96(DX)(R9*1)
 	ADDQ        $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(R9*1), Y0
 	VMOVUPS     (SI)(R9*1), Y1
 	VMOVUPS     (DI)(R9*1), Y2
@@ -7830,13 +11399,13 @@ span4:
 	VMOVUPS     Y0, (DX)(R9*1)
 	ADDQ        $+32, R9
 
-fits5:
+fits8:
 	LEAQ        32(R9), R10
 	CMPQ        R10, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        R9, R10
 	SUBQ        CX, R10
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*1), Y0
 	VMASKMOVPS  (BX)(R9*1), Y0, Y1
@@ -7845,13 +11414,19 @@ fits5:
 	VFMADD213PS Y3, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7861,17 +11436,20 @@ TEXT ·mapMulAddClampAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      32(BX)(R9*1), Y1
 	VMOVUPS      64(BX)(R9*1), Y2
@@ -7904,13 +11482,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(R9*1)
 	ADDQ         $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      (SI)(R9*1), Y1
 	VMOVUPS      (DI)(R9*1), Y2
@@ -7922,13 +11500,13 @@ span4:
 	VMOVUPS      Y0, (DX)(R9*1)
 	ADDQ         $+32, R9
 
-fits5:
+fits8:
 	LEAQ         32(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	VMOVUPS      32(R11)(R10*1), Y0
 	VMASKMOVPS   (BX)(R9*1), Y0, Y1
@@ -7941,13 +11519,312 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAffineAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapAffineAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      64(BX)(DI*1), Y2
+	VMOVUPS      96(BX)(DI*1), Y3
+	VBROADCASTSS MapArgs_Scale+0(AX), Y4
+	VBROADCASTSS MapArgs_Shift+0(AX), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	VMOVUPS      Y2, 64(DX)(DI*1)
+	VMOVUPS      Y3, 96(DX)(DI*1)
+	ADDQ         $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VBROADCASTSS MapArgs_Scale+0(AX), Y1
+	VBROADCASTSS MapArgs_Shift+0(AX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapGateAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapGateAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      64(BX)(DI*1), Y2
+	VMOVUPS      96(BX)(DI*1), Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y1, Y5
+	VMOVUPS      Y2, Y6
+	VMOVUPS      Y3, Y7
+	VBROADCASTSS MapArgs_Scale+0(AX), Y8
+	VBROADCASTSS MapArgs_Shift+0(AX), Y9
+	VFMADD213PS  Y9, Y8, Y4
+	VFMADD213PS  Y9, Y8, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VFMADD213PS  Y9, Y8, Y7
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y8
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	VMOVUPS      Y2, 64(DX)(DI*1)
+	VMOVUPS      Y3, 96(DX)(DI*1)
+	ADDQ         $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      Y0, Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VMOVUPS      Y1, Y2
+	VBROADCASTSS MapArgs_Scale+0(AX), Y3
+	VBROADCASTSS MapArgs_Shift+0(AX), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y3
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapLeakAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapLeakAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row4:
+	XORQ R8, R8
+	JMP  fits6
+
+span5:
+	VMOVUPS   (BX)(R8*1), Y0
+	VMOVUPS   32(BX)(R8*1), Y1
+	VMOVUPS   64(BX)(R8*1), Y2
+	VMOVUPS   96(BX)(R8*1), Y3
+	VMOVUPS   (SI)(R8*1), Y4
+	VMOVUPS   32(SI)(R8*1), Y5
+	VMOVUPS   64(SI)(R8*1), Y6
+	VMOVUPS   96(SI)(R8*1), Y7
+	VMULPS    Y4, Y0, Y4
+	VMULPS    Y5, Y1, Y5
+	VMULPS    Y6, Y2, Y6
+	VMULPS    Y7, Y3, Y7
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y0, Y8
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y1, Y9
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y2, Y10
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y3, Y11
+	VBLENDVPS Y8, Y4, Y0, Y0
+	VBLENDVPS Y9, Y5, Y1, Y1
+	VBLENDVPS Y10, Y6, Y2, Y2
+	VBLENDVPS Y11, Y7, Y3, Y3
+	VMOVUPS   Y0, (DX)(R8*1)
+	VMOVUPS   Y1, 32(DX)(R8*1)
+	VMOVUPS   Y2, 64(DX)(R8*1)
+	VMOVUPS   Y3, 96(DX)(R8*1)
+	ADDQ      $+128, R8
+
+fits6:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS   (BX)(R8*1), Y0
+	VMOVUPS   (SI)(R8*1), Y1
+	VMULPS    Y1, Y0, Y1
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y0, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VMOVUPS   Y0, (DX)(R8*1)
+	ADDQ      $+32, R8
+
+fits8:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span7
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip9
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y0
+	VMASKMOVPS (BX)(R8*1), Y0, Y1
+	VMASKMOVPS (SI)(R8*1), Y0, Y2
+	VMULPS     Y2, Y1, Y2
+	VCMPPS     $0x11, splat00000000<>+0(SB), Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(R8*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -7957,16 +11834,19 @@ TEXT ·mapDivAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -7985,26 +11865,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VDIVPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8012,12 +11892,18 @@ fits5:
 	VDIVPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8027,16 +11913,19 @@ TEXT ·mapMinAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -8063,13 +11952,13 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VMINPS  Y1, Y0, Y2
@@ -8078,13 +11967,13 @@ span4:
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8094,12 +11983,18 @@ fits5:
 	VORPS      Y1, Y3, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8109,16 +12004,19 @@ TEXT ·mapMaxAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -8153,13 +12051,13 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VMAXPS  Y1, Y0, Y2
@@ -8170,13 +12068,13 @@ span4:
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8188,12 +12086,18 @@ fits5:
 	VSUBPS     Y1, Y2, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8203,59 +12107,69 @@ TEXT ·mapNegAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS 32(BX)(DI*1), Y1
 	VMOVUPS 64(BX)(DI*1), Y2
 	VMOVUPS 96(BX)(DI*1), Y3
-	VXORPS  splat80000000<>+0(SB), Y0, Y0
-	VXORPS  splat80000000<>+0(SB), Y1, Y1
-	VXORPS  splat80000000<>+0(SB), Y2, Y2
-	VXORPS  splat80000000<>+0(SB), Y3, Y3
+	VXORPS  Y4, Y0, Y0
+	VXORPS  Y4, Y1, Y1
+	VXORPS  Y4, Y2, Y2
+	VXORPS  Y4, Y3, Y3
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 32(DX)(DI*1)
 	VMOVUPS Y2, 64(DX)(DI*1)
 	VMOVUPS Y3, 96(DX)(DI*1)
 	ADDQ    $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Y0
-	VXORPS  splat80000000<>+0(SB), Y0, Y0
+	VXORPS  Y4, Y0, Y0
 	VMOVUPS Y0, (DX)(DI*1)
 	ADDQ    $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
-	VXORPS     splat80000000<>+0(SB), Y1, Y1
+	VXORPS     Y4, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat80000000<>+0(SB), Y4
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8271,59 +12185,69 @@ TEXT ·mapAbsAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS 32(BX)(DI*1), Y1
 	VMOVUPS 64(BX)(DI*1), Y2
 	VMOVUPS 96(BX)(DI*1), Y3
-	VANDPS  splat7fffffff<>+0(SB), Y0, Y0
-	VANDPS  splat7fffffff<>+0(SB), Y1, Y1
-	VANDPS  splat7fffffff<>+0(SB), Y2, Y2
-	VANDPS  splat7fffffff<>+0(SB), Y3, Y3
+	VANDPS  Y4, Y0, Y0
+	VANDPS  Y4, Y1, Y1
+	VANDPS  Y4, Y2, Y2
+	VANDPS  Y4, Y3, Y3
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 32(DX)(DI*1)
 	VMOVUPS Y2, 64(DX)(DI*1)
 	VMOVUPS Y3, 96(DX)(DI*1)
 	ADDQ    $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Y0
-	VANDPS  splat7fffffff<>+0(SB), Y0, Y0
+	VANDPS  Y4, Y0, Y0
 	VMOVUPS Y0, (DX)(DI*1)
 	ADDQ    $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
-	VANDPS     splat7fffffff<>+0(SB), Y1, Y1
+	VANDPS     Y4, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Y4
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8339,15 +12263,18 @@ TEXT ·mapSqrtAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS 32(BX)(DI*1), Y1
 	VMOVUPS 64(BX)(DI*1), Y2
@@ -8362,36 +12289,42 @@ span2:
 	VMOVUPS Y3, 96(DX)(DI*1)
 	ADDQ    $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Y0
 	VSQRTPS Y0, Y0
 	VMOVUPS Y0, (DX)(DI*1)
 	ADDQ    $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8401,15 +12334,18 @@ TEXT ·mapFloorAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS  (BX)(DI*1), Y0
 	VMOVUPS  32(BX)(DI*1), Y1
 	VMOVUPS  64(BX)(DI*1), Y2
@@ -8424,36 +12360,42 @@ span2:
 	VMOVUPS  Y3, 96(DX)(DI*1)
 	ADDQ     $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS  (BX)(DI*1), Y0
 	VROUNDPS $0x09, Y0, Y0
 	VMOVUPS  Y0, (DX)(DI*1)
 	ADDQ     $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8463,15 +12405,18 @@ TEXT ·mapCeilAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS  (BX)(DI*1), Y0
 	VMOVUPS  32(BX)(DI*1), Y1
 	VMOVUPS  64(BX)(DI*1), Y2
@@ -8486,36 +12431,42 @@ span2:
 	VMOVUPS  Y3, 96(DX)(DI*1)
 	ADDQ     $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS  (BX)(DI*1), Y0
 	VROUNDPS $0x0a, Y0, Y0
 	VMOVUPS  Y0, (DX)(DI*1)
 	ADDQ     $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VROUNDPS   $0x0a, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8525,15 +12476,18 @@ TEXT ·mapTruncAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS  (BX)(DI*1), Y0
 	VMOVUPS  32(BX)(DI*1), Y1
 	VMOVUPS  64(BX)(DI*1), Y2
@@ -8548,36 +12502,42 @@ span2:
 	VMOVUPS  Y3, 96(DX)(DI*1)
 	ADDQ     $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS  (BX)(DI*1), Y0
 	VROUNDPS $0x0b, Y0, Y0
 	VMOVUPS  Y0, (DX)(DI*1)
 	ADDQ     $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VROUNDPS   $0x0b, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8587,16 +12547,19 @@ TEXT ·mapEqualAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   32(BX)(R8*1), Y1
 	VMOVUPS   64(BX)(R8*1), Y2
@@ -8623,13 +12586,13 @@ span2:
 	VMOVUPS   Y11, 96(DX)(R8*1)
 	ADDQ      $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   (SI)(R8*1), Y1
 	VXORPS    Y2, Y2, Y2
@@ -8638,13 +12601,13 @@ span4:
 	VMOVUPS   Y2, (DX)(R8*1)
 	ADDQ      $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8654,12 +12617,18 @@ fits5:
 	VBLENDVPS  Y1, splat3f800000<>+0(SB), Y3, Y3
 	VMASKMOVPS Y3, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8675,16 +12644,19 @@ TEXT ·mapNotEqualAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   32(BX)(R8*1), Y1
 	VMOVUPS   64(BX)(R8*1), Y2
@@ -8711,13 +12683,13 @@ span2:
 	VMOVUPS   Y11, 96(DX)(R8*1)
 	ADDQ      $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   (SI)(R8*1), Y1
 	VXORPS    Y2, Y2, Y2
@@ -8726,13 +12698,13 @@ span4:
 	VMOVUPS   Y2, (DX)(R8*1)
 	ADDQ      $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8742,12 +12714,18 @@ fits5:
 	VBLENDVPS  Y1, splat3f800000<>+0(SB), Y3, Y3
 	VMASKMOVPS Y3, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8757,16 +12735,19 @@ TEXT ·mapLessAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   32(BX)(R8*1), Y1
 	VMOVUPS   64(BX)(R8*1), Y2
@@ -8793,13 +12774,13 @@ span2:
 	VMOVUPS   Y11, 96(DX)(R8*1)
 	ADDQ      $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   (SI)(R8*1), Y1
 	VXORPS    Y2, Y2, Y2
@@ -8808,13 +12789,13 @@ span4:
 	VMOVUPS   Y2, (DX)(R8*1)
 	ADDQ      $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8824,12 +12805,18 @@ fits5:
 	VBLENDVPS  Y1, splat3f800000<>+0(SB), Y3, Y3
 	VMASKMOVPS Y3, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8839,16 +12826,19 @@ TEXT ·mapLessEqualAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   32(BX)(R8*1), Y1
 	VMOVUPS   64(BX)(R8*1), Y2
@@ -8875,13 +12865,13 @@ span2:
 	VMOVUPS   Y11, 96(DX)(R8*1)
 	ADDQ      $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(R8*1), Y0
 	VMOVUPS   (SI)(R8*1), Y1
 	VXORPS    Y2, Y2, Y2
@@ -8890,13 +12880,13 @@ span4:
 	VMOVUPS   Y2, (DX)(R8*1)
 	ADDQ      $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -8906,12 +12896,18 @@ fits5:
 	VBLENDVPS  Y1, splat3f800000<>+0(SB), Y3, Y3
 	VMASKMOVPS Y3, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8921,17 +12917,20 @@ TEXT ·mapSelectAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(R9*1), Y0
 	VMOVUPS   32(BX)(R9*1), Y1
 	VMOVUPS   64(BX)(R9*1), Y2
@@ -8958,13 +12957,13 @@ span2:
 	VMOVUPS   Y11, 96(DX)(R9*1)
 	ADDQ      $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(R9*1), Y0
 	VMOVUPS   (SI)(R9*1), Y1
 	VMOVUPS   (DI)(R9*1), Y2
@@ -8973,13 +12972,13 @@ span4:
 	VMOVUPS   Y2, (DX)(R9*1)
 	ADDQ      $+32, R9
 
-fits5:
+fits8:
 	LEAQ       32(R9), R10
 	CMPQ       R10, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R9, R10
 	SUBQ       CX, R10
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R11
 	VMOVUPS    32(R11)(R10*1), Y0
 	VMASKMOVPS (BX)(R9*1), Y0, Y1
@@ -8989,13 +12988,19 @@ fits5:
 	VBLENDVPS  Y1, Y2, Y3, Y3
 	VMASKMOVPS Y3, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9005,15 +13010,18 @@ TEXT ·mapExpAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
@@ -9102,13 +13110,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      splatc2d00000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -9134,13 +13142,13 @@ span4:
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits5:
+fits8:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
@@ -9167,11 +13175,17 @@ fits5:
 	VMULPS       Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9247,15 +13261,18 @@ TEXT ·mapLogAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     32(BX)(DI*1), Y1
 	VCMPPS      $0x11, splat00800000<>+0(SB), Y0, Y2
@@ -9322,13 +13339,13 @@ span2:
 	VMOVUPS     Y3, 32(DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits3:
+fits6:
 	LEAQ 64(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Y0
 	VCMPPS      $0x11, splat00800000<>+0(SB), Y0, Y1
 	VMOVUPS     Y0, Y2
@@ -9363,13 +13380,13 @@ span4:
 	VMOVUPS     Y1, (DX)(DI*1)
 	ADDQ        $+32, DI
 
-fits5:
+fits8:
 	LEAQ        32(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	VMOVUPS     32(R9)(R8*1), Y0
 	VMASKMOVPS  (BX)(DI*1), Y0, Y1
@@ -9405,11 +13422,17 @@ fits5:
 	VBLENDVPS   Y1, splatff800000<>+0(SB), Y2, Y2
 	VMASKMOVPS  Y2, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9497,15 +13520,18 @@ TEXT ·mapSigmoidAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
@@ -9579,13 +13605,13 @@ span2:
 	VMOVUPS      Y0, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      splat42b00000<>+0(SB), Y1
 	VMOVUPS      splatc2b20000<>+0(SB), Y2
@@ -9608,13 +13634,13 @@ span4:
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits5:
+fits8:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
@@ -9638,11 +13664,17 @@ fits5:
 	VDIVPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9676,15 +13708,18 @@ TEXT ·mapSiLUAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
@@ -9757,13 +13792,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      splat42b00000<>+0(SB), Y1
 	VMOVUPS      splatc2b20000<>+0(SB), Y2
@@ -9785,13 +13820,13 @@ span4:
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits5:
+fits8:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
@@ -9814,11 +13849,17 @@ fits5:
 	VDIVPS       Y4, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9828,15 +13869,18 @@ TEXT ·mapTanhAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     32(BX)(DI*1), Y1
 	VMOVUPS     64(BX)(DI*1), Y2
@@ -9919,13 +13963,13 @@ span2:
 	VMOVUPS     Y3, 96(DX)(DI*1)
 	ADDQ        $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     splatc110cccd<>+0(SB), Y1
 	VMAXPS      Y0, Y1, Y0
@@ -9951,13 +13995,13 @@ span4:
 	VMOVUPS     Y0, (DX)(DI*1)
 	ADDQ        $+32, DI
 
-fits5:
+fits8:
 	LEAQ        32(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	VMOVUPS     32(R9)(R8*1), Y0
 	VMASKMOVPS  (BX)(DI*1), Y0, Y1
@@ -9984,11 +14028,17 @@ fits5:
 	VMINPS      Y1, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10064,15 +14114,18 @@ TEXT ·mapErfAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     32(BX)(DI*1), Y1
 	VMOVUPS     64(BX)(DI*1), Y2
@@ -10163,13 +14216,13 @@ span2:
 	VMOVUPS     Y3, 96(DX)(DI*1)
 	ADDQ        $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     splatc07ccccd<>+0(SB), Y1
 	VMAXPS      Y0, Y1, Y0
@@ -10197,13 +14250,13 @@ span4:
 	VMOVUPS     Y0, (DX)(DI*1)
 	ADDQ        $+32, DI
 
-fits5:
+fits8:
 	LEAQ        32(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	VMOVUPS     32(R9)(R8*1), Y0
 	VMASKMOVPS  (BX)(DI*1), Y0, Y1
@@ -10232,11 +14285,17 @@ fits5:
 	VMINPS      Y1, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10324,15 +14383,18 @@ TEXT ·mapGELUTanhAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMOVUPS      32(BX)(DI*1), Y1
 	VMOVUPS      64(BX)(DI*1), Y2
@@ -10421,13 +14483,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Y0
 	VMULPS       Y0, Y0, Y1
 	VMOVUPS      splat3d922279<>+0(SB), Y2
@@ -10453,13 +14515,13 @@ span4:
 	VMOVUPS      Y0, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits5:
+fits8:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*1), Y0
 	VMASKMOVPS   (BX)(DI*1), Y0, Y1
@@ -10486,11 +14548,17 @@ fits5:
 	VDIVPS       Y4, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10512,15 +14580,18 @@ TEXT ·mapGELUAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMOVUPS     32(BX)(DI*1), Y1
 	VMOVUPS     64(BX)(DI*1), Y2
@@ -10617,13 +14688,13 @@ span2:
 	VMOVUPS     Y3, 96(DX)(DI*1)
 	ADDQ        $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Y0
 	VMULPS      splat3f000000<>+0(SB), Y0, Y1
 	VMULPS      splat3f3504f3<>+0(SB), Y0, Y0
@@ -10651,13 +14722,13 @@ span4:
 	VMOVUPS     Y0, (DX)(DI*1)
 	ADDQ        $+32, DI
 
-fits5:
+fits8:
 	LEAQ        32(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	VMOVUPS     32(R9)(R8*1), Y0
 	VMASKMOVPS  (BX)(DI*1), Y0, Y1
@@ -10686,11 +14757,17 @@ fits5:
 	VMULPS      Y1, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10706,16 +14783,19 @@ TEXT ·mapAddIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -10734,26 +14814,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPADDD  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -10761,12 +14841,18 @@ fits5:
 	VPADDD     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10776,16 +14862,19 @@ TEXT ·mapSubIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -10804,26 +14893,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPSUBD  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -10831,12 +14920,18 @@ fits5:
 	VPSUBD     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10846,16 +14941,19 @@ TEXT ·mapMulIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -10874,26 +14972,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -10901,12 +14999,18 @@ fits5:
 	VPMULLD    Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10916,16 +15020,19 @@ TEXT ·mapMinIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -10944,26 +15051,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPMINSD Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -10971,12 +15078,18 @@ fits5:
 	VPMINSD    Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10986,16 +15099,19 @@ TEXT ·mapMaxIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -11014,26 +15130,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPMAXSD Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -11041,12 +15157,18 @@ fits5:
 	VPMAXSD    Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11056,16 +15178,19 @@ TEXT ·mapAndIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -11084,26 +15209,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VANDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -11111,12 +15236,18 @@ fits5:
 	VANDPS     Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11126,16 +15257,19 @@ TEXT ·mapShiftRightIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS 32(BX)(R8*1), Y1
 	VMOVUPS 64(BX)(R8*1), Y2
@@ -11154,26 +15288,26 @@ span2:
 	VMOVUPS Y3, 96(DX)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y0
 	VMOVUPS (SI)(R8*1), Y1
 	VPSRAVD Y1, Y0, Y0
 	VMOVUPS Y0, (DX)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y0
 	VMASKMOVPS (BX)(R8*1), Y0, Y1
@@ -11181,12 +15315,18 @@ fits5:
 	VPSRAVD    Y2, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11196,15 +15336,18 @@ TEXT ·mapToIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS    (BX)(DI*1), Y0
 	VMOVUPS    32(BX)(DI*1), Y1
 	VMOVUPS    64(BX)(DI*1), Y2
@@ -11260,13 +15403,13 @@ span2:
 	VMOVUPS    Y7, 96(DX)(DI*1)
 	ADDQ       $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS    (BX)(DI*1), Y0
 	VMULPS     splat2f800000<>+0(SB), Y0, Y1
 	VROUNDPS   $0x08, Y1, Y1
@@ -11283,13 +15426,13 @@ span4:
 	VMOVUPS    Y1, (DX)(DI*1)
 	ADDQ       $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
@@ -11307,11 +15450,17 @@ fits5:
 	VBLENDVPS  Y1, splatffffffff<>+0(SB), Y2, Y2
 	VMASKMOVPS Y2, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11345,27 +15494,24 @@ DATA splat5f000000<>+16(SB)/8, $0x5f0000005f000000
 DATA splat5f000000<>+24(SB)/8, $0x5f0000005f000000
 GLOBL splat5f000000<>(SB), RODATA|NOPTR, $32
 
-DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
-GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
-
 // func mapFromIntAVX2(args *byte)
 // Requires: AVX
 TEXT ·mapFromIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(DI*1), Y0
 	VMOVUPS   32(BX)(DI*1), Y1
 	VMOVUPS   64(BX)(DI*1), Y2
@@ -11380,36 +15526,42 @@ span2:
 	VMOVUPS   Y3, 96(DX)(DI*1)
 	ADDQ      $+128, DI
 
-fits3:
+fits6:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(DI*1), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (DX)(DI*1)
 	ADDQ      $+32, DI
 
-fits5:
+fits8:
 	LEAQ       32(DI), R8
 	CMPQ       R8, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       DI, R8
 	SUBQ       CX, R8
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R9
 	VMOVUPS    32(R9)(R8*1), Y0
 	VMASKMOVPS (BX)(DI*1), Y0, Y1
 	VCVTDQ2PS  Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11419,17 +15571,20 @@ TEXT ·mapScaleIntAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      32(BX)(R9*1), Y1
 	VMOVUPS      64(BX)(R9*1), Y2
@@ -11466,13 +15621,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(R9*1)
 	ADDQ         $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      (SI)(R9*1), Y1
 	VMOVUPS      (DI)(R9*1), Y2
@@ -11485,13 +15640,13 @@ span4:
 	VMOVUPS      Y0, (DX)(R9*1)
 	ADDQ         $+32, R9
 
-fits5:
+fits8:
 	LEAQ         32(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	VMOVUPS      32(R11)(R10*1), Y0
 	VMASKMOVPS   (BX)(R9*1), Y0, Y1
@@ -11505,13 +15660,19 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11521,16 +15682,19 @@ TEXT ·mapRoundAddAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R8*1), Y0
 	VMOVUPS      32(BX)(R8*1), Y1
 	VMOVUPS      64(BX)(R8*1), Y2
@@ -11563,13 +15727,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(R8*1)
 	ADDQ         $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R8*1), Y0
 	VMOVUPS      (SI)(R8*1), Y1
 	VROUNDPS     $0x08, Y0, Y0
@@ -11581,13 +15745,13 @@ span4:
 	VMOVUPS      Y0, (DX)(R8*1)
 	ADDQ         $+32, R8
 
-fits5:
+fits8:
 	LEAQ         32(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	VMOVUPS      32(R10)(R9*1), Y0
 	VMASKMOVPS   (BX)(R8*1), Y0, Y1
@@ -11600,12 +15764,18 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11615,17 +15785,20 @@ TEXT ·mapDivRoundAddAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      32(BX)(R9*1), Y1
 	VMOVUPS      64(BX)(R9*1), Y2
@@ -11666,13 +15839,13 @@ span2:
 	VMOVUPS      Y3, 96(DX)(R9*1)
 	ADDQ         $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Y0
 	VMOVUPS      (SI)(R9*1), Y1
 	VMOVUPS      (DI)(R9*1), Y2
@@ -11686,13 +15859,13 @@ span4:
 	VMOVUPS      Y0, (DX)(R9*1)
 	ADDQ         $+32, R9
 
-fits5:
+fits8:
 	LEAQ         32(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	VMOVUPS      32(R11)(R10*1), Y0
 	VMASKMOVPS   (BX)(R9*1), Y0, Y1
@@ -11707,13 +15880,19 @@ fits5:
 	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11723,17 +15902,20 @@ TEXT ·mapSubMulAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R9*1), Y0
 	VMOVUPS 32(BX)(R9*1), Y1
 	VMOVUPS 64(BX)(R9*1), Y2
@@ -11760,13 +15942,13 @@ span2:
 	VMOVUPS Y3, 96(DX)(R9*1)
 	ADDQ    $+128, R9
 
-fits3:
+fits6:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R9*1), Y0
 	VMOVUPS (SI)(R9*1), Y1
 	VMOVUPS (DI)(R9*1), Y2
@@ -11775,13 +15957,13 @@ span4:
 	VMOVUPS Y0, (DX)(R9*1)
 	ADDQ    $+32, R9
 
-fits5:
+fits8:
 	LEAQ       32(R9), R10
 	CMPQ       R10, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R9, R10
 	SUBQ       CX, R10
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R11
 	VMOVUPS    32(R11)(R10*1), Y0
 	VMASKMOVPS (BX)(R9*1), Y0, Y1
@@ -11791,13 +15973,19 @@ fits5:
 	VMULPS     Y3, Y1, Y1
 	VMASKMOVPS Y1, Y0, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11805,6 +15993,9 @@ skip6:
 // Requires: AVX
 TEXT ·rowSumAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -11812,15 +16003,15 @@ TEXT ·rowSumAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	VMOVUPS splat00000000<>+0(SB), Y0
 	VMOVUPS splat00000000<>+0(SB), Y1
 	VMOVUPS splat00000000<>+0(SB), Y2
 	VMOVUPS splat00000000<>+0(SB), Y3
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y4
 	VMOVUPS 32(BX)(R8*1), Y5
 	VMOVUPS 64(BX)(R8*1), Y6
@@ -11831,24 +16022,24 @@ span2:
 	VADDPS  Y7, Y3, Y3
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y4
 	VMASKMOVPS (BX)(R8*1), Y4, Y5
@@ -11856,7 +16047,7 @@ fits5:
 	VBLENDVPS  Y4, Y5, Y6, Y6
 	VADDPS     Y6, Y0, Y0
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y2, Y0, Y0
@@ -11872,7 +16063,13 @@ skip6:
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11880,6 +16077,9 @@ skip6:
 // Requires: AVX
 TEXT ·rowMaxAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -11887,15 +16087,15 @@ TEXT ·rowMaxAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	VMOVUPS splatff800000<>+0(SB), Y1
 	VMOVUPS splatff800000<>+0(SB), Y2
 	VMOVUPS splatff800000<>+0(SB), Y3
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y4
 	VMOVUPS 32(BX)(R8*1), Y5
 	VMOVUPS 64(BX)(R8*1), Y6
@@ -11914,26 +16114,26 @@ span2:
 	VORPS   Y4, Y3, Y3
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y4
 	VMAXPS  Y0, Y4, Y0
 	VCMPPS  $0x03, Y4, Y4, Y4
 	VORPS   Y4, Y0, Y0
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y4
 	VMASKMOVPS (BX)(R8*1), Y4, Y5
@@ -11943,7 +16143,7 @@ fits5:
 	VCMPPS     $0x03, Y6, Y6, Y4
 	VORPS      Y4, Y0, Y0
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
 	VMAXPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y1
@@ -11971,7 +16171,13 @@ skip6:
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11979,6 +16185,9 @@ skip6:
 // Requires: AVX
 TEXT ·rowMinAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -11986,15 +16195,15 @@ TEXT ·rowMinAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	VMOVUPS splat7f800000<>+0(SB), Y0
 	VMOVUPS splat7f800000<>+0(SB), Y1
 	VMOVUPS splat7f800000<>+0(SB), Y2
 	VMOVUPS splat7f800000<>+0(SB), Y3
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y4
 	VMOVUPS 32(BX)(R8*1), Y5
 	VMOVUPS 64(BX)(R8*1), Y6
@@ -12013,26 +16222,26 @@ span2:
 	VORPS   Y4, Y3, Y3
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y4
 	VMINPS  Y0, Y4, Y0
 	VCMPPS  $0x03, Y4, Y4, Y4
 	VORPS   Y4, Y0, Y0
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y4
 	VMASKMOVPS (BX)(R8*1), Y4, Y5
@@ -12042,7 +16251,7 @@ fits5:
 	VCMPPS     $0x03, Y6, Y6, Y4
 	VORPS      Y4, Y0, Y0
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
 	VMINPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y1, Y1, Y1
@@ -12070,7 +16279,13 @@ skip6:
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12078,6 +16293,9 @@ skip6:
 // Requires: AVX
 TEXT ·rowSquaresAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -12085,7 +16303,7 @@ TEXT ·rowSquaresAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Y0
 	VMOVUPS      splat00000000<>+0(SB), Y1
@@ -12093,9 +16311,9 @@ row1:
 	VMOVUPS      splat00000000<>+0(SB), Y3
 	VMOVUPS      splat00000000<>+0(SB), Y4
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y5
 	VMOVUPS 32(BX)(R8*1), Y6
 	VMOVUPS 64(BX)(R8*1), Y7
@@ -12114,26 +16332,26 @@ span2:
 	VADDPS  Y8, Y4, Y4
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y5
 	VSUBPS  Y0, Y5, Y5
 	VMULPS  Y5, Y5, Y5
 	VADDPS  Y5, Y1, Y1
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y5
 	VMASKMOVPS (BX)(R8*1), Y5, Y6
@@ -12143,7 +16361,7 @@ fits5:
 	VBLENDVPS  Y5, Y0, Y6, Y6
 	VADDPS     Y6, Y1, Y1
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
 	VADDPS     Y2, Y1, Y1
 	VADDPS     Y3, Y1, Y1
@@ -12159,7 +16377,13 @@ skip6:
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12167,6 +16391,9 @@ skip6:
 // Requires: AVX, AVX2, FMA3
 TEXT ·rowExpAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -12174,15 +16401,15 @@ TEXT ·rowExpAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Y0
 	VMOVUPS      splat00000000<>+0(SB), Y1
 	VMOVUPS      splat00000000<>+0(SB), Y2
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R8*1), Y3
 	VMOVUPS      32(BX)(R8*1), Y4
 	VMOVUPS      64(BX)(R8*1), Y5
@@ -12263,13 +16490,13 @@ span2:
 	VADDPS       Y6, Y2, Y2
 	ADDQ         $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R8*1), Y3
 	VSUBPS       Y0, Y3, Y3
 	VMOVUPS      splatc2b00000<>+0(SB), Y4
@@ -12293,13 +16520,13 @@ span4:
 	VADDPS       Y3, Y1, Y1
 	ADDQ         $+32, R8
 
-fits5:
+fits8:
 	LEAQ         32(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	VMOVUPS      32(R10)(R9*1), Y3
 	VMASKMOVPS   (BX)(R8*1), Y3, Y4
@@ -12326,7 +16553,7 @@ fits5:
 	VBLENDVPS    Y3, Y0, Y4, Y4
 	VADDPS       Y4, Y1, Y1
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
 	VADDPS     Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y0
@@ -12340,7 +16567,13 @@ skip6:
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12354,6 +16587,9 @@ GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $32
 // Requires: AVX
 TEXT ·rowScaleAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -12361,15 +16597,15 @@ TEXT ·rowScaleAVX2(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Y0
 	MOVQ         RowArgs_Scales+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Y1
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Y2
 	VMOVUPS 32(BX)(R8*1), Y3
 	VMOVUPS 64(BX)(R8*1), Y4
@@ -12388,26 +16624,26 @@ span2:
 	VMOVUPS Y5, 96(SI)(R8*1)
 	ADDQ    $+128, R8
 
-fits3:
+fits6:
 	LEAQ 128(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Y2
 	VSUBPS  Y0, Y2, Y2
 	VMULPS  Y1, Y2, Y2
 	VMOVUPS Y2, (SI)(R8*1)
 	ADDQ    $+32, R8
 
-fits5:
+fits8:
 	LEAQ       32(R8), R9
 	CMPQ       R9, CX
-	JLE        span4
+	JLE        span7
 	MOVQ       R8, R9
 	SUBQ       CX, R9
-	JZ         skip6
+	JZ         skip9
 	LEAQ       firstLanes<>+0(SB), R10
 	VMOVUPS    32(R10)(R9*1), Y2
 	VMASKMOVPS (BX)(R8*1), Y2, Y3
@@ -12415,12 +16651,18 @@ fits5:
 	VMULPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y2, (SI)(R8*1)
 
-skip6:
+skip9:
 	INCQ DX
 	ADDQ RowArgs_Src+8(AX), BX
 	ADDQ RowArgs_Dst+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 

@@ -21,6 +21,16 @@ var avx512 = assembly{
 		WindowMax:   {windowMax1AVX512, windowMax2AVX512, windowMax3AVX512, windowMax4AVX512},
 		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
 	},
+	depthwise: map[Comb]func(*DepthwiseArgs){
+		{3, 1, false}: depthwise3By1AVX512,
+		{5, 1, false}: depthwise5By1AVX512,
+		{7, 1, false}: depthwise7By1AVX512,
+		{3, 1, true}:  grouped3By1AVX512,
+		{3, 2, false}: depthwise3By2AVX512,
+		{5, 2, false}: depthwise5By2AVX512,
+		{7, 2, false}: depthwise7By2AVX512,
+		{3, 2, true}:  grouped3By2AVX512,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX512,
 		Copy:          mapCopyAVX512,
@@ -31,6 +41,9 @@ var avx512 = assembly{
 		Mul:           mapMulAVX512,
 		MulAdd:        mapMulAddAVX512,
 		MulAddClamp:   mapMulAddClampAVX512,
+		Affine:        mapAffineAVX512,
+		Gate:          mapGateAVX512,
+		Leak:          mapLeakAVX512,
 		Div:           mapDivAVX512,
 		Min:           mapMinAVX512,
 		Max:           mapMaxAVX512,
@@ -212,6 +225,30 @@ func windowMin3AVX512(args *WindowArgs)
 func windowMin4AVX512(args *WindowArgs)
 
 //go:noescape
+func depthwise3By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise7By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func grouped3By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise3By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise7By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func grouped3By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func mapSplatAVX512(args *MapArgs)
 
 //go:noescape
@@ -237,6 +274,15 @@ func mapMulAddAVX512(args *MapArgs)
 
 //go:noescape
 func mapMulAddClampAVX512(args *MapArgs)
+
+//go:noescape
+func mapAffineAVX512(args *MapArgs)
+
+//go:noescape
+func mapGateAVX512(args *MapArgs)
+
+//go:noescape
+func mapLeakAVX512(args *MapArgs)
 
 //go:noescape
 func mapDivAVX512(args *MapArgs)

@@ -11521,6 +11521,8272 @@ skip14:
 	VZEROUPPER
 	RET
 
+// func depthwise3By1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise3By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z16, Z22, Z0
+	VFMADD231PS Z17, Z23, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VFMADD231PS Z16, Z22, Z2
+	VFMADD231PS Z17, Z23, Z3
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z18, Z22, Z2
+	VFMADD231PS Z19, Z23, Z3
+	VFMADD231PS Z16, Z22, Z4
+	VFMADD231PS Z17, Z23, Z5
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z18, Z22, Z4
+	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z16, Z22, Z6
+	VFMADD231PS Z17, Z23, Z7
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z18, Z22, Z6
+	VFMADD231PS Z19, Z23, Z7
+	VFMADD231PS Z16, Z22, Z8
+	VFMADD231PS Z17, Z23, Z9
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z18, Z22, Z8
+	VFMADD231PS Z19, Z23, Z9
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z17, Z23, Z11
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z18, Z22, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z16, Z22, Z12
+	VFMADD231PS Z17, Z23, Z13
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z18, Z22, Z12
+	VFMADD231PS Z19, Z23, Z13
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z17, Z23, Z15
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z21, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip15:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored16
+
+stored16:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits18
+
+span17:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps19:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip20
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip30:
+	ADDQ CX, R10
+
+skip20:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps19
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored31
+
+stored31:
+	ADDQ $+64, BX
+
+fits18:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span17
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip32
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps33:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip34
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip44:
+	ADDQ CX, R10
+
+skip34:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps33
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+
+stored45:
+skip32:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise5By1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise5By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z16, Z26, Z0
+	VFMADD231PS Z17, Z27, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z18, Z26, Z0
+	VFMADD231PS Z19, Z27, Z1
+	VFMADD231PS Z16, Z26, Z2
+	VFMADD231PS Z17, Z27, Z3
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z20, Z26, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z18, Z26, Z2
+	VFMADD231PS Z19, Z27, Z3
+	VFMADD231PS Z16, Z26, Z4
+	VFMADD231PS Z17, Z27, Z5
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z20, Z26, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z18, Z26, Z4
+	VFMADD231PS Z19, Z27, Z5
+	VFMADD231PS Z16, Z26, Z6
+	VFMADD231PS Z17, Z27, Z7
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z22, Z26, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z20, Z26, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z18, Z26, Z6
+	VFMADD231PS Z19, Z27, Z7
+	VFMADD231PS Z16, Z26, Z8
+	VFMADD231PS Z17, Z27, Z9
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z22, Z26, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z20, Z26, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z18, Z26, Z8
+	VFMADD231PS Z19, Z27, Z9
+	VFMADD231PS Z16, Z26, Z10
+	VFMADD231PS Z17, Z27, Z11
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z22, Z26, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z20, Z26, Z8
+	VFMADD231PS Z21, Z27, Z9
+	VFMADD231PS Z18, Z26, Z10
+	VFMADD231PS Z19, Z27, Z11
+	VFMADD231PS Z16, Z26, Z12
+	VFMADD231PS Z17, Z27, Z13
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z22, Z26, Z8
+	VFMADD231PS Z23, Z27, Z9
+	VFMADD231PS Z20, Z26, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z18, Z26, Z12
+	VFMADD231PS Z19, Z27, Z13
+	VFMADD231PS Z16, Z26, Z14
+	VFMADD231PS Z17, Z27, Z15
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z8
+	VFMADD231PS Z25, Z17, Z9
+	VFMADD231PS Z22, Z16, Z10
+	VFMADD231PS Z23, Z17, Z11
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z21, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z10
+	VFMADD231PS Z25, Z17, Z11
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip17:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored18
+
+stored18:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits20
+
+span19:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps21:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip22
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip34:
+	ADDQ CX, R10
+
+skip22:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps21
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored35
+
+stored35:
+	ADDQ $+64, BX
+
+fits20:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span19
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip36
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps37:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip38
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip50:
+	ADDQ CX, R10
+
+skip38:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps37
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored51
+
+stored51:
+skip36:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise7By1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise7By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z26
+	VMOVUPS     64(R10), Z27
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z28
+	VMOVUPS     64(R10), Z29
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z16, Z30, Z0
+	VFMADD231PS Z17, Z31, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z18, Z30, Z0
+	VFMADD231PS Z19, Z31, Z1
+	VFMADD231PS Z16, Z30, Z2
+	VFMADD231PS Z17, Z31, Z3
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z20, Z30, Z0
+	VFMADD231PS Z21, Z31, Z1
+	VFMADD231PS Z18, Z30, Z2
+	VFMADD231PS Z19, Z31, Z3
+	VFMADD231PS Z16, Z30, Z4
+	VFMADD231PS Z17, Z31, Z5
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z22, Z30, Z0
+	VFMADD231PS Z23, Z31, Z1
+	VFMADD231PS Z20, Z30, Z2
+	VFMADD231PS Z21, Z31, Z3
+	VFMADD231PS Z18, Z30, Z4
+	VFMADD231PS Z19, Z31, Z5
+	VFMADD231PS Z16, Z30, Z6
+	VFMADD231PS Z17, Z31, Z7
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z24, Z30, Z0
+	VFMADD231PS Z25, Z31, Z1
+	VFMADD231PS Z22, Z30, Z2
+	VFMADD231PS Z23, Z31, Z3
+	VFMADD231PS Z20, Z30, Z4
+	VFMADD231PS Z21, Z31, Z5
+	VFMADD231PS Z18, Z30, Z6
+	VFMADD231PS Z19, Z31, Z7
+	VFMADD231PS Z16, Z30, Z8
+	VFMADD231PS Z17, Z31, Z9
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z0
+	VFMADD231PS Z27, Z31, Z1
+	VFMADD231PS Z24, Z30, Z2
+	VFMADD231PS Z25, Z31, Z3
+	VFMADD231PS Z22, Z30, Z4
+	VFMADD231PS Z23, Z31, Z5
+	VFMADD231PS Z20, Z30, Z6
+	VFMADD231PS Z21, Z31, Z7
+	VFMADD231PS Z18, Z30, Z8
+	VFMADD231PS Z19, Z31, Z9
+	VFMADD231PS Z16, Z30, Z10
+	VFMADD231PS Z17, Z31, Z11
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z0
+	VFMADD231PS Z29, Z31, Z1
+	VFMADD231PS Z26, Z30, Z2
+	VFMADD231PS Z27, Z31, Z3
+	VFMADD231PS Z24, Z30, Z4
+	VFMADD231PS Z25, Z31, Z5
+	VFMADD231PS Z22, Z30, Z6
+	VFMADD231PS Z23, Z31, Z7
+	VFMADD231PS Z20, Z30, Z8
+	VFMADD231PS Z21, Z31, Z9
+	VFMADD231PS Z18, Z30, Z10
+	VFMADD231PS Z19, Z31, Z11
+	VFMADD231PS Z16, Z30, Z12
+	VFMADD231PS Z17, Z31, Z13
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z2
+	VFMADD231PS Z29, Z31, Z3
+	VFMADD231PS Z26, Z30, Z4
+	VFMADD231PS Z27, Z31, Z5
+	VFMADD231PS Z24, Z30, Z6
+	VFMADD231PS Z25, Z31, Z7
+	VFMADD231PS Z22, Z30, Z8
+	VFMADD231PS Z23, Z31, Z9
+	VFMADD231PS Z20, Z30, Z10
+	VFMADD231PS Z21, Z31, Z11
+	VFMADD231PS Z18, Z30, Z12
+	VFMADD231PS Z19, Z31, Z13
+	VFMADD231PS Z16, Z30, Z14
+	VFMADD231PS Z17, Z31, Z15
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z4
+	VFMADD231PS Z29, Z17, Z5
+	VFMADD231PS Z26, Z16, Z6
+	VFMADD231PS Z27, Z17, Z7
+	VFMADD231PS Z24, Z16, Z8
+	VFMADD231PS Z25, Z17, Z9
+	VFMADD231PS Z22, Z16, Z10
+	VFMADD231PS Z23, Z17, Z11
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z21, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z6
+	VFMADD231PS Z29, Z17, Z7
+	VFMADD231PS Z26, Z16, Z8
+	VFMADD231PS Z27, Z17, Z9
+	VFMADD231PS Z24, Z16, Z10
+	VFMADD231PS Z25, Z17, Z11
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z8
+	VFMADD231PS Z29, Z17, Z9
+	VFMADD231PS Z26, Z16, Z10
+	VFMADD231PS Z27, Z17, Z11
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z10
+	VFMADD231PS Z29, Z17, Z11
+	VFMADD231PS Z26, Z16, Z12
+	VFMADD231PS Z27, Z17, Z13
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z12
+	VFMADD231PS Z29, Z17, Z13
+	VFMADD231PS Z26, Z16, Z14
+	VFMADD231PS Z27, Z17, Z15
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z14
+	VFMADD231PS Z29, Z17, Z15
+
+skip19:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored20
+
+stored20:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits22
+
+span21:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z14
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z8, Z15, Z0
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z13, Z8, Z3
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z3
+	VFMADD231PS Z13, Z8, Z4
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z13, Z8, Z7
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z7
+
+skip38:
+	ADDQ CX, R10
+
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored39
+
+stored39:
+	ADDQ $+64, BX
+
+fits22:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span21
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip40
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps41:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip42
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z14
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z8, Z15, Z0
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z13, Z8, Z3
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z3
+	VFMADD231PS Z13, Z8, Z4
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z13, Z8, Z7
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z7
+
+skip56:
+	ADDQ CX, R10
+
+skip42:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps41
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored57
+
+stored57:
+skip40:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·grouped3By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip5
+	VXORPS       Z16, Z16, Z16
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z17
+	VPSUBD       Z17, Z16, Z16
+	VANDPS       lanes<>+0(SB), Z16, Z16
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member6:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z17
+	VMOVUPS     64(R12), Z18
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z19
+	VMOVUPS     64(R12), Z20
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z21
+	VMOVUPS     64(R12), Z22
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z17, Z23, Z0
+	VFMADD231PS Z18, Z24, Z1
+
+skip7:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z20, Z24, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z18, Z24, Z3
+
+skip8:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z22, Z24, Z1
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z20, Z24, Z3
+	VFMADD231PS Z17, Z23, Z4
+	VFMADD231PS Z18, Z24, Z5
+
+skip9:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z22, Z24, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z20, Z24, Z5
+	VFMADD231PS Z17, Z23, Z6
+	VFMADD231PS Z18, Z24, Z7
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z22, Z24, Z5
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z20, Z24, Z7
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z18, Z24, Z9
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z22, Z24, Z7
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z20, Z24, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z18, Z24, Z11
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z22, Z24, Z9
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z20, Z24, Z11
+	VFMADD231PS Z17, Z23, Z12
+	VFMADD231PS Z18, Z24, Z13
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z22, Z24, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z20, Z24, Z13
+	VFMADD231PS Z17, Z23, Z14
+	VFMADD231PS Z18, Z24, Z15
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z21, Z17, Z12
+	VFMADD231PS Z22, Z18, Z13
+	VFMADD231PS Z19, Z17, Z14
+	VFMADD231PS Z20, Z18, Z15
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z21, Z17, Z14
+	VFMADD231PS Z22, Z18, Z15
+
+skip16:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z16, Z16
+	DECQ   R11
+	JNZ    member6
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored17
+
+stored17:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps20:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip21
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member22:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip23:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip24:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip25:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip26:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip27:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip28:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip29:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+skip31:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip32:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member22
+
+skip21:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps20
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored33
+
+stored33:
+	ADDQ $+64, BX
+
+fits19:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span18
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip34
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps35:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip36
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member37:
+	MOVQ        R10, R12
+	VMOVUPS.Z   (R12), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip38
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip38:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip39
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip39:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip40
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip40:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip41
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip41:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip42
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip42:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip43
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip43:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip44
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip44:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip45
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip45:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip46
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+skip46:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip47
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip47:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member37
+
+skip36:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps35
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored48
+
+stored48:
+skip34:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000100000000
+DATA lanes<>+8(SB)/8, $0x0000000300000002
+DATA lanes<>+16(SB)/8, $0x0000000500000004
+DATA lanes<>+24(SB)/8, $0x0000000700000006
+DATA lanes<>+32(SB)/8, $0x0000000900000008
+DATA lanes<>+40(SB)/8, $0x0000000b0000000a
+DATA lanes<>+48(SB)/8, $0x0000000d0000000c
+DATA lanes<>+56(SB)/8, $0x0000000f0000000e
+GLOBL lanes<>(SB), RODATA|NOPTR, $64
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $64
+
+// func depthwise3By2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise3By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z16, Z22, Z0
+	VFMADD231PS Z17, Z23, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z0
+	VFMADD231PS Z19, Z23, Z1
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z16, Z22, Z2
+	VFMADD231PS Z17, Z23, Z3
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z2
+	VFMADD231PS Z19, Z23, Z3
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z16, Z22, Z4
+	VFMADD231PS Z17, Z23, Z5
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z4
+	VFMADD231PS Z19, Z23, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z16, Z22, Z6
+	VFMADD231PS Z17, Z23, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z6
+	VFMADD231PS Z19, Z23, Z7
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z16, Z22, Z8
+	VFMADD231PS Z17, Z23, Z9
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z8
+	VFMADD231PS Z19, Z23, Z9
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z17, Z23, Z11
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z10
+	VFMADD231PS Z19, Z23, Z11
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z16, Z22, Z12
+	VFMADD231PS Z17, Z23, Z13
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z12
+	VFMADD231PS Z19, Z23, Z13
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z17, Z23, Z15
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip22:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored23
+
+stored23:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits25
+
+span24:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps26:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip27
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z0
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z1
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z2
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z3
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z4
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip44:
+	ADDQ CX, R10
+
+skip27:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps26
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored45
+
+stored45:
+	ADDQ $+64, BX
+
+fits25:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span24
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip46
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps47:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip48
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z0
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z1
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z2
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z3
+
+skip56:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z4
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip59:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip60
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip60:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip61
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip61:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip65:
+	ADDQ CX, R10
+
+skip48:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps47
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored66
+
+stored66:
+skip46:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise5By2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise5By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z16, Z26, Z0
+	VFMADD231PS Z17, Z27, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z18, Z26, Z0
+	VFMADD231PS Z19, Z27, Z1
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z20, Z26, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z16, Z26, Z2
+	VFMADD231PS Z17, Z27, Z3
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z18, Z26, Z2
+	VFMADD231PS Z19, Z27, Z3
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z20, Z26, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z16, Z26, Z4
+	VFMADD231PS Z17, Z27, Z5
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z18, Z26, Z4
+	VFMADD231PS Z19, Z27, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z20, Z26, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z16, Z26, Z6
+	VFMADD231PS Z17, Z27, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z18, Z26, Z6
+	VFMADD231PS Z19, Z27, Z7
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z20, Z26, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z16, Z26, Z8
+	VFMADD231PS Z17, Z27, Z9
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z18, Z26, Z8
+	VFMADD231PS Z19, Z27, Z9
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z20, Z26, Z8
+	VFMADD231PS Z21, Z27, Z9
+	VFMADD231PS Z16, Z26, Z10
+	VFMADD231PS Z17, Z27, Z11
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z8
+	VFMADD231PS Z23, Z27, Z9
+	VFMADD231PS Z18, Z26, Z10
+	VFMADD231PS Z19, Z27, Z11
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z8
+	VFMADD231PS Z25, Z27, Z9
+	VFMADD231PS Z20, Z26, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z16, Z26, Z12
+	VFMADD231PS Z17, Z27, Z13
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z22, Z26, Z10
+	VFMADD231PS Z23, Z27, Z11
+	VFMADD231PS Z18, Z26, Z12
+	VFMADD231PS Z19, Z27, Z13
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Z26
+	VMOVUPS     64(DI)(R10*1), Z27
+	VFMADD231PS Z24, Z26, Z10
+	VFMADD231PS Z25, Z27, Z11
+	VFMADD231PS Z20, Z26, Z12
+	VFMADD231PS Z21, Z27, Z13
+	VFMADD231PS Z16, Z26, Z14
+	VFMADD231PS Z17, Z27, Z15
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip24:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored25
+
+stored25:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits27
+
+span26:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps28:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip29
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z9, Z13, Z0
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip48:
+	ADDQ CX, R10
+
+skip29:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps28
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored49
+
+stored49:
+	ADDQ $+64, BX
+
+fits27:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span26
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip50
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps51:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip52
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z9, Z13, Z0
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+
+skip56:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip59:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip60
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+
+skip60:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip61
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip61:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip65:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip66
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip66:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip67
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip67:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip68
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip68:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip69
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip69:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip70
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip70:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip71
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip71:
+	ADDQ CX, R10
+
+skip52:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps51
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored72
+
+stored72:
+skip50:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise7By2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·depthwise7By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip5
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z26
+	VMOVUPS     64(R10), Z27
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z28
+	VMOVUPS     64(R10), Z29
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip6
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z16, Z30, Z0
+	VFMADD231PS Z17, Z31, Z1
+
+skip6:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z18, Z30, Z0
+	VFMADD231PS Z19, Z31, Z1
+
+skip7:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z20, Z30, Z0
+	VFMADD231PS Z21, Z31, Z1
+	VFMADD231PS Z16, Z30, Z2
+	VFMADD231PS Z17, Z31, Z3
+
+skip8:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z22, Z30, Z0
+	VFMADD231PS Z23, Z31, Z1
+	VFMADD231PS Z18, Z30, Z2
+	VFMADD231PS Z19, Z31, Z3
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z24, Z30, Z0
+	VFMADD231PS Z25, Z31, Z1
+	VFMADD231PS Z20, Z30, Z2
+	VFMADD231PS Z21, Z31, Z3
+	VFMADD231PS Z16, Z30, Z4
+	VFMADD231PS Z17, Z31, Z5
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z0
+	VFMADD231PS Z27, Z31, Z1
+	VFMADD231PS Z22, Z30, Z2
+	VFMADD231PS Z23, Z31, Z3
+	VFMADD231PS Z18, Z30, Z4
+	VFMADD231PS Z19, Z31, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z0
+	VFMADD231PS Z29, Z31, Z1
+	VFMADD231PS Z24, Z30, Z2
+	VFMADD231PS Z25, Z31, Z3
+	VFMADD231PS Z20, Z30, Z4
+	VFMADD231PS Z21, Z31, Z5
+	VFMADD231PS Z16, Z30, Z6
+	VFMADD231PS Z17, Z31, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z2
+	VFMADD231PS Z27, Z31, Z3
+	VFMADD231PS Z22, Z30, Z4
+	VFMADD231PS Z23, Z31, Z5
+	VFMADD231PS Z18, Z30, Z6
+	VFMADD231PS Z19, Z31, Z7
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z2
+	VFMADD231PS Z29, Z31, Z3
+	VFMADD231PS Z24, Z30, Z4
+	VFMADD231PS Z25, Z31, Z5
+	VFMADD231PS Z20, Z30, Z6
+	VFMADD231PS Z21, Z31, Z7
+	VFMADD231PS Z16, Z30, Z8
+	VFMADD231PS Z17, Z31, Z9
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z4
+	VFMADD231PS Z27, Z31, Z5
+	VFMADD231PS Z22, Z30, Z6
+	VFMADD231PS Z23, Z31, Z7
+	VFMADD231PS Z18, Z30, Z8
+	VFMADD231PS Z19, Z31, Z9
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z4
+	VFMADD231PS Z29, Z31, Z5
+	VFMADD231PS Z24, Z30, Z6
+	VFMADD231PS Z25, Z31, Z7
+	VFMADD231PS Z20, Z30, Z8
+	VFMADD231PS Z21, Z31, Z9
+	VFMADD231PS Z16, Z30, Z10
+	VFMADD231PS Z17, Z31, Z11
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z6
+	VFMADD231PS Z27, Z31, Z7
+	VFMADD231PS Z22, Z30, Z8
+	VFMADD231PS Z23, Z31, Z9
+	VFMADD231PS Z18, Z30, Z10
+	VFMADD231PS Z19, Z31, Z11
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z6
+	VFMADD231PS Z29, Z31, Z7
+	VFMADD231PS Z24, Z30, Z8
+	VFMADD231PS Z25, Z31, Z9
+	VFMADD231PS Z20, Z30, Z10
+	VFMADD231PS Z21, Z31, Z11
+	VFMADD231PS Z16, Z30, Z12
+	VFMADD231PS Z17, Z31, Z13
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z26, Z30, Z8
+	VFMADD231PS Z27, Z31, Z9
+	VFMADD231PS Z22, Z30, Z10
+	VFMADD231PS Z23, Z31, Z11
+	VFMADD231PS Z18, Z30, Z12
+	VFMADD231PS Z19, Z31, Z13
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Z30
+	VMOVUPS     64(DI)(R10*1), Z31
+	VFMADD231PS Z28, Z30, Z8
+	VFMADD231PS Z29, Z31, Z9
+	VFMADD231PS Z24, Z30, Z10
+	VFMADD231PS Z25, Z31, Z11
+	VFMADD231PS Z20, Z30, Z12
+	VFMADD231PS Z21, Z31, Z13
+	VFMADD231PS Z16, Z30, Z14
+	VFMADD231PS Z17, Z31, Z15
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z26, Z16, Z10
+	VFMADD231PS Z27, Z17, Z11
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z10
+	VFMADD231PS Z29, Z17, Z11
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z26, Z16, Z12
+	VFMADD231PS Z27, Z17, Z13
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z12
+	VFMADD231PS Z29, Z17, Z13
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z26, Z16, Z14
+	VFMADD231PS Z27, Z17, Z15
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z28, Z16, Z14
+	VFMADD231PS Z29, Z17, Z15
+
+skip26:
+	ADDQ CX, R10
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored27
+
+stored27:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits29
+
+span28:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps30:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip31
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z14
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z8, Z15, Z0
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z9, Z15, Z0
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z7
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z7
+
+skip52:
+	ADDQ CX, R10
+
+skip31:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps30
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored53
+
+stored53:
+	ADDQ $+64, BX
+
+fits29:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span28
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip54
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps55:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip56
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z14
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z8, Z15, Z0
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z9, Z15, Z0
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+skip59:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip60
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+
+skip60:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip61
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+skip61:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+
+skip65:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip66
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+
+skip66:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip67
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+skip67:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip68
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+
+skip68:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip69
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip69:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip70
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+
+skip70:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip71
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip71:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip72
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip72:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip73
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip73:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip74
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip74:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip75
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip75:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip76
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z7
+
+skip76:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip77
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z7
+
+skip77:
+	ADDQ CX, R10
+
+skip56:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps55
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored78
+
+stored78:
+skip54:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By2AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·grouped3By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS 64(SI)(BX*1), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z0, Z14
+	VMOVUPS Z1, Z15
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps4:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip5
+	VXORPS       Z16, Z16, Z16
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z17
+	VPSUBD       Z17, Z16, Z16
+	VANDPS       lanes<>+0(SB), Z16, Z16
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member6:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z17
+	VMOVUPS     64(R12), Z18
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z19
+	VMOVUPS     64(R12), Z20
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z21
+	VMOVUPS     64(R12), Z22
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip7
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z17, Z23, Z0
+	VFMADD231PS Z18, Z24, Z1
+
+skip7:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip8
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z20, Z24, Z1
+
+skip8:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z22, Z24, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z18, Z24, Z3
+
+skip9:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z20, Z24, Z3
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z22, Z24, Z3
+	VFMADD231PS Z17, Z23, Z4
+	VFMADD231PS Z18, Z24, Z5
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z20, Z24, Z5
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z22, Z24, Z5
+	VFMADD231PS Z17, Z23, Z6
+	VFMADD231PS Z18, Z24, Z7
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z20, Z24, Z7
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z22, Z24, Z7
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z18, Z24, Z9
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z20, Z24, Z9
+
+skip16:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z22, Z24, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z18, Z24, Z11
+
+skip17:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z20, Z24, Z11
+
+skip18:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z22, Z24, Z11
+	VFMADD231PS Z17, Z23, Z12
+	VFMADD231PS Z18, Z24, Z13
+
+skip19:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z20, Z24, Z13
+
+skip20:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z22, Z24, Z13
+	VFMADD231PS Z17, Z23, Z14
+	VFMADD231PS Z18, Z24, Z15
+
+skip21:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z19, Z17, Z14
+	VFMADD231PS Z20, Z18, Z15
+
+skip22:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z21, Z17, Z14
+	VFMADD231PS Z22, Z18, Z15
+
+skip23:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z16, Z16
+	DECQ   R11
+	JNZ    member6
+
+skip5:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps4
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z15, 64(SI)
+	PREFETCHT0   (SI)(DI*1)
+	PREFETCHT0   64(SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored24
+
+stored24:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits26
+
+span25:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS (SI)(BX*1), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    DepthwiseArgs_Y+0(AX), SI
+	MOVQ    DepthwiseArgs_Y+0(AX), DI
+	MOVQ    DepthwiseArgs_Weights+0(AX), R8
+	IMULQ   DepthwiseArgs_Src+8(AX), DI
+	ADDQ    DepthwiseArgs_Src+0(AX), DI
+	ADDQ    BX, DI
+	ADDQ    BX, R8
+	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+
+taps27:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip28
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member29:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+
+skip31:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip32:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z1
+
+skip33:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip34:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z2
+
+skip35:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip36:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z3
+
+skip37:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip38:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip39
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z4
+
+skip39:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip40
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip40:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip41
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z5
+
+skip41:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip42
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip42:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip43
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z6
+
+skip43:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip44
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip44:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip45
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z10, Z9, Z7
+
+skip45:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip46
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip46:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member29
+
+skip28:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps27
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z2, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z3, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z4, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z5, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z6, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+	VMOVUPS      Z7, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored47
+
+stored47:
+	ADDQ $+64, BX
+
+fits26:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span25
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip48
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VMOVUPS.Z (SI)(BX*1), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      DepthwiseArgs_Y+0(AX), SI
+	MOVQ      DepthwiseArgs_Y+0(AX), DI
+	MOVQ      DepthwiseArgs_Weights+0(AX), R8
+	IMULQ     DepthwiseArgs_Src+8(AX), DI
+	ADDQ      DepthwiseArgs_Src+0(AX), DI
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+
+taps49:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip50
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member51:
+	MOVQ        R10, R12
+	VMOVUPS.Z   (R12), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip52
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip52:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+
+skip53:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip54:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z1
+
+skip55:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip56:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip57
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z2
+
+skip57:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip58
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip58:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip59
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z3
+
+skip59:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip60
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip60:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip61
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z4
+
+skip61:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip62
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip62:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip63
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z5
+
+skip63:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip64
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip64:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip65
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z6
+
+skip65:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip66
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip66:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip67
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z10, Z9, Z7
+
+skip67:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip68
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip68:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member51
+
+skip50:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps49
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+0(AX), SI
+	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, SI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	DECQ         R8
+	JZ           stored69
+
+stored69:
+skip48:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func mapSplatAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapSplatAVX512(SB), $0-8
@@ -11578,15 +19844,18 @@ TEXT ·mapCopyAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS 64(BX)(DI*1), Z1
 	VMOVUPS 128(BX)(DI*1), Z2
@@ -11597,34 +19866,40 @@ span2:
 	VMOVUPS Z3, 192(DX)(DI*1)
 	ADDQ    $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS Z0, (DX)(DI*1)
 	ADDQ    $+64, DI
 
-fits5:
+fits8:
 	LEAQ      64(DI), R8
 	CMPQ      R8, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      DI, R8
 	SUBQ      CX, R8
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
 	VMOVUPS   Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11634,15 +19909,18 @@ TEXT ·mapClampAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
@@ -11663,13 +19941,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Z0
 	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
@@ -11678,13 +19956,13 @@ span4:
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits5:
+fits8:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
@@ -11694,11 +19972,17 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11708,16 +19992,19 @@ TEXT ·mapAddAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -11736,26 +20023,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -11763,12 +20050,18 @@ fits5:
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11778,16 +20071,19 @@ TEXT ·mapAddClampAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R8*1), Z0
 	VMOVUPS      64(BX)(R8*1), Z1
 	VMOVUPS      128(BX)(R8*1), Z2
@@ -11816,13 +20112,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(R8*1)
 	ADDQ         $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R8*1), Z0
 	VMOVUPS      (SI)(R8*1), Z1
 	VADDPS       Z1, Z0, Z0
@@ -11833,13 +20129,13 @@ span4:
 	VMOVUPS      Z0, (DX)(R8*1)
 	ADDQ         $+64, R8
 
-fits5:
+fits8:
 	LEAQ         64(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	KMOVW        64(R10)(R9*1), K1
 	VMOVUPS.Z    (BX)(R8*1), K1, Z0
@@ -11851,12 +20147,18 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11866,16 +20168,19 @@ TEXT ·mapSubAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -11894,26 +20199,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VSUBPS  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -11921,12 +20226,18 @@ fits5:
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11936,16 +20247,19 @@ TEXT ·mapMulAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -11964,26 +20278,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -11991,12 +20305,18 @@ fits5:
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12006,17 +20326,20 @@ TEXT ·mapMulAddAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(R9*1), Z0
 	VMOVUPS     64(BX)(R9*1), Z1
 	VMOVUPS     128(BX)(R9*1), Z2
@@ -12039,13 +20362,13 @@ span2:
 	VMOVUPS     Z3, 192(DX)(R9*1)
 	ADDQ        $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(R9*1), Z0
 	VMOVUPS     (SI)(R9*1), Z1
 	VMOVUPS     (DI)(R9*1), Z2
@@ -12053,13 +20376,13 @@ span4:
 	VMOVUPS     Z0, (DX)(R9*1)
 	ADDQ        $+64, R9
 
-fits5:
+fits8:
 	LEAQ        64(R9), R10
 	CMPQ        R10, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        R9, R10
 	SUBQ        CX, R10
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R11
 	KMOVW       64(R11)(R10*1), K1
 	VMOVUPS.Z   (BX)(R9*1), K1, Z0
@@ -12068,13 +20391,19 @@ fits5:
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12084,17 +20413,20 @@ TEXT ·mapMulAddClampAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      64(BX)(R9*1), Z1
 	VMOVUPS      128(BX)(R9*1), Z2
@@ -12127,13 +20459,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(R9*1)
 	ADDQ         $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      (SI)(R9*1), Z1
 	VMOVUPS      (DI)(R9*1), Z2
@@ -12145,13 +20477,13 @@ span4:
 	VMOVUPS      Z0, (DX)(R9*1)
 	ADDQ         $+64, R9
 
-fits5:
+fits8:
 	LEAQ         64(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	KMOVW        64(R11)(R10*1), K1
 	VMOVUPS.Z    (BX)(R9*1), K1, Z0
@@ -12164,13 +20496,313 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAffineAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapAffineAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VBROADCASTSS MapArgs_Scale+0(AX), Z4
+	VBROADCASTSS MapArgs_Shift+0(AX), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD213PS  Z5, Z4, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapGateAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapGateAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z1, Z5
+	VMOVUPS      Z2, Z6
+	VMOVUPS      Z3, Z7
+	VBROADCASTSS MapArgs_Scale+0(AX), Z8
+	VBROADCASTSS MapArgs_Shift+0(AX), Z9
+	VFMADD213PS  Z9, Z8, Z4
+	VFMADD213PS  Z9, Z8, Z5
+	VFMADD213PS  Z9, Z8, Z6
+	VFMADD213PS  Z9, Z8, Z7
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z8
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z8
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      Z0, Z1
+	VBROADCASTSS MapArgs_Scale+0(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	VFMADD213PS  Z3, Z2, Z1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VMOVUPS      Z0, Z1
+	VBROADCASTSS MapArgs_Scale+0(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	VFMADD213PS  Z3, Z2, Z1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapLeakAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapLeakAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_B+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row4:
+	XORQ R8, R8
+	JMP  fits6
+
+span5:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS 64(BX)(R8*1), Z1
+	VMOVUPS 128(BX)(R8*1), Z2
+	VMOVUPS 192(BX)(R8*1), Z3
+	VMOVUPS (SI)(R8*1), Z4
+	VMOVUPS 64(SI)(R8*1), Z5
+	VMOVUPS 128(SI)(R8*1), Z6
+	VMOVUPS 192(SI)(R8*1), Z7
+	VMULPS  Z4, Z0, Z4
+	VMULPS  Z5, Z1, Z5
+	VMULPS  Z6, Z2, Z6
+	VMULPS  Z7, Z3, Z7
+	VCMPPS  $0x11, Z8, Z0, K1
+	VCMPPS  $0x11, Z8, Z1, K2
+	VCMPPS  $0x11, Z8, Z2, K3
+	VCMPPS  $0x11, Z8, Z3, K4
+	VMOVUPS Z4, K1, Z0
+	VMOVUPS Z5, K2, Z1
+	VMOVUPS Z6, K3, Z2
+	VMOVUPS Z7, K4, Z3
+	VMOVUPS Z0, (DX)(R8*1)
+	VMOVUPS Z1, 64(DX)(R8*1)
+	VMOVUPS Z2, 128(DX)(R8*1)
+	VMOVUPS Z3, 192(DX)(R8*1)
+	ADDQ    $+256, R8
+
+fits6:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS (BX)(R8*1), Z0
+	VMOVUPS (SI)(R8*1), Z1
+	VMULPS  Z1, Z0, Z1
+	VCMPPS  $0x11, Z8, Z0, K1
+	VMOVUPS Z1, K1, Z0
+	VMOVUPS Z0, (DX)(R8*1)
+	ADDQ    $+64, R8
+
+fits8:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span7
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip9
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z0
+	VMOVUPS.Z (SI)(R8*1), K1, Z1
+	VMULPS    Z1, Z0, Z1
+	VCMPPS    $0x11, Z8, Z0, K2
+	VMOVUPS   Z1, K2, Z0
+	VMOVUPS   Z0, K1, (DX)(R8*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z8
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12180,16 +20812,19 @@ TEXT ·mapDivAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -12208,26 +20843,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -12235,12 +20870,18 @@ fits5:
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12250,16 +20891,19 @@ TEXT ·mapMinAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -12286,13 +20930,13 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VMINPS  Z1, Z0, Z2
@@ -12301,13 +20945,13 @@ span4:
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -12317,12 +20961,18 @@ fits5:
 	VORPS     Z0, Z2, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12332,16 +20982,19 @@ TEXT ·mapMaxAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -12376,13 +21029,13 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VMAXPS  Z1, Z0, Z2
@@ -12393,13 +21046,13 @@ span4:
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -12411,12 +21064,18 @@ fits5:
 	VSUBPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12426,59 +21085,69 @@ TEXT ·mapNegAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS 64(BX)(DI*1), Z1
 	VMOVUPS 128(BX)(DI*1), Z2
 	VMOVUPS 192(BX)(DI*1), Z3
-	VXORPS  splat80000000<>+0(SB), Z0, Z0
-	VXORPS  splat80000000<>+0(SB), Z1, Z1
-	VXORPS  splat80000000<>+0(SB), Z2, Z2
-	VXORPS  splat80000000<>+0(SB), Z3, Z3
+	VXORPS  Z4, Z0, Z0
+	VXORPS  Z4, Z1, Z1
+	VXORPS  Z4, Z2, Z2
+	VXORPS  Z4, Z3, Z3
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, 128(DX)(DI*1)
 	VMOVUPS Z3, 192(DX)(DI*1)
 	ADDQ    $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Z0
-	VXORPS  splat80000000<>+0(SB), Z0, Z0
+	VXORPS  Z4, Z0, Z0
 	VMOVUPS Z0, (DX)(DI*1)
 	ADDQ    $+64, DI
 
-fits5:
+fits8:
 	LEAQ      64(DI), R8
 	CMPQ      R8, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      DI, R8
 	SUBQ      CX, R8
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
-	VXORPS    splat80000000<>+0(SB), Z0, Z0
+	VXORPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat80000000<>+0(SB), Z4
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12498,59 +21167,69 @@ TEXT ·mapAbsAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS 64(BX)(DI*1), Z1
 	VMOVUPS 128(BX)(DI*1), Z2
 	VMOVUPS 192(BX)(DI*1), Z3
-	VANDPS  splat7fffffff<>+0(SB), Z0, Z0
-	VANDPS  splat7fffffff<>+0(SB), Z1, Z1
-	VANDPS  splat7fffffff<>+0(SB), Z2, Z2
-	VANDPS  splat7fffffff<>+0(SB), Z3, Z3
+	VANDPS  Z4, Z0, Z0
+	VANDPS  Z4, Z1, Z1
+	VANDPS  Z4, Z2, Z2
+	VANDPS  Z4, Z3, Z3
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, 128(DX)(DI*1)
 	VMOVUPS Z3, 192(DX)(DI*1)
 	ADDQ    $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Z0
-	VANDPS  splat7fffffff<>+0(SB), Z0, Z0
+	VANDPS  Z4, Z0, Z0
 	VMOVUPS Z0, (DX)(DI*1)
 	ADDQ    $+64, DI
 
-fits5:
+fits8:
 	LEAQ      64(DI), R8
 	CMPQ      R8, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      DI, R8
 	SUBQ      CX, R8
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
-	VANDPS    splat7fffffff<>+0(SB), Z0, Z0
+	VANDPS    Z4, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Z4
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12570,15 +21249,18 @@ TEXT ·mapSqrtAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS 64(BX)(DI*1), Z1
 	VMOVUPS 128(BX)(DI*1), Z2
@@ -12593,36 +21275,42 @@ span2:
 	VMOVUPS Z3, 192(DX)(DI*1)
 	ADDQ    $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(DI*1), Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (DX)(DI*1)
 	ADDQ    $+64, DI
 
-fits5:
+fits8:
 	LEAQ      64(DI), R8
 	CMPQ      R8, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      DI, R8
 	SUBQ      CX, R8
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12632,15 +21320,18 @@ TEXT ·mapFloorAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
@@ -12655,36 +21346,42 @@ span2:
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12694,15 +21391,18 @@ TEXT ·mapCeilAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
@@ -12717,36 +21417,42 @@ span2:
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12756,15 +21462,18 @@ TEXT ·mapTruncAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
@@ -12779,36 +21488,42 @@ span2:
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
 	VRNDSCALEPS $0x0b, Z0, Z0
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
 	VRNDSCALEPS $0x0b, Z0, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12818,16 +21533,19 @@ TEXT ·mapEqualAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -12844,53 +21562,60 @@ span2:
 	VCMPPS  $0x00, Z5, Z1, K2
 	VCMPPS  $0x00, Z6, Z2, K3
 	VCMPPS  $0x00, Z7, Z3, K4
-	VMOVUPS splat3f800000<>+0(SB), K1, Z8
-	VMOVUPS splat3f800000<>+0(SB), K2, Z9
-	VMOVUPS splat3f800000<>+0(SB), K3, Z10
-	VMOVUPS splat3f800000<>+0(SB), K4, Z11
+	VMOVUPS Z12, K1, Z8
+	VMOVUPS Z12, K2, Z9
+	VMOVUPS Z12, K3, Z10
+	VMOVUPS Z12, K4, Z11
 	VMOVUPS Z8, (DX)(R8*1)
 	VMOVUPS Z9, 64(DX)(R8*1)
 	VMOVUPS Z10, 128(DX)(R8*1)
 	VMOVUPS Z11, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VXORPS  Z2, Z2, Z2
 	VCMPPS  $0x00, Z1, Z0, K1
-	VMOVUPS splat3f800000<>+0(SB), K1, Z2
+	VMOVUPS Z12, K1, Z2
 	VMOVUPS Z2, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
 	VMOVUPS.Z (SI)(R8*1), K1, Z1
 	VXORPS    Z2, Z2, Z2
 	VCMPPS    $0x00, Z1, Z0, K2
-	VMOVUPS   splat3f800000<>+0(SB), K2, Z2
+	VMOVUPS   Z12, K2, Z2
 	VMOVUPS   Z2, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f800000<>+0(SB), Z12
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12910,16 +21635,19 @@ TEXT ·mapNotEqualAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -12936,53 +21664,60 @@ span2:
 	VCMPPS  $0x04, Z5, Z1, K2
 	VCMPPS  $0x04, Z6, Z2, K3
 	VCMPPS  $0x04, Z7, Z3, K4
-	VMOVUPS splat3f800000<>+0(SB), K1, Z8
-	VMOVUPS splat3f800000<>+0(SB), K2, Z9
-	VMOVUPS splat3f800000<>+0(SB), K3, Z10
-	VMOVUPS splat3f800000<>+0(SB), K4, Z11
+	VMOVUPS Z12, K1, Z8
+	VMOVUPS Z12, K2, Z9
+	VMOVUPS Z12, K3, Z10
+	VMOVUPS Z12, K4, Z11
 	VMOVUPS Z8, (DX)(R8*1)
 	VMOVUPS Z9, 64(DX)(R8*1)
 	VMOVUPS Z10, 128(DX)(R8*1)
 	VMOVUPS Z11, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VXORPS  Z2, Z2, Z2
 	VCMPPS  $0x04, Z1, Z0, K1
-	VMOVUPS splat3f800000<>+0(SB), K1, Z2
+	VMOVUPS Z12, K1, Z2
 	VMOVUPS Z2, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
 	VMOVUPS.Z (SI)(R8*1), K1, Z1
 	VXORPS    Z2, Z2, Z2
 	VCMPPS    $0x04, Z1, Z0, K2
-	VMOVUPS   splat3f800000<>+0(SB), K2, Z2
+	VMOVUPS   Z12, K2, Z2
 	VMOVUPS   Z2, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f800000<>+0(SB), Z12
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12992,16 +21727,19 @@ TEXT ·mapLessAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -13018,53 +21756,60 @@ span2:
 	VCMPPS  $0x11, Z5, Z1, K2
 	VCMPPS  $0x11, Z6, Z2, K3
 	VCMPPS  $0x11, Z7, Z3, K4
-	VMOVUPS splat3f800000<>+0(SB), K1, Z8
-	VMOVUPS splat3f800000<>+0(SB), K2, Z9
-	VMOVUPS splat3f800000<>+0(SB), K3, Z10
-	VMOVUPS splat3f800000<>+0(SB), K4, Z11
+	VMOVUPS Z12, K1, Z8
+	VMOVUPS Z12, K2, Z9
+	VMOVUPS Z12, K3, Z10
+	VMOVUPS Z12, K4, Z11
 	VMOVUPS Z8, (DX)(R8*1)
 	VMOVUPS Z9, 64(DX)(R8*1)
 	VMOVUPS Z10, 128(DX)(R8*1)
 	VMOVUPS Z11, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VXORPS  Z2, Z2, Z2
 	VCMPPS  $0x11, Z1, Z0, K1
-	VMOVUPS splat3f800000<>+0(SB), K1, Z2
+	VMOVUPS Z12, K1, Z2
 	VMOVUPS Z2, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
 	VMOVUPS.Z (SI)(R8*1), K1, Z1
 	VXORPS    Z2, Z2, Z2
 	VCMPPS    $0x11, Z1, Z0, K2
-	VMOVUPS   splat3f800000<>+0(SB), K2, Z2
+	VMOVUPS   Z12, K2, Z2
 	VMOVUPS   Z2, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f800000<>+0(SB), Z12
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13074,16 +21819,19 @@ TEXT ·mapLessEqualAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -13100,53 +21848,60 @@ span2:
 	VCMPPS  $0x12, Z5, Z1, K2
 	VCMPPS  $0x12, Z6, Z2, K3
 	VCMPPS  $0x12, Z7, Z3, K4
-	VMOVUPS splat3f800000<>+0(SB), K1, Z8
-	VMOVUPS splat3f800000<>+0(SB), K2, Z9
-	VMOVUPS splat3f800000<>+0(SB), K3, Z10
-	VMOVUPS splat3f800000<>+0(SB), K4, Z11
+	VMOVUPS Z12, K1, Z8
+	VMOVUPS Z12, K2, Z9
+	VMOVUPS Z12, K3, Z10
+	VMOVUPS Z12, K4, Z11
 	VMOVUPS Z8, (DX)(R8*1)
 	VMOVUPS Z9, 64(DX)(R8*1)
 	VMOVUPS Z10, 128(DX)(R8*1)
 	VMOVUPS Z11, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VXORPS  Z2, Z2, Z2
 	VCMPPS  $0x12, Z1, Z0, K1
-	VMOVUPS splat3f800000<>+0(SB), K1, Z2
+	VMOVUPS Z12, K1, Z2
 	VMOVUPS Z2, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
 	VMOVUPS.Z (SI)(R8*1), K1, Z1
 	VXORPS    Z2, Z2, Z2
 	VCMPPS    $0x12, Z1, Z0, K2
-	VMOVUPS   splat3f800000<>+0(SB), K2, Z2
+	VMOVUPS   Z12, K2, Z2
 	VMOVUPS   Z2, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f800000<>+0(SB), Z12
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13156,17 +21911,20 @@ TEXT ·mapSelectAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R9*1), Z0
 	VMOVUPS 64(BX)(R9*1), Z1
 	VMOVUPS 128(BX)(R9*1), Z2
@@ -13179,10 +21937,10 @@ span2:
 	VMOVUPS 64(DI)(R9*1), Z9
 	VMOVUPS 128(DI)(R9*1), Z10
 	VMOVUPS 192(DI)(R9*1), Z11
-	VCMPPS  $0x04, splat00000000<>+0(SB), Z0, K1
-	VCMPPS  $0x04, splat00000000<>+0(SB), Z1, K2
-	VCMPPS  $0x04, splat00000000<>+0(SB), Z2, K3
-	VCMPPS  $0x04, splat00000000<>+0(SB), Z3, K4
+	VCMPPS  $0x04, Z12, Z0, K1
+	VCMPPS  $0x04, Z12, Z1, K2
+	VCMPPS  $0x04, Z12, Z2, K3
+	VCMPPS  $0x04, Z12, Z3, K4
 	VMOVUPS Z4, K1, Z8
 	VMOVUPS Z5, K2, Z9
 	VMOVUPS Z6, K3, Z10
@@ -13193,44 +21951,51 @@ span2:
 	VMOVUPS Z11, 192(DX)(R9*1)
 	ADDQ    $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R9*1), Z0
 	VMOVUPS (SI)(R9*1), Z1
 	VMOVUPS (DI)(R9*1), Z2
-	VCMPPS  $0x04, splat00000000<>+0(SB), Z0, K1
+	VCMPPS  $0x04, Z12, Z0, K1
 	VMOVUPS Z1, K1, Z2
 	VMOVUPS Z2, (DX)(R9*1)
 	ADDQ    $+64, R9
 
-fits5:
+fits8:
 	LEAQ      64(R9), R10
 	CMPQ      R10, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R9, R10
 	SUBQ      CX, R10
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R11
 	KMOVW     64(R11)(R10*1), K1
 	VMOVUPS.Z (BX)(R9*1), K1, Z0
 	VMOVUPS.Z (SI)(R9*1), K1, Z1
 	VMOVUPS.Z (DI)(R9*1), K1, Z2
-	VCMPPS    $0x04, splat00000000<>+0(SB), Z0, K2
+	VCMPPS    $0x04, Z12, Z0, K2
 	VMOVUPS   Z1, K2, Z2
 	VMOVUPS   Z2, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z12
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13240,126 +22005,125 @@ TEXT ·mapExpAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
 	VMOVUPS      192(BX)(DI*1), Z3
-	VMOVUPS      splatc2d00000<>+0(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      splat42b20000<>+0(SB), Z4
-	VMINPS       Z0, Z4, Z0
-	VMINPS       Z1, Z4, Z1
-	VMINPS       Z2, Z4, Z2
-	VMINPS       Z3, Z4, Z3
-	VMOVUPS      splat4b4000fe<>+0(SB), Z4
-	VMOVUPS      splat4b4000fe<>+0(SB), Z5
-	VMOVUPS      splat4b4000fe<>+0(SB), Z6
-	VMOVUPS      splat4b4000fe<>+0(SB), Z7
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z4
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z5
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z2, Z6
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z3, Z7
-	VSUBPS       splat4b4000fe<>+0(SB), Z4, Z8
-	VSUBPS       splat4b4000fe<>+0(SB), Z5, Z9
-	VSUBPS       splat4b4000fe<>+0(SB), Z6, Z10
-	VSUBPS       splat4b4000fe<>+0(SB), Z7, Z11
-	VFNMADD231PS splat3f318000<>+0(SB), Z8, Z0
-	VFNMADD231PS splat3f318000<>+0(SB), Z9, Z1
-	VFNMADD231PS splat3f318000<>+0(SB), Z10, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z11, Z3
-	VFNMADD231PS splatb95e8083<>+0(SB), Z8, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z9, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z10, Z2
-	VFNMADD231PS splatb95e8083<>+0(SB), Z11, Z3
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z8
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z9
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z10
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z11
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3efffee2<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3efffee2<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z11
-	VPSRLD       $0x01, Z4, Z0
-	VPSRLD       $0x01, Z5, Z1
-	VPSRLD       $0x01, Z6, Z2
-	VPSRLD       $0x01, Z7, Z3
-	VPSLLD       $0x17, Z0, Z12
-	VPSLLD       $0x17, Z1, Z13
-	VPSLLD       $0x17, Z2, Z14
-	VPSLLD       $0x17, Z3, Z15
-	VMULPS       Z12, Z8, Z8
-	VMULPS       Z13, Z9, Z9
-	VMULPS       Z14, Z10, Z10
-	VMULPS       Z15, Z11, Z11
-	VPSUBD       Z0, Z4, Z0
-	VPSUBD       Z1, Z5, Z1
-	VPSUBD       Z2, Z6, Z2
-	VPSUBD       Z3, Z7, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMOVUPS      Z6, Z7
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z6, Z9
+	VMOVUPS      Z6, Z10
+	VFMADD231PS  Z11, Z0, Z7
+	VFMADD231PS  Z11, Z1, Z8
+	VFMADD231PS  Z11, Z2, Z9
+	VFMADD231PS  Z11, Z3, Z10
+	VSUBPS       Z6, Z7, Z12
+	VSUBPS       Z6, Z8, Z13
+	VSUBPS       Z6, Z9, Z14
+	VSUBPS       Z6, Z10, Z15
+	VFNMADD231PS Z16, Z12, Z0
+	VFNMADD231PS Z16, Z13, Z1
+	VFNMADD231PS Z16, Z14, Z2
+	VFNMADD231PS Z16, Z15, Z3
+	VFNMADD231PS Z17, Z12, Z0
+	VFNMADD231PS Z17, Z13, Z1
+	VFNMADD231PS Z17, Z14, Z2
+	VFNMADD231PS Z17, Z15, Z3
+	VMOVUPS      Z18, Z12
+	VMOVUPS      Z18, Z13
+	VMOVUPS      Z18, Z14
+	VMOVUPS      Z18, Z15
+	VFMADD213PS  Z19, Z0, Z12
+	VFMADD213PS  Z19, Z1, Z13
+	VFMADD213PS  Z19, Z2, Z14
+	VFMADD213PS  Z19, Z3, Z15
+	VFMADD213PS  Z20, Z0, Z12
+	VFMADD213PS  Z20, Z1, Z13
+	VFMADD213PS  Z20, Z2, Z14
+	VFMADD213PS  Z20, Z3, Z15
+	VFMADD213PS  Z21, Z0, Z12
+	VFMADD213PS  Z21, Z1, Z13
+	VFMADD213PS  Z21, Z2, Z14
+	VFMADD213PS  Z21, Z3, Z15
+	VFMADD213PS  Z22, Z0, Z12
+	VFMADD213PS  Z22, Z1, Z13
+	VFMADD213PS  Z22, Z2, Z14
+	VFMADD213PS  Z22, Z3, Z15
+	VFMADD213PS  Z23, Z0, Z12
+	VFMADD213PS  Z23, Z1, Z13
+	VFMADD213PS  Z23, Z2, Z14
+	VFMADD213PS  Z23, Z3, Z15
+	VPSRLD       $0x01, Z7, Z0
+	VPSRLD       $0x01, Z8, Z1
+	VPSRLD       $0x01, Z9, Z2
+	VPSRLD       $0x01, Z10, Z3
+	VPSLLD       $0x17, Z0, Z24
+	VPSLLD       $0x17, Z1, Z25
+	VPSLLD       $0x17, Z2, Z26
+	VPSLLD       $0x17, Z3, Z27
+	VMULPS       Z24, Z12, Z12
+	VMULPS       Z25, Z13, Z13
+	VMULPS       Z26, Z14, Z14
+	VMULPS       Z27, Z15, Z15
+	VPSUBD       Z0, Z7, Z0
+	VPSUBD       Z1, Z8, Z1
+	VPSUBD       Z2, Z9, Z2
+	VPSUBD       Z3, Z10, Z3
 	VPSLLD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z1, Z1
 	VPSLLD       $0x17, Z2, Z2
 	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z0, Z8, Z0
-	VMULPS       Z1, Z9, Z1
-	VMULPS       Z2, Z10, Z2
-	VMULPS       Z3, Z11, Z3
+	VMULPS       Z0, Z12, Z0
+	VMULPS       Z1, Z13, Z1
+	VMULPS       Z2, Z14, Z2
+	VMULPS       Z3, Z15, Z3
 	VMOVUPS      Z0, (DX)(DI*1)
 	VMOVUPS      Z1, 64(DX)(DI*1)
 	VMOVUPS      Z2, 128(DX)(DI*1)
 	VMOVUPS      Z3, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Z0
-	VMOVUPS      splatc2d00000<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      splat42b20000<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      splat4b4000fe<>+0(SB), Z1
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z1
-	VSUBPS       splat4b4000fe<>+0(SB), Z1, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVUPS      Z6, Z1
+	VFMADD231PS  Z11, Z0, Z1
+	VSUBPS       Z6, Z1, Z2
+	VFNMADD231PS Z16, Z2, Z0
+	VFNMADD231PS Z17, Z2, Z0
+	VMOVUPS      Z18, Z2
+	VFMADD213PS  Z19, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VFMADD213PS  Z21, Z0, Z2
+	VFMADD213PS  Z22, Z0, Z2
+	VFMADD213PS  Z23, Z0, Z2
 	VPSRLD       $0x01, Z1, Z0
 	VPSLLD       $0x17, Z0, Z3
 	VMULPS       Z3, Z2, Z2
@@ -13369,31 +22133,29 @@ span4:
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits5:
+fits8:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VMOVUPS      splatc2d00000<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      splat42b20000<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      splat4b4000fe<>+0(SB), Z1
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z1
-	VSUBPS       splat4b4000fe<>+0(SB), Z1, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVUPS      Z6, Z1
+	VFMADD231PS  Z11, Z0, Z1
+	VSUBPS       Z6, Z1, Z2
+	VFNMADD231PS Z16, Z2, Z0
+	VFNMADD231PS Z17, Z2, Z0
+	VMOVUPS      Z18, Z2
+	VFMADD213PS  Z19, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VFMADD213PS  Z21, Z0, Z2
+	VFMADD213PS  Z22, Z0, Z2
+	VFMADD213PS  Z23, Z0, Z2
 	VPSRLD       $0x01, Z1, Z0
 	VPSLLD       $0x17, Z0, Z3
 	VMULPS       Z3, Z2, Z2
@@ -13402,11 +22164,29 @@ fits5:
 	VMULPS       Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splatc2d00000<>+0(SB), Z4
+	VMOVUPS splat42b20000<>+0(SB), Z5
+	VMOVUPS splat4b4000fe<>+0(SB), Z6
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z11
+	VMOVUPS splat3f318000<>+0(SB), Z16
+	VMOVUPS splatb95e8083<>+0(SB), Z17
+	VMOVUPS splat3c07d3f8<>+0(SB), Z18
+	VMOVUPS splat3d2b9d57<>+0(SB), Z19
+	VMOVUPS splat3e2aad36<>+0(SB), Z20
+	VMOVUPS splat3efffee2<>+0(SB), Z21
+	VMOVUPS splat3f7ffffb<>+0(SB), Z22
+	VMOVUPS splat3f800000<>+0(SB), Z23
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13526,15 +22306,18 @@ TEXT ·mapLogAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
@@ -13665,13 +22448,13 @@ span2:
 	VMOVUPS     Z7, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
 	VCMPPS      $0x11, splat00800000<>+0(SB), Z0, K1
 	VMOVUPS     Z0, Z1
@@ -13706,13 +22489,13 @@ span4:
 	VMOVUPS     Z1, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
@@ -13748,11 +22531,17 @@ fits5:
 	VMOVUPS     splatff800000<>+0(SB), K2, Z1
 	VMOVUPS     Z1, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13892,21 +22681,22 @@ TEXT ·mapSigmoidAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
 	VMOVUPS      192(BX)(DI*1), Z3
-	VMOVUPS      splat42b00000<>+0(SB), Z4
-	VMOVUPS      splatc2b20000<>+0(SB), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -13915,129 +22705,139 @@ span2:
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
-	VMOVUPS      splat4b40007f<>+0(SB), Z4
-	VMOVUPS      splat4b40007f<>+0(SB), Z5
-	VMOVUPS      splat4b40007f<>+0(SB), Z6
-	VMOVUPS      splat4b40007f<>+0(SB), Z7
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z4
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z5
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z2, Z6
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z3, Z7
-	VSUBPS       splat4b40007f<>+0(SB), Z4, Z8
-	VSUBPS       splat4b40007f<>+0(SB), Z5, Z9
-	VSUBPS       splat4b40007f<>+0(SB), Z6, Z10
-	VSUBPS       splat4b40007f<>+0(SB), Z7, Z11
-	VFNMSUB231PS splat3f317218<>+0(SB), Z8, Z0
-	VFNMSUB231PS splat3f317218<>+0(SB), Z9, Z1
-	VFNMSUB231PS splat3f317218<>+0(SB), Z10, Z2
-	VFNMSUB231PS splat3f317218<>+0(SB), Z11, Z3
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z8
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z9
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z10
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z11
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3efffee2<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3efffee2<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z11
-	VPSLLD       $0x17, Z4, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VPSLLD       $0x17, Z6, Z2
-	VPSLLD       $0x17, Z7, Z3
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z8
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z9
-	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z10
-	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z11
-	VMOVUPS      splat3f800000<>+0(SB), Z0
-	VDIVPS       Z8, Z0, Z1
-	VDIVPS       Z9, Z0, Z2
-	VDIVPS       Z10, Z0, Z3
-	VDIVPS       Z11, Z0, Z0
-	VMOVUPS      Z1, (DX)(DI*1)
-	VMOVUPS      Z2, 64(DX)(DI*1)
-	VMOVUPS      Z3, 128(DX)(DI*1)
-	VMOVUPS      Z0, 192(DX)(DI*1)
+	VMOVUPS      Z6, Z15
+	VMOVUPS      Z6, Z16
+	VMOVUPS      Z6, Z17
+	VMOVUPS      Z6, Z18
+	VFNMADD231PS Z7, Z0, Z15
+	VFNMADD231PS Z7, Z1, Z16
+	VFNMADD231PS Z7, Z2, Z17
+	VFNMADD231PS Z7, Z3, Z18
+	VSUBPS       Z6, Z15, Z19
+	VSUBPS       Z6, Z16, Z20
+	VSUBPS       Z6, Z17, Z21
+	VSUBPS       Z6, Z18, Z22
+	VFNMSUB231PS Z8, Z19, Z0
+	VFNMSUB231PS Z8, Z20, Z1
+	VFNMSUB231PS Z8, Z21, Z2
+	VFNMSUB231PS Z8, Z22, Z3
+	VMOVUPS      Z9, Z19
+	VMOVUPS      Z9, Z20
+	VMOVUPS      Z9, Z21
+	VMOVUPS      Z9, Z22
+	VFMADD213PS  Z10, Z0, Z19
+	VFMADD213PS  Z10, Z1, Z20
+	VFMADD213PS  Z10, Z2, Z21
+	VFMADD213PS  Z10, Z3, Z22
+	VFMADD213PS  Z11, Z0, Z19
+	VFMADD213PS  Z11, Z1, Z20
+	VFMADD213PS  Z11, Z2, Z21
+	VFMADD213PS  Z11, Z3, Z22
+	VFMADD213PS  Z12, Z0, Z19
+	VFMADD213PS  Z12, Z1, Z20
+	VFMADD213PS  Z12, Z2, Z21
+	VFMADD213PS  Z12, Z3, Z22
+	VFMADD213PS  Z13, Z0, Z19
+	VFMADD213PS  Z13, Z1, Z20
+	VFMADD213PS  Z13, Z2, Z21
+	VFMADD213PS  Z13, Z3, Z22
+	VFMADD213PS  Z14, Z0, Z19
+	VFMADD213PS  Z14, Z1, Z20
+	VFMADD213PS  Z14, Z2, Z21
+	VFMADD213PS  Z14, Z3, Z22
+	VPSLLD       $0x17, Z15, Z0
+	VPSLLD       $0x17, Z16, Z1
+	VPSLLD       $0x17, Z17, Z2
+	VPSLLD       $0x17, Z18, Z3
+	VFMADD213PS  Z14, Z0, Z19
+	VFMADD213PS  Z14, Z1, Z20
+	VFMADD213PS  Z14, Z2, Z21
+	VFMADD213PS  Z14, Z3, Z22
+	VDIVPS       Z19, Z14, Z0
+	VDIVPS       Z20, Z14, Z1
+	VDIVPS       Z21, Z14, Z2
+	VDIVPS       Z22, Z14, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Z0
-	VMOVUPS      splat42b00000<>+0(SB), Z1
-	VMOVUPS      splatc2b20000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      splat4b40007f<>+0(SB), Z1
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z1
-	VSUBPS       splat4b40007f<>+0(SB), Z1, Z2
-	VFNMSUB231PS splat3f317218<>+0(SB), Z2, Z0
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z6, Z1
+	VFNMADD231PS Z7, Z0, Z1
+	VSUBPS       Z6, Z1, Z2
+	VFNMSUB231PS Z8, Z2, Z0
+	VMOVUPS      Z9, Z2
+	VFMADD213PS  Z10, Z0, Z2
+	VFMADD213PS  Z11, Z0, Z2
+	VFMADD213PS  Z12, Z0, Z2
+	VFMADD213PS  Z13, Z0, Z2
+	VFMADD213PS  Z14, Z0, Z2
 	VPSLLD       $0x17, Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
-	VMOVUPS      splat3f800000<>+0(SB), Z0
-	VDIVPS       Z2, Z0, Z0
+	VFMADD213PS  Z14, Z0, Z2
+	VDIVPS       Z2, Z14, Z0
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits5:
+fits8:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VMOVUPS      splat42b00000<>+0(SB), Z1
-	VMOVUPS      splatc2b20000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      splat4b40007f<>+0(SB), Z1
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z0, Z1
-	VSUBPS       splat4b40007f<>+0(SB), Z1, Z2
-	VFNMSUB231PS splat3f317218<>+0(SB), Z2, Z0
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z6, Z1
+	VFNMADD231PS Z7, Z0, Z1
+	VSUBPS       Z6, Z1, Z2
+	VFNMSUB231PS Z8, Z2, Z0
+	VMOVUPS      Z9, Z2
+	VFMADD213PS  Z10, Z0, Z2
+	VFMADD213PS  Z11, Z0, Z2
+	VFMADD213PS  Z12, Z0, Z2
+	VFMADD213PS  Z13, Z0, Z2
+	VFMADD213PS  Z14, Z0, Z2
 	VPSLLD       $0x17, Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
-	VMOVUPS      splat3f800000<>+0(SB), Z0
-	VDIVPS       Z2, Z0, Z0
+	VFMADD213PS  Z14, Z0, Z2
+	VDIVPS       Z2, Z14, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat42b00000<>+0(SB), Z4
+	VMOVUPS splatc2b20000<>+0(SB), Z5
+	VMOVUPS splat4b40007f<>+0(SB), Z6
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z7
+	VMOVUPS splat3f317218<>+0(SB), Z8
+	VMOVUPS splat3c07d3f8<>+0(SB), Z9
+	VMOVUPS splat3d2b9d57<>+0(SB), Z10
+	VMOVUPS splat3e2aad36<>+0(SB), Z11
+	VMOVUPS splat3efffee2<>+0(SB), Z12
+	VMOVUPS splat3f7ffffb<>+0(SB), Z13
+	VMOVUPS splat3f800000<>+0(SB), Z14
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -14087,108 +22887,107 @@ TEXT ·mapSiLUAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
 	VMOVUPS      192(BX)(DI*1), Z3
-	VMOVUPS      splat42b00000<>+0(SB), Z4
-	VMOVUPS      splatc2b20000<>+0(SB), Z5
 	VMAXPS       Z0, Z5, Z6
 	VMAXPS       Z1, Z5, Z7
 	VMAXPS       Z2, Z5, Z8
-	VMAXPS       Z3, Z5, Z5
+	VMAXPS       Z3, Z5, Z9
 	VMINPS       Z6, Z4, Z6
 	VMINPS       Z7, Z4, Z7
 	VMINPS       Z8, Z4, Z8
-	VMINPS       Z5, Z4, Z4
-	VMOVUPS      splat4b40007f<>+0(SB), Z5
-	VMOVUPS      splat4b40007f<>+0(SB), Z9
-	VMOVUPS      splat4b40007f<>+0(SB), Z10
-	VMOVUPS      splat4b40007f<>+0(SB), Z11
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z6, Z5
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z7, Z9
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z8, Z10
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z4, Z11
-	VSUBPS       splat4b40007f<>+0(SB), Z5, Z12
-	VSUBPS       splat4b40007f<>+0(SB), Z9, Z13
-	VSUBPS       splat4b40007f<>+0(SB), Z10, Z14
-	VSUBPS       splat4b40007f<>+0(SB), Z11, Z15
-	VFNMSUB231PS splat3f317218<>+0(SB), Z12, Z6
-	VFNMSUB231PS splat3f317218<>+0(SB), Z13, Z7
-	VFNMSUB231PS splat3f317218<>+0(SB), Z14, Z8
-	VFNMSUB231PS splat3f317218<>+0(SB), Z15, Z4
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z12
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z13
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z15
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z12
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z7, Z13
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z8, Z14
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z15
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z12
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z7, Z13
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z8, Z14
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z15
-	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z12
-	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z13
-	VFMADD213PS  splat3efffee2<>+0(SB), Z8, Z14
-	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z15
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z12
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z13
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z8, Z14
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z15
-	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z12
-	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z13
-	VFMADD213PS  splat3f800000<>+0(SB), Z8, Z14
-	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z15
-	VPSLLD       $0x17, Z5, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z6
-	VPSLLD       $0x17, Z11, Z7
-	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z15
-	VDIVPS       Z12, Z0, Z0
-	VDIVPS       Z13, Z1, Z1
-	VDIVPS       Z14, Z2, Z2
-	VDIVPS       Z15, Z3, Z3
+	VMINPS       Z9, Z4, Z9
+	VMOVUPS      Z10, Z18
+	VMOVUPS      Z10, Z19
+	VMOVUPS      Z10, Z20
+	VMOVUPS      Z10, Z21
+	VFNMADD231PS Z11, Z6, Z18
+	VFNMADD231PS Z11, Z7, Z19
+	VFNMADD231PS Z11, Z8, Z20
+	VFNMADD231PS Z11, Z9, Z21
+	VSUBPS       Z10, Z18, Z22
+	VSUBPS       Z10, Z19, Z23
+	VSUBPS       Z10, Z20, Z24
+	VSUBPS       Z10, Z21, Z25
+	VFNMSUB231PS Z12, Z22, Z6
+	VFNMSUB231PS Z12, Z23, Z7
+	VFNMSUB231PS Z12, Z24, Z8
+	VFNMSUB231PS Z12, Z25, Z9
+	VMOVUPS      Z13, Z22
+	VMOVUPS      Z13, Z23
+	VMOVUPS      Z13, Z24
+	VMOVUPS      Z13, Z25
+	VFMADD213PS  Z14, Z6, Z22
+	VFMADD213PS  Z14, Z7, Z23
+	VFMADD213PS  Z14, Z8, Z24
+	VFMADD213PS  Z14, Z9, Z25
+	VFMADD213PS  Z15, Z6, Z22
+	VFMADD213PS  Z15, Z7, Z23
+	VFMADD213PS  Z15, Z8, Z24
+	VFMADD213PS  Z15, Z9, Z25
+	VFMADD213PS  Z16, Z6, Z22
+	VFMADD213PS  Z16, Z7, Z23
+	VFMADD213PS  Z16, Z8, Z24
+	VFMADD213PS  Z16, Z9, Z25
+	VFMADD213PS  Z17, Z6, Z22
+	VFMADD213PS  Z17, Z7, Z23
+	VFMADD213PS  Z17, Z8, Z24
+	VFMADD213PS  Z17, Z9, Z25
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z22
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z23
+	VFMADD213PS  splat3f800000<>+0(SB), Z8, Z24
+	VFMADD213PS  splat3f800000<>+0(SB), Z9, Z25
+	VPSLLD       $0x17, Z18, Z6
+	VPSLLD       $0x17, Z19, Z7
+	VPSLLD       $0x17, Z20, Z8
+	VPSLLD       $0x17, Z21, Z9
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z22
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z23
+	VFMADD213PS  splat3f800000<>+0(SB), Z8, Z24
+	VFMADD213PS  splat3f800000<>+0(SB), Z9, Z25
+	VDIVPS       Z22, Z0, Z0
+	VDIVPS       Z23, Z1, Z1
+	VDIVPS       Z24, Z2, Z2
+	VDIVPS       Z25, Z3, Z3
 	VMOVUPS      Z0, (DX)(DI*1)
 	VMOVUPS      Z1, 64(DX)(DI*1)
 	VMOVUPS      Z2, 128(DX)(DI*1)
 	VMOVUPS      Z3, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Z0
-	VMOVUPS      splat42b00000<>+0(SB), Z1
-	VMOVUPS      splatc2b20000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z2
-	VMINPS       Z2, Z1, Z1
-	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
-	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
+	VMAXPS       Z0, Z5, Z1
+	VMINPS       Z1, Z4, Z1
+	VMOVUPS      Z10, Z2
+	VFNMADD231PS Z11, Z1, Z2
+	VSUBPS       Z10, Z2, Z3
+	VFNMSUB231PS Z12, Z3, Z1
+	VMOVUPS      Z13, Z3
+	VFMADD213PS  Z14, Z1, Z3
+	VFMADD213PS  Z15, Z1, Z3
+	VFMADD213PS  Z16, Z1, Z3
+	VFMADD213PS  Z17, Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
@@ -14196,40 +22995,54 @@ span4:
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits5:
+fits8:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VMOVUPS      splat42b00000<>+0(SB), Z1
-	VMOVUPS      splatc2b20000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z2
-	VMINPS       Z2, Z1, Z1
-	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
-	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
+	VMAXPS       Z0, Z5, Z1
+	VMINPS       Z1, Z4, Z1
+	VMOVUPS      Z10, Z2
+	VFNMADD231PS Z11, Z1, Z2
+	VSUBPS       Z10, Z2, Z3
+	VFNMSUB231PS Z12, Z3, Z1
+	VMOVUPS      Z13, Z3
+	VFMADD213PS  Z14, Z1, Z3
+	VFMADD213PS  Z15, Z1, Z3
+	VFMADD213PS  Z16, Z1, Z3
+	VFMADD213PS  Z17, Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VPSLLD       $0x17, Z2, Z1
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
 	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat42b00000<>+0(SB), Z4
+	VMOVUPS splatc2b20000<>+0(SB), Z5
+	VMOVUPS splat4b40007f<>+0(SB), Z10
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z11
+	VMOVUPS splat3f317218<>+0(SB), Z12
+	VMOVUPS splat3c07d3f8<>+0(SB), Z13
+	VMOVUPS splat3d2b9d57<>+0(SB), Z14
+	VMOVUPS splat3e2aad36<>+0(SB), Z15
+	VMOVUPS splat3efffee2<>+0(SB), Z16
+	VMOVUPS splat3f7ffffb<>+0(SB), Z17
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -14239,167 +23052,176 @@ TEXT ·mapTanhAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
 	VMOVUPS     192(BX)(DI*1), Z3
-	VMOVUPS     splatc110cccd<>+0(SB), Z4
 	VMAXPS      Z0, Z4, Z0
 	VMAXPS      Z1, Z4, Z1
 	VMAXPS      Z2, Z4, Z2
 	VMAXPS      Z3, Z4, Z3
-	VMOVUPS     splat4110cccd<>+0(SB), Z4
-	VMINPS      Z0, Z4, Z0
-	VMINPS      Z1, Z4, Z1
-	VMINPS      Z2, Z4, Z2
-	VMINPS      Z3, Z4, Z3
-	VMULPS      Z0, Z0, Z4
-	VMULPS      Z1, Z1, Z5
-	VMULPS      Z2, Z2, Z6
-	VMULPS      Z3, Z3, Z7
-	VMOVUPS     splat326506df<>+0(SB), Z8
-	VMOVUPS     splat326506df<>+0(SB), Z9
-	VMOVUPS     splat326506df<>+0(SB), Z10
-	VMOVUPS     splat326506df<>+0(SB), Z11
-	VFMADD213PS splat37acc924<>+0(SB), Z4, Z8
-	VFMADD213PS splat37acc924<>+0(SB), Z5, Z9
-	VFMADD213PS splat37acc924<>+0(SB), Z6, Z10
-	VFMADD213PS splat37acc924<>+0(SB), Z7, Z11
-	VFMADD213PS splat3b650ed7<>+0(SB), Z4, Z8
-	VFMADD213PS splat3b650ed7<>+0(SB), Z5, Z9
-	VFMADD213PS splat3b650ed7<>+0(SB), Z6, Z10
-	VFMADD213PS splat3b650ed7<>+0(SB), Z7, Z11
-	VFMADD213PS splat3e0904d2<>+0(SB), Z4, Z8
-	VFMADD213PS splat3e0904d2<>+0(SB), Z5, Z9
-	VFMADD213PS splat3e0904d2<>+0(SB), Z6, Z10
-	VFMADD213PS splat3e0904d2<>+0(SB), Z7, Z11
-	VFMADD213PS splat3f800000<>+0(SB), Z4, Z8
-	VFMADD213PS splat3f800000<>+0(SB), Z5, Z9
-	VFMADD213PS splat3f800000<>+0(SB), Z6, Z10
-	VFMADD213PS splat3f800000<>+0(SB), Z7, Z11
-	VMULPS      Z8, Z0, Z0
-	VMULPS      Z9, Z1, Z1
-	VMULPS      Z10, Z2, Z2
-	VMULPS      Z11, Z3, Z3
-	VMOVUPS     splat35508914<>+0(SB), Z8
-	VMOVUPS     splat35508914<>+0(SB), Z9
-	VMOVUPS     splat35508914<>+0(SB), Z10
-	VMOVUPS     splat35508914<>+0(SB), Z11
-	VFMADD213PS splat39ac36f0<>+0(SB), Z4, Z8
-	VFMADD213PS splat39ac36f0<>+0(SB), Z5, Z9
-	VFMADD213PS splat39ac36f0<>+0(SB), Z6, Z10
-	VFMADD213PS splat39ac36f0<>+0(SB), Z7, Z11
-	VFMADD213PS splat3cd3f906<>+0(SB), Z4, Z8
-	VFMADD213PS splat3cd3f906<>+0(SB), Z5, Z9
-	VFMADD213PS splat3cd3f906<>+0(SB), Z6, Z10
-	VFMADD213PS splat3cd3f906<>+0(SB), Z7, Z11
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z4, Z8
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z5, Z9
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z6, Z10
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z7, Z11
-	VFMADD213PS splat3f800000<>+0(SB), Z4, Z8
-	VFMADD213PS splat3f800000<>+0(SB), Z5, Z9
-	VFMADD213PS splat3f800000<>+0(SB), Z6, Z10
-	VFMADD213PS splat3f800000<>+0(SB), Z7, Z11
-	VDIVPS      Z8, Z0, Z0
-	VDIVPS      Z9, Z1, Z1
-	VDIVPS      Z10, Z2, Z2
-	VDIVPS      Z11, Z3, Z3
-	VMOVUPS     splatbf800000<>+0(SB), Z4
-	VMAXPS      Z0, Z4, Z0
-	VMAXPS      Z1, Z4, Z1
-	VMAXPS      Z2, Z4, Z2
-	VMAXPS      Z3, Z4, Z3
-	VMOVUPS     splat3f800000<>+0(SB), Z4
-	VMINPS      Z0, Z4, Z0
-	VMINPS      Z1, Z4, Z1
-	VMINPS      Z2, Z4, Z2
-	VMINPS      Z3, Z4, Z3
+	VMINPS      Z0, Z5, Z0
+	VMINPS      Z1, Z5, Z1
+	VMINPS      Z2, Z5, Z2
+	VMINPS      Z3, Z5, Z3
+	VMULPS      Z0, Z0, Z6
+	VMULPS      Z1, Z1, Z7
+	VMULPS      Z2, Z2, Z8
+	VMULPS      Z3, Z3, Z9
+	VMOVUPS     Z10, Z11
+	VMOVUPS     Z10, Z12
+	VMOVUPS     Z10, Z13
+	VMOVUPS     Z10, Z14
+	VFMADD213PS Z15, Z6, Z11
+	VFMADD213PS Z15, Z7, Z12
+	VFMADD213PS Z15, Z8, Z13
+	VFMADD213PS Z15, Z9, Z14
+	VFMADD213PS Z16, Z6, Z11
+	VFMADD213PS Z16, Z7, Z12
+	VFMADD213PS Z16, Z8, Z13
+	VFMADD213PS Z16, Z9, Z14
+	VFMADD213PS Z17, Z6, Z11
+	VFMADD213PS Z17, Z7, Z12
+	VFMADD213PS Z17, Z8, Z13
+	VFMADD213PS Z17, Z9, Z14
+	VFMADD213PS Z18, Z6, Z11
+	VFMADD213PS Z18, Z7, Z12
+	VFMADD213PS Z18, Z8, Z13
+	VFMADD213PS Z18, Z9, Z14
+	VMULPS      Z11, Z0, Z0
+	VMULPS      Z12, Z1, Z1
+	VMULPS      Z13, Z2, Z2
+	VMULPS      Z14, Z3, Z3
+	VMOVUPS     Z19, Z11
+	VMOVUPS     Z19, Z12
+	VMOVUPS     Z19, Z13
+	VMOVUPS     Z19, Z14
+	VFMADD213PS Z20, Z6, Z11
+	VFMADD213PS Z20, Z7, Z12
+	VFMADD213PS Z20, Z8, Z13
+	VFMADD213PS Z20, Z9, Z14
+	VFMADD213PS Z21, Z6, Z11
+	VFMADD213PS Z21, Z7, Z12
+	VFMADD213PS Z21, Z8, Z13
+	VFMADD213PS Z21, Z9, Z14
+	VFMADD213PS Z22, Z6, Z11
+	VFMADD213PS Z22, Z7, Z12
+	VFMADD213PS Z22, Z8, Z13
+	VFMADD213PS Z22, Z9, Z14
+	VFMADD213PS Z18, Z6, Z11
+	VFMADD213PS Z18, Z7, Z12
+	VFMADD213PS Z18, Z8, Z13
+	VFMADD213PS Z18, Z9, Z14
+	VDIVPS      Z11, Z0, Z0
+	VDIVPS      Z12, Z1, Z1
+	VDIVPS      Z13, Z2, Z2
+	VDIVPS      Z14, Z3, Z3
+	VMAXPS      Z0, Z23, Z0
+	VMAXPS      Z1, Z23, Z1
+	VMAXPS      Z2, Z23, Z2
+	VMAXPS      Z3, Z23, Z3
+	VMINPS      Z0, Z18, Z0
+	VMINPS      Z1, Z18, Z1
+	VMINPS      Z2, Z18, Z2
+	VMINPS      Z3, Z18, Z3
 	VMOVUPS     Z0, (DX)(DI*1)
 	VMOVUPS     Z1, 64(DX)(DI*1)
 	VMOVUPS     Z2, 128(DX)(DI*1)
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
-	VMOVUPS     splatc110cccd<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat4110cccd<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z4, Z0
+	VMINPS      Z0, Z5, Z0
 	VMULPS      Z0, Z0, Z1
-	VMOVUPS     splat326506df<>+0(SB), Z2
-	VFMADD213PS splat37acc924<>+0(SB), Z1, Z2
-	VFMADD213PS splat3b650ed7<>+0(SB), Z1, Z2
-	VFMADD213PS splat3e0904d2<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z10, Z2
+	VFMADD213PS Z15, Z1, Z2
+	VFMADD213PS Z16, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
 	VMULPS      Z2, Z0, Z0
-	VMOVUPS     splat35508914<>+0(SB), Z2
-	VFMADD213PS splat39ac36f0<>+0(SB), Z1, Z2
-	VFMADD213PS splat3cd3f906<>+0(SB), Z1, Z2
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z19, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
 	VDIVPS      Z2, Z0, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z23, Z0
+	VMINPS      Z0, Z18, Z0
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
-	VMOVUPS     splatc110cccd<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat4110cccd<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z4, Z0
+	VMINPS      Z0, Z5, Z0
 	VMULPS      Z0, Z0, Z1
-	VMOVUPS     splat326506df<>+0(SB), Z2
-	VFMADD213PS splat37acc924<>+0(SB), Z1, Z2
-	VFMADD213PS splat3b650ed7<>+0(SB), Z1, Z2
-	VFMADD213PS splat3e0904d2<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z10, Z2
+	VFMADD213PS Z15, Z1, Z2
+	VFMADD213PS Z16, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
 	VMULPS      Z2, Z0, Z0
-	VMOVUPS     splat35508914<>+0(SB), Z2
-	VFMADD213PS splat39ac36f0<>+0(SB), Z1, Z2
-	VFMADD213PS splat3cd3f906<>+0(SB), Z1, Z2
-	VFMADD213PS splat3eef2d0f<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z19, Z2
+	VFMADD213PS Z20, Z1, Z2
+	VFMADD213PS Z21, Z1, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
 	VDIVPS      Z2, Z0, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z23, Z0
+	VMINPS      Z0, Z18, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splatc110cccd<>+0(SB), Z4
+	VMOVUPS splat4110cccd<>+0(SB), Z5
+	VMOVUPS splat326506df<>+0(SB), Z10
+	VMOVUPS splat37acc924<>+0(SB), Z15
+	VMOVUPS splat3b650ed7<>+0(SB), Z16
+	VMOVUPS splat3e0904d2<>+0(SB), Z17
+	VMOVUPS splat3f800000<>+0(SB), Z18
+	VMOVUPS splat35508914<>+0(SB), Z19
+	VMOVUPS splat39ac36f0<>+0(SB), Z20
+	VMOVUPS splat3cd3f906<>+0(SB), Z21
+	VMOVUPS splat3eef2d0f<>+0(SB), Z22
+	VMOVUPS splatbf800000<>+0(SB), Z23
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -14519,179 +23341,193 @@ TEXT ·mapErfAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
 	VMOVUPS     192(BX)(DI*1), Z3
-	VMOVUPS     splatc07ccccd<>+0(SB), Z4
 	VMAXPS      Z0, Z4, Z0
 	VMAXPS      Z1, Z4, Z1
 	VMAXPS      Z2, Z4, Z2
 	VMAXPS      Z3, Z4, Z3
-	VMOVUPS     splat407ccccd<>+0(SB), Z4
-	VMINPS      Z0, Z4, Z0
-	VMINPS      Z1, Z4, Z1
-	VMINPS      Z2, Z4, Z2
-	VMINPS      Z3, Z4, Z3
-	VMULPS      Z0, Z0, Z4
-	VMULPS      Z1, Z1, Z5
-	VMULPS      Z2, Z2, Z6
-	VMULPS      Z3, Z3, Z7
-	VMOVUPS     splat32a8653b<>+0(SB), Z8
-	VMOVUPS     splat32a8653b<>+0(SB), Z9
-	VMOVUPS     splat32a8653b<>+0(SB), Z10
-	VMOVUPS     splat32a8653b<>+0(SB), Z11
-	VFMADD213PS splatb602ec48<>+0(SB), Z4, Z8
-	VFMADD213PS splatb602ec48<>+0(SB), Z5, Z9
-	VFMADD213PS splatb602ec48<>+0(SB), Z6, Z10
-	VFMADD213PS splatb602ec48<>+0(SB), Z7, Z11
-	VFMADD213PS splat3916cbb9<>+0(SB), Z4, Z8
-	VFMADD213PS splat3916cbb9<>+0(SB), Z5, Z9
-	VFMADD213PS splat3916cbb9<>+0(SB), Z6, Z10
-	VFMADD213PS splat3916cbb9<>+0(SB), Z7, Z11
-	VFMADD213PS splat3b798d83<>+0(SB), Z4, Z8
-	VFMADD213PS splat3b798d83<>+0(SB), Z5, Z9
-	VFMADD213PS splat3b798d83<>+0(SB), Z6, Z10
-	VFMADD213PS splat3b798d83<>+0(SB), Z7, Z11
-	VFMADD213PS splat3d509503<>+0(SB), Z4, Z8
-	VFMADD213PS splat3d509503<>+0(SB), Z5, Z9
-	VFMADD213PS splat3d509503<>+0(SB), Z6, Z10
-	VFMADD213PS splat3d509503<>+0(SB), Z7, Z11
-	VFMADD213PS splat3e4f7216<>+0(SB), Z4, Z8
-	VFMADD213PS splat3e4f7216<>+0(SB), Z5, Z9
-	VFMADD213PS splat3e4f7216<>+0(SB), Z6, Z10
-	VFMADD213PS splat3e4f7216<>+0(SB), Z7, Z11
-	VFMADD213PS splat3f906eba<>+0(SB), Z4, Z8
-	VFMADD213PS splat3f906eba<>+0(SB), Z5, Z9
-	VFMADD213PS splat3f906eba<>+0(SB), Z6, Z10
-	VFMADD213PS splat3f906eba<>+0(SB), Z7, Z11
-	VMULPS      Z8, Z0, Z0
-	VMULPS      Z9, Z1, Z1
-	VMULPS      Z10, Z2, Z2
-	VMULPS      Z11, Z3, Z3
-	VMOVUPS     splat3a806e74<>+0(SB), Z8
-	VMOVUPS     splat3a806e74<>+0(SB), Z9
-	VMOVUPS     splat3a806e74<>+0(SB), Z10
-	VMOVUPS     splat3a806e74<>+0(SB), Z11
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z4, Z8
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z5, Z9
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z6, Z10
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z7, Z11
-	VFMADD213PS splat3dedc31e<>+0(SB), Z4, Z8
-	VFMADD213PS splat3dedc31e<>+0(SB), Z5, Z9
-	VFMADD213PS splat3dedc31e<>+0(SB), Z6, Z10
-	VFMADD213PS splat3dedc31e<>+0(SB), Z7, Z11
-	VFMADD213PS splat3f034b39<>+0(SB), Z4, Z8
-	VFMADD213PS splat3f034b39<>+0(SB), Z5, Z9
-	VFMADD213PS splat3f034b39<>+0(SB), Z6, Z10
-	VFMADD213PS splat3f034b39<>+0(SB), Z7, Z11
-	VFMADD213PS splat3f800000<>+0(SB), Z4, Z8
-	VFMADD213PS splat3f800000<>+0(SB), Z5, Z9
-	VFMADD213PS splat3f800000<>+0(SB), Z6, Z10
-	VFMADD213PS splat3f800000<>+0(SB), Z7, Z11
-	VDIVPS      Z8, Z0, Z0
-	VDIVPS      Z9, Z1, Z1
-	VDIVPS      Z10, Z2, Z2
-	VDIVPS      Z11, Z3, Z3
-	VMOVUPS     splatbf800000<>+0(SB), Z4
-	VMAXPS      Z0, Z4, Z0
-	VMAXPS      Z1, Z4, Z1
-	VMAXPS      Z2, Z4, Z2
-	VMAXPS      Z3, Z4, Z3
-	VMOVUPS     splat3f800000<>+0(SB), Z4
-	VMINPS      Z0, Z4, Z0
-	VMINPS      Z1, Z4, Z1
-	VMINPS      Z2, Z4, Z2
-	VMINPS      Z3, Z4, Z3
+	VMINPS      Z0, Z5, Z0
+	VMINPS      Z1, Z5, Z1
+	VMINPS      Z2, Z5, Z2
+	VMINPS      Z3, Z5, Z3
+	VMULPS      Z0, Z0, Z6
+	VMULPS      Z1, Z1, Z7
+	VMULPS      Z2, Z2, Z8
+	VMULPS      Z3, Z3, Z9
+	VMOVUPS     Z10, Z11
+	VMOVUPS     Z10, Z12
+	VMOVUPS     Z10, Z13
+	VMOVUPS     Z10, Z14
+	VFMADD213PS Z15, Z6, Z11
+	VFMADD213PS Z15, Z7, Z12
+	VFMADD213PS Z15, Z8, Z13
+	VFMADD213PS Z15, Z9, Z14
+	VFMADD213PS Z16, Z6, Z11
+	VFMADD213PS Z16, Z7, Z12
+	VFMADD213PS Z16, Z8, Z13
+	VFMADD213PS Z16, Z9, Z14
+	VFMADD213PS Z17, Z6, Z11
+	VFMADD213PS Z17, Z7, Z12
+	VFMADD213PS Z17, Z8, Z13
+	VFMADD213PS Z17, Z9, Z14
+	VFMADD213PS Z18, Z6, Z11
+	VFMADD213PS Z18, Z7, Z12
+	VFMADD213PS Z18, Z8, Z13
+	VFMADD213PS Z18, Z9, Z14
+	VFMADD213PS Z19, Z6, Z11
+	VFMADD213PS Z19, Z7, Z12
+	VFMADD213PS Z19, Z8, Z13
+	VFMADD213PS Z19, Z9, Z14
+	VFMADD213PS Z20, Z6, Z11
+	VFMADD213PS Z20, Z7, Z12
+	VFMADD213PS Z20, Z8, Z13
+	VFMADD213PS Z20, Z9, Z14
+	VMULPS      Z11, Z0, Z0
+	VMULPS      Z12, Z1, Z1
+	VMULPS      Z13, Z2, Z2
+	VMULPS      Z14, Z3, Z3
+	VMOVUPS     Z21, Z11
+	VMOVUPS     Z21, Z12
+	VMOVUPS     Z21, Z13
+	VMOVUPS     Z21, Z14
+	VFMADD213PS Z22, Z6, Z11
+	VFMADD213PS Z22, Z7, Z12
+	VFMADD213PS Z22, Z8, Z13
+	VFMADD213PS Z22, Z9, Z14
+	VFMADD213PS Z23, Z6, Z11
+	VFMADD213PS Z23, Z7, Z12
+	VFMADD213PS Z23, Z8, Z13
+	VFMADD213PS Z23, Z9, Z14
+	VFMADD213PS Z24, Z6, Z11
+	VFMADD213PS Z24, Z7, Z12
+	VFMADD213PS Z24, Z8, Z13
+	VFMADD213PS Z24, Z9, Z14
+	VFMADD213PS Z25, Z6, Z11
+	VFMADD213PS Z25, Z7, Z12
+	VFMADD213PS Z25, Z8, Z13
+	VFMADD213PS Z25, Z9, Z14
+	VDIVPS      Z11, Z0, Z0
+	VDIVPS      Z12, Z1, Z1
+	VDIVPS      Z13, Z2, Z2
+	VDIVPS      Z14, Z3, Z3
+	VMOVUPS     splatbf800000<>+0(SB), Z6
+	VMAXPS      Z0, Z6, Z0
+	VMAXPS      Z1, Z6, Z1
+	VMAXPS      Z2, Z6, Z2
+	VMAXPS      Z3, Z6, Z3
+	VMINPS      Z0, Z25, Z0
+	VMINPS      Z1, Z25, Z1
+	VMINPS      Z2, Z25, Z2
+	VMINPS      Z3, Z25, Z3
 	VMOVUPS     Z0, (DX)(DI*1)
 	VMOVUPS     Z1, 64(DX)(DI*1)
 	VMOVUPS     Z2, 128(DX)(DI*1)
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
-	VMOVUPS     splatc07ccccd<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat407ccccd<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z4, Z0
+	VMINPS      Z0, Z5, Z0
 	VMULPS      Z0, Z0, Z1
-	VMOVUPS     splat32a8653b<>+0(SB), Z2
-	VFMADD213PS splatb602ec48<>+0(SB), Z1, Z2
-	VFMADD213PS splat3916cbb9<>+0(SB), Z1, Z2
-	VFMADD213PS splat3b798d83<>+0(SB), Z1, Z2
-	VFMADD213PS splat3d509503<>+0(SB), Z1, Z2
-	VFMADD213PS splat3e4f7216<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f906eba<>+0(SB), Z1, Z2
+	VMOVUPS     Z10, Z2
+	VFMADD213PS Z15, Z1, Z2
+	VFMADD213PS Z16, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
 	VMULPS      Z2, Z0, Z0
-	VMOVUPS     splat3a806e74<>+0(SB), Z2
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z1, Z2
-	VFMADD213PS splat3dedc31e<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f034b39<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z21, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z24, Z1, Z2
+	VFMADD213PS Z25, Z1, Z2
 	VDIVPS      Z2, Z0, Z0
 	VMOVUPS     splatbf800000<>+0(SB), Z1
 	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMINPS      Z0, Z25, Z0
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
-	VMOVUPS     splatc07ccccd<>+0(SB), Z1
-	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat407ccccd<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMAXPS      Z0, Z4, Z0
+	VMINPS      Z0, Z5, Z0
 	VMULPS      Z0, Z0, Z1
-	VMOVUPS     splat32a8653b<>+0(SB), Z2
-	VFMADD213PS splatb602ec48<>+0(SB), Z1, Z2
-	VFMADD213PS splat3916cbb9<>+0(SB), Z1, Z2
-	VFMADD213PS splat3b798d83<>+0(SB), Z1, Z2
-	VFMADD213PS splat3d509503<>+0(SB), Z1, Z2
-	VFMADD213PS splat3e4f7216<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f906eba<>+0(SB), Z1, Z2
+	VMOVUPS     Z10, Z2
+	VFMADD213PS Z15, Z1, Z2
+	VFMADD213PS Z16, Z1, Z2
+	VFMADD213PS Z17, Z1, Z2
+	VFMADD213PS Z18, Z1, Z2
+	VFMADD213PS Z19, Z1, Z2
+	VFMADD213PS Z20, Z1, Z2
 	VMULPS      Z2, Z0, Z0
-	VMOVUPS     splat3a806e74<>+0(SB), Z2
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z1, Z2
-	VFMADD213PS splat3dedc31e<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f034b39<>+0(SB), Z1, Z2
-	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     Z21, Z2
+	VFMADD213PS Z22, Z1, Z2
+	VFMADD213PS Z23, Z1, Z2
+	VFMADD213PS Z24, Z1, Z2
+	VFMADD213PS Z25, Z1, Z2
 	VDIVPS      Z2, Z0, Z0
 	VMOVUPS     splatbf800000<>+0(SB), Z1
 	VMAXPS      Z0, Z1, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z1
-	VMINPS      Z0, Z1, Z0
+	VMINPS      Z0, Z25, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splatc07ccccd<>+0(SB), Z4
+	VMOVUPS splat407ccccd<>+0(SB), Z5
+	VMOVUPS splat32a8653b<>+0(SB), Z10
+	VMOVUPS splatb602ec48<>+0(SB), Z15
+	VMOVUPS splat3916cbb9<>+0(SB), Z16
+	VMOVUPS splat3b798d83<>+0(SB), Z17
+	VMOVUPS splat3d509503<>+0(SB), Z18
+	VMOVUPS splat3e4f7216<>+0(SB), Z19
+	VMOVUPS splat3f906eba<>+0(SB), Z20
+	VMOVUPS splat3a806e74<>+0(SB), Z21
+	VMOVUPS splat3c6ecf63<>+0(SB), Z22
+	VMOVUPS splat3dedc31e<>+0(SB), Z23
+	VMOVUPS splat3f034b39<>+0(SB), Z24
+	VMOVUPS splat3f800000<>+0(SB), Z25
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -14831,15 +23667,18 @@ TEXT ·mapGELUTanhAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMOVUPS      64(BX)(DI*1), Z1
 	VMOVUPS      128(BX)(DI*1), Z2
@@ -14848,109 +23687,105 @@ span2:
 	VMULPS       Z1, Z1, Z5
 	VMULPS       Z2, Z2, Z6
 	VMULPS       Z3, Z3, Z7
-	VMOVUPS      splat3d922279<>+0(SB), Z8
-	VMOVUPS      splat3d922279<>+0(SB), Z9
-	VMOVUPS      splat3d922279<>+0(SB), Z10
-	VMOVUPS      splat3d922279<>+0(SB), Z11
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z4, Z8
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z5, Z9
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z6, Z10
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z7, Z11
-	VMULPS       Z8, Z0, Z4
-	VMULPS       Z9, Z1, Z5
-	VMULPS       Z10, Z2, Z6
-	VMULPS       Z11, Z3, Z7
-	VMOVUPS      splat42b00000<>+0(SB), Z8
-	VMOVUPS      splatc2b20000<>+0(SB), Z9
-	VMAXPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z9, Z7
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	VMOVUPS      splat4b40007f<>+0(SB), Z8
-	VMOVUPS      splat4b40007f<>+0(SB), Z9
-	VMOVUPS      splat4b40007f<>+0(SB), Z10
-	VMOVUPS      splat4b40007f<>+0(SB), Z11
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z4, Z8
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z5, Z9
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z6, Z10
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z7, Z11
-	VSUBPS       splat4b40007f<>+0(SB), Z8, Z12
-	VSUBPS       splat4b40007f<>+0(SB), Z9, Z13
-	VSUBPS       splat4b40007f<>+0(SB), Z10, Z14
-	VSUBPS       splat4b40007f<>+0(SB), Z11, Z15
-	VFNMSUB231PS splat3f317218<>+0(SB), Z12, Z4
-	VFNMSUB231PS splat3f317218<>+0(SB), Z13, Z5
-	VFNMSUB231PS splat3f317218<>+0(SB), Z14, Z6
-	VFNMSUB231PS splat3f317218<>+0(SB), Z15, Z7
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z12
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z13
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z15
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3efffee2<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z15
-	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z15
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z6
-	VPSLLD       $0x17, Z11, Z7
-	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z15
-	VDIVPS       Z12, Z0, Z0
-	VDIVPS       Z13, Z1, Z1
-	VDIVPS       Z14, Z2, Z2
-	VDIVPS       Z15, Z3, Z3
+	VMOVUPS      Z8, Z9
+	VMOVUPS      Z8, Z10
+	VMOVUPS      Z8, Z11
+	VMOVUPS      Z8, Z12
+	VFMADD213PS  Z13, Z4, Z9
+	VFMADD213PS  Z13, Z5, Z10
+	VFMADD213PS  Z13, Z6, Z11
+	VFMADD213PS  Z13, Z7, Z12
+	VMULPS       Z9, Z0, Z4
+	VMULPS       Z10, Z1, Z5
+	VMULPS       Z11, Z2, Z6
+	VMULPS       Z12, Z3, Z7
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z15, Z7
+	VMINPS       Z4, Z14, Z4
+	VMINPS       Z5, Z14, Z5
+	VMINPS       Z6, Z14, Z6
+	VMINPS       Z7, Z14, Z7
+	VMOVUPS      Z16, Z9
+	VMOVUPS      Z16, Z10
+	VMOVUPS      Z16, Z11
+	VMOVUPS      Z16, Z12
+	VFNMADD231PS Z17, Z4, Z9
+	VFNMADD231PS Z17, Z5, Z10
+	VFNMADD231PS Z17, Z6, Z11
+	VFNMADD231PS Z17, Z7, Z12
+	VSUBPS       Z16, Z9, Z22
+	VSUBPS       Z16, Z10, Z23
+	VSUBPS       Z16, Z11, Z24
+	VSUBPS       Z16, Z12, Z25
+	VFNMSUB231PS Z18, Z22, Z4
+	VFNMSUB231PS Z18, Z23, Z5
+	VFNMSUB231PS Z18, Z24, Z6
+	VFNMSUB231PS Z18, Z25, Z7
+	VMOVUPS      Z19, Z22
+	VMOVUPS      Z19, Z23
+	VMOVUPS      Z19, Z24
+	VMOVUPS      Z19, Z25
+	VFMADD213PS  Z20, Z4, Z22
+	VFMADD213PS  Z20, Z5, Z23
+	VFMADD213PS  Z20, Z6, Z24
+	VFMADD213PS  Z20, Z7, Z25
+	VFMADD213PS  Z21, Z4, Z22
+	VFMADD213PS  Z21, Z5, Z23
+	VFMADD213PS  Z21, Z6, Z24
+	VFMADD213PS  Z21, Z7, Z25
+	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z22
+	VFMADD213PS  splat3efffee2<>+0(SB), Z5, Z23
+	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z24
+	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z25
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z22
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z5, Z23
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z24
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z25
+	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z22
+	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z23
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z24
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z25
+	VPSLLD       $0x17, Z9, Z4
+	VPSLLD       $0x17, Z10, Z5
+	VPSLLD       $0x17, Z11, Z6
+	VPSLLD       $0x17, Z12, Z7
+	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z22
+	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z23
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z24
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z25
+	VDIVPS       Z22, Z0, Z0
+	VDIVPS       Z23, Z1, Z1
+	VDIVPS       Z24, Z2, Z2
+	VDIVPS       Z25, Z3, Z3
 	VMOVUPS      Z0, (DX)(DI*1)
 	VMOVUPS      Z1, 64(DX)(DI*1)
 	VMOVUPS      Z2, 128(DX)(DI*1)
 	VMOVUPS      Z3, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(DI*1), Z0
 	VMULPS       Z0, Z0, Z1
-	VMOVUPS      splat3d922279<>+0(SB), Z2
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z1, Z2
+	VMOVUPS      Z8, Z2
+	VFMADD213PS  Z13, Z1, Z2
 	VMULPS       Z2, Z0, Z1
-	VMOVUPS      splat42b00000<>+0(SB), Z2
-	VMOVUPS      splatc2b20000<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z2, Z1
-	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
-	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
+	VMAXPS       Z1, Z15, Z1
+	VMINPS       Z1, Z14, Z1
+	VMOVUPS      Z16, Z2
+	VFNMADD231PS Z17, Z1, Z2
+	VSUBPS       Z16, Z2, Z3
+	VFNMSUB231PS Z18, Z3, Z1
+	VMOVUPS      Z19, Z3
+	VFMADD213PS  Z20, Z1, Z3
+	VFMADD213PS  Z21, Z1, Z3
 	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
@@ -14960,31 +23795,29 @@ span4:
 	VMOVUPS      Z0, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits5:
+fits8:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
 	VMOVUPS.Z    (BX)(DI*1), K1, Z0
 	VMULPS       Z0, Z0, Z1
-	VMOVUPS      splat3d922279<>+0(SB), Z2
-	VFMADD213PS  splat3fcc422a<>+0(SB), Z1, Z2
+	VMOVUPS      Z8, Z2
+	VFMADD213PS  Z13, Z1, Z2
 	VMULPS       Z2, Z0, Z1
-	VMOVUPS      splat42b00000<>+0(SB), Z2
-	VMOVUPS      splatc2b20000<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z2, Z1
-	VMOVUPS      splat4b40007f<>+0(SB), Z2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
-	VSUBPS       splat4b40007f<>+0(SB), Z2, Z3
-	VFNMSUB231PS splat3f317218<>+0(SB), Z3, Z1
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
+	VMAXPS       Z1, Z15, Z1
+	VMINPS       Z1, Z14, Z1
+	VMOVUPS      Z16, Z2
+	VFNMADD231PS Z17, Z1, Z2
+	VSUBPS       Z16, Z2, Z3
+	VFNMSUB231PS Z18, Z3, Z1
+	VMOVUPS      Z19, Z3
+	VFMADD213PS  Z20, Z1, Z3
+	VFMADD213PS  Z21, Z1, Z3
 	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
 	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
@@ -14993,11 +23826,27 @@ fits5:
 	VDIVPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3d922279<>+0(SB), Z8
+	VMOVUPS splat3fcc422a<>+0(SB), Z13
+	VMOVUPS splat42b00000<>+0(SB), Z14
+	VMOVUPS splatc2b20000<>+0(SB), Z15
+	VMOVUPS splat4b40007f<>+0(SB), Z16
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z17
+	VMOVUPS splat3f317218<>+0(SB), Z18
+	VMOVUPS splat3c07d3f8<>+0(SB), Z19
+	VMOVUPS splat3d2b9d57<>+0(SB), Z20
+	VMOVUPS splat3e2aad36<>+0(SB), Z21
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15027,132 +23876,131 @@ TEXT ·mapGELUAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
 	VMOVUPS     192(BX)(DI*1), Z3
-	VMULPS      splat3f000000<>+0(SB), Z0, Z4
-	VMULPS      splat3f000000<>+0(SB), Z1, Z5
-	VMULPS      splat3f000000<>+0(SB), Z2, Z6
-	VMULPS      splat3f000000<>+0(SB), Z3, Z7
-	VMULPS      splat3f3504f3<>+0(SB), Z0, Z0
-	VMULPS      splat3f3504f3<>+0(SB), Z1, Z1
-	VMULPS      splat3f3504f3<>+0(SB), Z2, Z2
-	VMULPS      splat3f3504f3<>+0(SB), Z3, Z3
-	VMOVUPS     splatc07ccccd<>+0(SB), Z8
-	VMAXPS      Z0, Z8, Z0
-	VMAXPS      Z1, Z8, Z1
-	VMAXPS      Z2, Z8, Z2
-	VMAXPS      Z3, Z8, Z3
-	VMOVUPS     splat407ccccd<>+0(SB), Z8
-	VMINPS      Z0, Z8, Z0
-	VMINPS      Z1, Z8, Z1
-	VMINPS      Z2, Z8, Z2
-	VMINPS      Z3, Z8, Z3
-	VMULPS      Z0, Z0, Z8
-	VMULPS      Z1, Z1, Z9
-	VMULPS      Z2, Z2, Z10
-	VMULPS      Z3, Z3, Z11
-	VMOVUPS     splat32a8653b<>+0(SB), Z12
-	VMOVUPS     splat32a8653b<>+0(SB), Z13
-	VMOVUPS     splat32a8653b<>+0(SB), Z14
-	VMOVUPS     splat32a8653b<>+0(SB), Z15
-	VFMADD213PS splatb602ec48<>+0(SB), Z8, Z12
-	VFMADD213PS splatb602ec48<>+0(SB), Z9, Z13
-	VFMADD213PS splatb602ec48<>+0(SB), Z10, Z14
-	VFMADD213PS splatb602ec48<>+0(SB), Z11, Z15
-	VFMADD213PS splat3916cbb9<>+0(SB), Z8, Z12
-	VFMADD213PS splat3916cbb9<>+0(SB), Z9, Z13
-	VFMADD213PS splat3916cbb9<>+0(SB), Z10, Z14
-	VFMADD213PS splat3916cbb9<>+0(SB), Z11, Z15
-	VFMADD213PS splat3b798d83<>+0(SB), Z8, Z12
-	VFMADD213PS splat3b798d83<>+0(SB), Z9, Z13
-	VFMADD213PS splat3b798d83<>+0(SB), Z10, Z14
-	VFMADD213PS splat3b798d83<>+0(SB), Z11, Z15
-	VFMADD213PS splat3d509503<>+0(SB), Z8, Z12
-	VFMADD213PS splat3d509503<>+0(SB), Z9, Z13
-	VFMADD213PS splat3d509503<>+0(SB), Z10, Z14
-	VFMADD213PS splat3d509503<>+0(SB), Z11, Z15
-	VFMADD213PS splat3e4f7216<>+0(SB), Z8, Z12
-	VFMADD213PS splat3e4f7216<>+0(SB), Z9, Z13
-	VFMADD213PS splat3e4f7216<>+0(SB), Z10, Z14
-	VFMADD213PS splat3e4f7216<>+0(SB), Z11, Z15
-	VFMADD213PS splat3f906eba<>+0(SB), Z8, Z12
-	VFMADD213PS splat3f906eba<>+0(SB), Z9, Z13
-	VFMADD213PS splat3f906eba<>+0(SB), Z10, Z14
-	VFMADD213PS splat3f906eba<>+0(SB), Z11, Z15
-	VMULPS      Z12, Z0, Z0
-	VMULPS      Z13, Z1, Z1
-	VMULPS      Z14, Z2, Z2
-	VMULPS      Z15, Z3, Z3
-	VMOVUPS     splat3a806e74<>+0(SB), Z12
-	VMOVUPS     splat3a806e74<>+0(SB), Z13
-	VMOVUPS     splat3a806e74<>+0(SB), Z14
-	VMOVUPS     splat3a806e74<>+0(SB), Z15
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z8, Z12
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z9, Z13
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z10, Z14
-	VFMADD213PS splat3c6ecf63<>+0(SB), Z11, Z15
-	VFMADD213PS splat3dedc31e<>+0(SB), Z8, Z12
-	VFMADD213PS splat3dedc31e<>+0(SB), Z9, Z13
-	VFMADD213PS splat3dedc31e<>+0(SB), Z10, Z14
-	VFMADD213PS splat3dedc31e<>+0(SB), Z11, Z15
-	VFMADD213PS splat3f034b39<>+0(SB), Z8, Z12
-	VFMADD213PS splat3f034b39<>+0(SB), Z9, Z13
-	VFMADD213PS splat3f034b39<>+0(SB), Z10, Z14
-	VFMADD213PS splat3f034b39<>+0(SB), Z11, Z15
-	VFMADD213PS splat3f800000<>+0(SB), Z8, Z12
-	VFMADD213PS splat3f800000<>+0(SB), Z9, Z13
-	VFMADD213PS splat3f800000<>+0(SB), Z10, Z14
-	VFMADD213PS splat3f800000<>+0(SB), Z11, Z15
-	VDIVPS      Z12, Z0, Z0
-	VDIVPS      Z13, Z1, Z1
-	VDIVPS      Z14, Z2, Z2
-	VDIVPS      Z15, Z3, Z3
+	VMULPS      Z4, Z0, Z5
+	VMULPS      Z4, Z1, Z6
+	VMULPS      Z4, Z2, Z7
+	VMULPS      Z4, Z3, Z8
+	VMULPS      Z9, Z0, Z0
+	VMULPS      Z9, Z1, Z1
+	VMULPS      Z9, Z2, Z2
+	VMULPS      Z9, Z3, Z3
+	VMAXPS      Z0, Z10, Z0
+	VMAXPS      Z1, Z10, Z1
+	VMAXPS      Z2, Z10, Z2
+	VMAXPS      Z3, Z10, Z3
+	VMINPS      Z0, Z11, Z0
+	VMINPS      Z1, Z11, Z1
+	VMINPS      Z2, Z11, Z2
+	VMINPS      Z3, Z11, Z3
+	VMULPS      Z0, Z0, Z18
+	VMULPS      Z1, Z1, Z19
+	VMULPS      Z2, Z2, Z20
+	VMULPS      Z3, Z3, Z21
+	VMOVUPS     Z12, Z22
+	VMOVUPS     Z12, Z23
+	VMOVUPS     Z12, Z24
+	VMOVUPS     Z12, Z25
+	VFMADD213PS Z13, Z18, Z22
+	VFMADD213PS Z13, Z19, Z23
+	VFMADD213PS Z13, Z20, Z24
+	VFMADD213PS Z13, Z21, Z25
+	VFMADD213PS Z14, Z18, Z22
+	VFMADD213PS Z14, Z19, Z23
+	VFMADD213PS Z14, Z20, Z24
+	VFMADD213PS Z14, Z21, Z25
+	VFMADD213PS Z15, Z18, Z22
+	VFMADD213PS Z15, Z19, Z23
+	VFMADD213PS Z15, Z20, Z24
+	VFMADD213PS Z15, Z21, Z25
+	VFMADD213PS Z16, Z18, Z22
+	VFMADD213PS Z16, Z19, Z23
+	VFMADD213PS Z16, Z20, Z24
+	VFMADD213PS Z16, Z21, Z25
+	VFMADD213PS Z17, Z18, Z22
+	VFMADD213PS Z17, Z19, Z23
+	VFMADD213PS Z17, Z20, Z24
+	VFMADD213PS Z17, Z21, Z25
+	VFMADD213PS splat3f906eba<>+0(SB), Z18, Z22
+	VFMADD213PS splat3f906eba<>+0(SB), Z19, Z23
+	VFMADD213PS splat3f906eba<>+0(SB), Z20, Z24
+	VFMADD213PS splat3f906eba<>+0(SB), Z21, Z25
+	VMULPS      Z22, Z0, Z0
+	VMULPS      Z23, Z1, Z1
+	VMULPS      Z24, Z2, Z2
+	VMULPS      Z25, Z3, Z3
+	VMOVUPS     splat3a806e74<>+0(SB), Z22
+	VMOVUPS     splat3a806e74<>+0(SB), Z23
+	VMOVUPS     splat3a806e74<>+0(SB), Z24
+	VMOVUPS     splat3a806e74<>+0(SB), Z25
+	VFMADD213PS splat3c6ecf63<>+0(SB), Z18, Z22
+	VFMADD213PS splat3c6ecf63<>+0(SB), Z19, Z23
+	VFMADD213PS splat3c6ecf63<>+0(SB), Z20, Z24
+	VFMADD213PS splat3c6ecf63<>+0(SB), Z21, Z25
+	VFMADD213PS splat3dedc31e<>+0(SB), Z18, Z22
+	VFMADD213PS splat3dedc31e<>+0(SB), Z19, Z23
+	VFMADD213PS splat3dedc31e<>+0(SB), Z20, Z24
+	VFMADD213PS splat3dedc31e<>+0(SB), Z21, Z25
+	VFMADD213PS splat3f034b39<>+0(SB), Z18, Z22
+	VFMADD213PS splat3f034b39<>+0(SB), Z19, Z23
+	VFMADD213PS splat3f034b39<>+0(SB), Z20, Z24
+	VFMADD213PS splat3f034b39<>+0(SB), Z21, Z25
+	VFMADD213PS splat3f800000<>+0(SB), Z18, Z22
+	VFMADD213PS splat3f800000<>+0(SB), Z19, Z23
+	VFMADD213PS splat3f800000<>+0(SB), Z20, Z24
+	VFMADD213PS splat3f800000<>+0(SB), Z21, Z25
+	VDIVPS      Z22, Z0, Z0
+	VDIVPS      Z23, Z1, Z1
+	VDIVPS      Z24, Z2, Z2
+	VDIVPS      Z25, Z3, Z3
 	VADDPS      splat3f800000<>+0(SB), Z0, Z0
 	VADDPS      splat3f800000<>+0(SB), Z1, Z1
 	VADDPS      splat3f800000<>+0(SB), Z2, Z2
 	VADDPS      splat3f800000<>+0(SB), Z3, Z3
-	VMULPS      Z0, Z4, Z0
-	VMULPS      Z1, Z5, Z1
-	VMULPS      Z2, Z6, Z2
-	VMULPS      Z3, Z7, Z3
+	VMULPS      Z0, Z5, Z0
+	VMULPS      Z1, Z6, Z1
+	VMULPS      Z2, Z7, Z2
+	VMULPS      Z3, Z8, Z3
 	VMOVUPS     Z0, (DX)(DI*1)
 	VMOVUPS     Z1, 64(DX)(DI*1)
 	VMOVUPS     Z2, 128(DX)(DI*1)
 	VMOVUPS     Z3, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
-	VMULPS      splat3f000000<>+0(SB), Z0, Z1
-	VMULPS      splat3f3504f3<>+0(SB), Z0, Z0
-	VMOVUPS     splatc07ccccd<>+0(SB), Z2
-	VMAXPS      Z0, Z2, Z0
-	VMOVUPS     splat407ccccd<>+0(SB), Z2
-	VMINPS      Z0, Z2, Z0
+	VMULPS      Z4, Z0, Z1
+	VMULPS      Z9, Z0, Z0
+	VMAXPS      Z0, Z10, Z0
+	VMINPS      Z0, Z11, Z0
 	VMULPS      Z0, Z0, Z2
-	VMOVUPS     splat32a8653b<>+0(SB), Z3
-	VFMADD213PS splatb602ec48<>+0(SB), Z2, Z3
-	VFMADD213PS splat3916cbb9<>+0(SB), Z2, Z3
-	VFMADD213PS splat3b798d83<>+0(SB), Z2, Z3
-	VFMADD213PS splat3d509503<>+0(SB), Z2, Z3
-	VFMADD213PS splat3e4f7216<>+0(SB), Z2, Z3
+	VMOVUPS     Z12, Z3
+	VFMADD213PS Z13, Z2, Z3
+	VFMADD213PS Z14, Z2, Z3
+	VFMADD213PS Z15, Z2, Z3
+	VFMADD213PS Z16, Z2, Z3
+	VFMADD213PS Z17, Z2, Z3
 	VFMADD213PS splat3f906eba<>+0(SB), Z2, Z3
 	VMULPS      Z3, Z0, Z0
 	VMOVUPS     splat3a806e74<>+0(SB), Z3
@@ -15166,29 +24014,27 @@ span4:
 	VMOVUPS     Z0, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
-	VMULPS      splat3f000000<>+0(SB), Z0, Z1
-	VMULPS      splat3f3504f3<>+0(SB), Z0, Z0
-	VMOVUPS     splatc07ccccd<>+0(SB), Z2
-	VMAXPS      Z0, Z2, Z0
-	VMOVUPS     splat407ccccd<>+0(SB), Z2
-	VMINPS      Z0, Z2, Z0
+	VMULPS      Z4, Z0, Z1
+	VMULPS      Z9, Z0, Z0
+	VMAXPS      Z0, Z10, Z0
+	VMINPS      Z0, Z11, Z0
 	VMULPS      Z0, Z0, Z2
-	VMOVUPS     splat32a8653b<>+0(SB), Z3
-	VFMADD213PS splatb602ec48<>+0(SB), Z2, Z3
-	VFMADD213PS splat3916cbb9<>+0(SB), Z2, Z3
-	VFMADD213PS splat3b798d83<>+0(SB), Z2, Z3
-	VFMADD213PS splat3d509503<>+0(SB), Z2, Z3
-	VFMADD213PS splat3e4f7216<>+0(SB), Z2, Z3
+	VMOVUPS     Z12, Z3
+	VFMADD213PS Z13, Z2, Z3
+	VFMADD213PS Z14, Z2, Z3
+	VFMADD213PS Z15, Z2, Z3
+	VFMADD213PS Z16, Z2, Z3
+	VFMADD213PS Z17, Z2, Z3
 	VFMADD213PS splat3f906eba<>+0(SB), Z2, Z3
 	VMULPS      Z3, Z0, Z0
 	VMOVUPS     splat3a806e74<>+0(SB), Z3
@@ -15201,11 +24047,27 @@ fits5:
 	VMULPS      Z0, Z1, Z0
 	VMOVUPS     Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f000000<>+0(SB), Z4
+	VMOVUPS splat3f3504f3<>+0(SB), Z9
+	VMOVUPS splatc07ccccd<>+0(SB), Z10
+	VMOVUPS splat407ccccd<>+0(SB), Z11
+	VMOVUPS splat32a8653b<>+0(SB), Z12
+	VMOVUPS splatb602ec48<>+0(SB), Z13
+	VMOVUPS splat3916cbb9<>+0(SB), Z14
+	VMOVUPS splat3b798d83<>+0(SB), Z15
+	VMOVUPS splat3d509503<>+0(SB), Z16
+	VMOVUPS splat3e4f7216<>+0(SB), Z17
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15225,16 +24087,19 @@ TEXT ·mapAddIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15253,26 +24118,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPADDD  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15280,12 +24145,18 @@ fits5:
 	VPADDD    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15295,16 +24166,19 @@ TEXT ·mapSubIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15323,26 +24197,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPSUBD  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15350,12 +24224,18 @@ fits5:
 	VPSUBD    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15365,16 +24245,19 @@ TEXT ·mapMulIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15393,26 +24276,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPMULLD Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15420,12 +24303,18 @@ fits5:
 	VPMULLD   Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15435,16 +24324,19 @@ TEXT ·mapMinIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15463,26 +24355,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPMINSD Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15490,12 +24382,18 @@ fits5:
 	VPMINSD   Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15505,16 +24403,19 @@ TEXT ·mapMaxIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15533,26 +24434,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPMAXSD Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15560,12 +24461,18 @@ fits5:
 	VPMAXSD   Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15575,16 +24482,19 @@ TEXT ·mapAndIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15603,26 +24513,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VANDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15630,12 +24540,18 @@ fits5:
 	VANDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15645,16 +24561,19 @@ TEXT ·mapShiftRightIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS 64(BX)(R8*1), Z1
 	VMOVUPS 128(BX)(R8*1), Z2
@@ -15673,26 +24592,26 @@ span2:
 	VMOVUPS Z3, 192(DX)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z0
 	VMOVUPS (SI)(R8*1), Z1
 	VPSRAVD Z1, Z0, Z0
 	VMOVUPS Z0, (DX)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z0
@@ -15700,12 +24619,18 @@ fits5:
 	VPSRAVD   Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15715,122 +24640,135 @@ TEXT ·mapToIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS     (BX)(DI*1), Z0
 	VMOVUPS     64(BX)(DI*1), Z1
 	VMOVUPS     128(BX)(DI*1), Z2
 	VMOVUPS     192(BX)(DI*1), Z3
-	VMULPS      splat2f800000<>+0(SB), Z0, Z4
-	VMULPS      splat2f800000<>+0(SB), Z1, Z5
-	VMULPS      splat2f800000<>+0(SB), Z2, Z6
-	VMULPS      splat2f800000<>+0(SB), Z3, Z7
-	VRNDSCALEPS $0x08, Z4, Z4
+	VMULPS      Z4, Z0, Z5
+	VMULPS      Z4, Z1, Z6
+	VMULPS      Z4, Z2, Z7
+	VMULPS      Z4, Z3, Z8
 	VRNDSCALEPS $0x08, Z5, Z5
 	VRNDSCALEPS $0x08, Z6, Z6
 	VRNDSCALEPS $0x08, Z7, Z7
-	VMULPS      splat4f800000<>+0(SB), Z4, Z4
-	VMULPS      splat4f800000<>+0(SB), Z5, Z5
-	VMULPS      splat4f800000<>+0(SB), Z6, Z6
-	VMULPS      splat4f800000<>+0(SB), Z7, Z7
-	VSUBPS      Z4, Z0, Z4
-	VSUBPS      Z5, Z1, Z5
-	VSUBPS      Z6, Z2, Z6
-	VSUBPS      Z7, Z3, Z7
-	VCMPPS      $0x03, Z4, Z4, K1
-	VCMPPS      $0x03, Z5, Z5, K2
-	VCMPPS      $0x03, Z6, Z6, K3
-	VCMPPS      $0x03, Z7, Z7, K4
-	VMOVUPS     splat00000000<>+0(SB), K1, Z4
-	VMOVUPS     splat00000000<>+0(SB), K2, Z5
-	VMOVUPS     splat00000000<>+0(SB), K3, Z6
-	VMOVUPS     splat00000000<>+0(SB), K4, Z7
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z4, K1
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z5, K2
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z6, K3
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z7, K4
-	VMOVUPS     splatcf000000<>+0(SB), K1, Z4
-	VMOVUPS     splatcf000000<>+0(SB), K2, Z5
-	VMOVUPS     splatcf000000<>+0(SB), K3, Z6
-	VMOVUPS     splatcf000000<>+0(SB), K4, Z7
-	VCVTTPS2DQ  Z4, Z4
+	VRNDSCALEPS $0x08, Z8, Z8
+	VMULPS      Z9, Z5, Z5
+	VMULPS      Z9, Z6, Z6
+	VMULPS      Z9, Z7, Z7
+	VMULPS      Z9, Z8, Z8
+	VSUBPS      Z5, Z0, Z5
+	VSUBPS      Z6, Z1, Z6
+	VSUBPS      Z7, Z2, Z7
+	VSUBPS      Z8, Z3, Z8
+	VCMPPS      $0x03, Z5, Z5, K1
+	VCMPPS      $0x03, Z6, Z6, K2
+	VCMPPS      $0x03, Z7, Z7, K3
+	VCMPPS      $0x03, Z8, Z8, K4
+	VMOVUPS     Z10, K1, Z5
+	VMOVUPS     Z10, K2, Z6
+	VMOVUPS     Z10, K3, Z7
+	VMOVUPS     Z10, K4, Z8
+	VCMPPS      $0x00, Z11, Z5, K1
+	VCMPPS      $0x00, Z11, Z6, K2
+	VCMPPS      $0x00, Z11, Z7, K3
+	VCMPPS      $0x00, Z11, Z8, K4
+	VMOVUPS     Z12, K1, Z5
+	VMOVUPS     Z12, K2, Z6
+	VMOVUPS     Z12, K3, Z7
+	VMOVUPS     Z12, K4, Z8
 	VCVTTPS2DQ  Z5, Z5
 	VCVTTPS2DQ  Z6, Z6
 	VCVTTPS2DQ  Z7, Z7
-	VMOVUPS     splat5f000000<>+0(SB), Z8
-	VCMPPS      $0x12, Z0, Z8, K1
-	VCMPPS      $0x12, Z1, Z8, K2
-	VCMPPS      $0x12, Z2, Z8, K3
-	VCMPPS      $0x12, Z3, Z8, K4
-	VMOVUPS     splatffffffff<>+0(SB), K1, Z4
-	VMOVUPS     splatffffffff<>+0(SB), K2, Z5
-	VMOVUPS     splatffffffff<>+0(SB), K3, Z6
-	VMOVUPS     splatffffffff<>+0(SB), K4, Z7
-	VMOVUPS     Z4, (DX)(DI*1)
-	VMOVUPS     Z5, 64(DX)(DI*1)
-	VMOVUPS     Z6, 128(DX)(DI*1)
-	VMOVUPS     Z7, 192(DX)(DI*1)
+	VCVTTPS2DQ  Z8, Z8
+	VCMPPS      $0x12, Z0, Z13, K1
+	VCMPPS      $0x12, Z1, Z13, K2
+	VCMPPS      $0x12, Z2, Z13, K3
+	VCMPPS      $0x12, Z3, Z13, K4
+	VMOVUPS     Z14, K1, Z5
+	VMOVUPS     Z14, K2, Z6
+	VMOVUPS     Z14, K3, Z7
+	VMOVUPS     Z14, K4, Z8
+	VMOVUPS     Z5, (DX)(DI*1)
+	VMOVUPS     Z6, 64(DX)(DI*1)
+	VMOVUPS     Z7, 128(DX)(DI*1)
+	VMOVUPS     Z8, 192(DX)(DI*1)
 	ADDQ        $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS     (BX)(DI*1), Z0
-	VMULPS      splat2f800000<>+0(SB), Z0, Z1
+	VMULPS      Z4, Z0, Z1
 	VRNDSCALEPS $0x08, Z1, Z1
-	VMULPS      splat4f800000<>+0(SB), Z1, Z1
+	VMULPS      Z9, Z1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VCMPPS      $0x03, Z1, Z1, K1
-	VMOVUPS     splat00000000<>+0(SB), K1, Z1
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z1, K1
-	VMOVUPS     splatcf000000<>+0(SB), K1, Z1
+	VMOVUPS     Z10, K1, Z1
+	VCMPPS      $0x00, Z11, Z1, K1
+	VMOVUPS     Z12, K1, Z1
 	VCVTTPS2DQ  Z1, Z1
-	VMOVUPS     splat5f000000<>+0(SB), Z2
-	VCMPPS      $0x12, Z0, Z2, K1
-	VMOVUPS     splatffffffff<>+0(SB), K1, Z1
+	VCMPPS      $0x12, Z0, Z13, K1
+	VMOVUPS     Z14, K1, Z1
 	VMOVUPS     Z1, (DX)(DI*1)
 	ADDQ        $+64, DI
 
-fits5:
+fits8:
 	LEAQ        64(DI), R8
 	CMPQ        R8, CX
-	JLE         span4
+	JLE         span7
 	MOVQ        DI, R8
 	SUBQ        CX, R8
-	JZ          skip6
+	JZ          skip9
 	LEAQ        firstLanes<>+0(SB), R9
 	KMOVW       64(R9)(R8*1), K1
 	VMOVUPS.Z   (BX)(DI*1), K1, Z0
-	VMULPS      splat2f800000<>+0(SB), Z0, Z1
+	VMULPS      Z4, Z0, Z1
 	VRNDSCALEPS $0x08, Z1, Z1
-	VMULPS      splat4f800000<>+0(SB), Z1, Z1
+	VMULPS      Z9, Z1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VCMPPS      $0x03, Z1, Z1, K2
-	VMOVUPS     splat00000000<>+0(SB), K2, Z1
-	VCMPPS      $0x00, splat4f000000<>+0(SB), Z1, K2
-	VMOVUPS     splatcf000000<>+0(SB), K2, Z1
+	VMOVUPS     Z10, K2, Z1
+	VCMPPS      $0x00, Z11, Z1, K2
+	VMOVUPS     Z12, K2, Z1
 	VCVTTPS2DQ  Z1, Z1
-	VMOVUPS     splat5f000000<>+0(SB), Z2
-	VCMPPS      $0x12, Z0, Z2, K2
-	VMOVUPS     splatffffffff<>+0(SB), K2, Z1
+	VCMPPS      $0x12, Z0, Z13, K2
+	VMOVUPS     Z14, K2, Z1
 	VMOVUPS     Z1, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat2f800000<>+0(SB), Z4
+	VMOVUPS splat4f800000<>+0(SB), Z9
+	VMOVUPS splat00000000<>+0(SB), Z10
+	VMOVUPS splat4f000000<>+0(SB), Z11
+	VMOVUPS splatcf000000<>+0(SB), Z12
+	VMOVUPS splat5f000000<>+0(SB), Z13
+	VMOVUPS splatffffffff<>+0(SB), Z14
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15884,31 +24822,24 @@ DATA splat5f000000<>+48(SB)/8, $0x5f0000005f000000
 DATA splat5f000000<>+56(SB)/8, $0x5f0000005f000000
 GLOBL splat5f000000<>(SB), RODATA|NOPTR, $64
 
-DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+32(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+40(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+48(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+56(SB)/8, $0xffffffffffffffff
-GLOBL splatffffffff<>(SB), RODATA|NOPTR, $64
-
 // func mapFromIntAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapFromIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_Rows+0(AX), SI
 
-row1:
+row4:
 	XORQ DI, DI
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS   (BX)(DI*1), Z0
 	VMOVUPS   64(BX)(DI*1), Z1
 	VMOVUPS   128(BX)(DI*1), Z2
@@ -15923,36 +24854,42 @@ span2:
 	VMOVUPS   Z3, 192(DX)(DI*1)
 	ADDQ      $+256, DI
 
-fits3:
+fits6:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS   (BX)(DI*1), Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (DX)(DI*1)
 	ADDQ      $+64, DI
 
-fits5:
+fits8:
 	LEAQ      64(DI), R8
 	CMPQ      R8, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      DI, R8
 	SUBQ      CX, R8
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R9
 	KMOVW     64(R9)(R8*1), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(DI*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -15962,17 +24899,20 @@ TEXT ·mapScaleIntAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      64(BX)(R9*1), Z1
 	VMOVUPS      128(BX)(R9*1), Z2
@@ -16009,13 +24949,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(R9*1)
 	ADDQ         $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      (SI)(R9*1), Z1
 	VMOVUPS      (DI)(R9*1), Z2
@@ -16028,13 +24968,13 @@ span4:
 	VMOVUPS      Z0, (DX)(R9*1)
 	ADDQ         $+64, R9
 
-fits5:
+fits8:
 	LEAQ         64(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	KMOVW        64(R11)(R10*1), K1
 	VMOVUPS.Z    (BX)(R9*1), K1, Z0
@@ -16048,13 +24988,19 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16064,16 +25010,19 @@ TEXT ·mapRoundAddAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	XORQ R8, R8
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R8*1), Z0
 	VMOVUPS      64(BX)(R8*1), Z1
 	VMOVUPS      128(BX)(R8*1), Z2
@@ -16106,13 +25055,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(R8*1)
 	ADDQ         $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R8*1), Z0
 	VMOVUPS      (SI)(R8*1), Z1
 	VRNDSCALEPS  $0x08, Z0, Z0
@@ -16124,13 +25073,13 @@ span4:
 	VMOVUPS      Z0, (DX)(R8*1)
 	ADDQ         $+64, R8
 
-fits5:
+fits8:
 	LEAQ         64(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	KMOVW        64(R10)(R9*1), K1
 	VMOVUPS.Z    (BX)(R8*1), K1, Z0
@@ -16143,12 +25092,18 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(R8*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16158,17 +25113,20 @@ TEXT ·mapDivRoundAddAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      64(BX)(R9*1), Z1
 	VMOVUPS      128(BX)(R9*1), Z2
@@ -16209,13 +25167,13 @@ span2:
 	VMOVUPS      Z3, 192(DX)(R9*1)
 	ADDQ         $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS      (BX)(R9*1), Z0
 	VMOVUPS      (SI)(R9*1), Z1
 	VMOVUPS      (DI)(R9*1), Z2
@@ -16229,13 +25187,13 @@ span4:
 	VMOVUPS      Z0, (DX)(R9*1)
 	ADDQ         $+64, R9
 
-fits5:
+fits8:
 	LEAQ         64(R9), R10
 	CMPQ         R10, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R11
 	KMOVW        64(R11)(R10*1), K1
 	VMOVUPS.Z    (BX)(R9*1), K1, Z0
@@ -16250,13 +25208,19 @@ fits5:
 	VMINPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16266,17 +25230,20 @@ TEXT ·mapSubMulAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
 	MOVQ MapArgs_Dst+0(AX), DX
 	MOVQ MapArgs_A+0(AX), BX
 	MOVQ MapArgs_B+0(AX), SI
 	MOVQ MapArgs_C+0(AX), DI
 	MOVQ MapArgs_Rows+0(AX), R8
 
-row1:
+row4:
 	XORQ R9, R9
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R9*1), Z0
 	VMOVUPS 64(BX)(R9*1), Z1
 	VMOVUPS 128(BX)(R9*1), Z2
@@ -16303,13 +25270,13 @@ span2:
 	VMOVUPS Z3, 192(DX)(R9*1)
 	ADDQ    $+256, R9
 
-fits3:
+fits6:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R9*1), Z0
 	VMOVUPS (SI)(R9*1), Z1
 	VMOVUPS (DI)(R9*1), Z2
@@ -16318,13 +25285,13 @@ span4:
 	VMOVUPS Z0, (DX)(R9*1)
 	ADDQ    $+64, R9
 
-fits5:
+fits8:
 	LEAQ      64(R9), R10
 	CMPQ      R10, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R9, R10
 	SUBQ      CX, R10
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R11
 	KMOVW     64(R11)(R10*1), K1
 	VMOVUPS.Z (BX)(R9*1), K1, Z0
@@ -16334,13 +25301,19 @@ fits5:
 	VMULPS    Z2, Z0, Z0
 	VMOVUPS   Z0, K1, (DX)(R9*1)
 
-skip6:
+skip9:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16348,6 +25321,9 @@ skip6:
 // Requires: AVX, AVX512F
 TEXT ·rowSumAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16355,69 +25331,76 @@ TEXT ·rowSumAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
-	VMOVUPS splat00000000<>+0(SB), Z0
-	VMOVUPS splat00000000<>+0(SB), Z1
-	VMOVUPS splat00000000<>+0(SB), Z2
-	VMOVUPS splat00000000<>+0(SB), Z3
+row4:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
-	VMOVUPS (BX)(R8*1), Z4
-	VMOVUPS 64(BX)(R8*1), Z5
-	VMOVUPS 128(BX)(R8*1), Z6
-	VMOVUPS 192(BX)(R8*1), Z7
-	VADDPS  Z4, Z0, Z0
+span5:
+	VMOVUPS (BX)(R8*1), Z5
+	VMOVUPS 64(BX)(R8*1), Z6
+	VMOVUPS 128(BX)(R8*1), Z7
+	VMOVUPS 192(BX)(R8*1), Z8
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
 	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
-	VMOVUPS (BX)(R8*1), Z4
-	VADDPS  Z4, Z0, Z0
+span7:
+	VMOVUPS (BX)(R8*1), Z5
+	VADDPS  Z5, Z1, Z1
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
-	VMOVUPS.Z (BX)(R8*1), K1, Z4
-	VMOVUPS   splat00000000<>+0(SB), Z5
-	VMOVUPS   Z4, K1, Z5
-	VADDPS    Z5, Z0, Z0
+	VMOVUPS.Z (BX)(R8*1), K1, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z5, K1, Z6
+	VADDPS    Z6, Z1, Z1
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
-	VADDPS     Z1, Z0, Z0
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z3, Z0, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (R8)(DX*4)
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z3, Z1, Z1
+	VADDPS     Z4, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VPERMILPS  $0x4e, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VPERMILPS  $0xb1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVSS     X1, (R8)(DX*4)
 	INCQ       DX
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z0
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16425,6 +25408,9 @@ skip6:
 // Requires: AVX, AVX512F
 TEXT ·rowMaxAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16432,22 +25418,19 @@ TEXT ·rowMaxAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
-	VMOVUPS splatff800000<>+0(SB), Z0
-	VMOVUPS splatff800000<>+0(SB), Z1
-	VMOVUPS splatff800000<>+0(SB), Z2
-	VMOVUPS splatff800000<>+0(SB), Z3
+row4:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
-	VMOVUPS (BX)(R8*1), Z4
-	VMOVUPS 64(BX)(R8*1), Z5
-	VMOVUPS 128(BX)(R8*1), Z6
-	VMOVUPS 192(BX)(R8*1), Z7
-	VMAXPS  Z0, Z4, Z0
-	VCMPPS  $0x03, Z4, Z4, K1
-	VMOVUPS Z4, K1, Z0
+span5:
+	VMOVUPS (BX)(R8*1), Z5
+	VMOVUPS 64(BX)(R8*1), Z6
+	VMOVUPS 128(BX)(R8*1), Z7
+	VMOVUPS 192(BX)(R8*1), Z8
 	VMAXPS  Z1, Z5, Z1
 	VCMPPS  $0x03, Z5, Z5, K1
 	VMOVUPS Z5, K1, Z1
@@ -16457,70 +25440,80 @@ span2:
 	VMAXPS  Z3, Z7, Z3
 	VCMPPS  $0x03, Z7, Z7, K1
 	VMOVUPS Z7, K1, Z3
+	VMAXPS  Z4, Z8, Z4
+	VCMPPS  $0x03, Z8, Z8, K1
+	VMOVUPS Z8, K1, Z4
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
-	VMOVUPS (BX)(R8*1), Z4
-	VMAXPS  Z0, Z4, Z0
-	VCMPPS  $0x03, Z4, Z4, K1
-	VMOVUPS Z4, K1, Z0
+span7:
+	VMOVUPS (BX)(R8*1), Z5
+	VMAXPS  Z1, Z5, Z1
+	VCMPPS  $0x03, Z5, Z5, K1
+	VMOVUPS Z5, K1, Z1
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
-	VMOVUPS.Z (BX)(R8*1), K1, Z4
-	VMOVUPS   splatff800000<>+0(SB), Z5
-	VMOVUPS   Z4, K1, Z5
-	VMAXPS    Z0, Z5, Z0
-	VCMPPS    $0x03, Z5, Z5, K1
-	VMOVUPS   Z5, K1, Z0
+	VMOVUPS.Z (BX)(R8*1), K1, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z5, K1, Z6
+	VMAXPS    Z1, Z6, Z1
+	VCMPPS    $0x03, Z6, Z6, K1
+	VMOVUPS   Z6, K1, Z1
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VMAXPS     Z0, Z2, Z0
+	VMAXPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
-	VMOVUPS    Z2, K1, Z0
-	VMAXPS     Z0, Z3, Z0
+	VMOVUPS    Z2, K1, Z1
+	VMAXPS     Z1, Z3, Z1
 	VCMPPS     $0x03, Z3, Z3, K1
-	VMOVUPS    Z3, K1, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VMOVSS     X0, (R8)(DX*4)
+	VMOVUPS    Z3, K1, Z1
+	VMAXPS     Z1, Z4, Z1
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    Z4, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VPERMILPS  $0x4e, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VPERMILPS  $0xb1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VMOVSS     X1, (R8)(DX*4)
 	INCQ       DX
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splatff800000<>+0(SB), Z0
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16528,6 +25521,9 @@ skip6:
 // Requires: AVX, AVX512F
 TEXT ·rowMinAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16535,22 +25531,19 @@ TEXT ·rowMinAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
-	VMOVUPS splat7f800000<>+0(SB), Z0
-	VMOVUPS splat7f800000<>+0(SB), Z1
-	VMOVUPS splat7f800000<>+0(SB), Z2
-	VMOVUPS splat7f800000<>+0(SB), Z3
+row4:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
 	XORQ    R8, R8
-	JMP     fits3
+	JMP     fits6
 
-span2:
-	VMOVUPS (BX)(R8*1), Z4
-	VMOVUPS 64(BX)(R8*1), Z5
-	VMOVUPS 128(BX)(R8*1), Z6
-	VMOVUPS 192(BX)(R8*1), Z7
-	VMINPS  Z0, Z4, Z0
-	VCMPPS  $0x03, Z4, Z4, K1
-	VMOVUPS Z4, K1, Z0
+span5:
+	VMOVUPS (BX)(R8*1), Z5
+	VMOVUPS 64(BX)(R8*1), Z6
+	VMOVUPS 128(BX)(R8*1), Z7
+	VMOVUPS 192(BX)(R8*1), Z8
 	VMINPS  Z1, Z5, Z1
 	VCMPPS  $0x03, Z5, Z5, K1
 	VMOVUPS Z5, K1, Z1
@@ -16560,70 +25553,80 @@ span2:
 	VMINPS  Z3, Z7, Z3
 	VCMPPS  $0x03, Z7, Z7, K1
 	VMOVUPS Z7, K1, Z3
+	VMINPS  Z4, Z8, Z4
+	VCMPPS  $0x03, Z8, Z8, K1
+	VMOVUPS Z8, K1, Z4
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
-	VMOVUPS (BX)(R8*1), Z4
-	VMINPS  Z0, Z4, Z0
-	VCMPPS  $0x03, Z4, Z4, K1
-	VMOVUPS Z4, K1, Z0
+span7:
+	VMOVUPS (BX)(R8*1), Z5
+	VMINPS  Z1, Z5, Z1
+	VCMPPS  $0x03, Z5, Z5, K1
+	VMOVUPS Z5, K1, Z1
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
-	VMOVUPS.Z (BX)(R8*1), K1, Z4
-	VMOVUPS   splat7f800000<>+0(SB), Z5
-	VMOVUPS   Z4, K1, Z5
-	VMINPS    Z0, Z5, Z0
-	VCMPPS    $0x03, Z5, Z5, K1
-	VMOVUPS   Z5, K1, Z0
+	VMOVUPS.Z (BX)(R8*1), K1, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z5, K1, Z6
+	VMINPS    Z1, Z6, Z1
+	VCMPPS    $0x03, Z6, Z6, K1
+	VMOVUPS   Z6, K1, Z1
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
-	VMINPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VMINPS     Z0, Z2, Z0
+	VMINPS     Z1, Z2, Z1
 	VCMPPS     $0x03, Z2, Z2, K1
-	VMOVUPS    Z2, K1, Z0
-	VMINPS     Z0, Z3, Z0
+	VMOVUPS    Z2, K1, Z1
+	VMINPS     Z1, Z3, Z1
 	VCMPPS     $0x03, Z3, Z3, K1
-	VMOVUPS    Z3, K1, Z0
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMINPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMINPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMINPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VMINPS     Z0, Z1, Z0
-	VCMPPS     $0x03, Z1, Z1, K1
-	VMOVUPS    Z1, K1, Z0
-	VMOVSS     X0, (R8)(DX*4)
+	VMOVUPS    Z3, K1, Z1
+	VMINPS     Z1, Z4, Z1
+	VCMPPS     $0x03, Z4, Z4, K1
+	VMOVUPS    Z4, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMINPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMINPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VPERMILPS  $0x4e, Z1, Z2
+	VMINPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VPERMILPS  $0xb1, Z1, Z2
+	VMINPS     Z1, Z2, Z1
+	VCMPPS     $0x03, Z2, Z2, K1
+	VMOVUPS    Z2, K1, Z1
+	VMOVSS     X1, (R8)(DX*4)
 	INCQ       DX
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splat7f800000<>+0(SB), Z0
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16631,6 +25634,9 @@ skip6:
 // Requires: AVX, AVX512F
 TEXT ·rowSquaresAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16638,83 +25644,90 @@ TEXT ·rowSquaresAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Z0
-	VMOVUPS      splat00000000<>+0(SB), Z1
-	VMOVUPS      splat00000000<>+0(SB), Z2
-	VMOVUPS      splat00000000<>+0(SB), Z3
-	VMOVUPS      splat00000000<>+0(SB), Z4
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z1, Z5
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
-	VMOVUPS (BX)(R8*1), Z5
-	VMOVUPS 64(BX)(R8*1), Z6
-	VMOVUPS 128(BX)(R8*1), Z7
-	VMOVUPS 192(BX)(R8*1), Z8
-	VSUBPS  Z0, Z5, Z5
+span5:
+	VMOVUPS (BX)(R8*1), Z6
+	VMOVUPS 64(BX)(R8*1), Z7
+	VMOVUPS 128(BX)(R8*1), Z8
+	VMOVUPS 192(BX)(R8*1), Z9
 	VSUBPS  Z0, Z6, Z6
 	VSUBPS  Z0, Z7, Z7
 	VSUBPS  Z0, Z8, Z8
-	VMULPS  Z5, Z5, Z5
+	VSUBPS  Z0, Z9, Z9
 	VMULPS  Z6, Z6, Z6
 	VMULPS  Z7, Z7, Z7
 	VMULPS  Z8, Z8, Z8
-	VADDPS  Z5, Z1, Z1
+	VMULPS  Z9, Z9, Z9
 	VADDPS  Z6, Z2, Z2
 	VADDPS  Z7, Z3, Z3
 	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
-	VMOVUPS (BX)(R8*1), Z5
-	VSUBPS  Z0, Z5, Z5
-	VMULPS  Z5, Z5, Z5
-	VADDPS  Z5, Z1, Z1
+span7:
+	VMOVUPS (BX)(R8*1), Z6
+	VSUBPS  Z0, Z6, Z6
+	VMULPS  Z6, Z6, Z6
+	VADDPS  Z6, Z2, Z2
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
-	VMOVUPS.Z (BX)(R8*1), K1, Z5
-	VSUBPS    Z0, Z5, Z0
+	VMOVUPS.Z (BX)(R8*1), K1, Z6
+	VSUBPS    Z0, Z6, Z0
 	VMULPS    Z0, Z0, Z0
-	VMOVUPS   splat00000000<>+0(SB), Z5
-	VMOVUPS   Z0, K1, Z5
-	VADDPS    Z5, Z1, Z1
+	VMOVUPS   Z1, Z6
+	VMOVUPS   Z0, K1, Z6
+	VADDPS    Z6, Z2, Z2
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
-	VADDPS     Z2, Z1, Z1
-	VADDPS     Z3, Z1, Z1
-	VADDPS     Z4, Z1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VPERMILPS  $0x4e, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VPERMILPS  $0xb1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VMOVSS     X1, (R8)(DX*4)
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z4, Z2, Z2
+	VADDPS     Z5, Z2, Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VMOVSS     X2, (R8)(DX*4)
 	INCQ       DX
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z1
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16722,6 +25735,9 @@ skip6:
 // Requires: AVX, AVX512F
 TEXT ·rowExpAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16729,175 +25745,188 @@ TEXT ·rowExpAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Z0
-	VMOVUPS      splat00000000<>+0(SB), Z1
-	VMOVUPS      splat00000000<>+0(SB), Z2
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
-	VMOVUPS      (BX)(R8*1), Z3
-	VMOVUPS      64(BX)(R8*1), Z4
-	VMOVUPS      128(BX)(R8*1), Z5
-	VMOVUPS      192(BX)(R8*1), Z6
-	VSUBPS       Z0, Z3, Z3
+span5:
+	VMOVUPS      (BX)(R8*1), Z4
+	VMOVUPS      64(BX)(R8*1), Z5
+	VMOVUPS      128(BX)(R8*1), Z6
+	VMOVUPS      192(BX)(R8*1), Z7
 	VSUBPS       Z0, Z4, Z4
 	VSUBPS       Z0, Z5, Z5
 	VSUBPS       Z0, Z6, Z6
-	VMOVUPS      splatc2b00000<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VMOVUPS      splat42b20000<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VMINPS       Z4, Z7, Z4
-	VMINPS       Z5, Z7, Z5
-	VMINPS       Z6, Z7, Z6
-	VMOVUPS      splat4b40007f<>+0(SB), Z7
-	VMOVUPS      splat4b40007f<>+0(SB), Z8
-	VMOVUPS      splat4b40007f<>+0(SB), Z9
-	VMOVUPS      splat4b40007f<>+0(SB), Z10
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z3, Z7
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z4, Z8
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z5, Z9
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z6, Z10
-	VSUBPS       splat4b40007f<>+0(SB), Z7, Z11
-	VSUBPS       splat4b40007f<>+0(SB), Z8, Z12
-	VSUBPS       splat4b40007f<>+0(SB), Z9, Z13
-	VSUBPS       splat4b40007f<>+0(SB), Z10, Z14
-	VFNMADD231PS splat3f318000<>+0(SB), Z11, Z3
-	VFNMADD231PS splat3f318000<>+0(SB), Z12, Z4
-	VFNMADD231PS splat3f318000<>+0(SB), Z13, Z5
-	VFNMADD231PS splat3f318000<>+0(SB), Z14, Z6
-	VFNMADD231PS splatb95e8083<>+0(SB), Z11, Z3
-	VFNMADD231PS splatb95e8083<>+0(SB), Z12, Z4
-	VFNMADD231PS splatb95e8083<>+0(SB), Z13, Z5
-	VFNMADD231PS splatb95e8083<>+0(SB), Z14, Z6
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z11
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z12
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z13
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3efffee2<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3efffee2<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z14
-	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z11
-	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z12
-	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z13
-	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z14
-	VPSLLD       $0x17, Z7, Z3
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z6
-	VMULPS       Z3, Z11, Z3
-	VMULPS       Z4, Z12, Z4
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z14, Z6
-	VMOVUPS      Z3, (SI)(R8*1)
-	VMOVUPS      Z4, 64(SI)(R8*1)
-	VMOVUPS      Z5, 128(SI)(R8*1)
-	VMOVUPS      Z6, 192(SI)(R8*1)
-	VADDPS       Z3, Z1, Z1
+	VSUBPS       Z0, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z10, Z20
+	VMOVUPS      Z10, Z21
+	VMOVUPS      Z10, Z22
+	VMOVUPS      Z10, Z23
+	VFMADD231PS  Z11, Z4, Z20
+	VFMADD231PS  Z11, Z5, Z21
+	VFMADD231PS  Z11, Z6, Z22
+	VFMADD231PS  Z11, Z7, Z23
+	VSUBPS       Z10, Z20, Z24
+	VSUBPS       Z10, Z21, Z25
+	VSUBPS       Z10, Z22, Z26
+	VSUBPS       Z10, Z23, Z27
+	VFNMADD231PS Z12, Z24, Z4
+	VFNMADD231PS Z12, Z25, Z5
+	VFNMADD231PS Z12, Z26, Z6
+	VFNMADD231PS Z12, Z27, Z7
+	VFNMADD231PS Z13, Z24, Z4
+	VFNMADD231PS Z13, Z25, Z5
+	VFNMADD231PS Z13, Z26, Z6
+	VFNMADD231PS Z13, Z27, Z7
+	VMOVUPS      Z14, Z24
+	VMOVUPS      Z14, Z25
+	VMOVUPS      Z14, Z26
+	VMOVUPS      Z14, Z27
+	VFMADD213PS  Z15, Z4, Z24
+	VFMADD213PS  Z15, Z5, Z25
+	VFMADD213PS  Z15, Z6, Z26
+	VFMADD213PS  Z15, Z7, Z27
+	VFMADD213PS  Z16, Z4, Z24
+	VFMADD213PS  Z16, Z5, Z25
+	VFMADD213PS  Z16, Z6, Z26
+	VFMADD213PS  Z16, Z7, Z27
+	VFMADD213PS  Z17, Z4, Z24
+	VFMADD213PS  Z17, Z5, Z25
+	VFMADD213PS  Z17, Z6, Z26
+	VFMADD213PS  Z17, Z7, Z27
+	VFMADD213PS  Z18, Z4, Z24
+	VFMADD213PS  Z18, Z5, Z25
+	VFMADD213PS  Z18, Z6, Z26
+	VFMADD213PS  Z18, Z7, Z27
+	VFMADD213PS  Z19, Z4, Z24
+	VFMADD213PS  Z19, Z5, Z25
+	VFMADD213PS  Z19, Z6, Z26
+	VFMADD213PS  Z19, Z7, Z27
+	VPSLLD       $0x17, Z20, Z4
+	VPSLLD       $0x17, Z21, Z5
+	VPSLLD       $0x17, Z22, Z6
+	VPSLLD       $0x17, Z23, Z7
+	VMULPS       Z4, Z24, Z4
+	VMULPS       Z5, Z25, Z5
+	VMULPS       Z6, Z26, Z6
+	VMULPS       Z7, Z27, Z7
+	VMOVUPS      Z4, (SI)(R8*1)
+	VMOVUPS      Z5, 64(SI)(R8*1)
+	VMOVUPS      Z6, 128(SI)(R8*1)
+	VMOVUPS      Z7, 192(SI)(R8*1)
 	VADDPS       Z4, Z2, Z2
-	VADDPS       Z5, Z1, Z1
+	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
 	ADDQ         $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
-	VMOVUPS      (BX)(R8*1), Z3
-	VSUBPS       Z0, Z3, Z3
-	VMOVUPS      splatc2b00000<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      splat42b20000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VMOVUPS      splat4b40007f<>+0(SB), Z4
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z3, Z4
-	VSUBPS       splat4b40007f<>+0(SB), Z4, Z5
-	VFNMADD231PS splat3f318000<>+0(SB), Z5, Z3
-	VFNMADD231PS splatb95e8083<>+0(SB), Z5, Z3
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z5
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z3, Z5
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z3, Z5
-	VFMADD213PS  splat3efffee2<>+0(SB), Z3, Z5
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z3, Z5
-	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z5
-	VPSLLD       $0x17, Z4, Z3
-	VMULPS       Z3, Z5, Z3
-	VMOVUPS      Z3, (SI)(R8*1)
-	VADDPS       Z3, Z1, Z1
+span7:
+	VMOVUPS      (BX)(R8*1), Z4
+	VSUBPS       Z0, Z4, Z4
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVUPS      Z10, Z5
+	VFMADD231PS  Z11, Z4, Z5
+	VSUBPS       Z10, Z5, Z6
+	VFNMADD231PS Z12, Z6, Z4
+	VFNMADD231PS Z13, Z6, Z4
+	VMOVUPS      Z14, Z6
+	VFMADD213PS  Z15, Z4, Z6
+	VFMADD213PS  Z16, Z4, Z6
+	VFMADD213PS  Z17, Z4, Z6
+	VFMADD213PS  Z18, Z4, Z6
+	VFMADD213PS  Z19, Z4, Z6
+	VPSLLD       $0x17, Z5, Z4
+	VMULPS       Z4, Z6, Z4
+	VMOVUPS      Z4, (SI)(R8*1)
+	VADDPS       Z4, Z2, Z2
 	ADDQ         $+64, R8
 
-fits5:
+fits8:
 	LEAQ         64(R8), R9
 	CMPQ         R9, CX
-	JLE          span4
+	JLE          span7
 	MOVQ         R8, R9
 	SUBQ         CX, R9
-	JZ           skip6
+	JZ           skip9
 	LEAQ         firstLanes<>+0(SB), R10
 	KMOVW        64(R10)(R9*1), K1
-	VMOVUPS.Z    (BX)(R8*1), K1, Z3
-	VSUBPS       Z0, Z3, Z0
-	VMOVUPS      splatc2b00000<>+0(SB), Z3
-	VMAXPS       Z0, Z3, Z0
-	VMOVUPS      splat42b20000<>+0(SB), Z3
-	VMINPS       Z0, Z3, Z0
-	VMOVUPS      splat4b40007f<>+0(SB), Z3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z0, Z3
-	VSUBPS       splat4b40007f<>+0(SB), Z3, Z4
-	VFNMADD231PS splat3f318000<>+0(SB), Z4, Z0
-	VFNMADD231PS splatb95e8083<>+0(SB), Z4, Z0
-	VMOVUPS      splat3c07d3f8<>+0(SB), Z4
-	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z4
-	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z4
-	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z4
-	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z4
-	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z4
-	VPSLLD       $0x17, Z3, Z0
-	VMULPS       Z0, Z4, Z0
+	VMOVUPS.Z    (BX)(R8*1), K1, Z4
+	VSUBPS       Z0, Z4, Z0
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVUPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VSUBPS       Z10, Z4, Z5
+	VFNMADD231PS Z12, Z5, Z0
+	VFNMADD231PS Z13, Z5, Z0
+	VMOVUPS      Z14, Z5
+	VFMADD213PS  Z15, Z0, Z5
+	VFMADD213PS  Z16, Z0, Z5
+	VFMADD213PS  Z17, Z0, Z5
+	VFMADD213PS  Z18, Z0, Z5
+	VFMADD213PS  Z19, Z0, Z5
+	VPSLLD       $0x17, Z4, Z0
+	VMULPS       Z0, Z5, Z0
 	VMOVUPS      Z0, K1, (SI)(R8*1)
-	VMOVUPS      splat00000000<>+0(SB), Z3
-	VMOVUPS      Z0, K1, Z3
-	VADDPS       Z3, Z1, Z1
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, K1, Z4
+	VADDPS       Z4, Z2, Z2
 
-skip6:
+skip9:
 	MOVQ       RowArgs_Totals+0(AX), R8
-	VADDPS     Z2, Z1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VPERMILPS  $0x4e, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VPERMILPS  $0xb1, Z1, Z0
-	VADDPS     Z0, Z1, Z1
-	VMOVSS     X1, (R8)(DX*4)
+	VADDPS     Z3, Z2, Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VMOVSS     X2, (R8)(DX*4)
 	INCQ       DX
 	ADDQ       RowArgs_Src+8(AX), BX
 	ADDQ       RowArgs_Dst+8(AX), SI
 	DECQ       DI
-	JNZ        row1
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z1
+	VMOVUPS splatc2b00000<>+0(SB), Z8
+	VMOVUPS splat42b20000<>+0(SB), Z9
+	VMOVUPS splat4b40007f<>+0(SB), Z10
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z11
+	VMOVUPS splat3f318000<>+0(SB), Z12
+	VMOVUPS splatb95e8083<>+0(SB), Z13
+	VMOVUPS splat3c07d3f8<>+0(SB), Z14
+	VMOVUPS splat3d2b9d57<>+0(SB), Z15
+	VMOVUPS splat3e2aad36<>+0(SB), Z16
+	VMOVUPS splat3efffee2<>+0(SB), Z17
+	VMOVUPS splat3f7ffffb<>+0(SB), Z18
+	VMOVUPS splat3f800000<>+0(SB), Z19
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16915,6 +25944,9 @@ GLOBL splatc2b00000<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512F
 TEXT ·rowScaleAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
 	MOVQ RowArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
 	MOVQ $+0, DX
@@ -16922,15 +25954,15 @@ TEXT ·rowScaleAVX512(SB), $0-8
 	MOVQ RowArgs_Dst+0(AX), SI
 	MOVQ RowArgs_Rows+0(AX), DI
 
-row1:
+row4:
 	MOVQ         RowArgs_Centres+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Z0
 	MOVQ         RowArgs_Scales+0(AX), R8
 	VBROADCASTSS (R8)(DX*4), Z1
 	XORQ         R8, R8
-	JMP          fits3
+	JMP          fits6
 
-span2:
+span5:
 	VMOVUPS (BX)(R8*1), Z2
 	VMOVUPS 64(BX)(R8*1), Z3
 	VMOVUPS 128(BX)(R8*1), Z4
@@ -16949,26 +25981,26 @@ span2:
 	VMOVUPS Z5, 192(SI)(R8*1)
 	ADDQ    $+256, R8
 
-fits3:
+fits6:
 	LEAQ 256(R8), R9
 	CMPQ R9, CX
-	JLE  span2
-	JMP  fits5
+	JLE  span5
+	JMP  fits8
 
-span4:
+span7:
 	VMOVUPS (BX)(R8*1), Z2
 	VSUBPS  Z0, Z2, Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (SI)(R8*1)
 	ADDQ    $+64, R8
 
-fits5:
+fits8:
 	LEAQ      64(R8), R9
 	CMPQ      R9, CX
-	JLE       span4
+	JLE       span7
 	MOVQ      R8, R9
 	SUBQ      CX, R9
-	JZ        skip6
+	JZ        skip9
 	LEAQ      firstLanes<>+0(SB), R10
 	KMOVW     64(R10)(R9*1), K1
 	VMOVUPS.Z (BX)(R8*1), K1, Z2
@@ -16976,12 +26008,19 @@ fits5:
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (SI)(R8*1)
 
-skip6:
+skip9:
 	INCQ DX
 	ADDQ RowArgs_Src+8(AX), BX
 	ADDQ RowArgs_Dst+8(AX), SI
 	DECQ DI
-	JNZ  row1
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z0
+	JMP     start2
+
+end3:
 	VZEROUPPER
 	RET
 

@@ -23,6 +23,9 @@ type Level struct {
 	Map    [mapOps]func(*MapArgs)
 	Row    [rowOps]func(*RowArgs)
 	Window [windowOps]func(*WindowArgs)
+	// Depthwise has the loops that pay at this level, which may be none. A grouped one takes groups
+	// of 2, 4 or 8 channels.
+	Depthwise map[Comb]func(*DepthwiseArgs)
 
 	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
 	WinogradIn, WinogradOut func(*WinogradArgs)

@@ -21,6 +21,9 @@ func portableMaps() [mapOps]func(*MapArgs) {
 		AddClamp:    thenClamp(add),
 		MulAdd:      mulAdd,
 		MulAddClamp: thenClamp(mulAdd),
+		Affine:      affine(func(_, y float32) float32 { return y }),
+		Gate:        affine(func(x, y float32) float32 { return x * y }),
+		Leak:        binary(leak),
 		Sub:         binary(func(x, y float32) float32 { return x - y }),
 		Mul:         binary(func(x, y float32) float32 { return x * y }),
 		Div:         binary(func(x, y float32) float32 { return x / y }),
@@ -100,6 +103,25 @@ func clamp(m *MapArgs) {
 			dst[i] = m.clamp(x)
 		}
 	}
+}
+
+// affine returns the loop that gives f each element and its image under [Affine].
+func affine(f func(x, y float32) float32) func(*MapArgs) {
+	return func(m *MapArgs) {
+		for r := range m.Rows {
+			dst := m.Dst.row(r, m.Cols)
+			for i, x := range m.A.row(r, m.Cols) {
+				dst[i] = f(x, m.clamp(x*m.Scale+m.Shift))
+			}
+		}
+	}
+}
+
+func leak(x, slope float32) float32 {
+	if x < 0 {
+		return x * slope
+	}
+	return x
 }
 
 func thenClamp(f func(*MapArgs)) func(*MapArgs) {

@@ -57,14 +57,31 @@ func Copy(dst, src Plane, rows, cols, size int) {
 }
 
 func copyEach[T any](dst, src Plane, rows, cols int) {
-	if cols < 8 && cols < rows {
+	if rows < 8 && rows < cols {
 		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
+	}
+	if cols < 8 && rows >= 8 {
+		copyNarrow[T](dst, src, rows, cols)
+		return
 	}
 	for r := range rows {
 		d, s := dst.From(r, 0).Addr, src.From(r, 0).Addr
 		for range cols {
 			*At[T](d) = *At[T](s)
 			d, s = d.Plus(dst.Col), s.Plus(src.Col)
+		}
+	}
+}
+
+// copyNarrow takes three columns at a time, which is all that an image's pixels have.
+func copyNarrow[T any](dst, src Plane, rows, cols int) {
+	for c := 0; c < cols; c += 3 {
+		d, s := dst.From(0, c).Addr, src.From(0, c).Addr
+		second, third := min(1, cols-1-c), min(2, cols-1-c) // The last column stands in for any beyond it.
+		d1, d2, s1, s2, dRow, sRow := second*dst.Col, third*dst.Col, second*src.Col, third*src.Col, dst.Row, src.Row
+		for range rows {
+			*At[T](d), *At[T](d.Plus(d1)), *At[T](d.Plus(d2)) = *At[T](s), *At[T](s.Plus(s1)), *At[T](s.Plus(s2))
+			d, s = d.Plus(dRow), s.Plus(sRow)
 		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// spareRegisters are for what all the vectors of a span share, such as a mask or a bound.
+const spareRegisters = 6
+
 // A mapOp is an elementwise operation.
 type mapOp struct {
 	name     string
@@ -23,6 +26,9 @@ func (g *gen) mapOps() []mapOp {
 		}
 	}
 	mulAdd := func(x []vec) vec { return g.into(x[0], g.VFMADD213PS, x[1], x[2]) }
+	affine := func(x vec) vec {
+		return g.bound(g.into(x, g.VFMADD213PS, g.broadcast(g.field("Scale")), g.broadcast(g.field("Shift"))))
+	}
 	// Given a NaN or two zeros, VMINPS and VMAXPS return their second operand, so ask both ways.
 	both := func(f instruction, x []vec) (a, b vec) { return g.do(f, x[0], x[1]), g.do(f, x[1], x[0]) }
 	return []mapOp{
@@ -34,6 +40,12 @@ func (g *gen) mapOps() []mapOp {
 		{"Mul", 2, 2, plain(g.VMULPS)},
 		{"MulAdd", 3, 3, mulAdd},
 		{"MulAddClamp", 3, 3, func(x []vec) vec { return g.bound(mulAdd(x)) }},
+		{"Affine", 1, 2, func(x []vec) vec { return affine(x[0]) }},
+		{"Gate", 1, 3, func(x []vec) vec { return g.do(g.VMULPS, x[0], affine(g.copies(len(x[0]), x[0]))) }},
+		{"Leak", 2, 4, func(x []vec) vec {
+			leaked := g.do(g.VMULPS, x...)
+			return g.replace(x[0], g.compare(less, x[0], g.constant(0)), leaked)
+		}},
 		{"Div", 2, 2, plain(g.VDIVPS)},
 		{"Min", 2, 4, func(x []vec) vec {
 			a, b := both(g.VMINPS, x)
@@ -96,13 +108,15 @@ func (g *gen) mapRows(op mapOp) {
 		unroll /= 2
 	}
 	bytes := g.bytes("Cols")
-	g.eachRow([]string{"Dst", "A", "B", "C"}[:1+op.operands], func(rows []reg.Register) {
-		g.sweep(bytes, unroll, func(s span) {
-			var x []vec
-			for _, row := range rows[1:] {
-				x = append(x, s.load(s.in(row)))
-			}
-			s.store(s.in(rows[0]), op.f(x))
+	g.holding(g.registers-unroll*op.live-spareRegisters, func() {
+		g.eachRow([]string{"Dst", "A", "B", "C"}[:1+op.operands], func(rows []reg.Register) {
+			g.sweep(bytes, unroll, func(s span) {
+				var x []vec
+				for _, row := range rows[1:] {
+					x = append(x, s.load(s.in(row)))
+				}
+				s.store(s.in(rows[0]), op.f(x))
+			})
 		})
 	})
 }

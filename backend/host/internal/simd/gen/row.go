@@ -6,7 +6,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const rowUnroll = 4
+const (
+	rowUnroll    = 4
+	rowRegisters = 18 // The most that a loop needs, besides its constants.
+)
 
 // A total is a way to combine vectors.
 type total struct {
@@ -56,7 +59,7 @@ func (g *gen) rowOps() string {
 			return g.do(g.VMULPS, centred(x, scalars), scalars[1])
 		}},
 	} {
-		table = append(table, "Row"+op.name+": "+g.function("row"+op.name, "RowArgs", func() { g.rows(op) }))
+		table = append(table, "Row"+op.name+": "+g.function("row"+op.name, "RowArgs", func() { g.holding(g.registers-rowRegisters, func() { g.rows(op) }) }))
 	}
 	return literal("[rowOps]func(*RowArgs)", table)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -81,16 +80,6 @@ func (g *gen) table(name string, words []uint32) operand.Mem {
 	}
 	return m
 }
-
-// bits returns a vector in memory with the same word in every lane.
-func (g *gen) bits(word uint32) vec {
-	return vec{g.table(fmt.Sprintf("splat%08x", word), slices.Repeat([]uint32{word}, g.lanes))}
-}
-
-func (g *gen) constant(x float64) vec { return g.bits(math.Float32bits(float32(x))) }
-
-// register returns a constant in a register.
-func (g *gen) register(x float64) vec { return g.copies(1, g.constant(x)) }
 
 // clamp bounds x, which may be NaN and stays so, in place.
 func (g *gen) clamp(x, lo, hi vec) vec {
@@ -262,12 +251,19 @@ func (s span) fetch(m operand.Mem) {
 	}
 }
 
+// fetchNear brings it into the first-level cache.
+func (s span) fetchNear(m operand.Mem) {
+	for offset := 0; offset < s.count*s.size(); offset += cacheLine {
+		s.PREFETCHT0(m.Offset(offset))
+	}
+}
+
 // padded returns x, a span of one vector if it is partial, with a constant beyond its end.
 func (s span) padded(x vec, padding float64) vec {
 	if s.partial == nil {
 		return x
 	}
-	return s.replace(s.register(padding), s.partial, x)
+	return s.replace(s.copies(1, s.constant(padding)), s.partial, x)
 }
 
 // sweep writes loops along a row of the given size: for spans of unroll vectors, then of one,

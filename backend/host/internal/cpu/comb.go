@@ -1,0 +1,78 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+const (
+	// combBytes is what the lines under a comb's windows and its weights should take, so that
+	// they stay in the first-level cache as it moves down.
+	combBytes = 26 << 10
+	// combLines is enough lines to make up for those that two blocks both read.
+	combLines = 16
+	// combChannels is a multiple of the channels that any level takes at once.
+	combChannels = 32
+)
+
+// A comb is a convolution over an image, depthwise or in narrow groups, with a window for which
+// the level has a loop. That goes down a strip of the image, a few pixels wide.
+type comb struct {
+	*product
+	loop func(*simd.DepthwiseArgs)
+	head expr.Head
+	rest *expr.Program
+}
+
+// comb binds p as a comb, and reports whether it is one.
+func (b *binder) comb(p *product) bool {
+	y, x, last := &p.window.axes[1], &p.window.axes[2], b.result.Rank()-1
+	loop := b.level.Depthwise[simd.Comb{Taps: x.size, Stride: x.stride, Grouped: p.depth > 1}]
+	if loop == nil || last != 3 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
+		y.stride != x.stride || y.dilation != 1 || x.dilation != 1 || x.step <= 0 ||
+		!contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
+		return false
+	}
+	b.method = "comb"
+	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
+	c := &comb{p, loop, head, b.compile(rest)}
+	if b.err != nil {
+		return true
+	}
+	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
+	channels := min(p.cols, even(p.cols, combBytes/4/vectors, combChannels))
+	pixels := even(x.out, simd.DepthwisePixels, 1)
+	along, across, images := ceilDiv(x.out, pixels), ceilDiv(p.cols, channels), b.result.Shape[0]
+	lines := even(y.out, min(combLines, ceilDiv(y.out*images*along*across, b.threads)), 1)
+	down := ceilDiv(y.out, lines)
+	b.loop(images*down*along*across, lines*pixels*channels*(p.taps*p.depth+8)/32, func(w *worker, unit int) {
+		col, pixel, line := unit%across*channels, unit/across%along*pixels, unit/across/along%down*lines
+		t := view.Tile{Row: line, Rows: min(lines, y.out-line), Col: col, Cols: min(channels, p.cols-col)}
+		c.strip(w, unit/across/along/down, t, pixel, min(pixels, x.out-pixel))
+	})
+	return true
+}
+
+// strip computes some pixels on each of the lines of an image that t has as its rows.
+func (c *comb) strip(w *worker, image int, t view.Tile, pixel, pixels int) {
+	y, x, weights, result := &c.window.axes[1], &c.window.axes[2], c.weights.Operand, c.rest.Result.Operand
+	a := &w.depthwise
+	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, c.head.Bounds
+	a.Src, a.SrcStep = simd.Rows{Addr: pixelOf(c.data.Operand, image, 0, 0, t.Col), Stride: y.step}, x.step
+	a.Height, a.Width, a.Y, a.X, a.Taps = y.in, x.in*x.step, y.origin(t.Row), x.origin(pixel)*x.step, y.size
+	a.Weights, a.WeightStep = simd.Rows{Addr: weights.Addr.Plus(4 * t.Col), Stride: weights.Strides[0]}, weights.Strides[1]
+	a.Group, a.MemberStep = c.depth, weights.Strides[2]
+	if c.rest.Direct() {
+		a.Lines, a.Dst, a.DstStep = t.Rows, simd.Rows{Addr: pixelOf(result, image, t.Row, pixel, t.Col), Stride: result.Strides[1]}, result.Strides[2]
+		c.loop(a)
+		return
+	}
+	for line := t.Row; line < t.Row+t.Rows; line++ {
+		a.Lines, a.Dst, a.DstStep = 1, simd.Rows{Addr: w.tile}, 4*t.Cols
+		c.loop(a)
+		w.finish(c.rest, view.Tile{Row: (image*y.out+line)*x.out + pixel, Rows: pixels, Col: t.Col, Cols: t.Cols})
+	}
+}

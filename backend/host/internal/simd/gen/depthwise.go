@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	depthwisePixels = 8
+	largestGroup    = 8
+)
+
+// A comb is a depthwise convolution with the given taps in a line of its window. It loads each
+// pixel once, and adds it to all the results of a line that it is under.
+type comb struct {
+	*gen
+	taps, pace int
+	grouped    bool
+}
+
+func (g *gen) depthwises() string {
+	var table []string
+	for stride := 1; stride <= 2; stride++ {
+		combs := []comb{{g, 3, stride, false}, {g, 5, stride, false}}
+		if g.registers > 16 {
+			combs = append(combs, comb{g, 7, stride, false})
+		}
+		if g.lanes >= largestGroup {
+			combs = append(combs, comb{g, 3, stride, true})
+		}
+		for _, c := range combs {
+			name := map[bool]string{false: "depthwise", true: "grouped"}[c.grouped]
+			name = g.function(fmt.Sprintf("%s%dBy%d", name, c.taps, stride), "DepthwiseArgs", c.write)
+			table = append(table, fmt.Sprintf("{%d, %d, %t}: %s", c.taps, stride, c.grouped, name))
+		}
+	}
+	return literal("map[Comb]func(*DepthwiseArgs)", table)
+}
+
+// reach is the number of pixels under a line of windows.
+func (c comb) reach() int { return (depthwisePixels-1)*c.pace + c.taps }
+
+func (c comb) write() {
+	unroll := 1
+	if 2*(depthwisePixels+c.taps+1) <= c.registers {
+		unroll = 2
+	}
+	bytes, step, width := c.AllocLocal(8), c.word(c.field("SrcStep")), c.word(c.field("Width"))
+	c.MOVQ(c.bytes("Cols"), bytes)
+	c.repeat("line", c.field("Lines"), func() {
+		c.sweep(bytes, unroll, func(s span) {
+			sums := []vec{s.load(s.in(c.word(c.field("Bias"))))}
+			for len(sums) < depthwisePixels {
+				sums = append(sums, c.copies(s.count, sums[0]))
+			}
+			y, line, weights := c.word(c.field("Y")), c.word(c.field("Y")), c.word(c.field("Weights"))
+			c.IMULQ(c.stride("Src"), line)
+			c.ADDQ(c.field("Src"), line)
+			c.ADDQ(s.offset, line)
+			c.ADDQ(s.offset, weights)
+			c.repeat("taps", c.word(c.field("Taps")), func() {
+				c.CMPQ(y, c.field("Height"))
+				c.unless(c.JCC, func() {
+					c.eachMember(weights, func(weights reg.Register, member vec) { c.add(s, sums, line, weights, step, width, member) })
+				})
+				c.INCQ(y)
+				c.ADDQ(c.stride("Src"), line)
+				c.ADDQ(c.stride("Weights"), weights)
+			})
+			c.fetchLines(s, line, step)
+			c.store(s, sums)
+		})
+		c.ADDQ(imm(c.pace), c.field("Y"))
+		c.skip("Dst", 1)
+	})
+}
+
+// eachMember writes body once for each channel of a group. It gives it the weights, which it may
+// change, and for each lane the lane of that channel. Without groups there is no such vector.
+func (c comb) eachMember(weights reg.Register, body func(weights reg.Register, member vec)) {
+	if !c.grouped {
+		body(c.word(weights), nil)
+		return
+	}
+	lanes := make([]uint32, c.lanes)
+	for i := range lanes {
+		lanes[i] = uint32(i)
+	}
+	member := c.do(c.VPSUBD, c.zeros(1), c.broadcast(c.field("Group")))
+	c.into(member, c.VANDPS, member, vec{c.table("lanes", lanes)})
+	own := c.word(weights)
+	c.repeat("member", c.word(c.field("Group")), func() {
+		body(c.word(own), member)
+		c.ADDQ(c.field("MemberStep"), own)
+		c.into(member, c.VPSUBD, member, c.bits(0xffffffff))
+	})
+}
+
+// add takes in one line of the window.
+func (c comb) add(s span, sums []vec, line, weight, step, width reg.Register, member vec) {
+	var weights []vec
+	for range c.taps {
+		weights = append(weights, s.load(at(weight, 0)))
+		c.ADDQ(c.field("WeightStep"), weight)
+	}
+	x := c.word(c.field("X"))
+	for i := range c.reach() {
+		c.CMPQ(x, width)
+		c.unless(c.JCC, func() {
+			pixel := s.load(at(line, 0).Idx(x, 1))
+			if member != nil {
+				c.into(pixel, c.VPERMPS, member, pixel)
+			}
+			for p, sum := range sums {
+				if tap := i - p*c.pace; 0 <= tap && tap < c.taps {
+					c.into(sum, c.VFMADD231PS, pixel, weights[tap])
+				}
+			}
+		})
+		c.ADDQ(step, x)
+	}
+}
+
+// fetchLines asks for what the next line of windows adds, which starts at line.
+func (c comb) fetchLines(s span, line, step reg.Register) {
+	c.ADDQ(c.field("X"), line)
+	for range c.pace {
+		pixel := c.word(line)
+		for range c.reach() {
+			s.fetchNear(at(pixel, 0))
+			c.ADDQ(step, pixel)
+		}
+		c.ADDQ(c.stride("Src"), line)
+	}
+}
+
+func (c comb) store(s span, sums []vec) {
+	c.bound(slices.Concat(sums...))
+	dst, below, left, end := c.word(c.field("Dst")), c.word(c.stride("Dst")), c.word(c.field("Pixels")), c.newLabel("stored")
+	c.ADDQ(s.offset, dst)
+	for _, sum := range sums {
+		s.store(at(dst, 0), sum)
+		s.fetchNear(at(dst, 0).Idx(below, 1))
+		c.ADDQ(c.field("DstStep"), dst)
+		c.DECQ(left)
+		c.JZ(end)
+	}
+	c.Label(string(end))
+}
