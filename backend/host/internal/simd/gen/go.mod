@@ -2,7 +2,10 @@ module github.com/tenon/tenon/backend/host/internal/simd/gen
 
 go 1.26.0
 
-require github.com/mmcloughlin/avo v0.6.0
+require (
+	github.com/mmcloughlin/avo v0.6.0
+	golang.org/x/arch v0.24.0
+)
 
 require (
 	golang.org/x/mod v0.32.0 // indirect

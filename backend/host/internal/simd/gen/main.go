@@ -2,10 +2,10 @@
 //
 // Each loop is described once, in terms of vectors of any width. An [isa] says how wide they are
 // and how many registers there are, and the few instructions that differ are in vector.go.
+// The descriptions name x86's instructions, which package neon translates for arm64.
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"go/format"
@@ -13,22 +13,21 @@ import (
 	"math/bits"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/tenon/tenon/backend/host/internal/simd/gen/neon"
 )
 
 // An isa is an instruction-set level.
 type isa struct {
-	name      string
-	lanes     int
-	registers int
+	name, arch string
+	lanes      int
+	registers  int
 	// masks says that there are mask registers, and so that a partial vector costs nothing extra.
 	masks bool
 }
@@ -36,8 +35,9 @@ type isa struct {
 func (l isa) logLanes() int { return bits.TrailingZeros(uint(l.lanes)) }
 
 var isas = []isa{
-	{name: "AVX2", lanes: 8, registers: 16},
-	{name: "AVX512", lanes: 16, registers: 32, masks: true},
+	{name: "AVX2", arch: "amd64", lanes: 8, registers: 16},
+	{name: "AVX512", arch: "amd64", lanes: 16, registers: 32, masks: true},
+	{name: "NEON", arch: "arm64", lanes: 4, registers: 32},
 }
 
 // A gen writes the loops of one level.
@@ -80,36 +80,25 @@ func generate(level isa) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join("..", name+"_amd64")
+	path := filepath.Join("..", name+"_"+g.arch)
 	if err := os.WriteFile(path+".s", code, 0o644); err != nil {
 		return err
 	}
 	return os.WriteFile(path+".go", declarations, 0o644)
 }
 
-// upperRegister matches the vector registers that only AVX-512 has. The allocator takes them
-// when it runs out of the others.
-var upperRegister = regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`)
-
 func (g *gen) assemble() ([]byte, error) {
 	file, err := g.Result()
 	if err != nil {
 		return nil, err
 	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return nil, err
+	var code []byte
+	if g.arch == "arm64" {
+		code, err = neon.Translate(file)
+	} else {
+		code, err = g.compileX86(file)
 	}
-	file.Includes = append(file.Includes, "go_asm.h") // For the offsets of the arguments.
-	code, err := printer.NewGoAsm(printer.Config{}).Print(file)
-	if err != nil {
-		return nil, err
-	}
-	if at := upperRegister.FindIndex(code); at != nil && g.registers == 16 {
-		function, _, _ := bytes.Cut(code[bytes.LastIndex(code[:at[0]], []byte("TEXT")):], []byte("("))
-		return nil, fmt.Errorf("%s needs more than %d vector registers", function, g.registers)
-	}
-	_, code, _ = bytes.Cut(code, []byte("\n\n")) // Drop avo's own header.
-	return append([]byte(header), code...), nil
+	return append([]byte(header), code...), err
 }
 
 // function writes a function that takes a pointer to the named struct, and returns its full name.

@@ -14,6 +14,9 @@ import (
 
 // generateNarrow writes the loops on bytes and bfloat16 of an x86 level, into files of their own.
 func generateNarrow(level isa) error {
+	if level.arch != "amd64" {
+		return nil
+	}
 	g := &gen{Context: build.NewContext(), isa: level, constants: map[string]operand.Mem{}}
 	tables := fmt.Sprintf("var narrow%s = %s\n", g.name, g.narrowMoves())
 	for _, d := range g.dots() {

@@ -25,11 +25,7 @@ func (g *gen) size() int { return 4 * g.lanes }
 func (g *gen) fresh(n int) vec {
 	v := make(vec, n)
 	for i := range v {
-		if g.lanes == 16 {
-			v[i] = g.ZMM()
-		} else {
-			v[i] = g.YMM()
-		}
+		v[i] = g.Vec(map[int]reg.Spec{4: reg.S128, 8: reg.S256, 16: reg.S512}[g.lanes])
 	}
 	return v
 }
@@ -131,6 +127,9 @@ func (g *gen) replace(x vec, m mask, y vec) vec {
 // extend takes x, which is in registers, into a running VMAXPS or VMINPS that keeps any NaN.
 func (g *gen) extend(total vec, f instruction, x vec) {
 	g.into(total, f, x, total) // If either is NaN, this gives the second.
+	if g.arch == "arm64" {     // There it gives the NaN.
+		return
+	}
 	if nan := g.compare(unordered, x, x); g.masks {
 		g.replace(total, nan, x)
 	} else {
@@ -153,10 +152,11 @@ func (g *gen) fold(dst operand.Mem, x vec, combine func(total, x vec)) {
 	for i := 1; i < len(x); i++ {
 		combine(total, x[i:i+1])
 	}
-	if g.lanes == 16 {
+	switch g.lanes {
+	case 16:
 		combine(total, g.do(g.VSHUFF32X4, total, total, immediate(0x4e)))
 		combine(total, g.do(g.VSHUFF32X4, total, total, immediate(0xb1)))
-	} else {
+	case 8:
 		combine(total, g.do(func(o ...operand.Op) { g.VPERM2F128(o[0], o[1], o[2], o[3]) }, total, total, immediate(1)))
 	}
 	combine(total, g.do(g.VPERMILPS, total, immediate(0x4e)))
