@@ -21,6 +21,14 @@ var neon = assembly{
 		WindowMax:   {windowMax1NEON, windowMax2NEON, windowMax3NEON, windowMax4NEON},
 		WindowMin:   {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
 	},
+	depthwise: map[Comb]func(*DepthwiseArgs){
+		{3, 1, false}: depthwise3By1NEON,
+		{5, 1, false}: depthwise5By1NEON,
+		{7, 1, false}: depthwise7By1NEON,
+		{3, 2, false}: depthwise3By2NEON,
+		{5, 2, false}: depthwise5By2NEON,
+		{7, 2, false}: depthwise7By2NEON,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatNEON,
 		Copy:          mapCopyNEON,
@@ -31,6 +39,9 @@ var neon = assembly{
 		Mul:           mapMulNEON,
 		MulAdd:        mapMulAddNEON,
 		MulAddClamp:   mapMulAddClampNEON,
+		Affine:        mapAffineNEON,
+		Gate:          mapGateNEON,
+		Leak:          mapLeakNEON,
 		Div:           mapDivNEON,
 		Min:           mapMinNEON,
 		Max:           mapMaxNEON,
@@ -225,6 +236,24 @@ func windowMin3NEON(args *WindowArgs)
 func windowMin4NEON(args *WindowArgs)
 
 //go:noescape
+func depthwise3By1NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By1NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise7By1NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise3By2NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise5By2NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise7By2NEON(args *DepthwiseArgs)
+
+//go:noescape
 func mapSplatNEON(args *MapArgs)
 
 //go:noescape
@@ -250,6 +279,15 @@ func mapMulAddNEON(args *MapArgs)
 
 //go:noescape
 func mapMulAddClampNEON(args *MapArgs)
+
+//go:noescape
+func mapAffineNEON(args *MapArgs)
+
+//go:noescape
+func mapGateNEON(args *MapArgs)
+
+//go:noescape
+func mapLeakNEON(args *MapArgs)
 
 //go:noescape
 func mapDivNEON(args *MapArgs)

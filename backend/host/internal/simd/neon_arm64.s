@@ -14114,6 +14114,7014 @@ skip10:
 	BNE tile1
 	RET
 
+TEXT ·depthwise3By1NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
+	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
+	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
+	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
+	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
+	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
+	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
+	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
+	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
+	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
+	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
+	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
+	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
+	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
+	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
+	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
+	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
+	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
+	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
+	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
+	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
+	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
+	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
+	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
+	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
+	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
+	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
+	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
+	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
+	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
+	WORD $0x4e32cecc // fmla v12.4s, v22.4s, v18.4s
+	WORD $0x4e33ceed // fmla v13.4s, v23.4s, v19.4s
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip15:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored16
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored16
+
+stored16:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits18
+
+span17:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps19:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip20
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip21
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+
+skip21:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip22
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+
+skip22:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip23
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+
+skip23:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip24
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+
+skip24:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+
+skip25:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip26:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip27:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip29:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip30:
+
+skip20:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps19
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored31
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored31
+
+stored31:
+	ADD $16, R4
+
+fits18:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span17
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip32
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps33:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip34
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
+	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
+
+skip36:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip37
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
+
+skip37:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip38
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
+	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+
+skip38:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip39
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+
+skip39:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip40
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
+	WORD $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
+	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip44:
+
+skip34:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps33
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored45
+
+stored45:
+
+skip32:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $1, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise5By1NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
+	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
+	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
+	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
+	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
+	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
+	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
+	WORD $0x4e33cf63 // fmla v3.4s, v27.4s, v19.4s
+	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
+	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf40 // fmla v0.4s, v26.4s, v22.4s
+	WORD $0x4e37cf61 // fmla v1.4s, v27.4s, v23.4s
+	WORD $0x4e34cf42 // fmla v2.4s, v26.4s, v20.4s
+	WORD $0x4e35cf63 // fmla v3.4s, v27.4s, v21.4s
+	WORD $0x4e32cf44 // fmla v4.4s, v26.4s, v18.4s
+	WORD $0x4e33cf65 // fmla v5.4s, v27.4s, v19.4s
+	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
+	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf40 // fmla v0.4s, v26.4s, v24.4s
+	WORD $0x4e39cf61 // fmla v1.4s, v27.4s, v25.4s
+	WORD $0x4e36cf42 // fmla v2.4s, v26.4s, v22.4s
+	WORD $0x4e37cf63 // fmla v3.4s, v27.4s, v23.4s
+	WORD $0x4e34cf44 // fmla v4.4s, v26.4s, v20.4s
+	WORD $0x4e35cf65 // fmla v5.4s, v27.4s, v21.4s
+	WORD $0x4e32cf46 // fmla v6.4s, v26.4s, v18.4s
+	WORD $0x4e33cf67 // fmla v7.4s, v27.4s, v19.4s
+	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
+	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf42 // fmla v2.4s, v26.4s, v24.4s
+	WORD $0x4e39cf63 // fmla v3.4s, v27.4s, v25.4s
+	WORD $0x4e36cf44 // fmla v4.4s, v26.4s, v22.4s
+	WORD $0x4e37cf65 // fmla v5.4s, v27.4s, v23.4s
+	WORD $0x4e34cf46 // fmla v6.4s, v26.4s, v20.4s
+	WORD $0x4e35cf67 // fmla v7.4s, v27.4s, v21.4s
+	WORD $0x4e32cf48 // fmla v8.4s, v26.4s, v18.4s
+	WORD $0x4e33cf69 // fmla v9.4s, v27.4s, v19.4s
+	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf44 // fmla v4.4s, v26.4s, v24.4s
+	WORD $0x4e39cf65 // fmla v5.4s, v27.4s, v25.4s
+	WORD $0x4e36cf46 // fmla v6.4s, v26.4s, v22.4s
+	WORD $0x4e37cf67 // fmla v7.4s, v27.4s, v23.4s
+	WORD $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
+	WORD $0x4e35cf69 // fmla v9.4s, v27.4s, v21.4s
+	WORD $0x4e32cf4a // fmla v10.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6b // fmla v11.4s, v27.4s, v19.4s
+	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf46 // fmla v6.4s, v26.4s, v24.4s
+	WORD $0x4e39cf67 // fmla v7.4s, v27.4s, v25.4s
+	WORD $0x4e36cf48 // fmla v8.4s, v26.4s, v22.4s
+	WORD $0x4e37cf69 // fmla v9.4s, v27.4s, v23.4s
+	WORD $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6b // fmla v11.4s, v27.4s, v21.4s
+	WORD $0x4e32cf4c // fmla v12.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6d // fmla v13.4s, v27.4s, v19.4s
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce08 // fmla v8.4s, v16.4s, v24.4s
+	WORD $0x4e39ce29 // fmla v9.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+
+skip16:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip17
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+
+skip17:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored18
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored18
+
+stored18:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits20
+
+span19:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps21:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip22
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F11
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F12
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip23
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+
+skip23:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip24
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+
+skip24:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+
+skip25:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+
+skip26:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+
+skip27:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+
+skip29:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+
+skip34:
+
+skip22:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps21
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored35
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored35
+
+stored35:
+	ADD $16, R4
+
+fits20:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span19
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip36
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps37:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip38
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F12, V12)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F13, V13)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip39
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
+
+skip39:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip40
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2acdc1 // fmla v1.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc2 // fmla v2.4s, v14.4s, v9.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc3 // fmla v3.4s, v14.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD $0x4e2bcdc2 // fmla v2.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc3 // fmla v3.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc1 // fmla v1.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD $0x4e2bcdc3 // fmla v3.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc2 // fmla v2.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD $0x4e2bcdc4 // fmla v4.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc5 // fmla v5.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
+
+skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc3 // fmla v3.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	WORD $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc7 // fmla v7.4s, v14.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
+	WORD $0x4e2bcdc6 // fmla v6.4s, v14.4s, v11.4s
+	WORD $0x4e2acdc7 // fmla v7.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd25 // fmla v5.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip47:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip48
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip48:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip49
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+
+skip50:
+
+skip38:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps37
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored51
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored51
+
+stored51:
+
+skip36:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $1, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise7By1NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F26
+	FMOVQ 16(R9), F27
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F28
+	FMOVQ 16(R9), F29
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e30cfc0 // fmla v0.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe1 // fmla v1.4s, v31.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e32cfc0 // fmla v0.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe1 // fmla v1.4s, v31.4s, v19.4s
+	WORD $0x4e30cfc2 // fmla v2.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe3 // fmla v3.4s, v31.4s, v17.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e34cfc0 // fmla v0.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe1 // fmla v1.4s, v31.4s, v21.4s
+	WORD $0x4e32cfc2 // fmla v2.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe3 // fmla v3.4s, v31.4s, v19.4s
+	WORD $0x4e30cfc4 // fmla v4.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe5 // fmla v5.4s, v31.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e36cfc0 // fmla v0.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe1 // fmla v1.4s, v31.4s, v23.4s
+	WORD $0x4e34cfc2 // fmla v2.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe3 // fmla v3.4s, v31.4s, v21.4s
+	WORD $0x4e32cfc4 // fmla v4.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe5 // fmla v5.4s, v31.4s, v19.4s
+	WORD $0x4e30cfc6 // fmla v6.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe7 // fmla v7.4s, v31.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
+	WORD $0x4e36cfc2 // fmla v2.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe3 // fmla v3.4s, v31.4s, v23.4s
+	WORD $0x4e34cfc4 // fmla v4.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe5 // fmla v5.4s, v31.4s, v21.4s
+	WORD $0x4e32cfc6 // fmla v6.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe7 // fmla v7.4s, v31.4s, v19.4s
+	WORD $0x4e30cfc8 // fmla v8.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe9 // fmla v9.4s, v31.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc0 // fmla v0.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe1 // fmla v1.4s, v31.4s, v27.4s
+	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
+	WORD $0x4e36cfc4 // fmla v4.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe5 // fmla v5.4s, v31.4s, v23.4s
+	WORD $0x4e34cfc6 // fmla v6.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe7 // fmla v7.4s, v31.4s, v21.4s
+	WORD $0x4e32cfc8 // fmla v8.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe9 // fmla v9.4s, v31.4s, v19.4s
+	WORD $0x4e30cfca // fmla v10.4s, v30.4s, v16.4s
+	WORD $0x4e31cfeb // fmla v11.4s, v31.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc0 // fmla v0.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe1 // fmla v1.4s, v31.4s, v29.4s
+	WORD $0x4e3acfc2 // fmla v2.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe3 // fmla v3.4s, v31.4s, v27.4s
+	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
+	WORD $0x4e36cfc6 // fmla v6.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe7 // fmla v7.4s, v31.4s, v23.4s
+	WORD $0x4e34cfc8 // fmla v8.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe9 // fmla v9.4s, v31.4s, v21.4s
+	WORD $0x4e32cfca // fmla v10.4s, v30.4s, v18.4s
+	WORD $0x4e33cfeb // fmla v11.4s, v31.4s, v19.4s
+	WORD $0x4e30cfcc // fmla v12.4s, v30.4s, v16.4s
+	WORD $0x4e31cfed // fmla v13.4s, v31.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc2 // fmla v2.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe3 // fmla v3.4s, v31.4s, v29.4s
+	WORD $0x4e3acfc4 // fmla v4.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe5 // fmla v5.4s, v31.4s, v27.4s
+	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
+	WORD $0x4e36cfc8 // fmla v8.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe9 // fmla v9.4s, v31.4s, v23.4s
+	WORD $0x4e34cfca // fmla v10.4s, v30.4s, v20.4s
+	WORD $0x4e35cfeb // fmla v11.4s, v31.4s, v21.4s
+	WORD $0x4e32cfcc // fmla v12.4s, v30.4s, v18.4s
+	WORD $0x4e33cfed // fmla v13.4s, v31.4s, v19.4s
+	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
+	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce04 // fmla v4.4s, v16.4s, v28.4s
+	WORD $0x4e3dce25 // fmla v5.4s, v17.4s, v29.4s
+	WORD $0x4e3ace06 // fmla v6.4s, v16.4s, v26.4s
+	WORD $0x4e3bce27 // fmla v7.4s, v17.4s, v27.4s
+	WORD $0x4e38ce08 // fmla v8.4s, v16.4s, v24.4s
+	WORD $0x4e39ce29 // fmla v9.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce06 // fmla v6.4s, v16.4s, v28.4s
+	WORD $0x4e3dce27 // fmla v7.4s, v17.4s, v29.4s
+	WORD $0x4e3ace08 // fmla v8.4s, v16.4s, v26.4s
+	WORD $0x4e3bce29 // fmla v9.4s, v17.4s, v27.4s
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce08 // fmla v8.4s, v16.4s, v28.4s
+	WORD $0x4e3dce29 // fmla v9.4s, v17.4s, v29.4s
+	WORD $0x4e3ace0a // fmla v10.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2b // fmla v11.4s, v17.4s, v27.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+
+skip16:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip17
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce0a // fmla v10.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2b // fmla v11.4s, v17.4s, v29.4s
+	WORD $0x4e3ace0c // fmla v12.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2d // fmla v13.4s, v17.4s, v27.4s
+	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+
+skip17:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip18
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
+	WORD $0x4e3ace0e // fmla v14.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2f // fmla v15.4s, v17.4s, v27.4s
+
+skip18:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip19
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e3cce0e // fmla v14.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2f // fmla v15.4s, v17.4s, v29.4s
+
+skip19:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored20
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored20
+
+stored20:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits22
+
+span21:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps23:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip24
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F11
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F12
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F13
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F14
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
+
+skip25:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e29cde0 // fmla v0.4s, v15.4s, v9.4s
+	WORD $0x4e28cde1 // fmla v1.4s, v15.4s, v8.4s
+
+skip26:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2acde0 // fmla v0.4s, v15.4s, v10.4s
+	WORD $0x4e29cde1 // fmla v1.4s, v15.4s, v9.4s
+	WORD $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
+
+skip27:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2bcde0 // fmla v0.4s, v15.4s, v11.4s
+	WORD $0x4e2acde1 // fmla v1.4s, v15.4s, v10.4s
+	WORD $0x4e29cde2 // fmla v2.4s, v15.4s, v9.4s
+	WORD $0x4e28cde3 // fmla v3.4s, v15.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ccde0 // fmla v0.4s, v15.4s, v12.4s
+	WORD $0x4e2bcde1 // fmla v1.4s, v15.4s, v11.4s
+	WORD $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
+	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
+	WORD $0x4e28cde4 // fmla v4.4s, v15.4s, v8.4s
+
+skip29:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde0 // fmla v0.4s, v15.4s, v13.4s
+	WORD $0x4e2ccde1 // fmla v1.4s, v15.4s, v12.4s
+	WORD $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD $0x4e2acde3 // fmla v3.4s, v15.4s, v10.4s
+	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
+	WORD $0x4e28cde5 // fmla v5.4s, v15.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
+	WORD $0x4e2ccde2 // fmla v2.4s, v15.4s, v12.4s
+	WORD $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD $0x4e2acde4 // fmla v4.4s, v15.4s, v10.4s
+	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
+	WORD $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
+
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	WORD $0x4e2dcde2 // fmla v2.4s, v15.4s, v13.4s
+	WORD $0x4e2ccde3 // fmla v3.4s, v15.4s, v12.4s
+	WORD $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD $0x4e2acde5 // fmla v5.4s, v15.4s, v10.4s
+	WORD $0x4e29cde6 // fmla v6.4s, v15.4s, v9.4s
+	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd02 // fmla v2.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd03 // fmla v3.4s, v8.4s, v13.4s
+	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd03 // fmla v3.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd04 // fmla v4.4s, v8.4s, v13.4s
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip34:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd04 // fmla v4.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd05 // fmla v5.4s, v8.4s, v13.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd05 // fmla v5.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd06 // fmla v6.4s, v8.4s, v13.4s
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+
+skip36:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip37
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
+
+skip37:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip38
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ecd07 // fmla v7.4s, v8.4s, v14.4s
+
+skip38:
+
+skip24:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps23
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored39
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored39
+
+stored39:
+	ADD $16, R4
+
+fits22:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span21
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip40
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps41:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip42
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F12, V12)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F13, V13)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F14, V14)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F15, V15)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip43
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ace01 // fmla v1.4s, v16.4s, v10.4s
+	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
+
+skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2bce01 // fmla v1.4s, v16.4s, v11.4s
+	WORD $0x4e2ace02 // fmla v2.4s, v16.4s, v10.4s
+	WORD $0x4e29ce03 // fmla v3.4s, v16.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2cce01 // fmla v1.4s, v16.4s, v12.4s
+	WORD $0x4e2bce02 // fmla v2.4s, v16.4s, v11.4s
+	WORD $0x4e2ace03 // fmla v3.4s, v16.4s, v10.4s
+	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD $0x4e2bce03 // fmla v3.4s, v16.4s, v11.4s
+	WORD $0x4e2ace04 // fmla v4.4s, v16.4s, v10.4s
+	WORD $0x4e29ce05 // fmla v5.4s, v16.4s, v9.4s
+
+skip47:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip48
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
+	WORD $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD $0x4e2bce04 // fmla v4.4s, v16.4s, v11.4s
+	WORD $0x4e2ace05 // fmla v5.4s, v16.4s, v10.4s
+	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
+
+skip48:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip49
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2bce05 // fmla v5.4s, v16.4s, v11.4s
+	WORD $0x4e2ace06 // fmla v6.4s, v16.4s, v10.4s
+	WORD $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
+	WORD $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	WORD $0x4e2bce06 // fmla v6.4s, v16.4s, v11.4s
+	WORD $0x4e2ace07 // fmla v7.4s, v16.4s, v10.4s
+	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
+
+skip50:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip51
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd23 // fmla v3.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd24 // fmla v4.4s, v9.4s, v14.4s
+	WORD $0x4e2dcd25 // fmla v5.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip51:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip52
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd24 // fmla v4.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd25 // fmla v5.4s, v9.4s, v14.4s
+	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip52:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip53
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd25 // fmla v5.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd26 // fmla v6.4s, v9.4s, v14.4s
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd26 // fmla v6.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd27 // fmla v7.4s, v9.4s, v14.4s
+	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+
+skip54:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip55
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+
+skip55:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip56
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+
+skip56:
+
+skip42:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps41
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored57
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored57
+
+stored57:
+
+skip40:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $1, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise3By2NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
+	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
+	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
+	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
+	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
+	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
+	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
+	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
+	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
+	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
+	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
+	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
+	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
+	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
+	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
+	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
+	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
+	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
+	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
+	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
+	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
+	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
+
+skip16:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip17
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
+	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+
+skip17:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip18
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
+	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
+	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
+	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+
+skip18:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip19
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cecc // fmla v12.4s, v22.4s, v18.4s
+	WORD $0x4e33ceed // fmla v13.4s, v23.4s, v19.4s
+
+skip19:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip20
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cecc // fmla v12.4s, v22.4s, v20.4s
+	WORD $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+
+skip20:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip21
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip21:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip22
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip22:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored23
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored23
+
+stored23:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits25
+
+span24:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps26:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip27
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+
+skip29:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+
+skip34:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+
+skip36:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip37
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+
+skip37:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip38
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip38:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip39
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+
+skip39:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip40
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip44:
+
+skip27:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps26
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored45
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored45
+
+stored45:
+	ADD $16, R4
+
+fits25:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span24
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip46
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps47:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip48
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip49
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
+
+skip50:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip51
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
+	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
+
+skip51:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip52
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+
+skip52:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip53
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
+	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
+
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
+
+skip54:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip55
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+
+skip55:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip56
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+
+skip56:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip57
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+
+skip57:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip58
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+
+skip58:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip59
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+
+skip59:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip60
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+
+skip60:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip61
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
+	WORD $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
+
+skip61:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip62
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
+
+skip62:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip63
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
+
+skip63:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip64
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip64:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip65
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip65:
+
+skip48:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps47
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored66
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored66
+
+stored66:
+
+skip46:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $2, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise5By2NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
+	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
+	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
+	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
+	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
+	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf40 // fmla v0.4s, v26.4s, v22.4s
+	WORD $0x4e37cf61 // fmla v1.4s, v27.4s, v23.4s
+	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
+	WORD $0x4e33cf63 // fmla v3.4s, v27.4s, v19.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf40 // fmla v0.4s, v26.4s, v24.4s
+	WORD $0x4e39cf61 // fmla v1.4s, v27.4s, v25.4s
+	WORD $0x4e34cf42 // fmla v2.4s, v26.4s, v20.4s
+	WORD $0x4e35cf63 // fmla v3.4s, v27.4s, v21.4s
+	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
+	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf42 // fmla v2.4s, v26.4s, v22.4s
+	WORD $0x4e37cf63 // fmla v3.4s, v27.4s, v23.4s
+	WORD $0x4e32cf44 // fmla v4.4s, v26.4s, v18.4s
+	WORD $0x4e33cf65 // fmla v5.4s, v27.4s, v19.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf42 // fmla v2.4s, v26.4s, v24.4s
+	WORD $0x4e39cf63 // fmla v3.4s, v27.4s, v25.4s
+	WORD $0x4e34cf44 // fmla v4.4s, v26.4s, v20.4s
+	WORD $0x4e35cf65 // fmla v5.4s, v27.4s, v21.4s
+	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
+	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf44 // fmla v4.4s, v26.4s, v22.4s
+	WORD $0x4e37cf65 // fmla v5.4s, v27.4s, v23.4s
+	WORD $0x4e32cf46 // fmla v6.4s, v26.4s, v18.4s
+	WORD $0x4e33cf67 // fmla v7.4s, v27.4s, v19.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf44 // fmla v4.4s, v26.4s, v24.4s
+	WORD $0x4e39cf65 // fmla v5.4s, v27.4s, v25.4s
+	WORD $0x4e34cf46 // fmla v6.4s, v26.4s, v20.4s
+	WORD $0x4e35cf67 // fmla v7.4s, v27.4s, v21.4s
+	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
+	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf46 // fmla v6.4s, v26.4s, v22.4s
+	WORD $0x4e37cf67 // fmla v7.4s, v27.4s, v23.4s
+	WORD $0x4e32cf48 // fmla v8.4s, v26.4s, v18.4s
+	WORD $0x4e33cf69 // fmla v9.4s, v27.4s, v19.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf46 // fmla v6.4s, v26.4s, v24.4s
+	WORD $0x4e39cf67 // fmla v7.4s, v27.4s, v25.4s
+	WORD $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
+	WORD $0x4e35cf69 // fmla v9.4s, v27.4s, v21.4s
+	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
+
+skip16:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip17
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf48 // fmla v8.4s, v26.4s, v22.4s
+	WORD $0x4e37cf69 // fmla v9.4s, v27.4s, v23.4s
+	WORD $0x4e32cf4a // fmla v10.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6b // fmla v11.4s, v27.4s, v19.4s
+
+skip17:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip18
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf48 // fmla v8.4s, v26.4s, v24.4s
+	WORD $0x4e39cf69 // fmla v9.4s, v27.4s, v25.4s
+	WORD $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6b // fmla v11.4s, v27.4s, v21.4s
+	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
+
+skip18:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip19
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e36cf4a // fmla v10.4s, v26.4s, v22.4s
+	WORD $0x4e37cf6b // fmla v11.4s, v27.4s, v23.4s
+	WORD $0x4e32cf4c // fmla v12.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6d // fmla v13.4s, v27.4s, v19.4s
+
+skip19:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip20
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e38cf4a // fmla v10.4s, v26.4s, v24.4s
+	WORD $0x4e39cf6b // fmla v11.4s, v27.4s, v25.4s
+	WORD $0x4e34cf4c // fmla v12.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6d // fmla v13.4s, v27.4s, v21.4s
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip20:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip21
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip21:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip22
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip22:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip23
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+
+skip23:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip24
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+
+skip24:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored25
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored25
+
+stored25:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits27
+
+span26:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps28:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip29
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F11
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F12
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+
+skip34:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+
+skip36:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip37
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+
+skip37:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip38
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+
+skip38:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip39
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+
+skip39:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip40
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
+	WORD $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+
+skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+
+skip47:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip48
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+
+skip48:
+
+skip29:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps28
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored49
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored49
+
+stored49:
+	ADD $16, R4
+
+fits27:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span26
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip50
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps51:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip52
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F12, V12)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F13, V13)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip53
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
+
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2acdc1 // fmla v1.4s, v14.4s, v10.4s
+
+skip54:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip55
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc2 // fmla v2.4s, v14.4s, v9.4s
+
+skip55:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip56
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
+
+skip56:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip57
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc1 // fmla v1.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc2 // fmla v2.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc3 // fmla v3.4s, v14.4s, v9.4s
+
+skip57:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip58
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc3 // fmla v3.4s, v14.4s, v10.4s
+
+skip58:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip59
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc2 // fmla v2.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc3 // fmla v3.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
+
+skip59:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip60
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
+
+skip60:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip61
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc3 // fmla v3.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc4 // fmla v4.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
+
+skip61:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip62
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc5 // fmla v5.4s, v14.4s, v10.4s
+
+skip62:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip63
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
+
+skip63:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip64
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
+
+skip64:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip65
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc5 // fmla v5.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc6 // fmla v6.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc7 // fmla v7.4s, v14.4s, v9.4s
+
+skip65:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip66
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc7 // fmla v7.4s, v14.4s, v10.4s
+
+skip66:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip67
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc6 // fmla v6.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc7 // fmla v7.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
+
+skip67:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip68
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip68:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip69
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip69:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip70
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+
+skip70:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip71
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+
+skip71:
+
+skip52:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps51
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored72
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored72
+
+stored72:
+
+skip50:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $2, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise7By2NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps4:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip5
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 16(R9), F23
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F26
+	FMOVQ 16(R9), F27
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F28
+	FMOVQ 16(R9), F29
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip6
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e30cfc0 // fmla v0.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe1 // fmla v1.4s, v31.4s, v17.4s
+
+skip6:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip7
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e32cfc0 // fmla v0.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe1 // fmla v1.4s, v31.4s, v19.4s
+
+skip7:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip8
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e34cfc0 // fmla v0.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe1 // fmla v1.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc2 // fmla v2.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe3 // fmla v3.4s, v31.4s, v17.4s
+
+skip8:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e36cfc0 // fmla v0.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe1 // fmla v1.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc2 // fmla v2.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe3 // fmla v3.4s, v31.4s, v19.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
+	WORD $0x4e34cfc2 // fmla v2.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe3 // fmla v3.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc4 // fmla v4.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe5 // fmla v5.4s, v31.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc0 // fmla v0.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe1 // fmla v1.4s, v31.4s, v27.4s
+	WORD $0x4e36cfc2 // fmla v2.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe3 // fmla v3.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc4 // fmla v4.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe5 // fmla v5.4s, v31.4s, v19.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc0 // fmla v0.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe1 // fmla v1.4s, v31.4s, v29.4s
+	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
+	WORD $0x4e34cfc4 // fmla v4.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe5 // fmla v5.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc6 // fmla v6.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe7 // fmla v7.4s, v31.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc2 // fmla v2.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe3 // fmla v3.4s, v31.4s, v27.4s
+	WORD $0x4e36cfc4 // fmla v4.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe5 // fmla v5.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc6 // fmla v6.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe7 // fmla v7.4s, v31.4s, v19.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc2 // fmla v2.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe3 // fmla v3.4s, v31.4s, v29.4s
+	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
+	WORD $0x4e34cfc6 // fmla v6.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe7 // fmla v7.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc8 // fmla v8.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe9 // fmla v9.4s, v31.4s, v17.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc4 // fmla v4.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe5 // fmla v5.4s, v31.4s, v27.4s
+	WORD $0x4e36cfc6 // fmla v6.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe7 // fmla v7.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc8 // fmla v8.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe9 // fmla v9.4s, v31.4s, v19.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc4 // fmla v4.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe5 // fmla v5.4s, v31.4s, v29.4s
+	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
+	WORD $0x4e34cfc8 // fmla v8.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe9 // fmla v9.4s, v31.4s, v21.4s
+	WORD $0x4e30cfca // fmla v10.4s, v30.4s, v16.4s
+	WORD $0x4e31cfeb // fmla v11.4s, v31.4s, v17.4s
+
+skip16:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip17
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc6 // fmla v6.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe7 // fmla v7.4s, v31.4s, v27.4s
+	WORD $0x4e36cfc8 // fmla v8.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe9 // fmla v9.4s, v31.4s, v23.4s
+	WORD $0x4e32cfca // fmla v10.4s, v30.4s, v18.4s
+	WORD $0x4e33cfeb // fmla v11.4s, v31.4s, v19.4s
+
+skip17:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip18
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc6 // fmla v6.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe7 // fmla v7.4s, v31.4s, v29.4s
+	WORD $0x4e38cfc8 // fmla v8.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe9 // fmla v9.4s, v31.4s, v25.4s
+	WORD $0x4e34cfca // fmla v10.4s, v30.4s, v20.4s
+	WORD $0x4e35cfeb // fmla v11.4s, v31.4s, v21.4s
+	WORD $0x4e30cfcc // fmla v12.4s, v30.4s, v16.4s
+	WORD $0x4e31cfed // fmla v13.4s, v31.4s, v17.4s
+
+skip18:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip19
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
+	WORD $0x4e36cfca // fmla v10.4s, v30.4s, v22.4s
+	WORD $0x4e37cfeb // fmla v11.4s, v31.4s, v23.4s
+	WORD $0x4e32cfcc // fmla v12.4s, v30.4s, v18.4s
+	WORD $0x4e33cfed // fmla v13.4s, v31.4s, v19.4s
+
+skip19:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip20
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfc8 // fmla v8.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfe9 // fmla v9.4s, v31.4s, v29.4s
+	WORD $0x4e38cfca // fmla v10.4s, v30.4s, v24.4s
+	WORD $0x4e39cfeb // fmla v11.4s, v31.4s, v25.4s
+	WORD $0x4e34cfcc // fmla v12.4s, v30.4s, v20.4s
+	WORD $0x4e35cfed // fmla v13.4s, v31.4s, v21.4s
+	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
+	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
+
+skip20:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip21
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3ace0a // fmla v10.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2b // fmla v11.4s, v17.4s, v27.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+
+skip21:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip22
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce0a // fmla v10.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2b // fmla v11.4s, v17.4s, v29.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+
+skip22:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip23
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3ace0c // fmla v12.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2d // fmla v13.4s, v17.4s, v27.4s
+	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+
+skip23:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip24
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
+	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+
+skip24:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3ace0e // fmla v14.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2f // fmla v15.4s, v17.4s, v27.4s
+
+skip25:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e3cce0e // fmla v14.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2f // fmla v15.4s, v17.4s, v29.4s
+
+skip26:
+
+skip5:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps4
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored27
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored27
+
+stored27:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits29
+
+span28:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps30:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip31
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F9
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F10
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F11
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F12
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F13
+	MOVD DepthwiseArgs_WeightStep+0(R1), R10
+	ADD R10, R9
+	FMOVQ 0(R9), F14
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e29cde0 // fmla v0.4s, v15.4s, v9.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2acde0 // fmla v0.4s, v15.4s, v10.4s
+	WORD $0x4e28cde1 // fmla v1.4s, v15.4s, v8.4s
+
+skip34:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2bcde0 // fmla v0.4s, v15.4s, v11.4s
+	WORD $0x4e29cde1 // fmla v1.4s, v15.4s, v9.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ccde0 // fmla v0.4s, v15.4s, v12.4s
+	WORD $0x4e2acde1 // fmla v1.4s, v15.4s, v10.4s
+	WORD $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
+
+skip36:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip37
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde0 // fmla v0.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde1 // fmla v1.4s, v15.4s, v11.4s
+	WORD $0x4e29cde2 // fmla v2.4s, v15.4s, v9.4s
+
+skip37:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip38
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde1 // fmla v1.4s, v15.4s, v12.4s
+	WORD $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
+	WORD $0x4e28cde3 // fmla v3.4s, v15.4s, v8.4s
+
+skip38:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip39
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
+
+skip39:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip40
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde2 // fmla v2.4s, v15.4s, v12.4s
+	WORD $0x4e2acde3 // fmla v3.4s, v15.4s, v10.4s
+	WORD $0x4e28cde4 // fmla v4.4s, v15.4s, v8.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde2 // fmla v2.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde3 // fmla v3.4s, v15.4s, v12.4s
+	WORD $0x4e2acde4 // fmla v4.4s, v15.4s, v10.4s
+	WORD $0x4e28cde5 // fmla v5.4s, v15.4s, v8.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde4 // fmla v4.4s, v15.4s, v12.4s
+	WORD $0x4e2acde5 // fmla v5.4s, v15.4s, v10.4s
+	WORD $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
+
+skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde4 // fmla v4.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
+	WORD $0x4e29cde6 // fmla v6.4s, v15.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde5 // fmla v5.4s, v15.4s, v12.4s
+	WORD $0x4e2acde6 // fmla v6.4s, v15.4s, v10.4s
+	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd05 // fmla v5.4s, v8.4s, v13.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+skip47:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip48
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd05 // fmla v5.4s, v8.4s, v14.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+
+skip48:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip49
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd06 // fmla v6.4s, v8.4s, v13.4s
+	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+
+skip50:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip51
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
+
+skip51:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip52
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ecd07 // fmla v7.4s, v8.4s, v14.4s
+
+skip52:
+
+skip31:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps30
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored53
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored53
+
+stored53:
+	ADD $16, R4
+
+fits29:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span28
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip54
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F1, V1)
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps55:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip56
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F11, V11)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F12, V12)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F13, V13)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F14, V14)
+	MOVD DepthwiseArgs_WeightStep+0(R1), R11
+	ADD R11, R9
+	LOAD_FIRST (R10, R9, F15, V15)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip57
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
+
+skip57:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip58
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ace01 // fmla v1.4s, v16.4s, v10.4s
+
+skip58:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip59
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2bce01 // fmla v1.4s, v16.4s, v11.4s
+	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
+
+skip59:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip60
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2cce01 // fmla v1.4s, v16.4s, v12.4s
+	WORD $0x4e2ace02 // fmla v2.4s, v16.4s, v10.4s
+
+skip60:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip61
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2bce02 // fmla v2.4s, v16.4s, v11.4s
+	WORD $0x4e29ce03 // fmla v3.4s, v16.4s, v9.4s
+
+skip61:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip62
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD $0x4e2ace03 // fmla v3.4s, v16.4s, v10.4s
+
+skip62:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip63
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
+	WORD $0x4e2bce03 // fmla v3.4s, v16.4s, v11.4s
+	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
+
+skip63:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip64
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD $0x4e2ace04 // fmla v4.4s, v16.4s, v10.4s
+
+skip64:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip65
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
+	WORD $0x4e2bce04 // fmla v4.4s, v16.4s, v11.4s
+	WORD $0x4e29ce05 // fmla v5.4s, v16.4s, v9.4s
+
+skip65:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip66
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2ace05 // fmla v5.4s, v16.4s, v10.4s
+
+skip66:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip67
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
+	WORD $0x4e2bce05 // fmla v5.4s, v16.4s, v11.4s
+	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
+
+skip67:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip68
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	WORD $0x4e2ace06 // fmla v6.4s, v16.4s, v10.4s
+
+skip68:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip69
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2bce06 // fmla v6.4s, v16.4s, v11.4s
+	WORD $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
+
+skip69:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip70
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
+	WORD $0x4e2ace07 // fmla v7.4s, v16.4s, v10.4s
+
+skip70:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip71
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	WORD $0x4e2dce06 // fmla v6.4s, v16.4s, v13.4s
+	WORD $0x4e2bce07 // fmla v7.4s, v16.4s, v11.4s
+	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
+
+skip71:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip72
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ecd26 // fmla v6.4s, v9.4s, v14.4s
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+
+skip72:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip73
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd26 // fmla v6.4s, v9.4s, v15.4s
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+
+skip73:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip74
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ecd27 // fmla v7.4s, v9.4s, v14.4s
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+
+skip74:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip75
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
+	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+
+skip75:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip76
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+
+skip76:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip77
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F9, V9)
+	WORD $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+
+skip77:
+
+skip56:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps55
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R5
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R5, F1, V1)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F2, V2)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F3, V3)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F4, V4)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F5, V5)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F6, V6)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F7, V7)
+	ADD R6<<0, R5, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R7
+	BEQ stored78
+	STORE_FIRST (R4, R5, F8, V8)
+	ADD R6<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ stored78
+
+stored78:
+
+skip54:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $2, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
 TEXT ·mapSplatNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -14177,15 +21185,18 @@ TEXT ·mapCopyNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -14198,26 +21209,26 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -14228,13 +21239,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapClampNEON(SB), $0-8
@@ -14242,15 +21259,18 @@ TEXT ·mapClampNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -14275,13 +21295,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVS MapArgs_Bounds+0(R1), F1
@@ -14294,13 +21314,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -14317,13 +21337,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapAddNEON(SB), $0-8
@@ -14331,16 +21357,19 @@ TEXT ·mapAddNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -14362,13 +21391,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -14378,13 +21407,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -14398,7 +21427,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -14406,7 +21435,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapAddClampNEON(SB), $0-8
@@ -14414,16 +21449,19 @@ TEXT ·mapAddClampNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -14457,13 +21495,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -14479,13 +21517,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -14505,7 +21543,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -14513,7 +21551,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSubNEON(SB), $0-8
@@ -14521,16 +21565,19 @@ TEXT ·mapSubNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -14552,13 +21599,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -14568,13 +21615,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -14588,7 +21635,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -14596,7 +21643,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMulNEON(SB), $0-8
@@ -14604,16 +21657,19 @@ TEXT ·mapMulNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -14635,13 +21691,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -14651,13 +21707,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -14671,7 +21727,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -14679,7 +21735,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMulAddNEON(SB), $0-8
@@ -14687,17 +21749,20 @@ TEXT ·mapMulAddNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -14724,13 +21789,13 @@ span2:
 	FMOVQ F11, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
@@ -14742,13 +21807,13 @@ span4:
 	FMOVQ F2, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -14764,7 +21829,7 @@ fits5:
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -14774,7 +21839,13 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMulAddClampNEON(SB), $0-8
@@ -14782,17 +21853,20 @@ TEXT ·mapMulAddClampNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -14831,13 +21905,13 @@ span2:
 	FMOVQ F11, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
@@ -14855,13 +21929,13 @@ span4:
 	FMOVQ F2, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -14883,7 +21957,7 @@ fits5:
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -14893,7 +21967,362 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAffineNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVS MapArgs_Scale+0(R1), F4
+	FMOVS MapArgs_Shift+0(R1), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V5.B16, V0.B16
+	WORD $0x4f841020 // fmla v0.4s, v1.4s, v4.s[0]
+	VMOV V5.B16, V1.B16
+	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
+	FMOVS MapArgs_Bounds+4(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F6, 0(R7)
+	FMOVQ F0, 16(R7)
+	FMOVQ F1, 32(R7)
+	FMOVQ F5, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	FMOVS MapArgs_Bounds+4(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F2, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	FMOVS MapArgs_Bounds+4(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F2, V2)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapGateNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	FMOVS MapArgs_Scale+0(R1), F8
+	FMOVS MapArgs_Shift+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	VMOV V9.B16, V10.B16
+	WORD $0x4f88108a // fmla v10.4s, v4.4s, v8.s[0]
+	VMOV V9.B16, V4.B16
+	WORD $0x4f8810a4 // fmla v4.4s, v5.4s, v8.s[0]
+	VMOV V9.B16, V5.B16
+	WORD $0x4f8810c5 // fmla v5.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e9 // fmla v9.4s, v7.4s, v8.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F6
+	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
+	WORD $0x4e2af4ca // fmax v10.4s, v6.4s, v10.4s
+	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
+	WORD $0x4e29f4c9 // fmax v9.4s, v6.4s, v9.4s
+	FMOVS MapArgs_Bounds+4(R1), F6
+	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
+	WORD $0x4eaaf4ca // fmin v10.4s, v6.4s, v10.4s
+	WORD $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
+	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
+	WORD $0x4ea9f4c9 // fmin v9.4s, v6.4s, v9.4s
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	VMOV V0.B16, V1.B16
+	FMOVS MapArgs_Scale+0(R1), F2
+	FMOVS MapArgs_Shift+0(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4f821023 // fmla v3.4s, v1.4s, v2.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	VMOV V0.B16, V1.B16
+	FMOVS MapArgs_Scale+0(R1), F2
+	FMOVS MapArgs_Shift+0(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	WORD $0x4f821023 // fmla v3.4s, v1.4s, v2.s[0]
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapLeakNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_B+0(R1), R5
+	MOVD MapArgs_Rows+0(R1), R6
+
+row4:
+	MOVD $0, R7
+	B fits6
+
+span5:
+	ADD R7<<0, R4, R8
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 32(R8), F2
+	FMOVQ 48(R8), F3
+	ADD R7<<0, R5, R8
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	WORD $0x6e24dc04 // fmul v4.4s, v0.4s, v4.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
+	WORD $0x6ea0e588 // fcmgt v8.4s, v12.4s, v0.4s
+	WORD $0x6ea1e589 // fcmgt v9.4s, v12.4s, v1.4s
+	WORD $0x6ea2e58a // fcmgt v10.4s, v12.4s, v2.4s
+	WORD $0x6ea3e58b // fcmgt v11.4s, v12.4s, v3.4s
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	ADD R7<<0, R3, R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD $64, R7
+
+fits6:
+	ADD $64, R7, R8
+	CMP R2, R8
+	BLE span5
+	B fits8
+
+span7:
+	ADD R7<<0, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7<<0, R5, R8
+	FMOVQ 0(R8), F1
+	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+	WORD $0x6ea0e582 // fcmgt v2.4s, v12.4s, v0.4s
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R7<<0, R3, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R7
+
+fits8:
+	ADD $16, R7, R8
+	CMP R2, R8
+	BLE span7
+	MOVD R7, R8
+	SUBS R2, R8
+	BEQ skip9
+	MOVD R0, R9
+	ADD R8<<0, R9, R8
+	FMOVQ 16(R8), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R8
+	ADD R7<<0, R4, R9
+	LOAD_FIRST (R8, R9, F0, V0)
+	ADD R7<<0, R5, R9
+	LOAD_FIRST (R8, R9, F1, V1)
+	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+	WORD $0x6ea0e582 // fcmgt v2.4s, v12.4s, v0.4s
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	ADD R7<<0, R3, R7
+	STORE_FIRST (R8, R7, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R7
+	ADD R7, R3
+	MOVD MapArgs_A+8(R1), R7
+	ADD R7, R4
+	MOVD MapArgs_B+8(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapDivNEON(SB), $0-8
@@ -14901,16 +22330,19 @@ TEXT ·mapDivNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -14932,13 +22364,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -14948,13 +22380,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -14968,7 +22400,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -14976,7 +22408,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMinNEON(SB), $0-8
@@ -14984,16 +22422,19 @@ TEXT ·mapMinNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15023,13 +22464,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -15041,13 +22482,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15063,7 +22504,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -15071,7 +22512,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMaxNEON(SB), $0-8
@@ -15079,16 +22526,19 @@ TEXT ·mapMaxNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15126,13 +22576,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -15146,13 +22596,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15170,7 +22620,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -15178,7 +22628,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapNegNEON(SB), $0-8
@@ -15186,21 +22642,23 @@ TEXT ·mapNegNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 80(R0), F4
 	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
 	WORD $0x6e241c21 // eor v1.16b, v1.16b, v4.16b
 	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
@@ -15212,28 +22670,27 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 80(R0), F1
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15241,18 +22698,24 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 80(R0), F1
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 80(R0), F4
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapAbsNEON(SB), $0-8
@@ -15260,21 +22723,23 @@ TEXT ·mapAbsNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 96(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
@@ -15286,28 +22751,27 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 96(R0), F1
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15315,18 +22779,24 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 96(R0), F1
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 96(R0), F4
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSqrtNEON(SB), $0-8
@@ -15334,15 +22804,18 @@ TEXT ·mapSqrtNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -15359,13 +22832,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
@@ -15373,13 +22846,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15391,13 +22864,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapFloorNEON(SB), $0-8
@@ -15405,15 +22884,18 @@ TEXT ·mapFloorNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -15430,13 +22912,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
@@ -15444,13 +22926,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15462,13 +22944,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapCeilNEON(SB), $0-8
@@ -15476,15 +22964,18 @@ TEXT ·mapCeilNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -15501,13 +22992,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
@@ -15515,13 +23006,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15533,13 +23024,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapTruncNEON(SB), $0-8
@@ -15547,15 +23044,18 @@ TEXT ·mapTruncNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -15572,13 +23072,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
@@ -15586,13 +23086,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -15604,13 +23104,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapEqualNEON(SB), $0-8
@@ -15618,16 +23124,19 @@ TEXT ·mapEqualNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15646,11 +23155,10 @@ span2:
 	WORD $0x4e25e421 // fcmeq v1.4s, v1.4s, v5.4s
 	WORD $0x4e26e442 // fcmeq v2.4s, v2.4s, v6.4s
 	WORD $0x4e27e463 // fcmeq v3.4s, v3.4s, v7.4s
-	FMOVQ 112(R0), F4
-	WORD $0x6ea01c88 // bit v8.16b, v4.16b, v0.16b
-	WORD $0x6ea11c89 // bit v9.16b, v4.16b, v1.16b
-	WORD $0x6ea21c8a // bit v10.16b, v4.16b, v2.16b
-	WORD $0x6ea31c8b // bit v11.16b, v4.16b, v3.16b
+	WORD $0x6ea01d88 // bit v8.16b, v12.16b, v0.16b
+	WORD $0x6ea11d89 // bit v9.16b, v12.16b, v1.16b
+	WORD $0x6ea21d8a // bit v10.16b, v12.16b, v2.16b
+	WORD $0x6ea31d8b // bit v11.16b, v12.16b, v3.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
@@ -15658,32 +23166,31 @@ span2:
 	FMOVQ F11, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
 	FMOVQ 0(R8), F1
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F2, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15695,12 +23202,11 @@ fits5:
 	LOAD_FIRST (R8, R9, F1, V1)
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -15708,7 +23214,14 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 112(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapNotEqualNEON(SB), $0-8
@@ -15716,16 +23229,19 @@ TEXT ·mapNotEqualNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15748,11 +23264,10 @@ span2:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e27e463 // fcmeq v3.4s, v3.4s, v7.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	FMOVQ 112(R0), F4
-	WORD $0x6ea01c88 // bit v8.16b, v4.16b, v0.16b
-	WORD $0x6ea11c89 // bit v9.16b, v4.16b, v1.16b
-	WORD $0x6ea21c8a // bit v10.16b, v4.16b, v2.16b
-	WORD $0x6ea31c8b // bit v11.16b, v4.16b, v3.16b
+	WORD $0x6ea01d88 // bit v8.16b, v12.16b, v0.16b
+	WORD $0x6ea11d89 // bit v9.16b, v12.16b, v1.16b
+	WORD $0x6ea21d8a // bit v10.16b, v12.16b, v2.16b
+	WORD $0x6ea31d8b // bit v11.16b, v12.16b, v3.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
@@ -15760,13 +23275,13 @@ span2:
 	FMOVQ F11, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -15774,19 +23289,18 @@ span4:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F2, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15799,12 +23313,11 @@ fits5:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -15812,7 +23325,14 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 112(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapLessNEON(SB), $0-8
@@ -15820,16 +23340,19 @@ TEXT ·mapLessNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15848,11 +23371,10 @@ span2:
 	WORD $0x6ea1e4a1 // fcmgt v1.4s, v5.4s, v1.4s
 	WORD $0x6ea2e4c2 // fcmgt v2.4s, v6.4s, v2.4s
 	WORD $0x6ea3e4e3 // fcmgt v3.4s, v7.4s, v3.4s
-	FMOVQ 112(R0), F4
-	WORD $0x6ea01c88 // bit v8.16b, v4.16b, v0.16b
-	WORD $0x6ea11c89 // bit v9.16b, v4.16b, v1.16b
-	WORD $0x6ea21c8a // bit v10.16b, v4.16b, v2.16b
-	WORD $0x6ea31c8b // bit v11.16b, v4.16b, v3.16b
+	WORD $0x6ea01d88 // bit v8.16b, v12.16b, v0.16b
+	WORD $0x6ea11d89 // bit v9.16b, v12.16b, v1.16b
+	WORD $0x6ea21d8a // bit v10.16b, v12.16b, v2.16b
+	WORD $0x6ea31d8b // bit v11.16b, v12.16b, v3.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
@@ -15860,32 +23382,31 @@ span2:
 	FMOVQ F11, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
 	FMOVQ 0(R8), F1
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6ea0e420 // fcmgt v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F2, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15897,12 +23418,11 @@ fits5:
 	LOAD_FIRST (R8, R9, F1, V1)
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6ea0e420 // fcmgt v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -15910,7 +23430,14 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 112(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapLessEqualNEON(SB), $0-8
@@ -15918,16 +23445,19 @@ TEXT ·mapLessEqualNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -15946,11 +23476,10 @@ span2:
 	WORD $0x6e21e4a1 // fcmge v1.4s, v5.4s, v1.4s
 	WORD $0x6e22e4c2 // fcmge v2.4s, v6.4s, v2.4s
 	WORD $0x6e23e4e3 // fcmge v3.4s, v7.4s, v3.4s
-	FMOVQ 112(R0), F4
-	WORD $0x6ea01c88 // bit v8.16b, v4.16b, v0.16b
-	WORD $0x6ea11c89 // bit v9.16b, v4.16b, v1.16b
-	WORD $0x6ea21c8a // bit v10.16b, v4.16b, v2.16b
-	WORD $0x6ea31c8b // bit v11.16b, v4.16b, v3.16b
+	WORD $0x6ea01d88 // bit v8.16b, v12.16b, v0.16b
+	WORD $0x6ea11d89 // bit v9.16b, v12.16b, v1.16b
+	WORD $0x6ea21d8a // bit v10.16b, v12.16b, v2.16b
+	WORD $0x6ea31d8b // bit v11.16b, v12.16b, v3.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
@@ -15958,32 +23487,31 @@ span2:
 	FMOVQ F11, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
 	FMOVQ 0(R8), F1
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6e20e420 // fcmge v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R8
 	FMOVQ F2, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -15995,12 +23523,11 @@ fits5:
 	LOAD_FIRST (R8, R9, F1, V1)
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6e20e420 // fcmge v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
+	WORD $0x6ea01d82 // bit v2.16b, v12.16b, v0.16b
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -16008,7 +23535,14 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 112(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSelectNEON(SB), $0-8
@@ -16016,17 +23550,20 @@ TEXT ·mapSelectNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -16042,7 +23579,6 @@ span2:
 	FMOVQ 16(R9), F9
 	FMOVQ 32(R9), F10
 	FMOVQ 48(R9), F11
-	FMOVQ 32(R0), F12
 	WORD $0x4e2ce400 // fcmeq v0.4s, v0.4s, v12.4s
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x4e2ce421 // fcmeq v1.4s, v1.4s, v12.4s
@@ -16062,34 +23598,33 @@ span2:
 	FMOVQ F11, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
 	FMOVQ 0(R9), F1
 	ADD R8<<0, R6, R9
 	FMOVQ 0(R9), F2
-	FMOVQ 32(R0), F3
-	WORD $0x4e23e400 // fcmeq v0.4s, v0.4s, v3.4s
+	WORD $0x4e2ce400 // fcmeq v0.4s, v0.4s, v12.4s
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
 	ADD R8<<0, R3, R9
 	FMOVQ F2, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -16101,14 +23636,13 @@ fits5:
 	LOAD_FIRST (R9, R10, F1, V1)
 	ADD R8<<0, R6, R10
 	LOAD_FIRST (R9, R10, F2, V2)
-	FMOVQ 32(R0), F3
-	WORD $0x4e23e400 // fcmeq v0.4s, v0.4s, v3.4s
+	WORD $0x4e2ce400 // fcmeq v0.4s, v0.4s, v12.4s
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6ea01c22 // bit v2.16b, v1.16b, v0.16b
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -16118,7 +23652,14 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F12
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapExpNEON(SB), $0-8
@@ -16126,97 +23667,94 @@ TEXT ·mapExpNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 128(R0), F4
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 144(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
-	FMOVQ 160(R0), F4
-	FMOVQ 160(R0), F5
-	FMOVQ 160(R0), F6
-	FMOVQ 160(R0), F7
-	FMOVQ 176(R0), F8
-	WORD $0x4e28cc04 // fmla v4.4s, v0.4s, v8.4s
-	WORD $0x4e28cc25 // fmla v5.4s, v1.4s, v8.4s
-	WORD $0x4e28cc46 // fmla v6.4s, v2.4s, v8.4s
-	WORD $0x4e28cc67 // fmla v7.4s, v3.4s, v8.4s
-	FMOVQ 160(R0), F8
-	WORD $0x4ea8d489 // fsub v9.4s, v4.4s, v8.4s
-	WORD $0x4ea8d4aa // fsub v10.4s, v5.4s, v8.4s
-	WORD $0x4ea8d4cb // fsub v11.4s, v6.4s, v8.4s
-	WORD $0x4ea8d4e8 // fsub v8.4s, v7.4s, v8.4s
-	FMOVQ 192(R0), F12
-	WORD $0x4eaccd20 // fmls v0.4s, v9.4s, v12.4s
-	WORD $0x4eaccd41 // fmls v1.4s, v10.4s, v12.4s
-	WORD $0x4eaccd62 // fmls v2.4s, v11.4s, v12.4s
-	WORD $0x4eaccd03 // fmls v3.4s, v8.4s, v12.4s
-	FMOVQ 208(R0), F12
-	WORD $0x4eaccd20 // fmls v0.4s, v9.4s, v12.4s
-	WORD $0x4eaccd41 // fmls v1.4s, v10.4s, v12.4s
-	WORD $0x4eaccd62 // fmls v2.4s, v11.4s, v12.4s
-	WORD $0x4eaccd03 // fmls v3.4s, v8.4s, v12.4s
-	FMOVQ 224(R0), F8
-	FMOVQ 224(R0), F9
-	FMOVQ 224(R0), F10
-	FMOVQ 224(R0), F11
-	FMOVQ 240(R0), F12
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
+	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
+	VMOV V18.B16, V4.B16
+	VMOV V18.B16, V5.B16
+	VMOV V18.B16, V6.B16
+	VMOV V18.B16, V7.B16
+	WORD $0x4e33cc04 // fmla v4.4s, v0.4s, v19.4s
+	WORD $0x4e33cc25 // fmla v5.4s, v1.4s, v19.4s
+	WORD $0x4e33cc46 // fmla v6.4s, v2.4s, v19.4s
+	WORD $0x4e33cc67 // fmla v7.4s, v3.4s, v19.4s
+	WORD $0x4eb2d488 // fsub v8.4s, v4.4s, v18.4s
+	WORD $0x4eb2d4a9 // fsub v9.4s, v5.4s, v18.4s
+	WORD $0x4eb2d4ca // fsub v10.4s, v6.4s, v18.4s
+	WORD $0x4eb2d4eb // fsub v11.4s, v7.4s, v18.4s
+	WORD $0x4eb4cd00 // fmls v0.4s, v8.4s, v20.4s
+	WORD $0x4eb4cd21 // fmls v1.4s, v9.4s, v20.4s
+	WORD $0x4eb4cd42 // fmls v2.4s, v10.4s, v20.4s
+	WORD $0x4eb4cd63 // fmls v3.4s, v11.4s, v20.4s
+	WORD $0x4eb5cd00 // fmls v0.4s, v8.4s, v21.4s
+	WORD $0x4eb5cd21 // fmls v1.4s, v9.4s, v21.4s
+	WORD $0x4eb5cd42 // fmls v2.4s, v10.4s, v21.4s
+	WORD $0x4eb5cd63 // fmls v3.4s, v11.4s, v21.4s
+	VMOV V22.B16, V8.B16
+	VMOV V22.B16, V9.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	VMOV V23.B16, V12.B16
 	WORD $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 240(R0), F8
+	VMOV V23.B16, V8.B16
 	WORD $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
-	FMOVQ 240(R0), F9
+	VMOV V23.B16, V9.B16
 	WORD $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
-	FMOVQ 240(R0), F10
+	VMOV V23.B16, V10.B16
 	WORD $0x4e2bcc6a // fmla v10.4s, v3.4s, v11.4s
-	FMOVQ 256(R0), F11
+	VMOV V24.B16, V11.B16
 	WORD $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
-	FMOVQ 256(R0), F12
+	VMOV V24.B16, V12.B16
 	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 256(R0), F8
+	VMOV V24.B16, V8.B16
 	WORD $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
-	FMOVQ 256(R0), F9
+	VMOV V24.B16, V9.B16
 	WORD $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
-	FMOVQ 272(R0), F10
+	VMOV V25.B16, V10.B16
 	WORD $0x4e2bcc0a // fmla v10.4s, v0.4s, v11.4s
-	FMOVQ 272(R0), F11
+	VMOV V25.B16, V11.B16
 	WORD $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
-	FMOVQ 272(R0), F12
+	VMOV V25.B16, V12.B16
 	WORD $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 272(R0), F8
+	VMOV V25.B16, V8.B16
 	WORD $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
-	FMOVQ 288(R0), F9
+	VMOV V26.B16, V9.B16
 	WORD $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
-	FMOVQ 288(R0), F10
+	VMOV V26.B16, V10.B16
 	WORD $0x4e2bcc2a // fmla v10.4s, v1.4s, v11.4s
-	FMOVQ 288(R0), F11
+	VMOV V26.B16, V11.B16
 	WORD $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
-	FMOVQ 288(R0), F12
+	VMOV V26.B16, V12.B16
 	WORD $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 112(R0), F8
+	VMOV V27.B16, V8.B16
 	WORD $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
-	FMOVQ 112(R0), F0
+	VMOV V27.B16, V0.B16
 	WORD $0x4e2acc20 // fmla v0.4s, v1.4s, v10.4s
-	FMOVQ 112(R0), F1
+	VMOV V27.B16, V1.B16
 	WORD $0x4e2bcc41 // fmla v1.4s, v2.4s, v11.4s
-	FMOVQ 112(R0), F2
+	VMOV V27.B16, V2.B16
 	WORD $0x4e2ccc62 // fmla v2.4s, v3.4s, v12.4s
 	WORD $0x6f3f0483 // ushr v3.4s, v4.4s, #1
 	WORD $0x6f3f04a9 // ushr v9.4s, v5.4s, #1
@@ -16249,38 +23787,32 @@ span2:
 	FMOVQ F2, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 128(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 144(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	FMOVQ 160(R0), F1
-	FMOVQ 176(R0), F2
-	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	FMOVQ 160(R0), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	FMOVQ 192(R0), F3
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 208(R0), F3
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 224(R0), F2
-	FMOVQ 240(R0), F3
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	VMOV V18.B16, V1.B16
+	WORD $0x4e33cc01 // fmla v1.4s, v0.4s, v19.4s
+	WORD $0x4eb2d422 // fsub v2.4s, v1.4s, v18.4s
+	WORD $0x4eb4cc40 // fmls v0.4s, v2.4s, v20.4s
+	WORD $0x4eb5cc40 // fmls v0.4s, v2.4s, v21.4s
+	VMOV V22.B16, V2.B16
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 256(R0), F2
+	VMOV V24.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 272(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 288(R0), F2
+	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F3
+	VMOV V27.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
 	WORD $0x6f3f0420 // ushr v0.4s, v1.4s, #1
 	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
@@ -16292,13 +23824,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -16306,29 +23838,23 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 128(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 144(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	FMOVQ 160(R0), F1
-	FMOVQ 176(R0), F2
-	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	FMOVQ 160(R0), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	FMOVQ 192(R0), F3
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 208(R0), F3
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 224(R0), F2
-	FMOVQ 240(R0), F3
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	VMOV V18.B16, V1.B16
+	WORD $0x4e33cc01 // fmla v1.4s, v0.4s, v19.4s
+	WORD $0x4eb2d422 // fsub v2.4s, v1.4s, v18.4s
+	WORD $0x4eb4cc40 // fmls v0.4s, v2.4s, v20.4s
+	WORD $0x4eb5cc40 // fmls v0.4s, v2.4s, v21.4s
+	VMOV V22.B16, V2.B16
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 256(R0), F2
+	VMOV V24.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 272(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 288(R0), F2
+	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F3
+	VMOV V27.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
 	WORD $0x6f3f0420 // ushr v0.4s, v1.4s, #1
 	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
@@ -16339,13 +23865,31 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 128(R0), F16
+	FMOVQ 144(R0), F17
+	FMOVQ 160(R0), F18
+	FMOVQ 176(R0), F19
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
+	FMOVQ 224(R0), F22
+	FMOVQ 240(R0), F23
+	FMOVQ 256(R0), F24
+	FMOVQ 272(R0), F25
+	FMOVQ 288(R0), F26
+	FMOVQ 112(R0), F27
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapLogNEON(SB), $0-8
@@ -16353,15 +23897,18 @@ TEXT ·mapLogNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -16542,13 +24089,13 @@ span2:
 	FMOVQ F4, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 304(R0), F1
@@ -16606,13 +24153,13 @@ span4:
 	FMOVQ F1, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -16674,13 +24221,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F1, V1)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSigmoidNEON(SB), $0-8
@@ -16688,169 +24241,160 @@ TEXT ·mapSigmoidNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 512(R0), F4
-	FMOVQ 528(R0), F5
-	WORD $0x4e20f4a0 // fmax v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
-	FMOVQ 544(R0), F4
-	FMOVQ 544(R0), F5
-	FMOVQ 544(R0), F6
-	FMOVQ 544(R0), F7
-	FMOVQ 176(R0), F8
-	WORD $0x4ea8cc04 // fmls v4.4s, v0.4s, v8.4s
-	WORD $0x4ea8cc25 // fmls v5.4s, v1.4s, v8.4s
-	WORD $0x4ea8cc46 // fmls v6.4s, v2.4s, v8.4s
-	WORD $0x4ea8cc67 // fmls v7.4s, v3.4s, v8.4s
-	FMOVQ 544(R0), F8
-	WORD $0x4ea8d489 // fsub v9.4s, v4.4s, v8.4s
-	WORD $0x4ea8d4aa // fsub v10.4s, v5.4s, v8.4s
-	WORD $0x4ea8d4cb // fsub v11.4s, v6.4s, v8.4s
-	WORD $0x4ea8d4e8 // fsub v8.4s, v7.4s, v8.4s
-	FMOVQ 560(R0), F12
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	WORD $0x4ea1f5a1 // fmin v1.4s, v13.4s, v1.4s
+	WORD $0x4ea2f5a2 // fmin v2.4s, v13.4s, v2.4s
+	WORD $0x4ea3f5a3 // fmin v3.4s, v13.4s, v3.4s
+	VMOV V15.B16, V4.B16
+	VMOV V15.B16, V5.B16
+	VMOV V15.B16, V6.B16
+	VMOV V15.B16, V7.B16
+	WORD $0x4eb0cc04 // fmls v4.4s, v0.4s, v16.4s
+	WORD $0x4eb0cc25 // fmls v5.4s, v1.4s, v16.4s
+	WORD $0x4eb0cc46 // fmls v6.4s, v2.4s, v16.4s
+	WORD $0x4eb0cc67 // fmls v7.4s, v3.4s, v16.4s
+	WORD $0x4eafd488 // fsub v8.4s, v4.4s, v15.4s
+	WORD $0x4eafd4a9 // fsub v9.4s, v5.4s, v15.4s
+	WORD $0x4eafd4ca // fsub v10.4s, v6.4s, v15.4s
+	WORD $0x4eafd4eb // fsub v11.4s, v7.4s, v15.4s
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
-	WORD $0x4eaccd20 // fmls v0.4s, v9.4s, v12.4s
+	WORD $0x4eb1cd00 // fmls v0.4s, v8.4s, v17.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x4eaccd41 // fmls v1.4s, v10.4s, v12.4s
+	WORD $0x4eb1cd21 // fmls v1.4s, v9.4s, v17.4s
 	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
-	WORD $0x4eaccd62 // fmls v2.4s, v11.4s, v12.4s
+	WORD $0x4eb1cd42 // fmls v2.4s, v10.4s, v17.4s
 	WORD $0x6ea0f863 // fneg v3.4s, v3.4s
-	WORD $0x4eaccd03 // fmls v3.4s, v8.4s, v12.4s
-	FMOVQ 224(R0), F8
-	FMOVQ 224(R0), F9
-	FMOVQ 224(R0), F10
-	FMOVQ 224(R0), F11
-	FMOVQ 240(R0), F12
+	WORD $0x4eb1cd63 // fmls v3.4s, v11.4s, v17.4s
+	VMOV V18.B16, V8.B16
+	VMOV V18.B16, V9.B16
+	VMOV V18.B16, V10.B16
+	VMOV V18.B16, V11.B16
+	VMOV V19.B16, V12.B16
 	WORD $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 240(R0), F8
+	VMOV V19.B16, V8.B16
 	WORD $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
-	FMOVQ 240(R0), F9
+	VMOV V19.B16, V9.B16
 	WORD $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
-	FMOVQ 240(R0), F10
+	VMOV V19.B16, V10.B16
 	WORD $0x4e2bcc6a // fmla v10.4s, v3.4s, v11.4s
-	FMOVQ 256(R0), F11
+	VMOV V20.B16, V11.B16
 	WORD $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
-	FMOVQ 256(R0), F12
+	VMOV V20.B16, V12.B16
 	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 256(R0), F8
+	VMOV V20.B16, V8.B16
 	WORD $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
-	FMOVQ 256(R0), F9
+	VMOV V20.B16, V9.B16
 	WORD $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
-	FMOVQ 272(R0), F10
+	VMOV V21.B16, V10.B16
 	WORD $0x4e2bcc0a // fmla v10.4s, v0.4s, v11.4s
-	FMOVQ 272(R0), F11
+	VMOV V21.B16, V11.B16
 	WORD $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
-	FMOVQ 272(R0), F12
+	VMOV V21.B16, V12.B16
 	WORD $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 272(R0), F8
+	VMOV V21.B16, V8.B16
 	WORD $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
-	FMOVQ 288(R0), F9
+	VMOV V22.B16, V9.B16
 	WORD $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
-	FMOVQ 288(R0), F10
+	VMOV V22.B16, V10.B16
 	WORD $0x4e2bcc2a // fmla v10.4s, v1.4s, v11.4s
-	FMOVQ 288(R0), F11
+	VMOV V22.B16, V11.B16
 	WORD $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
-	FMOVQ 288(R0), F12
+	VMOV V22.B16, V12.B16
 	WORD $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 112(R0), F8
+	VMOV V23.B16, V8.B16
 	WORD $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
-	FMOVQ 112(R0), F0
+	VMOV V23.B16, V0.B16
 	WORD $0x4e2acc20 // fmla v0.4s, v1.4s, v10.4s
-	FMOVQ 112(R0), F1
+	VMOV V23.B16, V1.B16
 	WORD $0x4e2bcc41 // fmla v1.4s, v2.4s, v11.4s
-	FMOVQ 112(R0), F2
+	VMOV V23.B16, V2.B16
 	WORD $0x4e2ccc62 // fmla v2.4s, v3.4s, v12.4s
 	WORD $0x4f375483 // shl v3.4s, v4.4s, #23
 	WORD $0x4f3754a4 // shl v4.4s, v5.4s, #23
 	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
 	WORD $0x4f3754e6 // shl v6.4s, v7.4s, #23
-	FMOVQ 112(R0), F7
+	VMOV V23.B16, V7.B16
 	WORD $0x4e28cc67 // fmla v7.4s, v3.4s, v8.4s
-	FMOVQ 112(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
-	FMOVQ 112(R0), F0
+	VMOV V23.B16, V0.B16
 	WORD $0x4e21cca0 // fmla v0.4s, v5.4s, v1.4s
-	FMOVQ 112(R0), F1
+	VMOV V23.B16, V1.B16
 	WORD $0x4e22ccc1 // fmla v1.4s, v6.4s, v2.4s
-	FMOVQ 112(R0), F2
-	WORD $0x6e27fc44 // fdiv v4.4s, v2.4s, v7.4s
-	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
-	WORD $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
-	WORD $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
+	WORD $0x6e27fee2 // fdiv v2.4s, v23.4s, v7.4s
+	WORD $0x6e23fee3 // fdiv v3.4s, v23.4s, v3.4s
+	WORD $0x6e20fee0 // fdiv v0.4s, v23.4s, v0.4s
+	WORD $0x6e21fee1 // fdiv v1.4s, v23.4s, v1.4s
 	ADD R6<<0, R3, R7
-	FMOVQ F4, 0(R7)
+	FMOVQ F2, 0(R7)
 	FMOVQ F3, 16(R7)
 	FMOVQ F0, 32(R7)
 	FMOVQ F1, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 512(R0), F1
-	FMOVQ 528(R0), F2
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	FMOVQ 544(R0), F1
-	FMOVQ 176(R0), F2
-	WORD $0x4ea2cc01 // fmls v1.4s, v0.4s, v2.4s
-	FMOVQ 544(R0), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	FMOVQ 560(R0), F3
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	VMOV V15.B16, V1.B16
+	WORD $0x4eb0cc01 // fmls v1.4s, v0.4s, v16.4s
+	WORD $0x4eafd422 // fsub v2.4s, v1.4s, v15.4s
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 224(R0), F2
-	FMOVQ 240(R0), F3
+	WORD $0x4eb1cc40 // fmls v0.4s, v2.4s, v17.4s
+	VMOV V18.B16, V2.B16
+	VMOV V19.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 256(R0), F2
+	VMOV V20.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 272(R0), F3
+	VMOV V21.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 288(R0), F2
+	VMOV V22.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
 	WORD $0x4f375420 // shl v0.4s, v1.4s, #23
-	FMOVQ 112(R0), F1
+	VMOV V23.B16, V1.B16
 	WORD $0x4e23cc01 // fmla v1.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F0
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x6e21fee0 // fdiv v0.4s, v23.4s, v1.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -16858,44 +24402,55 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 512(R0), F1
-	FMOVQ 528(R0), F2
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	FMOVQ 544(R0), F1
-	FMOVQ 176(R0), F2
-	WORD $0x4ea2cc01 // fmls v1.4s, v0.4s, v2.4s
-	FMOVQ 544(R0), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	FMOVQ 560(R0), F3
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	VMOV V15.B16, V1.B16
+	WORD $0x4eb0cc01 // fmls v1.4s, v0.4s, v16.4s
+	WORD $0x4eafd422 // fsub v2.4s, v1.4s, v15.4s
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	FMOVQ 224(R0), F2
-	FMOVQ 240(R0), F3
+	WORD $0x4eb1cc40 // fmls v0.4s, v2.4s, v17.4s
+	VMOV V18.B16, V2.B16
+	VMOV V19.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 256(R0), F2
+	VMOV V20.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 272(R0), F3
+	VMOV V21.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	FMOVQ 288(R0), F2
+	VMOV V22.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
 	WORD $0x4f375420 // shl v0.4s, v1.4s, #23
-	FMOVQ 112(R0), F1
+	VMOV V23.B16, V1.B16
 	WORD $0x4e23cc01 // fmla v1.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F0
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x6e21fee0 // fdiv v0.4s, v23.4s, v1.4s
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 512(R0), F13
+	FMOVQ 528(R0), F14
+	FMOVQ 544(R0), F15
+	FMOVQ 176(R0), F16
+	FMOVQ 560(R0), F17
+	FMOVQ 224(R0), F18
+	FMOVQ 240(R0), F19
+	FMOVQ 256(R0), F20
+	FMOVQ 272(R0), F21
+	FMOVQ 288(R0), F22
+	FMOVQ 112(R0), F23
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSiLUNEON(SB), $0-8
@@ -16903,113 +24458,111 @@ TEXT ·mapSiLUNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 512(R0), F4
-	FMOVQ 528(R0), F5
-	WORD $0x4e20f4a6 // fmax v6.4s, v5.4s, v0.4s
-	WORD $0x4e21f4a7 // fmax v7.4s, v5.4s, v1.4s
-	WORD $0x4e22f4a8 // fmax v8.4s, v5.4s, v2.4s
-	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
-	WORD $0x4ea6f486 // fmin v6.4s, v4.4s, v6.4s
-	WORD $0x4ea7f487 // fmin v7.4s, v4.4s, v7.4s
-	WORD $0x4ea8f488 // fmin v8.4s, v4.4s, v8.4s
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	FMOVQ 544(R0), F5
-	FMOVQ 544(R0), F9
-	FMOVQ 544(R0), F10
-	FMOVQ 544(R0), F11
-	FMOVQ 176(R0), F12
-	WORD $0x4eacccc5 // fmls v5.4s, v6.4s, v12.4s
-	WORD $0x4eaccce9 // fmls v9.4s, v7.4s, v12.4s
-	WORD $0x4eaccd0a // fmls v10.4s, v8.4s, v12.4s
-	WORD $0x4eaccc8b // fmls v11.4s, v4.4s, v12.4s
-	FMOVQ 544(R0), F12
-	WORD $0x4eacd4ad // fsub v13.4s, v5.4s, v12.4s
-	WORD $0x4eacd52e // fsub v14.4s, v9.4s, v12.4s
-	WORD $0x4eacd54f // fsub v15.4s, v10.4s, v12.4s
-	WORD $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
-	FMOVQ 560(R0), F16
-	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
-	WORD $0x4eb0cda6 // fmls v6.4s, v13.4s, v16.4s
-	WORD $0x6ea0f8e7 // fneg v7.4s, v7.4s
-	WORD $0x4eb0cdc7 // fmls v7.4s, v14.4s, v16.4s
-	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
-	WORD $0x4eb0cde8 // fmls v8.4s, v15.4s, v16.4s
+	WORD $0x4e20f644 // fmax v4.4s, v18.4s, v0.4s
+	WORD $0x4e21f645 // fmax v5.4s, v18.4s, v1.4s
+	WORD $0x4e22f646 // fmax v6.4s, v18.4s, v2.4s
+	WORD $0x4e23f647 // fmax v7.4s, v18.4s, v3.4s
+	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
+	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
+	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
+	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
+	VMOV V19.B16, V8.B16
+	VMOV V19.B16, V9.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4eb4cc88 // fmls v8.4s, v4.4s, v20.4s
+	WORD $0x4eb4cca9 // fmls v9.4s, v5.4s, v20.4s
+	WORD $0x4eb4ccca // fmls v10.4s, v6.4s, v20.4s
+	WORD $0x4eb4cceb // fmls v11.4s, v7.4s, v20.4s
+	WORD $0x4eb3d50c // fsub v12.4s, v8.4s, v19.4s
+	WORD $0x4eb3d52d // fsub v13.4s, v9.4s, v19.4s
+	WORD $0x4eb3d54e // fsub v14.4s, v10.4s, v19.4s
+	WORD $0x4eb3d56f // fsub v15.4s, v11.4s, v19.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4eb0cd84 // fmls v4.4s, v12.4s, v16.4s
-	FMOVQ 224(R0), F12
-	FMOVQ 224(R0), F13
-	FMOVQ 224(R0), F14
-	FMOVQ 224(R0), F15
-	FMOVQ 240(R0), F16
-	WORD $0x4e2cccd0 // fmla v16.4s, v6.4s, v12.4s
-	FMOVQ 240(R0), F12
-	WORD $0x4e2dccec // fmla v12.4s, v7.4s, v13.4s
-	FMOVQ 240(R0), F13
-	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
-	FMOVQ 240(R0), F14
-	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
-	FMOVQ 256(R0), F15
-	WORD $0x4e30cccf // fmla v15.4s, v6.4s, v16.4s
-	FMOVQ 256(R0), F16
-	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
-	FMOVQ 256(R0), F12
-	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
-	FMOVQ 256(R0), F13
-	WORD $0x4e2ecc8d // fmla v13.4s, v4.4s, v14.4s
-	FMOVQ 272(R0), F14
-	WORD $0x4e2fccce // fmla v14.4s, v6.4s, v15.4s
-	FMOVQ 272(R0), F15
-	WORD $0x4e30ccef // fmla v15.4s, v7.4s, v16.4s
-	FMOVQ 272(R0), F16
-	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 272(R0), F12
-	WORD $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
-	FMOVQ 288(R0), F13
-	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
-	FMOVQ 288(R0), F14
-	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
-	FMOVQ 288(R0), F15
-	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
-	FMOVQ 288(R0), F16
+	WORD $0x4eb5cd84 // fmls v4.4s, v12.4s, v21.4s
+	WORD $0x6ea0f8a5 // fneg v5.4s, v5.4s
+	WORD $0x4eb5cda5 // fmls v5.4s, v13.4s, v21.4s
+	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
+	WORD $0x4eb5cdc6 // fmls v6.4s, v14.4s, v21.4s
+	WORD $0x6ea0f8e7 // fneg v7.4s, v7.4s
+	WORD $0x4eb5cde7 // fmls v7.4s, v15.4s, v21.4s
+	VMOV V22.B16, V12.B16
+	VMOV V22.B16, V13.B16
+	VMOV V22.B16, V14.B16
+	VMOV V22.B16, V15.B16
+	VMOV V23.B16, V16.B16
 	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
-	FMOVQ 112(R0), F12
+	VMOV V23.B16, V12.B16
+	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
+	VMOV V23.B16, V13.B16
+	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
+	VMOV V23.B16, V14.B16
+	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
+	VMOV V24.B16, V15.B16
+	WORD $0x4e30cc8f // fmla v15.4s, v4.4s, v16.4s
+	VMOV V24.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V24.B16, V12.B16
 	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
+	VMOV V24.B16, V13.B16
+	WORD $0x4e2ecced // fmla v13.4s, v7.4s, v14.4s
+	VMOV V25.B16, V14.B16
+	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
+	VMOV V25.B16, V15.B16
+	WORD $0x4e30ccaf // fmla v15.4s, v5.4s, v16.4s
+	VMOV V25.B16, V16.B16
+	WORD $0x4e2cccd0 // fmla v16.4s, v6.4s, v12.4s
+	VMOV V25.B16, V12.B16
+	WORD $0x4e2dccec // fmla v12.4s, v7.4s, v13.4s
+	VMOV V26.B16, V13.B16
+	WORD $0x4e2ecc8d // fmla v13.4s, v4.4s, v14.4s
+	VMOV V26.B16, V14.B16
+	WORD $0x4e2fccae // fmla v14.4s, v5.4s, v15.4s
+	VMOV V26.B16, V15.B16
+	WORD $0x4e30cccf // fmla v15.4s, v6.4s, v16.4s
+	VMOV V26.B16, V16.B16
+	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
+	FMOVQ 112(R0), F12
+	WORD $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
+	FMOVQ 112(R0), F4
+	WORD $0x4e2ecca4 // fmla v4.4s, v5.4s, v14.4s
+	FMOVQ 112(R0), F5
+	WORD $0x4e2fccc5 // fmla v5.4s, v6.4s, v15.4s
 	FMOVQ 112(R0), F6
-	WORD $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
-	FMOVQ 112(R0), F7
-	WORD $0x4e2fcd07 // fmla v7.4s, v8.4s, v15.4s
-	FMOVQ 112(R0), F8
-	WORD $0x4e30cc88 // fmla v8.4s, v4.4s, v16.4s
-	WORD $0x4f3754a4 // shl v4.4s, v5.4s, #23
-	WORD $0x4f375525 // shl v5.4s, v9.4s, #23
+	WORD $0x4e30cce6 // fmla v6.4s, v7.4s, v16.4s
+	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
+	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
 	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
 	WORD $0x4f37556a // shl v10.4s, v11.4s, #23
 	FMOVQ 112(R0), F11
-	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
+	WORD $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
+	FMOVQ 112(R0), F7
+	WORD $0x4e24cd07 // fmla v7.4s, v8.4s, v4.4s
 	FMOVQ 112(R0), F4
-	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
 	FMOVQ 112(R0), F5
-	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	FMOVQ 112(R0), F6
-	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e26cd45 // fmla v5.4s, v10.4s, v6.4s
 	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
-	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
-	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
-	WORD $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
+	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	FMOVQ F1, 16(R7)
@@ -17017,35 +24570,30 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 512(R0), F1
-	FMOVQ 528(R0), F2
-	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	FMOVQ 544(R0), F2
-	FMOVQ 176(R0), F3
-	WORD $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	FMOVQ 544(R0), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	FMOVQ 560(R0), F4
+	WORD $0x4e20f641 // fmax v1.4s, v18.4s, v0.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	VMOV V19.B16, V2.B16
+	WORD $0x4eb4cc22 // fmls v2.4s, v1.4s, v20.4s
+	WORD $0x4eb3d443 // fsub v3.4s, v2.4s, v19.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x4ea4cc61 // fmls v1.4s, v3.4s, v4.4s
-	FMOVQ 224(R0), F3
-	FMOVQ 240(R0), F4
+	WORD $0x4eb5cc61 // fmls v1.4s, v3.4s, v21.4s
+	VMOV V22.B16, V3.B16
+	VMOV V23.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 256(R0), F3
+	VMOV V24.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 272(R0), F4
+	VMOV V25.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 288(R0), F3
+	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	FMOVQ 112(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
@@ -17057,13 +24605,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -17071,26 +24619,21 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 512(R0), F1
-	FMOVQ 528(R0), F2
-	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	FMOVQ 544(R0), F2
-	FMOVQ 176(R0), F3
-	WORD $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	FMOVQ 544(R0), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	FMOVQ 560(R0), F4
+	WORD $0x4e20f641 // fmax v1.4s, v18.4s, v0.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	VMOV V19.B16, V2.B16
+	WORD $0x4eb4cc22 // fmls v2.4s, v1.4s, v20.4s
+	WORD $0x4eb3d443 // fsub v3.4s, v2.4s, v19.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x4ea4cc61 // fmls v1.4s, v3.4s, v4.4s
-	FMOVQ 224(R0), F3
-	FMOVQ 240(R0), F4
+	WORD $0x4eb5cc61 // fmls v1.4s, v3.4s, v21.4s
+	VMOV V22.B16, V3.B16
+	VMOV V23.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 256(R0), F3
+	VMOV V24.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 272(R0), F4
+	VMOV V25.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 288(R0), F3
+	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	FMOVQ 112(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
@@ -17101,13 +24644,29 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 512(R0), F17
+	FMOVQ 528(R0), F18
+	FMOVQ 544(R0), F19
+	FMOVQ 176(R0), F20
+	FMOVQ 560(R0), F21
+	FMOVQ 224(R0), F22
+	FMOVQ 240(R0), F23
+	FMOVQ 256(R0), F24
+	FMOVQ 272(R0), F25
+	FMOVQ 288(R0), F26
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapTanhNEON(SB), $0-8
@@ -17115,124 +24674,123 @@ TEXT ·mapTanhNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 576(R0), F4
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 592(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
+	WORD $0x4e22f5a2 // fmax v2.4s, v13.4s, v2.4s
+	WORD $0x4e23f5a3 // fmax v3.4s, v13.4s, v3.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
+	WORD $0x4ea2f5c2 // fmin v2.4s, v14.4s, v2.4s
+	WORD $0x4ea3f5c3 // fmin v3.4s, v14.4s, v3.4s
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	FMOVQ 608(R0), F8
-	FMOVQ 608(R0), F9
-	FMOVQ 608(R0), F10
-	FMOVQ 608(R0), F11
-	FMOVQ 624(R0), F12
+	VMOV V15.B16, V8.B16
+	VMOV V15.B16, V9.B16
+	VMOV V15.B16, V10.B16
+	VMOV V15.B16, V11.B16
+	VMOV V16.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 624(R0), F8
+	VMOV V16.B16, V8.B16
 	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 624(R0), F9
+	VMOV V16.B16, V9.B16
 	WORD $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	FMOVQ 624(R0), F10
+	VMOV V16.B16, V10.B16
 	WORD $0x4e2bccea // fmla v10.4s, v7.4s, v11.4s
-	FMOVQ 640(R0), F11
+	VMOV V17.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	FMOVQ 640(R0), F12
+	VMOV V17.B16, V12.B16
 	WORD $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 640(R0), F8
+	VMOV V17.B16, V8.B16
 	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
-	FMOVQ 640(R0), F9
+	VMOV V17.B16, V9.B16
 	WORD $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
-	FMOVQ 656(R0), F10
+	VMOV V18.B16, V10.B16
 	WORD $0x4e2bcc8a // fmla v10.4s, v4.4s, v11.4s
-	FMOVQ 656(R0), F11
+	VMOV V18.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	FMOVQ 656(R0), F12
+	VMOV V18.B16, V12.B16
 	WORD $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 656(R0), F8
+	VMOV V18.B16, V8.B16
 	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	FMOVQ 112(R0), F9
+	VMOV V19.B16, V9.B16
 	WORD $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
-	FMOVQ 112(R0), F10
+	VMOV V19.B16, V10.B16
 	WORD $0x4e2bccaa // fmla v10.4s, v5.4s, v11.4s
-	FMOVQ 112(R0), F11
+	VMOV V19.B16, V11.B16
 	WORD $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
-	FMOVQ 112(R0), F12
+	VMOV V19.B16, V12.B16
 	WORD $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
 	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
 	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
 	WORD $0x6e2bdc42 // fmul v2.4s, v2.4s, v11.4s
 	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	FMOVQ 672(R0), F8
-	FMOVQ 672(R0), F9
-	FMOVQ 672(R0), F10
-	FMOVQ 672(R0), F11
-	FMOVQ 688(R0), F12
+	VMOV V20.B16, V8.B16
+	VMOV V20.B16, V9.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	VMOV V21.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 688(R0), F8
+	VMOV V21.B16, V8.B16
 	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 688(R0), F9
+	VMOV V21.B16, V9.B16
 	WORD $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	FMOVQ 688(R0), F10
+	VMOV V21.B16, V10.B16
 	WORD $0x4e2bccea // fmla v10.4s, v7.4s, v11.4s
-	FMOVQ 704(R0), F11
+	VMOV V22.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	FMOVQ 704(R0), F12
+	VMOV V22.B16, V12.B16
 	WORD $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 704(R0), F8
+	VMOV V22.B16, V8.B16
 	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
-	FMOVQ 704(R0), F9
+	VMOV V22.B16, V9.B16
 	WORD $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
-	FMOVQ 720(R0), F10
+	VMOV V23.B16, V10.B16
 	WORD $0x4e2bcc8a // fmla v10.4s, v4.4s, v11.4s
-	FMOVQ 720(R0), F11
+	VMOV V23.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	FMOVQ 720(R0), F12
+	VMOV V23.B16, V12.B16
 	WORD $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 720(R0), F8
+	VMOV V23.B16, V8.B16
 	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	FMOVQ 112(R0), F9
+	VMOV V19.B16, V9.B16
 	WORD $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
-	FMOVQ 112(R0), F4
+	VMOV V19.B16, V4.B16
 	WORD $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
-	FMOVQ 112(R0), F5
+	VMOV V19.B16, V5.B16
 	WORD $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
-	FMOVQ 112(R0), F6
+	VMOV V19.B16, V6.B16
 	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 	WORD $0x6e29fc00 // fdiv v0.4s, v0.4s, v9.4s
 	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
 	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
 	WORD $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
-	FMOVQ 736(R0), F4
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 112(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4e21f701 // fmax v1.4s, v24.4s, v1.4s
+	WORD $0x4e22f702 // fmax v2.4s, v24.4s, v2.4s
+	WORD $0x4e23f703 // fmax v3.4s, v24.4s, v3.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
+	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
+	WORD $0x4ea2f662 // fmin v2.4s, v19.4s, v2.4s
+	WORD $0x4ea3f663 // fmin v3.4s, v19.4s, v3.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	FMOVQ F1, 16(R7)
@@ -17240,55 +24798,51 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 576(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 592(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 608(R0), F2
-	FMOVQ 624(R0), F3
+	VMOV V15.B16, V2.B16
+	VMOV V16.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 640(R0), F2
+	VMOV V17.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 656(R0), F3
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 672(R0), F2
-	FMOVQ 688(R0), F3
+	VMOV V20.B16, V2.B16
+	VMOV V21.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 704(R0), F2
+	VMOV V22.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 720(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 736(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -17296,45 +24850,59 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 576(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 592(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 608(R0), F2
-	FMOVQ 624(R0), F3
+	VMOV V15.B16, V2.B16
+	VMOV V16.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 640(R0), F2
+	VMOV V17.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 656(R0), F3
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 672(R0), F2
-	FMOVQ 688(R0), F3
+	VMOV V20.B16, V2.B16
+	VMOV V21.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 704(R0), F2
+	VMOV V22.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 720(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 736(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 576(R0), F13
+	FMOVQ 592(R0), F14
+	FMOVQ 608(R0), F15
+	FMOVQ 624(R0), F16
+	FMOVQ 640(R0), F17
+	FMOVQ 656(R0), F18
+	FMOVQ 112(R0), F19
+	FMOVQ 672(R0), F20
+	FMOVQ 688(R0), F21
+	FMOVQ 704(R0), F22
+	FMOVQ 720(R0), F23
+	FMOVQ 736(R0), F24
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapErfNEON(SB), $0-8
@@ -17342,125 +24910,126 @@ TEXT ·mapErfNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 752(R0), F4
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 768(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
+	WORD $0x4e22f5a2 // fmax v2.4s, v13.4s, v2.4s
+	WORD $0x4e23f5a3 // fmax v3.4s, v13.4s, v3.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
+	WORD $0x4ea2f5c2 // fmin v2.4s, v14.4s, v2.4s
+	WORD $0x4ea3f5c3 // fmin v3.4s, v14.4s, v3.4s
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	FMOVQ 784(R0), F8
-	FMOVQ 784(R0), F9
-	FMOVQ 784(R0), F10
-	FMOVQ 784(R0), F11
-	FMOVQ 800(R0), F12
+	VMOV V15.B16, V8.B16
+	VMOV V15.B16, V9.B16
+	VMOV V15.B16, V10.B16
+	VMOV V15.B16, V11.B16
+	VMOV V16.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 800(R0), F8
+	VMOV V16.B16, V8.B16
 	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 800(R0), F9
+	VMOV V16.B16, V9.B16
 	WORD $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	FMOVQ 800(R0), F10
+	VMOV V16.B16, V10.B16
 	WORD $0x4e2bccea // fmla v10.4s, v7.4s, v11.4s
-	FMOVQ 816(R0), F11
+	VMOV V17.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	FMOVQ 816(R0), F12
+	VMOV V17.B16, V12.B16
 	WORD $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 816(R0), F8
+	VMOV V17.B16, V8.B16
 	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
-	FMOVQ 816(R0), F9
+	VMOV V17.B16, V9.B16
 	WORD $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
-	FMOVQ 832(R0), F10
+	VMOV V18.B16, V10.B16
 	WORD $0x4e2bcc8a // fmla v10.4s, v4.4s, v11.4s
-	FMOVQ 832(R0), F11
+	VMOV V18.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	FMOVQ 832(R0), F12
+	VMOV V18.B16, V12.B16
 	WORD $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 832(R0), F8
+	VMOV V18.B16, V8.B16
 	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	FMOVQ 848(R0), F9
+	VMOV V19.B16, V9.B16
 	WORD $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
-	FMOVQ 848(R0), F10
+	VMOV V19.B16, V10.B16
 	WORD $0x4e2bccaa // fmla v10.4s, v5.4s, v11.4s
-	FMOVQ 848(R0), F11
+	VMOV V19.B16, V11.B16
 	WORD $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
-	FMOVQ 848(R0), F12
+	VMOV V19.B16, V12.B16
 	WORD $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
-	FMOVQ 864(R0), F8
+	VMOV V20.B16, V8.B16
 	WORD $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
-	FMOVQ 864(R0), F9
+	VMOV V20.B16, V9.B16
 	WORD $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
-	FMOVQ 864(R0), F10
+	VMOV V20.B16, V10.B16
 	WORD $0x4e2bccca // fmla v10.4s, v6.4s, v11.4s
-	FMOVQ 864(R0), F11
+	VMOV V20.B16, V11.B16
 	WORD $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
-	FMOVQ 880(R0), F12
+	VMOV V21.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 880(R0), F8
+	VMOV V21.B16, V8.B16
 	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 880(R0), F9
+	VMOV V21.B16, V9.B16
 	WORD $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	FMOVQ 880(R0), F10
+	VMOV V21.B16, V10.B16
 	WORD $0x4e2bccea // fmla v10.4s, v7.4s, v11.4s
 	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
 	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
 	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	FMOVQ 896(R0), F8
-	FMOVQ 896(R0), F9
-	FMOVQ 896(R0), F10
-	FMOVQ 896(R0), F11
-	FMOVQ 912(R0), F12
+	VMOV V22.B16, V8.B16
+	VMOV V22.B16, V9.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	VMOV V23.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 912(R0), F8
+	VMOV V23.B16, V8.B16
 	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 912(R0), F9
+	VMOV V23.B16, V9.B16
 	WORD $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	FMOVQ 912(R0), F10
+	VMOV V23.B16, V10.B16
 	WORD $0x4e2bccea // fmla v10.4s, v7.4s, v11.4s
-	FMOVQ 928(R0), F11
+	VMOV V24.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	FMOVQ 928(R0), F12
+	VMOV V24.B16, V12.B16
 	WORD $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 928(R0), F8
+	VMOV V24.B16, V8.B16
 	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
-	FMOVQ 928(R0), F9
+	VMOV V24.B16, V9.B16
 	WORD $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
-	FMOVQ 944(R0), F10
+	VMOV V25.B16, V10.B16
 	WORD $0x4e2bcc8a // fmla v10.4s, v4.4s, v11.4s
-	FMOVQ 944(R0), F11
+	VMOV V25.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	FMOVQ 944(R0), F12
+	VMOV V25.B16, V12.B16
 	WORD $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 944(R0), F8
+	VMOV V25.B16, V8.B16
 	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
-	FMOVQ 112(R0), F9
+	VMOV V26.B16, V9.B16
 	WORD $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
-	FMOVQ 112(R0), F4
+	VMOV V26.B16, V4.B16
 	WORD $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
-	FMOVQ 112(R0), F5
+	VMOV V26.B16, V5.B16
 	WORD $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
-	FMOVQ 112(R0), F6
+	VMOV V26.B16, V6.B16
 	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 	WORD $0x6e29fc00 // fdiv v0.4s, v0.4s, v9.4s
 	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
@@ -17471,11 +25040,10 @@ span2:
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
 	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 112(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+	WORD $0x4ea0f740 // fmin v0.4s, v26.4s, v0.4s
+	WORD $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
+	WORD $0x4ea2f742 // fmin v2.4s, v26.4s, v2.4s
+	WORD $0x4ea3f743 // fmin v3.4s, v26.4s, v3.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	FMOVQ F1, 16(R7)
@@ -17483,59 +25051,56 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 752(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 768(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 784(R0), F2
-	FMOVQ 800(R0), F3
+	VMOV V15.B16, V2.B16
+	VMOV V16.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 816(R0), F2
+	VMOV V17.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 832(R0), F3
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 848(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 864(R0), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 880(R0), F2
+	VMOV V21.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 896(R0), F2
-	FMOVQ 912(R0), F3
+	VMOV V22.B16, V2.B16
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 928(R0), F2
+	VMOV V24.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 944(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	FMOVQ 736(R0), F1
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f740 // fmin v0.4s, v26.4s, v0.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -17543,49 +25108,66 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 752(R0), F1
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 768(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f5a0 // fmax v0.4s, v13.4s, v0.4s
+	WORD $0x4ea0f5c0 // fmin v0.4s, v14.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 784(R0), F2
-	FMOVQ 800(R0), F3
+	VMOV V15.B16, V2.B16
+	VMOV V16.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 816(R0), F2
+	VMOV V17.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 832(R0), F3
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 848(R0), F2
+	VMOV V19.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 864(R0), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 880(R0), F2
+	VMOV V21.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 896(R0), F2
-	FMOVQ 912(R0), F3
+	VMOV V22.B16, V2.B16
+	VMOV V23.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 928(R0), F2
+	VMOV V24.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	FMOVQ 944(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	FMOVQ 112(R0), F2
+	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	FMOVQ 736(R0), F1
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	FMOVQ 112(R0), F1
-	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f740 // fmin v0.4s, v26.4s, v0.4s
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 752(R0), F13
+	FMOVQ 768(R0), F14
+	FMOVQ 784(R0), F15
+	FMOVQ 800(R0), F16
+	FMOVQ 816(R0), F17
+	FMOVQ 832(R0), F18
+	FMOVQ 848(R0), F19
+	FMOVQ 864(R0), F20
+	FMOVQ 880(R0), F21
+	FMOVQ 896(R0), F22
+	FMOVQ 912(R0), F23
+	FMOVQ 928(R0), F24
+	FMOVQ 944(R0), F25
+	FMOVQ 112(R0), F26
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapGELUTanhNEON(SB), $0-8
@@ -17593,15 +25175,18 @@ TEXT ·mapGELUTanhNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -17611,74 +25196,69 @@ span2:
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	FMOVQ 960(R0), F8
-	FMOVQ 960(R0), F9
-	FMOVQ 960(R0), F10
-	FMOVQ 960(R0), F11
-	FMOVQ 976(R0), F12
+	VMOV V17.B16, V8.B16
+	VMOV V17.B16, V9.B16
+	VMOV V17.B16, V10.B16
+	VMOV V17.B16, V11.B16
+	VMOV V18.B16, V12.B16
 	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 976(R0), F4
+	VMOV V18.B16, V4.B16
 	WORD $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
-	FMOVQ 976(R0), F5
+	VMOV V18.B16, V5.B16
 	WORD $0x4e2accc5 // fmla v5.4s, v6.4s, v10.4s
-	FMOVQ 976(R0), F6
+	VMOV V18.B16, V6.B16
 	WORD $0x4e2bcce6 // fmla v6.4s, v7.4s, v11.4s
 	WORD $0x6e2cdc07 // fmul v7.4s, v0.4s, v12.4s
 	WORD $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
 	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
 	WORD $0x6e26dc66 // fmul v6.4s, v3.4s, v6.4s
-	FMOVQ 512(R0), F8
-	FMOVQ 528(R0), F9
-	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
-	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
-	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	FMOVQ 544(R0), F8
-	FMOVQ 544(R0), F9
-	FMOVQ 544(R0), F10
-	FMOVQ 544(R0), F11
-	FMOVQ 176(R0), F12
-	WORD $0x4eaccce8 // fmls v8.4s, v7.4s, v12.4s
-	WORD $0x4eaccc89 // fmls v9.4s, v4.4s, v12.4s
-	WORD $0x4eacccaa // fmls v10.4s, v5.4s, v12.4s
-	WORD $0x4eaccccb // fmls v11.4s, v6.4s, v12.4s
-	FMOVQ 544(R0), F12
-	WORD $0x4eacd50d // fsub v13.4s, v8.4s, v12.4s
-	WORD $0x4eacd52e // fsub v14.4s, v9.4s, v12.4s
-	WORD $0x4eacd54f // fsub v15.4s, v10.4s, v12.4s
-	WORD $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
-	FMOVQ 560(R0), F16
+	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
+	WORD $0x4e24f684 // fmax v4.4s, v20.4s, v4.4s
+	WORD $0x4e25f685 // fmax v5.4s, v20.4s, v5.4s
+	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
+	WORD $0x4ea7f667 // fmin v7.4s, v19.4s, v7.4s
+	WORD $0x4ea4f664 // fmin v4.4s, v19.4s, v4.4s
+	WORD $0x4ea5f665 // fmin v5.4s, v19.4s, v5.4s
+	WORD $0x4ea6f666 // fmin v6.4s, v19.4s, v6.4s
+	VMOV V21.B16, V8.B16
+	VMOV V21.B16, V9.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4eb6cce8 // fmls v8.4s, v7.4s, v22.4s
+	WORD $0x4eb6cc89 // fmls v9.4s, v4.4s, v22.4s
+	WORD $0x4eb6ccaa // fmls v10.4s, v5.4s, v22.4s
+	WORD $0x4eb6cccb // fmls v11.4s, v6.4s, v22.4s
+	WORD $0x4eb5d50c // fsub v12.4s, v8.4s, v21.4s
+	WORD $0x4eb5d52d // fsub v13.4s, v9.4s, v21.4s
+	WORD $0x4eb5d54e // fsub v14.4s, v10.4s, v21.4s
+	WORD $0x4eb5d56f // fsub v15.4s, v11.4s, v21.4s
 	WORD $0x6ea0f8e7 // fneg v7.4s, v7.4s
-	WORD $0x4eb0cda7 // fmls v7.4s, v13.4s, v16.4s
+	WORD $0x4eb7cd87 // fmls v7.4s, v12.4s, v23.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4eb0cdc4 // fmls v4.4s, v14.4s, v16.4s
+	WORD $0x4eb7cda4 // fmls v4.4s, v13.4s, v23.4s
 	WORD $0x6ea0f8a5 // fneg v5.4s, v5.4s
-	WORD $0x4eb0cde5 // fmls v5.4s, v15.4s, v16.4s
+	WORD $0x4eb7cdc5 // fmls v5.4s, v14.4s, v23.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
-	WORD $0x4eb0cd86 // fmls v6.4s, v12.4s, v16.4s
-	FMOVQ 224(R0), F12
-	FMOVQ 224(R0), F13
-	FMOVQ 224(R0), F14
-	FMOVQ 224(R0), F15
-	FMOVQ 240(R0), F16
+	WORD $0x4eb7cde6 // fmls v6.4s, v15.4s, v23.4s
+	VMOV V24.B16, V12.B16
+	VMOV V24.B16, V13.B16
+	VMOV V24.B16, V14.B16
+	VMOV V24.B16, V15.B16
+	VMOV V25.B16, V16.B16
 	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
-	FMOVQ 240(R0), F12
+	VMOV V25.B16, V12.B16
 	WORD $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
-	FMOVQ 240(R0), F13
+	VMOV V25.B16, V13.B16
 	WORD $0x4e2eccad // fmla v13.4s, v5.4s, v14.4s
-	FMOVQ 240(R0), F14
+	VMOV V25.B16, V14.B16
 	WORD $0x4e2fccce // fmla v14.4s, v6.4s, v15.4s
-	FMOVQ 256(R0), F15
+	VMOV V26.B16, V15.B16
 	WORD $0x4e30ccef // fmla v15.4s, v7.4s, v16.4s
-	FMOVQ 256(R0), F16
+	VMOV V26.B16, V16.B16
 	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
-	FMOVQ 256(R0), F12
+	VMOV V26.B16, V12.B16
 	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
-	FMOVQ 256(R0), F13
+	VMOV V26.B16, V13.B16
 	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
 	FMOVQ 272(R0), F14
 	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
@@ -17727,36 +25307,31 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 960(R0), F2
-	FMOVQ 976(R0), F3
+	VMOV V17.B16, V2.B16
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	FMOVQ 512(R0), F2
-	FMOVQ 528(R0), F3
-	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	FMOVQ 544(R0), F2
-	FMOVQ 176(R0), F3
-	WORD $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	FMOVQ 544(R0), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	FMOVQ 560(R0), F4
+	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
+	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
+	VMOV V21.B16, V2.B16
+	WORD $0x4eb6cc22 // fmls v2.4s, v1.4s, v22.4s
+	WORD $0x4eb5d443 // fsub v3.4s, v2.4s, v21.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x4ea4cc61 // fmls v1.4s, v3.4s, v4.4s
-	FMOVQ 224(R0), F3
-	FMOVQ 240(R0), F4
+	WORD $0x4eb7cc61 // fmls v1.4s, v3.4s, v23.4s
+	VMOV V24.B16, V3.B16
+	VMOV V25.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 256(R0), F3
+	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	FMOVQ 272(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
@@ -17772,13 +25347,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -17787,26 +25362,21 @@ fits5:
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 960(R0), F2
-	FMOVQ 976(R0), F3
+	VMOV V17.B16, V2.B16
+	VMOV V18.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	FMOVQ 512(R0), F2
-	FMOVQ 528(R0), F3
-	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
-	FMOVQ 544(R0), F2
-	FMOVQ 176(R0), F3
-	WORD $0x4ea3cc22 // fmls v2.4s, v1.4s, v3.4s
-	FMOVQ 544(R0), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	FMOVQ 560(R0), F4
+	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
+	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
+	VMOV V21.B16, V2.B16
+	WORD $0x4eb6cc22 // fmls v2.4s, v1.4s, v22.4s
+	WORD $0x4eb5d443 // fsub v3.4s, v2.4s, v21.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x4ea4cc61 // fmls v1.4s, v3.4s, v4.4s
-	FMOVQ 224(R0), F3
-	FMOVQ 240(R0), F4
+	WORD $0x4eb7cc61 // fmls v1.4s, v3.4s, v23.4s
+	VMOV V24.B16, V3.B16
+	VMOV V25.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 256(R0), F3
+	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	FMOVQ 272(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
@@ -17821,13 +25391,29 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 960(R0), F17
+	FMOVQ 976(R0), F18
+	FMOVQ 512(R0), F19
+	FMOVQ 528(R0), F20
+	FMOVQ 544(R0), F21
+	FMOVQ 176(R0), F22
+	FMOVQ 560(R0), F23
+	FMOVQ 224(R0), F24
+	FMOVQ 240(R0), F25
+	FMOVQ 256(R0), F26
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapGELUNEON(SB), $0-8
@@ -17835,87 +25421,86 @@ TEXT ·mapGELUNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 992(R0), F4
-	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
-	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
-	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
-	WORD $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	FMOVQ 336(R0), F8
-	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
-	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	FMOVQ 752(R0), F8
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	FMOVQ 768(R0), F8
-	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
-	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
-	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
-	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x6e31dc04 // fmul v4.4s, v0.4s, v17.4s
+	WORD $0x6e31dc25 // fmul v5.4s, v1.4s, v17.4s
+	WORD $0x6e31dc46 // fmul v6.4s, v2.4s, v17.4s
+	WORD $0x6e31dc67 // fmul v7.4s, v3.4s, v17.4s
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6e32dc21 // fmul v1.4s, v1.4s, v18.4s
+	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
+	WORD $0x6e32dc63 // fmul v3.4s, v3.4s, v18.4s
+	WORD $0x4e20f660 // fmax v0.4s, v19.4s, v0.4s
+	WORD $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
+	WORD $0x4e22f662 // fmax v2.4s, v19.4s, v2.4s
+	WORD $0x4e23f663 // fmax v3.4s, v19.4s, v3.4s
+	WORD $0x4ea0f680 // fmin v0.4s, v20.4s, v0.4s
+	WORD $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
+	WORD $0x4ea2f682 // fmin v2.4s, v20.4s, v2.4s
+	WORD $0x4ea3f683 // fmin v3.4s, v20.4s, v3.4s
 	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
 	WORD $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
 	WORD $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
 	WORD $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
-	FMOVQ 784(R0), F12
-	FMOVQ 784(R0), F13
-	FMOVQ 784(R0), F14
-	FMOVQ 784(R0), F15
-	FMOVQ 800(R0), F16
+	VMOV V21.B16, V12.B16
+	VMOV V21.B16, V13.B16
+	VMOV V21.B16, V14.B16
+	VMOV V21.B16, V15.B16
+	VMOV V22.B16, V16.B16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 800(R0), F12
+	VMOV V22.B16, V12.B16
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 800(R0), F13
+	VMOV V22.B16, V13.B16
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
-	FMOVQ 800(R0), F14
+	VMOV V22.B16, V14.B16
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 816(R0), F15
+	VMOV V23.B16, V15.B16
 	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
-	FMOVQ 816(R0), F16
+	VMOV V23.B16, V16.B16
 	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
-	FMOVQ 816(R0), F12
+	VMOV V23.B16, V12.B16
 	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
-	FMOVQ 816(R0), F13
+	VMOV V23.B16, V13.B16
 	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
-	FMOVQ 832(R0), F14
+	VMOV V24.B16, V14.B16
 	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
-	FMOVQ 832(R0), F15
+	VMOV V24.B16, V15.B16
 	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
-	FMOVQ 832(R0), F16
+	VMOV V24.B16, V16.B16
 	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
-	FMOVQ 832(R0), F12
+	VMOV V24.B16, V12.B16
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
-	FMOVQ 848(R0), F13
+	VMOV V25.B16, V13.B16
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
-	FMOVQ 848(R0), F14
+	VMOV V25.B16, V14.B16
 	WORD $0x4e2fcd2e // fmla v14.4s, v9.4s, v15.4s
-	FMOVQ 848(R0), F15
+	VMOV V25.B16, V15.B16
 	WORD $0x4e30cd4f // fmla v15.4s, v10.4s, v16.4s
-	FMOVQ 848(R0), F16
+	VMOV V25.B16, V16.B16
 	WORD $0x4e2ccd70 // fmla v16.4s, v11.4s, v12.4s
-	FMOVQ 864(R0), F12
+	VMOV V26.B16, V12.B16
 	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
-	FMOVQ 864(R0), F13
+	VMOV V26.B16, V13.B16
 	WORD $0x4e2ecd2d // fmla v13.4s, v9.4s, v14.4s
-	FMOVQ 864(R0), F14
+	VMOV V26.B16, V14.B16
 	WORD $0x4e2fcd4e // fmla v14.4s, v10.4s, v15.4s
-	FMOVQ 864(R0), F15
+	VMOV V26.B16, V15.B16
 	WORD $0x4e30cd6f // fmla v15.4s, v11.4s, v16.4s
 	FMOVQ 880(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
@@ -17974,10 +25559,10 @@ span2:
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	WORD $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
-	WORD $0x6e21dcc1 // fmul v1.4s, v6.4s, v1.4s
-	WORD $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
-	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0x6e21dca1 // fmul v1.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
+	WORD $0x6e23dce3 // fmul v3.4s, v7.4s, v3.4s
 	ADD R6<<0, R3, R7
 	FMOVQ F0, 0(R7)
 	FMOVQ F1, 16(R7)
@@ -17985,34 +25570,30 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 992(R0), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
-	FMOVQ 336(R0), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 752(R0), F2
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	FMOVQ 768(R0), F2
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x6e31dc01 // fmul v1.4s, v0.4s, v17.4s
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x4e20f660 // fmax v0.4s, v19.4s, v0.4s
+	WORD $0x4ea0f680 // fmin v0.4s, v20.4s, v0.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
-	FMOVQ 784(R0), F3
-	FMOVQ 800(R0), F4
+	VMOV V21.B16, V3.B16
+	VMOV V22.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 816(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 832(R0), F4
+	VMOV V24.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 848(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 864(R0), F4
+	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 880(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -18034,13 +25615,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -18048,25 +25629,21 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 992(R0), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
-	FMOVQ 336(R0), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 752(R0), F2
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	FMOVQ 768(R0), F2
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x6e31dc01 // fmul v1.4s, v0.4s, v17.4s
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x4e20f660 // fmax v0.4s, v19.4s, v0.4s
+	WORD $0x4ea0f680 // fmin v0.4s, v20.4s, v0.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
-	FMOVQ 784(R0), F3
-	FMOVQ 800(R0), F4
+	VMOV V21.B16, V3.B16
+	VMOV V22.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 816(R0), F3
+	VMOV V23.B16, V3.B16
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 832(R0), F4
+	VMOV V24.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 848(R0), F3
+	VMOV V25.B16, V3.B16
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 864(R0), F4
+	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 880(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -18087,13 +25664,29 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 992(R0), F17
+	FMOVQ 336(R0), F18
+	FMOVQ 752(R0), F19
+	FMOVQ 768(R0), F20
+	FMOVQ 784(R0), F21
+	FMOVQ 800(R0), F22
+	FMOVQ 816(R0), F23
+	FMOVQ 832(R0), F24
+	FMOVQ 848(R0), F25
+	FMOVQ 864(R0), F26
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapAddIntNEON(SB), $0-8
@@ -18101,16 +25694,19 @@ TEXT ·mapAddIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18132,13 +25728,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18148,13 +25744,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18168,7 +25764,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18176,7 +25772,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSubIntNEON(SB), $0-8
@@ -18184,16 +25786,19 @@ TEXT ·mapSubIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18215,13 +25820,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18231,13 +25836,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18251,7 +25856,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18259,7 +25864,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMulIntNEON(SB), $0-8
@@ -18267,16 +25878,19 @@ TEXT ·mapMulIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18298,13 +25912,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18314,13 +25928,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18334,7 +25948,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18342,7 +25956,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMinIntNEON(SB), $0-8
@@ -18350,16 +25970,19 @@ TEXT ·mapMinIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18381,13 +26004,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18397,13 +26020,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18417,7 +26040,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18425,7 +26048,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapMaxIntNEON(SB), $0-8
@@ -18433,16 +26062,19 @@ TEXT ·mapMaxIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18464,13 +26096,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18480,13 +26112,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18500,7 +26132,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18508,7 +26140,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapAndIntNEON(SB), $0-8
@@ -18516,16 +26154,19 @@ TEXT ·mapAndIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18547,13 +26188,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18563,13 +26204,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18583,7 +26224,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18591,7 +26232,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapShiftRightIntNEON(SB), $0-8
@@ -18599,16 +26246,19 @@ TEXT ·mapShiftRightIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -18642,13 +26292,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -18661,13 +26311,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -18684,7 +26334,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -18692,7 +26342,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapToIntNEON(SB), $0-8
@@ -18700,131 +26356,120 @@ TEXT ·mapToIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 1008(R0), F4
-	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
-	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
-	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
-	WORD $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
+	WORD $0x6e2ddc04 // fmul v4.4s, v0.4s, v13.4s
+	WORD $0x6e2ddc25 // fmul v5.4s, v1.4s, v13.4s
+	WORD $0x6e2ddc46 // fmul v6.4s, v2.4s, v13.4s
+	WORD $0x6e2ddc67 // fmul v7.4s, v3.4s, v13.4s
+	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
 	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
 	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
-	WORD $0x4e218884 // frintn v4.4s, v4.4s
-	FMOVQ 1024(R0), F8
-	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x4ea5d405 // fsub v5.4s, v0.4s, v5.4s
-	WORD $0x4ea6d426 // fsub v6.4s, v1.4s, v6.4s
-	WORD $0x4ea7d447 // fsub v7.4s, v2.4s, v7.4s
-	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
-	WORD $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
+	WORD $0x6e2edca5 // fmul v5.4s, v5.4s, v14.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
+	WORD $0x4ea4d404 // fsub v4.4s, v0.4s, v4.4s
+	WORD $0x4ea5d425 // fsub v5.4s, v1.4s, v5.4s
+	WORD $0x4ea6d446 // fsub v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7d467 // fsub v7.4s, v3.4s, v7.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e24e489 // fcmeq v9.4s, v4.4s, v4.4s
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e26e4c9 // fcmeq v9.4s, v6.4s, v6.4s
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e25e4aa // fcmeq v10.4s, v5.4s, v5.4s
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
-	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e24e48b // fcmeq v11.4s, v4.4s, v4.4s
-	WORD $0x4e24e48c // fcmeq v12.4s, v4.4s, v4.4s
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	FMOVQ 32(R0), F12
-	WORD $0x6ea81d85 // bit v5.16b, v12.16b, v8.16b
-	WORD $0x6ea91d86 // bit v6.16b, v12.16b, v9.16b
-	WORD $0x6eaa1d87 // bit v7.16b, v12.16b, v10.16b
-	WORD $0x6eab1d84 // bit v4.16b, v12.16b, v11.16b
-	FMOVQ 1040(R0), F8
-	WORD $0x4e28e4a9 // fcmeq v9.4s, v5.4s, v8.4s
-	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
-	WORD $0x4e28e4eb // fcmeq v11.4s, v7.4s, v8.4s
-	WORD $0x4e28e488 // fcmeq v8.4s, v4.4s, v8.4s
-	FMOVQ 1056(R0), F12
-	WORD $0x6ea91d85 // bit v5.16b, v12.16b, v9.16b
-	WORD $0x6eaa1d86 // bit v6.16b, v12.16b, v10.16b
-	WORD $0x6eab1d87 // bit v7.16b, v12.16b, v11.16b
-	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6ea81de4 // bit v4.16b, v15.16b, v8.16b
+	WORD $0x6ea91de5 // bit v5.16b, v15.16b, v9.16b
+	WORD $0x6eaa1de6 // bit v6.16b, v15.16b, v10.16b
+	WORD $0x6eab1de7 // bit v7.16b, v15.16b, v11.16b
+	WORD $0x4e30e488 // fcmeq v8.4s, v4.4s, v16.4s
+	WORD $0x4e30e4a9 // fcmeq v9.4s, v5.4s, v16.4s
+	WORD $0x4e30e4ca // fcmeq v10.4s, v6.4s, v16.4s
+	WORD $0x4e30e4eb // fcmeq v11.4s, v7.4s, v16.4s
+	WORD $0x6ea81e24 // bit v4.16b, v17.16b, v8.16b
+	WORD $0x6ea91e25 // bit v5.16b, v17.16b, v9.16b
+	WORD $0x6eaa1e26 // bit v6.16b, v17.16b, v10.16b
+	WORD $0x6eab1e27 // bit v7.16b, v17.16b, v11.16b
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
 	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
-	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
-	FMOVQ 1072(R0), F8
-	WORD $0x6e28e400 // fcmge v0.4s, v0.4s, v8.4s
-	WORD $0x6e28e421 // fcmge v1.4s, v1.4s, v8.4s
-	WORD $0x6e28e442 // fcmge v2.4s, v2.4s, v8.4s
-	WORD $0x6e28e463 // fcmge v3.4s, v3.4s, v8.4s
-	FMOVQ 1088(R0), F8
-	WORD $0x6ea01d05 // bit v5.16b, v8.16b, v0.16b
-	WORD $0x6ea11d06 // bit v6.16b, v8.16b, v1.16b
-	WORD $0x6ea21d07 // bit v7.16b, v8.16b, v2.16b
-	WORD $0x6ea31d04 // bit v4.16b, v8.16b, v3.16b
+	WORD $0x6e32e400 // fcmge v0.4s, v0.4s, v18.4s
+	WORD $0x6e32e421 // fcmge v1.4s, v1.4s, v18.4s
+	WORD $0x6e32e442 // fcmge v2.4s, v2.4s, v18.4s
+	WORD $0x6e32e463 // fcmge v3.4s, v3.4s, v18.4s
+	WORD $0x6ea01e64 // bit v4.16b, v19.16b, v0.16b
+	WORD $0x6ea11e65 // bit v5.16b, v19.16b, v1.16b
+	WORD $0x6ea21e66 // bit v6.16b, v19.16b, v2.16b
+	WORD $0x6ea31e67 // bit v7.16b, v19.16b, v3.16b
 	ADD R6<<0, R3, R7
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 16(R7)
-	FMOVQ F7, 32(R7)
-	FMOVQ F4, 48(R7)
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 1008(R0), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
 	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
 	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	FMOVQ 32(R0), F3
-	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
-	FMOVQ 1040(R0), F2
-	WORD $0x4e22e422 // fcmeq v2.4s, v1.4s, v2.4s
-	FMOVQ 1056(R0), F3
-	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6ea21de1 // bit v1.16b, v15.16b, v2.16b
+	WORD $0x4e30e422 // fcmeq v2.4s, v1.4s, v16.4s
+	WORD $0x6ea21e21 // bit v1.16b, v17.16b, v2.16b
 	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
-	FMOVQ 1072(R0), F2
-	WORD $0x6e22e400 // fcmge v0.4s, v0.4s, v2.4s
-	FMOVQ 1088(R0), F2
-	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	WORD $0x6e32e400 // fcmge v0.4s, v0.4s, v18.4s
+	WORD $0x6ea01e61 // bit v1.16b, v19.16b, v0.16b
 	ADD R6<<0, R3, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -18832,37 +26477,43 @@ fits5:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 1008(R0), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
 	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
 	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
 	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	FMOVQ 32(R0), F3
-	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
-	FMOVQ 1040(R0), F2
-	WORD $0x4e22e422 // fcmeq v2.4s, v1.4s, v2.4s
-	FMOVQ 1056(R0), F3
-	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6ea21de1 // bit v1.16b, v15.16b, v2.16b
+	WORD $0x4e30e422 // fcmeq v2.4s, v1.4s, v16.4s
+	WORD $0x6ea21e21 // bit v1.16b, v17.16b, v2.16b
 	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
-	FMOVQ 1072(R0), F2
-	WORD $0x6e22e400 // fcmge v0.4s, v0.4s, v2.4s
-	FMOVQ 1088(R0), F2
-	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	WORD $0x6e32e400 // fcmge v0.4s, v0.4s, v18.4s
+	WORD $0x6ea01e61 // bit v1.16b, v19.16b, v0.16b
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F1, V1)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 1008(R0), F13
+	FMOVQ 1024(R0), F14
+	FMOVQ 32(R0), F15
+	FMOVQ 1040(R0), F16
+	FMOVQ 1056(R0), F17
+	FMOVQ 1072(R0), F18
+	FMOVQ 1088(R0), F19
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapFromIntNEON(SB), $0-8
@@ -18870,15 +26521,18 @@ TEXT ·mapFromIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	FMOVQ 16(R7), F1
@@ -18895,13 +26549,13 @@ span2:
 	FMOVQ F3, 48(R7)
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -18909,13 +26563,13 @@ span4:
 	FMOVQ F0, 0(R7)
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F0
@@ -18927,13 +26581,19 @@ fits5:
 	ADD R6<<0, R3, R6
 	STORE_FIRST (R7, R6, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapScaleIntNEON(SB), $0-8
@@ -18941,17 +26601,20 @@ TEXT ·mapScaleIntNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -18994,13 +26657,13 @@ span2:
 	FMOVQ F11, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
@@ -19019,13 +26682,13 @@ span4:
 	FMOVQ F2, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -19048,7 +26711,7 @@ fits5:
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F2, V2)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -19058,7 +26721,13 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapRoundAddNEON(SB), $0-8
@@ -19066,16 +26735,19 @@ TEXT ·mapRoundAddNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
@@ -19113,13 +26785,13 @@ span2:
 	FMOVQ F3, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F0
 	ADD R7<<0, R5, R8
@@ -19136,13 +26808,13 @@ span4:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F0
@@ -19163,7 +26835,7 @@ fits5:
 	ADD R7<<0, R3, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R7
 	ADD R7, R3
 	MOVD MapArgs_A+8(R1), R7
@@ -19171,7 +26843,13 @@ skip6:
 	MOVD MapArgs_B+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapDivRoundAddNEON(SB), $0-8
@@ -19179,17 +26857,20 @@ TEXT ·mapDivRoundAddNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -19236,13 +26917,13 @@ span2:
 	FMOVQ F3, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
@@ -19262,13 +26943,13 @@ span4:
 	FMOVQ F0, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -19292,7 +26973,7 @@ fits5:
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -19302,7 +26983,13 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·mapSubMulNEON(SB), $0-8
@@ -19310,17 +26997,20 @@ TEXT ·mapSubMulNEON(SB), $0-8
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
+	B constants1
+
+start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row1:
+row4:
 	MOVD $0, R8
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	FMOVQ 16(R9), F1
@@ -19351,13 +27041,13 @@ span2:
 	FMOVQ F3, 48(R9)
 	ADD $64, R8
 
-fits3:
+fits6:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R8<<0, R4, R9
 	FMOVQ 0(R9), F0
 	ADD R8<<0, R5, R9
@@ -19370,13 +27060,13 @@ span4:
 	FMOVQ F0, 0(R9)
 	ADD $16, R8
 
-fits5:
+fits8:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span4
+	BLE span7
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
 	FMOVQ 16(R9), F0
@@ -19393,7 +27083,7 @@ fits5:
 	ADD R8<<0, R3, R8
 	STORE_FIRST (R9, R8, F0, V0)
 
-skip6:
+skip9:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -19403,27 +27093,36 @@ skip6:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowSumNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
 	MOVD RowArgs_Src+0(R1), R4
 	MOVD RowArgs_Rows+0(R1), R5
 
-row1:
-	FMOVQ 32(R0), F0
-	FMOVQ 32(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 32(R0), F3
+row4:
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
@@ -19435,25 +27134,25 @@ span2:
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F4
@@ -19461,11 +27160,11 @@ fits5:
 	FMOVD F5, R7
 	ADD R6<<0, R4, R6
 	LOAD_FIRST (R7, R6, F5, V5)
-	FMOVQ 32(R0), F6
+	VMOV V8.B16, V6.B16
 	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 
-skip6:
+skip9:
 	MOVD RowArgs_Totals+0(R1), R6
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
@@ -19480,27 +27179,37 @@ skip6:
 	MOVD RowArgs_Src+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F8
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowMaxNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
 	MOVD RowArgs_Src+0(R1), R4
 	MOVD RowArgs_Rows+0(R1), R5
 
-row1:
-	FMOVQ 48(R0), F0
-	FMOVQ 48(R0), F1
-	FMOVQ 48(R0), F2
-	FMOVQ 48(R0), F3
+row4:
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
@@ -19512,25 +27221,25 @@ span2:
 	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F4
@@ -19538,11 +27247,11 @@ fits5:
 	FMOVD F5, R7
 	ADD R6<<0, R4, R6
 	LOAD_FIRST (R7, R6, F5, V5)
-	FMOVQ 48(R0), F6
+	VMOV V8.B16, V6.B16
 	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
 	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
 
-skip6:
+skip9:
 	MOVD RowArgs_Totals+0(R1), R6
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
@@ -19557,27 +27266,37 @@ skip6:
 	MOVD RowArgs_Src+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 48(R0), F8
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowMinNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
 	MOVD RowArgs_Src+0(R1), R4
 	MOVD RowArgs_Rows+0(R1), R5
 
-row1:
-	FMOVQ 64(R0), F0
-	FMOVQ 64(R0), F1
-	FMOVQ 64(R0), F2
-	FMOVQ 64(R0), F3
+row4:
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
@@ -19589,25 +27308,25 @@ span2:
 	WORD $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F4
@@ -19615,11 +27334,11 @@ fits5:
 	FMOVD F5, R7
 	ADD R6<<0, R4, R6
 	LOAD_FIRST (R7, R6, F5, V5)
-	FMOVQ 64(R0), F6
+	VMOV V8.B16, V6.B16
 	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
 	WORD $0x4ea0f4c0 // fmin v0.4s, v6.4s, v0.4s
 
-skip6:
+skip9:
 	MOVD RowArgs_Totals+0(R1), R6
 	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
@@ -19634,31 +27353,41 @@ skip6:
 	MOVD RowArgs_Src+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 64(R0), F8
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowSquaresNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
 	MOVD RowArgs_Src+0(R1), R4
 	MOVD RowArgs_Rows+0(R1), R5
 
-row1:
+row4:
 	MOVD RowArgs_Centres+0(R1), R6
 	ADD R3<<2, R6, R6
 	FMOVS 0(R6), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVQ 32(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 32(R0), F3
-	FMOVQ 32(R0), F4
+	VMOV V9.B16, V1.B16
+	VMOV V9.B16, V2.B16
+	VMOV V9.B16, V3.B16
+	VMOV V9.B16, V4.B16
 	MOVD $0, R6
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
@@ -19678,13 +27407,13 @@ span2:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD $64, R6
 
-fits3:
+fits6:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
@@ -19692,13 +27421,13 @@ span4:
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD $16, R6
 
-fits5:
+fits8:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span4
+	BLE span7
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
 	FMOVQ 16(R7), F5
@@ -19708,11 +27437,11 @@ fits5:
 	LOAD_FIRST (R7, R6, F6, V6)
 	WORD $0x4ea0d4c0 // fsub v0.4s, v6.4s, v0.4s
 	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
-	FMOVQ 32(R0), F6
+	VMOV V9.B16, V6.B16
 	WORD $0x6ea51c06 // bit v6.16b, v0.16b, v5.16b
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 
-skip6:
+skip9:
 	MOVD RowArgs_Totals+0(R1), R6
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
@@ -19727,12 +27456,22 @@ skip6:
 	MOVD RowArgs_Src+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F9
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowExpNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
@@ -19740,17 +27479,17 @@ TEXT ·rowExpNEON(SB), $0-8
 	MOVD RowArgs_Dst+0(R1), R5
 	MOVD RowArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD RowArgs_Centres+0(R1), R7
 	ADD R3<<2, R7, R7
 	FMOVS 0(R7), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVQ 32(R0), F1
-	FMOVQ 32(R0), F2
+	VMOV V16.B16, V1.B16
+	VMOV V16.B16, V2.B16
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F3
 	FMOVQ 16(R8), F4
@@ -19760,83 +27499,77 @@ span2:
 	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
 	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
 	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
-	FMOVQ 1104(R0), F7
-	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	WORD $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	FMOVQ 144(R0), F7
-	WORD $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
-	WORD $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	WORD $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	WORD $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	FMOVQ 544(R0), F7
-	FMOVQ 544(R0), F8
-	FMOVQ 544(R0), F9
-	FMOVQ 544(R0), F10
-	FMOVQ 176(R0), F11
-	WORD $0x4e2bcc67 // fmla v7.4s, v3.4s, v11.4s
-	WORD $0x4e2bcc88 // fmla v8.4s, v4.4s, v11.4s
-	WORD $0x4e2bcca9 // fmla v9.4s, v5.4s, v11.4s
-	WORD $0x4e2bccca // fmla v10.4s, v6.4s, v11.4s
-	FMOVQ 544(R0), F11
-	WORD $0x4eabd4ec // fsub v12.4s, v7.4s, v11.4s
-	WORD $0x4eabd50d // fsub v13.4s, v8.4s, v11.4s
-	WORD $0x4eabd52e // fsub v14.4s, v9.4s, v11.4s
-	WORD $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
-	FMOVQ 192(R0), F15
-	WORD $0x4eafcd83 // fmls v3.4s, v12.4s, v15.4s
-	WORD $0x4eafcda4 // fmls v4.4s, v13.4s, v15.4s
-	WORD $0x4eafcdc5 // fmls v5.4s, v14.4s, v15.4s
-	WORD $0x4eafcd66 // fmls v6.4s, v11.4s, v15.4s
-	FMOVQ 208(R0), F15
-	WORD $0x4eafcd83 // fmls v3.4s, v12.4s, v15.4s
-	WORD $0x4eafcda4 // fmls v4.4s, v13.4s, v15.4s
-	WORD $0x4eafcdc5 // fmls v5.4s, v14.4s, v15.4s
-	WORD $0x4eafcd66 // fmls v6.4s, v11.4s, v15.4s
-	FMOVQ 224(R0), F11
-	FMOVQ 224(R0), F12
-	FMOVQ 224(R0), F13
-	FMOVQ 224(R0), F14
-	FMOVQ 240(R0), F15
+	WORD $0x4e23f623 // fmax v3.4s, v17.4s, v3.4s
+	WORD $0x4e24f624 // fmax v4.4s, v17.4s, v4.4s
+	WORD $0x4e25f625 // fmax v5.4s, v17.4s, v5.4s
+	WORD $0x4e26f626 // fmax v6.4s, v17.4s, v6.4s
+	WORD $0x4ea3f643 // fmin v3.4s, v18.4s, v3.4s
+	WORD $0x4ea4f644 // fmin v4.4s, v18.4s, v4.4s
+	WORD $0x4ea5f645 // fmin v5.4s, v18.4s, v5.4s
+	WORD $0x4ea6f646 // fmin v6.4s, v18.4s, v6.4s
+	VMOV V19.B16, V7.B16
+	VMOV V19.B16, V8.B16
+	VMOV V19.B16, V9.B16
+	VMOV V19.B16, V10.B16
+	WORD $0x4e34cc67 // fmla v7.4s, v3.4s, v20.4s
+	WORD $0x4e34cc88 // fmla v8.4s, v4.4s, v20.4s
+	WORD $0x4e34cca9 // fmla v9.4s, v5.4s, v20.4s
+	WORD $0x4e34ccca // fmla v10.4s, v6.4s, v20.4s
+	WORD $0x4eb3d4eb // fsub v11.4s, v7.4s, v19.4s
+	WORD $0x4eb3d50c // fsub v12.4s, v8.4s, v19.4s
+	WORD $0x4eb3d52d // fsub v13.4s, v9.4s, v19.4s
+	WORD $0x4eb3d54e // fsub v14.4s, v10.4s, v19.4s
+	WORD $0x4eb5cd63 // fmls v3.4s, v11.4s, v21.4s
+	WORD $0x4eb5cd84 // fmls v4.4s, v12.4s, v21.4s
+	WORD $0x4eb5cda5 // fmls v5.4s, v13.4s, v21.4s
+	WORD $0x4eb5cdc6 // fmls v6.4s, v14.4s, v21.4s
+	WORD $0x4eb6cd63 // fmls v3.4s, v11.4s, v22.4s
+	WORD $0x4eb6cd84 // fmls v4.4s, v12.4s, v22.4s
+	WORD $0x4eb6cda5 // fmls v5.4s, v13.4s, v22.4s
+	WORD $0x4eb6cdc6 // fmls v6.4s, v14.4s, v22.4s
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	VMOV V23.B16, V13.B16
+	VMOV V23.B16, V14.B16
+	VMOV V24.B16, V15.B16
 	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	FMOVQ 240(R0), F11
+	VMOV V24.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	FMOVQ 240(R0), F12
+	VMOV V24.B16, V12.B16
 	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
-	FMOVQ 240(R0), F13
+	VMOV V24.B16, V13.B16
 	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
-	FMOVQ 256(R0), F14
+	VMOV V25.B16, V14.B16
 	WORD $0x4e2fcc6e // fmla v14.4s, v3.4s, v15.4s
-	FMOVQ 256(R0), F15
+	VMOV V25.B16, V15.B16
 	WORD $0x4e2bcc8f // fmla v15.4s, v4.4s, v11.4s
-	FMOVQ 256(R0), F11
+	VMOV V25.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	FMOVQ 256(R0), F12
+	VMOV V25.B16, V12.B16
 	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
-	FMOVQ 272(R0), F13
+	VMOV V26.B16, V13.B16
 	WORD $0x4e2ecc6d // fmla v13.4s, v3.4s, v14.4s
-	FMOVQ 272(R0), F14
+	VMOV V26.B16, V14.B16
 	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
-	FMOVQ 272(R0), F15
+	VMOV V26.B16, V15.B16
 	WORD $0x4e2bccaf // fmla v15.4s, v5.4s, v11.4s
-	FMOVQ 272(R0), F11
+	VMOV V26.B16, V11.B16
 	WORD $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
-	FMOVQ 288(R0), F12
+	VMOV V27.B16, V12.B16
 	WORD $0x4e2dcc6c // fmla v12.4s, v3.4s, v13.4s
-	FMOVQ 288(R0), F13
+	VMOV V27.B16, V13.B16
 	WORD $0x4e2ecc8d // fmla v13.4s, v4.4s, v14.4s
-	FMOVQ 288(R0), F14
+	VMOV V27.B16, V14.B16
 	WORD $0x4e2fccae // fmla v14.4s, v5.4s, v15.4s
-	FMOVQ 288(R0), F15
+	VMOV V27.B16, V15.B16
 	WORD $0x4e2bcccf // fmla v15.4s, v6.4s, v11.4s
-	FMOVQ 112(R0), F11
+	VMOV V28.B16, V11.B16
 	WORD $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
-	FMOVQ 112(R0), F3
+	VMOV V28.B16, V3.B16
 	WORD $0x4e2dcc83 // fmla v3.4s, v4.4s, v13.4s
-	FMOVQ 112(R0), F4
+	VMOV V28.B16, V4.B16
 	WORD $0x4e2ecca4 // fmla v4.4s, v5.4s, v14.4s
-	FMOVQ 112(R0), F5
+	VMOV V28.B16, V5.B16
 	WORD $0x4e2fccc5 // fmla v5.4s, v6.4s, v15.4s
 	WORD $0x4f3754e6 // shl v6.4s, v7.4s, #23
 	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
@@ -19857,39 +27590,33 @@ span2:
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	FMOVQ 1104(R0), F4
-	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	FMOVQ 144(R0), F4
-	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
-	FMOVQ 544(R0), F4
-	FMOVQ 176(R0), F5
-	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	FMOVQ 544(R0), F5
-	WORD $0x4ea5d485 // fsub v5.4s, v4.4s, v5.4s
-	FMOVQ 192(R0), F6
-	WORD $0x4ea6cca3 // fmls v3.4s, v5.4s, v6.4s
-	FMOVQ 208(R0), F6
-	WORD $0x4ea6cca3 // fmls v3.4s, v5.4s, v6.4s
-	FMOVQ 224(R0), F5
-	FMOVQ 240(R0), F6
+	WORD $0x4e23f623 // fmax v3.4s, v17.4s, v3.4s
+	WORD $0x4ea3f643 // fmin v3.4s, v18.4s, v3.4s
+	VMOV V19.B16, V4.B16
+	WORD $0x4e34cc64 // fmla v4.4s, v3.4s, v20.4s
+	WORD $0x4eb3d485 // fsub v5.4s, v4.4s, v19.4s
+	WORD $0x4eb5cca3 // fmls v3.4s, v5.4s, v21.4s
+	WORD $0x4eb6cca3 // fmls v3.4s, v5.4s, v22.4s
+	VMOV V23.B16, V5.B16
+	VMOV V24.B16, V6.B16
 	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	FMOVQ 256(R0), F5
+	VMOV V25.B16, V5.B16
 	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
-	FMOVQ 272(R0), F6
+	VMOV V26.B16, V6.B16
 	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	FMOVQ 288(R0), F5
+	VMOV V27.B16, V5.B16
 	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
-	FMOVQ 112(R0), F6
+	VMOV V28.B16, V6.B16
 	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	WORD $0x4f375483 // shl v3.4s, v4.4s, #23
 	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
@@ -19898,13 +27625,13 @@ span4:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F3
@@ -19913,39 +27640,33 @@ fits5:
 	ADD R7<<0, R4, R9
 	LOAD_FIRST (R8, R9, F4, V4)
 	WORD $0x4ea0d480 // fsub v0.4s, v4.4s, v0.4s
-	FMOVQ 1104(R0), F4
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	FMOVQ 144(R0), F4
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	FMOVQ 544(R0), F4
-	FMOVQ 176(R0), F5
-	WORD $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	FMOVQ 544(R0), F5
-	WORD $0x4ea5d485 // fsub v5.4s, v4.4s, v5.4s
-	FMOVQ 192(R0), F6
-	WORD $0x4ea6cca0 // fmls v0.4s, v5.4s, v6.4s
-	FMOVQ 208(R0), F6
-	WORD $0x4ea6cca0 // fmls v0.4s, v5.4s, v6.4s
-	FMOVQ 224(R0), F5
-	FMOVQ 240(R0), F6
+	WORD $0x4e20f620 // fmax v0.4s, v17.4s, v0.4s
+	WORD $0x4ea0f640 // fmin v0.4s, v18.4s, v0.4s
+	VMOV V19.B16, V4.B16
+	WORD $0x4e34cc04 // fmla v4.4s, v0.4s, v20.4s
+	WORD $0x4eb3d485 // fsub v5.4s, v4.4s, v19.4s
+	WORD $0x4eb5cca0 // fmls v0.4s, v5.4s, v21.4s
+	WORD $0x4eb6cca0 // fmls v0.4s, v5.4s, v22.4s
+	VMOV V23.B16, V5.B16
+	VMOV V24.B16, V6.B16
 	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	FMOVQ 256(R0), F5
+	VMOV V25.B16, V5.B16
 	WORD $0x4e26cc05 // fmla v5.4s, v0.4s, v6.4s
-	FMOVQ 272(R0), F6
+	VMOV V26.B16, V6.B16
 	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	FMOVQ 288(R0), F5
+	VMOV V27.B16, V5.B16
 	WORD $0x4e26cc05 // fmla v5.4s, v0.4s, v6.4s
-	FMOVQ 112(R0), F6
+	VMOV V28.B16, V6.B16
 	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
 	WORD $0x4f375480 // shl v0.4s, v4.4s, #23
 	WORD $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
 	ADD R7<<0, R5, R7
 	STORE_FIRST (R8, R7, F0, V0)
-	FMOVQ 32(R0), F4
+	VMOV V16.B16, V4.B16
 	WORD $0x6ea31c04 // bit v4.16b, v0.16b, v3.16b
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 
-skip6:
+skip9:
 	MOVD RowArgs_Totals+0(R1), R7
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6e014020 // ext v0.16b, v1.16b, v1.16b, #8
@@ -19960,12 +27681,34 @@ skip6:
 	MOVD RowArgs_Dst+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F16
+	FMOVQ 1104(R0), F17
+	FMOVQ 144(R0), F18
+	FMOVQ 544(R0), F19
+	FMOVQ 176(R0), F20
+	FMOVQ 192(R0), F21
+	FMOVQ 208(R0), F22
+	FMOVQ 224(R0), F23
+	FMOVQ 240(R0), F24
+	FMOVQ 256(R0), F25
+	FMOVQ 272(R0), F26
+	FMOVQ 288(R0), F27
+	FMOVQ 112(R0), F28
+	B start2
+
+end3:
 	RET
 
 TEXT ·rowScaleNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	B constants1
+
+start2:
 	MOVD RowArgs_Cols+0(R1), R2
 	LSL $2, R2
 	MOVD $0, R3
@@ -19973,7 +27716,7 @@ TEXT ·rowScaleNEON(SB), $0-8
 	MOVD RowArgs_Dst+0(R1), R5
 	MOVD RowArgs_Rows+0(R1), R6
 
-row1:
+row4:
 	MOVD RowArgs_Centres+0(R1), R7
 	ADD R3<<2, R7, R7
 	FMOVS 0(R7), F0
@@ -19983,9 +27726,9 @@ row1:
 	FMOVS 0(R7), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	MOVD $0, R7
-	B fits3
+	B fits6
 
-span2:
+span5:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F2
 	FMOVQ 16(R8), F3
@@ -20006,13 +27749,13 @@ span2:
 	FMOVQ F5, 48(R8)
 	ADD $64, R7
 
-fits3:
+fits6:
 	ADD $64, R7, R8
 	CMP R2, R8
-	BLE span2
-	B fits5
+	BLE span5
+	B fits8
 
-span4:
+span7:
 	ADD R7<<0, R4, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
@@ -20021,13 +27764,13 @@ span4:
 	FMOVQ F2, 0(R8)
 	ADD $16, R7
 
-fits5:
+fits8:
 	ADD $16, R7, R8
 	CMP R2, R8
-	BLE span4
+	BLE span7
 	MOVD R7, R8
 	SUBS R2, R8
-	BEQ skip6
+	BEQ skip9
 	MOVD R0, R9
 	ADD R8<<0, R9, R8
 	FMOVQ 16(R8), F2
@@ -20040,14 +27783,20 @@ fits5:
 	ADD R7<<0, R5, R7
 	STORE_FIRST (R8, R7, F0, V0)
 
-skip6:
+skip9:
 	ADD $1, R3
 	MOVD RowArgs_Src+8(R1), R7
 	ADD R7, R4
 	MOVD RowArgs_Dst+8(R1), R7
 	ADD R7, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
 	RET
 
 TEXT ·winogradInNEON(SB), $608-8
