@@ -26,7 +26,9 @@ type (
 	}
 	factorList struct {
 		atom
-		next unique.Handle[factorList]
+		next   unique.Handle[factorList]
+		degree int // Counts this atom and those after it.
+		weight int // Nodes in their written form.
 	}
 )
 
@@ -101,7 +103,7 @@ func (d Dim) Add(e Dim) Dim {
 	case d.terms == noTerms:
 		return Dim{constant, e.terms}
 	}
-	return polynomial(append(d.list(), e.list()...))
+	return sums.of(func(d, e Dim) Dim { return polynomial(append(d.list(), e.list()...)) }, d, e)
 }
 
 // Sub returns d - e.
@@ -115,10 +117,18 @@ func (d Dim) Mul(e Dim) Dim {
 	case e.Is(1):
 		return d
 	case d.terms == noTerms && e.terms == noTerms:
-		if n, ok := mul(d.constant, e.constant); ok {
-			return Int(n)
-		}
-		return invalid
+		return d.times(e.constant)
+	}
+	return products.of(expand, d, e)
+}
+
+// expand multiplies each term of d by each of e.
+func expand(d, e Dim) Dim {
+	switch {
+	case e.terms == noTerms:
+		return d.times(e.constant)
+	case d.terms == noTerms:
+		return e.times(d.constant)
 	}
 	left, right := d.list(), e.list()
 	if !d.Valid() || !e.Valid() || len(left)*len(right) > maxWeight {
@@ -135,6 +145,24 @@ func (d Dim) Mul(e Dim) Dim {
 		}
 	}
 	return polynomial(terms)
+}
+
+// times multiplies by a constant, which leaves the terms in their order.
+func (d Dim) times(n int64) Dim {
+	constant, ok := mul(d.constant, n)
+	switch {
+	case !ok || !d.Valid():
+		return invalid
+	case n == 0 || d.terms == noTerms:
+		return Int(constant)
+	}
+	first := d.terms.Value()
+	rest := Dim{terms: first.next}.times(n)
+	if first.coefficient, ok = mul(first.coefficient, n); !ok || !rest.Valid() {
+		return invalid
+	}
+	first.next = rest.terms
+	return Dim{constant, unique.Make(first)}
 }
 
 func (d Dim) weight() int {
@@ -171,7 +199,7 @@ func (a atom) dim() Dim { return term{1, product(a)}.dim() }
 func (t term) dim() Dim { return polynomial([]term{t}) }
 
 func (t term) atoms() []atom {
-	var atoms []atom
+	atoms := make([]atom, 0, t.first().degree)
 	for h := t.factors; h != noFactors; h = h.Value().next {
 		atoms = append(atoms, h.Value().atom)
 	}
@@ -181,10 +209,20 @@ func (t term) atoms() []atom {
 func product(atoms ...atom) unique.Handle[factorList] {
 	slices.SortFunc(atoms, compareAtoms)
 	list := noFactors
-	for _, a := range slices.Backward(atoms) {
-		list = unique.Make(factorList{a, list})
+	weight := 0
+	for i, a := range slices.Backward(atoms) {
+		weight += 1 + a.a.weight() + a.b.weight()
+		list = unique.Make(factorList{a, list, len(atoms) - i, weight})
 	}
 	return list
+}
+
+// first returns the head of the factors of t, which is zero if it has none.
+func (t term) first() factorList {
+	if t.factors == noFactors {
+		return factorList{}
+	}
+	return t.factors.Value()
 }
 
 // polynomial sorts terms and merges like ones.
@@ -196,11 +234,7 @@ func polynomial(terms []term) Dim {
 		for ; ok && i > 0 && terms[i-1].factors == t.factors; i-- {
 			t.coefficient, ok = add(t.coefficient, terms[i-1].coefficient)
 		}
-		weight := d.weight()
-		for _, a := range t.atoms() {
-			weight += 1 + a.a.weight() + a.b.weight()
-		}
-		switch {
+		switch weight := d.weight() + t.first().weight; {
 		case !ok || weight > maxWeight:
 			return invalid
 		case t.factors == noFactors:
@@ -215,11 +249,17 @@ func polynomial(terms []term) Dim {
 // compareProducts puts higher degrees first. The order survives multiplication, as long
 // division needs.
 func compareProducts(s, t term) int {
-	if s.factors == t.factors {
-		return 0
+	for s.factors != t.factors {
+		a, b := s.first(), t.first()
+		if a.degree != b.degree {
+			return cmp.Compare(b.degree, a.degree)
+		}
+		if a.atom != b.atom {
+			return compareAtoms(a.atom, b.atom)
+		}
+		s.factors, t.factors = a.next, b.next
 	}
-	a, b := s.atoms(), t.atoms()
-	return cmp.Or(cmp.Compare(len(b), len(a)), slices.CompareFunc(a, b, compareAtoms))
+	return 0
 }
 
 func compareAtoms(a, b atom) int {

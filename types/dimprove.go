@@ -16,6 +16,10 @@ func (d Dim) AtMost(e Dim) bool {
 	case e.Is(math.MaxInt64) || d.Is(math.MinInt64):
 		return true
 	}
+	return orders.of(provablyAtMost, d, e)
+}
+
+func provablyAtMost(d, e Dim) bool {
 	p := prover{budget: 64}
 	return !d.exceedsSomewhere(e) && p.nonNegative(e.Sub(d))
 }

@@ -33,18 +33,24 @@ func (s Shape) Const() ([]int, bool) {
 
 // Len returns the number of elements.
 func (s Shape) Len() Dim {
-	n := Int(1)
+	fixed, varying := Int(1), Int(1) // Apart, so that a polynomial is scaled only once.
 	for _, d := range s {
-		n = n.Mul(d)
+		if _, ok := d.Const(); ok {
+			fixed = fixed.Mul(d)
+		} else {
+			varying = varying.Mul(d)
+		}
 	}
-	return n
+	return varying.Mul(fixed)
 }
 
 // Strides returns the row-major strides of s, in elements.
 func (s Shape) Strides() Shape {
 	strides, step := make(Shape, len(s)), Int(1)
 	for i, d := range slices.Backward(s) {
-		strides[i], step = step, step.Mul(d)
+		if strides[i] = step; i > 0 {
+			step = step.Mul(d)
+		}
 	}
 	return strides
 }
