@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/types"
@@ -19,6 +20,10 @@ var (
 	ErrOverflow = types.ErrOverflow
 	// ErrOutOfMemory means that a run needs more than its device has, or than [WithMemoryCap] allows.
 	ErrOutOfMemory = backend.ErrOutOfMemory
+	// ErrDamaged means that a .tenon file has been cut short or changed.
+	ErrDamaged = container.ErrDamaged
+	// ErrVersion means that a .tenon file is in a later format than this release reads.
+	ErrVersion = container.ErrVersion
 	// ErrClosed means that the program or the runner has been closed.
 	ErrClosed = errors.New("the program has been closed")
 )

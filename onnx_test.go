@@ -17,7 +17,7 @@ import (
 	"github.com/tenon/tenon/onnx"
 )
 
-func loadONNX(t *testing.T, model []byte, options ...tenon.Option) *tenon.Program {
+func loadONNX(t testing.TB, model []byte, options ...tenon.Option) *tenon.Program {
 	program, err := tenon.LoadBytes("m.onnx", model, append(options, tenon.WithPoison())...)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, program.Close()) })
@@ -56,49 +56,53 @@ func squeezingCase(n int) (x, y string) {
 	return x, strings.Replace(y, "[1,2]", "[2]", 1)
 }
 
+// A call is one run of a model, with its result and the compilations that there have been by then.
+type call struct {
+	inputs       []string
+	y            string
+	compilations int
+}
+
+var variantCases = map[string]struct {
+	model []byte
+	calls []call
+}{
+	"a rank depends on a shape": {squeezing, []call{
+		{[]string{"float32[1,2] 1 2"}, "float32[2] 4 1", 1},
+		{[]string{"float32[2,2] 1 2 3 4"}, "float32[2,2] 4 1 8 3", 2},
+		{[]string{"float32[1,2] 5 6"}, "float32[2] 12 5", 2},
+	}},
+	"an axis is an input": {summing, []call{
+		{[]string{"int32[2,2] 1 2 3 4", "int64[1] 0"}, "int32[2] 4 6", 1},
+		{[]string{"int32[3,1] 1 2 3", "int64[1] 0"}, "int32[1] 6", 1},
+		{[]string{"int32[2,2] 1 2 3 4", "int64[1] 1"}, "int32[2] 3 7", 2},
+	}},
+	"one label has two sizes": {ox.File(18, "y", ox.Input("a", "int8[n]"), ox.Input("b", "int8[n]"), ox.Op("y = Concat(a, b) axis=0")), []call{
+		{[]string{"int8[1] 1", "int8[1] 2"}, "int8[2] 1 2", 1},
+		{[]string{"int8[1] 1", "int8[2] 2 3"}, "int8[3] 1 2 3", 2},
+		{[]string{"int8[2] 1 2", "int8[0]"}, "int8[2] 1 2", 2},
+	}},
+	"a small input breaks an assumption": {ox.File(18, "y", ox.Input("x", "int8[n]"), ox.Weight("three", "int64[] 3"),
+		ox.Nodes("n = Size(x)\n room = Sub(n, three)\n y = Div(room, three)")), []call{
+		{[]string{"int8[7]"}, "int64[] 1", 1},
+		{[]string{"int8[2]"}, "int64[] 0", 2},
+		{[]string{"int8[0]"}, "int64[] -1", 2},
+		{[]string{"int8[9]"}, "int64[] 2", 2},
+	}},
+	"a loop stacks its steps": {ox.File(18, "y", ox.Input("x", "int32[1]"), ox.Input("n", "int64[]"),
+		ox.Op("last, y = Loop(n, , x)", ox.Body("body", "i, more, v", "more, w, v", ox.Op("w = Neg(v)")))), []call{
+		{[]string{"int32[1] 7", "int64[] 70"}, "int32[70,1]" + strings.Repeat(" 7 -7", 35), 1},
+		{[]string{"int32[1] 7", "int64[] 0"}, "int32[0,1]", 1},
+	}},
+	"a loop grows a value": {ox.File(18, "y", ox.Input("x", "int8[1]"), ox.Input("n", "int64[]"),
+		ox.Op("y = Loop(n, , x)", ox.Body("body", "i, more, v", "more, w", ox.Op("w = Concat(v, v) axis=0")))), []call{
+		{[]string{"int8[1] 7", "int64[] 2"}, "int8[4] 7 7 7 7", 1},
+		{[]string{"int8[1] 5", "int64[] 1"}, "int8[2] 5 5", 1},
+	}},
+}
+
 func TestONNXCompilesOnlyTheVariantsThatItNeeds(t *testing.T) {
-	type call struct {
-		inputs       []string
-		y            string
-		compilations int
-	}
-	for name, c := range map[string]struct {
-		model []byte
-		calls []call
-	}{
-		"a rank depends on a shape": {squeezing, []call{
-			{[]string{"float32[1,2] 1 2"}, "float32[2] 4 1", 1},
-			{[]string{"float32[2,2] 1 2 3 4"}, "float32[2,2] 4 1 8 3", 2},
-			{[]string{"float32[1,2] 5 6"}, "float32[2] 12 5", 2},
-		}},
-		"an axis is an input": {summing, []call{
-			{[]string{"int32[2,2] 1 2 3 4", "int64[1] 0"}, "int32[2] 4 6", 1},
-			{[]string{"int32[3,1] 1 2 3", "int64[1] 0"}, "int32[1] 6", 1},
-			{[]string{"int32[2,2] 1 2 3 4", "int64[1] 1"}, "int32[2] 3 7", 2},
-		}},
-		"one label has two sizes": {ox.File(18, "y", ox.Input("a", "int8[n]"), ox.Input("b", "int8[n]"), ox.Op("y = Concat(a, b) axis=0")), []call{
-			{[]string{"int8[1] 1", "int8[1] 2"}, "int8[2] 1 2", 1},
-			{[]string{"int8[1] 1", "int8[2] 2 3"}, "int8[3] 1 2 3", 2},
-			{[]string{"int8[2] 1 2", "int8[0]"}, "int8[2] 1 2", 2},
-		}},
-		"a small input breaks an assumption": {ox.File(18, "y", ox.Input("x", "int8[n]"), ox.Weight("three", "int64[] 3"),
-			ox.Nodes("n = Size(x)\n room = Sub(n, three)\n y = Div(room, three)")), []call{
-			{[]string{"int8[7]"}, "int64[] 1", 1},
-			{[]string{"int8[2]"}, "int64[] 0", 2},
-			{[]string{"int8[0]"}, "int64[] -1", 2},
-			{[]string{"int8[9]"}, "int64[] 2", 2},
-		}},
-		"a loop stacks its steps": {ox.File(18, "y", ox.Input("x", "int32[1]"), ox.Input("n", "int64[]"),
-			ox.Op("last, y = Loop(n, , x)", ox.Body("body", "i, more, v", "more, w, v", ox.Op("w = Neg(v)")))), []call{
-			{[]string{"int32[1] 7", "int64[] 70"}, "int32[70,1]" + strings.Repeat(" 7 -7", 35), 1},
-			{[]string{"int32[1] 7", "int64[] 0"}, "int32[0,1]", 1},
-		}},
-		"a loop grows a value": {ox.File(18, "y", ox.Input("x", "int8[1]"), ox.Input("n", "int64[]"),
-			ox.Op("y = Loop(n, , x)", ox.Body("body", "i, more, v", "more, w", ox.Op("w = Concat(v, v) axis=0")))), []call{
-			{[]string{"int8[1] 7", "int64[] 2"}, "int8[4] 7 7 7 7", 1},
-			{[]string{"int8[1] 5", "int64[] 1"}, "int8[2] 5 5", 1},
-		}},
-	} {
+	for name, c := range variantCases {
 		t.Run(name, func(t *testing.T) {
 			program := loadONNX(t, c.model)
 			for _, call := range c.calls {

@@ -31,15 +31,16 @@ type Program struct {
 	compilations int
 }
 
-func newProgram(s *source, err error, options []Option) (*Program, error) {
+func newProgram(f files, options []Option) (*Program, error) {
+	c := newConfig(options)
+	s, err := newSource(f, c.weights)
 	if err != nil {
 		return nil, err
 	}
-	c := newConfig(options)
 	p := &Program{config: c, source: s, devices: &devices{config: c}, compiling: make(chan struct{}, 1)}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	p.pool.life, p.pool.cap = p.life, c.memoryCap
-	if err := p.prepare(); err != nil {
+	if err := s.sound(p.prepare()); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
@@ -54,8 +55,7 @@ func (p *Program) prepare() error {
 		return err
 	}
 	var example Values
-	if p.source.model != nil {
-		p.signature = declaredSignature(p.source.model, p.config.weights)
+	if p.signature = p.source.declared; p.signature != nil {
 		if example = p.config.example; example != nil {
 			if err := p.signature.check(example); err != nil {
 				return err
@@ -69,7 +69,7 @@ func (p *Program) prepare() error {
 	if err != nil {
 		return err
 	}
-	if p.variants, p.compilations = []*variant{v}, 1; p.signature == nil {
+	if p.add(v); p.signature == nil {
 		p.signature = v.signature
 	}
 	return nil
@@ -89,7 +89,8 @@ func (p *Program) Outputs() []Port {
 	return slices.Clone(p.variants[0].signature.outputs)
 }
 
-// Compilations returns how many times the program has been compiled. For most, that is once.
+// Compilations returns how many times the program has been compiled. For most, that is once, or
+// never if it is from a .tenon file.
 func (p *Program) Compilations() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()

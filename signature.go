@@ -34,6 +34,7 @@ func (p Port) String() string {
 // A signature is what a program, or one of its variants, takes and gives.
 type signature struct {
 	inputs, outputs []Port
+	symbols         map[string]axis // Where each is first mentioned.
 	repeats         []repeat
 }
 
@@ -45,15 +46,32 @@ type axis struct {
 	index int
 }
 
+// newSignature returns a signature that has no outputs.
+func newSignature(inputs []Port) *signature {
+	s := &signature{inputs: inputs, symbols: map[string]axis{}}
+	for _, port := range inputs {
+		for i, d := range port.Type.Shape {
+			name, bare := d.Symbol()
+			if first, seen := s.symbols[name]; bare && seen {
+				s.repeats = append(s.repeats, repeat{first, axis{port.Name, i}})
+			} else if bare && d != types.Any {
+				s.symbols[name] = axis{port.Name, i}
+			}
+		}
+	}
+	return s
+}
+
 func signatureOf(main *ir.Def) (*signature, error) {
-	s := &signature{}
+	var inputs []Port
 	for _, p := range main.Fn.Params {
 		t, ok := p.Type.(types.Tensor)
 		if !ok {
 			return nil, p.Span.Errorf("an input of @main must be a tensor, but %%%s is %v", p.Name, p.Type)
 		}
-		s.inputs = append(s.inputs, Port{Name: p.Name, Type: t})
+		inputs = append(inputs, Port{Name: p.Name, Type: t})
 	}
+	s := newSignature(inputs)
 	results, err := memory.FlattenType(main.Fn.Body.Result.Type)
 	if err != nil {
 		return nil, main.Span.Errorf("the result of @main must be a tensor or a tuple of them, but is %v", main.Fn.Body.Result.Type)
@@ -68,36 +86,18 @@ func signatureOf(main *ir.Def) (*signature, error) {
 		}
 		s.outputs = append(s.outputs, port)
 	}
-	s.findRepeats()
 	return s, nil
 }
 
 // declaredSignature returns the inputs that a model declares, less those that are weights.
 func declaredSignature(model *onnx.Model, weights Values) *signature {
-	s := &signature{}
+	var inputs []Port
 	for _, in := range model.Inputs() {
 		if weights[in.Name] == nil {
-			s.inputs = append(s.inputs, Port{in.Name, types.Tensor{Shape: in.Shape, DType: in.DType}, !in.Ranked})
+			inputs = append(inputs, Port{in.Name, types.Tensor{Shape: in.Shape, DType: in.DType}, !in.Ranked})
 		}
 	}
-	s.findRepeats()
-	return s
-}
-
-func (s *signature) findRepeats() {
-	first := map[types.Dim]axis{}
-	for _, port := range s.inputs {
-		for i, d := range port.Type.Shape {
-			if _, bare := d.Symbol(); !bare || d == types.Any {
-				continue
-			}
-			if at, seen := first[d]; seen {
-				s.repeats = append(s.repeats, repeat{at, axis{port.Name, i}})
-			} else {
-				first[d] = axis{port.Name, i}
-			}
-		}
-	}
+	return newSignature(inputs)
 }
 
 // check requires exactly the inputs of s, each of its dtype, its rank and its constant extents.
@@ -142,10 +142,10 @@ func (p Port) accepts(t *tensor.Tensor) bool {
 	})
 }
 
-// disagreement returns two axes that have one symbol and two extents, in inputs that pass check.
+// disagreement returns two axes that have one symbol and two extents.
 func (s *signature) disagreement(inputs Values) (repeat, bool) {
 	for _, r := range s.repeats {
-		if r.first.in(inputs) != r.again.in(inputs) {
+		if first, again := r.first.in(inputs), r.again.in(inputs); first != again && min(first, again) >= 0 {
 			return r, true
 		}
 	}
@@ -157,17 +157,30 @@ func (s *signature) agrees(inputs Values) bool {
 	return !differ
 }
 
-func (a axis) in(inputs Values) int { return inputs[a.input].Shape()[a.index] }
+// in returns the extent of a, or -1 if the inputs lack it.
+func (a axis) in(inputs Values) int {
+	if t := inputs[a.input]; t != nil && a.index < len(t.Shape()) {
+		return t.Shape()[a.index]
+	}
+	return -1
+}
 
 // measure adds to symbols the extents that the inputs give them.
 func (s *signature) measure(inputs Values, symbols map[string]int64) {
-	for _, port := range s.inputs {
-		for i, d := range port.Type.Shape {
-			if name, ok := d.Symbol(); ok {
-				symbols[name] = int64(inputs[port.Name].Shape()[i])
-			}
-		}
+	for name, at := range s.symbols {
+		symbols[name] = int64(at.in(inputs))
 	}
+}
+
+// anyNegative reports whether the inputs make any of the dimensions negative.
+func (s *signature) anyNegative(dims []types.Dim, inputs Values) bool {
+	return slices.ContainsFunc(dims, func(d types.Dim) bool {
+		n, err := d.Eval(func(name string) (int64, bool) {
+			at, ok := s.symbols[name]
+			return int64(at.in(inputs)), ok && at.in(inputs) >= 0
+		})
+		return err == nil && n < 0
+	})
 }
 
 // refuse returns an error about the inputs, which shows those that the program takes.
@@ -193,7 +206,7 @@ func abridged(lines []string) []string {
 
 // checkInputs refuses inputs that no variant could run. ONNX's labels assert nothing, and Relay's do.
 func (p *Program) checkInputs(inputs Values) error {
-	if err := p.signature.check(inputs); err != nil || p.source.model != nil {
+	if err := p.signature.check(inputs); err != nil || p.source.declared != nil {
 		return err
 	}
 	if r, differ := p.signature.disagreement(inputs); differ {

@@ -1,122 +1,149 @@
 package tenon
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/edsrzf/mmap-go"
-
-	"github.com/tenon/tenon/internal/pages"
+	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/parser"
+	"github.com/tenon/tenon/tensor"
 )
 
-// A source is a file that modules are made from: an ONNX model, or else Relay text.
+// A source is what modules are made from: an ONNX model, a compiled file, or else Relay text.
 type source struct {
-	path     string
-	model    *onnx.Model
-	text     []byte
-	mappings []mmap.MMap
+	files
+	weights  Values
+	declared *signature // Of an ONNX model, compiled or not.
+	model    *model     // Nil for text, and for a compiled file whose variants suit every input.
+	compiled *compiledFile
 }
 
-func openPath(name string) (*source, error) {
-	s := &source{path: name}
-	data, err := s.mapFile(os.Open(name))
-	if err == nil {
-		err = s.parse(data, func(location string) ([]byte, error) {
-			return s.mapFile(os.OpenInRoot(filepath.Dir(name), location))
-		})
+// A model is an ONNX file, with all that it has read of its folder.
+type model struct {
+	name     string
+	data     []byte
+	external map[string][]byte
+	parsed   *onnx.Model // Nil until it is needed, in a compiled file.
+}
+
+// newSource takes over the files, even if it fails. The caller must then call [source.sound].
+func newSource(f files, weights Values) (s *source, err error) {
+	const irVersionTag = "\x08" // How a model begins, and no text does.
+	is := func(extension, prefix string) bool {
+		return bytes.HasPrefix(f.data, []byte(prefix)) || strings.EqualFold(filepath.Ext(f.path), extension)
+	}
+	switch s = (&source{files: f, weights: weights}); {
+	case is(".tenon", container.Magic):
+		err = s.openCompiled()
+	case is(".onnx", irVersionTag):
+		err = s.openModel()
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.close())
+		return nil, errors.Join(s.sound(err), s.close())
 	}
-	s.evict()
 	return s, nil
 }
 
-func openFS(fsys fs.FS, name string) (*source, error) {
-	data, err := fs.ReadFile(fsys, name)
-	if err != nil {
-		return nil, err
+func (s *source) openModel() (err error) {
+	m := &model{name: s.path, data: s.data, external: map[string][]byte{}}
+	var external func(string) ([]byte, error)
+	if s.beside != nil {
+		external = func(location string) (_ []byte, err error) {
+			m.external[location], err = s.read(s.beside(location))
+			return m.external[location], err
+		}
 	}
-	s := &source{path: name}
-	return s, s.parse(data, func(location string) ([]byte, error) {
-		return fs.ReadFile(fsys, path.Join(path.Dir(name), filepath.ToSlash(location)))
-	})
+	if m.parsed, err = onnx.Parse(m.name, m.data, external); err != nil {
+		return err
+	}
+	s.model, s.declared = m, declaredSignature(m.parsed, s.weights)
+	s.evict()
+	return nil
 }
 
-// mapFile returns the contents of a file that has just been opened, and closes it.
-func (s *source) mapFile(f *os.File, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return io.ReadAll(f) // A pipe, say.
-	}
-	mapping, err := mmap.Map(f, mmap.RDONLY, 0)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name(), err)
-	}
-	s.mappings = append(s.mappings, mapping)
-	return mapping, nil
+func (s *source) close() error {
+	_ = s.sound(nil) // The checksums must not outlive the mapping.
+	s.model, s.compiled, s.weights = nil, nil, nil
+	return s.files.close()
 }
 
-func (s *source) parse(data []byte, external func(string) ([]byte, error)) (err error) {
-	const irVersionTag = 0x08 // How a model begins, and no text does.
-	if strings.EqualFold(filepath.Ext(s.path), ".onnx") || len(data) > 0 && data[0] == irVersionTag {
-		s.model, err = onnx.Parse(s.path, data, external)
-	} else {
-		s.text = data
+// variantFor returns the domain and the module of a new variant, which suits inputs that the source
+// accepts. If it has to know inputs that are nil, the error is an [*onnx.NeedError].
+func (s *source) variantFor(inputs Values) (*variant, error) {
+	if s.compiled != nil {
+		if at := choose(s.compiled.variants, inputs); at >= 0 || s.model == nil {
+			return s.compiled.variant(s.compiled.variants[max(at, 0)]) // If none suits, its own checks say why.
+		}
 	}
-	return err
-}
-
-// evict drops the pages of the mapped files from the process's memory. Any that is read again comes
-// back from the system's cache.
-func (s *source) evict() {
-	for _, mapping := range s.mappings {
-		pages.Evict(mapping)
-	}
-}
-
-func (s *source) close() (err error) {
-	for _, mapping := range s.mappings {
-		err = errors.Join(err, mapping.Unmap())
-	}
-	s.mappings, s.model, s.text = nil, nil, nil
-	return err
-}
-
-// module returns a new module in which the weights are constants, and what it assumes of the
-// inputs. If it has to know inputs that are not given, the error is an [*onnx.NeedError].
-func (s *source) module(weights, inputs Values, distinct bool) (*ir.Module, onnx.Known, error) {
-	known := onnx.Known{Weights: weights, Distinct: distinct}
 	if s.model == nil {
-		m, err := parser.Parse(s.path, s.text)
-		if err == nil && bindWeights(m, weights) == 0 && len(weights) > 0 {
-			err = fmt.Errorf("%w: none of the %d weights is named after a parameter of @main in %s", ErrInput, len(weights), s.path)
+		m, err := parser.Parse(s.path, s.data)
+		if err == nil && bindWeights(m, s.weights) == 0 && len(s.weights) > 0 {
+			err = fmt.Errorf("%w: none of the %d weights is named after a parameter of @main in %s", ErrInput, len(s.weights), s.path)
 		}
-		return m, known, err
+		return &variant{module: m}, err
 	}
-	for {
-		m, err := s.model.Import(known)
-		if err == nil {
-			bindWeights(m, weights)
+	v, err := s.importFor(inputs, inputs != nil && !s.declared.agrees(inputs))
+	if err == nil && inputs != nil && !v.suits(inputs) {
+		return s.importFor(inputs, true)
+	}
+	return v, err
+}
+
+// importFor tells the importer as little about the inputs as it needs to know.
+func (s *source) importFor(inputs Values, distinct bool) (_ *variant, err error) {
+	if m := s.model; m.parsed == nil {
+		if err := s.sound(nil); err != nil {
+			return nil, err
 		}
+		m.parsed, err = onnx.Parse(m.name, m.data, func(location string) ([]byte, error) { return m.external[location], nil })
+		if err != nil {
+			return nil, err
+		}
+	}
+	v := &variant{domain: domain{known: onnx.Known{Weights: s.weights, Distinct: distinct}}}
+	for v.module == nil {
+		v.module, err = s.model.parsed.Import(v.known)
 		need, ok := errors.AsType[*onnx.NeedError](err)
-		if !ok || !learn(&known, need, weights, inputs) {
-			return m, known, err
+		if err != nil && (!ok || !learn(&v.known, need, inputs)) {
+			return nil, err
 		}
 	}
+	bindWeights(v.module, s.weights)
+	maps.DeleteFunc(v.known.Shapes, func(name string, _ []int) bool { return s.weights[name] != nil })
+	maps.DeleteFunc(v.known.Values, func(name string, _ *tensor.Tensor) bool { return s.weights[name] != nil })
+	v.assumed = onnx.Assumed(v.module)
+	v.signature, err = signatureOf(v.module.Def(ir.Main))
+	return v, err
+}
+
+// learn adds what the importer needs to known, and reports whether there was any of it to add.
+func learn(known *onnx.Known, need *onnx.NeedError, inputs Values) (progress bool) {
+	if known.Shapes == nil {
+		known.Shapes, known.Values = map[string][]int{}, Values{}
+	}
+	for _, name := range slices.Concat(need.Shapes, need.Values) {
+		t := cmp.Or(known.Weights[name], inputs[name])
+		if t == nil {
+			return false
+		}
+		if _, ok := known.Shapes[name]; !ok {
+			known.Shapes[name], progress = slices.Clone(t.Shape()), true
+		}
+		if slices.Contains(need.Values, name) && known.Values[name] == nil {
+			// The copy has the type of t, so it cannot fail.
+			known.Values[name], _ = tensor.FromBytes(t.DType(), bytes.Clone(t.Bytes()), t.Shape()...)
+			progress = true
+		}
+	}
+	return progress
 }
 
 // bindWeights turns parameters of @main into constants, and returns how many.

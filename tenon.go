@@ -34,40 +34,53 @@ type Values map[string]*tensor.Tensor
 // Dims are the values of symbolic dimensions, by name.
 type Dims map[string]int
 
-// Load compiles the ONNX model or the Relay text in a file. A model, and its external data, are
-// mapped into memory, and must not be changed until the program is closed.
+// Load returns the program in a file: an ONNX model or Relay text, which it compiles, or what
+// [Program.Save] has written. The file, and a model's external data, are mapped into memory, and must
+// not be changed until the program is closed.
 func Load(path string, options ...Option) (*Program, error) {
-	s, err := openPath(path)
-	return newProgram(s, err, options)
+	f, err := openPath(path)
+	if err != nil {
+		return nil, err
+	}
+	return newProgram(f, options)
 }
 
-// LoadFS is like [Load], for a file in fsys, such as an [embed.FS].
+// LoadFS is like [Load], for a file in fsys, such as an [embed.FS]. A file that is not on disk is
+// read into memory.
 func LoadFS(fsys fs.FS, path string, options ...Option) (*Program, error) {
-	s, err := openFS(fsys, path)
-	return newProgram(s, err, options)
+	f, err := openFS(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	return newProgram(f, options)
 }
 
 // LoadBytes is like [Load], for the contents of a file, which errors call by name. The data must
 // not be changed until the program is closed.
 func LoadBytes(name string, data []byte, options ...Option) (*Program, error) {
-	s := &source{path: name}
-	return newProgram(s, s.parse(data, nil), options)
+	return newProgram(files{path: name, data: data}, options)
 }
 
 // Inspect calls f with the module in a file, after the named passes: see [passes.Run]. With none,
-// the module is as it was read, and need not be well typed. It is valid only until f returns.
+// the module is as it was read, and need not be well typed. That of a .tenon file is lowered already.
+// It is valid only until f returns.
 func Inspect(path string, passNames []string, f func(*ir.Module) error, options ...Option) (err error) {
-	s, err := openPath(path)
+	opened, err := openPath(path)
 	if err != nil {
 		return err
 	}
 	c := newConfig(options)
-	devices := &devices{config: c}
-	defer func() { err = errors.Join(err, devices.close(), s.close()) }()
-	m, _, err := s.module(c.weights, c.example, false)
+	s, err := newSource(opened, c.weights)
 	if err != nil {
 		return err
 	}
+	devices := &devices{config: c}
+	defer func() { err = errors.Join(err, devices.close(), s.close()) }()
+	v, err := s.variantFor(c.example)
+	if err = s.sound(err); err != nil {
+		return err
+	}
+	m := v.module
 	if len(passNames) > 0 {
 		target, err := devices.target()
 		if err == nil {

@@ -1,19 +1,17 @@
 package tenon
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
-	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/vm"
 )
 
@@ -23,11 +21,10 @@ const maxVariants = 16
 // A variant is one executable of a program. Most programs have just one. An ONNX model has more if
 // a rank or an axis depends on an input, or if a run gives two sizes to one label.
 type variant struct {
-	known     onnx.Known // What it assumes.
-	assumed   onnx.Assumptions
-	signature *signature
-	module    *ir.Module // Lowered.
-	program   *vm.Program
+	domain
+	module  *ir.Module // Lowered.
+	program *vm.Program
+	stored  *storedVariant // Nil unless it is from a compiled file, where its weights lie ready.
 
 	weightsSum [sha256.Size]byte // Of the functions that run once, if the variant is specialised.
 	lender     *variant          // The variant whose packed weights it shares, or nil.
@@ -35,58 +32,15 @@ type variant struct {
 	evicted    atomic.Bool
 }
 
-// learn adds what the importer needs to known, and reports whether there was any of it to add.
-func learn(known *onnx.Known, need *onnx.NeedError, weights, inputs Values) (progress bool) {
-	if known.Shapes == nil {
-		known.Shapes, known.Values = map[string][]int{}, Values{}
-	}
-	for _, name := range slices.Concat(need.Shapes, need.Values) {
-		t := cmp.Or(weights[name], inputs[name])
-		if t == nil {
-			return false
-		}
-		if _, ok := known.Shapes[name]; !ok {
-			known.Shapes[name], progress = slices.Clone(t.Shape()), true
-		}
-		if slices.Contains(need.Values, name) && known.Values[name] == nil {
-			// The copy has the type of t, so it cannot fail.
-			known.Values[name], _ = tensor.FromBytes(t.DType(), bytes.Clone(t.Bytes()), t.Shape()...)
-			progress = true
-		}
-	}
-	return progress
-}
-
-// suits reports whether v can run inputs that the program's signature accepts. Nil inputs stand
-// for any whose labels agree.
-func (v *variant) suits(inputs Values) bool {
-	if inputs == nil {
-		return len(v.known.Shapes) == 0 && !v.known.Distinct
-	}
-	for name, shape := range v.known.Shapes {
-		if t := inputs[name]; t != nil && !slices.Equal(t.Shape(), shape) {
-			return false
-		}
-	}
-	for name, value := range v.known.Values {
-		if t := inputs[name]; t != nil && !bytes.Equal(t.Bytes(), value.Bytes()) {
-			return false
-		}
-	}
-	return v.signature.agrees(inputs) && v.assumed.Hold(inputs)
-}
-
 // variantFor returns a variant for the inputs, with a reference to it, compiling one if need be.
 func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, error) {
 	if v := p.find(inputs); v != nil {
 		return v, nil
 	}
-	select {
-	case p.compiling <- struct{}{}:
-		defer func() { <-p.compiling }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := p.lockCompiler(ctx); err != nil {
+		return nil, err
 	}
+	defer p.unlockCompiler()
 	if v := p.find(inputs); v != nil { // Another run has just compiled it.
 		return v, nil
 	}
@@ -96,8 +50,7 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.variants, p.compilations = slices.Insert(p.variants, 0, v), p.compilations+1
-	if len(p.variants) > maxVariants {
+	if p.add(v); len(p.variants) > maxVariants {
 		oldest := p.variants[maxVariants]
 		p.variants = slices.Delete(p.variants, maxVariants, len(p.variants))
 		oldest.evicted.Store(true)
@@ -109,15 +62,28 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 	return v, nil
 }
 
-// find returns a variant that suits the inputs, with a reference to it, or nil. One that assumes
-// nothing of labels suits most inputs, but is slower, so it is the last choice.
+func (p *Program) lockCompiler(ctx context.Context) error {
+	select {
+	case p.compiling <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (p *Program) unlockCompiler() { <-p.compiling }
+
+func (p *Program) add(v *variant) {
+	if p.variants = slices.Insert(p.variants, 0, v); v.stored == nil {
+		p.compilations++
+	}
+}
+
+// find returns a variant that suits the inputs, with a reference to it, or nil.
 func (p *Program) find(inputs Values) *variant {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	at := slices.IndexFunc(p.variants, func(v *variant) bool { return !v.known.Distinct && v.suits(inputs) })
-	if at < 0 {
-		at = slices.IndexFunc(p.variants, func(v *variant) bool { return v.suits(inputs) })
-	}
+	at := choose(p.variants, inputs)
 	if at < 0 {
 		return nil
 	}
@@ -128,25 +94,26 @@ func (p *Program) find(inputs Values) *variant {
 	return v
 }
 
+// compile returns a new variant for the inputs, with one reference to it.
 func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) {
-	distinct := p.signature != nil && inputs != nil && !p.signature.agrees(inputs)
-	m, known, err := p.source.module(p.config.weights, inputs, distinct)
-	var assumed onnx.Assumptions
-	if err == nil && p.source.model != nil {
-		if assumed = onnx.Assumed(m); !assumed.Hold(inputs) {
-			assumed, distinct = onnx.Assumptions{}, true
-			m, known, err = p.source.module(p.config.weights, inputs, distinct)
-		}
-	}
+	v, err := p.source.variantFor(inputs)
 	if err != nil {
 		return nil, err
 	}
+	return p.load(ctx, v)
+}
+
+// load completes a variant that has only its domain and its module.
+func (p *Program) load(ctx context.Context, v *variant) (*variant, error) {
+	m := v.module
 	target, err := p.devices.target()
 	if err != nil {
 		return nil, err
 	}
-	if err := prelude.Link(m); err != nil {
-		return nil, err
+	if v.stored == nil {
+		if err := prelude.Link(m); err != nil {
+			return nil, err
+		}
 	}
 	check, err := passes.Compile(m, target)
 	if err != nil {
@@ -159,15 +126,18 @@ func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) 
 	if err != nil {
 		return nil, err
 	}
-	v := &variant{known: known, assumed: assumed, module: m}
 	if v.signature, err = signatureOf(m.Def(ir.Main)); err != nil {
 		return nil, err
 	}
+	sameName := func(a, b Port) bool { return a.Name == b.Name }
+	if p.signature != nil && !slices.EqualFunc(p.signature.inputs, v.signature.inputs, sameName) {
+		return nil, fmt.Errorf("%s: %w: its variants take different inputs", p.source.path, ErrDamaged)
+	}
 	options := vm.Options{Open: p.devices.open, Check: check, Poison: p.config.poison}
-	if len(p.source.mappings) > 0 {
+	if len(p.source.mappings) > 0 && v.stored == nil {
 		options.Evict = p.source.evict
 	}
-	if len(known.Shapes) > 0 || distinct {
+	if v.stored == nil && (len(v.known.Shapes) > 0 || v.known.Distinct) {
 		v.lender = p.lenderFor(v)
 	}
 	if v.lender != nil {
@@ -188,7 +158,7 @@ func (p *Program) lenderFor(v *variant) *variant {
 	variants := slices.Clone(p.variants) // None is evicted while this one is compiled.
 	p.mu.Unlock()
 	for _, other := range variants {
-		if other.sum() == v.sum() {
+		if other.stored == nil && other.sum() == v.sum() {
 			return cmp.Or(other.lender, other)
 		}
 	}

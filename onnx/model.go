@@ -45,7 +45,7 @@ type Known struct {
 	// Weights replace the initializers of the same names.
 	Weights map[string]*tensor.Tensor
 	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal, and
-	// makes no [Assumptions].
+	// leaves nothing [Assumed].
 	Distinct bool
 }
 

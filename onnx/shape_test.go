@@ -85,10 +85,9 @@ func TestAssumptions(t *testing.T) {
 	m := parse(t, windows)
 	module := expect(t, m, []string{"float32[1,6,6]"}, "float32[2]")
 	assert.Equal(t, "(floordiv(b + 1, 2) - 1)", module.Def(ir.Main).Fn.Body.Result.Shape().String())
-	assert.True(t, Assumed(module).Hold(values{"x": literal("float32[1,3,6]")}))
+	assert.Equal(t, "[b - 3]", fmt.Sprint(Assumed(module)))
 
 	small := values{"x": literal("float32[1,2,6]")}
-	assert.False(t, Assumed(module).Hold(small))
 	_, err := interp.Run(module, small)
 	require.ErrorIs(t, err, ir.ErrShape)
 

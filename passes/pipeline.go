@@ -83,9 +83,12 @@ type Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
 // Compile infers, verifies and lowers m, and verifies the result. It returns what is left to check.
 func Compile(m *ir.Module, config Config) (Check, error) {
 	var residue *verify.Residue
-	err := apply(m, config, []Pass{inferPass, verifyPass, {Lower, lower}, {verifyPass.Name, func(m *ir.Module, _ Config) (err error) {
+	keepResidue := Pass{verifyPass.Name, func(m *ir.Module, _ Config) (err error) {
 		residue, err = verify.Module(m)
 		return err
+	}}
+	err := apply(m, config, []Pass{inferPass, keepResidue, {Lower, func(m *ir.Module, config Config) error {
+		return lowerThen(m, config, keepResidue)
 	}}})
 	return residue.Check, err
 }
@@ -103,12 +106,14 @@ var (
 	}}
 )
 
-// lower runs the pipeline, unless m is its output already.
-func lower(m *ir.Module, config Config) error {
+func lower(m *ir.Module, config Config) error { return lowerThen(m, config) }
+
+// lowerThen runs the pipeline and then some more passes, unless m is its output already.
+func lowerThen(m *ir.Module, config Config, more ...Pass) error {
 	if done, err := isLowered(m, config); done || err != nil {
 		return err
 	}
-	return apply(m, config, config.pipeline())
+	return apply(m, config, append(config.pipeline(), more...))
 }
 
 func apply(m *ir.Module, config Config, list []Pass) error {

@@ -16,6 +16,9 @@ import (
 //go:embed prelude.relay
 var source []byte
 
+// Path is what the spans of the prelude's definitions call their source.
+const Path = "prelude.relay"
+
 // Link adds to m those of the prelude's definitions that it uses and does not define, with all
 // that they depend on. It comes before type inference.
 //
@@ -36,7 +39,7 @@ func Link(m *ir.Module) error {
 		return nil
 	}
 	var err error
-	if l.prelude, err = parser.Parse("prelude.relay", source); err != nil {
+	if l.prelude, err = parser.Parse(Path, source); err != nil {
 		return err
 	}
 	l.offered = definitions(l.prelude)

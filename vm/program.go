@@ -159,15 +159,23 @@ func (p *Program) resident(c *constant, device int) (backend.Buffer, error) {
 	return p.upload(c, device)
 }
 
-func (p *Program) upload(c *constant, device int) (backend.Buffer, error) {
-	var data []byte
+// contents returns a constant's bytes on the host.
+func (p *Program) contents(c *constant) ([]byte, error) {
 	if c.source != nil {
-		data = c.source.Bytes()
-	} else {
-		data = make([]byte, c.size)
-		if err := p.devices[0].Download(data, *c.copies[0].Load()); err != nil {
-			return backend.Buffer{}, err
-		}
+		return c.source.Bytes(), nil
+	}
+	computed := *c.copies[0].Load()
+	if p.hostMemory[0] {
+		return computed.Bytes(), nil
+	}
+	data := make([]byte, c.size)
+	return data, p.devices[0].Download(data, computed)
+}
+
+func (p *Program) upload(c *constant, device int) (backend.Buffer, error) {
+	data, err := p.contents(c)
+	if err != nil {
+		return backend.Buffer{}, err
 	}
 	buffer, err := p.devices[device].Alloc(c.size, backend.Alignment)
 	if err != nil {

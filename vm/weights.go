@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/tensor"
 )
 
 // The methods in this file run the functions that run once, at load, and keep their results.
@@ -21,6 +23,10 @@ func (p *Program) once(ctx context.Context, index int32) (value, error) {
 		return value{}, fmt.Errorf("%s runs once, and cannot call itself", fn.name)
 	}
 	p.weights[index] = nil
+	if v, ok := p.literal(fn.source.Body.Result); ok && len(fn.source.Body.Bindings) == 0 {
+		p.weights[index] = &v
+		return v, nil
+	}
 	leaves, err := p.allocateWeights(fn)
 	if err != nil {
 		return value{}, err
@@ -34,6 +40,62 @@ func (p *Program) once(ctx context.Context, index int32) (value, error) {
 	result, err := m.runOnce(ctx, fn)
 	p.weights[index] = &result
 	return result, errors.Join(err, m.Close(), workspace.Trim())
+}
+
+// literal returns a constant, or a tuple of them, as a value that leaves their bytes where they are.
+func (p *Program) literal(v *ir.Value) (value, bool) {
+	if c, ok := v.Expr.(ir.Const); ok {
+		return p.newConstant(c.Tensor.DType(), c.Tensor.Shape(), c.Tensor), true
+	}
+	tuple := &object{shared: true}
+	for _, arg := range v.Args {
+		field, ok := p.literal(arg)
+		if !ok {
+			return value{}, false
+		}
+		tuple.fields = append(tuple.fields, field)
+	}
+	return value{object: tuple}, v.Expr == ir.Tuple{}
+}
+
+// Frozen returns a shallow copy of m, the module that p was compiled from, in which each function that
+// runs once is just the constants that it gave. They may be p's own memory, and go when it is closed.
+func (p *Program) Frozen(m *ir.Module) (*ir.Module, error) {
+	frozen := *m
+	frozen.Defs = slices.Clone(m.Defs)
+	for i, def := range m.Defs { // The first functions are those of the definitions, in order.
+		if v := p.weights[int32(i)]; v != nil {
+			result, err := p.freeze(*v)
+			if err != nil {
+				return nil, err
+			}
+			fn := &ir.Function{Attrs: def.Fn.Attrs, Body: &ir.Block{Result: result, Span: def.Span}}
+			frozen.Defs[i] = &ir.Def{Name: def.Name, Fn: fn, Type: def.Type, Span: def.Span}
+		}
+	}
+	return &frozen, nil
+}
+
+// freeze is the inverse of literal.
+func (p *Program) freeze(v value) (_ *ir.Value, err error) {
+	if v.object == nil {
+		data, err := p.contents(v.storage.constant)
+		if err != nil {
+			return nil, err
+		}
+		t, err := tensor.FromBytes(v.layout.dtype, data, v.layout.Shape...)
+		if err != nil {
+			return nil, err
+		}
+		return ir.NewConst(t), nil
+	}
+	fields := make([]*ir.Value, len(v.object.fields))
+	for i, field := range v.object.fields {
+		if fields[i], err = p.freeze(field); err != nil {
+			return nil, err
+		}
+	}
+	return ir.NewTuple(fields...), nil
 }
 
 // allocateWeights returns a constant, in one block, for each result of a function that runs once.

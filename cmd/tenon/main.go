@@ -31,11 +31,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "tenon",
 		Short:         "A tensor compiler and VM that knows its memory before it runs",
-		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text or an ONNX model.",
+		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text, an ONNX model or a compiled .tenon file.",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), devicesCommand(), selftestCommand())
+	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), compileCommand(), devicesCommand(), selftestCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

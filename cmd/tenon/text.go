@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
+	"github.com/tenon/tenon/prelude"
 	"github.com/tenon/tenon/vm"
 )
 
@@ -17,7 +18,7 @@ func checkCommand() *cobra.Command {
 	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
 		return tenon.Inspect(s.path, []string{"infer"}, func(m *ir.Module) error {
 			for _, def := range m.Defs {
-				if def.Span.Source == nil || def.Span.Source.Path == s.path { // And not the prelude.
+				if def.Span.Source == nil || def.Span.Source.Path != prelude.Path || s.path == prelude.Path {
 					fmt.Fprintln(cmd.OutOrStdout(), signature(def))
 				}
 			}

@@ -3,6 +3,8 @@ package proptest
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -39,7 +41,7 @@ func (tr trial) run(p *tenon.Program) ([]*tensor.Tensor, error) {
 }
 
 // compare requires that the optimised, planned program gives what the plain evaluator does, at
-// several shapes in one arena. So must its lowered text, with dead memory poisoned.
+// several shapes in one arena. So must its compiled file, and its lowered text, with dead memory poisoned.
 func compare(t require.TestingT, text string, trials []trial) {
 	direct, lowered, err := compile(text)
 	require.NoError(t, err, lowered)
@@ -47,7 +49,15 @@ func compare(t require.TestingT, text string, trials []trial) {
 	reread, _, err := compile(lowered, tenon.WithPoison())
 	require.NoError(t, err, lowered)
 	defer reread.Close()
-	for _, p := range []*tenon.Program{direct, reread} {
+	folder, err := os.MkdirTemp("", "proptest")
+	require.NoError(t, err)
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "random.tenon")
+	require.NoError(t, direct.Save(context.Background(), path), lowered)
+	saved, err := tenon.Load(path)
+	require.NoError(t, err, lowered)
+	defer saved.Close()
+	for _, p := range []*tenon.Program{direct, reread, saved} {
 		for _, tr := range trials {
 			got, err := tr.run(p)
 			require.NoError(t, err, "with %v, of\n%s", tr, lowered)

@@ -1,0 +1,152 @@
+package tenon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/codec"
+	"github.com/tenon/tenon/internal/container"
+)
+
+// Save writes the program as a .tenon file, which [Load] maps and runs with no compiling or packing,
+// on any instruction set and in every later release. The file appears whole or not at all.
+//
+// The file runs every input that the program does. If the model's ranks or axes depend on its inputs,
+// it holds the variants that have been compiled so far, and the model too, for any others.
+func (p *Program) Save(ctx context.Context, path string) (err error) {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.leave()
+	if err := p.lockCompiler(ctx); err != nil {
+		return err
+	}
+	defer p.unlockCompiler()
+	p.mu.Lock()
+	s := &saver{program: p, variants: slices.Clone(p.variants)} // None is evicted while the compiler is locked.
+	p.mu.Unlock()
+	defer func() {
+		for _, v := range s.extra {
+			err = errors.Join(err, v.release())
+		}
+	}()
+	if err := s.complete(ctx); err != nil {
+		return err
+	}
+	index, err := s.index()
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return s.file.Write(cancellable{ctx, w}, index) })
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Writer
+}
+
+func (c cancellable) Write(b []byte) (int, error) {
+	if c.ctx.Err() != nil {
+		return 0, context.Cause(c.ctx)
+	}
+	return c.Writer.Write(b)
+}
+
+// A saver writes one file.
+type saver struct {
+	program  *Program
+	variants []*variant
+	extra    []*variant // Those of them that were compiled for the file alone.
+	file     container.Builder
+}
+
+// complete adds the variants of the program's own file that no run has needed yet. Then it tries
+// for two that between them suit every input: the fast one, and one that assumes nothing.
+func (s *saver) complete(ctx context.Context) error {
+	source := s.program.source
+	if source.compiled != nil {
+		s.variants = slices.DeleteFunc(s.variants, func(v *variant) bool { return v.stored != nil })
+		for _, stored := range source.compiled.variants {
+			v, err := source.compiled.variant(stored)
+			if err != nil {
+				return err
+			}
+			s.variants = append(s.variants, v)
+		}
+	}
+	for _, distinct := range []bool{false, true} {
+		done := func(v *variant) bool { return distinct && v.universal() || !distinct && v.suits(nil) }
+		if source.model == nil || slices.ContainsFunc(s.variants, done) {
+			continue
+		}
+		v, err := source.importFor(nil, distinct)
+		if err == nil {
+			v, err = s.program.load(ctx, v)
+		}
+		if err != nil {
+			return context.Cause(ctx) // Any other error is for a run to meet, when it compiles the model.
+		}
+		s.variants, s.extra = append(s.variants, v), append(s.extra, v)
+	}
+	return nil
+}
+
+func (s *saver) index() ([]byte, error) {
+	source, e := s.program.source, codec.NewEncoder(&s.file)
+	if e.Bool(source.declared != nil); source.declared != nil {
+		writeSignature(e, source.declared)
+	}
+	needed := source.model != nil && !slices.ContainsFunc(s.variants, (*variant).universal)
+	if e.Bool(needed); needed {
+		e.Text(filepath.Base(source.model.name))
+		e.Part(source.model.data)
+		writeMap(e, source.model.external, e.Part)
+		writeMap(e, source.weights, e.Tensor)
+	}
+	e.Int(len(s.variants))
+	for _, v := range s.variants {
+		module, err := s.module(v)
+		if err != nil {
+			return nil, err
+		}
+		e.Part(module)
+		writeSignature(e, v.signature)
+		codec.WriteList(e, v.assumed, e.Dim)
+		e.Bool(v.known.Distinct)
+		writeMap(e, v.known.Shapes, func(shape []int) { codec.WriteList(e, shape, e.Int) })
+		writeMap(e, v.known.Values, e.Tensor)
+	}
+	return e.Finish()
+}
+
+func (s *saver) module(v *variant) (_ []byte, err error) {
+	m := v.module
+	if v.stored == nil {
+		if m, err = v.program.Frozen(m); err != nil {
+			return nil, err
+		}
+	}
+	e := codec.NewEncoder(&s.file)
+	e.Module(m)
+	return e.Finish()
+}
+
+func writeSignature(e *codec.Encoder, s *signature) {
+	codec.WriteList(e, s.inputs, func(p Port) {
+		e.Text(p.Name)
+		e.TensorType(p.Type)
+		e.Bool(p.AnyRank)
+	})
+}
+
+func writeMap[V any](e *codec.Encoder, m map[string]V, value func(V)) {
+	codec.WriteList(e, slices.Sorted(maps.Keys(m)), func(key string) {
+		e.Text(key)
+		value(m[key])
+	})
+}
