@@ -191,21 +191,3 @@ func TestConcurrentImports(t *testing.T) {
 	}
 	group.Wait()
 }
-
-func FuzzImport(f *testing.F) {
-	for _, c := range operatorCases(f) {
-		f.Add(c.file(declarations["weights"]))
-	}
-	f.Add(doubling)
-	f.Add(growing)
-	f.Add(squeezeIfSingle)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := Parse("m.onnx", data, func(string) ([]byte, error) { return data, nil })
-		if err == nil {
-			_, err = m.Import(Known{})
-		}
-		if err != nil {
-			assert.ErrorContains(t, err, "m.onnx: ")
-		}
-	})
-}

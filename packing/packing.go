@@ -1,9 +1,15 @@
 // Package packing gives offsets to buffers with lifetimes, so that those which are live together
-// do not overlap, and the whole is low.
+// do not overlap, and the whole is as low as it can be.
+//
+// [Solve] searches on all cores until it has a proof or its context ends. [Plan] is for a compiler:
+// it is quick, always gives the same answer, and serves many sizes at once. [ReadCSV] reads
+// MiniMalloc's files.
 package packing
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -11,58 +17,122 @@ import (
 type Buffer struct {
 	Lower, Upper int
 	Size         int64
+	Alignment    int64 // Its offset is a multiple of this, unless this is 0.
+	Pinned       bool  // It must lie at Offset.
+	Offset       int64
+	Gaps         []Gap // They lie within its lifetime, and do not overlap.
 }
 
-// An event is the start or the end of a buffer.
-type event struct {
-	step, buffer int
-	starts       bool
-}
-
-// events lists the starts and ends of the buffers that are ever live. At one step the ends come
-// first, and then the larger buffers.
-func events(buffers []Buffer) []event {
-	list := make([]event, 0, 2*len(buffers))
-	for i, b := range buffers {
-		if b.Lower < b.Upper && b.Size > 0 {
-			list = append(list, event{b.Lower, i, true}, event{b.Upper, i, false})
-		}
-	}
-	slices.SortFunc(list, func(a, b event) int {
-		switch {
-		case a.step != b.step:
-			return cmp.Compare(a.step, b.step)
-		case a.starts != b.starts && a.starts:
-			return 1
-		case a.starts != b.starts:
-			return -1
-		}
-		return cmp.Or(cmp.Compare(buffers[b.buffer].Size, buffers[a.buffer].Size), cmp.Compare(a.buffer, b.buffer))
-	})
-	return list
+// A Gap is a time, from step Lower until just before step Upper, in which a buffer holds only its
+// bytes from Begin up to End. If those are equal, it holds none.
+type Gap struct {
+	Lower, Upper int
+	Begin, End   int64
 }
 
 // Load returns the most bytes that are live at once. No placement is lower.
-func Load(buffers []Buffer) int64 {
-	var live, most int64
-	for _, e := range events(buffers) {
-		if e.starts {
-			live += buffers[e.buffer].Size
-			most = max(most, live)
-		} else {
-			live -= buffers[e.buffer].Size
-		}
-	}
-	return most
+func Load(buffers []Buffer) int64 { return newProblem(buffers, 1).peak }
+
+// maxBytes bounds every offset, so that sums of a few of them cannot overflow.
+const maxBytes = 1 << 60
+
+// A BufferError is a fault in one of the buffers given to [Solve].
+type BufferError struct {
+	Index int
+	Err   error
 }
 
-// Height returns the bytes that a placement takes.
-func Height(buffers []Buffer, offsets []int64) int64 {
-	var height int64
+func (e *BufferError) Error() string { return fmt.Sprintf("buffer %d: %v", e.Index, e.Err) }
+
+func (e *BufferError) Unwrap() error { return e.Err }
+
+func checkAll(buffers []Buffer) error {
+	var sum, highestPin int64
 	for i, b := range buffers {
-		if b.Lower < b.Upper {
-			height = max(height, offsets[i]+b.Size)
+		if err := b.check(); err != nil {
+			return &BufferError{i, err}
+		}
+		sum += min(b.Size, maxBytes) + min(b.align(), maxBytes)
+		highestPin = max(highestPin, min(b.lowest(), maxBytes))
+		if sum+highestPin > maxBytes {
+			return &BufferError{i, errors.New("the sizes, alignments and highest offset so far come to more than 2^60")}
 		}
 	}
-	return height
+	return nil
+}
+
+func (b Buffer) check() error {
+	switch {
+	case b.Upper < b.Lower:
+		return errors.New("it ends before it starts")
+	case b.Size < 0:
+		return fmt.Errorf("size %d is negative", b.Size)
+	case b.Alignment < 0:
+		return fmt.Errorf("alignment %d is negative", b.Alignment)
+	case b.lowest() < 0:
+		return fmt.Errorf("offset %d is negative", b.Offset)
+	case b.lowest()%b.align() != 0:
+		return fmt.Errorf("offset %d is not a multiple of alignment %d", b.Offset, b.Alignment)
+	}
+	step := b.Lower
+	for _, g := range b.sortedGaps() {
+		switch {
+		case g.Upper < g.Lower:
+			return errors.New("a gap ends before it starts")
+		case g.Lower < b.Lower || g.Upper > b.Upper:
+			return errors.New("a gap lies outside its lifetime")
+		case g.Lower < step:
+			return errors.New("two of its gaps overlap")
+		case g.Begin < 0 || g.End < g.Begin || g.End > b.Size:
+			return fmt.Errorf("a gap holds bytes %d:%d, which are not a range within size %d", g.Begin, g.End, b.Size)
+		}
+		step = g.Upper
+	}
+	return nil
+}
+
+func (b Buffer) align() int64 { return max(b.Alignment, 1) }
+
+// lowest returns the offset that b would have if it were alone.
+func (b Buffer) lowest() int64 {
+	if b.Pinned {
+		return b.Offset
+	}
+	return 0
+}
+
+func (b Buffer) sortedGaps() []Gap {
+	if len(b.Gaps) < 2 {
+		return b.Gaps
+	}
+	return slices.SortedFunc(slices.Values(b.Gaps), func(g, h Gap) int {
+		return cmp.Or(cmp.Compare(g.Lower, h.Lower), cmp.Compare(g.Upper, h.Upper))
+	})
+}
+
+// stretches yields, in order, the times in which b holds anything, each with what it holds.
+func (b Buffer) stretches(yield func(Gap) bool) {
+	held := func(g Gap) bool { return g.Lower >= g.Upper || g.Begin >= g.End || yield(g) }
+	step := b.Lower
+	for _, g := range b.sortedGaps() {
+		if !held(Gap{step, g.Lower, 0, b.Size}) || !held(g) {
+			return
+		}
+		step = g.Upper
+	}
+	held(Gap{step, b.Upper, 0, b.Size})
+}
+
+func roundUp(n, multiple int64) int64 {
+	if multiple == 1 {
+		return n
+	}
+	return (n + multiple - 1) / multiple * multiple
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
 }

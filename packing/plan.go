@@ -1,47 +1,171 @@
 package packing
 
-import "slices"
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
 
 // Plan returns a stacking that is low at the buffers' own sizes, and at each sample of other sizes,
-// which has one for each buffer. Its effort is counted in steps, so the same input gives the same
-// stacking on every machine.
+// which has one for each buffer. It aims for the [Load] at their own sizes, and for 5% above it at
+// most at the others. It reads only lifetimes and sizes, and each sample must add up to less than
+// 2^60. Its effort is counted in steps, so the same input gives the same stacking on every machine.
 func Plan(buffers []Buffer, samples ...[]int64) Stacking {
-	own := make([]int64, len(buffers))
+	// A buffer that is never live lies on nothing.
+	var live, dead []int
 	for i, b := range buffers {
-		own[i] = b.Size
-	}
-	samples = append([][]int64{own}, samples...)
-	resized, loads := make([][]Buffer, len(samples)), make([]int64, len(samples))
-	for k, sizes := range samples {
-		resized[k] = slices.Clone(buffers)
-		for i, size := range sizes {
-			resized[k][i].Size = max(size, 1)
-		}
-		loads[k] = max(Load(resized[k]), 1)
-	}
-	var best Stacking
-	var least float64
-	for k := range samples {
-		stacking, worst := Stack(resized[k], Place(resized[k])), 0.0
-		for j, sizes := range samples {
-			_, height := stacking.Offsets(sizes)
-			worst = max(worst, float64(height)/float64(loads[j]))
-		}
-		if k == 0 || worst < least {
-			best, least = stacking, worst
+		if b.Lower < b.Upper {
+			live = append(live, i)
+		} else {
+			dead = append(dead, i)
 		}
 	}
-	return best
+	if len(live) == 0 {
+		return Stacking{dead, make([][]int, len(buffers))}
+	}
+	sized := func(size func(i int) int64) []Buffer {
+		all := make([]Buffer, len(live))
+		for j, i := range live {
+			all[j] = Buffer{Lower: buffers[i].Lower, Upper: buffers[i].Upper, Size: max(size(i), 1)}
+		}
+		return all
+	}
+	layers := []*problem{newProblem(sized(func(i int) int64 { return buffers[i].Size }), 1)}
+	for _, sample := range samples {
+		l := layers[0].resized(sized(func(i int) int64 { return sample[i] }))
+		if !slices.ContainsFunc(layers, func(p *problem) bool { return slices.Equal(p.size, l.size) }) {
+			layers = append(layers, l)
+		}
+	}
+	found, whole := plan(layers), Stacking{dead, make([][]int, len(buffers))}
+	for _, j := range found.Order {
+		for at, below := range found.Below[j] {
+			found.Below[j][at] = live[below]
+		}
+		whole.Order, whole.Below[live[j]] = append(whole.Order, live[j]), found.Below[j]
+	}
+	return whole
 }
 
-// Offsets returns the placement that the stacking gives to buffers of these sizes, and its height.
-func (s Stacking) Offsets(sizes []int64) (offsets []int64, height int64) {
-	offsets = make([]int64, len(sizes))
-	for _, i := range s.Order {
-		for _, below := range s.Below[i] {
-			offsets[i] = max(offsets[i], offsets[below]+sizes[below])
-		}
-		height = max(height, offsets[i]+sizes[i])
+// An excess is how far a stacking's height is above the load, as a share of it: at the first sizes,
+// and at the worst of the others.
+type excess struct{ first, others float64 }
+
+// fair is what a plan settles for if it cannot have less.
+var fair = excess{0.01, 0.05}
+
+func (e excess) within(goal excess) bool { return e.first <= goal.first && e.others <= goal.others }
+
+// betterThan prefers to be fair at the first sizes, then at the others, and only then to be lower.
+func (e excess) betterThan(f excess) bool {
+	rank := func(e excess) []float64 {
+		return []float64{max(e.first, fair.first), max(e.others, fair.others), e.first, e.others}
 	}
-	return offsets, height
+	return slices.Compare(rank(e), rank(f)) < 0
+}
+
+// A planner keeps the best stacking that it has met.
+type planner struct {
+	layers []*problem
+	random *rand.Rand
+	graph  *graph // Nil if there are too many buffers to search them all at once.
+
+	best    Stacking
+	offsets [][]int64 // By layer.
+	excess  excess
+}
+
+func plan(layers []*problem) Stacking {
+	unbounded := math.Inf(1)
+	pl := &planner{layers: layers, random: rand.New(rand.NewPCG(1, 1)), excess: excess{unbounded, unbounded}}
+	if pl.placeGreedily(); pl.excess == (excess{}) {
+		return pl.best
+	}
+	const maxBuffers, maxPairs = 600, 30_000
+	n := len(layers[0].live)
+	if n <= maxBuffers {
+		pl.graph = newGraph(layers[0], maxPairs)
+	}
+	steps := min(20_000*n, 2_000_000) + 2000*n
+	if pl.reach(excess{0, fair.others}, steps) {
+		if n <= maxBuffers && !pl.reach(excess{}, steps/8) {
+			pl.reach(excess{0, pl.excess.others / 2}, steps/8)
+		}
+		return pl.best
+	}
+	if pl.reach(fair, steps/2) {
+		return pl.best
+	}
+	for _, first := range []float64{0, fair.first, pl.excess.first / 4, pl.excess.first / 2} {
+		if pl.reach(excess{first, unbounded}, steps/2) {
+			break
+		}
+	}
+	for missed, tries := fair.others, 3; tries > 0 && pl.excess.others > missed; tries-- {
+		if between := math.Sqrt(missed * pl.excess.others); !pl.reach(excess{max(pl.excess.first, fair.first), between}, steps/4) {
+			missed = between
+		}
+	}
+	return pl.best
+}
+
+func (pl *planner) placeGreedily() {
+	const maxPlaced = 200_000
+	index, placed := newSpanIndex(pl.layers[0]), 0
+	for _, priority := range priorities {
+		for _, p := range pl.layers {
+			pl.consider(skyline(p, index, heaviestFirst(p, priority(p))))
+			if placed += len(p.live); pl.excess == (excess{}) || placed >= maxPlaced {
+				return
+			}
+		}
+	}
+}
+
+// consider keeps the stacking of a placement, in any layer, if it is the best yet.
+func (pl *planner) consider(placement []int64) {
+	stacking, offsets := stack(pl.layers[0], placement), make([][]int64, len(pl.layers))
+	var e excess
+	for k, p := range pl.layers {
+		var height int64
+		offsets[k], height = stacking.Offsets(p.size)
+		if share := float64(height-p.peak) / float64(p.peak); k == 0 {
+			e.first = share
+		} else {
+			e.others = max(e.others, share)
+		}
+	}
+	if e.betterThan(pl.excess) {
+		pl.best, pl.offsets, pl.excess = stacking, offsets, e
+	}
+}
+
+// reach looks for a stacking that is within a goal, and reports whether the best one now is.
+func (pl *planner) reach(goal excess, steps int) bool {
+	if pl.excess.within(goal) {
+		return true
+	}
+	layers := pl.layers
+	if math.IsInf(goal.others, 1) {
+		layers = layers[:1]
+	}
+	capacities, share := make([]int64, len(layers)), goal.first
+	for k, p := range layers {
+		capacities[k], share = p.peak+int64(min(share*float64(p.peak), maxBytes)), goal.others
+	}
+	if pl.graph != nil {
+		if s := newSearch(pl.graph, pl.random, layers...); s.decide(context.Background(), capacities, steps) == fits {
+			pl.consider(s.layers[0].offsets)
+		}
+		return pl.excess.within(goal)
+	}
+	offsets := make([][]int64, len(layers))
+	for k := range offsets {
+		offsets[k] = slices.Clone(pl.offsets[k])
+	}
+	if newRepairer(pl.random, layers...).repair(context.Background(), offsets, capacities, steps) {
+		pl.consider(offsets[0])
+	}
+	return pl.excess.within(goal)
 }

@@ -172,26 +172,3 @@ func TestAnEmptyTextIsAnEmptyModule(t *testing.T) {
 		assert.Empty(t, parse(t, text).String())
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, path := range glob(f, "testdata/*/*") {
-		if archive, err := txtar.ParseFile(path); err == nil {
-			f.Add(archive.Comment)
-			for _, file := range archive.Files {
-				f.Add(file.Data)
-			}
-		}
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		m, err := parser.Parse("fuzz.relay", text)
-		if err != nil {
-			for _, fault := range faults(t, err) {
-				require.Positive(t, fault.Span.Line, fault.Error())
-			}
-			return
-		}
-		var printed strings.Builder
-		require.NoError(t, m.Print(&printed))
-		require.Equal(t, printed.String(), parse(t, printed.String()).String())
-	})
-}

@@ -167,7 +167,7 @@ func buildArena(b *ir.Builder, device string, slots []*slot, typical func(string
 		}
 		buffers[i] = packing.Buffer{Lower: s.lower, Upper: s.upper, Size: max(size, 1)}
 	}
-	stacking := packing.Stack(buffers, packing.Place(buffers))
+	stacking := packing.Plan(buffers)
 	offsets, tops := make([]types.Dim, len(slots)), make([]types.Dim, len(slots))
 	covered, maxima := make([]bool, len(slots)), maxima{b, map[types.Dim]types.Dim{}}
 	for _, i := range stacking.Order {

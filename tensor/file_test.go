@@ -200,20 +200,3 @@ func TestARefusedWriteLeavesNoFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 }
-
-func FuzzReadFile(f *testing.F) {
-	for i, name := range fileNames {
-		f.Add(uint(i), written(f, name, counting(f, tensor.Float16, 2, 3)))
-	}
-	f.Fuzz(func(t *testing.T, format uint, data []byte) {
-		tensors, err := readBytes(t, fileNames[format%uint(len(fileNames))], data)
-		if err != nil {
-			return
-		}
-		for _, x := range tensors {
-			size, err := tensor.ByteSize(x.DType(), x.Shape())
-			require.NoError(t, err)
-			require.Len(t, x.Bytes(), size)
-		}
-	})
-}

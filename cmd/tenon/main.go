@@ -35,7 +35,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), compileCommand(), devicesCommand(), selftestCommand())
+	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), packCommand(), compileCommand(), devicesCommand(), selftestCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

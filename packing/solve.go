@@ -1,0 +1,261 @@
+package packing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A Solution is a placement, and what is known of how low one can be.
+type Solution struct {
+	Offsets []int64 // By buffer.
+	Height  int64   // The highest offset plus size.
+	Bound   int64   // No placement is lower. It is at least the [Load].
+}
+
+// Optimal reports whether it is proved that no placement is lower.
+func (s Solution) Optimal() bool { return s.Height == s.Bound }
+
+var (
+	// ErrCannotFit means that there is no placement.
+	ErrCannotFit = errors.New("cannot fit")
+	// ErrNotFound means that the search ended with neither a placement nor a proof that there is none.
+	ErrNotFound = errors.New("not found")
+)
+
+// Solve returns the lowest placement that it finds before it has a proof or ctx ends. Even if ctx
+// has ended already, it returns one. Its only error is a [*BufferError], which is also
+// [ErrCannotFit] if two pinned buffers overlap.
+func Solve(ctx context.Context, buffers []Buffer) (Solution, error) {
+	return solve(ctx, buffers, 0, math.MaxInt64)
+}
+
+// Fit is like [Solve], but stops at the first placement that is no higher than capacity. If it has
+// none, it returns the lowest that it met, with [ErrCannotFit] or [ErrNotFound].
+func Fit(ctx context.Context, buffers []Buffer, capacity int64) (Solution, error) {
+	s, err := solve(ctx, buffers, capacity, capacity)
+	switch {
+	case err != nil || s.Height <= capacity:
+		return s, err
+	case s.Bound > capacity:
+		return s, fmt.Errorf("%w in %d bytes: the buffers need at least %d", ErrCannotFit, capacity, s.Bound)
+	}
+	when := " in time"
+	if ctx.Err() == nil {
+		when = ""
+	}
+	return s, fmt.Errorf("%w%s: a placement in %d bytes may exist, but the lowest found takes %d", ErrNotFound, when, capacity, s.Height)
+}
+
+// A solver is what the workers share.
+type solver struct {
+	*problem
+	unit int64 // The lowest height is a multiple of this.
+	// complete is false if a buffer ever holds bytes without its first. Then two can interlock,
+	// which the search never tries, so its failure is no proof.
+	complete       bool
+	enough, useful int64 // The work is done at a height of enough, or when none up to useful is left.
+	stop           context.CancelFunc
+
+	mu      sync.Mutex
+	best    Solution
+	untried int64 // The least height that the search has not ruled out.
+}
+
+func solve(ctx context.Context, buffers []Buffer, enough, useful int64) (Solution, error) {
+	if err := checkAll(buffers); err != nil {
+		return Solution{}, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := newSolver(buffers)
+	s.enough, s.useful, s.stop = enough, useful, stop
+	if _, err := firstFit(ctx, s.problem, nil); err != nil {
+		return Solution{}, err
+	}
+	index := newSpanIndex(s.problem)
+	s.offer(skyline(s.problem, index, heaviestFirst(s.problem, priorities[0](s.problem))))
+
+	greedy := make(chan func() []int64, 2*len(priorities))
+	for _, priority := range priorities[1:] {
+		greedy <- func() []int64 { return skyline(s.problem, index, heaviestFirst(s.problem, priority(s.problem))) }
+	}
+	for _, priority := range priorities {
+		greedy <- func() []int64 {
+			offsets, _ := firstFit(ctx, s.problem, heaviestFirst(s.problem, priority(s.problem))) // The pins were checked above.
+			return offsets
+		}
+	}
+	close(greedy)
+	const maxPairs = 1 << 20
+	graph := sync.OnceValue(func() *graph { return newGraph(s.problem, maxPairs) })
+	var workers sync.WaitGroup
+	for i := range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for place := range greedy {
+				if ctx.Err() == nil {
+					s.offer(place())
+				}
+			}
+			if ctx.Err() == nil {
+				s.work(ctx, s.tactics(graph(), index, rand.New(rand.NewPCG(uint64(i), 1))))
+			}
+		})
+	}
+	workers.Wait()
+	return s.best, nil
+}
+
+func newSolver(buffers []Buffer) *solver {
+	s := &solver{complete: true, best: Solution{Height: math.MaxInt64}}
+	var padding, mostPadding int64
+	for _, b := range buffers {
+		padding, s.unit = gcd(padding, b.align()), gcd(gcd(s.unit, b.Size), b.lowest())
+		if b.Alignment > 1 {
+			s.unit = gcd(s.unit, b.Alignment)
+		}
+		for g := range b.stretches {
+			padding, s.unit, s.complete = gcd(padding, g.Begin), gcd(gcd(s.unit, g.Begin), g.End), s.complete && g.Begin == 0
+		}
+		s.best.Bound = max(s.best.Bound, b.lowest()+b.Size)
+	}
+	s.problem, s.unit = newProblem(buffers, max(padding, 1)), max(s.unit, 1)
+	if s.padding > 1 { // Of those that are live together, only the highest needs no padding.
+		s.best.Bound = max(s.best.Bound, Load(buffers))
+		for _, b := range buffers {
+			for g := range b.stretches {
+				mostPadding = max(mostPadding, roundUp(g.End, padding)-g.End)
+			}
+		}
+	}
+	s.best.Bound = max(s.best.Bound, s.peak-mostPadding)
+	s.untried = s.best.Bound
+	return s
+}
+
+// offer keeps a copy of a placement, if it is one, and the lowest yet.
+func (s *solver) offer(offsets []int64) {
+	if len(offsets) != len(s.buffers) {
+		return
+	}
+	height := s.height(offsets)
+	s.update(func() {
+		if height < s.best.Height {
+			s.best.Offsets, s.best.Height = slices.Clone(offsets), height
+		}
+	})
+}
+
+// ruleOut notes that the search has tried everything at a capacity.
+func (s *solver) ruleOut(capacity int64) {
+	s.update(func() {
+		if s.untried = max(s.untried, roundUp(capacity+1, s.unit)); s.complete {
+			s.best.Bound = s.untried
+		}
+	})
+}
+
+func (s *solver) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if change(); s.best.Height <= max(s.untried, s.enough) || s.untried > s.useful {
+		s.stop()
+	}
+}
+
+// status returns the lowest placement yet, and the least height that is worth looking for.
+func (s *solver) status() (best Solution, lowest int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.best, max(s.untried, s.enough)
+}
+
+// A tactic makes one brief try for a placement lower than the best. None need be under lowest.
+type tactic func(ctx context.Context, best Solution, lowest int64)
+
+// work gives each tactic an equal share of the time.
+func (s *solver) work(ctx context.Context, tactics []tactic) {
+	spent := make([]time.Duration, len(tactics))
+	for {
+		best, lowest := s.status()
+		if ctx.Err() != nil {
+			return
+		}
+		i, start := slices.Index(spent, slices.Min(spent)), time.Now()
+		tactics[i](ctx, best, lowest)
+		spent[i] += time.Since(start) + 1
+	}
+}
+
+func (s *solver) tactics(g *graph, index *spanIndex, random *rand.Rand) []tactic {
+	const small = 1000
+	var tactics []tactic
+	if g != nil {
+		tactics = append(tactics, s.searching(g, random, atLowest), s.searching(g, random, s.descending()))
+	}
+	if g == nil || len(s.live) > small || !s.complete {
+		tactics = append(tactics, s.repairing(random), s.shuffling(index, random))
+	}
+	return tactics
+}
+
+// An aim chooses the capacity for a try, knowing whether the last one that it chose was met.
+type aim func(height, lowest int64, met bool) int64
+
+func atLowest(_, lowest int64, _ bool) int64 { return lowest }
+
+// descending aims at a share of the way down, which grows with success and shrinks with failure.
+func (s *solver) descending() aim {
+	share := 0.5
+	return func(height, lowest int64, met bool) int64 {
+		if share *= 0.8; met || share < 1.0/256 {
+			share = 0.5
+		}
+		return max(lowest, height-roundUp(1+int64(share*float64(height-lowest)), s.unit))
+	}
+}
+
+func (s *solver) searching(g *graph, random *rand.Rand, aim aim) tactic {
+	search, tries, result := newSearch(g, random, s.problem), 0, undecided
+	return func(ctx context.Context, best Solution, lowest int64) {
+		capacity := aim(best.Height, lowest, result == fits)
+		tries++
+		switch result = search.attempt(ctx, []int64{capacity}, luby(tries), luby(tries)<<28); result {
+		case fits:
+			s.offer(search.layers[0].offsets)
+		case doesNotFit:
+			s.ruleOut(capacity)
+		}
+	}
+}
+
+func (s *solver) repairing(random *rand.Rand) tactic {
+	repairer, aim, met := newRepairer(random, s.problem), s.descending(), false
+	var own Solution // It keeps the gains of tries that did not get all the way.
+	return func(ctx context.Context, best Solution, lowest int64) {
+		if own.Offsets == nil || best.Height < own.Height {
+			own.Offsets = slices.Clone(best.Offsets)
+		}
+		met = repairer.repair(ctx, [][]int64{own.Offsets}, []int64{aim(best.Height, lowest, met)}, 1<<26)
+		own.Height = s.height(own.Offsets)
+		s.offer(own.Offsets)
+	}
+}
+
+// shuffling places greedily by a random blend of size, lifetime and load.
+func (s *solver) shuffling(index *spanIndex, random *rand.Rand) tactic {
+	peaks := byPeak(s.problem)
+	return func(_ context.Context, _ Solution, _ int64) {
+		ofSize, ofPeak, noise := random.Float64()*random.Float64()*2, 30*random.Float64()*random.Float64(), random.Float64()*random.Float64()
+		order := heaviestFirst(s.problem, weights(s.problem, func(b int32) float64 {
+			return math.Log(s.lifetime(b)) + ofSize*math.Log(float64(s.size[b])) + ofPeak*math.Log(peaks[b]) + noise*random.Float64()
+		}))
+		s.offer(skyline(s.problem, index, order))
+	}
+}
