@@ -244,6 +244,9 @@ func (p *printer) expr(v *Value) {
 		p.block(e.Else)
 	case *Match:
 		p.match(e, v.Args[0])
+	case *Loop:
+		p.write("for (", e.Index.String(), " < ", e.Count.String(), ") ")
+		p.block(e.Body)
 	case *Function:
 		p.write("fn ")
 		p.function(e)

@@ -121,7 +121,7 @@ func (v *Value) HasEffect() bool {
 	case *Apply:
 		op := v.Operator()
 		return op == nil || op.Effect || v.Annotation != nil
-	case Call, WriteRef, *If, *Match:
+	case Call, WriteRef, *If, *Match, *Loop:
 		return true
 	case *Function:
 		return false

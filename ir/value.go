@@ -81,6 +81,12 @@ type (
 		Arms    []Arm
 		Partial bool // Written "match?": the arms need not cover every value.
 	}
+	// Loop runs its body, which gives (), with the symbol Index at each of 0 to Count - 1. It is a
+	// part of the memory dialect: its body does its work by writing tensors.
+	Loop struct {
+		Index, Count types.Dim
+		Body         *Block
+	}
 	// Function is a function. Its body may use any value in scope, its own binding included.
 	Function struct {
 		TypeParams []*types.Param
@@ -123,6 +129,7 @@ func (WriteRef) isExpr()    {}
 func (*Apply) isExpr()      {}
 func (*If) isExpr()         {}
 func (*Match) isExpr()      {}
+func (*Loop) isExpr()       {}
 func (*Function) isExpr()   {}
 
 // NewParam returns a parameter of type t.
@@ -217,6 +224,8 @@ func (v *Value) Blocks() []*Block {
 	case *If:
 		return []*Block{e.Then, e.Else}
 	case *Function:
+		return []*Block{e.Body}
+	case *Loop:
 		return []*Block{e.Body}
 	case *Match:
 		blocks := make([]*Block, len(e.Arms))

@@ -146,6 +146,7 @@ type ConvKernelAttrs struct {
 	kernel.Conv
 	Columns  types.Dim    // The result's channels in each group, if the weights are packed.
 	OutDType tensor.DType // The operands', if it is not set.
+	Band     Band
 }
 
 // KernelConv applies [kernel.Conv].
@@ -175,7 +176,7 @@ var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
 		}
 		c.Equal(x[last], w[last-1].Mul(groups), "the data's channels do not match the weights'")
 		c.Equal(w[last], w[last].FloorDiv(groups).Mul(groups), "the groups do not divide the result's channels")
-		space := slide(c, x[1:last], w[:last-1], a.Strides, a.Dilations, a.Pads, false)
+		space := slide(c, x[1:last], w[:last-1], a.Strides, a.Dilations, a.Pads, a.Band, false)
 		return types.Tensor{Shape: slices.Concat(x[:1], space, w[last:]), DType: productDType(c, args[0], args[1], a.OutDType)}
 	},
 })
@@ -187,6 +188,7 @@ type PoolKernelAttrs struct {
 	Ceil bool
 	// Cells are the result's spatial extents, if the windows adapt.
 	Cells types.Shape
+	Band  Band
 }
 
 // KernelPool applies [kernel.Pool].
@@ -201,8 +203,8 @@ var KernelPool = ir.Define(ir.OpDef[PoolKernelAttrs]{
 		x := c.Ranked(args[0], "the data", 3, 5)
 		last, space := x.Rank()-1, a.Cells
 		if len(a.Size) > 0 {
-			space = slide(c, x.Shape[1:last], types.Ints(a.Size...), a.Strides, a.Dilations, a.Pads, a.Ceil)
-		} else if len(space) != last-1 {
+			space = slide(c, x.Shape[1:last], types.Ints(a.Size...), a.Strides, a.Dilations, a.Pads, a.Band, a.Ceil)
+		} else if len(space) != last-1 || len(a.Band) > 0 {
 			c.Failf("want a size or cells for each of %d spatial axes", last-1)
 		}
 		if a.Op == kernel.ArgMax {
@@ -212,8 +214,13 @@ var KernelPool = ir.Define(ir.OpDef[PoolKernelAttrs]{
 	},
 })
 
+// A Band makes a window's kernel compute some of the rows of an image, inside a loop. If it is not
+// empty, it holds three numbers for the first spatial axis: the padding before the data and the
+// padding after it, which replace those in Pads, and the result's extent, which must follow from them.
+type Band = []types.Dim
+
 // slide returns the number of places that a window takes along each axis.
-func slide(c *ir.Checker, space, window types.Shape, strides, dilations, pads []int, ceil bool) types.Shape {
+func slide(c *ir.Checker, space, window types.Shape, strides, dilations, pads []int, band Band, ceil bool) types.Shape {
 	n := len(space)
 	if len(window) != n || len(strides) != n || len(dilations) != n || len(pads) != 2*n {
 		c.Failf("window %v, strides %v, dilations %v and padding %v do not suit %d spatial axes", window, strides, dilations, pads, n)
@@ -221,9 +228,16 @@ func slide(c *ir.Checker, space, window types.Shape, strides, dilations, pads []
 	if slices.Min(strides) < 1 || slices.Min(dilations) < 1 || slices.Min(pads) < 0 {
 		c.Failf("strides %v and dilations %v must be positive, and padding %v not negative", strides, dilations, pads)
 	}
+	if len(band) != 0 && len(band) != 3 {
+		c.Failf("a band holds two paddings and an extent, but is %v", types.Shape(band))
+	}
 	one := types.Int(1)
 	places := make(types.Shape, n)
 	for i, extent := range space {
+		if i == 0 && len(band) > 0 {
+			places[i] = band[2]
+			continue
+		}
 		c.AtMost(one, window[i], "the window is empty")
 		stride, led := types.Int(strides[i]), extent.Add(types.Int(pads[i]))
 		reach := window[i].Sub(one).Mul(types.Int(dilations[i])).Add(one)

@@ -41,6 +41,8 @@ func (r *reader) expr(n syntax.Node) *ir.Value {
 		return r.emit(n, &ir.If{Then: r.block(n.Children[1]), Else: r.block(n.Children[2])}, condition)
 	case syntax.Match:
 		return r.match(n)
+	case syntax.Loop:
+		return r.loop(n)
 	case syntax.List, syntax.Symbol:
 		return r.invalid(n, "a list or a dimension can only be an attribute, or an operand of memory.*")
 	case syntax.String:
@@ -274,6 +276,14 @@ func (r *reader) match(n syntax.Node) *ir.Value {
 		return ir.Arm{Pattern: pattern, Body: r.block(arm.Children[1])}
 	})
 	return r.emit(n, &ir.Match{Arms: arms, Partial: partial}, subject)
+}
+
+func (r *reader) loop(n syntax.Node) *ir.Value {
+	index, test, count, body := n.Children[0], n.Children[1], n.Children[2], n.Children[3]
+	if r.text(test) != "<" {
+		r.errorf(test, "a loop is written for (index < count)")
+	}
+	return r.emit(n, &ir.Loop{Index: r.symbol(index), Count: r.dim(count), Body: r.block(body)})
 }
 
 func (r *reader) pattern(n syntax.Node, variables names) *ir.Pattern {

@@ -278,6 +278,14 @@ func (c *cloner) binding(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
 		return c.closure(s, v, e)
 	case *ir.If:
 		return c.opaque(s, v, &ir.If{Then: c.block(s, e.Then), Else: c.block(s, e.Else)}, args)
+	case *ir.Loop:
+		loop := &ir.Loop{Count: s.dim(e.Count)}
+		c.nested(s, func() {
+			name, _ := e.Index.Symbol()
+			c.declare(s, name)
+			loop.Index, loop.Body = s.dim(e.Index), c.block(s, e.Body)
+		})
+		return c.opaque(s, v, loop, args)
 	case *ir.Match:
 		match := &ir.Match{Partial: e.Partial, Arms: make([]ir.Arm, len(e.Arms))}
 		for i, arm := range e.Arms {

@@ -71,7 +71,7 @@ func evaluate(v *ir.Value, result *tensor.Tensor) bool {
 func evaluateKernel(v *ir.Value, result *tensor.Tensor) bool {
 	fn, operands := outline([]*ir.Value{v})
 	k := fused.Describe(fn)
-	if k == nil {
+	if k == nil || len(k.Band) > 0 {
 		return false
 	}
 	call := kernel.Call{Result: kernel.Dense(result.Shape()...)}

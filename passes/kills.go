@@ -89,6 +89,8 @@ func (k killer) inside(v *ir.Value, sweep *killSweep, last bool) {
 		for _, a := range e.Arms {
 			arm(a.Body, a.Pattern.Vars())
 		}
+	case *ir.Loop:
+		k.block(e.Body, nil, &killSweep{})
 	case *ir.Function:
 		if !isKernel(v) {
 			k.block(e.Body, e.Params, &killSweep{})

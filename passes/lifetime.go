@@ -8,10 +8,13 @@ import (
 // A life is the steps during which the bytes of one memory.alloc_tensor are in use, through any
 // view. The arms of a branch are numbered one after the other, so that they can share bytes.
 type life struct {
+	id           int // Its place among the lives.
 	tensor       *ir.Value
 	lower, upper int // Upper is exclusive, and 0 if no step uses the tensor.
 	// escapes says that the tensor is used in a way that this analysis does not follow.
 	escapes bool
+	// repeated says that it is used in a loop that it is outside of.
+	repeated bool
 	// region is the earliest place where its size is known.
 	region site
 }
@@ -106,6 +109,8 @@ func (t *lifetimes) binding(v *ir.Value) {
 		t.step(v)
 		t.block(e.Then, nil)
 		t.block(e.Else, nil)
+	case *ir.Loop:
+		t.loop(e)
 	case *ir.Function:
 		if !isKernel(v) {
 			t.capture(e)
@@ -118,6 +123,20 @@ func (t *lifetimes) binding(v *ir.Value) {
 			for _, arm := range match.Arms {
 				t.block(arm.Body, arm.Pattern.Vars())
 			}
+		}
+	}
+}
+
+// loop numbers the body once. A tensor from outside that it uses lives through every turn.
+func (t *lifetimes) loop(e *ir.Loop) {
+	first, outside := t.steps, len(t.lives)
+	index, _ := e.Index.Symbol()
+	t.define([]string{index}, site{block: e.Body})
+	t.block(e.Body, nil)
+	delete(t.symbols, index)
+	for use := range e.Body.Uses() {
+		if l := t.of[use]; l != nil && l.id < outside && l.upper > first {
+			l.lower, l.upper, l.repeated = min(l.lower, first), t.steps, true
 		}
 	}
 }
@@ -144,7 +163,7 @@ func (t *lifetimes) apply(v *ir.Value) {
 				}
 			}
 		}
-		l := &life{tensor: v, region: latest.site}
+		l := &life{id: len(t.lives), tensor: v, region: latest.site}
 		t.storageUses[v.Args[0]]++
 		t.lives, t.of[v] = append(t.lives, l), l
 	case memory.View.Is(v):

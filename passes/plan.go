@@ -120,14 +120,14 @@ func (t *lifetimes) ownsStorage(l *life) bool {
 func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, step int, slots map[*life]*slot) {
 	operands, result := invoke.Args[1].Args, invoke.Args[2].Args[0]
 	own := slots[t.of[result]]
-	if own == nil || own.lower != step || !t.isWhole(result) || !isKernel(invoke.Args[0]) {
+	if own == nil || own.lower != step || t.of[result].repeated || !isKernel(invoke.Args[0]) {
 		return
 	}
 	var safe []bool
 	for _, operand := range operands {
 		s := slots[t.of[operand]]
-		if s == nil || s.upper != step+1 || s.size != own.size || t.of[operand].region != t.of[result].region ||
-			storageDevice(s.tensors[0]) != storageDevice(own.tensors[0]) {
+		if s == nil || s.upper != step+1 || s.size != own.size || t.of[operand].repeated ||
+			t.of[operand].region != t.of[result].region || storageDevice(s.tensors[0]) != storageDevice(own.tensors[0]) {
 			continue
 		}
 		if safe == nil {
@@ -136,7 +136,7 @@ func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, step int, slots
 		usable := true
 		for i, other := range operands {
 			if slots[t.of[other]] == s {
-				usable = usable && safe[i] && t.isWhole(other) && types.Equal(other.Type, result.Type)
+				usable = usable && safe[i] && other.DType() == result.DType() && sameWindow(other, result)
 			}
 		}
 		if usable {
@@ -146,14 +146,11 @@ func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, step int, slots
 	}
 }
 
-// isWhole reports whether v is all of a tensor that the function allocates, in its own order.
-func (t *lifetimes) isWhole(v *ir.Value) bool {
-	tensor := t.of[v].tensor
-	if v == tensor {
-		return true
-	}
-	w := viewWindow(v)
-	return v.Args[0] == tensor && w.offset.Is(0) && w.isDense() && v.Shape().Len() == tensor.Shape().Len()
+// sameWindow reports whether two tensors or views have their elements at the same places in their roots.
+func sameWindow(a, b *ir.Value) bool {
+	_, v := rooted(a)
+	_, w := rooted(b)
+	return v.same(w)
 }
 
 // buildArena adds the storage for some slots, moves their tensors into it, and notes the storages

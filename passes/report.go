@@ -84,7 +84,7 @@ func (r *measurer) block(block *ir.Block, certain bool) error {
 		if err := r.binding(v, certain); err != nil {
 			return &ir.Error{Span: v.Span, Err: err}
 		}
-		if isBranch(v) {
+		if _, loops := v.Expr.(*ir.Loop); loops || isBranch(v) {
 			for _, arm := range v.Blocks() {
 				if err := r.block(arm, false); err != nil {
 					return err

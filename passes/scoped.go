@@ -30,3 +30,15 @@ func dropWholeView(_ *ir.Builder, v *ir.Value) *ir.Value {
 func viewWindow(v *ir.Value) window {
 	return window{memory.DimOf(v.Args[1]), v.Shape(), memory.ShapeOf(v.Args[3])}
 }
+
+// rooted returns the tensor beneath any views, and the window that v opens on it.
+func rooted(v *ir.Value) (*ir.Value, window) {
+	if !memory.View.Is(v) {
+		return v, denseWindow(v.Shape())
+	}
+	w := viewWindow(v)
+	for v = v.Args[0]; memory.View.Is(v); v = v.Args[0] {
+		w.offset = w.offset.Add(memory.DimOf(v.Args[1]))
+	}
+	return v, w
+}

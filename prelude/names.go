@@ -69,6 +69,8 @@ func (r renamer) expr(e ir.Expr) {
 		r.operands(e.Body.Result)
 	case *ir.If:
 		r.operands(e.Then.Result, e.Else.Result)
+	case *ir.Loop:
+		r.operands(e.Body.Result)
 	case *ir.Match:
 		for _, arm := range e.Arms {
 			r.pattern(arm.Pattern)

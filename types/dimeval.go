@@ -125,7 +125,7 @@ func (d Dim) String() string {
 var (
 	bareSymbol = regexp.MustCompile(`^([A-Za-z_][A-Za-z0-9_]*|\?[0-9]*)$`)
 	// notSymbol matches the words that mean something else where a dimension may stand.
-	notSymbol = regexp.MustCompile(`^(_|def|type|extern|fn|let|if|else|match|ref|ref_read|ref_write|free_var|` +
+	notSymbol = regexp.MustCompile(`^(_|def|type|extern|fn|let|if|else|for|match|ref|ref_read|ref_write|free_var|` +
 		`True|False|None|nullptr|meta|Tensor|(inf|nan)f[0-9]*)$`)
 )
 

@@ -33,20 +33,22 @@ type boundItem struct {
 
 type boundLaunch struct {
 	backend.Launch
+	kernel  *kernel.Kernel
 	layouts []kernel.Layout // Of the operands and the result, before they are broadcast.
 	timing  timing
 }
 
 // bind returns the binding of a region of fn, given the frame's symbols.
 func (m *Machine) bind(fn *function, r *region, symbols []int64) (*binding, error) {
-	key, recent := symbols[:len(r.symbols)], m.bindings[r.id]
+	key, keep := m.keyOf(r, symbols)
+	recent := m.bindings[r.id]
 	at := slices.IndexFunc(recent, func(b *binding) bool { return slices.Equal(b.key, key) })
 	if at < 0 {
 		b, err := m.newBinding(fn, r, key)
 		if err != nil {
 			return nil, err
 		}
-		recent = append(recent[:min(len(recent), maxBindings-1)], b)
+		recent = append(recent[:min(len(recent), keep-1)], b)
 		m.bindings[r.id], at = recent, len(recent)-1
 	}
 	b := recent[at]
@@ -83,7 +85,7 @@ func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, er
 			return nil, &ir.Error{Span: r.items[i].span, Err: e.err}
 		}
 	}
-	if check := m.program.check; check != nil {
+	if check := m.program.check; check != nil && r.key == nil { // A loop is checked with the region around it.
 		if err := check(fn.source, e.symbol); err != nil {
 			return nil, err
 		}
@@ -147,7 +149,7 @@ func (e *binder) item(b *binding, i int) {
 			tensor.IntScalar(it.layout.dtype, e.eval(d)).Store(bound.data[j*size:])
 		}
 	case itemLaunch:
-		bound.launch = &boundLaunch{}
+		bound.launch = &boundLaunch{kernel: it.launch.At(e.ints(it.launch.Band))}
 		for _, def := range it.launch.layouts {
 			bound.launch.layouts = append(bound.launch.layouts, e.layout(def).Layout)
 		}
@@ -187,7 +189,7 @@ func (e *binder) layout(def layoutDef) *layout {
 
 // bindLaunch has the device prepare a kernel for the layouts in l.
 func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
-	k, device, last := &it.launch.Kernel.Kernel, m.program.devices[it.device], len(l.layouts)-1
+	k, device, last := l.kernel, m.program.devices[it.device], len(l.layouts)-1
 	call, err := k.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ir.ErrShape, err)

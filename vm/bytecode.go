@@ -39,7 +39,7 @@ const (
 	opScalar                // s[a] = the integer in r[b]
 	opStorage               // r[a] = a new storage, of the size of item b
 	opTensor                // r[a] = item b, in the storage r[c]
-	opView                  // r[a] = item b, in the tensor r[c]
+	opView                  // r[a] = item b, in the tensor r[c]; in a loop, at the offset that formula args[0] gives
 	opResult                // r[a] = item b, in the caller's buffer c
 	opValues                // r[a] = a new tensor of the dimensions in item b
 	opInvoke                // launch item a on args: operands, result, scratch
@@ -59,6 +59,8 @@ const (
 	opJump                  // go to a
 	opUnless                // go to a if r[b] is false
 	opCase                  // go to a unless r[b] has tag c
+	opLet                   // s[a] = formula b, which must not be negative if c is 1
+	opNext                  // add 1 to s[b], and go to a unless it is less than formula c
 	opFail                  // stop: no arm matches
 
 	opCollective // carry out item a, in a group of b ranks, on args: data, result, scratch
@@ -94,6 +96,7 @@ type function struct {
 	code      []instruction
 	spans     []ir.Span // By instruction.
 	regions   []*region
+	formulas  []formula
 	registers int
 	symbols   int
 	once      bool
@@ -102,6 +105,7 @@ type function struct {
 type region struct {
 	id      int      // Among those of the executable.
 	symbols []string // The names of the slots that have values when it begins.
+	key     *formula // In a loop, which of them it mentions. Only those are among symbols.
 	items   []item
 }
 

@@ -88,6 +88,7 @@ type compiler struct {
 	symbols   []string       // The slots in scope.
 	slots     map[string]int // The same, by name.
 	region    *region        // Nil if the next item needs a new one.
+	loops     int            // How many are around the binding.
 	span      ir.Span
 }
 
@@ -126,13 +127,26 @@ func (c *compiler) newSlot(name string) int32 {
 	return int32(len(c.symbols) - 1)
 }
 
+// forget ends the scope of all but the first few symbols, and the current region with them.
+func (c *compiler) forget(symbols int) {
+	for _, name := range c.symbols[symbols:] {
+		delete(c.slots, name)
+	}
+	c.symbols, c.region = c.symbols[:symbols:symbols], nil
+}
+
 // add appends an item to the current region, and returns its index.
 func (c *compiler) add(it item) int32 {
 	if c.region == nil {
 		c.region = &region{id: c.exe.regions, symbols: slices.Clip(c.symbols)}
 		c.emit(opBind, int32(len(c.fn.regions)), 0, 0)
 		c.fn.regions = append(c.fn.regions, c.region)
-		c.exe.regions++
+		if c.exe.regions++; c.loops > 0 {
+			c.region.key = &formula{}
+		}
+	}
+	if c.loops > 0 {
+		c.noteKey(it)
 	}
 	it.span = c.span
 	c.region.items = append(c.region.items, it)
@@ -307,6 +321,9 @@ func (c *compiler) binding(v *ir.Value) {
 	case *ir.Apply:
 		c.apply(v)
 		return
+	case *ir.Loop:
+		c.loop(e)
+		return
 	case *ir.Function:
 		if !e.Attrs.Flag(ir.AttrPrimitive) {
 			c.closure(v, e)
@@ -402,10 +419,8 @@ func (c *compiler) branch(v *ir.Value, dst int32) {
 		for _, miss := range misses {
 			c.land(miss)
 		}
-		for _, name := range c.symbols[symbols:] {
-			delete(c.slots, name)
-		}
-		c.next, c.symbols, c.region = registers, c.symbols[:symbols:symbols], nil
+		c.next = registers
+		c.forget(symbols)
 	}
 	switch e := v.Expr.(type) {
 	case *ir.If:

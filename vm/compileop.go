@@ -56,7 +56,10 @@ func (c *compiler) shape(v *ir.Value) bool {
 	name, _ := ir.DefinedSymbol(v)
 	if a, ok := ir.ShapeCheck.Match(v); ok {
 		c.add(item{kind: itemCheck, check: &a})
-	} else if a, ok := ir.ShapeLet.Match(v); ok {
+	} else if a, ok := ir.ShapeLet.Match(v); ok && c.loops > 0 {
+		c.emit(opLet, c.newSlot(name), c.formula(a.Dim), 1)
+		c.region = nil
+	} else if ok {
 		c.add(item{kind: itemLet, name: name, dim: a.Dim})
 		c.newSlot(name)
 	} else if ir.ShapeBind.Is(v) {
@@ -89,9 +92,13 @@ func (c *compiler) allocate(v *ir.Value) bool {
 	} else {
 		return false
 	}
+	var offset []int32
+	if _, constant := it.dim.Const(); op == opView && c.loops > 0 && !constant {
+		offset, it.dim = []int32{c.formula(it.dim)}, types.Int(0)
+	}
 	index := c.add(it)
 	c.registers[v] = c.newRegister()
-	c.emit(op, c.registers[v], index, from)
+	c.emit(op, c.registers[v], index, from, offset...)
 	return true
 }
 

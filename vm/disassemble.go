@@ -25,13 +25,13 @@ func (e *Executable) String() string {
 			if in.op == opBind {
 				current = fn.regions[in.a]
 			}
-			fmt.Fprintf(&text, "%4d  %s\n", pc, e.disassemble(in, current))
+			fmt.Fprintf(&text, "%4d  %s\n", pc, e.disassemble(fn, in, current))
 		}
 	}
 	return text.String()
 }
 
-func (e *Executable) disassemble(in instruction, r *region) string {
+func (e *Executable) disassemble(fn *function, in instruction, r *region) string {
 	a, b, c, args := register(in.a), register(in.b), register(in.c), registers(in.args)
 	switch in.op {
 	case opBind:
@@ -48,7 +48,15 @@ func (e *Executable) disassemble(in instruction, r *region) string {
 	case opTensor:
 		return fmt.Sprintf("%s = tensor %v in %s at %v", a, r.items[in.b].layout, c, r.items[in.b].dim)
 	case opView:
-		return fmt.Sprintf("%s = view %v in %s at %v", a, r.items[in.b].layout, c, r.items[in.b].dim)
+		offset := r.items[in.b].dim
+		if len(in.args) > 0 {
+			offset = fn.formulas[in.args[0]].dim
+		}
+		return fmt.Sprintf("%s = view %v in %s at %v", a, r.items[in.b].layout, c, offset)
+	case opLet:
+		return fmt.Sprintf("s%d = %v", in.a, fn.formulas[in.b].dim)
+	case opNext:
+		return fmt.Sprintf("unless next s%d < %v jump %d", in.b, fn.formulas[in.c].dim, in.a)
 	case opResult:
 		return fmt.Sprintf("%s = result %d, %v", a, in.c, r.items[in.b].layout)
 	case opValues:

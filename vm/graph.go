@@ -28,7 +28,7 @@ func (e *Executable) isStraight() bool {
 	results := 0
 	for _, in := range e.main.code {
 		switch in.op {
-		case opScalar, opCopy, opInfeed, opOutfeed, opCall, opTail, opUnless, opCase, opCollective, opRank:
+		case opScalar, opCopy, opInfeed, opOutfeed, opCall, opTail, opUnless, opCase, opNext, opCollective, opRank:
 			return false
 		case opResult:
 			results++

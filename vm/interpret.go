@@ -107,6 +107,10 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			if m.get(f, in.b).object.tag != in.c {
 				f.pc = int(in.a)
 			}
+		case opLet:
+			err = m.let(f, in)
+		case opNext:
+			err = m.next(f, in)
 		case opFail:
 			err = ErrNoMatch
 		}

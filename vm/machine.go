@@ -59,6 +59,7 @@ type Machine struct {
 	tensors []*tensor.Tensor
 	arrays  []transfer.Array
 	staging []byte
+	key     []int64
 	fields  [][]int
 }
 

@@ -39,10 +39,16 @@ func (m *Machine) allocate(f *frame, in *instruction) (value, error) {
 			return value{}, errStrided
 		}
 		begin, size = from.offset, from.layout.bytes
-		if bound.n > size || bound.n < -size {
+		if len(in.args) > 0 {
+			offset, err := f.fn.formulas[in.args[0]].eval(m.symbols[f.symbols:])
+			if v.offset = int(offset); err != nil {
+				return value{}, err
+			}
+		}
+		if v.offset > size || v.offset < -size {
 			v.offset = -1 // Far outside, where the product below could overflow.
 		} else {
-			v.offset = from.layout.origin + bound.n*v.layout.dtype.Size() - v.layout.origin
+			v.offset = from.layout.origin + v.offset*v.layout.dtype.Size() - v.layout.origin
 		}
 	}
 	if v.layout.bytes == 0 {

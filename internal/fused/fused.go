@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -14,6 +15,30 @@ type Kernel struct {
 	kernel.Kernel
 	// Params gives, for each of the kernel's operands, the parameter that supplies it.
 	Params []int
+	// Band is the [ops.Band] of a convolution or a pool, if it has one.
+	Band ops.Band
+}
+
+// At returns the kernel to launch, given the values of its Band.
+func (k *Kernel) At(band []int) *kernel.Kernel {
+	if len(band) == 0 {
+		return &k.Kernel
+	}
+	padded := func(pads []int) []int {
+		pads = slices.Clone(pads)
+		pads[0], pads[len(pads)/2] = band[0], band[1]
+		return pads
+	}
+	at := k.Kernel
+	switch f := at.Family.(type) {
+	case kernel.Conv:
+		f.Pads = padded(f.Pads)
+		at.Family = f
+	case kernel.Pool:
+		f.Pads = padded(f.Pads)
+		at.Family = f
+	}
+	return &at
 }
 
 // Describe returns the kernel that a typed function is, or nil if it is not exactly one: at most
@@ -55,6 +80,11 @@ type describer struct {
 
 func (d *describer) setFamily(v *ir.Value, family kernel.Family) bool {
 	d.anchor, d.Family, d.Value = v, family, v.DType()
+	if a, ok := ops.KernelConv.Match(v); ok {
+		d.Band = a.Band
+	} else if a, ok := ops.KernelPool.Match(v); ok {
+		d.Band = a.Band
+	}
 	for _, arg := range v.Args {
 		if !d.addOperand(arg) {
 			return false

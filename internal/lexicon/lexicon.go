@@ -10,7 +10,7 @@ import (
 var (
 	variable = regexp.MustCompile(`^[A-Za-z_]\w*(([./]|::)\w+|:\d\w*)*$`)
 	word     = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
-	reserved = regexp.MustCompile(`^(_|def|type|extern|fn|let|if|else|match|ref|ref_read|ref_write|free_var|` +
+	reserved = regexp.MustCompile(`^(_|def|type|extern|fn|let|if|else|for|match|ref|ref_read|ref_write|free_var|` +
 		`True|False|Tensor|(inf|nan)f\d*)$`)
 )
 

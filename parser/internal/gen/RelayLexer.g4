@@ -12,6 +12,7 @@ FN        : 'fn';
 LET       : 'let';
 IF        : 'if';
 ELSE      : 'else';
+FOR       : 'for';
 MATCH     : 'match';
 PARTIAL   : 'match?';
 REF       : 'ref';

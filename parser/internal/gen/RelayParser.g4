@@ -37,7 +37,7 @@ term      : block | infix;
 infix   : operand ((OPERATOR | '-') operand)*;
 operand : ( LOCAL | GRAPH | GLOBAL | NAME | META | INT | NUMBER | BOOL | STRING | SYMBOL
           | 'ref' | 'ref_read' | 'ref_write'
-          | negative | parens | list | lambda | ifElse | matchExpr
+          | negative | parens | list | lambda | ifElse | matchExpr | loop
           ) (arguments | FIELD)*;
 
 negative  : '-' (INT | NUMBER);
@@ -48,6 +48,7 @@ lambda    : 'fn' function;
 ifElse    : 'if' '(' expr ')' block 'else' (block | ifElse);
 matchExpr : ('match' | 'match?') infix '{' (arm (',' arm)* ','?)? '}';
 arm       : pattern '=>' expr;
+loop      : 'for' '(' (NAME | SYMBOL) OPERATOR infix ')' block;
 
 pattern        : '_' | variable | variantPattern | tuplePattern;
 variantPattern : NAME tuplePattern?;

@@ -60,6 +60,7 @@ const (
 	Lambda         Kind = firstRule + gen.RelayParserRULE_lambda
 	Let            Kind = firstRule + gen.RelayParserRULE_let
 	List           Kind = firstRule + gen.RelayParserRULE_list
+	Loop           Kind = firstRule + gen.RelayParserRULE_loop
 	Match          Kind = firstRule + gen.RelayParserRULE_matchExpr
 	Negative       Kind = firstRule + gen.RelayParserRULE_negative
 	Operand        Kind = firstRule + gen.RelayParserRULE_operand

@@ -112,7 +112,7 @@ func (b *builder) resume() bool {
 func nests(rule int) bool {
 	switch rule {
 	case gen.RelayParserRULE_expr, gen.RelayParserRULE_typeExpr, gen.RelayParserRULE_pattern,
-		gen.RelayParserRULE_value, gen.RelayParserRULE_ifElse, gen.RelayParserRULE_matchExpr:
+		gen.RelayParserRULE_value, gen.RelayParserRULE_ifElse, gen.RelayParserRULE_matchExpr, gen.RelayParserRULE_loop:
 		return true
 	}
 	return false
@@ -140,7 +140,7 @@ func implied(token, rule int) bool {
 		gen.RelayParserLBRACE, gen.RelayParserRBRACE, gen.RelayParserSEMICOLON, gen.RelayParserCOLON,
 		gen.RelayParserASSIGN, gen.RelayParserRETURNS, gen.RelayParserYIELDS, gen.RelayParserPRAGMA,
 		gen.RelayParserDEF, gen.RelayParserFN, gen.RelayParserLET, gen.RelayParserIF, gen.RelayParserELSE,
-		gen.RelayParserMATCH, gen.RelayParserFREE_VAR, gen.RelayParserTENSOR, antlr.TokenEOF:
+		gen.RelayParserMATCH, gen.RelayParserFOR, gen.RelayParserFREE_VAR, gen.RelayParserTENSOR, antlr.TokenEOF:
 		return true
 	}
 	return false

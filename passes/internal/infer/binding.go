@@ -60,6 +60,8 @@ func (c *checker) binding(v *ir.Value, promised *promise) *ir.Value {
 		t = c.join(v, []types.Type{c.arm(e.Then, promised), c.arm(e.Else, promised)})
 	case *ir.Match:
 		t = c.match(v, e, c.operand(u, v.Args[0]), promised)
+	case *ir.Loop:
+		t = c.loop(v, e)
 	case ir.NewRef:
 		if elem := c.hole(site{owner: v}); c.accept(v.Span, elem, c.operand(u, v.Args[0]), must("the value")) {
 			t = types.Ref{Elem: elem}
@@ -76,6 +78,20 @@ func (c *checker) binding(v *ir.Value, promised *promise) *ir.Value {
 		c.errorf(v.Span, "%s is a %T, which a block cannot bind", describe(v), e)
 	}
 	return c.settle(v, t, before)
+}
+
+func (c *checker) loop(v *ir.Value, e *ir.Loop) types.Type {
+	if c.requireSymbols(v.Span, e.Count); e.Count == types.Any {
+		c.errorf(v.Span, "the count of a loop cannot be ?")
+	}
+	defer c.enter()()
+	if name, ok := c.novel(e.Index); ok {
+		c.define(name)
+	} else {
+		c.errorf(v.Span, "the index of a loop must be a new name, but is %v", e.Index)
+	}
+	c.accept(e.Body.Span, types.Unit, c.block(e.Body, nil), must("the body of a loop"))
+	return types.Unit
 }
 
 // contents returns the type of what a cell holds.

@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A step is one entry of a trace: a [place], an [access], a [signature], a [branch], a [let] or
-// a [check].
+// A step is one entry of a trace: a [place], an [access], a [signature], a [branch], a [loop], a
+// [let] or a [check].
 type step interface {
 	replay(r *replay) error
 }
@@ -29,6 +29,8 @@ type replay struct {
 	missing  bool // Whether a symbol had no value in what is being evaluated.
 	sampling bool // Whether the symbols have made-up values.
 	skipped  bool // Whether any step has been passed over.
+
+	repeated int64 // The steps that its loops take.
 
 	time    int
 	slots   []slot // By the id of a place.

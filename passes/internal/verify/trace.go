@@ -141,6 +141,8 @@ func (t *tracer) bind(v *ir.Value) (err error) {
 			t.declare(a.Pattern.Vars())
 		}
 		result, err = t.branch(v)
+	case *ir.Loop:
+		err = t.loop(v, e)
 	case *ir.Function:
 		err = t.closure(v, e)
 	default: // A call, or an operation on a reference.

@@ -127,7 +127,7 @@ func (v *verifier) decide(fn *ir.Function, t *trace) error {
 
 func usesDialect(fn *ir.Function) bool {
 	for v := range fn.Body.Walk() {
-		if inDialect(v) {
+		if _, loops := v.Expr.(*ir.Loop); loops || inDialect(v) {
 			return true
 		}
 	}

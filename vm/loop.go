@@ -1,0 +1,118 @@
+package vm
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/types"
+)
+
+// A loop's index, the symbols defined from it and the offsets of its views change at each turn, so
+// instructions work them out. Its regions are keyed only by the symbols that they mention. The
+// turns of a loop over tiles differ in little but their offsets, and so share two or three bindings.
+
+// maxLoopBindings is like maxBindings, for a region in a loop, which one run binds several times.
+const maxLoopBindings = 4 * maxBindings
+
+// A formula is a dimension, with the slots of its symbols.
+type formula struct {
+	dim   types.Dim
+	names []string
+	slots []int
+}
+
+func (f *formula) eval(symbols []int64) (int64, error) {
+	return f.dim.Eval(func(name string) (int64, bool) {
+		i := slices.Index(f.names, name)
+		if i < 0 {
+			return 0, false
+		}
+		return symbols[f.slots[i]], true
+	})
+}
+
+// mention adds the symbols of some dimensions to those of f.
+func (c *compiler) mention(f *formula, dims ...types.Dim) {
+	for _, d := range dims {
+		for name := range d.Symbols() {
+			if slot, ok := c.slots[name]; ok && !slices.Contains(f.names, name) {
+				f.names, f.slots = append(f.names, name), append(f.slots, slot)
+			}
+		}
+	}
+}
+
+func (c *compiler) formula(d types.Dim) int32 {
+	f := formula{dim: d}
+	c.mention(&f, d)
+	c.fn.formulas = append(c.fn.formulas, f)
+	return int32(len(c.fn.formulas) - 1)
+}
+
+func (c *compiler) loop(e *ir.Loop) {
+	registers, symbols, span := c.next, len(c.symbols), c.span
+	name, _ := e.Index.Symbol()
+	count, index := c.formula(e.Count), c.newSlot(name)
+	c.emit(opLet, index, c.formula(types.Int(-1)), 0)
+	head := c.emit(opNext, 0, index, count)
+	c.region, c.loops = nil, c.loops+1
+	for _, v := range e.Body.Bindings {
+		c.span = v.Span
+		c.binding(v)
+	}
+	c.span, c.loops = span, c.loops-1
+	c.release(registers)
+	c.emit(opJump, int32(head), 0, 0)
+	c.land(head)
+	c.forget(symbols)
+}
+
+// noteKey adds what an item mentions to the key of its region, which is in a loop.
+func (c *compiler) noteKey(it item) {
+	key := c.region.key
+	c.mention(key, it.dim)
+	c.mention(key, slices.Concat(it.values, it.layout.shape, it.layout.strides)...)
+	if it.check != nil {
+		c.mention(key, it.check.Left, it.check.Right)
+	}
+	if it.launch != nil {
+		c.mention(key, it.launch.Band...)
+		for _, l := range it.launch.layouts {
+			c.mention(key, slices.Concat(l.shape, l.strides)...)
+		}
+	}
+	c.region.symbols = key.names
+}
+
+// let carries out opLet.
+func (m *Machine) let(f *frame, in *instruction) error {
+	symbols, formula := m.symbols[f.symbols:], &f.fn.formulas[in.b]
+	n, err := formula.eval(symbols)
+	if symbols[in.a] = n; n < 0 && in.c != 0 {
+		return fmt.Errorf("%w: a dimension is negative: %v is %d", ir.ErrShape, formula.dim, n)
+	}
+	return err
+}
+
+// next carries out opNext.
+func (m *Machine) next(f *frame, in *instruction) error {
+	symbols := m.symbols[f.symbols:]
+	count, err := f.fn.formulas[in.c].eval(symbols)
+	if symbols[in.b]++; err == nil && symbols[in.b] >= count {
+		f.pc = int(in.a)
+	}
+	return err
+}
+
+// keyOf returns the values of the symbols that a region depends on, and how many sets of them to remember.
+func (m *Machine) keyOf(r *region, symbols []int64) (key []int64, keep int) {
+	if r.key == nil {
+		return symbols[:len(r.symbols)], maxBindings
+	}
+	m.key = m.key[:0]
+	for _, slot := range r.key.slots {
+		m.key = append(m.key, symbols[slot])
+	}
+	return m.key, maxLoopBindings
+}
