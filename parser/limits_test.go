@@ -94,6 +94,22 @@ func TestALineOfUnclosedQuotesIsReadOnce(t *testing.T) {
 	require.ErrorContains(t, err, "this quote is not closed")
 }
 
+func TestSharedMetadataCannotRepeatALongText(t *testing.T) {
+	long := strings.Repeat("a", 100_000)
+	for _, leaf := range []string{
+		`{"type_key": "runtime.String", "repr_str": "` + long + `"}`,
+		`{"type_key": "Map", "keys": ["` + long + `"], "data": [0]}`,
+		`{"type_key": "Map", "data": [6, 0]}, {"type_key": "runtime.String", "repr_str": "` + long + `"}`,
+		`{"type_key": "SomeAttrs", "attrs": {"layout": "` + long + `"}}`,
+	} {
+		_, err := parser.Parse("test.relay", fmt.Appendf(nil, `f(a=meta[Array][0])
+			#[metadata] {"root": 1, "nodes": [{}, {"keys": ["Array"], "data": [2]}, {"data": [3]},
+			{"type_key": "Array", "data": [4%s]}, {"type_key": "Array", "data": [5%s]}, %s]}`,
+			strings.Repeat(",4", 300), strings.Repeat(",5", 300), leaf))
+		require.ErrorContains(t, err, "is too large")
+	}
+}
+
 func TestErrorsAreCapped(t *testing.T) {
 	for _, statement := range []string{"let %a = ;", "let %a = %b;"} {
 		_, err := parser.Parse("test.relay", []byte(strings.Repeat(statement, 100)+"1"))

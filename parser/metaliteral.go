@@ -29,12 +29,12 @@ func (m *metadata) resolve(ref ir.Meta) (ir.Literal, error) {
 // literal converts a node. One that no attribute can use is None, as are the expressions that
 // arange repeats from its operands.
 func (m *metadata) literal(index, depth int) (ir.Literal, error) {
-	if m.budget--; m.budget < 0 || depth > maxMetaDepth {
-		return nil, errors.New("the object holds itself, or is too large")
-	}
 	n, err := m.node(index)
 	if err != nil {
 		return nil, err
+	}
+	if m.budget -= n.cost(); m.budget < 0 || depth > maxMetaDepth {
+		return nil, errors.New("the object holds itself, or is too large")
 	}
 	switch n.TypeKey {
 	case "relay.Constant":
@@ -61,6 +61,18 @@ func (m *metadata) literal(index, depth int) (ir.Literal, error) {
 		return m.attrsRecord(n, depth)
 	}
 	return ir.None{}, nil
+}
+
+// bytesPerNode is how much text counts as one more node against the budget.
+const bytesPerNode = 32
+
+// cost is what it takes from the budget to expand a node, without those that it leads to.
+func (n metaNode) cost() int {
+	bytes := len(n.TypeKey) + len(n.Text) + len(n.Bytes)
+	for name, value := range n.Attrs {
+		bytes += bytesPerNode/4 + len(name) + len(value)
+	}
+	return 1 + bytes/bytesPerNode
 }
 
 // reference converts a field that holds the number of another node.
@@ -99,6 +111,9 @@ func (m *metadata) openRecord(n metaNode, depth int) (ir.Literal, error) {
 	keys, indices, err := m.entries(n)
 	if err != nil {
 		return nil, err
+	}
+	for _, key := range keys {
+		m.budget -= len(key) / bytesPerNode
 	}
 	values, err := m.array(metaNode{Data: indices}, depth)
 	if err != nil {

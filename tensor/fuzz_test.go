@@ -68,6 +68,11 @@ func fuzzFormat(f *testing.F, extension string, inflation int) {
 		}
 		again, err := read(file.Bytes())
 		require.NoError(t, err)
-		require.Equal(t, tensors, again)
+		require.Len(t, again, len(tensors))
+		for name, x := range tensors {
+			require.Contains(t, again, name)
+			require.Equal(t, x.String(), again[name].String())
+			require.Equal(t, x.data, again[name].data)
+		}
 	})
 }

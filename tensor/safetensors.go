@@ -16,9 +16,9 @@ import (
 const safetensorsNotes = "__metadata__"
 
 type safetensorsEntry struct {
-	DType   string   `json:"dtype"`
-	Shape   []int    `json:"shape"`
-	Offsets [2]int64 `json:"data_offsets"` // The start and the end, counted from after the header.
+	DType   string  `json:"dtype"`
+	Shape   []int   `json:"shape"`
+	Offsets []int64 `json:"data_offsets"` // The start and the end, counted from after the header.
 }
 
 var safetensorsCodes = [...]string{
@@ -54,6 +54,9 @@ func readSafetensor(description json.RawMessage, data *io.SectionReader, unclaim
 	if err := json.Unmarshal(description, &entry); err != nil {
 		return nil, err
 	}
+	if entry.Shape == nil || len(entry.Offsets) != 2 {
+		return nil, errors.New("its entry needs a shape, and two data_offsets")
+	}
 	dtype := slices.Index(safetensorsCodes[:], entry.DType)
 	start, end := entry.Offsets[0], entry.Offsets[1]
 	switch {
@@ -78,7 +81,7 @@ func writeSafetensors(w io.Writer, names []string, tensors []*Tensor) error {
 			}
 			if t.dtype.Size() == size {
 				end := offset + int64(len(t.data))
-				header[names[i]] = safetensorsEntry{safetensorsCodes[t.dtype], append([]int{}, t.shape...), [2]int64{offset, end}}
+				header[names[i]] = safetensorsEntry{safetensorsCodes[t.dtype], append([]int{}, t.shape...), []int64{offset, end}}
 				data, offset = append(data, t.data), end
 			}
 		}
