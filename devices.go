@@ -41,7 +41,7 @@ func (d *devices) target() (passes.Config, error) {
 	if err != nil {
 		return passes.Config{}, err
 	}
-	return passes.Config{Device: own.Describe().Name, Open: d.open, Ranks: d.config.ranks, Passes: d.config.passes}, nil
+	return passes.Config{Device: own.Describe().Name, Open: d.open, Ranks: d.config.ranks, Precision: d.config.precision, Passes: d.config.passes}, nil
 }
 
 func (d *devices) close() (err error) {

@@ -3,6 +3,7 @@ package tenon
 import (
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/passes"
+	"github.com/tenon/tenon/tensor"
 )
 
 // An Option configures a program.
@@ -18,6 +19,7 @@ type config struct {
 	memoryCap int64
 	group     *collective.Executor
 	ranks     int
+	precision tensor.DType
 }
 
 func newConfig(options []Option) *config {
@@ -33,6 +35,11 @@ func WithDevice(name string) Option { return func(c *config) { c.device = name }
 
 // WithThreads sets the threads that one run may use on the host. The default is GOMAXPROCS.
 func WithThreads(n int) Option { return func(c *config) { c.threads = n } }
+
+// WithPrecision sets the dtype in which constant float32 weights are stored and multiplied:
+// [tensor.Float32], which is the default, or [tensor.BFloat16]. Sums, inputs and outputs stay in
+// float32. A compiled file keeps the precision that it was made with.
+func WithPrecision(d tensor.DType) Option { return func(c *config) { c.precision = d } }
 
 // WithWeights makes constants of the inputs, or replaces the ONNX initializers, that have these
 // names, so that they are packed once. They must not be changed until the program is closed.

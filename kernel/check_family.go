@@ -99,7 +99,8 @@ func (f MatMul) check(a, b, out placed) error {
 }
 
 func checkProduct(p Packing, a, b, out placed) error {
-	floats := a.dtype.IsFloat() && a.dtype == b.dtype && out.dtype.IsFloat()
+	halves := a.dtype == tensor.Float32 && b.dtype == tensor.Float16
+	floats := a.dtype.IsFloat() && (a.dtype == b.dtype || halves) && out.dtype.IsFloat()
 	integers := a.dtype.IsInteger() && b.dtype.IsInteger() && (out.dtype.IsInteger() || out.dtype.IsFloat())
 	return firstError(wantOneOf(p, Unpacked, Panels),
 		want(floats || integers, "it cannot multiply %v by %v to make %q", a.dtype, b.dtype, out.dtype))

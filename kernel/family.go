@@ -88,8 +88,8 @@ type Reduce struct {
 
 // MatMul multiplies (batch..., m, k) by (batch..., k, n). The batch axes broadcast.
 //
-// The operands are floats of one dtype, or integers of any two. Each element is converted to
-// the dtype of the value before it is multiplied.
+// The operands are floats of one dtype, float32 and float16 in that order, or integers of any two
+// dtypes. Each element is converted to the dtype of the value before it is multiplied.
 type MatMul struct {
 	Packing Packing // Of the second operand.
 }

@@ -34,9 +34,9 @@ type importer struct {
 	inputs  map[*ir.Value]bool   // The parameters of @main.
 	origins map[types.Dim]origin // Of each symbol.
 
-	// uncast holds the whole floats that each quantised tensor was cast from. A tensor that is only
-	// dequantised again, as most are, then never leaves floating point.
-	uncast map[*ir.Value]*ir.Value
+	// unsigned holds the uint8 tensor, greater by 128, that each quantised int8 one was made from.
+	// Those who dequantise it read that instead, since integer kernels take unsigned data.
+	unsigned map[*ir.Value]*ir.Value
 
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 
@@ -47,7 +47,7 @@ func newImporter(m *Model) *importer {
 	module := &ir.Module{}
 	return &importer{
 		model: m, module: module, static: static.New(module),
-		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, uncast: map[*ir.Value]*ir.Value{},
+		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
 	}
 }
 

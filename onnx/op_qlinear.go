@@ -57,18 +57,17 @@ func inFloats(apply func(n *node, x *ir.Value) *ir.Value) converter {
 }
 
 func (im *importer) realProduct(x, w quantised) *ir.Value {
-	scale := im.productScale(x, w)
-	return im.mul(im.cast(im.integerProduct(x, w), scale.DType()), scale)
+	return im.rescaled(im.centredProduct(x, w, tensor.Float32), nil, im.productScale(x, w))
 }
 
 func qGemm(n *node) *ir.Value {
 	x, w := n.quantised(0), n.quantised(3)
 	x.values, w.values = n.factor(0, 2, "transA"), n.factor(3, 2, "transB")
-	sums, scale := n.biased(n.integerProduct(x, w), n.optional(6)), n.scaled(n.productScale(x, w), n.float("alpha", 1))
+	sums, scale := n.centredProduct(x, w, tensor.Float32), n.scaled(n.productScale(x, w), n.float("alpha", 1))
 	if n.optional(7) == nil {
-		return n.mul(n.cast(sums, scale.DType()), scale)
+		return n.rescaled(sums, n.optional(6), scale)
 	}
-	return n.requantise(sums, scale, 7)
+	return n.requantise(sums, n.optional(6), scale, 7)
 }
 
 func qLinearConcat(n *node) *ir.Value {

@@ -1,15 +1,13 @@
 package onnx
 
 import (
-	"cmp"
+	"bytes"
 	"math"
-	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
-	"github.com/tenon/tenon/types"
 )
 
 var quantisedFamily = family{title: "Quantisation", converters: map[string]converter{
@@ -20,50 +18,72 @@ var quantisedFamily = family{title: "Quantisation", converters: map[string]conve
 		return []*ir.Value{q.values, q.scale, q.zero}
 	},
 	"MatMulInteger": single(func(n *node) *ir.Value {
-		return n.integerProduct(quantised{values: n.in(0), zero: n.optional(2)}, quantised{values: n.in(1), zero: n.optional(3)})
+		return n.centredProduct(quantised{values: n.in(0), zero: n.optional(2)}, quantised{values: n.in(1), zero: n.optional(3)}, tensor.Int32)
 	}),
 	"ConvInteger": single(func(n *node) *ir.Value {
-		return n.integerConv(quantised{values: n.image(0), zero: n.optional(2)}, quantised{values: n.in(1), zero: n.optional(3)})
+		return n.centredConv(quantised{values: n.image(0), zero: n.optional(2)}, quantised{values: n.in(1), zero: n.optional(3)}, tensor.Int32)
 	}),
 	"QLinearMatMul": single(func(n *node) *ir.Value {
 		x, w := n.quantised(0), n.quantised(3)
-		return n.requantise(n.integerProduct(x, w), n.productScale(x, w), 6)
+		return n.requantise(n.centredProduct(x, w, tensor.Float32), nil, n.productScale(x, w), 6)
 	}),
 	"QLinearConv": single(qLinearConv),
 }}
 
-// A quantised tensor stands for (values - zero) * scale. A nil zero is 0.
+// A quantised tensor stands for (values - zero) * scale. A nil zero is 0. Products are imported as
+// just that, and the pass "integers" takes them back to bytes.
 type quantised struct{ values, scale, zero *ir.Value }
 
 // quantised returns inputs i, i + 1 and i + 2.
 func (n *node) quantised(i int) quantised { return quantised{n.in(i), n.in(i + 1), n.optional(i + 2)} }
 
-// offset returns the zero point in int32, or nil if it is known to be 0 throughout.
-func (im *importer) offset(q quantised) *ir.Value {
-	if q.zero == nil {
+// compact returns a parameter as a scalar, if it is the same throughout. It may be nil.
+func (im *importer) compact(v *ir.Value) *ir.Value {
+	if v == nil {
 		return nil
 	}
-	if c := im.static.Constant(q.zero); c != nil && !slices.ContainsFunc(c.Bytes(), func(b byte) bool { return b != 0 }) {
-		return nil
+	if c := im.static.Constant(v); c != nil && c.Len() > 0 {
+		if data, size := c.Bytes(), c.DType().Size(); bytes.Equal(data[size:], data[:len(data)-size]) {
+			return ir.NewConst(tensor.FromScalar(c.At(0)))
+		}
 	}
-	return im.cast(im.compact(q.zero), tensor.Int32)
-}
-
-// compact returns a parameter that has one element as a scalar.
-func (b builder) compact(v *ir.Value) *ir.Value {
 	if v.Shape().Len().Is(1) {
-		return b.scalar(v)
+		return im.scalar(v)
 	}
 	return v
 }
 
+// offset returns a zero point in dtype d, or nil if it is known to be 0 throughout.
+func (im *importer) offset(zero *ir.Value, d tensor.DType) *ir.Value {
+	if zero = im.compact(zero); zero == nil || zero.Rank() == 0 && zero.Constant() != nil && zero.Constant().At(0).Float() == 0 {
+		return nil
+	}
+	return im.cast(zero, d)
+}
+
+// asUnsigned returns an int8 zero point plus 128, in uint8.
+func (im *importer) asUnsigned(zero *ir.Value) *ir.Value {
+	if zero == nil {
+		return ops.Int(tensor.Uint8, 128)
+	}
+	return im.cast(im.add(im.cast(zero, tensor.Int32), ops.Int(tensor.Int32, 128)), tensor.Uint8)
+}
+
+// centred returns the values of q less its zero point, in dtype d.
+func (im *importer) centred(q quantised, d tensor.DType) *ir.Value {
+	if unsigned := im.unsigned[q.values]; unsigned != nil {
+		q.values, q.zero = unsigned, im.asUnsigned(q.zero)
+	}
+	x := im.cast(q.values, d)
+	if offset := im.offset(q.zero, d); offset != nil {
+		return im.sub(x, offset)
+	}
+	return x
+}
+
 func (im *importer) dequantise(q quantised, to tensor.DType) *ir.Value {
 	scale := im.widened(im.compact(q.scale))
-	x := im.cast(cmp.Or(im.uncast[q.values], q.values), scale.DType())
-	if offset := im.offset(q); offset != nil {
-		x = im.sub(x, im.cast(offset, x.DType()))
-	}
-	return im.cast(im.mul(x, scale), to)
+	return im.cast(im.mul(im.centred(q, scale.DType()), scale), to)
 }
 
 // rounded rounds x, which is in units of the scale, adds the zero point, and saturates.
@@ -71,18 +91,21 @@ func (im *importer) rounded(x, zero *ir.Value, to tensor.DType) *ir.Value {
 	if !to.IsInteger() || to.Size() > 2 {
 		im.unsupported("values cannot be quantised to %v", to)
 	}
+	if to == tensor.Int8 {
+		unsigned := im.rounded(x, im.asUnsigned(zero), tensor.Uint8)
+		values := im.cast(im.centred(quantised{values: unsigned, zero: im.asUnsigned(nil)}, tensor.Float32), to)
+		im.unsigned[values] = unsigned
+		return values
+	}
 	low, count := 0.0, math.Ldexp(1, 8*to.Size())
 	if !to.IsUnsigned() {
 		low = -count / 2
 	}
 	x = im.op(ops.RoundEven, im.widened(x))
-	if offset := im.offset(quantised{zero: zero}); offset != nil {
-		x = im.add(x, im.cast(offset, x.DType()))
+	if offset := im.offset(zero, x.DType()); offset != nil {
+		x = im.add(x, offset)
 	}
-	x = im.clip(x, like(x, low), like(x, low+count-1))
-	values := im.cast(x, to)
-	im.uncast[values] = x
-	return values
+	return im.cast(im.clip(x, like(x, low), like(x, low+count-1)), to)
 }
 
 // quantiseToFit chooses the scale and the zero point that make uint8 cover x, and 0.
@@ -102,7 +125,7 @@ func (n *node) laidOver() quantised {
 		case v == nil || v.Shape().Len().Is(1):
 			return v
 		case block <= 0:
-			return n.along(n.exactly(v, "a parameter", n.dim(q.values, axis)), n.Axis(axis, q.values.Rank()), q.values.Rank())
+			return n.along(n.compact(n.exactly(v, "a parameter", n.dim(q.values, axis))), n.Axis(axis, q.values.Rank()), q.values.Rank())
 		}
 		at := n.iota(n.dim(q.values, axis))
 		return n.lookUp(v, n.div(at, like(at, float64(block))), axis)
@@ -125,10 +148,18 @@ func dequantizeLinear(n *node) *ir.Value {
 	return n.dequantise(q, n.dtype("output_dtype", q.scale.DType()))
 }
 
-// requantise scales int32 sums to the scale and the zero point that are inputs i and i + 1.
-func (n *node) requantise(sums, scale *ir.Value, i int) *ir.Value {
-	scale = n.div(scale, n.widened(n.compact(n.in(i))))
-	return n.rounded(n.mul(n.cast(sums, scale.DType()), scale), n.in(i+1), n.in(i+1).DType())
+// requantise adds an int32 bias, unless it is nil, to sums that have the given scale. It takes them
+// to the scale and the zero point that are inputs i and i + 1.
+func (n *node) requantise(sums, bias, scale *ir.Value, i int) *ir.Value {
+	return n.rounded(n.rescaled(sums, bias, n.div(scale, n.widened(n.compact(n.in(i))))), n.in(i+1), n.in(i+1).DType())
+}
+
+// rescaled returns (sums + bias) * scale, as one multiply-add.
+func (b builder) rescaled(sums, bias, scale *ir.Value) *ir.Value {
+	if bias != nil {
+		bias = b.mul(b.cast(bias, scale.DType()), scale)
+	}
+	return b.biased(b.mul(b.cast(sums, scale.DType()), scale), bias)
 }
 
 // perRow lays a vector that has a parameter for each row of a matrix along those rows.
@@ -139,79 +170,31 @@ func (b builder) perRow(v *ir.Value) *ir.Value {
 	return v
 }
 
-func (b builder) productScale(x, w quantised) *ir.Value {
-	return b.mul(b.perRow(b.widened(b.compact(x.scale))), b.widened(b.compact(w.scale)))
+func (im *importer) productScale(x, w quantised) *ir.Value {
+	return im.mul(im.perRow(im.widened(im.compact(x.scale))), im.widened(im.compact(w.scale)))
 }
 
-// corrected turns the sums of x * w into those of (x - a) * (w - b), so that the product itself
-// can stay in 8 bits. Each has so many terms. Either of a and b may be nil.
-func (b builder) corrected(products, xZero, wZero *ir.Value, terms types.Dim, xSums, wSums func() *ir.Value) *ir.Value {
-	if wZero != nil {
-		sums := xSums()
-		if xZero != nil {
-			sums = b.sub(sums, b.mul(xZero, b.sized(xZero, terms)))
-		}
-		products = b.sub(products, b.mul(sums, wZero))
-	}
-	if xZero != nil {
-		products = b.sub(products, b.mul(wSums(), xZero))
-	}
-	return products
+// centredProduct multiplies the values less their zero points, in dtype d.
+func (im *importer) centredProduct(x, w quantised, d tensor.DType) *ir.Value {
+	x.zero = im.perRow(im.compact(x.zero))
+	return im.matmul(im.centred(x, d), im.centred(w, d))
 }
 
-func (im *importer) integerProduct(x, w quantised) *ir.Value {
-	a, b := x.values, w.values
-	var added []int
-	if a.Rank() == 1 {
-		a, added = im.unsqueeze(a, 0), append(added, -2)
+// centredConv convolves the values less their zero points, in dtype d.
+func (n *node) centredConv(x, w quantised, d tensor.DType) *ir.Value {
+	if w.zero != nil {
+		w.zero = n.along(n.compact(w.zero), 0, w.values.Rank())
 	}
-	if b.Rank() == 1 {
-		b, added = im.unsqueeze(b, 1), append(added, -1)
-	}
-	sums := func(v *ir.Value, axis int) func() *ir.Value {
-		return func() *ir.Value { return im.reduce(kernel.Sum, im.cast(v, tensor.Int32), axis) }
-	}
-	products := ops.MatrixProduct(im.Builder, a, b, tensor.Int32)
-	return im.squeeze(im.corrected(products, im.perRow(im.offset(x)), im.offset(w), im.dim(a, -1), sums(a, -1), sums(b, -2)), added...)
-}
-
-func (n *node) integerConv(x, w quantised) *ir.Value {
-	data, weights, xZero, wZero := x.values, w.values, n.offset(x), n.offset(w)
-	window, rank := n.weightWindow(data, weights), data.Rank()
-	if xZero == nil {
-		data = n.settle(window, data, like(data, 0))
-	} else { // The padding is the zero point, where the kernel's would be 0.
-		data = n.settle(window, data, x.zero)
-		for i := range window.size {
-			data = n.pad(data, 2+i, types.Int(window.pads[i]), types.Int(window.pads[rank-2+i]), x.zero)
-		}
-		clear(window.pads)
-	}
-	options := window.options(n.count("group", 1))
-	options.OutDType = tensor.Int32
-	products := ops.Convolved(n.Builder, data, weights, nil, options)
-	if wZero != nil {
-		wZero = n.along(wZero, 1, rank)
-	}
-	windowSums := func() *ir.Value {
-		groups := types.Int(options.Groups)
-		sums := ops.Convolved(n.Builder, data, n.stretch(like(weights, 1), weights.Shape().With(0, groups)...), nil, options)
-		if groups.Is(1) {
-			return sums
-		}
-		return n.lookUp(sums, n.div(n.iota(n.dim(weights, 0)), ops.Extent(n.Builder, tensor.Int64, n.dim(weights, 0).FloorDiv(groups))), 1)
-	}
-	weightSums := func() *ir.Value {
-		return n.along(n.reduce(kernel.Sum, n.cast(weights, tensor.Int32), interval(1, rank)...), 1, rank)
-	}
-	return n.corrected(products, xZero, wZero, weights.Shape()[1:].Len(), windowSums, weightSums)
+	data, weights := n.centred(x, d), n.centred(w, d)
+	window := n.weightWindow(data, weights)
+	data = n.settle(window, data, like(data, 0))
+	return ops.Convolved(n.Builder, data, weights, nil, window.options(n.count("group", 1)))
 }
 
 func qLinearConv(n *node) *ir.Value {
-	rank, x, w := n.image(0).Rank(), n.quantised(0), n.quantised(3)
-	sums := n.integerConv(x, w)
-	if bias := n.optional(8); bias != nil {
-		sums = n.add(sums, n.along(bias, 1, rank))
+	rank, x, w, bias := n.image(0).Rank(), n.quantised(0), n.quantised(3), n.optional(8)
+	if bias != nil {
+		bias = n.along(bias, 1, rank)
 	}
-	return n.requantise(sums, n.mul(n.scalar(x.scale), n.along(w.scale, 1, rank)), 6)
+	return n.requantise(n.centredConv(x, w, tensor.Float32), bias, n.mul(n.scalar(x.scale), n.along(w.scale, 1, rank)), 6)
 }

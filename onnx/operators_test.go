@@ -99,11 +99,11 @@ func TestOperators(t *testing.T) {
 	}
 }
 
-func TestQuantisingAndBackStaysInFloats(t *testing.T) {
-	m := parse(t, file(18, "y", input("x", "float32[3]"), weight("s", "float32[] 0.5"), weight("z", "uint8[] 2"),
+func TestSignedValuesAreDequantisedFromUnsignedOnes(t *testing.T) {
+	m := parse(t, file(18, "y", input("x", "float32[3]"), weight("s", "float32[] 0.5"), weight("z", "int8[] -126"),
 		nodes("q = QuantizeLinear(x, s, z)\n y = DequantizeLinear(q, s, z)")))
 	module := expect(t, m, []string{"float32[3] -9 0.8 900"}, "float32[3] -1 1 126.5")
-	assert.NotContains(t, module.String(), `dtype="uint8"`)
+	assert.NotContains(t, module.String(), `dtype="int8"`)
 }
 
 func TestEveryOperatorHasACase(t *testing.T) {

@@ -68,7 +68,10 @@ func productDType(c *ir.Checker, x, w *ir.Value, out tensor.DType) tensor.DType 
 	if x.DType().IsInteger() && w.DType().IsInteger() && out.IsInteger() {
 		return out
 	}
-	in := numbers.require(c, x, w)
+	in := tensor.Float32
+	if x.DType() != in || w.DType() != tensor.Float16 { // Float32 data may have float16 weights.
+		in = numbers.require(c, x, w)
+	}
 	if out != 0 && (out.IsFloat() != in.IsFloat() || out == tensor.Bool) {
 		c.Failf("a product of %v cannot be kept in %v", in, out)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -18,6 +19,9 @@ type Config struct {
 	Open func(name string) (backend.Device, error)
 	// Ranks is the size of the group that runs the program, or 0 if the program is to say.
 	Ranks int
+	// Precision is the dtype in which products with constant float32 weights take their factors:
+	// [tensor.BFloat16], or 0 for float32 itself.
+	Precision tensor.DType
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass
 }

@@ -7,8 +7,9 @@ import (
 	"github.com/tenon/tenon/ir"
 )
 
-// maxFused bounds the operators in one kernel, and so the registers that its epilogue needs.
-const maxFused = 24
+// maxFused bounds the operators in one kernel. maxJoins bounds those that combine several tensors,
+// and so its operands and the registers that its epilogue needs.
+const maxFused, maxJoins = 96, 24
 
 // fuse gathers operators into Primitive functions, each of which is one kernel: scalar operators,
 // and at most one family whose result feeds them. An operator joins the kernel of its readers if
@@ -80,7 +81,13 @@ func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
 	if family := v.Family(); family != nil {
 		return !c.hasFamily && family.Traits().Epilogue
 	}
-	return len(c.members) < maxFused
+	joins := 0
+	for _, member := range c.members {
+		if slices.ContainsFunc(member.Args[1:], func(arg *ir.Value) bool { return arg.Rank() > 0 || arg.Constant() == nil }) {
+			joins++
+		}
+	}
+	return len(c.members) < maxFused && joins < maxJoins
 }
 
 // call turns root into a call of the cluster's kernel, and returns the kernel's binding. Both are

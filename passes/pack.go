@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
@@ -17,6 +18,9 @@ func pack(m *ir.Module, config Config) error {
 	constant, host := constants{}, allOnHost(m, config)
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.note(v)
+		if host && multipliesWords(v, constant) {
+			return packWords(b, v)
+		}
 		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
 			if a.Packing = kernel.Panels; host && constant.has(v.Args[1]) {
 				a.Packing = convPacking(v, a.Conv)
@@ -48,6 +52,9 @@ func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value, host bool) *
 		}
 		a.Packing = kernel.Unpacked
 		return ops.KernelConv.Call(b, a, x, ops.TensorCopy.Of(b, w))
+	}
+	if winograd.Of(a.Packing) != nil {
+		w = castBeneathViews(b, w, tensor.Float32)
 	}
 	grouped := ops.Reshaped(b, w, slices.Concat(w.Shape()[:last], types.Shape{groups, columns})...)
 	a.Columns = columns

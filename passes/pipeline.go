@@ -30,6 +30,7 @@ func Pipeline() []Pass {
 		{"inline", inline},
 		{"fuse-collectives", fuseCollectives}, // Before any pass that depends on a rank's own weights.
 		{"simplify", simplify},
+		{"integers", integers}, // Before fold dequantises small weights.
 		{"fold", fold},
 		{"place", place},
 		{"norms", norms},
@@ -38,9 +39,10 @@ func Pipeline() []Pass {
 		{"lookup", lookup},
 		{"layout", layout},
 		{"commute", commute}, // After layout, which brings together what it exchanges.
-		{"pack", pack},       // After layout, which sees only unpacked weights.
-		{"hoist", hoist},     // After pack, so that packing runs once.
-		{"fuse", fuse},       // Last of the rewrites, which do not look inside kernels.
+		{"precision", precision},
+		{"pack", pack},   // After layout, which sees only unpacked weights.
+		{"hoist", hoist}, // After pack, so that packing runs once.
+		{"fuse", fuse},   // Last of the rewrites, which do not look inside kernels.
 		{"manifest-alloc", manifestAlloc},
 		{"lower-scoped", lowerScoped},
 		{"plan-memory", planMemory},

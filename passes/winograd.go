@@ -28,7 +28,7 @@ func allOnHost(m *ir.Module, config Config) bool {
 func convPacking(conv *ir.Value, a kernel.Conv) kernel.Packing {
 	const margin = 1.25
 	w, static := conv.Args[1].Shape().Const()
-	if !static || a.Groups != 1 || conv.DType() != tensor.Float32 || conv.Args[1].DType() != tensor.Float32 {
+	if !static || a.Groups != 1 || conv.DType() != tensor.Float32 || conv.Args[0].DType() != tensor.Float32 {
 		return kernel.Panels
 	}
 	window, in, out := w[:len(w)-2], float64(w[len(w)-2]), float64(w[len(w)-1])

@@ -17,13 +17,16 @@ import (
 // maxThreads is far more than any machine has cores.
 const maxThreads = 4096
 
+var precisions = map[string]tensor.DType{"f32": tensor.Float32, "bf16": tensor.BFloat16}
+
 // programFlags are the flags of every command that reads a program.
 type programFlags struct {
-	inputs  []string
-	weights string
-	device  string
-	threads int
-	ranks   int
+	inputs    []string
+	weights   string
+	device    string
+	threads   int
+	ranks     int
+	precision string
 }
 
 // fileCommand returns a command that takes one FILE and the common flags.
@@ -45,6 +48,7 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.weights, "weights", "", "a `file` of inputs that become constants")
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
+	cmd.Flags().StringVar(&f.precision, "precision", "f32", "f32, or bf16 to store weights and multiply in bfloat16")
 	f.addRanksTo(cmd)
 }
 
@@ -60,6 +64,11 @@ func (f *programFlags) read(path string) (*session, error) {
 		return nil, usageError{fmt.Errorf("--threads must be from 1 to %d", maxThreads)}
 	}
 	s := &session{path: path, options: []tenon.Option{tenon.WithDevice(f.device), tenon.WithThreads(f.threads), tenon.WithRanks(f.ranks)}}
+	precision, ok := precisions[f.precision]
+	if !ok {
+		return nil, usageError{fmt.Errorf("--precision must be f32 or bf16, not %q", f.precision)}
+	}
+	s.options = append(s.options, tenon.WithPrecision(precision))
 	for _, spec := range f.inputs {
 		values, err := readValues(spec)
 		if err != nil {

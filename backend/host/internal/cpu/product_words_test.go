@@ -104,15 +104,23 @@ func (t *trial) wordConv(p kernel.Packing) {
 // requantise adds some of the steps from int32 sums to bytes. Its factors are powers of two, so
 // that a fused multiply-add rounds as the reference does.
 func (t *trial) requantise(x int) {
+	zero := float64(t.IntN(9))
 	quantise := func(x int, d tensor.DType) int {
-		x = t.with(kernel.Add, t.apply(kernel.RoundEven, t.with(pick(t, kernel.Div, kernel.Sub), x, 0.3)), float64(t.IntN(9)))
-		return t.node(kernel.Cast, d, t.with(kernel.Min, t.with(kernel.Max, x, 0), 127))
+		x = t.with(kernel.Add, t.apply(kernel.RoundEven, t.with(pick(t, kernel.Div, kernel.Sub), x, 0.3)), zero)
+		return t.node(kernel.Cast, d, t.with(kernel.Min, t.with(kernel.Max, x, 0), pick(t, 127.0, 255, 255)))
 	}
-	dequantise := func(x int) int { return t.with(kernel.Mul, t.with(kernel.Sub, t.node(kernel.Cast, f32, x), 3), 0.25) }
+	dequantise := func(x int) int {
+		return t.with(kernel.Mul, t.with(kernel.Sub, t.node(kernel.Cast, f32, x), pick(t, zero, zero, 3)), 0.25)
+	}
 	steps := []func(int) int{
 		t.bias,
 		func(x int) int { return t.apply(kernel.Sub, x, t.apply(kernel.Mul, t.loadSome(i32), t.loadSome(i32))) },
-		func(x int) int { return t.relu(t.bias(t.with(kernel.Mul, t.node(kernel.Cast, f32, x), 0x1p-12))) },
+		func(x int) int {
+			if x = t.bias(t.with(kernel.Mul, t.node(kernel.Cast, f32, x), 0x1p-12)); t.IntN(2) == 0 {
+				return t.relu(x)
+			}
+			return x
+		},
 		func(x int) int { return quantise(x, pick(t, u8, s8)) },
 		func(x int) int {
 			return quantise(t.apply(kernel.Add, dequantise(x), dequantise(t.loadSome(pick(t, u8, s8)))), u8)

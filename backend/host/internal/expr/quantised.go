@@ -46,7 +46,7 @@ func isQuantised(s *Source, n *kernel.Node) bool {
 func (l *lowering) integer(n int32) int { return l.constant(math.Float32frombits(uint32(n))) }
 
 // neutral returns what changes no float when it is added.
-func (l *lowering) neutral() int { return l.constant(float32(math.Copysign(0, -1))) }
+func (l *lowering) neutral() int { return l.constant(noShift) }
 
 // quantised lowers the nodes on int32, and the steps of a requantisation that share a loop.
 func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
@@ -56,6 +56,8 @@ func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
 		return l.integer(int32(n.Const.Int())), true
 	case n.Op.Arity() == 0:
 		return 0, false
+	case n.Op == kernel.Cast && n.DType == tensor.Uint8 && l.saturates(x):
+		return l.quantise(x), true
 	case n.Op == kernel.Cast:
 		return l.castInteger(n, last)
 	case isInt:
@@ -65,7 +67,12 @@ func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
 			return l.apply(simd.DivRoundAdd, args[0], args[1], l.neutral()), true
 		}
 		return l.apply(simd.RoundAdd, l.of[x], l.neutral()), true
+	case n.Op == kernel.Sub:
+		return l.dequantise(n)
 	case n.Op == kernel.Add || n.Op == kernel.Mul:
+		if s, ok := l.dequantise(n); ok {
+			return s, true
+		}
 		if s, ok := l.join(n.Op, x, y); ok {
 			return s, true
 		}
@@ -87,9 +94,6 @@ func (l *lowering) join(op kernel.Op, x, y int) (int, bool) {
 		if args, ok := l.only(x, kernel.Cast, simd.FromInt); ok {
 			return l.apply(simd.ScaleInt, args[0], l.of[y], l.neutral()), true
 		}
-		if args, ok := l.only(x, kernel.Sub, simd.Sub); ok {
-			return l.apply(simd.SubMul, args[0], args[1], l.of[y]), true
-		}
 		return 0, false
 	}
 	args, ok := l.only(x, kernel.Mul, simd.ScaleInt)
@@ -100,6 +104,66 @@ func (l *lowering) join(op kernel.Op, x, y int) (int, bool) {
 		return 0, false
 	}
 	return l.apply(l.steps[l.of[x]].op, append(slices.Clone(args[:len(args)-1]), l.of[y])...), true
+}
+
+// literal returns the constant that a step gives, if it does.
+func (l *lowering) literal(i int) (float32, bool) {
+	if s := l.steps[i]; s.kind == convert && l.steps[s.args[0]].source.kind == inConstant && s.dtype == tensor.Float32 {
+		return *l.steps[s.args[0]].source.constant, true
+	}
+	return 0, false
+}
+
+func isSmallWhole(x float32) bool { return x == float32(int16(x)) }
+
+// saturates reports whether node i rounds, adds a constant zero point, and clamps to all of uint8.
+func (l *lowering) saturates(i int) bool {
+	s := l.steps[l.of[i]]
+	if s.kind != apply || s.op != simd.RoundAdd && s.op != simd.DivRoundAdd || s.bounds != (simd.Bounds{Hi: math.MaxUint8}) {
+		return false
+	}
+	zero, ok := l.literal(s.args[len(s.args)-1])
+	return ok && isSmallWhole(zero)
+}
+
+// quantise returns the step for node i, which saturates, cast to uint8. It takes over the loops
+// that divide by a constant and that scale sums.
+func (l *lowering) quantise(i int) int {
+	rounded := l.steps[l.of[i]]
+	x := rounded.args[0]
+	zero, _ := l.literal(rounded.args[len(rounded.args)-1])
+	if zero == 0 {
+		zero = 0 // A byte has no -0.
+	}
+	s := step{kind: apply, op: simd.Quantise, scalars: scalars{simd.Bounds{Lo: -zero, Hi: math.MaxUint8 - zero}, 1, zero, 1}}
+	if rounded.op == simd.DivRoundAdd {
+		if divisor, ok := l.literal(rounded.args[1]); ok {
+			s.divisor = divisor
+		} else {
+			x = l.apply(simd.Div, x, rounded.args[1])
+		}
+	}
+	if s.args = []int{x}; l.steps[x].kind == apply && l.steps[x].op == simd.ScaleInt && l.steps[x].bounds == simd.Unbounded() {
+		s.op, s.args = simd.Requantise, l.steps[x].args
+	}
+	return l.add(s)
+}
+
+// dequantise makes the loop that has just quantised go on to subtract a zero point, or to scale.
+func (l *lowering) dequantise(n *kernel.Node) (int, bool) {
+	s := l.steps[l.of[n.Args[0]]]
+	c, ok := numberOf(l.Expr[n.Args[1]])
+	switch {
+	case !ok || l.uses[n.Args[0]] != 1 || s.kind != apply || s.op != simd.Quantise && s.op != simd.Requantise || s.scale != 1:
+		return 0, false
+	case n.Op == kernel.Sub && isSmallWhole(c):
+		s.shift -= c
+	case n.Op == kernel.Mul && s.shift == 0 && c > 0:
+		s.scale = c
+	default:
+		return 0, false
+	}
+	return l.add(s), true
 }
 
 // castInteger lowers a cast to int32 or from it.

@@ -68,7 +68,7 @@ func (l *lowering) power(x int, exponent kernel.Node) (int, bool) {
 var noShift = float32(math.Copysign(0, -1))
 
 func (l *lowering) affine(x int, scale, shift float32) int {
-	return l.add(step{kind: apply, op: simd.Affine, args: []int{x}, scalars: scalars{simd.Unbounded(), scale, shift}})
+	return l.add(step{kind: apply, op: simd.Affine, args: []int{x}, scalars: scalars{bounds: simd.Unbounded(), scale: scale, shift: shift}})
 }
 
 // sole returns the step of a node that has one user, if it applies op.

@@ -44,8 +44,8 @@ type instruction struct {
 
 // scalars are the constants that a loop takes as arguments.
 type scalars struct {
-	bounds       simd.Bounds
-	scale, shift float32
+	bounds                simd.Bounds
+	scale, shift, divisor float32
 }
 
 // vectorLanes is a multiple of the width of every level.
@@ -113,6 +113,7 @@ func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 			a.Rows, a.Cols, a.Bounds, a.Scale, a.Shift = rows, c.Cols, in.bounds, in.scale, in.shift
 			a.Dst, a.A = simd.RowsOf(dst), simd.RowsOf(src)
 			a.B, a.C = simd.RowsOf(c.find(&in.src[1])), simd.RowsOf(c.find(&in.src[2]))
+			a.Divisor = in.divisor
 			a.Join()
 			in.loop(a)
 		case in.dst.kind == inRegister && in.dst.dtype == tensor.Float32:

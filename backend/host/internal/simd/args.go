@@ -119,7 +119,8 @@ const (
 	ScaleInt    // clamp(A*B + C), where A is int32.
 	RoundAdd    // clamp(roundEven(A) + B)
 	DivRoundAdd // clamp(roundEven(A / B) + C)
-	SubMul      // (A - B) * C
+	Quantise    // clamp(roundEven(A / Divisor)) * Scale + Shift, where NaN is clamped to the lower bound.
+	Requantise  // Quantise of A*B + C, where A is int32.
 	Exp
 	Log
 	Sigmoid
@@ -142,7 +143,7 @@ type MapArgs struct {
 	Rows, Cols   int
 	Dst, A, B, C Rows
 	Bounds
-	Scale, Shift float32
+	Scale, Shift, Divisor float32
 }
 
 // Join makes one long row of rows that lie end to end in every operand.

@@ -76,7 +76,8 @@ var avx2 = assembly{
 		ScaleInt:      mapScaleIntAVX2,
 		RoundAdd:      mapRoundAddAVX2,
 		DivRoundAdd:   mapDivRoundAddAVX2,
-		SubMul:        mapSubMulAVX2,
+		Quantise:      mapQuantiseAVX2,
+		Requantise:    mapRequantiseAVX2,
 	},
 	rows: [rowOps]func(*RowArgs){
 		RowSum:     rowSumAVX2,
@@ -356,7 +357,10 @@ func mapRoundAddAVX2(args *MapArgs)
 func mapDivRoundAddAVX2(args *MapArgs)
 
 //go:noescape
-func mapSubMulAVX2(args *MapArgs)
+func mapQuantiseAVX2(args *MapArgs)
+
+//go:noescape
+func mapRequantiseAVX2(args *MapArgs)
 
 //go:noescape
 func rowSumAVX2(args *RowArgs)

@@ -15896,9 +15896,125 @@ end3:
 	VZEROUPPER
 	RET
 
-// func mapSubMulAVX2(args *byte)
-// Requires: AVX
-TEXT ·mapSubMulAVX2(SB), $0-8
+// func mapQuantiseAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapQuantiseAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      64(BX)(DI*1), Y2
+	VMOVUPS      96(BX)(DI*1), Y3
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y4
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y4, Y1, Y1
+	VDIVPS       Y4, Y2, Y2
+	VDIVPS       Y4, Y3, Y3
+	VROUNDPS     $0x08, Y0, Y0
+	VROUNDPS     $0x08, Y1, Y1
+	VROUNDPS     $0x08, Y2, Y2
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VCMPPS       $0x15, Y0, Y4, Y5
+	VCMPPS       $0x15, Y1, Y4, Y6
+	VCMPPS       $0x15, Y2, Y4, Y7
+	VCMPPS       $0x15, Y3, Y4, Y8
+	VBLENDVPS    Y5, Y4, Y0, Y0
+	VBLENDVPS    Y6, Y4, Y1, Y1
+	VBLENDVPS    Y7, Y4, Y2, Y2
+	VBLENDVPS    Y8, Y4, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y4, Y0, Y0
+	VMINPS       Y4, Y1, Y1
+	VMINPS       Y4, Y2, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS MapArgs_Scale+0(AX), Y4
+	VBROADCASTSS MapArgs_Shift+0(AX), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	VMOVUPS      Y2, 64(DX)(DI*1)
+	VMOVUPS      Y3, 96(DX)(DI*1)
+	ADDQ         $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y1
+	VDIVPS       Y1, Y0, Y0
+	VROUNDPS     $0x08, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VCMPPS       $0x15, Y0, Y1, Y2
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS MapArgs_Scale+0(AX), Y1
+	VBROADCASTSS MapArgs_Shift+0(AX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y2
+	VDIVPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VCMPPS       $0x15, Y1, Y2, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapRequantiseAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapRequantiseAVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
@@ -15916,31 +16032,60 @@ row4:
 	JMP  fits6
 
 span5:
-	VMOVUPS (BX)(R9*1), Y0
-	VMOVUPS 32(BX)(R9*1), Y1
-	VMOVUPS 64(BX)(R9*1), Y2
-	VMOVUPS 96(BX)(R9*1), Y3
-	VMOVUPS (SI)(R9*1), Y4
-	VMOVUPS 32(SI)(R9*1), Y5
-	VMOVUPS 64(SI)(R9*1), Y6
-	VMOVUPS 96(SI)(R9*1), Y7
-	VMOVUPS (DI)(R9*1), Y8
-	VMOVUPS 32(DI)(R9*1), Y9
-	VMOVUPS 64(DI)(R9*1), Y10
-	VMOVUPS 96(DI)(R9*1), Y11
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VMULPS  Y8, Y0, Y0
-	VMULPS  Y9, Y1, Y1
-	VMULPS  Y10, Y2, Y2
-	VMULPS  Y11, Y3, Y3
-	VMOVUPS Y0, (DX)(R9*1)
-	VMOVUPS Y1, 32(DX)(R9*1)
-	VMOVUPS Y2, 64(DX)(R9*1)
-	VMOVUPS Y3, 96(DX)(R9*1)
-	ADDQ    $+128, R9
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      32(BX)(R9*1), Y1
+	VMOVUPS      64(BX)(R9*1), Y2
+	VMOVUPS      96(BX)(R9*1), Y3
+	VMOVUPS      (SI)(R9*1), Y4
+	VMOVUPS      32(SI)(R9*1), Y5
+	VMOVUPS      64(SI)(R9*1), Y6
+	VMOVUPS      96(SI)(R9*1), Y7
+	VMOVUPS      (DI)(R9*1), Y8
+	VMOVUPS      32(DI)(R9*1), Y9
+	VMOVUPS      64(DI)(R9*1), Y10
+	VMOVUPS      96(DI)(R9*1), Y11
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y8, Y4, Y0
+	VFMADD213PS  Y9, Y5, Y1
+	VFMADD213PS  Y10, Y6, Y2
+	VFMADD213PS  Y11, Y7, Y3
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y4
+	VDIVPS       Y4, Y0, Y0
+	VDIVPS       Y4, Y1, Y1
+	VDIVPS       Y4, Y2, Y2
+	VDIVPS       Y4, Y3, Y3
+	VROUNDPS     $0x08, Y0, Y0
+	VROUNDPS     $0x08, Y1, Y1
+	VROUNDPS     $0x08, Y2, Y2
+	VROUNDPS     $0x08, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
+	VCMPPS       $0x15, Y0, Y4, Y5
+	VCMPPS       $0x15, Y1, Y4, Y6
+	VCMPPS       $0x15, Y2, Y4, Y7
+	VCMPPS       $0x15, Y3, Y4, Y8
+	VBLENDVPS    Y5, Y4, Y0, Y0
+	VBLENDVPS    Y6, Y4, Y1, Y1
+	VBLENDVPS    Y7, Y4, Y2, Y2
+	VBLENDVPS    Y8, Y4, Y3, Y3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
+	VMINPS       Y4, Y0, Y0
+	VMINPS       Y4, Y1, Y1
+	VMINPS       Y4, Y2, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS MapArgs_Scale+0(AX), Y4
+	VBROADCASTSS MapArgs_Shift+0(AX), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+	VMOVUPS      Y0, (DX)(R9*1)
+	VMOVUPS      Y1, 32(DX)(R9*1)
+	VMOVUPS      Y2, 64(DX)(R9*1)
+	VMOVUPS      Y3, 96(DX)(R9*1)
+	ADDQ         $+128, R9
 
 fits6:
 	LEAQ 128(R9), R10
@@ -15949,29 +16094,51 @@ fits6:
 	JMP  fits8
 
 span7:
-	VMOVUPS (BX)(R9*1), Y0
-	VMOVUPS (SI)(R9*1), Y1
-	VMOVUPS (DI)(R9*1), Y2
-	VSUBPS  Y1, Y0, Y0
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (DX)(R9*1)
-	ADDQ    $+32, R9
+	VMOVUPS      (BX)(R9*1), Y0
+	VMOVUPS      (SI)(R9*1), Y1
+	VMOVUPS      (DI)(R9*1), Y2
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y2, Y1, Y0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y1
+	VDIVPS       Y1, Y0, Y0
+	VROUNDPS     $0x08, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
+	VCMPPS       $0x15, Y0, Y1, Y2
+	VBLENDVPS    Y2, Y1, Y0, Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS MapArgs_Scale+0(AX), Y1
+	VBROADCASTSS MapArgs_Shift+0(AX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VMOVUPS      Y0, (DX)(R9*1)
+	ADDQ         $+32, R9
 
 fits8:
-	LEAQ       32(R9), R10
-	CMPQ       R10, CX
-	JLE        span7
-	MOVQ       R9, R10
-	SUBQ       CX, R10
-	JZ         skip9
-	LEAQ       firstLanes<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*1), Y0
-	VMASKMOVPS (BX)(R9*1), Y0, Y1
-	VMASKMOVPS (SI)(R9*1), Y0, Y2
-	VMASKMOVPS (DI)(R9*1), Y0, Y3
-	VSUBPS     Y2, Y1, Y1
-	VMULPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R9*1)
+	LEAQ         32(R9), R10
+	CMPQ         R10, CX
+	JLE          span7
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R11
+	VMOVUPS      32(R11)(R10*1), Y0
+	VMASKMOVPS   (BX)(R9*1), Y0, Y1
+	VMASKMOVPS   (SI)(R9*1), Y0, Y2
+	VMASKMOVPS   (DI)(R9*1), Y0, Y3
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y2
+	VDIVPS       Y2, Y1, Y1
+	VROUNDPS     $0x08, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VCMPPS       $0x15, Y1, Y2, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
 
 skip9:
 	ADDQ MapArgs_Dst+8(AX), DX

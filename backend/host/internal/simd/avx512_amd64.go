@@ -78,7 +78,8 @@ var avx512 = assembly{
 		ScaleInt:      mapScaleIntAVX512,
 		RoundAdd:      mapRoundAddAVX512,
 		DivRoundAdd:   mapDivRoundAddAVX512,
-		SubMul:        mapSubMulAVX512,
+		Quantise:      mapQuantiseAVX512,
+		Requantise:    mapRequantiseAVX512,
 	},
 	rows: [rowOps]func(*RowArgs){
 		RowSum:     rowSumAVX512,
@@ -387,7 +388,10 @@ func mapRoundAddAVX512(args *MapArgs)
 func mapDivRoundAddAVX512(args *MapArgs)
 
 //go:noescape
-func mapSubMulAVX512(args *MapArgs)
+func mapQuantiseAVX512(args *MapArgs)
+
+//go:noescape
+func mapRequantiseAVX512(args *MapArgs)
 
 //go:noescape
 func rowSumAVX512(args *RowArgs)

@@ -25224,9 +25224,125 @@ end3:
 	VZEROUPPER
 	RET
 
-// func mapSubMulAVX512(args *byte)
+// func mapQuantiseAVX512(args *byte)
 // Requires: AVX, AVX512F
-TEXT ·mapSubMulAVX512(SB), $0-8
+TEXT ·mapQuantiseAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z4
+	VDIVPS       Z4, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VDIVPS       Z4, Z2, Z2
+	VDIVPS       Z4, Z3, Z3
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VRNDSCALEPS  $0x08, Z2, Z2
+	VRNDSCALEPS  $0x08, Z3, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VCMPPS       $0x15, Z0, Z4, K1
+	VCMPPS       $0x15, Z1, Z4, K2
+	VCMPPS       $0x15, Z2, Z4, K3
+	VCMPPS       $0x15, Z3, Z4, K4
+	VMOVUPS      Z4, K1, Z0
+	VMOVUPS      Z4, K2, Z1
+	VMOVUPS      Z4, K3, Z2
+	VMOVUPS      Z4, K4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z4, Z0, Z0
+	VMINPS       Z4, Z1, Z1
+	VMINPS       Z4, Z2, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS MapArgs_Scale+0(AX), Z4
+	VBROADCASTSS MapArgs_Shift+0(AX), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD213PS  Z5, Z4, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VCMPPS       $0x15, Z0, Z1, K1
+	VMOVUPS      Z1, K1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VCMPPS       $0x15, Z0, Z1, K2
+	VMOVUPS      Z1, K2, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapRequantiseAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapRequantiseAVX512(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_Cols+0(AX), CX
 	SHLQ $0x02, CX
@@ -25244,31 +25360,60 @@ row4:
 	JMP  fits6
 
 span5:
-	VMOVUPS (BX)(R9*1), Z0
-	VMOVUPS 64(BX)(R9*1), Z1
-	VMOVUPS 128(BX)(R9*1), Z2
-	VMOVUPS 192(BX)(R9*1), Z3
-	VMOVUPS (SI)(R9*1), Z4
-	VMOVUPS 64(SI)(R9*1), Z5
-	VMOVUPS 128(SI)(R9*1), Z6
-	VMOVUPS 192(SI)(R9*1), Z7
-	VMOVUPS (DI)(R9*1), Z8
-	VMOVUPS 64(DI)(R9*1), Z9
-	VMOVUPS 128(DI)(R9*1), Z10
-	VMOVUPS 192(DI)(R9*1), Z11
-	VSUBPS  Z4, Z0, Z0
-	VSUBPS  Z5, Z1, Z1
-	VSUBPS  Z6, Z2, Z2
-	VSUBPS  Z7, Z3, Z3
-	VMULPS  Z8, Z0, Z0
-	VMULPS  Z9, Z1, Z1
-	VMULPS  Z10, Z2, Z2
-	VMULPS  Z11, Z3, Z3
-	VMOVUPS Z0, (DX)(R9*1)
-	VMOVUPS Z1, 64(DX)(R9*1)
-	VMOVUPS Z2, 128(DX)(R9*1)
-	VMOVUPS Z3, 192(DX)(R9*1)
-	ADDQ    $+256, R9
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      64(BX)(R9*1), Z1
+	VMOVUPS      128(BX)(R9*1), Z2
+	VMOVUPS      192(BX)(R9*1), Z3
+	VMOVUPS      (SI)(R9*1), Z4
+	VMOVUPS      64(SI)(R9*1), Z5
+	VMOVUPS      128(SI)(R9*1), Z6
+	VMOVUPS      192(SI)(R9*1), Z7
+	VMOVUPS      (DI)(R9*1), Z8
+	VMOVUPS      64(DI)(R9*1), Z9
+	VMOVUPS      128(DI)(R9*1), Z10
+	VMOVUPS      192(DI)(R9*1), Z11
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  Z8, Z4, Z0
+	VFMADD213PS  Z9, Z5, Z1
+	VFMADD213PS  Z10, Z6, Z2
+	VFMADD213PS  Z11, Z7, Z3
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z4
+	VDIVPS       Z4, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VDIVPS       Z4, Z2, Z2
+	VDIVPS       Z4, Z3, Z3
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VRNDSCALEPS  $0x08, Z2, Z2
+	VRNDSCALEPS  $0x08, Z3, Z3
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
+	VCMPPS       $0x15, Z0, Z4, K1
+	VCMPPS       $0x15, Z1, Z4, K2
+	VCMPPS       $0x15, Z2, Z4, K3
+	VCMPPS       $0x15, Z3, Z4, K4
+	VMOVUPS      Z4, K1, Z0
+	VMOVUPS      Z4, K2, Z1
+	VMOVUPS      Z4, K3, Z2
+	VMOVUPS      Z4, K4, Z3
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
+	VMINPS       Z4, Z0, Z0
+	VMINPS       Z4, Z1, Z1
+	VMINPS       Z4, Z2, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS MapArgs_Scale+0(AX), Z4
+	VBROADCASTSS MapArgs_Shift+0(AX), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD213PS  Z5, Z4, Z3
+	VMOVUPS      Z0, (DX)(R9*1)
+	VMOVUPS      Z1, 64(DX)(R9*1)
+	VMOVUPS      Z2, 128(DX)(R9*1)
+	VMOVUPS      Z3, 192(DX)(R9*1)
+	ADDQ         $+256, R9
 
 fits6:
 	LEAQ 256(R9), R10
@@ -25277,29 +25422,51 @@ fits6:
 	JMP  fits8
 
 span7:
-	VMOVUPS (BX)(R9*1), Z0
-	VMOVUPS (SI)(R9*1), Z1
-	VMOVUPS (DI)(R9*1), Z2
-	VSUBPS  Z1, Z0, Z0
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (DX)(R9*1)
-	ADDQ    $+64, R9
+	VMOVUPS      (BX)(R9*1), Z0
+	VMOVUPS      (SI)(R9*1), Z1
+	VMOVUPS      (DI)(R9*1), Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VCMPPS       $0x15, Z0, Z1, K1
+	VMOVUPS      Z1, K1, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VMOVUPS      Z0, (DX)(R9*1)
+	ADDQ         $+64, R9
 
 fits8:
-	LEAQ      64(R9), R10
-	CMPQ      R10, CX
-	JLE       span7
-	MOVQ      R9, R10
-	SUBQ      CX, R10
-	JZ        skip9
-	LEAQ      firstLanes<>+0(SB), R11
-	KMOVW     64(R11)(R10*1), K1
-	VMOVUPS.Z (BX)(R9*1), K1, Z0
-	VMOVUPS.Z (SI)(R9*1), K1, Z1
-	VMOVUPS.Z (DI)(R9*1), K1, Z2
-	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z2, Z0, Z0
-	VMOVUPS   Z0, K1, (DX)(R9*1)
+	LEAQ         64(R9), R10
+	CMPQ         R10, CX
+	JLE          span7
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R11
+	KMOVW        64(R11)(R10*1), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z0
+	VMOVUPS.Z    (SI)(R9*1), K1, Z1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z2, Z1, Z0
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
+	VDIVPS       Z1, Z0, Z0
+	VRNDSCALEPS  $0x08, Z0, Z0
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
+	VCMPPS       $0x15, Z0, Z1, K2
+	VMOVUPS      Z1, K2, Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VMINPS       Z1, Z0, Z0
+	VBROADCASTSS MapArgs_Scale+0(AX), Z1
+	VBROADCASTSS MapArgs_Shift+0(AX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (DX)(R9*1)
 
 skip9:
 	ADDQ MapArgs_Dst+8(AX), DX

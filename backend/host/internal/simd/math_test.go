@@ -113,7 +113,7 @@ func TestExactOperationsAgreeBitForBit(t *testing.T) {
 	}
 	for _, l := range Levels()[1:] {
 		for op := Copy; op < Exp; op++ {
-			if op == MulAdd || op == MulAddClamp || op == ScaleInt { // They may round once or twice.
+			if op == MulAdd || op == MulAddClamp || op == ScaleInt || op == Requantise { // They may round once or twice.
 				continue
 			}
 			want := apply(&portable, op, a, b, a)

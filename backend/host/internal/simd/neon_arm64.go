@@ -76,7 +76,8 @@ var neon = assembly{
 		ScaleInt:      mapScaleIntNEON,
 		RoundAdd:      mapRoundAddNEON,
 		DivRoundAdd:   mapDivRoundAddNEON,
-		SubMul:        mapSubMulNEON,
+		Quantise:      mapQuantiseNEON,
+		Requantise:    mapRequantiseNEON,
 	},
 	rows: [rowOps]func(*RowArgs){
 		RowSum:     rowSumNEON,
@@ -392,7 +393,10 @@ func mapRoundAddNEON(args *MapArgs)
 func mapDivRoundAddNEON(args *MapArgs)
 
 //go:noescape
-func mapSubMulNEON(args *MapArgs)
+func mapQuantiseNEON(args *MapArgs)
+
+//go:noescape
+func mapRequantiseNEON(args *MapArgs)
 
 //go:noescape
 func rowSumNEON(args *RowArgs)

@@ -26992,7 +26992,153 @@ constants1:
 end3:
 	RET
 
-TEXT ·mapSubMulNEON(SB), $0-8
+TEXT ·mapQuantiseNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVS MapArgs_Divisor+0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218821 // frintn v1.4s, v1.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	FMOVS MapArgs_Bounds+0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea4e447 // fcmgt v7.4s, v2.4s, v4.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea4e468 // fcmgt v8.4s, v3.4s, v4.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
+	WORD $0x6ea61c81 // bit v1.16b, v4.16b, v6.16b
+	WORD $0x6ea71c82 // bit v2.16b, v4.16b, v7.16b
+	WORD $0x6ea81c83 // bit v3.16b, v4.16b, v8.16b
+	FMOVS MapArgs_Bounds+4(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea4f421 // fmin v1.4s, v1.4s, v4.4s
+	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVS MapArgs_Scale+0(R1), F4
+	FMOVS MapArgs_Shift+0(R1), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V5.B16, V0.B16
+	WORD $0x4f841020 // fmla v0.4s, v1.4s, v4.s[0]
+	VMOV V5.B16, V1.B16
+	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	ADD R6<<0, R3, R7
+	FMOVQ F6, 0(R7)
+	FMOVQ F0, 16(R7)
+	FMOVQ F1, 32(R7)
+	FMOVQ F5, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVS MapArgs_Divisor+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	ADD R6<<0, R3, R7
+	FMOVQ F2, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVS MapArgs_Divisor+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F2, V2)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapRequantiseNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	MOVD MapArgs_Cols+0(R1), R2
@@ -27026,19 +27172,59 @@ span5:
 	FMOVQ 16(R9), F9
 	FMOVQ 32(R9), F10
 	FMOVQ 48(R9), F11
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e20cc88 // fmla v8.4s, v4.4s, v0.4s
+	WORD $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x6e20fd01 // fdiv v1.4s, v8.4s, v0.4s
+	WORD $0x6e20fd22 // fdiv v2.4s, v9.4s, v0.4s
+	WORD $0x6e20fd43 // fdiv v3.4s, v10.4s, v0.4s
+	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
+	WORD $0x4e218821 // frintn v1.4s, v1.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea4e467 // fcmgt v7.4s, v3.4s, v4.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea51c81 // bit v1.16b, v4.16b, v5.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
+	FMOVS MapArgs_Bounds+4(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x4ea4f421 // fmin v1.4s, v1.4s, v4.4s
+	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	FMOVS MapArgs_Scale+0(R1), F4
+	FMOVS MapArgs_Shift+0(R1), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	VMOV V5.B16, V6.B16
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	VMOV V5.B16, V1.B16
+	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
+	VMOV V5.B16, V2.B16
+	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	ADD R8<<0, R3, R9
-	FMOVQ F0, 0(R9)
+	FMOVQ F6, 0(R9)
 	FMOVQ F1, 16(R9)
 	FMOVQ F2, 32(R9)
-	FMOVQ F3, 48(R9)
+	FMOVQ F5, 48(R9)
 	ADD $64, R8
 
 fits6:
@@ -27054,10 +27240,26 @@ span7:
 	FMOVQ 0(R9), F1
 	ADD R8<<0, R6, R9
 	FMOVQ 0(R9), F2
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R8<<0, R3, R9
-	FMOVQ F0, 0(R9)
+	FMOVQ F2, 0(R9)
 	ADD $16, R8
 
 fits8:
@@ -27078,10 +27280,26 @@ fits8:
 	LOAD_FIRST (R9, R10, F1, V1)
 	ADD R8<<0, R6, R10
 	LOAD_FIRST (R9, R10, F2, V2)
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Scale+0(R1), F1
+	FMOVS MapArgs_Shift+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
 	ADD R8<<0, R3, R8
-	STORE_FIRST (R9, R8, F0, V0)
+	STORE_FIRST (R9, R8, F2, V2)
 
 skip9:
 	MOVD MapArgs_Dst+8(R1), R8

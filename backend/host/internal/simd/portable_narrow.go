@@ -137,11 +137,29 @@ func withQuantised(maps [mapOps]func(*MapArgs)) [mapOps]func(*MapArgs) {
 			dst[i] = float32(asInt(a[i]))
 		}
 	})
-	maps[ScaleInt] = thenClamp(ternary(func(x, y, z float32) float32 { return float32(asInt(x))*y + z }))
 	maps[RoundAdd] = thenClamp(binary(func(x, y float32) float32 { return round(x) + y }))
 	maps[DivRoundAdd] = thenClamp(ternary(func(x, y, z float32) float32 { return round(x/y) + z }))
-	maps[SubMul] = ternary(func(x, y, z float32) float32 { return (x - y) * z })
+	maps[Quantise] = quantise
+	scale := ternary(func(x, y, z float32) float32 { return float32(asInt(x))*y + z })
+	maps[ScaleInt] = thenClamp(scale)
+	maps[Requantise] = func(a *MapArgs) {
+		scale(a)
+		a.A = a.Dst
+		quantise(a)
+	}
 	return maps
+}
+
+func quantise(a *MapArgs) {
+	for r := range a.Rows {
+		dst := a.Dst.row(r, a.Cols)
+		for i, x := range a.A.row(r, a.Cols) {
+			if x = float32(math.RoundToEven(float64(x / a.Divisor))); !(x > a.Lo) {
+				x = a.Lo
+			}
+			dst[i] = min(x, a.Hi)*a.Scale + a.Shift
+		}
+	}
 }
 
 func ternary(f func(x, y, z float32) float32) func(*MapArgs) {

@@ -1,0 +1,133 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// widenHalves has the host keep a float16 value in float32, in which it computes anyway, where only
+// arithmetic reads it. Such a value is not rounded. Weights stay in float16.
+func widenHalves(m *ir.Module) error {
+	if !holdsDType(m, isHalf) {
+		return nil
+	}
+	w := widener{stored: map[*ir.Value]bool{}, wide: map[*ir.Value]*ir.Value{}, constant: constants{}}
+	for _, def := range m.Defs {
+		w.noteStored(def.Fn.Body)
+	}
+	return ir.Rewrite(m, dropIdentity, w.rewrite, shareValues())
+}
+
+func isHalf(d tensor.DType) bool { return d == tensor.Float16 }
+
+type widener struct {
+	stored   map[*ir.Value]bool      // Values that some reader needs in their own dtype. All then read that.
+	wide     map[*ir.Value]*ir.Value // What a float16 value is rounded from, if its readers may take that.
+	constant constants
+}
+
+// isArithmetic reports whether v takes float32 in place of any float16 operand, at no cost.
+func isArithmetic(v *ir.Value) bool {
+	switch v.Family().(type) {
+	case kernel.MatMul, kernel.Conv:
+		return isUnpackedProduct(v) && v.DType() != tensor.Float64
+	case kernel.Pool, kernel.Resample, kernel.Norm, kernel.Reduce:
+		return true
+	}
+	return scalarOp(v) != 0
+}
+
+func (w widener) noteStored(block *ir.Block) {
+	for leaf := range block.Result.Leaves() {
+		w.stored[leaf] = true
+	}
+	for _, v := range slices.Backward(block.Bindings) {
+		for _, inner := range v.Blocks() {
+			w.noteStored(inner)
+		}
+		if rearranges := isView(v) || ops.TensorConcat.Is(v); !isArithmetic(v) && (!rearranges || w.stored[v]) {
+			for operand := range v.Operands() {
+				w.stored[operand] = true
+			}
+		}
+	}
+}
+
+func (w widener) rewrite(b *ir.Builder, v *ir.Value) *ir.Value {
+	if w.constant.note(v) {
+		return nil
+	}
+	result := w.compute(b, v)
+	if result == nil || result.DType() == v.DType() {
+		return result
+	}
+	rounded := ops.Converted(b, result, v.DType())
+	if !w.stored[v] {
+		w.wide[rounded] = result
+	}
+	return rounded
+}
+
+// compute returns v before it is rounded, or nil to leave it alone.
+func (w widener) compute(b *ir.Builder, v *ir.Value) *ir.Value {
+	if isUnpackedProduct(v) && isArithmetic(v) {
+		return w.multiply(b, v)
+	}
+	operands := slices.Collect(v.Operands())
+	if !slices.ContainsFunc(operands, func(x *ir.Value) bool { return w.wide[x] != nil }) && !w.startsWide(v) {
+		return nil
+	}
+	for i, x := range operands {
+		operands[i] = w.widen(b, x)
+	}
+	if a, ok := ops.TensorConcat.Match(v); ok {
+		return ops.Joined(b, a.Axis, operands...)
+	}
+	return reapply(b, v, operands...)
+}
+
+// startsWide reports whether v should give float32 although its operands are stored in float16.
+func (w widener) startsWide(v *ir.Value) bool {
+	return isHalf(v.DType()) && (ops.KernelPool.Is(v) || !w.stored[v] && scalarOp(v) != 0 && scalarOp(v) != kernel.Cast)
+}
+
+func (w widener) widen(b *ir.Builder, x *ir.Value) *ir.Value {
+	if wide := w.wide[x]; wide != nil {
+		return wide
+	}
+	if !isHalf(x.DType()) {
+		return x
+	}
+	if c := x.Constant(); c != nil && x.Rank() == 0 {
+		return ops.Float(tensor.Float32, c.At(0).Float())
+	}
+	return castBeneathViews(b, x, tensor.Float32)
+}
+
+// multiply gives a product float32 data, and leaves its weights as they are stored. It converts
+// those of narrow groups, which are few, and it sees through a cast of any others.
+func (w widener) multiply(b *ir.Builder, v *ir.Value) *ir.Value {
+	x, weights := v.Args[0], v.Args[1]
+	conv, isConv := v.Family().(kernel.Conv)
+	narrow := isConv && conv.Groups > 1 && depthOf(v).AtMost(types.Int(kernel.PanelWidth/2))
+	switch {
+	case isHalf(x.DType()) && (narrow || w.wide[weights] != nil):
+		weights = w.widen(b, weights)
+	case isHalf(x.DType()):
+	case x.DType() == tensor.Float32 && !narrow && w.constant.has(weights) && isWidened(viewed(weights)):
+		weights = castBeneathViews(b, weights, tensor.Float16)
+	default:
+		return nil
+	}
+	return remultiply(b, v, w.widen(b, x), weights, 0)
+}
+
+// isWidened reports whether v casts float16 to float32.
+func isWidened(v *ir.Value) bool {
+	return scalarOp(v) == kernel.Cast && isHalf(v.Args[0].DType()) && v.DType() == tensor.Float32
+}

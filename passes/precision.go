@@ -1,0 +1,101 @@
+package passes
+
+import (
+	"fmt"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
+)
+
+// precision chooses the dtypes in which floats are stored: see [narrowWeights] and [widenHalves].
+func precision(m *ir.Module, config Config) error {
+	switch config.Precision {
+	case 0, tensor.Float32:
+	case tensor.BFloat16:
+		if err := narrowWeights(m); err != nil {
+			return err
+		}
+	default:
+		return fmt.Errorf("the precision must be float32 or bfloat16, not %v", config.Precision)
+	}
+	if !allOnHost(m, config) {
+		return nil
+	}
+	return widenHalves(m)
+}
+
+// narrowWeights rounds to bfloat16 the factors of products whose weights are constant float32, and
+// the large tables that rows are gathered from. Sums stay in float32.
+func narrowWeights(m *ir.Module) error {
+	narrow := func(b *ir.Builder, v *ir.Value) *ir.Value { return castBeneathViews(b, v, tensor.BFloat16) }
+	constant := constants{}
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch {
+		case constant.note(v) || v.DType() != tensor.Float32 || v.Family() == nil || len(v.Args) < 2 || v.Args[0].DType() != tensor.Float32:
+		case isUnpackedProduct(v) && constant.has(v.Args[1]) && gainsFromPairs(v):
+			return remultiply(b, v, narrow(b, v.Args[0]), narrow(b, v.Args[1]), tensor.Float32)
+		case ops.KernelGather.Is(v) && constant.has(v.Args[0]) && isLargeTable(v.Args[0]):
+			return ops.Converted(b, reapply(b, v, narrow(b, v.Args[0]), v.Args[1]), tensor.Float32)
+		}
+		return nil
+	}, shareValues())
+}
+
+// gainsFromPairs reports whether the product v is deep and wide enough to repay rounding its data.
+// That leaves out depthwise convolutions, and the first layer of an image model.
+func gainsFromPairs(v *ir.Value) bool {
+	const fewest = 8
+	weights, _ := matrixOf(v.Args[1]).Const()
+	return weights[0] >= fewest && weights[0]%kernel.Pairs.Interleave() == 0 && weights[1] >= fewest
+}
+
+func isLargeTable(v *ir.Value) bool {
+	size, _ := viewed(v).Shape().Len().Const()
+	return size > maxTable
+}
+
+// castBeneathViews casts what v is a view of, so that the cast can join the kernel that computes it.
+// It undoes a cast from float16 to float32.
+func castBeneathViews(b *ir.Builder, v *ir.Value, d tensor.DType) *ir.Value {
+	switch {
+	case ops.ViewReshape.Is(v), ops.ViewTranspose.Is(v), ops.ViewBroadcast.Is(v):
+		return reapply(b, v, castBeneathViews(b, v.Args[0], d))
+	case isWidened(v) && isHalf(d):
+		return v.Args[0]
+	}
+	return ops.Converted(b, v, d)
+}
+
+// remultiply applies the product v to other factors, and keeps the sums in dtype out.
+func remultiply(b *ir.Builder, v, x, w *ir.Value, out tensor.DType) *ir.Value {
+	if a, ok := ops.KernelConv.Match(v); ok {
+		a.OutDType = out
+		return ops.KernelConv.Call(b, a, x, w)
+	}
+	return ops.KernelMatMul.Call(b, ops.MatMulKernelAttrs{OutDType: out}, x, w)
+}
+
+// multipliesWords reports whether v is a product that the host takes several terms of at a time.
+// Bytes are packed even if they are not constant, since no fast kernel takes them otherwise.
+func multipliesWords(v *ir.Value, constant constants) bool {
+	return isUnpackedProduct(v) && (multipliesBytes(v) ||
+		v.Args[0].DType() == tensor.BFloat16 && v.Args[1].DType() == tensor.BFloat16 && v.DType() != tensor.Float64 &&
+			constant.has(v.Args[1]) && !ops.ViewBroadcast.Is(v.Args[1]) && gainsFromPairs(v))
+}
+
+// packWords gives the product v its weights in [kernel.Quads] or [kernel.Pairs].
+func packWords(b *ir.Builder, v *ir.Value) *ir.Value {
+	x, w, packing := v.Args[0], v.Args[1], kernel.Pairs
+	if isByte(w.DType()) {
+		packing = kernel.Quads
+	}
+	if a, ok := ops.KernelConv.Match(v); ok {
+		a.Packing = packing
+		return packConv(b, a, x, w, true)
+	}
+	a, _ := ops.KernelMatMul.Match(v)
+	a.Packing, a.Columns = packing, matrixOf(w)[1]
+	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: w.Rank() - 2}, w))
+}

@@ -1,0 +1,51 @@
+package passes_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+)
+
+// layers returns a convolution, a depthwise one, a pool and a dense layer.
+func (s *sketch) layers(d tensor.DType) string {
+	c := oneOf(s, 8, 18, 32)
+	x := fmt.Sprintf("nn.relu(nn.conv2d(%s, %s, padding=[1, 1]))", s.param(false, d, 2, 16, 8, 8), s.param(true, d, c, 16, 3, 3))
+	x = fmt.Sprintf("nn.max_pool2d(nn.conv2d(%s, %s, groups=%d), pool_size=[2, 2], strides=[2, 2])", x, s.param(true, d, c, 1, 3, 3), c)
+	return fmt.Sprintf("nn.dense(nn.batch_flatten(%s), %s) + %s", x, s.param(true, d, 40, 9*c), s.param(true, d, 40))
+}
+
+func TestBFloat16RoundsOnlyTheFactors(t *testing.T) {
+	for seed := range 4 {
+		s := newSketch(t, seed)
+		require.Contains(t, s.check(s.layers(tensor.Float32), 0x1p-7, tenon.WithPrecision(tensor.BFloat16)), kernel.Pairs)
+	}
+}
+
+func TestBFloat16HalvesALargeTable(t *testing.T) {
+	s := newSketch(t, 0)
+	body := fmt.Sprintf(`take(%s, %s, axis=0, mode="wrap")`, s.param(true, tensor.Float32, 1000, 80), s.param(false, tensor.Int32, 7))
+	require.Contains(t, s.check(body, 0x1p-8, tenon.WithPrecision(tensor.BFloat16)), "Tensor[(1000, 80), bfloat16]")
+}
+
+func TestOtherPrecisionsAreRefused(t *testing.T) {
+	_, err := tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithPrecision(tensor.Int8))
+	require.ErrorContains(t, err, "the precision must be float32 or bfloat16, not int8")
+}
+
+func TestFloat16WeightsStayNarrow(t *testing.T) {
+	for seed := range 4 {
+		s := newSketch(t, seed)
+		require.Regexp(t, `Tensor\[\(3, \d+, 16\), float16\]`, s.check(s.layers(tensor.Float16), 0x1p-9))
+	}
+}
+
+func TestFloat16WeightsThatAreCastStayNarrow(t *testing.T) {
+	s := newSketch(t, 0)
+	body := fmt.Sprintf(`nn.dense(%s, cast(%s, dtype="float32"))`, s.param(false, tensor.Float32, 5, 30), s.param(true, tensor.Float16, 40, 30))
+	require.Contains(t, s.check(body, 1e-6), "Tensor[(3, 30, 16), float16]")
+}
