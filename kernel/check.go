@@ -34,7 +34,7 @@ func (k *Kernel) check(c Call) error {
 	}
 	for i, l := range c.Operands {
 		err := l.check(k.Operands[i])
-		if err == nil && i >= traits.Operands {
+		if err == nil && i >= traits.Operands && !k.Prologue.loads(i) {
 			err = wantShape("its", l.Shape, c.Result.Shape)
 		}
 		if err != nil {
@@ -52,7 +52,10 @@ func (k *Kernel) check(c Call) error {
 	if err := c.Result.checkResult(k.Result()); err != nil {
 		return fmt.Errorf("the result: %w", err)
 	}
-	return k.checkFamily(c)
+	if err := k.checkFamily(c); err != nil {
+		return err
+	}
+	return k.checkPrologue(c)
 }
 
 func (l Layout) check(d tensor.DType) error {

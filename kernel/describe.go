@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -46,19 +47,25 @@ func (k *Kernel) String() string {
 	if len(parameters) > 0 {
 		steps[0] += "{" + strings.Join(parameters, " ") + "}"
 	}
-	for _, n := range k.Epilogue {
-		if n.Op.Arity() > 0 {
-			steps = append(steps, n.Op.String())
-		}
-	}
+	steps = slices.Concat(k.Prologue.operations(), steps, k.Epilogue.operations())
 	for _, d := range k.Operands {
 		operands = append(operands, d.String())
 	}
 	return fmt.Sprintf("%s(%s) %v", strings.Join(steps, "+"), strings.Join(operands, ", "), k.Result())
 }
 
+// operations names the nodes of e that have operands.
+func (e Expr) operations() (names []string) {
+	for _, n := range e {
+		if n.Op.Arity() > 0 {
+			names = append(names, n.Op.String())
+		}
+	}
+	return names
+}
+
 // Flops returns the nominal arithmetic in a call that passes [Kernel.Check]: two operations for
-// each multiply and add, padding included, and one for each element reduced or epilogue node
+// each multiply and add, padding included, and one for each element reduced or scalar operation
 // applied. Moving data counts for nothing.
 func (k *Kernel) Flops(c Call) int64 {
 	var total, each int64
@@ -87,10 +94,8 @@ func (k *Kernel) Flops(c Call) int64 {
 			total = int64(c.Operands[2].Len())
 		}
 	}
-	for _, n := range k.Epilogue {
-		if n.Op.Arity() > 0 {
-			each++
-		}
+	if len(k.Prologue) > 0 {
+		total += int64(len(k.Prologue.operations())) * int64(c.Operands[0].Len())
 	}
-	return total + each*int64(c.Result.Len())
+	return total + (each+int64(len(k.Epilogue.operations())))*int64(c.Result.Len())
 }

@@ -16,10 +16,13 @@ import "github.com/tenon/tenon/tensor"
 // and the epilogue turns that value into the element.
 type Kernel struct {
 	Family Family
-	// Operands lists the family's operands, then those that only the epilogue loads.
+	// Operands lists the family's operands, then those that only the prologue or only the epilogue loads.
 	Operands []tensor.DType
 	// Value is the dtype of the family's value, or zero for a [Map].
 	Value tensor.DType
+	// Prologue, unless it is empty, computes what the family reads in place of its first operand,
+	// which it may load. Only the host need run one, and only where [Kernel.TakesPrologue].
+	Prologue Expr
 	// Epilogue may be empty, except in a [Map].
 	Epilogue Expr
 }
@@ -33,8 +36,9 @@ func (k *Kernel) Result() tensor.DType {
 }
 
 // A Call places a kernel's operands and result. After [Kernel.Broadcast], which is how a back
-// end receives it, each operand of the epilogue has the result's shape, and the axes that a
-// family broadcasts have the same extents in all of its operands.
+// end receives it, each operand of the epilogue has the result's shape, each of the prologue has
+// the first operand's, and the axes that a family broadcasts have the same extents in all of its
+// operands.
 //
 // An operand of the epilogue may be the very same view of memory as the result, so a back end
 // reads such an element before it writes it, even with a partial sum. So may the data of a
@@ -52,6 +56,8 @@ func (k *Kernel) Broadcast(c Call) (Call, error) {
 		shape := c.Result.Shape
 		if i < traits.Operands {
 			shape = k.stretched(c, i)
+		} else if k.Prologue.loads(i) {
+			shape = out.Operands[0].Shape
 		}
 		var err error
 		if out.Operands[i], err = operand.Broadcast(shape); err != nil {

@@ -55,6 +55,9 @@ func Reference(k *Kernel, c Call, operands [][]byte, result []byte) error {
 type valueFunc func(at []int) (tensor.Scalar, error)
 
 func familyValue(k *Kernel, in []view, result []int) valueFunc {
+	if len(k.Prologue) > 0 {
+		in = []view{k.firstOperand(in), in[1]}
+	}
 	switch f := k.Family.(type) {
 	case Iota:
 		position := int64(-1)

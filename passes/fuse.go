@@ -14,9 +14,11 @@ const maxFused, maxJoins = 96, 24
 // fuse gathers operators into Primitive functions, each of which is one kernel: scalar operators,
 // and at most one family whose result feeds them. An operator joins the kernel of its readers if
 // they all share one and it has that kernel's shape, so nothing is computed twice.
-func fuse(m *ir.Module, _ Config) error {
+// On the host, a few cheap operators may also become the prologue of a product.
+func fuse(m *ir.Module, config Config) error {
+	prologues := allOnHost(m, config)
 	for _, def := range m.Defs {
-		fuseBlock(def.Fn.Body, map[*ir.Value]*cluster{})
+		fuseBlock(def.Fn.Body, map[*ir.Value]*cluster{}, prologues)
 	}
 	return nil
 }
@@ -32,7 +34,7 @@ type cluster struct {
 var unfusable = &cluster{}
 
 // fuseBlock visits readers before what they read, and keeps the cluster that each value's share.
-func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster) {
+func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) {
 	for leaf := range block.Result.Leaves() {
 		readers[leaf] = unfusable
 	}
@@ -61,9 +63,12 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster) {
 		}
 		if !isKernel(v) {
 			for _, inner := range v.Blocks() {
-				fuseBlock(inner, readers)
+				fuseBlock(inner, readers, prologues)
 			}
 		}
+	}
+	if prologues {
+		bindings = takePrologues(block, bindings, roots)
 	}
 	block.Bindings = block.Bindings[:0]
 	for _, v := range slices.Backward(bindings) {

@@ -185,6 +185,9 @@ func (in *inliner) invoke(args []*ir.Value) *ir.Value {
 // runsAsKernel reports whether fn is one kernel, to which vm.invoke gives any scratch it needs.
 func (in *inliner) runsAsKernel(fn *ir.Function, args []*ir.Value) bool {
 	k := fused.Describe(fn)
+	if k != nil && len(k.Prologue) > 0 && in.config.kind() != "host" {
+		return false
+	}
 	if k == nil || len(args) > 3 {
 		return k != nil
 	}

@@ -42,7 +42,8 @@ func (k *Kernel) At(band []int) *kernel.Kernel {
 }
 
 // Describe returns the kernel that a typed function is, or nil if it is not exactly one: at most
-// one family, applied to parameters, and scalar operators over that, parameters and scalars.
+// one family, applied to parameters, and scalar operators over that, parameters and scalars. The
+// data of a product may instead come from scalar operators of its own, which are the prologue.
 func Describe(fn *ir.Function) *Kernel {
 	result := fn.Body.Result
 	if result.DType() == 0 || !fn.Attrs.Flag(ir.AttrPrimitive) {
@@ -58,7 +59,7 @@ func Describe(fn *ir.Function) *Kernel {
 		}
 	}
 	for _, v := range fn.Body.Bindings {
-		if v != d.anchor && !ir.ShapeCheck.Is(v) && !d.addScalar(v) {
+		if v != d.anchor && !d.early[v] && !ir.ShapeCheck.Is(v) && !d.addScalar(v) {
 			return nil
 		}
 	}
@@ -76,6 +77,7 @@ type describer struct {
 	fn     *ir.Function
 	anchor *ir.Value
 	nodes  map[*ir.Value]int
+	early  map[*ir.Value]bool // The operators of the prologue.
 }
 
 func (d *describer) setFamily(v *ir.Value, family kernel.Family) bool {
@@ -85,11 +87,43 @@ func (d *describer) setFamily(v *ir.Value, family kernel.Family) bool {
 	} else if a, ok := ops.KernelPool.Match(v); ok {
 		d.Band = a.Band
 	}
+	if len(v.Args) == 2 && v.Args[0].Operator() != nil {
+		return d.setPrologue(v.Args[0], v.Args[1])
+	}
 	for _, arg := range v.Args {
 		if !d.addOperand(arg) {
 			return false
 		}
 	}
+	return true
+}
+
+// setPrologue adds the operands of a product whose data is computed. The first is a parameter of
+// the data's type.
+func (d *describer) setPrologue(data, weights *ir.Value) bool {
+	d.early = map[*ir.Value]bool{}
+	read := map[*ir.Value]bool{data: true}
+	for _, v := range slices.Backward(d.fn.Body.Bindings) {
+		if d.early[v] = read[v]; read[v] {
+			for _, arg := range v.Args {
+				read[arg] = true
+			}
+		}
+	}
+	first := slices.IndexFunc(d.fn.Params, func(p *ir.Value) bool {
+		return read[p] && p.DType() == data.DType() && slices.Equal(p.Shape(), data.Shape())
+	})
+	shape, static := weights.Shape().Const()
+	if first < 0 || !static || !d.addOperand(d.fn.Params[first]) || !d.addOperand(weights) || !d.TakesPrologue(shape) {
+		return false
+	}
+	d.nodes[d.fn.Params[first]] = d.add(kernel.Node{Op: kernel.Load, DType: data.DType()})
+	for _, v := range d.fn.Body.Bindings {
+		if d.early[v] && !d.addScalar(v) {
+			return false
+		}
+	}
+	d.Prologue, d.Epilogue, d.nodes = d.Epilogue, nil, map[*ir.Value]int{}
 	return true
 }
 

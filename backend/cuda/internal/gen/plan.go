@@ -104,6 +104,9 @@ func packing(f kernel.Family) kernel.Packing {
 }
 
 func (p *planner) family() error {
+	if len(p.kernel.Prologue) > 0 {
+		return fmt.Errorf("%s: no CUDA kernel takes a prologue: %w", p.plan.Name, errors.ErrUnsupported)
+	}
 	if packing := packing(p.kernel.Family); packing != kernel.Unpacked && packing != kernel.Panels {
 		return fmt.Errorf("%s: no CUDA kernel takes the packing %q: %w", p.plan.Name, packing, errors.ErrUnsupported)
 	}

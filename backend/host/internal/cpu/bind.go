@@ -177,6 +177,21 @@ func (b *binder) source(f frame, value tensor.DType) expr.Source {
 	return s
 }
 
+// prologue compiles the kernel's prologue, if it has one, for the data of a product in a frame.
+func (b *binder) prologue(f frame) *expr.Program {
+	if len(b.kernel.Prologue) == 0 {
+		return nil
+	}
+	staged := view.NewOperand(tensor.Float32, kernel.Dense(b.operands[0].Shape...))
+	s := expr.Source{Expr: b.kernel.Prologue, Result: f.of(&staged), Operands: make([]view.Matrix, len(b.operands)), Staged: true}
+	for _, n := range s.Expr {
+		if n.Op == kernel.Load {
+			s.Operands[n.Args[0]] = f.of(&b.operands[n.Args[0]])
+		}
+	}
+	return b.compile(s)
+}
+
 func (b *binder) compile(s expr.Source) *expr.Program {
 	p, err := expr.Compile(b.level, s)
 	b.err = cmp.Or(b.err, err)

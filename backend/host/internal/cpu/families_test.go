@@ -40,8 +40,10 @@ type generator struct {
 
 var generators = []generator{
 	{"map", randomMap, []string{"map", "map/transpose"}},
+	{"functions", randomFunction, []string{"map"}},
 	{"matmul", randomMatMul, []string{"matmul", "matmul/gemm", "matmul/gemm+staged"}},
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
+	{"prologue", randomPrologue, []string{"matmul/gemm", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
 	{"comb", randomComb, nil},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
@@ -114,6 +116,23 @@ func randomMap(t *trial) {
 	t.chain(t.load(t.float(), t.call.Result.Shape...))
 }
 
+// randomFunction applies a power or another function to numbers and to special values.
+func randomFunction(t *trial) {
+	t.family(kernel.Map{}, 0, 100)
+	x := t.load(f32, 100)
+	for i, special := range []float64{0, math.Copysign(0, -1), 1, -1, 3, -3, 1e6, math.Inf(1), math.Inf(-1), math.NaN()} {
+		tensor.FloatScalar(f32, special).Store(t.data[0][4*i:])
+	}
+	if t.IntN(3) == 0 {
+		t.apply(pick(t, kernel.Sin, kernel.Cos, kernel.Expm1, kernel.Log1p, kernel.Sign), x)
+		return
+	}
+	power := t.with(kernel.Pow, x, pick(t, -9, -3, -1, -0.75, -0.5, 0, 0.3, 0.5, 1, 1.5, 2, 8, 10, math.Inf(1)))
+	if args := &t.kernel.Epilogue[power].Args; t.IntN(3) == 0 {
+		args[0], args[1] = args[1], args[0]
+	}
+}
+
 func randomMatMul(t *trial) {
 	s, d := t.sizes(300_000, 3, 200, 2500, 300), t.float()
 	batch, m, k, n := s[0], s[1], s[2], s[3]
@@ -161,6 +180,36 @@ func (t *trial) conv(d tensor.DType, packing kernel.Packing, n int, space []int,
 func randomConv(t *trial) {
 	s := t.sizes(25000, 2, pick(t, 1, 3), pick(t, 4, 40, 700), 100, 40, 20, 4)
 	t.conv(t.float(), pick(t, kernel.Unpacked, kernel.Panels, kernel.Panels), s[0], s[4:pick(t, 5, 6, 6, 7)], s[1], s[2], s[3])
+}
+
+// randomPrologue builds a map as an epilogue would be built, and puts a product after it.
+func randomPrologue(t *trial) {
+	s := t.sizes(200_000, 2, 20, 20, 700, 200)
+	data, result, packing := s[:4], []int{s[0], s[1], s[2], s[4]}, pick(t, kernel.Unpacked, kernel.Panels)
+	var f kernel.Family = kernel.MatMul{Packing: packing}
+	weights, batch := []int{1, 1, s[3], s[4]}, 2
+	if t.IntN(2) == 0 {
+		f = kernel.Conv{Strides: []int{1, 1}, Dilations: []int{1, 1}, Pads: make([]int, 4), Groups: 1, Packing: packing}
+		if batch = 1; packing == kernel.Panels {
+			weights = slices.Insert(weights, 0, 1)
+		}
+	}
+	t.family(f, f32, data...)
+	x := t.load(f32, data...)
+	if t.terms = s[3]; packing == kernel.Panels {
+		t.packed(f32, kernel.Pack{Packing: packing, Batch: batch}, weights...)
+	} else {
+		t.operand(f32, weights...)
+	}
+	for range t.IntN(4) {
+		x = pick(t, t.relu, t.bias, t.silu,
+			func(x int) int { return t.apply(kernel.Mul, x, t.loadSome(f32)) },
+			func(x int) int { return t.apply(kernel.Asinh, x) },
+		)(x)
+	}
+	t.kernel.Prologue, t.kernel.Epilogue = t.kernel.Epilogue, nil
+	t.family(f, f32, result...)
+	t.epilogue()
 }
 
 func randomDepthwise(t *trial) {

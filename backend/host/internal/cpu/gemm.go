@@ -25,8 +25,9 @@ const (
 // loop the address of each segment of each row, and padding is a segment of zeros.
 type gemm struct {
 	*product
-	head expr.Head
-	rest *expr.Program
+	head     expr.Head
+	rest     *expr.Program
+	prologue *expr.Program // It may be nil.
 
 	// A segment is the channels under a tap or, if merged, under a line of adjacent taps.
 	merged           bool
@@ -48,7 +49,7 @@ type slab struct {
 
 func (b *binder) gemm(p *product) {
 	head, rest := expr.Split(b.source(p.frame, p.sums), true)
-	g := &gemm{product: p, head: head, rest: b.compile(rest), segments: p.taps, length: p.depth}
+	g := &gemm{product: p, head: head, rest: b.compile(rest), prologue: b.prologue(p.frame), segments: p.taps, length: p.depth}
 	if b.err != nil {
 		return
 	}
@@ -56,7 +57,7 @@ func (b *binder) gemm(p *product) {
 	if p.weights.Rows.Stride != 0 {
 		g.run = 1
 	}
-	g.stageData = p.data.DType != tensor.Float32 || p.data.Col != 4
+	g.stageData = p.data.DType != tensor.Float32 || p.data.Col != 4 || g.prologue != nil
 	if p.window == nil {
 		g.run = min(g.run, p.data.Rows.Run)
 	}
@@ -104,7 +105,9 @@ func (g *gemm) chooseSlabs() (rows int) {
 			g.merged, g.segments, g.length = true, g.taps/x.size, x.size*g.depth
 		}
 	}
-	g.blockDepth = even(g.length, depth, 1)
+	if g.blockDepth = even(g.length, depth, 1); g.prologue != nil {
+		g.blockDepth = min(g.length, even(g.length, depth, kernel.PanelWidth))
+	}
 	g.blockSegments = even(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
 	rows = min(gemmRows, maxAddresses/g.blockSegments)
 	if g.stageData || g.merged {

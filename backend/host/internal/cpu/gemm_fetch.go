@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/tensor"
 )
 
 // A product reads and writes short pieces of many rows, which the processor cannot foresee. So
@@ -24,7 +25,7 @@ func (g *gemm) ahead(col, done, cols, term int, after slab) int {
 // dataAhead returns the data that comes after a slab of t, unless it should be in the cache.
 func (g *gemm) dataAhead(t view.Tile, col int, s, after slab) simd.Fetch {
 	switch {
-	case g.window != nil || g.stageData || g.groups > 1 || g.data.Bytes <= cachedBytes:
+	case g.window != nil || g.data.DType != tensor.Float32 || g.data.Col != 4 || g.groups > 1 || g.data.Bytes <= cachedBytes:
 	case after.segments > 0 && (col == 0 || 4*t.Rows*g.length > 2*cachedBytes):
 		return simd.Fetch{Rows: simd.RowsOf(g.data.From(t.Row, after.start)), Bytes: 4 * after.depth}
 	case after.segments > 0:

@@ -8,6 +8,12 @@ import (
 // fillTable lists the addresses of a slab of the data for the rows of t.
 func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
 	channel := group*g.depth + s.start
+	if g.prologue != nil {
+		staged := simd.Rows{Addr: w.stage, Stride: 4 * s.depth}
+		g.prologue.Apply(&w.epilogue, view.Tile{Row: t.Row, Col: channel, Rows: t.Rows, Cols: s.depth}, staged.Plane())
+		w.listRows(staged, t.Rows)
+		return
+	}
 	if g.window == nil {
 		w.listRows(w.floats(w.stage, g.data.From(t.Row, channel), g.data.DType, t.Rows, s.depth), t.Rows)
 		return

@@ -86,7 +86,7 @@ func (b *binder) conv(f kernel.Conv) {
 	p.inner = w.Walk(inner)
 	p.window = newWindow(x, b.result, w.Shape[inner[0]:inner[len(inner)-1]], f.Strides, f.Dilations, f.Pads)
 	p.taps = p.window.taps()
-	if b.comb(p) || b.depthwise(p) {
+	if len(b.kernel.Prologue) == 0 && (b.comb(p) || b.depthwise(p)) {
 		return
 	}
 	if p.taps == 1 && slices.Max(f.Strides) == 1 && slices.Max(f.Pads) == 0 {

@@ -39,6 +39,7 @@ var mapOps = map[kernel.Op]simd.MapOp{
 	kernel.Neg: simd.Neg, kernel.Abs: simd.Abs, kernel.Sqrt: simd.Sqrt,
 	kernel.Floor: simd.Floor, kernel.Ceil: simd.Ceil, kernel.Trunc: simd.Trunc,
 	kernel.Exp: simd.Exp, kernel.Log: simd.Log, kernel.Sigmoid: simd.Sigmoid, kernel.Tanh: simd.Tanh, kernel.Erf: simd.Erf,
+	kernel.Expm1: simd.Expm1, kernel.Log1p: simd.Log1p, kernel.Sin: simd.Sin, kernel.Cos: simd.Cos, kernel.Sign: simd.Sign,
 	kernel.Add: simd.Add, kernel.Sub: simd.Sub, kernel.Mul: simd.Mul, kernel.Div: simd.Div,
 	kernel.Min: simd.Min, kernel.Max: simd.Max, kernel.And: simd.Min, kernel.Or: simd.Max, kernel.Xor: simd.NotEqual,
 	kernel.Equal: simd.Equal, kernel.NotEqual: simd.NotEqual, kernel.Less: simd.Less, kernel.LessEqual: simd.LessEqual,
@@ -208,6 +209,8 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 		}
 		if i < last {
 			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow}
+		} else if l.Staged {
+			in.dst.kind = inValue
 		}
 		places[i], v.instructions = in.dst, append(v.instructions, in)
 		if v.cycles += 2; s.op >= simd.Exp {

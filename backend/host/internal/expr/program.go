@@ -30,6 +30,17 @@ type Source struct {
 	// Value is the dtype in which the family's value arrives, in contiguous rows. It may be wider
 	// than the kernel's.
 	Value tensor.DType
+	// Staged says that there is no value, and that the result goes where that would be, in
+	// contiguous rows. Result then gives only the dtype.
+	Staged bool
+}
+
+// target returns where a tile of the result goes.
+func (s *Source) target(t view.Tile, value view.Plane) view.Plane {
+	if s.Staged {
+		return value
+	}
+	return s.Result.From(t.Row, t.Col)
 }
 
 // A Program is a compiled epilogue. Any number of threads may run it at once.
@@ -98,10 +109,11 @@ type copier struct {
 func (c copier) cost() int { return 4 }
 
 func (c copier) run(m *Memory, t view.Tile, value view.Plane) {
+	dst := c.target(t, value)
 	if c.node.Op == kernel.Load {
 		value = c.Operands[c.node.Args[0]].From(t.Row, t.Col)
 	}
-	if dst := c.Result.From(t.Row, t.Col); dst != value {
+	if dst != value {
 		c.level.Copy(&m.args, dst, value, t.Rows, t.Cols, c.node.DType.Size())
 	}
 }

@@ -20,7 +20,7 @@ func (l *lowering) rewrite(n *kernel.Node, last bool) (int, bool) {
 	case kernel.IsNaN:
 		return l.apply(simd.NotEqual, x, x), true
 	case kernel.Pow:
-		return l.power(x, l.Expr[n.Args[1]])
+		return l.power(n)
 	case kernel.Add:
 		return l.sum(n)
 	case kernel.Sub:
@@ -52,16 +52,39 @@ func (l *lowering) cast(x int, from, to tensor.DType, last bool) int {
 	return l.convert(l.convert(x, to), tensor.Float32)
 }
 
-// power multiplies out the small whole powers.
-func (l *lowering) power(x int, exponent kernel.Node) (int, bool) {
-	if exponent.Op != kernel.Const || !slices.Contains([]float64{1, 2, 3, 4}, exponent.Const.Float()) {
-		return 0, false
+// power lowers the powers that have a constant exponent, or a constant positive base.
+func (l *lowering) power(n *kernel.Node) (int, bool) {
+	const mostFactors = 8
+	x, infinity := l.of[n.Args[0]], float32(math.Inf(1))
+	if base, ok := numberOf(l.Expr[n.Args[0]]); ok && 0 < base && base < infinity && base != 1 {
+		return l.apply(simd.Exp, l.affine(l.of[n.Args[1]], float32(math.Log(float64(base))), noShift)), true
+	}
+	y, ok := numberOf(l.Expr[n.Args[1]])
+	switch size := max(y, -y); {
+	case !ok || y == 0:
+	case float64(y) != math.Trunc(float64(y)):
+		// Of the negative numbers, only infinity has such a power.
+		x = l.apply(simd.Select, l.apply(simd.Equal, x, l.constant(-infinity)), l.constant(infinity), x)
+		if size != 0.5 {
+			return l.apply(simd.Exp, l.affine(l.apply(simd.Log, x), y, noShift)), true
+		}
+		return l.wholePower(l.apply(simd.Abs, l.apply(simd.Sqrt, x)), int(2*y)), true
+	case size <= mostFactors:
+		return l.wholePower(x, int(y)), true
+	}
+	return 0, false
+}
+
+// wholePower multiplies out a power whose exponent is not 0.
+func (l *lowering) wholePower(x, exponent int) int {
+	if exponent < 0 {
+		x, exponent = l.apply(simd.Div, l.constant(1), x), -exponent
 	}
 	product := x
-	for range int(exponent.Const.Float()) - 1 {
+	for range exponent - 1 {
 		product = l.apply(simd.Mul, product, x)
 	}
-	return product, true
+	return product
 }
 
 // noShift is the number whose addition changes nothing, not even the sign of a zero.

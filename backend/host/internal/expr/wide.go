@@ -65,5 +65,5 @@ func (w *wideMachine) evaluate(m *Memory, t view.Tile, value view.Plane) {
 			dst.Round(n.DType)
 		}
 	}
-	lanes(len(w.Expr)-1).StorePlane(w.Result.DType, w.Result.From(t.Row, t.Col), t.Rows, t.Cols)
+	lanes(len(w.Expr)-1).StorePlane(w.Result.DType, w.target(t, value), t.Rows, t.Cols)
 }

@@ -98,6 +98,7 @@ const (
 	Max
 	Neg
 	Abs
+	Sign
 	Sqrt
 	Floor
 	Ceil
@@ -122,7 +123,11 @@ const (
 	Quantise    // clamp(roundEven(A / Divisor)) * Scale + Shift, where NaN is clamped to the lower bound.
 	Requantise  // Quantise of A*B + C, where A is int32.
 	Exp
+	Expm1
 	Log
+	Log1p
+	Sin
+	Cos
 	Sigmoid
 	Tanh
 	Erf

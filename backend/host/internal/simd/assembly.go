@@ -2,7 +2,11 @@
 
 package simd
 
-import "github.com/tenon/tenon/kernel"
+import (
+	"math"
+
+	"github.com/tenon/tenon/kernel"
+)
 
 // An assembly lists the generated loops of one level.
 type assembly struct {
@@ -22,6 +26,7 @@ func (asm *assembly) level(name string, m moves) *Level {
 		Name: name, Gemm: asm.multiply, Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
 		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m,
 	}
+	l.Map[Sin], l.Map[Cos] = periodic(asm.maps[Sin], math.Sin), periodic(asm.maps[Cos], math.Cos)
 	var strips [TileRows]int
 	for i := range strips {
 		for v, tile := range asm.gemm[i] {
@@ -70,5 +75,21 @@ func slide(a *WindowArgs, tiles []func(*WindowArgs)) {
 	}
 	if a.tiles = 1; rest > 0 {
 		tiles[rest-1](a)
+	}
+}
+
+// periodic completes a loop that leaves as they are the arguments that are too large to reduce.
+func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
+	return func(a *MapArgs) {
+		dst, rows, cols := a.Dst, a.Rows, a.Cols
+		loop(a)
+		for r := range rows {
+			row := dst.row(r, cols)
+			for i, y := range row {
+				if y*y > 4 {
+					row[i] = float32(exact(float64(y)))
+				}
+			}
+		}
 	}
 }

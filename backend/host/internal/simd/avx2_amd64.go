@@ -47,6 +47,7 @@ var avx2 = assembly{
 		Max:           mapMaxAVX2,
 		Neg:           mapNegAVX2,
 		Abs:           mapAbsAVX2,
+		Sign:          mapSignAVX2,
 		Sqrt:          mapSqrtAVX2,
 		Floor:         mapFloorAVX2,
 		Ceil:          mapCeilAVX2,
@@ -58,6 +59,10 @@ var avx2 = assembly{
 		Select:        mapSelectAVX2,
 		Exp:           mapExpAVX2,
 		Log:           mapLogAVX2,
+		Expm1:         mapExpm1AVX2,
+		Log1p:         mapLog1pAVX2,
+		Sin:           mapSinAVX2,
+		Cos:           mapCosAVX2,
 		Sigmoid:       mapSigmoidAVX2,
 		SiLU:          mapSiLUAVX2,
 		Tanh:          mapTanhAVX2,
@@ -270,6 +275,9 @@ func mapNegAVX2(args *MapArgs)
 func mapAbsAVX2(args *MapArgs)
 
 //go:noescape
+func mapSignAVX2(args *MapArgs)
+
+//go:noescape
 func mapSqrtAVX2(args *MapArgs)
 
 //go:noescape
@@ -301,6 +309,18 @@ func mapExpAVX2(args *MapArgs)
 
 //go:noescape
 func mapLogAVX2(args *MapArgs)
+
+//go:noescape
+func mapExpm1AVX2(args *MapArgs)
+
+//go:noescape
+func mapLog1pAVX2(args *MapArgs)
+
+//go:noescape
+func mapSinAVX2(args *MapArgs)
+
+//go:noescape
+func mapCosAVX2(args *MapArgs)
 
 //go:noescape
 func mapSigmoidAVX2(args *MapArgs)

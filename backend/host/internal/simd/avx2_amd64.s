@@ -12257,6 +12257,110 @@ DATA splat7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
 DATA splat7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL splat7fffffff<>(SB), RODATA|NOPTR, $32
 
+// func mapSignAVX2(args *byte)
+// Requires: AVX
+TEXT ·mapSignAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS   (BX)(DI*1), Y0
+	VMOVUPS   32(BX)(DI*1), Y1
+	VMOVUPS   64(BX)(DI*1), Y2
+	VMOVUPS   96(BX)(DI*1), Y3
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y0, Y4
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y1, Y5
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y2, Y6
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y3, Y7
+	VBLENDVPS Y4, splatbf800000<>+0(SB), Y0, Y0
+	VBLENDVPS Y5, splatbf800000<>+0(SB), Y1, Y1
+	VBLENDVPS Y6, splatbf800000<>+0(SB), Y2, Y2
+	VBLENDVPS Y7, splatbf800000<>+0(SB), Y3, Y3
+	VMOVUPS   splat00000000<>+0(SB), Y4
+	VCMPPS    $0x11, Y0, Y4, Y5
+	VCMPPS    $0x11, Y1, Y4, Y6
+	VCMPPS    $0x11, Y2, Y4, Y7
+	VCMPPS    $0x11, Y3, Y4, Y4
+	VBLENDVPS Y5, splat3f800000<>+0(SB), Y0, Y0
+	VBLENDVPS Y6, splat3f800000<>+0(SB), Y1, Y1
+	VBLENDVPS Y7, splat3f800000<>+0(SB), Y2, Y2
+	VBLENDVPS Y4, splat3f800000<>+0(SB), Y3, Y3
+	VMOVUPS   Y0, (DX)(DI*1)
+	VMOVUPS   Y1, 32(DX)(DI*1)
+	VMOVUPS   Y2, 64(DX)(DI*1)
+	VMOVUPS   Y3, 96(DX)(DI*1)
+	ADDQ      $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS   (BX)(DI*1), Y0
+	VCMPPS    $0x11, splat00000000<>+0(SB), Y0, Y1
+	VBLENDVPS Y1, splatbf800000<>+0(SB), Y0, Y0
+	VMOVUPS   splat00000000<>+0(SB), Y1
+	VCMPPS    $0x11, Y0, Y1, Y1
+	VBLENDVPS Y1, splat3f800000<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(DI*1)
+	ADDQ      $+32, DI
+
+fits8:
+	LEAQ       32(DI), R8
+	CMPQ       R8, CX
+	JLE        span7
+	MOVQ       DI, R8
+	SUBQ       CX, R8
+	JZ         skip9
+	LEAQ       firstLanes<>+0(SB), R9
+	VMOVUPS    32(R9)(R8*1), Y0
+	VMASKMOVPS (BX)(DI*1), Y0, Y1
+	VCMPPS     $0x11, splat00000000<>+0(SB), Y1, Y2
+	VBLENDVPS  Y2, splatbf800000<>+0(SB), Y1, Y1
+	VMOVUPS    splat00000000<>+0(SB), Y2
+	VCMPPS     $0x11, Y1, Y2, Y2
+	VBLENDVPS  Y2, splat3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splatbf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+24(SB)/8, $0xbf800000bf800000
+GLOBL splatbf800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $32
+
 // func mapSqrtAVX2(args *byte)
 // Requires: AVX
 TEXT ·mapSqrtAVX2(SB), $0-8
@@ -12631,12 +12735,6 @@ constants1:
 end3:
 	VZEROUPPER
 	RET
-
-DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
-GLOBL splat3f800000<>(SB), RODATA|NOPTR, $32
 
 // func mapNotEqualAVX2(args *byte)
 // Requires: AVX
@@ -13514,6 +13612,832 @@ DATA splat7fc00000<>+16(SB)/8, $0x7fc000007fc00000
 DATA splat7fc00000<>+24(SB)/8, $0x7fc000007fc00000
 GLOBL splat7fc00000<>(SB), RODATA|NOPTR, $32
 
+// func mapExpm1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapExpm1AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      splatc2d00000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      splat42b20000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      splat4b4000fe<>+0(SB), Y4
+	VMOVUPS      splat4b4000fe<>+0(SB), Y5
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y4
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y3, Y5
+	VSUBPS       splat4b4000fe<>+0(SB), Y4, Y6
+	VSUBPS       splat4b4000fe<>+0(SB), Y5, Y7
+	VFNMADD231PS splat3f318000<>+0(SB), Y6, Y2
+	VFNMADD231PS splat3f318000<>+0(SB), Y7, Y3
+	VFNMADD231PS splatb95e8083<>+0(SB), Y6, Y2
+	VFNMADD231PS splatb95e8083<>+0(SB), Y7, Y3
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y6
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y7
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y2, Y6
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y3, Y7
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y2, Y6
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y3, Y7
+	VFMADD213PS  splat3efffee2<>+0(SB), Y2, Y6
+	VFMADD213PS  splat3efffee2<>+0(SB), Y3, Y7
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y2, Y6
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y3, Y7
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y6
+	VFMADD213PS  splat3f800000<>+0(SB), Y3, Y7
+	VPSRLD       $0x01, Y4, Y2
+	VPSRLD       $0x01, Y5, Y3
+	VPSLLD       $0x17, Y2, Y8
+	VPSLLD       $0x17, Y3, Y9
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VPSUBD       Y2, Y4, Y2
+	VPSUBD       Y3, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y2, Y6, Y2
+	VMULPS       Y3, Y7, Y3
+	VSUBPS       splat3f800000<>+0(SB), Y2, Y2
+	VSUBPS       splat3f800000<>+0(SB), Y3, Y3
+	VMOVUPS      splat3638ef1d<>+0(SB), Y4
+	VMOVUPS      splat3638ef1d<>+0(SB), Y5
+	VFMADD213PS  splat37d00d01<>+0(SB), Y0, Y4
+	VFMADD213PS  splat37d00d01<>+0(SB), Y1, Y5
+	VFMADD213PS  splat39500d01<>+0(SB), Y0, Y4
+	VFMADD213PS  splat39500d01<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3c088889<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3f000000<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y5
+	VMULPS       Y4, Y0, Y4
+	VMULPS       Y5, Y1, Y5
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y0
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y1
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Y1, Y1
+	VBLENDVPS    Y0, Y4, Y2, Y2
+	VBLENDVPS    Y1, Y5, Y3, Y3
+	VMOVUPS      Y2, (DX)(DI*1)
+	VMOVUPS      Y3, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      splat42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      splat4b4000fe<>+0(SB), Y2
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       splat4b4000fe<>+0(SB), Y2, Y3
+	VFNMADD231PS splat3f318000<>+0(SB), Y3, Y1
+	VFNMADD231PS splatb95e8083<>+0(SB), Y3, Y1
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3efffee2<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VPSRLD       $0x01, Y2, Y1
+	VPSLLD       $0x17, Y1, Y4
+	VMULPS       Y4, Y3, Y3
+	VPSUBD       Y1, Y2, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VSUBPS       splat3f800000<>+0(SB), Y1, Y1
+	VMOVUPS      splat3638ef1d<>+0(SB), Y2
+	VFMADD213PS  splat37d00d01<>+0(SB), Y0, Y2
+	VFMADD213PS  splat39500d01<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3c088889<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3f000000<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y2
+	VMULPS       Y2, Y0, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Y0, Y0
+	VBLENDVPS    Y0, Y2, Y1, Y1
+	VMOVUPS      Y1, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      splatc2d00000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      splat42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      splat4b4000fe<>+0(SB), Y3
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       splat4b4000fe<>+0(SB), Y3, Y4
+	VFNMADD231PS splat3f318000<>+0(SB), Y4, Y2
+	VFNMADD231PS splatb95e8083<>+0(SB), Y4, Y2
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3efffee2<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
+	VPSRLD       $0x01, Y3, Y2
+	VPSLLD       $0x17, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VPSUBD       Y2, Y3, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y4, Y2
+	VSUBPS       splat3f800000<>+0(SB), Y2, Y2
+	VMOVUPS      splat3638ef1d<>+0(SB), Y3
+	VFMADD213PS  splat37d00d01<>+0(SB), Y1, Y3
+	VFMADD213PS  splat39500d01<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VMULPS       Y3, Y1, Y3
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y1
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Y1, Y1
+	VBLENDVPS    Y1, Y3, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3638ef1d<>+0(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+8(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+16(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+24(SB)/8, $0x3638ef1d3638ef1d
+GLOBL splat3638ef1d<>(SB), RODATA|NOPTR, $32
+
+DATA splat37d00d01<>+0(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+8(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+16(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+24(SB)/8, $0x37d00d0137d00d01
+GLOBL splat37d00d01<>(SB), RODATA|NOPTR, $32
+
+DATA splat39500d01<>+0(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+8(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+16(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+24(SB)/8, $0x39500d0139500d01
+GLOBL splat39500d01<>(SB), RODATA|NOPTR, $32
+
+DATA splat3ab60b61<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+24(SB)/8, $0x3ab60b613ab60b61
+GLOBL splat3ab60b61<>(SB), RODATA|NOPTR, $32
+
+DATA splat3c088889<>+0(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+8(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+16(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+24(SB)/8, $0x3c0888893c088889
+GLOBL splat3c088889<>(SB), RODATA|NOPTR, $32
+
+DATA splat3d2aaaab<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+GLOBL splat3d2aaaab<>(SB), RODATA|NOPTR, $32
+
+DATA splat3e2aaaab<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+GLOBL splat3e2aaaab<>(SB), RODATA|NOPTR, $32
+
+DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
+GLOBL splat3f000000<>(SB), RODATA|NOPTR, $32
+
+// func mapLog1pAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapLog1pAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Y0
+	VMOVUPS     32(BX)(DI*1), Y1
+	VADDPS      splat3f800000<>+0(SB), Y0, Y2
+	VADDPS      splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y2, Y4
+	VSUBPS      splat3f800000<>+0(SB), Y3, Y5
+	VSUBPS      Y4, Y0, Y0
+	VSUBPS      Y5, Y1, Y1
+	VDIVPS      Y2, Y0, Y0
+	VDIVPS      Y3, Y1, Y1
+	VCMPPS      $0x03, Y0, Y0, Y4
+	VCMPPS      $0x03, Y1, Y1, Y5
+	VBLENDVPS   Y4, splat00000000<>+0(SB), Y0, Y0
+	VBLENDVPS   Y5, splat00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y2, Y4
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y3, Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMULPS      splat4b000000<>+0(SB), Y2, Y8
+	VMULPS      splat4b000000<>+0(SB), Y3, Y9
+	VBLENDVPS   Y4, Y8, Y6, Y6
+	VBLENDVPS   Y5, Y9, Y7, Y7
+	VPSUBD      splat3f3504f3<>+0(SB), Y6, Y8
+	VPSUBD      splat3f3504f3<>+0(SB), Y7, Y9
+	VPSRAD      $0x17, Y8, Y8
+	VPSRAD      $0x17, Y9, Y9
+	VPSLLD      $0x17, Y8, Y10
+	VPSLLD      $0x17, Y9, Y11
+	VPSUBD      Y10, Y6, Y6
+	VPSUBD      Y11, Y7, Y7
+	VSUBPS      splat3f800000<>+0(SB), Y6, Y6
+	VSUBPS      splat3f800000<>+0(SB), Y7, Y7
+	VCVTDQ2PS   Y8, Y8
+	VCVTDQ2PS   Y9, Y9
+	VSUBPS      splat41b80000<>+0(SB), Y8, Y10
+	VSUBPS      splat41b80000<>+0(SB), Y9, Y11
+	VBLENDVPS   Y4, Y10, Y8, Y8
+	VBLENDVPS   Y5, Y11, Y9, Y9
+	VMOVUPS     splat3db2eda0<>+0(SB), Y4
+	VMOVUPS     splat3db2eda0<>+0(SB), Y5
+	VFMADD213PS splatbe1287d8<>+0(SB), Y6, Y4
+	VFMADD213PS splatbe1287d8<>+0(SB), Y7, Y5
+	VFMADD213PS splat3e18c356<>+0(SB), Y6, Y4
+	VFMADD213PS splat3e18c356<>+0(SB), Y7, Y5
+	VFMADD213PS splatbe29adf3<>+0(SB), Y6, Y4
+	VFMADD213PS splatbe29adf3<>+0(SB), Y7, Y5
+	VFMADD213PS splat3e4c6940<>+0(SB), Y6, Y4
+	VFMADD213PS splat3e4c6940<>+0(SB), Y7, Y5
+	VFMADD213PS splatbe800250<>+0(SB), Y6, Y4
+	VFMADD213PS splatbe800250<>+0(SB), Y7, Y5
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y6, Y4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y7, Y5
+	VFMADD213PS splatbefffffd<>+0(SB), Y6, Y4
+	VFMADD213PS splatbefffffd<>+0(SB), Y7, Y5
+	VFMADD213PS splat3f800000<>+0(SB), Y6, Y4
+	VFMADD213PS splat3f800000<>+0(SB), Y7, Y5
+	VMULPS      Y4, Y6, Y4
+	VMULPS      Y5, Y7, Y5
+	VFMADD231PS splatb95e8083<>+0(SB), Y8, Y4
+	VFMADD231PS splatb95e8083<>+0(SB), Y9, Y5
+	VFMADD231PS splat3f318000<>+0(SB), Y8, Y4
+	VFMADD231PS splat3f318000<>+0(SB), Y9, Y5
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y2, Y6
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y3, Y7
+	VBLENDVPS   Y6, Y2, Y4, Y4
+	VBLENDVPS   Y7, Y3, Y5, Y5
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y2, Y6
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y3, Y7
+	VBLENDVPS   Y6, splat7fc00000<>+0(SB), Y4, Y4
+	VBLENDVPS   Y7, splat7fc00000<>+0(SB), Y5, Y5
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y2, Y2
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y2, splatff800000<>+0(SB), Y4, Y4
+	VBLENDVPS   Y3, splatff800000<>+0(SB), Y5, Y5
+	VADDPS      Y0, Y4, Y0
+	VADDPS      Y1, Y5, Y1
+	VMOVUPS     Y0, (DX)(DI*1)
+	VMOVUPS     Y1, 32(DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Y0
+	VADDPS      splat3f800000<>+0(SB), Y0, Y1
+	VSUBPS      splat3f800000<>+0(SB), Y1, Y2
+	VSUBPS      Y2, Y0, Y0
+	VDIVPS      Y1, Y0, Y0
+	VCMPPS      $0x03, Y0, Y0, Y2
+	VBLENDVPS   Y2, splat00000000<>+0(SB), Y0, Y0
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y1, Y2
+	VMOVUPS     Y1, Y3
+	VMULPS      splat4b000000<>+0(SB), Y1, Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VPSUBD      splat3f3504f3<>+0(SB), Y3, Y4
+	VPSRAD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y4, Y5
+	VPSUBD      Y5, Y3, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y3, Y3
+	VCVTDQ2PS   Y4, Y4
+	VSUBPS      splat41b80000<>+0(SB), Y4, Y5
+	VBLENDVPS   Y2, Y5, Y4, Y4
+	VMOVUPS     splat3db2eda0<>+0(SB), Y2
+	VFMADD213PS splatbe1287d8<>+0(SB), Y3, Y2
+	VFMADD213PS splat3e18c356<>+0(SB), Y3, Y2
+	VFMADD213PS splatbe29adf3<>+0(SB), Y3, Y2
+	VFMADD213PS splat3e4c6940<>+0(SB), Y3, Y2
+	VFMADD213PS splatbe800250<>+0(SB), Y3, Y2
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y3, Y2
+	VFMADD213PS splatbefffffd<>+0(SB), Y3, Y2
+	VFMADD213PS splat3f800000<>+0(SB), Y3, Y2
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS splatb95e8083<>+0(SB), Y4, Y2
+	VFMADD231PS splat3f318000<>+0(SB), Y4, Y2
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y1, Y3
+	VBLENDVPS   Y3, Y1, Y2, Y2
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y1, Y3
+	VBLENDVPS   Y3, splat7fc00000<>+0(SB), Y2, Y2
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, splatff800000<>+0(SB), Y2, Y2
+	VADDPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits8:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y0
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VADDPS      splat3f800000<>+0(SB), Y1, Y2
+	VSUBPS      splat3f800000<>+0(SB), Y2, Y3
+	VSUBPS      Y3, Y1, Y1
+	VDIVPS      Y2, Y1, Y1
+	VCMPPS      $0x03, Y1, Y1, Y3
+	VBLENDVPS   Y3, splat00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y2, Y3
+	VMOVUPS     Y2, Y4
+	VMULPS      splat4b000000<>+0(SB), Y2, Y5
+	VBLENDVPS   Y3, Y5, Y4, Y4
+	VPSUBD      splat3f3504f3<>+0(SB), Y4, Y5
+	VPSRAD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y5, Y6
+	VPSUBD      Y6, Y4, Y4
+	VSUBPS      splat3f800000<>+0(SB), Y4, Y4
+	VCVTDQ2PS   Y5, Y5
+	VSUBPS      splat41b80000<>+0(SB), Y5, Y6
+	VBLENDVPS   Y3, Y6, Y5, Y5
+	VMOVUPS     splat3db2eda0<>+0(SB), Y3
+	VFMADD213PS splatbe1287d8<>+0(SB), Y4, Y3
+	VFMADD213PS splat3e18c356<>+0(SB), Y4, Y3
+	VFMADD213PS splatbe29adf3<>+0(SB), Y4, Y3
+	VFMADD213PS splat3e4c6940<>+0(SB), Y4, Y3
+	VFMADD213PS splatbe800250<>+0(SB), Y4, Y3
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y4, Y3
+	VFMADD213PS splatbefffffd<>+0(SB), Y4, Y3
+	VFMADD213PS splat3f800000<>+0(SB), Y4, Y3
+	VMULPS      Y3, Y4, Y3
+	VFMADD231PS splatb95e8083<>+0(SB), Y5, Y3
+	VFMADD231PS splat3f318000<>+0(SB), Y5, Y3
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y2, Y4
+	VBLENDVPS   Y4, Y2, Y3, Y3
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y2, Y4
+	VBLENDVPS   Y4, splat7fc00000<>+0(SB), Y3, Y3
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y2, Y2
+	VBLENDVPS   Y2, splatff800000<>+0(SB), Y3, Y3
+	VADDPS      Y1, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapSinAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapSinAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      splat00000000<>+0(SB), Y2
+	VMOVUPS      splat00000000<>+0(SB), Y3
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y0, Y2
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y1, Y3
+	VADDPS       splat4b400000<>+0(SB), Y2, Y2
+	VADDPS       splat4b400000<>+0(SB), Y3, Y3
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y4
+	VSUBPS       splat4b400000<>+0(SB), Y3, Y5
+	VSUBPS       splat00000000<>+0(SB), Y4, Y4
+	VSUBPS       splat00000000<>+0(SB), Y5, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VFNMADD231PS splat40490fdb<>+0(SB), Y4, Y6
+	VFNMADD231PS splat40490fdb<>+0(SB), Y5, Y7
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y4, Y6
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y5, Y7
+	VPSLLD       $0x1f, Y2, Y2
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y2, Y6, Y2
+	VXORPS       Y3, Y7, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VMOVUPS      splatb2d7322b<>+0(SB), Y6
+	VMOVUPS      splatb2d7322b<>+0(SB), Y7
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y5, Y7
+	VFMADD213PS  splatb9500d01<>+0(SB), Y4, Y6
+	VFMADD213PS  splatb9500d01<>+0(SB), Y5, Y7
+	VFMADD213PS  splat3c088889<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3c088889<>+0(SB), Y5, Y7
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y5, Y7
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3f800000<>+0(SB), Y5, Y7
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMOVUPS      splatbf800000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      splat3f800000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y4
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y5
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y4, Y4
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y2
+	VBLENDVPS    Y5, Y1, Y3, Y3
+	VMOVUPS      Y2, (DX)(DI*1)
+	VMOVUPS      Y3, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      splat00000000<>+0(SB), Y1
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y0, Y1
+	VADDPS       splat4b400000<>+0(SB), Y1, Y1
+	VSUBPS       splat4b400000<>+0(SB), Y1, Y2
+	VSUBPS       splat00000000<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFNMADD231PS splat40490fdb<>+0(SB), Y2, Y3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y2, Y3
+	VPSLLD       $0x1f, Y1, Y1
+	VXORPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      splatb2d7322b<>+0(SB), Y3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y2, Y3
+	VFMADD213PS  splatb9500d01<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3c088889<>+0(SB), Y2, Y3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y3
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      splatbf800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      splat3f800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y1
+	VMOVUPS      Y1, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VMOVUPS      splat00000000<>+0(SB), Y2
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y1, Y2
+	VADDPS       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y3
+	VSUBPS       splat00000000<>+0(SB), Y3, Y3
+	VMOVUPS      Y1, Y4
+	VFNMADD231PS splat40490fdb<>+0(SB), Y3, Y4
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y3, Y4
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      splatb2d7322b<>+0(SB), Y4
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y3, Y4
+	VFMADD213PS  splatb9500d01<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3c088889<>+0(SB), Y3, Y4
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y3, Y4
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      splatbf800000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      splat3f800000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y3
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3ea2f983<>+0(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+8(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+16(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+24(SB)/8, $0x3ea2f9833ea2f983
+GLOBL splat3ea2f983<>(SB), RODATA|NOPTR, $32
+
+DATA splat4b400000<>+0(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+8(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+16(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+24(SB)/8, $0x4b4000004b400000
+GLOBL splat4b400000<>(SB), RODATA|NOPTR, $32
+
+DATA splat40490fdb<>+0(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+8(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+16(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+24(SB)/8, $0x40490fdb40490fdb
+GLOBL splat40490fdb<>(SB), RODATA|NOPTR, $32
+
+DATA splatb3bbbd2e<>+0(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+8(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+16(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+24(SB)/8, $0xb3bbbd2eb3bbbd2e
+GLOBL splatb3bbbd2e<>(SB), RODATA|NOPTR, $32
+
+DATA splatb2d7322b<>+0(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+8(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+16(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+24(SB)/8, $0xb2d7322bb2d7322b
+GLOBL splatb2d7322b<>(SB), RODATA|NOPTR, $32
+
+DATA splatb9500d01<>+0(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+8(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+16(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+24(SB)/8, $0xb9500d01b9500d01
+GLOBL splatb9500d01<>(SB), RODATA|NOPTR, $32
+
+DATA splatbe2aaaab<>+0(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+8(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+16(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+24(SB)/8, $0xbe2aaaabbe2aaaab
+GLOBL splatbe2aaaab<>(SB), RODATA|NOPTR, $32
+
+DATA splat47000000<>+0(SB)/8, $0x4700000047000000
+DATA splat47000000<>+8(SB)/8, $0x4700000047000000
+DATA splat47000000<>+16(SB)/8, $0x4700000047000000
+DATA splat47000000<>+24(SB)/8, $0x4700000047000000
+GLOBL splat47000000<>(SB), RODATA|NOPTR, $32
+
+// func mapCosAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapCosAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VMOVUPS      splat3f000000<>+0(SB), Y2
+	VMOVUPS      splat3f000000<>+0(SB), Y3
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y0, Y2
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y1, Y3
+	VADDPS       splat4b400000<>+0(SB), Y2, Y2
+	VADDPS       splat4b400000<>+0(SB), Y3, Y3
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y4
+	VSUBPS       splat4b400000<>+0(SB), Y3, Y5
+	VSUBPS       splat3f000000<>+0(SB), Y4, Y4
+	VSUBPS       splat3f000000<>+0(SB), Y5, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VFNMADD231PS splat40490fdb<>+0(SB), Y4, Y6
+	VFNMADD231PS splat40490fdb<>+0(SB), Y5, Y7
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y4, Y6
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y5, Y7
+	VPSLLD       $0x1f, Y2, Y2
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y2, Y6, Y2
+	VXORPS       Y3, Y7, Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VMOVUPS      splatb2d7322b<>+0(SB), Y6
+	VMOVUPS      splatb2d7322b<>+0(SB), Y7
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y5, Y7
+	VFMADD213PS  splatb9500d01<>+0(SB), Y4, Y6
+	VFMADD213PS  splatb9500d01<>+0(SB), Y5, Y7
+	VFMADD213PS  splat3c088889<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3c088889<>+0(SB), Y5, Y7
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y5, Y7
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y6
+	VFMADD213PS  splat3f800000<>+0(SB), Y5, Y7
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMOVUPS      splatbf800000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      splat3f800000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y4
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y5
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y4, Y4
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y5, Y5
+	VBLENDVPS    Y4, Y0, Y2, Y2
+	VBLENDVPS    Y5, Y1, Y3, Y3
+	VMOVUPS      Y2, (DX)(DI*1)
+	VMOVUPS      Y3, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      splat3f000000<>+0(SB), Y1
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y0, Y1
+	VADDPS       splat4b400000<>+0(SB), Y1, Y1
+	VSUBPS       splat4b400000<>+0(SB), Y1, Y2
+	VSUBPS       splat3f000000<>+0(SB), Y2, Y2
+	VMOVUPS      Y0, Y3
+	VFNMADD231PS splat40490fdb<>+0(SB), Y2, Y3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y2, Y3
+	VPSLLD       $0x1f, Y1, Y1
+	VXORPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      splatb2d7322b<>+0(SB), Y3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y2, Y3
+	VFMADD213PS  splatb9500d01<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3c088889<>+0(SB), Y2, Y3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y3
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      splatbf800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      splat3f800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y1
+	VMOVUPS      Y1, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VMOVUPS      splat3f000000<>+0(SB), Y2
+	VFMADD231PS  splat3ea2f983<>+0(SB), Y1, Y2
+	VADDPS       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y3
+	VSUBPS       splat3f000000<>+0(SB), Y3, Y3
+	VMOVUPS      Y1, Y4
+	VFNMADD231PS splat40490fdb<>+0(SB), Y3, Y4
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y3, Y4
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      splatb2d7322b<>+0(SB), Y4
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y3, Y4
+	VFMADD213PS  splatb9500d01<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3c088889<>+0(SB), Y3, Y4
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y3, Y4
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      splatbf800000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      splat3f800000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y3
+	VCMPPS       $0x15, splat47000000<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
 // func mapSigmoidAVX2(args *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapSigmoidAVX2(SB), $0-8
@@ -14101,12 +15025,6 @@ DATA splat3eef2d0f<>+8(SB)/8, $0x3eef2d0f3eef2d0f
 DATA splat3eef2d0f<>+16(SB)/8, $0x3eef2d0f3eef2d0f
 DATA splat3eef2d0f<>+24(SB)/8, $0x3eef2d0f3eef2d0f
 GLOBL splat3eef2d0f<>(SB), RODATA|NOPTR, $32
-
-DATA splatbf800000<>+0(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+8(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+16(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+24(SB)/8, $0xbf800000bf800000
-GLOBL splatbf800000<>(SB), RODATA|NOPTR, $32
 
 // func mapErfAVX2(args *byte)
 // Requires: AVX, FMA3
@@ -14770,12 +15688,6 @@ constants1:
 end3:
 	VZEROUPPER
 	RET
-
-DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
-GLOBL splat3f000000<>(SB), RODATA|NOPTR, $32
 
 // func mapAddIntAVX2(args *byte)
 // Requires: AVX, AVX2

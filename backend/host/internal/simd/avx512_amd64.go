@@ -49,6 +49,7 @@ var avx512 = assembly{
 		Max:           mapMaxAVX512,
 		Neg:           mapNegAVX512,
 		Abs:           mapAbsAVX512,
+		Sign:          mapSignAVX512,
 		Sqrt:          mapSqrtAVX512,
 		Floor:         mapFloorAVX512,
 		Ceil:          mapCeilAVX512,
@@ -60,6 +61,10 @@ var avx512 = assembly{
 		Select:        mapSelectAVX512,
 		Exp:           mapExpAVX512,
 		Log:           mapLogAVX512,
+		Expm1:         mapExpm1AVX512,
+		Log1p:         mapLog1pAVX512,
+		Sin:           mapSinAVX512,
+		Cos:           mapCosAVX512,
 		Sigmoid:       mapSigmoidAVX512,
 		SiLU:          mapSiLUAVX512,
 		Tanh:          mapTanhAVX512,
@@ -301,6 +306,9 @@ func mapNegAVX512(args *MapArgs)
 func mapAbsAVX512(args *MapArgs)
 
 //go:noescape
+func mapSignAVX512(args *MapArgs)
+
+//go:noescape
 func mapSqrtAVX512(args *MapArgs)
 
 //go:noescape
@@ -332,6 +340,18 @@ func mapExpAVX512(args *MapArgs)
 
 //go:noescape
 func mapLogAVX512(args *MapArgs)
+
+//go:noescape
+func mapExpm1AVX512(args *MapArgs)
+
+//go:noescape
+func mapLog1pAVX512(args *MapArgs)
+
+//go:noescape
+func mapSinAVX512(args *MapArgs)
+
+//go:noescape
+func mapCosAVX512(args *MapArgs)
 
 //go:noescape
 func mapSigmoidAVX512(args *MapArgs)

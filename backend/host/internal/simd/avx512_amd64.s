@@ -21243,6 +21243,118 @@ DATA splat7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
 DATA splat7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL splat7fffffff<>(SB), RODATA|NOPTR, $64
 
+// func mapSignAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapSignAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS (BX)(DI*1), Z0
+	VMOVUPS 64(BX)(DI*1), Z1
+	VMOVUPS 128(BX)(DI*1), Z2
+	VMOVUPS 192(BX)(DI*1), Z3
+	VCMPPS  $0x11, Z4, Z0, K1
+	VCMPPS  $0x11, Z4, Z1, K2
+	VCMPPS  $0x11, Z4, Z2, K3
+	VCMPPS  $0x11, Z4, Z3, K4
+	VMOVUPS Z5, K1, Z0
+	VMOVUPS Z5, K2, Z1
+	VMOVUPS Z5, K3, Z2
+	VMOVUPS Z5, K4, Z3
+	VCMPPS  $0x11, Z0, Z4, K1
+	VCMPPS  $0x11, Z1, Z4, K2
+	VCMPPS  $0x11, Z2, Z4, K3
+	VCMPPS  $0x11, Z3, Z4, K4
+	VMOVUPS Z6, K1, Z0
+	VMOVUPS Z6, K2, Z1
+	VMOVUPS Z6, K3, Z2
+	VMOVUPS Z6, K4, Z3
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	VMOVUPS Z2, 128(DX)(DI*1)
+	VMOVUPS Z3, 192(DX)(DI*1)
+	ADDQ    $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS (BX)(DI*1), Z0
+	VCMPPS  $0x11, Z4, Z0, K1
+	VMOVUPS Z5, K1, Z0
+	VCMPPS  $0x11, Z0, Z4, K1
+	VMOVUPS Z6, K1, Z0
+	VMOVUPS Z0, (DX)(DI*1)
+	ADDQ    $+64, DI
+
+fits8:
+	LEAQ      64(DI), R8
+	CMPQ      R8, CX
+	JLE       span7
+	MOVQ      DI, R8
+	SUBQ      CX, R8
+	JZ        skip9
+	LEAQ      firstLanes<>+0(SB), R9
+	KMOVW     64(R9)(R8*1), K1
+	VMOVUPS.Z (BX)(DI*1), K1, Z0
+	VCMPPS    $0x11, Z4, Z0, K2
+	VMOVUPS   Z5, K2, Z0
+	VCMPPS    $0x11, Z0, Z4, K2
+	VMOVUPS   Z6, K2, Z0
+	VMOVUPS   Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z4
+	VMOVUPS splatbf800000<>+0(SB), Z5
+	VMOVUPS splat3f800000<>+0(SB), Z6
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splatbf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+24(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+32(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+40(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+48(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+56(SB)/8, $0xbf800000bf800000
+GLOBL splatbf800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+32(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+40(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+48(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+56(SB)/8, $0x3f8000003f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $64
+
 // func mapSqrtAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapSqrtAVX512(SB), $0-8
@@ -21618,16 +21730,6 @@ constants1:
 end3:
 	VZEROUPPER
 	RET
-
-DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+32(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+40(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+48(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+56(SB)/8, $0x3f8000003f800000
-GLOBL splat3f800000<>(SB), RODATA|NOPTR, $64
 
 // func mapNotEqualAVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -22675,6 +22777,1150 @@ DATA splat7fc00000<>+48(SB)/8, $0x7fc000007fc00000
 DATA splat7fc00000<>+56(SB)/8, $0x7fc000007fc00000
 GLOBL splat7fc00000<>(SB), RODATA|NOPTR, $64
 
+// func mapExpm1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapExpm1AVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z1, Z5
+	VMOVUPS      Z2, Z6
+	VMOVUPS      Z3, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z10, Z11
+	VMOVUPS      Z10, Z12
+	VMOVUPS      Z10, Z13
+	VMOVUPS      Z10, Z14
+	VFMADD231PS  Z15, Z4, Z11
+	VFMADD231PS  Z15, Z5, Z12
+	VFMADD231PS  Z15, Z6, Z13
+	VFMADD231PS  Z15, Z7, Z14
+	VSUBPS       Z10, Z11, Z16
+	VSUBPS       Z10, Z12, Z17
+	VSUBPS       Z10, Z13, Z18
+	VSUBPS       Z10, Z14, Z19
+	VFNMADD231PS Z20, Z16, Z4
+	VFNMADD231PS Z20, Z17, Z5
+	VFNMADD231PS Z20, Z18, Z6
+	VFNMADD231PS Z20, Z19, Z7
+	VFNMADD231PS Z21, Z16, Z4
+	VFNMADD231PS Z21, Z17, Z5
+	VFNMADD231PS Z21, Z18, Z6
+	VFNMADD231PS Z21, Z19, Z7
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z16
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z17
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z18
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z19
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z4, Z16
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z5, Z17
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z6, Z18
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z7, Z19
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z4, Z16
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z5, Z17
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z6, Z18
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z7, Z19
+	VFMADD213PS  splat3efffee2<>+0(SB), Z4, Z16
+	VFMADD213PS  splat3efffee2<>+0(SB), Z5, Z17
+	VFMADD213PS  splat3efffee2<>+0(SB), Z6, Z18
+	VFMADD213PS  splat3efffee2<>+0(SB), Z7, Z19
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z4, Z16
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z5, Z17
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z6, Z18
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z7, Z19
+	VFMADD213PS  splat3f800000<>+0(SB), Z4, Z16
+	VFMADD213PS  splat3f800000<>+0(SB), Z5, Z17
+	VFMADD213PS  splat3f800000<>+0(SB), Z6, Z18
+	VFMADD213PS  splat3f800000<>+0(SB), Z7, Z19
+	VPSRLD       $0x01, Z11, Z4
+	VPSRLD       $0x01, Z12, Z5
+	VPSRLD       $0x01, Z13, Z6
+	VPSRLD       $0x01, Z14, Z7
+	VPSLLD       $0x17, Z4, Z22
+	VPSLLD       $0x17, Z5, Z23
+	VPSLLD       $0x17, Z6, Z24
+	VPSLLD       $0x17, Z7, Z25
+	VMULPS       Z22, Z16, Z16
+	VMULPS       Z23, Z17, Z17
+	VMULPS       Z24, Z18, Z18
+	VMULPS       Z25, Z19, Z19
+	VPSUBD       Z4, Z11, Z4
+	VPSUBD       Z5, Z12, Z5
+	VPSUBD       Z6, Z13, Z6
+	VPSUBD       Z7, Z14, Z7
+	VPSLLD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VMULPS       Z4, Z16, Z4
+	VMULPS       Z5, Z17, Z5
+	VMULPS       Z6, Z18, Z6
+	VMULPS       Z7, Z19, Z7
+	VSUBPS       splat3f800000<>+0(SB), Z4, Z4
+	VSUBPS       splat3f800000<>+0(SB), Z5, Z5
+	VSUBPS       splat3f800000<>+0(SB), Z6, Z6
+	VSUBPS       splat3f800000<>+0(SB), Z7, Z7
+	VMOVUPS      splat3638ef1d<>+0(SB), Z11
+	VMOVUPS      splat3638ef1d<>+0(SB), Z12
+	VMOVUPS      splat3638ef1d<>+0(SB), Z13
+	VMOVUPS      splat3638ef1d<>+0(SB), Z14
+	VFMADD213PS  splat37d00d01<>+0(SB), Z0, Z11
+	VFMADD213PS  splat37d00d01<>+0(SB), Z1, Z12
+	VFMADD213PS  splat37d00d01<>+0(SB), Z2, Z13
+	VFMADD213PS  splat37d00d01<>+0(SB), Z3, Z14
+	VFMADD213PS  splat39500d01<>+0(SB), Z0, Z11
+	VFMADD213PS  splat39500d01<>+0(SB), Z1, Z12
+	VFMADD213PS  splat39500d01<>+0(SB), Z2, Z13
+	VFMADD213PS  splat39500d01<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3c088889<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3c088889<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3c088889<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3c088889<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3f000000<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3f000000<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3f000000<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3f000000<>+0(SB), Z3, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z11
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z12
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z13
+	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z14
+	VMULPS       Z11, Z0, Z11
+	VMULPS       Z12, Z1, Z12
+	VMULPS       Z13, Z2, Z13
+	VMULPS       Z14, Z3, Z14
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z0
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z1
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z2
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z3
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z0, K1
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z1, K2
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z2, K3
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z3, K4
+	VMOVUPS      Z11, K1, Z4
+	VMOVUPS      Z12, K2, Z5
+	VMOVUPS      Z13, K3, Z6
+	VMOVUPS      Z14, K4, Z7
+	VMOVUPS      Z4, (DX)(DI*1)
+	VMOVUPS      Z5, 64(DX)(DI*1)
+	VMOVUPS      Z6, 128(DX)(DI*1)
+	VMOVUPS      Z7, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      Z0, Z1
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z10, Z2
+	VFMADD231PS  Z15, Z1, Z2
+	VSUBPS       Z10, Z2, Z3
+	VFNMADD231PS Z20, Z3, Z1
+	VFNMADD231PS Z21, Z3, Z1
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VPSRLD       $0x01, Z2, Z1
+	VPSLLD       $0x17, Z1, Z4
+	VMULPS       Z4, Z3, Z3
+	VPSUBD       Z1, Z2, Z1
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z1, Z3, Z1
+	VSUBPS       splat3f800000<>+0(SB), Z1, Z1
+	VMOVUPS      splat3638ef1d<>+0(SB), Z2
+	VFMADD213PS  splat37d00d01<>+0(SB), Z0, Z2
+	VFMADD213PS  splat39500d01<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3c088889<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f000000<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMULPS       Z2, Z0, Z2
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z0
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z0, K1
+	VMOVUPS      Z2, K1, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VMOVUPS      Z0, Z1
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z10, Z2
+	VFMADD231PS  Z15, Z1, Z2
+	VSUBPS       Z10, Z2, Z3
+	VFNMADD231PS Z20, Z3, Z1
+	VFNMADD231PS Z21, Z3, Z1
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z3
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z3
+	VPSRLD       $0x01, Z2, Z1
+	VPSLLD       $0x17, Z1, Z4
+	VMULPS       Z4, Z3, Z3
+	VPSUBD       Z1, Z2, Z1
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z1, Z3, Z1
+	VSUBPS       splat3f800000<>+0(SB), Z1, Z1
+	VMOVUPS      splat3638ef1d<>+0(SB), Z2
+	VFMADD213PS  splat37d00d01<>+0(SB), Z0, Z2
+	VFMADD213PS  splat39500d01<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3ab60b61<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3c088889<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f000000<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VMULPS       Z2, Z0, Z2
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z0
+	VCMPPS       $0x11, splat3f800000<>+0(SB), Z0, K2
+	VMOVUPS      Z2, K2, Z1
+	VMOVUPS      Z1, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splatc2d00000<>+0(SB), Z8
+	VMOVUPS splat42b20000<>+0(SB), Z9
+	VMOVUPS splat4b4000fe<>+0(SB), Z10
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z15
+	VMOVUPS splat3f318000<>+0(SB), Z20
+	VMOVUPS splatb95e8083<>+0(SB), Z21
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3638ef1d<>+0(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+8(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+16(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+24(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+32(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+40(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+48(SB)/8, $0x3638ef1d3638ef1d
+DATA splat3638ef1d<>+56(SB)/8, $0x3638ef1d3638ef1d
+GLOBL splat3638ef1d<>(SB), RODATA|NOPTR, $64
+
+DATA splat37d00d01<>+0(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+8(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+16(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+24(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+32(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+40(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+48(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+56(SB)/8, $0x37d00d0137d00d01
+GLOBL splat37d00d01<>(SB), RODATA|NOPTR, $64
+
+DATA splat39500d01<>+0(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+8(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+16(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+24(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+32(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+40(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+48(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+56(SB)/8, $0x39500d0139500d01
+GLOBL splat39500d01<>(SB), RODATA|NOPTR, $64
+
+DATA splat3ab60b61<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+32(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+40(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+48(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+56(SB)/8, $0x3ab60b613ab60b61
+GLOBL splat3ab60b61<>(SB), RODATA|NOPTR, $64
+
+DATA splat3c088889<>+0(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+8(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+16(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+24(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+32(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+40(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+48(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+56(SB)/8, $0x3c0888893c088889
+GLOBL splat3c088889<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d2aaaab<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+32(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+40(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+48(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+56(SB)/8, $0x3d2aaaab3d2aaaab
+GLOBL splat3d2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e2aaaab<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+32(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+40(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+48(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+56(SB)/8, $0x3e2aaaab3e2aaaab
+GLOBL splat3e2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+32(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+40(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
+GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
+
+// func mapLog1pAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapLog1pAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VMOVUPS     128(BX)(DI*1), Z2
+	VMOVUPS     192(BX)(DI*1), Z3
+	VADDPS      splat3f800000<>+0(SB), Z0, Z4
+	VADDPS      splat3f800000<>+0(SB), Z1, Z5
+	VADDPS      splat3f800000<>+0(SB), Z2, Z6
+	VADDPS      splat3f800000<>+0(SB), Z3, Z7
+	VSUBPS      splat3f800000<>+0(SB), Z4, Z8
+	VSUBPS      splat3f800000<>+0(SB), Z5, Z9
+	VSUBPS      splat3f800000<>+0(SB), Z6, Z10
+	VSUBPS      splat3f800000<>+0(SB), Z7, Z11
+	VSUBPS      Z8, Z0, Z0
+	VSUBPS      Z9, Z1, Z1
+	VSUBPS      Z10, Z2, Z2
+	VSUBPS      Z11, Z3, Z3
+	VDIVPS      Z4, Z0, Z0
+	VDIVPS      Z5, Z1, Z1
+	VDIVPS      Z6, Z2, Z2
+	VDIVPS      Z7, Z3, Z3
+	VCMPPS      $0x03, Z0, Z0, K1
+	VCMPPS      $0x03, Z1, Z1, K2
+	VCMPPS      $0x03, Z2, Z2, K3
+	VCMPPS      $0x03, Z3, Z3, K4
+	VMOVUPS     splat00000000<>+0(SB), K1, Z0
+	VMOVUPS     splat00000000<>+0(SB), K2, Z1
+	VMOVUPS     splat00000000<>+0(SB), K3, Z2
+	VMOVUPS     splat00000000<>+0(SB), K4, Z3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z4, K1
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z5, K2
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z6, K3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z7, K4
+	VMOVUPS     Z4, Z8
+	VMOVUPS     Z5, Z9
+	VMOVUPS     Z6, Z10
+	VMOVUPS     Z7, Z11
+	VMULPS      splat4b000000<>+0(SB), Z4, Z12
+	VMULPS      splat4b000000<>+0(SB), Z5, Z13
+	VMULPS      splat4b000000<>+0(SB), Z6, Z14
+	VMULPS      splat4b000000<>+0(SB), Z7, Z15
+	VMOVUPS     Z12, K1, Z8
+	VMOVUPS     Z13, K2, Z9
+	VMOVUPS     Z14, K3, Z10
+	VMOVUPS     Z15, K4, Z11
+	VPSUBD      splat3f3504f3<>+0(SB), Z8, Z12
+	VPSUBD      splat3f3504f3<>+0(SB), Z9, Z13
+	VPSUBD      splat3f3504f3<>+0(SB), Z10, Z14
+	VPSUBD      splat3f3504f3<>+0(SB), Z11, Z15
+	VPSRAD      $0x17, Z12, Z12
+	VPSRAD      $0x17, Z13, Z13
+	VPSRAD      $0x17, Z14, Z14
+	VPSRAD      $0x17, Z15, Z15
+	VPSLLD      $0x17, Z12, Z16
+	VPSLLD      $0x17, Z13, Z17
+	VPSLLD      $0x17, Z14, Z18
+	VPSLLD      $0x17, Z15, Z19
+	VPSUBD      Z16, Z8, Z8
+	VPSUBD      Z17, Z9, Z9
+	VPSUBD      Z18, Z10, Z10
+	VPSUBD      Z19, Z11, Z11
+	VSUBPS      splat3f800000<>+0(SB), Z8, Z8
+	VSUBPS      splat3f800000<>+0(SB), Z9, Z9
+	VSUBPS      splat3f800000<>+0(SB), Z10, Z10
+	VSUBPS      splat3f800000<>+0(SB), Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VCVTDQ2PS   Z14, Z14
+	VCVTDQ2PS   Z15, Z15
+	VSUBPS      splat41b80000<>+0(SB), Z12, Z16
+	VSUBPS      splat41b80000<>+0(SB), Z13, Z17
+	VSUBPS      splat41b80000<>+0(SB), Z14, Z18
+	VSUBPS      splat41b80000<>+0(SB), Z15, Z19
+	VMOVUPS     Z16, K1, Z12
+	VMOVUPS     Z17, K2, Z13
+	VMOVUPS     Z18, K3, Z14
+	VMOVUPS     Z19, K4, Z15
+	VMOVUPS     splat3db2eda0<>+0(SB), Z16
+	VMOVUPS     splat3db2eda0<>+0(SB), Z17
+	VMOVUPS     splat3db2eda0<>+0(SB), Z18
+	VMOVUPS     splat3db2eda0<>+0(SB), Z19
+	VFMADD213PS splatbe1287d8<>+0(SB), Z8, Z16
+	VFMADD213PS splatbe1287d8<>+0(SB), Z9, Z17
+	VFMADD213PS splatbe1287d8<>+0(SB), Z10, Z18
+	VFMADD213PS splatbe1287d8<>+0(SB), Z11, Z19
+	VFMADD213PS splat3e18c356<>+0(SB), Z8, Z16
+	VFMADD213PS splat3e18c356<>+0(SB), Z9, Z17
+	VFMADD213PS splat3e18c356<>+0(SB), Z10, Z18
+	VFMADD213PS splat3e18c356<>+0(SB), Z11, Z19
+	VFMADD213PS splatbe29adf3<>+0(SB), Z8, Z16
+	VFMADD213PS splatbe29adf3<>+0(SB), Z9, Z17
+	VFMADD213PS splatbe29adf3<>+0(SB), Z10, Z18
+	VFMADD213PS splatbe29adf3<>+0(SB), Z11, Z19
+	VFMADD213PS splat3e4c6940<>+0(SB), Z8, Z16
+	VFMADD213PS splat3e4c6940<>+0(SB), Z9, Z17
+	VFMADD213PS splat3e4c6940<>+0(SB), Z10, Z18
+	VFMADD213PS splat3e4c6940<>+0(SB), Z11, Z19
+	VFMADD213PS splatbe800250<>+0(SB), Z8, Z16
+	VFMADD213PS splatbe800250<>+0(SB), Z9, Z17
+	VFMADD213PS splatbe800250<>+0(SB), Z10, Z18
+	VFMADD213PS splatbe800250<>+0(SB), Z11, Z19
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z8, Z16
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z9, Z17
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z10, Z18
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z11, Z19
+	VFMADD213PS splatbefffffd<>+0(SB), Z8, Z16
+	VFMADD213PS splatbefffffd<>+0(SB), Z9, Z17
+	VFMADD213PS splatbefffffd<>+0(SB), Z10, Z18
+	VFMADD213PS splatbefffffd<>+0(SB), Z11, Z19
+	VFMADD213PS splat3f800000<>+0(SB), Z8, Z16
+	VFMADD213PS splat3f800000<>+0(SB), Z9, Z17
+	VFMADD213PS splat3f800000<>+0(SB), Z10, Z18
+	VFMADD213PS splat3f800000<>+0(SB), Z11, Z19
+	VMULPS      Z16, Z8, Z8
+	VMULPS      Z17, Z9, Z9
+	VMULPS      Z18, Z10, Z10
+	VMULPS      Z19, Z11, Z11
+	VFMADD231PS splatb95e8083<>+0(SB), Z12, Z8
+	VFMADD231PS splatb95e8083<>+0(SB), Z13, Z9
+	VFMADD231PS splatb95e8083<>+0(SB), Z14, Z10
+	VFMADD231PS splatb95e8083<>+0(SB), Z15, Z11
+	VFMADD231PS splat3f318000<>+0(SB), Z12, Z8
+	VFMADD231PS splat3f318000<>+0(SB), Z13, Z9
+	VFMADD231PS splat3f318000<>+0(SB), Z14, Z10
+	VFMADD231PS splat3f318000<>+0(SB), Z15, Z11
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z4, K1
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z5, K2
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z6, K3
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z7, K4
+	VMOVUPS     Z4, K1, Z8
+	VMOVUPS     Z5, K2, Z9
+	VMOVUPS     Z6, K3, Z10
+	VMOVUPS     Z7, K4, Z11
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z4, K1
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z5, K2
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z6, K3
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z7, K4
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z8
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z9
+	VMOVUPS     splat7fc00000<>+0(SB), K3, Z10
+	VMOVUPS     splat7fc00000<>+0(SB), K4, Z11
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z4, K1
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z5, K2
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z6, K3
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z7, K4
+	VMOVUPS     splatff800000<>+0(SB), K1, Z8
+	VMOVUPS     splatff800000<>+0(SB), K2, Z9
+	VMOVUPS     splatff800000<>+0(SB), K3, Z10
+	VMOVUPS     splatff800000<>+0(SB), K4, Z11
+	VADDPS      Z0, Z8, Z0
+	VADDPS      Z1, Z9, Z1
+	VADDPS      Z2, Z10, Z2
+	VADDPS      Z3, Z11, Z3
+	VMOVUPS     Z0, (DX)(DI*1)
+	VMOVUPS     Z1, 64(DX)(DI*1)
+	VMOVUPS     Z2, 128(DX)(DI*1)
+	VMOVUPS     Z3, 192(DX)(DI*1)
+	ADDQ        $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Z0
+	VADDPS      splat3f800000<>+0(SB), Z0, Z1
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z2
+	VSUBPS      Z2, Z0, Z0
+	VDIVPS      Z1, Z0, Z0
+	VCMPPS      $0x03, Z0, Z0, K1
+	VMOVUPS     splat00000000<>+0(SB), K1, Z0
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z1, K1
+	VMOVUPS     Z1, Z2
+	VMULPS      splat4b000000<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K1, Z2
+	VPSUBD      splat3f3504f3<>+0(SB), Z2, Z3
+	VPSRAD      $0x17, Z3, Z3
+	VPSLLD      $0x17, Z3, Z4
+	VPSUBD      Z4, Z2, Z2
+	VSUBPS      splat3f800000<>+0(SB), Z2, Z2
+	VCVTDQ2PS   Z3, Z3
+	VSUBPS      splat41b80000<>+0(SB), Z3, Z4
+	VMOVUPS     Z4, K1, Z3
+	VMOVUPS     splat3db2eda0<>+0(SB), Z4
+	VFMADD213PS splatbe1287d8<>+0(SB), Z2, Z4
+	VFMADD213PS splat3e18c356<>+0(SB), Z2, Z4
+	VFMADD213PS splatbe29adf3<>+0(SB), Z2, Z4
+	VFMADD213PS splat3e4c6940<>+0(SB), Z2, Z4
+	VFMADD213PS splatbe800250<>+0(SB), Z2, Z4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z2, Z4
+	VFMADD213PS splatbefffffd<>+0(SB), Z2, Z4
+	VFMADD213PS splat3f800000<>+0(SB), Z2, Z4
+	VMULPS      Z4, Z2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z3, Z2
+	VFMADD231PS splat3f318000<>+0(SB), Z3, Z2
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z1, K1
+	VMOVUPS     Z1, K1, Z2
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z1, K1
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z2
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z1, K1
+	VMOVUPS     splatff800000<>+0(SB), K1, Z2
+	VADDPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits8:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VADDPS      splat3f800000<>+0(SB), Z0, Z1
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z2
+	VSUBPS      Z2, Z0, Z0
+	VDIVPS      Z1, Z0, Z0
+	VCMPPS      $0x03, Z0, Z0, K2
+	VMOVUPS     splat00000000<>+0(SB), K2, Z0
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z1, K2
+	VMOVUPS     Z1, Z2
+	VMULPS      splat4b000000<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K2, Z2
+	VPSUBD      splat3f3504f3<>+0(SB), Z2, Z3
+	VPSRAD      $0x17, Z3, Z3
+	VPSLLD      $0x17, Z3, Z4
+	VPSUBD      Z4, Z2, Z2
+	VSUBPS      splat3f800000<>+0(SB), Z2, Z2
+	VCVTDQ2PS   Z3, Z3
+	VSUBPS      splat41b80000<>+0(SB), Z3, Z4
+	VMOVUPS     Z4, K2, Z3
+	VMOVUPS     splat3db2eda0<>+0(SB), Z4
+	VFMADD213PS splatbe1287d8<>+0(SB), Z2, Z4
+	VFMADD213PS splat3e18c356<>+0(SB), Z2, Z4
+	VFMADD213PS splatbe29adf3<>+0(SB), Z2, Z4
+	VFMADD213PS splat3e4c6940<>+0(SB), Z2, Z4
+	VFMADD213PS splatbe800250<>+0(SB), Z2, Z4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z2, Z4
+	VFMADD213PS splatbefffffd<>+0(SB), Z2, Z4
+	VFMADD213PS splat3f800000<>+0(SB), Z2, Z4
+	VMULPS      Z4, Z2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z3, Z2
+	VFMADD231PS splat3f318000<>+0(SB), Z3, Z2
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z1, K2
+	VMOVUPS     Z1, K2, Z2
+	VCMPPS      $0x11, splat00000000<>+0(SB), Z1, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z2
+	VCMPPS      $0x00, splat00000000<>+0(SB), Z1, K2
+	VMOVUPS     splatff800000<>+0(SB), K2, Z2
+	VADDPS      Z0, Z2, Z0
+	VMOVUPS     Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapSinAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapSinAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VMOVUPS      Z4, Z5
+	VMOVUPS      Z4, Z6
+	VMOVUPS      Z4, Z7
+	VMOVUPS      Z4, Z8
+	VFMADD231PS  Z9, Z0, Z5
+	VFMADD231PS  Z9, Z1, Z6
+	VFMADD231PS  Z9, Z2, Z7
+	VFMADD231PS  Z9, Z3, Z8
+	VADDPS       splat4b400000<>+0(SB), Z5, Z5
+	VADDPS       splat4b400000<>+0(SB), Z6, Z6
+	VADDPS       splat4b400000<>+0(SB), Z7, Z7
+	VADDPS       splat4b400000<>+0(SB), Z8, Z8
+	VSUBPS       splat4b400000<>+0(SB), Z5, Z10
+	VSUBPS       splat4b400000<>+0(SB), Z6, Z11
+	VSUBPS       splat4b400000<>+0(SB), Z7, Z12
+	VSUBPS       splat4b400000<>+0(SB), Z8, Z13
+	VSUBPS       Z4, Z10, Z10
+	VSUBPS       Z4, Z11, Z11
+	VSUBPS       Z4, Z12, Z12
+	VSUBPS       Z4, Z13, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z1, Z15
+	VMOVUPS      Z2, Z16
+	VMOVUPS      Z3, Z17
+	VFNMADD231PS splat40490fdb<>+0(SB), Z10, Z14
+	VFNMADD231PS splat40490fdb<>+0(SB), Z11, Z15
+	VFNMADD231PS splat40490fdb<>+0(SB), Z12, Z16
+	VFNMADD231PS splat40490fdb<>+0(SB), Z13, Z17
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z10, Z14
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z11, Z15
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z12, Z16
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z13, Z17
+	VPSLLD       $0x1f, Z5, Z5
+	VPSLLD       $0x1f, Z6, Z6
+	VPSLLD       $0x1f, Z7, Z7
+	VPSLLD       $0x1f, Z8, Z8
+	VXORPS       Z5, Z14, Z5
+	VXORPS       Z6, Z15, Z6
+	VXORPS       Z7, Z16, Z7
+	VXORPS       Z8, Z17, Z8
+	VMULPS       Z5, Z5, Z10
+	VMULPS       Z6, Z6, Z11
+	VMULPS       Z7, Z7, Z12
+	VMULPS       Z8, Z8, Z13
+	VMOVUPS      splatb2d7322b<>+0(SB), Z14
+	VMOVUPS      splatb2d7322b<>+0(SB), Z15
+	VMOVUPS      splatb2d7322b<>+0(SB), Z16
+	VMOVUPS      splatb2d7322b<>+0(SB), Z17
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z13, Z17
+	VFMADD213PS  splatb9500d01<>+0(SB), Z10, Z14
+	VFMADD213PS  splatb9500d01<>+0(SB), Z11, Z15
+	VFMADD213PS  splatb9500d01<>+0(SB), Z12, Z16
+	VFMADD213PS  splatb9500d01<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3c088889<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3c088889<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3c088889<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3c088889<>+0(SB), Z13, Z17
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z10, Z14
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z11, Z15
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z12, Z16
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3f800000<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3f800000<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3f800000<>+0(SB), Z13, Z17
+	VMULPS       Z14, Z5, Z5
+	VMULPS       Z15, Z6, Z6
+	VMULPS       Z16, Z7, Z7
+	VMULPS       Z17, Z8, Z8
+	VMOVUPS      splatbf800000<>+0(SB), Z10
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMOVUPS      splat3f800000<>+0(SB), Z10
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z8, Z10, Z8
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z10
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z11
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z12
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z13
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z10, K1
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z11, K2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z12, K3
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z13, K4
+	VMOVUPS      Z0, K1, Z5
+	VMOVUPS      Z1, K2, Z6
+	VMOVUPS      Z2, K3, Z7
+	VMOVUPS      Z3, K4, Z8
+	VMOVUPS      Z5, (DX)(DI*1)
+	VMOVUPS      Z6, 64(DX)(DI*1)
+	VMOVUPS      Z7, 128(DX)(DI*1)
+	VMOVUPS      Z8, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VADDPS       splat4b400000<>+0(SB), Z1, Z1
+	VSUBPS       splat4b400000<>+0(SB), Z1, Z2
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      splatb2d7322b<>+0(SB), Z3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z2, Z3
+	VFMADD213PS  splatb9500d01<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3c088889<>+0(SB), Z2, Z3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      splatbf800000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      splat3f800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z2, K1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VADDPS       splat4b400000<>+0(SB), Z1, Z1
+	VSUBPS       splat4b400000<>+0(SB), Z1, Z2
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      splatb2d7322b<>+0(SB), Z3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z2, Z3
+	VFMADD213PS  splatb9500d01<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3c088889<>+0(SB), Z2, Z3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      splatbf800000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      splat3f800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z2, K2
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS      Z1, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z4
+	VMOVUPS splat3ea2f983<>+0(SB), Z9
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat4b400000<>+0(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+8(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+16(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+24(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+32(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+40(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+48(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+56(SB)/8, $0x4b4000004b400000
+GLOBL splat4b400000<>(SB), RODATA|NOPTR, $64
+
+DATA splat40490fdb<>+0(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+8(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+16(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+24(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+32(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+40(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+48(SB)/8, $0x40490fdb40490fdb
+DATA splat40490fdb<>+56(SB)/8, $0x40490fdb40490fdb
+GLOBL splat40490fdb<>(SB), RODATA|NOPTR, $64
+
+DATA splatb3bbbd2e<>+0(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+8(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+16(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+24(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+32(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+40(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+48(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA splatb3bbbd2e<>+56(SB)/8, $0xb3bbbd2eb3bbbd2e
+GLOBL splatb3bbbd2e<>(SB), RODATA|NOPTR, $64
+
+DATA splatb2d7322b<>+0(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+8(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+16(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+24(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+32(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+40(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+48(SB)/8, $0xb2d7322bb2d7322b
+DATA splatb2d7322b<>+56(SB)/8, $0xb2d7322bb2d7322b
+GLOBL splatb2d7322b<>(SB), RODATA|NOPTR, $64
+
+DATA splatb9500d01<>+0(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+8(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+16(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+24(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+32(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+40(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+48(SB)/8, $0xb9500d01b9500d01
+DATA splatb9500d01<>+56(SB)/8, $0xb9500d01b9500d01
+GLOBL splatb9500d01<>(SB), RODATA|NOPTR, $64
+
+DATA splatbe2aaaab<>+0(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+8(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+16(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+24(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+32(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+40(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+48(SB)/8, $0xbe2aaaabbe2aaaab
+DATA splatbe2aaaab<>+56(SB)/8, $0xbe2aaaabbe2aaaab
+GLOBL splatbe2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat47000000<>+0(SB)/8, $0x4700000047000000
+DATA splat47000000<>+8(SB)/8, $0x4700000047000000
+DATA splat47000000<>+16(SB)/8, $0x4700000047000000
+DATA splat47000000<>+24(SB)/8, $0x4700000047000000
+DATA splat47000000<>+32(SB)/8, $0x4700000047000000
+DATA splat47000000<>+40(SB)/8, $0x4700000047000000
+DATA splat47000000<>+48(SB)/8, $0x4700000047000000
+DATA splat47000000<>+56(SB)/8, $0x4700000047000000
+GLOBL splat47000000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3ea2f983<>+0(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+8(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+16(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+24(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+32(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+40(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+48(SB)/8, $0x3ea2f9833ea2f983
+DATA splat3ea2f983<>+56(SB)/8, $0x3ea2f9833ea2f983
+GLOBL splat3ea2f983<>(SB), RODATA|NOPTR, $64
+
+// func mapCosAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapCosAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VMOVUPS      Z4, Z5
+	VMOVUPS      Z4, Z6
+	VMOVUPS      Z4, Z7
+	VMOVUPS      Z4, Z8
+	VFMADD231PS  Z9, Z0, Z5
+	VFMADD231PS  Z9, Z1, Z6
+	VFMADD231PS  Z9, Z2, Z7
+	VFMADD231PS  Z9, Z3, Z8
+	VADDPS       splat4b400000<>+0(SB), Z5, Z5
+	VADDPS       splat4b400000<>+0(SB), Z6, Z6
+	VADDPS       splat4b400000<>+0(SB), Z7, Z7
+	VADDPS       splat4b400000<>+0(SB), Z8, Z8
+	VSUBPS       splat4b400000<>+0(SB), Z5, Z10
+	VSUBPS       splat4b400000<>+0(SB), Z6, Z11
+	VSUBPS       splat4b400000<>+0(SB), Z7, Z12
+	VSUBPS       splat4b400000<>+0(SB), Z8, Z13
+	VSUBPS       Z4, Z10, Z10
+	VSUBPS       Z4, Z11, Z11
+	VSUBPS       Z4, Z12, Z12
+	VSUBPS       Z4, Z13, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z1, Z15
+	VMOVUPS      Z2, Z16
+	VMOVUPS      Z3, Z17
+	VFNMADD231PS splat40490fdb<>+0(SB), Z10, Z14
+	VFNMADD231PS splat40490fdb<>+0(SB), Z11, Z15
+	VFNMADD231PS splat40490fdb<>+0(SB), Z12, Z16
+	VFNMADD231PS splat40490fdb<>+0(SB), Z13, Z17
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z10, Z14
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z11, Z15
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z12, Z16
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z13, Z17
+	VPSLLD       $0x1f, Z5, Z5
+	VPSLLD       $0x1f, Z6, Z6
+	VPSLLD       $0x1f, Z7, Z7
+	VPSLLD       $0x1f, Z8, Z8
+	VXORPS       Z5, Z14, Z5
+	VXORPS       Z6, Z15, Z6
+	VXORPS       Z7, Z16, Z7
+	VXORPS       Z8, Z17, Z8
+	VMULPS       Z5, Z5, Z10
+	VMULPS       Z6, Z6, Z11
+	VMULPS       Z7, Z7, Z12
+	VMULPS       Z8, Z8, Z13
+	VMOVUPS      splatb2d7322b<>+0(SB), Z14
+	VMOVUPS      splatb2d7322b<>+0(SB), Z15
+	VMOVUPS      splatb2d7322b<>+0(SB), Z16
+	VMOVUPS      splatb2d7322b<>+0(SB), Z17
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z13, Z17
+	VFMADD213PS  splatb9500d01<>+0(SB), Z10, Z14
+	VFMADD213PS  splatb9500d01<>+0(SB), Z11, Z15
+	VFMADD213PS  splatb9500d01<>+0(SB), Z12, Z16
+	VFMADD213PS  splatb9500d01<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3c088889<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3c088889<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3c088889<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3c088889<>+0(SB), Z13, Z17
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z10, Z14
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z11, Z15
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z12, Z16
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3f800000<>+0(SB), Z10, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z11, Z15
+	VFMADD213PS  splat3f800000<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3f800000<>+0(SB), Z13, Z17
+	VMULPS       Z14, Z5, Z5
+	VMULPS       Z15, Z6, Z6
+	VMULPS       Z16, Z7, Z7
+	VMULPS       Z17, Z8, Z8
+	VMOVUPS      splatbf800000<>+0(SB), Z10
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMOVUPS      splat3f800000<>+0(SB), Z10
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z8, Z10, Z8
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z10
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z11
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z12
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z13
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z10, K1
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z11, K2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z12, K3
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z13, K4
+	VMOVUPS      Z0, K1, Z5
+	VMOVUPS      Z1, K2, Z6
+	VMOVUPS      Z2, K3, Z7
+	VMOVUPS      Z3, K4, Z8
+	VMOVUPS      Z5, (DX)(DI*1)
+	VMOVUPS      Z6, 64(DX)(DI*1)
+	VMOVUPS      Z7, 128(DX)(DI*1)
+	VMOVUPS      Z8, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VADDPS       splat4b400000<>+0(SB), Z1, Z1
+	VSUBPS       splat4b400000<>+0(SB), Z1, Z2
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      splatb2d7322b<>+0(SB), Z3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z2, Z3
+	VFMADD213PS  splatb9500d01<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3c088889<>+0(SB), Z2, Z3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      splatbf800000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      splat3f800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z2, K1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VADDPS       splat4b400000<>+0(SB), Z1, Z1
+	VSUBPS       splat4b400000<>+0(SB), Z1, Z2
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z0, Z3
+	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
+	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      splatb2d7322b<>+0(SB), Z3
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z2, Z3
+	VFMADD213PS  splatb9500d01<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3c088889<>+0(SB), Z2, Z3
+	VFMADD213PS  splatbe2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      splatbf800000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      splat3f800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x15, splat47000000<>+0(SB), Z2, K2
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS      Z1, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f000000<>+0(SB), Z4
+	VMOVUPS splat3ea2f983<>+0(SB), Z9
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
 // func mapSigmoidAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapSigmoidAVX512(SB), $0-8
@@ -23324,16 +24570,6 @@ DATA splat3eef2d0f<>+40(SB)/8, $0x3eef2d0f3eef2d0f
 DATA splat3eef2d0f<>+48(SB)/8, $0x3eef2d0f3eef2d0f
 DATA splat3eef2d0f<>+56(SB)/8, $0x3eef2d0f3eef2d0f
 GLOBL splat3eef2d0f<>(SB), RODATA|NOPTR, $64
-
-DATA splatbf800000<>+0(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+8(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+16(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+24(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+32(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+40(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+48(SB)/8, $0xbf800000bf800000
-DATA splatbf800000<>+56(SB)/8, $0xbf800000bf800000
-GLOBL splatbf800000<>(SB), RODATA|NOPTR, $64
 
 // func mapErfAVX512(args *byte)
 // Requires: AVX, AVX512F
@@ -24070,16 +25306,6 @@ constants1:
 end3:
 	VZEROUPPER
 	RET
-
-DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+32(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+40(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
-GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
 
 // func mapAddIntAVX512(args *byte)
 // Requires: AVX, AVX512F

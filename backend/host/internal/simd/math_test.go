@@ -65,6 +65,10 @@ func TestApproximationsKeepTheirBounds(t *testing.T) {
 	}{
 		"exp":     {Exp, math.Exp, relative(2.5e-7, 0x1p-149)},
 		"log":     {Log, math.Log, relative(2.5e-7, 0)},
+		"expm1":   {Expm1, math.Expm1, relative(5e-7, 0)},
+		"log1p":   {Log1p, math.Log1p, relative(3.5e-7, 0)},
+		"sin":     {Sin, math.Sin, func(x, _ float64) float64 { return 2.5e-7 * min(1, math.Abs(x)) }},
+		"cos":     {Cos, math.Cos, relative(0, 2.5e-7)},
 		"tanh":    {Tanh, math.Tanh, relative(4.5e-7, 0x1p-149)},
 		"erf":     {Erf, math.Erf, relative(4.5e-7, 0x1p-149)},
 		"sigmoid": {Sigmoid, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, relative(5.5e-7, 0x1p-126)},

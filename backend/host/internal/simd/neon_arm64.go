@@ -47,6 +47,7 @@ var neon = assembly{
 		Max:           mapMaxNEON,
 		Neg:           mapNegNEON,
 		Abs:           mapAbsNEON,
+		Sign:          mapSignNEON,
 		Sqrt:          mapSqrtNEON,
 		Floor:         mapFloorNEON,
 		Ceil:          mapCeilNEON,
@@ -58,6 +59,10 @@ var neon = assembly{
 		Select:        mapSelectNEON,
 		Exp:           mapExpNEON,
 		Log:           mapLogNEON,
+		Expm1:         mapExpm1NEON,
+		Log1p:         mapLog1pNEON,
+		Sin:           mapSinNEON,
+		Cos:           mapCosNEON,
 		Sigmoid:       mapSigmoidNEON,
 		SiLU:          mapSiLUNEON,
 		Tanh:          mapTanhNEON,
@@ -306,6 +311,9 @@ func mapNegNEON(args *MapArgs)
 func mapAbsNEON(args *MapArgs)
 
 //go:noescape
+func mapSignNEON(args *MapArgs)
+
+//go:noescape
 func mapSqrtNEON(args *MapArgs)
 
 //go:noescape
@@ -337,6 +345,18 @@ func mapExpNEON(args *MapArgs)
 
 //go:noescape
 func mapLogNEON(args *MapArgs)
+
+//go:noescape
+func mapExpm1NEON(args *MapArgs)
+
+//go:noescape
+func mapLog1pNEON(args *MapArgs)
+
+//go:noescape
+func mapSinNEON(args *MapArgs)
+
+//go:noescape
+func mapCosNEON(args *MapArgs)
 
 //go:noescape
 func mapSigmoidNEON(args *MapArgs)

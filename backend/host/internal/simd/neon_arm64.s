@@ -53,271 +53,331 @@ DATA constants<>+88(SB)/8, $0x8000000080000000
 DATA constants<>+96(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+104(SB)/8, $0x7fffffff7fffffff
 
+// splatbf800000
+DATA constants<>+112(SB)/8, $0xbf800000bf800000
+DATA constants<>+120(SB)/8, $0xbf800000bf800000
+
 // splat3f800000
-DATA constants<>+112(SB)/8, $0x3f8000003f800000
-DATA constants<>+120(SB)/8, $0x3f8000003f800000
+DATA constants<>+128(SB)/8, $0x3f8000003f800000
+DATA constants<>+136(SB)/8, $0x3f8000003f800000
 
 // splatc2d00000
-DATA constants<>+128(SB)/8, $0xc2d00000c2d00000
-DATA constants<>+136(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+144(SB)/8, $0xc2d00000c2d00000
+DATA constants<>+152(SB)/8, $0xc2d00000c2d00000
 
 // splat42b20000
-DATA constants<>+144(SB)/8, $0x42b2000042b20000
-DATA constants<>+152(SB)/8, $0x42b2000042b20000
+DATA constants<>+160(SB)/8, $0x42b2000042b20000
+DATA constants<>+168(SB)/8, $0x42b2000042b20000
 
 // splat4b4000fe
-DATA constants<>+160(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+168(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+176(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+184(SB)/8, $0x4b4000fe4b4000fe
 
 // splat3fb8aa3b
-DATA constants<>+176(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+184(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+192(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+200(SB)/8, $0x3fb8aa3b3fb8aa3b
 
 // splat3f318000
-DATA constants<>+192(SB)/8, $0x3f3180003f318000
-DATA constants<>+200(SB)/8, $0x3f3180003f318000
+DATA constants<>+208(SB)/8, $0x3f3180003f318000
+DATA constants<>+216(SB)/8, $0x3f3180003f318000
 
 // splatb95e8083
-DATA constants<>+208(SB)/8, $0xb95e8083b95e8083
-DATA constants<>+216(SB)/8, $0xb95e8083b95e8083
+DATA constants<>+224(SB)/8, $0xb95e8083b95e8083
+DATA constants<>+232(SB)/8, $0xb95e8083b95e8083
 
 // splat3c07d3f8
-DATA constants<>+224(SB)/8, $0x3c07d3f83c07d3f8
-DATA constants<>+232(SB)/8, $0x3c07d3f83c07d3f8
+DATA constants<>+240(SB)/8, $0x3c07d3f83c07d3f8
+DATA constants<>+248(SB)/8, $0x3c07d3f83c07d3f8
 
 // splat3d2b9d57
-DATA constants<>+240(SB)/8, $0x3d2b9d573d2b9d57
-DATA constants<>+248(SB)/8, $0x3d2b9d573d2b9d57
+DATA constants<>+256(SB)/8, $0x3d2b9d573d2b9d57
+DATA constants<>+264(SB)/8, $0x3d2b9d573d2b9d57
 
 // splat3e2aad36
-DATA constants<>+256(SB)/8, $0x3e2aad363e2aad36
-DATA constants<>+264(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+272(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+280(SB)/8, $0x3e2aad363e2aad36
 
 // splat3efffee2
-DATA constants<>+272(SB)/8, $0x3efffee23efffee2
-DATA constants<>+280(SB)/8, $0x3efffee23efffee2
+DATA constants<>+288(SB)/8, $0x3efffee23efffee2
+DATA constants<>+296(SB)/8, $0x3efffee23efffee2
 
 // splat3f7ffffb
-DATA constants<>+288(SB)/8, $0x3f7ffffb3f7ffffb
-DATA constants<>+296(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+304(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+312(SB)/8, $0x3f7ffffb3f7ffffb
 
 // splat00800000
-DATA constants<>+304(SB)/8, $0x0080000000800000
-DATA constants<>+312(SB)/8, $0x0080000000800000
+DATA constants<>+320(SB)/8, $0x0080000000800000
+DATA constants<>+328(SB)/8, $0x0080000000800000
 
 // splat4b000000
-DATA constants<>+320(SB)/8, $0x4b0000004b000000
-DATA constants<>+328(SB)/8, $0x4b0000004b000000
+DATA constants<>+336(SB)/8, $0x4b0000004b000000
+DATA constants<>+344(SB)/8, $0x4b0000004b000000
 
 // splat3f3504f3
-DATA constants<>+336(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+344(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+352(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+360(SB)/8, $0x3f3504f33f3504f3
 
 // splat41b80000
-DATA constants<>+352(SB)/8, $0x41b8000041b80000
-DATA constants<>+360(SB)/8, $0x41b8000041b80000
+DATA constants<>+368(SB)/8, $0x41b8000041b80000
+DATA constants<>+376(SB)/8, $0x41b8000041b80000
 
 // splat3db2eda0
-DATA constants<>+368(SB)/8, $0x3db2eda03db2eda0
-DATA constants<>+376(SB)/8, $0x3db2eda03db2eda0
+DATA constants<>+384(SB)/8, $0x3db2eda03db2eda0
+DATA constants<>+392(SB)/8, $0x3db2eda03db2eda0
 
 // splatbe1287d8
-DATA constants<>+384(SB)/8, $0xbe1287d8be1287d8
-DATA constants<>+392(SB)/8, $0xbe1287d8be1287d8
+DATA constants<>+400(SB)/8, $0xbe1287d8be1287d8
+DATA constants<>+408(SB)/8, $0xbe1287d8be1287d8
 
 // splat3e18c356
-DATA constants<>+400(SB)/8, $0x3e18c3563e18c356
-DATA constants<>+408(SB)/8, $0x3e18c3563e18c356
+DATA constants<>+416(SB)/8, $0x3e18c3563e18c356
+DATA constants<>+424(SB)/8, $0x3e18c3563e18c356
 
 // splatbe29adf3
-DATA constants<>+416(SB)/8, $0xbe29adf3be29adf3
-DATA constants<>+424(SB)/8, $0xbe29adf3be29adf3
+DATA constants<>+432(SB)/8, $0xbe29adf3be29adf3
+DATA constants<>+440(SB)/8, $0xbe29adf3be29adf3
 
 // splat3e4c6940
-DATA constants<>+432(SB)/8, $0x3e4c69403e4c6940
-DATA constants<>+440(SB)/8, $0x3e4c69403e4c6940
+DATA constants<>+448(SB)/8, $0x3e4c69403e4c6940
+DATA constants<>+456(SB)/8, $0x3e4c69403e4c6940
 
 // splatbe800250
-DATA constants<>+448(SB)/8, $0xbe800250be800250
-DATA constants<>+456(SB)/8, $0xbe800250be800250
+DATA constants<>+464(SB)/8, $0xbe800250be800250
+DATA constants<>+472(SB)/8, $0xbe800250be800250
 
 // splat3eaaab7a
-DATA constants<>+464(SB)/8, $0x3eaaab7a3eaaab7a
-DATA constants<>+472(SB)/8, $0x3eaaab7a3eaaab7a
+DATA constants<>+480(SB)/8, $0x3eaaab7a3eaaab7a
+DATA constants<>+488(SB)/8, $0x3eaaab7a3eaaab7a
 
 // splatbefffffd
-DATA constants<>+480(SB)/8, $0xbefffffdbefffffd
-DATA constants<>+488(SB)/8, $0xbefffffdbefffffd
+DATA constants<>+496(SB)/8, $0xbefffffdbefffffd
+DATA constants<>+504(SB)/8, $0xbefffffdbefffffd
 
 // splat7fc00000
-DATA constants<>+496(SB)/8, $0x7fc000007fc00000
-DATA constants<>+504(SB)/8, $0x7fc000007fc00000
+DATA constants<>+512(SB)/8, $0x7fc000007fc00000
+DATA constants<>+520(SB)/8, $0x7fc000007fc00000
 
-// splat42b00000
-DATA constants<>+512(SB)/8, $0x42b0000042b00000
-DATA constants<>+520(SB)/8, $0x42b0000042b00000
+// splat3638ef1d
+DATA constants<>+528(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+536(SB)/8, $0x3638ef1d3638ef1d
 
-// splatc2b20000
-DATA constants<>+528(SB)/8, $0xc2b20000c2b20000
-DATA constants<>+536(SB)/8, $0xc2b20000c2b20000
+// splat37d00d01
+DATA constants<>+544(SB)/8, $0x37d00d0137d00d01
+DATA constants<>+552(SB)/8, $0x37d00d0137d00d01
 
-// splat4b40007f
-DATA constants<>+544(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+552(SB)/8, $0x4b40007f4b40007f
+// splat39500d01
+DATA constants<>+560(SB)/8, $0x39500d0139500d01
+DATA constants<>+568(SB)/8, $0x39500d0139500d01
 
-// splat3f317218
-DATA constants<>+560(SB)/8, $0x3f3172183f317218
-DATA constants<>+568(SB)/8, $0x3f3172183f317218
+// splat3ab60b61
+DATA constants<>+576(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+584(SB)/8, $0x3ab60b613ab60b61
 
-// splatc110cccd
-DATA constants<>+576(SB)/8, $0xc110cccdc110cccd
-DATA constants<>+584(SB)/8, $0xc110cccdc110cccd
+// splat3c088889
+DATA constants<>+592(SB)/8, $0x3c0888893c088889
+DATA constants<>+600(SB)/8, $0x3c0888893c088889
 
-// splat4110cccd
-DATA constants<>+592(SB)/8, $0x4110cccd4110cccd
-DATA constants<>+600(SB)/8, $0x4110cccd4110cccd
+// splat3d2aaaab
+DATA constants<>+608(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+616(SB)/8, $0x3d2aaaab3d2aaaab
 
-// splat326506df
-DATA constants<>+608(SB)/8, $0x326506df326506df
-DATA constants<>+616(SB)/8, $0x326506df326506df
-
-// splat37acc924
-DATA constants<>+624(SB)/8, $0x37acc92437acc924
-DATA constants<>+632(SB)/8, $0x37acc92437acc924
-
-// splat3b650ed7
-DATA constants<>+640(SB)/8, $0x3b650ed73b650ed7
-DATA constants<>+648(SB)/8, $0x3b650ed73b650ed7
-
-// splat3e0904d2
-DATA constants<>+656(SB)/8, $0x3e0904d23e0904d2
-DATA constants<>+664(SB)/8, $0x3e0904d23e0904d2
-
-// splat35508914
-DATA constants<>+672(SB)/8, $0x3550891435508914
-DATA constants<>+680(SB)/8, $0x3550891435508914
-
-// splat39ac36f0
-DATA constants<>+688(SB)/8, $0x39ac36f039ac36f0
-DATA constants<>+696(SB)/8, $0x39ac36f039ac36f0
-
-// splat3cd3f906
-DATA constants<>+704(SB)/8, $0x3cd3f9063cd3f906
-DATA constants<>+712(SB)/8, $0x3cd3f9063cd3f906
-
-// splat3eef2d0f
-DATA constants<>+720(SB)/8, $0x3eef2d0f3eef2d0f
-DATA constants<>+728(SB)/8, $0x3eef2d0f3eef2d0f
-
-// splatbf800000
-DATA constants<>+736(SB)/8, $0xbf800000bf800000
-DATA constants<>+744(SB)/8, $0xbf800000bf800000
-
-// splatc07ccccd
-DATA constants<>+752(SB)/8, $0xc07ccccdc07ccccd
-DATA constants<>+760(SB)/8, $0xc07ccccdc07ccccd
-
-// splat407ccccd
-DATA constants<>+768(SB)/8, $0x407ccccd407ccccd
-DATA constants<>+776(SB)/8, $0x407ccccd407ccccd
-
-// splat32a8653b
-DATA constants<>+784(SB)/8, $0x32a8653b32a8653b
-DATA constants<>+792(SB)/8, $0x32a8653b32a8653b
-
-// splatb602ec48
-DATA constants<>+800(SB)/8, $0xb602ec48b602ec48
-DATA constants<>+808(SB)/8, $0xb602ec48b602ec48
-
-// splat3916cbb9
-DATA constants<>+816(SB)/8, $0x3916cbb93916cbb9
-DATA constants<>+824(SB)/8, $0x3916cbb93916cbb9
-
-// splat3b798d83
-DATA constants<>+832(SB)/8, $0x3b798d833b798d83
-DATA constants<>+840(SB)/8, $0x3b798d833b798d83
-
-// splat3d509503
-DATA constants<>+848(SB)/8, $0x3d5095033d509503
-DATA constants<>+856(SB)/8, $0x3d5095033d509503
-
-// splat3e4f7216
-DATA constants<>+864(SB)/8, $0x3e4f72163e4f7216
-DATA constants<>+872(SB)/8, $0x3e4f72163e4f7216
-
-// splat3f906eba
-DATA constants<>+880(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+888(SB)/8, $0x3f906eba3f906eba
-
-// splat3a806e74
-DATA constants<>+896(SB)/8, $0x3a806e743a806e74
-DATA constants<>+904(SB)/8, $0x3a806e743a806e74
-
-// splat3c6ecf63
-DATA constants<>+912(SB)/8, $0x3c6ecf633c6ecf63
-DATA constants<>+920(SB)/8, $0x3c6ecf633c6ecf63
-
-// splat3dedc31e
-DATA constants<>+928(SB)/8, $0x3dedc31e3dedc31e
-DATA constants<>+936(SB)/8, $0x3dedc31e3dedc31e
-
-// splat3f034b39
-DATA constants<>+944(SB)/8, $0x3f034b393f034b39
-DATA constants<>+952(SB)/8, $0x3f034b393f034b39
-
-// splat3d922279
-DATA constants<>+960(SB)/8, $0x3d9222793d922279
-DATA constants<>+968(SB)/8, $0x3d9222793d922279
-
-// splat3fcc422a
-DATA constants<>+976(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+984(SB)/8, $0x3fcc422a3fcc422a
+// splat3e2aaaab
+DATA constants<>+624(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+632(SB)/8, $0x3e2aaaab3e2aaaab
 
 // splat3f000000
-DATA constants<>+992(SB)/8, $0x3f0000003f000000
-DATA constants<>+1000(SB)/8, $0x3f0000003f000000
+DATA constants<>+640(SB)/8, $0x3f0000003f000000
+DATA constants<>+648(SB)/8, $0x3f0000003f000000
+
+// splat4b400000
+DATA constants<>+656(SB)/8, $0x4b4000004b400000
+DATA constants<>+664(SB)/8, $0x4b4000004b400000
+
+// splat40490fdb
+DATA constants<>+672(SB)/8, $0x40490fdb40490fdb
+DATA constants<>+680(SB)/8, $0x40490fdb40490fdb
+
+// splatb3bbbd2e
+DATA constants<>+688(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA constants<>+696(SB)/8, $0xb3bbbd2eb3bbbd2e
+
+// splatb2d7322b
+DATA constants<>+704(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+712(SB)/8, $0xb2d7322bb2d7322b
+
+// splatb9500d01
+DATA constants<>+720(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+728(SB)/8, $0xb9500d01b9500d01
+
+// splatbe2aaaab
+DATA constants<>+736(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+744(SB)/8, $0xbe2aaaabbe2aaaab
+
+// splat47000000
+DATA constants<>+752(SB)/8, $0x4700000047000000
+DATA constants<>+760(SB)/8, $0x4700000047000000
+
+// splat3ea2f983
+DATA constants<>+768(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+776(SB)/8, $0x3ea2f9833ea2f983
+
+// splat42b00000
+DATA constants<>+784(SB)/8, $0x42b0000042b00000
+DATA constants<>+792(SB)/8, $0x42b0000042b00000
+
+// splatc2b20000
+DATA constants<>+800(SB)/8, $0xc2b20000c2b20000
+DATA constants<>+808(SB)/8, $0xc2b20000c2b20000
+
+// splat4b40007f
+DATA constants<>+816(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+824(SB)/8, $0x4b40007f4b40007f
+
+// splat3f317218
+DATA constants<>+832(SB)/8, $0x3f3172183f317218
+DATA constants<>+840(SB)/8, $0x3f3172183f317218
+
+// splatc110cccd
+DATA constants<>+848(SB)/8, $0xc110cccdc110cccd
+DATA constants<>+856(SB)/8, $0xc110cccdc110cccd
+
+// splat4110cccd
+DATA constants<>+864(SB)/8, $0x4110cccd4110cccd
+DATA constants<>+872(SB)/8, $0x4110cccd4110cccd
+
+// splat326506df
+DATA constants<>+880(SB)/8, $0x326506df326506df
+DATA constants<>+888(SB)/8, $0x326506df326506df
+
+// splat37acc924
+DATA constants<>+896(SB)/8, $0x37acc92437acc924
+DATA constants<>+904(SB)/8, $0x37acc92437acc924
+
+// splat3b650ed7
+DATA constants<>+912(SB)/8, $0x3b650ed73b650ed7
+DATA constants<>+920(SB)/8, $0x3b650ed73b650ed7
+
+// splat3e0904d2
+DATA constants<>+928(SB)/8, $0x3e0904d23e0904d2
+DATA constants<>+936(SB)/8, $0x3e0904d23e0904d2
+
+// splat35508914
+DATA constants<>+944(SB)/8, $0x3550891435508914
+DATA constants<>+952(SB)/8, $0x3550891435508914
+
+// splat39ac36f0
+DATA constants<>+960(SB)/8, $0x39ac36f039ac36f0
+DATA constants<>+968(SB)/8, $0x39ac36f039ac36f0
+
+// splat3cd3f906
+DATA constants<>+976(SB)/8, $0x3cd3f9063cd3f906
+DATA constants<>+984(SB)/8, $0x3cd3f9063cd3f906
+
+// splat3eef2d0f
+DATA constants<>+992(SB)/8, $0x3eef2d0f3eef2d0f
+DATA constants<>+1000(SB)/8, $0x3eef2d0f3eef2d0f
+
+// splatc07ccccd
+DATA constants<>+1008(SB)/8, $0xc07ccccdc07ccccd
+DATA constants<>+1016(SB)/8, $0xc07ccccdc07ccccd
+
+// splat407ccccd
+DATA constants<>+1024(SB)/8, $0x407ccccd407ccccd
+DATA constants<>+1032(SB)/8, $0x407ccccd407ccccd
+
+// splat32a8653b
+DATA constants<>+1040(SB)/8, $0x32a8653b32a8653b
+DATA constants<>+1048(SB)/8, $0x32a8653b32a8653b
+
+// splatb602ec48
+DATA constants<>+1056(SB)/8, $0xb602ec48b602ec48
+DATA constants<>+1064(SB)/8, $0xb602ec48b602ec48
+
+// splat3916cbb9
+DATA constants<>+1072(SB)/8, $0x3916cbb93916cbb9
+DATA constants<>+1080(SB)/8, $0x3916cbb93916cbb9
+
+// splat3b798d83
+DATA constants<>+1088(SB)/8, $0x3b798d833b798d83
+DATA constants<>+1096(SB)/8, $0x3b798d833b798d83
+
+// splat3d509503
+DATA constants<>+1104(SB)/8, $0x3d5095033d509503
+DATA constants<>+1112(SB)/8, $0x3d5095033d509503
+
+// splat3e4f7216
+DATA constants<>+1120(SB)/8, $0x3e4f72163e4f7216
+DATA constants<>+1128(SB)/8, $0x3e4f72163e4f7216
+
+// splat3f906eba
+DATA constants<>+1136(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1144(SB)/8, $0x3f906eba3f906eba
+
+// splat3a806e74
+DATA constants<>+1152(SB)/8, $0x3a806e743a806e74
+DATA constants<>+1160(SB)/8, $0x3a806e743a806e74
+
+// splat3c6ecf63
+DATA constants<>+1168(SB)/8, $0x3c6ecf633c6ecf63
+DATA constants<>+1176(SB)/8, $0x3c6ecf633c6ecf63
+
+// splat3dedc31e
+DATA constants<>+1184(SB)/8, $0x3dedc31e3dedc31e
+DATA constants<>+1192(SB)/8, $0x3dedc31e3dedc31e
+
+// splat3f034b39
+DATA constants<>+1200(SB)/8, $0x3f034b393f034b39
+DATA constants<>+1208(SB)/8, $0x3f034b393f034b39
+
+// splat3d922279
+DATA constants<>+1216(SB)/8, $0x3d9222793d922279
+DATA constants<>+1224(SB)/8, $0x3d9222793d922279
+
+// splat3fcc422a
+DATA constants<>+1232(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1240(SB)/8, $0x3fcc422a3fcc422a
 
 // splat2f800000
-DATA constants<>+1008(SB)/8, $0x2f8000002f800000
-DATA constants<>+1016(SB)/8, $0x2f8000002f800000
+DATA constants<>+1248(SB)/8, $0x2f8000002f800000
+DATA constants<>+1256(SB)/8, $0x2f8000002f800000
 
 // splat4f800000
-DATA constants<>+1024(SB)/8, $0x4f8000004f800000
-DATA constants<>+1032(SB)/8, $0x4f8000004f800000
+DATA constants<>+1264(SB)/8, $0x4f8000004f800000
+DATA constants<>+1272(SB)/8, $0x4f8000004f800000
 
 // splat4f000000
-DATA constants<>+1040(SB)/8, $0x4f0000004f000000
-DATA constants<>+1048(SB)/8, $0x4f0000004f000000
+DATA constants<>+1280(SB)/8, $0x4f0000004f000000
+DATA constants<>+1288(SB)/8, $0x4f0000004f000000
 
 // splatcf000000
-DATA constants<>+1056(SB)/8, $0xcf000000cf000000
-DATA constants<>+1064(SB)/8, $0xcf000000cf000000
+DATA constants<>+1296(SB)/8, $0xcf000000cf000000
+DATA constants<>+1304(SB)/8, $0xcf000000cf000000
 
 // splat5f000000
-DATA constants<>+1072(SB)/8, $0x5f0000005f000000
-DATA constants<>+1080(SB)/8, $0x5f0000005f000000
+DATA constants<>+1312(SB)/8, $0x5f0000005f000000
+DATA constants<>+1320(SB)/8, $0x5f0000005f000000
 
 // splatffffffff
-DATA constants<>+1088(SB)/8, $0xffffffffffffffff
-DATA constants<>+1096(SB)/8, $0xffffffffffffffff
+DATA constants<>+1328(SB)/8, $0xffffffffffffffff
+DATA constants<>+1336(SB)/8, $0xffffffffffffffff
 
 // splatc2b00000
-DATA constants<>+1104(SB)/8, $0xc2b00000c2b00000
-DATA constants<>+1112(SB)/8, $0xc2b00000c2b00000
+DATA constants<>+1344(SB)/8, $0xc2b00000c2b00000
+DATA constants<>+1352(SB)/8, $0xc2b00000c2b00000
 
 // splat40000000
-DATA constants<>+1120(SB)/8, $0x4000000040000000
-DATA constants<>+1128(SB)/8, $0x4000000040000000
+DATA constants<>+1360(SB)/8, $0x4000000040000000
+DATA constants<>+1368(SB)/8, $0x4000000040000000
 
 // splat40800000
-DATA constants<>+1136(SB)/8, $0x4080000040800000
-DATA constants<>+1144(SB)/8, $0x4080000040800000
+DATA constants<>+1376(SB)/8, $0x4080000040800000
+DATA constants<>+1384(SB)/8, $0x4080000040800000
 
 // splat41000000
-DATA constants<>+1152(SB)/8, $0x4100000041000000
-DATA constants<>+1160(SB)/8, $0x4100000041000000
+DATA constants<>+1392(SB)/8, $0x4100000041000000
+DATA constants<>+1400(SB)/8, $0x4100000041000000
 
-GLOBL constants<>(SB), RODATA|NOPTR, $1168
+GLOBL constants<>(SB), RODATA|NOPTR, $1408
 
 TEXT ·gemm1x1NEON(SB), $16-8
 	MOVD $constants<>(SB), R0
@@ -22799,6 +22859,107 @@ constants1:
 end3:
 	RET
 
+TEXT ·mapSignNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	WORD $0x6ea0e504 // fcmgt v4.4s, v8.4s, v0.4s
+	WORD $0x6ea1e505 // fcmgt v5.4s, v8.4s, v1.4s
+	WORD $0x6ea2e506 // fcmgt v6.4s, v8.4s, v2.4s
+	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6ea41d20 // bit v0.16b, v9.16b, v4.16b
+	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
+	WORD $0x6ea61d22 // bit v2.16b, v9.16b, v6.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+	WORD $0x6ea8e404 // fcmgt v4.4s, v0.4s, v8.4s
+	WORD $0x6ea8e425 // fcmgt v5.4s, v1.4s, v8.4s
+	WORD $0x6ea8e446 // fcmgt v6.4s, v2.4s, v8.4s
+	WORD $0x6ea8e467 // fcmgt v7.4s, v3.4s, v8.4s
+	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
+	WORD $0x6ea51d41 // bit v1.16b, v10.16b, v5.16b
+	WORD $0x6ea61d42 // bit v2.16b, v10.16b, v6.16b
+	WORD $0x6ea71d43 // bit v3.16b, v10.16b, v7.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
+	WORD $0x6ea11d20 // bit v0.16b, v9.16b, v1.16b
+	WORD $0x6ea8e401 // fcmgt v1.4s, v0.4s, v8.4s
+	WORD $0x6ea11d40 // bit v0.16b, v10.16b, v1.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
+	WORD $0x6ea11d20 // bit v0.16b, v9.16b, v1.16b
+	WORD $0x6ea8e401 // fcmgt v1.4s, v0.4s, v8.4s
+	WORD $0x6ea11d40 // bit v0.16b, v10.16b, v1.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F8
+	FMOVQ 112(R0), F9
+	FMOVQ 128(R0), F10
+	B start2
+
+end3:
+	RET
+
 TEXT ·mapSqrtNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -23218,7 +23379,7 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	B start2
 
 end3:
@@ -23329,7 +23490,7 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	B start2
 
 end3:
@@ -23434,7 +23595,7 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	B start2
 
 end3:
@@ -23539,7 +23700,7 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	B start2
 
 end3:
@@ -23875,18 +24036,18 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 128(R0), F16
-	FMOVQ 144(R0), F17
-	FMOVQ 160(R0), F18
-	FMOVQ 176(R0), F19
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	FMOVQ 224(R0), F22
-	FMOVQ 240(R0), F23
-	FMOVQ 256(R0), F24
-	FMOVQ 272(R0), F25
-	FMOVQ 288(R0), F26
-	FMOVQ 112(R0), F27
+	FMOVQ 144(R0), F16
+	FMOVQ 160(R0), F17
+	FMOVQ 176(R0), F18
+	FMOVQ 192(R0), F19
+	FMOVQ 208(R0), F20
+	FMOVQ 224(R0), F21
+	FMOVQ 240(R0), F22
+	FMOVQ 256(R0), F23
+	FMOVQ 272(R0), F24
+	FMOVQ 288(R0), F25
+	FMOVQ 304(R0), F26
+	FMOVQ 128(R0), F27
 	B start2
 
 end3:
@@ -23914,7 +24075,7 @@ span5:
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVQ 304(R0), F4
+	FMOVQ 320(R0), F4
 	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
 	WORD $0x6ea1e486 // fcmgt v6.4s, v4.4s, v1.4s
 	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
@@ -23923,7 +24084,7 @@ span5:
 	VMOV V1.B16, V9.B16
 	VMOV V2.B16, V10.B16
 	VMOV V3.B16, V11.B16
-	FMOVQ 320(R0), F12
+	FMOVQ 336(R0), F12
 	WORD $0x6e2cdc0d // fmul v13.4s, v0.4s, v12.4s
 	WORD $0x6e2cdc2e // fmul v14.4s, v1.4s, v12.4s
 	WORD $0x6e2cdc4f // fmul v15.4s, v2.4s, v12.4s
@@ -23932,7 +24093,7 @@ span5:
 	WORD $0x6ea61dc9 // bit v9.16b, v14.16b, v6.16b
 	WORD $0x6ea71dea // bit v10.16b, v15.16b, v7.16b
 	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
-	FMOVQ 336(R0), F12
+	FMOVQ 352(R0), F12
 	WORD $0x6eac850d // sub v13.4s, v8.4s, v12.4s
 	WORD $0x6eac852e // sub v14.4s, v9.4s, v12.4s
 	WORD $0x6eac854f // sub v15.4s, v10.4s, v12.4s
@@ -23949,7 +24110,7 @@ span5:
 	WORD $0x6eb18529 // sub v9.4s, v9.4s, v17.4s
 	WORD $0x6eb2854a // sub v10.4s, v10.4s, v18.4s
 	WORD $0x6eb3856b // sub v11.4s, v11.4s, v19.4s
-	FMOVQ 112(R0), F16
+	FMOVQ 128(R0), F16
 	WORD $0x4eb0d508 // fsub v8.4s, v8.4s, v16.4s
 	WORD $0x4eb0d529 // fsub v9.4s, v9.4s, v16.4s
 	WORD $0x4eb0d54a // fsub v10.4s, v10.4s, v16.4s
@@ -23958,7 +24119,7 @@ span5:
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	FMOVQ 352(R0), F16
+	FMOVQ 368(R0), F16
 	WORD $0x4eb0d5b1 // fsub v17.4s, v13.4s, v16.4s
 	WORD $0x4eb0d5d2 // fsub v18.4s, v14.4s, v16.4s
 	WORD $0x4eb0d5f3 // fsub v19.4s, v15.4s, v16.4s
@@ -23967,84 +24128,84 @@ span5:
 	WORD $0x6ea61e4e // bit v14.16b, v18.16b, v6.16b
 	WORD $0x6ea71e6f // bit v15.16b, v19.16b, v7.16b
 	WORD $0x6ea41e0c // bit v12.16b, v16.16b, v4.16b
-	FMOVQ 368(R0), F4
-	FMOVQ 368(R0), F5
-	FMOVQ 368(R0), F6
-	FMOVQ 368(R0), F7
-	FMOVQ 384(R0), F16
-	WORD $0x4e24cd10 // fmla v16.4s, v8.4s, v4.4s
 	FMOVQ 384(R0), F4
-	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
 	FMOVQ 384(R0), F5
-	WORD $0x4e26cd45 // fmla v5.4s, v10.4s, v6.4s
 	FMOVQ 384(R0), F6
-	WORD $0x4e27cd66 // fmla v6.4s, v11.4s, v7.4s
-	FMOVQ 400(R0), F7
-	WORD $0x4e30cd07 // fmla v7.4s, v8.4s, v16.4s
+	FMOVQ 384(R0), F7
 	FMOVQ 400(R0), F16
-	WORD $0x4e24cd30 // fmla v16.4s, v9.4s, v4.4s
-	FMOVQ 400(R0), F4
-	WORD $0x4e25cd44 // fmla v4.4s, v10.4s, v5.4s
-	FMOVQ 400(R0), F5
-	WORD $0x4e26cd65 // fmla v5.4s, v11.4s, v6.4s
-	FMOVQ 416(R0), F6
-	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	FMOVQ 416(R0), F7
-	WORD $0x4e30cd27 // fmla v7.4s, v9.4s, v16.4s
-	FMOVQ 416(R0), F16
-	WORD $0x4e24cd50 // fmla v16.4s, v10.4s, v4.4s
-	FMOVQ 416(R0), F4
-	WORD $0x4e25cd64 // fmla v4.4s, v11.4s, v5.4s
-	FMOVQ 432(R0), F5
-	WORD $0x4e26cd05 // fmla v5.4s, v8.4s, v6.4s
-	FMOVQ 432(R0), F6
-	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	FMOVQ 432(R0), F7
-	WORD $0x4e30cd47 // fmla v7.4s, v10.4s, v16.4s
-	FMOVQ 432(R0), F16
-	WORD $0x4e24cd70 // fmla v16.4s, v11.4s, v4.4s
-	FMOVQ 448(R0), F4
-	WORD $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
-	FMOVQ 448(R0), F5
-	WORD $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
-	FMOVQ 448(R0), F6
-	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	FMOVQ 448(R0), F7
-	WORD $0x4e30cd67 // fmla v7.4s, v11.4s, v16.4s
-	FMOVQ 464(R0), F16
 	WORD $0x4e24cd10 // fmla v16.4s, v8.4s, v4.4s
-	FMOVQ 464(R0), F4
+	FMOVQ 400(R0), F4
 	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
-	FMOVQ 464(R0), F5
+	FMOVQ 400(R0), F5
 	WORD $0x4e26cd45 // fmla v5.4s, v10.4s, v6.4s
-	FMOVQ 464(R0), F6
+	FMOVQ 400(R0), F6
 	WORD $0x4e27cd66 // fmla v6.4s, v11.4s, v7.4s
-	FMOVQ 480(R0), F7
+	FMOVQ 416(R0), F7
 	WORD $0x4e30cd07 // fmla v7.4s, v8.4s, v16.4s
-	FMOVQ 480(R0), F16
+	FMOVQ 416(R0), F16
 	WORD $0x4e24cd30 // fmla v16.4s, v9.4s, v4.4s
-	FMOVQ 480(R0), F4
+	FMOVQ 416(R0), F4
 	WORD $0x4e25cd44 // fmla v4.4s, v10.4s, v5.4s
-	FMOVQ 480(R0), F5
+	FMOVQ 416(R0), F5
 	WORD $0x4e26cd65 // fmla v5.4s, v11.4s, v6.4s
-	FMOVQ 112(R0), F6
+	FMOVQ 432(R0), F6
 	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 432(R0), F7
 	WORD $0x4e30cd27 // fmla v7.4s, v9.4s, v16.4s
-	FMOVQ 112(R0), F16
+	FMOVQ 432(R0), F16
 	WORD $0x4e24cd50 // fmla v16.4s, v10.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 432(R0), F4
+	WORD $0x4e25cd64 // fmla v4.4s, v11.4s, v5.4s
+	FMOVQ 448(R0), F5
+	WORD $0x4e26cd05 // fmla v5.4s, v8.4s, v6.4s
+	FMOVQ 448(R0), F6
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	FMOVQ 448(R0), F7
+	WORD $0x4e30cd47 // fmla v7.4s, v10.4s, v16.4s
+	FMOVQ 448(R0), F16
+	WORD $0x4e24cd70 // fmla v16.4s, v11.4s, v4.4s
+	FMOVQ 464(R0), F4
+	WORD $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
+	FMOVQ 464(R0), F5
+	WORD $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
+	FMOVQ 464(R0), F6
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e30cd67 // fmla v7.4s, v11.4s, v16.4s
+	FMOVQ 480(R0), F16
+	WORD $0x4e24cd10 // fmla v16.4s, v8.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
+	FMOVQ 480(R0), F5
+	WORD $0x4e26cd45 // fmla v5.4s, v10.4s, v6.4s
+	FMOVQ 480(R0), F6
+	WORD $0x4e27cd66 // fmla v6.4s, v11.4s, v7.4s
+	FMOVQ 496(R0), F7
+	WORD $0x4e30cd07 // fmla v7.4s, v8.4s, v16.4s
+	FMOVQ 496(R0), F16
+	WORD $0x4e24cd30 // fmla v16.4s, v9.4s, v4.4s
+	FMOVQ 496(R0), F4
+	WORD $0x4e25cd44 // fmla v4.4s, v10.4s, v5.4s
+	FMOVQ 496(R0), F5
+	WORD $0x4e26cd65 // fmla v5.4s, v11.4s, v6.4s
+	FMOVQ 128(R0), F6
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	FMOVQ 128(R0), F7
+	WORD $0x4e30cd27 // fmla v7.4s, v9.4s, v16.4s
+	FMOVQ 128(R0), F16
+	WORD $0x4e24cd50 // fmla v16.4s, v10.4s, v4.4s
+	FMOVQ 128(R0), F4
 	WORD $0x4e25cd64 // fmla v4.4s, v11.4s, v5.4s
 	WORD $0x6e26dd05 // fmul v5.4s, v8.4s, v6.4s
 	WORD $0x6e27dd26 // fmul v6.4s, v9.4s, v7.4s
 	WORD $0x6e30dd47 // fmul v7.4s, v10.4s, v16.4s
 	WORD $0x6e24dd64 // fmul v4.4s, v11.4s, v4.4s
-	FMOVQ 208(R0), F8
+	FMOVQ 224(R0), F8
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
 	WORD $0x4e28cdc6 // fmla v6.4s, v14.4s, v8.4s
 	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
 	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
-	FMOVQ 192(R0), F8
+	FMOVQ 208(R0), F8
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
 	WORD $0x4e28cdc6 // fmla v6.4s, v14.4s, v8.4s
 	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
@@ -24067,7 +24228,7 @@ span5:
 	WORD $0x6ea1e50a // fcmgt v10.4s, v8.4s, v1.4s
 	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
 	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
-	FMOVQ 496(R0), F12
+	FMOVQ 512(R0), F12
 	WORD $0x6ea91d85 // bit v5.16b, v12.16b, v9.16b
 	WORD $0x6eaa1d86 // bit v6.16b, v12.16b, v10.16b
 	WORD $0x6eab1d87 // bit v7.16b, v12.16b, v11.16b
@@ -24098,44 +24259,44 @@ fits6:
 span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVQ 304(R0), F1
+	FMOVQ 320(R0), F1
 	WORD $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
 	VMOV V0.B16, V2.B16
-	FMOVQ 320(R0), F3
+	FMOVQ 336(R0), F3
 	WORD $0x6e23dc03 // fmul v3.4s, v0.4s, v3.4s
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
-	FMOVQ 336(R0), F3
+	FMOVQ 352(R0), F3
 	WORD $0x6ea38443 // sub v3.4s, v2.4s, v3.4s
 	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
 	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
 	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 352(R0), F4
+	FMOVQ 368(R0), F4
 	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
 	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	FMOVQ 368(R0), F1
-	FMOVQ 384(R0), F4
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 400(R0), F1
+	FMOVQ 416(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 416(R0), F4
+	FMOVQ 432(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 432(R0), F1
+	FMOVQ 448(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 448(R0), F4
+	FMOVQ 464(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 464(R0), F1
+	FMOVQ 480(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 480(R0), F4
+	FMOVQ 496(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 112(R0), F1
+	FMOVQ 128(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
 	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F2
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	FMOVQ 192(R0), F2
+	FMOVQ 208(R0), F2
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	FMOVQ 64(R0), F2
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
@@ -24143,7 +24304,7 @@ span7:
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ 32(R0), F2
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	FMOVQ 496(R0), F3
+	FMOVQ 512(R0), F3
 	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
 	FMOVQ 32(R0), F2
 	WORD $0x4e22e400 // fcmeq v0.4s, v0.4s, v2.4s
@@ -24167,44 +24328,44 @@ fits8:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVQ 304(R0), F1
+	FMOVQ 320(R0), F1
 	WORD $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
 	VMOV V0.B16, V2.B16
-	FMOVQ 320(R0), F3
+	FMOVQ 336(R0), F3
 	WORD $0x6e23dc03 // fmul v3.4s, v0.4s, v3.4s
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
-	FMOVQ 336(R0), F3
+	FMOVQ 352(R0), F3
 	WORD $0x6ea38443 // sub v3.4s, v2.4s, v3.4s
 	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
 	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
 	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 352(R0), F4
+	FMOVQ 368(R0), F4
 	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
 	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	FMOVQ 368(R0), F1
-	FMOVQ 384(R0), F4
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 400(R0), F1
+	FMOVQ 416(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 416(R0), F4
+	FMOVQ 432(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 432(R0), F1
+	FMOVQ 448(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 448(R0), F4
+	FMOVQ 464(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 464(R0), F1
+	FMOVQ 480(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	FMOVQ 480(R0), F4
+	FMOVQ 496(R0), F4
 	WORD $0x4e21cc44 // fmla v4.4s, v2.4s, v1.4s
-	FMOVQ 112(R0), F1
+	FMOVQ 128(R0), F1
 	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
 	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	FMOVQ 208(R0), F2
+	FMOVQ 224(R0), F2
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	FMOVQ 192(R0), F2
+	FMOVQ 208(R0), F2
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	FMOVQ 64(R0), F2
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
@@ -24212,7 +24373,7 @@ fits8:
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ 32(R0), F2
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	FMOVQ 496(R0), F3
+	FMOVQ 512(R0), F3
 	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
 	FMOVQ 32(R0), F2
 	WORD $0x4e22e400 // fcmeq v0.4s, v0.4s, v2.4s
@@ -24231,6 +24392,1329 @@ skip9:
 	B end3
 
 constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapExpm1NEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	WORD $0x4e24f684 // fmax v4.4s, v20.4s, v4.4s
+	WORD $0x4e25f685 // fmax v5.4s, v20.4s, v5.4s
+	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
+	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
+	WORD $0x4ea4f6a4 // fmin v4.4s, v21.4s, v4.4s
+	WORD $0x4ea5f6a5 // fmin v5.4s, v21.4s, v5.4s
+	WORD $0x4ea6f6a6 // fmin v6.4s, v21.4s, v6.4s
+	WORD $0x4ea7f6a7 // fmin v7.4s, v21.4s, v7.4s
+	VMOV V22.B16, V8.B16
+	VMOV V22.B16, V9.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e37cc88 // fmla v8.4s, v4.4s, v23.4s
+	WORD $0x4e37cca9 // fmla v9.4s, v5.4s, v23.4s
+	WORD $0x4e37ccca // fmla v10.4s, v6.4s, v23.4s
+	WORD $0x4e37cceb // fmla v11.4s, v7.4s, v23.4s
+	WORD $0x4eb6d50c // fsub v12.4s, v8.4s, v22.4s
+	WORD $0x4eb6d52d // fsub v13.4s, v9.4s, v22.4s
+	WORD $0x4eb6d54e // fsub v14.4s, v10.4s, v22.4s
+	WORD $0x4eb6d56f // fsub v15.4s, v11.4s, v22.4s
+	WORD $0x4eb8cd84 // fmls v4.4s, v12.4s, v24.4s
+	WORD $0x4eb8cda5 // fmls v5.4s, v13.4s, v24.4s
+	WORD $0x4eb8cdc6 // fmls v6.4s, v14.4s, v24.4s
+	WORD $0x4eb8cde7 // fmls v7.4s, v15.4s, v24.4s
+	WORD $0x4eb9cd84 // fmls v4.4s, v12.4s, v25.4s
+	WORD $0x4eb9cda5 // fmls v5.4s, v13.4s, v25.4s
+	WORD $0x4eb9cdc6 // fmls v6.4s, v14.4s, v25.4s
+	WORD $0x4eb9cde7 // fmls v7.4s, v15.4s, v25.4s
+	FMOVQ 240(R0), F12
+	FMOVQ 240(R0), F13
+	FMOVQ 240(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	FMOVQ 256(R0), F12
+	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
+	FMOVQ 256(R0), F13
+	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
+	FMOVQ 256(R0), F14
+	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
+	FMOVQ 272(R0), F15
+	WORD $0x4e30cc8f // fmla v15.4s, v4.4s, v16.4s
+	FMOVQ 272(R0), F16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	FMOVQ 272(R0), F12
+	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
+	FMOVQ 272(R0), F13
+	WORD $0x4e2ecced // fmla v13.4s, v7.4s, v14.4s
+	FMOVQ 288(R0), F14
+	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
+	FMOVQ 288(R0), F15
+	WORD $0x4e30ccaf // fmla v15.4s, v5.4s, v16.4s
+	FMOVQ 288(R0), F16
+	WORD $0x4e2cccd0 // fmla v16.4s, v6.4s, v12.4s
+	FMOVQ 288(R0), F12
+	WORD $0x4e2dccec // fmla v12.4s, v7.4s, v13.4s
+	FMOVQ 304(R0), F13
+	WORD $0x4e2ecc8d // fmla v13.4s, v4.4s, v14.4s
+	FMOVQ 304(R0), F14
+	WORD $0x4e2fccae // fmla v14.4s, v5.4s, v15.4s
+	FMOVQ 304(R0), F15
+	WORD $0x4e30cccf // fmla v15.4s, v6.4s, v16.4s
+	FMOVQ 304(R0), F16
+	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
+	FMOVQ 128(R0), F12
+	WORD $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e2ecca4 // fmla v4.4s, v5.4s, v14.4s
+	FMOVQ 128(R0), F5
+	WORD $0x4e2fccc5 // fmla v5.4s, v6.4s, v15.4s
+	FMOVQ 128(R0), F6
+	WORD $0x4e30cce6 // fmla v6.4s, v7.4s, v16.4s
+	WORD $0x6f3f0507 // ushr v7.4s, v8.4s, #1
+	WORD $0x6f3f052d // ushr v13.4s, v9.4s, #1
+	WORD $0x6f3f054e // ushr v14.4s, v10.4s, #1
+	WORD $0x6f3f056f // ushr v15.4s, v11.4s, #1
+	WORD $0x4f3754f0 // shl v16.4s, v7.4s, #23
+	WORD $0x4f3755b1 // shl v17.4s, v13.4s, #23
+	WORD $0x4f3755d2 // shl v18.4s, v14.4s, #23
+	WORD $0x4f3755f3 // shl v19.4s, v15.4s, #23
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e31dc84 // fmul v4.4s, v4.4s, v17.4s
+	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	WORD $0x6e33dcc6 // fmul v6.4s, v6.4s, v19.4s
+	WORD $0x6ea78507 // sub v7.4s, v8.4s, v7.4s
+	WORD $0x6ead8528 // sub v8.4s, v9.4s, v13.4s
+	WORD $0x6eae8549 // sub v9.4s, v10.4s, v14.4s
+	WORD $0x6eaf856a // sub v10.4s, v11.4s, v15.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x6e27dd87 // fmul v7.4s, v12.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	FMOVQ 528(R0), F8
+	FMOVQ 528(R0), F9
+	FMOVQ 528(R0), F10
+	FMOVQ 528(R0), F11
+	FMOVQ 544(R0), F12
+	WORD $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
+	FMOVQ 544(R0), F8
+	WORD $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 544(R0), F9
+	WORD $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 544(R0), F10
+	WORD $0x4e2bcc6a // fmla v10.4s, v3.4s, v11.4s
+	FMOVQ 560(R0), F11
+	WORD $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 560(R0), F12
+	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	FMOVQ 560(R0), F8
+	WORD $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 560(R0), F9
+	WORD $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 576(R0), F10
+	WORD $0x4e2bcc0a // fmla v10.4s, v0.4s, v11.4s
+	FMOVQ 576(R0), F11
+	WORD $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 576(R0), F12
+	WORD $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
+	FMOVQ 576(R0), F8
+	WORD $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	FMOVQ 592(R0), F9
+	WORD $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
+	FMOVQ 592(R0), F10
+	WORD $0x4e2bcc2a // fmla v10.4s, v1.4s, v11.4s
+	FMOVQ 592(R0), F11
+	WORD $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
+	FMOVQ 592(R0), F12
+	WORD $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
+	FMOVQ 608(R0), F8
+	WORD $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
+	FMOVQ 608(R0), F9
+	WORD $0x4e2acc29 // fmla v9.4s, v1.4s, v10.4s
+	FMOVQ 608(R0), F10
+	WORD $0x4e2bcc4a // fmla v10.4s, v2.4s, v11.4s
+	FMOVQ 608(R0), F11
+	WORD $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
+	FMOVQ 624(R0), F12
+	WORD $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
+	FMOVQ 624(R0), F8
+	WORD $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 624(R0), F9
+	WORD $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 624(R0), F10
+	WORD $0x4e2bcc6a // fmla v10.4s, v3.4s, v11.4s
+	FMOVQ 640(R0), F11
+	WORD $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 640(R0), F12
+	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	FMOVQ 640(R0), F8
+	WORD $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 640(R0), F9
+	WORD $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 128(R0), F10
+	WORD $0x4e2bcc0a // fmla v10.4s, v0.4s, v11.4s
+	FMOVQ 128(R0), F11
+	WORD $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 128(R0), F12
+	WORD $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	WORD $0x6e2adc09 // fmul v9.4s, v0.4s, v10.4s
+	WORD $0x6e2bdc2a // fmul v10.4s, v1.4s, v11.4s
+	WORD $0x6e2cdc4b // fmul v11.4s, v2.4s, v12.4s
+	WORD $0x6e28dc68 // fmul v8.4s, v3.4s, v8.4s
+	FMOVQ 96(R0), F12
+	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
+	WORD $0x4e2c1c21 // and v1.16b, v1.16b, v12.16b
+	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
+	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
+	FMOVQ 128(R0), F12
+	WORD $0x6ea0e580 // fcmgt v0.4s, v12.4s, v0.4s
+	WORD $0x6ea1e581 // fcmgt v1.4s, v12.4s, v1.4s
+	WORD $0x6ea2e582 // fcmgt v2.4s, v12.4s, v2.4s
+	WORD $0x6ea3e583 // fcmgt v3.4s, v12.4s, v3.4s
+	WORD $0x6ea01d27 // bit v7.16b, v9.16b, v0.16b
+	WORD $0x6ea11d44 // bit v4.16b, v10.16b, v1.16b
+	WORD $0x6ea21d65 // bit v5.16b, v11.16b, v2.16b
+	WORD $0x6ea31d06 // bit v6.16b, v8.16b, v3.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F7, 0(R7)
+	FMOVQ F4, 16(R7)
+	FMOVQ F5, 32(R7)
+	FMOVQ F6, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	VMOV V0.B16, V1.B16
+	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
+	WORD $0x4ea1f6a1 // fmin v1.4s, v21.4s, v1.4s
+	VMOV V22.B16, V2.B16
+	WORD $0x4e37cc22 // fmla v2.4s, v1.4s, v23.4s
+	WORD $0x4eb6d443 // fsub v3.4s, v2.4s, v22.4s
+	WORD $0x4eb8cc61 // fmls v1.4s, v3.4s, v24.4s
+	WORD $0x4eb9cc61 // fmls v1.4s, v3.4s, v25.4s
+	FMOVQ 240(R0), F3
+	FMOVQ 256(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 272(R0), F3
+	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	FMOVQ 288(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 304(R0), F3
+	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6f3f0441 // ushr v1.4s, v2.4s, #1
+	WORD $0x4f375423 // shl v3.4s, v1.4s, #23
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0x6ea18441 // sub v1.4s, v2.4s, v1.4s
+	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	FMOVQ 528(R0), F2
+	FMOVQ 544(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 560(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 576(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 592(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 608(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 624(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 640(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	WORD $0x6e22dc02 // fmul v2.4s, v0.4s, v2.4s
+	FMOVQ 96(R0), F3
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	FMOVQ 128(R0), F3
+	WORD $0x6ea0e460 // fcmgt v0.4s, v3.4s, v0.4s
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	VMOV V0.B16, V1.B16
+	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
+	WORD $0x4ea1f6a1 // fmin v1.4s, v21.4s, v1.4s
+	VMOV V22.B16, V2.B16
+	WORD $0x4e37cc22 // fmla v2.4s, v1.4s, v23.4s
+	WORD $0x4eb6d443 // fsub v3.4s, v2.4s, v22.4s
+	WORD $0x4eb8cc61 // fmls v1.4s, v3.4s, v24.4s
+	WORD $0x4eb9cc61 // fmls v1.4s, v3.4s, v25.4s
+	FMOVQ 240(R0), F3
+	FMOVQ 256(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 272(R0), F3
+	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	FMOVQ 288(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 304(R0), F3
+	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6f3f0441 // ushr v1.4s, v2.4s, #1
+	WORD $0x4f375423 // shl v3.4s, v1.4s, #23
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0x6ea18441 // sub v1.4s, v2.4s, v1.4s
+	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	FMOVQ 528(R0), F2
+	FMOVQ 544(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 560(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 576(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 592(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 608(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 624(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 640(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	WORD $0x6e22dc02 // fmul v2.4s, v0.4s, v2.4s
+	FMOVQ 96(R0), F3
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	FMOVQ 128(R0), F3
+	WORD $0x6ea0e460 // fcmgt v0.4s, v3.4s, v0.4s
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F1, V1)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 144(R0), F20
+	FMOVQ 160(R0), F21
+	FMOVQ 176(R0), F22
+	FMOVQ 192(R0), F23
+	FMOVQ 208(R0), F24
+	FMOVQ 224(R0), F25
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapLog1pNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVQ 128(R0), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d426 // fadd v6.4s, v1.4s, v4.4s
+	WORD $0x4e24d447 // fadd v7.4s, v2.4s, v4.4s
+	WORD $0x4e24d468 // fadd v8.4s, v3.4s, v4.4s
+	WORD $0x4ea4d4a9 // fsub v9.4s, v5.4s, v4.4s
+	WORD $0x4ea4d4ca // fsub v10.4s, v6.4s, v4.4s
+	WORD $0x4ea4d4eb // fsub v11.4s, v7.4s, v4.4s
+	WORD $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
+	WORD $0x4ea9d400 // fsub v0.4s, v0.4s, v9.4s
+	WORD $0x4eaad421 // fsub v1.4s, v1.4s, v10.4s
+	WORD $0x4eabd442 // fsub v2.4s, v2.4s, v11.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
+	WORD $0x6e26fc21 // fdiv v1.4s, v1.4s, v6.4s
+	WORD $0x6e27fc42 // fdiv v2.4s, v2.4s, v7.4s
+	WORD $0x6e28fc63 // fdiv v3.4s, v3.4s, v8.4s
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	WORD $0x4e20e409 // fcmeq v9.4s, v0.4s, v0.4s
+	WORD $0x4e291c84 // and v4.16b, v4.16b, v9.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e21e429 // fcmeq v9.4s, v1.4s, v1.4s
+	WORD $0x4e21e42a // fcmeq v10.4s, v1.4s, v1.4s
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e22e44a // fcmeq v10.4s, v2.4s, v2.4s
+	WORD $0x4e22e44b // fcmeq v11.4s, v2.4s, v2.4s
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4e23e46b // fcmeq v11.4s, v3.4s, v3.4s
+	WORD $0x4e23e46c // fcmeq v12.4s, v3.4s, v3.4s
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	FMOVQ 32(R0), F12
+	WORD $0x6ea41d80 // bit v0.16b, v12.16b, v4.16b
+	WORD $0x6ea91d81 // bit v1.16b, v12.16b, v9.16b
+	WORD $0x6eaa1d82 // bit v2.16b, v12.16b, v10.16b
+	WORD $0x6eab1d83 // bit v3.16b, v12.16b, v11.16b
+	FMOVQ 320(R0), F4
+	WORD $0x6ea5e489 // fcmgt v9.4s, v4.4s, v5.4s
+	WORD $0x6ea6e48a // fcmgt v10.4s, v4.4s, v6.4s
+	WORD $0x6ea7e48b // fcmgt v11.4s, v4.4s, v7.4s
+	WORD $0x6ea8e484 // fcmgt v4.4s, v4.4s, v8.4s
+	VMOV V5.B16, V12.B16
+	VMOV V6.B16, V13.B16
+	VMOV V7.B16, V14.B16
+	VMOV V8.B16, V15.B16
+	FMOVQ 336(R0), F16
+	WORD $0x6e30dcb1 // fmul v17.4s, v5.4s, v16.4s
+	WORD $0x6e30dcd2 // fmul v18.4s, v6.4s, v16.4s
+	WORD $0x6e30dcf3 // fmul v19.4s, v7.4s, v16.4s
+	WORD $0x6e30dd10 // fmul v16.4s, v8.4s, v16.4s
+	WORD $0x6ea91e2c // bit v12.16b, v17.16b, v9.16b
+	WORD $0x6eaa1e4d // bit v13.16b, v18.16b, v10.16b
+	WORD $0x6eab1e6e // bit v14.16b, v19.16b, v11.16b
+	WORD $0x6ea41e0f // bit v15.16b, v16.16b, v4.16b
+	FMOVQ 352(R0), F16
+	WORD $0x6eb08591 // sub v17.4s, v12.4s, v16.4s
+	WORD $0x6eb085b2 // sub v18.4s, v13.4s, v16.4s
+	WORD $0x6eb085d3 // sub v19.4s, v14.4s, v16.4s
+	WORD $0x6eb085f0 // sub v16.4s, v15.4s, v16.4s
+	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
+	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
+	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
+	WORD $0x4f375634 // shl v20.4s, v17.4s, #23
+	WORD $0x4f375655 // shl v21.4s, v18.4s, #23
+	WORD $0x4f375676 // shl v22.4s, v19.4s, #23
+	WORD $0x4f375617 // shl v23.4s, v16.4s, #23
+	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
+	WORD $0x6eb585ad // sub v13.4s, v13.4s, v21.4s
+	WORD $0x6eb685ce // sub v14.4s, v14.4s, v22.4s
+	WORD $0x6eb785ef // sub v15.4s, v15.4s, v23.4s
+	FMOVQ 128(R0), F20
+	WORD $0x4eb4d58c // fsub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb4d5ad // fsub v13.4s, v13.4s, v20.4s
+	WORD $0x4eb4d5ce // fsub v14.4s, v14.4s, v20.4s
+	WORD $0x4eb4d5ef // fsub v15.4s, v15.4s, v20.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 368(R0), F20
+	WORD $0x4eb4d635 // fsub v21.4s, v17.4s, v20.4s
+	WORD $0x4eb4d656 // fsub v22.4s, v18.4s, v20.4s
+	WORD $0x4eb4d677 // fsub v23.4s, v19.4s, v20.4s
+	WORD $0x4eb4d614 // fsub v20.4s, v16.4s, v20.4s
+	WORD $0x6ea91eb1 // bit v17.16b, v21.16b, v9.16b
+	WORD $0x6eaa1ed2 // bit v18.16b, v22.16b, v10.16b
+	WORD $0x6eab1ef3 // bit v19.16b, v23.16b, v11.16b
+	WORD $0x6ea41e90 // bit v16.16b, v20.16b, v4.16b
+	FMOVQ 384(R0), F4
+	FMOVQ 384(R0), F9
+	FMOVQ 384(R0), F10
+	FMOVQ 384(R0), F11
+	FMOVQ 400(R0), F20
+	WORD $0x4e24cd94 // fmla v20.4s, v12.4s, v4.4s
+	FMOVQ 400(R0), F4
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	FMOVQ 400(R0), F9
+	WORD $0x4e2acdc9 // fmla v9.4s, v14.4s, v10.4s
+	FMOVQ 400(R0), F10
+	WORD $0x4e2bcdea // fmla v10.4s, v15.4s, v11.4s
+	FMOVQ 416(R0), F11
+	WORD $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	FMOVQ 416(R0), F20
+	WORD $0x4e24cdb4 // fmla v20.4s, v13.4s, v4.4s
+	FMOVQ 416(R0), F4
+	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
+	FMOVQ 416(R0), F9
+	WORD $0x4e2acde9 // fmla v9.4s, v15.4s, v10.4s
+	FMOVQ 432(R0), F10
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	FMOVQ 432(R0), F11
+	WORD $0x4e34cdab // fmla v11.4s, v13.4s, v20.4s
+	FMOVQ 432(R0), F20
+	WORD $0x4e24cdd4 // fmla v20.4s, v14.4s, v4.4s
+	FMOVQ 432(R0), F4
+	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
+	FMOVQ 448(R0), F9
+	WORD $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	FMOVQ 448(R0), F10
+	WORD $0x4e2bcdaa // fmla v10.4s, v13.4s, v11.4s
+	FMOVQ 448(R0), F11
+	WORD $0x4e34cdcb // fmla v11.4s, v14.4s, v20.4s
+	FMOVQ 448(R0), F20
+	WORD $0x4e24cdf4 // fmla v20.4s, v15.4s, v4.4s
+	FMOVQ 464(R0), F4
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+	FMOVQ 464(R0), F9
+	WORD $0x4e2acda9 // fmla v9.4s, v13.4s, v10.4s
+	FMOVQ 464(R0), F10
+	WORD $0x4e2bcdca // fmla v10.4s, v14.4s, v11.4s
+	FMOVQ 464(R0), F11
+	WORD $0x4e34cdeb // fmla v11.4s, v15.4s, v20.4s
+	FMOVQ 480(R0), F20
+	WORD $0x4e24cd94 // fmla v20.4s, v12.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	FMOVQ 480(R0), F9
+	WORD $0x4e2acdc9 // fmla v9.4s, v14.4s, v10.4s
+	FMOVQ 480(R0), F10
+	WORD $0x4e2bcdea // fmla v10.4s, v15.4s, v11.4s
+	FMOVQ 496(R0), F11
+	WORD $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	FMOVQ 496(R0), F20
+	WORD $0x4e24cdb4 // fmla v20.4s, v13.4s, v4.4s
+	FMOVQ 496(R0), F4
+	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
+	FMOVQ 496(R0), F9
+	WORD $0x4e2acde9 // fmla v9.4s, v15.4s, v10.4s
+	FMOVQ 128(R0), F10
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	FMOVQ 128(R0), F11
+	WORD $0x4e34cdab // fmla v11.4s, v13.4s, v20.4s
+	FMOVQ 128(R0), F20
+	WORD $0x4e24cdd4 // fmla v20.4s, v14.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
+	WORD $0x6e2add89 // fmul v9.4s, v12.4s, v10.4s
+	WORD $0x6e2bddaa // fmul v10.4s, v13.4s, v11.4s
+	WORD $0x6e34ddcb // fmul v11.4s, v14.4s, v20.4s
+	WORD $0x6e24dde4 // fmul v4.4s, v15.4s, v4.4s
+	FMOVQ 224(R0), F12
+	WORD $0x4e2cce29 // fmla v9.4s, v17.4s, v12.4s
+	WORD $0x4e2cce4a // fmla v10.4s, v18.4s, v12.4s
+	WORD $0x4e2cce6b // fmla v11.4s, v19.4s, v12.4s
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FMOVQ 208(R0), F12
+	WORD $0x4e2cce29 // fmla v9.4s, v17.4s, v12.4s
+	WORD $0x4e2cce4a // fmla v10.4s, v18.4s, v12.4s
+	WORD $0x4e2cce6b // fmla v11.4s, v19.4s, v12.4s
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	FMOVQ 64(R0), F12
+	WORD $0x6ea5e58d // fcmgt v13.4s, v12.4s, v5.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6ea6e58e // fcmgt v14.4s, v12.4s, v6.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6ea7e58f // fcmgt v15.4s, v12.4s, v7.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x6ead1ca9 // bit v9.16b, v5.16b, v13.16b
+	WORD $0x6eae1cca // bit v10.16b, v6.16b, v14.16b
+	WORD $0x6eaf1ceb // bit v11.16b, v7.16b, v15.16b
+	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	FMOVQ 32(R0), F12
+	WORD $0x6ea5e58d // fcmgt v13.4s, v12.4s, v5.4s
+	WORD $0x6ea6e58e // fcmgt v14.4s, v12.4s, v6.4s
+	WORD $0x6ea7e58f // fcmgt v15.4s, v12.4s, v7.4s
+	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
+	FMOVQ 512(R0), F16
+	WORD $0x6ead1e09 // bit v9.16b, v16.16b, v13.16b
+	WORD $0x6eae1e0a // bit v10.16b, v16.16b, v14.16b
+	WORD $0x6eaf1e0b // bit v11.16b, v16.16b, v15.16b
+	WORD $0x6eac1e04 // bit v4.16b, v16.16b, v12.16b
+	FMOVQ 32(R0), F12
+	WORD $0x4e2ce4a5 // fcmeq v5.4s, v5.4s, v12.4s
+	WORD $0x4e2ce4c6 // fcmeq v6.4s, v6.4s, v12.4s
+	WORD $0x4e2ce4e7 // fcmeq v7.4s, v7.4s, v12.4s
+	WORD $0x4e2ce508 // fcmeq v8.4s, v8.4s, v12.4s
+	FMOVQ 48(R0), F12
+	WORD $0x6ea51d89 // bit v9.16b, v12.16b, v5.16b
+	WORD $0x6ea61d8a // bit v10.16b, v12.16b, v6.16b
+	WORD $0x6ea71d8b // bit v11.16b, v12.16b, v7.16b
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x4e20d520 // fadd v0.4s, v9.4s, v0.4s
+	WORD $0x4e21d541 // fadd v1.4s, v10.4s, v1.4s
+	WORD $0x4e22d562 // fadd v2.4s, v11.4s, v2.4s
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 128(R0), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ 32(R0), F3
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	FMOVQ 320(R0), F1
+	WORD $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
+	VMOV V2.B16, V3.B16
+	FMOVQ 336(R0), F4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	FMOVQ 352(R0), F4
+	WORD $0x6ea48464 // sub v4.4s, v3.4s, v4.4s
+	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
+	WORD $0x4f375485 // shl v5.4s, v4.4s, #23
+	WORD $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
+	FMOVQ 128(R0), F5
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 368(R0), F5
+	WORD $0x4ea5d485 // fsub v5.4s, v4.4s, v5.4s
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 416(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 432(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 448(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 464(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 480(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 496(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 128(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	FMOVQ 224(R0), F3
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	FMOVQ 208(R0), F3
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	FMOVQ 64(R0), F3
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	FMOVQ 32(R0), F3
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	FMOVQ 512(R0), F4
+	WORD $0x6ea31c81 // bit v1.16b, v4.16b, v3.16b
+	FMOVQ 32(R0), F3
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	FMOVQ 48(R0), F3
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVQ 128(R0), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ 32(R0), F3
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	FMOVQ 320(R0), F1
+	WORD $0x6ea2e421 // fcmgt v1.4s, v1.4s, v2.4s
+	VMOV V2.B16, V3.B16
+	FMOVQ 336(R0), F4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	FMOVQ 352(R0), F4
+	WORD $0x6ea48464 // sub v4.4s, v3.4s, v4.4s
+	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
+	WORD $0x4f375485 // shl v5.4s, v4.4s, #23
+	WORD $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
+	FMOVQ 128(R0), F5
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 368(R0), F5
+	WORD $0x4ea5d485 // fsub v5.4s, v4.4s, v5.4s
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	FMOVQ 384(R0), F1
+	FMOVQ 400(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 416(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 432(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 448(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 464(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 480(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	FMOVQ 496(R0), F5
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	FMOVQ 128(R0), F1
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	FMOVQ 224(R0), F3
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	FMOVQ 208(R0), F3
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	FMOVQ 64(R0), F3
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	FMOVQ 32(R0), F3
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	FMOVQ 512(R0), F4
+	WORD $0x6ea31c81 // bit v1.16b, v4.16b, v3.16b
+	FMOVQ 32(R0), F3
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	FMOVQ 48(R0), F3
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapSinNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	VMOV V17.B16, V4.B16
+	VMOV V17.B16, V5.B16
+	VMOV V17.B16, V6.B16
+	VMOV V17.B16, V7.B16
+	WORD $0x4e32cc04 // fmla v4.4s, v0.4s, v18.4s
+	WORD $0x4e32cc25 // fmla v5.4s, v1.4s, v18.4s
+	WORD $0x4e32cc46 // fmla v6.4s, v2.4s, v18.4s
+	WORD $0x4e32cc67 // fmla v7.4s, v3.4s, v18.4s
+	FMOVQ 656(R0), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4ea8d489 // fsub v9.4s, v4.4s, v8.4s
+	WORD $0x4ea8d4aa // fsub v10.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4cb // fsub v11.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4e8 // fsub v8.4s, v7.4s, v8.4s
+	WORD $0x4eb1d529 // fsub v9.4s, v9.4s, v17.4s
+	WORD $0x4eb1d54a // fsub v10.4s, v10.4s, v17.4s
+	WORD $0x4eb1d56b // fsub v11.4s, v11.4s, v17.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	FMOVQ 672(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	FMOVQ 688(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	WORD $0x4f3f5484 // shl v4.4s, v4.4s, #31
+	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
+	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
+	WORD $0x4f3f54e7 // shl v7.4s, v7.4s, #31
+	WORD $0x6e241d84 // eor v4.16b, v12.16b, v4.16b
+	WORD $0x6e251da5 // eor v5.16b, v13.16b, v5.16b
+	WORD $0x6e261dc6 // eor v6.16b, v14.16b, v6.16b
+	WORD $0x6e271de7 // eor v7.16b, v15.16b, v7.16b
+	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
+	WORD $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
+	FMOVQ 704(R0), F12
+	FMOVQ 704(R0), F13
+	FMOVQ 704(R0), F14
+	FMOVQ 704(R0), F15
+	FMOVQ 528(R0), F16
+	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
+	FMOVQ 528(R0), F12
+	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
+	FMOVQ 528(R0), F13
+	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
+	FMOVQ 528(R0), F14
+	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
+	FMOVQ 720(R0), F15
+	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
+	FMOVQ 720(R0), F16
+	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
+	FMOVQ 720(R0), F12
+	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	FMOVQ 720(R0), F13
+	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
+	FMOVQ 592(R0), F14
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	FMOVQ 592(R0), F15
+	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	FMOVQ 592(R0), F16
+	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	FMOVQ 592(R0), F12
+	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
+	FMOVQ 736(R0), F13
+	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
+	FMOVQ 736(R0), F14
+	WORD $0x4e2fcd2e // fmla v14.4s, v9.4s, v15.4s
+	FMOVQ 736(R0), F15
+	WORD $0x4e30cd4f // fmla v15.4s, v10.4s, v16.4s
+	FMOVQ 736(R0), F16
+	WORD $0x4e2ccd70 // fmla v16.4s, v11.4s, v12.4s
+	FMOVQ 128(R0), F12
+	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R0), F9
+	WORD $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 128(R0), F10
+	WORD $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVQ 112(R0), F8
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	FMOVQ 96(R0), F8
+	WORD $0x4e281c09 // and v9.16b, v0.16b, v8.16b
+	WORD $0x4e281c2a // and v10.16b, v1.16b, v8.16b
+	WORD $0x4e281c4b // and v11.16b, v2.16b, v8.16b
+	WORD $0x4e281c68 // and v8.16b, v3.16b, v8.16b
+	FMOVQ 752(R0), F12
+	WORD $0x6ea9e589 // fcmgt v9.4s, v12.4s, v9.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6eabe58b // fcmgt v11.4s, v12.4s, v11.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea8e588 // fcmgt v8.4s, v12.4s, v8.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea91c04 // bit v4.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c25 // bit v5.16b, v1.16b, v10.16b
+	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	VMOV V17.B16, V1.B16
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	FMOVQ 656(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4eb1d442 // fsub v2.4s, v2.4s, v17.4s
+	VMOV V0.B16, V3.B16
+	FMOVQ 672(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 688(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	FMOVQ 704(R0), F3
+	FMOVQ 528(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 720(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 592(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 736(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	FMOVQ 112(R0), F2
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R0), F2
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	VMOV V17.B16, V1.B16
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	FMOVQ 656(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4eb1d442 // fsub v2.4s, v2.4s, v17.4s
+	VMOV V0.B16, V3.B16
+	FMOVQ 672(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 688(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	FMOVQ 704(R0), F3
+	FMOVQ 528(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 720(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 592(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 736(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	FMOVQ 112(R0), F2
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R0), F2
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F1, V1)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F17
+	FMOVQ 768(R0), F18
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapCosNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	VMOV V17.B16, V4.B16
+	VMOV V17.B16, V5.B16
+	VMOV V17.B16, V6.B16
+	VMOV V17.B16, V7.B16
+	WORD $0x4e32cc04 // fmla v4.4s, v0.4s, v18.4s
+	WORD $0x4e32cc25 // fmla v5.4s, v1.4s, v18.4s
+	WORD $0x4e32cc46 // fmla v6.4s, v2.4s, v18.4s
+	WORD $0x4e32cc67 // fmla v7.4s, v3.4s, v18.4s
+	FMOVQ 656(R0), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4ea8d489 // fsub v9.4s, v4.4s, v8.4s
+	WORD $0x4ea8d4aa // fsub v10.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4cb // fsub v11.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4e8 // fsub v8.4s, v7.4s, v8.4s
+	WORD $0x4eb1d529 // fsub v9.4s, v9.4s, v17.4s
+	WORD $0x4eb1d54a // fsub v10.4s, v10.4s, v17.4s
+	WORD $0x4eb1d56b // fsub v11.4s, v11.4s, v17.4s
+	WORD $0x4eb1d508 // fsub v8.4s, v8.4s, v17.4s
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V2.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	FMOVQ 672(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	FMOVQ 688(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	WORD $0x4f3f5484 // shl v4.4s, v4.4s, #31
+	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
+	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
+	WORD $0x4f3f54e7 // shl v7.4s, v7.4s, #31
+	WORD $0x6e241d84 // eor v4.16b, v12.16b, v4.16b
+	WORD $0x6e251da5 // eor v5.16b, v13.16b, v5.16b
+	WORD $0x6e261dc6 // eor v6.16b, v14.16b, v6.16b
+	WORD $0x6e271de7 // eor v7.16b, v15.16b, v7.16b
+	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
+	WORD $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
+	FMOVQ 704(R0), F12
+	FMOVQ 704(R0), F13
+	FMOVQ 704(R0), F14
+	FMOVQ 704(R0), F15
+	FMOVQ 528(R0), F16
+	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
+	FMOVQ 528(R0), F12
+	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
+	FMOVQ 528(R0), F13
+	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
+	FMOVQ 528(R0), F14
+	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
+	FMOVQ 720(R0), F15
+	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
+	FMOVQ 720(R0), F16
+	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
+	FMOVQ 720(R0), F12
+	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	FMOVQ 720(R0), F13
+	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
+	FMOVQ 592(R0), F14
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	FMOVQ 592(R0), F15
+	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	FMOVQ 592(R0), F16
+	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	FMOVQ 592(R0), F12
+	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
+	FMOVQ 736(R0), F13
+	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
+	FMOVQ 736(R0), F14
+	WORD $0x4e2fcd2e // fmla v14.4s, v9.4s, v15.4s
+	FMOVQ 736(R0), F15
+	WORD $0x4e30cd4f // fmla v15.4s, v10.4s, v16.4s
+	FMOVQ 736(R0), F16
+	WORD $0x4e2ccd70 // fmla v16.4s, v11.4s, v12.4s
+	FMOVQ 128(R0), F12
+	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R0), F9
+	WORD $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 128(R0), F10
+	WORD $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVQ 112(R0), F8
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	FMOVQ 96(R0), F8
+	WORD $0x4e281c09 // and v9.16b, v0.16b, v8.16b
+	WORD $0x4e281c2a // and v10.16b, v1.16b, v8.16b
+	WORD $0x4e281c4b // and v11.16b, v2.16b, v8.16b
+	WORD $0x4e281c68 // and v8.16b, v3.16b, v8.16b
+	FMOVQ 752(R0), F12
+	WORD $0x6ea9e589 // fcmgt v9.4s, v12.4s, v9.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6eabe58b // fcmgt v11.4s, v12.4s, v11.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea8e588 // fcmgt v8.4s, v12.4s, v8.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea91c04 // bit v4.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c25 // bit v5.16b, v1.16b, v10.16b
+	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	VMOV V17.B16, V1.B16
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	FMOVQ 656(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4eb1d442 // fsub v2.4s, v2.4s, v17.4s
+	VMOV V0.B16, V3.B16
+	FMOVQ 672(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 688(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	FMOVQ 704(R0), F3
+	FMOVQ 528(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 720(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 592(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 736(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	FMOVQ 112(R0), F2
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R0), F2
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	VMOV V17.B16, V1.B16
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	FMOVQ 656(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4eb1d442 // fsub v2.4s, v2.4s, v17.4s
+	VMOV V0.B16, V3.B16
+	FMOVQ 672(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 688(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	FMOVQ 704(R0), F3
+	FMOVQ 528(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 720(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 592(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ 736(R0), F3
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	FMOVQ 112(R0), F2
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ 96(R0), F2
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F1, V1)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 640(R0), F17
+	FMOVQ 768(R0), F18
 	B start2
 
 end3:
@@ -24437,17 +25921,17 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 512(R0), F13
-	FMOVQ 528(R0), F14
-	FMOVQ 544(R0), F15
-	FMOVQ 176(R0), F16
-	FMOVQ 560(R0), F17
-	FMOVQ 224(R0), F18
-	FMOVQ 240(R0), F19
-	FMOVQ 256(R0), F20
-	FMOVQ 272(R0), F21
-	FMOVQ 288(R0), F22
-	FMOVQ 112(R0), F23
+	FMOVQ 784(R0), F13
+	FMOVQ 800(R0), F14
+	FMOVQ 816(R0), F15
+	FMOVQ 192(R0), F16
+	FMOVQ 832(R0), F17
+	FMOVQ 240(R0), F18
+	FMOVQ 256(R0), F19
+	FMOVQ 272(R0), F20
+	FMOVQ 288(R0), F21
+	FMOVQ 304(R0), F22
+	FMOVQ 128(R0), F23
 	B start2
 
 end3:
@@ -24539,25 +26023,25 @@ span5:
 	WORD $0x4e30cccf // fmla v15.4s, v6.4s, v16.4s
 	VMOV V26.B16, V16.B16
 	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	WORD $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e2ecca4 // fmla v4.4s, v5.4s, v14.4s
-	FMOVQ 112(R0), F5
+	FMOVQ 128(R0), F5
 	WORD $0x4e2fccc5 // fmla v5.4s, v6.4s, v15.4s
-	FMOVQ 112(R0), F6
+	FMOVQ 128(R0), F6
 	WORD $0x4e30cce6 // fmla v6.4s, v7.4s, v16.4s
 	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
 	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
 	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
 	WORD $0x4f37556a // shl v10.4s, v11.4s, #23
-	FMOVQ 112(R0), F11
+	FMOVQ 128(R0), F11
 	WORD $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F7
 	WORD $0x4e24cd07 // fmla v7.4s, v8.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e25cd24 // fmla v4.4s, v9.4s, v5.4s
-	FMOVQ 112(R0), F5
+	FMOVQ 128(R0), F5
 	WORD $0x4e26cd45 // fmla v5.4s, v10.4s, v6.4s
 	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
 	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
@@ -24595,10 +26079,10 @@ span7:
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	WORD $0x4f375441 // shl v1.4s, v2.4s, #23
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	ADD R6<<0, R3, R7
@@ -24635,10 +26119,10 @@ fits8:
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	WORD $0x4f375441 // shl v1.4s, v2.4s, #23
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	ADD R6<<0, R3, R6
@@ -24654,16 +26138,16 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 512(R0), F17
-	FMOVQ 528(R0), F18
-	FMOVQ 544(R0), F19
-	FMOVQ 176(R0), F20
-	FMOVQ 560(R0), F21
-	FMOVQ 224(R0), F22
-	FMOVQ 240(R0), F23
-	FMOVQ 256(R0), F24
-	FMOVQ 272(R0), F25
-	FMOVQ 288(R0), F26
+	FMOVQ 784(R0), F17
+	FMOVQ 800(R0), F18
+	FMOVQ 816(R0), F19
+	FMOVQ 192(R0), F20
+	FMOVQ 832(R0), F21
+	FMOVQ 240(R0), F22
+	FMOVQ 256(R0), F23
+	FMOVQ 272(R0), F24
+	FMOVQ 288(R0), F25
+	FMOVQ 304(R0), F26
 	B start2
 
 end3:
@@ -24888,18 +26372,18 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 576(R0), F13
-	FMOVQ 592(R0), F14
-	FMOVQ 608(R0), F15
-	FMOVQ 624(R0), F16
-	FMOVQ 640(R0), F17
-	FMOVQ 656(R0), F18
-	FMOVQ 112(R0), F19
-	FMOVQ 672(R0), F20
-	FMOVQ 688(R0), F21
-	FMOVQ 704(R0), F22
-	FMOVQ 720(R0), F23
-	FMOVQ 736(R0), F24
+	FMOVQ 848(R0), F13
+	FMOVQ 864(R0), F14
+	FMOVQ 880(R0), F15
+	FMOVQ 896(R0), F16
+	FMOVQ 912(R0), F17
+	FMOVQ 928(R0), F18
+	FMOVQ 128(R0), F19
+	FMOVQ 944(R0), F20
+	FMOVQ 960(R0), F21
+	FMOVQ 976(R0), F22
+	FMOVQ 992(R0), F23
+	FMOVQ 112(R0), F24
 	B start2
 
 end3:
@@ -25035,7 +26519,7 @@ span5:
 	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
 	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
 	WORD $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
-	FMOVQ 736(R0), F4
+	FMOVQ 112(R0), F4
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
 	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
@@ -25087,7 +26571,7 @@ span7:
 	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 736(R0), F1
+	FMOVQ 112(R0), F1
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f740 // fmin v0.4s, v26.4s, v0.4s
 	ADD R6<<0, R3, R7
@@ -25135,7 +26619,7 @@ fits8:
 	VMOV V26.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 736(R0), F1
+	FMOVQ 112(R0), F1
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f740 // fmin v0.4s, v26.4s, v0.4s
 	ADD R6<<0, R3, R6
@@ -25151,20 +26635,20 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 752(R0), F13
-	FMOVQ 768(R0), F14
-	FMOVQ 784(R0), F15
-	FMOVQ 800(R0), F16
-	FMOVQ 816(R0), F17
-	FMOVQ 832(R0), F18
-	FMOVQ 848(R0), F19
-	FMOVQ 864(R0), F20
-	FMOVQ 880(R0), F21
-	FMOVQ 896(R0), F22
-	FMOVQ 912(R0), F23
-	FMOVQ 928(R0), F24
-	FMOVQ 944(R0), F25
-	FMOVQ 112(R0), F26
+	FMOVQ 1008(R0), F13
+	FMOVQ 1024(R0), F14
+	FMOVQ 1040(R0), F15
+	FMOVQ 1056(R0), F16
+	FMOVQ 1072(R0), F17
+	FMOVQ 1088(R0), F18
+	FMOVQ 1104(R0), F19
+	FMOVQ 1120(R0), F20
+	FMOVQ 1136(R0), F21
+	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F23
+	FMOVQ 1184(R0), F24
+	FMOVQ 1200(R0), F25
+	FMOVQ 128(R0), F26
 	B start2
 
 end3:
@@ -25260,41 +26744,41 @@ span5:
 	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
 	VMOV V26.B16, V13.B16
 	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
-	FMOVQ 272(R0), F14
-	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
-	FMOVQ 272(R0), F15
-	WORD $0x4e30cc8f // fmla v15.4s, v4.4s, v16.4s
-	FMOVQ 272(R0), F16
-	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
-	FMOVQ 272(R0), F12
-	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
-	FMOVQ 288(R0), F13
-	WORD $0x4e2ecced // fmla v13.4s, v7.4s, v14.4s
 	FMOVQ 288(R0), F14
-	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
+	WORD $0x4e2fccee // fmla v14.4s, v7.4s, v15.4s
 	FMOVQ 288(R0), F15
-	WORD $0x4e30ccaf // fmla v15.4s, v5.4s, v16.4s
+	WORD $0x4e30cc8f // fmla v15.4s, v4.4s, v16.4s
 	FMOVQ 288(R0), F16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	FMOVQ 288(R0), F12
+	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
+	FMOVQ 304(R0), F13
+	WORD $0x4e2ecced // fmla v13.4s, v7.4s, v14.4s
+	FMOVQ 304(R0), F14
+	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
+	FMOVQ 304(R0), F15
+	WORD $0x4e30ccaf // fmla v15.4s, v5.4s, v16.4s
+	FMOVQ 304(R0), F16
 	WORD $0x4e2cccd0 // fmla v16.4s, v6.4s, v12.4s
-	FMOVQ 112(R0), F12
+	FMOVQ 128(R0), F12
 	WORD $0x4e2dccec // fmla v12.4s, v7.4s, v13.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F7
 	WORD $0x4e2ecc87 // fmla v7.4s, v4.4s, v14.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e2fcca4 // fmla v4.4s, v5.4s, v15.4s
-	FMOVQ 112(R0), F5
+	FMOVQ 128(R0), F5
 	WORD $0x4e30ccc5 // fmla v5.4s, v6.4s, v16.4s
 	WORD $0x4f375506 // shl v6.4s, v8.4s, #23
 	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
 	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
 	WORD $0x4f37556a // shl v10.4s, v11.4s, #23
-	FMOVQ 112(R0), F11
+	FMOVQ 128(R0), F11
 	WORD $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
-	FMOVQ 112(R0), F6
+	FMOVQ 128(R0), F6
 	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F7
 	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e25cd44 // fmla v4.4s, v10.4s, v5.4s
 	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
 	WORD $0x6e26fc21 // fdiv v1.4s, v1.4s, v6.4s
@@ -25333,14 +26817,14 @@ span7:
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 272(R0), F4
+	FMOVQ 288(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 288(R0), F3
+	FMOVQ 304(R0), F3
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	WORD $0x4f375441 // shl v1.4s, v2.4s, #23
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	ADD R6<<0, R3, R7
@@ -25378,14 +26862,14 @@ fits8:
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	VMOV V26.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 272(R0), F4
+	FMOVQ 288(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ 288(R0), F3
+	FMOVQ 304(R0), F3
 	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	FMOVQ 112(R0), F4
+	FMOVQ 128(R0), F4
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	WORD $0x4f375441 // shl v1.4s, v2.4s, #23
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
 	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	ADD R6<<0, R3, R6
@@ -25401,16 +26885,16 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 960(R0), F17
-	FMOVQ 976(R0), F18
-	FMOVQ 512(R0), F19
-	FMOVQ 528(R0), F20
-	FMOVQ 544(R0), F21
-	FMOVQ 176(R0), F22
-	FMOVQ 560(R0), F23
-	FMOVQ 224(R0), F24
-	FMOVQ 240(R0), F25
-	FMOVQ 256(R0), F26
+	FMOVQ 1216(R0), F17
+	FMOVQ 1232(R0), F18
+	FMOVQ 784(R0), F19
+	FMOVQ 800(R0), F20
+	FMOVQ 816(R0), F21
+	FMOVQ 192(R0), F22
+	FMOVQ 832(R0), F23
+	FMOVQ 240(R0), F24
+	FMOVQ 256(R0), F25
+	FMOVQ 272(R0), F26
 	B start2
 
 end3:
@@ -25502,59 +26986,59 @@ span5:
 	WORD $0x4e2fcd4e // fmla v14.4s, v10.4s, v15.4s
 	VMOV V26.B16, V15.B16
 	WORD $0x4e30cd6f // fmla v15.4s, v11.4s, v16.4s
-	FMOVQ 880(R0), F16
+	FMOVQ 1136(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 880(R0), F12
+	FMOVQ 1136(R0), F12
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 880(R0), F13
+	FMOVQ 1136(R0), F13
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
-	FMOVQ 880(R0), F14
+	FMOVQ 1136(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
 	WORD $0x6e30dc00 // fmul v0.4s, v0.4s, v16.4s
 	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
 	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
 	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
-	FMOVQ 896(R0), F12
-	FMOVQ 896(R0), F13
-	FMOVQ 896(R0), F14
-	FMOVQ 896(R0), F15
-	FMOVQ 912(R0), F16
+	FMOVQ 1152(R0), F12
+	FMOVQ 1152(R0), F13
+	FMOVQ 1152(R0), F14
+	FMOVQ 1152(R0), F15
+	FMOVQ 1168(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 912(R0), F12
+	FMOVQ 1168(R0), F12
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 912(R0), F13
+	FMOVQ 1168(R0), F13
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
-	FMOVQ 912(R0), F14
+	FMOVQ 1168(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 928(R0), F15
+	FMOVQ 1184(R0), F15
 	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
-	FMOVQ 928(R0), F16
+	FMOVQ 1184(R0), F16
 	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
-	FMOVQ 928(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
-	FMOVQ 928(R0), F13
+	FMOVQ 1184(R0), F13
 	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
-	FMOVQ 944(R0), F14
+	FMOVQ 1200(R0), F14
 	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
-	FMOVQ 944(R0), F15
+	FMOVQ 1200(R0), F15
 	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
-	FMOVQ 944(R0), F16
+	FMOVQ 1200(R0), F16
 	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
-	FMOVQ 944(R0), F12
+	FMOVQ 1200(R0), F12
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
-	FMOVQ 112(R0), F13
+	FMOVQ 128(R0), F13
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
-	FMOVQ 112(R0), F8
+	FMOVQ 128(R0), F8
 	WORD $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
-	FMOVQ 112(R0), F9
+	FMOVQ 128(R0), F9
 	WORD $0x4e30cd49 // fmla v9.4s, v10.4s, v16.4s
-	FMOVQ 112(R0), F10
+	FMOVQ 128(R0), F10
 	WORD $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
 	WORD $0x6e2dfc00 // fdiv v0.4s, v0.4s, v13.4s
 	WORD $0x6e28fc21 // fdiv v1.4s, v1.4s, v8.4s
 	WORD $0x6e29fc42 // fdiv v2.4s, v2.4s, v9.4s
 	WORD $0x6e2afc63 // fdiv v3.4s, v3.4s, v10.4s
-	FMOVQ 112(R0), F8
+	FMOVQ 128(R0), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
@@ -25595,20 +27079,20 @@ span7:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 880(R0), F3
+	FMOVQ 1136(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 896(R0), F3
-	FMOVQ 912(R0), F4
+	FMOVQ 1152(R0), F3
+	FMOVQ 1168(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 928(R0), F3
+	FMOVQ 1184(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 944(R0), F4
+	FMOVQ 1200(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 112(R0), F3
+	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
 	ADD R6<<0, R3, R7
@@ -25645,20 +27129,20 @@ fits8:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 880(R0), F3
+	FMOVQ 1136(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 896(R0), F3
-	FMOVQ 912(R0), F4
+	FMOVQ 1152(R0), F3
+	FMOVQ 1168(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 928(R0), F3
+	FMOVQ 1184(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 944(R0), F4
+	FMOVQ 1200(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 112(R0), F3
+	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	FMOVQ 112(R0), F2
+	FMOVQ 128(R0), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
 	ADD R6<<0, R3, R6
@@ -25674,16 +27158,16 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 992(R0), F17
-	FMOVQ 336(R0), F18
-	FMOVQ 752(R0), F19
-	FMOVQ 768(R0), F20
-	FMOVQ 784(R0), F21
-	FMOVQ 800(R0), F22
-	FMOVQ 816(R0), F23
-	FMOVQ 832(R0), F24
-	FMOVQ 848(R0), F25
-	FMOVQ 864(R0), F26
+	FMOVQ 640(R0), F17
+	FMOVQ 352(R0), F18
+	FMOVQ 1008(R0), F19
+	FMOVQ 1024(R0), F20
+	FMOVQ 1040(R0), F21
+	FMOVQ 1056(R0), F22
+	FMOVQ 1072(R0), F23
+	FMOVQ 1088(R0), F24
+	FMOVQ 1104(R0), F25
+	FMOVQ 1120(R0), F26
 	B start2
 
 end3:
@@ -26504,13 +27988,13 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1008(R0), F13
-	FMOVQ 1024(R0), F14
+	FMOVQ 1248(R0), F13
+	FMOVQ 1264(R0), F14
 	FMOVQ 32(R0), F15
-	FMOVQ 1040(R0), F16
-	FMOVQ 1056(R0), F17
-	FMOVQ 1072(R0), F18
-	FMOVQ 1088(R0), F19
+	FMOVQ 1280(R0), F16
+	FMOVQ 1296(R0), F17
+	FMOVQ 1312(R0), F18
+	FMOVQ 1328(R0), F19
 	B start2
 
 end3:
@@ -27904,18 +29388,18 @@ skip9:
 
 constants1:
 	FMOVQ 32(R0), F16
-	FMOVQ 1104(R0), F17
-	FMOVQ 144(R0), F18
-	FMOVQ 544(R0), F19
-	FMOVQ 176(R0), F20
-	FMOVQ 192(R0), F21
-	FMOVQ 208(R0), F22
-	FMOVQ 224(R0), F23
-	FMOVQ 240(R0), F24
-	FMOVQ 256(R0), F25
-	FMOVQ 272(R0), F26
-	FMOVQ 288(R0), F27
-	FMOVQ 112(R0), F28
+	FMOVQ 1344(R0), F17
+	FMOVQ 160(R0), F18
+	FMOVQ 816(R0), F19
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
+	FMOVQ 224(R0), F22
+	FMOVQ 240(R0), F23
+	FMOVQ 256(R0), F24
+	FMOVQ 272(R0), F25
+	FMOVQ 288(R0), F26
+	FMOVQ 304(R0), F27
+	FMOVQ 128(R0), F28
 	B start2
 
 end3:
@@ -28020,8 +29504,8 @@ end3:
 TEXT ·winogradInNEON(SB), $608-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
-	FMOVQ 1120(R0), F0
-	FMOVQ 1136(R0), F1
+	FMOVQ 1360(R0), F0
+	FMOVQ 1376(R0), F1
 	MOVD WinogradArgs_Points+8(R1), R2
 	ADD R2<<1, R2, R3
 	ADD $24, RSP, R4
@@ -28999,9 +30483,9 @@ skip4:
 TEXT ·winogradOutNEON(SB), $616-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
-	FMOVQ 1120(R0), F0
-	FMOVQ 1136(R0), F1
-	FMOVQ 1152(R0), F2
+	FMOVQ 1360(R0), F0
+	FMOVQ 1376(R0), F1
+	FMOVQ 1392(R0), F2
 	MOVD $6, R2
 	MOVD WinogradArgs_Points+8(R1), R3
 	MUL R2, R3, R2

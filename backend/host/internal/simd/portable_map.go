@@ -36,12 +36,17 @@ func portableMaps() [mapOps]func(*MapArgs) {
 		Select:      rowwise(choose),
 		Neg:         unary(func(x float64) float64 { return -x }),
 		Abs:         unary(math.Abs),
+		Sign:        unary(sign),
 		Sqrt:        unary(math.Sqrt),
 		Floor:       unary(math.Floor),
 		Ceil:        unary(math.Ceil),
 		Trunc:       unary(math.Trunc),
 		Exp:         unary(math.Exp),
 		Log:         unary(math.Log),
+		Expm1:       unary(math.Expm1),
+		Log1p:       unary(math.Log1p),
+		Sin:         unary(math.Sin),
+		Cos:         unary(math.Cos),
 		Tanh:        unary(math.Tanh),
 		Erf:         unary(math.Erf),
 		Sigmoid:     unary(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
@@ -115,6 +120,13 @@ func affine(f func(x, y float32) float32) func(*MapArgs) {
 			}
 		}
 	}
+}
+
+func sign(x float64) float64 {
+	if x < 0 || x > 0 {
+		return math.Copysign(1, x)
+	}
+	return x
 }
 
 func leak(x, slope float32) float32 {

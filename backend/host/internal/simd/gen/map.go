@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -56,7 +54,11 @@ func (g *gen) mapOps() []mapOp {
 			return g.do(g.VSUBPS, g.do(g.VORPS, a, b), g.do(g.VXORPS, a, b))
 		}},
 		{"Neg", 1, 1, func(x []vec) vec { return g.do(g.VXORPS, x[0], g.bits(signBit)) }},
-		{"Abs", 1, 1, func(x []vec) vec { return g.do(g.VANDPS, x[0], g.bits(math.MaxInt32)) }},
+		{"Abs", 1, 1, func(x []vec) vec { return g.abs(x[0]) }},
+		{"Sign", 1, 3, func(x []vec) vec {
+			g.replace(x[0], g.compare(less, x[0], g.constant(0)), g.constant(-1))
+			return g.replace(x[0], g.compare(less, g.register(0), x[0]), g.constant(1))
+		}},
 		{"Sqrt", 1, 1, plain(g.VSQRTPS)},
 		{"Floor", 1, 1, rounding(1)},
 		{"Ceil", 1, 1, rounding(2)},
@@ -68,6 +70,10 @@ func (g *gen) mapOps() []mapOp {
 		{"Select", 3, 4, func(x []vec) vec { return g.replace(x[2], g.compare(notEqual, x[0], g.constant(0)), x[1]) }},
 		{"Exp", 1, 3, func(x []vec) vec { return g.exp(x[0]) }},
 		{"Log", 1, 7, func(x []vec) vec { return g.log(x[0]) }},
+		{"Expm1", 1, 5, func(x []vec) vec { return g.expm1(x[0]) }},
+		{"Log1p", 1, 8, func(x []vec) vec { return g.log1p(x[0]) }},
+		{"Sin", 1, 6, func(x []vec) vec { return g.sine(x[0], 0) }},
+		{"Cos", 1, 6, func(x []vec) vec { return g.sine(x[0], 0.5) }},
 		{"Sigmoid", 1, 3, func(x []vec) vec {
 			divisor := g.logistic(x[0])
 			return g.do(g.VDIVPS, g.register(1), divisor)

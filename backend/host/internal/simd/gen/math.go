@@ -130,3 +130,44 @@ func (g *gen) log(x vec) vec {
 	g.replace(y, g.compare(less, x, g.constant(0)), g.constant(math.NaN()))
 	return g.replace(y, g.compare(equal, x, g.constant(0)), g.constant(math.Inf(-1)))
 }
+
+func (g *gen) abs(x vec) vec { return g.do(g.VANDPS, x, g.bits(math.MaxInt32)) }
+
+// taylor returns n coefficients: the reciprocals of every step-th factorial from 1!, each times a
+// further power of sign.
+func taylor(n, step int, sign float64) []float64 {
+	coefficients := make([]float64, n)
+	for i := range coefficients {
+		coefficients[i] = math.Pow(sign, float64(i)) / math.Gamma(float64(2+i*step))
+	}
+	return coefficients
+}
+
+// expm1 sums the series near 0, where subtracting 1 would cancel.
+func (g *gen) expm1(x vec) vec {
+	far := g.do(g.VSUBPS, g.exp(g.copies(len(x), x)), g.constant(1))
+	near := g.do(g.VMULPS, x, g.polynomial(x, taylor(9, 1, 1)))
+	return g.replace(far, g.compare(less, g.abs(x), g.constant(1)), near)
+}
+
+// log1p makes up for what is lost in rounding 1 + x.
+func (g *gen) log1p(x vec) vec {
+	sum := g.do(g.VADDPS, x, g.constant(1))
+	lost := g.do(g.VDIVPS, g.do(g.VSUBPS, x, g.do(g.VSUBPS, sum, g.constant(1))), sum)
+	g.replace(lost, g.compare(unordered, lost, lost), g.constant(0))
+	return g.do(g.VADDPS, g.log(sum), lost)
+}
+
+// sine gives sin(x + turn * pi), or else x itself if that is too large to reduce.
+func (g *gen) sine(x vec, turn float64) vec {
+	const limit = 1 << 15
+	shifted := g.into(g.copies(len(x), g.constant(turn)), g.VFMADD231PS, x, g.constant(1/math.Pi))
+	shifted = g.do(g.VADDPS, shifted, g.constant(roundingShift))
+	n := g.do(g.VSUBPS, g.do(g.VSUBPS, shifted, g.constant(roundingShift)), g.constant(turn))
+	r, high := g.copies(len(x), x), float64(float32(math.Pi))
+	g.into(r, g.VFNMADD231PS, n, g.constant(high))
+	g.into(r, g.VFNMADD231PS, n, g.constant(math.Pi-high))
+	r = g.do(g.VXORPS, r, g.do(g.VPSLLD, shifted, immediate(31)))
+	y := g.within(g.do(g.VMULPS, r, g.polynomial(g.do(g.VMULPS, r, r), taylor(6, 2, -1))), -1, 1)
+	return g.replace(y, g.compare(notLess, g.abs(x), g.constant(limit)), x)
+}
