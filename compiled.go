@@ -17,6 +17,7 @@ import (
 type compiledFile struct {
 	path     string
 	parts    *container.File
+	packed   int // The parts before this one are weights that every run reads.
 	variants []*storedVariant
 	checked  func() error // Waits for every checksum.
 }
@@ -35,13 +36,19 @@ func (s *source) openCompiled() (err error) {
 	if c.parts, err = container.Open(aligned(s.data)); err != nil {
 		return c.locate(err)
 	}
-	done := func([]byte) {}
-	if len(s.mappings) > 0 {
-		done = pages.Evict // Runs bring back what they read, which of a table may be little.
+	if err := codec.Decode(c.parts, c.parts.Len()-1, func(d *codec.Decoder) { s.readIndex(d, c) }); err != nil {
+		return c.locate(err)
 	}
-	s.compiled, c.checked = c, sync.OnceValue(func() error { return c.locate(c.parts.Check(done)) })
+	mapped := len(s.mappings) > 0
+	s.compiled, c.checked = c, sync.OnceValue(func() error {
+		return c.locate(c.parts.Check(func(part int, piece []byte) {
+			if mapped && part >= c.packed {
+				pages.Evict(piece) // Runs bring back what they read, which of a table may be little.
+			}
+		}))
+	})
 	go func() { _ = c.checked() }()
-	return c.locate(codec.Decode(c.parts, c.parts.Len()-1, s.readIndex))
+	return nil
 }
 
 // aligned returns data, or a copy of it, at an address that suits the kernels.
@@ -69,23 +76,23 @@ func (c *compiledFile) locate(err error) error {
 	return &ir.Error{Span: ir.Span{Source: &ir.Source{Path: c.path}}, Err: err}
 }
 
-func (s *source) readIndex(d *codec.Decoder) {
-	contents := func() []byte { return s.compiled.parts.Unchecked(d.Part()) }
-	if d.Bool() {
+func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
+	contents := func() []byte { return c.parts.Unchecked(d.Part()) }
+	if c.packed = d.Int(); d.Bool() {
 		s.declared = readSignature(d)
 	}
 	if d.Bool() {
 		s.model = &model{name: d.Text(), data: contents(), external: readMap(d, contents)}
 		s.weights = readMap(d, d.Tensor)
 	}
-	s.compiled.variants = codec.ReadList(d, func() *storedVariant {
+	c.variants = codec.ReadList(d, func() *storedVariant {
 		v := &storedVariant{part: d.Part()}
 		v.signature, v.assumed, v.known.Distinct = readSignature(d), codec.ReadList(d, d.Dim), d.Bool()
 		v.known.Shapes = readMap(d, func() []int { return codec.ReadList(d, d.Int) })
 		v.known.Values = readMap(d, d.Tensor)
 		return v
 	})
-	if s.model != nil && s.declared == nil || s.model == nil && len(s.compiled.variants) == 0 {
+	if s.model != nil && s.declared == nil || s.model == nil && len(c.variants) == 0 {
 		d.Failf("it holds no program")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/codec"
 	"github.com/tenon/tenon/internal/container"
+	"github.com/tenon/tenon/ir"
 )
 
 // Save writes the program as a .tenon file, which [Load] maps and runs with no compiling or packing,
@@ -96,8 +97,20 @@ func (s *saver) complete(ctx context.Context) error {
 	return nil
 }
 
-func (s *saver) index() ([]byte, error) {
+func (s *saver) index() (_ []byte, err error) {
+	modules := make([]*ir.Module, len(s.variants))
+	for i, v := range s.variants {
+		if modules[i] = v.module; v.stored == nil {
+			if modules[i], err = v.program.Frozen(v.module); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(modules) > 0 {
+		s.addPackedWeights(modules[0])
+	}
 	source, e := s.program.source, codec.NewEncoder(&s.file)
+	e.Int(s.file.Len())
 	if e.Bool(source.declared != nil); source.declared != nil {
 		writeSignature(e, source.declared)
 	}
@@ -109,8 +122,10 @@ func (s *saver) index() ([]byte, error) {
 		writeMap(e, source.weights, e.Tensor)
 	}
 	e.Int(len(s.variants))
-	for _, v := range s.variants {
-		module, err := s.module(v)
+	for i, v := range s.variants {
+		part := codec.NewEncoder(&s.file)
+		part.Module(modules[i])
+		module, err := part.Finish()
 		if err != nil {
 			return nil, err
 		}
@@ -124,16 +139,14 @@ func (s *saver) index() ([]byte, error) {
 	return e.Finish()
 }
 
-func (s *saver) module(v *variant) (_ []byte, err error) {
-	m := v.module
-	if v.stored == nil {
-		if m, err = v.program.Frozen(m); err != nil {
-			return nil, err
+func (s *saver) addPackedWeights(frozen *ir.Module) {
+	for _, def := range frozen.Defs {
+		for leaf := range def.Fn.Body.Result.Leaves() {
+			if t := leaf.Constant(); t != nil && def.Fn.Attrs.Flag(ir.AttrOnce) {
+				s.file.Add(t.Bytes())
+			}
 		}
 	}
-	e := codec.NewEncoder(&s.file)
-	e.Module(m)
-	return e.Finish()
 }
 
 func writeSignature(e *codec.Encoder, s *signature) {

@@ -47,7 +47,7 @@ func newSource(f files, weights Values) (s *source, err error) {
 		err = s.openModel()
 	}
 	if err != nil {
-		return nil, errors.Join(s.sound(err), s.close())
+		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }

@@ -29,6 +29,9 @@ func (b *Builder) Add(data []byte) int {
 	return len(b.parts) - 1
 }
 
+// Len returns the number of parts.
+func (b *Builder) Len() int { return len(b.parts) }
+
 // Write writes a file of the parts, and then of one more, which is where a reader starts.
 func (b *Builder) Write(w io.Writer, last []byte) error {
 	parts := append(b.parts[:len(b.parts):len(b.parts)], part{last, crc32.ChecksumIEEE(last)})

@@ -97,11 +97,11 @@ func (f *File) Len() int { return len(f.parts) }
 func (f *File) Unchecked(i int) []byte { return f.parts[i].data }
 
 // Part returns a part that matches its checksum.
-func (f *File) Part(i int) ([]byte, error) { return f.parts[i].data, f.check(i, func([]byte) {}) }
+func (f *File) Part(i int) ([]byte, error) { return f.parts[i].data, f.check(i, func(int, []byte) {}) }
 
 // Check compares every part with its checksum, on all cores. It calls done, from any goroutine, with
 // each piece of the data that it has finished with.
-func (f *File) Check(done func(piece []byte)) error {
+func (f *File) Check(done func(part int, piece []byte)) error {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	errs := make([]error, len(f.parts))
@@ -116,12 +116,12 @@ func (f *File) Check(done func(piece []byte)) error {
 	return cmp.Or(errs...)
 }
 
-func (f *File) check(i int, done func([]byte)) error {
+func (f *File) check(i int, done func(int, []byte)) error {
 	const pieceBytes = 4 << 20
 	var sum uint32
 	for piece := range slices.Chunk(f.parts[i].data, pieceBytes) {
 		sum = crc32.Update(sum, crc32.IEEETable, piece)
-		done(piece)
+		done(i, piece)
 	}
 	if sum != f.parts[i].sum {
 		return Damagedf("part %d of its %d does not match its checksum", i, len(f.parts))
