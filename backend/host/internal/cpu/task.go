@@ -109,6 +109,7 @@ func (p *phase) Tile(thread, tile int) {
 	if thread > 0 {
 		w = t.engine.helpers[thread]
 	}
+	w.breather.tick()
 	for unit, end := tile*p.grain, min((tile+1)*p.grain, p.units); unit < end && !t.stopped(); unit++ {
 		p.body(w, unit)
 	}

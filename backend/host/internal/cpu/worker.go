@@ -35,8 +35,9 @@ const (
 // A worker is the memory of one thread. The arguments of the inner loops live here, since a call
 // through a function value would move them from the stack to the heap.
 type worker struct {
-	thread int
-	level  *simd.Level
+	breather breather
+	thread   int
+	level    *simd.Level
 
 	tile, stage, strip, table view.Addr
 	memory                    []byte // Holds what those point to.

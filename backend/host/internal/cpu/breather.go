@@ -1,0 +1,27 @@
+package cpu
+
+import (
+	"runtime"
+	"time"
+)
+
+// A breather lets other goroutines and timers run every few milliseconds. While kernels keep every
+// processor busy, a deadline would otherwise go unnoticed until Go preempts one, after 10 to 20.
+type breather struct {
+	ticks uint
+	last  time.Duration
+}
+
+var processStart = time.Now()
+
+// tick is called between tiles.
+func (b *breather) tick() {
+	const ticksPerLook, period = 4, 2 * time.Millisecond
+	if b.ticks++; b.ticks%ticksPerLook != 0 {
+		return
+	}
+	if now := time.Since(processStart); now-b.last >= period {
+		b.last = now
+		runtime.Gosched()
+	}
+}
