@@ -3,3 +3,5 @@
 package tenon_test
 
 const longLoop = 1_000_000
+
+const raceDetector = false

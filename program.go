@@ -62,14 +62,14 @@ func (p *Program) prepare() error {
 			}
 		}
 	}
-	v, err := p.compile(context.Background(), example)
+	v, err := p.compile(example)
 	if _, waits := errors.AsType[*onnx.NeedError](err); waits {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if p.add(v); p.signature == nil {
+	if p.signature == nil {
 		p.signature = v.signature
 	}
 	return nil
@@ -145,6 +145,7 @@ func (p *Program) Close() error {
 		return nil
 	}
 	p.closed = true
+	p.compiling <- struct{}{} // A compilation may have outlived its run.
 	err := p.pool.trim()
 	p.mu.Lock()
 	defer p.mu.Unlock()

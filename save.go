@@ -87,7 +87,7 @@ func (s *saver) complete(ctx context.Context) error {
 		}
 		v, err := source.importFor(nil, distinct)
 		if err == nil {
-			v, err = s.program.load(ctx, v)
+			err = s.program.load(ctx, v)
 		}
 		if err != nil {
 			return context.Cause(ctx) // Any other error is for a run to meet, when it compiles the model.

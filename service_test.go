@@ -1,6 +1,7 @@
 package tenon_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -13,6 +14,9 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend/transfer"
+	ox "github.com/tenon/tenon/internal/onnxtest"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -193,5 +197,87 @@ func TestCloseStopsARun(t *testing.T) {
 		time.AfterFunc(20*time.Millisecond, func() { _ = program.Close() })
 		_, err = program.Run(t.Context(), inputs)
 		require.ErrorIs(t, err, tenon.ErrClosed)
+	}
+}
+
+func TestNothingIsWrittenAfterACancelledRunReturns(t *testing.T) {
+	runner, inputs := newRunner(t, load(t, endless, tenon.WithThreads(4))), endlessInputs()
+	outputs := tenon.Values{}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+	defer cancel()
+	require.ErrorIs(t, runner.RunInto(ctx, inputs, outputs), context.DeadlineExceeded)
+
+	require.NoError(t, runner.Trim()) // The arena is unmapped, so that a worker which touched it would crash.
+	var written []byte
+	if y := outputs["output0"]; y != nil {
+		written = y.Bytes()
+	}
+	for i := range written {
+		written[i] = 0xff
+	}
+	time.Sleep(20 * time.Millisecond)
+	assert.Equal(t, len(written), bytes.Count(written, []byte{0xff}))
+}
+
+func TestARunNeedNotWaitForItsCompilation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := passes.Pass{Name: "slow", Run: func(*ir.Module, passes.Config) error {
+			time.Sleep(time.Hour)
+			return nil
+		}}
+		program := loadONNX(t, summing, tenon.WithThreads(1), tenon.WithPasses(append(passes.Pipeline(), slow)))
+		impatient := func(axis string) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			inputs, start := literals(program, "int32[1,2] 3 4", axis), time.Now()
+			_, err := program.Run(ctx, inputs)
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.Equal(t, time.Second, time.Since(start))
+			clear(inputs["axes"].Bytes())
+		}
+		impatient("int64[1] 1")
+		impatient("int64[1] 1")
+		assertGives(t, "int32[1] 7")(program.Run(t.Context(), literals(program, "int32[1,2] 3 4", "int64[1] 1")))
+		assert.Equal(t, 1, program.Compilations())
+
+		impatient("int64[1] 0")
+		require.NoError(t, program.Close(), "it waits for the compilation, which reads the model")
+	})
+}
+
+func TestAFaultInTheDataNamesItsNode(t *testing.T) {
+	const huge = "4611686018427387904"
+	table, x, n := ox.Weight("table", "float32[3] 1 2 3"), ox.Input("x", "float32[a]"), ox.Input("n", "int64[]")
+	list := ox.Weight("one", "int64[1] 1")
+	for name, c := range map[string]struct {
+		model []byte
+		bad   []string
+		is    error // Nil for a bad index.
+	}{
+		"Gather":          {ox.File(18, "y", table, ox.Input("i", "int64[a]"), ox.Op("y = Gather(table, i)")), []string{"int64[2] 0 3"}, nil},
+		"GatherElements":  {ox.File(18, "y", table, ox.Input("i", "int32[a]"), ox.Op("y = GatherElements(table, i)")), []string{"int32[1] -4"}, nil},
+		"GatherND":        {ox.File(18, "y", table, ox.Input("i", "int64[a,1]"), ox.Op("y = GatherND(table, i)")), []string{"int64[1,1] " + huge}, nil},
+		"ScatterElements": {ox.File(18, "y", table, x, ox.Input("i", "int64[a]"), ox.Op("y = ScatterElements(table, i, x)")), []string{"float32[1] 0", "int64[1] 3"}, nil},
+		"ConstantOfShape": {ox.File(18, "y", n, list, ox.Nodes("s = Mul(n, one)\n y = ConstantOfShape(s)")), []string{"int64[] " + huge}, tenon.ErrOverflow},
+		"Tile":            {ox.File(18, "y", x, n, list, ox.Nodes("s = Mul(n, one)\n y = Tile(x, s)")), []string{"float32[4] 1 2 3 4", "int64[] " + huge}, tenon.ErrOverflow},
+		"Expand":          {ox.File(18, "y", x, n, list, ox.Nodes("s = Mul(n, one)\n y = Expand(x, s)")), []string{"float32[1] 1", "int64[] 1000000000000000"}, tenon.ErrOutOfMemory},
+		"Range":           {ox.File(18, "y", n, ox.Weight("z", "int64[] 0"), ox.Weight("step", "int64[] 1"), ox.Op("y = Range(z, n, step)")), []string{"int64[] " + huge}, tenon.ErrOverflow},
+		"MatMul":          {ox.File(18, "y", ox.Input("a", "float32[m,k]"), ox.Input("b", "float32[k,n]"), ox.Op("y = MatMul(a, b)")), []string{"float32[4294967296,0]", "float32[0,4294967296]"}, tenon.ErrOverflow},
+		"Add":             {ox.File(18, "y", table, x, ox.Op("y = Add(table, x)")), []string{"float32[2] 1 2"}, tenon.ErrShape},
+	} {
+		t.Run(name, func(t *testing.T) {
+			source := loadONNX(t, c.model)
+			for _, program := range []*tenon.Program{source, reload(t, source)} {
+				_, err := program.Run(t.Context(), literals(program, c.bad...))
+				located, ok := errors.AsType[*tenon.Error](err)
+				require.True(t, ok, "%v", err)
+				assert.Contains(t, located.Span.Node, "("+name+")", "%v", err)
+				if c.is == nil {
+					assert.ErrorAs(t, err, new(*tenon.IndexError))
+				} else {
+					assert.ErrorIs(t, err, c.is)
+				}
+			}
+		})
 	}
 }

@@ -138,9 +138,7 @@ func learn(known *onnx.Known, need *onnx.NeedError, inputs Values) (progress boo
 			known.Shapes[name], progress = slices.Clone(t.Shape()), true
 		}
 		if slices.Contains(need.Values, name) && known.Values[name] == nil {
-			// The copy has the type of t, so it cannot fail.
-			known.Values[name], _ = tensor.FromBytes(t.DType(), bytes.Clone(t.Bytes()), t.Shape()...)
-			progress = true
+			known.Values[name], progress = t.Clone(), true
 		}
 	}
 	return progress

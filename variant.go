@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -32,7 +33,8 @@ type variant struct {
 	evicted    atomic.Bool
 }
 
-// variantFor returns a variant for the inputs, with a reference to it, compiling one if need be.
+// variantFor returns a variant for the inputs, with a reference to it, compiling one if need be. A
+// compilation outlives a caller that gives up, and so serves the next.
 func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, error) {
 	if v := p.find(inputs); v != nil {
 		return v, nil
@@ -40,26 +42,52 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 	if err := p.lockCompiler(ctx); err != nil {
 		return nil, err
 	}
-	defer p.unlockCompiler()
 	if v := p.find(inputs); v != nil { // Another run has just compiled it.
+		p.unlockCompiler()
 		return v, nil
 	}
-	v, err := p.compile(ctx, inputs)
-	if err != nil {
-		return nil, err
+	return p.awaitCompilation(ctx, snapshot(inputs))
+}
+
+// awaitCompilation takes over the compiler's lock.
+func (p *Program) awaitCompilation(ctx context.Context, inputs Values) (*variant, error) {
+	type outcome struct {
+		*variant
+		err error
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.add(v); len(p.variants) > maxVariants {
-		oldest := p.variants[maxVariants]
-		p.variants = slices.Delete(p.variants, maxVariants, len(p.variants))
-		oldest.evicted.Store(true)
-		if err := oldest.release(); err != nil {
-			return nil, err
+	done := make(chan outcome)
+	go func() {
+		defer p.unlockCompiler()
+		v, err := p.compile(inputs)
+		if err == nil {
+			v.refs.Add(1)
+		}
+		select {
+		case done <- outcome{v, err}:
+		case <-ctx.Done():
+			if err == nil {
+				v.refs.Add(-1) // The program still has one, since only a compilation evicts.
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.variant, o.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// snapshot copies all that a compilation may read of some inputs, which their owner may then reuse.
+func snapshot(inputs Values) Values {
+	const maxKnown = 1 << 16 // The importer follows the values of only far smaller tensors.
+	inputs = maps.Clone(inputs)
+	for name, t := range inputs {
+		if t.Len() <= maxKnown {
+			inputs[name] = t.Clone()
 		}
 	}
-	v.refs.Add(1)
-	return v, nil
+	return inputs
 }
 
 func (p *Program) lockCompiler(ctx context.Context) error {
@@ -72,12 +100,6 @@ func (p *Program) lockCompiler(ctx context.Context) error {
 }
 
 func (p *Program) unlockCompiler() { <-p.compiling }
-
-func (p *Program) add(v *variant) {
-	if p.variants = slices.Insert(p.variants, 0, v); v.stored == nil {
-		p.compilations++
-	}
-}
 
 // find returns a variant that suits the inputs, with a reference to it, or nil.
 func (p *Program) find(inputs Values) *variant {
@@ -94,44 +116,58 @@ func (p *Program) find(inputs Values) *variant {
 	return v
 }
 
-// compile returns a new variant for the inputs, with one reference to it.
-func (p *Program) compile(ctx context.Context, inputs Values) (*variant, error) {
+// compile adds a variant for the inputs to the program, in place of the oldest if it has too many.
+func (p *Program) compile(inputs Values) (*variant, error) {
 	v, err := p.source.variantFor(inputs)
+	if err == nil {
+		err = p.load(p.life, v)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return p.load(ctx, v)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.variants = slices.Insert(p.variants, 0, v); v.stored == nil {
+		p.compilations++
+	}
+	if len(p.variants) <= maxVariants {
+		return v, nil
+	}
+	oldest := p.variants[maxVariants]
+	p.variants = slices.Delete(p.variants, maxVariants, len(p.variants))
+	oldest.evicted.Store(true)
+	return v, oldest.release()
 }
 
-// load completes a variant that has only its domain and its module.
-func (p *Program) load(ctx context.Context, v *variant) (*variant, error) {
+// load completes a variant that has only its domain and its module, and gives it one reference.
+func (p *Program) load(ctx context.Context, v *variant) error {
 	m := v.module
 	target, err := p.devices.target()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if v.stored == nil {
 		if err := prelude.Link(m); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	check, err := passes.Compile(m, target)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	exe, err := vm.Compile(m)
 	if errors.Is(err, vm.ErrNoMain) {
 		err = &ir.Error{Span: ir.Span{Source: &ir.Source{Path: p.source.path}}, Err: err}
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if v.signature, err = signatureOf(m.Def(ir.Main)); err != nil {
-		return nil, err
+		return err
 	}
 	sameName := func(a, b Port) bool { return a.Name == b.Name }
 	if p.signature != nil && !slices.EqualFunc(p.signature.inputs, v.signature.inputs, sameName) {
-		return nil, fmt.Errorf("%s: %w: its variants take different inputs", p.source.path, ErrDamaged)
+		return fmt.Errorf("%s: %w: its variants take different inputs", p.source.path, ErrDamaged)
 	}
 	options := vm.Options{Open: p.devices.open, Check: check, Poison: p.config.poison}
 	if len(p.source.mappings) > 0 && v.stored == nil {
@@ -144,12 +180,12 @@ func (p *Program) load(ctx context.Context, v *variant) (*variant, error) {
 		options.Lender = v.lender.program
 	}
 	if v.program, err = vm.Load(ctx, exe, options); err != nil {
-		return nil, err
+		return err
 	}
 	if v.refs.Store(1); v.lender != nil {
 		v.lender.refs.Add(1)
 	}
-	return v, nil
+	return nil
 }
 
 // lenderFor returns a variant that has already computed the weights that v needs, or nil.

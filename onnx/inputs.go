@@ -1,7 +1,6 @@
 package onnx
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,8 +86,7 @@ func (im *importer) parameters(top *scope, known Known) []*ir.Value {
 			if value.DType() != in.DType {
 				im.Failf("input %q must be %v, but is %v", in.Name, in.DType, value.DType())
 			}
-			own, _ := tensor.FromBytes(in.DType, bytes.Clone(value.Bytes()), value.Shape()...) // As valid as the original.
-			top.values[in.Name] = ir.NewConst(own)
+			top.values[in.Name] = ir.NewConst(value.Clone())
 		}
 	}
 	return params

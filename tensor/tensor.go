@@ -95,6 +95,13 @@ func Data[T Element](t *Tensor) ([]T, error) {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.data))), t.Len()), nil
 }
 
+// Clone returns a copy of t that shares no memory with it.
+func (t *Tensor) Clone() *Tensor {
+	data := bytesOf(make([]uint64, (len(t.data)+7)/8)) // Words, so that every dtype is aligned.
+	n := copy(data, t.data)
+	return &Tensor{t.dtype, slices.Clone(t.shape), data[:n:n]}
+}
+
 // DType returns the type of t's elements.
 func (t *Tensor) DType() DType { return t.dtype }
 

@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/tenon/tenon/backend"
@@ -33,7 +32,7 @@ func (p *Program) copySmallConstants() map[*tensor.Tensor]*tensor.Tensor {
 	copies := map[*tensor.Tensor]*tensor.Tensor{}
 	for _, t := range p.exe.LiveConstants() {
 		if len(t.Bytes()) <= smallBytes {
-			copies[t], _ = tensor.FromBytes(t.DType(), bytes.Clone(t.Bytes()), t.Shape()...) // It has the type of t.
+			copies[t] = t.Clone()
 		}
 	}
 	p.evict()
