@@ -10,16 +10,18 @@ import (
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
 )
 
 // A compiledFile is an open .tenon file. This file reads its index, and save.go writes one.
 // docs/format.md describes it.
 type compiledFile struct {
-	path     string
-	parts    *container.File
-	packed   int // The parts before this one are weights that every run reads.
-	variants []*storedVariant
-	checked  func() error // Waits for every checksum.
+	path      string
+	parts     *container.File
+	packed    int // The parts before this one are weights that every run reads.
+	variants  []*storedVariant
+	precision tensor.DType
+	checked   func() error // Waits for every checksum.
 }
 
 type storedVariant struct {
@@ -28,7 +30,7 @@ type storedVariant struct {
 }
 
 // openCompiled starts the checksums, which take about as long as the rest of the load.
-func (s *source) openCompiled() (err error) {
+func (s *source) openCompiled(config *config) (err error) {
 	if len(s.weights) > 0 {
 		return fmt.Errorf("%w: %s holds its weights, and takes no others: give them when it is compiled", ErrInput, s.path)
 	}
@@ -39,6 +41,10 @@ func (s *source) openCompiled() (err error) {
 	if err := codec.Decode(c.parts, c.parts.Len()-1, func(d *codec.Decoder) { s.readIndex(d, c) }); err != nil {
 		return c.locate(err)
 	}
+	if asked := cmp.Or(config.precision, c.precision); asked != c.precision {
+		return fmt.Errorf("%s was compiled for the precision %v, and cannot run in %v: compile its source again", s.path, c.precision, asked)
+	}
+	config.precision = c.precision
 	mapped := len(s.mappings) > 0
 	s.compiled, c.checked = c, sync.OnceValue(func() error {
 		return c.locate(c.parts.Check(func(part int, piece []byte) {
@@ -78,7 +84,8 @@ func (c *compiledFile) locate(err error) error {
 
 func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 	contents := func() []byte { return c.parts.Unchecked(d.Part()) }
-	if c.packed = d.Int(); d.Bool() {
+	c.packed, c.precision = d.Int(), d.TensorType().DType
+	if d.Bool() {
 		s.declared = readSignature(d)
 	}
 	if d.Bool() {

@@ -18,6 +18,10 @@ import (
 	"github.com/tenon/tenon/internal/container"
 	ox "github.com/tenon/tenon/internal/onnxtest"
 	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/passes"
+	"github.com/tenon/tenon/tensor"
 )
 
 // saved returns the contents of a program's compiled file.
@@ -126,8 +130,31 @@ func TestACompiledFileRefusesWhatItCannotHonour(t *testing.T) {
 	require.ErrorIs(t, err, tenon.ErrInput)
 	require.ErrorContains(t, err, "m.tenon holds its weights")
 
+	halved := saved(t, loadONNX(t, squeezing, tenon.WithPrecision(tensor.BFloat16)))
+	_, err = tenon.LoadBytes("m.tenon", halved, tenon.WithPrecision(tensor.Float32))
+	require.ErrorContains(t, err, "m.tenon was compiled for the precision bfloat16")
+
 	_, err = tenon.LoadBytes("m.tenon", []byte(encoder))
 	require.ErrorIs(t, err, tenon.ErrDamaged)
+}
+
+func TestAPlanFromWhenKernelsNeededLessScratchStillRuns(t *testing.T) {
+	const source = `def @main(%x: Tensor[(n), float32]) { sort(%x) }`
+	dropped := 0
+	forget := passes.Pass{Name: "forget", Run: func(m *ir.Module, _ passes.Config) error {
+		for v := range m.Def(ir.Main).Fn.Body.Walk() {
+			if memory.Invoke.Is(v) && len(v.Args) > 3 {
+				v.Args, dropped = v.Args[:3], dropped+1
+			}
+		}
+		return nil
+	}}
+	program := reload(t, load(t, source, tenon.WithPasses(append(passes.Pipeline(), forget))))
+	require.Positive(t, dropped)
+	inputs := tenon.Values{"x": wave(t, 500)}
+	out, err := program.Run(t.Context(), inputs)
+	require.NoError(t, err)
+	assertClose(t, evaluate(t, source, inputs), out["output0"])
 }
 
 func TestEveryChangeToACompiledFileIsFound(t *testing.T) {

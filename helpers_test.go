@@ -1,6 +1,7 @@
 package tenon_test
 
 import (
+	"maps"
 	"math"
 	"testing"
 
@@ -70,9 +71,7 @@ func evaluate(t testing.TB, source string, groups ...tenon.Values) *tensor.Tenso
 	require.NoError(t, passes.Infer(m))
 	inputs := tenon.Values{}
 	for _, group := range groups {
-		for name, value := range group {
-			inputs[name] = value
-		}
+		maps.Copy(inputs, group)
 	}
 	results, err := interp.Run(m, inputs)
 	require.NoError(t, err)

@@ -33,7 +33,7 @@ type Program struct {
 
 func newProgram(f files, options []Option) (*Program, error) {
 	c := newConfig(options)
-	s, err := newSource(f, c.weights)
+	s, err := newSource(f, c)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package tenon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"github.com/tenon/tenon/internal/codec"
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // Save writes the program as a .tenon file, which [Load] maps and runs with no compiling or packing,
@@ -111,6 +114,7 @@ func (s *saver) index() (_ []byte, err error) {
 	}
 	source, e := s.program.source, codec.NewEncoder(&s.file)
 	e.Int(s.file.Len())
+	e.TensorType(types.Tensor{DType: cmp.Or(s.program.config.precision, tensor.Float32)})
 	if e.Bool(source.declared != nil); source.declared != nil {
 		writeSignature(e, source.declared)
 	}

@@ -103,10 +103,9 @@ type soak struct {
 
 func (s *soak) replace(i int) {
 	program, err := tenon.Load(s.workloads[i].path, s.workloads[i].options...)
-	if !assert.NoError(s, err) {
-		return
-	}
-	if old := s.programs[i].Swap(program); old != nil {
+	if err != nil {
+		s.Error(err)
+	} else if old := s.programs[i].Swap(program); old != nil {
 		assert.NoError(s, old.Close())
 	}
 }

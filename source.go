@@ -34,15 +34,16 @@ type model struct {
 	parsed   *onnx.Model // Nil until it is needed, in a compiled file.
 }
 
-// newSource takes over the files, even if it fails. The caller must then call [source.sound].
-func newSource(f files, weights Values) (s *source, err error) {
+// newSource takes over the files, even if it fails, and adds a compiled file's settings to c. The
+// caller must then call [source.sound].
+func newSource(f files, c *config) (s *source, err error) {
 	const irVersionTag = "\x08" // How a model begins, and no text does.
 	is := func(extension, prefix string) bool {
 		return bytes.HasPrefix(f.data, []byte(prefix)) || strings.EqualFold(filepath.Ext(f.path), extension)
 	}
-	switch s = (&source{files: f, weights: weights}); {
+	switch s = (&source{files: f, weights: c.weights}); {
 	case is(".tenon", container.Magic):
-		err = s.openCompiled()
+		err = s.openCompiled(c)
 	case is(".onnx", irVersionTag):
 		err = s.openModel()
 	}

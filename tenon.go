@@ -70,7 +70,7 @@ func Inspect(path string, passNames []string, f func(*ir.Module) error, options 
 		return err
 	}
 	c := newConfig(options)
-	s, err := newSource(opened, c.weights)
+	s, err := newSource(opened, c)
 	if err != nil {
 		return err
 	}

@@ -105,6 +105,7 @@ type lowered struct {
 	*spot
 	fields []lowered
 	other  *ir.Value
+	node   *ir.Span // Where a view was made, in a source that has no lines.
 }
 
 // opaque describes a value of the lowered program that is used as it is.
@@ -140,6 +141,9 @@ func (l *lowerer) block(block *ir.Block, finish func(result lowered) *ir.Value) 
 		for _, v := range block.Bindings {
 			l.Span = v.Span
 			if x := l.binding(v); x.other != v { // What stays as it is needs no entry.
+				if isView(v) && v.Span.Node != "" {
+					x.node = &v.Span
+				}
 				l.values[v] = x
 			}
 		}
@@ -200,6 +204,10 @@ func (l *lowerer) keep(v *ir.Value) lowered {
 // assemble returns a value of the lowered program for x, with each tensor as leaf makes it.
 func (l *lowerer) assemble(x lowered, leaf func(*spot) *ir.Value) *ir.Value {
 	switch {
+	case x.node != nil: // Any copy is that node's work.
+		defer func(span ir.Span) { l.Span = span }(l.Span)
+		l.Span = *x.node
+		return leaf(x.spot)
 	case x.spot != nil:
 		return leaf(x.spot)
 	case x.other != nil:

@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -35,6 +34,7 @@ type boundLaunch struct {
 	backend.Launch
 	kernel  *kernel.Kernel
 	layouts []kernel.Layout // Of the operands and the result, before they are broadcast.
+	scratch int             // The bytes that the kernel needs.
 	timing  timing
 }
 
@@ -73,16 +73,21 @@ type binder struct {
 	err     error
 }
 
-func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, error) {
-	b := &binding{region: r, key: slices.Clone(key), items: make([]boundItem, len(r.items))}
+func newBinder(r *region, key []int64) *binder {
 	e := &binder{symbols: make(map[string]int64, len(key))}
 	for i, name := range r.symbols {
 		e.symbols[name] = key[i]
 	}
+	return e
+}
+
+func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, error) {
+	b := &binding{region: r, key: slices.Clone(key), items: make([]boundItem, len(r.items))}
+	e := newBinder(r, key)
 	// The program's own checks say best what is wrong, and kernels are bound only to what is sound.
 	for i := range r.items {
 		if e.item(b, i); e.err != nil {
-			return nil, &ir.Error{Span: r.items[i].span, Err: e.err}
+			return nil, b.blame(&r.items[i], e.err)
 		}
 	}
 	if check := m.program.check; check != nil && r.key == nil { // A loop is checked with the region around it.
@@ -170,7 +175,10 @@ const maxReach = math.MaxInt / (16 * ir.MaxRank)
 func (e *binder) layout(def layoutDef) *layout {
 	l, shape := &layout{}, e.ints(def.shape)
 	if _, err := tensor.ByteSize(def.dtype, shape); err != nil {
-		e.fail(errors.Join(ir.ErrShape, err))
+		if slices.Min(shape) < 0 {
+			e.fail(fmt.Errorf("%w: %v has a negative extent", ir.ErrShape, types.Ints(shape...)))
+		}
+		e.fail(fmt.Errorf("%w: %v", types.ErrOverflow, types.Tensor{Shape: types.Ints(shape...), DType: def.dtype}))
 		return l
 	}
 	if l.setDense(def.dtype, shape); def.strides == nil {
@@ -194,8 +202,14 @@ func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ir.ErrShape, err)
 	}
-	if l.Launch, err = device.Bind(k, call); err == nil {
-		l.timing = timing{flops: k.Flops(call)}
+	if l.Launch, err = device.Bind(k, call); err != nil {
+		return err
 	}
+	shapes := make([]types.Shape, last)
+	for i, operand := range call.Operands {
+		shapes[i] = types.Ints(operand.Shape...)
+	}
+	scratch, err := device.Scratch(k, shapes, types.Ints(call.Result.Shape...)).Eval(func(string) (int64, bool) { return m.program.threads[0], true })
+	l.scratch, l.timing = int(scratch), timing{flops: k.Flops(call)}
 	return err
 }

@@ -54,18 +54,21 @@ func (c *compiler) leaves(v *ir.Value) (registers []int32) {
 // shape compiles v if it is an operator on dimensions.
 func (c *compiler) shape(v *ir.Value) bool {
 	name, _ := ir.DefinedSymbol(v)
-	if a, ok := ir.ShapeCheck.Match(v); ok {
-		c.add(item{kind: itemCheck, check: &a})
-	} else if a, ok := ir.ShapeLet.Match(v); ok && c.loops > 0 {
-		c.emit(opLet, c.newSlot(name), c.formula(a.Dim), 1)
+	check, checks := ir.ShapeCheck.Match(v)
+	let, lets := ir.ShapeLet.Match(v)
+	switch {
+	case checks:
+		c.add(item{kind: itemCheck, check: new(check)})
+	case lets && c.loops > 0:
+		c.emit(opLet, c.newSlot(name), c.formula(let.Dim), 1)
 		c.region = nil
-	} else if ok {
-		c.add(item{kind: itemLet, name: name, dim: a.Dim})
+	case lets:
+		c.add(item{kind: itemLet, name: name, dim: let.Dim})
 		c.newSlot(name)
-	} else if ir.ShapeBind.Is(v) {
+	case ir.ShapeBind.Is(v):
 		c.emit(opScalar, c.newSlot(name), c.operand(v.Args[0]), 0)
 		c.region = nil
-	} else {
+	default:
 		return false
 	}
 	return true
@@ -76,20 +79,21 @@ func (c *compiler) allocate(v *ir.Value) bool {
 	var op opcode
 	var from int32
 	it := item{kind: itemTensor, layout: layoutOf(v)}
-	if a, ok := ops.ShapeValue.Match(v); ok {
+	switch a, values := ops.ShapeValue.Match(v); {
+	case values:
 		op, it.kind, it.values = opValues, itemValues, a.Dims
-	} else if memory.AllocStorage.Is(v) {
+	case memory.AllocStorage.Is(v):
 		align, _ := memory.DimOf(v.Args[1]).Const()
 		op, it = opStorage, item{kind: itemStorage, dim: memory.DimOf(v.Args[0]), align: int(align), device: c.device(v)}
-	} else if memory.AllocTensor.Is(v) {
+	case memory.AllocTensor.Is(v):
 		op, from, it.dim = opTensor, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
-	} else if memory.View.Is(v) {
+	case memory.View.Is(v):
 		op, from, it.dim = opView, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
 		it.assumesDense = !memory.View.Is(v.Args[0].Origin())
-	} else if memory.Result.Is(v) {
+	case memory.Result.Is(v):
 		index, _ := memory.DimOf(v.Args[0]).Const()
 		op, from = opResult, int32(index)
-	} else {
+	default:
 		return false
 	}
 	var offset []int32

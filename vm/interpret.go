@@ -47,7 +47,9 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			m.symbols[f.symbols+int(in.a)], err = m.extentIn(m.get(f, in.b))
 		case opStorage, opTensor, opView, opResult, opValues:
 			var v value
-			v, err = m.allocate(f, in)
+			if v, err = m.allocate(f, in); err != nil {
+				err = f.binding.blame(&f.binding.region.items[in.b], err)
+			}
 			m.set(f, in.a, v)
 		case opInvoke:
 			if err = m.cancelled(ctx, done); err == nil {

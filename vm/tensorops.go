@@ -126,6 +126,15 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 			return err
 		}
 	}
+	if n := len(l.layouts); l.scratch > 0 && (len(m.buffers) == n || m.buffers[n].Len() < l.scratch) {
+		// The plan is from a release whose kernel needed less.
+		s, err := m.alloc(it.device, l.scratch, backend.Alignment)
+		if err != nil {
+			return err
+		}
+		defer m.release(value{storage: s})
+		m.buffers = append(m.buffers[:n], s.buffer)
+	}
 	if m.program.poison {
 		return m.launchPoisoned(it, l)
 	}

@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -26,8 +28,8 @@ type layout struct {
 func (l *layout) setDense(dtype tensor.DType, shape []int) {
 	l.Shape, l.Strides = append(l.Shape[:0], shape...), append(l.Strides[:0], shape...)
 	length := 1
-	for i := len(shape) - 1; i >= 0; i-- {
-		l.Strides[i], length = length, length*shape[i]
+	for i, extent := range slices.Backward(shape) {
+		l.Strides[i], length = length, length*extent
 	}
 	l.dtype, l.bytes, l.origin, l.dense = dtype, length*dtype.Size(), 0, true
 }

@@ -17,7 +17,7 @@ import (
 // maxThreads is far more than any machine has cores.
 const maxThreads = 4096
 
-var precisions = map[string]tensor.DType{"f32": tensor.Float32, "bf16": tensor.BFloat16}
+var precisions = map[string]tensor.DType{"": 0, "f32": tensor.Float32, "bf16": tensor.BFloat16}
 
 // programFlags are the flags of every command that reads a program.
 type programFlags struct {
@@ -48,7 +48,7 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.weights, "weights", "", "a `file` of inputs that become constants")
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
-	cmd.Flags().StringVar(&f.precision, "precision", "f32", "f32, or bf16 to store weights and multiply in bfloat16")
+	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
 	f.addRanksTo(cmd)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+	"slices"
 )
 
 // A Builder collects the parts of a file. The zero Builder has none.
@@ -34,7 +35,7 @@ func (b *Builder) Len() int { return len(b.parts) }
 
 // Write writes a file of the parts, and then of one more, which is where a reader starts.
 func (b *Builder) Write(w io.Writer, last []byte) error {
-	parts := append(b.parts[:len(b.parts):len(b.parts)], part{last, crc32.ChecksumIEEE(last)})
+	parts := slices.Concat(b.parts, []part{{last, crc32.ChecksumIEEE(last)}})
 	header := binary.LittleEndian.AppendUint32([]byte(Magic), Version)
 	header = binary.LittleEndian.AppendUint32(header, uint32(len(parts)))
 	for _, p := range parts {
