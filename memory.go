@@ -17,6 +17,9 @@ import (
 type Memory struct {
 	// ArenaBytes holds every intermediate tensor and all scratch, without inputs and outputs.
 	ArenaBytes int64 `json:"arena_bytes"`
+	// ArenaFormula gives ArenaBytes in the dimensions and "threads", as long as the same buffers set
+	// the arena's height. It is empty if it would be a constant, or long.
+	ArenaFormula string `json:"arena_formula,omitempty"`
 	// LowerBoundBytes is the most of those that are live at once. No arena could be smaller.
 	LowerBoundBytes int64 `json:"lower_bound_bytes"`
 	// WeightBytes is shared by all runs.
@@ -97,7 +100,8 @@ func (v *variant) memory(symbols map[string]int64) (*Memory, error) {
 	}
 	m := &Memory{
 		ArenaBytes: report.ArenaBytes, LowerBoundBytes: report.LowerBoundBytes, OutputBytes: report.ResultBytes,
-		WeightBytes: v.program.WeightBytes(), Exact: report.Exact, Buffers: append([]passes.Buffer{}, report.Buffers...),
+		ArenaFormula: report.ArenaFormula,
+		WeightBytes:  v.program.WeightBytes(), Exact: report.Exact, Buffers: append([]passes.Buffer{}, report.Buffers...),
 	}
 	var inputs types.Dim
 	for _, port := range v.signature.inputs {

@@ -15,7 +15,8 @@ import (
 // laid end to end, as if they were one arena.
 type Report struct {
 	ArenaBytes      int64
-	LowerBoundBytes int64 // The most bytes that are live at once.
+	LowerBoundBytes int64  // The most bytes that are live at once.
+	ArenaFormula    string // ArenaBytes in the symbols, while the same buffers set it; or "".
 	// ResultBytes is the size of the results that go straight to the caller's buffers.
 	ResultBytes int64
 	// Exact is false if a run may allocate more: at sizes that depend on data, or inside calls.
@@ -33,6 +34,8 @@ type Buffer struct {
 	Upper  int    `json:"upper"` // The first step at which it is dead.
 	Size   int64  `json:"size"`  // With its padding.
 	Offset int64  `json:"offset"`
+
+	bytes types.Dim
 }
 
 // Measure reports on a lowered module, given the symbols of the parameters of @main and "threads".
@@ -53,6 +56,7 @@ func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 		r.add(l, t.steps)
 	}
 	r.mergeInPlace()
+	r.ArenaFormula = arenaFormula(&r.Report, symbols)
 	return &r.Report, nil
 }
 
@@ -150,7 +154,7 @@ func (r *measurer) add(l *life, steps int) {
 	})
 	r.Buffers = append(r.Buffers, Buffer{
 		Name: l.tensor.Name, Type: concrete.String(), Source: cmp.Or(l.tensor.Span.Node, l.tensor.Span.String()),
-		Lower: l.lower, Upper: l.upper, Size: size, Offset: base + offset,
+		Lower: l.lower, Upper: l.upper, Size: size, Offset: base + offset, bytes: t.Bytes(),
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/bytesize"
 	"github.com/tenon/tenon/internal/selftest"
 )
 
@@ -58,7 +59,7 @@ func devicesCommand() *cobra.Command {
 			if d.Unavailable != "" {
 				fmt.Fprintf(table, "%s\tunavailable: %s\n", d.Name, d.Unavailable)
 			} else {
-				fmt.Fprintf(table, "%s\t%s, %d cores, %s, %s\n", d.Name, d.Model, d.Cores, byteSize(d.MemoryBytes), d.Features)
+				fmt.Fprintf(table, "%s\t%s, %d cores, %s, %s\n", d.Name, d.Model, d.Cores, bytesize.Format(d.MemoryBytes), d.Features)
 			}
 		}
 		return table.Flush()

@@ -4,6 +4,7 @@ package bytesize
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ import (
 func Format(n int64) string {
 	for i, unit := range slices.Backward([]string{"KiB", "MiB", "GiB", "TiB"}) {
 		if scale := int64(1) << (10 * (i + 1)); n >= scale {
-			return fmt.Sprintf("%.2f %s", float64(n)/float64(scale), unit)
+			return fmt.Sprintf("%.2f %s", math.Round(100*float64(n)/float64(scale))/100, unit)
 		}
 	}
 	return fmt.Sprintf("%d B", n)
