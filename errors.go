@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/types"
 )
 
@@ -18,7 +19,8 @@ var (
 	ErrShape = ir.ErrShape
 	// ErrOverflow means that, at these extents, the size of some tensor does not fit in 64 bits.
 	ErrOverflow = types.ErrOverflow
-	// ErrOutOfMemory means that a run needs more than its device has, or than [WithMemoryCap] allows.
+	// ErrOutOfMemory means that a run needs more than its device has, or than [WithMemoryCap] or
+	// [WithArenaLimit] allows.
 	ErrOutOfMemory = backend.ErrOutOfMemory
 	// ErrDamaged means that a .tenon file has been cut short or changed.
 	ErrDamaged = container.ErrDamaged
@@ -31,6 +33,8 @@ var (
 type (
 	// An Error is a fault at a place in the source: a node of a model, or a line of text.
 	Error = ir.Error
+	// A LimitError reports that no plan fits in [WithArenaLimit], and the least that one would.
+	LimitError = passes.LimitError
 	// An IndexError reports an index in the data, such as a token, that lies outside its axis.
 	IndexError = kernel.IndexError
 )

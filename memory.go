@@ -84,12 +84,17 @@ func (p *Program) measure(inputs Values, bind func(*signature) (map[string]int64
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, v.release()) }()
 	symbols, err := bind(v.signature)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, v.release())
 	}
 	symbols[backend.Threads] = int64(v.program.Threads())
+	if p.config.arenaLimit > 0 {
+		if v, err = p.withinAt(context.Background(), v, symbols); err != nil {
+			return nil, err
+		}
+	}
+	defer func() { err = errors.Join(err, v.release()) }()
 	return v.memory(symbols)
 }
 

@@ -10,16 +10,17 @@ import (
 type Option func(*config)
 
 type config struct {
-	device    string
-	threads   int
-	weights   Values
-	example   Values
-	passes    []passes.Pass
-	poison    bool
-	memoryCap int64
-	group     *collective.Executor
-	ranks     int
-	precision tensor.DType
+	device     string
+	threads    int
+	weights    Values
+	example    Values
+	passes     []passes.Pass
+	poison     bool
+	memoryCap  int64
+	group      *collective.Executor
+	ranks      int
+	precision  tensor.DType
+	arenaLimit int64
 }
 
 func newConfig(options []Option) *config {
@@ -48,6 +49,12 @@ func WithWeights(weights Values) Option { return func(c *config) { c.weights = w
 // WithExample gives the inputs to compile for, if the model's ranks or axes depend on them. Such a
 // model is otherwise compiled at its first run. Any other is compiled for all inputs regardless.
 func WithExample(inputs Values) Option { return func(c *config) { c.example = inputs } }
+
+// WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
+// steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That
+// is planned the first time that some dimensions are seen. If nothing fits, the run and
+// [Program.Memory] fail at once, with a [*LimitError]. The default, 0, is no limit.
+func WithArenaLimit(bytes int64) Option { return func(c *config) { c.arenaLimit = bytes } }
 
 // WithMemoryCap limits the arenas of all the program's runs together, those kept for later runs
 // included. A run that does not fit waits its turn, in order of arrival, or until its context ends.

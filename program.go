@@ -28,6 +28,7 @@ type Program struct {
 
 	mu           sync.Mutex
 	variants     []*variant // Most recently found first.
+	fits         []fit      // Likewise.
 	compilations int
 }
 
@@ -50,6 +51,9 @@ func newProgram(f files, options []Option) (*Program, error) {
 func (p *Program) prepare() error {
 	if p.config.memoryCap < 0 {
 		return fmt.Errorf("the memory cap must not be negative, but is %d", p.config.memoryCap)
+	}
+	if p.config.arenaLimit < 0 {
+		return fmt.Errorf("the arena limit must not be negative, but is %d", p.config.arenaLimit)
 	}
 	if _, err := p.devices.open(""); err != nil {
 		return err
@@ -152,6 +156,9 @@ func (p *Program) Close() error {
 	for _, v := range p.variants {
 		err = errors.Join(err, v.release())
 	}
-	p.variants = nil
+	for _, f := range p.fits {
+		err = errors.Join(err, f.result.release())
+	}
+	p.variants, p.fits = nil, nil
 	return errors.Join(err, p.devices.close(), p.source.close())
 }

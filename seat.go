@@ -28,6 +28,9 @@ func (p *Program) run(ctx context.Context, own *seat, q request) error {
 				return err
 			}
 		}
+		if v, err = p.within(ctx, v, q.inputs); err != nil {
+			return err
+		}
 		err = p.runVariant(ctx, own, v, q)
 		if failure := v.release(); failure != nil {
 			return errors.Join(err, failure)

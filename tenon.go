@@ -86,6 +86,10 @@ func Inspect(path string, passNames []string, f func(*ir.Module) error, options 
 		if err == nil {
 			err = prelude.Link(m)
 		}
+		if err == nil && c.arenaLimit > 0 {
+			target.ArenaLimit = c.arenaLimit
+			target.Dims, err = exampleDims(m, devices)
+		}
 		if err == nil {
 			err = passes.Run(m, target, passNames...)
 		}

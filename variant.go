@@ -26,6 +26,7 @@ type variant struct {
 	module  *ir.Module // Lowered.
 	program *vm.Program
 	stored  *storedVariant // Nil unless it is from a compiled file, where its weights lie ready.
+	tiled   bool           // Whether it is its lender, made to fit the arena limit at one set of dimensions.
 
 	weightsSum [sha256.Size]byte // Of the functions that run once, if the variant is specialised.
 	lender     *variant          // The variant whose packed weights it shares, or nil.
@@ -169,7 +170,7 @@ func (p *Program) load(ctx context.Context, v *variant) error {
 	if p.signature != nil && !slices.EqualFunc(p.signature.inputs, v.signature.inputs, sameName) {
 		return fmt.Errorf("%s: %w: its variants take different inputs", p.source.path, ErrDamaged)
 	}
-	options := vm.Options{Open: p.devices.open, Check: check, Poison: p.config.poison}
+	options := p.vmOptions(check)
 	if len(p.source.mappings) > 0 && v.stored == nil {
 		options.Evict = p.source.evict
 	}
@@ -186,6 +187,10 @@ func (p *Program) load(ctx context.Context, v *variant) error {
 		v.lender.refs.Add(1)
 	}
 	return nil
+}
+
+func (p *Program) vmOptions(check passes.Check) vm.Options {
+	return vm.Options{Open: p.devices.open, Check: check, Poison: p.config.poison, ArenaLimit: p.config.arenaLimit}
 }
 
 // lenderFor returns a variant that has already computed the weights that v needs, or nil.

@@ -17,6 +17,8 @@ type cloner struct {
 	*ir.Builder
 	// special builds a binding from its new operands, or returns nil to have it copied.
 	special func(s *scope, v *ir.Value, args []*ir.Value) *ir.Value
+	// given holds the values that some symbols of a global function's parameters are to have.
+	given map[string]int64
 
 	defined []string        // The symbols in scope in the new function, oldest first.
 	taken   map[string]bool // The same, as a set.
@@ -83,6 +85,9 @@ func (c *cloner) rootScope(fn *ir.Function) *scope {
 	s := newScope(fn)
 	name, _ := threads.Symbol()
 	s.dims[name] = symbol{dim: threads}
+	for name, n := range c.given {
+		s.dims[name] = symbol{dim: types.Int(n)}
+	}
 	return s
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -24,6 +25,11 @@ type Config struct {
 	Precision tensor.DType
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass
+
+	// ArenaLimit, unless it is 0, is the most bytes that @main may allocate at Dims, which give the
+	// symbols of its parameters and [backend.Threads].
+	ArenaLimit int64
+	Dims       map[string]int64
 }
 
 // threads is the symbol that scratch is a multiple of.
@@ -61,8 +67,22 @@ func (c Config) kind() string {
 	return kind
 }
 
-// scratch returns the bytes that a kernel needs on a device, given the operands of its function.
-func (c Config) scratch(device string, k *fused.Kernel, operands []*ir.Value, result types.Shape) (types.Dim, error) {
+func (c Config) symbol(name string) (int64, bool) {
+	n, ok := c.Dims[name]
+	return n, ok
+}
+
+// scratchFor is like scratch, given the operands of the kernel's function.
+func (c Config) scratchFor(device string, k *fused.Kernel, operands []*ir.Value, result types.Shape) (types.Dim, error) {
+	shapes := make([]types.Shape, len(k.Params))
+	for i, param := range k.Params {
+		shapes[i] = operands[param].Shape()
+	}
+	return c.scratch(device, &k.Kernel, shapes, result)
+}
+
+// scratch returns the bytes that a kernel needs on a device.
+func (c Config) scratch(device string, k *kernel.Kernel, operands []types.Shape, result types.Shape) (types.Dim, error) {
 	if c.Open == nil {
 		return types.Int(0), nil
 	}
@@ -70,9 +90,5 @@ func (c Config) scratch(device string, k *fused.Kernel, operands []*ir.Value, re
 	if err != nil {
 		return types.Dim{}, err
 	}
-	shapes := make([]types.Shape, len(k.Params))
-	for i, param := range k.Params {
-		shapes[i] = operands[param].Shape()
-	}
-	return d.Scratch(&k.Kernel, shapes, result), nil
+	return d.Scratch(k, operands, result), nil
 }

@@ -88,7 +88,7 @@ func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
 	}
 	joins := 0
 	for _, member := range c.members {
-		if slices.ContainsFunc(member.Args[1:], func(arg *ir.Value) bool { return arg.Rank() > 0 || arg.Constant() == nil }) {
+		if len(member.Args) > 1 && slices.ContainsFunc(member.Args[1:], func(arg *ir.Value) bool { return arg.Rank() > 0 || arg.Constant() == nil }) {
 			joins++
 		}
 	}

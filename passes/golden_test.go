@@ -2,6 +2,7 @@ package passes_test
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,6 +28,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // Each file names its passes in a line "passes: a, b", where "...b" is the pipeline as far as b.
+// A line "limit: bytes" before it sets an arena limit, at n = 2.
 // Parameters whose names begin with "w" become random constants. The result must be the text in
 // want.relay, less its metadata, or the error in want.error. That text is then parsed and run, and
 // must compute what in.relay does, so -update cannot accept a wrong rewrite.
@@ -42,7 +44,13 @@ func TestGolden(t *testing.T) {
 
 			m := parse(t, source)
 			var got, text string
-			if err := passes.Run(m, hostConfig(t), passNames(t, string(archive.Comment))...); want.Name == "want.error" {
+			config := hostConfig(t)
+			if _, line, limited := strings.Cut(string(archive.Comment), "limit: "); limited {
+				_, err := fmt.Sscan(line, &config.ArenaLimit)
+				require.NoError(t, err)
+				config.Dims = map[string]int64{backend.Threads: 2, "n": 2}
+			}
+			if err := passes.Run(m, config, passNames(t, string(archive.Comment))...); want.Name == "want.error" {
 				require.Error(t, err)
 				got = err.Error() + "\n"
 			} else {
@@ -56,7 +64,7 @@ func TestGolden(t *testing.T) {
 			}
 			require.Empty(t, cmp.Diff(string(want.Data), got), "-want +got")
 			if text != "" {
-				requireEquivalent(t, source, text)
+				requireEquivalent(t, source, text, config.ArenaLimit > 0)
 			}
 		})
 	}
@@ -121,12 +129,16 @@ func sample(t *testing.T, random *rand.Rand, p *ir.Value, size int) *tensor.Tens
 	return value
 }
 
-func requireEquivalent(t *testing.T, source []byte, rewritten string) {
+func requireEquivalent(t *testing.T, source []byte, rewritten string, limited bool) {
 	program, err := tenon.LoadBytes("want.relay", []byte(rewritten), tenon.WithPoison())
 	require.NoError(t, err)
 	defer program.Close()
 	original, random := parse(t, source), rand.New(rand.NewPCG(3, 4))
-	for _, size := range []int{1, 2, 5} {
+	sizes := []int{2, 1, 5}
+	if limited {
+		sizes = sizes[:1]
+	}
+	for _, size := range sizes {
 		inputs := tenon.Values{}
 		for _, p := range original.Def(ir.Main).Fn.Params {
 			inputs[p.Name] = sample(t, random, p, size)

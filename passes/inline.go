@@ -191,7 +191,7 @@ func (in *inliner) runsAsKernel(fn *ir.Function, args []*ir.Value) bool {
 	if k == nil || len(args) > 3 {
 		return k != nil
 	}
-	size, err := in.config.scratch("", k, args[1].Args, args[2].Args[0].Shape())
+	size, err := in.config.scratchFor("", k, args[1].Args, args[2].Args[0].Shape())
 	if err != nil {
 		in.Failf("%w", err)
 	}

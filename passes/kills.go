@@ -14,15 +14,19 @@ import (
 func insertKills(m *ir.Module, _ Config) error {
 	once := onceDefs(m)
 	for _, def := range m.Defs {
-		k := killer{once: once, kill: &ir.Apply{Name: memory.Kill.Name}, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
-		for v := range def.Fn.Body.Walk() {
-			if memory.Kill.Is(v) {
-				k.killed[v.Args[0]] = true
-			}
-		}
-		k.block(def.Fn.Body, def.Fn.Params, &killSweep{})
+		killDef(def, once)
 	}
 	return nil
+}
+
+func killDef(def *ir.Def, once map[string]bool) {
+	k := killer{once: once, kill: &ir.Apply{Name: memory.Kill.Name}, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
+	for v := range def.Fn.Body.Walk() {
+		if memory.Kill.Is(v) {
+			k.killed[v.Args[0]] = true
+		}
+	}
+	k.block(def.Fn.Body, def.Fn.Params, &killSweep{})
 }
 
 type killer struct {
@@ -110,9 +114,7 @@ func (k killer) use(v *ir.Value) {
 
 // holdsStorage reports whether ending v could free anything.
 func (k killer) holdsStorage(v *ir.Value) bool {
-	for memory.View.Is(v) {
-		v = v.Args[0]
-	}
+	v = rootTensor(v)
 	return !v.IsAtom() && !isKernel(v) && !isWeight(v, k.once) && !memory.Result.Is(v) && !isEmptyTuple(v.Type)
 }
 

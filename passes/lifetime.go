@@ -35,7 +35,7 @@ type definition struct {
 type lifetimes struct {
 	lives       []*life
 	of          map[*ir.Value]*life // By tensor or view.
-	invokes     []launch
+	invokes     []task
 	storageUses map[*ir.Value]int
 	steps       int
 	closures    []closure
@@ -45,15 +45,26 @@ type lifetimes struct {
 	defined int
 }
 
-type launch struct {
-	invoke *ir.Value
-	step   int
-}
-
 // A closure is a nested function, with the symbols that it can see.
 type closure struct {
 	fn      *ir.Function
 	symbols []string
+}
+
+// eachFunction calls f with some global functions, and with the local ones inside them.
+func eachFunction(defs []*ir.Def, f func(*ir.Function, *lifetimes) error) error {
+	var queue []closure
+	for _, def := range defs {
+		queue = append(queue, closure{fn: def.Fn})
+	}
+	for i := 0; i < len(queue); i++ {
+		t := findLifetimes(queue[i])
+		queue = append(queue, t.closures...)
+		if err := f(queue[i].fn, t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func findLifetimes(c closure) *lifetimes {
@@ -171,7 +182,7 @@ func (t *lifetimes) apply(v *ir.Value) {
 			t.of[v] = l
 		}
 	case memory.Invoke.Is(v):
-		t.invokes = append(t.invokes, launch{v, t.steps})
+		t.invokes = append(t.invokes, task{v, t.steps})
 		t.step(v)
 	case len(v.Args) > 0 && !memory.Kill.Is(v) && !memory.AllocStorage.Is(v) && !memory.Result.Is(v):
 		t.step(v)

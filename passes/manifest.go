@@ -313,7 +313,7 @@ func (l *lowerer) kernel(v *ir.Value) *spot {
 		operands[i] = l.tensor(s)
 	}
 	args := []*ir.Value{v.Args[0], ir.NewTuple(operands...), ir.NewTuple(l.tensor(result))}
-	size, err := l.config.scratch(result.device, k, operands, v.Shape())
+	size, err := l.config.scratchFor(result.device, k, operands, v.Shape())
 	if err != nil {
 		l.Failf("%w", err)
 	}

@@ -44,7 +44,7 @@ func (g *network) like(x activation, fits func(activation) bool) activation {
 // layer returns an expression over x, with its shape.
 func (g *network) layer(x activation) (string, activation) {
 	y, channels := x, 1+g.IntN(5)
-	switch g.IntN(16) {
+	switch g.IntN(20) {
 	case 0, 1:
 		size, stride := 1+2*g.IntN(2), 1+g.IntN(2)
 		y.c, y.h, y.w = channels, (x.h-1)/stride+1, (x.w-1)/stride+1
@@ -82,6 +82,19 @@ func (g *network) layer(x activation) (string, activation) {
 	case 14:
 		y.w = channels
 		return fmt.Sprintf("tanh(nn.dense(%s, %s))", x.name, g.weight(y.w, x.w)), y
+	case 15, 16:
+		size, stride, dilation, before, after := 1+g.IntN(4), 1+g.IntN(3), 1+g.IntN(2), g.IntN(3), g.IntN(3)
+		after = max(after, (size-1)*dilation+1-x.h-before)
+		y.c, y.h = channels, (x.h+before+after-(size-1)*dilation-1)/stride+1
+		return fmt.Sprintf("tanh(nn.conv2d(%s, %s, padding=[%d, 0, %d, 0], strides=[%d, 1], dilation=[%d, 1]))",
+			x.name, g.weight(y.c, x.c, size, 1), before, after, stride, dilation), y
+	case 17:
+		y.h = x.h/2 + 1
+		return fmt.Sprintf("nn.avg_pool2d(%s, pool_size=[3, 1], strides=[2, 1], padding=[1, 0], ceil_mode=True, count_include_pad=%s)",
+			x.name, []string{"True", "False"}[g.IntN(2)]), y
+	case 18:
+		y.h = 2 * x.h
+		return fmt.Sprintf("nn.upsampling(%s, scale_h=2, scale_w=1, method=%q)", x.name, []string{"bilinear", "nearest_neighbor"}[g.IntN(2)]), y
 	}
 	heads := func(v activation) string { return fmt.Sprintf("reshape(%s, newshape=[-3, %d, %d])", v.name, x.h, x.w) }
 	keys := heads(g.like(x, func(y activation) bool { return y.c == x.c }))
@@ -89,9 +102,9 @@ func (g *network) layer(x activation) (string, activation) {
 	return fmt.Sprintf("reshape_like(nn.batch_matmul(nn.softmax(%s), %s), %s)", scores, keys, x.name), y
 }
 
-func randomNetwork(seed uint64) string {
+func randomNetwork(seed uint64, maxHeight int) string {
 	g := &network{Rand: rand.New(rand.NewPCG(seed, 0))}
-	x := activation{"%x", 1 + g.IntN(4), 1 + g.IntN(5), 1 + g.IntN(5)}
+	x := activation{"%x", 1 + g.IntN(4), 1 + g.IntN(maxHeight), 1 + g.IntN(5)}
 	g.params, g.values = []string{fmt.Sprintf("%%x: Tensor[(n, %d, %d, %d), float32]", x.c, x.h, x.w)}, []activation{x}
 	for i := range 3 + g.IntN(10) {
 		recent := g.values[max(len(g.values)-2, 0):]
@@ -107,11 +120,11 @@ func randomNetwork(seed uint64) string {
 func TestRandomNetworks(t *testing.T) {
 	for seed := range *networks {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			source := randomNetwork(seed)
+			source := randomNetwork(seed, 5)
 			t.Log(source)
 			m := parse(t, []byte(source))
 			require.NoError(t, passes.Run(m, hostConfig(t), passes.Lower))
-			requireEquivalent(t, []byte(source), m.String())
+			requireEquivalent(t, []byte(source), m.String(), false)
 		})
 	}
 }

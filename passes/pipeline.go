@@ -45,8 +45,10 @@ func Pipeline() []Pass {
 		{"fuse", fuse},   // Last of the rewrites, which do not look inside kernels.
 		{"manifest-alloc", manifestAlloc},
 		{"lower-scoped", lowerScoped},
+		{"schedule", schedule}, // Once views, homes and scratch show what each kernel really holds.
 		{"plan-memory", planMemory},
 		{"insert-kills", insertKills}, // After plan-memory, which moves tensors between storages.
+		tilePass,                      // Last, since it needs to know that the plan does not fit. It plans again.
 	}
 }
 
@@ -85,14 +87,17 @@ type Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
 // Compile infers, verifies and lowers m, and verifies the result. It returns what is left to check.
 func Compile(m *ir.Module, config Config) (Check, error) {
 	var residue *verify.Residue
-	keepResidue := Pass{verifyPass.Name, func(m *ir.Module, _ Config) (err error) {
-		residue, err = verify.Module(m)
-		return err
-	}}
-	err := apply(m, config, []Pass{inferPass, keepResidue, {Lower, func(m *ir.Module, config Config) error {
-		return lowerThen(m, config, keepResidue)
+	err := apply(m, config, []Pass{inferPass, verifyInto(&residue), {Lower, func(m *ir.Module, config Config) error {
+		return lowerThen(m, config, verifyInto(&residue))
 	}}})
 	return residue.Check, err
+}
+
+func verifyInto(residue **verify.Residue) Pass {
+	return Pass{"verify", func(m *ir.Module, _ Config) (err error) {
+		*residue, err = verify.Module(m)
+		return err
+	}}
 }
 
 var (
@@ -110,10 +115,15 @@ var (
 
 func lower(m *ir.Module, config Config) error { return lowerThen(m, config) }
 
-// lowerThen runs the pipeline and then some more passes, unless m is its output already.
+// lowerThen runs the pipeline and then some more passes. If m is its output already, only an arena
+// limit can call for any.
 func lowerThen(m *ir.Module, config Config, more ...Pass) error {
-	if done, err := isLowered(m, config); done || err != nil {
+	done, err := isLowered(m, config)
+	switch {
+	case err != nil || done && config.ArenaLimit == 0:
 		return err
+	case done:
+		return apply(m, config, append([]Pass{tilePass}, more...))
 	}
 	return apply(m, config, append(config.pipeline(), more...))
 }

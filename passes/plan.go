@@ -1,10 +1,8 @@
 package passes
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/packing"
@@ -16,35 +14,12 @@ import (
 // kernel allows it.
 //
 // Lifetimes do not depend on sizes, so the plan is made once for all of them. It is solved at
-// typical dimensions, and what is kept is which buffer lies on which: each offset is the highest
+// a few samples, and what is kept is which buffer lies on which: each offset is the highest
 // top among the buffers beneath it. That cannot overlap at any dimensions.
-func planMemory(m *ir.Module, _ Config) error {
-	typical := typicalDims(m)
-	var queue []closure
-	for _, def := range m.Defs {
-		queue = append(queue, closure{fn: def.Fn})
-	}
-	for i := 0; i < len(queue); i++ {
-		t := findLifetimes(queue[i])
-		queue = append(queue, t.closures...)
-		if err := planFunction(m, queue[i].fn, t, typical); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func planMemory(m *ir.Module, _ Config) error { return planDefs(m, m.Defs, samples(m)) }
 
-// typicalDims guesses the symbols' values: one item in a batch, and a hundred or so of all else.
-func typicalDims(m *ir.Module) func(string) (int64, bool) {
-	guesses := map[types.Dim]int64{threads: 2}
-	if main := m.Def(ir.Main); main != nil {
-		for _, p := range main.Fn.Params {
-			if p.Rank() > 1 {
-				guesses[p.Shape()[0]] = 1
-			}
-		}
-	}
-	return func(name string) (int64, bool) { return cmp.Or(guesses[types.Sym(name)], 128), true }
+func planDefs(m *ir.Module, defs []*ir.Def, samples []sample) error {
+	return eachFunction(defs, func(fn *ir.Function, t *lifetimes) error { return planFunction(m, fn, t, samples) })
 }
 
 // A slot is a run of bytes in an arena, which tensors use one after another.
@@ -59,7 +34,7 @@ type arenaKey struct {
 	device string
 }
 
-func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(string) (int64, bool)) error {
+func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, samples []sample) error {
 	slots := map[*life]*slot{}
 	for _, l := range t.lives {
 		if t.ownsStorage(l) && !l.escapes {
@@ -67,13 +42,13 @@ func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(stri
 		}
 	}
 	for _, at := range t.invokes {
-		t.reuseOperand(m, at.invoke, at.step, slots)
+		t.reuseOperand(m, at, slots)
 	}
 	arenas := map[arenaKey][]*slot{}
 	var order []arenaKey
 	for _, l := range t.lives {
 		if s := slots[l]; s != nil && s.tensors[0] == l.tensor {
-			key := arenaKey{l.region, storageDevice(l.tensor)}
+			key := arenaKey{l.region, deviceOf(l.tensor)}
 			if arenas[key] == nil {
 				order = append(order, key)
 			}
@@ -88,7 +63,7 @@ func planFunction(m *ir.Module, fn *ir.Function, t *lifetimes, typical func(stri
 		}
 		block, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
 			b.Span = slots[0].tensors[0].Span
-			return buildArena(b, key.device, slots, typical, replaced)
+			return buildArena(b, key.device, slots, samples, replaced)
 		})
 		if err != nil {
 			return err
@@ -103,7 +78,11 @@ func paddedSize(bytes types.Dim) types.Dim {
 	return types.Max(bytes, types.Int(0)).CeilDiv(types.Int(alignment)).Mul(types.Int(alignment))
 }
 
-func storageDevice(tensor *ir.Value) string {
+// deviceOf returns the device that a tensor was allocated on, or "" for the program's own.
+func deviceOf(tensor *ir.Value) string {
+	if !memory.AllocTensor.Is(tensor) {
+		return ""
+	}
 	a, _ := memory.AllocStorage.Match(tensor.Args[0])
 	return a.Device
 }
@@ -117,32 +96,25 @@ func (t *lifetimes) ownsStorage(l *life) bool {
 }
 
 // reuseOperand moves the result of a vm.invoke into the slot of an operand, if it can.
-func (t *lifetimes) reuseOperand(m *ir.Module, invoke *ir.Value, step int, slots map[*life]*slot) {
-	operands, result := invoke.Args[1].Args, invoke.Args[2].Args[0]
-	own := slots[t.of[result]]
-	if own == nil || own.lower != step || t.of[result].repeated || !isKernel(invoke.Args[0]) {
+func (t *lifetimes) reuseOperand(m *ir.Module, at task, slots map[*life]*slot) {
+	result := t.of[at.result()]
+	own := slots[result]
+	if own == nil || own.lower != at.step || result.repeated || !isKernel(at.invoke.Args[0]) {
 		return
 	}
-	var safe []bool
-	for _, operand := range operands {
-		s := slots[t.of[operand]]
-		if s == nil || s.upper != step+1 || s.size != own.size || t.of[operand].repeated ||
-			t.of[operand].region != t.of[result].region || storageDevice(s.tensors[0]) != storageDevice(own.tensors[0]) {
-			continue
-		}
-		if safe == nil {
-			safe = fused.Overwritable(m, invoke.Args[0].Expr.(*ir.Function))
-		}
-		usable := true
-		for i, other := range operands {
-			if slots[t.of[other]] == s {
-				usable = usable && safe[i] && other.DType() == result.DType() && sameWindow(other, result)
-			}
-		}
-		if usable {
-			s.upper, s.tensors, slots[t.of[result]] = own.upper, append(s.tensors, own.tensors...), s
-			return
-		}
+	suits := func(operand *ir.Value) bool {
+		l := t.of[operand]
+		s := slots[l]
+		return s != nil && s != own && s.upper == at.step+1 && s.size == own.size && !l.repeated &&
+			l.region == result.region && deviceOf(l.tensor) == deviceOf(result.tensor)
+	}
+	if !slices.ContainsFunc(at.operands(), suits) {
+		return
+	}
+	overwritten := at.overwrites(m)
+	if i := slices.IndexFunc(overwritten, suits); i >= 0 {
+		s := slots[t.of[overwritten[i]]]
+		s.upper, s.tensors, slots[result] = own.upper, append(s.tensors, own.tensors...), s
 	}
 }
 
@@ -155,16 +127,8 @@ func sameWindow(a, b *ir.Value) bool {
 
 // buildArena adds the storage for some slots, moves their tensors into it, and notes the storages
 // that they leave.
-func buildArena(b *ir.Builder, device string, slots []*slot, typical func(string) (int64, bool), replaced map[*ir.Value]bool) *ir.Value {
-	buffers := make([]packing.Buffer, len(slots))
-	for i, s := range slots {
-		size, err := s.size.Eval(typical)
-		if err != nil || size > maxPlannedSize {
-			size = maxPlannedSize // Only the order depends on it.
-		}
-		buffers[i] = packing.Buffer{Lower: s.lower, Upper: s.upper, Size: max(size, 1)}
-	}
-	stacking := packing.Plan(buffers)
+func buildArena(b *ir.Builder, device string, slots []*slot, samples []sample, replaced map[*ir.Value]bool) *ir.Value {
+	stacking := stack(slots, samples)
 	offsets, tops := make([]types.Dim, len(slots)), make([]types.Dim, len(slots))
 	covered, maxima := make([]bool, len(slots)), maxima{b, map[types.Dim]types.Dim{}}
 	for _, i := range stacking.Order {
@@ -191,8 +155,24 @@ func buildArena(b *ir.Builder, device string, slots []*slot, typical func(string
 	return arena
 }
 
-// maxPlannedSize keeps the sum of all sizes, at the typical dimensions, far from overflow.
-const maxPlannedSize = 1 << 40
+// stack decides which slot lies on which.
+func stack(slots []*slot, samples []sample) packing.Stacking {
+	var sizes [][]int64
+	for _, sample := range samples {
+		own := make([]int64, len(slots))
+		for i, s := range slots {
+			own[i] = sample.size(s.size)
+		}
+		if !slices.ContainsFunc(sizes, func(other []int64) bool { return slices.Equal(own, other) }) {
+			sizes = append(sizes, own)
+		}
+	}
+	buffers := make([]packing.Buffer, len(slots))
+	for i, s := range slots {
+		buffers[i] = packing.Buffer{Lower: s.lower, Upper: s.upper, Size: sizes[0][i]}
+	}
+	return packing.Plan(buffers, sizes[1:]...)
+}
 
 // maxima names each maximum that it cannot work out, so that offsets stay short however many
 // buffers lie beneath them.

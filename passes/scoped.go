@@ -42,3 +42,10 @@ func rooted(v *ir.Value) (*ir.Value, window) {
 	}
 	return v, w
 }
+
+func rootTensor(v *ir.Value) *ir.Value {
+	for memory.View.Is(v) {
+		v = v.Args[0]
+	}
+	return v
+}

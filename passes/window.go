@@ -32,6 +32,19 @@ func (w window) same(other window) bool {
 // isDense reports whether the elements certainly lie in row-major order with no gaps.
 func (w window) isDense() bool { return w.same(window{w.offset, w.shape, w.shape.Strides()}) }
 
+// fills reports whether w certainly shows every element of a dense tensor, in some order of its axes.
+func (w window) fills(shape types.Shape) bool {
+	axes, step := longAxes(w.shape), types.Int(1)
+	for len(axes) > 0 {
+		i := slices.IndexFunc(axes, func(axis int) bool { return w.strides[axis] == step })
+		if i < 0 {
+			return false
+		}
+		step, axes = step.Mul(w.shape[axes[i]]), slices.Delete(axes, i, i+1)
+	}
+	return step == shape.Len()
+}
+
 // unitStride reports whether neighbours along the last axis are neighbours in memory.
 func (w window) unitStride() bool {
 	last := len(w.shape) - 1

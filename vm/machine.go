@@ -145,7 +145,7 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 	clear(m.leaves)
 	clear(m.buffers[:cap(m.buffers)])
 	clear(m.tensors[:cap(m.tensors)])
-	m.args, m.results, m.call = m.args[:0], m.results[:0], Call{}
+	m.args, m.results, m.call, m.charged = m.args[:0], m.results[:0], Call{}, 0
 	if m.trim(); cap(m.frames) > maxSpare {
 		m.frames, m.registers, m.symbols = nil, nil, nil
 	}

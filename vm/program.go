@@ -22,8 +22,11 @@ type Options struct {
 	// Check, unless nil, is asked before any part of fn runs at new values of its symbols.
 	Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
 	// Lender, unless nil, is a program on the same devices whose functions that run once are the
-	// same as this one's. Their results are shared, so it must be closed after this one.
+	// same as this one's. Their results are shared, as is any constant that both have, so it must be
+	// closed after this one.
 	Lender *Program
+	// ArenaLimit, unless it is 0, is the most bytes that a run's storages may have at once.
+	ArenaLimit int64
 	// Evict, unless nil, says that the module's constants lie in a mapped file, and drops its pages
 	// from memory. It is called as the weights are packed, so that none is ever held twice.
 	Evict func()
@@ -39,6 +42,8 @@ type Program struct {
 	evict    func()
 	poison   bool
 	straight bool // Whether a run can be captured as a graph.
+
+	arenaLimit int64
 
 	devices     []backend.Device
 	names       []string
@@ -63,6 +68,7 @@ type allocation struct {
 // A constant is a tensor of the module, or one that a function gave at load. It is put on a device
 // when a kernel there first reads it.
 type constant struct {
+	owner  *Program // Which holds its copies.
 	size   int
 	source *tensor.Tensor // Nil if it was computed, on the program's own device.
 	copies []atomic.Pointer[backend.Buffer]
@@ -70,7 +76,10 @@ type constant struct {
 
 // Load puts an executable on its devices, and runs the functions that run once.
 func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
-	p := &Program{exe: exe, check: o.Check, evict: o.Evict, poison: o.Poison, straight: exe.isStraight() && !o.Poison, weights: map[int32]*value{}, threads: []int64{1}}
+	p := &Program{
+		exe: exe, check: o.Check, evict: o.Evict, poison: o.Poison, straight: exe.isStraight() && !o.Poison,
+		arenaLimit: o.ArenaLimit, weights: map[int32]*value{}, threads: []int64{1},
+	}
 	for _, name := range exe.devices {
 		d, err := o.Open(name)
 		if err != nil {
@@ -81,16 +90,12 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 		p.names, p.hostMemory = append(p.names, about.Name), append(p.hostMemory, about.HostMemory)
 		p.threads[0], p.memoryBytes = max(p.threads[0], int64(about.Threads)), append(p.memoryBytes, cmp.Or(about.MemoryBytes, math.MaxInt64))
 	}
-	copies := p.copySmallConstants()
-	for _, def := range exe.constants {
-		v := p.closure(def.function)
-		if def.tensor != nil {
-			v = p.newConstant(def.tensor.DType(), def.tensor.Shape(), cmp.Or(copies[def.tensor], def.tensor))
-		}
-		p.constants = append(p.constants, v)
+	if o.Lender != nil && !slices.Equal(p.names, o.Lender.names) {
+		o.Lender = nil
 	}
+	p.placeConstants(o.Lender)
 	for i, fn := range exe.functions {
-		if fn.once && o.Lender != nil && slices.Equal(p.names, o.Lender.names) {
+		if fn.once && o.Lender != nil {
 			at := slices.IndexFunc(o.Lender.exe.functions, func(other *function) bool { return other.name == fn.name })
 			p.weights[int32(i)] = o.Lender.weights[int32(at)]
 		} else if fn.once {
@@ -102,6 +107,24 @@ func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
 	p.evictPages()
 	// Unpacked weights are no longer needed, and any that are will come back.
 	return p, p.free(func(a allocation) bool { return a.of != nil && a.of.source != nil })
+}
+
+func (p *Program) placeConstants(lender *Program) {
+	copies, lent := p.copySmallConstants(), map[*tensor.Tensor]value{}
+	if lender != nil {
+		for i, def := range lender.exe.constants {
+			lent[def.tensor] = lender.constants[i]
+		}
+	}
+	for _, def := range p.exe.constants {
+		v, ok := lent[def.tensor]
+		if def.tensor == nil {
+			v = p.closure(def.function)
+		} else if !ok {
+			v = p.newConstant(def.tensor.DType(), def.tensor.Shape(), cmp.Or(copies[def.tensor], def.tensor))
+		}
+		p.constants = append(p.constants, v)
+	}
 }
 
 // Threads returns the value of the symbol [backend.Threads].
@@ -139,7 +162,7 @@ func (p *Program) closure(fn *function) value {
 func (p *Program) newConstant(dtype tensor.DType, shape []int, source *tensor.Tensor) value {
 	l := &layout{}
 	l.setDense(dtype, shape)
-	c := &constant{size: l.bytes, source: source, copies: make([]atomic.Pointer[backend.Buffer], len(p.devices))}
+	c := &constant{owner: p, size: l.bytes, source: source, copies: make([]atomic.Pointer[backend.Buffer], len(p.devices))}
 	return value{layout: l, storage: &storage{constant: c}}
 }
 
@@ -151,12 +174,12 @@ func (p *Program) resident(c *constant, device int) (backend.Buffer, error) {
 	if buffer := c.copies[device].Load(); buffer != nil {
 		return *buffer, nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	c.owner.mu.Lock()
+	defer c.owner.mu.Unlock()
 	if buffer := c.copies[device].Load(); buffer != nil {
 		return *buffer, nil
 	}
-	return p.upload(c, device)
+	return c.owner.upload(c, device)
 }
 
 // contents returns a constant's bytes on the host.

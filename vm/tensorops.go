@@ -21,7 +21,7 @@ func (m *Machine) allocate(f *frame, in *instruction) (value, error) {
 	it, bound := &f.binding.region.items[in.b], &f.binding.items[in.b]
 	switch in.op {
 	case opStorage:
-		s, err := m.alloc(it.device, bound.n, it.align)
+		s, err := m.allocCharged(it.device, bound.n, it.align)
 		if err == nil && m.program.poison {
 			err = m.lanes[it.device].stream.Fill(s.buffer, poison)
 		}
@@ -74,6 +74,19 @@ func (m *Machine) alloc(device, size, align int) (*storage, error) {
 		return nil, err
 	}
 	return m.newStorage(buffer, device, l), nil
+}
+
+// allocCharged is like alloc, for a storage that the program makes, which the arena limit applies to.
+func (m *Machine) allocCharged(device, size, align int) (*storage, error) {
+	if limit := m.program.arenaLimit; limit > 0 && m.weights == nil && int64(size) > limit-m.charged {
+		return nil, fmt.Errorf("%w: %d bytes are needed, beyond the %d that the run holds, and the arena limit is %d",
+			backend.ErrOutOfMemory, size, m.charged, limit)
+	}
+	s, err := m.alloc(device, size, align)
+	if err == nil {
+		s.charge, m.charged = size, m.charged+int64(size)
+	}
+	return s, err
 }
 
 // values makes a tensor of dimensions. It fills words, since a graph can replay that.

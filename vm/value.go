@@ -40,6 +40,7 @@ type storage struct {
 	device   int
 	refs     int // Not counted for a constant, which machines share.
 	lease    lease
+	charge   int // What it counts toward the arena limit.
 	constant *constant
 }
 
@@ -67,6 +68,7 @@ type recycler struct {
 	storages []*storage
 	objects  []*object
 	dead     []*object // A list, not recursion, since a data structure may be very deep.
+	charged  int64     // The sum of the live storages' charges.
 }
 
 // maxSpare bounds the structs that a recycler keeps between runs.
@@ -111,6 +113,7 @@ func (r *recycler) drop(v value) {
 	if s := v.storage; s != nil && s.constant == nil {
 		if s.refs--; s.refs == 0 {
 			s.lease.end()
+			r.charged -= int64(s.charge)
 			*s = storage{}
 			r.storages = append(r.storages, s)
 		}

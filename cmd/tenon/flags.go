@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/bytesize"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -27,6 +28,7 @@ type programFlags struct {
 	threads   int
 	ranks     int
 	precision string
+	limit     bytesize.Flag
 }
 
 // fileCommand returns a command that takes one FILE and the common flags.
@@ -49,6 +51,7 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
 	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
+	cmd.Flags().Var(&f.limit, "arena-limit", "the most that the arena may take, such as 64MiB: larger steps run in slices")
 	f.addRanksTo(cmd)
 }
 
@@ -84,7 +87,7 @@ func (f *programFlags) read(path string) (*session, error) {
 			s.inputs[name] = values[name]
 		}
 	}
-	s.options = append(s.options, tenon.WithExample(s.inputs))
+	s.options = append(s.options, tenon.WithExample(s.inputs), tenon.WithArenaLimit(int64(f.limit)))
 	if f.weights != "" {
 		weights, err := readValues(f.weights)
 		if err != nil {

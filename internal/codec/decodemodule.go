@@ -139,7 +139,7 @@ func (d *Decoder) block() *ir.Block {
 func (d *Decoder) binding() *ir.Value {
 	v := d.variable()
 	least, most, takesDims := 1, 1, false // Of its operands.
-	switch d.below(bindFunction + 1) {
+	switch d.below(bindLoop + 1) {
 	case bindApply:
 		apply := shared(d, &d.operators, func() *ir.Apply { return &ir.Apply{Name: d.Text(), Attrs: d.attrs()} })
 		v.Expr, least, most, takesDims = apply, 0, len(d.data), lexicon.TakesDims(apply.Name)
@@ -159,6 +159,8 @@ func (d *Decoder) binding() *ir.Value {
 		v.Expr = &ir.If{Then: d.block(), Else: d.block()}
 	case bindMatch:
 		v.Expr = &ir.Match{Partial: d.Bool(), Arms: ReadList(d, d.arm)}
+	case bindLoop:
+		v.Expr, least, most = &ir.Loop{Index: d.Dim(), Count: d.Dim(), Body: d.block()}, 0, 0
 	case bindFunction:
 		d.locals = append(d.locals, v)
 		v.Expr = d.function()

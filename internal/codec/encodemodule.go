@@ -183,6 +183,11 @@ func (e *Encoder) binding(v *ir.Value) {
 		e.Int(bindMatch)
 		e.Bool(x.Partial)
 		WriteList(e, x.Arms, e.arm)
+	case *ir.Loop:
+		e.Int(bindLoop)
+		e.Dim(x.Index)
+		e.Dim(x.Count)
+		e.block(x.Body)
 	case *ir.Function:
 		e.Int(bindFunction)
 		e.declare(v)

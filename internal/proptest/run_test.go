@@ -2,6 +2,7 @@ package proptest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,6 +71,33 @@ func TestCompiledEqualsPlain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, trials := drawProgram(t)
 		compare(t, text, trials)
+	})
+}
+
+// A program that is tiled as far as it can be gives the same results. Its limit may stop only a run
+// whose sizes are not all known beforehand.
+func TestTiledEqualsPlain(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, trials := drawProgram(t)
+		tight, _, err := compile(text, tenon.WithArenaLimit(1))
+		require.NoError(t, err)
+		defer tight.Close()
+		tr := rapid.SampledFrom(trials).Draw(t, "trial")
+		_, err = tight.MemoryFor(tr.inputs)
+		refusal, refused := errors.AsType[*tenon.LimitError](err)
+		if !refused {
+			require.NoError(t, err)
+			return
+		}
+		p, _, err := compile(text, tenon.WithArenaLimit(refusal.Least), tenon.WithPoison())
+		require.NoError(t, err)
+		defer p.Close()
+		memory, err := p.MemoryFor(tr.inputs)
+		require.NoError(t, err)
+		if got, err := tr.run(p); memory.Exact || !errors.Is(err, tenon.ErrOutOfMemory) {
+			require.NoError(t, err, "with %v", tr)
+			tr.check(t, got, "within its least arena")
+		}
 	})
 }
 

@@ -1,0 +1,155 @@
+// Package order finds an order of independent steps that keeps few bytes live at once. It works on
+// numbers, and knows nothing of the IR. Its effort is bounded, and the same on every machine.
+package order
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Step uses some buffers. Each is live from the first step that uses it to the last.
+type Step struct {
+	Needs []int // The steps that must come first, which are earlier in the list.
+	Uses  []int // Each buffer once.
+	// Overwrites lists the buffers whose bytes Uses[0] may take over, if they die as it is born.
+	Overwrites []int
+}
+
+// A Buffer is some bytes, which may also be live before all the steps, or after them.
+type Buffer struct {
+	Size          int64
+	Before, After bool
+}
+
+// Lowest returns an order of the steps with a peak that is plainly lower than their own, or nil.
+//
+// It starts from their own order or from a depth-first one, whichever is lower, and then searches
+// for the best order of the steps around the peak, for as long as that helps.
+func Lowest(steps []Step, buffers []Buffer) []int {
+	p := problem{steps, buffers}
+	order := make([]int, len(steps))
+	for i := range order {
+		order[i] = i
+	}
+	loads := p.loads(order)
+	own := slices.Max(loads)
+	if other := p.depthFirst(); slices.Max(p.loads(other)) < own {
+		order, loads = other, p.loads(other)
+	}
+	for range min(maxRounds, 1+maxEffort/len(steps)) {
+		peak := slices.Index(loads, slices.Max(loads))
+		begin := max(min(peak-windowLength/2, len(order)-windowLength), 0)
+		if !p.window(order, begin, min(begin+windowLength, len(order))).lower() {
+			break
+		}
+		loads = p.loads(order)
+	}
+	if slices.Max(loads) >= own-own/margin {
+		return nil
+	}
+	return order
+}
+
+const (
+	maxRounds = 128
+	maxEffort = 1 << 20 // Rounds times steps.
+	// margin is the part of the peak that must be gained. The order that a program was written in
+	// tends to be good for the cache.
+	margin = 128
+)
+
+type problem struct {
+	steps   []Step
+	buffers []Buffer
+}
+
+// lives returns the first and the last position at which each buffer is live.
+func (p problem) lives(order []int) (first, last []int) {
+	first, last = slices.Repeat([]int{len(order)}, len(p.buffers)), make([]int, len(p.buffers))
+	for at, step := range order {
+		for _, b := range p.steps[step].Uses {
+			first[b], last[b] = min(first[b], at), at
+		}
+	}
+	for b, buffer := range p.buffers {
+		if buffer.Before {
+			first[b] = -1
+		}
+		if buffer.After {
+			last[b] = len(order)
+		}
+	}
+	return first, last
+}
+
+// loads returns the bytes that are live at each position of an order.
+func (p problem) loads(order []int) []int64 {
+	first, last := p.lives(order)
+	loads, live := make([]int64, len(order)), int64(0)
+	for _, b := range p.buffers {
+		if b.Before {
+			live += b.Size
+		}
+	}
+	for at, step := range order {
+		load, change := p.take(step, func(b int) bool { return first[b] == at }, func(b int) bool { return last[b] == at })
+		loads[at], live = live+load, live+change
+	}
+	return loads
+}
+
+// take returns the bytes that a step adds while it runs, and once it has run.
+func (p problem) take(step int, born, dies func(buffer int) bool) (load, change int64) {
+	s := &p.steps[step]
+	for _, b := range s.Uses {
+		if born(b) {
+			load += p.buffers[b].Size
+		}
+		if dies(b) {
+			change -= p.buffers[b].Size
+		}
+	}
+	change += load
+	if slices.ContainsFunc(s.Overwrites, dies) && born(s.Uses[0]) {
+		load -= p.buffers[s.Uses[0]].Size
+	}
+	return load, change
+}
+
+// depthFirst returns the order in which each step comes as soon as it is called for. Of several
+// that one needs, those come first that need most and leave least.
+func (p problem) depthFirst() []int {
+	needs := make([][]int, len(p.steps))
+	peaks, leaves, needed := make([]int64, len(p.steps)), make([]int64, len(p.steps)), make([]bool, len(p.steps))
+	for i, s := range p.steps {
+		needs[i] = slices.Clone(s.Needs)
+		slices.SortStableFunc(needs[i], func(a, b int) int { return cmp.Compare(peaks[b]-leaves[b], peaks[a]-leaves[a]) })
+		if len(s.Uses) > 0 {
+			leaves[i] = p.buffers[s.Uses[0]].Size
+		}
+		var held int64
+		for _, need := range needs[i] {
+			peaks[i], held, needed[need] = max(peaks[i], held+peaks[need]), held+leaves[need], true
+		}
+		peaks[i] = max(peaks[i], held+leaves[i])
+	}
+	var order, stack []int
+	seen := make([]bool, len(p.steps))
+	for root := range p.steps {
+		if !needed[root] {
+			stack = append(stack, root)
+		}
+		for len(stack) > 0 {
+			top := stack[len(stack)-1]
+			if len(needs[top]) == 0 {
+				order, stack = append(order, top), stack[:len(stack)-1]
+				continue
+			}
+			next := needs[top][0]
+			if needs[top] = needs[top][1:]; !seen[next] {
+				seen[next], stack = true, append(stack, next)
+			}
+		}
+	}
+	return order
+}
