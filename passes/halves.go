@@ -38,6 +38,8 @@ func isArithmetic(v *ir.Value) bool {
 		return isUnpackedProduct(v) && v.DType() != tensor.Float64
 	case kernel.Pool, kernel.Resample, kernel.Norm, kernel.Reduce:
 		return true
+	case kernel.Attention: // Unless it reads a cache, which would be converted whole.
+		return !slices.ContainsFunc(v.Args[:3], func(x *ir.Value) bool { return scalarOp(viewed(x)) == 0 && viewed(x).Family() == nil })
 	}
 	return scalarOp(v) != 0
 }

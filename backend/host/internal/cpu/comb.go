@@ -45,34 +45,47 @@ func (b *binder) comb(p *product) bool {
 	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
 	channels := min(p.cols, even(p.cols, combBytes/4/vectors, combChannels))
 	pixels := even(x.out, simd.DepthwisePixels, 1)
+	if !c.rest.Direct() { // An epilogue is slow on so few pixels, so it waits for several strips.
+		pixels = min(x.out, even(x.out, tileFloats/channels, simd.DepthwisePixels))
+	}
 	along, across, images := ceilDiv(x.out, pixels), ceilDiv(p.cols, channels), b.result.Shape[0]
 	lines := even(y.out, min(combLines, ceilDiv(y.out*images*along*across, b.threads)), 1)
 	down := ceilDiv(y.out, lines)
 	b.loop(images*down*along*across, lines*pixels*channels*(p.taps*p.depth+8)/32, func(w *worker, unit int) {
 		col, pixel, line := unit%across*channels, unit/across%along*pixels, unit/across/along%down*lines
 		t := view.Tile{Row: line, Rows: min(lines, y.out-line), Col: col, Cols: min(channels, p.cols-col)}
-		c.strip(w, unit/across/along/down, t, pixel, min(pixels, x.out-pixel))
+		c.block(w, unit/across/along/down, t, pixel, min(pixels, x.out-pixel))
 	})
 	return true
 }
 
-// strip computes some pixels on each of the lines of an image that t has as its rows.
-func (c *comb) strip(w *worker, image int, t view.Tile, pixel, pixels int) {
+// block computes some pixels on each of the lines of an image that t has as its rows.
+func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 	y, x, weights, result := &c.window.axes[1], &c.window.axes[2], c.weights.Operand, c.rest.Result.Operand
 	a := &w.depthwise
-	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, c.head.Bounds
+	a.Cols, a.Bias, a.Bounds = t.Cols, c.head.BiasFrom(t.Col).Addr, c.head.Bounds
 	a.Src, a.SrcStep = simd.Rows{Addr: pixelOf(c.data.Operand, image, 0, 0, t.Col), Stride: y.step}, x.step
-	a.Height, a.Width, a.Y, a.X, a.Taps = y.in, x.in*x.step, y.origin(t.Row), x.origin(pixel)*x.step, y.size
+	a.Height, a.Width, a.Taps = y.in, x.in*x.step, y.size
 	a.Weights, a.WeightStep = simd.Rows{Addr: weights.Addr.Plus(4 * t.Col), Stride: weights.Strides[0]}, weights.Strides[1]
 	a.Group, a.MemberStep = c.depth, weights.Strides[2]
+	strips := func(dst view.Plane, line, lines int) {
+		for i := 0; i < pixels; i += simd.DepthwisePixels {
+			a.Lines, a.Pixels, a.Y, a.X = lines, min(simd.DepthwisePixels, pixels-i), y.origin(line), x.origin(pixel+i)*x.step
+			a.Dst, a.DstStep = simd.RowsOf(dst.From(0, i)), dst.Col
+			c.loop(a)
+		}
+	}
 	if c.rest.Direct() {
-		a.Lines, a.Dst, a.DstStep = t.Rows, simd.Rows{Addr: pixelOf(result, image, t.Row, pixel, t.Col), Stride: result.Strides[1]}, result.Strides[2]
-		c.loop(a)
+		strips(view.Plane{Addr: pixelOf(result, image, t.Row, pixel, t.Col), Row: result.Strides[1], Col: result.Strides[2]}, t.Row, t.Rows)
 		return
 	}
-	for line := t.Row; line < t.Row+t.Rows; line++ {
-		a.Lines, a.Dst, a.DstStep = 1, simd.Rows{Addr: w.tile}, 4*t.Cols
-		c.loop(a)
-		w.finish(c.rest, view.Tile{Row: (image*y.out+line)*x.out + pixel, Rows: pixels, Col: t.Col, Cols: t.Cols})
+	together := 1
+	if pixels == x.out {
+		together = tileFloats / (pixels * t.Cols)
+	}
+	for line, end := t.Row, t.Row+t.Rows; line < end; line += together {
+		lines := min(together, end-line)
+		strips(view.Plane{Addr: w.tile, Row: 4 * t.Cols * pixels, Col: 4 * t.Cols}, line, lines)
+		w.finish(c.rest, view.Tile{Row: (image*y.out+line)*x.out + pixel, Rows: lines * pixels, Col: t.Col, Cols: t.Cols})
 	}
 }

@@ -62,13 +62,16 @@ func (b *binder) gemm(p *product) {
 		g.run = min(g.run, p.data.Rows.Run)
 	}
 	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
-	g.stageWeights = p.weights.DType != tensor.Float32 || p.weights.Col != 4 || p.inner.Run != view.Endless ||
-		!whole || p.inner.Stride != panelRow && g.run > fewRows
+	halves := p.weights.DType == tensor.Float16 && b.level.Halves != nil
+	g.stageWeights = p.weights.DType != tensor.Float32 && !halves || p.weights.Col != p.weights.DType.Size() ||
+		p.inner.Run != view.Endless || !whole || !p.inPanels() && g.run > fewRows
 	g.chooseBlocks(b.level, b.threads)
 
 	b.method = "gemm"
 	if g.stageWeights {
 		b.method += "+staged"
+	} else if halves {
+		b.method, g.loop = b.method+"+f16", b.level.Halves
 	}
 	down, across := ceilDiv(g.run, g.blockRows), ceilDiv(p.width, g.blockCols)
 	cycles := max(g.blockRows, simd.TileRows) * g.blockCols / 16 * g.segments * g.length
@@ -90,10 +93,10 @@ func even(n, limit, multiple int) int {
 // chooseSlabs cuts the terms into slabs, and returns the most rows that a block can then have.
 func (g *gemm) chooseSlabs() (rows int) {
 	depth := gemmDepth
-	switch packed := g.inner.Stride == panelRow; {
+	switch {
 	case g.stageWeights:
 		depth = stripFloats / widestStrip
-	case !packed:
+	case !g.inPanels():
 		depth = 32 // Few enough rows of weights for the prefetcher to follow them all.
 	case g.run <= simd.TileRows:
 		depth = simd.MaxZeros // Nothing is read twice, so stream each panel.

@@ -14,6 +14,8 @@ const (
 	mapTile = 8192
 	// transposeSide is the width of a tile that is read across the grain of an operand.
 	transposeSide = 64
+	// fewColumns is the shortest row that is worth a vector loop.
+	fewColumns = 8
 )
 
 // mapping adds a phase that writes e to the whole result. It loads only the given number of
@@ -27,7 +29,10 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 		all = append(all, &b.operands[i])
 	}
 	all = append(all, b.result)
-	f, crossed := b.mapFrame(all)
+	f, across := b.mapFrame(all, b.result)
+	if across != nil && f.cols < fewColumns && len(e) > 1 { // Compute on long rows, and scatter only the results.
+		f, across = b.mapFrame(all, across)
+	}
 	s := expr.Source{Expr: e, Operands: make([]view.Matrix, operands), Result: f.of(b.result)}
 	for i := range operands {
 		s.Operands[i] = f.of(all[i])
@@ -37,7 +42,7 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 		return
 	}
 	cols := min(f.cols, mapTile)
-	if crossed {
+	if across != nil {
 		b.method = "transpose"
 		cols = min(f.cols, max(transposeSide, mapTile/f.rows))
 	}
@@ -47,10 +52,10 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 }
 
 // mapFrame chooses the order in which to visit operands of the result's shape. Its columns are
-// the result's densest axis, with as many more as are contiguous with it in every operand. If an
-// operand is denser along another axis, the rows follow that, and the frame is crossed.
-func (b *binder) mapFrame(all []*view.Operand) (f frame, crossed bool) {
-	f = b.innermost(b.memoryOrder(b.result))
+// the lead's densest axis, with as many more as are contiguous with it in every operand. If an
+// operand is denser along another axis, the rows follow that, and it returns the operand.
+func (b *binder) mapFrame(all []*view.Operand, lead *view.Operand) (f frame, across *view.Operand) {
+	f = b.innermost(b.memoryOrder(lead))
 	for len(f.rowAxes) > 0 {
 		outer := f.rowAxes[len(f.rowAxes)-1]
 		if slices.ContainsFunc(all, func(o *view.Operand) bool { return o.Strides[outer] != f.cols*o.Strides[f.colAxis] }) {
@@ -65,10 +70,10 @@ func (b *binder) mapFrame(all []*view.Operand) (f frame, crossed bool) {
 		}
 		if i := slices.IndexFunc(f.rowAxes, func(axis int) bool { return o.Strides[axis] == o.DType.Size() }); i >= 0 {
 			f.rowAxes = append(slices.Concat(f.rowAxes[:i], f.rowAxes[i+1:]), f.rowAxes[i])
-			return f, true
+			return f, o
 		}
 	}
-	return f, false
+	return f, nil
 }
 
 func (b *binder) iota() {

@@ -37,6 +37,9 @@ func (p *product) column(col int) int {
 	return col/kernel.PanelWidth*p.panel + col%kernel.PanelWidth*p.weights.Col
 }
 
+// inPanels reports whether the rows of each panel of the weights lie end to end.
+func (p *product) inPanels() bool { return p.inner.Stride == kernel.PanelWidth*p.weights.Col }
+
 // inFloat32 reports whether float32 arithmetic serves for a value of the given dtype.
 func (p *product) inFloat32(value tensor.DType) bool {
 	return inFloat32(p.data.DType) && (value == p.data.DType || value == tensor.Float32)

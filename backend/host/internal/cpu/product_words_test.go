@@ -34,6 +34,7 @@ func TestNarrowLoopsAgreeWithTheReference(t *testing.T) {
 		{"int8 matmul", func(t *trial) { t.wordMatMul(kernel.Quads) }, []string{"matmul/gemm+int8", "matmul"}},
 		{"bf16 conv", func(t *trial) { t.wordConv(kernel.Pairs) }, []string{"conv/gemm+bf16"}},
 		{"int8 conv", func(t *trial) { t.wordConv(kernel.Quads) }, []string{"conv/gemm+int8", "conv"}},
+		{"float16 weights", randomHalves, []string{"matmul/gemm+staged"}},
 		{"pack", randomWordPack, []string{"pack"}},
 		{"integers", randomIntegerMap, []string{"map"}},
 		{"casts", randomCasts, []string{"map"}},
@@ -99,6 +100,19 @@ func (t *trial) wordConv(p kernel.Packing) {
 	t.terms = in * kernel.Dense(w.Size...).Len()
 	f := kernel.Conv{Strides: w.Strides, Dilations: w.Dilations, Pads: w.Pads, Groups: groups, Packing: p}
 	t.factors(f, p, image(n, space, groups*in), image(groups, append(w.Size, in), out), image(n, cells, groups*out))
+}
+
+func randomHalves(t *trial) {
+	s := t.sizes(100_000, 200, 1200, 300)
+	m, k, n, f := s[0], s[1], s[2], kernel.MatMul{Packing: pick(t, kernel.Unpacked, kernel.Panels, kernel.Panels)}
+	weights := []int{k, n}
+	if t.terms = k; f.Packing == kernel.Panels {
+		weights = packedShape(kernel.Pack{Packing: f.Packing}, weights)
+	}
+	t.family(f, f32, m, n)
+	t.operand(f32, m, k)
+	t.operand(tensor.Float16, weights...)
+	t.epilogue()
 }
 
 // requantise adds some of the steps from int32 sums to bytes. Its factors are powers of two, so

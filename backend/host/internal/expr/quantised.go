@@ -33,7 +33,7 @@ func isQuantised(s *Source, n *kernel.Node) bool {
 	case kernel.Cast:
 		from := s.Expr[n.Args[0]].DType
 		held := func(d tensor.DType) bool { return fits(d) || isByte(d) || d == tensor.Int32 }
-		return held(from) && held(n.DType) && !(fits(from) && fits(n.DType))
+		return held(from) && held(n.DType) && (!fits(from) || !fits(n.DType))
 	case kernel.Load, kernel.Const:
 		return n.DType == tensor.Int32
 	case kernel.Value:

@@ -38,6 +38,15 @@ var quadsVNNIAVX2 = [TileRows][8]func(*GemmArgs){
 	{0: quadsVNNI6x1AVX2, 1: quadsVNNI6x2AVX2},
 }
 
+var halvesAVX2 = [TileRows][8]func(*GemmArgs){
+	{0: halves1x1AVX2, 1: halves1x2AVX2, 7: halves1x8AVX2},
+	{0: halves2x1AVX2, 1: halves2x2AVX2, 3: halves2x4AVX2},
+	{0: halves3x1AVX2, 1: halves3x2AVX2},
+	{0: halves4x1AVX2, 1: halves4x2AVX2},
+	{0: halves5x1AVX2, 1: halves5x2AVX2},
+	{0: halves6x1AVX2, 1: halves6x2AVX2},
+}
+
 //go:noescape
 func fromUint8AVX2(args *MapArgs)
 
@@ -175,3 +184,45 @@ func quadsVNNI6x1AVX2(args *GemmArgs)
 
 //go:noescape
 func quadsVNNI6x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves1x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves1x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves1x8AVX2(args *GemmArgs)
+
+//go:noescape
+func halves2x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves2x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves2x4AVX2(args *GemmArgs)
+
+//go:noescape
+func halves3x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves3x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves4x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves4x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves5x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves5x2AVX2(args *GemmArgs)
+
+//go:noescape
+func halves6x1AVX2(args *GemmArgs)
+
+//go:noescape
+func halves6x2AVX2(args *GemmArgs)

@@ -15698,3 +15698,3745 @@ stored16:
 	JNZ    tile1
 	VZEROUPPER
 	RET
+
+// func halves1x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves1x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(SI)(DI*1), Y1
+	VCVTPH2PS    (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(SI)(DI*1), Y1
+	VCVTPH2PS    (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(SI)(DI*1), Y1
+	VCVTPH2PS    (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(SI)(DI*1), Y1
+	VCVTPH2PS    (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (SI)(DI*1), Y1
+	VCVTPH2PS    (CX), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y0, Y1, (CX)
+
+stored16:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves1x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves1x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y1
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(SI)(DI*1), Y2
+	VCVTPH2PS    (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VCVTPH2PS    16(CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(SI)(DI*1), Y2
+	VCVTPH2PS    (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VCVTPH2PS    16(CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(SI)(DI*1), Y2
+	VCVTPH2PS    (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VCVTPH2PS    16(CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(SI)(DI*1), Y2
+	VCVTPH2PS    (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VCVTPH2PS    16(CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (SI)(DI*1), Y2
+	VCVTPH2PS    (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	VCVTPH2PS    16(CX), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y2, Y2
+	VADDPS     (CX), Y1, Y1
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y1, (CX)
+	VMASKMOVPS Y0, Y2, 32(CX)
+
+stored16:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves1x8AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves1x8AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+224, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 224(CX), Y0, Y0
+	VMOVUPS    (CX), Y1
+	VMOVUPS    32(CX), Y2
+	VMOVUPS    64(CX), Y3
+	VMOVUPS    96(CX), Y4
+	VMOVUPS    128(CX), Y5
+	VMOVUPS    160(CX), Y6
+	VMOVUPS    192(CX), Y7
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(R8)(R9*1), Y8
+	VCVTPH2PS    (CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    16(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    (CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    16(CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    (CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    16(CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    (CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCVTPH2PS    16(CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(R8)(R9*1), Y8
+	VCVTPH2PS    (CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    16(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    (CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    16(CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    (CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    16(CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    (CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCVTPH2PS    16(CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(R8)(R9*1), Y8
+	VCVTPH2PS    (CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    16(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    (CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    16(CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    (CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    16(CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    (CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCVTPH2PS    16(CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(R8)(R9*1), Y8
+	VCVTPH2PS    (CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    16(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    (CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    16(CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    (CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    16(CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    (CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCVTPH2PS    16(CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (R8)(R9*1), Y8
+	VCVTPH2PS    (CX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    16(CX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    (CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    16(CX)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    (CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    16(CX)(SI*2), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    (CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCVTPH2PS    16(CX)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+224, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 224(CX), Y8, Y8
+	VADDPS     (CX), Y1, Y1
+	VADDPS     32(CX), Y2, Y2
+	VADDPS     64(CX), Y3, Y3
+	VADDPS     96(CX), Y4, Y4
+	VADDPS     128(CX), Y5, Y5
+	VADDPS     160(CX), Y6, Y6
+	VADDPS     192(CX), Y7, Y7
+	VADDPS     Y8, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y0, Y8, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y0, Y8, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+64
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y2, 32(CX)
+	VMOVUPS Y3, 64(CX)
+	VMOVUPS Y4, 96(CX)
+	VMOVUPS Y5, 128(CX)
+	VMOVUPS Y6, 160(CX)
+	VMOVUPS Y7, 192(CX)
+	VMOVUPS Y0, 224(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+224, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y1, (CX)
+	VMOVUPS    Y2, 32(CX)
+	VMOVUPS    Y3, 64(CX)
+	VMOVUPS    Y4, 96(CX)
+	VMOVUPS    Y5, 128(CX)
+	VMOVUPS    Y6, 160(CX)
+	VMOVUPS    Y7, 192(CX)
+	VMASKMOVPS Y0, Y8, 224(CX)
+
+stored16:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves2x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves2x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Y2
+	VBROADCASTSS -16(R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y2
+	VBROADCASTSS -12(R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS -12(SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y2
+	VBROADCASTSS -8(R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y2
+	VBROADCASTSS -4(R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS -4(SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y2
+	VBROADCASTSS (R8)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	VBROADCASTSS (SI)(DI*1), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y2, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y2, (CX)
+
+stored16:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves2x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves2x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y3
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    16(CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    16(CX), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    16(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    16(CX), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -4(SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    16(CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (SI)(DI*1), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y5
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y4
+	VADDPS     (CX), Y3, Y3
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y4, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y3, (CX)
+	VMASKMOVPS Y0, Y4, 32(CX)
+
+stored16:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves2x4AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves2x4AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+96, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 96(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	VMOVUPS    32(CX), Y3
+	VMOVUPS    64(CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 96(CX), Y0, Y0
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VMOVUPS    64(CX), Y7
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VCVTPH2PS    (CX)(SI*1), Y10
+	VCVTPH2PS    16(CX)(SI*1), Y11
+	VBROADCASTSS -16(R9)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -16(DI)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y5
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VCVTPH2PS    (CX)(SI*1), Y10
+	VCVTPH2PS    16(CX)(SI*1), Y11
+	VBROADCASTSS -12(R9)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -12(DI)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y5
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VCVTPH2PS    (CX)(SI*1), Y10
+	VCVTPH2PS    16(CX)(SI*1), Y11
+	VBROADCASTSS -8(R9)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -8(DI)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y5
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VCVTPH2PS    (CX)(SI*1), Y10
+	VCVTPH2PS    16(CX)(SI*1), Y11
+	VBROADCASTSS -4(R9)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -4(DI)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y5
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VCVTPH2PS    (CX)(SI*1), Y10
+	VCVTPH2PS    16(CX)(SI*1), Y11
+	VBROADCASTSS (R9)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y2
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (DI)(R8*1), Y12
+	VFMADD231PS  Y8, Y12, Y5
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+96, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 96(CX), Y8, Y9
+	VADDPS     (CX), Y2, Y2
+	VADDPS     32(CX), Y3, Y3
+	VADDPS     64(CX), Y4, Y4
+	VADDPS     Y9, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 96(CX), Y8, Y8
+	VADDPS     (CX), Y5, Y5
+	VADDPS     32(CX), Y6, Y6
+	VADDPS     64(CX), Y7, Y7
+	VADDPS     Y8, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y0, Y8, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y0, Y8, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+32
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	VMOVUPS Y4, 64(CX)
+	VMOVUPS Y1, 96(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS Y7, 64(CX)
+	VMOVUPS Y0, 96(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+96, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMOVUPS    Y3, 32(CX)
+	VMOVUPS    Y4, 64(CX)
+	VMASKMOVPS Y1, Y8, 96(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMOVUPS    Y6, 32(CX)
+	VMOVUPS    Y7, 64(CX)
+	VMASKMOVPS Y0, Y8, 96(CX)
+
+stored16:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves3x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves3x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y3
+	VBROADCASTSS -16(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y3
+	VBROADCASTSS -12(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS -12(SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y3
+	VBROADCASTSS -8(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y3
+	VBROADCASTSS -4(R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS -4(SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y3
+	VBROADCASTSS (R8)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R9)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VBROADCASTSS (SI)(DI*1), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMAXPS       Y0, Y3, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y0, Y3, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y3, (CX)
+
+stored16:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves3x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves3x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y5
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VBROADCASTSS -12(R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS -12(SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VBROADCASTSS -4(R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS -4(SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VBROADCASTSS (R8)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R9)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (SI)(DI*1), Y8
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y6
+	VADDPS     (CX), Y5, Y5
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMASKMOVPS Y0, Y6, 32(CX)
+
+stored16:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves4x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves4x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y4
+	VBROADCASTSS -16(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VBROADCASTSS -12(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VBROADCASTSS -8(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y4
+	VBROADCASTSS -4(R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -4(SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y4
+	VBROADCASTSS (R8)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R9)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R10)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (SI)(DI*1), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y4, (CX)
+
+stored16:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves4x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves4x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y7
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VBROADCASTSS -16(R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VBROADCASTSS -12(R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS -12(SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VBROADCASTSS -8(R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VBROADCASTSS -4(R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS -4(SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y8
+	VCVTPH2PS    16(CX), Y9
+	VBROADCASTSS (R8)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R9)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R10)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (SI)(DI*1), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y9, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y9, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y9, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y8
+	VADDPS     (CX), Y7, Y7
+	VADDPS     Y8, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y0, Y8, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y0, Y8, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y7, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y7, (CX)
+	VMASKMOVPS Y0, Y8, 32(CX)
+
+stored16:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves5x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves5x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS -12(R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS -4(R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS -4(SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R9)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R10)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (R11)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS (SI)(DI*1), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y0, Y5, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y0, Y5, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y5, (CX)
+
+stored16:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves5x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves5x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y9
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y10
+	VCVTPH2PS    16(CX), Y11
+	VBROADCASTSS -16(R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS -16(SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y10
+	VCVTPH2PS    16(CX), Y11
+	VBROADCASTSS -12(R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS -12(R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS -12(SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y10
+	VCVTPH2PS    16(CX), Y11
+	VBROADCASTSS -8(R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS -8(SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y10
+	VCVTPH2PS    16(CX), Y11
+	VBROADCASTSS -4(R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS -4(R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS -4(SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y10
+	VCVTPH2PS    16(CX), Y11
+	VBROADCASTSS (R8)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R9)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (SI)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y9
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y11, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y11, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y11, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y11, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y10
+	VADDPS     (CX), Y9, Y9
+	VADDPS     Y10, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y9, Y10, Y9
+	VMAXPS       Y0, Y10, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y8, Y10, Y8
+	VMINPS       Y7, Y10, Y7
+	VMINPS       Y9, Y10, Y9
+	VMINPS       Y0, Y10, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y9, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y9, (CX)
+	VMASKMOVPS Y0, Y10, 32(CX)
+
+stored16:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves6x1AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves6x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y6
+	VBROADCASTSS -16(R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS -16(R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS -12(R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS -12(R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VBROADCASTSS -8(R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS -8(R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS -4(R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS -4(R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS -4(SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y6
+	VBROADCASTSS (R8)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R9)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R10)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (R11)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (R12)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VBROADCASTSS (SI)(DI*1), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y6
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y5, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y6, (CX)
+
+stored16:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func halves6x2AVX2(args *byte)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·halves6x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y9
+	VMOVUPS    (CX), Y10
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y11
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Y12
+	VCVTPH2PS    16(CX), Y13
+	VBROADCASTSS -16(R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS -16(R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS -16(SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y12
+	VCVTPH2PS    16(CX), Y13
+	VBROADCASTSS -12(R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS -12(R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS -12(R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS -12(SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y12
+	VCVTPH2PS    16(CX), Y13
+	VBROADCASTSS -8(R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS -8(R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS -8(SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Y12
+	VCVTPH2PS    16(CX), Y13
+	VBROADCASTSS -4(R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS -4(R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS -4(R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS -4(SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Y12
+	VCVTPH2PS    16(CX), Y13
+	VBROADCASTSS (R8)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R11)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R12)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (SI)(DI*1), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y13, Y14, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip13
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y13, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y13, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y13, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y13, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y10, Y10
+	VADDPS     Y13, Y9, Y9
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y12
+	VADDPS     (CX), Y11, Y11
+	VADDPS     Y12, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y11, Y12, Y11
+	VMAXPS       Y0, Y12, Y0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y0, Y12, Y0
+
+skip15:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip17
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y11, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored16
+
+skip17:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMASKMOVPS Y9, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y11, (CX)
+	VMASKMOVPS Y0, Y12, 32(CX)
+
+stored16:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET

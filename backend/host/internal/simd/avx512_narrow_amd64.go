@@ -47,6 +47,15 @@ var pairsBF16AVX512 = [TileRows][8]func(*GemmArgs){
 	{0: pairsBF166x1AVX512, 1: pairsBF166x2AVX512, 2: pairsBF166x3AVX512, 3: pairsBF166x4AVX512},
 }
 
+var halvesAVX512 = [TileRows][8]func(*GemmArgs){
+	{0: halves1x1AVX512, 1: halves1x2AVX512, 2: halves1x3AVX512, 3: halves1x4AVX512},
+	{0: halves2x1AVX512, 1: halves2x2AVX512, 2: halves2x3AVX512, 3: halves2x4AVX512},
+	{0: halves3x1AVX512, 1: halves3x2AVX512, 2: halves3x3AVX512, 3: halves3x4AVX512},
+	{0: halves4x1AVX512, 1: halves4x2AVX512, 2: halves4x3AVX512, 3: halves4x4AVX512},
+	{0: halves5x1AVX512, 1: halves5x2AVX512, 2: halves5x3AVX512, 3: halves5x4AVX512},
+	{0: halves6x1AVX512, 1: halves6x2AVX512, 2: halves6x3AVX512, 3: halves6x4AVX512},
+}
+
 //go:noescape
 func fromUint8AVX512(args *MapArgs)
 
@@ -346,3 +355,75 @@ func pairsBF166x3AVX512(args *GemmArgs)
 
 //go:noescape
 func pairsBF166x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves1x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves1x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves1x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves1x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves2x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves2x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves2x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves2x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves3x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves3x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves3x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves3x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves4x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves4x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves4x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves4x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves5x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves5x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves5x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves5x4AVX512(args *GemmArgs)
+
+//go:noescape
+func halves6x1AVX512(args *GemmArgs)
+
+//go:noescape
+func halves6x2AVX512(args *GemmArgs)
+
+//go:noescape
+func halves6x3AVX512(args *GemmArgs)
+
+//go:noescape
+func halves6x4AVX512(args *GemmArgs)

@@ -37173,3 +37173,6983 @@ skip15:
 	JNZ     tile1
 	VZEROUPPER
 	RET
+
+// func halves1x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves1x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(SI)(DI*1), Z1
+	VCVTPH2PS    (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(SI)(DI*1), Z1
+	VCVTPH2PS    (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(SI)(DI*1), Z1
+	VCVTPH2PS    (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(SI)(DI*1), Z1
+	VCVTPH2PS    (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (SI)(DI*1), Z1
+	VCVTPH2PS    (CX), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves1x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves1x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(DI)(R8*1), Z2
+	VCVTPH2PS    (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VCVTPH2PS    (CX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(DI)(R8*1), Z2
+	VCVTPH2PS    (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VCVTPH2PS    (CX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(DI)(R8*1), Z2
+	VCVTPH2PS    (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VCVTPH2PS    (CX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(DI)(R8*1), Z2
+	VCVTPH2PS    (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VCVTPH2PS    (CX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (DI)(R8*1), Z2
+	VCVTPH2PS    (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VCVTPH2PS    (CX)(SI*1), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z2, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMAXPS       Z0, Z2, Z0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VMINPS       Z0, Z2, Z0
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves1x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves1x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(DI)(R8*1), Z3
+	VCVTPH2PS    (CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VCVTPH2PS    (CX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(DI)(R8*1), Z3
+	VCVTPH2PS    (CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VCVTPH2PS    (CX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(DI)(R8*1), Z3
+	VCVTPH2PS    (CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VCVTPH2PS    (CX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(DI)(R8*1), Z3
+	VCVTPH2PS    (CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VCVTPH2PS    (CX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (DI)(R8*1), Z3
+	VCVTPH2PS    (CX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VCVTPH2PS    (CX)(SI*1), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VCVTPH2PS    (CX)(SI*2), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z3, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMAXPS       Z0, Z3, Z0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z0, Z3, Z0
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves1x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves1x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	VBROADCASTSS -16(R8)(R9*1), Z4
+	VCVTPH2PS    (CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VCVTPH2PS    (CX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VCVTPH2PS    (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -12(R8)(R9*1), Z4
+	VCVTPH2PS    (CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VCVTPH2PS    (CX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VCVTPH2PS    (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -8(R8)(R9*1), Z4
+	VCVTPH2PS    (CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VCVTPH2PS    (CX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VCVTPH2PS    (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, CX
+	VBROADCASTSS -4(R8)(R9*1), Z4
+	VCVTPH2PS    (CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VCVTPH2PS    (CX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VCVTPH2PS    (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VBROADCASTSS (R8)(R9*1), Z4
+	VCVTPH2PS    (CX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VCVTPH2PS    (CX)(SI*2), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	VCVTPH2PS    (CX)(DI*1), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z4, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z0, Z4, Z0
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMINPS       Z0, Z4, Z0
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves2x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves2x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Z2
+	VBROADCASTSS -16(R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS -16(SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z2
+	VBROADCASTSS -12(R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS -12(SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z2
+	VBROADCASTSS -8(R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS -8(SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z2
+	VBROADCASTSS -4(R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS -4(SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z2
+	VBROADCASTSS (R8)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves2x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves2x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Z4
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VBROADCASTSS -16(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -16(DI)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VBROADCASTSS -12(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -12(DI)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VBROADCASTSS -8(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -8(DI)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VBROADCASTSS -4(R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -4(DI)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z4
+	VCVTPH2PS    (CX)(SI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (DI)(R8*1), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z4, Z2, Z2
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z3, Z4, Z3
+	VMINPS       Z2, Z4, Z2
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves2x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves2x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VCVTPH2PS    (CX)(SI*2), Z8
+	VBROADCASTSS -16(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS -16(DI)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VCVTPH2PS    (CX)(SI*2), Z8
+	VBROADCASTSS -12(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS -12(DI)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VCVTPH2PS    (CX)(SI*2), Z8
+	VBROADCASTSS -8(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS -8(DI)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VCVTPH2PS    (CX)(SI*2), Z8
+	VBROADCASTSS -4(R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS -4(DI)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VCVTPH2PS    (CX)(SI*2), Z8
+	VBROADCASTSS (R9)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z1
+	VFMADD231PS  Z7, Z9, Z2
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (DI)(R8*1), Z9
+	VFMADD231PS  Z6, Z9, Z4
+	VFMADD231PS  Z7, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    Z6, Z3, Z3
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z3, Z6, Z3
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z3, K1, 128(CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves2x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves2x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VCVTPH2PS    (CX)(SI*2), Z10
+	VCVTPH2PS    (CX)(DI*1), Z11
+	VBROADCASTSS -16(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -16(R8)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VCVTPH2PS    (CX)(SI*2), Z10
+	VCVTPH2PS    (CX)(DI*1), Z11
+	VBROADCASTSS -12(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -12(R8)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VCVTPH2PS    (CX)(SI*2), Z10
+	VCVTPH2PS    (CX)(DI*1), Z11
+	VBROADCASTSS -8(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -8(R8)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VCVTPH2PS    (CX)(SI*2), Z10
+	VCVTPH2PS    (CX)(DI*1), Z11
+	VBROADCASTSS -4(R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -4(R8)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z4
+	ADDQ         DX, CX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VCVTPH2PS    (CX)(SI*2), Z10
+	VCVTPH2PS    (CX)(DI*1), Z11
+	VBROADCASTSS (R10)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z1
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R8)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z5
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z8, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VADDPS    (CX), Z5, Z5
+	VADDPS    64(CX), Z6, Z6
+	VADDPS    128(CX), Z7, Z7
+	VADDPS    Z8, Z4, Z4
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z4, Z8, Z4
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z4, Z8, Z4
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z6, 64(CX)
+	VMOVUPS Z7, 128(CX)
+	VMOVUPS Z4, K1, 192(CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves3x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves3x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z3
+	VBROADCASTSS -16(R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS -16(SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z3
+	VBROADCASTSS -12(R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS -12(SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z3
+	VBROADCASTSS -8(R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS -8(SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z3
+	VBROADCASTSS -4(R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS -4(SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z3
+	VBROADCASTSS (R8)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R9)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (SI)(DI*1), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves3x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves3x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VBROADCASTSS -16(R9)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS -16(DI)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VBROADCASTSS -12(R9)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS -12(DI)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VBROADCASTSS -8(R9)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS -8(DI)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VBROADCASTSS -4(R9)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS -4(DI)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    (CX)(SI*1), Z7
+	VBROADCASTSS (R9)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS (R10)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z3
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS (DI)(R8*1), Z8
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z6, Z4, Z4
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z4, Z6, Z4
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves3x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves3x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(SI*1), Z10
+	VCVTPH2PS    (CX)(SI*2), Z11
+	VBROADCASTSS -16(R9)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS -16(DI)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z6
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(SI*1), Z10
+	VCVTPH2PS    (CX)(SI*2), Z11
+	VBROADCASTSS -12(R9)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS -12(DI)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z6
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(SI*1), Z10
+	VCVTPH2PS    (CX)(SI*2), Z11
+	VBROADCASTSS -8(R9)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS -8(DI)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z6
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(SI*1), Z10
+	VCVTPH2PS    (CX)(SI*2), Z11
+	VBROADCASTSS -4(R9)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS -4(DI)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z6
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(SI*1), Z10
+	VCVTPH2PS    (CX)(SI*2), Z11
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R10)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z4
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFMADD231PS  Z9, Z12, Z7
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z6
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z9, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    Z9, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    (CX), Z7, Z7
+	VADDPS    64(CX), Z8, Z8
+	VADDPS    Z9, Z6, Z6
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z0, Z9, Z0
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z3, Z9, Z3
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z8, Z9, Z8
+	VMAXPS       Z6, Z9, Z6
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z3, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z8, 64(CX)
+	VMOVUPS Z6, K1, 128(CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves3x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves3x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VCVTPH2PS    (CX)(DI*1), Z15
+	VBROADCASTSS -16(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z1
+	VFMADD231PS  Z13, Z16, Z2
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z0
+	VBROADCASTSS -16(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z5
+	VFMADD231PS  Z13, Z16, Z6
+	VFMADD231PS  Z14, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z4
+	VBROADCASTSS -16(R8)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z9
+	VFMADD231PS  Z13, Z16, Z10
+	VFMADD231PS  Z14, Z16, Z11
+	VFMADD231PS  Z15, Z16, Z8
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VCVTPH2PS    (CX)(DI*1), Z15
+	VBROADCASTSS -12(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z1
+	VFMADD231PS  Z13, Z16, Z2
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z0
+	VBROADCASTSS -12(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z5
+	VFMADD231PS  Z13, Z16, Z6
+	VFMADD231PS  Z14, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z4
+	VBROADCASTSS -12(R8)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z9
+	VFMADD231PS  Z13, Z16, Z10
+	VFMADD231PS  Z14, Z16, Z11
+	VFMADD231PS  Z15, Z16, Z8
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VCVTPH2PS    (CX)(DI*1), Z15
+	VBROADCASTSS -8(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z1
+	VFMADD231PS  Z13, Z16, Z2
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z0
+	VBROADCASTSS -8(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z5
+	VFMADD231PS  Z13, Z16, Z6
+	VFMADD231PS  Z14, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z4
+	VBROADCASTSS -8(R8)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z9
+	VFMADD231PS  Z13, Z16, Z10
+	VFMADD231PS  Z14, Z16, Z11
+	VFMADD231PS  Z15, Z16, Z8
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(DI*1)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VCVTPH2PS    (CX)(DI*1), Z15
+	VBROADCASTSS -4(R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z1
+	VFMADD231PS  Z13, Z16, Z2
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z0
+	VBROADCASTSS -4(R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z5
+	VFMADD231PS  Z13, Z16, Z6
+	VFMADD231PS  Z14, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z4
+	VBROADCASTSS -4(R8)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z9
+	VFMADD231PS  Z13, Z16, Z10
+	VFMADD231PS  Z14, Z16, Z11
+	VFMADD231PS  Z15, Z16, Z8
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VCVTPH2PS    (CX)(DI*1), Z15
+	VBROADCASTSS (R10)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z1
+	VFMADD231PS  Z13, Z16, Z2
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z0
+	VBROADCASTSS (R11)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z5
+	VFMADD231PS  Z13, Z16, Z6
+	VFMADD231PS  Z14, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z4
+	VBROADCASTSS (R8)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z9
+	VFMADD231PS  Z13, Z16, Z10
+	VFMADD231PS  Z14, Z16, Z11
+	VFMADD231PS  Z15, Z16, Z8
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z12, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    (CX), Z5, Z5
+	VADDPS    64(CX), Z6, Z6
+	VADDPS    128(CX), Z7, Z7
+	VADDPS    Z12, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VADDPS    128(CX), Z11, Z11
+	VADDPS    Z12, Z8, Z8
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMAXPS       Z8, Z12, Z8
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z6, 64(CX)
+	VMOVUPS Z7, 128(CX)
+	VMOVUPS Z4, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VMOVUPS Z8, K1, 192(CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves4x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves4x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z4
+	VBROADCASTSS -16(R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -16(SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VBROADCASTSS -12(R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -12(SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VBROADCASTSS -8(R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z4
+	VBROADCASTSS -4(R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -4(SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z4
+	VBROADCASTSS (R8)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R9)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (SI)(DI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves4x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves4x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VBROADCASTSS -16(R9)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS -16(DI)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VBROADCASTSS -12(R9)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS -12(R11)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS -12(DI)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VBROADCASTSS -8(R9)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS -8(DI)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VBROADCASTSS -4(R9)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS -4(R11)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS -4(DI)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z8
+	VCVTPH2PS    (CX)(SI*1), Z9
+	VBROADCASTSS (R9)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R10)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R11)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (DI)(R8*1), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z8, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z8, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z8, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z8, Z6, Z6
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z6, Z8, Z6
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z6, Z8, Z6
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves4x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves4x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VBROADCASTSS -16(R9)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z2
+	VFMADD231PS  Z14, Z15, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z4
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z7
+	VFMADD231PS  Z13, Z15, Z8
+	VFMADD231PS  Z14, Z15, Z6
+	VBROADCASTSS -16(DI)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z10
+	VFMADD231PS  Z13, Z15, Z11
+	VFMADD231PS  Z14, Z15, Z9
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VBROADCASTSS -12(R9)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z2
+	VFMADD231PS  Z14, Z15, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z4
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z3
+	VBROADCASTSS -12(R11)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z7
+	VFMADD231PS  Z13, Z15, Z8
+	VFMADD231PS  Z14, Z15, Z6
+	VBROADCASTSS -12(DI)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z10
+	VFMADD231PS  Z13, Z15, Z11
+	VFMADD231PS  Z14, Z15, Z9
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VBROADCASTSS -8(R9)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z2
+	VFMADD231PS  Z14, Z15, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z4
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z7
+	VFMADD231PS  Z13, Z15, Z8
+	VFMADD231PS  Z14, Z15, Z6
+	VBROADCASTSS -8(DI)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z10
+	VFMADD231PS  Z13, Z15, Z11
+	VFMADD231PS  Z14, Z15, Z9
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VBROADCASTSS -4(R9)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z2
+	VFMADD231PS  Z14, Z15, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z4
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z3
+	VBROADCASTSS -4(R11)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z7
+	VFMADD231PS  Z13, Z15, Z8
+	VFMADD231PS  Z14, Z15, Z6
+	VBROADCASTSS -4(DI)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z10
+	VFMADD231PS  Z13, Z15, Z11
+	VFMADD231PS  Z14, Z15, Z9
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VCVTPH2PS    (CX)(SI*2), Z14
+	VBROADCASTSS (R9)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z2
+	VFMADD231PS  Z14, Z15, Z0
+	VBROADCASTSS (R10)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z4
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z3
+	VBROADCASTSS (R11)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z7
+	VFMADD231PS  Z13, Z15, Z8
+	VFMADD231PS  Z14, Z15, Z6
+	VBROADCASTSS (DI)(R8*1), Z15
+	VFMADD231PS  Z12, Z15, Z10
+	VFMADD231PS  Z13, Z15, Z11
+	VFMADD231PS  Z14, Z15, Z9
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z12, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    Z12, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    (CX), Z7, Z7
+	VADDPS    64(CX), Z8, Z8
+	VADDPS    Z12, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    (CX), Z10, Z10
+	VADDPS    64(CX), Z11, Z11
+	VADDPS    Z12, Z9, Z9
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMAXPS       Z9, Z12, Z9
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z9, Z12, Z9
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z3, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z8, 64(CX)
+	VMOVUPS Z6, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	VMOVUPS Z9, K1, 128(CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves4x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves4x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z16
+	VCVTPH2PS    (CX)(SI*1), Z17
+	VCVTPH2PS    (CX)(SI*2), Z18
+	VCVTPH2PS    (CX)(DI*1), Z19
+	VBROADCASTSS -16(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z0
+	VBROADCASTSS -16(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -16(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -16(R8)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z16
+	VCVTPH2PS    (CX)(SI*1), Z17
+	VCVTPH2PS    (CX)(SI*2), Z18
+	VCVTPH2PS    (CX)(DI*1), Z19
+	VBROADCASTSS -12(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z0
+	VBROADCASTSS -12(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -12(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -12(R8)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z16
+	VCVTPH2PS    (CX)(SI*1), Z17
+	VCVTPH2PS    (CX)(SI*2), Z18
+	VCVTPH2PS    (CX)(DI*1), Z19
+	VBROADCASTSS -8(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z0
+	VBROADCASTSS -8(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -8(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(R8)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(DI*1)
+	VCVTPH2PS    (CX), Z16
+	VCVTPH2PS    (CX)(SI*1), Z17
+	VCVTPH2PS    (CX)(SI*2), Z18
+	VCVTPH2PS    (CX)(DI*1), Z19
+	VBROADCASTSS -4(R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z0
+	VBROADCASTSS -4(R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -4(R8)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z16
+	VCVTPH2PS    (CX)(SI*1), Z17
+	VCVTPH2PS    (CX)(SI*2), Z18
+	VCVTPH2PS    (CX)(DI*1), Z19
+	VBROADCASTSS (R10)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z0
+	VBROADCASTSS (R11)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (R12)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (R8)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z16, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    (CX), Z5, Z5
+	VADDPS    64(CX), Z6, Z6
+	VADDPS    128(CX), Z7, Z7
+	VADDPS    Z16, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VADDPS    128(CX), Z11, Z11
+	VADDPS    Z16, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    (CX), Z13, Z13
+	VADDPS    64(CX), Z14, Z14
+	VADDPS    128(CX), Z15, Z15
+	VADDPS    Z16, Z12, Z12
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMAXPS       Z12, Z16, Z12
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	VMINPS       Z12, Z16, Z12
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z6, 64(CX)
+	VMOVUPS Z7, 128(CX)
+	VMOVUPS Z4, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VMOVUPS Z8, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z13, (CX)
+	VMOVUPS Z14, 64(CX)
+	VMOVUPS Z15, 128(CX)
+	VMOVUPS Z12, K1, 192(CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves5x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves5x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z5
+	VBROADCASTSS -16(R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS -16(SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z5
+	VBROADCASTSS -12(R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS -12(R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS -12(SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z5
+	VBROADCASTSS -8(R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS -8(SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z5
+	VBROADCASTSS -4(R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS -4(R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS -4(SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z5
+	VBROADCASTSS (R8)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R9)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R11)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (SI)(DI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMINPS       Z4, Z5, Z4
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves5x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves5x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z10
+	VCVTPH2PS    (CX)(SI*1), Z11
+	VBROADCASTSS -16(R9)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS -16(R12)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS -16(DI)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z9
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z10
+	VCVTPH2PS    (CX)(SI*1), Z11
+	VBROADCASTSS -12(R9)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS -12(R11)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS -12(R12)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS -12(DI)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z9
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z10
+	VCVTPH2PS    (CX)(SI*1), Z11
+	VBROADCASTSS -8(R9)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS -8(R12)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS -8(DI)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z9
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z10
+	VCVTPH2PS    (CX)(SI*1), Z11
+	VBROADCASTSS -4(R9)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS -4(R11)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS -4(R12)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS -4(DI)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z9
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z10
+	VCVTPH2PS    (CX)(SI*1), Z11
+	VBROADCASTSS (R9)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R10)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R11)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R12)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (DI)(R8*1), Z12
+	VFMADD231PS  Z10, Z12, Z9
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z10, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z10, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z10, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z10, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z10, Z8, Z8
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z9, Z10, Z9
+	VMAXPS       Z8, Z10, Z8
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
+	VMINPS       Z1, Z10, Z1
+	VMINPS       Z0, Z10, Z0
+	VMINPS       Z3, Z10, Z3
+	VMINPS       Z2, Z10, Z2
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z8, Z10, Z8
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves5x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves5x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z15
+	VCVTPH2PS    (CX)(SI*1), Z16
+	VCVTPH2PS    (CX)(SI*2), Z17
+	VBROADCASTSS -16(R9)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z7
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z6
+	VBROADCASTSS -16(R12)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z10
+	VFMADD231PS  Z16, Z18, Z11
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS -16(DI)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z13
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z12
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z15
+	VCVTPH2PS    (CX)(SI*1), Z16
+	VCVTPH2PS    (CX)(SI*2), Z17
+	VBROADCASTSS -12(R9)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS -12(R11)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z7
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z6
+	VBROADCASTSS -12(R12)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z10
+	VFMADD231PS  Z16, Z18, Z11
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS -12(DI)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z13
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z12
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z15
+	VCVTPH2PS    (CX)(SI*1), Z16
+	VCVTPH2PS    (CX)(SI*2), Z17
+	VBROADCASTSS -8(R9)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z7
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z6
+	VBROADCASTSS -8(R12)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z10
+	VFMADD231PS  Z16, Z18, Z11
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS -8(DI)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z13
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z12
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z15
+	VCVTPH2PS    (CX)(SI*1), Z16
+	VCVTPH2PS    (CX)(SI*2), Z17
+	VBROADCASTSS -4(R9)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS -4(R11)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z7
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z6
+	VBROADCASTSS -4(R12)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z10
+	VFMADD231PS  Z16, Z18, Z11
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS -4(DI)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z13
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z12
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z15
+	VCVTPH2PS    (CX)(SI*1), Z16
+	VCVTPH2PS    (CX)(SI*2), Z17
+	VBROADCASTSS (R9)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z0
+	VBROADCASTSS (R10)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS (R11)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z7
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z6
+	VBROADCASTSS (R12)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z10
+	VFMADD231PS  Z16, Z18, Z11
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS (DI)(R8*1), Z18
+	VFMADD231PS  Z15, Z18, Z13
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z12
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z15, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    Z15, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    (CX), Z7, Z7
+	VADDPS    64(CX), Z8, Z8
+	VADDPS    Z15, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    (CX), Z10, Z10
+	VADDPS    64(CX), Z11, Z11
+	VADDPS    Z15, Z9, Z9
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    (CX), Z13, Z13
+	VADDPS    64(CX), Z14, Z14
+	VADDPS    Z15, Z12, Z12
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z0, Z15, Z0
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z15, Z8
+	VMAXPS       Z6, Z15, Z6
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z9, Z15, Z9
+	VMAXPS       Z13, Z15, Z13
+	VMAXPS       Z14, Z15, Z14
+	VMAXPS       Z12, Z15, Z12
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
+	VMINPS       Z1, Z15, Z1
+	VMINPS       Z2, Z15, Z2
+	VMINPS       Z0, Z15, Z0
+	VMINPS       Z4, Z15, Z4
+	VMINPS       Z5, Z15, Z5
+	VMINPS       Z3, Z15, Z3
+	VMINPS       Z7, Z15, Z7
+	VMINPS       Z8, Z15, Z8
+	VMINPS       Z6, Z15, Z6
+	VMINPS       Z10, Z15, Z10
+	VMINPS       Z11, Z15, Z11
+	VMINPS       Z9, Z15, Z9
+	VMINPS       Z13, Z15, Z13
+	VMINPS       Z14, Z15, Z14
+	VMINPS       Z12, Z15, Z12
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z3, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z8, 64(CX)
+	VMOVUPS Z6, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	VMOVUPS Z9, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z13, (CX)
+	VMOVUPS Z14, 64(CX)
+	VMOVUPS Z12, K1, 128(CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves5x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves5x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMOVUPS   (CX), Z17
+	VMOVUPS   64(CX), Z18
+	VMOVUPS   128(CX), Z19
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R13
+	ADDQ R9, R13
+	MOVQ 32(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z20
+	VCVTPH2PS    (CX)(SI*1), Z21
+	VCVTPH2PS    (CX)(SI*2), Z22
+	VCVTPH2PS    (CX)(DI*1), Z23
+	VBROADCASTSS -16(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z3
+	VFMADD231PS  Z23, Z24, Z0
+	VBROADCASTSS -16(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z5
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z4
+	VBROADCASTSS -16(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z9
+	VFMADD231PS  Z21, Z24, Z10
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS -16(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z13
+	VFMADD231PS  Z21, Z24, Z14
+	VFMADD231PS  Z22, Z24, Z15
+	VFMADD231PS  Z23, Z24, Z12
+	VBROADCASTSS -16(R8)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z17
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z16
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z20
+	VCVTPH2PS    (CX)(SI*1), Z21
+	VCVTPH2PS    (CX)(SI*2), Z22
+	VCVTPH2PS    (CX)(DI*1), Z23
+	VBROADCASTSS -12(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z3
+	VFMADD231PS  Z23, Z24, Z0
+	VBROADCASTSS -12(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z5
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z4
+	VBROADCASTSS -12(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z9
+	VFMADD231PS  Z21, Z24, Z10
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS -12(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z13
+	VFMADD231PS  Z21, Z24, Z14
+	VFMADD231PS  Z22, Z24, Z15
+	VFMADD231PS  Z23, Z24, Z12
+	VBROADCASTSS -12(R8)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z17
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z16
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z20
+	VCVTPH2PS    (CX)(SI*1), Z21
+	VCVTPH2PS    (CX)(SI*2), Z22
+	VCVTPH2PS    (CX)(DI*1), Z23
+	VBROADCASTSS -8(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z3
+	VFMADD231PS  Z23, Z24, Z0
+	VBROADCASTSS -8(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z5
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z4
+	VBROADCASTSS -8(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z9
+	VFMADD231PS  Z21, Z24, Z10
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS -8(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z13
+	VFMADD231PS  Z21, Z24, Z14
+	VFMADD231PS  Z22, Z24, Z15
+	VFMADD231PS  Z23, Z24, Z12
+	VBROADCASTSS -8(R8)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z17
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z16
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(DI*1)
+	VCVTPH2PS    (CX), Z20
+	VCVTPH2PS    (CX)(SI*1), Z21
+	VCVTPH2PS    (CX)(SI*2), Z22
+	VCVTPH2PS    (CX)(DI*1), Z23
+	VBROADCASTSS -4(R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z3
+	VFMADD231PS  Z23, Z24, Z0
+	VBROADCASTSS -4(R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z5
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z4
+	VBROADCASTSS -4(R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z9
+	VFMADD231PS  Z21, Z24, Z10
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS -4(R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z13
+	VFMADD231PS  Z21, Z24, Z14
+	VFMADD231PS  Z22, Z24, Z15
+	VFMADD231PS  Z23, Z24, Z12
+	VBROADCASTSS -4(R8)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z17
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z16
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z20
+	VCVTPH2PS    (CX)(SI*1), Z21
+	VCVTPH2PS    (CX)(SI*2), Z22
+	VCVTPH2PS    (CX)(DI*1), Z23
+	VBROADCASTSS (R10)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z3
+	VFMADD231PS  Z23, Z24, Z0
+	VBROADCASTSS (R11)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z5
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z7
+	VFMADD231PS  Z23, Z24, Z4
+	VBROADCASTSS (R12)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z9
+	VFMADD231PS  Z21, Z24, Z10
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z8
+	VBROADCASTSS (R13)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z13
+	VFMADD231PS  Z21, Z24, Z14
+	VFMADD231PS  Z22, Z24, Z15
+	VFMADD231PS  Z23, Z24, Z12
+	VBROADCASTSS (R8)(R9*1), Z24
+	VFMADD231PS  Z20, Z24, Z17
+	VFMADD231PS  Z21, Z24, Z18
+	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z23, Z24, Z16
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z20, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    (CX), Z5, Z5
+	VADDPS    64(CX), Z6, Z6
+	VADDPS    128(CX), Z7, Z7
+	VADDPS    Z20, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VADDPS    128(CX), Z11, Z11
+	VADDPS    Z20, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    (CX), Z13, Z13
+	VADDPS    64(CX), Z14, Z14
+	VADDPS    128(CX), Z15, Z15
+	VADDPS    Z20, Z12, Z12
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    (CX), Z17, Z17
+	VADDPS    64(CX), Z18, Z18
+	VADDPS    128(CX), Z19, Z19
+	VADDPS    Z20, Z16, Z16
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
+	VMAXPS       Z1, Z20, Z1
+	VMAXPS       Z2, Z20, Z2
+	VMAXPS       Z3, Z20, Z3
+	VMAXPS       Z0, Z20, Z0
+	VMAXPS       Z5, Z20, Z5
+	VMAXPS       Z6, Z20, Z6
+	VMAXPS       Z7, Z20, Z7
+	VMAXPS       Z4, Z20, Z4
+	VMAXPS       Z9, Z20, Z9
+	VMAXPS       Z10, Z20, Z10
+	VMAXPS       Z11, Z20, Z11
+	VMAXPS       Z8, Z20, Z8
+	VMAXPS       Z13, Z20, Z13
+	VMAXPS       Z14, Z20, Z14
+	VMAXPS       Z15, Z20, Z15
+	VMAXPS       Z12, Z20, Z12
+	VMAXPS       Z17, Z20, Z17
+	VMAXPS       Z18, Z20, Z18
+	VMAXPS       Z19, Z20, Z19
+	VMAXPS       Z16, Z20, Z16
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
+	VMINPS       Z1, Z20, Z1
+	VMINPS       Z2, Z20, Z2
+	VMINPS       Z3, Z20, Z3
+	VMINPS       Z0, Z20, Z0
+	VMINPS       Z5, Z20, Z5
+	VMINPS       Z6, Z20, Z6
+	VMINPS       Z7, Z20, Z7
+	VMINPS       Z4, Z20, Z4
+	VMINPS       Z9, Z20, Z9
+	VMINPS       Z10, Z20, Z10
+	VMINPS       Z11, Z20, Z11
+	VMINPS       Z8, Z20, Z8
+	VMINPS       Z13, Z20, Z13
+	VMINPS       Z14, Z20, Z14
+	VMINPS       Z15, Z20, Z15
+	VMINPS       Z12, Z20, Z12
+	VMINPS       Z17, Z20, Z17
+	VMINPS       Z18, Z20, Z18
+	VMINPS       Z19, Z20, Z19
+	VMINPS       Z16, Z20, Z16
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z6, 64(CX)
+	VMOVUPS Z7, 128(CX)
+	VMOVUPS Z4, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VMOVUPS Z8, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z13, (CX)
+	VMOVUPS Z14, 64(CX)
+	VMOVUPS Z15, 128(CX)
+	VMOVUPS Z12, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z17, (CX)
+	VMOVUPS Z18, 64(CX)
+	VMOVUPS Z19, 128(CX)
+	VMOVUPS Z16, K1, 192(CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves6x1AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves6x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ (SP), SI
+	ADDQ GemmArgs_Table+8(AX), SI
+	MOVQ SI, (SP)
+	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z6
+	VBROADCASTSS -16(R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS -16(R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS -16(SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VBROADCASTSS -12(R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS -12(R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS -12(R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS -12(SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VBROADCASTSS -8(R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS -8(R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS -8(SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z6
+	VBROADCASTSS -4(R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS -4(R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS -4(R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS -4(SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many9
+
+skip11:
+	SUBQ $+16, DI
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z6
+	VBROADCASTSS (R8)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R9)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R10)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R11)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R12)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (SI)(DI*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip15:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves6x2AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves6x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMOVUPS   (CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), R13
+	ADDQ R8, R13
+	MOVQ 40(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VBROADCASTSS -16(R9)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z13, Z14, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z13, Z14, Z4
+	VBROADCASTSS -16(R12)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS -16(R13)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS -16(DI)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z13, Z14, Z10
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VBROADCASTSS -12(R9)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z13, Z14, Z2
+	VBROADCASTSS -12(R11)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z13, Z14, Z4
+	VBROADCASTSS -12(R12)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS -12(R13)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS -12(DI)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z13, Z14, Z10
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VBROADCASTSS -8(R9)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z13, Z14, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z13, Z14, Z4
+	VBROADCASTSS -8(R12)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS -8(R13)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS -8(DI)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z13, Z14, Z10
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VBROADCASTSS -4(R9)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z13, Z14, Z2
+	VBROADCASTSS -4(R11)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z13, Z14, Z4
+	VBROADCASTSS -4(R12)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS -4(R13)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS -4(DI)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z13, Z14, Z10
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(SI*1), Z13
+	VBROADCASTSS (R9)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z0
+	VBROADCASTSS (R10)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z13, Z14, Z2
+	VBROADCASTSS (R11)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z13, Z14, Z4
+	VBROADCASTSS (R12)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS (R13)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS (DI)(R8*1), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z13, Z14, Z10
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z12, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z12, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z12, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z12, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z12, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z11, Z11
+	VADDPS    Z12, Z10, Z10
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z11, Z12, Z11
+	VMAXPS       Z10, Z12, Z10
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z10, Z12, Z10
+
+skip15:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z11, (CX)
+	VMOVUPS Z10, K1, 64(CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves6x3AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves6x3AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	VMOVUPS   64(CX), Z8
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMOVUPS   (CX), Z10
+	VMOVUPS   64(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z15
+	VMOVUPS   (CX), Z16
+	VMOVUPS   64(CX), Z17
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), DI
+	ADDQ GemmArgs_Table+8(AX), DI
+	MOVQ DI, (SP)
+	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), R13
+	ADDQ R8, R13
+	MOVQ 40(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z18
+	VCVTPH2PS    (CX)(SI*1), Z19
+	VCVTPH2PS    (CX)(SI*2), Z20
+	VBROADCASTSS -16(R9)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z1
+	VFMADD231PS  Z19, Z21, Z2
+	VFMADD231PS  Z20, Z21, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z5
+	VFMADD231PS  Z20, Z21, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z7
+	VFMADD231PS  Z19, Z21, Z8
+	VFMADD231PS  Z20, Z21, Z6
+	VBROADCASTSS -16(R12)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z10
+	VFMADD231PS  Z19, Z21, Z11
+	VFMADD231PS  Z20, Z21, Z9
+	VBROADCASTSS -16(R13)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z13
+	VFMADD231PS  Z19, Z21, Z14
+	VFMADD231PS  Z20, Z21, Z12
+	VBROADCASTSS -16(DI)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z16
+	VFMADD231PS  Z19, Z21, Z17
+	VFMADD231PS  Z20, Z21, Z15
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z18
+	VCVTPH2PS    (CX)(SI*1), Z19
+	VCVTPH2PS    (CX)(SI*2), Z20
+	VBROADCASTSS -12(R9)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z1
+	VFMADD231PS  Z19, Z21, Z2
+	VFMADD231PS  Z20, Z21, Z0
+	VBROADCASTSS -12(R10)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z5
+	VFMADD231PS  Z20, Z21, Z3
+	VBROADCASTSS -12(R11)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z7
+	VFMADD231PS  Z19, Z21, Z8
+	VFMADD231PS  Z20, Z21, Z6
+	VBROADCASTSS -12(R12)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z10
+	VFMADD231PS  Z19, Z21, Z11
+	VFMADD231PS  Z20, Z21, Z9
+	VBROADCASTSS -12(R13)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z13
+	VFMADD231PS  Z19, Z21, Z14
+	VFMADD231PS  Z20, Z21, Z12
+	VBROADCASTSS -12(DI)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z16
+	VFMADD231PS  Z19, Z21, Z17
+	VFMADD231PS  Z20, Z21, Z15
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z18
+	VCVTPH2PS    (CX)(SI*1), Z19
+	VCVTPH2PS    (CX)(SI*2), Z20
+	VBROADCASTSS -8(R9)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z1
+	VFMADD231PS  Z19, Z21, Z2
+	VFMADD231PS  Z20, Z21, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z5
+	VFMADD231PS  Z20, Z21, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z7
+	VFMADD231PS  Z19, Z21, Z8
+	VFMADD231PS  Z20, Z21, Z6
+	VBROADCASTSS -8(R12)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z10
+	VFMADD231PS  Z19, Z21, Z11
+	VFMADD231PS  Z20, Z21, Z9
+	VBROADCASTSS -8(R13)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z13
+	VFMADD231PS  Z19, Z21, Z14
+	VFMADD231PS  Z20, Z21, Z12
+	VBROADCASTSS -8(DI)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z16
+	VFMADD231PS  Z19, Z21, Z17
+	VFMADD231PS  Z20, Z21, Z15
+	ADDQ         DX, CX
+	VCVTPH2PS    (CX), Z18
+	VCVTPH2PS    (CX)(SI*1), Z19
+	VCVTPH2PS    (CX)(SI*2), Z20
+	VBROADCASTSS -4(R9)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z1
+	VFMADD231PS  Z19, Z21, Z2
+	VFMADD231PS  Z20, Z21, Z0
+	VBROADCASTSS -4(R10)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z5
+	VFMADD231PS  Z20, Z21, Z3
+	VBROADCASTSS -4(R11)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z7
+	VFMADD231PS  Z19, Z21, Z8
+	VFMADD231PS  Z20, Z21, Z6
+	VBROADCASTSS -4(R12)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z10
+	VFMADD231PS  Z19, Z21, Z11
+	VFMADD231PS  Z20, Z21, Z9
+	VBROADCASTSS -4(R13)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z13
+	VFMADD231PS  Z19, Z21, Z14
+	VFMADD231PS  Z20, Z21, Z12
+	VBROADCASTSS -4(DI)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z16
+	VFMADD231PS  Z19, Z21, Z17
+	VFMADD231PS  Z20, Z21, Z15
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R8
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z18
+	VCVTPH2PS    (CX)(SI*1), Z19
+	VCVTPH2PS    (CX)(SI*2), Z20
+	VBROADCASTSS (R9)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z1
+	VFMADD231PS  Z19, Z21, Z2
+	VFMADD231PS  Z20, Z21, Z0
+	VBROADCASTSS (R10)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z5
+	VFMADD231PS  Z20, Z21, Z3
+	VBROADCASTSS (R11)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z7
+	VFMADD231PS  Z19, Z21, Z8
+	VFMADD231PS  Z20, Z21, Z6
+	VBROADCASTSS (R12)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z10
+	VFMADD231PS  Z19, Z21, Z11
+	VFMADD231PS  Z20, Z21, Z9
+	VBROADCASTSS (R13)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z13
+	VFMADD231PS  Z19, Z21, Z14
+	VFMADD231PS  Z20, Z21, Z12
+	VBROADCASTSS (DI)(R8*1), Z21
+	VFMADD231PS  Z18, Z21, Z16
+	VFMADD231PS  Z19, Z21, Z17
+	VFMADD231PS  Z20, Z21, Z15
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+128, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    Z18, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    Z18, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z7, Z7
+	VADDPS    64(CX), Z8, Z8
+	VADDPS    Z18, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z10, Z10
+	VADDPS    64(CX), Z11, Z11
+	VADDPS    Z18, Z9, Z9
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z13, Z13
+	VADDPS    64(CX), Z14, Z14
+	VADDPS    Z18, Z12, Z12
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    (CX), Z16, Z16
+	VADDPS    64(CX), Z17, Z17
+	VADDPS    Z18, Z15, Z15
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
+	VMAXPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z18, Z2
+	VMAXPS       Z0, Z18, Z0
+	VMAXPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z18, Z5
+	VMAXPS       Z3, Z18, Z3
+	VMAXPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z18, Z8
+	VMAXPS       Z6, Z18, Z6
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z18, Z11
+	VMAXPS       Z9, Z18, Z9
+	VMAXPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z18, Z14
+	VMAXPS       Z12, Z18, Z12
+	VMAXPS       Z16, Z18, Z16
+	VMAXPS       Z17, Z18, Z17
+	VMAXPS       Z15, Z18, Z15
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
+	VMINPS       Z1, Z18, Z1
+	VMINPS       Z2, Z18, Z2
+	VMINPS       Z0, Z18, Z0
+	VMINPS       Z4, Z18, Z4
+	VMINPS       Z5, Z18, Z5
+	VMINPS       Z3, Z18, Z3
+	VMINPS       Z7, Z18, Z7
+	VMINPS       Z8, Z18, Z8
+	VMINPS       Z6, Z18, Z6
+	VMINPS       Z10, Z18, Z10
+	VMINPS       Z11, Z18, Z11
+	VMINPS       Z9, Z18, Z9
+	VMINPS       Z13, Z18, Z13
+	VMINPS       Z14, Z18, Z14
+	VMINPS       Z12, Z18, Z12
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+	VMINPS       Z15, Z18, Z15
+
+skip15:
+	MOVQ    $+128, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z0, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z3, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z8, 64(CX)
+	VMOVUPS Z6, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	VMOVUPS Z9, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z13, (CX)
+	VMOVUPS Z14, 64(CX)
+	VMOVUPS Z12, K1, 128(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z15, K1, 128(CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func halves6x4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·halves6x4AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	VMOVUPS   64(CX), Z2
+	VMOVUPS   128(CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   128(CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	VMOVUPS   64(CX), Z10
+	VMOVUPS   128(CX), Z11
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMOVUPS   (CX), Z13
+	VMOVUPS   64(CX), Z14
+	VMOVUPS   128(CX), Z15
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMOVUPS   (CX), Z17
+	VMOVUPS   64(CX), Z18
+	VMOVUPS   128(CX), Z19
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z20
+	VMOVUPS   (CX), Z21
+	VMOVUPS   64(CX), Z22
+	VMOVUPS   128(CX), Z23
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ (SP), R8
+	ADDQ GemmArgs_Table+8(AX), R8
+	MOVQ R8, (SP)
+	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ GemmArgs_Depth+0(AX), R9
+	SHLQ $0x02, R9
+	ADDQ GemmArgs_Base+0(AX), R9
+	MOVQ (R8), R10
+	ADDQ R9, R10
+	MOVQ 8(R8), R11
+	ADDQ R9, R11
+	MOVQ 16(R8), R12
+	ADDQ R9, R12
+	MOVQ 24(R8), R13
+	ADDQ R9, R13
+	MOVQ 32(R8), R14
+	ADDQ R9, R14
+	MOVQ 40(R8), R8
+	ADDQ R9, R8
+	SUBQ GemmArgs_Base+0(AX), R9
+	NEGQ R9
+	ADDQ $+16, R9
+	JG   skip11
+
+many9:
+	PREFETCHT1   (BX)
+	VCVTPH2PS    (CX), Z24
+	VCVTPH2PS    (CX)(SI*1), Z25
+	VCVTPH2PS    (CX)(SI*2), Z26
+	VCVTPH2PS    (CX)(DI*1), Z27
+	VBROADCASTSS -16(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z2
+	VFMADD231PS  Z26, Z28, Z3
+	VFMADD231PS  Z27, Z28, Z0
+	VBROADCASTSS -16(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z7
+	VFMADD231PS  Z27, Z28, Z4
+	VBROADCASTSS -16(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VFMADD231PS  Z27, Z28, Z8
+	VBROADCASTSS -16(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z13
+	VFMADD231PS  Z25, Z28, Z14
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z12
+	VBROADCASTSS -16(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z17
+	VFMADD231PS  Z25, Z28, Z18
+	VFMADD231PS  Z26, Z28, Z19
+	VFMADD231PS  Z27, Z28, Z16
+	VBROADCASTSS -16(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VFMADD231PS  Z27, Z28, Z20
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	VCVTPH2PS    (CX), Z24
+	VCVTPH2PS    (CX)(SI*1), Z25
+	VCVTPH2PS    (CX)(SI*2), Z26
+	VCVTPH2PS    (CX)(DI*1), Z27
+	VBROADCASTSS -12(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z2
+	VFMADD231PS  Z26, Z28, Z3
+	VFMADD231PS  Z27, Z28, Z0
+	VBROADCASTSS -12(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z7
+	VFMADD231PS  Z27, Z28, Z4
+	VBROADCASTSS -12(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VFMADD231PS  Z27, Z28, Z8
+	VBROADCASTSS -12(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z13
+	VFMADD231PS  Z25, Z28, Z14
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z12
+	VBROADCASTSS -12(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z17
+	VFMADD231PS  Z25, Z28, Z18
+	VFMADD231PS  Z26, Z28, Z19
+	VFMADD231PS  Z27, Z28, Z16
+	VBROADCASTSS -12(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VFMADD231PS  Z27, Z28, Z20
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*2)
+	VCVTPH2PS    (CX), Z24
+	VCVTPH2PS    (CX)(SI*1), Z25
+	VCVTPH2PS    (CX)(SI*2), Z26
+	VCVTPH2PS    (CX)(DI*1), Z27
+	VBROADCASTSS -8(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z2
+	VFMADD231PS  Z26, Z28, Z3
+	VFMADD231PS  Z27, Z28, Z0
+	VBROADCASTSS -8(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z7
+	VFMADD231PS  Z27, Z28, Z4
+	VBROADCASTSS -8(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VFMADD231PS  Z27, Z28, Z8
+	VBROADCASTSS -8(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z13
+	VFMADD231PS  Z25, Z28, Z14
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z12
+	VBROADCASTSS -8(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z17
+	VFMADD231PS  Z25, Z28, Z18
+	VFMADD231PS  Z26, Z28, Z19
+	VFMADD231PS  Z27, Z28, Z16
+	VBROADCASTSS -8(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VFMADD231PS  Z27, Z28, Z20
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(DI*1)
+	VCVTPH2PS    (CX), Z24
+	VCVTPH2PS    (CX)(SI*1), Z25
+	VCVTPH2PS    (CX)(SI*2), Z26
+	VCVTPH2PS    (CX)(DI*1), Z27
+	VBROADCASTSS -4(R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z2
+	VFMADD231PS  Z26, Z28, Z3
+	VFMADD231PS  Z27, Z28, Z0
+	VBROADCASTSS -4(R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z7
+	VFMADD231PS  Z27, Z28, Z4
+	VBROADCASTSS -4(R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VFMADD231PS  Z27, Z28, Z8
+	VBROADCASTSS -4(R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z13
+	VFMADD231PS  Z25, Z28, Z14
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z12
+	VBROADCASTSS -4(R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z17
+	VFMADD231PS  Z25, Z28, Z18
+	VFMADD231PS  Z26, Z28, Z19
+	VFMADD231PS  Z27, Z28, Z16
+	VBROADCASTSS -4(R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VFMADD231PS  Z27, Z28, Z20
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R9
+	JLE          many9
+
+skip11:
+	SUBQ $+16, R9
+	JZ   skip12
+
+one10:
+	VCVTPH2PS    (CX), Z24
+	VCVTPH2PS    (CX)(SI*1), Z25
+	VCVTPH2PS    (CX)(SI*2), Z26
+	VCVTPH2PS    (CX)(DI*1), Z27
+	VBROADCASTSS (R10)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z2
+	VFMADD231PS  Z26, Z28, Z3
+	VFMADD231PS  Z27, Z28, Z0
+	VBROADCASTSS (R11)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z7
+	VFMADD231PS  Z27, Z28, Z4
+	VBROADCASTSS (R12)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z9
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z11
+	VFMADD231PS  Z27, Z28, Z8
+	VBROADCASTSS (R13)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z13
+	VFMADD231PS  Z25, Z28, Z14
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z12
+	VBROADCASTSS (R14)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z17
+	VFMADD231PS  Z25, Z28, Z18
+	VFMADD231PS  Z26, Z28, Z19
+	VFMADD231PS  Z27, Z28, Z16
+	VBROADCASTSS (R8)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z21
+	VFMADD231PS  Z25, Z28, Z22
+	VFMADD231PS  Z26, Z28, Z23
+	VFMADD231PS  Z27, Z28, Z20
+	ADDQ         DX, CX
+	ADDQ         $+4, R9
+	JNZ          one10
+
+skip12:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip13
+	MOVQ      $+192, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z1, Z1
+	VADDPS    64(CX), Z2, Z2
+	VADDPS    128(CX), Z3, Z3
+	VADDPS    Z24, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z5, Z5
+	VADDPS    64(CX), Z6, Z6
+	VADDPS    128(CX), Z7, Z7
+	VADDPS    Z24, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VADDPS    128(CX), Z11, Z11
+	VADDPS    Z24, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z13, Z13
+	VADDPS    64(CX), Z14, Z14
+	VADDPS    128(CX), Z15, Z15
+	VADDPS    Z24, Z12, Z12
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z17, Z17
+	VADDPS    64(CX), Z18, Z18
+	VADDPS    128(CX), Z19, Z19
+	VADDPS    Z24, Z16, Z16
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    (CX), Z21, Z21
+	VADDPS    64(CX), Z22, Z22
+	VADDPS    128(CX), Z23, Z23
+	VADDPS    Z24, Z20, Z20
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip13:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip14
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMAXPS       Z20, Z24, Z20
+
+skip14:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip15
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
+	VMINPS       Z1, Z24, Z1
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z5, Z24, Z5
+	VMINPS       Z6, Z24, Z6
+	VMINPS       Z7, Z24, Z7
+	VMINPS       Z4, Z24, Z4
+	VMINPS       Z9, Z24, Z9
+	VMINPS       Z10, Z24, Z10
+	VMINPS       Z11, Z24, Z11
+	VMINPS       Z8, Z24, Z8
+	VMINPS       Z13, Z24, Z13
+	VMINPS       Z14, Z24, Z14
+	VMINPS       Z15, Z24, Z15
+	VMINPS       Z12, Z24, Z12
+	VMINPS       Z17, Z24, Z17
+	VMINPS       Z18, Z24, Z18
+	VMINPS       Z19, Z24, Z19
+	VMINPS       Z16, Z24, Z16
+	VMINPS       Z21, Z24, Z21
+	VMINPS       Z22, Z24, Z22
+	VMINPS       Z23, Z24, Z23
+	VMINPS       Z20, Z24, Z20
+
+skip15:
+	MOVQ    $+192, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, 64(CX)
+	VMOVUPS Z3, 128(CX)
+	VMOVUPS Z0, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z6, 64(CX)
+	VMOVUPS Z7, 128(CX)
+	VMOVUPS Z4, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VMOVUPS Z8, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z13, (CX)
+	VMOVUPS Z14, 64(CX)
+	VMOVUPS Z15, 128(CX)
+	VMOVUPS Z12, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z17, (CX)
+	VMOVUPS Z18, 64(CX)
+	VMOVUPS Z19, 128(CX)
+	VMOVUPS Z16, K1, 192(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z21, (CX)
+	VMOVUPS Z22, 64(CX)
+	VMOVUPS Z23, 128(CX)
+	VMOVUPS Z20, K1, 192(CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET

@@ -11,6 +11,8 @@ type Narrow struct {
 	// terms. For Pairs they are two bfloat16, and denormals may count as 0. For Quads they are four
 	// uint8 in A and four int8 in B; the sums are int32, with no addend and no bounds.
 	Pairs, Quads func(*GemmArgs)
+	// Halves is like it too, where B is in float16. It may be nil.
+	Halves func(*GemmArgs)
 	narrowMoves
 }
 

@@ -5,10 +5,10 @@ package simd
 import "golang.org/x/sys/cpu"
 
 // narrow returns the loops that use the given tiles, which have the shapes of those of asm.
-func (asm assembly) narrow(pairs, quads [TileRows][8]func(*GemmArgs), moves narrowMoves, granule int) Narrow {
-	ofPairs, ofQuads := asm, asm
-	ofPairs.gemm, ofQuads.gemm, moves.granule = pairs, quads, granule
-	return Narrow{ofPairs.multiply, ofQuads.multiply, moves}
+func (asm assembly) narrow(pairs, quads, halves [TileRows][8]func(*GemmArgs), moves narrowMoves, granule int) Narrow {
+	ofPairs, ofQuads, ofHalves := asm, asm, asm
+	ofPairs.gemm, ofQuads.gemm, ofHalves.gemm, moves.granule = pairs, quads, halves, granule
+	return Narrow{ofPairs.multiply, ofQuads.multiply, ofHalves.multiply, moves}
 }
 
 // narrowChoices returns what a level can use on this processor, from the slowest.
@@ -16,20 +16,20 @@ func narrowChoices(level string) []Narrow {
 	var choices []Narrow
 	switch level {
 	case "avx2":
-		choices = append(choices, avx2.narrow(pairsAVX2, quadsAVX2, narrowAVX2, block))
+		choices = append(choices, avx2.narrow(pairsAVX2, quadsAVX2, halvesAVX2, narrowAVX2, block))
 		if cpu.X86.HasAVXVNNI {
-			choices = append(choices, avx2.narrow(pairsAVX2, quadsVNNIAVX2, narrowAVX2, block))
+			choices = append(choices, avx2.narrow(pairsAVX2, quadsVNNIAVX2, halvesAVX2, narrowAVX2, block))
 		}
 	case "avx512": // Every processor that has DQ and VL has BW.
 		pairs, quads := pairsAVX512, quadsAVX512
-		choices = append(choices, avx512.narrow(pairs, quads, narrowAVX512, 1))
+		choices = append(choices, avx512.narrow(pairs, quads, halvesAVX512, narrowAVX512, 1))
 		if cpu.X86.HasAVX512BF16 {
 			pairs = pairsBF16AVX512
 		}
 		if cpu.X86.HasAVX512VNNI {
 			quads = quadsVNNIAVX512
 		}
-		choices = append(choices, avx512.narrow(pairs, quads, narrowAVX512, 1))
+		choices = append(choices, avx512.narrow(pairs, quads, halvesAVX512, narrowAVX512, 1))
 	}
 	return choices
 }

@@ -98,8 +98,13 @@ func truncated(x float32) int32 {
 
 func toBytes(dst view.Plane, src Rows, rows, cols int) {
 	for r := range rows {
-		for c, x := range src.row(r, cols) {
-			*view.At[uint8](dst.From(r, c).Addr) = uint8(truncated(x))
+		addr := dst.From(r, 0).Addr
+		for _, x := range src.row(r, cols) {
+			n := int32(x)
+			if !(-0x1p31 <= x && x < 0x1p31) {
+				n = truncated(x)
+			}
+			*view.At[uint8](addr), addr = uint8(n), addr.Plus(dst.Col)
 		}
 	}
 }

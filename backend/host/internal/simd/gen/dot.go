@@ -67,6 +67,28 @@ func (d dot) step(t gemmTile, sums []vec, data func(row int) operand.Mem, weight
 	}
 }
 
+// multiplyHalves is the step for weights in float16.
+func (t gemmTile) multiplyHalves(sums []vec, data func(row int) operand.Mem, weights vec) {
+	widened := func(v int) vec {
+		m := weights[v].(operand.Mem)
+		m.Disp /= 2
+		return t.do(t.VCVTPH2PS, vec{m})
+	}
+	if t.rows == 1 { // There are no registers for all of its weights.
+		x := t.broadcast(data(0))
+		for v := range weights {
+			t.into(sums[0][v:v+1], t.VFMADD231PS, x, widened(v))
+		}
+		return
+	}
+	for v := range weights {
+		weights[v] = widened(v)[0]
+	}
+	for r, sum := range sums {
+		t.into(sum, t.VFMADD231PS, t.broadcast(data(r)), weights)
+	}
+}
+
 // standIn matches the instruction that takes the place of one that the assembler lacks, while
 // registers are allocated: VDPBF16PS or, without mask registers, the VEX form of VPDPBUSD.
 var standIn = regexp.MustCompile(`VFNMADD231PS +[YZ](\d+), [YZ](\d+), [YZ](\d+)`)

@@ -12,7 +12,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// generateNarrow writes the loops on bytes and bfloat16 of an x86 level, into files of their own.
+// generateNarrow writes the loops on elements of one or two bytes for an x86 level, into files of their own.
 func generateNarrow(level isa) error {
 	if level.arch != "amd64" {
 		return nil
@@ -22,6 +22,7 @@ func generateNarrow(level isa) error {
 	for _, d := range g.dots() {
 		tables += fmt.Sprintf("\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
 	}
+	tables += fmt.Sprintf("\nvar halves%s = %s\n", g.name, g.tiles("halves", gemmTile.multiplyHalves))
 	code, err := g.assemble()
 	if err != nil {
 		return err
