@@ -110,7 +110,7 @@ func (im *importer) extent(v *ir.Value, what string) types.Dim {
 	return im.extents(im.scalar(v), what)[0]
 }
 
-// scalars returns a list of integers as int64 scalars, of which those that are known are [ops.Known].
+// scalars returns a list of integers as int64 scalars, of which those that are known are [ops.KnownDims].
 func (im *importer) scalars(v *ir.Value, what string) (scalars []*ir.Value) {
 	keep := func(x *ir.Value) types.Dim {
 		scalars = append(scalars, x)

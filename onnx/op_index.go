@@ -91,7 +91,7 @@ func (im *importer) unclamped(x *ir.Value, axis int, bounds [2]*ir.Value) *ir.Va
 	extent := x.Shape()[axis]
 	var at [2]types.Dim
 	for i, bound := range bounds {
-		known, ok := ops.Known(bound)
+		known, ok := ops.KnownDims(bound)
 		switch {
 		case !ok:
 			return nil
@@ -165,7 +165,7 @@ func (b builder) bordered(x *ir.Value, widths []types.Dim, value *ir.Value) *ir.
 
 // signed returns an int64 scalar of either sign as a dimension.
 func (b builder) signed(x *ir.Value) types.Dim {
-	if known, ok := ops.Known(x); ok {
+	if known, ok := ops.KnownDims(x); ok {
 		return known[0]
 	}
 	above := b.relu(x)

@@ -134,7 +134,7 @@ func meanVarianceNorm(n *node) *ir.Value {
 
 func responseNorm(n *node) *ir.Value {
 	size := n.count("size", 0)
-	return ops.ResponseNormalised(n.Builder, n.in(0), ops.Response{
+	return ops.ResponseNormalised(n.Builder, n.in(0), ops.ResponseNorm{
 		Axis: 1, Before: (size - 1) / 2, After: size / 2,
 		Bias: n.float("bias", 1), Alpha: n.float("alpha", 1e-4), Beta: n.float("beta", 0.75),
 	})

@@ -72,7 +72,7 @@ var (
 )
 
 // Taken replaces an axis of x by the axes of the indices, as NumPy's take does. It is a view if
-// there is one index, which is [Known].
+// there is one index, which is [KnownDims].
 func Taken(b *ir.Builder, x, indices *ir.Value, axis int, mode kernel.IndexMode) *ir.Value {
 	return takenInBatches(b, x, indices, axis, 0, mode)
 }
@@ -88,7 +88,7 @@ func takenInBatches(b *ir.Builder, x, indices *ir.Value, axis, batch int, mode k
 	picks = picks[batch:]
 	shape := slices.Concat(outer, picks, inner)
 	if indices.Shape().Len().Is(1) {
-		if known, ok := Known(indices); ok {
+		if known, ok := KnownDims(indices); ok {
 			return Reshaped(b, Sliced(b, x, axis, resolved(b, known[0], n, mode), types.Int(1)), shape...)
 		}
 	}

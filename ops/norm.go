@@ -70,7 +70,7 @@ var (
 		})
 	_ = composite("nn.lrn(data)", "x / (bias + alpha * the mean square in a centred window along an axis) ** beta.",
 		lrnAttrs{Size: 5, Axis: 1, Bias: 2, Alpha: 1e-4, Beta: 0.75}, func(b *ir.Builder, a lrnAttrs, args []*ir.Value) *ir.Value {
-			return ResponseNormalised(b, args[0], Response{a.Axis, a.Size / 2, a.Size - 1 - a.Size/2, a.Bias, a.Alpha, a.Beta})
+			return ResponseNormalised(b, args[0], ResponseNorm{a.Axis, a.Size / 2, a.Size - 1 - a.Size/2, a.Bias, a.Alpha, a.Beta})
 		})
 )
 
@@ -160,8 +160,8 @@ func isZeros(t *tensor.Tensor) bool {
 	return t != nil && !slices.ContainsFunc(t.Bytes(), func(b byte) bool { return b != 0 })
 }
 
-// A Response describes local response normalisation.
-type Response struct {
+// A ResponseNorm describes local response normalisation.
+type ResponseNorm struct {
 	Axis              int
 	Before, After     int // The neighbours in the window, on each side.
 	Bias, Alpha, Beta float64
@@ -169,7 +169,7 @@ type Response struct {
 
 // ResponseNormalised returns x / (Bias + Alpha * m) ** Beta, where m is the mean square of the
 // window around each element, with zeros beyond the edges.
-func ResponseNormalised(b *ir.Builder, x *ir.Value, r Response) *ir.Value {
+func ResponseNormalised(b *ir.Builder, x *ir.Value, r ResponseNorm) *ir.Value {
 	d, shape := floats.require(&b.Checker, x), x.Shape()
 	axis, size := b.Axis(r.Axis, len(shape)), r.Before+1+r.After
 	if r.Before < 0 || r.After < 0 {

@@ -14,9 +14,9 @@ import (
 // cannot ask for a huge program.
 const maxParts = 1 << 14
 
-// Known returns the elements of a small integer tensor, if they do not depend on data: that is,
+// KnownDims returns the elements of a small integer tensor, if they do not depend on data: that is,
 // if it is a constant or a [ShapeValue].
-func Known(v *ir.Value) ([]types.Dim, bool) {
+func KnownDims(v *ir.Value) ([]types.Dim, bool) {
 	if !v.DType().IsInteger() {
 		return nil, false
 	}
@@ -35,7 +35,7 @@ func Known(v *ir.Value) ([]types.Dim, bool) {
 }
 
 // dimsOf returns the elements of an integer scalar or vector, which must not be negative, as
-// dimensions. Unless they are [Known], each is a fresh symbol.
+// dimensions. Unless they are [KnownDims], each is a fresh symbol.
 func dimsOf(b *ir.Builder, v *ir.Value) []types.Dim {
 	return bindEach(b, elements(b, v, "a size")...)
 }
@@ -44,7 +44,7 @@ func dimsOf(b *ir.Builder, v *ir.Value) []types.Dim {
 func bindEach(b *ir.Builder, scalars ...*ir.Value) []types.Dim {
 	dims := make([]types.Dim, len(scalars))
 	for i, v := range scalars {
-		if known, ok := Known(v); ok {
+		if known, ok := KnownDims(v); ok {
 			dims[i] = known[0]
 			b.AtMost(types.Int(0), dims[i], "a size is negative")
 		} else {
@@ -83,7 +83,7 @@ func elements(b *ir.Builder, v *ir.Value, what string) []*ir.Value {
 	if !ok || n > 2*ir.MaxRank || !t.DType.IsInteger() {
 		b.Failf("%s must be a fixed number of integers, at most %d, but is %v", what, 2*ir.MaxRank, t)
 	}
-	known, ok := Known(v)
+	known, ok := KnownDims(v)
 	if !ok {
 		return Unstacked(b, Reshaped(b, Converted(b, v, tensor.Int64), types.Int(n)), 0)
 	}
@@ -95,13 +95,13 @@ func elements(b *ir.Builder, v *ir.Value, what string) []*ir.Value {
 }
 
 // single returns the one element of v as a scalar of the given dtype, which is still a constant
-// or [Known] if v is.
+// or [KnownDims] if v is.
 func single(b *ir.Builder, v *ir.Value, d tensor.DType, what string) *ir.Value {
 	b.Equal(b.Tensor(v).Shape.Len(), types.Int(1), what+" must have one element")
 	if c := v.Constant(); c != nil {
 		return ir.NewConst(tensor.FromScalar(c.At(0).Cast(d)))
 	}
-	if known, ok := Known(v); ok {
+	if known, ok := KnownDims(v); ok {
 		return Extent(b, d, known[0])
 	}
 	return Converted(b, Reshaped(b, v), d)

@@ -52,7 +52,7 @@ var (
 		func(b *ir.Builder, a dynTopKAttrs, args []*ir.Value) *ir.Value {
 			integers.require(&b.Checker, args[1])
 			k, n := single(b, args[1], tensor.Int64, "k"), a.extent(b, args[0])
-			if known, ok := Known(k); ok {
+			if known, ok := KnownDims(k); ok {
 				return a.apply(b, args[0], orAll(known[0], n))
 			}
 			return a.apply(b, args[0], b.Bind(Where.Of(b, Less.Of(b, k, integer(1)), index(b, n), k)))

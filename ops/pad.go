@@ -67,7 +67,7 @@ func unpaired(b *ir.Builder, pairs [][]types.Dim) []types.Dim {
 func lowerDynPad(b *ir.Builder, a dynPadAttrs, args []*ir.Value) *ir.Value {
 	rank := b.Tensor(args[0]).Rank()
 	sameShape(b, b.Tensor(args[1]).Shape, types.Ints(rank, 2), "pad_width and a pair for each axis")
-	if known, ok := Known(args[1]); ok {
+	if known, ok := KnownDims(args[1]); ok {
 		return Padded(b, args[0], a.PadMode, unpaired(b, slices.Collect(slices.Chunk(known, 2))), args[2])
 	}
 	return paddedBy(b, args[0], a.PadMode, Reshaped(b, Permuted(b, args[1], 1, 0), types.Int(2*rank)), args[2])
@@ -86,7 +86,7 @@ func Padded(b *ir.Builder, x *ir.Value, mode PadMode, widths []types.Dim, value 
 
 // paddedBy is [Padded] by an integer vector.
 func paddedBy(b *ir.Builder, x *ir.Value, mode PadMode, widths, value *ir.Value) *ir.Value {
-	if known, ok := Known(widths); ok {
+	if known, ok := KnownDims(widths); ok {
 		return Padded(b, x, mode, known, value)
 	}
 	integers.require(&b.Checker, widths)

@@ -87,13 +87,13 @@ func fromStart(position, n types.Dim) types.Dim {
 }
 
 // StridedBy returns Python's x[begin:end:step] along an axis, given integer scalars. It is a view
-// if the step is a constant, and its extent is known before the run if the bounds are [Known] too.
+// if the step is a constant, and its extent is known before the run if the bounds are [KnownDims] too.
 func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value) *ir.Value {
 	axis = b.Axis(axis, b.Tensor(x).Rank())
 	begin, end = single(b, begin, tensor.Int64, "the beginning"), single(b, end, tensor.Int64, "the end")
 	step = single(b, step, tensor.Int64, "the step")
-	from, knownBegin := Known(begin)
-	to, knownEnd := Known(end)
+	from, knownBegin := KnownDims(begin)
+	to, knownEnd := KnownDims(end)
 	fixed := step.Constant()
 	if fixed != nil && knownBegin && knownEnd {
 		return strided(b, x, axis, from[0], to[0], int(fixed.At(0).Int()))

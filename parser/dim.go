@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var dimFuncs = []types.Func{types.FuncFloorDiv, types.FuncMin, types.FuncMax, types.FuncBroadcast}
+var dimFuncs = []types.DimFunc{types.DimFloorDiv, types.DimMin, types.DimMax, types.DimBroadcast}
 
 // isDim reports whether n is made only of unsuffixed integers and symbols. That is what tells the
 // dimension max(a, 1) from the operator max(%x).
@@ -33,12 +33,12 @@ func (r *reader) isDim(n syntax.Node) bool {
 }
 
 // dimCall takes apart a call of one of dimFuncs.
-func (r *reader) dimCall(n syntax.Node) (f types.Func, a, b syntax.Node, ok bool) {
+func (r *reader) dimCall(n syntax.Node) (f types.DimFunc, a, b syntax.Node, ok bool) {
 	head, args, ok := simpleCall(n)
 	if !ok || len(args) != 2 || args[1].Kind == syntax.Attr {
 		return f, a, b, false
 	}
-	f = types.Func(r.text(head))
+	f = types.DimFunc(r.text(head))
 	return f, args[0], args[1], slices.Contains(dimFuncs, f)
 }
 

@@ -373,7 +373,7 @@ func (c *cloner) apply(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
 // knownExtent returns the value of shape.bind's operand, if it needs no data.
 func knownExtent(args []*ir.Value) (types.Dim, bool) {
 	if len(args) > 0 {
-		if dims, ok := ops.Known(args[0]); ok {
+		if dims, ok := ops.KnownDims(args[0]); ok {
 			return dims[0], true
 		}
 	}

@@ -40,22 +40,22 @@ type term struct {
 
 // An atom is a symbol, or a function that the normal form cannot see into.
 type atom struct {
-	fn   Func
+	fn   DimFunc
 	name string
 	a, b Dim
 }
 
-// A Func is a function of two dimensions, by its name in text.
-type Func string
+// A DimFunc is a function of two dimensions, by its name in text.
+type DimFunc string
 
 // The functions in a [Dim].
 const (
-	FuncFloorDiv  Func = "floordiv"
-	FuncMin       Func = "min"
-	FuncMax       Func = "max"
-	FuncBroadcast Func = "broadcast"
+	DimFloorDiv  DimFunc = "floordiv"
+	DimMin       DimFunc = "min"
+	DimMax       DimFunc = "max"
+	DimBroadcast DimFunc = "broadcast"
 
-	funcInvalid Func = "overflow"
+	funcInvalid DimFunc = "overflow"
 )
 
 // maxWeight bounds the written size of a dimension, which could otherwise double at each step.

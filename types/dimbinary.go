@@ -7,7 +7,7 @@ import (
 )
 
 // atomKinds numbers the kinds of atom in the binary form, where a symbol is 0. It only grows.
-var atomKinds = []Func{"", FuncFloorDiv, FuncMin, FuncMax, FuncBroadcast}
+var atomKinds = []DimFunc{"", DimFloorDiv, DimMin, DimMax, DimBroadcast}
 
 var errBinaryDim = errors.New("the bytes are not a dimension")
 
@@ -92,7 +92,7 @@ func (r *dimReader) atom() atom {
 	}
 	a.a, a.b = r.dim(), r.dim()
 	divisor, constant := a.b.Const()
-	if a.fn == FuncFloorDiv {
+	if a.fn == DimFloorDiv {
 		r.bad = r.bad || constant && divisor <= 0 // Proofs rely on it.
 	} else if compareDims(a.a, a.b) > 0 {
 		a.a, a.b = a.b, a.a

@@ -6,15 +6,15 @@ import (
 )
 
 // Apply returns f(a, b). It is not [Dim.Valid] if f is none of the functions of this package.
-func (f Func) Apply(a, b Dim) Dim {
+func (f DimFunc) Apply(a, b Dim) Dim {
 	switch f {
-	case FuncFloorDiv:
+	case DimFloorDiv:
 		return a.FloorDiv(b)
-	case FuncMin:
+	case DimMin:
 		return Min(a, b)
-	case FuncMax:
+	case DimMax:
 		return Max(a, b)
-	case FuncBroadcast:
+	case DimBroadcast:
 		return Broadcast(a, b)
 	}
 	return invalid
@@ -32,7 +32,7 @@ func (d Dim) FloorDiv(e Dim) Dim {
 	if quotient, ok := d.Quotient(e); ok {
 		return quotient
 	}
-	return atom{fn: FuncFloorDiv, a: d, b: e}.dim()
+	return atom{fn: DimFloorDiv, a: d, b: e}.dim()
 }
 
 // CeilDiv returns d / e, rounded up, for a positive e.
@@ -94,11 +94,11 @@ func (d Dim) divideByConstant(n int64) Dim {
 	}
 	remainder := Int((d.constant - whole[0].coefficient*n) / common)
 	numerator, divisor := polynomial(rest), Int(n/common)
-	if inner, ok := numerator.atom(); ok && inner.fn == FuncFloorDiv && inner.b.terms == noTerms {
+	if inner, ok := numerator.atom(); ok && inner.fn == DimFloorDiv && inner.b.terms == noTerms {
 		// (x/a + r) / b = (x + r*a) / (a*b), so a chain of strided layers stays one division.
 		return polynomial(whole).Add(inner.a.Add(remainder.Mul(inner.b)).FloorDiv(inner.b.Mul(divisor)))
 	}
-	return polynomial(whole).Add(atom{fn: FuncFloorDiv, a: numerator.Add(remainder), b: divisor}.dim())
+	return polynomial(whole).Add(atom{fn: DimFloorDiv, a: numerator.Add(remainder), b: divisor}.dim())
 }
 
 // Min returns the lesser of a and b.
@@ -109,7 +109,7 @@ func Min(a, b Dim) Dim {
 	case b.AtMost(a):
 		return b
 	}
-	return commutative(FuncMin, a, b)
+	return commutative(DimMin, a, b)
 }
 
 // Max returns the greater of a and b.
@@ -120,7 +120,7 @@ func Max(a, b Dim) Dim {
 	case a.AtMost(b):
 		return b
 	}
-	return commutative(FuncMax, a, b)
+	return commutative(DimMax, a, b)
 }
 
 // Broadcast returns the extent that a and b stretch to, assuming that they are equal or that one
@@ -132,7 +132,7 @@ func Broadcast(a, b Dim) Dim {
 	case b.absorbs(a):
 		return b
 	}
-	return commutative(FuncBroadcast, a, b)
+	return commutative(DimBroadcast, a, b)
 }
 
 // absorbs reports whether a valid broadcast of d and e must give d.
@@ -143,15 +143,15 @@ func (d Dim) absorbs(e Dim) bool {
 	if d == e || e.Is(1) || d.Is(0) || Int(2).AtMost(d) {
 		return true
 	}
-	if a, ok := d.atom(); ok && a.fn == FuncBroadcast {
+	if a, ok := d.atom(); ok && a.fn == DimBroadcast {
 		return a.a.absorbs(e) || a.b.absorbs(e)
 	}
 	// A table cut to at most d rows has one row wherever d is 1.
 	a, ok := e.atom()
-	return ok && a.fn == FuncMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
+	return ok && a.fn == DimMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
 }
 
-func commutative(f Func, a, b Dim) Dim {
+func commutative(f DimFunc, a, b Dim) Dim {
 	if compareDims(a, b) > 0 {
 		a, b = b, a
 	}

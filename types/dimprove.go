@@ -84,7 +84,7 @@ func (p *prover) nonNegative(d Dim) bool {
 func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 	holds := func(value Dim) bool { return p.nonNegative(rest.Add(scale.Mul(value))) }
 	switch {
-	case a.fn == FuncFloorDiv:
+	case a.fn == DimFloorDiv:
 		if a.b.terms != noTerms {
 			return false
 		}
@@ -94,7 +94,7 @@ func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 			bound = bound.Sub(slack)
 		}
 		return p.nonNegative(rest.Mul(a.b).Add(scale.Mul(bound)).Add(slack))
-	case a.fn == FuncMax && positive, a.fn == FuncMin && !positive:
+	case a.fn == DimMax && positive, a.fn == DimMin && !positive:
 		return holds(a.a) || holds(a.b)
 	}
 	return holds(a.a) && holds(a.b)
@@ -105,7 +105,7 @@ func (p *prover) allNonNegative(atoms []atom) bool {
 		switch a.fn {
 		case "":
 			return false
-		case FuncMax:
+		case DimMax:
 			return !p.nonNegative(a.a) && !p.nonNegative(a.b)
 		}
 		return !p.nonNegative(a.a) || !p.nonNegative(a.b)

@@ -151,8 +151,8 @@ type launchDef struct {
 	layouts   []layoutDef // Those expected of the operands and the result.
 }
 
-// LiveConstants returns the tensors of the module that are still read once it has been loaded.
-func (e *Executable) LiveConstants() []*tensor.Tensor {
+// liveConstants returns the tensors of the module that are still read once it has been loaded.
+func (e *Executable) liveConstants() []*tensor.Tensor {
 	var live []*tensor.Tensor
 	seen := map[*tensor.Tensor]bool{}
 	for _, fn := range e.functions {

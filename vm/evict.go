@@ -30,7 +30,7 @@ func (p *Program) copySmallConstants() map[*tensor.Tensor]*tensor.Tensor {
 		return nil
 	}
 	copies := map[*tensor.Tensor]*tensor.Tensor{}
-	for _, t := range p.exe.LiveConstants() {
+	for _, t := range p.exe.liveConstants() {
 		if len(t.Bytes()) <= smallBytes {
 			copies[t] = t.Clone()
 		}

@@ -163,7 +163,7 @@ func (p *Program) WeightBytes() int64 {
 			total += int64(leaf.layout.bytes)
 		}
 	}
-	for _, t := range p.exe.LiveConstants() {
+	for _, t := range p.exe.liveConstants() {
 		total += int64(len(t.Bytes()))
 	}
 	return total
