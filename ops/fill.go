@@ -108,7 +108,7 @@ func Positions(b *ir.Builder, rank, axis int, n types.Dim) *ir.Value {
 
 // ranged returns the vector of start, start + step and so on, short of stop, in the given dtype.
 // Its length is known before the run if the scalars are constants, or if the step is and the
-// bounds are [KnownDims].
+// bounds are known to [KnownDims].
 func ranged(b *ir.Builder, d tensor.DType, start, stop, step *ir.Value) *ir.Value {
 	wide, length := tensor.Int64, wholeSteps
 	if slices.ContainsFunc([]*ir.Value{start, stop, step}, func(v *ir.Value) bool { return b.Tensor(v).DType.IsFloat() }) {

@@ -72,7 +72,7 @@ var (
 )
 
 // Taken replaces an axis of x by the axes of the indices, as NumPy's take does. It is a view if
-// there is one index, which is [KnownDims].
+// there is one index, which is known to [KnownDims].
 func Taken(b *ir.Builder, x, indices *ir.Value, axis int, mode kernel.IndexMode) *ir.Value {
 	return takenInBatches(b, x, indices, axis, 0, mode)
 }

@@ -35,7 +35,7 @@ func KnownDims(v *ir.Value) ([]types.Dim, bool) {
 }
 
 // dimsOf returns the elements of an integer scalar or vector, which must not be negative, as
-// dimensions. Unless they are [KnownDims], each is a fresh symbol.
+// dimensions. Unless they are known to [KnownDims], each is a fresh symbol.
 func dimsOf(b *ir.Builder, v *ir.Value) []types.Dim {
 	return bindEach(b, elements(b, v, "a size")...)
 }

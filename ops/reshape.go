@@ -135,7 +135,7 @@ func inferred(b *ir.Builder, shape types.Shape, total types.Dim) types.Shape {
 	return shape.With(at, total.FloorDiv(shape.With(at, types.Int(1)).Len()))
 }
 
-// regroupedBy is [regrouped] by an integer vector. Unless that is [KnownDims], the result has an
+// regroupedBy is [regrouped] by an integer vector. Unless that is known to [KnownDims], the result has an
 // axis for each of its elements, which cannot be -2 or -4.
 func regroupedBy(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
 	from := b.Tensor(x).Shape

@@ -87,7 +87,7 @@ func fromStart(position, n types.Dim) types.Dim {
 }
 
 // StridedBy returns Python's x[begin:end:step] along an axis, given integer scalars. It is a view
-// if the step is a constant, and its extent is known before the run if the bounds are [KnownDims] too.
+// if the step is a constant, and its extent is known before the run if the bounds are known to [KnownDims] too.
 func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value) *ir.Value {
 	axis = b.Axis(axis, b.Tensor(x).Rank())
 	begin, end = single(b, begin, tensor.Int64, "the beginning"), single(b, end, tensor.Int64, "the end")
