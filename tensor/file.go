@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/atomicfile"
@@ -71,26 +73,27 @@ func contentsOf(file *os.File) (*io.SectionReader, error) {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
 }
 
-// WriteFile writes tensors under the given names, in the format that [ReadFile] expects of that
-// path. A .npy file holds one tensor and no name. The file appears whole or not at all.
-func WriteFile(path string, names []string, tensors []*Tensor) error {
+// WriteFile writes tensors under their names, in the format that [ReadFile] expects of that path.
+// Those that first names come first, and the rest follow in alphabetical order. A .npy file holds
+// one tensor and no name. The file appears whole or not at all.
+func WriteFile(path string, tensors map[string]*Tensor, first ...string) error {
 	format, err := formatOf(path)
 	if err != nil {
 		return err
 	}
-	if len(names) != len(tensors) {
-		return fmt.Errorf("writing %s: there are %d names for %d tensors", path, len(names), len(tensors))
-	}
-	seen := map[string]*Tensor{}
-	for i, t := range tensors {
+	var names []string
+	var ordered []*Tensor
+	seen := map[string]bool{}
+	for _, name := range slices.Concat(first, slices.Sorted(maps.Keys(tensors))) {
+		t := tensors[name]
 		if t == nil || t.dtype.Size() == 0 {
-			return fmt.Errorf("writing %s: tensor %q has no value", path, names[i])
+			return fmt.Errorf("writing %s: tensor %q has no value", path, name)
 		}
-		if err := insert(seen, names[i], t); err != nil {
-			return fmt.Errorf("writing %s: %w", path, err)
+		if !seen[name] {
+			names, ordered, seen[name] = append(names, name), append(ordered, t), true
 		}
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, tensors) })
+	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, ordered) })
 }
 
 var errCutShort = errors.New("the file is cut short")

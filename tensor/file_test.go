@@ -46,7 +46,7 @@ func readBytes(t *testing.T, name string, data []byte) (map[string]*tensor.Tenso
 func written(t testing.TB, name string, x *tensor.Tensor) []byte {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	require.NoError(t, tensor.WriteFile(path, []string{"x"}, []*tensor.Tensor{x}))
+	require.NoError(t, tensor.WriteFile(path, map[string]*tensor.Tensor{"x": x}))
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return data
@@ -79,18 +79,16 @@ func TestReadsWhatNumPyWrites(t *testing.T) {
 func TestFilesRoundTrip(t *testing.T) {
 	for _, name := range []string{"a.npz", "a.safetensors", "a.params", "A.NPZ"} {
 		want := map[string]*tensor.Tensor{}
-		var names []string
-		var tensors []*tensor.Tensor
 		for d := tensor.Bool; d.Size() > 0; d++ {
 			for _, shape := range [][]int{{}, {3}, {2, 0}, {2, 1, 3}} {
 				if x := counting(t, d, shape...); d != tensor.BFloat16 || name == "a.safetensors" || name == "a.params" {
 					key := "../é/" + x.String() + ".npy"
-					want[key], names, tensors = x, append(names, key), append(tensors, x)
+					want[key] = x
 				}
 			}
 		}
 		path := filepath.Join(t.TempDir(), name)
-		require.NoError(t, tensor.WriteFile(path, names, tensors))
+		require.NoError(t, tensor.WriteFile(path, want))
 		got, err := tensor.ReadFile(path)
 		require.NoError(t, err)
 		assertSameTensors(t, want, got)
@@ -179,24 +177,37 @@ func TestOddButValidFiles(t *testing.T) {
 	assertSameTensors(t, want, got)
 }
 
+func TestTensorsAreWrittenInTheOrderAsked(t *testing.T) {
+	x, path := counting(t, tensor.Int8, 2), filepath.Join(t.TempDir(), "a.npz")
+	require.NoError(t, tensor.WriteFile(path, map[string]*tensor.Tensor{"a": x, "b": x, "c": x, "d": x}, "d", "b", "d"))
+	archive, err := zip.OpenReader(path)
+	require.NoError(t, err)
+	defer archive.Close()
+	var names []string
+	for _, f := range archive.File {
+		names = append(names, f.Name)
+	}
+	assert.Equal(t, []string{"d.npy", "b.npy", "a.npy", "c.npy"}, names)
+}
+
 func TestARefusedWriteLeavesNoFile(t *testing.T) {
 	x, brain := counting(t, tensor.Int8, 2), counting(t, tensor.BFloat16, 2)
 	dir := t.TempDir()
+	type tensors = map[string]*tensor.Tensor
 	for _, c := range []struct {
 		file    string
-		names   []string
-		tensors []*tensor.Tensor
+		tensors tensors
+		first   []string
 		want    string
 	}{
-		{"a.npz", []string{"x", "b"}, []*tensor.Tensor{x, brain}, `tensor "b": NumPy has no bfloat16`},
-		{"a.npz", []string{"x", "x"}, []*tensor.Tensor{x, x}, `two tensors are named "x"`},
-		{"a.npz", []string{"x"}, []*tensor.Tensor{nil}, "has no value"},
-		{"a.npz", nil, []*tensor.Tensor{x}, "0 names for 1 tensors"},
-		{"a.npy", []string{"x", "y"}, []*tensor.Tensor{x, x}, "holds one tensor"},
-		{"a.safetensors", []string{"__metadata__"}, []*tensor.Tensor{x}, "cannot be named"},
+		{"a.npz", tensors{"x": x, "b": brain}, nil, `tensor "b": NumPy has no bfloat16`},
+		{"a.npz", tensors{"x": nil}, nil, `"x" has no value`},
+		{"a.npz", tensors{"x": x}, []string{"y"}, `"y" has no value`},
+		{"a.npy", tensors{"x": x, "y": x}, nil, "holds one tensor"},
+		{"a.safetensors", tensors{"__metadata__": x}, nil, "cannot be named"},
 		{"a.txt", nil, nil, "must end in .npy"},
 	} {
-		require.ErrorContains(t, tensor.WriteFile(filepath.Join(dir, c.file), c.names, c.tensors), c.want)
+		require.ErrorContains(t, tensor.WriteFile(filepath.Join(dir, c.file), c.tensors, c.first...), c.want)
 	}
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)

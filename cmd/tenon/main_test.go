@@ -41,5 +41,5 @@ func vector(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		elements = append(elements, float32(x))
 	}
-	ts.Check(tensor.WriteFile(ts.MkAbs(args[0]), args[1:2], []*tensor.Tensor{tensor.Vector(elements...)}))
+	ts.Check(tensor.WriteFile(ts.MkAbs(args[0]), map[string]*tensor.Tensor{args[1]: tensor.Vector(elements...)}))
 }

@@ -118,11 +118,8 @@ func (r *results) giveAsRank(rank int, output string, stdout io.Writer) error {
 	} else if output != "" {
 		return r.give(forRank(output, rank), stdout)
 	}
-	for i, name := range r.names {
-		r.names[i] = fmt.Sprintf("rank %d\t%s", rank, name)
-	}
 	var summary bytes.Buffer // In one write, since mpirun mixes the ranks' output.
-	if err := r.give("", &summary); err != nil {
+	if err := r.summarise(&summary, fmt.Sprintf("rank %d\t", rank)); err != nil {
 		return err
 	}
 	_, err := summary.WriteTo(stdout)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,17 +50,16 @@ func runCommand() *cobra.Command {
 // results are the outputs of a run, in order.
 type results struct {
 	names   []string
-	tensors []*tensor.Tensor
+	tensors tenon.Values
 }
 
 func (s *session) run(ctx context.Context) (*results, error) {
 	r := &results{}
-	return r, s.withProgram(func(program *tenon.Program) error {
-		values, err := program.Run(ctx, s.inputs)
+	return r, s.withProgram(func(program *tenon.Program) (err error) {
+		r.tensors, err = program.Run(ctx, s.inputs)
 		for _, port := range program.Outputs() {
-			if t := values[port.Name]; t != nil { // A model may list one output twice.
-				r.names, r.tensors = append(r.names, port.Name), append(r.tensors, t)
-				delete(values, port.Name)
+			if !slices.Contains(r.names, port.Name) { // A model may list one output twice.
+				r.names = append(r.names, port.Name)
 			}
 		}
 		return err
@@ -69,15 +69,16 @@ func (s *session) run(ctx context.Context) (*results, error) {
 // give writes the results to a file, or prints a summary if none is named.
 func (r *results) give(output string, stdout io.Writer) error {
 	if output != "" {
-		return tensor.WriteFile(output, r.names, r.tensors)
+		return tensor.WriteFile(output, r.tensors, r.names...)
 	}
-	return printSummary(stdout, r.names, r.tensors)
+	return r.summarise(stdout, "")
 }
 
-func printSummary(w io.Writer, names []string, tensors []*tensor.Tensor) error {
+// summarise prints a line for each result, which begins with prefix.
+func (r *results) summarise(w io.Writer, prefix string) error {
 	table := newTable(w)
-	for i, t := range tensors {
-		fmt.Fprintf(table, "%s\t%v\t%s\n", names[i], types.Of(t), summary(t))
+	for _, name := range r.names {
+		fmt.Fprintf(table, "%s%s\t%v\t%s\n", prefix, name, types.Of(r.tensors[name]), summary(r.tensors[name]))
 	}
 	return table.Flush()
 }

@@ -106,7 +106,7 @@ func TestTheCommandLine(t *testing.T) {
 		concatenate((collective.all_reduce(%x, op="mean"), collective.all_gather(%x) + collective.rank()))
 	}`), 0o644))
 	for rank, x := range [][]int32{{10}, {20}, {60}, {1, 2}} {
-		require.NoError(t, tensor.WriteFile(filepath.Join(dir, fmt.Sprint("x", rank, ".npy")), []string{"x"}, []*tensor.Tensor{tensor.Vector(x...)}))
+		require.NoError(t, tensor.WriteFile(filepath.Join(dir, fmt.Sprint("x", rank, ".npy")), map[string]*tensor.Tensor{"x": tensor.Vector(x...)}))
 	}
 	run := []string{tenon, "run", program, "--input", "x=" + filepath.Join(dir, "x{rank}.npy"), "--output", filepath.Join(dir, "y{rank}.npy")}
 
