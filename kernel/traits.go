@@ -39,7 +39,9 @@ func (a Attention) Traits() Traits {
 }
 
 // Traits implements [Family].
-func (Resample) Traits() Traits { return Traits{Name: "resample", Operands: 3, Epilogue: true} }
+func (Resample) Traits() Traits {
+	return Traits{Name: "resample", Operands: 3, Epilogue: true, UnitStride: true}
+}
 
 // Traits implements [Family].
 func (Gather) Traits() Traits { return Traits{Name: "gather", Operands: 2, Epilogue: true} }

@@ -113,6 +113,9 @@ func (s homeSweep) visit(v *ir.Value, tail bool) {
 		}
 	case ops.TensorConcat.Is(v):
 		s.concat(v)
+	case ops.TensorCopy.Is(v):
+		s.of[v] = s.fresh(v)
+		s.wish(v.Args[0], s.of[v], s.epoch[v])
 	case ops.ViewReshape.Is(v), ops.ViewTranspose.Is(v):
 		if _, ok := naturalWindow(v.Args[0]).view(v); !ok && s.of[v] == nil {
 			s.of[v] = s.fresh(v)

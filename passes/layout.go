@@ -15,8 +15,12 @@ import (
 // what leaves scalar operators next to the kernel that they can fuse with. It is exact, but
 // for the rounding of a group norm.
 func layout(m *ir.Module, _ Config) error {
-	return ir.Rewrite(m, foldConstants, dropIdentity, mergeViews, narrowOperands,
-		sinkTranspose, sinkReshape, absorbPadding, groupHeads, normaliseInPlace, shareValues())
+	err := ir.Rewrite(m, foldConstants, dropIdentity, mergeViews, narrowOperands,
+		sinkTranspose, orient(m), sinkReshape, absorbPadding, groupHeads, normaliseInPlace, shareValues())
+	if err != nil || !applies(m, ops.ViewTranspose.Operator) {
+		return err
+	}
+	return ir.Rewrite(m, straighten, shareValues())
 }
 
 // transposed returns what v is a transpose of, unless that is only a view of a constant.
@@ -72,7 +76,7 @@ func applyBeneath(b *ir.Builder, v, x *ir.Value, axes []int) *ir.Value {
 		a.Axes = slices.Sorted(slices.Values(permute(axes, a.Axes)))
 		return ops.KernelReduce.Call(b, a, x)
 	}
-	if a, ok := ops.KernelResample.Match(v); ok {
+	if a, ok := ops.KernelResample.Match(v); ok && axes[a.Axis] != len(axes)-1 { // It is fast only across its axis.
 		a.Axis = axes[a.Axis]
 		return ops.KernelResample.Call(b, a, x, v.Args[1], v.Args[2])
 	}

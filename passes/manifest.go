@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/backend"
@@ -161,7 +162,7 @@ func (l *lowerer) binding(v *ir.Value) lowered {
 	case ops.TensorConcat.Is(v):
 		return lowered{spot: l.concat(v)}
 	case ops.TensorCopy.Is(v), ops.TensorSnapshot.Is(v):
-		return lowered{spot: l.put(l.lookup(v.Args[0]).spot, l.fresh(v))}
+		return lowered{spot: l.put(l.lookup(v.Args[0]).spot, cmp.Or(l.of[v], l.fresh(v)))}
 	case ops.DeviceCopy.Is(v):
 		return lowered{spot: l.on(l.lookup(v.Args[0]).spot, l.at[v])}
 	case memory.Infeed.Is(v):

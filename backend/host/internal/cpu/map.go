@@ -55,15 +55,7 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 // the lead's densest axis, with as many more as are contiguous with it in every operand. If an
 // operand is denser along another axis, the rows follow that, and it returns the operand.
 func (b *binder) mapFrame(all []*view.Operand, lead *view.Operand) (f frame, across *view.Operand) {
-	f = b.innermost(b.memoryOrder(lead))
-	for len(f.rowAxes) > 0 {
-		outer := f.rowAxes[len(f.rowAxes)-1]
-		if slices.ContainsFunc(all, func(o *view.Operand) bool { return o.Strides[outer] != f.cols*o.Strides[f.colAxis] }) {
-			break
-		}
-		extent := b.result.Shape[outer]
-		f.rowAxes, f.rows, f.cols = f.rowAxes[:len(f.rowAxes)-1], f.rows/extent, f.cols*extent
-	}
+	f = b.widened(b.innermost(b.memoryOrder(lead)), all)
 	for _, o := range all {
 		if abs(o.Stride(f.colAxis)) <= o.DType.Size() {
 			continue
@@ -74,6 +66,20 @@ func (b *binder) mapFrame(all []*view.Operand, lead *view.Operand) (f frame, acr
 		}
 	}
 	return f, nil
+}
+
+// widened adds to the columns of f as many of its last row axes as are contiguous with them in
+// every operand.
+func (b *binder) widened(f frame, all []*view.Operand) frame {
+	for len(f.rowAxes) > 0 {
+		outer := f.rowAxes[len(f.rowAxes)-1]
+		if slices.ContainsFunc(all, func(o *view.Operand) bool { return o.Strides[outer] != f.cols*o.Strides[f.colAxis] }) {
+			break
+		}
+		extent := b.result.Shape[outer]
+		f.rowAxes, f.rows, f.cols = f.rowAxes[:len(f.rowAxes)-1], f.rows/extent, f.cols*extent
+	}
+	return f
 }
 
 func (b *binder) iota() {

@@ -23,8 +23,14 @@ type resampling struct {
 func (b *binder) resample(f kernel.Resample) {
 	x := &b.operands[0]
 	r := &resampling{extent: x.Shape[f.Axis], stride: x.Strides[f.Axis], taps: b.operands[1].Shape[1]}
-	r.frame = b.innermost(b.memoryOrder(b.result, f.Axis))
-	r.frame = b.frame(b.memoryOrder(b.result, r.colAxis), r.colAxis)
+	all := []*view.Operand{x}
+	for i := f.Traits().Operands; i < len(b.operands); i++ {
+		all = append(all, &b.operands[i])
+	}
+	others := b.memoryOrder(b.result, f.Axis)
+	across := b.widened(b.innermost(others), all)
+	r.frame = b.frame(b.memoryOrder(b.result, others[len(across.rowAxes):]...), across.colAxis)
+	r.cols = across.cols
 	r.data = r.indexed(x, b.result.Shape, f.Axis)
 	r.positions, r.weights = b.operands[1].Matrix([]int{0}, 1), b.operands[2].Matrix([]int{0}, 1)
 	unit := slices.Repeat([]int{0}, x.Rank())
