@@ -263,3 +263,30 @@ func groupHeads(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	return ops.Reshaped(b, b.Keep(v.Expr.(*ir.Apply), args...), v.Shape()...)
 }
+
+// groupProduct is like groupHeads, for a product that has not become part of an attention.
+func groupProduct(b *ir.Builder, v *ir.Value) *ir.Value {
+	if !isPlainProduct(v) {
+		return nil
+	}
+	y, last := v.Args[1], v.Args[1].Rank()-1
+	turn, isTurned := ops.ViewTranspose.Match(y)
+	if isTurned {
+		if y = y.Args[0]; turn.Axes[last] != last-1 || turn.Axes[last-1] != last || !slices.IsSorted(turn.Axes[:last]) {
+			return nil
+		}
+	}
+	if !rebatches(y) || !ops.ViewBroadcast.Is(y.Args[0]) || !slices.Equal(batchOf(y), batchOf(v)) || !isCopyingReshape(y) {
+		return nil
+	}
+	y = y.Args[0]
+	f := reframer{b, batchOf(y), true}
+	x := f.move(v.Args[0], batchOf(v))
+	if !f.ok {
+		return nil
+	}
+	if isTurned {
+		y = ops.Moved(b, y, -1, -2)
+	}
+	return ops.Reshaped(b, reapply(b, v, x, y), v.Shape()...)
+}

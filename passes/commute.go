@@ -2,6 +2,7 @@ package passes
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
@@ -11,8 +12,15 @@ import (
 // commute exchanges operators where the other order is less work.
 func commute(m *ir.Module, _ Config) error {
 	var rules []ir.Rule
+	uses := sync.OnceValue(func() map[*ir.Value]int { return ir.CountUses(m) })
 	if applies(m, ops.KernelPool.Operator) {
-		rules = append(rules, poolFirst(ir.CountUses(m)))
+		rules = append(rules, poolFirst(uses()))
+	}
+	if applies(m, ops.KernelConv.Operator) {
+		rules = append(rules, enlargeLast(uses()))
+	}
+	if applies(m, ops.Multiply.Operator) || applies(m, ops.Divide.Operator) {
+		rules = append(rules, scaler{uses(), constants{}, map[*ir.Value]bool{}}.rule)
 	}
 	if applies(m, ops.KernelGather.Operator) {
 		rules = append(rules, tabulate(m))
@@ -20,7 +28,7 @@ func commute(m *ir.Module, _ Config) error {
 	if rules == nil {
 		return nil
 	}
-	return ir.Rewrite(m, rules...)
+	return ir.Rewrite(m, append(rules, mergeViews)...)
 }
 
 // unbiased returns what v adds a row to, with that row, or else v and nil.

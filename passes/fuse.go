@@ -18,7 +18,7 @@ const maxFused, maxJoins = 96, 24
 func fuse(m *ir.Module, config Config) error {
 	prologues := allOnHost(m, config)
 	for _, def := range m.Defs {
-		fuseBlock(def.Fn.Body, map[*ir.Value]*cluster{}, prologues)
+		fuseBlock(def.Fn.Body, tailEnds(def.Fn.Body), prologues)
 	}
 	return nil
 }

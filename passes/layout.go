@@ -16,7 +16,7 @@ import (
 // for the rounding of a group norm.
 func layout(m *ir.Module, _ Config) error {
 	err := ir.Rewrite(m, foldConstants, dropIdentity, mergeViews, narrowOperands,
-		sinkTranspose, orient(m), sinkReshape, absorbPadding, groupHeads, normaliseInPlace, shareValues())
+		sinkTranspose, orient(m), sinkReshape, absorbPadding, groupHeads, groupProduct, normaliseInPlace, shareValues())
 	if err != nil || !applies(m, ops.ViewTranspose.Operator) {
 		return err
 	}

@@ -18,7 +18,7 @@ func simplify(m *ir.Module, _ Config) error {
 }
 
 func simplifications() []ir.Rule {
-	return []ir.Rule{dropIdentity, mergeViews, narrowOperands, expandPower, decideSign, shareValues()}
+	return []ir.Rule{dropIdentity, mergeViews, mergeShuffles, narrowOperands, expandPower, decideSign, shareValues()}
 }
 
 // applies reports whether m applies an operator anywhere.
