@@ -53,7 +53,7 @@ func benchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := measure(cmd.Context(), runner, s.inputs, start, duration)
+			report, err := s.measure(cmd.Context(), runner, start, duration)
 			if err != nil {
 				return err
 			}
@@ -78,8 +78,8 @@ func benchCommand() *cobra.Command {
 }
 
 // measure times whole calls, with host values in and out, of a program whose loading began at start.
-func measure(ctx context.Context, runner *tenon.Runner, inputs tenon.Values, start time.Time, duration time.Duration) (*benchReport, error) {
-	outputs := tenon.Values{}
+func (s *session) measure(ctx context.Context, runner *tenon.Runner, start time.Time, duration time.Duration) (*benchReport, error) {
+	inputs, outputs := s.inputs, tenon.Values{}
 	if err := runner.RunInto(ctx, inputs, outputs); err != nil {
 		return nil, err
 	}
@@ -88,6 +88,8 @@ func measure(ctx context.Context, runner *tenon.Runner, inputs tenon.Values, sta
 	const minRuns, maxRuns = 3, 1 << 20
 	var times []time.Duration
 	var before, after runtime.MemStats
+	clearLine := s.show("timing", elapsed(duration))
+	defer clearLine()
 	for end := time.Now().Add(duration); len(times) < minRuns || len(times) < maxRuns && time.Now().Before(end); {
 		start := time.Now()
 		if err := runner.RunInto(ctx, inputs, outputs); err != nil {
@@ -95,6 +97,7 @@ func measure(ctx context.Context, runner *tenon.Runner, inputs tenon.Values, sta
 		}
 		times = append(times, time.Since(start))
 	}
+	clearLine()
 	runtime.ReadMemStats(&before)
 	err := runner.RunInto(ctx, inputs, outputs)
 	runtime.ReadMemStats(&after)

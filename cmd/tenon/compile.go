@@ -1,7 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -11,14 +17,28 @@ import (
 func compileCommand() *cobra.Command {
 	var output string
 	cmd := fileCommand("compile", "Write a program, planned and with its weights packed, as one .tenon file", func(cmd *cobra.Command, s *session) error {
-		return s.withProgram(func(program *tenon.Program) error { return program.Save(cmd.Context(), forRank(output, 0)) })
-	})
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+		output := forRank(output, 0)
 		if output == "" {
-			return errors.New("--output must name the file to write")
+			return usageError{errors.New("--output must name the file to write")}
 		}
-		return nil
-	}
+		if filepath.Ext(output) != ".tenon" && sameFile(output, s.path) {
+			return usageError{fmt.Errorf("--output would replace the source, %s", s.path)}
+		}
+		return s.withProgram(func(program *tenon.Program) error {
+			// The first interrupt lets Save remove what it has written, and a second ends the process.
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop)
+			defer s.show("writing", nil)()
+			return program.Save(ctx, output)
+		})
+	})
 	cmd.Flags().StringVar(&output, "output", "", "the .tenon `file` to write")
 	return cmd
+}
+
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
 }

@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -80,13 +80,13 @@ func selftestCommand() *cobra.Command {
 			return usageError{fmt.Errorf("--only %q matches no case", only)}
 		}
 		if name != "" {
-			return testDevice(cmd.OutOrStdout(), name, cases)
+			return testDevice(cmd, name, cases)
 		}
 		for _, d := range findDevices() {
 			if d.Unavailable != "" {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: not tested: %s\n", d.Name, d.Unavailable)
 			} else {
-				err = errors.Join(err, testDevice(cmd.OutOrStdout(), d.Name, cases))
+				err = errors.Join(err, testDevice(cmd, d.Name, cases))
 			}
 		}
 		return err
@@ -96,20 +96,26 @@ func selftestCommand() *cobra.Command {
 	return cmd
 }
 
-func testDevice(w io.Writer, name string, cases []selftest.Case) error {
+func testDevice(cmd *cobra.Command, name string, cases []selftest.Case) error {
 	device, err := backend.Open(name, backend.Options{})
 	if err != nil {
 		return err
 	}
-	about, failed := device.Describe(), 0
+	about, w := device.Describe(), cmd.OutOrStdout()
+	var failures []string
+	var tested atomic.Int64
+	clearLine := terminalOf(cmd.ErrOrStderr()).show("testing "+about.Name, func() float64 { return float64(tested.Load()) / float64(len(cases)) })
 	for result := range selftest.Run(device, cases) {
-		if result.Err != nil {
-			fmt.Fprintf(w, "%s: %s (%s): %v\n", about.Name, result.Name, result.Launch, result.Err)
-			failed++
+		if tested.Add(1); result.Err != nil {
+			failures = append(failures, fmt.Sprintf("%s: %s (%s): %v", about.Name, result.Name, result.Launch, result.Err))
 		}
 	}
-	fmt.Fprintf(w, "%s (%s; %s): %d of %d kernels match the reference\n", about.Name, about.Model, about.Features, len(cases)-failed, len(cases))
-	if failed > 0 {
+	clearLine()
+	for _, failure := range failures {
+		fmt.Fprintln(w, failure)
+	}
+	fmt.Fprintf(w, "%s (%s; %s): %d of %d kernels match the reference\n", about.Name, about.Model, about.Features, len(cases)-len(failures), len(cases))
+	if len(failures) > 0 {
 		err = fmt.Errorf("%s failed its self-test", about.Name)
 	}
 	return errors.Join(err, device.Close())

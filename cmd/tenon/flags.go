@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/bytesize"
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -39,6 +40,7 @@ func fileCommand(name, short string, action func(cmd *cobra.Command, s *session)
 		if err != nil {
 			return err
 		}
+		s.terminal = terminalOf(cmd.ErrOrStderr())
 		return action(cmd, s)
 	})
 	f.addTo(cmd)
@@ -60,6 +62,7 @@ type session struct {
 	path    string
 	inputs  tenon.Values // Nil if none was given.
 	options []tenon.Option
+	terminal
 }
 
 func (f *programFlags) read(path string) (*session, error) {
@@ -120,9 +123,21 @@ func readValues(spec string) (tenon.Values, error) {
 
 // withProgram calls f with the loaded program.
 func (s *session) withProgram(f func(*tenon.Program) error) error {
+	clearLine := s.show("loading", nil)
 	program, err := tenon.Load(s.path, s.options...)
+	clearLine()
 	if err != nil {
 		return err
 	}
 	return errors.Join(f(program), program.Close())
+}
+
+// inspect calls f with the module, after the named passes.
+func (s *session) inspect(passNames []string, f func(*ir.Module) error) error {
+	clearLine := s.show("reading", nil)
+	defer clearLine()
+	return tenon.Inspect(s.path, passNames, func(m *ir.Module) error {
+		clearLine()
+		return f(m)
+	}, s.options...)
 }

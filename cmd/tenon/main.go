@@ -1,4 +1,4 @@
-// Command tenon checks, lowers, plans, runs and times Relay programs and ONNX models.
+// Command tenon checks, lowers, plans, compiles, runs and times Relay programs and ONNX models.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Use:           "tenon",
 		Short:         "A tensor compiler and VM that knows its memory before it runs",
 		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text, an ONNX model or a compiled .tenon file.",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -49,6 +51,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintf(stderr, "%s: %v\nRun '%[1]s --help' for usage.\n", cmd.CommandPath(), err)
 	return exitUsage
+}
+
+// version returns what Go has recorded of the build: a release's tag, or else its commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // command returns a command whose errors are failures, unless they say otherwise.

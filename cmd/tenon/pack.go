@@ -30,11 +30,13 @@ func packCommand() *cobra.Command {
 		ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 		defer cancel()
 		var solution packing.Solution
+		clearLine := terminalOf(cmd.ErrOrStderr()).show("searching", elapsed(timeout))
 		if cmd.Flags().Changed("capacity") {
 			solution, err = packing.Fit(ctx, table.Buffers, int64(capacity))
 		} else {
 			solution, err = packing.Solve(ctx, table.Buffers)
 		}
+		clearLine()
 		if bad, ok := errors.AsType[*packing.BufferError](err); ok {
 			return fmt.Errorf("%s:%d: %w", args[0], table.Lines[bad.Index], bad.Err)
 		} else if err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +81,7 @@ func (f *programFlags) share(rank, local int) *programFlags {
 
 // runRanks runs the program on the ranks of this process, and gives their results only if the whole
 // group succeeds.
-func runRanks(ctx context.Context, f *programFlags, path string, ranks []*collective.Executor, output string, stdout io.Writer) error {
+func runRanks(cmd *cobra.Command, f *programFlags, path string, ranks []*collective.Executor, output string) error {
 	all, errs := make([]*results, len(ranks)), make([]error, len(ranks))
 	var wg sync.WaitGroup
 	for i, e := range ranks {
@@ -90,7 +89,7 @@ func runRanks(ctx context.Context, f *programFlags, path string, ranks []*collec
 			s, err := f.share(e.Rank(), len(ranks)).read(forRank(path, e.Rank()))
 			if err == nil {
 				s.options = append(s.options, tenon.WithGroup(e))
-				all[i], err = s.run(ctx)
+				all[i], err = s.run(cmd.Context())
 			}
 			if err != nil {
 				e.Abort(err)
@@ -99,12 +98,14 @@ func runRanks(ctx context.Context, f *programFlags, path string, ranks []*collec
 			errs[i] = cmp.Or(err, e.Close())
 		})
 	}
+	clearLine := terminalOf(cmd.ErrOrStderr()).show("running", nil)
 	wg.Wait()
+	clearLine()
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
 	for i, e := range ranks {
-		if err := all[i].giveAsRank(e.Rank(), output, stdout); err != nil {
+		if err := all[i].giveAsRank(e.Rank(), output, cmd.OutOrStdout()); err != nil {
 			return err
 		}
 	}

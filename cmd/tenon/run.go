@@ -29,13 +29,15 @@ func runCommand() *cobra.Command {
 		if ranks, err := f.join(group); err != nil {
 			return err
 		} else if ranks != nil {
-			return runRanks(cmd.Context(), &f, args[0], ranks, output, cmd.OutOrStdout())
+			return runRanks(cmd, &f, args[0], ranks, output)
 		}
 		s, err := f.forRank(0).read(forRank(args[0], 0))
 		if err != nil {
 			return err
 		}
+		clearLine := terminalOf(cmd.ErrOrStderr()).show("running", nil)
 		r, err := s.run(cmd.Context())
+		clearLine()
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
@@ -16,14 +15,14 @@ import (
 
 func checkCommand() *cobra.Command {
 	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
-		return tenon.Inspect(s.path, []string{"infer"}, func(m *ir.Module) error {
+		return s.inspect([]string{"infer"}, func(m *ir.Module) error {
 			for _, def := range m.Defs {
 				if def.Span.Source == nil || def.Span.Source.Path != prelude.Path || s.path == prelude.Path {
 					fmt.Fprintln(cmd.OutOrStdout(), signature(def))
 				}
 			}
 			return nil
-		}, s.options...)
+		})
 	})
 }
 
@@ -44,7 +43,7 @@ func signature(def *ir.Def) string {
 
 func fmtCommand() *cobra.Command {
 	return fileCommand("fmt", "Print a program as canonical, self-contained Relay text", func(cmd *cobra.Command, s *session) error {
-		return tenon.Inspect(s.path, nil, func(m *ir.Module) error { return m.Print(cmd.OutOrStdout()) }, s.options...)
+		return s.inspect(nil, func(m *ir.Module) error { return m.Print(cmd.OutOrStdout()) })
 	})
 }
 
@@ -52,7 +51,7 @@ func optCommand() *cobra.Command {
 	var names []string
 	var bytecode bool
 	cmd := fileCommand("opt", "Print a program after some passes", func(cmd *cobra.Command, s *session) error {
-		err := tenon.Inspect(s.path, append([]string{"infer"}, names...), func(m *ir.Module) error {
+		err := s.inspect(append([]string{"infer"}, names...), func(m *ir.Module) error {
 			if !bytecode {
 				return m.Print(cmd.OutOrStdout())
 			}
@@ -61,7 +60,7 @@ func optCommand() *cobra.Command {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), exe)
 			}
 			return err
-		}, s.options...)
+		})
 		if _, ok := errors.AsType[*passes.UnknownPassError](err); ok {
 			return usageError{err}
 		}
