@@ -16,12 +16,13 @@ import (
 // A compiledFile is an open .tenon file. This file reads its index, and save.go writes one.
 // docs/format.md describes it.
 type compiledFile struct {
-	path      string
-	parts     *container.File
-	packed    int // The parts before this one are weights that every run reads.
-	variants  []*storedVariant
-	precision tensor.DType
-	checked   func() error // Waits for every checksum.
+	path       string
+	parts      *container.File
+	packed     int // The parts before this one are weights that every run reads.
+	variants   []*storedVariant
+	precision  tensor.DType
+	arenaLimit int64
+	checked    func() error // Waits for every checksum.
 }
 
 type storedVariant struct {
@@ -44,7 +45,7 @@ func (s *source) openCompiled(config *config) (err error) {
 	if asked := cmp.Or(config.precision, c.precision); asked != c.precision {
 		return fmt.Errorf("%s was compiled for the precision %v, and cannot run in %v: compile its source again", s.path, c.precision, asked)
 	}
-	config.precision = c.precision
+	config.precision, config.arenaLimit = c.precision, cmp.Or(config.arenaLimit, c.arenaLimit)
 	mapped := len(s.mappings) > 0
 	s.compiled, c.checked = c, sync.OnceValue(func() error {
 		return c.locate(c.parts.Check(func(part int, piece []byte) {
@@ -84,7 +85,7 @@ func (c *compiledFile) locate(err error) error {
 
 func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 	contents := func() []byte { return c.parts.Unchecked(d.Part()) }
-	c.packed, c.precision = d.Int(), d.TensorType().DType
+	c.packed, c.precision, c.arenaLimit = d.Int(), d.TensorType().DType, int64(d.Int())
 	if d.Bool() {
 		s.declared = readSignature(d)
 	}

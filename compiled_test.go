@@ -138,6 +138,16 @@ func TestACompiledFileRefusesWhatItCannotHonour(t *testing.T) {
 	require.ErrorIs(t, err, tenon.ErrDamaged)
 }
 
+func TestACompiledFileKeepsItsArenaLimit(t *testing.T) {
+	const limit = 48 << 10
+	inputs, data := tokens(t, 9, 60), string(saved(t, limitedEncoder(t, limit)))
+	assert.LessOrEqual(t, arenaBytes(t, load(t, data), inputs), int64(limit))
+	assert.Greater(t, arenaBytes(t, load(t, data, tenon.WithArenaLimit(1<<30)), inputs), int64(limit))
+	out, err := load(t, data).Run(t.Context(), inputs)
+	require.NoError(t, err)
+	assertClose(t, evaluate(t, encoder, encoderWeights(t), inputs), out["output0"])
+}
+
 func TestAPlanFromWhenKernelsNeededLessScratchStillRuns(t *testing.T) {
 	const source = `def @main(%x: Tensor[(n), float32]) { sort(%x) }`
 	dropped := 0

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/types"
-	"github.com/tenon/tenon/vm"
 )
 
 // maxFits is how many sets of dimensions a program remembers its plan for, under an arena limit.
@@ -46,7 +46,11 @@ func (p *Program) within(ctx context.Context, v *variant, inputs Values) (*varia
 
 // withinAt is like within, given the symbols of v's parameters and [backend.Threads].
 func (p *Program) withinAt(ctx context.Context, v *variant, symbols map[string]int64) (_ *variant, err error) {
-	defer func() { err = errors.Join(err, v.release()) }()
+	defer func() {
+		if failure := v.release(); failure != nil {
+			err = errors.Join(err, failure)
+		}
+	}()
 	f := fit{of: v}
 	for name, at := range v.signature.symbols {
 		f.dims = append(f.dims, dim{at, symbols[name]})
@@ -54,17 +58,21 @@ func (p *Program) withinAt(ctx context.Context, v *variant, symbols map[string]i
 	if err := p.lockCompiler(ctx); err != nil {
 		return nil, err
 	}
-	defer p.unlockCompiler()
 	if fitted := p.findFit(v, func(d dim) bool { return slices.Contains(f.dims, d) }); fitted != nil {
+		p.unlockCompiler()
 		return fitted, nil
 	}
-	if f.result, err = p.tile(ctx, v, symbols); err != nil {
-		return nil, err
-	}
-	if err := p.addFit(f); err != nil {
-		return nil, errors.Join(err, f.result.release())
-	}
-	return f.result, nil
+	v.refs.Add(1)
+	return p.awaitCompilation(ctx, func() (_ *variant, err error) {
+		defer func() { err = errors.Join(err, v.release()) }()
+		if f.result, err = p.tile(p.life, v, symbols); err != nil {
+			return nil, err
+		}
+		if err := p.addFit(f); err != nil {
+			return nil, errors.Join(err, f.result.release())
+		}
+		return f.result, nil
+	})
 }
 
 // findFit returns a reference to the result of a fit of v whose dimensions all match, or nil.

@@ -53,7 +53,8 @@ func WithExample(inputs Values) Option { return func(c *config) { c.example = in
 // WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
 // steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That
 // is planned the first time that some dimensions are seen. If nothing fits, the run and
-// [Program.Memory] fail at once, with a [*LimitError]. The default, 0, is no limit.
+// [Program.Memory] fail at once, with a [*LimitError]. The default, 0, is no limit or, for a
+// compiled file, the limit that it was made with.
 func WithArenaLimit(bytes int64) Option { return func(c *config) { c.arenaLimit = bytes } }
 
 // WithMemoryCap limits the arenas of all the program's runs together, those kept for later runs

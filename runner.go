@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/backend/transfer"
-	"github.com/tenon/tenon/vm"
 )
 
 // A Runner runs a [Program] in an arena of its own, one call at a time.
@@ -67,21 +66,6 @@ func (r *Runner) Stream(ctx context.Context, inputs Values, infeed, outfeed *tra
 		return nil, err
 	}
 	return outputs, nil
-}
-
-// Profile runs the program n times, and returns how long each of its kernels took.
-func (r *Runner) Profile(ctx context.Context, inputs Values, n int) (samples []vm.Sample, err error) {
-	profile := func(m *vm.Machine, call vm.Call) (err error) {
-		samples, err = m.Profile(func() (err error) {
-			for i := 0; i < n && err == nil; i++ {
-				err = m.Run(ctx, call)
-			}
-			return err
-		})
-		return err
-	}
-	err = r.run(ctx, request{inputs: inputs, outputs: Values{}, instead: profile})
-	return samples, err
 }
 
 func (r *Runner) run(ctx context.Context, q request) error {

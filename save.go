@@ -115,6 +115,7 @@ func (s *saver) index() (_ []byte, err error) {
 	source, e := s.program.source, codec.NewEncoder(&s.file)
 	e.Int(s.file.Len())
 	e.TensorType(types.Tensor{DType: cmp.Or(s.program.config.precision, tensor.Float32)})
+	e.Int(int(s.program.config.arenaLimit))
 	if e.Bool(source.declared != nil); source.declared != nil {
 		writeSignature(e, source.declared)
 	}

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
-	"github.com/tenon/tenon/vm"
 )
 
 // maxVariants is how many executables a program keeps.
@@ -34,8 +34,7 @@ type variant struct {
 	evicted    atomic.Bool
 }
 
-// variantFor returns a variant for the inputs, with a reference to it, compiling one if need be. A
-// compilation outlives a caller that gives up, and so serves the next.
+// variantFor returns a variant for the inputs, with a reference to it, compiling one if need be.
 func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, error) {
 	if v := p.find(inputs); v != nil {
 		return v, nil
@@ -47,11 +46,19 @@ func (p *Program) variantFor(ctx context.Context, inputs Values) (*variant, erro
 		p.unlockCompiler()
 		return v, nil
 	}
-	return p.awaitCompilation(ctx, snapshot(inputs))
+	inputs = snapshot(inputs)
+	return p.awaitCompilation(ctx, func() (*variant, error) {
+		v, err := p.compile(inputs)
+		if err == nil {
+			v.refs.Add(1)
+		}
+		return v, err
+	})
 }
 
-// awaitCompilation takes over the compiler's lock.
-func (p *Program) awaitCompilation(ctx context.Context, inputs Values) (*variant, error) {
+// awaitCompilation takes over the compiler's lock, for a function that returns a reference to a variant
+// which the program also keeps. That goes on if ctx ends, and so serves the next caller.
+func (p *Program) awaitCompilation(ctx context.Context, compile func() (*variant, error)) (*variant, error) {
 	type outcome struct {
 		*variant
 		err error
@@ -59,10 +66,7 @@ func (p *Program) awaitCompilation(ctx context.Context, inputs Values) (*variant
 	done := make(chan outcome)
 	go func() {
 		defer p.unlockCompiler()
-		v, err := p.compile(inputs)
-		if err == nil {
-			v.refs.Add(1)
-		}
+		v, err := compile()
 		select {
 		case done <- outcome{v, err}:
 		case <-ctx.Done():

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/vm"
 )
 
 type benchReport struct {
@@ -63,7 +61,7 @@ func benchCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				report.Kernels = rank(samples, runs)
+				report.Kernels = perRun(samples, runs)
 			}
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), report)
@@ -112,8 +110,7 @@ func (s *session) measure(ctx context.Context, runner *tenon.Runner, start time.
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
 
-// rank returns the kernels of a profile, slowest first.
-func rank(samples []vm.Sample, runs int) []kernelProfile {
+func perRun(samples []tenon.KernelTime, runs int) []kernelProfile {
 	var total time.Duration
 	for _, s := range samples {
 		total += s.Time
@@ -124,10 +121,9 @@ func rank(samples []vm.Sample, runs int) []kernelProfile {
 		kernels = append(kernels, kernelProfile{
 			MS: milliseconds(s.Time) / float64(runs), Share: float64(s.Time) / float64(max(total, 1)),
 			GFlops: float64(s.Flops) * perNanosecond, GBytes: float64(s.Bytes) * perNanosecond,
-			Operators: s.Operators, Launch: s.Launch, Shapes: s.Shapes, Source: cmp.Or(s.Span.Node, s.Span.String()),
+			Operators: s.Operators, Launch: s.Launch, Shapes: s.Shapes, Source: s.Source,
 		})
 	}
-	slices.SortStableFunc(kernels, func(a, b kernelProfile) int { return cmp.Compare(b.MS, a.MS) })
 	return kernels
 }
 

@@ -25,6 +25,11 @@ func compileCommand() *cobra.Command {
 			return usageError{fmt.Errorf("--output would replace the source, %s", s.path)}
 		}
 		return s.withProgram(func(program *tenon.Program) error {
+			if s.inputs != nil { // They must suit the program, and its arena limit.
+				if _, err := program.MemoryFor(s.inputs); err != nil {
+					return err
+				}
+			}
 			// The first interrupt lets Save remove what it has written, and a second ends the process.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()

@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/backend"
@@ -45,7 +46,7 @@ func (m *Machine) Profile(f func() error) (samples []Sample, err error) {
 		if t := l.timing; t.calls > 0 {
 			s := Sample{it.span, it.launch.operators, l.String(), nil, t.calls, t.time, t.flops, t.bytes}
 			for _, layout := range l.layouts {
-				s.Shapes = append(s.Shapes, layout.Shape)
+				s.Shapes = append(s.Shapes, slices.Clone(layout.Shape))
 			}
 			samples, l.timing = append(samples, s), timing{flops: t.flops}
 		}
