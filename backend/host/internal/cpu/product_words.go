@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -65,9 +66,12 @@ func (b *binder) packWords(f kernel.Pack) {
 				src := view.Plane{Addr: x.Addr.Plus(batches.Offset(batch) + taps.Offset(tap)), Row: n * term, Col: x.Strides[last]}.From(row, col)
 				dst := view.Plane{Addr: out.Addr.Plus(packedBatches.Offset(batch) + packedTaps.Offset(tap)), Row: out.Strides[last], Col: n * place}
 				dst.Addr = dst.Addr.Plus(col/kernel.PanelWidth*out.Strides[f.Batch] + row*dst.Row)
-				if n*size == 4 && term == size && place == size {
+				switch dense := n*size == 4 && place == size; {
+				case dense && term == size:
 					w.level.Copy(&w.mapping, dst, src, rows, cols, 4)
-				} else {
+				case dense && src.Col == size && cols == kernel.PanelWidth &&
+					w.level.Interleave(&w.mapping, simd.RowsOf(dst), simd.Rows{Addr: src.Addr, Stride: term}, rows, size):
+				default:
 					interleave(dst, src, place, term, n, rows, cols, size)
 				}
 				if cols < kernel.PanelWidth {

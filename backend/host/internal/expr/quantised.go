@@ -135,14 +135,16 @@ func (l *lowering) quantise(i int) int {
 	if zero == 0 {
 		zero = 0 // A byte has no -0.
 	}
-	s := step{kind: apply, op: simd.Quantise, scalars: scalars{simd.Bounds{Lo: -zero, Hi: math.MaxUint8 - zero}, 1, zero, 1}}
+	divisor := float32(1)
 	if rounded.op == simd.DivRoundAdd {
-		if divisor, ok := l.literal(rounded.args[1]); ok {
-			s.divisor = divisor
+		if c, _ := l.literal(rounded.args[1]); 0x1p-60 <= c && c <= 0x1p60 {
+			divisor = c
 		} else {
 			x = l.apply(simd.Div, x, rounded.args[1])
 		}
 	}
+	s := step{kind: apply, op: simd.Quantise}
+	s.bounds, s.scale, s.shift, s.divisor = simd.Bounds{Lo: -zero * divisor, Hi: (math.MaxUint8 - zero) * divisor}, 1, zero, divisor
 	if s.args = []int{x}; l.steps[x].kind == apply && l.steps[x].op == simd.ScaleInt && l.steps[x].bounds == simd.Unbounded() {
 		s.op, s.args = simd.Requantise, l.steps[x].args
 	}

@@ -120,7 +120,7 @@ const (
 	ScaleInt    // clamp(A*B + C), where A is int32.
 	RoundAdd    // clamp(roundEven(A) + B)
 	DivRoundAdd // clamp(roundEven(A / B) + C)
-	Quantise    // clamp(roundEven(A / Divisor)) * Scale + Shift, where NaN is clamped to the lower bound.
+	Quantise    // roundEven(clamp(A) / Divisor) * Scale + Shift, where NaN is clamped to the lower bound.
 	Requantise  // Quantise of A*B + C, where A is int32.
 	Exp
 	Expm1
@@ -148,7 +148,8 @@ type MapArgs struct {
 	Rows, Cols   int
 	Dst, A, B, C Rows
 	Bounds
-	Scale, Shift, Divisor float32
+	Scale, Shift float32
+	Divisor      float32 // From 2^-60 to 2^60, with finite bounds.
 }
 
 // Join makes one long row of rows that lie end to end in every operand.

@@ -9,6 +9,8 @@ var narrowAVX2 = narrowMoves{
 	fromInt8:   fromInt8AVX2,
 	toBytes:    toBytesAVX2,
 	toBFloat16: toBFloat16AVX2,
+	toQuads:    toQuadsAVX2,
+	toPairs:    toPairsAVX2,
 }
 
 var quadsAVX2 = [TileRows][8]func(*GemmArgs){
@@ -58,6 +60,12 @@ func toBytesAVX2(args *MapArgs)
 
 //go:noescape
 func toBFloat16AVX2(args *MapArgs)
+
+//go:noescape
+func toQuadsAVX2(args *MapArgs)
+
+//go:noescape
+func toPairsAVX2(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX2(args *GemmArgs)

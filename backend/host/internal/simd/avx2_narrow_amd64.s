@@ -346,6 +346,86 @@ DATA order2<>+16(SB)/8, $0x0000000000000000
 DATA order2<>+24(SB)/8, $0x0000000000000000
 GLOBL order2<>(SB), RODATA|NOPTR, $32
 
+// func toQuadsAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·toQuadsAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	VXORPS    Y0, Y0, Y0
+	VXORPS    Y1, Y1, Y1
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD 8(CX), Y3
+	VPSLLD    $0x00, Y2, Y2
+	VPSLLD    $0x00, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD 8(CX), Y3
+	VPSLLD    $0x08, Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD 8(CX), Y3
+	VPSLLD    $0x10, Y2, Y2
+	VPSLLD    $0x10, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD 8(CX), Y3
+	VPSLLD    $0x18, Y2, Y2
+	VPSLLD    $0x18, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VMOVUPS   Y0, (DX)
+	VMOVUPS   Y1, 32(DX)
+	ADDQ      MapArgs_Dst+8(AX), DX
+	DECQ      BX
+	JNZ       row1
+	VZEROUPPER
+	RET
+
+// func toPairsAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·toPairsAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	VXORPS    Y0, Y0, Y0
+	VXORPS    Y1, Y1, Y1
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD 16(CX), Y3
+	VPSLLD    $0x00, Y2, Y2
+	VPSLLD    $0x00, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD 16(CX), Y3
+	VPSLLD    $0x10, Y2, Y2
+	VPSLLD    $0x10, Y3, Y3
+	VORPS     Y2, Y0, Y0
+	VORPS     Y3, Y1, Y1
+	ADDQ      MapArgs_A+8(AX), CX
+	VMOVUPS   Y0, (DX)
+	VMOVUPS   Y1, 32(DX)
+	ADDQ      MapArgs_Dst+8(AX), DX
+	DECQ      BX
+	JNZ       row1
+	VZEROUPPER
+	RET
+
 // func quads1x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·quads1x1AVX2(SB), $16-8

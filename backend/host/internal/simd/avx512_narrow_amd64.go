@@ -9,6 +9,8 @@ var narrowAVX512 = narrowMoves{
 	fromInt8:   fromInt8AVX512,
 	toBytes:    toBytesAVX512,
 	toBFloat16: toBFloat16AVX512,
+	toQuads:    toQuadsAVX512,
+	toPairs:    toPairsAVX512,
 }
 
 var quadsAVX512 = [TileRows][8]func(*GemmArgs){
@@ -67,6 +69,12 @@ func toBytesAVX512(args *MapArgs)
 
 //go:noescape
 func toBFloat16AVX512(args *MapArgs)
+
+//go:noescape
+func toQuadsAVX512(args *MapArgs)
+
+//go:noescape
+func toPairsAVX512(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX512(args *GemmArgs)

@@ -414,6 +414,64 @@ DATA splat00400000<>+48(SB)/8, $0x0040000000400000
 DATA splat00400000<>+56(SB)/8, $0x0040000000400000
 GLOBL splat00400000<>(SB), RODATA|NOPTR, $64
 
+// func toQuadsAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·toQuadsAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	VXORPS    Z0, Z0, Z0
+	VPMOVZXBD (CX), Z1
+	VPSLLD    $0x00, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Z1
+	VPSLLD    $0x08, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Z1
+	VPSLLD    $0x10, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXBD (CX), Z1
+	VPSLLD    $0x18, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VMOVUPS   Z0, (DX)
+	ADDQ      MapArgs_Dst+8(AX), DX
+	DECQ      BX
+	JNZ       row1
+	VZEROUPPER
+	RET
+
+// func toPairsAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·toPairsAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	VXORPS    Z0, Z0, Z0
+	VPMOVZXWD (CX), Z1
+	VPSLLD    $0x00, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VPMOVZXWD (CX), Z1
+	VPSLLD    $0x10, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	ADDQ      MapArgs_A+8(AX), CX
+	VMOVUPS   Z0, (DX)
+	ADDQ      MapArgs_Dst+8(AX), DX
+	DECQ      BX
+	JNZ       row1
+	VZEROUPPER
+	RET
+
 // func quads1x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·quads1x1AVX512(SB), $16-8

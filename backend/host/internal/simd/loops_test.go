@@ -106,7 +106,7 @@ func TestEveryTail(t *testing.T) {
 	for n, cols := range widths {
 		for op := range mapOps {
 			b.agree("map", 2, cols, func(l *Level, dst Rows) {
-				*m = MapArgs{Rows: 2, Cols: cols, Dst: dst, A: b.rows(1, 2, cols), B: b.rows(2, 2, cols), C: b.rows(3, 2, cols), Bounds: Bounds{-0.5, 0.7}, Scale: 0.9, Shift: 0.1}
+				*m = MapArgs{Rows: 2, Cols: cols, Dst: dst, A: b.rows(1, 2, cols), B: b.rows(2, 2, cols), C: b.rows(3, 2, cols), Bounds: Bounds{-0.5, 0.7}, Scale: 0.9, Shift: 0.1, Divisor: 0.003}
 				l.Map[op](m)
 			})
 		}

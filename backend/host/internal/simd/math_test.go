@@ -30,7 +30,7 @@ func rowOf(x []float32) Rows {
 
 func apply(l *Level, op MapOp, operands ...[]float32) []float32 {
 	dst := make([]float32, len(operands[0]))
-	a := &MapArgs{Rows: 1, Cols: len(dst), Dst: rowOf(dst), Bounds: Bounds{-1, 0.5}}
+	a := &MapArgs{Rows: 1, Cols: len(dst), Dst: rowOf(dst), Bounds: Bounds{-1, 0.5}, Divisor: 0.003}
 	for i, x := range operands {
 		*[]*Rows{&a.A, &a.B, &a.C}[i] = rowOf(x)
 	}

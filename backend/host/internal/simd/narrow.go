@@ -20,6 +20,7 @@ type Narrow struct {
 // none if granule is 0.
 type narrowMoves struct {
 	fromUint8, fromInt8, toBytes, toBFloat16 func(*MapArgs)
+	toQuads, toPairs                         func(*MapArgs) // See [narrowMoves.Interleave].
 	granule                                  int
 }
 
@@ -61,6 +62,20 @@ func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, sr
 	if done < cols {
 		rest(dst.From(0, done), src.From(0, done), rows, cols-done)
 	}
+}
+
+// Interleave makes each of some rows of a panel of words from consecutive rows of src, whose
+// elements have 1 or 2 bytes. It works in a, and reports false if the level has no such loop.
+func (m *narrowMoves) Interleave(a *MapArgs, dst, src Rows, rows, size int) bool {
+	loop := m.toQuads
+	if size == 2 {
+		loop = m.toPairs
+	}
+	if loop != nil {
+		*a = MapArgs{Rows: rows, Dst: dst, A: src}
+		loop(a)
+	}
+	return loop != nil
 }
 
 // Variants returns l with each set of [Narrow] loops that this processor can run, from the slowest.

@@ -28498,16 +28498,6 @@ span5:
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
-	FMOVS MapArgs_Divisor+0(R1), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	FMOVS MapArgs_Bounds+0(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
@@ -28528,6 +28518,25 @@ span5:
 	WORD $0x4ea4f421 // fmin v1.4s, v1.4s, v4.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
 	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVS MapArgs_Divisor+0(R1), F4
+	WORD $0x4e040485 // dup v5.4s, v4.s[0]
+	WORD $0x6e25fd45 // fdiv v5.4s, v10.4s, v5.4s
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	WORD $0x6e25dc27 // fmul v7.4s, v1.4s, v5.4s
+	WORD $0x6e25dc48 // fmul v8.4s, v2.4s, v5.4s
+	WORD $0x6e25dc69 // fmul v9.4s, v3.4s, v5.4s
+	WORD $0x4f8450c0 // fmls v0.4s, v6.4s, v4.s[0]
+	WORD $0x4f8450e1 // fmls v1.4s, v7.4s, v4.s[0]
+	WORD $0x4f845102 // fmls v2.4s, v8.4s, v4.s[0]
+	WORD $0x4f845123 // fmls v3.4s, v9.4s, v4.s[0]
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
+	WORD $0x4e25cc48 // fmla v8.4s, v2.4s, v5.4s
+	WORD $0x4e25cc69 // fmla v9.4s, v3.4s, v5.4s
+	WORD $0x4e2188c0 // frintn v0.4s, v6.4s
+	WORD $0x4e2188e1 // frintn v1.4s, v7.4s
+	WORD $0x4e218902 // frintn v2.4s, v8.4s
+	WORD $0x4e218923 // frintn v3.4s, v9.4s
 	FMOVS MapArgs_Scale+0(R1), F4
 	FMOVS MapArgs_Shift+0(R1), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
@@ -28554,10 +28563,6 @@ fits6:
 span7:
 	ADD R6<<0, R4, R7
 	FMOVQ 0(R7), F0
-	FMOVS MapArgs_Divisor+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	FMOVS MapArgs_Bounds+0(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
@@ -28566,6 +28571,13 @@ span7:
 	FMOVS MapArgs_Bounds+4(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Divisor+0(R1), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	WORD $0x6e22fd42 // fdiv v2.4s, v10.4s, v2.4s
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x4f815060 // fmls v0.4s, v3.4s, v1.s[0]
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x4e218860 // frintn v0.4s, v3.4s
 	FMOVS MapArgs_Scale+0(R1), F1
 	FMOVS MapArgs_Shift+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -28588,10 +28600,6 @@ fits8:
 	FMOVD F0, R7
 	ADD R6<<0, R4, R8
 	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVS MapArgs_Divisor+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	FMOVS MapArgs_Bounds+0(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
@@ -28600,6 +28608,13 @@ fits8:
 	FMOVS MapArgs_Bounds+4(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS MapArgs_Divisor+0(R1), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	WORD $0x6e22fd42 // fdiv v2.4s, v10.4s, v2.4s
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x4f815060 // fmls v0.4s, v3.4s, v1.s[0]
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x4e218860 // frintn v0.4s, v3.4s
 	FMOVS MapArgs_Scale+0(R1), F1
 	FMOVS MapArgs_Shift+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -28617,6 +28632,7 @@ skip9:
 	B end3
 
 constants1:
+	FMOVQ 128(R0), F10
 	B start2
 
 end3:
@@ -28664,50 +28680,59 @@ span5:
 	WORD $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
 	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
 	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
+	FMOVS MapArgs_Bounds+0(R1), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6e20fd01 // fdiv v1.4s, v8.4s, v0.4s
-	WORD $0x6e20fd22 // fdiv v2.4s, v9.4s, v0.4s
-	WORD $0x6e20fd43 // fdiv v3.4s, v10.4s, v0.4s
-	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
-	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	FMOVS MapArgs_Bounds+0(R1), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea4e467 // fcmgt v7.4s, v3.4s, v4.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea51c81 // bit v1.16b, v4.16b, v5.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
-	WORD $0x6ea81c80 // bit v0.16b, v4.16b, v8.16b
-	FMOVS MapArgs_Bounds+4(R1), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x4ea4f421 // fmin v1.4s, v1.4s, v4.4s
-	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6ea0e522 // fcmgt v2.4s, v9.4s, v0.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea0e543 // fcmgt v3.4s, v10.4s, v0.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea0e564 // fcmgt v4.4s, v11.4s, v0.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea11c08 // bit v8.16b, v0.16b, v1.16b
+	WORD $0x6ea21c09 // bit v9.16b, v0.16b, v2.16b
+	WORD $0x6ea31c0a // bit v10.16b, v0.16b, v3.16b
+	WORD $0x6ea41c0b // bit v11.16b, v0.16b, v4.16b
+	FMOVS MapArgs_Bounds+4(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4ea0f508 // fmin v8.4s, v8.4s, v0.4s
+	WORD $0x4ea0f529 // fmin v9.4s, v9.4s, v0.4s
+	WORD $0x4ea0f54a // fmin v10.4s, v10.4s, v0.4s
+	WORD $0x4ea0f56b // fmin v11.4s, v11.4s, v0.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
+	WORD $0x6e21dd02 // fmul v2.4s, v8.4s, v1.4s
+	WORD $0x6e21dd23 // fmul v3.4s, v9.4s, v1.4s
+	WORD $0x6e21dd44 // fmul v4.4s, v10.4s, v1.4s
+	WORD $0x6e21dd65 // fmul v5.4s, v11.4s, v1.4s
+	WORD $0x4f805048 // fmls v8.4s, v2.4s, v0.s[0]
+	WORD $0x4f805069 // fmls v9.4s, v3.4s, v0.s[0]
+	WORD $0x4f80508a // fmls v10.4s, v4.4s, v0.s[0]
+	WORD $0x4f8050ab // fmls v11.4s, v5.4s, v0.s[0]
+	WORD $0x4e21cd02 // fmla v2.4s, v8.4s, v1.4s
+	WORD $0x4e21cd23 // fmla v3.4s, v9.4s, v1.4s
+	WORD $0x4e21cd44 // fmla v4.4s, v10.4s, v1.4s
+	WORD $0x4e21cd65 // fmla v5.4s, v11.4s, v1.4s
+	WORD $0x4e218840 // frintn v0.4s, v2.4s
+	WORD $0x4e218861 // frintn v1.4s, v3.4s
+	WORD $0x4e218882 // frintn v2.4s, v4.4s
+	WORD $0x4e2188a3 // frintn v3.4s, v5.4s
 	FMOVS MapArgs_Scale+0(R1), F4
 	FMOVS MapArgs_Shift+0(R1), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
 	VMOV V5.B16, V6.B16
-	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	VMOV V5.B16, V0.B16
+	WORD $0x4f841020 // fmla v0.4s, v1.4s, v4.s[0]
 	VMOV V5.B16, V1.B16
 	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
-	VMOV V5.B16, V2.B16
-	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
 	ADD R8<<0, R3, R9
 	FMOVQ F6, 0(R9)
-	FMOVQ F1, 16(R9)
-	FMOVQ F2, 32(R9)
+	FMOVQ F0, 16(R9)
+	FMOVQ F1, 32(R9)
 	FMOVQ F5, 48(R9)
 	ADD $64, R8
 
@@ -28726,18 +28751,21 @@ span7:
 	FMOVQ 0(R9), F2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
+	FMOVS MapArgs_Bounds+0(R1), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	FMOVS MapArgs_Bounds+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	FMOVS MapArgs_Bounds+4(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
+	FMOVS MapArgs_Bounds+4(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4f805062 // fmls v2.4s, v3.4s, v0.s[0]
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4e218860 // frintn v0.4s, v3.4s
 	FMOVS MapArgs_Scale+0(R1), F1
 	FMOVS MapArgs_Shift+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -28766,18 +28794,21 @@ fits8:
 	LOAD_FIRST (R9, R10, F2, V2)
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
+	FMOVS MapArgs_Bounds+0(R1), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6e20fc40 // fdiv v0.4s, v2.4s, v0.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	FMOVS MapArgs_Bounds+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	FMOVS MapArgs_Bounds+4(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
+	FMOVS MapArgs_Bounds+4(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040401 // dup v1.4s, v0.s[0]
+	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4f805062 // fmls v2.4s, v3.4s, v0.s[0]
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x4e218860 // frintn v0.4s, v3.4s
 	FMOVS MapArgs_Scale+0(R1), F1
 	FMOVS MapArgs_Shift+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -28799,6 +28830,7 @@ skip9:
 	B end3
 
 constants1:
+	FMOVQ 128(R0), F12
 	B start2
 
 end3:

@@ -159,10 +159,10 @@ func quantise(a *MapArgs) {
 	for r := range a.Rows {
 		dst := a.Dst.row(r, a.Cols)
 		for i, x := range a.A.row(r, a.Cols) {
-			if x = float32(math.RoundToEven(float64(x / a.Divisor))); !(x > a.Lo) {
+			if !(x > a.Lo) {
 				x = a.Lo
 			}
-			dst[i] = min(x, a.Hi)*a.Scale + a.Shift
+			dst[i] = float32(math.RoundToEven(float64(min(x, a.Hi)/a.Divisor)))*a.Scale + a.Shift
 		}
 	}
 }

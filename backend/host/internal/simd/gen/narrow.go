@@ -45,6 +45,8 @@ func (g *gen) narrowMoves() string {
 		g.widening("fromInt8", g.VPMOVSXBD),
 		g.narrowing("toBytes", 1, g.lowInteger),
 		g.narrowing("toBFloat16", 2, g.roundedHalves),
+		g.interleaving("toQuads", 1, g.VPMOVZXBD),
+		g.interleaving("toPairs", 2, g.VPMOVZXWD),
 	})
 }
 
@@ -93,6 +95,26 @@ func (g *gen) narrowing(name string, size int, convert func(vec) vec) string {
 				truncate(x, s.partial[0], to)
 			}
 		}
+	})
+}
+
+// interleaving writes a loop that makes each row of a panel of words from several rows of A.
+func (g *gen) interleaving(name string, size int, extend instruction) string {
+	return name + ": " + g.function(name, "MapArgs", func() {
+		src := g.word(g.field("A"))
+		g.eachRow([]string{"Dst"}, func(rows []reg.Register) {
+			row := span{gen: g, count: panelWidth / g.lanes}
+			words := g.zeros(row.count)
+			for shift := 0; shift < 32; shift += 8 * size {
+				x := g.fresh(row.count)
+				for i := range x {
+					extend(at(src, i*g.lanes*size), x[i])
+				}
+				g.into(words, g.VORPS, words, g.do(g.VPSLLD, x, immediate(uint8(shift))))
+				g.ADDQ(g.stride("A"), src)
+			}
+			row.store(row.in(rows[0]), words)
+		})
 	})
 }
 

@@ -25,12 +25,19 @@ func (g *gen) quantisedOps() []mapOp {
 	}
 }
 
+// quantise divides by way of the reciprocal. One correction by the remainder makes that exact.
 func (g *gen) quantise(x vec) vec {
-	x = g.round(g.do(g.VDIVPS, x, g.broadcast(g.field("Divisor"))), 0)
-	lo := g.broadcast(g.field("Bounds"))
-	g.replace(x, g.compare(notLess, lo, x), lo)
+	if lo := g.broadcast(g.field("Bounds")); g.arch == "arm64" {
+		g.replace(x, g.compare(notLess, lo, x), lo)
+	} else {
+		g.into(x, g.VMAXPS, x, lo) // Given NaN, this takes the second.
+	}
 	g.into(x, g.VMINPS, x, g.broadcast(g.field("Bounds").Offset(4)))
-	return g.into(x, g.VFMADD213PS, g.broadcast(g.field("Scale")), g.broadcast(g.field("Shift")))
+	divisor := g.broadcast(g.field("Divisor"))
+	reciprocal := g.do(g.VDIVPS, g.register(1), divisor)
+	quotient := g.do(g.VMULPS, x, reciprocal)
+	g.into(quotient, g.VFMADD231PS, g.into(x, g.VFNMADD231PS, quotient, divisor), reciprocal)
+	return g.into(g.round(quotient, 0), g.VFMADD213PS, g.broadcast(g.field("Scale")), g.broadcast(g.field("Shift")))
 }
 
 // toInt casts to int32, which wraps around. The multiples of 2^32 come off exactly, and leave
