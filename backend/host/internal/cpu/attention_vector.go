@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -40,7 +41,7 @@ type vectorAttention struct {
 func (b *binder) vectorAttention(general *attention) bool {
 	a := &vectorAttention{attention: general, Task: b.Task}
 	room := stageFloats / (a.depth + a.width) // For the queries and their sums.
-	if !inFloat32(a.q.DType) || room == 0 || a.keys == 0 || a.depth == 0 {
+	if !inFloat32(a.q.DType) || room == 0 || a.width > simd.MaxZeros || a.keys == 0 || a.depth == 0 {
 		return false
 	}
 	b.method = "vector"
@@ -84,20 +85,26 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 		w.centres[r], w.scales[r], w.peaks[r], w.sums[r] = 0, float32(a.Scale), float32(math.Inf(-1)), 0
 	}
 	w.onRows(simd.RowScale, queries, w.floats(queries.Addr, a.q.matrix(head).From(query, 0), d, rows, a.depth), rows, a.depth)
+	wanted := a.ahead(head, query, rows)
 	for key := 0; key < a.keys && !a.stopped(); key += a.blockKeys {
 		n := min(a.blockKeys, a.keys-key)
 		scores := w.tileRows(roundUp(n, kernel.PanelWidth))
-		w.multiply(scores, false, queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n})
+		mask, earlier := simd.Zeros(), simd.Zeros()
 		if a.Masked {
-			mask := w.floats(w.strip, a.mask.matrix(head).From(query, key), d, rows, n)
-			w.mapping = simd.MapArgs{Rows: rows, Cols: n, Dst: scores, A: scores, B: mask}
-			w.level.Map[simd.Add](&w.mapping)
+			src := a.mask.matrix(head).From(query, key)
+			if mask = simd.RowsOf(src); d != tensor.Float32 || src.Col != 4 {
+				mask = scores
+				w.level.Load(&w.mapping, mask, src, d, rows, n)
+			}
 		}
+		w.multiply(scores, mask, queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n}, wanted[:2]...)
 		w.weigh(scores, rows, n)
 		if key > 0 {
+			earlier = sums
 			w.onRows(simd.RowScale, sums, sums, rows, a.width)
 		}
-		w.multiply(sums, key > 0, scores, rows, &values, view.Tile{Row: key, Rows: n, Cols: a.width})
+		w.multiply(sums, earlier, scores, rows, &values, view.Tile{Row: key, Rows: n, Cols: a.width}, wanted[2:]...)
+		clear(wanted[:])
 	}
 	for r, total := range w.sums[:rows] {
 		if w.scales[r] = 1 / total; a.ZeroNaN && !(total > 0) {
@@ -105,8 +112,26 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 			clear(view.Slice[float32](sums.From(r, 0).Addr, a.width))
 		}
 	}
-	w.onRows(simd.RowScale, sums, sums, rows, a.width)
-	w.level.Store(&w.mapping, a.out.matrix(head).From(query, 0), d, sums, rows, a.width)
+	if out := a.out.matrix(head).From(query, 0); d == tensor.Float32 && out.Col == 4 {
+		w.onRows(simd.RowScale, simd.RowsOf(out), sums, rows, a.width)
+	} else {
+		w.onRows(simd.RowScale, sums, sums, rows, a.width)
+		w.level.Store(&w.mapping, out, d, sums, rows, a.width)
+	}
+}
+
+// ahead returns what a block should ask for: its result, the next block's queries, and its share
+// of the next head's keys and values.
+func (a *vectorAttention) ahead(head, query, rows int) [4]simd.Fetch {
+	size, next := a.q.DType.Size(), min(head+1, a.heads-1)
+	from := func(p view.Plane, row, cols int) simd.Fetch {
+		return simd.Fetch{Rows: simd.RowsOf(p.From(row, 0)), Bytes: size * cols}
+	}
+	queries := from(a.q.matrix(head), query+rows, a.depth)
+	if query+rows == a.queries {
+		queries = from(a.q.matrix(next), 0, a.depth)
+	}
+	return [...]simd.Fetch{from(a.out.matrix(head), query, a.width), queries, from(a.k.matrix(next), query, a.depth), from(a.v.matrix(next), query, a.width)}
 }
 
 // weigh turns scores into weights, and updates each row's peak and sum. It leaves centres of 0,

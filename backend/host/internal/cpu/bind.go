@@ -7,7 +7,6 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/host/internal/expr"
-	"github.com/tenon/tenon/backend/host/internal/pool"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/internal/winograd"
@@ -126,11 +125,13 @@ const tileCycles = 10_000
 // loop adds a phase, each of whose units takes about the given number of cycles.
 func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 	const tilesPerThread = 32 // More would balance the threads no better.
-	grain := max(ceilDiv(tileCycles, max(cycles, 1)), ceilDiv(units, min(tilesPerThread*b.threads, pool.MaxTiles)))
-	if b.threads == 1 || units < 2*grain {
-		grain = units
+	tiles := min(units/ceilDiv(tileCycles, max(cycles, 1)), tilesPerThread*b.threads)
+	if b.threads == 1 || tiles < 2 {
+		tiles = 1
+	} else if tiles > b.threads && tiles < units {
+		tiles -= tiles % b.threads
 	}
-	b.phases = append(b.phases, phase{task: b.Task, units: units, grain: grain, body: body})
+	b.phases = append(b.phases, phase{task: b.Task, units: units, tiles: tiles, body: body})
 }
 
 // A frame sees the result as a matrix.
@@ -138,10 +139,12 @@ type frame struct {
 	rowAxes    []int
 	colAxis    int // May be [view.NoAxis].
 	rows, cols int
+	// If passes is set, the rows come in runs of span, and that many runs interleave in memory.
+	passes, span int
 }
 
 func (b *binder) frame(rowAxes []int, colAxis int) frame {
-	return frame{rowAxes, colAxis, b.result.Count(rowAxes), b.result.Extent(colAxis)}
+	return frame{rowAxes: rowAxes, colAxis: colAxis, rows: b.result.Count(rowAxes), cols: b.result.Extent(colAxis)}
 }
 
 // lastAxis returns the frame whose rows lie along the result's last axis, in their natural order.
@@ -207,6 +210,17 @@ func (b *binder) epilogue(f frame, value tensor.DType) *expr.Program {
 func (b *binder) tiles(f frame, rows, cols int, cycles float64, body func(w *worker, t view.Tile)) {
 	rows, cols = max(1, min(rows, f.rows)), min(cols, f.cols)
 	across := ceilDiv(f.cols, cols)
+	if f.passes > 0 {
+		rows = min(rows, f.span)
+		down := ceilDiv(f.span, rows)
+		b.loop(f.rows/f.span/f.passes*down*across, int(min(cycles*float64(f.passes*rows*cols), tileCycles)), func(w *worker, unit int) {
+			col, row, first := unit%across*cols, unit/across%down*rows, unit/across/down*f.passes
+			for pass := first; pass < first+f.passes; pass++ {
+				body(w, view.Tile{Row: pass*f.span + row, Col: col, Rows: min(rows, f.span-row), Cols: min(cols, f.cols-col)})
+			}
+		})
+		return
+	}
 	b.loop(ceilDiv(f.rows, rows)*across, int(min(cycles*float64(rows*cols), tileCycles)), func(w *worker, unit int) {
 		t := view.Tile{Row: unit * rows}
 		if across > 1 {
@@ -215,6 +229,28 @@ func (b *binder) tiles(f frame, rows, cols int, cycles float64, body func(w *wor
 		t.Rows, t.Cols = min(rows, f.rows-t.Row), min(cols, f.cols-t.Col)
 		body(w, t)
 	})
+}
+
+// lengthened returns f with a long axis as the last of its rows, if the strides of the operands
+// would otherwise break them into short runs. It is for [binder.tiles].
+func (b *binder) lengthened(f frame, operands []view.Operand) frame {
+	const fewest, mostPasses = 8, 64
+	run := f.rows
+	for i := range operands {
+		run = min(run, operands[i].Walk(f.rowAxes).Run)
+	}
+	if run >= fewest || run*f.cols > laneCount {
+		return f
+	}
+	for i, passes := len(f.rowAxes)-1, 1; i >= 0 && passes <= mostPasses; i-- {
+		span := b.result.Shape[f.rowAxes[i]]
+		if span >= 2*fewest {
+			f.rowAxes, f.passes, f.span = slices.Concat(f.rowAxes[:i], f.rowAxes[i+1:], f.rowAxes[i:i+1]), passes, span
+			break
+		}
+		passes *= span
+	}
+	return f
 }
 
 func abs(n int) int { return max(n, -n) }

@@ -18,27 +18,47 @@ const (
 	combChannels = 32
 )
 
-// A comb is a convolution over an image, depthwise or in narrow groups, with a window for which
-// the level has a loop. That goes down a strip of the image, a few pixels wide.
+// A comb is a convolution over an image, depthwise or in narrow groups, by the level's loops that
+// go down a strip of the image, a few pixels wide.
 type comb struct {
 	*product
-	loop func(*simd.DepthwiseArgs)
-	head expr.Head
-	rest *expr.Program
+	pieces []piece
+	head   expr.Head
+	rest   *expr.Program
+}
+
+// A piece is some of the columns of a window, and the loop for that many.
+type piece struct {
+	first int
+	loop  func(*simd.DepthwiseArgs)
+}
+
+// cutWindow returns the pieces of a window, widest first, or none if the level lacks a loop.
+func cutWindow(level *simd.Level, window simd.Comb) (pieces []piece) {
+	const widest = 7
+	for first, c := 0, window; first < window.Taps; first += c.Taps {
+		for c.Taps = min(widest, window.Taps-first); level.Depthwise[c] == nil; c.Taps-- {
+			if c.Taps == 0 {
+				return nil
+			}
+		}
+		pieces = append(pieces, piece{first, level.Depthwise[c]})
+	}
+	return pieces
 }
 
 // comb binds p as a comb, and reports whether it is one.
 func (b *binder) comb(p *product) bool {
 	y, x, last := &p.window.axes[1], &p.window.axes[2], b.result.Rank()-1
-	loop := b.level.Depthwise[simd.Comb{Taps: x.size, Stride: x.stride, Grouped: p.depth > 1}]
-	if loop == nil || last != 3 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
+	pieces := cutWindow(b.level, simd.Comb{Taps: x.size, Stride: x.stride, Grouped: p.depth > 1})
+	if pieces == nil || last != 3 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
 		y.stride != x.stride || y.dilation != 1 || x.dilation != 1 || x.step <= 0 ||
 		!contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
 		return false
 	}
 	b.method = "comb"
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
-	c := &comb{p, loop, head, b.compile(rest)}
+	c := &comb{p, pieces, head, b.compile(rest)}
 	if b.err != nil {
 		return true
 	}
@@ -49,11 +69,13 @@ func (b *binder) comb(p *product) bool {
 		pixels = min(x.out, even(x.out, tileFloats/channels, simd.DepthwisePixels))
 	}
 	along, across, images := ceilDiv(x.out, pixels), ceilDiv(p.cols, channels), b.result.Shape[0]
-	lines := even(y.out, min(combLines, ceilDiv(y.out*images*along*across, b.threads)), 1)
-	down := ceilDiv(y.out, lines)
+	// The threads share the lines, as they do in the layers on either side.
+	down := min(roundUp(ceilDiv(y.out, combLines), ceilDiv(b.threads, images)), ceilDiv(y.out, 2))
+	lines := ceilDiv(y.out, down)
 	b.loop(images*down*along*across, lines*pixels*channels*(p.taps*p.depth+8)/32, func(w *worker, unit int) {
-		col, pixel, line := unit%across*channels, unit/across%along*pixels, unit/across/along%down*lines
-		t := view.Tile{Row: line, Rows: min(lines, y.out-line), Col: col, Cols: min(channels, p.cols-col)}
+		col, pixel, band := unit%across*channels, unit/across%along*pixels, unit/across/along%down
+		line := band * y.out / down
+		t := view.Tile{Row: line, Rows: (band+1)*y.out/down - line, Col: col, Cols: min(channels, p.cols-col)}
 		c.block(w, unit/across/along/down, t, pixel, min(pixels, x.out-pixel))
 	})
 	return true
@@ -61,18 +83,11 @@ func (b *binder) comb(p *product) bool {
 
 // block computes some pixels on each of the lines of an image that t has as its rows.
 func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
-	y, x, weights, result := &c.window.axes[1], &c.window.axes[2], c.weights.Operand, c.rest.Result.Operand
-	a := &w.depthwise
-	a.Cols, a.Bias, a.Bounds = t.Cols, c.head.BiasFrom(t.Col).Addr, c.head.Bounds
-	a.Src, a.SrcStep = simd.Rows{Addr: pixelOf(c.data.Operand, image, 0, 0, t.Col), Stride: y.step}, x.step
-	a.Height, a.Width, a.Taps = y.in, x.in*x.step, y.size
-	a.Weights, a.WeightStep = simd.Rows{Addr: weights.Addr.Plus(4 * t.Col), Stride: weights.Strides[0]}, weights.Strides[1]
-	a.Group, a.MemberStep = c.depth, weights.Strides[2]
+	y, x, result := &c.window.axes[1], &c.window.axes[2], c.rest.Result.Operand
 	strips := func(dst view.Plane, line, lines int) {
 		for i := 0; i < pixels; i += simd.DepthwisePixels {
-			a.Lines, a.Pixels, a.Y, a.X = lines, min(simd.DepthwisePixels, pixels-i), y.origin(line), x.origin(pixel+i)*x.step
-			a.Dst, a.DstStep = simd.RowsOf(dst.From(0, i)), dst.Col
-			c.loop(a)
+			part := view.Tile{Row: line, Rows: lines, Col: t.Col, Cols: t.Cols}
+			c.strip(w, dst.From(0, i), image, part, pixel+i, min(simd.DepthwisePixels, pixels-i))
 		}
 	}
 	if c.rest.Direct() {
@@ -87,5 +102,25 @@ func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 		lines := min(together, end-line)
 		strips(view.Plane{Addr: w.tile, Row: 4 * t.Cols * pixels, Col: 4 * t.Cols}, line, lines)
 		w.finish(c.rest, view.Tile{Row: (image*y.out+line)*x.out + pixel, Rows: lines * pixels, Col: t.Col, Cols: t.Cols})
+	}
+}
+
+// strip is like block, for as many pixels as a loop takes, and for the head of the epilogue alone.
+// Each element of dst is a pixel.
+func (c *comb) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
+	y, x, weights := &c.window.axes[1], &c.window.axes[2], c.weights.Operand
+	a := &w.depthwise
+	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, simd.Unbounded()
+	a.Src, a.SrcStep = simd.Rows{Addr: pixelOf(c.data.Operand, image, 0, 0, t.Col), Stride: y.step}, x.step
+	a.Height, a.Width, a.Taps = y.in, x.in*x.step, y.size
+	a.DstStep, a.WeightStep, a.Group, a.MemberStep = dst.Col, weights.Strides[1], c.depth, weights.Strides[2]
+	for i, p := range c.pieces {
+		if i == len(c.pieces)-1 {
+			a.Bounds = c.head.Bounds
+		}
+		a.Lines, a.Dst, a.Y, a.X = t.Rows, simd.RowsOf(dst), y.origin(t.Row), (x.origin(pixel)+p.first)*x.step
+		a.Weights = simd.Rows{Addr: weights.Addr.Plus(4*t.Col + p.first*a.WeightStep), Stride: weights.Strides[0]}
+		p.loop(a)
+		a.Bias = 0
 	}
 }

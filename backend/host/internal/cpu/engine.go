@@ -22,6 +22,7 @@ type Engine struct {
 	pool    *pool.Pool
 	helpers []*worker // By thread. Thread 0 is whoever calls Run, and has no entry.
 
+	_     [cacheLine]byte        // The helpers read what is above, and each run writes what is below.
 	spare atomic.Pointer[worker] // The caller's worker, when there is one caller at a time.
 	mu    sync.Mutex
 	idle  []*worker // Those of any further callers.

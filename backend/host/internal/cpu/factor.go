@@ -43,9 +43,9 @@ func (w *worker) padPanel(panel simd.Rows, rows, cols int) {
 	}
 }
 
-// multiply sets dst to some rows of a times a part of b, or adds that to it. The part starts at
-// the start of a panel.
-func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, rows int, b *factor, part view.Tile) {
+// multiply sets dst to start, plus some rows of a times a part of b. The part starts at the start
+// of a panel. It asks for the wanted rows on the way.
+func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part view.Tile, wanted ...simd.Fetch) {
 	packed, step := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols, part.Rows
 	if !packed {
 		step = even(part.Rows, stripFloats/w.level.Strip(rows), 1)
@@ -53,11 +53,12 @@ func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, rows int, b *fac
 	w.listRows(a, rows)
 	g := &w.gemm
 	*g = simd.GemmArgs{Rows: rows, Segments: 1, Bounds: simd.Unbounded()}
+	copy(g.Fetches[:], wanted)
 	for k := 0; k < part.Rows; k += step {
 		g.Base, g.Depth = 4*k, min(step, part.Rows-k)
 		for c := 0; c < part.Cols; c += g.Cols {
-			g.Cols, g.Table.Addr, g.Start, g.Dst = w.stripWidth(rows, part.Cols-c), w.table, simd.Zeros(), dst.From(0, c)
-			if add || k > 0 {
+			g.Cols, g.Table.Addr, g.Start, g.Dst = w.stripWidth(rows, part.Cols-c), w.table, start.From(0, c), dst.From(0, c)
+			if k > 0 {
 				g.Start = g.Dst
 			}
 			switch src := b.plane.From(part.Row+k, part.Col+c); {
@@ -70,6 +71,7 @@ func (w *worker) multiply(dst simd.Rows, add bool, a simd.Rows, rows int, b *fac
 				w.level.Load(&w.mapping, w.useStrip(g.Depth, g.Cols), src, b.dtype, g.Depth, g.Cols)
 			}
 			w.level.Gemm(g)
+			clear(g.Fetches[:])
 		}
 	}
 }

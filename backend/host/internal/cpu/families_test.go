@@ -49,7 +49,7 @@ var generators = []generator{
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
 	{"pool", randomPool, []string{"pool", "pool/vector"}},
-	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across"}},
+	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across", "reduce/position"}},
 	{"norm", randomNorm, []string{"norm", "norm/vector"}},
 	{"attention", randomAttention, []string{"attention", "attention/vector"}},
 	{"resample", randomResample, []string{"resample", "resample/vector"}},
@@ -178,7 +178,7 @@ func (t *trial) conv(d tensor.DType, packing kernel.Packing, n int, space []int,
 }
 
 func randomConv(t *trial) {
-	s := t.sizes(25000, 2, pick(t, 1, 3), pick(t, 4, 40, 700), 100, 40, 20, 4)
+	s := t.sizes(25000, 2, pick(t, 1, 3, 40), pick(t, 4, 40, 700), 100, 40, 20, 4)
 	t.conv(t.float(), pick(t, kernel.Unpacked, kernel.Panels, kernel.Panels), s[0], s[4:pick(t, 5, 6, 6, 7)], s[1], s[2], s[3])
 }
 
@@ -219,9 +219,9 @@ func randomDepthwise(t *trial) {
 
 // randomComb makes the depthwise and narrowly grouped convolutions that images usually have.
 func randomComb(t *trial) {
-	s, size, stride, group := t.sizes(8000, 2, 200, 40, 40), []int{t.size(7), pick(t, 3, 5, 7)}, pick(t, 1, 2), 1
+	s, size, stride, group := t.sizes(8000, 2, 200, 40, 40), []int{t.size(7), pick(t, 3, 5, 7, t.size(24))}, pick(t, 1, 2), 1
 	if t.IntN(2) == 0 {
-		size[1], group = 3, pick(t, 2, 4, 8)
+		size[1], group = pick(t, 3, 3, 6), pick(t, 2, 4, 8)
 	}
 	f := kernel.Conv{Strides: []int{stride, stride}, Dilations: []int{1, 1}, Pads: make([]int, 4), Groups: ceilDiv(s[1], group)}
 	cells := make([]int, 2)

@@ -17,6 +17,8 @@ const (
 	fewRows = 2 * simd.TileRows
 	// fewChannels is the most channels for which a segment for each tap costs more than it saves.
 	fewChannels = 24
+	// smallWeights is the most bytes of weights that every thread may as well read.
+	smallWeights = 1 << 20
 	// widestStrip is a multiple of the strip of every level.
 	widestStrip = 4 * kernel.PanelWidth
 )
@@ -34,10 +36,13 @@ type gemm struct {
 	segments, length int
 	// Data and weights that the inner loop cannot read where they lie are staged.
 	stageData, stageWeights bool
+	stageTail               bool // So is a strip that ends in part of a panel.
 
 	run int // The rows that share their weights and strides.
 	// A unit of work is a block of the result. It takes its segments a few at a time, or in parts.
+	down                      int // The blocks in a run, which share its rows evenly.
 	blockRows, blockCols      int
+	blockGroups               int // If there are several, the block has all their columns.
 	blockSegments, blockDepth int
 }
 
@@ -62,9 +67,10 @@ func (b *binder) gemm(p *product) {
 		g.run = min(g.run, p.data.Rows.Run)
 	}
 	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
-	halves := p.weights.DType == tensor.Float16 && b.level.Halves != nil
+	halves := p.weights.DType == tensor.Float16 && b.level.Halves != nil && whole
 	g.stageWeights = p.weights.DType != tensor.Float32 && !halves || p.weights.Col != p.weights.DType.Size() ||
-		p.inner.Run != view.Endless || !whole || !p.inPanels() && g.run > fewRows
+		p.inner.Run != view.Endless || (!whole || !p.inPanels()) && g.run > fewRows
+	g.stageTail = !whole
 	g.chooseBlocks(b.level, b.threads)
 
 	b.method = "gemm"
@@ -73,16 +79,20 @@ func (b *binder) gemm(p *product) {
 	} else if halves {
 		b.method, g.loop = b.method+"+f16", b.level.Halves
 	}
-	down, across := ceilDiv(g.run, g.blockRows), ceilDiv(p.width, g.blockCols)
-	cycles := max(g.blockRows, simd.TileRows) * g.blockCols / 16 * g.segments * g.length
-	b.loop(p.rows/g.run*down*p.groups*across, cycles, func(w *worker, unit int) {
-		col, group, block := unit%across*g.blockCols, unit/across%p.groups, unit/across/p.groups
-		row := block % down * g.blockRows
-		t := view.Tile{Row: block/down*g.run + row, Col: group*p.width + col}
-		t.Rows, t.Cols = min(g.blockRows, g.run-row), min(g.blockCols, p.width-col)
+	down, teams, across := g.down, ceilDiv(p.groups, g.blockGroups), ceilDiv(p.width, g.blockCols)
+	cycles := max(g.blockRows, simd.TileRows) * g.blockGroups * g.blockCols / 16 * g.segments * g.length
+	b.loop(p.rows/g.run*down*teams*across, cycles, func(w *worker, unit int) {
+		col, group, block := unit%across*g.blockCols, unit/across%teams*g.blockGroups, unit/across/teams
+		row, end := block%down*g.run/down, (block%down+1)*g.run/down
+		t := view.Tile{Row: block/down*g.run + row, Rows: end - row, Col: group*p.width + col}
+		t.Cols = min(g.blockGroups, p.groups-group) * min(g.blockCols, p.width-col)
 		g.block(w, t, group, col)
 	})
+	b.phases[len(b.phases)-1].shuttles = g.streams()
 }
+
+// streams reports whether the product reads each weight once, and does little with it.
+func (g *gemm) streams() bool { return g.rows <= simd.TileRows }
 
 // even returns the size of the fewest equal parts of n that are at most limit, rounded up to a multiple.
 func even(n, limit, multiple int) int {
@@ -94,10 +104,10 @@ func even(n, limit, multiple int) int {
 func (g *gemm) chooseSlabs() (rows int) {
 	depth := gemmDepth
 	switch {
-	case g.stageWeights:
-		depth = stripFloats / widestStrip
-	case !g.inPanels():
+	case !g.stageWeights && !g.inPanels():
 		depth = 32 // Few enough rows of weights for the prefetcher to follow them all.
+	case g.stageWeights || g.stageTail:
+		depth = stripFloats / widestStrip
 	case g.run <= simd.TileRows:
 		depth = simd.MaxZeros // Nothing is read twice, so stream each panel.
 	}
@@ -119,39 +129,64 @@ func (g *gemm) chooseSlabs() (rows int) {
 	return rows
 }
 
-// chooseBlocks narrows the blocks, and then lowers them, until every thread has several.
+// chooseBlocks gives every thread several blocks. If it can it gives each its own rows, which are
+// then those that the thread wrote in the layer before.
 func (g *gemm) chooseBlocks(level *simd.Level, threads int) {
-	rows := g.chooseSlabs()
-	g.blockRows = min(even(g.run, rows, min(rows, simd.TileRows)), g.run)
-	blocks := func() int { return g.rows / g.run * ceilDiv(g.run, g.blockRows) * g.groups }
-	want := 1
-	if threads > 1 {
-		want = 8 * threads
+	rows, runs, want := g.chooseSlabs(), g.rows/g.run, 1
+	lower := func(down int) { g.down, g.blockRows = down, ceilDiv(g.run, down) }
+	lower(ceilDiv(g.run, rows))
+	least := gemmRows / 2 // Fewer rows would wait for weights from main memory.
+	if g.weights.Bytes <= smallWeights {
+		least /= 2
 	}
+	if threads > 1 {
+		want = 4 * threads
+	}
+	if g.rows >= least*threads {
+		for runs*g.down%threads != 0 && g.down < g.run {
+			lower(g.down + 1)
+		}
+		if g.prologue != nil { // Narrower blocks would each repeat it.
+			want = threads
+		}
+	}
+	blocks := func() int { return runs * g.down * g.groups }
 	cols := min(tileFloats/g.blockRows, simd.MaxZeros, ceilDiv(g.width, ceilDiv(want, blocks())))
+	if g.streams() && g.packing == kernel.Panels {
+		cols = min(cols, cachedBytes/4/(g.taps*g.depth))
+	}
 	g.blockCols = min(even(g.width, cols, level.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
 	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows {
-		g.blockRows = even(g.run, g.blockRows*2/3, simd.TileRows)
+		lower(2 * g.down)
+	}
+	// Narrow groups share a table, unless it lists copies.
+	if g.blockGroups = 1; g.blockCols >= g.width && !g.stageData && !g.merged {
+		most := min(tileFloats/g.blockRows/g.width, simd.MaxZeros/max(g.depth, g.width), ceilDiv(blocks(), want))
+		g.blockGroups = even(g.groups, most, 1)
 	}
 }
 
 // block computes a tile of the result, which starts at the given column of its group.
 func (g *gemm) block(w *worker, t view.Tile, group, col int) {
-	weights := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
+	first := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
 	partial, target, a := w.tileRows(t.Cols), w.target(g.rest, t, 0), &w.gemm
 	var addend simd.Rows
 	if g.head.Addend != nil {
 		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
 	}
-	a.Rows, a.Base = t.Rows, 0
+	a.Rows, a.Padding = t.Rows, simd.Zeros().Addr
 	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0; {
 		after := g.next(s)
 		g.fillTable(w, t, group, s)
 		term, wanted := s.segment*g.length+s.start, g.dataAhead(t, col, s, after)
 		a.Segments, a.Depth = s.segments, s.depth
-		for c, n := 0, 0; c < t.Cols; c += n {
-			n = w.stripWidth(t.Rows, t.Cols-c)
-			a.Cols, a.Table = n, simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
+		weights, at, base := first, col, 0 // The group's weights, the column within it, and its data.
+		for c, n := 0, 0; c < t.Cols; c, at = c+n, at+n {
+			if at == g.width {
+				weights, at, base = weights.Plus(g.group), 0, base+4*g.depth
+			}
+			n = w.stripWidth(t.Rows, min(t.Cols-c, g.width-at))
+			a.Cols, a.Base, a.Table = n, base, simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
 			a.Start, a.Dst, a.Addend, a.Bounds = partial.From(0, c), partial.From(0, c), simd.Rows{}, simd.Unbounded()
 			a.Fetches = [...]simd.Fetch{share(wanted, c, n, t.Cols), {}, {}}
 			if term == 0 {
@@ -164,11 +199,13 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 				}
 				g.fetchResult(a, t, c)
 			}
-			if g.stageWeights {
-				g.stageStrip(w, weights, term, col+c)
+			if g.stageWeights || g.stageTail && n%kernel.PanelWidth != 0 {
+				g.stageStrip(w, weights, term, at)
 			} else {
-				a.B, a.Panel = simd.Rows{Addr: weights.Plus(g.column(col+c) + term*g.inner.Stride), Stride: g.inner.Stride}, g.panel
-				a.Ahead = weights.Plus(g.ahead(col, c+n, t.Cols, term, after))
+				a.B, a.Panel = simd.Rows{Addr: weights.Plus(g.column(at) + term*g.inner.Stride), Stride: g.inner.Stride}, g.panel
+				if a.Ahead = first.Plus(g.ahead(col, c+n, t.Cols, term, after)); g.blockGroups > 1 {
+					a.Ahead = a.B.Addr.Plus(g.group)
+				}
 			}
 			g.loop(a)
 		}

@@ -33,6 +33,7 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 	if across != nil && f.cols < fewColumns && len(e) > 1 { // Compute on long rows, and scatter only the results.
 		f, across = b.mapFrame(all, across)
 	}
+	f = b.lengthened(f, append(b.operands[:operands:operands], *b.result))
 	s := expr.Source{Expr: e, Operands: make([]view.Matrix, operands), Result: f.of(b.result)}
 	for i := range operands {
 		s.Operands[i] = f.of(all[i])

@@ -33,7 +33,7 @@ func (l line) fold(w *worker, total float64, f func(total, x float64) float64) f
 }
 
 func (b *binder) norm(f kernel.Norm) {
-	fr := b.lastAxis()
+	fr := b.lengthened(b.lastAxis(), b.operands)
 	x := fr.of(&b.operands[0])
 	if inFloat32(x.DType) {
 		b.vectorNorm(f, fr, x)

@@ -17,7 +17,11 @@ type candidate struct {
 	position int64
 }
 
-const candidateBytes = 16
+const (
+	candidateBytes = 16
+	// fewCandidates is the most that are better kept in order all along.
+	fewCandidates = 64
+)
 
 // sortScratch has room for the whole row, or for twice the candidates that are wanted and some more.
 func sortScratch(operand, result types.Shape) types.Dim {
@@ -47,6 +51,12 @@ func (b *binder) sort(s kernel.Sort) {
 				if key > bar {
 					continue
 				}
+				if f.cols <= fewCandidates {
+					if kept = insert(kept, candidate{key, int64(i + j)}, f.cols); len(kept) == f.cols {
+						bar = kept[f.cols-1].key
+					}
+					continue
+				}
 				if len(kept) == cap(kept) {
 					kept = best(kept, f.cols)
 					bar = kept[f.cols-1].key
@@ -61,10 +71,28 @@ func (b *binder) sort(s kernel.Sort) {
 	})
 }
 
+// insert puts a later candidate among up to n that are in order.
+func insert(kept []candidate, c candidate, n int) []candidate {
+	if len(kept) < n {
+		kept = append(kept, c)
+	} else if c.key >= kept[n-1].key {
+		return kept
+	}
+	i := len(kept) - 1
+	for ; i > 0 && c.key < kept[i-1].key; i-- {
+		kept[i] = kept[i-1]
+	}
+	kept[i] = c
+	return kept
+}
+
 // best sorts the candidates and returns the first n.
 func best(candidates []candidate, n int) []candidate {
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.position, b.position))
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return cmp.Compare(a.position, b.position)
 	})
 	return candidates[:n]
 }

@@ -46,7 +46,8 @@ func TestNarrowLoopsAgreeWithTheReference(t *testing.T) {
 				trial := g.trial(t, seed)
 				reached = append(reached, trial.check(all))
 				task, buffers := trial.bind(all[0])
-				assert.Zero(t, testing.AllocsPerRun(1, func() { _ = task.Run(buffers, nil) }), "%s: %v", task, trial)
+				// Several runs, since the helpers of other engines may allocate once as they park.
+				assert.Zero(t, testing.AllocsPerRun(8, func() { _ = task.Run(buffers, nil) }), "%s: %v", task, trial)
 			}
 			assert.Subset(t, reached, g.reaches)
 		})

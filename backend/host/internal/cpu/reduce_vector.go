@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math"
+
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/backend/host/internal/wide"
@@ -24,6 +26,9 @@ func (b *binder) vectorReduce(r *reduction) bool {
 	loops, ok := vectorReducers[r.kind]
 	run := min(r.members.Run, r.count)
 	switch {
+	case r.positional() && r.dtype == tensor.Float32 && r.count > 0:
+		b.method = "position"
+		b.findExtremes(r)
 	case !ok || !inFloat32(r.dtype) || r.count == 0:
 		return false
 	case r.members.Stride == r.dtype.Size() && run >= 4:
@@ -77,4 +82,43 @@ func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
 		w.level.Window[op](a)
 		w.finish(p, t)
 	})
+}
+
+// findExtremes gives the positions of the greatest or the least of float32 members.
+func (b *binder) findExtremes(r *reduction) {
+	p, sign := b.epilogue(r.frame, tensor.Int64), float32(1)
+	if r.kind == kernel.ArgMin {
+		sign = -1
+	}
+	cols, step := max(1, min(laneCount, mapTile/r.count)), mapTile
+	if abs(r.data.Col) < abs(r.members.Stride) { // Then the columns share each line of the cache.
+		cols, step = laneCount, 8
+	}
+	b.tiles(r.frame, 1, cols, 2*float64(r.count), func(w *worker, t view.Tile) {
+		positions, peaks := w.values(t.Cols), view.Slice[float32](w.stage, t.Cols)
+		src, stride := r.data.From(t.Row, t.Col), r.members.Stride
+		for c := range peaks {
+			peaks[c], positions[c] = *view.At[float32](src.From(0, c).Addr)*sign, 0
+		}
+		for first := 1; first < r.count && !b.stopped(); first += step {
+			for c, peak := range peaks {
+				member := src.From(0, c).Addr.Plus(first * stride)
+				for i, end := first, min(first+step, r.count); i < end; i, member = i+1, member.Plus(stride) {
+					if x := *view.At[float32](member) * sign; !(x < peak) && r.beats(x, peak) {
+						peak, positions[c] = x, uint64(i)
+					}
+				}
+				peaks[c] = peak
+			}
+		}
+		p.Apply(&w.epilogue, t, positions.Plane(t.Cols))
+	})
+}
+
+// beats reports whether x takes the place of an earlier peak, than which it is not less.
+func (r *reduction) beats(x, peak float32) bool {
+	if math.IsNaN(float64(peak)) {
+		return r.last && math.IsNaN(float64(x))
+	}
+	return x != peak || r.last
 }

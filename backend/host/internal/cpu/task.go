@@ -21,11 +21,13 @@ type Task struct {
 	scratch  int            // Bytes for each thread.
 	phases   []phase
 
-	// The state of the current run.
-	runs        int      // Counts from 1.
-	buffers     [][]byte // Keeps the memory behind every address alive, and off the stack.
+	// The state of the current run. What the helpers read is written only when it changes, and lies
+	// apart from the rest, so that it stays in their caches.
 	scratchAddr view.Addr
 	stop        *atomic.Bool
+	_           [cacheLine]byte
+	runs        int      // Counts from 1.
+	buffers     [][]byte // Keeps the memory behind every address alive, and off the stack.
 	caller      *worker
 	failure     failure
 }
@@ -34,10 +36,13 @@ type Task struct {
 type phase struct {
 	task  *Task
 	units int
-	grain int // The units in a tile.
+	tiles int // They share the units evenly.
 	body  func(w *worker, unit int)
 	// copies marks a copy of the first operand to the result, which is skipped if they are one.
 	copies bool
+	// shuttles has each thread take its units backwards in every other run. A kernel that is run
+	// again and again, as in a recurrent network, then starts on what is still in the cache.
+	shuttles bool
 }
 
 // A failure keeps the first bad index in the data, whichever thread finds it when.
@@ -57,14 +62,15 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 		return err
 	}
 	t.runs++
-	t.stop, t.caller = stop, t.engine.borrow()
+	t.caller = t.engine.borrow()
+	view.Update(&t.stop, stop)
 	for i := range t.phases {
 		switch p := &t.phases[i]; {
 		case p.copies && &buffers[0][0] == &buffers[scatterResult][0]:
-		case p.units <= p.grain:
+		case p.tiles == 1:
 			p.Tile(0, 0)
 		default:
-			t.engine.pool.Do(p, ceilDiv(p.units, p.grain))
+			t.engine.pool.Do(p, p.tiles)
 		}
 	}
 	t.engine.giveBack(t.caller)
@@ -96,7 +102,7 @@ func (t *Task) place(buffers [][]byte) error {
 		if want := t.scratch * len(t.engine.helpers); len(buffers[n]) < want {
 			return fmt.Errorf("the scratch has %d bytes, want %d", len(buffers[n]), want)
 		}
-		t.scratchAddr = view.Of(buffers[n])
+		view.Update(&t.scratchAddr, view.Of(buffers[n]))
 	}
 	copy(t.buffers, buffers)
 	return nil
@@ -105,13 +111,22 @@ func (t *Task) place(buffers [][]byte) error {
 // Tile implements [pool.Job].
 func (p *phase) Tile(thread, tile int) {
 	t := p.task
-	w := t.caller
-	if thread > 0 {
-		w = t.engine.helpers[thread]
+	w := t.engine.helpers[thread]
+	if thread == 0 {
+		w = t.caller
 	}
 	w.breather.tick()
-	for unit, end := tile*p.grain, min((tile+1)*p.grain, p.units); unit < end && !t.stopped(); unit++ {
-		p.body(w, unit)
+	back := p.shuttles && t.runs%2 == 0
+	if back {
+		tile = t.engine.pool.Mirror(tile, p.tiles)
+	}
+	first, end := tile*p.units/p.tiles, (tile+1)*p.units/p.tiles
+	for unit := first; unit < end && !t.stopped(); unit++ {
+		if back {
+			p.body(w, first+end-1-unit)
+		} else {
+			p.body(w, unit)
+		}
 	}
 }
 

@@ -256,6 +256,7 @@ func (t *trial) check(engines []*Engine) string {
 		if t.inPlace >= 0 {
 			buffers[t.inPlace] = buffers[result]
 		}
+		task.runs = t.IntN(2) // Some tasks go backwards in every other run.
 		require.NoError(t.tb, task.Run(buffers, nil))
 		if err := t.compare(want[result], buffers[result]); err != nil {
 			t.tb.Errorf("%s on %s with %d threads: %v: %v", task, e.Level(), len(e.helpers), t, err)

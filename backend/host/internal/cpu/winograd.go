@@ -75,7 +75,11 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	points, block := winogradBlock(t, types.Int(c.depth))
 	most, _ := block.Const()
 	c.points, c.blocks = points, ceilDiv(c.tiles, int(most))
-	// If that leaves threads idle, narrow the blocks and then lower them.
+	// The threads share the tiles, unless each would have too few for a pass over the weights.
+	// If that leaves some idle, narrow the blocks and then lower them.
+	if c.tiles >= b.threads*fewestTiles || c.tiles >= b.threads*simd.TileRows && w.Bytes <= smallWeights {
+		c.blocks = roundUp(c.blocks, b.threads)
+	}
 	cols := winogradCols
 	for cols > kernel.PanelWidth && c.blocks*ceilDiv(c.width, cols) < b.threads {
 		cols /= 2
@@ -124,7 +128,7 @@ func (c *winogradConv) multiply(w *worker, out, in simd.Rows, tiles, col, cols i
 			dst := simd.Rows{Addr: out.From(point, start).Addr, Stride: 4 * cols}
 			if b.Col != 4 {
 				data.Addr = in.From(point, 0).Addr
-				w.multiply(dst, false, data, tiles, &factor{plane: b, dtype: tensor.Float32}, view.Tile{Rows: c.depth, Cols: n})
+				w.multiply(dst, simd.Zeros(), data, tiles, &factor{plane: b, dtype: tensor.Float32}, view.Tile{Rows: c.depth, Cols: n})
 				continue
 			}
 			a.Cols, a.Table.Addr, a.Base, a.Dst = n, w.table, point*in.Stride, dst

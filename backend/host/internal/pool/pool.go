@@ -19,38 +19,52 @@ type Job interface {
 	Tile(thread, tile int)
 }
 
-// MaxTiles is the most tiles that a job may have.
-const MaxTiles = 1 << 30
+// tilesPerThread is the most tiles in a range. A job that needs more is not shared.
+const tilesPerThread = 1<<countBits - 1
 
 const (
 	// patience is how long a helper waits for another job before it parks.
 	patience = 200 * time.Microsecond
-	// yieldEvery is the number of polls after which a waiting thread lets other goroutines run.
-	yieldEvery = 1 << 11
-	// open is the bit of the gate that admits helpers. The bits below it count those inside.
-	open = 1 << 30
+	// clockEvery and yieldEvery are the polls after which a waiting thread looks at the clock, and
+	// after which it lets other goroutines run.
+	clockEvery = 1 << 7
+	yieldEvery = 1 << 16
+
+	// A stamp is the number of a job, above epochShift bits that say something about it.
+	epochShift = 20
+	countBits  = epochShift / 2
+	lowBits    = 1<<epochShift - 1
 )
 
 // A padding keeps the fields on either side of it out of each other's cache lines.
 type padding [128]byte
 
 // A Pool is a set of threads. It is safe for concurrent use.
+//
+// A cache line can take 250 ns to pass between cores, so a job moves few. The caller writes one,
+// from which each thread works out its own range, and the helpers report back in another.
 type Pool struct {
 	threads []thread
 	exited  sync.WaitGroup
 	closed  atomic.Bool
+	parked  atomic.Int32 // The helpers that are asleep, or nearly.
 	_       padding
-	epoch   atomic.Uint64 // Changes when there is a new job.
+	current atomic.Uint64 // A stamp with the job's number of tiles.
+	job     Job           // Only a thread that holds one of its tiles reads it.
 	_       padding
-	gate    atomic.Int32
+	helped  atomic.Int64 // The tiles that helpers have ever finished.
+	_       padding
 	busy    atomic.Bool
-	job     Job
-	width   int // The threads that take part in the job.
+	epoch   uint64
+	owed    int64 // What helped was when the last job ended.
+	_       padding
 }
 
 type thread struct {
-	_      padding
-	tiles  atomic.Uint64 // The first unclaimed tile, and above bit 32 the end of the range.
+	_ padding
+	// taken is a stamp with the number of tiles claimed from the far end of the thread's range,
+	// and below that from the near end. One from an earlier job means that there are none.
+	taken  atomic.Uint64
 	asleep atomic.Bool
 	alarm  chan struct{}
 }
@@ -68,7 +82,7 @@ func New(n int) *Pool {
 // Close ends the helpers. Later jobs run on their callers alone.
 func (p *Pool) Close() {
 	p.closed.Store(true)
-	p.announce(len(p.threads))
+	p.wake(len(p.threads))
 	p.exited.Wait()
 }
 
@@ -76,97 +90,114 @@ func (p *Pool) Close() {
 // with another caller's job, the caller does all the tiles itself.
 func (p *Pool) Do(job Job, tiles int) {
 	width := min(tiles, len(p.threads))
-	if width < 2 || !p.busy.CompareAndSwap(false, true) {
+	if width < 2 || tiles > min(width*tilesPerThread, lowBits) || !p.busy.CompareAndSwap(false, true) {
 		for tile := range tiles {
 			job.Tile(0, tile)
 		}
 		return
 	}
-	p.job, p.width = job, width
-	for id := range width {
-		p.threads[id].tiles.Store(uint64((id+1)*tiles/width)<<32 | uint64(id*tiles/width))
+	p.epoch++
+	stamp := p.epoch<<epochShift | uint64(tiles)
+	p.job = job
+	p.current.Store(stamp)
+	p.wake(width)
+	p.owed += int64(tiles)
+	for i := 0; i < width && p.helped.Load() != p.owed; i++ {
+		p.owed -= p.drain(0, i, stamp)
 	}
-	p.gate.Add(open)
-	p.announce(width)
-	p.work(0)
-	p.gate.Add(-open)
-	for polls := 1; p.gate.Load() != 0; polls++ {
-		if polls%(16*yieldEvery) == 0 {
+	for polls := 1; p.helped.Load() != p.owed; polls++ {
+		if polls%yieldEvery == 0 {
 			runtime.Gosched()
 		}
 	}
-	p.job = nil
 	p.busy.Store(false)
 }
 
-// announce starts a new epoch, and wakes those of the first width threads that are parked.
-func (p *Pool) announce(width int) {
-	p.epoch.Add(1)
-	for id := 1; id < width; id++ {
+// Mirror returns the tile that lies as far from the end of its thread's range as the given one
+// does from the start.
+func (p *Pool) Mirror(tile, tiles int) int {
+	width := min(tiles, len(p.threads))
+	owner := ((tile+1)*width - 1) / tiles
+	return owner*tiles/width + (owner+1)*tiles/width - 1 - tile
+}
+
+// wake rouses those of the first width threads that are parked.
+func (p *Pool) wake(width int) {
+	for id := 1; id < width && p.parked.Load() > 0; id++ {
 		if t := &p.threads[id]; t.asleep.Load() && t.asleep.Swap(false) {
 			t.alarm <- struct{}{}
 		}
 	}
 }
 
-// help is the life of a helper.
+// help is the life of a helper. It does its own tiles in order, and then whatever the others have
+// not reached. Jobs that are too small to need it do not keep it awake.
 func (p *Pool) help(id int) {
-	var seen uint64
-	for wait := time.Duration(0); ; wait = patience {
-		seen = p.await(&p.threads[id], seen, wait)
-		if p.closed.Load() {
+	var stamp uint64
+	for deadline := time.Now(); ; {
+		if stamp = p.await(&p.threads[id], stamp, deadline); p.closed.Load() {
 			return
 		}
-		// A helper that comes late finds the gate shut, and leaves without a look at the job.
-		if p.gate.Load()&open != 0 {
-			if p.gate.Add(1)&open != 0 && id < p.width {
-				p.work(id)
-			}
-			p.gate.Add(-1)
+		width := min(int(stamp&lowBits), len(p.threads))
+		if id >= width {
+			continue
 		}
+		for i := 0; i < width && p.current.Load() == stamp; i++ {
+			if done := p.drain(id, (id+i)%width, stamp); done > 0 {
+				p.helped.Add(done)
+			}
+		}
+		deadline = time.Now().Add(patience)
 	}
 }
 
-// await returns the first epoch after seen. It spins for as long as wait, and then parks.
-func (p *Pool) await(t *thread, seen uint64, wait time.Duration) uint64 {
-	start := time.Now()
-	for polls := 1; p.epoch.Load() == seen; polls++ {
+// await returns the first stamp after seen, unless the pool closes. It spins until the deadline,
+// and then parks.
+func (p *Pool) await(t *thread, seen uint64, deadline time.Time) uint64 {
+	idle := func() bool { return p.current.Load() == seen && !p.closed.Load() }
+	for polls := 1; idle(); polls++ {
 		switch {
-		case time.Since(start) >= wait:
+		case polls%clockEvery != 0:
+		case time.Until(deadline) <= 0:
+			p.parked.Add(1)
 			t.asleep.Store(true)
 			// Whoever clears the flag first decides whether the alarm rings.
-			if p.epoch.Load() == seen || !t.asleep.Swap(false) {
+			if idle() || !t.asleep.Swap(false) {
 				<-t.alarm
 			}
+			p.parked.Add(-1)
 		case polls%yieldEvery == 0:
 			runtime.Gosched()
 		}
 	}
-	return p.epoch.Load()
+	return p.current.Load()
 }
 
-// work does the thread's own tiles in order, and then whatever the others have not reached.
-func (p *Pool) work(id int) {
-	for i := range p.width {
-		owner := &p.threads[(id+i)%p.width]
-		for tile := owner.claim(i == 0); tile >= 0; tile = owner.claim(i == 0) {
-			p.job.Tile(id, tile)
+// drain has a thread do what is left of the owner's range, and returns how many tiles that was.
+func (p *Pool) drain(id, owner int, stamp uint64) (done int64) {
+	tiles := int(stamp & lowBits)
+	width := min(tiles, len(p.threads))
+	first, end := owner*tiles/width, (owner+1)*tiles/width
+	for taken := &p.threads[owner].taken; ; {
+		old := taken.Load()
+		now := old
+		if (old^stamp)>>epochShift != 0 {
+			if p.current.Load() != stamp { // The job is over.
+				return done
+			}
+			now = stamp &^ lowBits
 		}
-	}
-}
-
-// claim takes the first or the last of t's tiles, or returns -1 if it has none.
-func (t *thread) claim(first bool) int {
-	for {
-		old := t.tiles.Load()
-		start, end := int(uint32(old)), int(old>>32)
-		switch {
-		case start == end:
-			return -1
-		case first && t.tiles.CompareAndSwap(old, old+1):
-			return start
-		case !first && t.tiles.CompareAndSwap(old, old-1<<32):
-			return end - 1
+		near, far := int(now&tilesPerThread), int(now>>countBits&tilesPerThread)
+		tile, step := first+near, uint64(1)
+		if id != owner {
+			tile, step = end-1-far, 1<<countBits
+		}
+		if near+far == end-first {
+			return done
+		}
+		if taken.CompareAndSwap(old, now+step) {
+			p.job.Tile(id, tile)
+			done++
 		}
 	}
 }

@@ -72,3 +72,13 @@ func TestDoDoesNotAllocate(t *testing.T) {
 	defer p.Close()
 	assert.Zero(t, testing.AllocsPerRun(100, func() { p.Do(job, 50) }))
 }
+
+func TestMirrorReversesEachRange(t *testing.T) {
+	p := New(3)
+	defer p.Close()
+	for _, want := range [][]int{{0}, {0, 1}, {0, 1, 3, 2}, {1, 0, 4, 3, 2, 7, 6, 5}} {
+		for tile, mirror := range want {
+			assert.Equal(t, mirror, p.Mirror(tile, len(want)), "tile %d of %d", tile, len(want))
+		}
+	}
+}

@@ -55,8 +55,10 @@ type Fetch struct {
 type GemmArgs struct {
 	Rows, Cols int
 	// Table holds the address of each segment of each row: first segment 0 of every row, and so on.
-	Table           Rows
-	Base            int // Is added to each of those addresses.
+	Table Rows
+	Base  int // Is added to each of those addresses.
+	// Padding, unless it is 0, is an entry of the table whose segment is zeros, and may be skipped.
+	Padding         view.Addr
 	Segments, Depth int // Both are at least 1. Depth is the length of a segment.
 	// B has Segments * Depth rows, and Panel bytes between runs of 16 columns. Unlike anything
 	// else, it is read to the end of the last run.
@@ -241,7 +243,7 @@ type DepthwiseArgs struct {
 	// Group is the number of channels in one, and MemberStep leads from the weights for one of
 	// them to those for the next.
 	Group, MemberStep int
-	Bias              view.Addr
+	Bias              view.Addr // If it is 0, what Dst holds takes its place.
 	Bounds
 }
 

@@ -22,9 +22,11 @@ var avx2 = assembly{
 		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
 	},
 	depthwise: map[Comb]func(*DepthwiseArgs){
+		{1, 1, false}: depthwise1By1AVX2,
 		{3, 1, false}: depthwise3By1AVX2,
 		{5, 1, false}: depthwise5By1AVX2,
 		{3, 1, true}:  grouped3By1AVX2,
+		{1, 2, false}: depthwise1By2AVX2,
 		{3, 2, false}: depthwise3By2AVX2,
 		{5, 2, false}: depthwise5By2AVX2,
 		{3, 2, true}:  grouped3By2AVX2,
@@ -206,6 +208,9 @@ func windowMin3AVX2(args *WindowArgs)
 func windowMin4AVX2(args *WindowArgs)
 
 //go:noescape
+func depthwise1By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1AVX2(args *DepthwiseArgs)
 
 //go:noescape
@@ -213,6 +218,9 @@ func depthwise5By1AVX2(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise1By2AVX2(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise3By2AVX2(args *DepthwiseArgs)

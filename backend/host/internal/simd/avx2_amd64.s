@@ -76,10 +76,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -88,9 +97,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
@@ -104,25 +113,26 @@ many9:
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -135,26 +145,26 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -164,7 +174,7 @@ skip17:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -257,10 +267,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -269,9 +288,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
@@ -289,26 +308,27 @@ many9:
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -322,29 +342,29 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -355,7 +375,7 @@ skip17:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -446,10 +466,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -458,9 +487,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -502,13 +531,13 @@ many9:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -520,14 +549,15 @@ one10:
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -547,9 +577,9 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -560,9 +590,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -573,9 +603,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -585,9 +615,9 @@ skip15:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -604,7 +634,7 @@ skip17:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -691,10 +721,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -705,9 +746,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -733,13 +774,13 @@ many9:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -747,14 +788,15 @@ one10:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -770,30 +812,30 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -805,7 +847,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -894,10 +936,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -908,9 +961,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -948,13 +1001,13 @@ many9:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
@@ -965,14 +1018,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -990,36 +1044,36 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1033,7 +1087,7 @@ skip17:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1128,10 +1182,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -1142,9 +1207,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1206,13 +1271,13 @@ many9:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1229,14 +1294,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1258,9 +1324,9 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -1271,9 +1337,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -1284,9 +1350,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -1297,9 +1363,9 @@ skip15:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1317,7 +1383,7 @@ skip17:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1409,10 +1475,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1425,9 +1504,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y3
 	VBROADCASTSS -16(R8)(DI*1), Y4
@@ -1463,13 +1542,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y3
 	VBROADCASTSS (R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -1479,14 +1558,15 @@ one10:
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1505,34 +1585,34 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1546,7 +1626,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1641,10 +1721,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1657,9 +1750,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
@@ -1711,13 +1804,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	VBROADCASTSS (R8)(DI*1), Y8
@@ -1731,14 +1824,15 @@ one10:
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1760,9 +1854,9 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -1771,9 +1865,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -1782,9 +1876,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1794,9 +1888,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1813,7 +1907,7 @@ skip17:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1910,10 +2004,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1928,9 +2037,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS -16(R8)(DI*1), Y5
@@ -1974,13 +2083,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS (R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -1992,14 +2101,15 @@ one10:
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2021,27 +2131,27 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -2050,9 +2160,9 @@ skip15:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2068,7 +2178,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2169,10 +2279,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -2187,9 +2312,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
@@ -2253,13 +2378,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VBROADCASTSS (R8)(DI*1), Y10
@@ -2276,14 +2401,15 @@ one10:
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2309,9 +2435,9 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -2322,9 +2448,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -2335,9 +2461,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2350,9 +2476,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2372,7 +2498,7 @@ skip17:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2477,10 +2603,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -2497,9 +2640,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -2551,13 +2694,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -2571,14 +2714,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2603,9 +2747,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -2613,9 +2757,9 @@ skip13:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -2623,9 +2767,9 @@ skip14:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -2636,9 +2780,9 @@ skip15:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2656,7 +2800,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2766,10 +2910,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -2786,9 +2947,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
@@ -2864,13 +3025,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	VBROADCASTSS (R8)(DI*1), Y12
@@ -2890,14 +3051,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2927,9 +3089,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -2942,9 +3104,9 @@ skip13:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -2957,9 +3119,9 @@ skip14:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2975,9 +3137,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3000,7 +3162,7 @@ skip17:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3110,10 +3272,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -3132,9 +3313,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VBROADCASTSS -16(R8)(DI*1), Y7
@@ -3194,13 +3375,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VBROADCASTSS (R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -3216,14 +3397,15 @@ one10:
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3251,9 +3433,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -3262,9 +3444,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -3273,9 +3455,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -3288,9 +3470,9 @@ skip15:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3310,7 +3492,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3426,10 +3608,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -3448,9 +3649,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
@@ -3538,13 +3739,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (R8)(DI*1), Y14
@@ -3567,14 +3768,15 @@ one10:
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3608,9 +3810,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -3625,9 +3827,9 @@ skip13:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -3642,9 +3844,9 @@ skip14:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3663,9 +3865,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3691,7 +3893,7 @@ skip17:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -7298,6 +7500,495 @@ skip12:
 	VZEROUPPER
 	RET
 
+// func depthwise1By1AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise1By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip18
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume19
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started20
+
+resume19:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+
+pixels21:
+started20:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps22:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip23
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y1
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y2
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y3
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y4
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y5
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y6
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y7
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y8
+
+skip31:
+	ADDQ CX, R10
+
+skip23:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps22
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+
+pixels32:
+skip18:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise3By1AVX2(SB), $8-8
@@ -7314,26 +8005,78 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -7343,96 +8086,96 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y8, Y11, Y0
-
-skip6:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-
-skip7:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y9, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-
-skip8:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y9, Y11, Y2
-	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y8, Y11, Y0
 
 skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
 
 skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y9, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
 
 skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y4
-	VFMADD231PS Y9, Y11, Y5
-	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
 
 skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y5
-	VFMADD231PS Y9, Y11, Y6
-	VFMADD231PS Y8, Y11, Y7
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
 
 skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y10, Y8, Y6
-	VFMADD231PS Y9, Y8, Y7
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
 
 skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip15:
+skip18:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -7474,52 +8217,52 @@ skip5:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
+	JZ           pixels19
 
-stored16:
+pixels19:
 	ADDQ $+32, BX
 
 fits3:
@@ -7528,30 +8271,90 @@ fits3:
 	JLE        span2
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip17
+	JZ         skip20
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume21
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started22
 
-taps18:
+resume21:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels23
+
+pixels23:
+started22:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps24:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip19
+	JCC         skip25
 	MOVQ        R8, R10
 	VMASKMOVPS  (R10), Y0, Y9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -7561,96 +8364,96 @@ taps18:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip20
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y9, Y12, Y1
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y10, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y10, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-
-skip25:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip26
 	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y5
-	VFMADD231PS Y10, Y12, Y6
-	VFMADD231PS Y9, Y12, Y7
+	VFMADD231PS Y9, Y12, Y1
 
 skip26:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip27
 	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y6
-	VFMADD231PS Y10, Y12, Y7
-	VFMADD231PS Y9, Y12, Y8
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
 
 skip27:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y11, Y9, Y7
-	VFMADD231PS Y10, Y9, Y8
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
 
 skip28:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
 	VMASKMOVPS  (DI)(R10*1), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip29:
+skip35:
 	ADDQ CX, R10
 
-skip19:
+skip25:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps18
+	JNZ          taps24
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -7692,53 +8495,53 @@ skip19:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels36
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored30
+	JZ           pixels36
 
-stored30:
-skip17:
+pixels36:
+skip20:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -7763,26 +8566,78 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -7796,41 +8651,41 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y11, Y13, Y1
@@ -7838,10 +8693,10 @@ skip9:
 	VFMADD231PS Y9, Y13, Y3
 	VFMADD231PS Y8, Y13, Y4
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y11, Y13, Y2
@@ -7849,10 +8704,10 @@ skip10:
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y11, Y13, Y3
@@ -7860,10 +8715,10 @@ skip11:
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y11, Y13, Y4
@@ -7871,49 +8726,49 @@ skip12:
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Y8
 	VFMADD231PS Y12, Y8, Y4
 	VFMADD231PS Y11, Y8, Y5
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Y8
 	VFMADD231PS Y12, Y8, Y5
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 
-skip15:
+skip18:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip16
+	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip16:
+skip19:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip17
+	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip17:
+skip20:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -7959,52 +8814,52 @@ skip5:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
+	JZ           pixels21
 
-stored18:
+pixels21:
 	ADDQ $+32, BX
 
 fits3:
@@ -8013,30 +8868,90 @@ fits3:
 	JLE        span2
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip19
+	JZ         skip22
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume23
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started24
 
-taps20:
+resume23:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels25
+
+pixels25:
+started24:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps26:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip21
+	JCC         skip27
 	MOVQ        R8, R10
 	VMASKMOVPS  (R10), Y0, Y9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -8050,41 +8965,41 @@ taps20:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip22
+	JCC         skip28
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip22:
+skip28:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip23
+	JCC         skip29
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 
-skip23:
+skip29:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip24
+	JCC         skip30
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y11, Y14, Y1
 	VFMADD231PS Y10, Y14, Y2
 	VFMADD231PS Y9, Y14, Y3
 
-skip24:
+skip30:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip25
+	JCC         skip31
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y1
 	VFMADD231PS Y11, Y14, Y2
 	VFMADD231PS Y10, Y14, Y3
 	VFMADD231PS Y9, Y14, Y4
 
-skip25:
+skip31:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip26
+	JCC         skip32
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y1
 	VFMADD231PS Y12, Y14, Y2
@@ -8092,10 +9007,10 @@ skip25:
 	VFMADD231PS Y10, Y14, Y4
 	VFMADD231PS Y9, Y14, Y5
 
-skip26:
+skip32:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip27
+	JCC         skip33
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y2
 	VFMADD231PS Y12, Y14, Y3
@@ -8103,10 +9018,10 @@ skip26:
 	VFMADD231PS Y10, Y14, Y5
 	VFMADD231PS Y9, Y14, Y6
 
-skip27:
+skip33:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip28
+	JCC         skip34
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y3
 	VFMADD231PS Y12, Y14, Y4
@@ -8114,10 +9029,10 @@ skip27:
 	VFMADD231PS Y10, Y14, Y6
 	VFMADD231PS Y9, Y14, Y7
 
-skip28:
+skip34:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip29
+	JCC         skip35
 	VMASKMOVPS  (DI)(R10*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y4
 	VFMADD231PS Y12, Y14, Y5
@@ -8125,2538 +9040,42 @@ skip28:
 	VFMADD231PS Y10, Y14, Y7
 	VFMADD231PS Y9, Y14, Y8
 
-skip29:
+skip35:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip30
+	JCC         skip36
 	VMASKMOVPS  (DI)(R10*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y5
 	VFMADD231PS Y12, Y9, Y6
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y10, Y9, Y8
 
-skip30:
+skip36:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip31
+	JCC         skip37
 	VMASKMOVPS  (DI)(R10*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y6
 	VFMADD231PS Y12, Y9, Y7
 	VFMADD231PS Y11, Y9, Y8
 
-skip31:
+skip37:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip32
+	JCC         skip38
 	VMASKMOVPS  (DI)(R10*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 
-skip32:
+skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip33
+	JCC         skip39
 	VMASKMOVPS  (DI)(R10*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip33:
-	ADDQ CX, R10
-
-skip21:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps20
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
-	VMINPS       Y1, Y9, Y1
-	VMINPS       Y2, Y9, Y2
-	VMINPS       Y3, Y9, Y3
-	VMINPS       Y4, Y9, Y4
-	VMINPS       Y5, Y9, Y5
-	VMINPS       Y6, Y9, Y6
-	VMINPS       Y7, Y9, Y7
-	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored34
-
-stored34:
-skip19:
-	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
-	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
-	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
-	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
-	VZEROUPPER
-	RET
-
-// func grouped3By1AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·grouped3By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
-
-line1:
-	XORQ BX, BX
-	JMP  fits3
-
-span2:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps4:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip5
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
-	VPSUBD       Y9, Y8, Y8
-	VANDPS       lanes<>+0(SB), Y8, Y8
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member6:
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y0
-
-skip7:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y0
-	VFMADD231PS Y9, Y12, Y1
-
-skip8:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y0
-	VFMADD231PS Y10, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-
-skip9:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-
-skip10:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y10, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-
-skip11:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-
-skip12:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y10, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-
-skip13:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y5
-	VFMADD231PS Y10, Y12, Y6
-	VFMADD231PS Y9, Y12, Y7
-
-skip14:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
-	VFMADD231PS Y11, Y9, Y6
-	VFMADD231PS Y10, Y9, Y7
-
-skip15:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
-	VFMADD231PS Y11, Y9, Y7
-
-skip16:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Y8, Y8
-	DECQ   R11
-	JNZ    member6
-
-skip5:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps4
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-
-stored17:
-	ADDQ $+32, BX
-
-fits3:
-	LEAQ       32(BX), SI
-	CMPQ       SI, (SP)
-	JLE        span2
-	MOVQ       BX, SI
-	SUBQ       (SP), SI
-	JZ         skip18
-	LEAQ       firstLanes<>+0(SB), DI
-	VMOVUPS    32(DI)(SI*1), Y0
-	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
-
-taps19:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip20
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
-	VPSUBD       Y10, Y9, Y9
-	VANDPS       lanes<>+0(SB), Y9, Y9
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member21:
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMASKMOVPS  (R12), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip22
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y10, Y13, Y1
-
-skip22:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip23
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-
-skip23:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip24
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y11, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-
-skip24:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip25
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y11, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-
-skip25:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip26
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-
-skip26:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip27
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y11, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-
-skip27:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y11, Y13, Y6
-	VFMADD231PS Y10, Y13, Y7
-
-skip28:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y11, Y13, Y7
-	VFMADD231PS Y10, Y13, Y8
-
-skip29:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
-	VFMADD231PS Y12, Y10, Y7
-	VFMADD231PS Y11, Y10, Y8
-
-skip30:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
-	VFMADD231PS Y12, Y10, Y8
-
-skip31:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Y9, Y9
-	DECQ   R11
-	JNZ    member21
-
-skip20:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps19
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
-	VMINPS       Y1, Y9, Y1
-	VMINPS       Y2, Y9, Y2
-	VMINPS       Y3, Y9, Y3
-	VMINPS       Y4, Y9, Y4
-	VMINPS       Y5, Y9, Y5
-	VMINPS       Y6, Y9, Y6
-	VMINPS       Y7, Y9, Y7
-	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored32
-
-stored32:
-skip18:
-	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
-	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
-	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
-	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
-	VZEROUPPER
-	RET
-
-DATA lanes<>+0(SB)/8, $0x0000000100000000
-DATA lanes<>+8(SB)/8, $0x0000000300000002
-DATA lanes<>+16(SB)/8, $0x0000000500000004
-DATA lanes<>+24(SB)/8, $0x0000000700000006
-GLOBL lanes<>(SB), RODATA|NOPTR, $32
-
-DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
-GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
-
-// func depthwise3By2AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise3By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
-
-line1:
-	XORQ BX, BX
-	JMP  fits3
-
-span2:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps4:
-	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip6
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y8, Y11, Y0
-
-skip6:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-
-skip7:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-
-skip8:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y1
-
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y8, Y11, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y3
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y4
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y5
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y5
-	VFMADD231PS Y8, Y11, Y6
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y9, Y11, Y6
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R10*1), Y11
-	VFMADD231PS Y10, Y11, Y6
-	VFMADD231PS Y8, Y11, Y7
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y9, Y8, Y7
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y10, Y8, Y7
-
-skip22:
-	ADDQ CX, R10
-
-skip5:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps4
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored23
-
-stored23:
-	ADDQ $+32, BX
-
-fits3:
-	LEAQ       32(BX), SI
-	CMPQ       SI, (SP)
-	JLE        span2
-	MOVQ       BX, SI
-	SUBQ       (SP), SI
-	JZ         skip24
-	LEAQ       firstLanes<>+0(SB), DI
-	VMOVUPS    32(DI)(SI*1), Y0
-	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
-
-taps25:
-	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip26
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y9, Y12, Y1
-
-skip27:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y1
-
-skip28:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y2
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y3
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y4
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y5
-
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y6
-
-skip38:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y6
-	VFMADD231PS Y9, Y12, Y7
-
 skip39:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y10, Y12, Y7
-
-skip40:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
-	VFMADD231PS Y11, Y12, Y7
-	VFMADD231PS Y9, Y12, Y8
-
-skip41:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y10, Y9, Y8
-
-skip42:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y11, Y9, Y8
-
-skip43:
 	ADDQ CX, R10
-
-skip26:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps25
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
-	VMINPS       Y1, Y9, Y1
-	VMINPS       Y2, Y9, Y2
-	VMINPS       Y3, Y9, Y3
-	VMINPS       Y4, Y9, Y4
-	VMINPS       Y5, Y9, Y5
-	VMINPS       Y6, Y9, Y6
-	VMINPS       Y7, Y9, Y7
-	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored44
-
-stored44:
-skip24:
-	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
-	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
-	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
-	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
-	VZEROUPPER
-	RET
-
-// func depthwise5By2AVX2(args *byte)
-// Requires: AVX, FMA3, MMX+
-TEXT ·depthwise5By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
-
-line1:
-	XORQ BX, BX
-	JMP  fits3
-
-span2:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps4:
-	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip6
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y8, Y13, Y0
-
-skip6:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y9, Y13, Y0
-
-skip7:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y10, Y13, Y0
-	VFMADD231PS Y8, Y13, Y1
-
-skip8:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y0
-	VFMADD231PS Y9, Y13, Y1
-
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y0
-	VFMADD231PS Y10, Y13, Y1
-	VFMADD231PS Y8, Y13, Y2
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y9, Y13, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y8, Y13, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y2
-	VFMADD231PS Y9, Y13, Y3
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-	VFMADD231PS Y8, Y13, Y4
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y3
-	VFMADD231PS Y9, Y13, Y4
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-	VFMADD231PS Y8, Y13, Y5
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y9, Y13, Y5
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-	VFMADD231PS Y8, Y13, Y6
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y11, Y13, Y5
-	VFMADD231PS Y9, Y13, Y6
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R10*1), Y13
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-	VFMADD231PS Y8, Y13, Y7
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y9, Y8, Y7
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y12, Y8, Y6
-	VFMADD231PS Y10, Y8, Y7
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y11, Y8, Y7
-
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R10*1), Y8
-	VFMADD231PS Y12, Y8, Y7
-
-skip24:
-	ADDQ CX, R10
-
-skip5:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps4
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored25
-
-stored25:
-	ADDQ $+32, BX
-
-fits3:
-	LEAQ       32(BX), SI
-	CMPQ       SI, (SP)
-	JLE        span2
-	MOVQ       BX, SI
-	SUBQ       (SP), SI
-	JZ         skip26
-	LEAQ       firstLanes<>+0(SB), DI
-	VMOVUPS    32(DI)(SI*1), Y0
-	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
-
-taps27:
-	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip28
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y9, Y14, Y1
-
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y10, Y14, Y1
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y11, Y14, Y1
-	VFMADD231PS Y9, Y14, Y2
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y1
-	VFMADD231PS Y10, Y14, Y2
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y1
-	VFMADD231PS Y11, Y14, Y2
-	VFMADD231PS Y9, Y14, Y3
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y2
-	VFMADD231PS Y10, Y14, Y3
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y2
-	VFMADD231PS Y11, Y14, Y3
-	VFMADD231PS Y9, Y14, Y4
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y3
-	VFMADD231PS Y10, Y14, Y4
-
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y3
-	VFMADD231PS Y11, Y14, Y4
-	VFMADD231PS Y9, Y14, Y5
-
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y4
-	VFMADD231PS Y10, Y14, Y5
-
-skip38:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y4
-	VFMADD231PS Y11, Y14, Y5
-	VFMADD231PS Y9, Y14, Y6
-
-skip39:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y5
-	VFMADD231PS Y10, Y14, Y6
-
-skip40:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y5
-	VFMADD231PS Y11, Y14, Y6
-	VFMADD231PS Y9, Y14, Y7
-
-skip41:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y12, Y14, Y6
-	VFMADD231PS Y10, Y14, Y7
-
-skip42:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
-	VFMADD231PS Y13, Y14, Y6
-	VFMADD231PS Y11, Y14, Y7
-	VFMADD231PS Y9, Y14, Y8
-
-skip43:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip44
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y12, Y9, Y7
-	VFMADD231PS Y10, Y9, Y8
-
-skip44:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip45
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y13, Y9, Y7
-	VFMADD231PS Y11, Y9, Y8
-
-skip45:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip46
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y12, Y9, Y8
-
-skip46:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip47
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
-	VFMADD231PS Y13, Y9, Y8
-
-skip47:
-	ADDQ CX, R10
-
-skip28:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps27
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
-	VMINPS       Y1, Y9, Y1
-	VMINPS       Y2, Y9, Y2
-	VMINPS       Y3, Y9, Y3
-	VMINPS       Y4, Y9, Y4
-	VMINPS       Y5, Y9, Y5
-	VMINPS       Y6, Y9, Y6
-	VMINPS       Y7, Y9, Y7
-	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored48
-
-stored48:
-skip26:
-	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
-	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
-	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
-	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
-	VZEROUPPER
-	RET
-
-// func grouped3By2AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·grouped3By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
-
-line1:
-	XORQ BX, BX
-	JMP  fits3
-
-span2:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps4:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip5
-	VXORPS       Y8, Y8, Y8
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
-	VPSUBD       Y9, Y8, Y8
-	VANDPS       lanes<>+0(SB), Y8, Y8
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member6:
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y0
-
-skip7:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y0
-
-skip8:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y0
-	VFMADD231PS Y9, Y12, Y1
-
-skip9:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y1
-
-skip10:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-
-skip11:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y2
-
-skip12:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-
-skip13:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y3
-
-skip14:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-
-skip15:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y4
-
-skip16:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-
-skip17:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y5
-
-skip18:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y5
-	VFMADD231PS Y9, Y12, Y6
-
-skip19:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y10, Y12, Y6
-
-skip20:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
-	VFMADD231PS Y11, Y12, Y6
-	VFMADD231PS Y9, Y12, Y7
-
-skip21:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
-	VFMADD231PS Y10, Y9, Y7
-
-skip22:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
-	VFMADD231PS Y11, Y9, Y7
-
-skip23:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Y8, Y8
-	DECQ   R11
-	JNZ    member6
-
-skip5:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps4
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
-	VMINPS       Y0, Y8, Y0
-	VMINPS       Y1, Y8, Y1
-	VMINPS       Y2, Y8, Y2
-	VMINPS       Y3, Y8, Y3
-	VMINPS       Y4, Y8, Y4
-	VMINPS       Y5, Y8, Y5
-	VMINPS       Y6, Y8, Y6
-	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Y7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored24
-
-stored24:
-	ADDQ $+32, BX
-
-fits3:
-	LEAQ       32(BX), SI
-	CMPQ       SI, (SP)
-	JLE        span2
-	MOVQ       BX, SI
-	SUBQ       (SP), SI
-	JZ         skip25
-	LEAQ       firstLanes<>+0(SB), DI
-	VMOVUPS    32(DI)(SI*1), Y0
-	MOVQ       DepthwiseArgs_Bias+0(AX), SI
-	VMASKMOVPS (SI)(BX*1), Y0, Y1
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y1, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y1, Y6
-	VMOVUPS    Y1, Y7
-	VMOVUPS    Y1, Y8
-	MOVQ       DepthwiseArgs_Y+0(AX), SI
-	MOVQ       DepthwiseArgs_Y+0(AX), DI
-	MOVQ       DepthwiseArgs_Weights+0(AX), R8
-	IMULQ      DepthwiseArgs_Src+8(AX), DI
-	ADDQ       DepthwiseArgs_Src+0(AX), DI
-	ADDQ       BX, DI
-	ADDQ       BX, R8
-	MOVQ       DepthwiseArgs_Taps+0(AX), R9
-
-taps26:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip27
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
-	VPSUBD       Y10, Y9, Y9
-	VANDPS       lanes<>+0(SB), Y9, Y9
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member28:
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMASKMOVPS  (R12), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y10, Y13, Y1
-
-skip29:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y1
-
-skip30:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-
-skip31:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y2
-
-skip32:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-
-skip33:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y3
-
-skip34:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-
-skip35:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y4
-
-skip36:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-
-skip37:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y5
-
-skip38:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-
-skip39:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y6
-
-skip40:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y10, Y13, Y7
-
-skip41:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y7
-
-skip42:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y12, Y13, Y7
-	VFMADD231PS Y10, Y13, Y8
-
-skip43:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip44
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
-	VFMADD231PS Y11, Y10, Y8
-
-skip44:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip45
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
-	VFMADD231PS Y12, Y10, Y8
-
-skip45:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Y9, Y9
-	DECQ   R11
-	JNZ    member28
 
 skip27:
 	INCQ         SI
@@ -10690,6 +9109,1917 @@ skip27:
 	ADDQ         CX, SI
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels40
+
+pixels40:
+skip22:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·grouped3By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip8
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member9:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip16:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip17:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y10, Y9, Y7
+
+skip18:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip19:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member9
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+
+pixels20:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip21
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume22
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started23
+
+resume22:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels24
+
+pixels24:
+started23:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps25:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip26
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member27:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip28:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip29:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip31:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip32
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip32:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip33:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip34:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip35:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y11, Y10, Y8
+
+skip36:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip37:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member27
+
+skip26:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps25
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels38
+
+pixels38:
+skip21:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000100000000
+DATA lanes<>+8(SB)/8, $0x0000000300000002
+DATA lanes<>+16(SB)/8, $0x0000000500000004
+DATA lanes<>+24(SB)/8, $0x0000000700000006
+GLOBL lanes<>(SB), RODATA|NOPTR, $32
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
+
+// func depthwise1By2AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise1By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip9:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip10:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip11:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip12:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip13:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip14:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip15:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip18
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume19
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started20
+
+resume19:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels21
+
+pixels21:
+started20:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps22:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip23
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y1
+
+skip24:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y2
+
+skip25:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y3
+
+skip26:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y4
+
+skip27:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y5
+
+skip28:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y6
+
+skip29:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y7
+
+skip30:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y8
+
+skip31:
+	ADDQ CX, R10
+
+skip23:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps22
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels32
+
+pixels32:
+skip18:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise3By2AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise3By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y0
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y4
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y5
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y9, Y11, Y6
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y7
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip25:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+
+pixels26:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip27
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume28
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started29
+
+resume28:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels30
+
+pixels30:
+started29:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps31:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip32
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y9, Y12, Y1
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y7
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y10, Y9, Y8
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y8
+
+skip49:
+	ADDQ CX, R10
+
+skip32:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps31
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	PREFETCHT0   (SI)
@@ -10755,53 +11085,1681 @@ skip27:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMASKMOVPS   Y1, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y2, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y3, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y4, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y5, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y6, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y7, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
-	VMASKMOVPS   Y8, Y0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels50
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored46
+	JZ           pixels50
 
-stored46:
+pixels50:
+skip27:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwise5By2AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·depthwise5By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y9, Y13, Y0
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
 skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y11, Y8, Y7
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip27:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+
+pixels28:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip29
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume30
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started31
+
+resume30:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels32
+
+pixels32:
+started31:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps33:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip34
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y9, Y14, Y1
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y10, Y14, Y1
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y7
+	VFMADD231PS Y11, Y9, Y8
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y8
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y8
+
+skip53:
+	ADDQ CX, R10
+
+skip34:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps33
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+
+pixels54:
+skip29:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By2AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·grouped3By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip8
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member9:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y0
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip16:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip17:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip18:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip19:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip20
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip20:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip21
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip21:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip22
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip22:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip23:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R12*1), Y12
+	VPERMPS     Y12, Y8, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip24:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y10, Y9, Y7
+
+skip25:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R12*1), Y9
+	VPERMPS     Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip26:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member9
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels27
+
+pixels27:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span2
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip28
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	TESTQ      SI, SI
+	JZ         resume29
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	VMOVUPS    Y8, Y1
+	VMOVUPS    Y8, Y2
+	VMOVUPS    Y8, Y3
+	VMOVUPS    Y8, Y4
+	VMOVUPS    Y8, Y5
+	VMOVUPS    Y8, Y6
+	VMOVUPS    Y8, Y7
+	VMOVUPS    Y8, Y8
+	JMP        started30
+
+resume29:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels31
+
+pixels31:
+started30:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps32:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip33
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member34:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip35
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip35:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip36
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y1
+
+skip36:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip37
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip37:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip38
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y2
+
+skip38:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip39
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip39:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip40
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y3
+
+skip40:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip41
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip41:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip42
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y4
+
+skip42:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip43
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip43:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip44
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y5
+
+skip44:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip45
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip45:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip46
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y6
+
+skip46:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip47
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip47:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip48
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y11, Y13, Y7
+
+skip48:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip49
+	VMASKMOVPS  (DI)(R12*1), Y0, Y13
+	VPERMPS     Y13, Y9, Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip49:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip50
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y11, Y10, Y8
+
+skip50:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip51
+	VMASKMOVPS  (DI)(R12*1), Y0, Y10
+	VPERMPS     Y10, Y9, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip51:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member34
+
+skip33:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps32
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMASKMOVPS   Y1, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y2, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y3, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y4, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y5, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y6, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y7, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+	VMASKMOVPS   Y8, Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels52
+
+pixels52:
+skip28:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)

@@ -497,10 +497,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -509,9 +518,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y1
 	VPSLLW       $0x08, Y1, Y1
 	VPSRAW       $0x08, Y1, Y1
@@ -569,13 +578,13 @@ many9:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y1
 	VPSLLW       $0x08, Y1, Y1
 	VPSRAW       $0x08, Y1, Y1
@@ -591,14 +600,15 @@ one10:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -611,26 +621,26 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -640,7 +650,7 @@ skip17:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -729,10 +739,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -741,9 +760,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VPSLLW       $0x08, Y2, Y2
@@ -837,13 +856,13 @@ many9:
 	VPADDD       Y2, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VPSLLW       $0x08, Y2, Y2
@@ -868,14 +887,15 @@ one10:
 	VPADDD       Y2, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -889,29 +909,29 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -922,7 +942,7 @@ skip17:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1013,10 +1033,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -1025,9 +1054,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLW       $0x08, Y8, Y8
@@ -1385,13 +1414,13 @@ many9:
 	VPADDD       Y8, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLW       $0x08, Y8, Y8
@@ -1482,14 +1511,15 @@ one10:
 	VPADDD       Y8, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1509,9 +1539,9 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -1522,9 +1552,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -1535,9 +1565,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -1547,9 +1577,9 @@ skip15:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1566,7 +1596,7 @@ skip17:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1653,10 +1683,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1667,9 +1708,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VPSLLW       $0x08, Y2, Y2
 	VPSRAW       $0x08, Y2, Y2
@@ -1759,13 +1800,13 @@ many9:
 	VPADDD       Y2, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VPSLLW       $0x08, Y2, Y2
 	VPSRAW       $0x08, Y2, Y2
@@ -1789,14 +1830,15 @@ one10:
 	VPADDD       Y2, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1812,30 +1854,30 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -1847,7 +1889,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -1936,10 +1978,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1950,9 +2003,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VPSLLW       $0x08, Y4, Y4
@@ -2094,13 +2147,13 @@ many9:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VPSLLW       $0x08, Y4, Y4
@@ -2137,14 +2190,15 @@ one10:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2162,36 +2216,36 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2205,7 +2259,7 @@ skip17:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2300,10 +2354,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -2314,9 +2379,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -2562,13 +2627,13 @@ many9:
 	VPADDD       Y8, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -2631,14 +2696,15 @@ one10:
 	VPADDD       Y8, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2660,9 +2726,9 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -2673,9 +2739,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -2686,9 +2752,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -2699,9 +2765,9 @@ skip15:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -2719,7 +2785,7 @@ skip17:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -2811,10 +2877,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -2827,9 +2906,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y3
 	VPSLLW       $0x08, Y3, Y3
@@ -2953,13 +3032,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y3
 	VPSLLW       $0x08, Y3, Y3
 	VPSRAW       $0x08, Y3, Y3
@@ -2991,14 +3070,15 @@ one10:
 	VPADDD       Y3, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3017,34 +3097,34 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3058,7 +3138,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3153,10 +3233,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -3169,9 +3262,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
@@ -3363,13 +3456,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	VPSLLW       $0x08, Y6, Y6
@@ -3418,14 +3511,15 @@ one10:
 	VPADDD       Y6, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3447,9 +3541,9 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -3458,9 +3552,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -3469,9 +3563,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3481,9 +3575,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3500,7 +3594,7 @@ skip17:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3597,10 +3691,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -3615,9 +3724,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VPSLLW       $0x08, Y4, Y4
@@ -3773,13 +3882,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VPSLLW       $0x08, Y4, Y4
 	VPSRAW       $0x08, Y4, Y4
@@ -3819,14 +3928,15 @@ one10:
 	VPADDD       Y4, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3848,27 +3958,27 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -3877,9 +3987,9 @@ skip15:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -3895,7 +4005,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -3996,10 +4106,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -4014,9 +4139,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
@@ -4256,13 +4381,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLW       $0x08, Y8, Y8
@@ -4323,14 +4448,15 @@ one10:
 	VPADDD       Y8, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -4356,9 +4482,9 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -4369,9 +4495,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -4382,9 +4508,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -4397,9 +4523,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -4419,7 +4545,7 @@ skip17:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -4524,10 +4650,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -4544,9 +4687,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y5
 	VPSLLW       $0x08, Y5, Y5
@@ -4734,13 +4877,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y5
 	VPSLLW       $0x08, Y5, Y5
 	VPSRAW       $0x08, Y5, Y5
@@ -4788,14 +4931,15 @@ one10:
 	VPADDD       Y5, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -4820,9 +4964,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -4830,9 +4974,9 @@ skip13:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -4840,9 +4984,9 @@ skip14:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -4853,9 +4997,9 @@ skip15:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -4873,7 +5017,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -4983,10 +5127,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -5003,9 +5164,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
@@ -5293,13 +5454,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	VPSLLW       $0x08, Y10, Y10
@@ -5372,14 +5533,15 @@ one10:
 	VPADDD       Y10, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -5409,9 +5571,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -5424,9 +5586,9 @@ skip13:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -5439,9 +5601,9 @@ skip14:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5457,9 +5619,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -5482,7 +5644,7 @@ skip17:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -5592,10 +5754,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -5614,9 +5795,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VPSLLW       $0x08, Y6, Y6
@@ -5836,13 +6017,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VPSLLW       $0x08, Y6, Y6
 	VPSRAW       $0x08, Y6, Y6
@@ -5898,14 +6079,15 @@ one10:
 	VPADDD       Y6, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -5933,9 +6115,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -5944,9 +6126,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -5955,9 +6137,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -5970,9 +6152,9 @@ skip15:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -5992,7 +6174,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -6108,10 +6290,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -6130,9 +6331,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
@@ -6468,13 +6669,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VPSLLW       $0x08, Y12, Y12
@@ -6559,14 +6760,15 @@ one10:
 	VPADDD       Y12, Y0, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -6600,9 +6802,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -6617,9 +6819,9 @@ skip13:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -6634,9 +6836,9 @@ skip14:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -6655,9 +6857,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -6683,7 +6885,7 @@ skip17:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -6765,10 +6967,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -6777,9 +6988,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS -16(SI)(DI*1), Y2
@@ -6825,13 +7036,13 @@ many9:
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VBROADCASTSS (SI)(DI*1), Y2
@@ -6844,14 +7055,15 @@ one10:
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -6864,26 +7076,26 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -6893,7 +7105,7 @@ skip17:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -6982,10 +7194,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -6994,9 +7215,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VPSLLD       $0x10, Y2, Y2
@@ -7066,13 +7287,13 @@ many9:
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VPSLLD       $0x10, Y2, Y2
@@ -7091,14 +7312,15 @@ one10:
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7112,29 +7334,29 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7145,7 +7367,7 @@ skip17:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -7236,10 +7458,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -7248,9 +7479,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLD       $0x10, Y8, Y8
@@ -7512,13 +7743,13 @@ many9:
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLD       $0x10, Y8, Y8
@@ -7585,14 +7816,15 @@ one10:
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7612,9 +7844,9 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -7625,9 +7857,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -7638,9 +7870,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -7650,9 +7882,9 @@ skip15:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7669,7 +7901,7 @@ skip17:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -7756,10 +7988,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -7770,9 +8013,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
@@ -7842,13 +8085,13 @@ many9:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS (R8)(DI*1), Y3
@@ -7867,14 +8110,15 @@ one10:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7890,30 +8134,30 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -7925,7 +8169,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -8014,10 +8258,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -8028,9 +8283,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VPSLLD       $0x10, Y4, Y4
@@ -8132,13 +8387,13 @@ many9:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VPSLLD       $0x10, Y4, Y4
@@ -8165,14 +8420,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8190,36 +8446,36 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8233,7 +8489,7 @@ skip17:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -8328,10 +8584,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -8342,9 +8609,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -8510,13 +8777,13 @@ many9:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -8559,14 +8826,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8588,9 +8856,9 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -8601,9 +8869,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -8614,9 +8882,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -8627,9 +8895,9 @@ skip15:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8647,7 +8915,7 @@ skip17:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -8739,10 +9007,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -8755,9 +9036,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y3
 	VPSLLD       $0x10, Y3, Y3
@@ -8853,13 +9134,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y3
 	VPSLLD       $0x10, Y3, Y3
 	VBROADCASTSS (R8)(DI*1), Y4
@@ -8884,14 +9165,15 @@ one10:
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8910,34 +9192,34 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -8951,7 +9233,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -9046,10 +9328,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -9062,9 +9357,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
@@ -9200,13 +9495,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	VPSLLD       $0x10, Y6, Y6
@@ -9241,14 +9536,15 @@ one10:
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -9270,9 +9566,9 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -9281,9 +9577,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -9292,9 +9588,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -9304,9 +9600,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -9323,7 +9619,7 @@ skip17:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -9420,10 +9716,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -9438,9 +9749,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -9560,13 +9871,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VBROADCASTSS (R8)(DI*1), Y5
@@ -9597,14 +9908,15 @@ one10:
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -9626,27 +9938,27 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -9655,9 +9967,9 @@ skip15:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -9673,7 +9985,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -9774,10 +10086,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -9792,9 +10119,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
@@ -9962,13 +10289,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VPSLLD       $0x10, Y8, Y8
@@ -10011,14 +10338,15 @@ one10:
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -10044,9 +10372,9 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -10057,9 +10385,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -10070,9 +10398,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10085,9 +10413,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -10107,7 +10435,7 @@ skip17:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -10212,10 +10540,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -10232,9 +10577,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y5
 	VPSLLD       $0x10, Y5, Y5
@@ -10378,13 +10723,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y5
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS (R8)(DI*1), Y6
@@ -10421,14 +10766,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -10453,9 +10799,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -10463,9 +10809,9 @@ skip13:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -10473,9 +10819,9 @@ skip14:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -10486,9 +10832,9 @@ skip15:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -10506,7 +10852,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -10616,10 +10962,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -10636,9 +10999,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
@@ -10838,13 +11201,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	VPSLLD       $0x10, Y10, Y10
@@ -10895,14 +11258,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -10932,9 +11296,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -10947,9 +11311,9 @@ skip13:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -10962,9 +11326,9 @@ skip14:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10980,9 +11344,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -11005,7 +11369,7 @@ skip17:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -11115,10 +11479,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -11137,9 +11520,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VPSLLD       $0x10, Y6, Y6
@@ -11307,13 +11690,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VBROADCASTSS (R8)(DI*1), Y7
@@ -11356,14 +11739,15 @@ one10:
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -11391,9 +11775,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -11402,9 +11786,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -11413,9 +11797,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -11428,9 +11812,9 @@ skip15:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -11450,7 +11834,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -11566,10 +11950,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -11588,9 +11991,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
@@ -11822,13 +12225,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VPSLLD       $0x10, Y12, Y12
@@ -11887,14 +12290,15 @@ one10:
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -11928,9 +12332,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -11945,9 +12349,9 @@ skip13:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -11962,9 +12366,9 @@ skip14:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -11983,9 +12387,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12011,7 +12415,7 @@ skip17:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -12093,10 +12497,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -12105,9 +12518,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y1
 	VBROADCASTSS -16(SI)(DI*1), Y2
 	LONG $0x506de2c4; BYTE $0xc1 // VPDPBUSD Y1, Y2, Y0
@@ -12125,26 +12538,27 @@ many9:
 	LONG $0x506de2c4; BYTE $0xc1 // VPDPBUSD Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y1
 	VBROADCASTSS (SI)(DI*1), Y2
 	LONG $0x506de2c4; BYTE $0xc1 // VPDPBUSD Y1, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12157,26 +12571,26 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12186,7 +12600,7 @@ skip17:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -12269,10 +12683,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -12281,9 +12704,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VBROADCASTSS -16(SI)(DI*1), Y4
@@ -12309,13 +12732,13 @@ many9:
 	LONG $0x505de2c4; BYTE $0xc3 // VPDPBUSD Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VBROADCASTSS (SI)(DI*1), Y4
@@ -12323,14 +12746,15 @@ one10:
 	LONG $0x505de2c4; BYTE $0xc3 // VPDPBUSD Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12344,29 +12768,29 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12377,7 +12801,7 @@ skip17:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -12468,10 +12892,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -12480,9 +12913,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VBROADCASTSS -16(R8)(R9*1), Y10
@@ -12568,13 +13001,13 @@ many9:
 	LONG $0x502dc2c4; BYTE $0xc1 // VPDPBUSD Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VBROADCASTSS (R8)(R9*1), Y10
@@ -12597,14 +13030,15 @@ one10:
 	LONG $0x502dc2c4; BYTE $0xc1 // VPDPBUSD Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12624,9 +13058,9 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -12637,9 +13071,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -12650,9 +13084,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -12662,9 +13096,9 @@ skip15:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12681,7 +13115,7 @@ skip17:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -12768,10 +13202,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -12782,9 +13227,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
 	LONG $0x5065e2c4; BYTE $0xca // VPDPBUSD Y2, Y3, Y1
@@ -12810,13 +13255,13 @@ many9:
 	LONG $0x5065e2c4; BYTE $0xc2 // VPDPBUSD Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS (R8)(DI*1), Y3
 	LONG $0x5065e2c4; BYTE $0xca // VPDPBUSD Y2, Y3, Y1
@@ -12824,14 +13269,15 @@ one10:
 	LONG $0x5065e2c4; BYTE $0xc2 // VPDPBUSD Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12847,30 +13293,30 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -12882,7 +13328,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -12971,10 +13417,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -12985,9 +13442,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -13025,13 +13482,13 @@ many9:
 	LONG $0x504de2c4; BYTE $0xc5 // VPDPBUSD Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
@@ -13042,14 +13499,15 @@ one10:
 	LONG $0x504de2c4; BYTE $0xc5 // VPDPBUSD Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13067,36 +13525,36 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13110,7 +13568,7 @@ skip17:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -13205,10 +13663,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -13219,9 +13688,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -13283,13 +13752,13 @@ many9:
 	LONG $0x501dc2c4; BYTE $0xc3 // VPDPBUSD Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -13306,14 +13775,15 @@ one10:
 	LONG $0x501dc2c4; BYTE $0xc3 // VPDPBUSD Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13335,9 +13805,9 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -13348,9 +13818,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -13361,9 +13831,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -13374,9 +13844,9 @@ skip15:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13394,7 +13864,7 @@ skip17:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -13486,10 +13956,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -13502,9 +13985,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y3
 	VBROADCASTSS -16(R8)(DI*1), Y4
@@ -13540,13 +14023,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y3
 	VBROADCASTSS (R8)(DI*1), Y4
 	LONG $0x505de2c4; BYTE $0xcb // VPDPBUSD Y3, Y4, Y1
@@ -13556,14 +14039,15 @@ one10:
 	LONG $0x505de2c4; BYTE $0xc3 // VPDPBUSD Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13582,34 +14066,34 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13623,7 +14107,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -13718,10 +14202,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -13734,9 +14231,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
@@ -13788,13 +14285,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	VBROADCASTSS (R8)(DI*1), Y8
@@ -13808,14 +14305,15 @@ one10:
 	LONG $0x503de2c4; BYTE $0xc7 // VPDPBUSD Y7, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13837,9 +14335,9 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -13848,9 +14346,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -13859,9 +14357,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -13871,9 +14369,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -13890,7 +14388,7 @@ skip17:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -13987,10 +14485,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -14005,9 +14518,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS -16(R8)(DI*1), Y5
@@ -14051,13 +14564,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y4
 	VBROADCASTSS (R8)(DI*1), Y5
 	LONG $0x5055e2c4; BYTE $0xcc // VPDPBUSD Y4, Y5, Y1
@@ -14069,14 +14582,15 @@ one10:
 	LONG $0x5055e2c4; BYTE $0xc4 // VPDPBUSD Y4, Y5, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14098,27 +14612,27 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -14127,9 +14641,9 @@ skip15:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14145,7 +14659,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -14246,10 +14760,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -14264,9 +14793,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
@@ -14330,13 +14859,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VBROADCASTSS (R8)(DI*1), Y10
@@ -14353,14 +14882,15 @@ one10:
 	LONG $0x502dc2c4; BYTE $0xc1 // VPDPBUSD Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14386,9 +14916,9 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -14399,9 +14929,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -14412,9 +14942,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -14427,9 +14957,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14449,7 +14979,7 @@ skip17:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -14554,10 +15084,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -14574,9 +15121,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -14628,13 +15175,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
 	LONG $0x504de2c4; BYTE $0xcd // VPDPBUSD Y5, Y6, Y1
@@ -14648,14 +15195,15 @@ one10:
 	LONG $0x504de2c4; BYTE $0xc5 // VPDPBUSD Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14680,9 +15228,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -14690,9 +15238,9 @@ skip13:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -14700,9 +15248,9 @@ skip14:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -14713,9 +15261,9 @@ skip15:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -14733,7 +15281,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -14843,10 +15391,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -14863,9 +15428,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
@@ -14941,13 +15506,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	VBROADCASTSS (R8)(DI*1), Y12
@@ -14967,14 +15532,15 @@ one10:
 	LONG $0x501dc2c4; BYTE $0xc3 // VPDPBUSD Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15004,9 +15570,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -15019,9 +15585,9 @@ skip13:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -15034,9 +15600,9 @@ skip14:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -15052,9 +15618,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15077,7 +15643,7 @@ skip17:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -15187,10 +15753,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -15209,9 +15794,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y6
 	VBROADCASTSS -16(R8)(DI*1), Y7
@@ -15271,13 +15856,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y6
 	VBROADCASTSS (R8)(DI*1), Y7
 	LONG $0x5045e2c4; BYTE $0xce // VPDPBUSD Y6, Y7, Y1
@@ -15293,14 +15878,15 @@ one10:
 	LONG $0x5045e2c4; BYTE $0xc6 // VPDPBUSD Y6, Y7, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15328,9 +15914,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -15339,9 +15925,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -15350,9 +15936,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -15365,9 +15951,9 @@ skip15:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15387,7 +15973,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -15503,10 +16089,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -15525,9 +16130,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
@@ -15615,13 +16220,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (R8)(DI*1), Y14
@@ -15644,14 +16249,15 @@ one10:
 	LONG $0x500dc2c4; BYTE $0xc5 // VPDPBUSD Y13, Y14, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15685,9 +16291,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -15702,9 +16308,9 @@ skip13:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -15719,9 +16325,9 @@ skip14:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -15740,9 +16346,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15768,7 +16374,7 @@ skip17:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -15850,10 +16456,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -15862,9 +16477,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Y1
 	VCVTPH2PS    (CX), Y2
 	VFMADD231PS  Y2, Y1, Y0
@@ -15882,26 +16497,27 @@ many9:
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Y1
 	VCVTPH2PS    (CX), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15914,26 +16530,26 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
 	VMINPS       Y0, Y1, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -15943,7 +16559,7 @@ skip17:
 	MOVQ       GemmArgs_Dst+0(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -16026,10 +16642,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -16038,9 +16663,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Y2
 	VCVTPH2PS    (CX), Y3
 	VFMADD231PS  Y3, Y2, Y1
@@ -16066,13 +16691,13 @@ many9:
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Y2
 	VCVTPH2PS    (CX), Y3
 	VFMADD231PS  Y3, Y2, Y1
@@ -16080,14 +16705,15 @@ one10:
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16101,29 +16727,29 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16134,7 +16760,7 @@ skip17:
 	VMOVUPS    Y1, (CX)
 	VMASKMOVPS Y0, Y2, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -16225,10 +16851,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -16237,9 +16872,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(R8)(R9*1), Y8
 	VCVTPH2PS    (CX), Y9
 	VFMADD231PS  Y9, Y8, Y1
@@ -16313,13 +16948,13 @@ many9:
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (R8)(R9*1), Y8
 	VCVTPH2PS    (CX), Y9
 	VFMADD231PS  Y9, Y8, Y1
@@ -16339,14 +16974,15 @@ one10:
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16366,9 +17002,9 @@ skip12:
 	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y8, Y2
@@ -16379,9 +17015,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y1, Y8, Y1
 	VMINPS       Y2, Y8, Y2
@@ -16392,9 +17028,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+64
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	VMOVUPS Y2, 32(CX)
@@ -16404,9 +17040,9 @@ skip15:
 	VMOVUPS Y6, 160(CX)
 	VMOVUPS Y7, 192(CX)
 	VMOVUPS Y0, 224(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+224, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16423,7 +17059,7 @@ skip17:
 	VMOVUPS    Y7, 192(CX)
 	VMASKMOVPS Y0, Y8, 224(CX)
 
-stored16:
+stored18:
 	ADDQ   $+8, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -16510,10 +17146,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -16524,9 +17171,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -16552,13 +17199,13 @@ many9:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y2
 	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -16566,14 +17213,15 @@ one10:
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16589,30 +17237,30 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
 	VMAXPS       Y1, Y2, Y1
 	VMAXPS       Y0, Y2, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
 	VMINPS       Y1, Y2, Y1
 	VMINPS       Y0, Y2, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16624,7 +17272,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -16713,10 +17361,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -16727,9 +17386,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Y4
 	VCVTPH2PS    16(CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -16767,13 +17426,13 @@ many9:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y4
 	VCVTPH2PS    16(CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
@@ -16784,14 +17443,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16809,36 +17469,36 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y3, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -16852,7 +17512,7 @@ skip17:
 	VMOVUPS    Y3, (CX)
 	VMASKMOVPS Y0, Y4, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -16947,10 +17607,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -16961,9 +17632,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Y8
 	VCVTPH2PS    16(CX), Y9
 	VCVTPH2PS    (CX)(SI*1), Y10
@@ -17025,13 +17696,13 @@ many9:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y8
 	VCVTPH2PS    16(CX), Y9
 	VCVTPH2PS    (CX)(SI*1), Y10
@@ -17048,14 +17719,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17077,9 +17749,9 @@ skip12:
 	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y3, Y8, Y3
@@ -17090,9 +17762,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y3, Y8, Y3
@@ -17103,9 +17775,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+32
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
@@ -17116,9 +17788,9 @@ skip15:
 	VMOVUPS Y6, 32(CX)
 	VMOVUPS Y7, 64(CX)
 	VMOVUPS Y0, 96(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+96, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17136,7 +17808,7 @@ skip17:
 	VMOVUPS    Y7, 64(CX)
 	VMASKMOVPS Y0, Y8, 96(CX)
 
-stored16:
+stored18:
 	ADDQ   $+16, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -17228,10 +17900,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -17244,9 +17929,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y3
 	VBROADCASTSS -16(R8)(DI*1), Y4
@@ -17282,13 +17967,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y3
 	VBROADCASTSS (R8)(DI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -17298,14 +17983,15 @@ one10:
 	VFMADD231PS  Y3, Y4, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17324,34 +18010,34 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMAXPS       Y2, Y3, Y2
 	VMAXPS       Y0, Y3, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y0, Y3, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y2, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17365,7 +18051,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -17460,10 +18146,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -17476,9 +18175,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y6
 	VCVTPH2PS    16(CX), Y7
@@ -17530,13 +18229,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y6
 	VCVTPH2PS    16(CX), Y7
 	VBROADCASTSS (R8)(DI*1), Y8
@@ -17550,14 +18249,15 @@ one10:
 	VFMADD231PS  Y7, Y8, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17579,9 +18279,9 @@ skip12:
 	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y2, Y6, Y2
 	VMAXPS       Y1, Y6, Y1
@@ -17590,9 +18290,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y2, Y6, Y2
 	VMINPS       Y1, Y6, Y1
@@ -17601,9 +18301,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -17613,9 +18313,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y5, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17632,7 +18332,7 @@ skip17:
 	VMOVUPS    Y5, (CX)
 	VMASKMOVPS Y0, Y6, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+24, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -17729,10 +18429,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -17747,9 +18462,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y4
 	VBROADCASTSS -16(R8)(DI*1), Y5
@@ -17793,13 +18508,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y4
 	VBROADCASTSS (R8)(DI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -17811,14 +18526,15 @@ one10:
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17840,27 +18556,27 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y3
 	VMAXPS       Y0, Y4, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
 	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	VMINPS       Y3, Y4, Y3
 	VMINPS       Y0, Y4, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -17869,9 +18585,9 @@ skip15:
 	VMOVUPS Y3, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -17887,7 +18603,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -17988,10 +18704,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -18006,9 +18737,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y8
 	VCVTPH2PS    16(CX), Y9
@@ -18072,13 +18803,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y8
 	VCVTPH2PS    16(CX), Y9
 	VBROADCASTSS (R8)(DI*1), Y10
@@ -18095,14 +18826,15 @@ one10:
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18128,9 +18860,9 @@ skip12:
 	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
 	VMAXPS       Y2, Y8, Y2
 	VMAXPS       Y1, Y8, Y1
@@ -18141,9 +18873,9 @@ skip13:
 	VMAXPS       Y7, Y8, Y7
 	VMAXPS       Y0, Y8, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
 	VMINPS       Y2, Y8, Y2
 	VMINPS       Y1, Y8, Y1
@@ -18154,9 +18886,9 @@ skip14:
 	VMINPS       Y7, Y8, Y7
 	VMINPS       Y0, Y8, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -18169,9 +18901,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y7, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18191,7 +18923,7 @@ skip17:
 	VMOVUPS    Y7, (CX)
 	VMASKMOVPS Y0, Y8, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+32, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -18296,10 +19028,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -18316,9 +19065,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -18370,13 +19119,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -18390,14 +19139,15 @@ one10:
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18422,9 +19172,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
 	VMAXPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y5, Y2
@@ -18432,9 +19182,9 @@ skip13:
 	VMAXPS       Y4, Y5, Y4
 	VMAXPS       Y0, Y5, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -18442,9 +19192,9 @@ skip14:
 	VMINPS       Y4, Y5, Y4
 	VMINPS       Y0, Y5, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -18455,9 +19205,9 @@ skip15:
 	VMOVUPS Y4, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18475,7 +19225,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -18585,10 +19335,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -18605,9 +19372,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y10
 	VCVTPH2PS    16(CX), Y11
@@ -18683,13 +19450,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y10
 	VCVTPH2PS    16(CX), Y11
 	VBROADCASTSS (R8)(DI*1), Y12
@@ -18709,14 +19476,15 @@ one10:
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18746,9 +19514,9 @@ skip12:
 	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
 	VMAXPS       Y2, Y10, Y2
 	VMAXPS       Y1, Y10, Y1
@@ -18761,9 +19529,9 @@ skip13:
 	VMAXPS       Y9, Y10, Y9
 	VMAXPS       Y0, Y10, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
 	VMINPS       Y2, Y10, Y2
 	VMINPS       Y1, Y10, Y1
@@ -18776,9 +19544,9 @@ skip14:
 	VMINPS       Y9, Y10, Y9
 	VMINPS       Y0, Y10, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -18794,9 +19562,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y9, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -18819,7 +19587,7 @@ skip17:
 	VMOVUPS    Y9, (CX)
 	VMASKMOVPS Y0, Y10, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+40, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -18929,10 +19697,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -18951,9 +19738,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y6
 	VBROADCASTSS -16(R8)(DI*1), Y7
@@ -19013,13 +19800,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y6
 	VBROADCASTSS (R8)(DI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -19035,14 +19822,15 @@ one10:
 	VFMADD231PS  Y6, Y7, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -19070,9 +19858,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
 	VMAXPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y6, Y2
@@ -19081,9 +19869,9 @@ skip13:
 	VMAXPS       Y5, Y6, Y5
 	VMAXPS       Y0, Y6, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
 	VMINPS       Y1, Y6, Y1
 	VMINPS       Y2, Y6, Y2
@@ -19092,9 +19880,9 @@ skip14:
 	VMINPS       Y5, Y6, Y5
 	VMINPS       Y0, Y6, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+8
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
@@ -19107,9 +19895,9 @@ skip15:
 	VMOVUPS Y5, (CX)
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y0, (CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+0, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -19129,7 +19917,7 @@ skip17:
 	ADDQ       GemmArgs_Dst+8(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)
@@ -19245,10 +20033,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -19267,9 +20074,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Y12
 	VCVTPH2PS    16(CX), Y13
@@ -19357,13 +20164,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Y12
 	VCVTPH2PS    16(CX), Y13
 	VBROADCASTSS (R8)(DI*1), Y14
@@ -19386,14 +20193,15 @@ one10:
 	VFMADD231PS  Y13, Y14, Y0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ       8(SP)
 	JNZ        segment8
 	MOVQ       BX, GemmArgs_Ahead+0(AX)
 	CMPQ       GemmArgs_Addend+0(AX), $+0
-	JE         skip13
+	JE         skip15
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -19427,9 +20235,9 @@ skip12:
 	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ       CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
 	VMAXPS       Y2, Y12, Y2
 	VMAXPS       Y1, Y12, Y1
@@ -19444,9 +20252,9 @@ skip13:
 	VMAXPS       Y11, Y12, Y11
 	VMAXPS       Y0, Y12, Y0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
 	VMINPS       Y2, Y12, Y2
 	VMINPS       Y1, Y12, Y1
@@ -19461,9 +20269,9 @@ skip14:
 	VMINPS       Y11, Y12, Y11
 	VMINPS       Y0, Y12, Y0
 
-skip15:
+skip17:
 	CMPQ    GemmArgs_Cols+0(AX), $+16
-	JNE     skip17
+	JNE     skip19
 	MOVQ    GemmArgs_Dst+0(AX), CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -19482,9 +20290,9 @@ skip15:
 	ADDQ    GemmArgs_Dst+8(AX), CX
 	VMOVUPS Y11, (CX)
 	VMOVUPS Y0, 32(CX)
-	JMP     stored16
+	JMP     stored18
 
-skip17:
+skip19:
 	MOVQ       $+32, CX
 	MOVQ       GemmArgs_Cols+0(AX), DX
 	SHLQ       $0x02, DX
@@ -19510,7 +20318,7 @@ skip17:
 	VMOVUPS    Y11, (CX)
 	VMASKMOVPS Y0, Y12, 32(CX)
 
-stored16:
+stored18:
 	ADDQ   $+48, GemmArgs_Table+0(AX)
 	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
 	ADDQ   CX, GemmArgs_Start+0(AX)

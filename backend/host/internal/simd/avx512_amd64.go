@@ -22,10 +22,12 @@ var avx512 = assembly{
 		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
 	},
 	depthwise: map[Comb]func(*DepthwiseArgs){
+		{1, 1, false}: depthwise1By1AVX512,
 		{3, 1, false}: depthwise3By1AVX512,
 		{5, 1, false}: depthwise5By1AVX512,
 		{7, 1, false}: depthwise7By1AVX512,
 		{3, 1, true}:  grouped3By1AVX512,
+		{1, 2, false}: depthwise1By2AVX512,
 		{3, 2, false}: depthwise3By2AVX512,
 		{5, 2, false}: depthwise5By2AVX512,
 		{7, 2, false}: depthwise7By2AVX512,
@@ -231,6 +233,9 @@ func windowMin3AVX512(args *WindowArgs)
 func windowMin4AVX512(args *WindowArgs)
 
 //go:noescape
+func depthwise1By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1AVX512(args *DepthwiseArgs)
 
 //go:noescape
@@ -241,6 +246,9 @@ func depthwise7By1AVX512(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise1By2AVX512(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise3By2AVX512(args *DepthwiseArgs)

@@ -76,10 +76,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -88,9 +97,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
@@ -104,25 +113,26 @@ many9:
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Z1
 	VFMADD231PS  (CX), Z1, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -135,19 +145,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -258,10 +268,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -270,9 +289,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
@@ -290,26 +309,27 @@ many9:
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (DI)(R8*1), Z2
 	VFMADD231PS  (CX), Z2, Z1
 	VFMADD231PS  (CX)(SI*1), Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -323,21 +343,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -432,10 +452,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -444,9 +473,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
@@ -468,27 +497,28 @@ many9:
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (DI)(R8*1), Z3
 	VFMADD231PS  (CX), Z3, Z1
 	VFMADD231PS  (CX)(SI*1), Z3, Z2
 	VFMADD231PS  (CX)(SI*2), Z3, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -503,23 +533,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -616,10 +646,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -628,9 +667,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -656,13 +695,13 @@ many9:
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (R8)(R9*1), Z4
 	VFMADD231PS  (CX), Z4, Z1
 	VFMADD231PS  (CX)(SI*1), Z4, Z2
@@ -670,14 +709,15 @@ one10:
 	VFMADD231PS  (CX)(DI*1), Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -693,25 +733,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -809,10 +849,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -823,9 +874,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -851,13 +902,13 @@ many9:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS (R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -865,14 +916,15 @@ one10:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -888,21 +940,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1003,10 +1055,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -1017,9 +1080,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -16(R9)(R8*1), Z6
@@ -1057,13 +1120,13 @@ many9:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS (R9)(R8*1), Z6
@@ -1074,14 +1137,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1099,25 +1163,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1222,10 +1286,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -1236,9 +1311,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1288,13 +1363,13 @@ many9:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -1308,14 +1383,15 @@ one10:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1335,9 +1411,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -1346,9 +1422,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -1357,7 +1433,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1466,10 +1542,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -1480,9 +1567,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1544,13 +1631,13 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -1567,14 +1654,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1596,9 +1684,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -1609,9 +1697,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -1622,7 +1710,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1730,10 +1818,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1746,9 +1847,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS -16(R8)(DI*1), Z4
@@ -1784,13 +1885,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS (R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -1800,14 +1901,15 @@ one10:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1826,23 +1928,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1951,10 +2053,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -1967,9 +2082,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
@@ -2022,13 +2137,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VBROADCASTSS (R9)(R8*1), Z8
@@ -2042,14 +2157,15 @@ one10:
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2071,9 +2187,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -2082,9 +2198,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -2093,7 +2209,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2208,10 +2324,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -2224,9 +2353,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
@@ -2296,13 +2425,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -2320,14 +2449,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2352,9 +2482,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -2366,9 +2496,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -2380,7 +2510,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2501,10 +2631,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -2517,9 +2660,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -2606,13 +2749,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -2634,14 +2777,15 @@ one10:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2669,9 +2813,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -2686,9 +2830,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -2703,7 +2847,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2821,10 +2965,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -2839,9 +2998,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS -16(R8)(DI*1), Z5
@@ -2885,13 +3044,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS (R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -2903,14 +3062,15 @@ one10:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2932,25 +3092,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3067,10 +3227,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -3085,9 +3260,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
@@ -3152,13 +3327,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VBROADCASTSS (R9)(R8*1), Z10
@@ -3175,14 +3350,15 @@ one10:
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3208,9 +3384,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -3221,9 +3397,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -3234,7 +3410,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3359,10 +3535,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -3377,9 +3568,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -3465,13 +3656,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -3493,14 +3684,15 @@ one10:
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3530,9 +3722,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -3547,9 +3739,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -3564,7 +3756,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3697,10 +3889,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -3715,9 +3922,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
@@ -3824,13 +4031,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -3857,14 +4064,15 @@ one10:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3898,9 +4106,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -3919,9 +4127,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -3940,7 +4148,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4071,10 +4279,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -4091,9 +4316,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS -16(R8)(DI*1), Z6
@@ -4145,13 +4370,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS (R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4165,14 +4390,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4197,9 +4423,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -4207,9 +4433,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -4217,7 +4443,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4345,10 +4571,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -4365,9 +4608,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
@@ -4444,13 +4687,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VBROADCASTSS (R9)(R8*1), Z12
@@ -4470,14 +4713,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4507,9 +4751,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -4522,9 +4766,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -4537,7 +4781,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4675,10 +4919,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -4695,9 +4956,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
@@ -4799,13 +5060,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -4831,14 +5092,15 @@ one10:
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4873,9 +5135,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -4893,9 +5155,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -4913,7 +5175,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5061,10 +5323,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -5081,9 +5360,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
@@ -5210,13 +5489,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -5248,14 +5527,15 @@ one10:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5295,9 +5575,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -5320,9 +5600,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -5345,7 +5625,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5486,10 +5766,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -5508,9 +5807,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS -16(R8)(DI*1), Z7
@@ -5570,13 +5869,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS (R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -5592,14 +5891,15 @@ one10:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5627,9 +5927,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -5638,9 +5938,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -5649,7 +5949,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5785,10 +6085,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -5807,9 +6126,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -5898,13 +6217,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VBROADCASTSS (R9)(R8*1), Z14
@@ -5927,14 +6246,15 @@ one10:
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5968,9 +6288,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -5985,9 +6305,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -6002,7 +6322,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -6150,10 +6470,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -6172,9 +6511,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
@@ -6292,13 +6631,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -6328,14 +6667,15 @@ one10:
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -6375,9 +6715,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -6398,9 +6738,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -6421,7 +6761,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -6581,10 +6921,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -6603,9 +6962,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
@@ -6752,13 +7111,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -6795,14 +7154,15 @@ one10:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -6848,9 +7208,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -6877,9 +7237,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -6906,7 +7266,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -11521,8 +11881,811 @@ skip14:
 	VZEROUPPER
 	RET
 
+// func depthwise1By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise1By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z0
+	VFMADD231PS Z17, Z19, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z19, Z3
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z19, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z19, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z19, Z9
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z19, Z11
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z19, Z13
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z17, Z19, Z15
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started21
+
+resume20:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip32:
+	ADDQ CX, R10
+
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+
+pixels33:
+	ADDQ $+64, BX
+
+fits19:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span18
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip34
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume35
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started36
+
+resume35:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+
+pixels37:
+started36:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps38:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip39
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip47:
+	ADDQ CX, R10
+
+skip39:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps38
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+
+pixels48:
+skip34:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By1AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise3By1AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -11537,34 +12700,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -11577,16 +12809,16 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z16, Z22, Z0
 	VFMADD231PS Z17, Z23, Z1
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z18, Z22, Z0
@@ -11594,10 +12826,10 @@ skip6:
 	VFMADD231PS Z16, Z22, Z2
 	VFMADD231PS Z17, Z23, Z3
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z0
@@ -11607,10 +12839,10 @@ skip7:
 	VFMADD231PS Z16, Z22, Z4
 	VFMADD231PS Z17, Z23, Z5
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z2
@@ -11620,10 +12852,10 @@ skip8:
 	VFMADD231PS Z16, Z22, Z6
 	VFMADD231PS Z17, Z23, Z7
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z4
@@ -11633,10 +12865,10 @@ skip9:
 	VFMADD231PS Z16, Z22, Z8
 	VFMADD231PS Z17, Z23, Z9
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z6
@@ -11646,10 +12878,10 @@ skip10:
 	VFMADD231PS Z16, Z22, Z10
 	VFMADD231PS Z17, Z23, Z11
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z8
@@ -11659,10 +12891,10 @@ skip11:
 	VFMADD231PS Z16, Z22, Z12
 	VFMADD231PS Z17, Z23, Z13
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z20, Z22, Z10
@@ -11672,10 +12904,10 @@ skip12:
 	VFMADD231PS Z16, Z22, Z14
 	VFMADD231PS Z17, Z23, Z15
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z20, Z16, Z12
@@ -11683,24 +12915,24 @@ skip13:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z19, Z17, Z15
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip15:
+skip18:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -11768,98 +13000,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels19
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored16
+	JZ           pixels19
 
-stored16:
+pixels19:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits18
+	JMP  fits21
 
-span17:
+span20:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume22
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started23
 
-taps19:
+resume22:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+
+pixels24:
+started23:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps25:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip20
+	JCC         skip26
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -11869,96 +13153,96 @@ taps19:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z8, Z11, Z0
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-
-skip25:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
-
-skip26:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip27
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z9, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z8, Z11, Z0
 
 skip27:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip28
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z9, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
 
 skip28:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip29
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
 
 skip29:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip30:
+skip36:
 	ADDQ CX, R10
 
-skip20:
+skip26:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps19
+	JNZ          taps25
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -12000,84 +13284,144 @@ skip20:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels37
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored31
+	JZ           pixels37
 
-stored31:
+pixels37:
 	ADDQ $+64, BX
 
-fits18:
+fits21:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span17
+	JLE       span20
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip32
+	JZ        skip38
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume39
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started40
 
-taps33:
+resume39:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+
+pixels41:
+started40:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps42:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip34
+	JCC         skip43
 	MOVQ        R8, R10
 	VMOVUPS.Z   (R10), K1, Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -12087,96 +13431,96 @@ taps33:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip35
+	JCC         skip44
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip35:
+skip44:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip36
+	JCC         skip45
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z9, Z11, Z0
 	VFMADD231PS Z8, Z11, Z1
 
-skip36:
+skip45:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip37
+	JCC         skip46
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z0
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z8, Z11, Z2
 
-skip37:
+skip46:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip38
+	JCC         skip47
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z1
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z8, Z11, Z3
 
-skip38:
+skip47:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip39
+	JCC         skip48
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z2
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z8, Z11, Z4
 
-skip39:
+skip48:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip40
+	JCC         skip49
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z3
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z8, Z11, Z5
 
-skip40:
+skip49:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip41
+	JCC         skip50
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z4
 	VFMADD231PS Z9, Z11, Z5
 	VFMADD231PS Z8, Z11, Z6
 
-skip41:
+skip50:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip42
+	JCC         skip51
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z5
 	VFMADD231PS Z9, Z11, Z6
 	VFMADD231PS Z8, Z11, Z7
 
-skip42:
+skip51:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip43
+	JCC         skip52
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
 
-skip43:
+skip52:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip44
+	JCC         skip53
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip44:
+skip53:
 	ADDQ CX, R10
 
-skip34:
+skip43:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps33
+	JNZ          taps42
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -12218,53 +13562,53 @@ skip34:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels54
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
+	JZ           pixels54
 
-stored45:
-skip32:
+pixels54:
+skip38:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -12274,7 +13618,7 @@ skip32:
 	RET
 
 // func depthwise5By1AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise5By1AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -12289,34 +13633,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -12335,16 +13748,16 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z16, Z26, Z0
 	VFMADD231PS Z17, Z27, Z1
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z18, Z26, Z0
@@ -12352,10 +13765,10 @@ skip6:
 	VFMADD231PS Z16, Z26, Z2
 	VFMADD231PS Z17, Z27, Z3
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z20, Z26, Z0
@@ -12365,10 +13778,10 @@ skip7:
 	VFMADD231PS Z16, Z26, Z4
 	VFMADD231PS Z17, Z27, Z5
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z0
@@ -12380,10 +13793,10 @@ skip8:
 	VFMADD231PS Z16, Z26, Z6
 	VFMADD231PS Z17, Z27, Z7
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z0
@@ -12397,10 +13810,10 @@ skip9:
 	VFMADD231PS Z16, Z26, Z8
 	VFMADD231PS Z17, Z27, Z9
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z2
@@ -12414,10 +13827,10 @@ skip10:
 	VFMADD231PS Z16, Z26, Z10
 	VFMADD231PS Z17, Z27, Z11
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z4
@@ -12431,10 +13844,10 @@ skip11:
 	VFMADD231PS Z16, Z26, Z12
 	VFMADD231PS Z17, Z27, Z13
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z6
@@ -12448,10 +13861,10 @@ skip12:
 	VFMADD231PS Z16, Z26, Z14
 	VFMADD231PS Z17, Z27, Z15
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z8
@@ -12463,10 +13876,10 @@ skip13:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z19, Z17, Z15
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z10
@@ -12476,10 +13889,10 @@ skip14:
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip15:
+skip18:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip16
+	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z12
@@ -12487,24 +13900,24 @@ skip15:
 	VFMADD231PS Z22, Z16, Z14
 	VFMADD231PS Z23, Z17, Z15
 
-skip16:
+skip19:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip17
+	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z14
 	VFMADD231PS Z25, Z17, Z15
 
-skip17:
+skip20:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -12578,98 +13991,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels21
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored18
+	JZ           pixels21
 
-stored18:
+pixels21:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits20
+	JMP  fits23
 
-span19:
+span22:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume24
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started25
 
-taps21:
+resume24:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+
+pixels26:
+started25:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps27:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip22
+	JCC         skip28
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -12683,41 +14148,41 @@ taps21:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip23
+	JCC         skip29
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip23:
+skip29:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip24
+	JCC         skip30
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip24:
+skip30:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip25
+	JCC         skip31
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z10, Z13, Z0
 	VFMADD231PS Z9, Z13, Z1
 	VFMADD231PS Z8, Z13, Z2
 
-skip25:
+skip31:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip26
+	JCC         skip32
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z11, Z13, Z0
 	VFMADD231PS Z10, Z13, Z1
 	VFMADD231PS Z9, Z13, Z2
 	VFMADD231PS Z8, Z13, Z3
 
-skip26:
+skip32:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip27
+	JCC         skip33
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z12, Z13, Z0
 	VFMADD231PS Z11, Z13, Z1
@@ -12725,10 +14190,10 @@ skip26:
 	VFMADD231PS Z9, Z13, Z3
 	VFMADD231PS Z8, Z13, Z4
 
-skip27:
+skip33:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip28
+	JCC         skip34
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z12, Z13, Z1
 	VFMADD231PS Z11, Z13, Z2
@@ -12736,10 +14201,10 @@ skip27:
 	VFMADD231PS Z9, Z13, Z4
 	VFMADD231PS Z8, Z13, Z5
 
-skip28:
+skip34:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip29
+	JCC         skip35
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z12, Z13, Z2
 	VFMADD231PS Z11, Z13, Z3
@@ -12747,10 +14212,10 @@ skip28:
 	VFMADD231PS Z9, Z13, Z5
 	VFMADD231PS Z8, Z13, Z6
 
-skip29:
+skip35:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip30
+	JCC         skip36
 	VMOVUPS     (DI)(R10*1), Z13
 	VFMADD231PS Z12, Z13, Z3
 	VFMADD231PS Z11, Z13, Z4
@@ -12758,49 +14223,49 @@ skip29:
 	VFMADD231PS Z9, Z13, Z6
 	VFMADD231PS Z8, Z13, Z7
 
-skip30:
+skip36:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip31
+	JCC         skip37
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z12, Z8, Z4
 	VFMADD231PS Z11, Z8, Z5
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
 
-skip31:
+skip37:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip32
+	JCC         skip38
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z12, Z8, Z5
 	VFMADD231PS Z11, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 
-skip32:
+skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip33
+	JCC         skip39
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip33:
+skip39:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip34
+	JCC         skip40
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip34:
+skip40:
 	ADDQ CX, R10
 
-skip22:
+skip28:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps21
+	JNZ          taps27
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -12846,84 +14311,144 @@ skip22:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels41
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored35
+	JZ           pixels41
 
-stored35:
+pixels41:
 	ADDQ $+64, BX
 
-fits20:
+fits23:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span19
+	JLE       span22
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip36
+	JZ        skip42
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume43
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started44
 
-taps37:
+resume43:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+
+pixels45:
+started44:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps46:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip38
+	JCC         skip47
 	MOVQ        R8, R10
 	VMOVUPS.Z   (R10), K1, Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -12937,41 +14462,41 @@ taps37:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip39
+	JCC         skip48
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip39:
+skip48:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip40
+	JCC         skip49
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip40:
+skip49:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip41
+	JCC         skip50
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z10, Z13, Z0
 	VFMADD231PS Z9, Z13, Z1
 	VFMADD231PS Z8, Z13, Z2
 
-skip41:
+skip50:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip42
+	JCC         skip51
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z11, Z13, Z0
 	VFMADD231PS Z10, Z13, Z1
 	VFMADD231PS Z9, Z13, Z2
 	VFMADD231PS Z8, Z13, Z3
 
-skip42:
+skip51:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip43
+	JCC         skip52
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z12, Z13, Z0
 	VFMADD231PS Z11, Z13, Z1
@@ -12979,10 +14504,10 @@ skip42:
 	VFMADD231PS Z9, Z13, Z3
 	VFMADD231PS Z8, Z13, Z4
 
-skip43:
+skip52:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip44
+	JCC         skip53
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z12, Z13, Z1
 	VFMADD231PS Z11, Z13, Z2
@@ -12990,10 +14515,10 @@ skip43:
 	VFMADD231PS Z9, Z13, Z4
 	VFMADD231PS Z8, Z13, Z5
 
-skip44:
+skip53:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip45
+	JCC         skip54
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z12, Z13, Z2
 	VFMADD231PS Z11, Z13, Z3
@@ -13001,10 +14526,10 @@ skip44:
 	VFMADD231PS Z9, Z13, Z5
 	VFMADD231PS Z8, Z13, Z6
 
-skip45:
+skip54:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip46
+	JCC         skip55
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
 	VFMADD231PS Z12, Z13, Z3
 	VFMADD231PS Z11, Z13, Z4
@@ -13012,49 +14537,49 @@ skip45:
 	VFMADD231PS Z9, Z13, Z6
 	VFMADD231PS Z8, Z13, Z7
 
-skip46:
+skip55:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip47
+	JCC         skip56
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z12, Z8, Z4
 	VFMADD231PS Z11, Z8, Z5
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
 
-skip47:
+skip56:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip48
+	JCC         skip57
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z12, Z8, Z5
 	VFMADD231PS Z11, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 
-skip48:
+skip57:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip49
+	JCC         skip58
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip49:
+skip58:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip50
+	JCC         skip59
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip50:
+skip59:
 	ADDQ CX, R10
 
-skip38:
+skip47:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps37
+	JNZ          taps46
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -13100,53 +14625,53 @@ skip38:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels60
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored51
+	JZ           pixels60
 
-stored51:
-skip36:
+pixels60:
+skip42:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -13156,7 +14681,7 @@ skip36:
 	RET
 
 // func depthwise7By1AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise7By1AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -13171,34 +14696,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -13223,16 +14817,16 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z16, Z30, Z0
 	VFMADD231PS Z17, Z31, Z1
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z18, Z30, Z0
@@ -13240,10 +14834,10 @@ skip6:
 	VFMADD231PS Z16, Z30, Z2
 	VFMADD231PS Z17, Z31, Z3
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z20, Z30, Z0
@@ -13253,10 +14847,10 @@ skip7:
 	VFMADD231PS Z16, Z30, Z4
 	VFMADD231PS Z17, Z31, Z5
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z22, Z30, Z0
@@ -13268,10 +14862,10 @@ skip8:
 	VFMADD231PS Z16, Z30, Z6
 	VFMADD231PS Z17, Z31, Z7
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z24, Z30, Z0
@@ -13285,10 +14879,10 @@ skip9:
 	VFMADD231PS Z16, Z30, Z8
 	VFMADD231PS Z17, Z31, Z9
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z0
@@ -13304,10 +14898,10 @@ skip10:
 	VFMADD231PS Z16, Z30, Z10
 	VFMADD231PS Z17, Z31, Z11
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z0
@@ -13325,10 +14919,10 @@ skip11:
 	VFMADD231PS Z16, Z30, Z12
 	VFMADD231PS Z17, Z31, Z13
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z2
@@ -13346,10 +14940,10 @@ skip12:
 	VFMADD231PS Z16, Z30, Z14
 	VFMADD231PS Z17, Z31, Z15
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z4
@@ -13365,10 +14959,10 @@ skip13:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z19, Z17, Z15
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z6
@@ -13382,10 +14976,10 @@ skip14:
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip15:
+skip18:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip16
+	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z8
@@ -13397,10 +14991,10 @@ skip15:
 	VFMADD231PS Z22, Z16, Z14
 	VFMADD231PS Z23, Z17, Z15
 
-skip16:
+skip19:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip17
+	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z10
@@ -13410,10 +15004,10 @@ skip16:
 	VFMADD231PS Z24, Z16, Z14
 	VFMADD231PS Z25, Z17, Z15
 
-skip17:
+skip20:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip18
+	JCC         skip21
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z12
@@ -13421,24 +15015,24 @@ skip17:
 	VFMADD231PS Z26, Z16, Z14
 	VFMADD231PS Z27, Z17, Z15
 
-skip18:
+skip21:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip19
+	JCC         skip22
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z14
 	VFMADD231PS Z29, Z17, Z15
 
-skip19:
+skip22:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -13518,98 +15112,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels23
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored20
+	JZ           pixels23
 
-stored20:
+pixels23:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits22
+	JMP  fits25
 
-span21:
+span24:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume26
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started27
 
-taps23:
+resume26:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels28
+
+pixels28:
+started27:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps29:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip24
+	JCC         skip30
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -13627,41 +15273,41 @@ taps23:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip25
+	JCC         skip31
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip25:
+skip31:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip26
+	JCC         skip32
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip26:
+skip32:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip27
+	JCC         skip33
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip27:
+skip33:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip28
+	JCC         skip34
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z11, Z15, Z0
 	VFMADD231PS Z10, Z15, Z1
 	VFMADD231PS Z9, Z15, Z2
 	VFMADD231PS Z8, Z15, Z3
 
-skip28:
+skip34:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip29
+	JCC         skip35
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z12, Z15, Z0
 	VFMADD231PS Z11, Z15, Z1
@@ -13669,10 +15315,10 @@ skip28:
 	VFMADD231PS Z9, Z15, Z3
 	VFMADD231PS Z8, Z15, Z4
 
-skip29:
+skip35:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip30
+	JCC         skip36
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z13, Z15, Z0
 	VFMADD231PS Z12, Z15, Z1
@@ -13681,10 +15327,10 @@ skip29:
 	VFMADD231PS Z9, Z15, Z4
 	VFMADD231PS Z8, Z15, Z5
 
-skip30:
+skip36:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip31
+	JCC         skip37
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z14, Z15, Z0
 	VFMADD231PS Z13, Z15, Z1
@@ -13694,10 +15340,10 @@ skip30:
 	VFMADD231PS Z9, Z15, Z5
 	VFMADD231PS Z8, Z15, Z6
 
-skip31:
+skip37:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip32
+	JCC         skip38
 	VMOVUPS     (DI)(R10*1), Z15
 	VFMADD231PS Z14, Z15, Z1
 	VFMADD231PS Z13, Z15, Z2
@@ -13707,10 +15353,10 @@ skip31:
 	VFMADD231PS Z9, Z15, Z6
 	VFMADD231PS Z8, Z15, Z7
 
-skip32:
+skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip33
+	JCC         skip39
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z2
 	VFMADD231PS Z13, Z8, Z3
@@ -13719,10 +15365,10 @@ skip32:
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
 
-skip33:
+skip39:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip34
+	JCC         skip40
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z3
 	VFMADD231PS Z13, Z8, Z4
@@ -13730,41 +15376,2075 @@ skip33:
 	VFMADD231PS Z11, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
 
-skip34:
+skip40:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip35
+	JCC         skip41
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z4
 	VFMADD231PS Z13, Z8, Z5
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip35:
+skip41:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip36
+	JCC         skip42
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip36:
+skip42:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip37
+	JCC         skip43
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip37:
+skip43:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip38
+	JCC         skip44
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z7
 
+skip44:
+	ADDQ CX, R10
+
+skip30:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps29
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels45
+
+pixels45:
+	ADDQ $+64, BX
+
+fits25:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span24
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip46
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume47
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started48
+
+resume47:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels49
+
+pixels49:
+started48:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps50:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip51
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z14
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z8, Z15, Z0
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+
+skip56:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip59:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip60
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z2
+	VFMADD231PS Z13, Z8, Z3
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip60:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip61
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z3
+	VFMADD231PS Z13, Z8, Z4
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip61:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z4
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z13, Z8, Z7
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z7
+
+skip65:
+	ADDQ CX, R10
+
+skip51:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps50
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels66
+
+pixels66:
+skip46:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func grouped3By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·grouped3By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip8
+	VXORPS       Z16, Z16, Z16
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z17
+	VPSUBD       Z17, Z16, Z16
+	VANDPS       lanes<>+0(SB), Z16, Z16
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member9:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z17
+	VMOVUPS     64(R12), Z18
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z19
+	VMOVUPS     64(R12), Z20
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z21
+	VMOVUPS     64(R12), Z22
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z17, Z23, Z0
+	VFMADD231PS Z18, Z24, Z1
+
+skip10:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z20, Z24, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z18, Z24, Z3
+
+skip11:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z22, Z24, Z1
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z20, Z24, Z3
+	VFMADD231PS Z17, Z23, Z4
+	VFMADD231PS Z18, Z24, Z5
+
+skip12:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z22, Z24, Z3
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z20, Z24, Z5
+	VFMADD231PS Z17, Z23, Z6
+	VFMADD231PS Z18, Z24, Z7
+
+skip13:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z22, Z24, Z5
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z20, Z24, Z7
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z18, Z24, Z9
+
+skip14:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z22, Z24, Z7
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z20, Z24, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z18, Z24, Z11
+
+skip15:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z22, Z24, Z9
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z20, Z24, Z11
+	VFMADD231PS Z17, Z23, Z12
+	VFMADD231PS Z18, Z24, Z13
+
+skip16:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip17
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z22, Z24, Z11
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z20, Z24, Z13
+	VFMADD231PS Z17, Z23, Z14
+	VFMADD231PS Z18, Z24, Z15
+
+skip17:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip18
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z21, Z17, Z12
+	VFMADD231PS Z22, Z18, Z13
+	VFMADD231PS Z19, Z17, Z14
+	VFMADD231PS Z20, Z18, Z15
+
+skip18:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip19
+	VMOVUPS     (DI)(R12*1), Z17
+	VMOVUPS     64(DI)(R12*1), Z18
+	VPERMPS     Z17, Z16, Z17
+	VPERMPS     Z18, Z16, Z18
+	VFMADD231PS Z21, Z17, Z14
+	VFMADD231PS Z22, Z18, Z15
+
+skip19:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z16, Z16
+	DECQ   R11
+	JNZ    member9
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels20
+
+pixels20:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits22
+
+span21:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume23
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started24
+
+resume23:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+
+pixels25:
+started24:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps26:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip27
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member28:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip29:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip30:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip31:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip32:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip33
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip33:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip34
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip34:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip35
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip35:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip36
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip36:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip37
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+skip37:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip38
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
 skip38:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member28
+
+skip27:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps26
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels39
+
+pixels39:
+	ADDQ $+64, BX
+
+fits22:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span21
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip40
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume41
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started42
+
+resume41:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels43
+
+pixels43:
+started42:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps44:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip45
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
+	VPSUBD       Z9, Z8, Z8
+	VANDPS       lanes<>+0(SB), Z8, Z8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member46:
+	MOVQ        R10, R12
+	VMOVUPS.Z   (R12), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS.Z   (R12), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DepthwiseArgs_X+0(AX), R12
+	CMPQ        R12, DX
+	JCC         skip47
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip47:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip48
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+
+skip48:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip49
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+
+skip49:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip50
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+
+skip50:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip51
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip51:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip52
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip52:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip53
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip53:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip54
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip54:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip55
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+skip55:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip56
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip56:
+	ADDQ   CX, R12
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Z8, Z8
+	DECQ   R11
+	JNZ    member46
+
+skip45:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps44
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels57
+
+pixels57:
+skip40:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+DATA lanes<>+0(SB)/8, $0x0000000100000000
+DATA lanes<>+8(SB)/8, $0x0000000300000002
+DATA lanes<>+16(SB)/8, $0x0000000500000004
+DATA lanes<>+24(SB)/8, $0x0000000700000006
+DATA lanes<>+32(SB)/8, $0x0000000900000008
+DATA lanes<>+40(SB)/8, $0x0000000b0000000a
+DATA lanes<>+48(SB)/8, $0x0000000d0000000c
+DATA lanes<>+56(SB)/8, $0x0000000f0000000e
+GLOBL lanes<>(SB), RODATA|NOPTR, $64
+
+DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+32(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+40(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+48(SB)/8, $0xffffffffffffffff
+DATA splatffffffff<>+56(SB)/8, $0xffffffffffffffff
+GLOBL splatffffffff<>(SB), RODATA|NOPTR, $64
+
+// func depthwise1By2AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwise1By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z0
+	VFMADD231PS Z17, Z19, Z1
+
+skip9:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z19, Z3
+
+skip10:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z19, Z5
+
+skip11:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z19, Z7
+
+skip12:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z19, Z9
+
+skip13:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z19, Z11
+
+skip14:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z19, Z13
+
+skip15:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VMOVUPS     (DI)(R10*1), Z18
+	VMOVUPS     64(DI)(R10*1), Z19
+	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z17, Z19, Z15
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	ADDQ         DepthwiseArgs_X+0(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started21
+
+resume20:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip25:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip26:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip27:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip28:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip29:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip30:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip31:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VMOVUPS     (DI)(R10*1), Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip32:
 	ADDQ CX, R10
 
 skip24:
@@ -13803,268 +17483,12 @@ skip24:
 	ADDQ         CX, SI
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
-	VMINPS       Z0, Z8, Z0
-	VMINPS       Z1, Z8, Z1
-	VMINPS       Z2, Z8, Z2
-	VMINPS       Z3, Z8, Z3
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored39
-
-stored39:
-	ADDQ $+64, BX
-
-fits22:
-	LEAQ      64(BX), SI
-	CMPQ      SI, (SP)
-	JLE       span21
-	MOVQ      BX, SI
-	SUBQ      (SP), SI
-	JZ        skip40
-	LEAQ      firstLanes<>+0(SB), DI
-	KMOVW     64(DI)(SI*1), K1
-	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
-
-taps41:
-	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip42
-	MOVQ        R8, R10
-	VMOVUPS.Z   (R10), K1, Z8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS.Z   (R10), K1, Z14
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip43
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z8, Z15, Z0
-
-skip43:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip44
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z9, Z15, Z0
-	VFMADD231PS Z8, Z15, Z1
-
-skip44:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip45
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z10, Z15, Z0
-	VFMADD231PS Z9, Z15, Z1
-	VFMADD231PS Z8, Z15, Z2
-
-skip45:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip46
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z11, Z15, Z0
-	VFMADD231PS Z10, Z15, Z1
-	VFMADD231PS Z9, Z15, Z2
-	VFMADD231PS Z8, Z15, Z3
-
-skip46:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip47
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z0
-	VFMADD231PS Z11, Z15, Z1
-	VFMADD231PS Z10, Z15, Z2
-	VFMADD231PS Z9, Z15, Z3
-	VFMADD231PS Z8, Z15, Z4
-
-skip47:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip48
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z0
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z11, Z15, Z2
-	VFMADD231PS Z10, Z15, Z3
-	VFMADD231PS Z9, Z15, Z4
-	VFMADD231PS Z8, Z15, Z5
-
-skip48:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip49
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z0
-	VFMADD231PS Z13, Z15, Z1
-	VFMADD231PS Z12, Z15, Z2
-	VFMADD231PS Z11, Z15, Z3
-	VFMADD231PS Z10, Z15, Z4
-	VFMADD231PS Z9, Z15, Z5
-	VFMADD231PS Z8, Z15, Z6
-
-skip49:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip50
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z1
-	VFMADD231PS Z13, Z15, Z2
-	VFMADD231PS Z12, Z15, Z3
-	VFMADD231PS Z11, Z15, Z4
-	VFMADD231PS Z10, Z15, Z5
-	VFMADD231PS Z9, Z15, Z6
-	VFMADD231PS Z8, Z15, Z7
-
-skip50:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip51
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z2
-	VFMADD231PS Z13, Z8, Z3
-	VFMADD231PS Z12, Z8, Z4
-	VFMADD231PS Z11, Z8, Z5
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-
-skip51:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip52
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z3
-	VFMADD231PS Z13, Z8, Z4
-	VFMADD231PS Z12, Z8, Z5
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
-
-skip52:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip53
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z4
-	VFMADD231PS Z13, Z8, Z5
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z11, Z8, Z7
-
-skip53:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip54
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z5
-	VFMADD231PS Z13, Z8, Z6
-	VFMADD231PS Z12, Z8, Z7
-
-skip54:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip55
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z6
-	VFMADD231PS Z13, Z8, Z7
-
-skip55:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip56
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z7
-
-skip56:
-	ADDQ CX, R10
-
-skip42:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps41
-	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	PREFETCHT0   (SI)
@@ -14112,640 +17536,52 @@ skip42:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels33
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored57
+	JZ           pixels33
 
-stored57:
-skip40:
-	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
-	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
-	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
-	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
-	VZEROUPPER
-	RET
-
-// func grouped3By1AVX512(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·grouped3By1AVX512(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
-
-line1:
-	XORQ BX, BX
-	JMP  fits3
-
-span2:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps4:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip5
-	VXORPS       Z16, Z16, Z16
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z17
-	VPSUBD       Z17, Z16, Z16
-	VANDPS       lanes<>+0(SB), Z16, Z16
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member6:
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z17
-	VMOVUPS     64(R12), Z18
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Z19
-	VMOVUPS     64(R12), Z20
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Z21
-	VMOVUPS     64(R12), Z22
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z17, Z23, Z0
-	VFMADD231PS Z18, Z24, Z1
-
-skip7:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z0
-	VFMADD231PS Z20, Z24, Z1
-	VFMADD231PS Z17, Z23, Z2
-	VFMADD231PS Z18, Z24, Z3
-
-skip8:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z0
-	VFMADD231PS Z22, Z24, Z1
-	VFMADD231PS Z19, Z23, Z2
-	VFMADD231PS Z20, Z24, Z3
-	VFMADD231PS Z17, Z23, Z4
-	VFMADD231PS Z18, Z24, Z5
-
-skip9:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z2
-	VFMADD231PS Z22, Z24, Z3
-	VFMADD231PS Z19, Z23, Z4
-	VFMADD231PS Z20, Z24, Z5
-	VFMADD231PS Z17, Z23, Z6
-	VFMADD231PS Z18, Z24, Z7
-
-skip10:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z4
-	VFMADD231PS Z22, Z24, Z5
-	VFMADD231PS Z19, Z23, Z6
-	VFMADD231PS Z20, Z24, Z7
-	VFMADD231PS Z17, Z23, Z8
-	VFMADD231PS Z18, Z24, Z9
-
-skip11:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z6
-	VFMADD231PS Z22, Z24, Z7
-	VFMADD231PS Z19, Z23, Z8
-	VFMADD231PS Z20, Z24, Z9
-	VFMADD231PS Z17, Z23, Z10
-	VFMADD231PS Z18, Z24, Z11
-
-skip12:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z8
-	VFMADD231PS Z22, Z24, Z9
-	VFMADD231PS Z19, Z23, Z10
-	VFMADD231PS Z20, Z24, Z11
-	VFMADD231PS Z17, Z23, Z12
-	VFMADD231PS Z18, Z24, Z13
-
-skip13:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z10
-	VFMADD231PS Z22, Z24, Z11
-	VFMADD231PS Z19, Z23, Z12
-	VFMADD231PS Z20, Z24, Z13
-	VFMADD231PS Z17, Z23, Z14
-	VFMADD231PS Z18, Z24, Z15
-
-skip14:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R12*1), Z17
-	VMOVUPS     64(DI)(R12*1), Z18
-	VPERMPS     Z17, Z16, Z17
-	VPERMPS     Z18, Z16, Z18
-	VFMADD231PS Z21, Z17, Z12
-	VFMADD231PS Z22, Z18, Z13
-	VFMADD231PS Z19, Z17, Z14
-	VFMADD231PS Z20, Z18, Z15
-
-skip15:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R12*1), Z17
-	VMOVUPS     64(DI)(R12*1), Z18
-	VPERMPS     Z17, Z16, Z17
-	VPERMPS     Z18, Z16, Z18
-	VFMADD231PS Z21, Z17, Z14
-	VFMADD231PS Z22, Z18, Z15
-
-skip16:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Z16, Z16
-	DECQ   R11
-	JNZ    member6
-
-skip5:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps4
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	PREFETCHT0   64(SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
-	VMAXPS       Z0, Z16, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMAXPS       Z15, Z16, Z15
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
-	VMINPS       Z0, Z16, Z0
-	VMINPS       Z1, Z16, Z1
-	VMINPS       Z2, Z16, Z2
-	VMINPS       Z3, Z16, Z3
-	VMINPS       Z4, Z16, Z4
-	VMINPS       Z5, Z16, Z5
-	VMINPS       Z6, Z16, Z6
-	VMINPS       Z7, Z16, Z7
-	VMINPS       Z8, Z16, Z8
-	VMINPS       Z9, Z16, Z9
-	VMINPS       Z10, Z16, Z10
-	VMINPS       Z11, Z16, Z11
-	VMINPS       Z12, Z16, Z12
-	VMINPS       Z13, Z16, Z13
-	VMINPS       Z14, Z16, Z14
-	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored17
-
-stored17:
-	ADDQ $+128, BX
-
-fits3:
-	LEAQ 128(BX), SI
-	CMPQ SI, (SP)
-	JLE  span2
-	JMP  fits19
-
-span18:
-	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
-
-taps20:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip21
-	VXORPS       Z8, Z8, Z8
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
-	VPSUBD       Z9, Z8, Z8
-	VANDPS       lanes<>+0(SB), Z8, Z8
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
-
-member22:
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Z10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS     (R12), Z11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
-
-skip23:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-
-skip24:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip25
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-
-skip25:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip26
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-
-skip26:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip27
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-
-skip27:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip28
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
-
-skip28:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip29
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z10, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
-
-skip29:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip30
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z10, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
-
-skip30:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip31
-	VMOVUPS     (DI)(R12*1), Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z10, Z9, Z7
-
-skip31:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip32
-	VMOVUPS     (DI)(R12*1), Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z7
-
-skip32:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Z8, Z8
-	DECQ   R11
-	JNZ    member22
-
-skip21:
-	INCQ         SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	ADDQ         DepthwiseArgs_Weights+8(AX), R8
-	DECQ         R9
-	JNZ          taps20
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
-	VMAXPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
-	VMINPS       Z0, Z8, Z0
-	VMINPS       Z1, Z8, Z1
-	VMINPS       Z2, Z8, Z2
-	VMINPS       Z3, Z8, Z3
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
-	DECQ         R8
-	JZ           stored33
-
-stored33:
+pixels33:
 	ADDQ $+64, BX
 
 fits19:
@@ -14758,149 +17594,204 @@ fits19:
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume35
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started36
 
-taps35:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip36
-	VXORPS       Z8, Z8, Z8
-	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
-	VPSUBD       Z9, Z8, Z8
-	VANDPS       lanes<>+0(SB), Z8, Z8
-	MOVQ         R8, R10
-	MOVQ         DepthwiseArgs_Group+0(AX), R11
+resume35:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
 
-member37:
-	MOVQ        R10, R12
-	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	VMOVUPS.Z   (R12), K1, Z11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip38
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
+pixels37:
+started36:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-skip38:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+taps38:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip39
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-
-skip39:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
 	JCC         skip40
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z0
 
 skip40:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip41
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z1
 
 skip41:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip42
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z2
 
 skip42:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip43
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z3
 
 skip43:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip44
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z10, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z4
 
 skip44:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip45
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z10, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z5
 
 skip45:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip46
-	VMOVUPS.Z   (DI)(R12*1), K1, Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z10, Z9, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z6
 
 skip46:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
 	JCC         skip47
-	VMOVUPS.Z   (DI)(R12*1), K1, Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z9
+	VFMADD231PS Z8, Z9, Z7
 
 skip47:
-	ADDQ   CX, R12
-	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
-	VPSUBD splatffffffff<>+0(SB), Z8, Z8
-	DECQ   R11
-	JNZ    member37
+	ADDQ CX, R10
 
-skip36:
+skip39:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps35
+	JNZ          taps38
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	MOVQ         DI, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
+	PREFETCHT0   (SI)
+	ADDQ         CX, SI
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	PREFETCHT0   (SI)
@@ -14940,54 +17831,54 @@ skip36:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels48
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored48
+	JZ           pixels48
 
-stored48:
+pixels48:
 skip34:
-	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
@@ -14995,28 +17886,8 @@ skip34:
 	VZEROUPPER
 	RET
 
-DATA lanes<>+0(SB)/8, $0x0000000100000000
-DATA lanes<>+8(SB)/8, $0x0000000300000002
-DATA lanes<>+16(SB)/8, $0x0000000500000004
-DATA lanes<>+24(SB)/8, $0x0000000700000006
-DATA lanes<>+32(SB)/8, $0x0000000900000008
-DATA lanes<>+40(SB)/8, $0x0000000b0000000a
-DATA lanes<>+48(SB)/8, $0x0000000d0000000c
-DATA lanes<>+56(SB)/8, $0x0000000f0000000e
-GLOBL lanes<>(SB), RODATA|NOPTR, $64
-
-DATA splatffffffff<>+0(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+8(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+16(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+24(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+32(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+40(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+48(SB)/8, $0xffffffffffffffff
-DATA splatffffffff<>+56(SB)/8, $0xffffffffffffffff
-GLOBL splatffffffff<>(SB), RODATA|NOPTR, $64
-
 // func depthwise3By2AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise3By2AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -15031,34 +17902,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -15071,40 +18011,11 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
 	VFMADD231PS Z16, Z22, Z0
 	VFMADD231PS Z17, Z23, Z1
-
-skip6:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip7
-	VMOVUPS     (DI)(R10*1), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z0
-	VFMADD231PS Z19, Z23, Z1
-
-skip7:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R10*1), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z0
-	VFMADD231PS Z21, Z23, Z1
-	VFMADD231PS Z16, Z22, Z2
-	VFMADD231PS Z17, Z23, Z3
-
-skip8:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Z22
-	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z2
-	VFMADD231PS Z19, Z23, Z3
 
 skip9:
 	ADDQ        CX, R10
@@ -15112,10 +18023,8 @@ skip9:
 	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z2
-	VFMADD231PS Z21, Z23, Z3
-	VFMADD231PS Z16, Z22, Z4
-	VFMADD231PS Z17, Z23, Z5
+	VFMADD231PS Z18, Z22, Z0
+	VFMADD231PS Z19, Z23, Z1
 
 skip10:
 	ADDQ        CX, R10
@@ -15123,8 +18032,10 @@ skip10:
 	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z4
-	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z20, Z22, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z16, Z22, Z2
+	VFMADD231PS Z17, Z23, Z3
 
 skip11:
 	ADDQ        CX, R10
@@ -15132,10 +18043,8 @@ skip11:
 	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z4
-	VFMADD231PS Z21, Z23, Z5
-	VFMADD231PS Z16, Z22, Z6
-	VFMADD231PS Z17, Z23, Z7
+	VFMADD231PS Z18, Z22, Z2
+	VFMADD231PS Z19, Z23, Z3
 
 skip12:
 	ADDQ        CX, R10
@@ -15143,8 +18052,10 @@ skip12:
 	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z6
-	VFMADD231PS Z19, Z23, Z7
+	VFMADD231PS Z20, Z22, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z16, Z22, Z4
+	VFMADD231PS Z17, Z23, Z5
 
 skip13:
 	ADDQ        CX, R10
@@ -15152,10 +18063,8 @@ skip13:
 	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z6
-	VFMADD231PS Z21, Z23, Z7
-	VFMADD231PS Z16, Z22, Z8
-	VFMADD231PS Z17, Z23, Z9
+	VFMADD231PS Z18, Z22, Z4
+	VFMADD231PS Z19, Z23, Z5
 
 skip14:
 	ADDQ        CX, R10
@@ -15163,8 +18072,10 @@ skip14:
 	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z8
-	VFMADD231PS Z19, Z23, Z9
+	VFMADD231PS Z20, Z22, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z16, Z22, Z6
+	VFMADD231PS Z17, Z23, Z7
 
 skip15:
 	ADDQ        CX, R10
@@ -15172,10 +18083,8 @@ skip15:
 	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z8
-	VFMADD231PS Z21, Z23, Z9
-	VFMADD231PS Z16, Z22, Z10
-	VFMADD231PS Z17, Z23, Z11
+	VFMADD231PS Z18, Z22, Z6
+	VFMADD231PS Z19, Z23, Z7
 
 skip16:
 	ADDQ        CX, R10
@@ -15183,8 +18092,10 @@ skip16:
 	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z10
-	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z20, Z22, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z16, Z22, Z8
+	VFMADD231PS Z17, Z23, Z9
 
 skip17:
 	ADDQ        CX, R10
@@ -15192,10 +18103,8 @@ skip17:
 	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z10
-	VFMADD231PS Z21, Z23, Z11
-	VFMADD231PS Z16, Z22, Z12
-	VFMADD231PS Z17, Z23, Z13
+	VFMADD231PS Z18, Z22, Z8
+	VFMADD231PS Z19, Z23, Z9
 
 skip18:
 	ADDQ        CX, R10
@@ -15203,8 +18112,10 @@ skip18:
 	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z18, Z22, Z12
-	VFMADD231PS Z19, Z23, Z13
+	VFMADD231PS Z20, Z22, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z17, Z23, Z11
 
 skip19:
 	ADDQ        CX, R10
@@ -15212,38 +18123,67 @@ skip19:
 	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Z22
 	VMOVUPS     64(DI)(R10*1), Z23
-	VFMADD231PS Z20, Z22, Z12
-	VFMADD231PS Z21, Z23, Z13
-	VFMADD231PS Z16, Z22, Z14
-	VFMADD231PS Z17, Z23, Z15
+	VFMADD231PS Z18, Z22, Z10
+	VFMADD231PS Z19, Z23, Z11
 
 skip20:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Z16
-	VMOVUPS     64(DI)(R10*1), Z17
-	VFMADD231PS Z18, Z16, Z14
-	VFMADD231PS Z19, Z17, Z15
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z16, Z22, Z12
+	VFMADD231PS Z17, Z23, Z13
 
 skip21:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip22
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z18, Z22, Z12
+	VFMADD231PS Z19, Z23, Z13
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R10*1), Z22
+	VMOVUPS     64(DI)(R10*1), Z23
+	VFMADD231PS Z20, Z22, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z17, Z23, Z15
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R10*1), Z16
+	VMOVUPS     64(DI)(R10*1), Z17
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip22:
+skip25:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -15385,98 +18325,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels26
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored23
+	JZ           pixels26
 
-stored23:
+pixels26:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits25
+	JMP  fits28
 
-span24:
+span27:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume29
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started30
 
-taps26:
+resume29:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+
+pixels31:
+started30:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps32:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip27
+	JCC         skip33
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -15486,138 +18478,138 @@ taps26:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip28
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z8, Z11, Z0
-
-skip28:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z1
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z2
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip34
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z8, Z11, Z0
 
 skip34:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip35
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z9, Z11, Z0
 
 skip35:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip36
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
 
 skip36:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip37
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z9, Z11, Z1
 
 skip37:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip38
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
 
 skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip39
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z9, Z11, Z2
 
 skip39:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip40
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
 
 skip40:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip41
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z9, Z11, Z3
 
 skip41:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip42
 	VMOVUPS     (DI)(R10*1), Z11
-	VFMADD231PS Z10, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
 
 skip42:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip43
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z4
 
 skip43:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip44
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VMOVUPS     (DI)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip44:
+skip50:
 	ADDQ CX, R10
 
-skip27:
+skip33:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps26
+	JNZ          taps32
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -15709,84 +18701,144 @@ skip27:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels51
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored45
+	JZ           pixels51
 
-stored45:
+pixels51:
 	ADDQ $+64, BX
 
-fits25:
+fits28:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span24
+	JLE       span27
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip46
+	JZ        skip52
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume53
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started54
 
-taps47:
+resume53:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+
+pixels55:
+started54:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps56:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip48
+	JCC         skip57
 	MOVQ        R8, R10
 	VMOVUPS.Z   (R10), K1, Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -15796,138 +18848,138 @@ taps47:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip49
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z8, Z11, Z0
-
-skip49:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip50
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z0
-
-skip50:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip51
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-
-skip51:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip52
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z1
-
-skip52:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip53
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-
-skip53:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip54
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z2
-
-skip54:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip55
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-
-skip55:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip56
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z3
-
-skip56:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip57
-	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-
-skip57:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip58
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z0
 
 skip58:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip59
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z0
 
 skip59:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip60
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
 
 skip60:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip61
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z1
 
 skip61:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip62
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
 
 skip62:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip63
 	VMOVUPS.Z   (DI)(R10*1), K1, Z11
-	VFMADD231PS Z10, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z9, Z11, Z2
 
 skip63:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip64
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
 
 skip64:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip65
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z3
+
+skip65:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip66
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip66:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip67
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z4
+
+skip67:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip68
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip68:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip69
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip69:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip70
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip70:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip71
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip71:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip72
+	VMOVUPS.Z   (DI)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip72:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip73
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip73:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip74
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip65:
+skip74:
 	ADDQ CX, R10
 
-skip48:
+skip57:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps47
+	JNZ          taps56
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -16019,53 +19071,53 @@ skip48:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels75
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored66
+	JZ           pixels75
 
-stored66:
-skip46:
+pixels75:
+skip52:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -16075,7 +19127,7 @@ skip46:
 	RET
 
 // func depthwise5By2AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise5By2AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -16090,34 +19142,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -16136,25 +19257,25 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z16, Z26, Z0
 	VFMADD231PS Z17, Z27, Z1
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z18, Z26, Z0
 	VFMADD231PS Z19, Z27, Z1
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z20, Z26, Z0
@@ -16162,10 +19283,10 @@ skip7:
 	VFMADD231PS Z16, Z26, Z2
 	VFMADD231PS Z17, Z27, Z3
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z0
@@ -16173,10 +19294,10 @@ skip8:
 	VFMADD231PS Z18, Z26, Z2
 	VFMADD231PS Z19, Z27, Z3
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z0
@@ -16186,10 +19307,10 @@ skip9:
 	VFMADD231PS Z16, Z26, Z4
 	VFMADD231PS Z17, Z27, Z5
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z2
@@ -16197,10 +19318,10 @@ skip10:
 	VFMADD231PS Z18, Z26, Z4
 	VFMADD231PS Z19, Z27, Z5
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z2
@@ -16210,10 +19331,10 @@ skip11:
 	VFMADD231PS Z16, Z26, Z6
 	VFMADD231PS Z17, Z27, Z7
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z4
@@ -16221,10 +19342,10 @@ skip12:
 	VFMADD231PS Z18, Z26, Z6
 	VFMADD231PS Z19, Z27, Z7
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z4
@@ -16234,10 +19355,10 @@ skip13:
 	VFMADD231PS Z16, Z26, Z8
 	VFMADD231PS Z17, Z27, Z9
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z6
@@ -16245,10 +19366,10 @@ skip14:
 	VFMADD231PS Z18, Z26, Z8
 	VFMADD231PS Z19, Z27, Z9
 
-skip15:
+skip18:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip16
+	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z6
@@ -16258,10 +19379,10 @@ skip15:
 	VFMADD231PS Z16, Z26, Z10
 	VFMADD231PS Z17, Z27, Z11
 
-skip16:
+skip19:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip17
+	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z8
@@ -16269,10 +19390,10 @@ skip16:
 	VFMADD231PS Z18, Z26, Z10
 	VFMADD231PS Z19, Z27, Z11
 
-skip17:
+skip20:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip18
+	JCC         skip21
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z8
@@ -16282,10 +19403,10 @@ skip17:
 	VFMADD231PS Z16, Z26, Z12
 	VFMADD231PS Z17, Z27, Z13
 
-skip18:
+skip21:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip19
+	JCC         skip22
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z22, Z26, Z10
@@ -16293,10 +19414,10 @@ skip18:
 	VFMADD231PS Z18, Z26, Z12
 	VFMADD231PS Z19, Z27, Z13
 
-skip19:
+skip22:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip20
+	JCC         skip23
 	VMOVUPS     (DI)(R10*1), Z26
 	VMOVUPS     64(DI)(R10*1), Z27
 	VFMADD231PS Z24, Z26, Z10
@@ -16306,10 +19427,10 @@ skip19:
 	VFMADD231PS Z16, Z26, Z14
 	VFMADD231PS Z17, Z27, Z15
 
-skip20:
+skip23:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip21
+	JCC         skip24
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z22, Z16, Z12
@@ -16317,10 +19438,10 @@ skip20:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z19, Z17, Z15
 
-skip21:
+skip24:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip22
+	JCC         skip25
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z12
@@ -16328,33 +19449,33 @@ skip21:
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip22:
+skip25:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip23
+	JCC         skip26
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z22, Z16, Z14
 	VFMADD231PS Z23, Z17, Z15
 
-skip23:
+skip26:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip24
+	JCC         skip27
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z24, Z16, Z14
 	VFMADD231PS Z25, Z17, Z15
 
-skip24:
+skip27:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -16508,98 +19629,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels28
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored25
+	JZ           pixels28
 
-stored25:
+pixels28:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits27
+	JMP  fits30
 
-span26:
+span29:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume31
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started32
 
-taps28:
+resume31:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+
+pixels33:
+started32:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps34:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip29
+	JCC         skip35
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -16613,166 +19786,166 @@ taps28:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip30
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z8, Z13, Z0
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z9, Z13, Z0
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z10, Z13, Z0
-	VFMADD231PS Z8, Z13, Z1
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z0
-	VFMADD231PS Z9, Z13, Z1
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z0
-	VFMADD231PS Z10, Z13, Z1
-	VFMADD231PS Z8, Z13, Z2
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z1
-	VFMADD231PS Z9, Z13, Z2
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip36
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z1
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z8, Z13, Z3
+	VFMADD231PS Z8, Z13, Z0
 
 skip36:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip37
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z2
-	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z9, Z13, Z0
 
 skip37:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip38
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z2
-	VFMADD231PS Z10, Z13, Z3
-	VFMADD231PS Z8, Z13, Z4
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
 
 skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip39
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z3
-	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
 
 skip39:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip40
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z3
-	VFMADD231PS Z10, Z13, Z4
-	VFMADD231PS Z8, Z13, Z5
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
 
 skip40:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip41
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
 
 skip41:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip42
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z4
-	VFMADD231PS Z10, Z13, Z5
-	VFMADD231PS Z8, Z13, Z6
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
 
 skip42:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip43
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z11, Z13, Z5
-	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
 
 skip43:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip44
 	VMOVUPS     (DI)(R10*1), Z13
-	VFMADD231PS Z12, Z13, Z5
-	VFMADD231PS Z10, Z13, Z6
-	VFMADD231PS Z8, Z13, Z7
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
 
 skip44:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip45
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
 
 skip45:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip46
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
 
 skip46:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip47
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z11, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
 
 skip47:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip48
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VMOVUPS     (DI)(R10*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip48:
+skip54:
 	ADDQ CX, R10
 
-skip29:
+skip35:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps28
+	JNZ          taps34
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -16872,84 +20045,144 @@ skip29:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels55
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored49
+	JZ           pixels55
 
-stored49:
+pixels55:
 	ADDQ $+64, BX
 
-fits27:
+fits30:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span26
+	JLE       span29
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip50
+	JZ        skip56
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume57
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started58
 
-taps51:
+resume57:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+
+pixels59:
+started58:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps60:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip52
+	JCC         skip61
 	MOVQ        R8, R10
 	VMOVUPS.Z   (R10), K1, Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -16963,166 +20196,166 @@ taps51:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip53
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z8, Z13, Z0
-
-skip53:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip54
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z9, Z13, Z0
-
-skip54:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip55
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z10, Z13, Z0
-	VFMADD231PS Z8, Z13, Z1
-
-skip55:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip56
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z0
-	VFMADD231PS Z9, Z13, Z1
-
-skip56:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip57
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z0
-	VFMADD231PS Z10, Z13, Z1
-	VFMADD231PS Z8, Z13, Z2
-
-skip57:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip58
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z1
-	VFMADD231PS Z9, Z13, Z2
-
-skip58:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip59
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z1
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z8, Z13, Z3
-
-skip59:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip60
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z2
-	VFMADD231PS Z9, Z13, Z3
-
-skip60:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip61
-	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z2
-	VFMADD231PS Z10, Z13, Z3
-	VFMADD231PS Z8, Z13, Z4
-
-skip61:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip62
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z3
-	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z0
 
 skip62:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip63
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z3
-	VFMADD231PS Z10, Z13, Z4
-	VFMADD231PS Z8, Z13, Z5
+	VFMADD231PS Z9, Z13, Z0
 
 skip63:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip64
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
 
 skip64:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip65
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z4
-	VFMADD231PS Z10, Z13, Z5
-	VFMADD231PS Z8, Z13, Z6
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
 
 skip65:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip66
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z11, Z13, Z5
-	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
 
 skip66:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip67
 	VMOVUPS.Z   (DI)(R10*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z5
-	VFMADD231PS Z10, Z13, Z6
-	VFMADD231PS Z8, Z13, Z7
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
 
 skip67:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip68
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
 
 skip68:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip69
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
 
 skip69:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip70
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z11, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
 
 skip70:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip71
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+
+skip71:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip72
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip72:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip73
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+
+skip73:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip74
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip74:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip75
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip75:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip76
+	VMOVUPS.Z   (DI)(R10*1), K1, Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip76:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip77
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip77:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip78
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip78:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip79
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip79:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip80
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip71:
+skip80:
 	ADDQ CX, R10
 
-skip52:
+skip61:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps51
+	JNZ          taps60
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -17222,53 +20455,53 @@ skip52:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels81
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored72
+	JZ           pixels81
 
-stored72:
-skip50:
+pixels81:
+skip56:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -17278,7 +20511,7 @@ skip50:
 	RET
 
 // func depthwise7By2AVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise7By2AVX512(SB), $8-8
 	MOVQ args+0(FP), AX
 	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
@@ -17293,34 +20526,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip5
+	JCC         skip8
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z16
 	VMOVUPS     64(R10), Z17
@@ -17345,25 +20647,25 @@ taps4:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip6
+	JCC         skip9
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z16, Z30, Z0
 	VFMADD231PS Z17, Z31, Z1
 
-skip6:
+skip9:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z18, Z30, Z0
 	VFMADD231PS Z19, Z31, Z1
 
-skip7:
+skip10:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip8
+	JCC         skip11
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z20, Z30, Z0
@@ -17371,10 +20673,10 @@ skip7:
 	VFMADD231PS Z16, Z30, Z2
 	VFMADD231PS Z17, Z31, Z3
 
-skip8:
+skip11:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip9
+	JCC         skip12
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z22, Z30, Z0
@@ -17382,10 +20684,10 @@ skip8:
 	VFMADD231PS Z18, Z30, Z2
 	VFMADD231PS Z19, Z31, Z3
 
-skip9:
+skip12:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip10
+	JCC         skip13
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z24, Z30, Z0
@@ -17395,10 +20697,10 @@ skip9:
 	VFMADD231PS Z16, Z30, Z4
 	VFMADD231PS Z17, Z31, Z5
 
-skip10:
+skip13:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip11
+	JCC         skip14
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z0
@@ -17408,10 +20710,10 @@ skip10:
 	VFMADD231PS Z18, Z30, Z4
 	VFMADD231PS Z19, Z31, Z5
 
-skip11:
+skip14:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip12
+	JCC         skip15
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z0
@@ -17423,10 +20725,10 @@ skip11:
 	VFMADD231PS Z16, Z30, Z6
 	VFMADD231PS Z17, Z31, Z7
 
-skip12:
+skip15:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip13
+	JCC         skip16
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z2
@@ -17436,10 +20738,10 @@ skip12:
 	VFMADD231PS Z18, Z30, Z6
 	VFMADD231PS Z19, Z31, Z7
 
-skip13:
+skip16:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip14
+	JCC         skip17
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z2
@@ -17451,10 +20753,10 @@ skip13:
 	VFMADD231PS Z16, Z30, Z8
 	VFMADD231PS Z17, Z31, Z9
 
-skip14:
+skip17:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip15
+	JCC         skip18
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z4
@@ -17464,10 +20766,10 @@ skip14:
 	VFMADD231PS Z18, Z30, Z8
 	VFMADD231PS Z19, Z31, Z9
 
-skip15:
+skip18:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip16
+	JCC         skip19
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z4
@@ -17479,10 +20781,10 @@ skip15:
 	VFMADD231PS Z16, Z30, Z10
 	VFMADD231PS Z17, Z31, Z11
 
-skip16:
+skip19:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip17
+	JCC         skip20
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z6
@@ -17492,10 +20794,10 @@ skip16:
 	VFMADD231PS Z18, Z30, Z10
 	VFMADD231PS Z19, Z31, Z11
 
-skip17:
+skip20:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip18
+	JCC         skip21
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z6
@@ -17507,10 +20809,10 @@ skip17:
 	VFMADD231PS Z16, Z30, Z12
 	VFMADD231PS Z17, Z31, Z13
 
-skip18:
+skip21:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip19
+	JCC         skip22
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z26, Z30, Z8
@@ -17520,10 +20822,10 @@ skip18:
 	VFMADD231PS Z18, Z30, Z12
 	VFMADD231PS Z19, Z31, Z13
 
-skip19:
+skip22:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip20
+	JCC         skip23
 	VMOVUPS     (DI)(R10*1), Z30
 	VMOVUPS     64(DI)(R10*1), Z31
 	VFMADD231PS Z28, Z30, Z8
@@ -17535,10 +20837,10 @@ skip19:
 	VFMADD231PS Z16, Z30, Z14
 	VFMADD231PS Z17, Z31, Z15
 
-skip20:
+skip23:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip21
+	JCC         skip24
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z26, Z16, Z10
@@ -17548,10 +20850,10 @@ skip20:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z19, Z17, Z15
 
-skip21:
+skip24:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip22
+	JCC         skip25
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z10
@@ -17561,10 +20863,10 @@ skip21:
 	VFMADD231PS Z20, Z16, Z14
 	VFMADD231PS Z21, Z17, Z15
 
-skip22:
+skip25:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip23
+	JCC         skip26
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z26, Z16, Z12
@@ -17572,10 +20874,10 @@ skip22:
 	VFMADD231PS Z22, Z16, Z14
 	VFMADD231PS Z23, Z17, Z15
 
-skip23:
+skip26:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip24
+	JCC         skip27
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z12
@@ -17583,33 +20885,33 @@ skip23:
 	VFMADD231PS Z24, Z16, Z14
 	VFMADD231PS Z25, Z17, Z15
 
-skip24:
+skip27:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip25
+	JCC         skip28
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z26, Z16, Z14
 	VFMADD231PS Z27, Z17, Z15
 
-skip25:
+skip28:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
-	JCC         skip26
+	JCC         skip29
 	VMOVUPS     (DI)(R10*1), Z16
 	VMOVUPS     64(DI)(R10*1), Z17
 	VFMADD231PS Z28, Z16, Z14
 	VFMADD231PS Z29, Z17, Z15
 
-skip26:
+skip29:
 	ADDQ CX, R10
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -17775,98 +21077,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels30
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored27
+	JZ           pixels30
 
-stored27:
+pixels30:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits29
+	JMP  fits32
 
-span28:
+span31:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume33
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started34
 
-taps30:
+resume33:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+
+pixels35:
+started34:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps36:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip31
+	JCC         skip37
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -17884,194 +21238,194 @@ taps30:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip32
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z8, Z15, Z0
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z9, Z15, Z0
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z10, Z15, Z0
-	VFMADD231PS Z8, Z15, Z1
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z11, Z15, Z0
-	VFMADD231PS Z9, Z15, Z1
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z12, Z15, Z0
-	VFMADD231PS Z10, Z15, Z1
-	VFMADD231PS Z8, Z15, Z2
-
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z13, Z15, Z0
-	VFMADD231PS Z11, Z15, Z1
-	VFMADD231PS Z9, Z15, Z2
-
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip38
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z14, Z15, Z0
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z10, Z15, Z2
-	VFMADD231PS Z8, Z15, Z3
+	VFMADD231PS Z8, Z15, Z0
 
 skip38:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip39
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z13, Z15, Z1
-	VFMADD231PS Z11, Z15, Z2
-	VFMADD231PS Z9, Z15, Z3
+	VFMADD231PS Z9, Z15, Z0
 
 skip39:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip40
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z14, Z15, Z1
-	VFMADD231PS Z12, Z15, Z2
-	VFMADD231PS Z10, Z15, Z3
-	VFMADD231PS Z8, Z15, Z4
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
 
 skip40:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip41
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z13, Z15, Z2
-	VFMADD231PS Z11, Z15, Z3
-	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
 
 skip41:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip42
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z14, Z15, Z2
-	VFMADD231PS Z12, Z15, Z3
-	VFMADD231PS Z10, Z15, Z4
-	VFMADD231PS Z8, Z15, Z5
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
 
 skip42:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip43
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z13, Z15, Z3
-	VFMADD231PS Z11, Z15, Z4
-	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
 
 skip43:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip44
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z14, Z15, Z3
-	VFMADD231PS Z12, Z15, Z4
-	VFMADD231PS Z10, Z15, Z5
-	VFMADD231PS Z8, Z15, Z6
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
 
 skip44:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip45
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z13, Z15, Z4
-	VFMADD231PS Z11, Z15, Z5
-	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
 
 skip45:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip46
 	VMOVUPS     (DI)(R10*1), Z15
-	VFMADD231PS Z14, Z15, Z4
-	VFMADD231PS Z12, Z15, Z5
-	VFMADD231PS Z10, Z15, Z6
-	VFMADD231PS Z8, Z15, Z7
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
 
 skip46:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip47
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z13, Z8, Z5
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
 
 skip47:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip48
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z14, Z8, Z5
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
 
 skip48:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip49
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z13, Z8, Z6
-	VFMADD231PS Z11, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
 
 skip49:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip50
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z14, Z8, Z6
-	VFMADD231PS Z12, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
 
 skip50:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip51
-	VMOVUPS     (DI)(R10*1), Z8
-	VFMADD231PS Z13, Z8, Z7
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
 
 skip51:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip52
+	VMOVUPS     (DI)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip56:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VMOVUPS     (DI)(R10*1), Z8
+	VFMADD231PS Z13, Z8, Z7
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
 	VMOVUPS     (DI)(R10*1), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip52:
+skip58:
 	ADDQ CX, R10
 
-skip31:
+skip37:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps30
+	JNZ          taps36
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -18179,84 +21533,144 @@ skip31:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels59
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored53
+	JZ           pixels59
 
-stored53:
+pixels59:
 	ADDQ $+64, BX
 
-fits29:
+fits32:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span28
+	JLE       span31
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip54
+	JZ        skip60
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume61
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started62
 
-taps55:
+resume61:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels63
+
+pixels63:
+started62:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps64:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip56
+	JCC         skip65
 	MOVQ        R8, R10
 	VMOVUPS.Z   (R10), K1, Z8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -18274,194 +21688,194 @@ taps55:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DepthwiseArgs_X+0(AX), R10
 	CMPQ        R10, DX
-	JCC         skip57
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z8, Z15, Z0
-
-skip57:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip58
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z9, Z15, Z0
-
-skip58:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip59
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z10, Z15, Z0
-	VFMADD231PS Z8, Z15, Z1
-
-skip59:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip60
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z11, Z15, Z0
-	VFMADD231PS Z9, Z15, Z1
-
-skip60:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip61
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z0
-	VFMADD231PS Z10, Z15, Z1
-	VFMADD231PS Z8, Z15, Z2
-
-skip61:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip62
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z0
-	VFMADD231PS Z11, Z15, Z1
-	VFMADD231PS Z9, Z15, Z2
-
-skip62:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip63
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z0
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z10, Z15, Z2
-	VFMADD231PS Z8, Z15, Z3
-
-skip63:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip64
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z1
-	VFMADD231PS Z11, Z15, Z2
-	VFMADD231PS Z9, Z15, Z3
-
-skip64:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip65
-	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z1
-	VFMADD231PS Z12, Z15, Z2
-	VFMADD231PS Z10, Z15, Z3
-	VFMADD231PS Z8, Z15, Z4
-
-skip65:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip66
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z2
-	VFMADD231PS Z11, Z15, Z3
-	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z0
 
 skip66:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip67
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z2
-	VFMADD231PS Z12, Z15, Z3
-	VFMADD231PS Z10, Z15, Z4
-	VFMADD231PS Z8, Z15, Z5
+	VFMADD231PS Z9, Z15, Z0
 
 skip67:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip68
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z3
-	VFMADD231PS Z11, Z15, Z4
-	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
 
 skip68:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip69
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z3
-	VFMADD231PS Z12, Z15, Z4
-	VFMADD231PS Z10, Z15, Z5
-	VFMADD231PS Z8, Z15, Z6
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
 
 skip69:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip70
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z13, Z15, Z4
-	VFMADD231PS Z11, Z15, Z5
-	VFMADD231PS Z9, Z15, Z6
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
 
 skip70:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip71
 	VMOVUPS.Z   (DI)(R10*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z4
-	VFMADD231PS Z12, Z15, Z5
-	VFMADD231PS Z10, Z15, Z6
-	VFMADD231PS Z8, Z15, Z7
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
 
 skip71:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip72
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z13, Z8, Z5
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
 
 skip72:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip73
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z5
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
 
 skip73:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip74
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z13, Z8, Z6
-	VFMADD231PS Z11, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
 
 skip74:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip75
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z14, Z8, Z6
-	VFMADD231PS Z12, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
 
 skip75:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip76
-	VMOVUPS.Z   (DI)(R10*1), K1, Z8
-	VFMADD231PS Z13, Z8, Z7
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
 
 skip76:
 	ADDQ        CX, R10
 	CMPQ        R10, DX
 	JCC         skip77
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+
+skip77:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip78
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+
+skip78:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip79
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z9, Z15, Z6
+
+skip79:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip80
+	VMOVUPS.Z   (DI)(R10*1), K1, Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VFMADD231PS Z8, Z15, Z7
+
+skip80:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip81
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip81:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip82
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z5
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip82:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip83
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip83:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip84
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z14, Z8, Z6
+	VFMADD231PS Z12, Z8, Z7
+
+skip84:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip85
+	VMOVUPS.Z   (DI)(R10*1), K1, Z8
+	VFMADD231PS Z13, Z8, Z7
+
+skip85:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip86
 	VMOVUPS.Z   (DI)(R10*1), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip77:
+skip86:
 	ADDQ CX, R10
 
-skip56:
+skip65:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps55
+	JNZ          taps64
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -18569,53 +21983,53 @@ skip56:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels87
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored78
+	JZ           pixels87
 
-stored78:
-skip54:
+pixels87:
+skip60:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
@@ -18640,34 +22054,103 @@ line1:
 
 span2:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS 64(SI)(BX*1), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z0, Z10
-	VMOVUPS Z1, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z0, Z14
-	VMOVUPS Z1, Z15
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
 
-taps4:
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
 	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip5
+	JCC          skip8
 	VXORPS       Z16, Z16, Z16
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z17
 	VPSUBD       Z17, Z16, Z16
@@ -18675,7 +22158,7 @@ taps4:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member6:
+member9:
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Z17
 	VMOVUPS     64(R12), Z18
@@ -18688,48 +22171,13 @@ member6:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	MOVQ        DepthwiseArgs_X+0(AX), R12
 	CMPQ        R12, DX
-	JCC         skip7
+	JCC         skip10
 	VMOVUPS     (DI)(R12*1), Z23
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
 	VFMADD231PS Z17, Z23, Z0
 	VFMADD231PS Z18, Z24, Z1
-
-skip7:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip8
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z0
-	VFMADD231PS Z20, Z24, Z1
-
-skip8:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z0
-	VFMADD231PS Z22, Z24, Z1
-	VFMADD231PS Z17, Z23, Z2
-	VFMADD231PS Z18, Z24, Z3
-
-skip9:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Z23
-	VMOVUPS     64(DI)(R12*1), Z24
-	VPERMPS     Z23, Z16, Z23
-	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z2
-	VFMADD231PS Z20, Z24, Z3
 
 skip10:
 	ADDQ        CX, R12
@@ -18739,10 +22187,8 @@ skip10:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z2
-	VFMADD231PS Z22, Z24, Z3
-	VFMADD231PS Z17, Z23, Z4
-	VFMADD231PS Z18, Z24, Z5
+	VFMADD231PS Z19, Z23, Z0
+	VFMADD231PS Z20, Z24, Z1
 
 skip11:
 	ADDQ        CX, R12
@@ -18752,8 +22198,10 @@ skip11:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z4
-	VFMADD231PS Z20, Z24, Z5
+	VFMADD231PS Z21, Z23, Z0
+	VFMADD231PS Z22, Z24, Z1
+	VFMADD231PS Z17, Z23, Z2
+	VFMADD231PS Z18, Z24, Z3
 
 skip12:
 	ADDQ        CX, R12
@@ -18763,10 +22211,8 @@ skip12:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z4
-	VFMADD231PS Z22, Z24, Z5
-	VFMADD231PS Z17, Z23, Z6
-	VFMADD231PS Z18, Z24, Z7
+	VFMADD231PS Z19, Z23, Z2
+	VFMADD231PS Z20, Z24, Z3
 
 skip13:
 	ADDQ        CX, R12
@@ -18776,8 +22222,10 @@ skip13:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z6
-	VFMADD231PS Z20, Z24, Z7
+	VFMADD231PS Z21, Z23, Z2
+	VFMADD231PS Z22, Z24, Z3
+	VFMADD231PS Z17, Z23, Z4
+	VFMADD231PS Z18, Z24, Z5
 
 skip14:
 	ADDQ        CX, R12
@@ -18787,10 +22235,8 @@ skip14:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z6
-	VFMADD231PS Z22, Z24, Z7
-	VFMADD231PS Z17, Z23, Z8
-	VFMADD231PS Z18, Z24, Z9
+	VFMADD231PS Z19, Z23, Z4
+	VFMADD231PS Z20, Z24, Z5
 
 skip15:
 	ADDQ        CX, R12
@@ -18800,8 +22246,10 @@ skip15:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z8
-	VFMADD231PS Z20, Z24, Z9
+	VFMADD231PS Z21, Z23, Z4
+	VFMADD231PS Z22, Z24, Z5
+	VFMADD231PS Z17, Z23, Z6
+	VFMADD231PS Z18, Z24, Z7
 
 skip16:
 	ADDQ        CX, R12
@@ -18811,10 +22259,8 @@ skip16:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z8
-	VFMADD231PS Z22, Z24, Z9
-	VFMADD231PS Z17, Z23, Z10
-	VFMADD231PS Z18, Z24, Z11
+	VFMADD231PS Z19, Z23, Z6
+	VFMADD231PS Z20, Z24, Z7
 
 skip17:
 	ADDQ        CX, R12
@@ -18824,8 +22270,10 @@ skip17:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z10
-	VFMADD231PS Z20, Z24, Z11
+	VFMADD231PS Z21, Z23, Z6
+	VFMADD231PS Z22, Z24, Z7
+	VFMADD231PS Z17, Z23, Z8
+	VFMADD231PS Z18, Z24, Z9
 
 skip18:
 	ADDQ        CX, R12
@@ -18835,10 +22283,8 @@ skip18:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z10
-	VFMADD231PS Z22, Z24, Z11
-	VFMADD231PS Z17, Z23, Z12
-	VFMADD231PS Z18, Z24, Z13
+	VFMADD231PS Z19, Z23, Z8
+	VFMADD231PS Z20, Z24, Z9
 
 skip19:
 	ADDQ        CX, R12
@@ -18848,8 +22294,10 @@ skip19:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z19, Z23, Z12
-	VFMADD231PS Z20, Z24, Z13
+	VFMADD231PS Z21, Z23, Z8
+	VFMADD231PS Z22, Z24, Z9
+	VFMADD231PS Z17, Z23, Z10
+	VFMADD231PS Z18, Z24, Z11
 
 skip20:
 	ADDQ        CX, R12
@@ -18859,15 +22307,50 @@ skip20:
 	VMOVUPS     64(DI)(R12*1), Z24
 	VPERMPS     Z23, Z16, Z23
 	VPERMPS     Z24, Z16, Z24
-	VFMADD231PS Z21, Z23, Z12
-	VFMADD231PS Z22, Z24, Z13
-	VFMADD231PS Z17, Z23, Z14
-	VFMADD231PS Z18, Z24, Z15
+	VFMADD231PS Z19, Z23, Z10
+	VFMADD231PS Z20, Z24, Z11
 
 skip21:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
 	JCC         skip22
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z10
+	VFMADD231PS Z22, Z24, Z11
+	VFMADD231PS Z17, Z23, Z12
+	VFMADD231PS Z18, Z24, Z13
+
+skip22:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip23
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z19, Z23, Z12
+	VFMADD231PS Z20, Z24, Z13
+
+skip23:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip24
+	VMOVUPS     (DI)(R12*1), Z23
+	VMOVUPS     64(DI)(R12*1), Z24
+	VPERMPS     Z23, Z16, Z23
+	VPERMPS     Z24, Z16, Z24
+	VFMADD231PS Z21, Z23, Z12
+	VFMADD231PS Z22, Z24, Z13
+	VFMADD231PS Z17, Z23, Z14
+	VFMADD231PS Z18, Z24, Z15
+
+skip24:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip25
 	VMOVUPS     (DI)(R12*1), Z17
 	VMOVUPS     64(DI)(R12*1), Z18
 	VPERMPS     Z17, Z16, Z17
@@ -18875,10 +22358,10 @@ skip21:
 	VFMADD231PS Z19, Z17, Z14
 	VFMADD231PS Z20, Z18, Z15
 
-skip22:
+skip25:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
-	JCC         skip23
+	JCC         skip26
 	VMOVUPS     (DI)(R12*1), Z17
 	VMOVUPS     64(DI)(R12*1), Z18
 	VPERMPS     Z17, Z16, Z17
@@ -18886,19 +22369,19 @@ skip22:
 	VFMADD231PS Z21, Z17, Z14
 	VFMADD231PS Z22, Z18, Z15
 
-skip23:
+skip26:
 	ADDQ   CX, R12
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Z16, Z16
 	DECQ   R11
-	JNZ    member6
+	JNZ    member9
 
-skip5:
+skip8:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps4
+	JNZ          taps7
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -19040,98 +22523,150 @@ skip5:
 	VMINPS       Z13, Z16, Z13
 	VMINPS       Z14, Z16, Z14
 	VMINPS       Z15, Z16, Z15
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
-	VMOVUPS      Z14, (SI)
-	VMOVUPS      Z15, 64(SI)
-	PREFETCHT0   (SI)(DI*1)
-	PREFETCHT0   64(SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels27
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored24
+	JZ           pixels27
 
-stored24:
+pixels27:
 	ADDQ $+128, BX
 
 fits3:
 	LEAQ 128(BX), SI
 	CMPQ SI, (SP)
 	JLE  span2
-	JMP  fits26
+	JMP  fits29
 
-span25:
+span28:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS (SI)(BX*1), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    DepthwiseArgs_Y+0(AX), SI
-	MOVQ    DepthwiseArgs_Y+0(AX), DI
-	MOVQ    DepthwiseArgs_Weights+0(AX), R8
-	IMULQ   DepthwiseArgs_Src+8(AX), DI
-	ADDQ    DepthwiseArgs_Src+0(AX), DI
-	ADDQ    BX, DI
-	ADDQ    BX, R8
-	MOVQ    DepthwiseArgs_Taps+0(AX), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume30
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started31
 
-taps27:
+resume30:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels32
+
+pixels32:
+started31:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps33:
 	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip28
+	JCC          skip34
 	VXORPS       Z8, Z8, Z8
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
 	VPSUBD       Z9, Z8, Z8
@@ -19139,7 +22674,7 @@ taps27:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member29:
+member35:
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Z9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -19149,61 +22684,10 @@ member29:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	MOVQ        DepthwiseArgs_X+0(AX), R12
 	CMPQ        R12, DX
-	JCC         skip30
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
-
-skip30:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip31
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-
-skip31:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip32
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-
-skip32:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip33
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z1
-
-skip33:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip34
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-
-skip34:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip35
-	VMOVUPS     (DI)(R12*1), Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z2
-
-skip35:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
 	JCC         skip36
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z9, Z12, Z0
 
 skip36:
 	ADDQ        CX, R12
@@ -19211,7 +22695,7 @@ skip36:
 	JCC         skip37
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z10, Z12, Z0
 
 skip37:
 	ADDQ        CX, R12
@@ -19219,8 +22703,8 @@ skip37:
 	JCC         skip38
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
 
 skip38:
 	ADDQ        CX, R12
@@ -19228,7 +22712,7 @@ skip38:
 	JCC         skip39
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z10, Z12, Z1
 
 skip39:
 	ADDQ        CX, R12
@@ -19236,8 +22720,8 @@ skip39:
 	JCC         skip40
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
 
 skip40:
 	ADDQ        CX, R12
@@ -19245,7 +22729,7 @@ skip40:
 	JCC         skip41
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z10, Z12, Z2
 
 skip41:
 	ADDQ        CX, R12
@@ -19253,8 +22737,8 @@ skip41:
 	JCC         skip42
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
 
 skip42:
 	ADDQ        CX, R12
@@ -19262,7 +22746,7 @@ skip42:
 	JCC         skip43
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z10, Z12, Z3
 
 skip43:
 	ADDQ        CX, R12
@@ -19270,38 +22754,89 @@ skip43:
 	JCC         skip44
 	VMOVUPS     (DI)(R12*1), Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
 
 skip44:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
 	JCC         skip45
-	VMOVUPS     (DI)(R12*1), Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z10, Z9, Z7
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z4
 
 skip45:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
 	JCC         skip46
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip46:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip47
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z5
+
+skip47:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip48
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip48:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip49
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z6
+
+skip49:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip50
+	VMOVUPS     (DI)(R12*1), Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip50:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip51
+	VMOVUPS     (DI)(R12*1), Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z10, Z9, Z7
+
+skip51:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip52
 	VMOVUPS     (DI)(R12*1), Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip46:
+skip52:
 	ADDQ   CX, R12
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Z8, Z8
 	DECQ   R11
-	JNZ    member29
+	JNZ    member35
 
-skip28:
+skip34:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps27
+	JNZ          taps33
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -19393,84 +22928,144 @@ skip28:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z2, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z3, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z4, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z5, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z6, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
-	VMOVUPS      Z7, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels53
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored47
+	JZ           pixels53
 
-stored47:
+pixels53:
 	ADDQ $+64, BX
 
-fits26:
+fits29:
 	LEAQ      64(BX), SI
 	CMPQ      SI, (SP)
-	JLE       span25
+	JLE       span28
 	MOVQ      BX, SI
 	SUBQ      (SP), SI
-	JZ        skip48
+	JZ        skip54
 	LEAQ      firstLanes<>+0(SB), DI
 	KMOVW     64(DI)(SI*1), K1
 	MOVQ      DepthwiseArgs_Bias+0(AX), SI
-	VMOVUPS.Z (SI)(BX*1), K1, Z0
-	VMOVUPS   Z0, Z1
-	VMOVUPS   Z0, Z2
-	VMOVUPS   Z0, Z3
-	VMOVUPS   Z0, Z4
-	VMOVUPS   Z0, Z5
-	VMOVUPS   Z0, Z6
-	VMOVUPS   Z0, Z7
-	MOVQ      DepthwiseArgs_Y+0(AX), SI
-	MOVQ      DepthwiseArgs_Y+0(AX), DI
-	MOVQ      DepthwiseArgs_Weights+0(AX), R8
-	IMULQ     DepthwiseArgs_Src+8(AX), DI
-	ADDQ      DepthwiseArgs_Src+0(AX), DI
-	ADDQ      BX, DI
-	ADDQ      BX, R8
-	MOVQ      DepthwiseArgs_Taps+0(AX), R9
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume55
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started56
 
-taps49:
+resume55:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels57
+
+pixels57:
+started56:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps58:
 	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip50
+	JCC          skip59
 	VXORPS       Z8, Z8, Z8
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Z9
 	VPSUBD       Z9, Z8, Z8
@@ -19478,7 +23073,7 @@ taps49:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member51:
+member60:
 	MOVQ        R10, R12
 	VMOVUPS.Z   (R12), K1, Z9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -19488,86 +23083,10 @@ member51:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	MOVQ        DepthwiseArgs_X+0(AX), R12
 	CMPQ        R12, DX
-	JCC         skip52
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
-
-skip52:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip53
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-
-skip53:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip54
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-
-skip54:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip55
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z1
-
-skip55:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip56
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-
-skip56:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip57
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z2
-
-skip57:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip58
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-
-skip58:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip59
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z3
-
-skip59:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip60
-	VMOVUPS.Z   (DI)(R12*1), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-
-skip60:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
 	JCC         skip61
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z0
 
 skip61:
 	ADDQ        CX, R12
@@ -19575,8 +23094,7 @@ skip61:
 	JCC         skip62
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z0
 
 skip62:
 	ADDQ        CX, R12
@@ -19584,7 +23102,8 @@ skip62:
 	JCC         skip63
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
 
 skip63:
 	ADDQ        CX, R12
@@ -19592,8 +23111,7 @@ skip63:
 	JCC         skip64
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
+	VFMADD231PS Z10, Z12, Z1
 
 skip64:
 	ADDQ        CX, R12
@@ -19601,7 +23119,8 @@ skip64:
 	JCC         skip65
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
 
 skip65:
 	ADDQ        CX, R12
@@ -19609,38 +23128,114 @@ skip65:
 	JCC         skip66
 	VMOVUPS.Z   (DI)(R12*1), K1, Z12
 	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
+	VFMADD231PS Z10, Z12, Z2
 
 skip66:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
 	JCC         skip67
-	VMOVUPS.Z   (DI)(R12*1), K1, Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z10, Z9, Z7
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
 
 skip67:
 	ADDQ        CX, R12
 	CMPQ        R12, DX
 	JCC         skip68
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z3
+
+skip68:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip69
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+skip69:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip70
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z4
+
+skip70:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip71
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+
+skip71:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip72
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z5
+
+skip72:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip73
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+
+skip73:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip74
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z6
+
+skip74:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip75
+	VMOVUPS.Z   (DI)(R12*1), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+
+skip75:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip76
+	VMOVUPS.Z   (DI)(R12*1), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z10, Z9, Z7
+
+skip76:
+	ADDQ        CX, R12
+	CMPQ        R12, DX
+	JCC         skip77
 	VMOVUPS.Z   (DI)(R12*1), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip68:
+skip77:
 	ADDQ   CX, R12
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Z8, Z8
 	DECQ   R11
-	JNZ    member51
+	JNZ    member60
 
-skip50:
+skip59:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps49
+	JNZ          taps58
 	ADDQ         DepthwiseArgs_X+0(AX), DI
 	MOVQ         DI, SI
 	PREFETCHT0   (SI)
@@ -19732,53 +23327,53 @@ skip50:
 	VMINPS       Z5, Z8, Z5
 	VMINPS       Z6, Z8, Z6
 	VMINPS       Z7, Z8, Z7
-	MOVQ         DepthwiseArgs_Dst+0(AX), SI
-	MOVQ         DepthwiseArgs_Dst+8(AX), DI
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
 	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, SI
-	VMOVUPS      Z0, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z1, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z2, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z3, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z4, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z5, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z6, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
-	VMOVUPS      Z7, K1, (SI)
-	PREFETCHT0   (SI)(DI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), SI
+	JZ           pixels78
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
 	DECQ         R8
-	JZ           stored69
+	JZ           pixels78
 
-stored69:
-skip48:
+pixels78:
+skip54:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)

@@ -543,10 +543,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -555,9 +564,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z1
 	VPSLLW       $0x08, Z1, Z1
 	VPSRAW       $0x08, Z1, Z1
@@ -615,13 +624,13 @@ many9:
 	VPADDD       Z1, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z1
 	VPSLLW       $0x08, Z1, Z1
 	VPSRAW       $0x08, Z1, Z1
@@ -637,14 +646,15 @@ one10:
 	VPADDD       Z1, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -657,19 +667,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -772,10 +782,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -784,9 +803,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VPSLLW       $0x08, Z2, Z2
@@ -880,13 +899,13 @@ many9:
 	VPADDD       Z2, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VPSLLW       $0x08, Z2, Z2
@@ -911,14 +930,15 @@ one10:
 	VPADDD       Z2, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -932,21 +952,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1041,10 +1061,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -1053,9 +1082,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -1185,13 +1214,13 @@ many9:
 	VPADDD       Z3, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -1225,14 +1254,15 @@ one10:
 	VPADDD       Z3, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1247,23 +1277,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1360,10 +1390,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -1372,9 +1411,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -1540,13 +1579,13 @@ many9:
 	VPADDD       Z4, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -1589,14 +1628,15 @@ one10:
 	VPADDD       Z4, Z0, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1612,25 +1652,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -1728,10 +1768,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -1742,9 +1793,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VPSLLW       $0x08, Z2, Z2
 	VPSRAW       $0x08, Z2, Z2
@@ -1834,13 +1885,13 @@ many9:
 	VPADDD       Z2, Z1, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VPSLLW       $0x08, Z2, Z2
 	VPSRAW       $0x08, Z2, Z2
@@ -1864,14 +1915,15 @@ one10:
 	VPADDD       Z2, Z1, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -1887,21 +1939,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2002,10 +2054,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -2016,9 +2079,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VPSLLW       $0x08, Z4, Z4
@@ -2160,13 +2223,13 @@ many9:
 	VPADDD       Z4, Z2, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VPSLLW       $0x08, Z4, Z4
@@ -2203,14 +2266,15 @@ one10:
 	VPADDD       Z4, Z2, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2228,25 +2292,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2351,10 +2415,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -2365,9 +2440,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -2561,13 +2636,13 @@ many9:
 	VPADDD       Z6, Z3, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -2617,14 +2692,15 @@ one10:
 	VPADDD       Z6, Z3, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -2644,9 +2720,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -2655,9 +2731,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -2666,7 +2742,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -2775,10 +2851,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -2789,9 +2876,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -3037,13 +3124,13 @@ many9:
 	VPADDD       Z8, Z4, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -3106,14 +3193,15 @@ one10:
 	VPADDD       Z8, Z4, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3135,9 +3223,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -3148,9 +3236,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -3161,7 +3249,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3269,10 +3357,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -3285,9 +3386,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
 	VPSLLW       $0x08, Z3, Z3
@@ -3411,13 +3512,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VPSLLW       $0x08, Z3, Z3
 	VPSRAW       $0x08, Z3, Z3
@@ -3449,14 +3550,15 @@ one10:
 	VPADDD       Z3, Z2, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3475,23 +3577,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -3600,10 +3702,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -3616,9 +3731,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
@@ -3811,13 +3926,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VPSLLW       $0x08, Z6, Z6
@@ -3866,14 +3981,15 @@ one10:
 	VPADDD       Z6, Z4, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -3895,9 +4011,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -3906,9 +4022,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -3917,7 +4033,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4032,10 +4148,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -4048,9 +4177,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
@@ -4312,13 +4441,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -4384,14 +4513,15 @@ one10:
 	VPADDD       Z9, Z6, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -4416,9 +4546,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -4430,9 +4560,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -4444,7 +4574,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -4565,10 +4695,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -4581,9 +4724,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -4914,13 +5057,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -5003,14 +5146,15 @@ one10:
 	VPADDD       Z12, Z8, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5038,9 +5182,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -5055,9 +5199,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -5072,7 +5216,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5190,10 +5334,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -5208,9 +5367,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VPSLLW       $0x08, Z4, Z4
@@ -5366,13 +5525,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VPSLLW       $0x08, Z4, Z4
 	VPSRAW       $0x08, Z4, Z4
@@ -5412,14 +5571,15 @@ one10:
 	VPADDD       Z4, Z3, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5441,25 +5601,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -5576,10 +5736,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -5594,9 +5769,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
@@ -5837,13 +6012,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VPSLLW       $0x08, Z8, Z8
@@ -5904,14 +6079,15 @@ one10:
 	VPADDD       Z8, Z6, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -5937,9 +6113,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -5950,9 +6126,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -5963,7 +6139,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -6088,10 +6264,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -6106,9 +6297,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -6434,13 +6625,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -6522,14 +6713,15 @@ one10:
 	VPADDD       Z12, Z9, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -6559,9 +6751,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -6576,9 +6768,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -6593,7 +6785,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -6726,10 +6918,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -6744,9 +6951,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
@@ -7157,13 +7364,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -7266,14 +7473,15 @@ one10:
 	VPADDD       Z16, Z12, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -7307,9 +7515,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -7328,9 +7536,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -7349,7 +7557,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -7480,10 +7688,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -7500,9 +7725,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
 	VPSLLW       $0x08, Z5, Z5
@@ -7690,13 +7915,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z5
 	VPSLLW       $0x08, Z5, Z5
 	VPSRAW       $0x08, Z5, Z5
@@ -7744,14 +7969,15 @@ one10:
 	VPADDD       Z5, Z4, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -7776,9 +8002,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -7786,9 +8012,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -7796,7 +8022,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -7924,10 +8150,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -7944,9 +8187,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
@@ -8235,13 +8478,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VPSLLW       $0x08, Z10, Z10
@@ -8314,14 +8557,15 @@ one10:
 	VPADDD       Z10, Z8, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -8351,9 +8595,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -8366,9 +8610,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -8381,7 +8625,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -8519,10 +8763,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -8539,9 +8800,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
@@ -8931,13 +9192,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -9035,14 +9296,15 @@ one10:
 	VPADDD       Z15, Z12, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -9077,9 +9339,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -9097,9 +9359,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -9117,7 +9379,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -9265,10 +9527,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -9285,9 +9564,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
@@ -9778,13 +10057,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -9907,14 +10186,15 @@ one10:
 	VPADDD       Z20, Z16, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -9954,9 +10234,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -9979,9 +10259,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -10004,7 +10284,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -10145,10 +10425,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -10167,9 +10466,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VPSLLW       $0x08, Z6, Z6
@@ -10389,13 +10688,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VPSLLW       $0x08, Z6, Z6
 	VPSRAW       $0x08, Z6, Z6
@@ -10451,14 +10750,15 @@ one10:
 	VPADDD       Z6, Z5, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -10486,9 +10786,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -10497,9 +10797,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -10508,7 +10808,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -10644,10 +10944,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -10666,9 +10985,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -11005,13 +11324,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VPSLLW       $0x08, Z12, Z12
@@ -11096,14 +11415,15 @@ one10:
 	VPADDD       Z12, Z10, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -11137,9 +11457,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -11154,9 +11474,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -11171,7 +11491,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -11319,10 +11639,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -11341,9 +11680,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
@@ -11797,13 +12136,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -11917,14 +12256,15 @@ one10:
 	VPADDD       Z18, Z15, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -11964,9 +12304,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -11987,9 +12327,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -12010,7 +12350,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -12170,10 +12510,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -12192,9 +12551,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
@@ -12765,13 +13124,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -12914,14 +13273,15 @@ one10:
 	VPADDD       Z24, Z20, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -12967,9 +13327,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -12996,9 +13356,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -13025,7 +13385,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -13143,10 +13503,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -13155,9 +13524,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z1
 	VPSLLD       $0x10, Z1, Z1
 	VBROADCASTSS -16(SI)(DI*1), Z2
@@ -13203,13 +13572,13 @@ many9:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z1
 	VPSLLD       $0x10, Z1, Z1
 	VBROADCASTSS (SI)(DI*1), Z2
@@ -13222,14 +13591,15 @@ one10:
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -13242,19 +13612,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -13357,10 +13727,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -13369,9 +13748,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VPSLLD       $0x10, Z2, Z2
@@ -13441,13 +13820,13 @@ many9:
 	VFMADD231PS  Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VPSLLD       $0x10, Z2, Z2
@@ -13466,14 +13845,15 @@ one10:
 	VFMADD231PS  Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -13487,21 +13867,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -13596,10 +13976,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -13608,9 +13997,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -13704,13 +14093,13 @@ many9:
 	VFMADD231PS  Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -13735,14 +14124,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -13757,23 +14147,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -13870,10 +14260,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -13882,9 +14281,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -14002,13 +14401,13 @@ many9:
 	VFMADD231PS  Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -14039,14 +14438,15 @@ one10:
 	VFMADD231PS  Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -14062,25 +14462,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -14178,10 +14578,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -14192,9 +14603,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
@@ -14264,13 +14675,13 @@ many9:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VBROADCASTSS (R8)(DI*1), Z3
@@ -14289,14 +14700,15 @@ one10:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -14312,21 +14724,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -14427,10 +14839,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -14441,9 +14864,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VPSLLD       $0x10, Z4, Z4
@@ -14545,13 +14968,13 @@ many9:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VPSLLD       $0x10, Z4, Z4
@@ -14578,14 +15001,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -14603,25 +15027,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -14726,10 +15150,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -14740,9 +15175,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -14876,13 +15311,13 @@ many9:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -14917,14 +15352,15 @@ one10:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -14944,9 +15380,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -14955,9 +15391,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -14966,7 +15402,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -15075,10 +15511,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -15089,9 +15536,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -15257,13 +15704,13 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -15306,14 +15753,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -15335,9 +15783,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -15348,9 +15796,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -15361,7 +15809,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -15469,10 +15917,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -15485,9 +15946,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
 	VPSLLD       $0x10, Z3, Z3
@@ -15583,13 +16044,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VPSLLD       $0x10, Z3, Z3
 	VBROADCASTSS (R8)(DI*1), Z4
@@ -15614,14 +16075,15 @@ one10:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -15640,23 +16102,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -15765,10 +16227,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -15781,9 +16256,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
@@ -15920,13 +16395,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VPSLLD       $0x10, Z6, Z6
@@ -15961,14 +16436,15 @@ one10:
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -15990,9 +16466,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -16001,9 +16477,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -16012,7 +16488,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -16127,10 +16603,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -16143,9 +16632,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
@@ -16323,13 +16812,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -16374,14 +16863,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -16406,9 +16896,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -16420,9 +16910,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -16434,7 +16924,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -16555,10 +17045,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -16571,9 +17074,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -16792,13 +17295,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -16853,14 +17356,15 @@ one10:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -16888,9 +17392,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -16905,9 +17409,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -16922,7 +17426,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -17040,10 +17544,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -17058,9 +17577,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -17180,13 +17699,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VBROADCASTSS (R8)(DI*1), Z5
@@ -17217,14 +17736,15 @@ one10:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -17246,25 +17766,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -17381,10 +17901,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -17399,9 +17934,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
@@ -17570,13 +18105,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VPSLLD       $0x10, Z8, Z8
@@ -17619,14 +18154,15 @@ one10:
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -17652,9 +18188,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -17665,9 +18201,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -17678,7 +18214,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -17803,10 +18339,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -17821,9 +18372,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -18041,13 +18592,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -18102,14 +18653,15 @@ one10:
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -18139,9 +18691,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -18156,9 +18708,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -18173,7 +18725,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -18306,10 +18858,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -18324,9 +18891,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
@@ -18593,13 +19160,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -18666,14 +19233,15 @@ one10:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -18707,9 +19275,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -18728,9 +19296,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -18749,7 +19317,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -18880,10 +19448,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -18900,9 +19485,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
 	VPSLLD       $0x10, Z5, Z5
@@ -19046,13 +19631,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z5
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS (R8)(DI*1), Z6
@@ -19089,14 +19674,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -19121,9 +19707,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -19131,9 +19717,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -19141,7 +19727,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -19269,10 +19855,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -19289,9 +19892,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
@@ -19492,13 +20095,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VPSLLD       $0x10, Z10, Z10
@@ -19549,14 +20152,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -19586,9 +20190,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -19601,9 +20205,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -19616,7 +20220,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -19754,10 +20358,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -19774,9 +20395,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
@@ -20034,13 +20655,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -20105,14 +20726,15 @@ one10:
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -20147,9 +20769,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -20167,9 +20789,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -20187,7 +20809,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -20335,10 +20957,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -20355,9 +20994,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
@@ -20672,13 +21311,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -20757,14 +21396,15 @@ one10:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -20804,9 +21444,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -20829,9 +21469,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -20854,7 +21494,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -20995,10 +21635,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -21017,9 +21676,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VPSLLD       $0x10, Z6, Z6
@@ -21187,13 +21846,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VBROADCASTSS (R8)(DI*1), Z7
@@ -21236,14 +21895,15 @@ one10:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -21271,9 +21931,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -21282,9 +21942,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -21293,7 +21953,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -21429,10 +22089,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -21451,9 +22130,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -21686,13 +22365,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VPSLLD       $0x10, Z12, Z12
@@ -21751,14 +22430,15 @@ one10:
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -21792,9 +22472,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -21809,9 +22489,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -21826,7 +22506,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -21974,10 +22654,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -21996,9 +22695,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
@@ -22296,13 +22995,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -22377,14 +23076,15 @@ one10:
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -22424,9 +23124,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -22447,9 +23147,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -22470,7 +23170,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -22630,10 +23330,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -22652,9 +23371,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
@@ -23017,13 +23736,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -23114,14 +23833,15 @@ one10:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -23167,9 +23887,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -23196,9 +23916,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -23225,7 +23945,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -23343,10 +24063,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -23355,9 +24084,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z1
 	VBROADCASTSS -16(SI)(DI*1), Z2
 	VPDPBUSD     Z1, Z2, Z0
@@ -23375,26 +24104,27 @@ many9:
 	VPDPBUSD     Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z1
 	VBROADCASTSS (SI)(DI*1), Z2
 	VPDPBUSD     Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -23407,19 +24137,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -23512,10 +24242,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -23524,9 +24263,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VBROADCASTSS -16(DI)(R8*1), Z4
@@ -23552,13 +24291,13 @@ many9:
 	VPDPBUSD     Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VBROADCASTSS (DI)(R8*1), Z4
@@ -23566,14 +24305,15 @@ one10:
 	VPDPBUSD     Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -23587,21 +24327,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -23696,10 +24436,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -23708,9 +24457,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -23744,13 +24493,13 @@ many9:
 	VPDPBUSD     Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -23760,14 +24509,15 @@ one10:
 	VPDPBUSD     Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -23782,23 +24532,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -23895,10 +24645,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -23907,9 +24666,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -23951,13 +24710,13 @@ many9:
 	VPDPBUSD     Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -23969,14 +24728,15 @@ one10:
 	VPDPBUSD     Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -23992,25 +24752,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -24108,10 +24868,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -24122,9 +24893,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
 	VPDPBUSD     Z2, Z3, Z0
@@ -24150,13 +24921,13 @@ many9:
 	VPDPBUSD     Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS (R8)(DI*1), Z3
 	VPDPBUSD     Z2, Z3, Z0
@@ -24164,14 +24935,15 @@ one10:
 	VPDPBUSD     Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -24187,21 +24959,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -24302,10 +25074,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -24316,9 +25099,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -16(R9)(R8*1), Z6
@@ -24356,13 +25139,13 @@ many9:
 	VPDPBUSD     Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS (R9)(R8*1), Z6
@@ -24373,14 +25156,15 @@ one10:
 	VPDPBUSD     Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -24398,25 +25182,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -24521,10 +25305,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -24535,9 +25330,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -24587,13 +25382,13 @@ many9:
 	VPDPBUSD     Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -24607,14 +25402,15 @@ one10:
 	VPDPBUSD     Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -24634,9 +25430,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -24645,9 +25441,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -24656,7 +25452,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -24765,10 +25561,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -24779,9 +25586,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -24843,13 +25650,13 @@ many9:
 	VPDPBUSD     Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -24866,14 +25673,15 @@ one10:
 	VPDPBUSD     Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -24895,9 +25703,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -24908,9 +25716,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -24921,7 +25729,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -25029,10 +25837,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -25045,9 +25866,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS -16(R8)(DI*1), Z4
@@ -25083,13 +25904,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS (R8)(DI*1), Z4
 	VPDPBUSD     Z3, Z4, Z0
@@ -25099,14 +25920,15 @@ one10:
 	VPDPBUSD     Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -25125,23 +25947,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -25250,10 +26072,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -25266,9 +26101,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
@@ -25321,13 +26156,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VBROADCASTSS (R9)(R8*1), Z8
@@ -25341,14 +26176,15 @@ one10:
 	VPDPBUSD     Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -25370,9 +26206,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -25381,9 +26217,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -25392,7 +26228,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -25507,10 +26343,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -25523,9 +26372,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
@@ -25595,13 +26444,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -25619,14 +26468,15 @@ one10:
 	VPDPBUSD     Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -25651,9 +26501,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -25665,9 +26515,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -25679,7 +26529,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -25800,10 +26650,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -25816,9 +26679,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -25905,13 +26768,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -25933,14 +26796,15 @@ one10:
 	VPDPBUSD     Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -25968,9 +26832,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -25985,9 +26849,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -26002,7 +26866,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -26120,10 +26984,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -26138,9 +27017,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS -16(R8)(DI*1), Z5
@@ -26184,13 +27063,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS (R8)(DI*1), Z5
 	VPDPBUSD     Z4, Z5, Z0
@@ -26202,14 +27081,15 @@ one10:
 	VPDPBUSD     Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -26231,25 +27111,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -26366,10 +27246,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -26384,9 +27279,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
@@ -26451,13 +27346,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VBROADCASTSS (R9)(R8*1), Z10
@@ -26474,14 +27369,15 @@ one10:
 	VPDPBUSD     Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -26507,9 +27403,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -26520,9 +27416,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -26533,7 +27429,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -26658,10 +27554,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -26676,9 +27587,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -26764,13 +27675,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -26792,14 +27703,15 @@ one10:
 	VPDPBUSD     Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -26829,9 +27741,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -26846,9 +27758,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -26863,7 +27775,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -26996,10 +27908,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -27014,9 +27941,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
@@ -27123,13 +28050,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -27156,14 +28083,15 @@ one10:
 	VPDPBUSD     Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -27197,9 +28125,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -27218,9 +28146,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -27239,7 +28167,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -27370,10 +28298,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -27390,9 +28335,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS -16(R8)(DI*1), Z6
@@ -27444,13 +28389,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS (R8)(DI*1), Z6
 	VPDPBUSD     Z5, Z6, Z0
@@ -27464,14 +28409,15 @@ one10:
 	VPDPBUSD     Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -27496,9 +28442,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -27506,9 +28452,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -27516,7 +28462,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -27644,10 +28590,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -27664,9 +28627,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
@@ -27743,13 +28706,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VBROADCASTSS (R9)(R8*1), Z12
@@ -27769,14 +28732,15 @@ one10:
 	VPDPBUSD     Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -27806,9 +28770,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -27821,9 +28785,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -27836,7 +28800,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -27974,10 +28938,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -27994,9 +28975,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
@@ -28098,13 +29079,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -28130,14 +29111,15 @@ one10:
 	VPDPBUSD     Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -28172,9 +29154,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -28192,9 +29174,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -28212,7 +29194,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -28360,10 +29342,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -28380,9 +29379,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
@@ -28509,13 +29508,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -28547,14 +29546,15 @@ one10:
 	VPDPBUSD     Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -28594,9 +29594,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -28619,9 +29619,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -28644,7 +29644,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -28785,10 +29785,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -28807,9 +29826,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS -16(R8)(DI*1), Z7
@@ -28869,13 +29888,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS (R8)(DI*1), Z7
 	VPDPBUSD     Z6, Z7, Z0
@@ -28891,14 +29910,15 @@ one10:
 	VPDPBUSD     Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -28926,9 +29946,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -28937,9 +29957,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -28948,7 +29968,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -29084,10 +30104,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -29106,9 +30145,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -29197,13 +30236,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VBROADCASTSS (R9)(R8*1), Z14
@@ -29226,14 +30265,15 @@ one10:
 	VPDPBUSD     Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -29267,9 +30307,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -29284,9 +30324,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -29301,7 +30341,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -29449,10 +30489,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -29471,9 +30530,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
@@ -29591,13 +30650,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -29627,14 +30686,15 @@ one10:
 	VPDPBUSD     Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -29674,9 +30734,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -29697,9 +30757,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -29720,7 +30780,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -29880,10 +30940,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -29902,9 +30981,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
@@ -30051,13 +31130,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -30094,14 +31173,15 @@ one10:
 	VPDPBUSD     Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -30147,9 +31227,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -30176,9 +31256,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -30205,7 +31285,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -30323,10 +31403,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -30335,9 +31424,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z1
 	VBROADCASTSS -16(SI)(DI*1), Z2
 	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
@@ -30355,26 +31444,27 @@ many9:
 	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z1
 	VBROADCASTSS (SI)(DI*1), Z2
 	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -30387,19 +31477,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -30492,10 +31582,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -30504,9 +31603,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VBROADCASTSS -16(DI)(R8*1), Z4
@@ -30532,13 +31631,13 @@ many9:
 	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      (CX)(SI*1), Z3
 	VBROADCASTSS (DI)(R8*1), Z4
@@ -30546,14 +31645,15 @@ one10:
 	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -30567,21 +31667,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -30676,10 +31776,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -30688,9 +31797,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -30724,13 +31833,13 @@ many9:
 	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(SI*1), Z4
 	VMOVUPS      (CX)(SI*2), Z5
@@ -30740,14 +31849,15 @@ one10:
 	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -30762,23 +31872,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -30875,10 +31985,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -30887,9 +32006,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -30931,13 +32050,13 @@ many9:
 	LONG $0x483ef262; WORD $0xc752 // VDPBF16PS Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VMOVUPS      (CX)(SI*2), Z6
@@ -30949,14 +32068,15 @@ one10:
 	LONG $0x483ef262; WORD $0xc752 // VDPBF16PS Z7, Z8, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -30972,25 +32092,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -31088,10 +32208,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -31102,9 +32233,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
 	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
@@ -31130,13 +32261,13 @@ many9:
 	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z2
 	VBROADCASTSS (R8)(DI*1), Z3
 	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
@@ -31144,14 +32275,15 @@ one10:
 	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -31167,21 +32299,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -31282,10 +32414,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -31296,9 +32439,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS -16(R9)(R8*1), Z6
@@ -31336,13 +32479,13 @@ many9:
 	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (CX)(SI*1), Z5
 	VBROADCASTSS (R9)(R8*1), Z6
@@ -31353,14 +32496,15 @@ one10:
 	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -31378,25 +32522,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -31501,10 +32645,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -31515,9 +32670,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -31567,13 +32722,13 @@ many9:
 	LONG $0x4836d262; WORD $0xd852 // VDPBF16PS Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VMOVUPS      (CX)(SI*2), Z8
@@ -31587,14 +32742,15 @@ one10:
 	LONG $0x4836d262; WORD $0xd852 // VDPBF16PS Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -31614,9 +32770,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -31625,9 +32781,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -31636,7 +32792,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -31745,10 +32901,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -31759,9 +32926,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -31823,13 +32990,13 @@ many9:
 	LONG $0x481ed262; WORD $0xe352 // VDPBF16PS Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VMOVUPS      (CX)(SI*2), Z10
@@ -31846,14 +33013,15 @@ one10:
 	LONG $0x481ed262; WORD $0xe352 // VDPBF16PS Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -31875,9 +33043,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -31888,9 +33056,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -31901,7 +33069,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -32009,10 +33177,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -32025,9 +33206,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS -16(R8)(DI*1), Z4
@@ -32063,13 +33244,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z3
 	VBROADCASTSS (R8)(DI*1), Z4
 	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
@@ -32079,14 +33260,15 @@ one10:
 	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -32105,23 +33287,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -32230,10 +33412,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -32246,9 +33441,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
@@ -32301,13 +33496,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      (CX)(SI*1), Z7
 	VBROADCASTSS (R9)(R8*1), Z8
@@ -32321,14 +33516,15 @@ one10:
 	LONG $0x483ef262; WORD $0xe752 // VDPBF16PS Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -32350,9 +33546,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -32361,9 +33557,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -32372,7 +33568,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -32487,10 +33683,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -32503,9 +33712,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
@@ -32575,13 +33784,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      (CX)(SI*1), Z10
 	VMOVUPS      (CX)(SI*2), Z11
@@ -32599,14 +33808,15 @@ one10:
 	LONG $0x481ed262; WORD $0xf352 // VDPBF16PS Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -32631,9 +33841,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -32645,9 +33855,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -32659,7 +33869,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -32780,10 +33990,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -32796,9 +34019,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -32885,13 +34108,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -32913,14 +34136,15 @@ one10:
 	LONG $0x407e5262; WORD $0xc752 // VDPBF16PS Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -32948,9 +34172,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -32965,9 +34189,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -32982,7 +34206,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -33100,10 +34324,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -33118,9 +34357,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS -16(R8)(DI*1), Z5
@@ -33164,13 +34403,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z4
 	VBROADCASTSS (R8)(DI*1), Z5
 	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
@@ -33182,14 +34421,15 @@ one10:
 	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -33211,25 +34451,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -33346,10 +34586,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -33364,9 +34619,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
@@ -33431,13 +34686,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(SI*1), Z9
 	VBROADCASTSS (R9)(R8*1), Z10
@@ -33454,14 +34709,15 @@ one10:
 	LONG $0x482ed262; WORD $0xf152 // VDPBF16PS Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -33487,9 +34743,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -33500,9 +34756,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -33513,7 +34769,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -33638,10 +34894,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -33656,9 +34927,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -33744,13 +35015,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VMOVUPS      (CX)(SI*2), Z14
@@ -33772,14 +35043,15 @@ one10:
 	LONG $0x48065262; WORD $0xce52 // VDPBF16PS Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -33809,9 +35081,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -33826,9 +35098,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -33843,7 +35115,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -33976,10 +35248,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -33994,9 +35281,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
@@ -34103,13 +35390,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      (CX)(SI*1), Z17
 	VMOVUPS      (CX)(SI*2), Z18
@@ -34136,14 +35423,15 @@ one10:
 	LONG $0x405e3262; WORD $0xe352 // VDPBF16PS Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -34177,9 +35465,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -34198,9 +35486,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -34219,7 +35507,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -34350,10 +35638,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -34370,9 +35675,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS -16(R8)(DI*1), Z6
@@ -34424,13 +35729,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z5
 	VBROADCASTSS (R8)(DI*1), Z6
 	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
@@ -34444,14 +35749,15 @@ one10:
 	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -34476,9 +35782,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -34486,9 +35792,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -34496,7 +35802,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -34624,10 +35930,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -34644,9 +35967,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
@@ -34723,13 +36046,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      (CX)(SI*1), Z11
 	VBROADCASTSS (R9)(R8*1), Z12
@@ -34749,14 +36072,15 @@ one10:
 	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -34786,9 +36110,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -34801,9 +36125,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -34816,7 +36140,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -34954,10 +36278,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -34974,9 +36315,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
@@ -35078,13 +36419,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      (CX)(SI*1), Z16
 	VMOVUPS      (CX)(SI*2), Z17
@@ -35110,14 +36451,15 @@ one10:
 	LONG $0x406e3262; WORD $0xe152 // VDPBF16PS Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -35152,9 +36494,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -35172,9 +36514,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -35192,7 +36534,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -35340,10 +36682,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -35360,9 +36719,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
@@ -35489,13 +36848,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      (CX)(SI*1), Z21
 	VMOVUPS      (CX)(SI*2), Z22
@@ -35527,14 +36886,15 @@ one10:
 	LONG $0x403ea262; WORD $0xc752 // VDPBF16PS Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -35574,9 +36934,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -35599,9 +36959,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -35624,7 +36984,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -35765,10 +37125,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -35787,9 +37166,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS -16(R8)(DI*1), Z7
@@ -35849,13 +37228,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z6
 	VBROADCASTSS (R8)(DI*1), Z7
 	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
@@ -35871,14 +37250,15 @@ one10:
 	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -35906,9 +37286,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -35917,9 +37297,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -35928,7 +37308,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -36064,10 +37444,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -36086,9 +37485,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
@@ -36177,13 +37576,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      (CX)(SI*1), Z13
 	VBROADCASTSS (R9)(R8*1), Z14
@@ -36206,14 +37605,15 @@ one10:
 	LONG $0x480e5262; WORD $0xd552 // VDPBF16PS Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -36247,9 +37647,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -36264,9 +37664,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -36281,7 +37681,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -36429,10 +37829,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -36451,9 +37870,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
@@ -36571,13 +37990,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(SI*1), Z19
 	VMOVUPS      (CX)(SI*2), Z20
@@ -36607,14 +38026,15 @@ one10:
 	LONG $0x40563262; WORD $0xfc52 // VDPBF16PS Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -36654,9 +38074,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -36677,9 +38097,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -36700,7 +38120,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -36860,10 +38280,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -36882,9 +38321,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
@@ -37031,13 +38470,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      (CX)(SI*1), Z25
 	VMOVUPS      (CX)(SI*2), Z26
@@ -37074,14 +38513,15 @@ one10:
 	LONG $0x401e8262; WORD $0xe352 // VDPBF16PS Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -37127,9 +38567,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -37156,9 +38596,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -37185,7 +38625,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -37303,10 +38743,19 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -37315,9 +38764,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(SI)(DI*1), Z1
 	VCVTPH2PS    (CX), Z2
 	VFMADD231PS  Z2, Z1, Z0
@@ -37335,26 +38784,27 @@ many9:
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (SI)(DI*1), Z1
 	VCVTPH2PS    (CX), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -37367,19 +38817,19 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
 	VMAXPS       Z0, Z1, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
 	VMINPS       Z0, Z1, Z0
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -37472,10 +38922,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -37484,9 +38943,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(DI)(R8*1), Z2
 	VCVTPH2PS    (CX), Z3
 	VFMADD231PS  Z3, Z2, Z1
@@ -37512,13 +38971,13 @@ many9:
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (DI)(R8*1), Z2
 	VCVTPH2PS    (CX), Z3
 	VFMADD231PS  Z3, Z2, Z1
@@ -37526,14 +38985,15 @@ one10:
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -37547,21 +39007,21 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMAXPS       Z0, Z2, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z1, Z2, Z1
 	VMINPS       Z0, Z2, Z0
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -37656,10 +39116,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -37668,9 +39137,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(DI)(R8*1), Z3
 	VCVTPH2PS    (CX), Z4
 	VFMADD231PS  Z4, Z3, Z1
@@ -37704,13 +39173,13 @@ many9:
 	VFMADD231PS  Z4, Z3, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (DI)(R8*1), Z3
 	VCVTPH2PS    (CX), Z4
 	VFMADD231PS  Z4, Z3, Z1
@@ -37720,14 +39189,15 @@ one10:
 	VFMADD231PS  Z4, Z3, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -37742,23 +39212,23 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 	VMAXPS       Z0, Z3, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 	VMINPS       Z0, Z3, Z0
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -37855,10 +39325,19 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -37867,9 +39346,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VBROADCASTSS -16(R8)(R9*1), Z4
 	VCVTPH2PS    (CX), Z5
 	VFMADD231PS  Z5, Z4, Z1
@@ -37911,13 +39390,13 @@ many9:
 	VFMADD231PS  Z5, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VBROADCASTSS (R8)(R9*1), Z4
 	VCVTPH2PS    (CX), Z5
 	VFMADD231PS  Z5, Z4, Z1
@@ -37929,14 +39408,15 @@ one10:
 	VFMADD231PS  Z5, Z4, Z0
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -37952,25 +39432,25 @@ skip12:
 	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z0, Z4, Z0
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z0, Z4, Z0
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -38068,10 +39548,21 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -38082,9 +39573,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Z2
 	VBROADCASTSS -16(R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -38110,13 +39601,13 @@ many9:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z2
 	VBROADCASTSS (R8)(DI*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -38124,14 +39615,15 @@ one10:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -38147,21 +39639,21 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
 	VMINPS       Z0, Z2, Z0
 	VMINPS       Z1, Z2, Z1
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -38262,10 +39754,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -38276,9 +39779,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Z4
 	VCVTPH2PS    (CX)(SI*1), Z5
 	VBROADCASTSS -16(R9)(R8*1), Z6
@@ -38316,13 +39819,13 @@ many9:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z4
 	VCVTPH2PS    (CX)(SI*1), Z5
 	VBROADCASTSS (R9)(R8*1), Z6
@@ -38333,14 +39836,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -38358,25 +39862,25 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z3, Z4, Z3
 	VMAXPS       Z2, Z4, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z3, Z4, Z3
 	VMINPS       Z2, Z4, Z2
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -38481,10 +39985,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -38495,9 +40010,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Z6
 	VCVTPH2PS    (CX)(SI*1), Z7
 	VCVTPH2PS    (CX)(SI*2), Z8
@@ -38547,13 +40062,13 @@ many9:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z6
 	VCVTPH2PS    (CX)(SI*1), Z7
 	VCVTPH2PS    (CX)(SI*2), Z8
@@ -38567,14 +40082,15 @@ one10:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -38594,9 +40110,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z6, Z2
@@ -38605,9 +40121,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z3, Z6, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z2, Z6, Z2
@@ -38616,7 +40132,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z3, Z6, Z3
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -38725,10 +40241,21 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -38739,9 +40266,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	VCVTPH2PS    (CX), Z8
 	VCVTPH2PS    (CX)(SI*1), Z9
 	VCVTPH2PS    (CX)(SI*2), Z10
@@ -38803,13 +40330,13 @@ many9:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z8
 	VCVTPH2PS    (CX)(SI*1), Z9
 	VCVTPH2PS    (CX)(SI*2), Z10
@@ -38826,14 +40353,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -38855,9 +40383,9 @@ skip12:
 	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
@@ -38868,9 +40396,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z4, Z8, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z2, Z8, Z2
@@ -38881,7 +40409,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z4, Z8, Z4
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -38989,10 +40517,23 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -39005,9 +40546,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z3
 	VBROADCASTSS -16(R8)(DI*1), Z4
@@ -39043,13 +40584,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z3
 	VBROADCASTSS (R8)(DI*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -39059,14 +40600,15 @@ one10:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -39085,23 +40627,23 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
 	VMAXPS       Z2, Z3, Z2
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
 	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	VMINPS       Z2, Z3, Z2
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -39210,10 +40752,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -39226,9 +40781,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z6
 	VCVTPH2PS    (CX)(SI*1), Z7
@@ -39281,13 +40836,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z6
 	VCVTPH2PS    (CX)(SI*1), Z7
 	VBROADCASTSS (R9)(R8*1), Z8
@@ -39301,14 +40856,15 @@ one10:
 	VFMADD231PS  Z7, Z8, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -39330,9 +40886,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z1, Z6, Z1
 	VMAXPS       Z0, Z6, Z0
@@ -39341,9 +40897,9 @@ skip13:
 	VMAXPS       Z5, Z6, Z5
 	VMAXPS       Z4, Z6, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z1, Z6, Z1
 	VMINPS       Z0, Z6, Z0
@@ -39352,7 +40908,7 @@ skip14:
 	VMINPS       Z5, Z6, Z5
 	VMINPS       Z4, Z6, Z4
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -39467,10 +41023,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -39483,9 +41052,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z9
 	VCVTPH2PS    (CX)(SI*1), Z10
@@ -39555,13 +41124,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z9
 	VCVTPH2PS    (CX)(SI*1), Z10
 	VCVTPH2PS    (CX)(SI*2), Z11
@@ -39579,14 +41148,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -39611,9 +41181,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z9
 	VMAXPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -39625,9 +41195,9 @@ skip13:
 	VMAXPS       Z8, Z9, Z8
 	VMAXPS       Z6, Z9, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z9
 	VMINPS       Z1, Z9, Z1
 	VMINPS       Z2, Z9, Z2
@@ -39639,7 +41209,7 @@ skip14:
 	VMINPS       Z8, Z9, Z8
 	VMINPS       Z6, Z9, Z6
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -39760,10 +41330,23 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -39776,9 +41359,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
@@ -39865,13 +41448,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
 	VCVTPH2PS    (CX)(SI*2), Z14
@@ -39893,14 +41476,15 @@ one10:
 	VFMADD231PS  Z15, Z16, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -39928,9 +41512,9 @@ skip12:
 	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -39945,9 +41529,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z8, Z12, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -39962,7 +41546,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z8, Z12, Z8
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -40080,10 +41664,25 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -40098,9 +41697,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z4
 	VBROADCASTSS -16(R8)(DI*1), Z5
@@ -40144,13 +41743,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z4
 	VBROADCASTSS (R8)(DI*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -40162,14 +41761,15 @@ one10:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -40191,25 +41791,25 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -40326,10 +41926,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -40344,9 +41959,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z8
 	VCVTPH2PS    (CX)(SI*1), Z9
@@ -40411,13 +42026,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z8
 	VCVTPH2PS    (CX)(SI*1), Z9
 	VBROADCASTSS (R9)(R8*1), Z10
@@ -40434,14 +42049,15 @@ one10:
 	VFMADD231PS  Z9, Z10, Z6
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -40467,9 +42083,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z0, Z8, Z0
@@ -40480,9 +42096,9 @@ skip13:
 	VMAXPS       Z7, Z8, Z7
 	VMAXPS       Z6, Z8, Z6
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
 	VMINPS       Z1, Z8, Z1
 	VMINPS       Z0, Z8, Z0
@@ -40493,7 +42109,7 @@ skip14:
 	VMINPS       Z7, Z8, Z7
 	VMINPS       Z6, Z8, Z6
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -40618,10 +42234,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -40636,9 +42267,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
@@ -40724,13 +42355,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
 	VCVTPH2PS    (CX)(SI*2), Z14
@@ -40752,14 +42383,15 @@ one10:
 	VFMADD231PS  Z14, Z15, Z9
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -40789,9 +42421,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z2, Z12, Z2
@@ -40806,9 +42438,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z9, Z12, Z9
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
@@ -40823,7 +42455,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z9, Z12, Z9
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -40956,10 +42588,25 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -40974,9 +42621,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z16
 	VCVTPH2PS    (CX)(SI*1), Z17
@@ -41083,13 +42730,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z16
 	VCVTPH2PS    (CX)(SI*1), Z17
 	VCVTPH2PS    (CX)(SI*2), Z18
@@ -41116,14 +42763,15 @@ one10:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -41157,9 +42805,9 @@ skip12:
 	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z16
 	VMAXPS       Z1, Z16, Z1
 	VMAXPS       Z2, Z16, Z2
@@ -41178,9 +42826,9 @@ skip13:
 	VMAXPS       Z15, Z16, Z15
 	VMAXPS       Z12, Z16, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z16
 	VMINPS       Z1, Z16, Z1
 	VMINPS       Z2, Z16, Z2
@@ -41199,7 +42847,7 @@ skip14:
 	VMINPS       Z15, Z16, Z15
 	VMINPS       Z12, Z16, Z12
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -41330,10 +42978,27 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -41350,9 +43015,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z5
 	VBROADCASTSS -16(R8)(DI*1), Z6
@@ -41404,13 +43069,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z5
 	VBROADCASTSS (R8)(DI*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -41424,14 +43089,15 @@ one10:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -41456,9 +43122,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -41466,9 +43132,9 @@ skip13:
 	VMAXPS       Z3, Z5, Z3
 	VMAXPS       Z4, Z5, Z4
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
 	VMINPS       Z0, Z5, Z0
 	VMINPS       Z1, Z5, Z1
@@ -41476,7 +43142,7 @@ skip14:
 	VMINPS       Z3, Z5, Z3
 	VMINPS       Z4, Z5, Z4
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -41604,10 +43270,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -41624,9 +43307,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z10
 	VCVTPH2PS    (CX)(SI*1), Z11
@@ -41703,13 +43386,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z10
 	VCVTPH2PS    (CX)(SI*1), Z11
 	VBROADCASTSS (R9)(R8*1), Z12
@@ -41729,14 +43412,15 @@ one10:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -41766,9 +43450,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
 	VMAXPS       Z1, Z10, Z1
 	VMAXPS       Z0, Z10, Z0
@@ -41781,9 +43465,9 @@ skip13:
 	VMAXPS       Z9, Z10, Z9
 	VMAXPS       Z8, Z10, Z8
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
 	VMINPS       Z1, Z10, Z1
 	VMINPS       Z0, Z10, Z0
@@ -41796,7 +43480,7 @@ skip14:
 	VMINPS       Z9, Z10, Z9
 	VMINPS       Z8, Z10, Z8
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -41934,10 +43618,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -41954,9 +43655,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z15
 	VCVTPH2PS    (CX)(SI*1), Z16
@@ -42058,13 +43759,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z15
 	VCVTPH2PS    (CX)(SI*1), Z16
 	VCVTPH2PS    (CX)(SI*2), Z17
@@ -42090,14 +43791,15 @@ one10:
 	VFMADD231PS  Z17, Z18, Z12
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -42132,9 +43834,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z15
 	VMAXPS       Z1, Z15, Z1
 	VMAXPS       Z2, Z15, Z2
@@ -42152,9 +43854,9 @@ skip13:
 	VMAXPS       Z14, Z15, Z14
 	VMAXPS       Z12, Z15, Z12
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z15
 	VMINPS       Z1, Z15, Z1
 	VMINPS       Z2, Z15, Z2
@@ -42172,7 +43874,7 @@ skip14:
 	VMINPS       Z14, Z15, Z14
 	VMINPS       Z12, Z15, Z12
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -42320,10 +44022,27 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -42340,9 +44059,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z20
 	VCVTPH2PS    (CX)(SI*1), Z21
@@ -42469,13 +44188,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z20
 	VCVTPH2PS    (CX)(SI*1), Z21
 	VCVTPH2PS    (CX)(SI*2), Z22
@@ -42507,14 +44226,15 @@ one10:
 	VFMADD231PS  Z23, Z24, Z16
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -42554,9 +44274,9 @@ skip12:
 	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z20
 	VMAXPS       Z1, Z20, Z1
 	VMAXPS       Z2, Z20, Z2
@@ -42579,9 +44299,9 @@ skip13:
 	VMAXPS       Z19, Z20, Z19
 	VMAXPS       Z16, Z20, Z16
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z20
 	VMINPS       Z1, Z20, Z1
 	VMINPS       Z2, Z20, Z2
@@ -42604,7 +44324,7 @@ skip14:
 	VMINPS       Z19, Z20, Z19
 	VMINPS       Z16, Z20, Z16
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -42745,10 +44465,29 @@ skip6:
 	MOVQ GemmArgs_Ahead+0(AX), BX
 
 segment8:
-	MOVQ (SP), SI
-	ADDQ GemmArgs_Table+8(AX), SI
-	MOVQ SI, (SP)
-	SUBQ GemmArgs_Table+8(AX), SI
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ GemmArgs_Base+0(AX), DI
@@ -42767,9 +44506,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), DI
 	NEGQ DI
 	ADDQ $+16, DI
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z6
 	VBROADCASTSS -16(R8)(DI*1), Z7
@@ -42829,13 +44568,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, DI
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, DI
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z6
 	VBROADCASTSS (R8)(DI*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -42851,14 +44590,15 @@ one10:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DX, CX
 	ADDQ         $+4, DI
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+0, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -42886,9 +44626,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMAXPS       Z1, Z6, Z1
@@ -42897,9 +44637,9 @@ skip13:
 	VMAXPS       Z4, Z6, Z4
 	VMAXPS       Z5, Z6, Z5
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
 	VMINPS       Z0, Z6, Z0
 	VMINPS       Z1, Z6, Z1
@@ -42908,7 +44648,7 @@ skip14:
 	VMINPS       Z4, Z6, Z4
 	VMINPS       Z5, Z6, Z5
 
-skip15:
+skip17:
 	MOVQ    $+0, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -43044,10 +44784,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -43066,9 +44825,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
@@ -43157,13 +44916,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z12
 	VCVTPH2PS    (CX)(SI*1), Z13
 	VBROADCASTSS (R9)(R8*1), Z14
@@ -43186,14 +44945,15 @@ one10:
 	VFMADD231PS  Z13, Z14, Z10
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+64, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -43227,9 +44987,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
 	VMAXPS       Z1, Z12, Z1
 	VMAXPS       Z0, Z12, Z0
@@ -43244,9 +45004,9 @@ skip13:
 	VMAXPS       Z11, Z12, Z11
 	VMAXPS       Z10, Z12, Z10
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z0, Z12, Z0
@@ -43261,7 +45021,7 @@ skip14:
 	VMINPS       Z11, Z12, Z11
 	VMINPS       Z10, Z12, Z10
 
-skip15:
+skip17:
 	MOVQ    $+64, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -43409,10 +45169,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), DI
-	ADDQ GemmArgs_Table+8(AX), DI
-	MOVQ DI, (SP)
-	SUBQ GemmArgs_Table+8(AX), DI
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R8
 	SHLQ $0x02, R8
 	ADDQ GemmArgs_Base+0(AX), R8
@@ -43431,9 +45210,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R8
 	NEGQ R8
 	ADDQ $+16, R8
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z18
 	VCVTPH2PS    (CX)(SI*1), Z19
@@ -43551,13 +45330,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R8
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R8
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z18
 	VCVTPH2PS    (CX)(SI*1), Z19
 	VCVTPH2PS    (CX)(SI*2), Z20
@@ -43587,14 +45366,15 @@ one10:
 	VFMADD231PS  Z20, Z21, Z15
 	ADDQ         DX, CX
 	ADDQ         $+4, R8
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+128, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -43634,9 +45414,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z18
 	VMAXPS       Z1, Z18, Z1
 	VMAXPS       Z2, Z18, Z2
@@ -43657,9 +45437,9 @@ skip13:
 	VMAXPS       Z17, Z18, Z17
 	VMAXPS       Z15, Z18, Z15
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z18
 	VMINPS       Z1, Z18, Z1
 	VMINPS       Z2, Z18, Z2
@@ -43680,7 +45460,7 @@ skip14:
 	VMINPS       Z17, Z18, Z17
 	VMINPS       Z15, Z18, Z15
 
-skip15:
+skip17:
 	MOVQ    $+128, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX
@@ -43840,10 +45620,29 @@ skip6:
 	LEAQ (SI)(SI*2), DI
 
 segment8:
-	MOVQ (SP), R8
-	ADDQ GemmArgs_Table+8(AX), R8
-	MOVQ R8, (SP)
-	SUBQ GemmArgs_Table+8(AX), R8
+	MOVQ  (SP), R8
+	MOVQ  GemmArgs_Table+8(AX), R9
+	ADDQ  R8, R9
+	MOVQ  R9, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R9
+	CMPQ  R9, (R8)
+	JNE   data10
+	CMPQ  R9, 8(R8)
+	JNE   data10
+	CMPQ  R9, 16(R8)
+	JNE   data10
+	CMPQ  R9, 24(R8)
+	JNE   data10
+	CMPQ  R9, 32(R8)
+	JNE   data10
+	CMPQ  R9, 40(R8)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), R8
+	IMULQ DX, R8
+	ADDQ  R8, CX
+	JMP   next9
+
+data10:
 	MOVQ GemmArgs_Depth+0(AX), R9
 	SHLQ $0x02, R9
 	ADDQ GemmArgs_Base+0(AX), R9
@@ -43862,9 +45661,9 @@ segment8:
 	SUBQ GemmArgs_Base+0(AX), R9
 	NEGQ R9
 	ADDQ $+16, R9
-	JG   skip11
+	JG   skip13
 
-many9:
+many11:
 	PREFETCHT1   (BX)
 	VCVTPH2PS    (CX), Z24
 	VCVTPH2PS    (CX)(SI*1), Z25
@@ -44011,13 +45810,13 @@ many9:
 	ADDQ         DX, CX
 	ADDQ         GemmArgs_aheadStep+0(AX), BX
 	ADDQ         $+16, R9
-	JLE          many9
+	JLE          many11
 
-skip11:
+skip13:
 	SUBQ $+16, R9
-	JZ   skip12
+	JZ   skip14
 
-one10:
+one12:
 	VCVTPH2PS    (CX), Z24
 	VCVTPH2PS    (CX)(SI*1), Z25
 	VCVTPH2PS    (CX)(SI*2), Z26
@@ -44054,14 +45853,15 @@ one10:
 	VFMADD231PS  Z27, Z28, Z20
 	ADDQ         DX, CX
 	ADDQ         $+4, R9
-	JNZ          one10
+	JNZ          one12
 
-skip12:
+skip14:
+next9:
 	DECQ      8(SP)
 	JNZ       segment8
 	MOVQ      BX, GemmArgs_Ahead+0(AX)
 	CMPQ      GemmArgs_Addend+0(AX), $+0
-	JE        skip13
+	JE        skip15
 	MOVQ      $+192, CX
 	MOVQ      GemmArgs_Cols+0(AX), DX
 	SHLQ      $0x02, DX
@@ -44107,9 +45907,9 @@ skip12:
 	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
 	ADDQ      CX, GemmArgs_Addend+0(AX)
 
-skip13:
+skip15:
 	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
-	JE           skip14
+	JE           skip16
 	VBROADCASTSS GemmArgs_Bounds+0(AX), Z24
 	VMAXPS       Z1, Z24, Z1
 	VMAXPS       Z2, Z24, Z2
@@ -44136,9 +45936,9 @@ skip13:
 	VMAXPS       Z23, Z24, Z23
 	VMAXPS       Z20, Z24, Z20
 
-skip14:
+skip16:
 	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
-	JE           skip15
+	JE           skip17
 	VBROADCASTSS GemmArgs_Bounds+4(AX), Z24
 	VMINPS       Z1, Z24, Z1
 	VMINPS       Z2, Z24, Z2
@@ -44165,7 +45965,7 @@ skip14:
 	VMINPS       Z23, Z24, Z23
 	VMINPS       Z20, Z24, Z20
 
-skip15:
+skip17:
 	MOVQ    $+192, CX
 	MOVQ    GemmArgs_Cols+0(AX), DX
 	SHLQ    $0x02, DX

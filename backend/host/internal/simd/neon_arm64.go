@@ -22,9 +22,11 @@ var neon = assembly{
 		WindowMin:   {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
 	},
 	depthwise: map[Comb]func(*DepthwiseArgs){
+		{1, 1, false}: depthwise1By1NEON,
 		{3, 1, false}: depthwise3By1NEON,
 		{5, 1, false}: depthwise5By1NEON,
 		{7, 1, false}: depthwise7By1NEON,
+		{1, 2, false}: depthwise1By2NEON,
 		{3, 2, false}: depthwise3By2NEON,
 		{5, 2, false}: depthwise5By2NEON,
 		{7, 2, false}: depthwise7By2NEON,
@@ -242,6 +244,9 @@ func windowMin3NEON(args *WindowArgs)
 func windowMin4NEON(args *WindowArgs)
 
 //go:noescape
+func depthwise1By1NEON(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1NEON(args *DepthwiseArgs)
 
 //go:noescape
@@ -249,6 +254,9 @@ func depthwise5By1NEON(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By1NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwise1By2NEON(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise3By2NEON(args *DepthwiseArgs)

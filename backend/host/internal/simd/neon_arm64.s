@@ -460,10 +460,18 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -474,9 +482,9 @@ segment8:
 	SUB R7, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F1
 	FMOVQ 0(R2), F2
@@ -495,22 +503,24 @@ many9:
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F1
 	FMOVQ 0(R2), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -518,7 +528,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -538,31 +548,31 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
 	WORD $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -575,7 +585,7 @@ skip17:
 	FMOVD F1, R3
 	STORE_FIRST (R3, R2, F0, V0)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $8, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -680,10 +690,18 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -694,9 +712,9 @@ segment8:
 	SUB R7, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	FMOVQ 0(R2), F3
@@ -723,13 +741,13 @@ many9:
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
 	FMOVQ 0(R2), F3
@@ -738,9 +756,11 @@ one10:
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -748,7 +768,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -771,34 +791,34 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -813,7 +833,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F0, V0)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $8, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -919,10 +939,18 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -933,9 +961,9 @@ segment8:
 	SUB R7, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F3
 	FMOVQ 0(R2), F4
@@ -970,13 +998,13 @@ many9:
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F3
 	FMOVQ 0(R2), F4
@@ -987,9 +1015,11 @@ one10:
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -997,7 +1027,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1022,37 +1052,37 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
 	FMOVQ F0, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1068,7 +1098,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F0, V0)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $8, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -1175,10 +1205,18 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -1189,9 +1227,9 @@ segment8:
 	SUB R7, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F4
 	FMOVQ 0(R2), F5
@@ -1234,13 +1272,13 @@ many9:
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F4
 	FMOVQ 0(R2), F5
@@ -1253,9 +1291,11 @@ one10:
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -1263,7 +1303,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1290,10 +1330,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -1301,10 +1341,10 @@ skip13:
 	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
@@ -1312,18 +1352,18 @@ skip14:
 	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
 	FMOVQ F3, 32(R2)
 	FMOVQ F0, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1340,7 +1380,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F0, V0)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $8, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -1452,10 +1492,18 @@ skip6:
 segment8:
 	MOVD 8(RSP), R6
 	MOVD GemmArgs_Table+8(R1), R7
-	ADD R7, R6
-	MOVD R6, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R7
-	SUB R7, R6
+	ADD R6, R7
+	MOVD R7, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R7
+	MOVD 0(R6), R8
+	CMP R8, R7
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R6
+	MUL R3, R6, R6
+	ADD R6, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R7
 	LSL $2, R7
 	MOVD GemmArgs_Base+0(R1), R8
@@ -1466,9 +1514,9 @@ segment8:
 	SUB R8, R7
 	NEG R7, R7
 	ADDS $16, R7
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	ADD R7<<0, R6, R8
 	FMOVS -16(R8), F8
 	FMOVQ 0(R2), F9
@@ -1547,13 +1595,13 @@ many9:
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
 	ADD R3, R2
 	ADDS $16, R7
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R7
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	ADD R7<<0, R6, R8
 	FMOVS 0(R8), F8
 	FMOVQ 0(R2), F9
@@ -1575,9 +1623,11 @@ one10:
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
 	ADD R3, R2
 	ADDS $4, R7
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R6
 	SUBS $1, R6
 	MOVD R6, 16(RSP)
@@ -1585,7 +1635,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $112, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1620,10 +1670,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -1635,10 +1685,10 @@ skip13:
 	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -1650,10 +1700,10 @@ skip14:
 	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $32, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -1663,9 +1713,9 @@ skip15:
 	FMOVQ F6, 80(R2)
 	FMOVQ F7, 96(R2)
 	FMOVQ F0, 112(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $112, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1686,7 +1736,7 @@ skip17:
 	ADD $112, R2, R2
 	STORE_FIRST (R3, R2, F0, V0)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $8, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -1798,10 +1848,21 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -1814,9 +1875,9 @@ segment8:
 	SUB R8, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
@@ -1844,13 +1905,13 @@ many9:
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
@@ -1860,9 +1921,11 @@ one10:
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -1870,7 +1933,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1894,36 +1957,36 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
 	MOVD GemmArgs_Dst+8(R1), R3
 	ADD R3, R2
 	FMOVQ F1, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -1939,7 +2002,7 @@ skip17:
 	ADD R4, R2
 	STORE_FIRST (R3, R2, F1, V1)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $16, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -2055,10 +2118,21 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -2071,9 +2145,9 @@ segment8:
 	SUB R8, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -2113,13 +2187,13 @@ many9:
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -2132,9 +2206,11 @@ one10:
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -2142,7 +2218,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2172,10 +2248,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -2183,10 +2259,10 @@ skip13:
 	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
 	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
@@ -2194,10 +2270,10 @@ skip14:
 	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
 	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
@@ -2205,9 +2281,9 @@ skip15:
 	ADD R3, R2
 	FMOVQ F3, 0(R2)
 	FMOVQ F2, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2227,7 +2303,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F2, V2)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $16, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -2345,10 +2421,21 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -2361,9 +2448,9 @@ segment8:
 	SUB R8, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2415,13 +2502,13 @@ many9:
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2437,9 +2524,11 @@ one10:
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -2447,7 +2536,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2481,10 +2570,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
@@ -2494,10 +2583,10 @@ skip13:
 	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
 	WORD $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4ea1f4c1 // fmin v1.4s, v6.4s, v1.4s
@@ -2507,10 +2596,10 @@ skip14:
 	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
 	WORD $0x4ea3f4c3 // fmin v3.4s, v6.4s, v3.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -2520,9 +2609,9 @@ skip15:
 	FMOVQ F4, 0(R2)
 	FMOVQ F5, 16(R2)
 	FMOVQ F3, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2544,7 +2633,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F3, V3)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $16, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -2664,10 +2753,21 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -2680,9 +2780,9 @@ segment8:
 	SUB R8, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2746,13 +2846,13 @@ many9:
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2771,9 +2871,11 @@ one10:
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -2781,7 +2883,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2819,10 +2921,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -2834,10 +2936,10 @@ skip13:
 	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -2849,10 +2951,10 @@ skip14:
 	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -2864,9 +2966,9 @@ skip15:
 	FMOVQ F6, 16(R2)
 	FMOVQ F7, 32(R2)
 	FMOVQ F4, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -2890,7 +2992,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F4, V4)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $16, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -3019,10 +3121,21 @@ skip6:
 segment8:
 	MOVD 8(RSP), R6
 	MOVD GemmArgs_Table+8(R1), R7
-	ADD R7, R6
-	MOVD R6, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R7
-	SUB R7, R6
+	ADD R6, R7
+	MOVD R7, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R7
+	MOVD 0(R6), R8
+	CMP R8, R7
+	BNE data10
+	MOVD 8(R6), R8
+	CMP R8, R7
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R6
+	MUL R3, R6, R6
+	ADD R6, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R7
 	LSL $2, R7
 	MOVD GemmArgs_Base+0(R1), R8
@@ -3035,9 +3148,9 @@ segment8:
 	SUB R9, R7
 	NEG R7, R7
 	ADDS $16, R7
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -3153,13 +3266,13 @@ many9:
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
 	ADDS $16, R7
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R7
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -3191,9 +3304,11 @@ one10:
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
 	ADDS $4, R7
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R6
 	SUBS $1, R6
 	MOVD R6, 16(RSP)
@@ -3201,7 +3316,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $112, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3255,10 +3370,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
@@ -3278,10 +3393,10 @@ skip13:
 	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
@@ -3301,10 +3416,10 @@ skip14:
 	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $32, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -3324,9 +3439,9 @@ skip15:
 	FMOVQ F14, 80(R2)
 	FMOVQ F15, 96(R2)
 	FMOVQ F8, 112(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $112, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3358,7 +3473,7 @@ skip17:
 	ADD $112, R2, R2
 	STORE_FIRST (R3, R2, F8, V8)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $16, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -3479,10 +3594,24 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -3497,9 +3626,9 @@ segment8:
 	SUB R9, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F3
 	ADD R6<<0, R7, R9
@@ -3539,13 +3668,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R9
 	ADD R9, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F3
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F4
@@ -3558,9 +3687,11 @@ one10:
 	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -3568,7 +3699,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3596,30 +3727,30 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
 	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
 	MOVD GemmArgs_Dst+8(R1), R3
@@ -3628,9 +3759,9 @@ skip15:
 	MOVD GemmArgs_Dst+8(R1), R3
 	ADD R3, R2
 	FMOVQ F2, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3649,7 +3780,7 @@ skip17:
 	ADD R4, R2
 	STORE_FIRST (R3, R2, F2, V2)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $24, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -3776,10 +3907,24 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -3794,9 +3939,9 @@ segment8:
 	SUB R9, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
@@ -3852,13 +3997,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R9
 	ADD R9, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	ADD R6<<0, R7, R9
@@ -3875,9 +4020,11 @@ one10:
 	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -3885,7 +4032,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3922,10 +4069,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
@@ -3935,10 +4082,10 @@ skip13:
 	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
 	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4ea1f4c1 // fmin v1.4s, v6.4s, v1.4s
@@ -3948,10 +4095,10 @@ skip14:
 	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
 	WORD $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
@@ -3963,9 +4110,9 @@ skip15:
 	ADD R3, R2
 	FMOVQ F5, 0(R2)
 	FMOVQ F4, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -3990,7 +4137,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F4, V4)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $24, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -4120,10 +4267,24 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -4138,9 +4299,9 @@ segment8:
 	SUB R9, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
@@ -4212,13 +4373,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R9
 	ADD R9, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
@@ -4239,9 +4400,11 @@ one10:
 	WORD $0x4f8c1166 // fmla v6.4s, v11.4s, v12.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -4249,7 +4412,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -4292,10 +4455,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
@@ -4308,10 +4471,10 @@ skip13:
 	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
@@ -4324,10 +4487,10 @@ skip14:
 	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -4342,9 +4505,9 @@ skip15:
 	FMOVQ F7, 0(R2)
 	FMOVQ F8, 16(R2)
 	FMOVQ F6, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -4372,7 +4535,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F6, V6)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $24, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -4505,10 +4668,24 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -4523,9 +4700,9 @@ segment8:
 	SUB R9, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
@@ -4613,13 +4790,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R9
 	ADD R9, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -4644,9 +4821,11 @@ one10:
 	WORD $0x4f9011e8 // fmla v8.4s, v15.4s, v16.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -4654,7 +4833,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -4703,10 +4882,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
@@ -4722,10 +4901,10 @@ skip13:
 	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
 	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4ea1f581 // fmin v1.4s, v12.4s, v1.4s
@@ -4741,10 +4920,10 @@ skip14:
 	WORD $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
 	WORD $0x4ea8f588 // fmin v8.4s, v12.4s, v8.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -4762,9 +4941,9 @@ skip15:
 	FMOVQ F10, 16(R2)
 	FMOVQ F11, 32(R2)
 	FMOVQ F8, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -4795,7 +4974,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F8, V8)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $24, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -4928,10 +5107,27 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -4948,9 +5144,9 @@ segment8:
 	SUB R10, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F4
 	ADD R6<<0, R7, R10
@@ -4999,13 +5195,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R10
 	ADD R10, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F4
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F5
@@ -5021,9 +5217,11 @@ one10:
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -5031,7 +5229,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5063,10 +5261,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
@@ -5074,10 +5272,10 @@ skip13:
 	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -5085,10 +5283,10 @@ skip14:
 	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
 	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
 	MOVD GemmArgs_Dst+8(R1), R3
@@ -5100,9 +5298,9 @@ skip15:
 	MOVD GemmArgs_Dst+8(R1), R3
 	ADD R3, R2
 	FMOVQ F3, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5124,7 +5322,7 @@ skip17:
 	ADD R4, R2
 	STORE_FIRST (R3, R2, F3, V3)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $32, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -5265,10 +5463,27 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -5285,9 +5500,9 @@ segment8:
 	SUB R10, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
@@ -5356,13 +5571,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R10
 	ADD R10, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R6<<0, R7, R10
@@ -5383,9 +5598,11 @@ one10:
 	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -5393,7 +5610,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5437,10 +5654,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -5452,10 +5669,10 @@ skip13:
 	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -5467,10 +5684,10 @@ skip14:
 	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
@@ -5486,9 +5703,9 @@ skip15:
 	ADD R3, R2
 	FMOVQ F7, 0(R2)
 	FMOVQ F6, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5518,7 +5735,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F6, V6)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $32, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -5663,10 +5880,27 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -5683,9 +5917,9 @@ segment8:
 	SUB R10, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
@@ -5774,13 +6008,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R10
 	ADD R10, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -5806,9 +6040,11 @@ one10:
 	WORD $0x4f8f11c9 // fmla v9.4s, v14.4s, v15.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -5816,7 +6052,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5868,10 +6104,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
@@ -5887,10 +6123,10 @@ skip13:
 	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
 	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4ea1f581 // fmin v1.4s, v12.4s, v1.4s
@@ -5906,10 +6142,10 @@ skip14:
 	WORD $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
 	WORD $0x4ea9f589 // fmin v9.4s, v12.4s, v9.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -5929,9 +6165,9 @@ skip15:
 	FMOVQ F10, 0(R2)
 	FMOVQ F11, 16(R2)
 	FMOVQ F9, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -5965,7 +6201,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F9, V9)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $32, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -6114,10 +6350,27 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -6134,9 +6387,9 @@ segment8:
 	SUB R10, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
@@ -6245,13 +6498,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R10
 	ADD R10, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -6282,9 +6535,11 @@ one10:
 	WORD $0x4f94126c // fmla v12.4s, v19.4s, v20.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -6292,7 +6547,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -6352,10 +6607,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
@@ -6375,10 +6630,10 @@ skip13:
 	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
@@ -6398,10 +6653,10 @@ skip14:
 	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -6425,9 +6680,9 @@ skip15:
 	FMOVQ F14, 16(R2)
 	FMOVQ F15, 32(R2)
 	FMOVQ F12, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -6465,7 +6720,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F12, V12)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $32, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -6607,10 +6862,30 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -6629,9 +6904,9 @@ segment8:
 	SUB R11, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F5
 	ADD R6<<0, R7, R11
@@ -6689,13 +6964,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R11
 	ADD R11, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F5
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F6
@@ -6714,9 +6989,11 @@ one10:
 	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -6724,7 +7001,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -6760,10 +7037,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
 	WORD $0x4e20f4a0 // fmax v0.4s, v5.4s, v0.4s
@@ -6772,10 +7049,10 @@ skip13:
 	WORD $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
 	WORD $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -6784,10 +7061,10 @@ skip14:
 	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
 	WORD $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
 	MOVD GemmArgs_Dst+8(R1), R3
@@ -6802,9 +7079,9 @@ skip15:
 	MOVD GemmArgs_Dst+8(R1), R3
 	ADD R3, R2
 	FMOVQ F4, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -6829,7 +7106,7 @@ skip17:
 	ADD R4, R2
 	STORE_FIRST (R3, R2, F4, V4)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $40, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -6981,10 +7258,30 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -7003,9 +7300,9 @@ segment8:
 	SUB R11, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
@@ -7087,13 +7384,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R11
 	ADD R11, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
 	ADD R6<<0, R7, R11
@@ -7118,9 +7415,11 @@ one10:
 	WORD $0x4f8c1168 // fmla v8.4s, v11.4s, v12.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -7128,7 +7427,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -7179,10 +7478,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
 	WORD $0x4e21f541 // fmax v1.4s, v10.4s, v1.4s
@@ -7196,10 +7495,10 @@ skip13:
 	WORD $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
 	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
 	WORD $0x4ea1f541 // fmin v1.4s, v10.4s, v1.4s
@@ -7213,10 +7512,10 @@ skip14:
 	WORD $0x4ea9f549 // fmin v9.4s, v10.4s, v9.4s
 	WORD $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
@@ -7236,9 +7535,9 @@ skip15:
 	ADD R3, R2
 	FMOVQ F9, 0(R2)
 	FMOVQ F8, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -7273,7 +7572,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F8, V8)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $40, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -7430,10 +7729,30 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -7452,9 +7771,9 @@ segment8:
 	SUB R11, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
@@ -7560,13 +7879,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R11
 	ADD R11, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
@@ -7597,9 +7916,11 @@ one10:
 	WORD $0x4f92122c // fmla v12.4s, v17.4s, v18.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -7607,7 +7928,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -7668,10 +7989,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
 	WORD $0x4e21f5e1 // fmax v1.4s, v15.4s, v1.4s
@@ -7690,10 +8011,10 @@ skip13:
 	WORD $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
 	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
@@ -7712,10 +8033,10 @@ skip14:
 	WORD $0x4eaef5ee // fmin v14.4s, v15.4s, v14.4s
 	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -7740,9 +8061,9 @@ skip15:
 	FMOVQ F13, 0(R2)
 	FMOVQ F14, 16(R2)
 	FMOVQ F12, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -7782,7 +8103,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F12, V12)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $40, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -7944,10 +8265,30 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -7966,9 +8307,9 @@ segment8:
 	SUB R11, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
@@ -8098,13 +8439,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R11
 	ADD R11, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
@@ -8141,9 +8482,11 @@ one10:
 	WORD $0x4f9812f0 // fmla v16.4s, v23.4s, v24.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -8151,7 +8494,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -8222,10 +8565,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
 	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
@@ -8249,10 +8592,10 @@ skip13:
 	WORD $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
 	WORD $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
@@ -8276,10 +8619,10 @@ skip14:
 	WORD $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
 	WORD $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -8309,9 +8652,9 @@ skip15:
 	FMOVQ F18, 16(R2)
 	FMOVQ F19, 32(R2)
 	FMOVQ F16, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -8356,7 +8699,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F16, V16)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $40, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -8507,10 +8850,33 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 40(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -8531,9 +8897,9 @@ segment8:
 	SUB R12, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	ADD R6<<0, R7, R12
@@ -8600,13 +8966,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R12
 	ADD R12, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F6
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F7
@@ -8628,9 +8994,11 @@ one10:
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -8638,7 +9006,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -8678,10 +9046,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
@@ -8691,10 +9059,10 @@ skip13:
 	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
 	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
 	WORD $0x4ea0f4c0 // fmin v0.4s, v6.4s, v0.4s
@@ -8704,10 +9072,10 @@ skip14:
 	WORD $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
 	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $4, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F0, 0(R2)
 	MOVD GemmArgs_Dst+8(R1), R3
@@ -8725,9 +9093,9 @@ skip15:
 	MOVD GemmArgs_Dst+8(R1), R3
 	ADD R3, R2
 	FMOVQ F5, 0(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $0, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -8755,7 +9123,7 @@ skip17:
 	ADD R4, R2
 	STORE_FIRST (R3, R2, F5, V5)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $48, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -8918,10 +9286,33 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 40(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -8942,9 +9333,9 @@ segment8:
 	SUB R12, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
@@ -9039,13 +9430,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R12
 	ADD R12, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	ADD R6<<0, R7, R12
@@ -9074,9 +9465,11 @@ one10:
 	WORD $0x4f8e11aa // fmla v10.4s, v13.4s, v14.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -9084,7 +9477,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -9142,10 +9535,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
@@ -9161,10 +9554,10 @@ skip13:
 	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
 	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4ea1f581 // fmin v1.4s, v12.4s, v1.4s
@@ -9180,10 +9573,10 @@ skip14:
 	WORD $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
 	WORD $0x4eaaf58a // fmin v10.4s, v12.4s, v10.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $8, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F0, 16(R2)
@@ -9207,9 +9600,9 @@ skip15:
 	ADD R3, R2
 	FMOVQ F11, 0(R2)
 	FMOVQ F10, 16(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $16, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -9249,7 +9642,7 @@ skip17:
 	ADD $16, R2, R2
 	STORE_FIRST (R3, R2, F10, V10)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $48, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -9418,10 +9811,33 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 40(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -9442,9 +9858,9 @@ segment8:
 	SUB R12, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
@@ -9567,13 +9983,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R12
 	ADD R12, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
@@ -9609,9 +10025,11 @@ one10:
 	WORD $0x4f95128f // fmla v15.4s, v20.4s, v21.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -9619,7 +10037,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -9689,10 +10107,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
 	WORD $0x4e21f641 // fmax v1.4s, v18.4s, v1.4s
@@ -9714,10 +10132,10 @@ skip13:
 	WORD $0x4e31f651 // fmax v17.4s, v18.4s, v17.4s
 	WORD $0x4e2ff64f // fmax v15.4s, v18.4s, v15.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
 	WORD $0x4ea1f641 // fmin v1.4s, v18.4s, v1.4s
@@ -9739,10 +10157,10 @@ skip14:
 	WORD $0x4eb1f651 // fmin v17.4s, v18.4s, v17.4s
 	WORD $0x4eaff64f // fmin v15.4s, v18.4s, v15.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $12, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -9772,9 +10190,9 @@ skip15:
 	FMOVQ F16, 0(R2)
 	FMOVQ F17, 16(R2)
 	FMOVQ F15, 32(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $32, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -9820,7 +10238,7 @@ skip17:
 	ADD $32, R2, R2
 	STORE_FIRST (R3, R2, F15, V15)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $48, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -9995,10 +10413,33 @@ skip6:
 segment8:
 	MOVD 8(RSP), R5
 	MOVD GemmArgs_Table+8(R1), R6
-	ADD R6, R5
-	MOVD R5, 8(RSP)
-	MOVD GemmArgs_Table+8(R1), R6
-	SUB R6, R5
+	ADD R5, R6
+	MOVD R6, 8(RSP)
+	MOVD GemmArgs_Padding+0(R1), R6
+	MOVD 0(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 8(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 16(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 24(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 32(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD 40(R5), R7
+	CMP R7, R6
+	BNE data10
+	MOVD GemmArgs_Depth+0(R1), R5
+	MUL R3, R5, R5
+	ADD R5, R2
+	B next9
+
+data10:
 	MOVD GemmArgs_Depth+0(R1), R6
 	LSL $2, R6
 	MOVD GemmArgs_Base+0(R1), R7
@@ -10019,9 +10460,9 @@ segment8:
 	SUB R12, R6
 	NEG R6, R6
 	ADDS $16, R6
-	BGT skip11
+	BGT skip13
 
-many9:
+many11:
 	PRFM (R4), PLDL2KEEP
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
@@ -10172,13 +10613,13 @@ many9:
 	MOVD GemmArgs_aheadStep+0(R1), R12
 	ADD R12, R4
 	ADDS $16, R6
-	BLE many9
+	BLE many11
 
-skip11:
+skip13:
 	SUBS $16, R6
-	BEQ skip12
+	BEQ skip14
 
-one10:
+one12:
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -10221,9 +10662,11 @@ one10:
 	WORD $0x4f9c1374 // fmla v20.4s, v27.4s, v28.s[0]
 	ADD R3, R2
 	ADDS $4, R6
-	BNE one10
+	BNE one12
 
-skip12:
+skip14:
+
+next9:
 	MOVD 16(RSP), R5
 	SUBS $1, R5
 	MOVD R5, 16(RSP)
@@ -10231,7 +10674,7 @@ skip12:
 	MOVD R4, GemmArgs_Ahead+0(R1)
 	MOVD GemmArgs_Addend+0(R1), R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -10313,10 +10756,10 @@ skip12:
 	ADD R2, R3
 	MOVD R3, GemmArgs_Addend+0(R1)
 
-skip13:
+skip15:
 	MOVWU GemmArgs_Bounds+0(R1), R2
 	CMPW $4286578688, R2
-	BEQ skip14
+	BEQ skip16
 	FMOVS GemmArgs_Bounds+0(R1), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
 	WORD $0x4e21f701 // fmax v1.4s, v24.4s, v1.4s
@@ -10344,10 +10787,10 @@ skip13:
 	WORD $0x4e37f717 // fmax v23.4s, v24.4s, v23.4s
 	WORD $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
 
-skip14:
+skip16:
 	MOVWU GemmArgs_Bounds+4(R1), R2
 	CMPW $2139095040, R2
-	BEQ skip15
+	BEQ skip17
 	FMOVS GemmArgs_Bounds+4(R1), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
 	WORD $0x4ea1f701 // fmin v1.4s, v24.4s, v1.4s
@@ -10375,10 +10818,10 @@ skip14:
 	WORD $0x4eb7f717 // fmin v23.4s, v24.4s, v23.4s
 	WORD $0x4eb4f714 // fmin v20.4s, v24.4s, v20.4s
 
-skip15:
+skip17:
 	MOVD GemmArgs_Cols+0(R1), R2
 	CMP $16, R2
-	BNE skip17
+	BNE skip19
 	MOVD GemmArgs_Dst+0(R1), R2
 	FMOVQ F1, 0(R2)
 	FMOVQ F2, 16(R2)
@@ -10414,9 +10857,9 @@ skip15:
 	FMOVQ F22, 16(R2)
 	FMOVQ F23, 32(R2)
 	FMOVQ F20, 48(R2)
-	B stored16
+	B stored18
 
-skip17:
+skip19:
 	MOVD $48, R2
 	MOVD GemmArgs_Cols+0(R1), R3
 	LSL $2, R3
@@ -10468,7 +10911,7 @@ skip17:
 	ADD $48, R2, R2
 	STORE_FIRST (R3, R2, F20, V20)
 
-stored16:
+stored18:
 	MOVD GemmArgs_Table+0(R1), R2
 	ADD $48, R2
 	MOVD R2, GemmArgs_Table+0(R1)
@@ -14174,6 +14617,909 @@ skip10:
 	BNE tile1
 	RET
 
+TEXT ·depthwise1By1NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip8
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce40 // fmla v0.4s, v18.4s, v16.4s
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce42 // fmla v2.4s, v18.4s, v16.4s
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+
+skip15:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+
+skip16:
+
+skip8:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps7
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels17
+
+pixels17:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits19
+
+span18:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume20
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started21
+
+resume20:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F0
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels22
+
+pixels22:
+
+started21:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps23:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip24
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+skip25:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+
+skip26:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+
+skip27:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+
+skip29:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+
+skip32:
+
+skip24:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps23
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels33
+
+pixels33:
+	ADD $16, R4
+
+fits19:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span18
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip34
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume35
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started36
+
+resume35:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels37
+
+pixels37:
+
+started36:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps38:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip39
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip40
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+
+skip40:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+
+skip42:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+
+skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+
+skip47:
+
+skip39:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps38
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels48
+
+pixels48:
+
+skip34:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $1, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
 TEXT ·depthwise3By1NEON(SB), $8-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -14189,23 +15535,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -14217,10 +15635,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -14234,29 +15652,43 @@ taps4:
 	FMOVQ 16(R9), F21
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
+	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32cece // fmla v14.4s, v22.4s, v18.4s
+	WORD $0x4e33ceef // fmla v15.4s, v23.4s, v19.4s
 	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
 	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
 
-skip6:
+skip10:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip7
+	BHS skip11
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
+	WORD $0x4e34cece // fmla v14.4s, v22.4s, v20.4s
+	WORD $0x4e35ceef // fmla v15.4s, v23.4s, v21.4s
 	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
 	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
 	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
 	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
 
-skip7:
+skip11:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip8
+	BHS skip12
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
@@ -14267,10 +15699,10 @@ skip7:
 	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
 	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
 
-skip8:
+skip12:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip9
+	BHS skip13
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
@@ -14281,10 +15713,10 @@ skip8:
 	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
 	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
 
-skip9:
+skip13:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip10
+	BHS skip14
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
@@ -14295,10 +15727,10 @@ skip9:
 	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
 	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
 
-skip10:
+skip14:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip11
+	BHS skip15
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
@@ -14309,10 +15741,10 @@ skip10:
 	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
 	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
 
-skip11:
+skip15:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip12
+	BHS skip16
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
@@ -14323,52 +15755,38 @@ skip11:
 	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
 	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
 
-skip12:
+skip16:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip13
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 16(R10), F23
-	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
-	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
-	WORD $0x4e32cecc // fmla v12.4s, v22.4s, v18.4s
-	WORD $0x4e33ceed // fmla v13.4s, v23.4s, v19.4s
-	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
-	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
-
-skip13:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip14
+	BHS skip17
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
-	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+	WORD $0x4e34ce0a // fmla v10.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2b // fmla v11.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 
-skip14:
+skip17:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip15
+	BHS skip18
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
 
-skip15:
+skip18:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -14392,6 +15810,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -14406,10 +15826,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -14424,76 +15844,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels19
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored16
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels19
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored16
+	BEQ pixels19
 
-stored16:
+pixels19:
 	ADD $32, R4
 
 fits3:
@@ -14501,19 +15919,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits18
+	B fits21
 
-span17:
+span20:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume22
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started23
+
+resume22:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels24
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels24
+
+pixels24:
+
+started23:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -14525,10 +16000,10 @@ span17:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps19:
+taps25:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip20
+	BHS skip26
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -14539,69 +16014,10 @@ taps19:
 	FMOVQ 0(R9), F10
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip21
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
-
-skip21:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip22
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-
-skip22:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip23
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-
-skip23:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip24
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
-
-skip24:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip25
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
-
-skip25:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip26
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
-
-skip26:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip27
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
 
 skip27:
 	ADD R2, R9
@@ -14609,37 +16025,96 @@ skip27:
 	BHS skip28
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
 
 skip28:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip29
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
 
 skip29:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip30
-	ADD R9<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
 
 skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
 
-skip20:
+skip31:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip33:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip34
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip34:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip35
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip35:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip36
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip36:
+
+skip26:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps19
+	BNE taps25
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -14663,6 +16138,7 @@ skip20:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -14670,9 +16146,9 @@ skip20:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -14680,93 +16156,151 @@ skip20:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels37
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored31
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels37
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored31
+	BEQ pixels37
 
-stored31:
+pixels37:
 	ADD $16, R4
 
-fits18:
+fits21:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span17
+	BLE span20
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip32
+	BEQ skip38
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume39
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started40
+
+resume39:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels41
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels41
+
+pixels41:
+
+started40:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -14778,10 +16312,10 @@ fits18:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps33:
+taps42:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip34
+	BHS skip43
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -14794,26 +16328,38 @@ taps33:
 	LOAD_FIRST (R10, R9, F11, V11)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip35
+	BHS skip44
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
 
-skip35:
+skip44:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip36
+	BHS skip45
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
 	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
 
-skip36:
+skip46:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip37
+	BHS skip47
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
@@ -14822,10 +16368,10 @@ skip36:
 	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
 	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
 
-skip37:
+skip47:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip38
+	BHS skip48
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
@@ -14834,10 +16380,10 @@ skip37:
 	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
 	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
 
-skip38:
+skip48:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip39
+	BHS skip49
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
@@ -14846,10 +16392,10 @@ skip38:
 	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
 	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
 
-skip39:
+skip49:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip40
+	BHS skip50
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
@@ -14858,10 +16404,10 @@ skip39:
 	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
 	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
 
-skip40:
+skip50:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip41
+	BHS skip51
 	WORD $0x0e61280c // xtn v12.4h, v0.4s
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
@@ -14870,49 +16416,37 @@ skip40:
 	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
 	WORD $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
 
-skip41:
+skip51:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip42
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
-	WORD $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
-	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
-
-skip42:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip43
+	BHS skip52
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+	WORD $0x4e2bcd26 // fmla v6.4s, v9.4s, v11.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 
-skip43:
+skip52:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip44
+	BHS skip53
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
 
-skip44:
+skip53:
 
-skip34:
+skip43:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps33
+	BNE taps42
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -14936,6 +16470,7 @@ skip34:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -14943,9 +16478,9 @@ skip34:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -14953,71 +16488,70 @@ skip34:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels54
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored45
+	BEQ pixels54
 
-stored45:
+pixels54:
 
-skip32:
+skip38:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $1, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)
@@ -15048,23 +16582,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -15076,10 +16682,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -15101,32 +16707,48 @@ taps4:
 	FMOVQ 16(R9), F25
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
+	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e32cf4e // fmla v14.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6f // fmla v15.4s, v27.4s, v19.4s
 	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
 	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
 
-skip6:
+skip10:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip7
+	BHS skip11
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e34cf4e // fmla v14.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6f // fmla v15.4s, v27.4s, v21.4s
 	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
 	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
 	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
 	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
 
-skip7:
+skip11:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip8
+	BHS skip12
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e36cf4e // fmla v14.4s, v26.4s, v22.4s
+	WORD $0x4e37cf6f // fmla v15.4s, v27.4s, v23.4s
 	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
 	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
 	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
@@ -15134,13 +16756,15 @@ skip7:
 	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
 	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
 
-skip8:
+skip12:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip9
+	BHS skip13
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e38cf4e // fmla v14.4s, v26.4s, v24.4s
+	WORD $0x4e39cf6f // fmla v15.4s, v27.4s, v25.4s
 	WORD $0x4e36cf40 // fmla v0.4s, v26.4s, v22.4s
 	WORD $0x4e37cf61 // fmla v1.4s, v27.4s, v23.4s
 	WORD $0x4e34cf42 // fmla v2.4s, v26.4s, v20.4s
@@ -15150,10 +16774,10 @@ skip8:
 	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
 	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
 
-skip9:
+skip13:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip10
+	BHS skip14
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -15168,10 +16792,10 @@ skip9:
 	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
 	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
 
-skip10:
+skip14:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip11
+	BHS skip15
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -15186,10 +16810,10 @@ skip10:
 	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
 	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
 
-skip11:
+skip15:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip12
+	BHS skip16
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -15204,28 +16828,26 @@ skip11:
 	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
 	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
 
-skip12:
+skip16:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip13
+	BHS skip17
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F26
-	FMOVQ 16(R10), F27
-	WORD $0x4e38cf46 // fmla v6.4s, v26.4s, v24.4s
-	WORD $0x4e39cf67 // fmla v7.4s, v27.4s, v25.4s
-	WORD $0x4e36cf48 // fmla v8.4s, v26.4s, v22.4s
-	WORD $0x4e37cf69 // fmla v9.4s, v27.4s, v23.4s
-	WORD $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
-	WORD $0x4e35cf6b // fmla v11.4s, v27.4s, v21.4s
-	WORD $0x4e32cf4c // fmla v12.4s, v26.4s, v18.4s
-	WORD $0x4e33cf6d // fmla v13.4s, v27.4s, v19.4s
-	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
-	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce06 // fmla v6.4s, v16.4s, v24.4s
+	WORD $0x4e39ce27 // fmla v7.4s, v17.4s, v25.4s
+	WORD $0x4e36ce08 // fmla v8.4s, v16.4s, v22.4s
+	WORD $0x4e37ce29 // fmla v9.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0a // fmla v10.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2b // fmla v11.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 
-skip13:
+skip17:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip14
+	BHS skip18
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -15235,13 +16857,11 @@ skip13:
 	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
 	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
 	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
 
-skip14:
+skip18:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip15
+	BHS skip19
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -15249,41 +16869,27 @@ skip14:
 	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
 	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
 	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
 
-skip15:
+skip19:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip16
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
-	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
-	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
-
-skip16:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip17
+	BHS skip20
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
 
-skip17:
+skip20:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -15311,6 +16917,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -15325,10 +16933,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -15343,76 +16951,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels21
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored18
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels21
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored18
+	BEQ pixels21
 
-stored18:
+pixels21:
 	ADD $32, R4
 
 fits3:
@@ -15420,19 +17026,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits20
+	B fits23
 
-span19:
+span22:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume24
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started25
+
+resume24:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels26
+
+pixels26:
+
+started25:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -15444,10 +17107,10 @@ span19:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps21:
+taps27:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip22
+	BHS skip28
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -15464,45 +17127,57 @@ taps21:
 	FMOVQ 0(R9), F12
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip23
+	BHS skip29
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
 
-skip23:
+skip29:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip24
+	BHS skip30
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 
-skip24:
+skip31:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip25
+	BHS skip32
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
 	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
 	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
 	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
 
-skip25:
+skip32:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip26
+	BHS skip33
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
 	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
 	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
 
-skip26:
+skip33:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip27
+	BHS skip34
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
 	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
@@ -15511,10 +17186,10 @@ skip26:
 	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
 	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
 
-skip27:
+skip34:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip28
+	BHS skip35
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
 	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
@@ -15523,10 +17198,10 @@ skip27:
 	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
 
-skip28:
+skip35:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip29
+	BHS skip36
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
 	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
@@ -15535,66 +17210,54 @@ skip28:
 	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
 	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
 
-skip29:
+skip36:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip30
+	BHS skip37
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
-	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
-	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
-	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd03 // fmla v3.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd04 // fmla v4.4s, v8.4s, v11.4s
+	WORD $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 
-skip30:
+skip37:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip31
+	BHS skip38
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
 	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
 	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
 
-skip31:
+skip38:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip32
+	BHS skip39
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
 	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
 
-skip32:
+skip39:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip33
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
-	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
-
-skip33:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip34
+	BHS skip40
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F8
-	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
 
-skip34:
+skip40:
 
-skip22:
+skip28:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps21
+	BNE taps27
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -15622,6 +17285,7 @@ skip22:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -15629,9 +17293,9 @@ skip22:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -15639,93 +17303,151 @@ skip22:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels41
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored35
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels41
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored35
+	BEQ pixels41
 
-stored35:
+pixels41:
 	ADD $16, R4
 
-fits20:
+fits23:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span19
+	BLE span22
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip36
+	BEQ skip42
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume43
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started44
+
+resume43:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels45
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels45
+
+pixels45:
+
+started44:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -15737,10 +17459,10 @@ fits20:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps37:
+taps46:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip38
+	BHS skip47
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -15759,51 +17481,65 @@ taps37:
 	LOAD_FIRST (R10, R9, F13, V13)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip39
+	BHS skip48
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
+	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
 
-skip39:
+skip48:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip40
+	BHS skip49
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2acdc8 // fmla v8.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2bcdc8 // fmla v8.4s, v14.4s, v11.4s
 	WORD $0x4e2acdc1 // fmla v1.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc2 // fmla v2.4s, v14.4s, v9.4s
 
-skip40:
+skip50:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip41
+	BHS skip51
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
 	WORD $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
 	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc3 // fmla v3.4s, v14.4s, v9.4s
 
-skip41:
+skip51:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip42
+	BHS skip52
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc8 // fmla v8.4s, v14.4s, v13.4s
 	WORD $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
 	WORD $0x4e2bcdc2 // fmla v2.4s, v14.4s, v11.4s
 	WORD $0x4e2acdc3 // fmla v3.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
 
-skip42:
+skip52:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip43
+	BHS skip53
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
@@ -15814,10 +17550,10 @@ skip42:
 	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
 
-skip43:
+skip53:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip44
+	BHS skip54
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
@@ -15828,10 +17564,10 @@ skip43:
 	WORD $0x4e2acdc5 // fmla v5.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
 
-skip44:
+skip54:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip45
+	BHS skip55
 	WORD $0x0e61280e // xtn v14.4h, v0.4s
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
@@ -15842,24 +17578,23 @@ skip44:
 	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
 	WORD $0x4e29cdc7 // fmla v7.4s, v14.4s, v9.4s
 
-skip45:
+skip55:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip46
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
+	BHS skip56
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
-	WORD $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
-	WORD $0x4e2bcdc6 // fmla v6.4s, v14.4s, v11.4s
-	WORD $0x4e2acdc7 // fmla v7.4s, v14.4s, v10.4s
-	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd24 // fmla v4.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd26 // fmla v6.4s, v9.4s, v11.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 
-skip46:
+skip56:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip47
+	BHS skip57
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
@@ -15867,51 +17602,38 @@ skip46:
 	WORD $0x4e2dcd25 // fmla v5.4s, v9.4s, v13.4s
 	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
 	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
 
-skip47:
+skip57:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip48
+	BHS skip58
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
 	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
 	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
 
-skip48:
+skip58:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip49
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
-
-skip49:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip50
+	BHS skip59
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
 
-skip50:
+skip59:
 
-skip38:
+skip47:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps37
+	BNE taps46
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -15939,6 +17661,7 @@ skip38:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -15946,9 +17669,9 @@ skip38:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -15956,71 +17679,70 @@ skip38:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored51
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels60
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored51
+	BEQ pixels60
 
-stored51:
+pixels60:
 
-skip36:
+skip42:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $1, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)
@@ -16051,23 +17773,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -16079,10 +17873,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -16112,32 +17906,48 @@ taps4:
 	FMOVQ 16(R9), F29
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
+	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
+	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e32cfce // fmla v14.4s, v30.4s, v18.4s
+	WORD $0x4e33cfef // fmla v15.4s, v31.4s, v19.4s
 	WORD $0x4e30cfc0 // fmla v0.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe1 // fmla v1.4s, v31.4s, v17.4s
 
-skip6:
+skip10:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip7
+	BHS skip11
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e34cfce // fmla v14.4s, v30.4s, v20.4s
+	WORD $0x4e35cfef // fmla v15.4s, v31.4s, v21.4s
 	WORD $0x4e32cfc0 // fmla v0.4s, v30.4s, v18.4s
 	WORD $0x4e33cfe1 // fmla v1.4s, v31.4s, v19.4s
 	WORD $0x4e30cfc2 // fmla v2.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe3 // fmla v3.4s, v31.4s, v17.4s
 
-skip7:
+skip11:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip8
+	BHS skip12
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e36cfce // fmla v14.4s, v30.4s, v22.4s
+	WORD $0x4e37cfef // fmla v15.4s, v31.4s, v23.4s
 	WORD $0x4e34cfc0 // fmla v0.4s, v30.4s, v20.4s
 	WORD $0x4e35cfe1 // fmla v1.4s, v31.4s, v21.4s
 	WORD $0x4e32cfc2 // fmla v2.4s, v30.4s, v18.4s
@@ -16145,13 +17955,15 @@ skip7:
 	WORD $0x4e30cfc4 // fmla v4.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe5 // fmla v5.4s, v31.4s, v17.4s
 
-skip8:
+skip12:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip9
+	BHS skip13
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e38cfce // fmla v14.4s, v30.4s, v24.4s
+	WORD $0x4e39cfef // fmla v15.4s, v31.4s, v25.4s
 	WORD $0x4e36cfc0 // fmla v0.4s, v30.4s, v22.4s
 	WORD $0x4e37cfe1 // fmla v1.4s, v31.4s, v23.4s
 	WORD $0x4e34cfc2 // fmla v2.4s, v30.4s, v20.4s
@@ -16161,13 +17973,15 @@ skip8:
 	WORD $0x4e30cfc6 // fmla v6.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe7 // fmla v7.4s, v31.4s, v17.4s
 
-skip9:
+skip13:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip10
+	BHS skip14
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
 	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
 	WORD $0x4e36cfc2 // fmla v2.4s, v30.4s, v22.4s
@@ -16179,13 +17993,15 @@ skip9:
 	WORD $0x4e30cfc8 // fmla v8.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe9 // fmla v9.4s, v31.4s, v17.4s
 
-skip10:
+skip14:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip11
+	BHS skip15
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfce // fmla v14.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfef // fmla v15.4s, v31.4s, v29.4s
 	WORD $0x4e3acfc0 // fmla v0.4s, v30.4s, v26.4s
 	WORD $0x4e3bcfe1 // fmla v1.4s, v31.4s, v27.4s
 	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
@@ -16199,10 +18015,10 @@ skip10:
 	WORD $0x4e30cfca // fmla v10.4s, v30.4s, v16.4s
 	WORD $0x4e31cfeb // fmla v11.4s, v31.4s, v17.4s
 
-skip11:
+skip15:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip12
+	BHS skip16
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -16221,32 +18037,30 @@ skip11:
 	WORD $0x4e30cfcc // fmla v12.4s, v30.4s, v16.4s
 	WORD $0x4e31cfed // fmla v13.4s, v31.4s, v17.4s
 
-skip12:
+skip16:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip13
+	BHS skip17
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e3ccfc2 // fmla v2.4s, v30.4s, v28.4s
-	WORD $0x4e3dcfe3 // fmla v3.4s, v31.4s, v29.4s
-	WORD $0x4e3acfc4 // fmla v4.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfe5 // fmla v5.4s, v31.4s, v27.4s
-	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
-	WORD $0x4e36cfc8 // fmla v8.4s, v30.4s, v22.4s
-	WORD $0x4e37cfe9 // fmla v9.4s, v31.4s, v23.4s
-	WORD $0x4e34cfca // fmla v10.4s, v30.4s, v20.4s
-	WORD $0x4e35cfeb // fmla v11.4s, v31.4s, v21.4s
-	WORD $0x4e32cfcc // fmla v12.4s, v30.4s, v18.4s
-	WORD $0x4e33cfed // fmla v13.4s, v31.4s, v19.4s
-	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
-	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce02 // fmla v2.4s, v16.4s, v28.4s
+	WORD $0x4e3dce23 // fmla v3.4s, v17.4s, v29.4s
+	WORD $0x4e3ace04 // fmla v4.4s, v16.4s, v26.4s
+	WORD $0x4e3bce25 // fmla v5.4s, v17.4s, v27.4s
+	WORD $0x4e38ce06 // fmla v6.4s, v16.4s, v24.4s
+	WORD $0x4e39ce27 // fmla v7.4s, v17.4s, v25.4s
+	WORD $0x4e36ce08 // fmla v8.4s, v16.4s, v22.4s
+	WORD $0x4e37ce29 // fmla v9.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0a // fmla v10.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2b // fmla v11.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 
-skip13:
+skip17:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip14
+	BHS skip18
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -16260,13 +18074,11 @@ skip13:
 	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
 	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
 	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
 
-skip14:
+skip18:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip15
+	BHS skip19
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -16278,13 +18090,11 @@ skip14:
 	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
 	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
 	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
 
-skip15:
+skip19:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip16
+	BHS skip20
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -16294,13 +18104,11 @@ skip15:
 	WORD $0x4e3bce2b // fmla v11.4s, v17.4s, v27.4s
 	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
 	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
-	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
-	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
 
-skip16:
+skip20:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip17
+	BHS skip21
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
@@ -16308,41 +18116,27 @@ skip16:
 	WORD $0x4e3dce2b // fmla v11.4s, v17.4s, v29.4s
 	WORD $0x4e3ace0c // fmla v12.4s, v16.4s, v26.4s
 	WORD $0x4e3bce2d // fmla v13.4s, v17.4s, v27.4s
-	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
 
-skip17:
+skip21:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip18
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
-	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
-	WORD $0x4e3ace0e // fmla v14.4s, v16.4s, v26.4s
-	WORD $0x4e3bce2f // fmla v15.4s, v17.4s, v27.4s
-
-skip18:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip19
+	BHS skip22
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e3cce0e // fmla v14.4s, v16.4s, v28.4s
-	WORD $0x4e3dce2f // fmla v15.4s, v17.4s, v29.4s
+	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
 
-skip19:
+skip22:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -16374,6 +18168,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -16388,10 +18184,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -16406,76 +18202,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels23
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored20
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels23
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored20
+	BEQ pixels23
 
-stored20:
+pixels23:
 	ADD $32, R4
 
 fits3:
@@ -16483,19 +18277,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits22
+	B fits25
 
-span21:
+span24:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume26
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started27
+
+resume26:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels28
+
+pixels28:
+
+started27:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -16507,10 +18358,10 @@ span21:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps23:
+taps29:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip24
+	BHS skip30
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -16533,59 +18384,73 @@ taps23:
 	FMOVQ 0(R9), F14
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip25
+	BHS skip31
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
+	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
 
-skip25:
+skip31:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip26
+	BHS skip32
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
+	WORD $0x4e29cde7 // fmla v7.4s, v15.4s, v9.4s
+	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
+
+skip32:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip33
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2acde7 // fmla v7.4s, v15.4s, v10.4s
 	WORD $0x4e29cde0 // fmla v0.4s, v15.4s, v9.4s
 	WORD $0x4e28cde1 // fmla v1.4s, v15.4s, v8.4s
 
-skip26:
+skip33:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip27
+	BHS skip34
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
+	WORD $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
 	WORD $0x4e2acde0 // fmla v0.4s, v15.4s, v10.4s
 	WORD $0x4e29cde1 // fmla v1.4s, v15.4s, v9.4s
 	WORD $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
 
-skip27:
+skip34:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip28
+	BHS skip35
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
+	WORD $0x4e2ccde7 // fmla v7.4s, v15.4s, v12.4s
 	WORD $0x4e2bcde0 // fmla v0.4s, v15.4s, v11.4s
 	WORD $0x4e2acde1 // fmla v1.4s, v15.4s, v10.4s
 	WORD $0x4e29cde2 // fmla v2.4s, v15.4s, v9.4s
 	WORD $0x4e28cde3 // fmla v3.4s, v15.4s, v8.4s
 
-skip28:
+skip35:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip29
+	BHS skip36
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
 	WORD $0x4e2ccde0 // fmla v0.4s, v15.4s, v12.4s
 	WORD $0x4e2bcde1 // fmla v1.4s, v15.4s, v11.4s
 	WORD $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
 	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
 	WORD $0x4e28cde4 // fmla v4.4s, v15.4s, v8.4s
 
-skip29:
+skip36:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip30
+	BHS skip37
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
 	WORD $0x4e2dcde0 // fmla v0.4s, v15.4s, v13.4s
 	WORD $0x4e2ccde1 // fmla v1.4s, v15.4s, v12.4s
 	WORD $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
@@ -16593,10 +18458,10 @@ skip29:
 	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
 	WORD $0x4e28cde5 // fmla v5.4s, v15.4s, v8.4s
 
-skip30:
+skip37:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip31
+	BHS skip38
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
 	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
@@ -16607,24 +18472,23 @@ skip30:
 	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
 	WORD $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
 
-skip31:
+skip38:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip32
+	BHS skip39
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
-	WORD $0x4e2dcde2 // fmla v2.4s, v15.4s, v13.4s
-	WORD $0x4e2ccde3 // fmla v3.4s, v15.4s, v12.4s
-	WORD $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD $0x4e2acde5 // fmla v5.4s, v15.4s, v10.4s
-	WORD $0x4e29cde6 // fmla v6.4s, v15.4s, v9.4s
-	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd01 // fmla v1.4s, v8.4s, v14.4s
+	WORD $0x4e2dcd02 // fmla v2.4s, v8.4s, v13.4s
+	WORD $0x4e2ccd03 // fmla v3.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd04 // fmla v4.4s, v8.4s, v11.4s
+	WORD $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 
-skip32:
+skip39:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip33
+	BHS skip40
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ecd02 // fmla v2.4s, v8.4s, v14.4s
@@ -16632,68 +18496,55 @@ skip32:
 	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
 	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
 	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
 
-skip33:
+skip40:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip34
+	BHS skip41
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ecd03 // fmla v3.4s, v8.4s, v14.4s
 	WORD $0x4e2dcd04 // fmla v4.4s, v8.4s, v13.4s
 	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
 	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
 
-skip34:
+skip41:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip35
+	BHS skip42
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ecd04 // fmla v4.4s, v8.4s, v14.4s
 	WORD $0x4e2dcd05 // fmla v5.4s, v8.4s, v13.4s
 	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
-	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
 
-skip35:
+skip42:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip36
+	BHS skip43
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e2ecd05 // fmla v5.4s, v8.4s, v14.4s
 	WORD $0x4e2dcd06 // fmla v6.4s, v8.4s, v13.4s
-	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
 
-skip36:
+skip43:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip37
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
-	WORD $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
-
-skip37:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip38
+	BHS skip44
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F8
-	WORD $0x4e2ecd07 // fmla v7.4s, v8.4s, v14.4s
+	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
 
-skip38:
+skip44:
 
-skip24:
+skip30:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps23
+	BNE taps29
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -16725,6 +18576,7 @@ skip24:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -16732,9 +18584,9 @@ skip24:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -16742,93 +18594,151 @@ skip24:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels45
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored39
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels45
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored39
+	BEQ pixels45
 
-stored39:
+pixels45:
 	ADD $16, R4
 
-fits22:
+fits25:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span21
+	BLE span24
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip40
+	BEQ skip46
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume47
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started48
+
+resume47:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels49
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels49
+
+pixels49:
+
+started48:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -16840,10 +18750,10 @@ fits22:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps41:
+taps50:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip42
+	BHS skip51
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -16868,69 +18778,85 @@ taps41:
 	LOAD_FIRST (R10, R9, F15, V15)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip43
+	BHS skip52
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
+	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
 
-skip43:
+skip52:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip44
+	BHS skip53
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ace08 // fmla v8.4s, v16.4s, v10.4s
+	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
+
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2bce08 // fmla v8.4s, v16.4s, v11.4s
 	WORD $0x4e2ace01 // fmla v1.4s, v16.4s, v10.4s
 	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
 
-skip44:
+skip54:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip45
+	BHS skip55
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
 	WORD $0x4e2bce01 // fmla v1.4s, v16.4s, v11.4s
 	WORD $0x4e2ace02 // fmla v2.4s, v16.4s, v10.4s
 	WORD $0x4e29ce03 // fmla v3.4s, v16.4s, v9.4s
 
-skip45:
+skip55:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip46
+	BHS skip56
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2dce08 // fmla v8.4s, v16.4s, v13.4s
 	WORD $0x4e2cce01 // fmla v1.4s, v16.4s, v12.4s
 	WORD $0x4e2bce02 // fmla v2.4s, v16.4s, v11.4s
 	WORD $0x4e2ace03 // fmla v3.4s, v16.4s, v10.4s
 	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
 
-skip46:
+skip56:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip47
+	BHS skip57
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
 	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
 	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
 	WORD $0x4e2bce03 // fmla v3.4s, v16.4s, v11.4s
 	WORD $0x4e2ace04 // fmla v4.4s, v16.4s, v10.4s
 	WORD $0x4e29ce05 // fmla v5.4s, v16.4s, v9.4s
 
-skip47:
+skip57:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip48
+	BHS skip58
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
 	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
 	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	WORD $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
@@ -16938,10 +18864,10 @@ skip47:
 	WORD $0x4e2ace05 // fmla v5.4s, v16.4s, v10.4s
 	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
 
-skip48:
+skip58:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip49
+	BHS skip59
 	WORD $0x0e612810 // xtn v16.4h, v0.4s
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
@@ -16954,26 +18880,25 @@ skip48:
 	WORD $0x4e2ace06 // fmla v6.4s, v16.4s, v10.4s
 	WORD $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
 
-skip49:
+skip59:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip50
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
+	BHS skip60
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
-	WORD $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	WORD $0x4e2bce06 // fmla v6.4s, v16.4s, v11.4s
-	WORD $0x4e2ace07 // fmla v7.4s, v16.4s, v10.4s
-	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd22 // fmla v2.4s, v9.4s, v15.4s
+	WORD $0x4e2ecd23 // fmla v3.4s, v9.4s, v14.4s
+	WORD $0x4e2dcd24 // fmla v4.4s, v9.4s, v13.4s
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e2bcd26 // fmla v6.4s, v9.4s, v11.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 
-skip50:
+skip60:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip51
+	BHS skip61
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
@@ -16983,12 +18908,11 @@ skip50:
 	WORD $0x4e2dcd25 // fmla v5.4s, v9.4s, v13.4s
 	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
 	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
 
-skip51:
+skip61:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip52
+	BHS skip62
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
@@ -16997,12 +18921,11 @@ skip51:
 	WORD $0x4e2ecd25 // fmla v5.4s, v9.4s, v14.4s
 	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
 	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
 
-skip52:
+skip62:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip53
+	BHS skip63
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
@@ -17010,51 +18933,38 @@ skip52:
 	WORD $0x4e2fcd25 // fmla v5.4s, v9.4s, v15.4s
 	WORD $0x4e2ecd26 // fmla v6.4s, v9.4s, v14.4s
 	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
 
-skip53:
+skip63:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip54
+	BHS skip64
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
 	WORD $0x4e2fcd26 // fmla v6.4s, v9.4s, v15.4s
 	WORD $0x4e2ecd27 // fmla v7.4s, v9.4s, v14.4s
-	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
 
-skip54:
+skip64:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip55
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
-	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-
-skip55:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip56
+	BHS skip65
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
 
-skip56:
+skip65:
 
-skip42:
+skip51:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps41
+	BNE taps50
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	PRFM (R6), PLDL1KEEP
@@ -17086,6 +18996,7 @@ skip42:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -17093,9 +19004,9 @@ skip42:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -17103,73 +19014,1134 @@ skip42:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored57
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels66
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored57
+	BEQ pixels66
 
-stored57:
+pixels66:
 
-skip40:
+skip46:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $1, R4
+	MOVD R4, DepthwiseArgs_Y+0(R1)
+	MOVD $1, R4
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MUL R4, R5, R4
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	ADD R4, R5
+	MOVD R5, DepthwiseArgs_Dst+0(R1)
+	MOVD DepthwiseArgs_Lines+0(R1), R4
+	SUBS $1, R4
+	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwise1By2NEON(SB), $8-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD DepthwiseArgs_SrcStep+0(R1), R2
+	MOVD DepthwiseArgs_Width+0(R1), R3
+	MOVD DepthwiseArgs_Cols+0(R1), R4
+	LSL $2, R4
+	MOVD R4, 8(RSP)
+
+line1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip8
+	MOVD R7, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip9
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce40 // fmla v0.4s, v18.4s, v16.4s
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+
+skip10:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce42 // fmla v2.4s, v18.4s, v16.4s
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+
+skip12:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+
+skip14:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F18
+	FMOVQ 16(R10), F19
+	WORD $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+
+skip15:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip16
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F18
+	FMOVQ 16(R9), F19
+	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+
+skip16:
+
+skip8:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps7
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels17
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels17
+
+pixels17:
+	ADD $32, R4
+
+fits3:
+	ADD $32, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span2
+	B fits19
+
+span18:
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume20
+	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started21
+
+resume20:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F0
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels22
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels22
+
+pixels22:
+
+started21:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps23:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip24
+	MOVD R7, R9
+	FMOVQ 0(R9), F8
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip25
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+skip25:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+
+skip26:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+
+skip27:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+
+skip28:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+
+skip29:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip30
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+
+skip30:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip31
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+
+skip31:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip32
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+
+skip32:
+
+skip24:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps23
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels33
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
+	PRFM (R5), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels33
+
+pixels33:
+	ADD $16, R4
+
+fits19:
+	ADD $16, R4, R5
+	MOVD 8(RSP), R6
+	CMP R6, R5
+	BLE span18
+	MOVD R4, R5
+	MOVD 8(RSP), R6
+	SUBS R6, R5
+	BEQ skip34
+	MOVD R0, R6
+	ADD R5<<0, R6, R5
+	FMOVQ 16(R5), F0
+	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume35
+	WORD $0x0e612801 // xtn v1.4h, v0.4s
+	FMOVD F1, R6
+	ADD R4<<0, R5, R5
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started36
+
+resume35:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels37
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels37
+
+pixels37:
+
+started36:
+	MOVD DepthwiseArgs_Y+0(R1), R5
+	MOVD DepthwiseArgs_Y+0(R1), R6
+	MOVD DepthwiseArgs_Weights+0(R1), R7
+	MOVD DepthwiseArgs_Src+8(R1), R8
+	MUL R8, R6, R6
+	MOVD DepthwiseArgs_Src+0(R1), R8
+	ADD R8, R6
+	ADD R4, R6
+	ADD R4, R7
+	MOVD DepthwiseArgs_Taps+0(R1), R8
+
+taps38:
+	MOVD DepthwiseArgs_Height+0(R1), R9
+	CMP R9, R5
+	BHS skip39
+	MOVD R7, R9
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	LOAD_FIRST (R10, R9, F9, V9)
+	MOVD DepthwiseArgs_X+0(R1), R9
+	CMP R3, R9
+	BHS skip40
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+
+skip40:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip41
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+
+skip41:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip42
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+
+skip42:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip43
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+
+skip43:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip44
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+
+skip44:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+
+skip45:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F10, V10)
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+
+skip46:
+	ADD R2, R9
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	WORD $0x0e61280a // xtn v10.4h, v0.4s
+	FMOVD F10, R10
+	ADD R9<<0, R6, R9
+	LOAD_FIRST (R10, R9, F10, V10)
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+
+skip47:
+
+skip39:
+	ADD $1, R5
+	MOVD DepthwiseArgs_Src+8(R1), R9
+	ADD R9, R6
+	MOVD DepthwiseArgs_Weights+8(R1), R9
+	ADD R9, R7
+	SUBS $1, R8
+	BNE taps38
+	MOVD DepthwiseArgs_X+0(R1), R5
+	ADD R5, R6
+	MOVD R6, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	ADD R2, R5
+	PRFM (R5), PLDL1KEEP
+	MOVD DepthwiseArgs_Src+8(R1), R5
+	ADD R5, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R2, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVS DepthwiseArgs_Bounds+0(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	FMOVS DepthwiseArgs_Bounds+4(R1), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
+	MOVD DepthwiseArgs_Pixels+0(R1), R7
+	ADD R4, R6
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R4
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
+	PRFM (R8), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BEQ pixels48
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R7
+	BEQ pixels48
+
+pixels48:
+
+skip34:
+	MOVD DepthwiseArgs_Y+0(R1), R4
+	ADD $2, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)
 	MOVD $1, R4
 	MOVD DepthwiseArgs_Dst+8(R1), R5
@@ -17198,23 +20170,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -17226,10 +20270,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -17243,44 +20287,12 @@ taps4:
 	FMOVQ 16(R9), F21
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 16(R10), F23
-	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
-	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
-
-skip6:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip7
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 16(R10), F23
-	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
-	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
-
-skip7:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip8
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 16(R10), F23
-	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
-	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
-	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
-	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
-
-skip8:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
-	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
 
 skip9:
 	ADD R2, R9
@@ -17289,10 +20301,8 @@ skip9:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
-	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
-	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
-	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
+	WORD $0x4e32cece // fmla v14.4s, v22.4s, v18.4s
+	WORD $0x4e33ceef // fmla v15.4s, v23.4s, v19.4s
 
 skip10:
 	ADD R2, R9
@@ -17301,8 +20311,10 @@ skip10:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
-	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
+	WORD $0x4e34cece // fmla v14.4s, v22.4s, v20.4s
+	WORD $0x4e35ceef // fmla v15.4s, v23.4s, v21.4s
+	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
+	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
 
 skip11:
 	ADD R2, R9
@@ -17311,10 +20323,8 @@ skip11:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
-	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
-	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
-	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
+	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
+	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
 
 skip12:
 	ADD R2, R9
@@ -17323,8 +20333,10 @@ skip12:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
-	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
+	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
+	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
+	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
+	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
 
 skip13:
 	ADD R2, R9
@@ -17333,10 +20345,8 @@ skip13:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
-	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
-	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
-	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
+	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
+	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
 
 skip14:
 	ADD R2, R9
@@ -17345,8 +20355,10 @@ skip14:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
-	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
+	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
+	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
+	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
+	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
 
 skip15:
 	ADD R2, R9
@@ -17355,10 +20367,8 @@ skip15:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
-	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
-	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
-	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
+	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
+	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
 
 skip16:
 	ADD R2, R9
@@ -17367,8 +20377,10 @@ skip16:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
-	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
+	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
+	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
+	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
 
 skip17:
 	ADD R2, R9
@@ -17377,10 +20389,8 @@ skip17:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
-	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
-	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
-	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
+	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
 
 skip18:
 	ADD R2, R9
@@ -17389,8 +20399,10 @@ skip18:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e32cecc // fmla v12.4s, v22.4s, v18.4s
-	WORD $0x4e33ceed // fmla v13.4s, v23.4s, v19.4s
+	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
+	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
+	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
+	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
 
 skip19:
 	ADD R2, R9
@@ -17399,41 +20411,73 @@ skip19:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 16(R10), F23
-	WORD $0x4e34cecc // fmla v12.4s, v22.4s, v20.4s
-	WORD $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
-	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
-	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
+	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
 
 skip20:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip21
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
+	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
+	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
+	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
 
 skip21:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip22
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
+	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+
+skip22:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip23
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 16(R10), F23
+	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
+	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
+	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
+	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+
+skip23:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip24
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+
+skip24:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip25
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
 
-skip22:
+skip25:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -17507,6 +20551,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -17521,10 +20567,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -17539,76 +20585,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels26
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored23
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels26
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored23
+	BEQ pixels26
 
-stored23:
+pixels26:
 	ADD $32, R4
 
 fits3:
@@ -17616,19 +20660,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits25
+	B fits28
 
-span24:
+span27:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume29
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started30
+
+resume29:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels31
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels31
+
+pixels31:
+
+started30:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -17640,10 +20741,10 @@ span24:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps26:
+taps32:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip27
+	BHS skip33
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -17654,61 +20755,10 @@ taps26:
 	FMOVQ 0(R9), F10
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip28
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
-
-skip28:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip29
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
-
-skip29:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip30
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-
-skip30:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip31
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-
-skip31:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip32
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-
-skip32:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip33
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-
-skip33:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip34
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
 
 skip34:
 	ADD R2, R9
@@ -17716,7 +20766,7 @@ skip34:
 	BHS skip35
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
 
 skip35:
 	ADD R2, R9
@@ -17724,8 +20774,8 @@ skip35:
 	BHS skip36
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
 
 skip36:
 	ADD R2, R9
@@ -17733,7 +20783,7 @@ skip36:
 	BHS skip37
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
 
 skip37:
 	ADD R2, R9
@@ -17741,8 +20791,8 @@ skip37:
 	BHS skip38
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
 
 skip38:
 	ADD R2, R9
@@ -17750,7 +20800,7 @@ skip38:
 	BHS skip39
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
 
 skip39:
 	ADD R2, R9
@@ -17758,8 +20808,8 @@ skip39:
 	BHS skip40
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
 
 skip40:
 	ADD R2, R9
@@ -17767,7 +20817,7 @@ skip40:
 	BHS skip41
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
 
 skip41:
 	ADD R2, R9
@@ -17775,35 +20825,86 @@ skip41:
 	BHS skip42
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
 
 skip42:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip43
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
 
 skip43:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip44
-	ADD R9<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
 
 skip44:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip45
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
 
-skip27:
+skip45:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip46
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip46:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip47
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+
+skip47:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip48
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip48:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip49
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip50:
+
+skip33:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps26
+	BNE taps32
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -17877,6 +20978,7 @@ skip27:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -17884,9 +20986,9 @@ skip27:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -17894,93 +20996,151 @@ skip27:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels51
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored45
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels51
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored45
+	BEQ pixels51
 
-stored45:
+pixels51:
 	ADD $16, R4
 
-fits25:
+fits28:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span24
+	BLE span27
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip46
+	BEQ skip52
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume53
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started54
+
+resume53:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels55
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels55
+
+pixels55:
+
+started54:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -17992,10 +21152,10 @@ fits25:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps47:
+taps56:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip48
+	BHS skip57
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -18008,104 +21168,10 @@ taps47:
 	LOAD_FIRST (R10, R9, F11, V11)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip49
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
-
-skip49:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip50
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
-
-skip50:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip51
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
-	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
-
-skip51:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip52
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
-
-skip52:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip53
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
-	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
-
-skip53:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip54
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
-
-skip54:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip55
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
-	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
-
-skip55:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip56
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
-
-skip56:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip57
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
-	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
-
-skip57:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip58
-	WORD $0x0e61280c // xtn v12.4h, v0.4s
-	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
 
 skip58:
 	ADD R2, R9
@@ -18115,8 +21181,7 @@ skip58:
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
-	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+	WORD $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
 
 skip59:
 	ADD R2, R9
@@ -18126,7 +21191,8 @@ skip59:
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
 
 skip60:
 	ADD R2, R9
@@ -18136,8 +21202,7 @@ skip60:
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
-	WORD $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
+	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
 
 skip61:
 	ADD R2, R9
@@ -18147,7 +21212,8 @@ skip61:
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2acd87 // fmla v7.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
+	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
 
 skip62:
 	ADD R2, R9
@@ -18157,39 +21223,133 @@ skip62:
 	FMOVD F12, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F12, V12)
-	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
-	WORD $0x4e29cd88 // fmla v8.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
 
 skip63:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip64
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
+	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
 
 skip64:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip65
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
+
+skip65:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip66
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+
+skip66:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip67
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+
+skip67:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip68
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+
+skip68:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip69
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+
+skip69:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip70
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+
+skip70:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip71
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+
+skip71:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip72
+	WORD $0x0e61280c // xtn v12.4h, v0.4s
+	FMOVD F12, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F12, V12)
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
+	WORD $0x4e29cd87 // fmla v7.4s, v12.4s, v9.4s
+
+skip72:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip73
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+skip73:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip74
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
 
-skip65:
+skip74:
 
-skip48:
+skip57:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps47
+	BNE taps56
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -18263,6 +21423,7 @@ skip48:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -18270,9 +21431,9 @@ skip48:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -18280,71 +21441,70 @@ skip48:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored66
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels75
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored66
+	BEQ pixels75
 
-stored66:
+pixels75:
 
-skip46:
+skip52:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $2, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)
@@ -18375,23 +21535,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -18403,10 +21635,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -18428,39 +21660,65 @@ taps4:
 	FMOVQ 16(R9), F25
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
+	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip9:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip10
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e32cf4e // fmla v14.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6f // fmla v15.4s, v27.4s, v19.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F26
+	FMOVQ 16(R10), F27
+	WORD $0x4e34cf4e // fmla v14.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6f // fmla v15.4s, v27.4s, v21.4s
 	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
 	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
 
-skip6:
+skip11:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip7
+	BHS skip12
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e36cf4e // fmla v14.4s, v26.4s, v22.4s
+	WORD $0x4e37cf6f // fmla v15.4s, v27.4s, v23.4s
 	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
 	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
 
-skip7:
+skip12:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip8
+	BHS skip13
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
+	WORD $0x4e38cf4e // fmla v14.4s, v26.4s, v24.4s
+	WORD $0x4e39cf6f // fmla v15.4s, v27.4s, v25.4s
 	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
 	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
 	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
 	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
 
-skip8:
+skip13:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip9
+	BHS skip14
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18469,10 +21727,10 @@ skip8:
 	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
 	WORD $0x4e33cf63 // fmla v3.4s, v27.4s, v19.4s
 
-skip9:
+skip14:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip10
+	BHS skip15
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18483,10 +21741,10 @@ skip9:
 	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
 	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
 
-skip10:
+skip15:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip11
+	BHS skip16
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18495,10 +21753,10 @@ skip10:
 	WORD $0x4e32cf44 // fmla v4.4s, v26.4s, v18.4s
 	WORD $0x4e33cf65 // fmla v5.4s, v27.4s, v19.4s
 
-skip11:
+skip16:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip12
+	BHS skip17
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18509,10 +21767,10 @@ skip11:
 	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
 	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
 
-skip12:
+skip17:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip13
+	BHS skip18
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18521,10 +21779,10 @@ skip12:
 	WORD $0x4e32cf46 // fmla v6.4s, v26.4s, v18.4s
 	WORD $0x4e33cf67 // fmla v7.4s, v27.4s, v19.4s
 
-skip13:
+skip18:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip14
+	BHS skip19
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18535,10 +21793,10 @@ skip13:
 	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
 	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
 
-skip14:
+skip19:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip15
+	BHS skip20
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18547,10 +21805,10 @@ skip14:
 	WORD $0x4e32cf48 // fmla v8.4s, v26.4s, v18.4s
 	WORD $0x4e33cf69 // fmla v9.4s, v27.4s, v19.4s
 
-skip15:
+skip20:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip16
+	BHS skip21
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18561,10 +21819,10 @@ skip15:
 	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
 	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
 
-skip16:
+skip21:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip17
+	BHS skip22
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18573,10 +21831,10 @@ skip16:
 	WORD $0x4e32cf4a // fmla v10.4s, v26.4s, v18.4s
 	WORD $0x4e33cf6b // fmla v11.4s, v27.4s, v19.4s
 
-skip17:
+skip22:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip18
+	BHS skip23
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F26
 	FMOVQ 16(R10), F27
@@ -18587,86 +21845,60 @@ skip17:
 	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
 	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
 
-skip18:
+skip23:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip19
+	BHS skip24
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F26
-	FMOVQ 16(R10), F27
-	WORD $0x4e36cf4a // fmla v10.4s, v26.4s, v22.4s
-	WORD $0x4e37cf6b // fmla v11.4s, v27.4s, v23.4s
-	WORD $0x4e32cf4c // fmla v12.4s, v26.4s, v18.4s
-	WORD $0x4e33cf6d // fmla v13.4s, v27.4s, v19.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 
-skip19:
+skip24:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip20
+	BHS skip25
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F26
-	FMOVQ 16(R10), F27
-	WORD $0x4e38cf4a // fmla v10.4s, v26.4s, v24.4s
-	WORD $0x4e39cf6b // fmla v11.4s, v27.4s, v25.4s
-	WORD $0x4e34cf4c // fmla v12.4s, v26.4s, v20.4s
-	WORD $0x4e35cf6d // fmla v13.4s, v27.4s, v21.4s
-	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
-	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
 
-skip20:
+skip25:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip21
+	BHS skip26
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
 	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
 
-skip21:
+skip26:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip22
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
-
-skip22:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip23
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
-	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
-
-skip23:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip24
+	BHS skip27
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
 
-skip24:
+skip27:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -18748,6 +21980,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -18762,10 +21996,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -18780,76 +22014,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels28
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored25
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels28
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored25
+	BEQ pixels28
 
-stored25:
+pixels28:
 	ADD $32, R4
 
 fits3:
@@ -18857,19 +22089,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits27
+	B fits30
 
-span26:
+span29:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume31
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started32
+
+resume31:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels33
+
+pixels33:
+
+started32:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -18881,10 +22170,10 @@ span26:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps28:
+taps34:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip29
+	BHS skip35
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -18901,65 +22190,10 @@ taps28:
 	FMOVQ 0(R9), F12
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip30
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
-
-skip30:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip31
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
-
-skip31:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip32
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
-	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
-
-skip32:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip33
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
-
-skip33:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip34
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
-	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
-	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
-
-skip34:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip35
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
-	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
-
-skip35:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip36
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
-	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
-	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
 
 skip36:
 	ADD R2, R9
@@ -18967,8 +22201,7 @@ skip36:
 	BHS skip37
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
-	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
 
 skip37:
 	ADD R2, R9
@@ -18976,9 +22209,8 @@ skip37:
 	BHS skip38
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
-	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
-	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
 
 skip38:
 	ADD R2, R9
@@ -18986,8 +22218,8 @@ skip38:
 	BHS skip39
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
 
 skip39:
 	ADD R2, R9
@@ -18995,9 +22227,9 @@ skip39:
 	BHS skip40
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
-	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
-	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 
 skip40:
 	ADD R2, R9
@@ -19005,8 +22237,8 @@ skip40:
 	BHS skip41
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
 
 skip41:
 	ADD R2, R9
@@ -19014,9 +22246,9 @@ skip41:
 	BHS skip42
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
-	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
-	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
 
 skip42:
 	ADD R2, R9
@@ -19024,8 +22256,8 @@ skip42:
 	BHS skip43
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
-	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 
 skip43:
 	ADD R2, R9
@@ -19033,54 +22265,111 @@ skip43:
 	BHS skip44
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
-	WORD $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
-	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
 
 skip44:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip45
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
 
 skip45:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip46
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
 
 skip46:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip47
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
 
 skip47:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip48
-	ADD R9<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
 
 skip48:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip49
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
 
-skip29:
+skip49:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip50
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+
+skip50:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip51
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip51:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip52
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip52:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip53
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+
+skip54:
+
+skip35:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps28
+	BNE taps34
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -19162,6 +22451,7 @@ skip29:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -19169,9 +22459,9 @@ skip29:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -19179,93 +22469,151 @@ skip29:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels55
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored49
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels55
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored49
+	BEQ pixels55
 
-stored49:
+pixels55:
 	ADD $16, R4
 
-fits27:
+fits30:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span26
+	BLE span29
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip50
+	BEQ skip56
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume57
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started58
+
+resume57:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels59
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels59
+
+pixels59:
+
+started58:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -19277,10 +22625,10 @@ fits27:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps51:
+taps60:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip52
+	BHS skip61
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -19299,111 +22647,10 @@ taps51:
 	LOAD_FIRST (R10, R9, F13, V13)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip53
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
-
-skip53:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip54
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2acdc1 // fmla v1.4s, v14.4s, v10.4s
-
-skip54:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip55
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc2 // fmla v2.4s, v14.4s, v9.4s
-
-skip55:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip56
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
-
-skip56:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip57
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc1 // fmla v1.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc2 // fmla v2.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc3 // fmla v3.4s, v14.4s, v9.4s
-
-skip57:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip58
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc3 // fmla v3.4s, v14.4s, v10.4s
-
-skip58:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip59
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc2 // fmla v2.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc3 // fmla v3.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
-
-skip59:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip60
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
-
-skip60:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip61
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc3 // fmla v3.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc4 // fmla v4.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
-
-skip61:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip62
-	WORD $0x0e61280e // xtn v14.4h, v0.4s
-	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc5 // fmla v5.4s, v14.4s, v10.4s
+	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
 
 skip62:
 	ADD R2, R9
@@ -19413,9 +22660,7 @@ skip62:
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
+	WORD $0x4e2acdc8 // fmla v8.4s, v14.4s, v10.4s
 
 skip63:
 	ADD R2, R9
@@ -19425,8 +22670,8 @@ skip63:
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
+	WORD $0x4e2bcdc8 // fmla v8.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc1 // fmla v1.4s, v14.4s, v9.4s
 
 skip64:
 	ADD R2, R9
@@ -19436,9 +22681,8 @@ skip64:
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc5 // fmla v5.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc6 // fmla v6.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc7 // fmla v7.4s, v14.4s, v9.4s
+	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc1 // fmla v1.4s, v14.4s, v10.4s
 
 skip65:
 	ADD R2, R9
@@ -19448,8 +22692,9 @@ skip65:
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
-	WORD $0x4e2acdc7 // fmla v7.4s, v14.4s, v10.4s
+	WORD $0x4e2dcdc8 // fmla v8.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc1 // fmla v1.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc2 // fmla v2.4s, v14.4s, v9.4s
 
 skip66:
 	ADD R2, R9
@@ -19459,62 +22704,165 @@ skip66:
 	FMOVD F14, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F14, V14)
-	WORD $0x4e2dcdc6 // fmla v6.4s, v14.4s, v13.4s
-	WORD $0x4e2bcdc7 // fmla v7.4s, v14.4s, v11.4s
-	WORD $0x4e29cdc8 // fmla v8.4s, v14.4s, v9.4s
+	WORD $0x4e2ccdc1 // fmla v1.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
 
 skip67:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip68
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc1 // fmla v1.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc2 // fmla v2.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc3 // fmla v3.4s, v14.4s, v9.4s
 
 skip68:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip69
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc3 // fmla v3.4s, v14.4s, v10.4s
 
 skip69:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip70
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
 	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc2 // fmla v2.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc3 // fmla v3.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
 
 skip70:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip71
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc3 // fmla v3.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
+
+skip71:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip72
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc3 // fmla v3.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc4 // fmla v4.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc5 // fmla v5.4s, v14.4s, v9.4s
+
+skip72:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip73
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc5 // fmla v5.4s, v14.4s, v10.4s
+
+skip73:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip74
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc6 // fmla v6.4s, v14.4s, v9.4s
+
+skip74:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip75
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
+	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
+
+skip75:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip76
+	WORD $0x0e61280e // xtn v14.4h, v0.4s
+	FMOVD F14, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F14, V14)
+	WORD $0x4e2dcdc5 // fmla v5.4s, v14.4s, v13.4s
+	WORD $0x4e2bcdc6 // fmla v6.4s, v14.4s, v11.4s
+	WORD $0x4e29cdc7 // fmla v7.4s, v14.4s, v9.4s
+
+skip76:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip77
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+skip77:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip78
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+
+skip78:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip79
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+
+skip79:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip80
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
+	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
 
-skip71:
+skip80:
 
-skip52:
+skip61:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps51
+	BNE taps60
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -19596,6 +22944,7 @@ skip52:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -19603,9 +22952,9 @@ skip52:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -19613,71 +22962,70 @@ skip52:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored72
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels81
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored72
+	BEQ pixels81
 
-stored72:
+pixels81:
 
-skip50:
+skip56:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $2, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)
@@ -19708,23 +23056,95 @@ line1:
 
 span2:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R5, R5
+	BEQ resume4
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V1.B16, V15.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels6
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	SUBS $1, R6
+	BEQ pixels6
+
+pixels6:
+
+started5:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -19736,10 +23156,10 @@ span2:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps4:
+taps7:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip5
+	BHS skip8
 	MOVD R7, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
@@ -19769,46 +23189,12 @@ taps4:
 	FMOVQ 16(R9), F29
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip6
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e30cfc0 // fmla v0.4s, v30.4s, v16.4s
-	WORD $0x4e31cfe1 // fmla v1.4s, v31.4s, v17.4s
-
-skip6:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip7
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e32cfc0 // fmla v0.4s, v30.4s, v18.4s
-	WORD $0x4e33cfe1 // fmla v1.4s, v31.4s, v19.4s
-
-skip7:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip8
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e34cfc0 // fmla v0.4s, v30.4s, v20.4s
-	WORD $0x4e35cfe1 // fmla v1.4s, v31.4s, v21.4s
-	WORD $0x4e30cfc2 // fmla v2.4s, v30.4s, v16.4s
-	WORD $0x4e31cfe3 // fmla v3.4s, v31.4s, v17.4s
-
-skip8:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip9
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
-	WORD $0x4e36cfc0 // fmla v0.4s, v30.4s, v22.4s
-	WORD $0x4e37cfe1 // fmla v1.4s, v31.4s, v23.4s
-	WORD $0x4e32cfc2 // fmla v2.4s, v30.4s, v18.4s
-	WORD $0x4e33cfe3 // fmla v3.4s, v31.4s, v19.4s
+	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
+	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
 
 skip9:
 	ADD R2, R9
@@ -19817,6 +23203,70 @@ skip9:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
+	WORD $0x4e32cfce // fmla v14.4s, v30.4s, v18.4s
+	WORD $0x4e33cfef // fmla v15.4s, v31.4s, v19.4s
+
+skip10:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip11
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e34cfce // fmla v14.4s, v30.4s, v20.4s
+	WORD $0x4e35cfef // fmla v15.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc0 // fmla v0.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe1 // fmla v1.4s, v31.4s, v17.4s
+
+skip11:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip12
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e36cfce // fmla v14.4s, v30.4s, v22.4s
+	WORD $0x4e37cfef // fmla v15.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc0 // fmla v0.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe1 // fmla v1.4s, v31.4s, v19.4s
+
+skip12:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip13
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e38cfce // fmla v14.4s, v30.4s, v24.4s
+	WORD $0x4e39cfef // fmla v15.4s, v31.4s, v25.4s
+	WORD $0x4e34cfc0 // fmla v0.4s, v30.4s, v20.4s
+	WORD $0x4e35cfe1 // fmla v1.4s, v31.4s, v21.4s
+	WORD $0x4e30cfc2 // fmla v2.4s, v30.4s, v16.4s
+	WORD $0x4e31cfe3 // fmla v3.4s, v31.4s, v17.4s
+
+skip13:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip14
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
+	WORD $0x4e36cfc0 // fmla v0.4s, v30.4s, v22.4s
+	WORD $0x4e37cfe1 // fmla v1.4s, v31.4s, v23.4s
+	WORD $0x4e32cfc2 // fmla v2.4s, v30.4s, v18.4s
+	WORD $0x4e33cfe3 // fmla v3.4s, v31.4s, v19.4s
+
+skip14:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip15
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F30
+	FMOVQ 16(R10), F31
+	WORD $0x4e3ccfce // fmla v14.4s, v30.4s, v28.4s
+	WORD $0x4e3dcfef // fmla v15.4s, v31.4s, v29.4s
 	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
 	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
 	WORD $0x4e34cfc2 // fmla v2.4s, v30.4s, v20.4s
@@ -19824,10 +23274,10 @@ skip9:
 	WORD $0x4e30cfc4 // fmla v4.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe5 // fmla v5.4s, v31.4s, v17.4s
 
-skip10:
+skip15:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip11
+	BHS skip16
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19838,10 +23288,10 @@ skip10:
 	WORD $0x4e32cfc4 // fmla v4.4s, v30.4s, v18.4s
 	WORD $0x4e33cfe5 // fmla v5.4s, v31.4s, v19.4s
 
-skip11:
+skip16:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip12
+	BHS skip17
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19854,10 +23304,10 @@ skip11:
 	WORD $0x4e30cfc6 // fmla v6.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe7 // fmla v7.4s, v31.4s, v17.4s
 
-skip12:
+skip17:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip13
+	BHS skip18
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19868,10 +23318,10 @@ skip12:
 	WORD $0x4e32cfc6 // fmla v6.4s, v30.4s, v18.4s
 	WORD $0x4e33cfe7 // fmla v7.4s, v31.4s, v19.4s
 
-skip13:
+skip18:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip14
+	BHS skip19
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19884,10 +23334,10 @@ skip13:
 	WORD $0x4e30cfc8 // fmla v8.4s, v30.4s, v16.4s
 	WORD $0x4e31cfe9 // fmla v9.4s, v31.4s, v17.4s
 
-skip14:
+skip19:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip15
+	BHS skip20
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19898,10 +23348,10 @@ skip14:
 	WORD $0x4e32cfc8 // fmla v8.4s, v30.4s, v18.4s
 	WORD $0x4e33cfe9 // fmla v9.4s, v31.4s, v19.4s
 
-skip15:
+skip20:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip16
+	BHS skip21
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19914,10 +23364,10 @@ skip15:
 	WORD $0x4e30cfca // fmla v10.4s, v30.4s, v16.4s
 	WORD $0x4e31cfeb // fmla v11.4s, v31.4s, v17.4s
 
-skip16:
+skip21:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip17
+	BHS skip22
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19928,10 +23378,10 @@ skip16:
 	WORD $0x4e32cfca // fmla v10.4s, v30.4s, v18.4s
 	WORD $0x4e33cfeb // fmla v11.4s, v31.4s, v19.4s
 
-skip17:
+skip22:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip18
+	BHS skip23
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F30
 	FMOVQ 16(R10), F31
@@ -19944,76 +23394,6 @@ skip17:
 	WORD $0x4e30cfcc // fmla v12.4s, v30.4s, v16.4s
 	WORD $0x4e31cfed // fmla v13.4s, v31.4s, v17.4s
 
-skip18:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip19
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
-	WORD $0x4e36cfca // fmla v10.4s, v30.4s, v22.4s
-	WORD $0x4e37cfeb // fmla v11.4s, v31.4s, v23.4s
-	WORD $0x4e32cfcc // fmla v12.4s, v30.4s, v18.4s
-	WORD $0x4e33cfed // fmla v13.4s, v31.4s, v19.4s
-
-skip19:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip20
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F30
-	FMOVQ 16(R10), F31
-	WORD $0x4e3ccfc8 // fmla v8.4s, v30.4s, v28.4s
-	WORD $0x4e3dcfe9 // fmla v9.4s, v31.4s, v29.4s
-	WORD $0x4e38cfca // fmla v10.4s, v30.4s, v24.4s
-	WORD $0x4e39cfeb // fmla v11.4s, v31.4s, v25.4s
-	WORD $0x4e34cfcc // fmla v12.4s, v30.4s, v20.4s
-	WORD $0x4e35cfed // fmla v13.4s, v31.4s, v21.4s
-	WORD $0x4e30cfce // fmla v14.4s, v30.4s, v16.4s
-	WORD $0x4e31cfef // fmla v15.4s, v31.4s, v17.4s
-
-skip20:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip21
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e3ace0a // fmla v10.4s, v16.4s, v26.4s
-	WORD $0x4e3bce2b // fmla v11.4s, v17.4s, v27.4s
-	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
-	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
-	WORD $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
-
-skip21:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip22
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e3cce0a // fmla v10.4s, v16.4s, v28.4s
-	WORD $0x4e3dce2b // fmla v11.4s, v17.4s, v29.4s
-	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
-	WORD $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
-	WORD $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
-
-skip22:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip23
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	WORD $0x4e3ace0c // fmla v12.4s, v16.4s, v26.4s
-	WORD $0x4e3bce2d // fmla v13.4s, v17.4s, v27.4s
-	WORD $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
-	WORD $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
-
 skip23:
 	ADD R2, R9
 	CMP R3, R9
@@ -20021,10 +23401,12 @@ skip23:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
-	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
-	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
-	WORD $0x4e38ce0e // fmla v14.4s, v16.4s, v24.4s
-	WORD $0x4e39ce2f // fmla v15.4s, v17.4s, v25.4s
+	WORD $0x4e3ace08 // fmla v8.4s, v16.4s, v26.4s
+	WORD $0x4e3bce29 // fmla v9.4s, v17.4s, v27.4s
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 
 skip24:
 	ADD R2, R9
@@ -20033,29 +23415,67 @@ skip24:
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
-	WORD $0x4e3ace0e // fmla v14.4s, v16.4s, v26.4s
-	WORD $0x4e3bce2f // fmla v15.4s, v17.4s, v27.4s
+	WORD $0x4e3cce08 // fmla v8.4s, v16.4s, v28.4s
+	WORD $0x4e3dce29 // fmla v9.4s, v17.4s, v29.4s
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
 
 skip25:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip26
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3ace0a // fmla v10.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2b // fmla v11.4s, v17.4s, v27.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+
+skip26:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip27
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3cce0a // fmla v10.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2b // fmla v11.4s, v17.4s, v29.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+
+skip27:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip28
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	WORD $0x4e3ace0c // fmla v12.4s, v16.4s, v26.4s
+	WORD $0x4e3bce2d // fmla v13.4s, v17.4s, v27.4s
+
+skip28:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip29
 	ADD R9<<0, R6, R9
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
-	WORD $0x4e3cce0e // fmla v14.4s, v16.4s, v28.4s
-	WORD $0x4e3dce2f // fmla v15.4s, v17.4s, v29.4s
+	WORD $0x4e3cce0c // fmla v12.4s, v16.4s, v28.4s
+	WORD $0x4e3dce2d // fmla v13.4s, v17.4s, v29.4s
 
-skip26:
+skip29:
 
-skip5:
+skip8:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps4
+	BNE taps7
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -20145,6 +23565,8 @@ skip5:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
 	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
@@ -20159,10 +23581,10 @@ skip5:
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
 	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
 	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
 	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
@@ -20177,76 +23599,74 @@ skip5:
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels30
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored27
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels30
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored27
+	BEQ pixels30
 
-stored27:
+pixels30:
 	ADD $32, R4
 
 fits3:
@@ -20254,19 +23674,76 @@ fits3:
 	MOVD 8(RSP), R6
 	CMP R6, R5
 	BLE span2
-	B fits29
+	B fits32
 
-span28:
+span31:
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R5, R5
+	BEQ resume33
 	ADD R4<<0, R5, R5
+	FMOVQ 0(R5), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started34
+
+resume33:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	FMOVQ 0(R5), F7
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
 	FMOVQ 0(R5), F0
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F1
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F2
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F3
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F4
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F5
+	MOVD DepthwiseArgs_DstStep+0(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels35
+	FMOVQ 0(R5), F6
+	SUBS $1, R6
+	BEQ pixels35
+
+pixels35:
+
+started34:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -20278,10 +23755,10 @@ span28:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps30:
+taps36:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip31
+	BHS skip37
 	MOVD R7, R9
 	FMOVQ 0(R9), F8
 	MOVD DepthwiseArgs_WeightStep+0(R1), R10
@@ -20304,67 +23781,10 @@ taps30:
 	FMOVQ 0(R9), F14
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip32
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
-
-skip32:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip33
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e29cde0 // fmla v0.4s, v15.4s, v9.4s
-
-skip33:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip34
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e2acde0 // fmla v0.4s, v15.4s, v10.4s
-	WORD $0x4e28cde1 // fmla v1.4s, v15.4s, v8.4s
-
-skip34:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip35
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e2bcde0 // fmla v0.4s, v15.4s, v11.4s
-	WORD $0x4e29cde1 // fmla v1.4s, v15.4s, v9.4s
-
-skip35:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip36
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e2ccde0 // fmla v0.4s, v15.4s, v12.4s
-	WORD $0x4e2acde1 // fmla v1.4s, v15.4s, v10.4s
-	WORD $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
-
-skip36:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip37
-	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F15
-	WORD $0x4e2dcde0 // fmla v0.4s, v15.4s, v13.4s
-	WORD $0x4e2bcde1 // fmla v1.4s, v15.4s, v11.4s
-	WORD $0x4e29cde2 // fmla v2.4s, v15.4s, v9.4s
-
-skip37:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip38
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
-	WORD $0x4e2ccde1 // fmla v1.4s, v15.4s, v12.4s
-	WORD $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
-	WORD $0x4e28cde3 // fmla v3.4s, v15.4s, v8.4s
+	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
 
 skip38:
 	ADD R2, R9
@@ -20372,9 +23792,7 @@ skip38:
 	BHS skip39
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
-	WORD $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
-	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
+	WORD $0x4e29cde7 // fmla v7.4s, v15.4s, v9.4s
 
 skip39:
 	ADD R2, R9
@@ -20382,10 +23800,8 @@ skip39:
 	BHS skip40
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
-	WORD $0x4e2ccde2 // fmla v2.4s, v15.4s, v12.4s
-	WORD $0x4e2acde3 // fmla v3.4s, v15.4s, v10.4s
-	WORD $0x4e28cde4 // fmla v4.4s, v15.4s, v8.4s
+	WORD $0x4e2acde7 // fmla v7.4s, v15.4s, v10.4s
+	WORD $0x4e28cde0 // fmla v0.4s, v15.4s, v8.4s
 
 skip40:
 	ADD R2, R9
@@ -20393,9 +23809,8 @@ skip40:
 	BHS skip41
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2dcde2 // fmla v2.4s, v15.4s, v13.4s
-	WORD $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
-	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
+	WORD $0x4e2bcde7 // fmla v7.4s, v15.4s, v11.4s
+	WORD $0x4e29cde0 // fmla v0.4s, v15.4s, v9.4s
 
 skip41:
 	ADD R2, R9
@@ -20403,10 +23818,9 @@ skip41:
 	BHS skip42
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
-	WORD $0x4e2ccde3 // fmla v3.4s, v15.4s, v12.4s
-	WORD $0x4e2acde4 // fmla v4.4s, v15.4s, v10.4s
-	WORD $0x4e28cde5 // fmla v5.4s, v15.4s, v8.4s
+	WORD $0x4e2ccde7 // fmla v7.4s, v15.4s, v12.4s
+	WORD $0x4e2acde0 // fmla v0.4s, v15.4s, v10.4s
+	WORD $0x4e28cde1 // fmla v1.4s, v15.4s, v8.4s
 
 skip42:
 	ADD R2, R9
@@ -20414,9 +23828,9 @@ skip42:
 	BHS skip43
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
-	WORD $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
-	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
+	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde0 // fmla v0.4s, v15.4s, v11.4s
+	WORD $0x4e29cde1 // fmla v1.4s, v15.4s, v9.4s
 
 skip43:
 	ADD R2, R9
@@ -20424,10 +23838,10 @@ skip43:
 	BHS skip44
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
-	WORD $0x4e2ccde4 // fmla v4.4s, v15.4s, v12.4s
-	WORD $0x4e2acde5 // fmla v5.4s, v15.4s, v10.4s
-	WORD $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde0 // fmla v0.4s, v15.4s, v12.4s
+	WORD $0x4e2acde1 // fmla v1.4s, v15.4s, v10.4s
+	WORD $0x4e28cde2 // fmla v2.4s, v15.4s, v8.4s
 
 skip44:
 	ADD R2, R9
@@ -20435,9 +23849,9 @@ skip44:
 	BHS skip45
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2dcde4 // fmla v4.4s, v15.4s, v13.4s
-	WORD $0x4e2bcde5 // fmla v5.4s, v15.4s, v11.4s
-	WORD $0x4e29cde6 // fmla v6.4s, v15.4s, v9.4s
+	WORD $0x4e2dcde0 // fmla v0.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde1 // fmla v1.4s, v15.4s, v11.4s
+	WORD $0x4e29cde2 // fmla v2.4s, v15.4s, v9.4s
 
 skip45:
 	ADD R2, R9
@@ -20445,75 +23859,138 @@ skip45:
 	BHS skip46
 	ADD R9<<0, R6, R10
 	FMOVQ 0(R10), F15
-	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
-	WORD $0x4e2ccde5 // fmla v5.4s, v15.4s, v12.4s
-	WORD $0x4e2acde6 // fmla v6.4s, v15.4s, v10.4s
-	WORD $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde1 // fmla v1.4s, v15.4s, v12.4s
+	WORD $0x4e2acde2 // fmla v2.4s, v15.4s, v10.4s
+	WORD $0x4e28cde3 // fmla v3.4s, v15.4s, v8.4s
 
 skip46:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip47
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2dcd05 // fmla v5.4s, v8.4s, v13.4s
-	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde2 // fmla v2.4s, v15.4s, v11.4s
+	WORD $0x4e29cde3 // fmla v3.4s, v15.4s, v9.4s
 
 skip47:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip48
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2ecd05 // fmla v5.4s, v8.4s, v14.4s
-	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde2 // fmla v2.4s, v15.4s, v12.4s
+	WORD $0x4e2acde3 // fmla v3.4s, v15.4s, v10.4s
+	WORD $0x4e28cde4 // fmla v4.4s, v15.4s, v8.4s
 
 skip48:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip49
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2dcd06 // fmla v6.4s, v8.4s, v13.4s
-	WORD $0x4e2bcd07 // fmla v7.4s, v8.4s, v11.4s
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde2 // fmla v2.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde3 // fmla v3.4s, v15.4s, v11.4s
+	WORD $0x4e29cde4 // fmla v4.4s, v15.4s, v9.4s
 
 skip49:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip50
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
-	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde3 // fmla v3.4s, v15.4s, v12.4s
+	WORD $0x4e2acde4 // fmla v4.4s, v15.4s, v10.4s
+	WORD $0x4e28cde5 // fmla v5.4s, v15.4s, v8.4s
 
 skip50:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip51
 	ADD R9<<0, R6, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
+	FMOVQ 0(R10), F15
+	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
+	WORD $0x4e2bcde4 // fmla v4.4s, v15.4s, v11.4s
+	WORD $0x4e29cde5 // fmla v5.4s, v15.4s, v9.4s
 
 skip51:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip52
-	ADD R9<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e2ecd07 // fmla v7.4s, v8.4s, v14.4s
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	WORD $0x4e2ccde4 // fmla v4.4s, v15.4s, v12.4s
+	WORD $0x4e2acde5 // fmla v5.4s, v15.4s, v10.4s
+	WORD $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
 
 skip52:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip53
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd04 // fmla v4.4s, v8.4s, v13.4s
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 
-skip31:
+skip53:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip54
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd04 // fmla v4.4s, v8.4s, v14.4s
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip54:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip55
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd05 // fmla v5.4s, v8.4s, v13.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+
+skip55:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip56
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ecd05 // fmla v5.4s, v8.4s, v14.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+
+skip56:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip57
+	ADD R9<<0, R6, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2dcd06 // fmla v6.4s, v8.4s, v13.4s
+
+skip57:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip58
+	ADD R9<<0, R6, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e2ecd06 // fmla v6.4s, v8.4s, v14.4s
+
+skip58:
+
+skip37:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps30
+	BNE taps36
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -20603,6 +24080,7 @@ skip31:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
 	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
@@ -20610,9 +24088,9 @@ skip31:
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
 	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
 	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
 	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
@@ -20620,93 +24098,151 @@ skip31:
 	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R4, R6
+	FMOVQ F7, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F0, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F1, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F2, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F3, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F4, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R8
+	BEQ pixels59
+	FMOVQ F5, 0(R6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored53
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
+	BEQ pixels59
+	FMOVQ F6, 0(R6)
+	ADD R5<<0, R6, R5
 	PRFM (R5), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored53
+	BEQ pixels59
 
-stored53:
+pixels59:
 	ADD $16, R4
 
-fits29:
+fits32:
 	ADD $16, R4, R5
 	MOVD 8(RSP), R6
 	CMP R6, R5
-	BLE span28
+	BLE span31
 	MOVD R4, R5
 	MOVD 8(RSP), R6
 	SUBS R6, R5
-	BEQ skip54
+	BEQ skip60
 	MOVD R0, R6
 	ADD R5<<0, R6, R5
 	FMOVQ 16(R5), F0
 	MOVD DepthwiseArgs_Bias+0(R1), R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	TST R5, R5
+	BEQ resume61
 	WORD $0x0e612801 // xtn v1.4h, v0.4s
 	FMOVD F1, R6
 	ADD R4<<0, R5, R5
-	LOAD_FIRST (R6, R5, F1, V1)
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
+	LOAD_FIRST (R6, R5, F7, V7)
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	B started62
+
+resume61:
+	MOVD DepthwiseArgs_Dst+0(R1), R5
+	MOVD DepthwiseArgs_Pixels+0(R1), R6
+	ADD R4, R5
+	WORD $0x0e612808 // xtn v8.4h, v0.4s
+	FMOVD F8, R7
+	LOAD_FIRST (R7, R5, F8, V8)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F1, V1)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F2, V2)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F3, V3)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F4, V4)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F5, V5)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F6, V6)
+	MOVD DepthwiseArgs_DstStep+0(R1), R8
+	ADD R8, R5
+	SUBS $1, R6
+	BEQ pixels63
+	LOAD_FIRST (R7, R5, F7, V7)
+	SUBS $1, R6
+	BEQ pixels63
+
+pixels63:
+
+started62:
 	MOVD DepthwiseArgs_Y+0(R1), R5
 	MOVD DepthwiseArgs_Y+0(R1), R6
 	MOVD DepthwiseArgs_Weights+0(R1), R7
@@ -20718,10 +24254,10 @@ fits29:
 	ADD R4, R7
 	MOVD DepthwiseArgs_Taps+0(R1), R8
 
-taps55:
+taps64:
 	MOVD DepthwiseArgs_Height+0(R1), R9
 	CMP R9, R5
-	BHS skip56
+	BHS skip65
 	MOVD R7, R9
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
@@ -20746,116 +24282,10 @@ taps55:
 	LOAD_FIRST (R10, R9, F15, V15)
 	MOVD DepthwiseArgs_X+0(R1), R9
 	CMP R3, R9
-	BHS skip57
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
-
-skip57:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip58
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ace01 // fmla v1.4s, v16.4s, v10.4s
-
-skip58:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip59
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2bce01 // fmla v1.4s, v16.4s, v11.4s
-	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
-
-skip59:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip60
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2cce01 // fmla v1.4s, v16.4s, v12.4s
-	WORD $0x4e2ace02 // fmla v2.4s, v16.4s, v10.4s
-
-skip60:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip61
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
-	WORD $0x4e2bce02 // fmla v2.4s, v16.4s, v11.4s
-	WORD $0x4e29ce03 // fmla v3.4s, v16.4s, v9.4s
-
-skip61:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip62
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
-	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
-	WORD $0x4e2ace03 // fmla v3.4s, v16.4s, v10.4s
-
-skip62:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip63
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
-	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
-	WORD $0x4e2bce03 // fmla v3.4s, v16.4s, v11.4s
-	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
-
-skip63:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip64
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
-	WORD $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
-	WORD $0x4e2ace04 // fmla v4.4s, v16.4s, v10.4s
-
-skip64:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip65
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
-	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
-	WORD $0x4e2bce04 // fmla v4.4s, v16.4s, v11.4s
-	WORD $0x4e29ce05 // fmla v5.4s, v16.4s, v9.4s
-
-skip65:
-	ADD R2, R9
-	CMP R3, R9
 	BHS skip66
-	WORD $0x0e612810 // xtn v16.4h, v0.4s
-	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
-	WORD $0x4e2ace05 // fmla v5.4s, v16.4s, v10.4s
+	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
 
 skip66:
 	ADD R2, R9
@@ -20865,10 +24295,7 @@ skip66:
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
-	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
-	WORD $0x4e2bce05 // fmla v5.4s, v16.4s, v11.4s
-	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
+	WORD $0x4e2ace08 // fmla v8.4s, v16.4s, v10.4s
 
 skip67:
 	ADD R2, R9
@@ -20878,9 +24305,8 @@ skip67:
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
-	WORD $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
-	WORD $0x4e2ace06 // fmla v6.4s, v16.4s, v10.4s
+	WORD $0x4e2bce08 // fmla v8.4s, v16.4s, v11.4s
+	WORD $0x4e29ce01 // fmla v1.4s, v16.4s, v9.4s
 
 skip68:
 	ADD R2, R9
@@ -20890,10 +24316,8 @@ skip68:
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
-	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
-	WORD $0x4e2bce06 // fmla v6.4s, v16.4s, v11.4s
-	WORD $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2ace01 // fmla v1.4s, v16.4s, v10.4s
 
 skip69:
 	ADD R2, R9
@@ -20903,9 +24327,9 @@ skip69:
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
-	WORD $0x4e2cce06 // fmla v6.4s, v16.4s, v12.4s
-	WORD $0x4e2ace07 // fmla v7.4s, v16.4s, v10.4s
+	WORD $0x4e2dce08 // fmla v8.4s, v16.4s, v13.4s
+	WORD $0x4e2bce01 // fmla v1.4s, v16.4s, v11.4s
+	WORD $0x4e29ce02 // fmla v2.4s, v16.4s, v9.4s
 
 skip70:
 	ADD R2, R9
@@ -20915,87 +24339,199 @@ skip70:
 	FMOVD F16, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F16, V16)
-	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
-	WORD $0x4e2dce06 // fmla v6.4s, v16.4s, v13.4s
-	WORD $0x4e2bce07 // fmla v7.4s, v16.4s, v11.4s
-	WORD $0x4e29ce08 // fmla v8.4s, v16.4s, v9.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2cce01 // fmla v1.4s, v16.4s, v12.4s
+	WORD $0x4e2ace02 // fmla v2.4s, v16.4s, v10.4s
 
 skip71:
 	ADD R2, R9
 	CMP R3, R9
 	BHS skip72
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2bce02 // fmla v2.4s, v16.4s, v11.4s
+	WORD $0x4e29ce03 // fmla v3.4s, v16.4s, v9.4s
+
+skip72:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip73
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2cce02 // fmla v2.4s, v16.4s, v12.4s
+	WORD $0x4e2ace03 // fmla v3.4s, v16.4s, v10.4s
+
+skip73:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip74
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
+	WORD $0x4e2bce03 // fmla v3.4s, v16.4s, v11.4s
+	WORD $0x4e29ce04 // fmla v4.4s, v16.4s, v9.4s
+
+skip74:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip75
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2cce03 // fmla v3.4s, v16.4s, v12.4s
+	WORD $0x4e2ace04 // fmla v4.4s, v16.4s, v10.4s
+
+skip75:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip76
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
+	WORD $0x4e2bce04 // fmla v4.4s, v16.4s, v11.4s
+	WORD $0x4e29ce05 // fmla v5.4s, v16.4s, v9.4s
+
+skip76:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip77
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2ace05 // fmla v5.4s, v16.4s, v10.4s
+
+skip77:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip78
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
+	WORD $0x4e2bce05 // fmla v5.4s, v16.4s, v11.4s
+	WORD $0x4e29ce06 // fmla v6.4s, v16.4s, v9.4s
+
+skip78:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip79
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2cce05 // fmla v5.4s, v16.4s, v12.4s
+	WORD $0x4e2ace06 // fmla v6.4s, v16.4s, v10.4s
+
+skip79:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip80
+	WORD $0x0e612810 // xtn v16.4h, v0.4s
+	FMOVD F16, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F16, V16)
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2bce06 // fmla v6.4s, v16.4s, v11.4s
+	WORD $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
+
+skip80:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip81
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2ecd25 // fmla v5.4s, v9.4s, v14.4s
+	WORD $0x4e2ccd26 // fmla v6.4s, v9.4s, v12.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+skip81:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip82
+	WORD $0x0e612809 // xtn v9.4h, v0.4s
+	FMOVD F9, R10
+	ADD R9<<0, R6, R11
+	LOAD_FIRST (R10, R11, F9, V9)
+	WORD $0x4e2fcd25 // fmla v5.4s, v9.4s, v15.4s
+	WORD $0x4e2dcd26 // fmla v6.4s, v9.4s, v13.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+
+skip82:
+	ADD R2, R9
+	CMP R3, R9
+	BHS skip83
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
 	WORD $0x4e2ecd26 // fmla v6.4s, v9.4s, v14.4s
 	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
 
-skip72:
+skip83:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip73
+	BHS skip84
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
 	WORD $0x4e2fcd26 // fmla v6.4s, v9.4s, v15.4s
 	WORD $0x4e2dcd27 // fmla v7.4s, v9.4s, v13.4s
-	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
 
-skip73:
+skip84:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip74
+	BHS skip85
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R11
 	LOAD_FIRST (R10, R11, F9, V9)
 	WORD $0x4e2ecd27 // fmla v7.4s, v9.4s, v14.4s
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
 
-skip74:
+skip85:
 	ADD R2, R9
 	CMP R3, R9
-	BHS skip75
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
-	WORD $0x4e2dcd28 // fmla v8.4s, v9.4s, v13.4s
-
-skip75:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip76
-	WORD $0x0e612809 // xtn v9.4h, v0.4s
-	FMOVD F9, R10
-	ADD R9<<0, R6, R11
-	LOAD_FIRST (R10, R11, F9, V9)
-	WORD $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
-
-skip76:
-	ADD R2, R9
-	CMP R3, R9
-	BHS skip77
+	BHS skip86
 	WORD $0x0e612809 // xtn v9.4h, v0.4s
 	FMOVD F9, R10
 	ADD R9<<0, R6, R9
 	LOAD_FIRST (R10, R9, F9, V9)
-	WORD $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	WORD $0x4e2fcd27 // fmla v7.4s, v9.4s, v15.4s
 
-skip77:
+skip86:
 
-skip56:
+skip65:
 	ADD $1, R5
 	MOVD DepthwiseArgs_Src+8(R1), R9
 	ADD R9, R6
 	MOVD DepthwiseArgs_Weights+8(R1), R9
 	ADD R9, R7
 	SUBS $1, R8
-	BNE taps55
+	BNE taps64
 	MOVD DepthwiseArgs_X+0(R1), R5
 	ADD R5, R6
 	MOVD R6, R5
@@ -21085,6 +24621,7 @@ skip56:
 	PRFM (R6), PLDL1KEEP
 	FMOVS DepthwiseArgs_Bounds+0(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
 	WORD $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
@@ -21092,9 +24629,9 @@ skip56:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	WORD $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
 	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	FMOVS DepthwiseArgs_Bounds+4(R1), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
 	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
 	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
 	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
@@ -21102,71 +24639,70 @@ skip56:
 	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
 	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8f528 // fmin v8.4s, v9.4s, v8.4s
-	MOVD DepthwiseArgs_Dst+0(R1), R5
-	MOVD DepthwiseArgs_Dst+8(R1), R6
+	MOVD DepthwiseArgs_Dst+8(R1), R5
+	MOVD DepthwiseArgs_Dst+0(R1), R6
 	MOVD DepthwiseArgs_Pixels+0(R1), R7
-	ADD R4, R5
+	ADD R4, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, R4
-	STORE_FIRST (R4, R5, F1, V1)
-	ADD R6<<0, R5, R8
+	STORE_FIRST (R4, R6, F8, V8)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F2, V2)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F1, V1)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F3, V3)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F2, V2)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F4, V4)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F3, V3)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F5, V5)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F4, V4)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F6, V6)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F5, V5)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F7, V7)
-	ADD R6<<0, R5, R8
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F6, V6)
+	ADD R5<<0, R6, R8
 	PRFM (R8), PLDL1KEEP
 	MOVD DepthwiseArgs_DstStep+0(R1), R8
-	ADD R8, R5
+	ADD R8, R6
 	SUBS $1, R7
-	BEQ stored78
-	STORE_FIRST (R4, R5, F8, V8)
-	ADD R6<<0, R5, R4
+	BEQ pixels87
+	STORE_FIRST (R4, R6, F7, V7)
+	ADD R5<<0, R6, R4
 	PRFM (R4), PLDL1KEEP
 	SUBS $1, R7
-	BEQ stored78
+	BEQ pixels87
 
-stored78:
+pixels87:
 
-skip54:
+skip60:
 	MOVD DepthwiseArgs_Y+0(R1), R4
 	ADD $2, R4
 	MOVD R4, DepthwiseArgs_Y+0(R1)

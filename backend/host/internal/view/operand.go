@@ -30,7 +30,14 @@ func NewOperand(d tensor.DType, l kernel.Layout) Operand {
 }
 
 // Place says which bytes hold o.
-func (o *Operand) Place(buffer []byte) { o.Addr = Of(buffer).Plus(o.origin) }
+func (o *Operand) Place(buffer []byte) { Update(&o.Addr, Of(buffer).Plus(o.origin)) }
+
+// Update sets a variable, but leaves it in the caches of other cores if it has that value already.
+func Update[T comparable](variable *T, value T) {
+	if *variable != value {
+		*variable = value
+	}
+}
 
 // Rank returns the number of axes.
 func (o *Operand) Rank() int { return len(o.Shape) }

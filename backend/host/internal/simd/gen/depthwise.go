@@ -23,7 +23,7 @@ type comb struct {
 func (g *gen) depthwises() string {
 	var table []string
 	for stride := 1; stride <= 2; stride++ {
-		combs := []comb{{g, 3, stride, false}, {g, 5, stride, false}}
+		combs := []comb{{g, 1, stride, false}, {g, 3, stride, false}, {g, 5, stride, false}}
 		if g.registers > 16 {
 			combs = append(combs, comb{g, 7, stride, false})
 		}
@@ -51,10 +51,7 @@ func (c comb) write() {
 	c.MOVQ(c.bytes("Cols"), bytes)
 	c.repeat("line", c.field("Lines"), func() {
 		c.sweep(bytes, unroll, func(s span) {
-			sums := []vec{s.load(s.in(c.word(c.field("Bias"))))}
-			for len(sums) < depthwisePixels {
-				sums = append(sums, c.copies(s.count, sums[0]))
-			}
+			sums := c.start(s)
 			y, line, weights := c.word(c.field("Y")), c.word(c.field("Y")), c.word(c.field("Weights"))
 			c.IMULQ(c.stride("Src"), line)
 			c.ADDQ(c.field("Src"), line)
@@ -75,6 +72,23 @@ func (c comb) write() {
 		c.ADDQ(imm(c.pace), c.field("Y"))
 		c.skip("Dst", 1)
 	})
+}
+
+// start returns the sums as they are before any tap.
+func (c comb) start(s span) []vec {
+	sums := make([]vec, depthwisePixels)
+	bias, resume, end := c.word(c.field("Bias")), c.newLabel("resume"), c.newLabel("started")
+	for i := range sums {
+		sums[i] = c.zeros(s.count)
+	}
+	c.TESTQ(bias, bias)
+	c.JZ(resume)
+	c.into(slices.Concat(sums...), c.VMOVUPS, s.load(s.in(bias)))
+	c.JMP(end)
+	c.Label(string(resume))
+	c.eachPixel(s, sums, func(sum vec, dst reg.Register) { c.into(sum, c.VMOVUPS, s.operand(at(dst, 0))) })
+	c.Label(string(end))
+	return sums
 }
 
 // eachMember writes body once for each channel of a group. It gives it the weights, which it may
@@ -107,6 +121,10 @@ func (c comb) add(s span, sums []vec, line, weight, step, width reg.Register, me
 	}
 	x := c.word(c.field("X"))
 	for i := range c.reach() {
+		if i%c.pace >= c.taps { // It lies between two windows.
+			c.ADDQ(step, x)
+			continue
+		}
 		c.CMPQ(x, width)
 		c.unless(c.JCC, func() {
 			pixel := s.load(at(line, 0).Idx(x, 1))
@@ -138,11 +156,19 @@ func (c comb) fetchLines(s span, line, step reg.Register) {
 
 func (c comb) store(s span, sums []vec) {
 	c.bound(slices.Concat(sums...))
-	dst, below, left, end := c.word(c.field("Dst")), c.word(c.stride("Dst")), c.word(c.field("Pixels")), c.newLabel("stored")
-	c.ADDQ(s.offset, dst)
-	for _, sum := range sums {
+	below := c.word(c.stride("Dst"))
+	c.eachPixel(s, sums, func(sum vec, dst reg.Register) {
 		s.store(at(dst, 0), sum)
 		s.fetchNear(at(dst, 0).Idx(below, 1))
+	})
+}
+
+// eachPixel writes body for each of the sums that is wanted, given its place in Dst.
+func (c comb) eachPixel(s span, sums []vec, body func(sum vec, dst reg.Register)) {
+	dst, left, end := c.word(c.field("Dst")), c.word(c.field("Pixels")), c.newLabel("pixels")
+	c.ADDQ(s.offset, dst)
+	for _, sum := range sums {
+		body(sum, dst)
 		c.ADDQ(c.field("DstStep"), dst)
 		c.DECQ(left)
 		c.JZ(end)

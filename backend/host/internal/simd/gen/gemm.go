@@ -190,7 +190,15 @@ func (t gemmTile) multiply(sums []vec) {
 		p = t.strides(t.field("Panel"))
 	}
 	t.repeat("segment", segments, func() {
-		a, k := t.segment(table)
+		entry, next := t.entry(table), t.newLabel("next")
+		defer t.Label(string(next))
+		t.ifPadding(entry, func() {
+			size := t.word(t.field("Depth"))
+			t.IMULQ(bStride, size)
+			t.ADDQ(size, b)
+			t.JMP(next)
+		})
+		a, k := t.segment(entry)
 		step := func(offset int) {
 			weights := make(vec, t.vectors)
 			for v := range weights {
@@ -227,12 +235,27 @@ func (t gemmTile) multiply(sums []vec) {
 	t.MOVQ(ahead, t.field("Ahead"))
 }
 
-// segment returns the ends of the rows' next segments, and minus their size.
-func (t gemmTile) segment(table operand.Mem) (ends []reg.Register, k reg.Register) {
-	entry := t.word(table)
-	t.ADDQ(t.stride("Table"), entry)
-	t.MOVQ(entry, table)
-	t.SUBQ(t.stride("Table"), entry)
+// entry returns the place of the rows' next segments in the table, and moves on from it.
+func (t gemmTile) entry(table operand.Mem) reg.Register {
+	entry, next := t.word(table), t.word(t.stride("Table"))
+	t.ADDQ(entry, next)
+	t.MOVQ(next, table)
+	return entry
+}
+
+// ifPadding writes code for the case that every row's segment is padding.
+func (t gemmTile) ifPadding(entry reg.Register, body func()) {
+	padding, data := t.word(t.field("Padding")), t.newLabel("data")
+	for r := range t.rows {
+		t.CMPQ(padding, at(entry, 8*r))
+		t.JNE(data)
+	}
+	body()
+	t.Label(string(data))
+}
+
+// segment returns the ends of the rows' segments, and minus their size.
+func (t gemmTile) segment(entry reg.Register) (ends []reg.Register, k reg.Register) {
 	k = t.bytes("Depth")
 	t.ADDQ(t.field("Base"), k)
 	for r := range t.rows {
