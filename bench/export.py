@@ -3,7 +3,7 @@
 usage: export.py OUT_DIR [NAME ...]
 
 Each model is a published architecture as its own library builds it, with seeded random
-weights. It is written as:
+weights, or one of two trained files that their makers' Python packages hold. It is written as:
 
     OUT_DIR/NAME/model.onnx
     OUT_DIR/NAME/CASE/input.npz      one array per graph input, by name
@@ -12,10 +12,12 @@ weights. It is written as:
 The first case of a model, in name order, is the one that benchmarks use.
 """
 
+import shutil
 import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from itertools import pairwise
 from pathlib import Path
 
@@ -168,6 +170,28 @@ MODELS: dict[str, Callable[[], Model]] = {
 }
 
 
+def magika_cases() -> dict[str, Inputs]:
+    return {f"b{n}": {"bytes": torch.randint(0, 128, (n, 2048), dtype=torch.int32)} for n in (1, 3)}
+
+
+def silero_cases() -> dict[str, Inputs]:
+    return {
+        f"b{n}_{khz}k": {
+            "input": 0.1 * torch.randn(n, 36 * khz),
+            "state": torch.randn(2, n, 128),
+            "sr": torch.tensor(1000 * khz),
+        }
+        for n, khz in [(1, 16), (3, 8)]
+    }
+
+
+# The package of each trained model, its file in that, and its cases.
+TRAINED: dict[str, tuple[str, str, Callable[[], dict[str, Inputs]]]] = {
+    "magika": ("magika", "magika/models/standard_v3_3/model.onnx", magika_cases),
+    "silero_vad": ("silero-vad", "silero_vad/data/silero_vad.onnx", silero_cases),
+}
+
+
 def build(name: str) -> Model:
     """Return the named model, with the same weights and inputs each time."""
     warnings.simplefilter("ignore")
@@ -177,6 +201,9 @@ def build(name: str) -> Model:
 
 def write_onnx(model: Model, path: Path) -> None:
     example = model.cases[max(model.cases)]
+    axes = tuple(model.dynamic.get(name) for name in example)
+    named = model.module.forward.__code__.co_argcount - 1  # Any other inputs arrive as one tuple.
+    shapes = (*axes[:named], axes[named:]) if axes[named:] else axes
     torch.onnx.export(
         model.module,
         tuple(example.values()),
@@ -185,33 +212,50 @@ def write_onnx(model: Model, path: Path) -> None:
         output_names=model.outputs,
         dynamo=model.dynamo,
         opset_version=20 if model.dynamo else 17,
-        dynamic_shapes=[model.dynamic.get(name) for name in example] if model.dynamo else None,
+        dynamic_shapes=shapes if model.dynamo else None,
         dynamic_axes=None if model.dynamo else model.dynamic,
         verbose=False,
     )
 
 
-def export(name: str, folder: Path) -> None:
-    """Write the named model to the folder, unless it is there already."""
-    if (folder / "done").exists():
-        return
-    model = build(name)
-    folder.mkdir(parents=True, exist_ok=True)
-    write_onnx(model, folder / "model.onnx")
+def write_cases(cases: dict[str, Inputs], folder: Path) -> None:
+    """Write each case with ONNX Runtime's outputs, beside the model in the folder."""
     session = onnxruntime.InferenceSession(folder / "model.onnx")
-    for case, inputs in model.cases.items():
+    names = [port.name for port in session.get_outputs()]
+    for case, inputs in cases.items():
         feed = {key: value.numpy() for key, value in inputs.items()}
-        outputs = dict(zip(model.outputs, session.run(None, feed), strict=True))
+        outputs = dict(zip(names, session.run(None, feed), strict=True))
         (folder / case).mkdir(exist_ok=True)
         np.savez(folder / case / "input.npz", allow_pickle=False, **feed)
         np.savez(folder / case / "expected.npz", allow_pickle=False, **outputs)
     (folder / "done").touch()
 
 
+def write(model: Model, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_onnx(model, folder / "model.onnx")
+    write_cases(model.cases, folder)
+
+
+def export(name: str, folder: Path) -> None:
+    """Write the named model to the folder, unless it is there already."""
+    if (folder / "done").exists():
+        return
+    if name in MODELS:
+        write(build(name), folder)
+        return
+    package, file, cases = TRAINED[name]
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(str(distribution(package).locate_file(file)), folder / "model.onnx")
+    torch.manual_seed(0)
+    write_cases(cases(), folder)
+
+
 def main() -> None:
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(MODELS):
-        sys.exit(f"{__doc__}\nThe names are {', '.join(MODELS)}.")
-    for name in sys.argv[2:] or MODELS:
+    names = [*MODELS, *TRAINED]
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(names):
+        sys.exit(f"{__doc__}\nThe names are {', '.join(names)}.")
+    for name in sys.argv[2:] or names:
         folder = Path(sys.argv[1]) / name
         export(name, folder)
         print(folder, flush=True)

@@ -1,10 +1,34 @@
-# Tenon beside ONNX Runtime on the CPU. See docs/performance.md for what it needs.
-PYTHON ?= python3
-BENCH_MODELS ?= build/exported
-ORT_LIBRARY ?= $(shell $(PYTHON) -c 'import onnxruntime, pathlib; print(max(pathlib.Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.[sd0-9]*")))')
+# Tenon beside ONNX Runtime on the CPU: see docs/performance.md. These need Linux, a C compiler, GNU
+# time, micromamba and npm. Name a Python, a library or a folder of models that you have, to spare
+# the fetching or the exporting.
+BENCH_PYTHON ?= build/bench/python/bin/python
+ORT_LIBRARY ?= build/bench/libonnxruntime.so
+BENCH_MODELS ?= build/bench/models
+ZOO_MODELS ?= build/bench/zoo
+BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
-.PHONY: bench-cpu
-bench-cpu: build
-	CGO_ENABLED=1 go build -C bench -o ../build/peer ./peer
-	test -d $(BENCH_MODELS) || $(PYTHON) bench/export.py $(BENCH_MODELS)
-	$(PYTHON) bench/cpu.py bin/tenon build/peer $(ORT_LIBRARY) $(BENCH_MODELS)
+.PHONY: bench-cpu bench-zoo bench-peer
+bench-cpu: bench-peer | $(BENCH_MODELS)
+	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
+
+bench-zoo: bench-peer | $(ZOO_MODELS)
+	$(BENCH_PYTHON) -B bench/survey.py $(BENCH_TOOLS) $(ZOO_MODELS)
+
+bench-peer: build | $(BENCH_PYTHON) $(ORT_LIBRARY)
+	CGO_ENABLED=1 go build -C bench -o ../build/bench/peer ./peer
+
+$(BENCH_MODELS): | $(BENCH_PYTHON)
+	$(BENCH_PYTHON) -B bench/export.py $@.part && mv $@.part $@
+
+$(ZOO_MODELS): | $(BENCH_PYTHON)
+	$(BENCH_PYTHON) -B bench/zoo.py $@.part && mv $@.part $@
+
+build/bench/python/bin/python:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/bench/python --file bench/environment.yml
+	$@ -m pip install --quiet --no-deps silero-vad==6.2.3 || { rm -r build/bench/python; exit 1; }
+
+# Microsoft's npm package holds its own build of the library.
+build/bench/libonnxruntime.so:
+	npm install --silent --ignore-scripts --prefix build/bench/npm onnxruntime-node@1.30.0
+	cp build/bench/npm/node_modules/onnxruntime-node/bin/*/linux/$$(node -p process.arch)/libonnxruntime.so.1 $@
+	rm -r build/bench/npm
