@@ -13,7 +13,7 @@ var (
 	withPoint = regexp.MustCompile(`^([-+]?(?:\d+|[1-9]\d{0,2}(?:[,'’_\pZ]\d{2,3})*[,'’_\pZ]\d{3}))(?:\.0*)?$`)
 	withComma = regexp.MustCompile(`^([-+]?(?:\d+|[1-9]\d{0,2}(?:[.'’_\pZ]\d{3})+))(?:,0*)?$`)
 	eitherWay = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
-	exponent  = regexp.MustCompile(`^[-+]?[\d.,]+[eE][-+]?\d+$`)
+	exponent  = regexp.MustCompile(`^([-+]?\d+)(?:[.,](\d*))?[eE]\+?(\d{1,3})$`)
 	notDigits = regexp.MustCompile(`[^-\d]`)
 
 	gapPattern = regexp.MustCompile(`^(-?\d+)-(-?\d+)(?:@(\d+):(\d+))?$`)
@@ -25,13 +25,18 @@ func parseInteger(cell string, separator rune) (int64, error) {
 	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
 		return n, nil
 	}
+	if parts := exponent.FindStringSubmatch(cell); parts != nil {
+		places, _ := strconv.Atoi(parts[3]) // It has three digits at most.
+		if places > len(parts[2]) {
+			return 0, errors.New("may have been rounded: save it with all its digits")
+		}
+		cell, separator = parts[1]+parts[2][:places]+"."+parts[2][places:], ','
+	}
 	match := withPoint.FindStringSubmatch(cell)
 	if match == nil && separator != ',' {
 		match = withComma.FindStringSubmatch(cell)
 	}
 	switch {
-	case exponent.MatchString(cell):
-		return 0, errors.New("may have been rounded: save it with all its digits")
 	case match == nil:
 		return 0, errors.New("is not a whole number")
 	case separator != ',' && eitherWay.MatchString(cell):

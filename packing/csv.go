@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,7 +123,25 @@ func (t *Table) read(text []byte) (line int, err error) {
 	if bad, ok := errors.AsType[*BufferError](checkAll(t.Buffers)); ok {
 		return t.Lines[bad.Index], bad.Err
 	}
+	if t.endsInTotal() {
+		return line, errors.New("this row adds up the others: delete it, or give it another id")
+	}
 	return 0, nil
+}
+
+var totalID = regexp.MustCompile(`^(?i:(grand )?(total|sum)s?:?)$`)
+
+// endsInTotal reports whether the last row is a spreadsheet's sum, and not a buffer.
+func (t *Table) endsInTotal() bool {
+	last := len(t.Buffers) - 1
+	if last < 2 || !totalID.MatchString(t.IDs[last]) {
+		return false
+	}
+	var sum Buffer
+	for _, b := range t.Buffers[:last] {
+		sum.Lower, sum.Size = sum.Lower+b.Lower, sum.Size+b.Size
+	}
+	return sum.Lower == t.Buffers[last].Lower && sum.Size == t.Buffers[last].Size
 }
 
 func newReader(text []byte, separator rune) *csv.Reader {

@@ -13,13 +13,13 @@ import (
 // gaps. It returns no offsets if ctx ends first.
 func firstFit(ctx context.Context, p *problem, order []int32) ([]int64, error) {
 	offsets, taken := p.alone(), newOccupancy(len(p.load))
-	for _, b := range p.live {
-		if p.buffers[b].Pinned {
-			if taken.lowest(p.pieces[b], offsets[b], 1) != offsets[b] {
-				return nil, &BufferError{int(b), fmt.Errorf("%w: offset %d overlaps an earlier pinned buffer", ErrCannotFit, offsets[b])}
-			}
-			taken.add(p.pieces[b], offsets[b])
+	pinned := slices.DeleteFunc(slices.Clone(p.live), func(b int32) bool { return !p.buffers[b].Pinned })
+	slices.SortStableFunc(pinned, func(a, b int32) int { return cmp.Compare(offsets[a], offsets[b]) }) // So lists grow at their ends.
+	for _, b := range pinned {
+		if taken.lowest(p.pieces[b], offsets[b], 1) != offsets[b] {
+			return nil, &BufferError{int(b), fmt.Errorf("%w: offset %d overlaps another pinned buffer", ErrCannotFit, offsets[b])}
 		}
+		taken.add(p.pieces[b], offsets[b])
 	}
 	for _, b := range order {
 		if ctx.Err() != nil {

@@ -65,6 +65,9 @@ func (e excess) betterThan(f excess) bool {
 	return slices.Compare(rank(e), rank(f)) < 0
 }
 
+// minRepaired is the fewest buffers among which a repair can find what a whole search has missed.
+const minRepaired = 100
+
 // A planner keeps the best stacking that it has met.
 type planner struct {
 	layers []*problem
@@ -97,7 +100,7 @@ func plan(layers []*problem) Stacking {
 	if pl.reach(fair, steps/2) {
 		return pl.best
 	}
-	for _, first := range []float64{0, fair.first, pl.excess.first / 4, pl.excess.first / 2} {
+	for _, first := range []float64{0, fair.first, pl.excess.first / 4, pl.excess.first / 2, pl.excess.first * 0.75} {
 		if pl.reach(excess{first, unbounded}, steps/2) {
 			break
 		}
@@ -158,7 +161,9 @@ func (pl *planner) reach(goal excess, steps int) bool {
 		if s := newSearch(pl.graph, pl.random, layers...); s.decide(context.Background(), capacities, steps) == fits {
 			pl.consider(s.layers[0].offsets)
 		}
-		return pl.excess.within(goal)
+		if pl.excess.within(goal) || len(layers[0].live) < minRepaired {
+			return pl.excess.within(goal)
+		}
 	}
 	offsets := make([][]int64, len(layers))
 	for k := range offsets {

@@ -80,16 +80,12 @@ func solve(ctx context.Context, buffers []Buffer, enough, useful int64) (Solutio
 		return Solution{}, err
 	}
 	index := newSpanIndex(s.problem)
-	s.offer(skyline(s.problem, index, heaviestFirst(s.problem, priorities[0](s.problem))))
-
-	greedy := make(chan func() []int64, 2*len(priorities))
-	for _, priority := range priorities[1:] {
-		greedy <- func() []int64 { return skyline(s.problem, index, heaviestFirst(s.problem, priority(s.problem))) }
-	}
-	for _, priority := range priorities {
-		greedy <- func() []int64 {
-			offsets, _ := firstFit(ctx, s.problem, heaviestFirst(s.problem, priority(s.problem))) // The pins were checked above.
-			return offsets
+	s.offer(skyline(s.problem, index, heaviestFirst(s.problem, byLifetime(s.problem)))) // Whatever ctx says.
+	placers := s.placers(ctx, index)
+	greedy := make(chan func(), len(placers)*len(priorities))
+	for _, place := range placers {
+		for _, priority := range priorities {
+			greedy <- func() { s.offer(place(heaviestFirst(s.problem, priority(s.problem)))) }
 		}
 	}
 	close(greedy)
@@ -100,16 +96,32 @@ func solve(ctx context.Context, buffers []Buffer, enough, useful int64) (Solutio
 		workers.Go(func() {
 			for place := range greedy {
 				if ctx.Err() == nil {
-					s.offer(place())
+					place()
 				}
 			}
 			if ctx.Err() == nil {
-				s.work(ctx, s.tactics(graph(), index, rand.New(rand.NewPCG(uint64(i), 1))))
+				s.work(ctx, s.tactics(graph(), placers[0], rand.New(rand.NewPCG(uint64(i), 1))))
 			}
 		})
 	}
 	workers.Wait()
 	return s.best, nil
+}
+
+// A placer places buffers greedily in some order. It may return nil if its context ends.
+type placer func(order []int32) []int64
+
+// placers returns the more promising first.
+func (s *solver) placers(ctx context.Context, index *spanIndex) []placer {
+	onTop := func(order []int32) []int64 { return skyline(s.problem, index, order) }
+	inHoles := func(order []int32) []int64 {
+		offsets, _ := firstFit(ctx, s.problem, order) // The pins have been checked.
+		return offsets
+	}
+	if s.gapped || slices.ContainsFunc(s.buffers, func(b Buffer) bool { return b.Pinned }) {
+		return []placer{inHoles, onTop}
+	}
+	return []placer{onTop, inHoles}
 }
 
 func newSolver(buffers []Buffer) *solver {
@@ -193,14 +205,14 @@ func (s *solver) work(ctx context.Context, tactics []tactic) {
 	}
 }
 
-func (s *solver) tactics(g *graph, index *spanIndex, random *rand.Rand) []tactic {
+func (s *solver) tactics(g *graph, place placer, random *rand.Rand) []tactic {
 	const small = 1000
 	var tactics []tactic
 	if g != nil {
 		tactics = append(tactics, s.searching(g, random, atLowest), s.searching(g, random, s.descending()))
 	}
 	if g == nil || len(s.live) > small || !s.complete {
-		tactics = append(tactics, s.repairing(random), s.shuffling(index, random))
+		tactics = append(tactics, s.repairing(random), s.shuffling(place, random))
 	}
 	return tactics
 }
@@ -249,13 +261,13 @@ func (s *solver) repairing(random *rand.Rand) tactic {
 }
 
 // shuffling places greedily by a random blend of size, lifetime and load.
-func (s *solver) shuffling(index *spanIndex, random *rand.Rand) tactic {
+func (s *solver) shuffling(place placer, random *rand.Rand) tactic {
 	peaks := byPeak(s.problem)
 	return func(_ context.Context, _ Solution, _ int64) {
 		ofSize, ofPeak, noise := random.Float64()*random.Float64()*2, 30*random.Float64()*random.Float64(), random.Float64()*random.Float64()
 		order := heaviestFirst(s.problem, weights(s.problem, func(b int32) float64 {
 			return math.Log(s.lifetime(b)) + ofSize*math.Log(float64(s.size[b])) + ofPeak*math.Log(peaks[b]) + noise*random.Float64()
 		}))
-		s.offer(skyline(s.problem, index, order))
+		s.offer(place(order))
 	}
 }
