@@ -21,6 +21,7 @@ import (
 
 const (
 	maxFileBytes  = 256 << 20
+	maxLineBytes  = 1 << 20
 	maxRows       = 2_000_000
 	maxColumns    = 256
 	maxTitleLines = 100
@@ -85,6 +86,11 @@ func ReadCSV(path string, r io.Reader) (*Table, error) {
 
 // read fills t, or says which line is at fault.
 func (t *Table) read(text []byte) (line int, err error) {
+	for content := range bytes.Lines(text) {
+		if line++; len(content) > maxLineBytes {
+			return line, fmt.Errorf("the line is longer than the limit of %d MiB", maxLineBytes>>20)
+		}
+	}
 	skipped, text, separator := findHeader(text)
 	reader := newReader(text, separator)
 	names, err := reader.Read()
@@ -118,7 +124,7 @@ func (t *Table) read(text []byte) (line int, err error) {
 			return line, fmt.Errorf("id %.40q is on line %d too", id, first)
 		}
 		lineOf[id] = line
-		t.Buffers, t.IDs, t.Lines, t.rows = append(t.Buffers, b), append(t.IDs, id), append(t.Lines, line), append(t.rows, cells)
+		t.Buffers, t.IDs, t.Lines, t.rows = append(t.Buffers, b), append(t.IDs, id), append(t.Lines, line), append(t.rows, slices.Clone(cells))
 	}
 	if bad, ok := errors.AsType[*BufferError](checkAll(t.Buffers)); ok {
 		return t.Lines[bad.Index], bad.Err
@@ -153,12 +159,11 @@ func newReader(text []byte, separator rune) *csv.Reader {
 
 // findHeader skips to the line that names the most columns that we know, past any title.
 func findHeader(text []byte) (skipped int, rest []byte, separator rune) {
-	const maxHeaderBytes = 1 << 16
 	most, lines := 0, 0
 	rest, separator = text, ','
 	for line := range bytes.Lines(text) {
 		for _, candidate := range ",;\t|" {
-			names, _ := newReader(line[:min(len(line), maxHeaderBytes)], candidate).Read() // A title need not be CSV.
+			names, _ := newReader(line, candidate).Read() // A title need not be CSV.
 			known := slices.DeleteFunc(names, func(name string) bool { _, ok := roles[columnKey(name)]; return !ok })
 			if len(known) > most {
 				most, skipped, rest, separator = len(known), lines, text, candidate

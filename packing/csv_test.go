@@ -105,6 +105,11 @@ var faulty = map[string]string{
 	head + "a,0,1,1\r\n\r\na,0,1,1":        `5: id "a" is on line 3 too`,
 }
 
+func TestALongLineIsRefused(t *testing.T) {
+	_, err := read(clean + strings.Repeat(",", 1<<20+1))
+	require.EqualError(t, err, "in.csv:4: the line is longer than the limit of 1 MiB")
+}
+
 func TestAFaultNamesItsLine(t *testing.T) {
 	for text, want := range faulty {
 		_, err := read(text)
