@@ -9,12 +9,15 @@ import (
 
 // microsoftQuantisedFamily holds the operators that ONNX Runtime's quantiser and optimiser write.
 var microsoftQuantisedFamily = family{title: "Quantised layers", domain: microsoft, converters: map[string]converter{
-	"QuantizeLinear":   single(quantizeLinear),
-	"DequantizeLinear": single(dequantizeLinear),
-	"QGemm":            single(qGemm),
-	"QLinearAdd":       single(func(n *node) *ir.Value { return n.requantised(n.add(n.real(0), n.real(3)), 6, n.in(0)) }),
-	"QLinearMul":       single(func(n *node) *ir.Value { return n.requantised(n.mul(n.real(0), n.real(3)), 6, n.in(0)) }),
-	"QLinearConcat":    single(qLinearConcat),
+	"QuantizeLinear":           single(quantizeLinear),
+	"DequantizeLinear":         single(dequantizeLinear),
+	"QAttention":               qAttention,
+	"QEmbedLayerNormalization": qEmbedNorm,
+	"DynamicQuantizeLSTM":      dynamicQuantizeLSTM,
+	"QGemm":                    single(qGemm),
+	"QLinearAdd":               single(func(n *node) *ir.Value { return n.requantised(n.add(n.real(0), n.real(3)), 6, n.in(0)) }),
+	"QLinearMul":               single(func(n *node) *ir.Value { return n.requantised(n.mul(n.real(0), n.real(3)), 6, n.in(0)) }),
+	"QLinearConcat":            single(qLinearConcat),
 	"QLinearWhere": single(func(n *node) *ir.Value {
 		return n.requantised(n.where(n.in(0), n.real(1), n.real(4)), 7, n.in(1))
 	}),

@@ -13,8 +13,10 @@ import (
 var recurrentFamily = family{title: "Recurrent layers", converters: map[string]converter{
 	"RNN":  recurrent{gates: 1, states: 1, functions: []string{"Tanh"}, cell: rnnCell}.convert,
 	"GRU":  recurrent{gates: 3, states: 1, functions: []string{"Sigmoid", "Tanh"}, cell: gruCell}.convert,
-	"LSTM": recurrent{gates: 4, states: 2, functions: []string{"Sigmoid", "Tanh", "Tanh"}, cell: lstmCell}.convert,
+	"LSTM": lstm.convert,
 }}
+
+var lstm = recurrent{gates: 4, states: 2, functions: []string{"Sigmoid", "Tanh", "Tanh"}, cell: lstmCell}
 
 // recurrentActivations are the functions that only a recurrent layer can name.
 var recurrentActivations = map[string]activation{
@@ -30,6 +32,7 @@ var recurrentActivations = map[string]activation{
 type recurrent struct {
 	gates, states int
 	functions     []string
+	quantised     bool // What is multiplied by weights is first rounded to 8 bits.
 	// cell returns the bias to add to the projected input, and the step from states to states.
 	cell func(d *direction) (bias *ir.Value, next transition)
 }
@@ -47,6 +50,7 @@ type direction struct {
 	inputBias, stateBias *ir.Value // Both, or neither, are nil.
 	functions            []func(*ir.Value) *ir.Value
 	limit                float64
+	quantised            bool
 }
 
 func (r recurrent) convert(n *node) []*ir.Value {
@@ -75,7 +79,7 @@ func (r recurrent) convert(n *node) []*ir.Value {
 	functions := n.recurrentFunctions(r.functions, count)
 	columns := make([][]*ir.Value, 1+r.states) // Each output, for each direction.
 	for i := range count {
-		d := &direction{node: n, index: i, hidden: hidden, functions: functions[i*len(r.functions):], limit: n.float("clip", math.Inf(1))}
+		d := &direction{node: n, index: i, hidden: hidden, functions: functions[i*len(r.functions):], limit: n.float("clip", math.Inf(1)), quantised: r.quantised}
 		for j, v := range r.run(d, x, initial, mode == "reverse" || i == 1) {
 			columns[j] = append(columns[j], v)
 		}
@@ -108,6 +112,13 @@ func (d *direction) own(i int, what string, shape ...types.Dim) *ir.Value {
 	return d.exactly(d.pick(d.in(i), 0, types.Int(d.index)), what, shape...)
 }
 
+func (d *direction) project(x, weights *ir.Value) *ir.Value {
+	if d.quantised {
+		x = d.dequantise(d.quantiseToFit(x), x.DType())
+	}
+	return d.matmul(x, weights)
+}
+
 // run returns the output of every step, and the last states.
 func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward bool) []*ir.Value {
 	width := d.hidden.Mul(types.Int(r.gates))
@@ -117,7 +128,7 @@ func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward 
 		d.inputBias, d.stateBias = d.slice(biases, 0, zero, width), d.slice(biases, 0, width, width)
 	}
 	bias, next := r.cell(d)
-	sequences := []*ir.Value{d.directed(d.biased(d.matmul(x, weights), bias), backward)}
+	sequences := []*ir.Value{d.directed(d.biased(d.project(x, weights), bias), backward)}
 	if lengths := d.optional(4); lengths != nil {
 		lengths = d.along(d.cast(d.exactly(lengths, "sequence_lens", d.dim(x, 1)), tensor.Int64), 1, 3)
 		sequences = append(sequences, d.directed(d.less(d.positions(x, 0), lengths), backward))
@@ -223,7 +234,7 @@ func lstmCell(d *direction) (*ir.Value, transition) {
 		peepholes = d.share(p, 0, 3)
 	}
 	return d.biased(d.inputBias, d.stateBias), func(x *ir.Value, states []*ir.Value) []*ir.Value {
-		gates := d.share(d.add(d.matmul(states[0], d.recurrence), x), 1, 4)
+		gates := d.share(d.add(d.project(states[0], d.recurrence), x), 1, 4)
 		open := func(which int, c *ir.Value) *ir.Value {
 			if peepholes == nil {
 				return d.gate(0, gates[which])
