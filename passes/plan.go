@@ -5,7 +5,6 @@ import (
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
-	"github.com/tenon/tenon/packing"
 	"github.com/tenon/tenon/types"
 )
 
@@ -123,89 +122,6 @@ func sameWindow(a, b *ir.Value) bool {
 	_, v := rooted(a)
 	_, w := rooted(b)
 	return v.same(w)
-}
-
-// buildArena adds the storage for some slots, moves their tensors into it, and notes the storages
-// that they leave.
-func buildArena(b *ir.Builder, device string, slots []*slot, samples []sample, replaced map[*ir.Value]bool) *ir.Value {
-	stacking := stack(slots, samples)
-	offsets, tops := make([]types.Dim, len(slots)), make([]types.Dim, len(slots))
-	covered, maxima := make([]bool, len(slots)), maxima{b, map[types.Dim]types.Dim{}}
-	for _, i := range stacking.Order {
-		offsets[i] = maxima.of(permute(tops, stacking.Below[i]))
-		tops[i] = offsets[i].Add(slots[i].size)
-		for _, below := range stacking.Below[i] {
-			covered[below] = true
-		}
-	}
-	var summits []types.Dim
-	for i, top := range tops {
-		if !covered[i] {
-			summits = append(summits, top)
-		}
-	}
-	arena := newStorage(b, device, maxima.of(summits))
-	arena.Name = "arena"
-	for i, s := range slots {
-		for _, tensor := range s.tensors {
-			replaced[tensor.Args[0]] = true
-			tensor.Args[0], tensor.Args[1] = arena, ir.NewDim(offsets[i])
-		}
-	}
-	return arena
-}
-
-// stack decides which slot lies on which.
-func stack(slots []*slot, samples []sample) packing.Stacking {
-	var sizes [][]int64
-	for _, sample := range samples {
-		own := make([]int64, len(slots))
-		for i, s := range slots {
-			own[i] = sample.size(s.size)
-		}
-		if !slices.ContainsFunc(sizes, func(other []int64) bool { return slices.Equal(own, other) }) {
-			sizes = append(sizes, own)
-		}
-	}
-	buffers := make([]packing.Buffer, len(slots))
-	for i, s := range slots {
-		buffers[i] = packing.Buffer{Lower: s.lower, Upper: s.upper, Size: sizes[0][i]}
-	}
-	return packing.Plan(buffers, sizes[1:]...)
-}
-
-// maxima names each maximum that it cannot work out, so that offsets stay short however many
-// buffers lie beneath them.
-type maxima struct {
-	*ir.Builder
-	names map[types.Dim]types.Dim
-}
-
-func (m maxima) of(dims []types.Dim) types.Dim {
-	var peaks []types.Dim
-	for _, d := range dims {
-		if !slices.ContainsFunc(peaks, d.AtMost) {
-			peaks = append(slices.DeleteFunc(peaks, func(peak types.Dim) bool { return peak.AtMost(d) }), d)
-		}
-		if len(peaks) > 2 {
-			peaks = append(peaks[2:], m.name(types.Max(peaks[0], peaks[1])))
-		}
-	}
-	switch len(peaks) {
-	case 0:
-		return types.Int(0)
-	case 1:
-		return peaks[0]
-	}
-	return m.name(types.Max(peaks[0], peaks[1]))
-}
-
-func (m maxima) name(d types.Dim) types.Dim {
-	if _, ok := m.names[d]; !ok {
-		m.names[d] = m.Fresh()
-		ir.ShapeLet.Call(m.Builder, ir.LetAttrs{Name: m.names[d], Dim: d})
-	}
-	return m.names[d]
 }
 
 // splice inserts bindings at sites in a block and its arms, and removes others.

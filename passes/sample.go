@@ -11,28 +11,39 @@ import (
 type sample func(name string) (int64, bool)
 
 // samples guesses the sizes that a module will run at. The first is the most typical: one item in a
-// batch, and a hundred or so of all else. The others are far from it in each direction.
+// batch, and a hundred or so of all else. The others are far from it: large, small, with many threads,
+// and with alternate symbols large and small, as a decoder's new and cached positions are.
 func samples(m *ir.Module) []sample {
-	batches := map[types.Dim]bool{}
+	batches, odd := map[types.Dim]bool{}, map[types.Dim]bool{}
 	if main := m.Def(ir.Main); main != nil {
 		for _, p := range main.Fn.Params {
-			if p.Rank() > 1 {
-				batches[p.Shape()[0]] = true
+			for axis, d := range p.Shape() {
+				if _, seen := odd[d]; axis == 0 && p.Rank() > 1 {
+					batches[d] = true
+				} else if !seen && !isConst(d) {
+					odd[d] = len(odd)%2 == 1
+				}
 			}
 		}
 	}
-	at := func(batch, other, threadCount int64) sample {
+	at := func(batch, evens, odds, threadCount int64) sample {
 		return func(name string) (int64, bool) {
 			switch d := types.Sym(name); {
 			case d == threads:
 				return threadCount, true
 			case batches[d]:
 				return batch, true
+			case odd[d]:
+				return odds, true
 			}
-			return other, true
+			return evens, true
 		}
 	}
-	return []sample{at(1, 128, 2), at(4, 512, 2), at(1, 8, 2), at(1, 128, 16)}
+	all := []sample{at(1, 128, 128, 2), at(4, 512, 512, 2), at(1, 8, 8, 2), at(4, 16, 16, 2), at(1, 128, 128, 16)}
+	if len(odd) > 1 {
+		all = append(all, at(1, 1, 128, 2), at(1, 128, 1, 2), at(4, 8, 32, 2), at(4, 32, 8, 2))
+	}
+	return all
 }
 
 // exactly is the sample that has the given values, and a typical one for any other symbol.

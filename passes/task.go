@@ -79,9 +79,30 @@ type stretchFinder struct {
 
 // writes sums up all that is written to a tensor.
 type writes struct {
-	count    int
-	elements types.Dim
-	allRead  bool // Whether all of it is read after one of them.
+	views    []*ir.Value
+	allRead  bool  // Whether all of it is read after one of them.
+	disjoint *bool // Nil until it is asked.
+}
+
+// maxCompared bounds the writes to one tensor that are compared with each other.
+const maxCompared = 64
+
+// areDisjoint reports whether it is certain that no element is written twice. It is if the sizes of
+// the writes add up to the root's, and the verifier has proved that they fill it.
+func (w *writes) areDisjoint(root types.Shape) bool {
+	if len(w.views) == 1 {
+		return true
+	}
+	if w.disjoint == nil {
+		var elements types.Dim
+		windows := make([]window, len(w.views))
+		for i, v := range w.views {
+			_, windows[i] = rooted(v)
+			elements = elements.Add(v.Shape().Len())
+		}
+		w.disjoint = new(w.allRead && elements == root.Len() || len(windows) <= maxCompared && allApart(windows, root))
+	}
+	return *w.disjoint
 }
 
 func (f *stretchFinder) noteWrites(v *ir.Value) {
@@ -92,27 +113,28 @@ func (f *stretchFinder) noteWrites(v *ir.Value) {
 				continue
 			}
 			root := rootTensor(leaf)
-			switch w := f.writes[root]; {
-			case slices.Contains(written, i) && w == nil:
-				f.writes[root] = &writes{1, leaf.Shape().Len(), memory.Result.Is(root)}
-			case slices.Contains(written, i):
-				w.count, w.elements = w.count+1, w.elements.Add(leaf.Shape().Len())
-			case w != nil && w.count > 1:
+			w := f.writes[root]
+			if slices.Contains(written, i) {
+				if w == nil {
+					w = &writes{allRead: memory.Result.Is(root)}
+					f.writes[root] = w
+				}
+				w.views = append(w.views, leaf)
+			} else if w != nil && len(w.views) > 1 && !w.allRead {
 				_, read := rooted(leaf)
-				w.allRead = w.allRead || read.fills(root.Shape())
+				w.allRead = read.fills(root.Shape())
 			}
 		}
 	}
 }
 
-// settled reports whether each element of a root keeps the first value that it has. Several writes
-// are disjoint if their sizes add up to the root's, since the verifier proves that they fill it.
+// settled reports whether each element of a root keeps the first value that it has.
 func (f *stretchFinder) settled(root *ir.Value) bool {
 	if l := f.of[root]; l != nil && (l.escapes || !f.ownsStorage(l)) {
 		return false
 	} else if l != nil || memory.Result.Is(root) {
 		w := f.writes[root]
-		return w != nil && (w.count == 1 || w.allRead && w.elements == root.Shape().Len())
+		return w != nil && w.areDisjoint(root.Shape())
 	}
 	_, isParam := root.Expr.(ir.Param)
 	return isParam || root.IsAtom() || ops.ShapeValue.Is(root) || isWeight(root, f.once)

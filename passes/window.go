@@ -45,6 +45,45 @@ func (w window) fills(shape types.Shape) bool {
 	return step == shape.Len()
 }
 
+// allApart reports whether windows on a dense tensor certainly share no element: each two take
+// different ranges of some axis, as the fields of a concatenation do.
+func allApart(windows []window, root types.Shape) bool {
+	periods := append(root.Strides(), root.Len())
+	for i, w := range windows {
+		for _, other := range windows[:i] {
+			if !slices.ContainsFunc(periods, func(period types.Dim) bool {
+				begin, end, ok := w.within(period)
+				otherBegin, otherEnd, otherOK := other.within(period)
+				return ok && otherOK && (end <= otherBegin || otherEnd <= begin)
+			}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// within returns the range that holds the positions of w's elements, modulo a period, if it is constant.
+func (w window) within(period types.Dim) (begin, end int64, ok bool) {
+	length, fixed := period.Const()
+	offset, placed := w.offset.Const()
+	if !fixed || !placed || length == 0 {
+		return 0, 0, false
+	}
+	begin, end = offset%length, offset%length+1
+	for i, extent := range w.shape {
+		stride, strided := w.strides[i].Const()
+		n, sized := extent.Const()
+		if !strided || stride < 0 || !sized && stride%length != 0 {
+			return 0, 0, false
+		}
+		if stride%length != 0 {
+			end += (n - 1) * stride
+		}
+	}
+	return begin, end, end <= length
+}
+
 // unitStride reports whether neighbours along the last axis are neighbours in memory.
 func (w window) unitStride() bool {
 	last := len(w.shape) - 1

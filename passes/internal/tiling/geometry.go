@@ -1,5 +1,7 @@
 package tiling
 
+import "slices"
+
 // A loop cuts a buffer into periods of equal length, such as the images of a batch, and takes the
 // same band of elements from each. That is what lets a reader and a writer agree on a slice, although
 // each sees the buffer through a shape and strides of its own.
@@ -7,11 +9,32 @@ package tiling
 // A comb is how an access lies within a period: as rows at even steps.
 type comb struct{ first, stride, span int }
 
-// periodOf returns the longest period within which an access moves along an axis.
-func periodOf(a Access, axis, length int) int {
+// strides holds, for each buffer, the steps that any access takes through it.
+type strides [][]int
+
+func stridesOf(p Program) strides {
+	s := make(strides, len(p.Buffers))
+	for i := range p.Tasks {
+		s.note(&p.Tasks[i])
+	}
+	return s
+}
+
+func (s strides) note(t *Task) {
+	for _, a := range t.Accesses {
+		for axis, stride := range a.Strides {
+			if a.Shape[axis] > 1 && !slices.Contains(s[a.Buffer], stride) {
+				s[a.Buffer] = append(s[a.Buffer], stride)
+			}
+		}
+	}
+}
+
+// period returns the period within which an access moves along an axis, in a buffer of some length.
+func (s strides) period(a Access, axis, length int) int {
 	period := length
-	for i, stride := range a.Strides {
-		if a.Shape[i] > 1 && stride > a.Strides[axis] {
+	for _, stride := range s[a.Buffer] {
+		if stride >= a.Shape[axis]*a.Strides[axis] {
 			period = gcd(period, stride)
 		}
 	}

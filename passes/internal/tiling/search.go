@@ -12,11 +12,12 @@ const (
 	totalLength = 2048 // In a program with more steps than this, loops are shorter in proportion.
 )
 
-// Fit returns the quickest plan that it finds within a budget, or else the lowest.
+// Fit returns the quickest plan that it finds within a budget, or else the lowest. It may change p.
 //
 // A plan is a path from the first step to the last, whose edges are single steps and loops. So the
 // best plan for the first j steps is the best for some i of them, and then one edge.
 func Fit(p Program, budget int64) Plan {
+	unflatten(p)
 	plan, _ := fit(p, budget, maxTurns, true)
 	if plan.Peak > budget { // Parts of it may be tiled more finely than its peak calls for.
 		if quicker, _ := fit(p, plan.Peak, maxTurns, true); quicker.Peak <= plan.Peak {
@@ -28,8 +29,9 @@ func Fit(p Program, budget int64) Plan {
 
 type search struct {
 	Program
-	budget int64
-	turns  int
+	budget  int64
+	turns   int
+	strides strides
 
 	loads, scratches []int64 // By step.
 	crossing         []int64 // The bytes that are live from before a step.
@@ -55,7 +57,7 @@ type path struct {
 func fit(p Program, budget int64, turns int, nest bool) (Plan, float64) {
 	n := len(p.Tasks)
 	s := &search{
-		Program: p, budget: budget, turns: turns,
+		Program: p, budget: budget, turns: turns, strides: stridesOf(p),
 		splits: make([][]*split, n), sliceScratches: map[scratchKey]int64{}, best: make([]path, n+1),
 	}
 	s.measureSteps()

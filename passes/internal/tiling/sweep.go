@@ -162,7 +162,7 @@ func (s *sweep) read(a Access, axis int, rows Band) {
 	u := &s.uses[a.Buffer]
 	if axis != Whole && !u.whole {
 		if !u.read {
-			u.period = periodOf(a, axis, s.Buffers[a.Buffer].Len)
+			u.period = s.strides.period(a, axis, s.Buffers[a.Buffer].Len)
 		}
 		c, ok := combOf(a, axis, u.period)
 		if band := c.elements(rows); ok && !u.read {
