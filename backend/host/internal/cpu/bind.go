@@ -30,7 +30,7 @@ func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Sha
 		bytes = attentionScratch(operands[1], operands[2])
 	case kernel.Conv:
 		if t := winograd.Of(f.Packing); t != nil {
-			bytes = winogradScratch(t, operands[0])
+			bytes = winogradScratch(t, operands[1], result)
 		}
 	}
 	return bytes.CeilDiv(types.Int(cacheLine)).Mul(types.Int(cacheLine))

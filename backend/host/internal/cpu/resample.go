@@ -47,40 +47,48 @@ func (b *binder) resample(f kernel.Resample) {
 		i, src := r.coordinate.Offset(t.Row), r.data.From(t.Row, t.Col)
 		for tap := range r.taps {
 			weight.Load(x.DType, r.weights.From(i, tap).Addr, 0)
-			loaded.Load(x.DType, src.Addr.Plus(r.offset(i, tap)), src.Col)
+			loaded.Load(x.DType, src.Addr.Plus(r.offset(r.positions.From(i, tap).Addr)), src.Col)
 			sums.AddProduct(x.DType, weight[0], loaded)
 		}
 		p.Apply(&w.epilogue, t, sums.Plane(t.Cols))
 	})
 }
 
-// offset returns the distance along the axis of the data that a tap of element i reads.
-func (r *resampling) offset(i, tap int) int {
-	return max(0, min(int(*view.At[int64](r.positions.From(i, tap).Addr)), r.extent-1)) * r.stride
+// offset returns the distance along the axis of the data at the position that an address holds.
+func (r *resampling) offset(position view.Addr) int {
+	return max(0, min(int(*view.At[int64](position)), r.extent-1)) * r.stride
 }
 
 func (b *binder) vectorResample(r *resampling) {
 	b.method = "vector"
 	p := b.epilogue(r.frame, tensor.Float32)
-	run := min(r.coordinate.Run, r.data.Rows.Run, p.Run) // The rows that share their taps.
-	if r.coordinate.Stride != 0 {
-		run = 1
-	}
-	cols := min(r.cols, tileFloats)
+	run, cols := min(r.coordinate.Run, r.data.Rows.Run, p.Run), min(r.cols, tileFloats)
 	b.tiles(r.frame, tileFloats/cols, cols, float64(r.taps)/8, func(w *worker, t view.Tile) {
 		for done, n := 0, 0; done < t.Rows; done += n {
 			row := t.Row + done
 			n = min(t.Rows-done, view.Left(run, row))
-			i, taps := r.coordinate.Offset(row), w.taps()[:r.taps]
-			for tap := range taps {
-				taps[tap] = simd.Tap{Offset: r.offset(i, tap), Weights: r.weights.From(i, tap).Addr}
+			lists, stride := 1, 0
+			if r.coordinate.Stride != 0 && r.taps > 0 { // The rows lie along the axis, so each has its own taps.
+				n = min(n, maxTaps/r.taps)
+				lists, stride = n, r.taps*tapBytes
 			}
+			r.listTaps(w.taps(), r.coordinate.Offset(row), lists)
 			w.window = simd.WindowArgs{
 				Rows: n, Cols: t.Cols, Dst: w.target(p, view.Tile{Row: row, Col: t.Col, Cols: t.Cols}, done),
-				Src: simd.RowsOf(r.data.From(row, t.Col)), Taps: w.table, Count: r.taps,
+				Src: simd.RowsOf(r.data.From(row, t.Col)), Taps: w.table, Count: r.taps, TapStride: stride,
 			}
 			w.level.Window[simd.WindowBlend](&w.window)
 		}
 		w.finish(p, t)
 	})
+}
+
+// listTaps lists the taps of n elements along the axis, from the given one.
+func (r *resampling) listTaps(taps []simd.Tap, first, n int) {
+	positions, weights := r.positions.From(first, 0), r.weights.From(first, 0)
+	for i := range n {
+		for tap := range r.taps {
+			taps[i*r.taps+tap] = simd.Tap{Offset: r.offset(positions.From(i, tap).Addr), Weights: weights.From(i, tap).Addr}
+		}
+	}
 }

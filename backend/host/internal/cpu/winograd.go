@@ -42,20 +42,28 @@ type winogradConv struct {
 	held          holdings // Of the points of a block.
 }
 
-// winogradBlock returns the points in a tile and the most tiles in a block, for the given channels of data.
-func winogradBlock(t *winograd.Transform, depth types.Dim) (points int, tiles types.Dim) {
+// winogradBlock returns the points in a tile and the most tiles in a block, given the shapes of
+// the packed weights and of the result.
+func winogradBlock(t *winograd.Transform, weights, result types.Shape) (points int, tiles types.Dim) {
 	if points = t.Points; t.Axes == 2 {
 		points *= t.Points
 	}
-	fit := types.Int(winogradBytes / (4 * points)).FloorDiv(depth.Add(types.Int(winogradCols)))
-	return points, types.Max(types.Int(fewestTiles), types.Min(fit, types.Int(gemmRows)))
+	all := result[0]
+	for i, extent := range result[1 : len(result)-1] {
+		if !weights[2+i].Is(1) {
+			extent = extent.CeilDiv(types.Int(t.Results))
+		}
+		all = all.Mul(extent)
+	}
+	fit := types.Int(winogradBytes / (4 * points)).FloorDiv(weights[len(weights)-2].Add(types.Int(winogradCols)))
+	return points, types.Min(all, types.Max(types.Int(fewestTiles), types.Min(fit, types.Int(gemmRows))))
 }
 
 // winogradScratch has room for a block's points, before and after the products.
-func winogradScratch(t *winograd.Transform, data types.Shape) types.Dim {
-	depth := data[len(data)-1]
-	points, tiles := winogradBlock(t, depth)
-	point := tiles.Mul(depth.Add(types.Int(winogradCols))).Mul(types.Int(4))
+func winogradScratch(t *winograd.Transform, weights, result types.Shape) types.Dim {
+	points, tiles := winogradBlock(t, weights, result)
+	cols := types.Min(result[len(result)-1], types.Int(winogradCols))
+	point := tiles.Mul(weights[len(weights)-2].Add(cols)).Mul(types.Int(4))
 	return point.Add(types.Int(2 * pointPadding)).Mul(types.Int(points))
 }
 
@@ -72,7 +80,7 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	} else {
 		c.tiling, c.tiles = b.lineTiling(f, t)
 	}
-	points, block := winogradBlock(t, types.Int(c.depth))
+	points, block := winogradBlock(t, types.Ints(w.Shape...), types.Ints(b.result.Shape...))
 	most, _ := block.Const()
 	c.points, c.blocks = points, ceilDiv(c.tiles, int(most))
 	// The threads share the tiles, unless each would have too few for a pass over the weights.

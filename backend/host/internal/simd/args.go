@@ -209,6 +209,8 @@ type WindowArgs struct {
 	Dst, Src   Rows
 	Taps       view.Addr
 	Count      int // Of the taps, which may be 0.
+	// TapStride, unless it is 0, leads from the taps of each row to those of the next.
+	TapStride int
 	// Hints is the number of further taps, which are only fetched into the cache. If there are
 	// any, so is what lies DstAhead bytes beyond Dst.
 	Hints, DstAhead int

@@ -69,6 +69,9 @@ var aheadSteps = func() (steps [16]int) {
 }()
 
 func slide(a *WindowArgs, tiles []func(*WindowArgs)) {
+	if a.TapStride != 0 {
+		tiles = tiles[:1]
+	}
 	rest := a.Rows % len(tiles)
 	if a.tiles = a.Rows / len(tiles); a.tiles > 0 {
 		tiles[len(tiles)-1](a)

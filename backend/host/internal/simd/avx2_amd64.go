@@ -99,7 +99,17 @@ var avx2 = assembly{
 }
 
 var movesAVX2 = moves{
-	transpose:    transposeAVX2,
+	transpose: transposeAVX2,
+	weave: [mostStrands + 1]func(*MapArgs){
+		2: weave2AVX2,
+		3: weave3AVX2,
+		4: weave4AVX2,
+	},
+	unweave: [mostStrands + 1]func(*MapArgs){
+		2: unweave2AVX2,
+		3: unweave3AVX2,
+		4: unweave4AVX2,
+	},
 	fromFloat16:  fromFloat16AVX2,
 	fromBFloat16: fromBFloat16AVX2,
 	toFloat16:    toFloat16AVX2,
@@ -416,6 +426,24 @@ func winogradOutAVX2(args *WinogradArgs)
 
 //go:noescape
 func transposeAVX2(args *MapArgs)
+
+//go:noescape
+func weave2AVX2(args *MapArgs)
+
+//go:noescape
+func weave3AVX2(args *MapArgs)
+
+//go:noescape
+func weave4AVX2(args *MapArgs)
+
+//go:noescape
+func unweave2AVX2(args *MapArgs)
+
+//go:noescape
+func unweave3AVX2(args *MapArgs)
+
+//go:noescape
+func unweave4AVX2(args *MapArgs)
 
 //go:noescape
 func fromFloat16AVX2(args *MapArgs)

@@ -7490,6 +7490,8 @@ skip17:
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
 skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -8444,6 +8446,8 @@ skip17:
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
 skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -9282,6 +9286,8 @@ skip17:
 	ADDQ         WindowArgs_Dst+8(AX), DI
 
 skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -10185,6 +10191,8 @@ skip17:
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
 skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
@@ -11115,6 +11123,8 @@ skip17:
 	ADDQ    WindowArgs_Dst+8(AX), DI
 
 skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
 	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
 	ADDQ   SI, WindowArgs_Src+0(AX)
 	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI

@@ -40,6 +40,9 @@ type moves struct {
 	transpose              func(*MapArgs)
 	fromFloat16, toFloat16 func(*MapArgs) // The columns are a multiple of [block].
 	fromBFloat16           func(*MapArgs)
+	// weave[n] merges n rows of A into the one of Dst, an element from each in turn, and unweave[n]
+	// is its inverse. The n rows have at least a [block] of columns. Any may be nil.
+	weave, unweave [mostStrands + 1]func(*MapArgs)
 }
 
 // Levels returns the levels that this processor can run, from the narrowest.

@@ -158,6 +158,13 @@ func TestMoves(t *testing.T) {
 		b.agree("transpose", rows, cols, func(l *Level, dst Rows) {
 			l.Copy(a, dst.Plane(), b.rows(1, cols, rows).Plane().Transposed(), rows, cols, 4)
 		})
+		strands := 1 + n%5
+		b.agree("weave", 1, strands*cols, func(l *Level, dst Rows) {
+			l.Copy(a, view.Plane{Addr: dst.Addr, Row: 4 * strands, Col: 4}, b.rows(1, strands, cols).Plane().Transposed(), cols, strands, 4)
+		})
+		b.agree("unweave", strands, cols, func(l *Level, dst Rows) {
+			l.Copy(a, dst.Plane(), view.Plane{Addr: b.rows(1, 1, strands*cols).Addr, Row: 4, Col: 4 * strands}, strands, cols, 4)
+		})
 		for _, d := range []tensor.DType{tensor.Float16, tensor.BFloat16} {
 			halves := view.Plane{Addr: b.rows(5, 1, rows*cols).Addr.Plus(2 * rows * cols), Row: 2 * cols, Col: 2}
 			b.agree("conversion", rows, cols, func(l *Level, dst Rows) {

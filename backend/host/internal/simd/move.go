@@ -9,12 +9,21 @@ import (
 // block is the side of the squares that are transposed in registers.
 const block = 8
 
+// mostStrands is the most rows, fewer than a block, that are transposed in registers.
+const mostStrands = 4
+
 // Copy is [view.Copy], with vectors where the strides allow them. It works in a.
 func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 	if dst.Col != size && dst.Row == size {
 		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
 	}
-	switch {
+	switch transposes := size == 4 && dst.Col == 4 && src.Row == 4; {
+	case transposes && cols <= mostStrands && rows >= block && dst.Row == 4*cols && l.weave[cols] != nil:
+		*a = MapArgs{Cols: rows, Dst: RowsOf(dst), A: RowsOf(src.Transposed())}
+		l.weave[cols](a)
+	case transposes && rows <= mostStrands && cols >= block && src.Col == 4*rows && l.unweave[rows] != nil:
+		*a = MapArgs{Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		l.unweave[rows](a)
 	case size != 4 || dst.Col != 4 || cols < block || rows == 0:
 		view.Copy(dst, src, rows, cols, size)
 	case src.Col == 4 || src.Col == 0:

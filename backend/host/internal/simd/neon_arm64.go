@@ -100,6 +100,8 @@ var neon = assembly{
 
 var movesNEON = moves{
 	transpose:    transposeNEON,
+	weave:        [mostStrands + 1]func(*MapArgs){},
+	unweave:      [mostStrands + 1]func(*MapArgs){},
 	fromFloat16:  fromFloat16NEON,
 	fromBFloat16: fromBFloat16NEON,
 	toFloat16:    toFloat16NEON,

@@ -11078,6 +11078,10 @@ skip11:
 	STORE_FIRST (R7, R5, F1, V1)
 
 skip10:
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R3
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R4
 	MOVD $1, R5
 	MOVD WindowArgs_Src+8(R1), R6
 	MUL R5, R6, R5
@@ -11954,6 +11958,10 @@ skip11:
 	STORE_FIRST (R7, R5, F1, V1)
 
 skip10:
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R3
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R4
 	MOVD $1, R5
 	MOVD WindowArgs_Src+8(R1), R6
 	MUL R5, R6, R5
@@ -12654,6 +12662,10 @@ skip11:
 	STORE_FIRST (R7, R5, F1, V1)
 
 skip10:
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R3
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R4
 	MOVD $1, R5
 	MOVD WindowArgs_Src+8(R1), R6
 	MUL R5, R6, R5
@@ -13380,6 +13392,10 @@ skip11:
 	STORE_FIRST (R7, R5, F1, V1)
 
 skip10:
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R3
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R4
 	MOVD $1, R5
 	MOVD WindowArgs_Src+8(R1), R6
 	MUL R5, R6, R5
@@ -14052,6 +14068,10 @@ skip11:
 	STORE_FIRST (R7, R5, F1, V1)
 
 skip10:
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R3
+	MOVD WindowArgs_TapStride+0(R1), R5
+	ADD R5, R4
 	MOVD $1, R5
 	MOVD WindowArgs_Src+8(R1), R6
 	MUL R5, R6, R5

@@ -120,7 +120,7 @@ func window(a *WindowArgs, op WindowOp) {
 			for i := range totals {
 				totals[i] = windowIdentities[op]
 			}
-			for _, tap := range view.Slice[Tap](a.Taps, a.Count) {
+			for _, tap := range view.Slice[Tap](a.Taps.Plus(r*a.TapStride), a.Count) {
 				addTap(op, totals, view.Slice[float32](a.Src.From(r, c).Addr.Plus(tap.Offset), len(totals)), tap.Weights, c)
 			}
 			dst := a.Dst.From(0, c).row(r, len(totals))

@@ -155,27 +155,35 @@ func onIntegers[T int64 | uint64](op kernel.Op, words Lanes, dst, a, b []T) {
 	if arithmetic(op, dst, a, b) || compare(op, words, a, b) {
 		return
 	}
-	if op.Arity() == 1 {
-		b = a
-	}
-	for i, x := range a {
-		dst[i] = onInteger(op, x, b[i])
+	switch op {
+	case kernel.Abs:
+		for i, x := range a {
+			if x < 0 {
+				x = -x
+			}
+			dst[i] = x
+		}
+	case kernel.Not:
+		for i, x := range a {
+			dst[i] = ^x
+		}
+	case kernel.And:
+		for i, x := range a {
+			dst[i] = x & b[i]
+		}
+	case kernel.Or:
+		for i, x := range a {
+			dst[i] = x | b[i]
+		}
+	default:
+		for i, x := range a {
+			dst[i] = onInteger(op, x, b[i])
+		}
 	}
 }
 
 func onInteger[T int64 | uint64](op kernel.Op, x, y T) T {
 	switch op {
-	case kernel.Abs:
-		if x < 0 {
-			return -x
-		}
-		return x
-	case kernel.Not:
-		return ^x
-	case kernel.And:
-		return x & y
-	case kernel.Or:
-		return x | y
 	case kernel.Xor:
 		return x ^ y
 	case kernel.ShiftLeft:

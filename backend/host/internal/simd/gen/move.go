@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -9,6 +11,8 @@ import (
 func (g *gen) moves() string {
 	return literal("moves", []string{
 		"transpose: " + g.function("transpose", "MapArgs", g.transpose),
+		g.weaves("weave", true),
+		g.weaves("unweave", false),
 		g.conversion("fromFloat16", 4, 2, func(dst, src operand.Mem) {
 			g.VMOVUPS(g.do(g.VCVTPH2PS, vec{src})[0], dst)
 		}),
@@ -20,6 +24,72 @@ func (g *gen) moves() string {
 			g.VCVTPS2PH(operand.U8(nearestEven), g.copies(1, vec{src})[0], dst)
 		}),
 	})
+}
+
+const mostStrands = 4
+
+// weaves writes the loops that merge a few rows into one, or that part them, where there is an
+// instruction to permute lanes. It returns their entry in the table.
+func (g *gen) weaves(name string, merges bool) string {
+	var table []string
+	for n := 2; n <= mostStrands && g.arch == "amd64"; n++ {
+		table = append(table, fmt.Sprint(n, ": ", g.function(fmt.Sprint(name, n), "MapArgs", func() { g.weave(n, merges) })))
+	}
+	return name + ": " + literal("[mostStrands + 1]func(*MapArgs)", table)
+}
+
+// weave takes a vector of each of n rows at a time. The last ones may overlap those before.
+func (g *gen) weave(n int, merges bool) {
+	apart, together := "Dst", "A"
+	if merges {
+		apart, together = together, apart
+	}
+	rows, offset, last, top := g.strides(g.stride(apart)), g.word(imm(0)), g.bytes("Cols"), g.newLabel("vector")
+	g.SUBQ(imm(g.size()), last)
+	g.Label(string(top))
+	g.CMPQ(offset, last)
+	g.unless(g.JLE, func() { g.MOVQ(last, offset) })
+	strand, woven := g.word(g.field(apart)), g.GP64()
+	g.ADDQ(offset, strand)
+	g.IMUL3Q(operand.U32(n), offset, woven)
+	g.ADDQ(g.field(together), woven)
+	var dst, src vec
+	for i := range n {
+		dst, src = append(dst, rows.at(strand, i)), append(src, at(woven, i*g.size()))
+	}
+	if merges {
+		dst, src = src, dst
+	}
+	src = g.copies(n, src)
+	for i, to := range dst {
+		g.VMOVUPS(g.pick(src, func(lane int) (vector, from int) {
+			if element := i*g.lanes + lane; merges {
+				return element % n, element / n
+			}
+			return (lane*n + i) / g.lanes, (lane*n + i) % g.lanes
+		})[0], to)
+	}
+	g.ADDQ(imm(g.size()), offset)
+	g.CMPQ(offset, g.bytes("Cols"))
+	g.JL(top)
+}
+
+// pick returns a vector, each of whose lanes comes from where source says.
+func (g *gen) pick(src vec, source func(lane int) (vector, from int)) vec {
+	lanes, masks := make([]uint32, g.lanes), make([]uint8, len(src))
+	for lane := range lanes {
+		vector, from := source(lane)
+		lanes[lane], masks[vector] = uint32(from), masks[vector]|1<<lane
+	}
+	name := "lanes"
+	for _, from := range lanes {
+		name += fmt.Sprint(from)
+	}
+	moved := g.do(g.VPERMPS, g.copies(1, vec{g.table(name, lanes)}), src)
+	for i := 1; i < len(src); i++ {
+		g.VBLENDPS(operand.U8(masks[i]), moved[i], moved[0], moved[0])
+	}
+	return moved[:1]
 }
 
 // conversion writes a loop over whole vectors, between elements of the given sizes, and returns

@@ -289,5 +289,5 @@ func (g *gen) sweep(bytes operand.Op, unroll int, body func(span)) {
 
 // literal returns a Go composite literal with one element on each line.
 func literal(typ string, elements []string) string {
-	return typ + "{\n" + strings.Join(elements, ",\n") + ",\n}"
+	return typ + "{\n" + strings.Join(append(elements, "}"), ",\n")
 }

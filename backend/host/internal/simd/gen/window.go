@@ -105,6 +105,10 @@ func (g *gen) window(op windowOp, rows int) {
 				g.ADDQ(g.stride("Dst"), dst)
 			}
 		})
+		if rows == 1 {
+			g.ADDQ(g.field("TapStride"), first)
+			g.ADDQ(g.field("TapStride"), end)
+		}
 		g.skip("Src", rows)
 		g.skip("Dst", rows)
 	})
