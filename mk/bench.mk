@@ -7,9 +7,12 @@ BENCH_MODELS ?= build/bench/models
 ZOO_MODELS ?= build/bench/zoo
 BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
-.PHONY: bench-cpu bench-zoo bench-peer
+.PHONY: bench-cpu bench-memory bench-zoo bench-peer
 bench-cpu: bench-peer | $(BENCH_MODELS)
 	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
+
+bench-memory: build | $(BENCH_PYTHON) $(BENCH_MODELS)
+	$(BENCH_PYTHON) -B bench/memory.py bin/tenon $(BENCH_MODELS) docs
 
 bench-zoo: bench-peer | $(ZOO_MODELS)
 	$(BENCH_PYTHON) -B bench/survey.py $(BENCH_TOOLS) $(ZOO_MODELS)

@@ -4,4 +4,4 @@ CHECKS ?= 5000
 .PHONY: test-long
 test-long:
 	go test ./internal/proptest -count=1 -timeout=0 -rapid.seed=0 -rapid.checks=$(CHECKS)
-	go test ./passes -count=1 -timeout=0 -run RandomNetworks -networks=$(CHECKS)
+	go test ./passes -count=1 -timeout=0 -run Networks -networks=$(CHECKS)
