@@ -32,6 +32,7 @@ test-cuda: export TENON_STANDIN_NVRTC = $(CUDA_TARGET)/lib/libnvrtc.so.13
 test-cuda: $(STANDIN)
 	TENON_CUDA_NVRTC=$$TENON_STANDIN_NVRTC go test ./backend/cuda/internal/...
 	$(STANDIN_ENV) CGO_ENABLED=0 go test -count=1 -timeout 30m ./backend/cuda
+	$(STANDIN_ENV) TENON_TEST_DEVICE=cuda go test -count=1 -timeout 30m . ./vm ./examples/...
 	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short -skip 'NoHeapAllocation|TestDevice/NoHeapAllocation' ./backend/cuda
 
 # A folder that checks a GPU on a machine without Go: copy it there, and run its gpu-check.sh.

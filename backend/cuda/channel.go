@@ -80,6 +80,9 @@ func (c *channel) issue(t *task) error {
 
 func (c *channel) run(t *task) error {
 	for i, step := range t.program.Steps {
+		if step.Copies && t.address(step.Pointers[0]) == t.address(step.Pointers[1]) {
+			continue
+		}
 		argument := c.launcher.Argument()
 		for _, to := range step.Pointers {
 			argument = binary.LittleEndian.AppendUint64(argument, t.address(to))

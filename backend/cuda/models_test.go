@@ -93,6 +93,7 @@ func TestExportedModels(t *testing.T) {
 	for _, path := range cases {
 		folder := filepath.Dir(path)
 		t.Run(folder, func(t *testing.T) {
+			t.Parallel()
 			inputs, err := tensor.ReadFile(filepath.Join(folder, "input.npz"))
 			require.NoError(t, err)
 			want, err := tensor.ReadFile(path)

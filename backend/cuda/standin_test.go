@@ -12,8 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/cuda/internal/cu"
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 )
 
 // counter returns a reader of one of the stand-in's counts. On a real driver it skips the test.
@@ -42,6 +45,21 @@ func TestWorkRunsWhenItIsWaitedFor(t *testing.T) {
 	assert.Equal(t, before, launches())
 	require.NoError(t, s.Wait())
 	assert.Equal(t, before+1, launches(), "an empty result launches nothing")
+}
+
+func TestAScatterInPlaceCopiesNothing(t *testing.T) {
+	d, launches := open(t, "cuda"), counter(t, "launches")
+	tr := newTrial(kernel.Scatter{Op: kernel.Replace}, f32, dense(3), dense(3), dense(1), dense(1)).typed(1, i64).bind(t, d)
+	data, index := upload(t, d, tensor.Vector[float32](1, 2, 3).Bytes()), upload(t, d, tensor.Vector[int64](1).Bytes())
+	update, s := upload(t, d, tensor.Vector[float32](9).Bytes()), newStream(t, d)
+	for i, result := range []backend.Buffer{data, upload(t, d, make([]byte, 12))} {
+		got, before := make([]float32, 3), launches()
+		require.NoError(t, s.Launch(tr.launch, []backend.Buffer{data, index, update, result}))
+		require.NoError(t, s.Download(tensor.Vector(got...).Bytes(), result))
+		require.NoError(t, s.Wait())
+		assert.Equal(t, []float32{1, 9, 3}, got)
+		assert.Equal(t, 1+i, launches()-before)
+	}
 }
 
 func TestClosingReleasesEveryHandle(t *testing.T) {

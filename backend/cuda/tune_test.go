@@ -1,11 +1,11 @@
 package cuda
 
 import (
-	"encoding/csv"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +16,7 @@ import (
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
 )
 
-var tilingTimes = flag.String("tiling-times", "", "the CSV `file` that BenchmarkTilings writes")
+var tilingTimes = flag.String("tiling-times", os.DevNull, "the CSV `file` that BenchmarkTilings writes")
 
 // BenchmarkTilings times every tiling on the products in testdata/products.txt, and reports how
 // much longer the chosen ones take than the best.
@@ -31,28 +31,22 @@ func BenchmarkTilings(b *testing.B) {
 			lines, candidates = append(lines, strings.TrimSpace(line)), append(candidates, bindCandidates(b, d, line))
 		}
 	}
+	file, err := os.Create(*tilingTimes)
+	require.NoError(b, err)
 	clock := newStopwatch(b, d)
-	var records [][]string
 	var excess float64
 	for i, trials := range candidates {
 		var times []float64
 		for _, tr := range trials {
-			times = append(times, clock.time(b, tr).Seconds()*1e6)
-			records = append(records, []string{lines[i], tr.launch.String(), fmt.Sprintf("%.2f", times[len(times)-1])})
+			us := clock.time(b, tr).Seconds() * 1e6
+			times = append(times, us)
+			_, err := fmt.Fprintf(file, "%s,%v,%.2f\n", lines[i], tr.launch, us)
+			require.NoError(b, err)
 		}
-		best := times[0]
-		for _, us := range times {
-			best = min(best, us)
-		}
-		excess += times[0]/best - 1
+		excess += times[0]/slices.Min(times) - 1
 	}
+	require.NoError(b, file.Close())
 	b.ReportMetric(100*excess/float64(len(lines)), "%-over-best")
-	if *tilingTimes != "" {
-		file, err := os.Create(*tilingTimes)
-		require.NoError(b, err)
-		require.NoError(b, csv.NewWriter(file).WriteAll(records))
-		require.NoError(b, file.Close())
-	}
 }
 
 // bindCandidates returns the product as the back end would bind it, then with each tiling.

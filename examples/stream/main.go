@@ -12,6 +12,7 @@ import (
 	"log"
 
 	"github.com/tenon/tenon"
+	_ "github.com/tenon/tenon/backend/cuda" // For -device cuda.
 	"github.com/tenon/tenon/backend/transfer"
 	"github.com/tenon/tenon/tensor"
 )

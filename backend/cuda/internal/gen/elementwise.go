@@ -40,6 +40,7 @@ func (p *planner) mapped(o output) {
 func (p *planner) copyFirst() {
 	from := p.operand(0)
 	p.mapped(output{epilogue: kernel.Expr{{Op: kernel.Load, DType: from.dtype}}, operands: []array{from}, result: p.result()})
+	p.plan.Steps[len(p.plan.Steps)-1].Copies = slices.Equal(from.Strides, p.call.Result.Strides)
 }
 
 func (p *planner) iota() {

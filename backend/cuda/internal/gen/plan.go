@@ -43,6 +43,8 @@ type Step struct {
 	Blocks, Threads int
 	Pointers        []Pointer
 	Scalars         []byte
+	// Copies says that the step only copies between its two pointers, and is needless if they are equal.
+	Copies bool
 }
 
 // A Pointer is an offset in bytes from a buffer, whose address must be a multiple of Align.

@@ -32,9 +32,9 @@ func (s *source) window(w window) []group {
 		s.reach(cells*stride + size*dilation)
 		s.param("extent_"+name, along.len())
 		s.divisor("cells_"+name, cells)
-		s.printf("constexpr idx SIZE_%c = %d, STRIDE_%[1]c = %[3]d, DILATION_%[1]c = %[4]d, PAD_%[1]c = %[5]d, TRAIL_%[1]c = %[6]d;",
-			"ZYX"[i], max(size, 1), stride, dilation, pad, trail)
-		s.reach(max(abs(pad), abs(trail)))
+		s.param("pad_"+name, pad)
+		s.param("padded_"+name, along.len()+trail)
+		s.printf("constexpr idx SIZE_%c = %d, STRIDE_%[1]c = %[3]d, DILATION_%[1]c = %[4]d;", "ZYX"[i], max(size, 1), stride, dilation)
 	}
 	s.constant("TAPS", taps)
 	return groups

@@ -33,6 +33,7 @@ static inline double __longlong_as_double(long long x) { return __builtin_bit_ca
 static inline float half_to_float(unsigned short x) { return __builtin_bit_cast(_Float16, x); }
 static inline unsigned short float_to_half(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
 static inline void await_turn() {}
+static inline void prefetch(const void* address) { (void)*(const volatile char*)address; }
 
 // The library's functions, under other names: a header would double the time to compile.
 #define UNARY(name) \

@@ -3,7 +3,7 @@ DEV Values value(const Params& p, idx pixel, idx channel) {
   Vec<acc_t, W> sum = {};
 #pragma unroll TAPS_AT_ONCE
   for (idx tap = 0; tap < TAPS; tap++) {
-    Cell c = tap_of(cell, tap);
+    Cell c = tap_of(p, cell, tap);
     auto b = b_load(p, tap, channel);
     decltype(a_load(p, 0, 0, 0, 0, 0)) a = {};
     if (inside(p, c)) a = a_load(p, c.n, c.z, c.y, c.x, channel);

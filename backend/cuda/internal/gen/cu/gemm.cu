@@ -13,6 +13,10 @@ constexpr int A_LOADS = (BM * BK / WA + THREADS - 1) / THREADS, B_LOADS = (BK * 
 // The sums leave through shared memory, in as many passes as it takes to fit.
 constexpr int PASSES = (SLICES * BM * BN * sizeof(acc_t) + 32767) / 32768, PASS_ROWS = BM / PASSES;
 constexpr int OUTPUTS = PASS_ROWS * BN / W, AT_ONCE = lesser((OUTPUTS + THREADS - 1) / THREADS, 4);
+constexpr int STEP = THREADS / (BN / W);  // The rows that the threads write at a time.
+
+// Where they take few registers, the epilogue's operands are loaded before the product.
+constexpr bool EARLY = PASSES == 1 && AT_ONCE == 1;
 
 // Rows are padded so that neighbouring ones start in different banks.
 union alignas(16) Shared {
@@ -57,8 +61,18 @@ KERNEL {
     }
   };
 
+  int col = t % (BN / W) * W;
+  Extras extras[AT_ONCE];
+  auto rows_below = [&](idx top) { return n0 + col < p.n ? lesser(p.m - top, (idx)PASS_ROWS) : 0; };
+  auto request_extras = [&](idx top, int row) {
+    UNROLL for (int i = 0; i < AT_ONCE; i++)
+      if (row + i * STEP < rows_below(top)) extras[i] = fetch(p, layer, top + row + i * STEP, n0 + col);
+  };
+
+  b_prefetch(p, batch, first, end, n0);
   await_turn();
   request(first);
+  if (EARLY) request_extras(m0, t / (BN / W));
   acc_t sums[TM][TN] = {};
   int turn = 0;
   for (idx k0 = first; k0 < end; k0 += BK, turn ^= 1) {
@@ -100,14 +114,10 @@ KERNEL {
     }
     __syncthreads();
 
-    int col = t % (BN / W) * W;
-    idx top = m0 + pass * PASS_ROWS, count = n0 + col < p.n ? lesser(p.m - top, (idx)PASS_ROWS) : 0;
-    constexpr int STEP = THREADS / (BN / W);
+    idx top = m0 + pass * PASS_ROWS, count = rows_below(top);
 #pragma unroll 1
     for (int row = t / (BN / W); row < count; row += AT_ONCE * STEP) {
-      Extras extras[AT_ONCE];
-      UNROLL for (int i = 0; i < AT_ONCE; i++)
-        if (row + i * STEP < count) extras[i] = fetch(p, layer, top + row + i * STEP, n0 + col);
+      if (!EARLY) request_extras(top, row);
       UNROLL for (int i = 0; i < AT_ONCE; i++) {
         if (row + i * STEP >= count) break;
         auto total = *(Vec<acc_t, W>*)&shared.sums[0][row + i * STEP][col];

@@ -14,6 +14,7 @@ KERNEL {
   Row rows[BM];
   UNROLL for (int i = 0; i < BM; i++) rows[i] = a_row(p, lesser(m0 + i, p.m - 1));
 
+  b_prefetch(p, batch, first, end, n0);
   await_turn();
   bool writes = t < OUTPUTS && m0 + t / BN < p.m && n0 + t % BN < p.n;
   Extras extras = {};

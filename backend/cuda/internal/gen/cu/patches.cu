@@ -6,7 +6,7 @@ typedef Cell Row;
 DEV Row a_row(const Params& p, idx m) { return cell_of(p, m); }
 
 DEV auto a_fetch(const Params& p, idx group, Row row, idx k, bool wanted) {
-  Cell c = tap_of(row, k / p.channels);
+  Cell c = tap_of(p, row, k / p.channels);
   decltype(a_load(p, 0, 0, 0, 0, 0, 0)) a = {};
   if (wanted && inside(p, c)) a = a_load(p, group, c.n, c.z, c.y, c.x, k % p.channels);
   return a;

@@ -27,10 +27,9 @@ DEV Values value(const Params& p, idx pixel, idx channel) {
   } else {
 #pragma unroll TAPS_AT_ONCE
     for (idx tap = 0; tap < TAPS; tap++) {
-      Cell c = tap_of(cell, tap);
+      Cell c = tap_of(p, cell, tap);
       visit(p, c, channel, inside(p, c), total);
-      count += COUNT_PADS ? c.z < p.extent_z + TRAIL_Z && c.y < p.extent_y + TRAIL_Y && c.x < p.extent_x + TRAIL_X
-                          : inside(p, c);
+      count += COUNT_PADS ? c.z < p.padded_z && c.y < p.padded_y && c.x < p.padded_x : inside(p, c);
     }
   }
   Values v;

@@ -39,6 +39,9 @@ DEV void await_turn() {
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
+
+// Brings a line into the cache that all multiprocessors share. It may be called out of turn.
+DEV void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 #endif
 
 // The mask tells the compiler that the number is not negative, which makes division cheap.

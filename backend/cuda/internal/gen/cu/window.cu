@@ -11,10 +11,10 @@ DEV Cell cell_of(const Params& p, idx pixel) {
 }
 
 // Where in the data one element of a cell's window lies.
-DEV Cell tap_of(Cell c, uidx tap) {
+DEV Cell tap_of(const Params& p, Cell c, uidx tap) {
   idx z = SPACE > 2 ? tap / SIZE_X / SIZE_Y : 0, y = SPACE > 1 ? tap / SIZE_X - z * SIZE_Y : 0, x = tap % SIZE_X;
-  return {c.n, c.z * STRIDE_Z - PAD_Z + z * DILATION_Z, c.y * STRIDE_Y - PAD_Y + y * DILATION_Y,
-          c.x * STRIDE_X - PAD_X + x * DILATION_X};
+  return {c.n, SPACE > 2 ? c.z * STRIDE_Z - p.pad_z + z * DILATION_Z : 0,
+          SPACE > 1 ? c.y * STRIDE_Y - p.pad_y + y * DILATION_Y : 0, c.x * STRIDE_X - p.pad_x + x * DILATION_X};
 }
 
 DEV bool inside(const Params& p, Cell c) {
