@@ -12,10 +12,10 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-func trained(t *testing.T, ranks int, device string) []model {
+func trained(t *testing.T, ranks int, device string, steps int) []model {
 	group, err := collective.NewGroup(ranks, collective.Options{})
 	require.NoError(t, err)
-	models, err := trainAll(t.Context(), group, device, 200)
+	models, err := trainAll(t.Context(), group, device, steps)
 	require.NoError(t, err)
 	return models
 }
@@ -27,11 +27,16 @@ func floats(t *testing.T, x *tensor.Tensor) []float32 {
 }
 
 func TestRanksLearnWhatOneRankDoes(t *testing.T) {
-	alone := trained(t, 1, "host")[0]
-	assert.Less(t, alone.losses[199], alone.losses[0]/5)
+	steps := 200
+	alone := trained(t, 1, "host", steps)[0]
+	assert.Less(t, alone.losses[steps-1], alone.losses[0]/5)
+	if testing.Short() {
+		steps = 5
+		alone = trained(t, 1, "host", steps)[0]
+	}
 	testdevice.Each(t, func(t *testing.T, device string) {
 		for _, ranks := range []int{2, 5} {
-			models := trained(t, ranks, device)
+			models := trained(t, ranks, device, steps)
 			assert.InDeltaSlice(t, alone.losses, models[0].losses, 1e-5)
 			for _, name := range weightNames {
 				assert.InDeltaSlice(t, floats(t, alone.values[name]), floats(t, models[0].values[name]), 1e-5, name)

@@ -104,7 +104,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   bool meets = source.find("__sync") != source.npos || source.find("__shfl") != source.npos;
   std::ofstream(folder + "/kernel.cpp") << source << "\nSTANDIN_EXPORT(NAME, " << count_pointers(source) << ", " << meets << ")\n";
   std::string command = "cd '" + folder + "' && " STANDIN_CXX " -include '" STANDIN_HEADER "' -std=c++17 -O1 -w -pipe -shared -fPIC"
-                        " -fvisibility=hidden -fno-strict-aliasing -fno-exceptions -fno-builtin -fsanitize=alignment"
+                        " -fvisibility=hidden -fno-strict-aliasing -fno-exceptions -fno-builtin -ffp-contract=off -fsanitize=alignment"
                         " -nodefaultlibs kernel.cpp -o kernel.so -lm -lc -lgcc 2>log";
   int status = system(command.c_str());
   program->log = read(folder + "/log");

@@ -14,6 +14,9 @@ template <class T> using wrapping = typename Wrapping<T>::type;
 template <class T> DEV T op_add(T a, T b) { return (T)((wrapping<T>)a + (wrapping<T>)b); }
 template <class T> DEV T op_sub(T a, T b) { return (T)((wrapping<T>)a - (wrapping<T>)b); }
 template <class T> DEV T op_mul(T a, T b) { return (T)((wrapping<T>)a * (wrapping<T>)b); }
+// These are never fused with an addition, so that a * b - a * b is 0, as in the reference.
+DEV float op_mul(float a, float b) { return __fmul_rn(a, b); }
+DEV double op_mul(double a, double b) { return __dmul_rn(a, b); }
 template <class T> DEV T op_neg(T a) { return (T)-(wrapping<T>)a; }
 template <class T> DEV T op_not(T a) { return (T)~a; }
 DEV bool op_not(bool a) { return !a; }
