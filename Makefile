@@ -15,7 +15,7 @@ test:
 # The packages in which goroutines meet. The race detector needs a C compiler.
 test-race:
 	CGO_ENABLED=1 go test -race . ./internal/vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer \
-		./collective ./examples/stream
+		./collective ./packing ./examples/stream
 
 cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64; do CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done

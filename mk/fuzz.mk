@@ -5,9 +5,6 @@ FUZZ ?= .
 
 .PHONY: fuzz
 fuzz:
-	for package in $$(go list ./...); do \
-		fuzzers=$$(go test $$package -list '$(FUZZ)') || exit 1; \
-		for fuzzer in $$(echo "$$fuzzers" | grep '^Fuzz'); do \
-			go test $$package -run '^$$' -fuzz "^$$fuzzer$$" -fuzztime $(DURATION) -fuzzminimizetime 100x || exit 1; \
-		done; \
+	for found in $$(grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | sed 's/func //' | grep -E ':.*($(FUZZ))'); do \
+		go test $$(dirname $${found%:*})/ -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(DURATION) -fuzzminimizetime 100x || exit 1; \
 	done
