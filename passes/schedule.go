@@ -14,6 +14,9 @@ import (
 func schedule(m *ir.Module, _ Config) error {
 	typical := samples(m)[0]
 	return eachFunction(m.Defs, func(fn *ir.Function, t *lifetimes) error {
+		if isChain(t.invokes) {
+			return nil
+		}
 		for _, s := range findStretches(m, fn, t) {
 			if better := order.Lowest(s.problem(m, t, typical)); better != nil {
 				s.reorder(permute(s.tasks, better))
@@ -21,6 +24,16 @@ func schedule(m *ir.Module, _ Config) error {
 		}
 		return nil
 	})
+}
+
+// isChain reports whether each task reads the result of the one before, so that they have one order.
+func isChain(tasks []task) bool {
+	for i := 1; i < len(tasks); i++ {
+		if !slices.Contains(tasks[i].operands(), tasks[i-1].result()) {
+			return false
+		}
+	}
+	return true
 }
 
 // maxWriters bounds the writers of one tensor that each of its readers is made to wait for. Past it,
@@ -31,7 +44,7 @@ func (s stretch) problem(m *ir.Module, t *lifetimes, typical sample) ([]order.St
 	steps, first, last := make([]order.Step, len(s.tasks)), s.tasks[0].step, s.tasks[len(s.tasks)-1].step
 	var buffers []order.Buffer
 	var writers [][]int
-	index := map[*ir.Value]int{}
+	index := make(map[*ir.Value]int, len(s.tasks))
 	buffer := func(v *ir.Value) int {
 		root := rootTensor(v)
 		if _, ok := index[root]; !ok {

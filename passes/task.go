@@ -58,10 +58,7 @@ type stretch struct {
 
 // findStretches returns those of a function, in which each tensor still has a storage of its own.
 func findStretches(m *ir.Module, fn *ir.Function, t *lifetimes) []stretch {
-	f := stretchFinder{lifetimes: t, once: onceDefs(m), steps: map[*ir.Value]int{}, writes: map[*ir.Value]*writes{}}
-	for _, at := range t.invokes {
-		f.steps[at.invoke] = at.step
-	}
+	f := stretchFinder{lifetimes: t, once: onceDefs(m), ahead: t.invokes, writes: make(map[*ir.Value]*writes, len(t.lives))}
 	for v := range fn.Body.Walk() {
 		f.noteWrites(v)
 	}
@@ -72,7 +69,7 @@ func findStretches(m *ir.Module, fn *ir.Function, t *lifetimes) []stretch {
 type stretchFinder struct {
 	*lifetimes
 	once      map[string]bool
-	steps     map[*ir.Value]int
+	ahead     []task                // The invocations that the sweep has not passed yet.
 	writes    map[*ir.Value]*writes // By root.
 	stretches []stretch
 }
@@ -107,9 +104,12 @@ func (w *writes) areDisjoint(root types.Shape) bool {
 
 func (f *stretchFinder) noteWrites(v *ir.Value) {
 	written := memory.Written(v)
+	if len(written) == 0 {
+		return
+	}
 	for i, arg := range v.Args {
 		for leaf := range arg.Leaves() {
-			if len(written) == 0 || leaf.DType() == 0 {
+			if leaf.DType() == 0 {
 				continue
 			}
 			root := rootTensor(leaf)
@@ -147,7 +147,10 @@ func (f *stretchFinder) block(block *ir.Block) {
 			if len(open.tasks) == 0 {
 				open.begin = i
 			}
-			open.end, open.tasks = i+1, append(open.tasks, task{v, f.steps[v]})
+			for f.ahead[0].invoke != v {
+				f.ahead = f.ahead[1:]
+			}
+			open.end, open.tasks = i+1, append(open.tasks, f.ahead[0])
 		} else if !f.isInert(v) {
 			f.close(&open)
 		}
