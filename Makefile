@@ -1,5 +1,5 @@
 # `make build`, `make demo` and `make test` need only Go. Each file in mk/ says what its targets need.
-.PHONY: build demo test test-race cross lint generate bench
+.PHONY: build demo test test-race lint generate bench
 
 build:
 	go build -o bin/tenon ./cmd/tenon
@@ -16,9 +16,6 @@ test:
 test-race:
 	CGO_ENABLED=1 go test -race . ./internal/vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer \
 		./collective ./packing ./examples/stream
-
-cross:
-	for target in linux/arm64 darwin/arm64 windows/amd64; do CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
 
 # Needs golangci-lint, ruff and mypy: on the PATH, or in the folder TOOLS, which ends in a slash.
 PYTHON_FILES = $(shell git ls-files '*.py')

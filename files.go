@@ -47,7 +47,7 @@ func (f *files) read(file fs.File, err error) ([]byte, error) {
 		return nil, err
 	}
 	onDisk, ok := file.(*os.File)
-	if !ok || !info.Mode().IsRegular() || info.Size() == 0 { // An embedded file or a pipe, say.
+	if !ok || !pages.CanMap || !info.Mode().IsRegular() || info.Size() == 0 { // An embedded file or a pipe, say.
 		contents := bytes.NewBuffer(make([]byte, 0, max(info.Size(), 0)+bytes.MinRead))
 		_, err := contents.ReadFrom(file)
 		return contents.Bytes(), err

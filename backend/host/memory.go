@@ -8,6 +8,7 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/pages"
 )
 
 const (
@@ -32,7 +33,7 @@ func (m *memory) Reserve(size, align int) (backend.Region, error) {
 	if limit := thisMachine().memoryBytes; padded < size || limit > 0 && int64(padded) > limit {
 		return backend.Region{}, fmt.Errorf("%w: the machine has %d bytes", backend.ErrOutOfMemory, limit)
 	}
-	if padded < smallBytes || raceDetector {
+	if padded < smallBytes || raceDetector || !pages.CanMap {
 		return alignedPart(make([]byte, padded), size, align), nil
 	}
 	protection := mmap.COPY // Unix gives huge pages only to a private mapping.

@@ -3,8 +3,12 @@ package pages
 
 import (
 	"os"
+	"runtime"
 	"unsafe"
 )
+
+// CanMap reports whether the system can map memory and files at all. WebAssembly cannot.
+const CanMap = runtime.GOARCH != "wasm"
 
 // Evict drops the pages that begin in b, which is part of a read-only mapping of a file, from the
 // process's resident memory. They can still be read. It is only advice.
