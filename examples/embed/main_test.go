@@ -51,7 +51,8 @@ func newServer(t *testing.T, options ...tenon.Option) string {
 // post may be called from any goroutine.
 func post(t *testing.T, server, body string) (status int, answer []byte) {
 	r, err := http.Post(server+"/v1/embeddings", "application/json", strings.NewReader(body))
-	if !assert.NoError(t, err) {
+	if err != nil {
+		t.Error(err)
 		return 0, nil
 	}
 	defer r.Body.Close()
