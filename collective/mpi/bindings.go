@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 )
 
 var (
-	library = &native.Library{Title: "Open MPI", Variable: "TENON_MPI", Files: []string{"libmpi.so.40", "libmpi.40.dylib", "libmpi.so"}}
+	library = &native.Library{
+		Title: "Open MPI", Variable: "TENON_MPI", Files: []string{"libmpi.so.40", "libmpi.40.dylib", "libmpi.so"},
+		Global: true, // Its plug-ins look for its symbols.
+	}
 
 	mpiInitThread    = library.Declare("MPI_Init_thread", "int*, char***, int, int*")
 	mpiFinalize      = library.Declare("MPI_Finalize", "void")

@@ -19,7 +19,7 @@ import (
 	"unsafe"
 
 	"github.com/tenon/tenon/collective"
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 )
 
 func init() { collective.RegisterLauncher(launch) }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 )
 
 // A notice is the last message from each rank to each other: that it has left, or that the group has

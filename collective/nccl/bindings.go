@@ -2,9 +2,8 @@ package nccl
 
 import (
 	"fmt"
-	"sync"
 
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -13,7 +12,6 @@ const variable = "TENON_NCCL"
 
 var (
 	library = &native.Library{Title: "NCCL 2.23 or later", Variable: variable, Files: []string{"libnccl.so.2"}}
-	load    = sync.OnceValue(library.Load)
 
 	ncclGetErrorString = library.Declare("ncclGetErrorString", "ncclResult_t")
 	ncclGetUniqueID    = library.Declare("ncclGetUniqueId", "ncclUniqueId*")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/collective"
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -65,7 +65,7 @@ func identify(device string) (string, error) {
 	if setting == "off" {
 		return "", nil
 	}
-	switch err := load(); {
+	switch err := library.Load(); {
 	case err != nil && setting != "":
 		return "", err
 	case err != nil:

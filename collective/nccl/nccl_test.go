@@ -13,7 +13,7 @@ import (
 	_ "github.com/tenon/tenon/backend/cuda"
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/collective/internal/conformance"
-	"github.com/tenon/tenon/collective/internal/native/nativetest"
+	"github.com/tenon/tenon/internal/native/nativetest"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -98,7 +98,7 @@ func (w watched) NewEvent() (backend.Event, error) {
 func TestNCCL(t *testing.T) {
 	n := gpus(t)
 	if os.Getenv(variable) == "" {
-		if err := load(); err != nil {
+		if err := library.Load(); err != nil {
 			t.Skip(err)
 		}
 	} else if os.Getenv(variable) == "off" {

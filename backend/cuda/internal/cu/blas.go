@@ -3,13 +3,14 @@ package cu
 import (
 	"fmt"
 	"unsafe"
+
+	"github.com/tenon/tenon/internal/native"
 )
 
-var cublas = &library{
-	title: "cuBLAS", variable: "TENON_CUDA_BLAS", toolkit: true,
-	files:    onSystem([]string{"libcublas.so.13", "libcublas.so.12"}, []string{"cublas64_13.dll", "cublas64_12.dll"}),
-	describe: func(int32) string { return "cuBLAS failed" },
-}
+var cublas = &library{Library: native.Library{
+	Title: "cuBLAS", Variable: "TENON_CUDA_BLAS",
+	Files: inToolkit(onSystem([]string{"libcublas.so.13", "libcublas.so.12"}, []string{"cublas64_13.dll", "cublas64_12.dll"})),
+}, describe: func(int32) string { return "cuBLAS failed" }}
 
 const gemmParams = "cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t, int64_t, int64_t, const %s*, " +
 	"const %[1]s*, int64_t, long long, const %[1]s*, int64_t, long long, const %[1]s*, %[1]s*, int64_t, long long, int64_t"
@@ -31,7 +32,7 @@ const (
 type BLAS uintptr
 
 // LoadBLAS loads cuBLAS.
-func LoadBLAS() error { return cublas.load() }
+func LoadBLAS() error { return cublas.Load() }
 
 // NewBLAS returns a handle for the current context. [LoadBLAS] must have succeeded.
 func NewBLAS() (BLAS, error) { return get[BLAS](cublasCreate) }

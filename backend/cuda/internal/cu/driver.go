@@ -1,15 +1,18 @@
 package cu
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"unsafe"
+
+	"github.com/tenon/tenon/internal/native"
 )
 
-var driver = &library{
-	title: "the NVIDIA driver", variable: "TENON_CUDA_DRIVER",
-	files: onSystem([]string{"libcuda.so.1"}, []string{"nvcuda.dll"}),
-}
+var driver = &library{Library: native.Library{
+	Title: "the NVIDIA driver", Variable: "TENON_CUDA_DRIVER",
+	Files: onSystem([]string{"libcuda.so.1"}, []string{"nvcuda.dll"}),
+}}
 
 var (
 	cuInit                    = driver.declare("cuInit", "unsigned")
@@ -24,7 +27,7 @@ var (
 	cuDevicePrimaryCtxRelease = driver.declare("cuDevicePrimaryCtxRelease_v2", "CUdevice")
 	cuCtxPushCurrent          = driver.declare("cuCtxPushCurrent_v2", "CUcontext")
 	cuCtxPopCurrent           = driver.declare("cuCtxPopCurrent_v2", "CUcontext*")
-	cuCtxSynchronize          = driver.declare("cuCtxSynchronize", "")
+	cuCtxSynchronize          = driver.declare("cuCtxSynchronize", "void")
 	cuMemAlloc                = driver.declare("cuMemAlloc_v2", "CUdeviceptr*, size_t")
 	cuMemFree                 = driver.declare("cuMemFree_v2", "CUdeviceptr")
 	cuMemHostAlloc            = driver.declare("cuMemHostAlloc", "void**, size_t, unsigned")
@@ -36,11 +39,11 @@ var (
 
 func init() {
 	driver.describe = func(code int32) string {
-		var text *byte
+		var text uintptr
 		if code == errorInvalidValue || cuGetErrorString.callWithPointers(uintptr(code), uintptr(unsafe.Pointer(&text))) != nil {
 			return "invalid argument" // Which is also how cuGetErrorString fails.
 		}
-		return goString(text)
+		return native.String(text)
 	}
 }
 
@@ -78,15 +81,15 @@ type Function uintptr
 
 // Init loads the driver, and returns the CUDA version that it supports, as 1000*major + 10*minor.
 func Init() (version int, err error) {
-	if err := driver.load(); err != nil {
+	if err := driver.Load(); err != nil {
 		return 0, err
 	}
 	if err := cuInit.call(0); err != nil {
-		return 0, fmt.Errorf("%s did not start: %w", driver.title, err)
+		return 0, fmt.Errorf("%s did not start: %w", driver.Title, err)
 	}
 	v, err := get[int32](cuDriverGetVersion)
 	if err == nil && v < 12000 {
-		err = fmt.Errorf("%s supports CUDA %d.%d, and 12 or later is needed", driver.title, v/1000, v%1000/10)
+		err = fmt.Errorf("%s supports CUDA %d.%d, and 12 or later is needed", driver.Title, v/1000, v%1000/10)
 	}
 	return int(v), err
 }
@@ -103,7 +106,7 @@ func DeviceAt(ordinal int) (Device, error) { return get[Device](cuDeviceGet, uin
 // Name returns the name of d's model.
 func (d Device) Name() (string, error) {
 	name, err := get[[256]byte](cuDeviceGetName, 255, uintptr(d))
-	return goString(&name[0]), err
+	return string(name[:bytes.IndexByte(name[:], 0)]), err
 }
 
 // Attribute returns one fact about d.
@@ -133,7 +136,7 @@ func (c Context) Do(f func() error) error {
 	if err := cuCtxPushCurrent.call(uintptr(c)); err != nil {
 		return err
 	}
-	defer cuCtxPopCurrent.raw(uintptr(unsafe.Pointer(&popped)))
+	defer cuCtxPopCurrent.CallWords(uintptr(unsafe.Pointer(&popped)))
 	return f()
 }
 

@@ -5,12 +5,14 @@ import (
 	"runtime"
 	"strings"
 	"unsafe"
+
+	"github.com/tenon/tenon/internal/native"
 )
 
-var nvrtc = &library{
-	title: "NVRTC", variable: "TENON_CUDA_NVRTC", toolkit: true,
-	files: onSystem([]string{"libnvrtc.so.13", "libnvrtc.so.12"}, []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"}),
-}
+var nvrtc = &library{Library: native.Library{
+	Title: "NVRTC", Variable: "TENON_CUDA_NVRTC",
+	Files: inToolkit(onSystem([]string{"libnvrtc.so.13", "libnvrtc.so.12"}, []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"})),
+}}
 
 var (
 	nvrtcVersion           = nvrtc.declare("nvrtcVersion", "int*, int*")
@@ -25,15 +27,12 @@ var (
 )
 
 func init() {
-	nvrtc.describe = func(code int32) string {
-		text := nvrtcGetErrorString.raw(uintptr(code))
-		return goString(*(**byte)(unsafe.Pointer(&text)))
-	}
+	nvrtc.describe = func(code int32) string { return native.String(nvrtcGetErrorString.CallWords(uintptr(code))) }
 }
 
 // CompilerVersion loads NVRTC, and returns its version.
 func CompilerVersion() (string, error) {
-	if err := nvrtc.load(); err != nil {
+	if err := nvrtc.Load(); err != nil {
 		return "", err
 	}
 	var major, minor int32
@@ -63,7 +62,7 @@ func Compile(source, architecture string) ([]byte, error) {
 }
 
 // fetch asks a program for the size of something, and then for its bytes.
-func fetch(program uintptr, size, content *proc) ([]byte, error) {
+func fetch(program uintptr, size, content proc) ([]byte, error) {
 	var n uintptr
 	if err := size.callWithPointers(program, uintptr(unsafe.Pointer(&n))); err != nil {
 		return nil, err

@@ -135,7 +135,7 @@ func (s Stream) Capture(queue func() error) (Graph, error) {
 	var saved uintptr
 	err := errors.Join(queue(), cuStreamEndCapture.callWithPointers(uintptr(s), uintptr(unsafe.Pointer(&saved))))
 	if saved != 0 {
-		defer cuGraphDestroy.raw(saved)
+		defer cuGraphDestroy.CallWords(saved)
 	}
 	if err != nil {
 		return 0, err
@@ -159,7 +159,7 @@ func (e Event) Destroy() error { return cuEventDestroy.call(uintptr(e)) }
 func (e Event) Record(s Stream) error { return cuEventRecord.call(uintptr(e), uintptr(s)) }
 
 // Pending reports whether that work is still going on.
-func (e Event) Pending() bool { return int32(cuEventQuery.raw(uintptr(e))) == errorNotReady }
+func (e Event) Pending() bool { return int32(cuEventQuery.CallWords(uintptr(e))) == errorNotReady }
 
 // Synchronize waits for it.
 func (e Event) Synchronize() error { return cuEventSynchronize.call(uintptr(e)) }

@@ -1,6 +1,6 @@
 //go:build !((linux || darwin || windows) && (amd64 || arm64) && !android && !ios)
 
-package cu
+package native
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 
 var errNoLoader = errors.New("this program cannot load libraries on " + runtime.GOOS + "/" + runtime.GOARCH)
 
-func open(string) (uintptr, error) { return 0, errNoLoader }
+func open(string, bool) (uintptr, error) { return 0, errNoLoader }
 
 func lookUp(uintptr, string) (uintptr, error) { return 0, errNoLoader }
 

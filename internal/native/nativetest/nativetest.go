@@ -12,17 +12,24 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/collective/internal/native"
+	"github.com/tenon/tenon/internal/native"
 )
 
 const preamble = `
+#include <cstddef>
+#include <string_view>
 #include <type_traits>
+#define QUOTE(x) #x
+#define SYMBOL(x) std::string_view(QUOTE(x))
+
+// A call passes each argument in an integer register or its stack slot, and reads one back.
 template <class... T> constexpr bool words = ((std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>) && ...);
 template <class R, class... A> auto takes(R (*)(A...)) -> std::enable_if_t<words<R, A...>, void (*)(A...)>;
 `
 
 // Check has the C++ compiler confirm the parameters of each function of l, and that each claim is
-// true. The environment variable lists the folders to search, and the test is skipped without it.
+// true. In a claim, SYMBOL(f) is the name that f is linked by. The environment variable lists the
+// folders to search, and the test is skipped without it.
 func Check(t *testing.T, variable, header string, l *native.Library, claims []string) {
 	args := []string{"-std=c++17", "-fsyntax-only", "-x", "c++", "-"}
 	folders := filepath.SplitList(os.Getenv(variable))

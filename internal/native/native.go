@@ -2,10 +2,11 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
 	"os"
-	"runtime"
-	"time"
+	"strings"
+	"sync"
 	"unsafe"
 )
 
@@ -14,7 +15,11 @@ type Library struct {
 	Title    string   // What errors call it.
 	Variable string   // The environment variable that names the file to load.
 	Files    []string // What is tried without it.
+	Global   bool     // Whether libraries that are loaded later can see its symbols.
 	Symbols  []*Symbol
+
+	once sync.Once
+	err  error
 }
 
 // A Symbol is a variable, or a function whose parameters and result are all integers or pointers.
@@ -22,30 +27,40 @@ type Symbol struct {
 	Name   string
 	Params string // A function's, as C spells them. Tests compare them with the header.
 	Addr   uintptr
+	arity  int
 }
 
 // Declare adds a symbol, which has its address once the library has been loaded.
 func (l *Library) Declare(name, params string) *Symbol {
 	s := &Symbol{Name: name, Params: params}
+	if params != "void" {
+		s.arity = strings.Count(params, ",") + 1
+	}
 	l.Symbols = append(l.Symbols, s)
 	return s
 }
 
-// Load finds the library and all of its symbols.
+// Load finds the library and all of its symbols, the first time that it is called.
 func (l *Library) Load() error {
-	files := l.Files
+	l.once.Do(func() { l.err = l.find() })
+	return l.err
+}
+
+func (l *Library) find() error {
 	if named := os.Getenv(l.Variable); named != "" {
-		files = []string{named}
+		handle, err := open(named, l.Global)
+		if err != nil {
+			return fmt.Errorf("cannot load %s, which %s names: %w", l.Title, l.Variable, err)
+		}
+		return l.resolve(named, handle)
 	}
 	var first error
-	for _, file := range files {
-		handle, err := open(file)
+	for _, file := range l.Files {
+		handle, err := open(file, l.Global)
 		if err == nil {
 			return l.resolve(file, handle)
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return fmt.Errorf("cannot load %s (%w): install it, or name its file in %s", l.Title, first, l.Variable)
 }
@@ -53,17 +68,31 @@ func (l *Library) Load() error {
 func (l *Library) resolve(file string, handle uintptr) (err error) {
 	for _, s := range l.Symbols {
 		if s.Addr, err = lookUp(handle, s.Name); err != nil {
-			return fmt.Errorf("%s is not %s: it has no %s", file, l.Title, s.Name)
+			return fmt.Errorf("%s is not %s, or is too old: it has no %s", file, l.Title, s.Name)
 		}
 	}
 	return nil
 }
 
-// Call calls a function. An argument that points to Go memory is written uintptr(unsafe.Pointer(x)).
+// The slice of arguments to a foreign call must be on the heap, so they are copied to one of these.
+var frames = sync.Pool{New: func() any { return new([24]uintptr) }}
+
+// CallWords calls a function, and allocates nothing. No argument may point to a goroutine's stack,
+// which can move.
+func (s *Symbol) CallWords(args ...uintptr) uintptr {
+	if len(args) != s.arity {
+		panic(fmt.Sprintf("native: %d arguments for %s(%s)", len(args), s.Name, s.Params))
+	}
+	frame := frames.Get().(*[24]uintptr) //nolint:errcheck // The pool holds nothing else.
+	defer frames.Put(frame)
+	return invoke(s.Addr, frame[:copy(frame[:], args)])
+}
+
+// Call is [Symbol.CallWords] for arguments that may be written uintptr(unsafe.Pointer(x)).
 //
 //go:uintptrescapes
 //go:noinline
-func (s *Symbol) Call(args ...uintptr) uintptr { return call(s.Addr, args) }
+func (s *Symbol) Call(args ...uintptr) uintptr { return s.CallWords(args...) }
 
 // String copies the C string at an address that a library has returned.
 func String(addr uintptr) string {
@@ -72,21 +101,4 @@ func String(addr uintptr) string {
 		n++
 	}
 	return string(unsafe.Slice((*byte)(p), n))
-}
-
-// Poll calls try until it is done or fails, for libraries whose own waits cannot be cancelled. It
-// spins at first, and then sleeps for a small share of the time that it has waited.
-func Poll(try func(waited time.Duration) (done bool, err error)) error {
-	const spin, longestSleep = 2 * time.Millisecond, 10 * time.Millisecond
-	for start := time.Now(); ; {
-		waited := time.Since(start)
-		if done, err := try(waited); done || err != nil {
-			return err
-		}
-		if waited < spin {
-			runtime.Gosched()
-		} else {
-			time.Sleep(min(waited/32, longestSleep))
-		}
-	}
 }

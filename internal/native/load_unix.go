@@ -1,10 +1,13 @@
 //go:build (linux || darwin) && (amd64 || arm64) && !android && !ios
 
-package cu
+package native
 
 import "github.com/ebitengine/purego"
 
-func open(path string) (uintptr, error) {
+func open(path string, global bool) (uintptr, error) {
+	if global {
+		return purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL)
+	}
 	return purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 }
 

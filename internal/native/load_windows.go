@@ -1,10 +1,10 @@
 //go:build amd64 || arm64
 
-package cu
+package native
 
 import "syscall"
 
-func open(path string) (uintptr, error) {
+func open(path string, _ bool) (uintptr, error) {
 	library, err := syscall.LoadLibrary(path)
 	return uintptr(library), err
 }
