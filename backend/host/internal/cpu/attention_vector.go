@@ -137,7 +137,7 @@ func (a *vectorAttention) ahead(head, query, rows int) [4]simd.Fetch {
 // weigh turns scores into weights, and updates each row's peak and sum. It leaves centres of 0,
 // and in the scales what the earlier weights have shrunk by.
 func (w *worker) weigh(scores simd.Rows, rows, cols int) {
-	w.onRows(simd.RowMax, scores, scores, rows, cols)
+	w.onRows(simd.RowPeak, scores, scores, rows, cols)
 	for r, peak := range w.totals[:rows] {
 		peak = max(peak, w.peaks[r])
 		w.centres[r] = max(peak, -math.MaxFloat32) // So that a row that is all masked weighs 0.

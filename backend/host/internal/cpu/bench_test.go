@@ -3,7 +3,6 @@ package cpu
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"testing"
 	"time"
 
@@ -22,13 +21,11 @@ func measure(b *testing.B, name string, work int, unit string, build func(*trial
 		t := newTrial(b, 0)
 		build(t)
 		task, buffers := t.bind(e)
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
 		best := time.Duration(math.MaxInt64)
 		for b.Loop() {
-			start := threadTime()
+			start := time.Now()
 			err = task.Run(buffers, nil)
-			best = min(best, threadTime()-start)
+			best = min(best, time.Since(start))
 		}
 		require.NoError(b, err)
 		b.ReportMetric(float64(best.Nanoseconds())/1e3, "best-µs")
@@ -37,12 +34,15 @@ func measure(b *testing.B, name string, work int, unit string, build func(*trial
 }
 
 func BenchmarkMatMul(b *testing.B) {
-	for _, s := range [][3]int{{197, 384, 1536}, {197, 1536, 384}, {128, 384, 384}, {3136, 64, 256}, {12544, 16, 96}, {49, 2048, 512}, {1, 768, 3072}} {
+	for _, s := range [][3]int{
+		{197, 384, 1536}, {197, 1536, 384}, {128, 384, 384}, {3136, 64, 256}, {49, 2048, 512}, {1, 768, 3072},
+		{12544, 16, 96}, {784, 16, 96}, {12544, 32, 16}, {3136, 24, 144}, {3136, 144, 24}, {784, 32, 192},
+	} {
 		m, k, n := s[0], s[1], s[2]
 		measure(b, fmt.Sprintf("%dx%dx%d", m, k, n), 2*m*k*n, "GFLOP/s", func(t *trial) {
 			t.family(kernel.MatMul{Packing: kernel.Panels}, f32, m, n)
 			t.operand(f32, m, k)
-			t.operand(f32, n/kernel.PanelWidth, k, kernel.PanelWidth)
+			t.operand(f32, ceilDiv(n, kernel.PanelWidth), k, kernel.PanelWidth)
 			t.relu(t.bias(t.node(kernel.Value, f32)))
 		})
 	}
@@ -65,7 +65,7 @@ func (t *trial) convolution(packing kernel.Packing, side, in, out, size, stride 
 // BenchmarkConv counts the operations of a direct convolution, whatever the algorithm.
 func BenchmarkConv(b *testing.B) {
 	for _, s := range [][5]int{
-		{224, 3, 64, 7, 2}, {224, 3, 32, 3, 2}, {56, 128, 128, 3, 2}, {256, 16, 16, 3, 1}, {128, 32, 32, 3, 1},
+		{224, 3, 64, 7, 2}, {224, 3, 32, 3, 2}, {224, 3, 16, 3, 2}, {56, 128, 128, 3, 2}, {256, 16, 16, 3, 1}, {128, 32, 32, 3, 1},
 		{56, 64, 64, 3, 1}, {56, 128, 32, 3, 1}, {28, 128, 128, 3, 1}, {14, 256, 256, 3, 1}, {7, 128, 32, 3, 1}, {7, 512, 512, 3, 1},
 	} {
 		side, in, out, size, stride := s[0], s[1], s[2], s[3], s[4]
@@ -87,7 +87,7 @@ func BenchmarkDepthwise(b *testing.B) {
 }
 
 func BenchmarkAttention(b *testing.B) {
-	for _, s := range [][4]int{{6, 197, 197, 64}, {12, 128, 128, 32}, {12, 1, 128, 64}} {
+	for _, s := range [][4]int{{6, 197, 197, 64}, {12, 128, 128, 32}, {192, 49, 49, 32}, {16, 196, 196, 16}, {12, 1, 128, 64}} {
 		heads, m, n, d := s[0], s[1], s[2], s[3]
 		measure(b, fmt.Sprint(s), 4*heads*m*n*d, "GFLOP/s", func(t *trial) {
 			split := func(rows int) kernel.Layout {

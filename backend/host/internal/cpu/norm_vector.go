@@ -50,7 +50,7 @@ func (n *norm) total(w *worker, t view.Tile, op simd.RowOp) []float32 {
 		w.onRows(op, w.tileRows(part.Cols), src, part.Rows, part.Cols)
 		if x := float64(w.totals[0]); col == 0 {
 			carry = x
-		} else if op == simd.RowMax {
+		} else if op == simd.RowPeak {
 			carry = max(carry, x)
 		} else {
 			carry += x
@@ -88,7 +88,7 @@ func (n *norm) write(w *worker, t view.Tile, src simd.Rows) {
 }
 
 func (n *norm) softmax(w *worker, t view.Tile) {
-	peaks := w.peaks[:copy(w.peaks[:], n.total(w, t, simd.RowMax))]
+	peaks := w.peaks[:copy(w.peaks[:], n.total(w, t, simd.RowPeak))]
 	copy(w.centres[:], peaks)
 	// The last step subtracts the offsets and scales.
 	offsets := w.sums[:t.Rows]

@@ -170,8 +170,10 @@ const (
 	RowSum     RowOp = iota
 	RowMax           // NaN if an element is.
 	RowMin           // Likewise.
+	RowPeak          // The greatest element, or either that or NaN if an element is NaN.
 	RowSquares       // The sum of (x - centre)².
-	// RowExp writes exp(x - centre) to Dst and totals it. Below 2^-126 that may be 0.
+	// RowExp writes exp(x - centre) to Dst and totals it, where no x exceeds the centre. Below
+	// 2^-126 that may be 0.
 	RowExp
 	RowScale // Writes (x - centre) * scale to Dst.
 	rowOps

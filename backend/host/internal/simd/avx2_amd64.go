@@ -90,6 +90,7 @@ var avx2 = assembly{
 		RowSum:     rowSumAVX2,
 		RowMax:     rowMaxAVX2,
 		RowMin:     rowMinAVX2,
+		RowPeak:    rowPeakAVX2,
 		RowSquares: rowSquaresAVX2,
 		RowExp:     rowExpAVX2,
 		RowScale:   rowScaleAVX2,
@@ -408,6 +409,9 @@ func rowMaxAVX2(args *RowArgs)
 
 //go:noescape
 func rowMinAVX2(args *RowArgs)
+
+//go:noescape
+func rowPeakAVX2(args *RowArgs)
 
 //go:noescape
 func rowSquaresAVX2(args *RowArgs)

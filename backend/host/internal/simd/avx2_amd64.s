@@ -100,15 +100,19 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -16(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -12(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -8(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -4(SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
@@ -120,6 +124,7 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS (SI)(DI*1), Y1
 	VFMADD231PS  (CX), Y1, Y0
 	ADDQ         DX, CX
@@ -291,18 +296,22 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -16(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -12(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -8(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS -4(SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
@@ -315,6 +324,7 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
 	VBROADCASTSS (SI)(DI*1), Y2
 	VFMADD231PS  (CX), Y2, Y1
 	VFMADD231PS  32(CX), Y2, Y0
@@ -490,6 +500,10 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	PREFETCHT0   1024(CX)(SI*2)
+	PREFETCHT0   1024(CX)(DI*1)
 	VBROADCASTSS -16(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -500,6 +514,10 @@ many11:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	PREFETCHT0   1024(CX)(SI*2)
+	PREFETCHT0   1024(CX)(DI*1)
 	VBROADCASTSS -12(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -510,6 +528,10 @@ many11:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	PREFETCHT0   1024(CX)(SI*2)
+	PREFETCHT0   1024(CX)(DI*1)
 	VBROADCASTSS -8(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -520,6 +542,10 @@ many11:
 	VFMADD231PS  (CX)(DI*1), Y8, Y7
 	VFMADD231PS  32(CX)(DI*1), Y8, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	PREFETCHT0   1024(CX)(SI*2)
+	PREFETCHT0   1024(CX)(DI*1)
 	VBROADCASTSS -4(R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -538,6 +564,10 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	PREFETCHT0   1024(CX)(SI*2)
+	PREFETCHT0   1024(CX)(DI*1)
 	VBROADCASTSS (R8)(R9*1), Y8
 	VFMADD231PS  (CX), Y8, Y1
 	VFMADD231PS  32(CX), Y8, Y2
@@ -749,24 +779,28 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -16(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS -16(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -12(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS -12(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -8(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	VBROADCASTSS -8(SI)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS -4(R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -781,6 +815,7 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS (R8)(DI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -964,6 +999,7 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -16(R8)(DI*1), Y6
@@ -973,6 +1009,7 @@ many11:
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -12(R8)(DI*1), Y6
@@ -982,6 +1019,7 @@ many11:
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -8(R8)(DI*1), Y6
@@ -991,6 +1029,7 @@ many11:
 	VFMADD231PS  Y4, Y6, Y3
 	VFMADD231PS  Y5, Y6, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS -4(R8)(DI*1), Y6
@@ -1008,6 +1047,7 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	VBROADCASTSS (R8)(DI*1), Y6
@@ -1210,6 +1250,8 @@ data10:
 	JG   skip13
 
 many11:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1225,6 +1267,8 @@ many11:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1240,6 +1284,8 @@ many11:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1255,6 +1301,8 @@ many11:
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y0
 	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -1278,6 +1326,8 @@ skip13:
 	JZ   skip14
 
 one12:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	VMOVUPS      (CX)(SI*1), Y10
@@ -16442,10 +16492,10 @@ span5:
 	VMOVUPS      splat4b40007f<>+0(SB), Y5
 	VMOVUPS      splat4b40007f<>+0(SB), Y6
 	VMOVUPS      splat4b40007f<>+0(SB), Y7
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y0, Y4
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y5
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y6
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y3, Y7
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y0, Y4
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y1, Y5
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y2, Y6
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y3, Y7
 	VSUBPS       splat4b40007f<>+0(SB), Y4, Y8
 	VSUBPS       splat4b40007f<>+0(SB), Y5, Y9
 	VSUBPS       splat4b40007f<>+0(SB), Y6, Y10
@@ -16510,7 +16560,7 @@ span7:
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y1, Y0
 	VMOVUPS      splat4b40007f<>+0(SB), Y1
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y0, Y1
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y0, Y1
 	VSUBPS       splat4b40007f<>+0(SB), Y1, Y2
 	VFNMSUB231PS splat3f317218<>+0(SB), Y2, Y0
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y2
@@ -16541,7 +16591,7 @@ fits8:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
 	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
@@ -16588,6 +16638,12 @@ DATA splat4b40007f<>+16(SB)/8, $0x4b40007f4b40007f
 DATA splat4b40007f<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL splat4b40007f<>(SB), RODATA|NOPTR, $32
 
+DATA splatbfb8aa3b<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA splatbfb8aa3b<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA splatbfb8aa3b<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA splatbfb8aa3b<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL splatbfb8aa3b<>(SB), RODATA|NOPTR, $32
+
 DATA splat3f317218<>+0(SB)/8, $0x3f3172183f317218
 DATA splat3f317218<>+8(SB)/8, $0x3f3172183f317218
 DATA splat3f317218<>+16(SB)/8, $0x3f3172183f317218
@@ -16630,10 +16686,10 @@ span5:
 	VMOVUPS      splat4b40007f<>+0(SB), Y9
 	VMOVUPS      splat4b40007f<>+0(SB), Y10
 	VMOVUPS      splat4b40007f<>+0(SB), Y11
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y6, Y5
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y7, Y9
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y8, Y10
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y4, Y11
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y6, Y5
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y7, Y9
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y8, Y10
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y4, Y11
 	VSUBPS       splat4b40007f<>+0(SB), Y5, Y12
 	VSUBPS       splat4b40007f<>+0(SB), Y9, Y13
 	VSUBPS       splat4b40007f<>+0(SB), Y10, Y14
@@ -16697,7 +16753,7 @@ span7:
 	VMAXPS       Y0, Y2, Y2
 	VMINPS       Y2, Y1, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
 	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
@@ -16727,7 +16783,7 @@ fits8:
 	VMAXPS       Y1, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VMOVUPS      splat4b40007f<>+0(SB), Y3
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y3
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y2, Y3
 	VSUBPS       splat4b40007f<>+0(SB), Y3, Y4
 	VFNMSUB231PS splat3f317218<>+0(SB), Y4, Y2
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
@@ -17315,10 +17371,10 @@ span5:
 	VMOVUPS      splat4b40007f<>+0(SB), Y9
 	VMOVUPS      splat4b40007f<>+0(SB), Y10
 	VMOVUPS      splat4b40007f<>+0(SB), Y11
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y4, Y8
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y5, Y9
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y6, Y10
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y7, Y11
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y4, Y8
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y5, Y9
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y6, Y10
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y7, Y11
 	VSUBPS       splat4b40007f<>+0(SB), Y8, Y12
 	VSUBPS       splat4b40007f<>+0(SB), Y9, Y13
 	VSUBPS       splat4b40007f<>+0(SB), Y10, Y14
@@ -17386,7 +17442,7 @@ span7:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
 	VMOVUPS      splat4b40007f<>+0(SB), Y2
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b40007f<>+0(SB), Y2, Y3
 	VFNMSUB231PS splat3f317218<>+0(SB), Y3, Y1
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
@@ -17420,7 +17476,7 @@ fits8:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y3, Y2
 	VMOVUPS      splat4b40007f<>+0(SB), Y3
-	VFNMADD231PS splat3fb8aa3b<>+0(SB), Y2, Y3
+	VFMADD231PS  splatbfb8aa3b<>+0(SB), Y2, Y3
 	VSUBPS       splat4b40007f<>+0(SB), Y3, Y4
 	VFNMSUB231PS splat3f317218<>+0(SB), Y4, Y2
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
@@ -19360,6 +19416,90 @@ end3:
 	VZEROUPPER
 	RET
 
+// func rowPeakAVX2(args *byte)
+// Requires: AVX
+TEXT ·rowPeakAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
+	MOVQ RowArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ $+0, DX
+	MOVQ RowArgs_Src+0(AX), BX
+	MOVQ RowArgs_Dst+0(AX), SI
+	MOVQ RowArgs_Rows+0(AX), DI
+
+row4:
+	VMOVUPS splatff800000<>+0(SB), Y0
+	VMOVUPS splatff800000<>+0(SB), Y1
+	VMOVUPS splatff800000<>+0(SB), Y2
+	VMOVUPS splatff800000<>+0(SB), Y3
+	XORQ    R8, R8
+	JMP     fits6
+
+span5:
+	VMOVUPS (BX)(R8*1), Y4
+	VMOVUPS 32(BX)(R8*1), Y5
+	VMOVUPS 64(BX)(R8*1), Y6
+	VMOVUPS 96(BX)(R8*1), Y7
+	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y5, Y1
+	VMAXPS  Y2, Y6, Y2
+	VMAXPS  Y3, Y7, Y3
+	ADDQ    $+128, R8
+
+fits6:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS (BX)(R8*1), Y4
+	VMAXPS  Y0, Y4, Y0
+	ADDQ    $+32, R8
+
+fits8:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span7
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip9
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y4
+	VMASKMOVPS (BX)(R8*1), Y4, Y5
+	VMOVUPS    splatff800000<>+0(SB), Y6
+	VBLENDVPS  Y4, Y5, Y6, Y6
+	VMAXPS     Y0, Y6, Y0
+
+skip9:
+	MOVQ       RowArgs_Totals+0(AX), R8
+	VMAXPS     Y0, Y1, Y0
+	VMAXPS     Y0, Y2, Y0
+	VMAXPS     Y0, Y3, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VMOVSS     X0, (R8)(DX*4)
+	INCQ       DX
+	ADDQ       RowArgs_Src+8(AX), BX
+	ADDQ       RowArgs_Dst+8(AX), SI
+	DECQ       DI
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
 // func rowSquaresAVX2(args *byte)
 // Requires: AVX
 TEXT ·rowSquaresAVX2(SB), $0-8
@@ -19494,11 +19634,6 @@ span5:
 	VMAXPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y7, Y5
 	VMAXPS       Y6, Y7, Y6
-	VMOVUPS      splat42b20000<>+0(SB), Y7
-	VMINPS       Y3, Y7, Y3
-	VMINPS       Y4, Y7, Y4
-	VMINPS       Y5, Y7, Y5
-	VMINPS       Y6, Y7, Y6
 	VMOVUPS      splat4b40007f<>+0(SB), Y7
 	VMOVUPS      splat4b40007f<>+0(SB), Y8
 	VMOVUPS      splat4b40007f<>+0(SB), Y9
@@ -19511,14 +19646,10 @@ span5:
 	VSUBPS       splat4b40007f<>+0(SB), Y8, Y12
 	VSUBPS       splat4b40007f<>+0(SB), Y9, Y13
 	VSUBPS       splat4b40007f<>+0(SB), Y10, Y14
-	VFNMADD231PS splat3f318000<>+0(SB), Y11, Y3
-	VFNMADD231PS splat3f318000<>+0(SB), Y12, Y4
-	VFNMADD231PS splat3f318000<>+0(SB), Y13, Y5
-	VFNMADD231PS splat3f318000<>+0(SB), Y14, Y6
-	VFNMADD231PS splatb95e8083<>+0(SB), Y11, Y3
-	VFNMADD231PS splatb95e8083<>+0(SB), Y12, Y4
-	VFNMADD231PS splatb95e8083<>+0(SB), Y13, Y5
-	VFNMADD231PS splatb95e8083<>+0(SB), Y14, Y6
+	VFNMADD231PS splat3f317218<>+0(SB), Y11, Y3
+	VFNMADD231PS splat3f317218<>+0(SB), Y12, Y4
+	VFNMADD231PS splat3f317218<>+0(SB), Y13, Y5
+	VFNMADD231PS splat3f317218<>+0(SB), Y14, Y6
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y11
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y12
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y13
@@ -19572,13 +19703,10 @@ span7:
 	VSUBPS       Y0, Y3, Y3
 	VMOVUPS      splatc2b00000<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
-	VMOVUPS      splat42b20000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
 	VMOVUPS      splat4b40007f<>+0(SB), Y4
 	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y3, Y4
 	VSUBPS       splat4b40007f<>+0(SB), Y4, Y5
-	VFNMADD231PS splat3f318000<>+0(SB), Y5, Y3
-	VFNMADD231PS splatb95e8083<>+0(SB), Y5, Y3
+	VFNMADD231PS splat3f317218<>+0(SB), Y5, Y3
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y5
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y3, Y5
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y3, Y5
@@ -19604,13 +19732,10 @@ fits8:
 	VSUBPS       Y0, Y4, Y0
 	VMOVUPS      splatc2b00000<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      splat42b20000<>+0(SB), Y4
-	VMINPS       Y0, Y4, Y0
 	VMOVUPS      splat4b40007f<>+0(SB), Y4
 	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y0, Y4
 	VSUBPS       splat4b40007f<>+0(SB), Y4, Y5
-	VFNMADD231PS splat3f318000<>+0(SB), Y5, Y0
-	VFNMADD231PS splatb95e8083<>+0(SB), Y5, Y0
+	VFNMADD231PS splat3f317218<>+0(SB), Y5, Y0
 	VMOVUPS      splat3c07d3f8<>+0(SB), Y5
 	VFMADD213PS  splat3d2b9d57<>+0(SB), Y0, Y5
 	VFMADD213PS  splat3e2aad36<>+0(SB), Y0, Y5

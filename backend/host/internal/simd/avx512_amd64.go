@@ -92,6 +92,7 @@ var avx512 = assembly{
 		RowSum:     rowSumAVX512,
 		RowMax:     rowMaxAVX512,
 		RowMin:     rowMinAVX512,
+		RowPeak:    rowPeakAVX512,
 		RowSquares: rowSquaresAVX512,
 		RowExp:     rowExpAVX512,
 		RowScale:   rowScaleAVX512,
@@ -429,6 +430,9 @@ func rowMaxAVX512(args *RowArgs)
 
 //go:noescape
 func rowMinAVX512(args *RowArgs)
+
+//go:noescape
+func rowPeakAVX512(args *RowArgs)
 
 //go:noescape
 func rowSquaresAVX512(args *RowArgs)

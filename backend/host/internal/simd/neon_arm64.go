@@ -90,6 +90,7 @@ var neon = assembly{
 		RowSum:     rowSumNEON,
 		RowMax:     rowMaxNEON,
 		RowMin:     rowMinNEON,
+		RowPeak:    rowPeakNEON,
 		RowSquares: rowSquaresNEON,
 		RowExp:     rowExpNEON,
 		RowScale:   rowScaleNEON,
@@ -436,6 +437,9 @@ func rowMaxNEON(args *RowArgs)
 
 //go:noescape
 func rowMinNEON(args *RowArgs)
+
+//go:noescape
+func rowPeakNEON(args *RowArgs)
 
 //go:noescape
 func rowSquaresNEON(args *RowArgs)

@@ -233,151 +233,155 @@ DATA constants<>+808(SB)/8, $0xc2b20000c2b20000
 DATA constants<>+816(SB)/8, $0x4b40007f4b40007f
 DATA constants<>+824(SB)/8, $0x4b40007f4b40007f
 
+// splatbfb8aa3b
+DATA constants<>+832(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+840(SB)/8, $0xbfb8aa3bbfb8aa3b
+
 // splat3f317218
-DATA constants<>+832(SB)/8, $0x3f3172183f317218
-DATA constants<>+840(SB)/8, $0x3f3172183f317218
+DATA constants<>+848(SB)/8, $0x3f3172183f317218
+DATA constants<>+856(SB)/8, $0x3f3172183f317218
 
 // splatc110cccd
-DATA constants<>+848(SB)/8, $0xc110cccdc110cccd
-DATA constants<>+856(SB)/8, $0xc110cccdc110cccd
+DATA constants<>+864(SB)/8, $0xc110cccdc110cccd
+DATA constants<>+872(SB)/8, $0xc110cccdc110cccd
 
 // splat4110cccd
-DATA constants<>+864(SB)/8, $0x4110cccd4110cccd
-DATA constants<>+872(SB)/8, $0x4110cccd4110cccd
+DATA constants<>+880(SB)/8, $0x4110cccd4110cccd
+DATA constants<>+888(SB)/8, $0x4110cccd4110cccd
 
 // splat326506df
-DATA constants<>+880(SB)/8, $0x326506df326506df
-DATA constants<>+888(SB)/8, $0x326506df326506df
+DATA constants<>+896(SB)/8, $0x326506df326506df
+DATA constants<>+904(SB)/8, $0x326506df326506df
 
 // splat37acc924
-DATA constants<>+896(SB)/8, $0x37acc92437acc924
-DATA constants<>+904(SB)/8, $0x37acc92437acc924
+DATA constants<>+912(SB)/8, $0x37acc92437acc924
+DATA constants<>+920(SB)/8, $0x37acc92437acc924
 
 // splat3b650ed7
-DATA constants<>+912(SB)/8, $0x3b650ed73b650ed7
-DATA constants<>+920(SB)/8, $0x3b650ed73b650ed7
+DATA constants<>+928(SB)/8, $0x3b650ed73b650ed7
+DATA constants<>+936(SB)/8, $0x3b650ed73b650ed7
 
 // splat3e0904d2
-DATA constants<>+928(SB)/8, $0x3e0904d23e0904d2
-DATA constants<>+936(SB)/8, $0x3e0904d23e0904d2
+DATA constants<>+944(SB)/8, $0x3e0904d23e0904d2
+DATA constants<>+952(SB)/8, $0x3e0904d23e0904d2
 
 // splat35508914
-DATA constants<>+944(SB)/8, $0x3550891435508914
-DATA constants<>+952(SB)/8, $0x3550891435508914
+DATA constants<>+960(SB)/8, $0x3550891435508914
+DATA constants<>+968(SB)/8, $0x3550891435508914
 
 // splat39ac36f0
-DATA constants<>+960(SB)/8, $0x39ac36f039ac36f0
-DATA constants<>+968(SB)/8, $0x39ac36f039ac36f0
+DATA constants<>+976(SB)/8, $0x39ac36f039ac36f0
+DATA constants<>+984(SB)/8, $0x39ac36f039ac36f0
 
 // splat3cd3f906
-DATA constants<>+976(SB)/8, $0x3cd3f9063cd3f906
-DATA constants<>+984(SB)/8, $0x3cd3f9063cd3f906
+DATA constants<>+992(SB)/8, $0x3cd3f9063cd3f906
+DATA constants<>+1000(SB)/8, $0x3cd3f9063cd3f906
 
 // splat3eef2d0f
-DATA constants<>+992(SB)/8, $0x3eef2d0f3eef2d0f
-DATA constants<>+1000(SB)/8, $0x3eef2d0f3eef2d0f
+DATA constants<>+1008(SB)/8, $0x3eef2d0f3eef2d0f
+DATA constants<>+1016(SB)/8, $0x3eef2d0f3eef2d0f
 
 // splatc07ccccd
-DATA constants<>+1008(SB)/8, $0xc07ccccdc07ccccd
-DATA constants<>+1016(SB)/8, $0xc07ccccdc07ccccd
+DATA constants<>+1024(SB)/8, $0xc07ccccdc07ccccd
+DATA constants<>+1032(SB)/8, $0xc07ccccdc07ccccd
 
 // splat407ccccd
-DATA constants<>+1024(SB)/8, $0x407ccccd407ccccd
-DATA constants<>+1032(SB)/8, $0x407ccccd407ccccd
+DATA constants<>+1040(SB)/8, $0x407ccccd407ccccd
+DATA constants<>+1048(SB)/8, $0x407ccccd407ccccd
 
 // splat32a8653b
-DATA constants<>+1040(SB)/8, $0x32a8653b32a8653b
-DATA constants<>+1048(SB)/8, $0x32a8653b32a8653b
+DATA constants<>+1056(SB)/8, $0x32a8653b32a8653b
+DATA constants<>+1064(SB)/8, $0x32a8653b32a8653b
 
 // splatb602ec48
-DATA constants<>+1056(SB)/8, $0xb602ec48b602ec48
-DATA constants<>+1064(SB)/8, $0xb602ec48b602ec48
+DATA constants<>+1072(SB)/8, $0xb602ec48b602ec48
+DATA constants<>+1080(SB)/8, $0xb602ec48b602ec48
 
 // splat3916cbb9
-DATA constants<>+1072(SB)/8, $0x3916cbb93916cbb9
-DATA constants<>+1080(SB)/8, $0x3916cbb93916cbb9
+DATA constants<>+1088(SB)/8, $0x3916cbb93916cbb9
+DATA constants<>+1096(SB)/8, $0x3916cbb93916cbb9
 
 // splat3b798d83
-DATA constants<>+1088(SB)/8, $0x3b798d833b798d83
-DATA constants<>+1096(SB)/8, $0x3b798d833b798d83
+DATA constants<>+1104(SB)/8, $0x3b798d833b798d83
+DATA constants<>+1112(SB)/8, $0x3b798d833b798d83
 
 // splat3d509503
-DATA constants<>+1104(SB)/8, $0x3d5095033d509503
-DATA constants<>+1112(SB)/8, $0x3d5095033d509503
+DATA constants<>+1120(SB)/8, $0x3d5095033d509503
+DATA constants<>+1128(SB)/8, $0x3d5095033d509503
 
 // splat3e4f7216
-DATA constants<>+1120(SB)/8, $0x3e4f72163e4f7216
-DATA constants<>+1128(SB)/8, $0x3e4f72163e4f7216
+DATA constants<>+1136(SB)/8, $0x3e4f72163e4f7216
+DATA constants<>+1144(SB)/8, $0x3e4f72163e4f7216
 
 // splat3f906eba
-DATA constants<>+1136(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+1144(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1152(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1160(SB)/8, $0x3f906eba3f906eba
 
 // splat3a806e74
-DATA constants<>+1152(SB)/8, $0x3a806e743a806e74
-DATA constants<>+1160(SB)/8, $0x3a806e743a806e74
+DATA constants<>+1168(SB)/8, $0x3a806e743a806e74
+DATA constants<>+1176(SB)/8, $0x3a806e743a806e74
 
 // splat3c6ecf63
-DATA constants<>+1168(SB)/8, $0x3c6ecf633c6ecf63
-DATA constants<>+1176(SB)/8, $0x3c6ecf633c6ecf63
+DATA constants<>+1184(SB)/8, $0x3c6ecf633c6ecf63
+DATA constants<>+1192(SB)/8, $0x3c6ecf633c6ecf63
 
 // splat3dedc31e
-DATA constants<>+1184(SB)/8, $0x3dedc31e3dedc31e
-DATA constants<>+1192(SB)/8, $0x3dedc31e3dedc31e
+DATA constants<>+1200(SB)/8, $0x3dedc31e3dedc31e
+DATA constants<>+1208(SB)/8, $0x3dedc31e3dedc31e
 
 // splat3f034b39
-DATA constants<>+1200(SB)/8, $0x3f034b393f034b39
-DATA constants<>+1208(SB)/8, $0x3f034b393f034b39
+DATA constants<>+1216(SB)/8, $0x3f034b393f034b39
+DATA constants<>+1224(SB)/8, $0x3f034b393f034b39
 
 // splat3d922279
-DATA constants<>+1216(SB)/8, $0x3d9222793d922279
-DATA constants<>+1224(SB)/8, $0x3d9222793d922279
+DATA constants<>+1232(SB)/8, $0x3d9222793d922279
+DATA constants<>+1240(SB)/8, $0x3d9222793d922279
 
 // splat3fcc422a
-DATA constants<>+1232(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+1240(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1248(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1256(SB)/8, $0x3fcc422a3fcc422a
 
 // splat2f800000
-DATA constants<>+1248(SB)/8, $0x2f8000002f800000
-DATA constants<>+1256(SB)/8, $0x2f8000002f800000
+DATA constants<>+1264(SB)/8, $0x2f8000002f800000
+DATA constants<>+1272(SB)/8, $0x2f8000002f800000
 
 // splat4f800000
-DATA constants<>+1264(SB)/8, $0x4f8000004f800000
-DATA constants<>+1272(SB)/8, $0x4f8000004f800000
+DATA constants<>+1280(SB)/8, $0x4f8000004f800000
+DATA constants<>+1288(SB)/8, $0x4f8000004f800000
 
 // splat4f000000
-DATA constants<>+1280(SB)/8, $0x4f0000004f000000
-DATA constants<>+1288(SB)/8, $0x4f0000004f000000
+DATA constants<>+1296(SB)/8, $0x4f0000004f000000
+DATA constants<>+1304(SB)/8, $0x4f0000004f000000
 
 // splatcf000000
-DATA constants<>+1296(SB)/8, $0xcf000000cf000000
-DATA constants<>+1304(SB)/8, $0xcf000000cf000000
+DATA constants<>+1312(SB)/8, $0xcf000000cf000000
+DATA constants<>+1320(SB)/8, $0xcf000000cf000000
 
 // splat5f000000
-DATA constants<>+1312(SB)/8, $0x5f0000005f000000
-DATA constants<>+1320(SB)/8, $0x5f0000005f000000
+DATA constants<>+1328(SB)/8, $0x5f0000005f000000
+DATA constants<>+1336(SB)/8, $0x5f0000005f000000
 
 // splatffffffff
-DATA constants<>+1328(SB)/8, $0xffffffffffffffff
-DATA constants<>+1336(SB)/8, $0xffffffffffffffff
+DATA constants<>+1344(SB)/8, $0xffffffffffffffff
+DATA constants<>+1352(SB)/8, $0xffffffffffffffff
 
 // splatc2b00000
-DATA constants<>+1344(SB)/8, $0xc2b00000c2b00000
-DATA constants<>+1352(SB)/8, $0xc2b00000c2b00000
+DATA constants<>+1360(SB)/8, $0xc2b00000c2b00000
+DATA constants<>+1368(SB)/8, $0xc2b00000c2b00000
 
 // splat40000000
-DATA constants<>+1360(SB)/8, $0x4000000040000000
-DATA constants<>+1368(SB)/8, $0x4000000040000000
+DATA constants<>+1376(SB)/8, $0x4000000040000000
+DATA constants<>+1384(SB)/8, $0x4000000040000000
 
 // splat40800000
-DATA constants<>+1376(SB)/8, $0x4080000040800000
-DATA constants<>+1384(SB)/8, $0x4080000040800000
+DATA constants<>+1392(SB)/8, $0x4080000040800000
+DATA constants<>+1400(SB)/8, $0x4080000040800000
 
 // splat41000000
-DATA constants<>+1392(SB)/8, $0x4100000041000000
-DATA constants<>+1400(SB)/8, $0x4100000041000000
+DATA constants<>+1408(SB)/8, $0x4100000041000000
+DATA constants<>+1416(SB)/8, $0x4100000041000000
 
-GLOBL constants<>(SB), RODATA|NOPTR, $1408
+GLOBL constants<>(SB), RODATA|NOPTR, $1424
 
 TEXT ·gemm1x1NEON(SB), $16-8
 	MOVD $constants<>(SB), R0
@@ -485,19 +489,27 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F1
 	FMOVQ 0(R2), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F1
 	FMOVQ 0(R2), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F1
 	FMOVQ 0(R2), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F1
 	FMOVQ 0(R2), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
@@ -510,6 +522,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F1
 	FMOVQ 0(R2), F2
@@ -715,6 +729,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	FMOVQ 0(R2), F3
@@ -722,18 +738,24 @@ many11:
 	FMOVQ 16(R2), F3
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F2
 	FMOVQ 0(R2), F3
 	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
 	FMOVQ 16(R2), F3
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F2
 	FMOVQ 0(R2), F3
 	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
 	FMOVQ 16(R2), F3
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F2
 	FMOVQ 0(R2), F3
 	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
@@ -748,6 +770,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
 	FMOVQ 0(R2), F3
@@ -964,6 +988,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F3
 	FMOVQ 0(R2), F4
@@ -973,6 +999,8 @@ many11:
 	FMOVQ 32(R2), F4
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F3
 	FMOVQ 0(R2), F4
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
@@ -981,6 +1009,8 @@ many11:
 	FMOVQ 32(R2), F4
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F3
 	FMOVQ 0(R2), F4
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
@@ -989,6 +1019,8 @@ many11:
 	FMOVQ 32(R2), F4
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F3
 	FMOVQ 0(R2), F4
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
@@ -1005,6 +1037,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F3
 	FMOVQ 0(R2), F4
@@ -1230,6 +1264,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F4
 	FMOVQ 0(R2), F5
@@ -1241,6 +1277,8 @@ many11:
 	FMOVQ 48(R2), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F4
 	FMOVQ 0(R2), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
@@ -1251,6 +1289,8 @@ many11:
 	FMOVQ 48(R2), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F4
 	FMOVQ 0(R2), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
@@ -1261,6 +1301,8 @@ many11:
 	FMOVQ 48(R2), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F4
 	FMOVQ 0(R2), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
@@ -1279,6 +1321,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F4
 	FMOVQ 0(R2), F5
@@ -1517,74 +1561,90 @@ data10:
 	BGT skip13
 
 many11:
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F8
-	FMOVQ 0(R2), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R2), F9
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R2), F9
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R2), F9
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R9), F9
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R9), F9
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R9), F9
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -12(R8), F8
-	FMOVQ 0(R2), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R2), F9
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R2), F9
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R2), F9
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R9), F9
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R9), F9
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R9), F9
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -8(R8), F8
-	FMOVQ 0(R2), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R2), F9
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R2), F9
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R2), F9
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R9), F9
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R9), F9
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R9), F9
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -4(R8), F8
-	FMOVQ 0(R2), F9
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R2), F9
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R2), F9
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R2), F9
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R2), F9
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R2), F9
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R2), F9
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVQ 0(R8), F9
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R8), F9
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R8), F9
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R8), F9
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -12(R9), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R2), F9
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R2), F9
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R2), F9
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVQ 0(R8), F9
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R8), F9
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R8), F9
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R8), F9
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -8(R9), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R2), F9
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R2), F9
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R2), F9
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVQ 0(R8), F9
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R8), F9
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R8), F9
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R8), F9
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -4(R9), F8
+	FMOVQ 0(R2), F9
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R2), F9
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R2), F9
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R2), F9
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
 	FMOVQ 0(R8), F9
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
 	FMOVQ 16(R8), F9
@@ -1602,8 +1662,13 @@ skip13:
 	BEQ skip14
 
 one12:
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F8
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F8
 	FMOVQ 0(R2), F9
 	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
 	FMOVQ 16(R2), F9
@@ -1612,7 +1677,6 @@ one12:
 	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
 	FMOVQ 48(R2), F9
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
 	FMOVQ 16(R8), F9
@@ -1878,6 +1942,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
@@ -1886,18 +1952,24 @@ many11:
 	FMOVS -16(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -12(R8), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
 	FMOVS -12(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -8(R8), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
 	FMOVS -8(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -4(R8), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
@@ -1912,6 +1984,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
@@ -2148,6 +2222,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -2159,6 +2235,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -12(R8), F6
@@ -2168,6 +2246,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -8(R8), F6
@@ -2177,6 +2257,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -4(R8), F6
@@ -2194,6 +2276,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -2451,6 +2535,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2465,6 +2551,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2477,6 +2565,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2489,6 +2579,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2509,6 +2601,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -2783,6 +2877,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2800,6 +2896,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2815,6 +2913,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2830,6 +2930,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2853,6 +2955,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -3151,11 +3255,15 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -3181,11 +3289,15 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -3209,11 +3321,15 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -3237,11 +3353,15 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -3273,11 +3393,15 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -29310,10 +29434,10 @@ span5:
 	VMOV V15.B16, V5.B16
 	VMOV V15.B16, V6.B16
 	VMOV V15.B16, V7.B16
-	WORD $0x4eb0cc04 // fmls v4.4s, v0.4s, v16.4s
-	WORD $0x4eb0cc25 // fmls v5.4s, v1.4s, v16.4s
-	WORD $0x4eb0cc46 // fmls v6.4s, v2.4s, v16.4s
-	WORD $0x4eb0cc67 // fmls v7.4s, v3.4s, v16.4s
+	WORD $0x4e30cc04 // fmla v4.4s, v0.4s, v16.4s
+	WORD $0x4e30cc25 // fmla v5.4s, v1.4s, v16.4s
+	WORD $0x4e30cc46 // fmla v6.4s, v2.4s, v16.4s
+	WORD $0x4e30cc67 // fmla v7.4s, v3.4s, v16.4s
 	WORD $0x4eafd488 // fsub v8.4s, v4.4s, v15.4s
 	WORD $0x4eafd4a9 // fsub v9.4s, v5.4s, v15.4s
 	WORD $0x4eafd4ca // fsub v10.4s, v6.4s, v15.4s
@@ -29405,7 +29529,7 @@ span7:
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
 	VMOV V15.B16, V1.B16
-	WORD $0x4eb0cc01 // fmls v1.4s, v0.4s, v16.4s
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
 	WORD $0x4eafd422 // fsub v2.4s, v1.4s, v15.4s
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x4eb1cc40 // fmls v0.4s, v2.4s, v17.4s
@@ -29445,7 +29569,7 @@ fits8:
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
 	VMOV V15.B16, V1.B16
-	WORD $0x4eb0cc01 // fmls v1.4s, v0.4s, v16.4s
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
 	WORD $0x4eafd422 // fsub v2.4s, v1.4s, v15.4s
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x4eb1cc40 // fmls v0.4s, v2.4s, v17.4s
@@ -29480,8 +29604,8 @@ constants1:
 	FMOVQ 784(R0), F13
 	FMOVQ 800(R0), F14
 	FMOVQ 816(R0), F15
-	FMOVQ 192(R0), F16
-	FMOVQ 832(R0), F17
+	FMOVQ 832(R0), F16
+	FMOVQ 848(R0), F17
 	FMOVQ 240(R0), F18
 	FMOVQ 256(R0), F19
 	FMOVQ 272(R0), F20
@@ -29527,10 +29651,10 @@ span5:
 	VMOV V19.B16, V9.B16
 	VMOV V19.B16, V10.B16
 	VMOV V19.B16, V11.B16
-	WORD $0x4eb4cc88 // fmls v8.4s, v4.4s, v20.4s
-	WORD $0x4eb4cca9 // fmls v9.4s, v5.4s, v20.4s
-	WORD $0x4eb4ccca // fmls v10.4s, v6.4s, v20.4s
-	WORD $0x4eb4cceb // fmls v11.4s, v7.4s, v20.4s
+	WORD $0x4e34cc88 // fmla v8.4s, v4.4s, v20.4s
+	WORD $0x4e34cca9 // fmla v9.4s, v5.4s, v20.4s
+	WORD $0x4e34ccca // fmla v10.4s, v6.4s, v20.4s
+	WORD $0x4e34cceb // fmla v11.4s, v7.4s, v20.4s
 	WORD $0x4eb3d50c // fsub v12.4s, v8.4s, v19.4s
 	WORD $0x4eb3d52d // fsub v13.4s, v9.4s, v19.4s
 	WORD $0x4eb3d54e // fsub v14.4s, v10.4s, v19.4s
@@ -29622,7 +29746,7 @@ span7:
 	WORD $0x4e20f641 // fmax v1.4s, v18.4s, v0.4s
 	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
 	VMOV V19.B16, V2.B16
-	WORD $0x4eb4cc22 // fmls v2.4s, v1.4s, v20.4s
+	WORD $0x4e34cc22 // fmla v2.4s, v1.4s, v20.4s
 	WORD $0x4eb3d443 // fsub v3.4s, v2.4s, v19.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x4eb5cc61 // fmls v1.4s, v3.4s, v21.4s
@@ -29662,7 +29786,7 @@ fits8:
 	WORD $0x4e20f641 // fmax v1.4s, v18.4s, v0.4s
 	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
 	VMOV V19.B16, V2.B16
-	WORD $0x4eb4cc22 // fmls v2.4s, v1.4s, v20.4s
+	WORD $0x4e34cc22 // fmla v2.4s, v1.4s, v20.4s
 	WORD $0x4eb3d443 // fsub v3.4s, v2.4s, v19.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x4eb5cc61 // fmls v1.4s, v3.4s, v21.4s
@@ -29697,8 +29821,8 @@ constants1:
 	FMOVQ 784(R0), F17
 	FMOVQ 800(R0), F18
 	FMOVQ 816(R0), F19
-	FMOVQ 192(R0), F20
-	FMOVQ 832(R0), F21
+	FMOVQ 832(R0), F20
+	FMOVQ 848(R0), F21
 	FMOVQ 240(R0), F22
 	FMOVQ 256(R0), F23
 	FMOVQ 272(R0), F24
@@ -29928,17 +30052,17 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 848(R0), F13
-	FMOVQ 864(R0), F14
-	FMOVQ 880(R0), F15
-	FMOVQ 896(R0), F16
-	FMOVQ 912(R0), F17
-	FMOVQ 928(R0), F18
+	FMOVQ 864(R0), F13
+	FMOVQ 880(R0), F14
+	FMOVQ 896(R0), F15
+	FMOVQ 912(R0), F16
+	FMOVQ 928(R0), F17
+	FMOVQ 944(R0), F18
 	FMOVQ 128(R0), F19
-	FMOVQ 944(R0), F20
-	FMOVQ 960(R0), F21
-	FMOVQ 976(R0), F22
-	FMOVQ 992(R0), F23
+	FMOVQ 960(R0), F20
+	FMOVQ 976(R0), F21
+	FMOVQ 992(R0), F22
+	FMOVQ 1008(R0), F23
 	FMOVQ 112(R0), F24
 	B start2
 
@@ -30191,19 +30315,19 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1008(R0), F13
-	FMOVQ 1024(R0), F14
-	FMOVQ 1040(R0), F15
-	FMOVQ 1056(R0), F16
-	FMOVQ 1072(R0), F17
-	FMOVQ 1088(R0), F18
-	FMOVQ 1104(R0), F19
-	FMOVQ 1120(R0), F20
-	FMOVQ 1136(R0), F21
-	FMOVQ 1152(R0), F22
-	FMOVQ 1168(R0), F23
-	FMOVQ 1184(R0), F24
-	FMOVQ 1200(R0), F25
+	FMOVQ 1024(R0), F13
+	FMOVQ 1040(R0), F14
+	FMOVQ 1056(R0), F15
+	FMOVQ 1072(R0), F16
+	FMOVQ 1088(R0), F17
+	FMOVQ 1104(R0), F18
+	FMOVQ 1120(R0), F19
+	FMOVQ 1136(R0), F20
+	FMOVQ 1152(R0), F21
+	FMOVQ 1168(R0), F22
+	FMOVQ 1184(R0), F23
+	FMOVQ 1200(R0), F24
+	FMOVQ 1216(R0), F25
 	FMOVQ 128(R0), F26
 	B start2
 
@@ -30264,10 +30388,10 @@ span5:
 	VMOV V21.B16, V9.B16
 	VMOV V21.B16, V10.B16
 	VMOV V21.B16, V11.B16
-	WORD $0x4eb6cce8 // fmls v8.4s, v7.4s, v22.4s
-	WORD $0x4eb6cc89 // fmls v9.4s, v4.4s, v22.4s
-	WORD $0x4eb6ccaa // fmls v10.4s, v5.4s, v22.4s
-	WORD $0x4eb6cccb // fmls v11.4s, v6.4s, v22.4s
+	WORD $0x4e36cce8 // fmla v8.4s, v7.4s, v22.4s
+	WORD $0x4e36cc89 // fmla v9.4s, v4.4s, v22.4s
+	WORD $0x4e36ccaa // fmla v10.4s, v5.4s, v22.4s
+	WORD $0x4e36cccb // fmla v11.4s, v6.4s, v22.4s
 	WORD $0x4eb5d50c // fsub v12.4s, v8.4s, v21.4s
 	WORD $0x4eb5d52d // fsub v13.4s, v9.4s, v21.4s
 	WORD $0x4eb5d54e // fsub v14.4s, v10.4s, v21.4s
@@ -30364,7 +30488,7 @@ span7:
 	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
 	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
 	VMOV V21.B16, V2.B16
-	WORD $0x4eb6cc22 // fmls v2.4s, v1.4s, v22.4s
+	WORD $0x4e36cc22 // fmla v2.4s, v1.4s, v22.4s
 	WORD $0x4eb5d443 // fsub v3.4s, v2.4s, v21.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x4eb7cc61 // fmls v1.4s, v3.4s, v23.4s
@@ -30409,7 +30533,7 @@ fits8:
 	WORD $0x4e21f681 // fmax v1.4s, v20.4s, v1.4s
 	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
 	VMOV V21.B16, V2.B16
-	WORD $0x4eb6cc22 // fmls v2.4s, v1.4s, v22.4s
+	WORD $0x4e36cc22 // fmla v2.4s, v1.4s, v22.4s
 	WORD $0x4eb5d443 // fsub v3.4s, v2.4s, v21.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x4eb7cc61 // fmls v1.4s, v3.4s, v23.4s
@@ -30441,13 +30565,13 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1216(R0), F17
-	FMOVQ 1232(R0), F18
+	FMOVQ 1232(R0), F17
+	FMOVQ 1248(R0), F18
 	FMOVQ 784(R0), F19
 	FMOVQ 800(R0), F20
 	FMOVQ 816(R0), F21
-	FMOVQ 192(R0), F22
-	FMOVQ 832(R0), F23
+	FMOVQ 832(R0), F22
+	FMOVQ 848(R0), F23
 	FMOVQ 240(R0), F24
 	FMOVQ 256(R0), F25
 	FMOVQ 272(R0), F26
@@ -30542,45 +30666,45 @@ span5:
 	WORD $0x4e2fcd4e // fmla v14.4s, v10.4s, v15.4s
 	VMOV V26.B16, V15.B16
 	WORD $0x4e30cd6f // fmla v15.4s, v11.4s, v16.4s
-	FMOVQ 1136(R0), F16
+	FMOVQ 1152(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 1136(R0), F12
+	FMOVQ 1152(R0), F12
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 1136(R0), F13
+	FMOVQ 1152(R0), F13
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
-	FMOVQ 1136(R0), F14
+	FMOVQ 1152(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
 	WORD $0x6e30dc00 // fmul v0.4s, v0.4s, v16.4s
 	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
 	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
 	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
-	FMOVQ 1152(R0), F12
-	FMOVQ 1152(R0), F13
-	FMOVQ 1152(R0), F14
-	FMOVQ 1152(R0), F15
-	FMOVQ 1168(R0), F16
-	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 1168(R0), F12
-	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
 	FMOVQ 1168(R0), F13
-	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
 	FMOVQ 1168(R0), F14
-	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 1184(R0), F15
-	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
+	FMOVQ 1168(R0), F15
 	FMOVQ 1184(R0), F16
-	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
+	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 1184(R0), F12
-	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
 	FMOVQ 1184(R0), F13
-	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
-	FMOVQ 1200(R0), F14
-	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
+	FMOVQ 1184(R0), F14
+	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
 	FMOVQ 1200(R0), F15
-	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
 	FMOVQ 1200(R0), F16
-	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
 	FMOVQ 1200(R0), F12
+	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	FMOVQ 1200(R0), F13
+	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
+	FMOVQ 1216(R0), F14
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	FMOVQ 1216(R0), F15
+	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	FMOVQ 1216(R0), F16
+	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	FMOVQ 1216(R0), F12
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
 	FMOVQ 128(R0), F13
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
@@ -30635,15 +30759,15 @@ span7:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1136(R0), F3
+	FMOVQ 1152(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 1152(R0), F3
-	FMOVQ 1168(R0), F4
+	FMOVQ 1168(R0), F3
+	FMOVQ 1184(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1184(R0), F3
+	FMOVQ 1200(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 1200(R0), F4
+	FMOVQ 1216(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -30685,15 +30809,15 @@ fits8:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1136(R0), F3
+	FMOVQ 1152(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 1152(R0), F3
-	FMOVQ 1168(R0), F4
+	FMOVQ 1168(R0), F3
+	FMOVQ 1184(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1184(R0), F3
+	FMOVQ 1200(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 1200(R0), F4
+	FMOVQ 1216(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -30716,14 +30840,14 @@ skip9:
 constants1:
 	FMOVQ 640(R0), F17
 	FMOVQ 352(R0), F18
-	FMOVQ 1008(R0), F19
-	FMOVQ 1024(R0), F20
-	FMOVQ 1040(R0), F21
-	FMOVQ 1056(R0), F22
-	FMOVQ 1072(R0), F23
-	FMOVQ 1088(R0), F24
-	FMOVQ 1104(R0), F25
-	FMOVQ 1120(R0), F26
+	FMOVQ 1024(R0), F19
+	FMOVQ 1040(R0), F20
+	FMOVQ 1056(R0), F21
+	FMOVQ 1072(R0), F22
+	FMOVQ 1088(R0), F23
+	FMOVQ 1104(R0), F24
+	FMOVQ 1120(R0), F25
+	FMOVQ 1136(R0), F26
 	B start2
 
 end3:
@@ -31544,13 +31668,13 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1248(R0), F13
-	FMOVQ 1264(R0), F14
+	FMOVQ 1264(R0), F13
+	FMOVQ 1280(R0), F14
 	FMOVQ 32(R0), F15
-	FMOVQ 1280(R0), F16
-	FMOVQ 1296(R0), F17
-	FMOVQ 1312(R0), F18
-	FMOVQ 1328(R0), F19
+	FMOVQ 1296(R0), F16
+	FMOVQ 1312(R0), F17
+	FMOVQ 1328(R0), F18
+	FMOVQ 1344(R0), F19
 	B start2
 
 end3:
@@ -32653,6 +32777,93 @@ constants1:
 end3:
 	RET
 
+TEXT ·rowPeakNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	B constants1
+
+start2:
+	MOVD RowArgs_Cols+0(R1), R2
+	LSL $2, R2
+	MOVD $0, R3
+	MOVD RowArgs_Src+0(R1), R4
+	MOVD RowArgs_Rows+0(R1), R5
+
+row4:
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V8.B16, V3.B16
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F4
+	WORD $0x0e612885 // xtn v5.4h, v4.4s
+	FMOVD F5, R7
+	ADD R6<<0, R4, R6
+	LOAD_FIRST (R7, R6, F5, V5)
+	VMOV V8.B16, V6.B16
+	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
+	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
+
+skip9:
+	MOVD RowArgs_Totals+0(R1), R6
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	ADD R3<<2, R6, R6
+	FMOVS F0, 0(R6)
+	ADD $1, R3
+	MOVD RowArgs_Src+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 48(R0), F8
+	B start2
+
+end3:
+	RET
+
 TEXT ·rowSquaresNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -32793,73 +33004,65 @@ span5:
 	WORD $0x4e24f624 // fmax v4.4s, v17.4s, v4.4s
 	WORD $0x4e25f625 // fmax v5.4s, v17.4s, v5.4s
 	WORD $0x4e26f626 // fmax v6.4s, v17.4s, v6.4s
-	WORD $0x4ea3f643 // fmin v3.4s, v18.4s, v3.4s
-	WORD $0x4ea4f644 // fmin v4.4s, v18.4s, v4.4s
-	WORD $0x4ea5f645 // fmin v5.4s, v18.4s, v5.4s
-	WORD $0x4ea6f646 // fmin v6.4s, v18.4s, v6.4s
-	VMOV V19.B16, V7.B16
-	VMOV V19.B16, V8.B16
-	VMOV V19.B16, V9.B16
-	VMOV V19.B16, V10.B16
-	WORD $0x4e34cc67 // fmla v7.4s, v3.4s, v20.4s
-	WORD $0x4e34cc88 // fmla v8.4s, v4.4s, v20.4s
-	WORD $0x4e34cca9 // fmla v9.4s, v5.4s, v20.4s
-	WORD $0x4e34ccca // fmla v10.4s, v6.4s, v20.4s
-	WORD $0x4eb3d4eb // fsub v11.4s, v7.4s, v19.4s
-	WORD $0x4eb3d50c // fsub v12.4s, v8.4s, v19.4s
-	WORD $0x4eb3d52d // fsub v13.4s, v9.4s, v19.4s
-	WORD $0x4eb3d54e // fsub v14.4s, v10.4s, v19.4s
-	WORD $0x4eb5cd63 // fmls v3.4s, v11.4s, v21.4s
-	WORD $0x4eb5cd84 // fmls v4.4s, v12.4s, v21.4s
-	WORD $0x4eb5cda5 // fmls v5.4s, v13.4s, v21.4s
-	WORD $0x4eb5cdc6 // fmls v6.4s, v14.4s, v21.4s
-	WORD $0x4eb6cd63 // fmls v3.4s, v11.4s, v22.4s
-	WORD $0x4eb6cd84 // fmls v4.4s, v12.4s, v22.4s
-	WORD $0x4eb6cda5 // fmls v5.4s, v13.4s, v22.4s
-	WORD $0x4eb6cdc6 // fmls v6.4s, v14.4s, v22.4s
-	VMOV V23.B16, V11.B16
-	VMOV V23.B16, V12.B16
-	VMOV V23.B16, V13.B16
-	VMOV V23.B16, V14.B16
-	VMOV V24.B16, V15.B16
+	VMOV V18.B16, V7.B16
+	VMOV V18.B16, V8.B16
+	VMOV V18.B16, V9.B16
+	VMOV V18.B16, V10.B16
+	WORD $0x4e33cc67 // fmla v7.4s, v3.4s, v19.4s
+	WORD $0x4e33cc88 // fmla v8.4s, v4.4s, v19.4s
+	WORD $0x4e33cca9 // fmla v9.4s, v5.4s, v19.4s
+	WORD $0x4e33ccca // fmla v10.4s, v6.4s, v19.4s
+	WORD $0x4eb2d4eb // fsub v11.4s, v7.4s, v18.4s
+	WORD $0x4eb2d50c // fsub v12.4s, v8.4s, v18.4s
+	WORD $0x4eb2d52d // fsub v13.4s, v9.4s, v18.4s
+	WORD $0x4eb2d54e // fsub v14.4s, v10.4s, v18.4s
+	WORD $0x4eb4cd63 // fmls v3.4s, v11.4s, v20.4s
+	WORD $0x4eb4cd84 // fmls v4.4s, v12.4s, v20.4s
+	WORD $0x4eb4cda5 // fmls v5.4s, v13.4s, v20.4s
+	WORD $0x4eb4cdc6 // fmls v6.4s, v14.4s, v20.4s
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	VMOV V21.B16, V13.B16
+	VMOV V21.B16, V14.B16
+	VMOV V22.B16, V15.B16
 	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	VMOV V24.B16, V11.B16
+	VMOV V22.B16, V11.B16
 	WORD $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
-	VMOV V24.B16, V12.B16
+	VMOV V22.B16, V12.B16
 	WORD $0x4e2dccac // fmla v12.4s, v5.4s, v13.4s
-	VMOV V24.B16, V13.B16
+	VMOV V22.B16, V13.B16
 	WORD $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
-	VMOV V25.B16, V14.B16
+	VMOV V23.B16, V14.B16
 	WORD $0x4e2fcc6e // fmla v14.4s, v3.4s, v15.4s
-	VMOV V25.B16, V15.B16
+	VMOV V23.B16, V15.B16
 	WORD $0x4e2bcc8f // fmla v15.4s, v4.4s, v11.4s
-	VMOV V25.B16, V11.B16
+	VMOV V23.B16, V11.B16
 	WORD $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
-	VMOV V25.B16, V12.B16
+	VMOV V23.B16, V12.B16
 	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
-	VMOV V26.B16, V13.B16
+	VMOV V24.B16, V13.B16
 	WORD $0x4e2ecc6d // fmla v13.4s, v3.4s, v14.4s
-	VMOV V26.B16, V14.B16
+	VMOV V24.B16, V14.B16
 	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
-	VMOV V26.B16, V15.B16
+	VMOV V24.B16, V15.B16
 	WORD $0x4e2bccaf // fmla v15.4s, v5.4s, v11.4s
-	VMOV V26.B16, V11.B16
+	VMOV V24.B16, V11.B16
 	WORD $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
-	VMOV V27.B16, V12.B16
+	VMOV V25.B16, V12.B16
 	WORD $0x4e2dcc6c // fmla v12.4s, v3.4s, v13.4s
-	VMOV V27.B16, V13.B16
+	VMOV V25.B16, V13.B16
 	WORD $0x4e2ecc8d // fmla v13.4s, v4.4s, v14.4s
-	VMOV V27.B16, V14.B16
+	VMOV V25.B16, V14.B16
 	WORD $0x4e2fccae // fmla v14.4s, v5.4s, v15.4s
-	VMOV V27.B16, V15.B16
+	VMOV V25.B16, V15.B16
 	WORD $0x4e2bcccf // fmla v15.4s, v6.4s, v11.4s
-	VMOV V28.B16, V11.B16
+	VMOV V26.B16, V11.B16
 	WORD $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
-	VMOV V28.B16, V3.B16
+	VMOV V26.B16, V3.B16
 	WORD $0x4e2dcc83 // fmla v3.4s, v4.4s, v13.4s
-	VMOV V28.B16, V4.B16
+	VMOV V26.B16, V4.B16
 	WORD $0x4e2ecca4 // fmla v4.4s, v5.4s, v14.4s
-	VMOV V28.B16, V5.B16
+	VMOV V26.B16, V5.B16
 	WORD $0x4e2fccc5 // fmla v5.4s, v6.4s, v15.4s
 	WORD $0x4f3754e6 // shl v6.4s, v7.4s, #23
 	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
@@ -32891,22 +33094,20 @@ span7:
 	FMOVQ 0(R8), F3
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	WORD $0x4e23f623 // fmax v3.4s, v17.4s, v3.4s
-	WORD $0x4ea3f643 // fmin v3.4s, v18.4s, v3.4s
-	VMOV V19.B16, V4.B16
-	WORD $0x4e34cc64 // fmla v4.4s, v3.4s, v20.4s
-	WORD $0x4eb3d485 // fsub v5.4s, v4.4s, v19.4s
-	WORD $0x4eb5cca3 // fmls v3.4s, v5.4s, v21.4s
-	WORD $0x4eb6cca3 // fmls v3.4s, v5.4s, v22.4s
+	VMOV V18.B16, V4.B16
+	WORD $0x4e33cc64 // fmla v4.4s, v3.4s, v19.4s
+	WORD $0x4eb2d485 // fsub v5.4s, v4.4s, v18.4s
+	WORD $0x4eb4cca3 // fmls v3.4s, v5.4s, v20.4s
+	VMOV V21.B16, V5.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	VMOV V23.B16, V5.B16
+	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
 	VMOV V24.B16, V6.B16
 	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	VMOV V25.B16, V5.B16
 	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
 	VMOV V26.B16, V6.B16
-	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
-	VMOV V28.B16, V6.B16
 	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	WORD $0x4f375483 // shl v3.4s, v4.4s, #23
 	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
@@ -32931,22 +33132,20 @@ fits8:
 	LOAD_FIRST (R8, R9, F4, V4)
 	WORD $0x4ea0d480 // fsub v0.4s, v4.4s, v0.4s
 	WORD $0x4e20f620 // fmax v0.4s, v17.4s, v0.4s
-	WORD $0x4ea0f640 // fmin v0.4s, v18.4s, v0.4s
-	VMOV V19.B16, V4.B16
-	WORD $0x4e34cc04 // fmla v4.4s, v0.4s, v20.4s
-	WORD $0x4eb3d485 // fsub v5.4s, v4.4s, v19.4s
-	WORD $0x4eb5cca0 // fmls v0.4s, v5.4s, v21.4s
-	WORD $0x4eb6cca0 // fmls v0.4s, v5.4s, v22.4s
+	VMOV V18.B16, V4.B16
+	WORD $0x4e33cc04 // fmla v4.4s, v0.4s, v19.4s
+	WORD $0x4eb2d485 // fsub v5.4s, v4.4s, v18.4s
+	WORD $0x4eb4cca0 // fmls v0.4s, v5.4s, v20.4s
+	VMOV V21.B16, V5.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
 	VMOV V23.B16, V5.B16
+	WORD $0x4e26cc05 // fmla v5.4s, v0.4s, v6.4s
 	VMOV V24.B16, V6.B16
 	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
 	VMOV V25.B16, V5.B16
 	WORD $0x4e26cc05 // fmla v5.4s, v0.4s, v6.4s
 	VMOV V26.B16, V6.B16
-	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e26cc05 // fmla v5.4s, v0.4s, v6.4s
-	VMOV V28.B16, V6.B16
 	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
 	WORD $0x4f375480 // shl v0.4s, v4.4s, #23
 	WORD $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
@@ -32976,18 +33175,16 @@ skip9:
 
 constants1:
 	FMOVQ 32(R0), F16
-	FMOVQ 1344(R0), F17
-	FMOVQ 160(R0), F18
-	FMOVQ 816(R0), F19
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	FMOVQ 224(R0), F22
-	FMOVQ 240(R0), F23
-	FMOVQ 256(R0), F24
-	FMOVQ 272(R0), F25
-	FMOVQ 288(R0), F26
-	FMOVQ 304(R0), F27
-	FMOVQ 128(R0), F28
+	FMOVQ 1360(R0), F17
+	FMOVQ 816(R0), F18
+	FMOVQ 192(R0), F19
+	FMOVQ 848(R0), F20
+	FMOVQ 240(R0), F21
+	FMOVQ 256(R0), F22
+	FMOVQ 272(R0), F23
+	FMOVQ 288(R0), F24
+	FMOVQ 304(R0), F25
+	FMOVQ 128(R0), F26
 	B start2
 
 end3:
@@ -33092,8 +33289,8 @@ end3:
 TEXT ·winogradInNEON(SB), $608-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
-	FMOVQ 1360(R0), F0
-	FMOVQ 1376(R0), F1
+	FMOVQ 1376(R0), F0
+	FMOVQ 1392(R0), F1
 	MOVD WinogradArgs_Points+8(R1), R2
 	ADD R2<<1, R2, R3
 	ADD $24, RSP, R4
@@ -34071,9 +34268,9 @@ skip4:
 TEXT ·winogradOutNEON(SB), $616-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
-	FMOVQ 1360(R0), F0
-	FMOVQ 1376(R0), F1
-	FMOVQ 1392(R0), F2
+	FMOVQ 1376(R0), F0
+	FMOVQ 1392(R0), F1
+	FMOVQ 1408(R0), F2
 	MOVD $6, R2
 	MOVD WinogradArgs_Points+8(R1), R3
 	MUL R2, R3, R2

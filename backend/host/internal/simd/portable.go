@@ -18,6 +18,7 @@ var portable = Level{
 		RowMax:     totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
 		RowMin:     totalling(math.Inf(1), func(total, x float64) float64 { return min(total, x) }),
 		RowSquares: rowSquares,
+		RowPeak:    totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
 		RowExp:     rowExp,
 		RowScale:   rowScale,
 	},

@@ -14,9 +14,10 @@ const (
 	maxPanels  = 4
 	maxVectors = 8
 	gemmUnroll = 4
-	// streamRows is the greatest height at which a tile reads B as fast as memory gives it. The
-	// processor's own prefetcher then does best alone.
-	streamRows = 2
+	// streamRows is the greatest height at which a tile reads B as fast as memory gives it. It
+	// then asks for B itself, streamAhead bytes early.
+	streamRows  = 2
+	streamAhead = 1 << 10
 
 	fetches    = 3
 	fetchBytes = 24 // The size of a Fetch.
@@ -203,6 +204,9 @@ func (t gemmTile) multiply(sums []vec) {
 			weights := make(vec, t.vectors)
 			for v := range weights {
 				weights[v] = p.at(b, v*t.lanes/panelWidth).Offset(v * t.size() % (4 * panelWidth))
+			}
+			for i := 0; i < count && t.rows <= streamRows; i++ {
+				t.PREFETCHT0(p.at(b, i).Offset(streamAhead))
 			}
 			t.step(t, sums, func(r int) operand.Mem { return at(a[r], offset).Idx(k, 1) }, weights)
 			t.ADDQ(bStride, b)

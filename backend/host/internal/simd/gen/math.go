@@ -56,42 +56,46 @@ func (g *gen) within(x vec, lo, hi float64) vec {
 	return g.into(x, g.VMINPS, g.register(hi), x)
 }
 
-// splitExp overwrites x, and returns p and the integer n + bias such that exp(x) = p * 2^n.
-// Only the low bits of the integer are meaningful.
-func (g *gen) splitExp(x vec, bias int) (p, biased vec) {
-	shifter := g.constant(roundingShift + float64(bias))
-	biased = g.into(g.copies(len(x), shifter), g.VFMADD231PS, x, g.constant(math.Log2E))
+// exp overwrites x. It scales in two halves, so that it rounds into the denormals and overflows
+// where it should.
+func (g *gen) exp(x vec) vec {
+	g.within(x, -104, 89)
+	shifter := g.constant(roundingShift + 2*exponentBias)
+	biased := g.into(g.copies(len(x), shifter), g.VFMADD231PS, x, g.constant(math.Log2E))
 	n := g.do(g.VSUBPS, biased, shifter)
 	g.into(x, g.VFNMADD231PS, n, g.constant(ln2High))
 	g.into(x, g.VFNMADD231PS, n, g.constant(ln2Low))
-	return g.polynomial(x, expCoefficients), biased
+	p, half := g.polynomial(x, expCoefficients), g.do(g.VPSRLD, biased, immediate(1))
+	p = g.do(g.VMULPS, p, g.powerOfTwo(half))
+	return g.do(g.VMULPS, p, g.powerOfTwo(g.do(g.VPSUBD, biased, half)))
 }
 
-func (g *gen) timesPowerOfTwo(p, biased vec) vec {
-	return g.do(g.VMULPS, p, g.do(g.VPSLLD, biased, immediate(mantissaBits)))
+// powerOfTwo takes its exponent, with the bias, from the low bits of integers.
+func (g *gen) powerOfTwo(biased vec) vec { return g.do(g.VPSLLD, biased, immediate(mantissaBits)) }
+
+// roughExp overwrites x, and returns p and s such that p * s is exp(x), or with a sign of -1
+// exp(-x). That is 0 or infinite at the ends of the range in which the caller keeps x. It gives up
+// a little accuracy far from 0 by taking ln(2) in one part.
+func (g *gen) roughExp(x vec, sign float64) (p, s vec) {
+	shifter, reduce := g.constant(roundingShift+exponentBias), g.VFNMADD231PS
+	if sign < 0 {
+		reduce = g.VFNMSUB231PS
+	}
+	biased := g.into(g.copies(len(x), shifter), g.VFMADD231PS, x, g.constant(sign*math.Log2E))
+	g.into(x, reduce, g.do(g.VSUBPS, biased, shifter), g.constant(math.Ln2))
+	return g.polynomial(x, expCoefficients), g.powerOfTwo(biased)
 }
 
-// exp scales in two halves, so that it rounds into the denormals and overflows where it should.
-func (g *gen) exp(x vec) vec {
-	p, biased := g.splitExp(g.within(x, -104, 89), 2*exponentBias)
-	half := g.do(g.VPSRLD, biased, immediate(1))
-	return g.timesPowerOfTwo(g.timesPowerOfTwo(p, half), g.do(g.VPSUBD, biased, half))
+// decay overwrites x, which is not positive, and returns exp(x). That is 0 below -87.7.
+func (g *gen) decay(x vec) vec {
+	p, s := g.roughExp(g.into(x, g.VMAXPS, g.register(-88), x), 1)
+	return g.do(g.VMULPS, p, s)
 }
 
-// quickExp is 0 below -87.7, and infinite above 88.4.
-func (g *gen) quickExp(x vec) vec {
-	return g.timesPowerOfTwo(g.splitExp(g.within(x, -88, 89), exponentBias))
-}
-
-// logistic returns 1 + exp(-x). It is like quickExp, but gives up a little accuracy far from 0 by
-// taking ln(2) in one part.
+// logistic returns 1 + exp(-x).
 func (g *gen) logistic(x vec) vec {
-	x = g.do(g.VMINPS, g.register(88), g.do(g.VMAXPS, g.register(-89), x))
-	shifter := g.constant(roundingShift + exponentBias)
-	biased := g.into(g.copies(len(x), shifter), g.VFNMADD231PS, x, g.constant(math.Log2E))
-	g.into(x, g.VFNMSUB231PS, g.do(g.VSUBPS, biased, shifter), g.constant(math.Ln2))
-	p := g.polynomial(x, expCoefficients)
-	return g.into(p, g.VFMADD213PS, g.do(g.VPSLLD, biased, immediate(mantissaBits)), g.constant(1))
+	p, s := g.roughExp(g.do(g.VMINPS, g.register(88), g.do(g.VMAXPS, g.register(-89), x)), -1)
+	return g.into(p, g.VFMADD213PS, s, g.constant(1))
 }
 
 // saturating overwrites x. The result may exceed 1 by a rounding error.

@@ -48,12 +48,13 @@ func (g *gen) rowOps() string {
 		{name: "Sum", f: same, total: g.sum(), sums: rowUnroll},
 		{name: "Max", f: same, total: g.greatest(), sums: rowUnroll},
 		{name: "Min", f: same, total: g.least(), sums: rowUnroll},
+		{name: "Peak", f: same, total: total{math.Inf(-1), func(t, x vec) { g.into(t, g.VMAXPS, x, t) }}, sums: rowUnroll},
 		{name: "Squares", scalars: centres, total: g.sum(), sums: rowUnroll, f: func(x vec, scalars []vec) vec {
 			x = centred(x, scalars)
 			return g.do(g.VMULPS, x, x)
 		}},
 		{name: "Exp", scalars: centres, stores: true, total: g.sum(), sums: 2, f: func(x vec, scalars []vec) vec {
-			return g.quickExp(centred(x, scalars))
+			return g.decay(centred(x, scalars))
 		}},
 		{name: "Scale", scalars: []string{"Centres", "Scales"}, stores: true, f: func(x vec, scalars []vec) vec {
 			return g.do(g.VMULPS, centred(x, scalars), scalars[1])
