@@ -59,11 +59,11 @@ func (asm *assembly) multiply(a *GemmArgs) {
 }
 
 // aheadSteps gives, by the number of tiles, how far to fetch ahead for every four rows of a panel,
-// so that between them the tiles cover it once. One step can cover only one row.
+// so that between them the tiles cover it once. One step can cover only two rows.
 var aheadSteps = func() (steps [16]int) {
 	const row = 4 * kernel.PanelWidth
 	for i := range steps {
-		steps[i] = min(row, (4*row+i)/(i+1))
+		steps[i] = min(2*row, (4*row+i)/(i+1))
 	}
 	return steps
 }()

@@ -219,6 +219,7 @@ func (t gemmTile) multiply(sums []vec) {
 			for i := range gemmUnroll {
 				if i < count && t.rows > streamRows {
 					t.PREFETCHT1(p.at(ahead, i))
+					t.PREFETCHT1(p.at(ahead, i).Offset(cacheLine))
 				}
 				step(4*i - unrolled)
 			}
