@@ -70,7 +70,7 @@ func (s *sketch) quantised(constant bool, d tensor.DType, shape, each []int) str
 }
 
 // check runs a function body, and compares it with the evaluator by the norm of the difference.
-// It returns the lowered text.
+// It returns the lowered text. No product may run on the general implementation.
 func (s *sketch) check(body string, tolerance float64, options ...tenon.Option) string {
 	source := fmt.Sprintf("def @main(%s) { %s }", strings.Join(s.params, ", "), body)
 	var lowered string
@@ -79,6 +79,15 @@ func (s *sketch) check(body string, tolerance float64, options ...tenon.Option) 
 	defer program.Close()
 	outputs, err := program.Run(s.t.Context(), s.inputs)
 	require.NoError(s.t, err, source)
+
+	runner, err := program.NewRunner()
+	require.NoError(s.t, err)
+	defer runner.Close()
+	samples, err := runner.Profile(s.t.Context(), s.inputs, 1)
+	require.NoError(s.t, err)
+	for _, sample := range samples {
+		require.NotContains(s.t, []string{"matmul", "conv"}, sample.Launch, source)
+	}
 
 	m, err := parser.Parse("random.relay", []byte(source))
 	require.NoError(s.t, err)
