@@ -3,11 +3,11 @@
 usage: precision.py TENON MODEL_DIR VARIANTS_DIR
 
 VARIANTS_DIR holds what quantise.py made of the model in MODEL_DIR. An error is the norm of the
-difference from the float32 model's first output, over the norm of that output. Times are for one thread.
+difference from the float32 model's first output, over the norm of that output. Times are for one thread,
+and are those of the fastest run.
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,7 +18,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-SECONDS = 0.3
+SECONDS = 0.5
 
 
 class Case:
@@ -44,7 +44,7 @@ class Case:
         with tempfile.TemporaryDirectory() as folder:
             call("run", "--output", f"{folder}/out.npz")
             error = self.error(np.load(f"{folder}/out.npz")[self.output])
-        time = json.loads(call("bench", "--json", "--duration", f"{SECONDS}s"))["median_ms"]
+        time = json.loads(call("bench", "--json", "--duration", f"{SECONDS}s"))["min_ms"]
         return error, time, json.loads(call("plan", "--json"))["weight_bytes"] / 2**20
 
     def peer(self, path: Path) -> tuple[float, float]:
@@ -55,7 +55,7 @@ class Case:
         times: list[float] = []
         while sum(times) < SECONDS or len(times) < 3:
             times.append(timeit.timeit(lambda: session.run(None, inputs), number=1))
-        return self.error(session.run([self.output], inputs)[0]), 1000 * statistics.median(times)
+        return self.error(session.run([self.output], inputs)[0]), 1000 * min(times)
 
 
 def main() -> None:

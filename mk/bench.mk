@@ -7,7 +7,7 @@ BENCH_MODELS ?= build/bench/models
 ZOO_MODELS ?= build/bench/zoo
 BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
-.PHONY: bench-cpu bench-memory bench-zoo bench-peer
+.PHONY: bench-cpu bench-memory bench-zoo bench-precision bench-peer
 bench-cpu: bench-peer | $(BENCH_MODELS)
 	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
 
@@ -16,6 +16,13 @@ bench-memory: build | $(BENCH_PYTHON) $(BENCH_MODELS)
 
 bench-zoo: bench-peer | $(ZOO_MODELS)
 	$(BENCH_PYTHON) -B bench/survey.py $(BENCH_TOOLS) $(ZOO_MODELS)
+
+# The tables of docs/precision.md.
+VARIANTS ?= f16 dynamic-s8-tensor dynamic-u8-channel qdq-s8-channel qdq-u8-tensor qoperator-u8-tensor
+bench-precision: build | $(BENCH_PYTHON) $(BENCH_MODELS)
+	for model in $(addprefix $(BENCH_MODELS)/,minilm resnet50 mobilenet_v2); do \
+		$(BENCH_PYTHON) -B bench/quantise.py $$model build/bench/variants $(VARIANTS) && \
+		$(BENCH_PYTHON) -B bench/precision.py bin/tenon $$model build/bench/variants || exit 1; done
 
 bench-peer: build | $(BENCH_PYTHON) $(ORT_LIBRARY)
 	CGO_ENABLED=1 go build -C bench -o ../build/bench/peer ./peer

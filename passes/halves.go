@@ -95,7 +95,9 @@ func (w widener) compute(b *ir.Builder, v *ir.Value) *ir.Value {
 
 // startsWide reports whether v should give float32 although its operands are stored in float16.
 func (w widener) startsWide(v *ir.Value) bool {
-	return isHalf(v.DType()) && (ops.KernelPool.Is(v) || !w.stored[v] && scalarOp(v) != 0 && scalarOp(v) != kernel.Cast)
+	reduce, reduces := ops.KernelReduce.Match(v)
+	across := ops.KernelPool.Is(v) || reduces && !slices.Contains(reduce.Axes, v.Rank()-1) // These loops read only float32.
+	return isHalf(v.DType()) && (across || !w.stored[v] && scalarOp(v) != 0 && scalarOp(v) != kernel.Cast)
 }
 
 func (w widener) widen(b *ir.Builder, x *ir.Value) *ir.Value {

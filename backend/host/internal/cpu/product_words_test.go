@@ -173,6 +173,10 @@ func randomIntegerMap(t *trial) {
 			t.spread(i32, t.data[len(t.data)-1])
 		}
 	}
+	if t.IntN(3) == 0 {
+		other := pick(t, 0, x, t.with(kernel.And, x, -2))
+		x = t.node(pick(t, kernel.Equal, kernel.NotEqual, kernel.Less, kernel.LessEqual), tensor.Bool, x, other)
+	}
 	t.node(kernel.Cast, pick(t, i32, u8, s8, f32, bf16, tensor.Bool), x)
 }
 

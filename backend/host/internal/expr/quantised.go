@@ -37,7 +37,9 @@ func isQuantised(s *Source, n *kernel.Node) bool {
 	case kernel.Load, kernel.Const:
 		return n.DType == tensor.Int32
 	case kernel.Value:
-		return n.DType == tensor.Int32 && s.Value == tensor.Int32
+		return n.DType == tensor.Int32 && s.Value == tensor.Int32 || isByte(n.DType) && s.Value == tensor.Float32
+	case kernel.Equal, kernel.NotEqual, kernel.Less, kernel.LessEqual:
+		return s.Expr[n.Args[0]].DType == tensor.Int32
 	}
 	_, ok := intOps[n.Op]
 	return ok && n.DType == tensor.Int32
@@ -62,6 +64,8 @@ func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
 		return l.castInteger(n, last)
 	case isInt:
 		return l.apply(intOps[n.Op], l.of[x], l.of[y]), true
+	case l.Expr[x].DType == tensor.Int32:
+		return l.compareIntegers(n.Op, l.of[x], l.of[y]), true
 	case n.Op == kernel.RoundEven:
 		if args, ok := l.only(x, kernel.Div, simd.Div); ok {
 			return l.apply(simd.DivRoundAdd, args[0], args[1], l.neutral()), true
@@ -79,6 +83,21 @@ func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
 		return l.join(n.Op, y, x)
 	}
 	return 0, false
+}
+
+// compareIntegers asks whether a difference is 0, which its conversion to float32 does not change.
+func (l *lowering) compareIntegers(op kernel.Op, x, y int) int {
+	test := simd.Equal
+	if op == kernel.NotEqual || op == kernel.Less {
+		test = simd.NotEqual
+	}
+	switch op {
+	case kernel.Less:
+		x = l.apply(simd.MinInt, x, y)
+	case kernel.LessEqual:
+		x = l.apply(simd.MaxInt, x, y)
+	}
+	return l.apply(test, l.apply(simd.FromInt, l.apply(simd.SubInt, x, y)), l.constant(0))
 }
 
 // only returns the operands of the step for node i, if that is op done by one of the loops, for a
