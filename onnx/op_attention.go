@@ -146,28 +146,34 @@ func attentionMask(n *node, q, k *ir.Value) *ir.Value {
 
 func rotaryEmbedding(n *node) *ir.Value {
 	x := n.headed(0, "num_heads")
-	size := n.dim(x, 3)
-	turned := cmp.Or(types.Int(n.int("rotary_embedding_dim", 0)), size)
-	half := turned.FloorDiv(two)
+	half := cmp.Or(types.Int(n.int("rotary_embedding_dim", 0)), n.dim(x, 3)).FloorDiv(two)
 	table := func(i int) *ir.Value {
 		t := n.in(i)
 		if positions := n.optional(3); positions != nil {
 			t = n.lookUp(t, positions, 0)
 		}
-		n.Equal(n.Ranked(t, "the angles of the positions", 3, 3).Shape[2], half, "the tables do not suit the rotated size")
-		return n.unsqueeze(t, 1)
+		return n.exactly(t, "the angles of the positions", n.Ranked(t, "the angles of the positions", 3, 3).Shape.With(2, half)...)
 	}
-	cos, sin, pairs, axis := table(1), table(2), types.Shape{two, half}, 3
-	if n.flag("interleaved", false) {
-		pairs, axis = types.Shape{half, two}, 4
-	}
-	parts := ops.Unstacked(n.Builder, n.regroup(n.slice(x, 3, zero, turned), 3, 1, pairs...), axis)
-	y := n.stack(axis, n.sub(n.mul(cos, parts[0]), n.mul(sin, parts[1])), n.add(n.mul(sin, parts[0]), n.mul(cos, parts[1])))
-	if y = n.regroup(y, 3, 2, turned); turned != size {
-		y = n.concat(3, y, n.slice(x, 3, turned, size.Sub(turned)))
-	}
+	y := n.rotated(x, table(1), table(2), n.flag("interleaved", false))
 	if n.in(0).Rank() == 3 {
 		return n.mergeHeads(y)
+	}
+	return y
+}
+
+// rotated turns the first pairs of each head of x by angles of (batch, sequence, pairs). A pair is
+// two neighbours if interleaved, and otherwise has an element from each half.
+func (b builder) rotated(x, cos, sin *ir.Value, interleaved bool) *ir.Value {
+	size, half := b.dim(x, 3), b.Ranked(cos, "the angles of the positions", 3, 3).Shape[2]
+	turned, pairs, axis := half.Mul(two), types.Shape{two, half}, 3
+	if interleaved {
+		pairs, axis = types.Shape{half, two}, 4
+	}
+	cos, sin = b.unsqueeze(cos, 1), b.unsqueeze(sin, 1)
+	parts := ops.Unstacked(b.Builder, b.regroup(b.slice(x, 3, zero, turned), 3, 1, pairs...), axis)
+	y := b.stack(axis, b.sub(b.mul(cos, parts[0]), b.mul(sin, parts[1])), b.add(b.mul(sin, parts[0]), b.mul(cos, parts[1])))
+	if y = b.regroup(y, 3, 2, turned); turned != size {
+		y = b.concat(3, y, b.slice(x, 3, turned, size.Sub(turned)))
 	}
 	return y
 }

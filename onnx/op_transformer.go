@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
@@ -8,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var transformerFamily = family{title: "Fused transformer layers", domain: microsoft, converters: map[string]converter{
+var transformerFamily = family{title: "Fused layers", domain: microsoft, converters: map[string]converter{
 	"Gelu":      single(func(n *node) *ir.Value { return n.gelu(n.in(0)) }),
 	"BiasGelu":  single(func(n *node) *ir.Value { return n.gelu(n.add(n.in(0), n.in(1))) }),
 	"FastGelu":  single(func(n *node) *ir.Value { return n.fastGelu(n.biased(n.in(0), n.optional(1))) }),
@@ -17,6 +19,12 @@ var transformerFamily = family{title: "Fused transformer layers", domain: micros
 		n.unset("transBatchA", "transBatchB")
 		return n.scaled(n.matmul(n.factor(0, ir.MaxRank, "transA"), n.factor(1, ir.MaxRank, "transB")), n.float("alpha", 1))
 	}),
+	"FusedConv": single(func(n *node) *ir.Value {
+		return n.activated(n.biased(conv(n), n.optional(3)), n.floats("activation_params"))
+	}),
+	"FusedGemm": single(func(n *node) *ir.Value {
+		return n.activated(gemm(n), slices.Concat(n.floats("activation_alpha"), n.floats("activation_beta"), n.floats("activation_gamma")))
+	}),
 
 	"SkipLayerNormalization":           func(n *node) []*ir.Value { return skipNorm(n, kernel.LayerNorm, n.optional(3), n.optional(4)) },
 	"SkipSimplifiedLayerNormalization": func(n *node) []*ir.Value { return skipNorm(n, kernel.RMSNorm, nil, n.optional(3)) },
@@ -24,6 +32,24 @@ var transformerFamily = family{title: "Fused transformer layers", domain: micros
 	"Attention":                        projectedAttention,
 	"MultiHeadAttention":               multiHeadAttention,
 }}
+
+// activated applies the activation that a fused node names, if any, with its first parameters.
+func (n *node) activated(x *ir.Value, given []float64) *ir.Value {
+	name := n.text("activation", "")
+	if name == "" {
+		return x
+	}
+	if name == "Clip" && len(given) == 2 {
+		return n.clip(x, like(x, given[0]), like(x, given[1]))
+	}
+	a := n.activation(name)
+	values := make([]float64, len(a.parameters))
+	for i, p := range a.parameters {
+		values[i] = p.otherwise
+	}
+	copy(values, given)
+	return a.apply(n.builder, x, values)
+}
 
 // unset refuses a node that turns on any of these attributes.
 func (n *node) unset(names ...string) {

@@ -31,7 +31,7 @@ var families = []family{
 	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
 	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
 	imageFamily, detectionFamily, signalFamily, lossFamily, quantisedFamily, controlFamily, sequenceFamily,
-	transformerFamily, microsoftQuantisedFamily,
+	transformerFamily, decoderFamily, microsoftQuantisedFamily,
 }
 
 // single adapts the converter of an operator that has one output.
