@@ -182,6 +182,7 @@ func (im *importer) centredProduct(x, w quantised, d tensor.DType) *ir.Value {
 
 // centredConv convolves the values less their zero points, in dtype d.
 func (n *node) centredConv(x, w quantised, d tensor.DType) *ir.Value {
+	n.Ranked(w.values, "the weights", 3, 5)
 	if w.zero != nil {
 		w.zero = n.along(n.compact(w.zero), 0, w.values.Rank())
 	}
