@@ -55,13 +55,13 @@ func (b *binder) attention(f kernel.Attention) {
 func (a *attention) wideTile(w *worker, t view.Tile) {
 	head, query := t.Row/a.queries, t.Row%a.queries
 	top, total := math.Inf(-1), 0.0
-	for key := range a.keys {
+	for key := 0; key < a.keys && !w.stopped(); key++ {
 		top = max(top, a.score(w, head, query, key))
 	}
 	sums := w.values(t.Cols)
 	sums.Fill(0)
 	void := a.ZeroNaN && (math.IsNaN(top) || math.IsInf(top, 0))
-	for key := range a.keys {
+	for key := 0; key < a.keys && !w.stopped(); key++ {
 		weight := 0.0
 		if !void {
 			weight = math.Exp(a.score(w, head, query, key) - top)

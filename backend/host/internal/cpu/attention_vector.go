@@ -86,7 +86,7 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 	}
 	w.onRows(simd.RowScale, queries, w.floats(queries.Addr, a.q.matrix(head).From(query, 0), d, rows, a.depth), rows, a.depth)
 	wanted := a.ahead(head, query, rows)
-	for key := 0; key < a.keys && !a.stopped(); key += a.blockKeys {
+	for key := 0; key < a.keys && !w.stopped(); key += a.blockKeys {
 		n := min(a.blockKeys, a.keys-key)
 		scores := w.tileRows(roundUp(n, kernel.PanelWidth))
 		mask, earlier := simd.Zeros(), simd.Zeros()

@@ -14,9 +14,9 @@ type breather struct {
 
 var processStart = time.Now()
 
-// tick is called between tiles.
+// tick is called between small pieces of work.
 func (b *breather) tick() {
-	const ticksPerLook, period = 4, 2 * time.Millisecond
+	const ticksPerLook, period = 8, 2 * time.Millisecond
 	if b.ticks++; b.ticks%ticksPerLook != 0 {
 		return
 	}

@@ -397,7 +397,7 @@ func randomScatter(t *trial) {
 }
 
 func randomSort(t *trial) {
-	shape, d := t.sizes(3000, 20, 3000), pick(t, f32, tensor.BFloat16, tensor.Int8, tensor.Uint64)
+	shape, d := t.sizes(10000, 20, 10000), pick(t, f32, tensor.BFloat16, tensor.Int8, tensor.Uint64)
 	t.family(kernel.Sort{Descending: t.IntN(2) == 0}, tensor.Int64, shape[0], t.size(shape[1]))
 	t.spoil(d, t.operand(d, shape...))
 }

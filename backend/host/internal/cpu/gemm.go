@@ -175,7 +175,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
 	}
 	a.Rows, a.Padding = t.Rows, simd.Zeros().Addr
-	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0; {
+	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0 && !w.stopped(); {
 		after := g.next(s)
 		g.fillTable(w, t, group, s)
 		term, wanted := s.segment*g.length+s.start, g.dataAhead(t, col, s, after)

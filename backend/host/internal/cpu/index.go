@@ -148,9 +148,9 @@ func (b *binder) scatter(s kernel.Scatter) {
 	}
 	// Updates to one element must keep their order, so one thread does them all.
 	b.loop(1, 0, func(w *worker, _ int) {
-		for row := 0; row < f.rows && f.cols > 0 && !b.stopped(); row++ {
+		for row := 0; row < f.rows && f.cols > 0 && !w.stopped(); row++ {
 			dst, src, at := target.From(row, 0), updates.From(row, 0), indices.From(row, 0)
-			for col := 0; col < f.cols; col += each {
+			for col := 0; col < f.cols && !w.stopped(); col += each {
 				index := w.lanes(0, 1)
 				index.Load(indices.DType, at.From(0, col).Addr, 0)
 				position, ok := resolve(kernel.Strict, indices.DType, index[0], extent)

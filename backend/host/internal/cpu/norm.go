@@ -24,7 +24,7 @@ func (l line) load(w *worker, run, i int) []float64 {
 
 // fold combines the elements in order.
 func (l line) fold(w *worker, total float64, f func(total, x float64) float64) float64 {
-	for i := 0; i < l.n; i += laneCount {
+	for i := 0; i < l.n && !w.stopped(); i += laneCount {
 		for _, x := range l.load(w, 0, i) {
 			total = f(total, x)
 		}
@@ -43,7 +43,7 @@ func (b *binder) norm(f kernel.Norm) {
 	b.loop(fr.rows, 20*fr.cols, func(w *worker, row int) {
 		l := line{x.DType, x.From(row, 0).Addr, fr.cols, x.Col}
 		centre, scale := statistics(w, f, l)
-		for col := 0; col < l.n; col += laneCount {
+		for col := 0; col < l.n && !w.stopped(); col += laneCount {
 			values := l.load(w, 0, col)
 			for i, v := range values {
 				switch v -= centre; f.Kind {

@@ -45,7 +45,7 @@ func (n *norm) piece(w *worker, t view.Tile, col int) (view.Tile, simd.Rows) {
 // total returns what op makes of each whole row. What it writes of the last piece is in w's tile.
 func (n *norm) total(w *worker, t view.Tile, op simd.RowOp) []float32 {
 	var carry float64 // There is only one row if there are several pieces.
-	for col := 0; col < n.cols; col += normFloats {
+	for col := 0; col < n.cols && !w.stopped(); col += normFloats {
 		part, src := n.piece(w, t, col)
 		w.onRows(op, w.tileRows(part.Cols), src, part.Rows, part.Cols)
 		if x := float64(w.totals[0]); col == 0 {
@@ -75,7 +75,7 @@ func (n *norm) normalise(w *worker, t view.Tile) {
 	for r, squares := range n.total(w, t, simd.RowSquares) {
 		w.scales[r] = float32(1 / math.Sqrt(float64(squares)/float64(n.cols)+n.Epsilon))
 	}
-	for col := 0; col < n.cols; col += normFloats {
+	for col := 0; col < n.cols && !w.stopped(); col += normFloats {
 		part, src := n.piece(w, t, col)
 		n.write(w, part, src)
 	}
@@ -97,7 +97,7 @@ func (n *norm) softmax(w *worker, t view.Tile) {
 			offsets[r], w.scales[r] = float32(math.Log(float64(sum))), 1
 		}
 	}
-	for col := 0; col < n.cols; col += normFloats {
+	for col := 0; col < n.cols && !w.stopped(); col += normFloats {
 		part, src := n.piece(w, t, col)
 		tile := w.tileRows(part.Cols)
 		copy(w.centres[:], peaks)

@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -43,7 +44,7 @@ func (b *binder) sort(s kernel.Sort) {
 	b.loop(f.rows, 8*n+100*f.cols, func(w *worker, row int) {
 		kept := view.Slice[candidate](b.scratchOf(w), b.scratch/candidateBytes)[:0]
 		bar := uint64(math.MaxUint64)
-		for i := 0; i < n; i += laneCount {
+		for i := 0; i < n && !w.stopped(); i += laneCount {
 			keys := w.lanes(0, min(laneCount, n-i))
 			keys.Load(x.DType, x.From(row, i).Addr, x.Col)
 			keys.Keys(x.DType, s.Descending, nan)
@@ -58,14 +59,17 @@ func (b *binder) sort(s kernel.Sort) {
 					continue
 				}
 				if len(kept) == cap(kept) {
-					kept = best(kept, f.cols)
+					kept = best(w, kept, f.cols)
 					bar = kept[f.cols-1].key
 				}
 				kept = append(kept, candidate{key, int64(i + j)})
 			}
 		}
+		if w.stopped() {
+			return
+		}
 		dst := out.From(row, 0)
-		for i, c := range best(kept, f.cols) {
+		for i, c := range best(w, kept, f.cols) {
 			*view.At[int64](dst.From(0, i).Addr) = c.position
 		}
 	})
@@ -86,14 +90,34 @@ func insert(kept []candidate, c candidate, n int) []candidate {
 	return kept
 }
 
-// best sorts the candidates and returns the first n.
-func best(candidates []candidate, n int) []candidate {
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
+func (c candidate) compare(other candidate) int {
+	if c.key != other.key {
+		return cmp.Compare(c.key, other.key)
+	}
+	return cmp.Compare(c.position, other.position)
+}
+
+// best puts the first n candidates in order, and returns them. It splits a long list about random
+// pivots, so that it can stop on the way and need not order the rest.
+func best(w *worker, candidates []candidate, n int) []candidate {
+	const piece = 1 << 12
+	rest, wanted := candidates, n
+	for len(rest) > piece && wanted > 0 {
+		pivot, below := rest[rand.IntN(len(rest))], 0
+		for i, c := range rest {
+			if i%piece == 0 && w.stopped() {
+				return candidates[:n]
+			}
+			if c.compare(pivot) < 0 {
+				rest[i], rest[below], below = rest[below], c, below+1
+			}
 		}
-		return cmp.Compare(a.position, b.position)
-	})
+		best(w, rest[:below], min(wanted, below))
+		rest, wanted = rest[below:], wanted-below
+	}
+	if wanted > 0 {
+		slices.SortFunc(rest, candidate.compare)
+	}
 	return candidates[:n]
 }
 
@@ -103,7 +127,7 @@ func (b *binder) scan(s kernel.Scan) {
 	op, identity := wide.Combiner(s.Op, x.DType)
 	b.loop(f.rows, 6*f.cols, func(w *worker, row int) {
 		total := identity
-		for i := 0; i < f.cols; i += laneCount {
+		for i := 0; i < f.cols && !w.stopped(); i += laneCount {
 			n := min(laneCount, f.cols-i)
 			totals := w.values(n + 1)
 			totals[0] = total

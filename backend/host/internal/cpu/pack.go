@@ -83,7 +83,7 @@ func (b *binder) packPanels(batchAxes int) {
 	across := ceilDiv(panels, group)
 	b.loop(x.Count(view.Axes(batchAxes))*across, group*rows*kernel.PanelWidth, func(w *worker, unit int) {
 		batch, first := unit/across, unit%across*group
-		for row := 0; row < p.run; row += step {
+		for row := 0; row < p.run && !w.stopped(); row += step {
 			for panel := first; panel < min(first+group, panels); panel++ {
 				p.copyPanel(w, func(tap int) view.Plane {
 					to := dst.From(tap*p.run+row, 0)

@@ -29,7 +29,7 @@ func (b *binder) pool(f kernel.Pool) {
 		r.begin(totals)
 		for line := range rz.count * ry.count {
 			z, y := rz.first+line/ry.count*rz.stride, ry.first+line%ry.count*ry.stride
-			for i := range rx.count {
+			for i := 0; i < rx.count && !w.stopped(); i++ {
 				x := rx.first + i*rx.stride
 				r.add(w, totals, src.Plus(z*sz.step+y*sy.step+x*sx.step), channel, (z*sy.in+y)*sx.in+x, 0)
 			}

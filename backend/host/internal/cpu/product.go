@@ -132,8 +132,8 @@ func (b *binder) wideProduct(p *product) {
 		sums := w.values(t.Rows * t.Cols)
 		sums.Fill(0)
 		weights := p.weights.From(t.Row, 0).Addr.Plus(group*p.group + p.column(col))
-		for tap := range p.taps {
-			for k := 0; k < p.depth; k += laneCount {
+		for tap := 0; tap < p.taps && !w.stopped(); tap++ {
+			for k := 0; k < p.depth && !w.stopped(); k += laneCount {
 				n := min(laneCount, p.depth-k)
 				for r := range t.Rows {
 					p.loadData(w.lanes(r, n), t.Row+r, tap, group*p.depth+k)

@@ -115,28 +115,28 @@ func (b *binder) reduce(f kernel.Reduce) {
 	}
 	b.tiles(r.frame, 1, cols, 3*float64(r.count+1), func(w *worker, t view.Tile) {
 		totals := w.values(t.Cols)
-		body(b.Task, w, totals, r.data.From(t.Row, t.Col).Addr)
+		body(w, totals, r.data.From(t.Row, t.Col).Addr)
 		r.finish(totals, r.count)
 		p.Apply(&w.epilogue, t, totals.Plane(t.Cols))
 	})
 }
 
 // across gives each value a lane.
-func (r *reduction) across(t *Task, w *worker, totals wide.Lanes, src view.Addr) {
+func (r *reduction) across(w *worker, totals wide.Lanes, src view.Addr) {
 	r.begin(totals)
-	for i := 0; i < r.count && !t.stopped(); i++ {
+	for i := 0; i < r.count && !w.stopped(); i++ {
 		r.add(w, totals, src.Plus(r.members.Offset(i)), r.data.Col, i, 0)
 	}
 }
 
 // along spreads the members of one value at a time over the lanes.
-func (r *reduction) along(t *Task, w *worker, totals wide.Lanes, src view.Addr) {
+func (r *reduction) along(w *worker, totals wide.Lanes, src view.Addr) {
 	run := min(r.members.Run, r.count)
 	partial := w.lanes(partialLanes, min(run, laneCount/4))
 	for c := range totals {
 		r.begin(partial)
 		for i, n := 0, 0; i < r.count; i += n {
-			if t.stopped() {
+			if w.stopped() {
 				return
 			}
 			n = min(len(partial), view.Left(run, i))

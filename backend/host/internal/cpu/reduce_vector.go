@@ -51,7 +51,7 @@ func (b *binder) reduceAlong(r *reduction, op simd.RowOp, run int) {
 		totals, loaded := wide.Lanes(view.Slice[uint64](w.strip, t.Cols)), view.Slice[uint64](w.strip.Plus(8*t.Cols), t.Cols)
 		totals.Fill(r.identity)
 		first := r.data.From(t.Row, t.Col)
-		for i, n := 0, 0; i < r.count && !b.stopped(); i += n {
+		for i, n := 0, 0; i < r.count && !w.stopped(); i += n {
 			n = min(piece, view.Left(run, i))
 			src := view.Plane{Addr: first.Addr.Plus(r.members.Offset(i)), Row: first.Col, Col: r.members.Stride}
 			w.onRows(op, simd.Rows{}, w.floats(w.stage, src, r.dtype, t.Cols, n), t.Cols, n)
@@ -71,7 +71,7 @@ func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
 	cols := min(1024, even(r.cols, ceilDiv(r.cols*r.rows, b.threads), 32))
 	b.tiles(r.frame, 1, cols, float64(r.count)/8, func(w *worker, t view.Tile) {
 		list := tapList{w: w, op: op, limit: batch, dst: w.target(p, t, 0).Addr, src: r.data.From(t.Row, t.Col).Addr, cols: t.Cols}
-		for i, n := 0, 0; i < r.count && !b.stopped(); i += n {
+		for i, n := 0, 0; i < r.count && !w.stopped(); i += n {
 			n = min(r.count-i, view.Left(r.members.Run, i), maxTaps)
 			list.addRun(simd.Tap{Offset: r.members.Offset(i)}, simd.Tap{Offset: r.members.Stride}, n)
 		}
@@ -100,7 +100,7 @@ func (b *binder) findExtremes(r *reduction) {
 		for c := range peaks {
 			peaks[c], positions[c] = *view.At[float32](src.From(0, c).Addr)*sign, 0
 		}
-		for first := 1; first < r.count && !b.stopped(); first += step {
+		for first := 1; first < r.count && !w.stopped(); first += step {
 			for c, peak := range peaks {
 				member := src.From(0, c).Addr.Plus(first * stride)
 				for i, end := first, min(first+step, r.count); i < end; i, member = i+1, member.Plus(stride) {

@@ -20,6 +20,9 @@ type tapList struct {
 func (l *tapList) addRun(tap, step simd.Tap, n int) {
 	for n > 0 {
 		if l.count == l.limit {
+			if l.w.stopped() {
+				return
+			}
 			a := l.args()
 			for ; a.Hints < min(n, l.limit, maxTaps-a.Count); a.Hints++ { // The next batch.
 				l.w.taps()[a.Count+a.Hints].Offset = tap.Offset + a.Hints*step.Offset

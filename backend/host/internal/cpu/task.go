@@ -56,7 +56,7 @@ type failure struct {
 func (t *Task) String() string { return t.name }
 
 // Run computes the result. The buffers are the operands, the result and then the scratch, if
-// the kernel has any. Unless it is nil, stop is polled between tiles.
+// the kernel has any. Unless it is nil, stop is polled between small pieces of work.
 func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	if err := t.place(buffers); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 		t.failure.err = nil
 		return err
 	}
-	if t.stopped() {
+	if stop != nil && stop.Load() {
 		return ErrStopped
 	}
 	return nil
@@ -115,13 +115,13 @@ func (p *phase) Tile(thread, tile int) {
 	if thread == 0 {
 		w = t.caller
 	}
-	w.breather.tick()
+	w.stop = t.stop
 	back := p.shuttles && t.runs%2 == 0
 	if back {
 		tile = t.engine.pool.Mirror(tile, p.tiles)
 	}
 	first, end := tile*p.units/p.tiles, (tile+1)*p.units/p.tiles
-	for unit := first; unit < end && !t.stopped(); unit++ {
+	for unit := first; unit < end && !w.stopped(); unit++ {
 		if back {
 			p.body(w, first+end-1-unit)
 		} else {
@@ -129,8 +129,6 @@ func (p *phase) Tile(thread, tile int) {
 		}
 	}
 }
-
-func (t *Task) stopped() bool { return t.stop != nil && t.stop.Load() }
 
 // scratchOf returns the start of w's share of the scratch.
 func (t *Task) scratchOf(w *worker) view.Addr { return t.scratchAddr.Plus(w.thread * t.scratch) }

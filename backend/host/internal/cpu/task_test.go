@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"bytes"
 	"encoding/binary"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,48 @@ func TestAStoppedTaskWritesNothingMore(t *testing.T) {
 	stop.Store(true)
 	require.ErrorIs(t, task.Run(buffers, &stop), ErrStopped)
 	assert.NotContains(t, buffers[len(trial.data)], byte(0))
+}
+
+// Each of these is a single unit of work, so only the family's own loops can notice.
+func TestALongUnitStops(t *testing.T) {
+	const n = 20_000
+	row := func(f kernel.Family, d, value tensor.DType) func(*trial) {
+		return func(t *trial) {
+			t.family(f, value, n)
+			t.operand(d, n)
+		}
+	}
+	product := func(d tensor.DType) func(*trial) {
+		return func(t *trial) {
+			t.family(kernel.MatMul{}, d, 1, 1)
+			t.operand(d, 1, n)
+			t.operand(d, n, 1)
+		}
+	}
+	for name, build := range map[string]func(*trial){
+		"gemm": product(f32), "wide product": product(tensor.Float64),
+		"norm":      row(kernel.Norm{Kind: kernel.Softmax}, f32, f32),
+		"wide norm": row(kernel.Norm{Kind: kernel.LayerNorm}, tensor.Float64, tensor.Float64),
+		"scan":      row(kernel.Scan{Op: kernel.Sum}, f32, f32),
+		"sort":      row(kernel.Sort{}, f32, tensor.Int64),
+	} {
+		trial := newTrial(t, 0)
+		build(trial)
+		task, buffers := trial.bind(testEngine(t, 1))
+		require.NoError(t, task.Run(buffers, nil))
+		finished := buffers[len(trial.data)]
+
+		task, buffers = trial.bind(testEngine(t, 1))
+		require.Equal(t, 1, task.phases[0].units, name)
+		var stop atomic.Bool
+		body := task.phases[0].body
+		task.phases[0].body = func(w *worker, unit int) {
+			stop.Store(true)
+			body(w, unit)
+		}
+		require.ErrorIs(t, task.Run(buffers, &stop), ErrStopped, name)
+		assert.False(t, bytes.Equal(finished, buffers[len(trial.data)]), name)
+	}
 }
 
 func TestATaskForgetsItsLastRun(t *testing.T) {

@@ -126,7 +126,7 @@ func (c *winogradConv) multiply(w *worker, out, in simd.Rows, tiles, col, cols i
 	w.listRows(data, tiles)
 	a := &w.gemm
 	*a = simd.GemmArgs{Rows: tiles, Segments: 1, Depth: c.depth, Panel: panel, Start: simd.Zeros(), Bounds: simd.Unbounded()}
-	for start, n := 0, 0; start < cols; start += n {
+	for start, n := 0, 0; start < cols && !w.stopped(); start += n {
 		if n = w.stripWidth(tiles, cols-start); b.Col != 4 {
 			n = min(n, kernel.PanelWidth)
 		}

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"sync/atomic"
+
 	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -36,6 +38,7 @@ const (
 // through a function value would move them from the stack to the heap.
 type worker struct {
 	breather breather
+	stop     *atomic.Bool // That of the current task. It may be nil.
 	thread   int
 	level    *simd.Level
 
@@ -62,6 +65,12 @@ func newWorker(level *simd.Level, thread int) *worker {
 	w.table = w.strip.Plus(4 * stripFloats)
 	w.epilogue.Addr = w.table.Plus(tableBytes)
 	return w
+}
+
+// stopped reports whether the task should end. Every loop that may run for long asks.
+func (w *worker) stopped() bool {
+	w.breather.tick()
+	return w.stop != nil && w.stop.Load()
 }
 
 // inFloat32 reports whether arithmetic on d is done in float32.
