@@ -15,7 +15,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 from onnxruntime import quantization
 from onnxruntime.transformers import float16
@@ -42,7 +41,7 @@ class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc, unu
 def convert(model: Path, variant: str, out: Path) -> None:
     source = model / "model.onnx"
     if variant == "f16":
-        onnx.save(float16.convert_float_to_float16(onnx.load(source), keep_io_types=True), out)
+        out.write_bytes(float16.convert_float_to_float16(str(source), keep_io_types=True).SerializeToString())
         return
     scheme, integers, scales = variant.split("-")
     if scheme == "dynamic":
