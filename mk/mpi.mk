@@ -7,7 +7,7 @@ NCCL_HOME ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon-nccl
 # Needs Open MPI's mpirun. With its headers too, and a C++ compiler, the bindings are checked against them.
 test-mpi: export TENON_MPI_HEADERS ?= $(wildcard /usr/lib/*/openmpi/include)
 test-mpi:
-	TENON_TEST_MPI=1 CGO_ENABLED=0 go test -count=1 ./collective/mpi
+	TENON_TEST_MPI=1 CGO_ENABLED=0 go test -count=1 -timeout 30m ./collective/mpi
 
 $(NCCL_HOME)/include/nccl.h:
 	micromamba create -y -q -p $(NCCL_HOME) -c conda-forge --no-deps 'nccl>=2.23'

@@ -18,8 +18,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// hang is far longer than any job here takes, and far shorter than a rank's own deadline.
-const hang = 2 * time.Minute
+// hang is far longer than any job here takes, and shorter than a rank's own deadline.
+const hang = 4 * time.Minute
 
 func needMPI(t testing.TB) {
 	if os.Getenv("TENON_TEST_MPI") == "" {
@@ -81,10 +81,13 @@ func TestEveryRankGetsTheCause(t *testing.T) {
 		"late":     "it has not arrived within 200ms",
 	} {
 		t.Run(role, func(t *testing.T) {
-			output, err := mpirun(t, 3, os.Args[0], role)
+			folder := t.TempDir()
+			output, err := mpirun(t, 3, os.Args[0], role, folder)
 			require.Error(t, err, output)
-			for rank := range 2 {
-				assert.Regexp(t, fmt.Sprintf(`rank %d says: .*\Q%s\E`, rank, want), output)
+			for _, rank := range witnesses {
+				cause, err := os.ReadFile(filepath.Join(folder, rank))
+				require.NoError(t, err, output)
+				assert.Contains(t, string(cause), want)
 			}
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,20 +15,44 @@ import (
 	_ "github.com/tenon/tenon/backend/host"
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/collective/internal/conformance"
+	"github.com/tenon/tenon/internal/native"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 
-// TestMain makes the test binary a rank, if mpirun has started it with the name of a role.
+// TestMain makes the test binary a rank, if mpirun has started it with the name of a role. If a
+// folder follows, a rank that fails leaves the cause there.
 func TestMain(m *testing.M) {
 	if os.Getenv("OMPI_COMM_WORLD_SIZE") == "" {
 		os.Exit(m.Run())
 	}
-	if err := play(os.Args[1]); err != nil {
-		fmt.Printf("rank %s says: %v\n", os.Getenv("OMPI_COMM_WORLD_RANK"), err)
-		time.Sleep(time.Second) // So that the others can speak before mpirun ends them.
-		os.Exit(1)
+	rank, err := os.Getenv("OMPI_COMM_WORLD_RANK"), play(os.Args[1])
+	if err == nil {
+		return
 	}
+	if len(os.Args) > 2 {
+		err = errors.Join(err, bearWitness(os.Args[2], rank, err))
+	}
+	fmt.Printf("rank %s says: %v\n", rank, err)
+	os.Exit(1)
+}
+
+// witnesses are the ranks, of three, that wait for the last.
+var witnesses = []string{"0", "1"}
+
+// bearWitness writes a rank's cause to a file, and waits for those of the witnesses, since mpirun
+// ends every rank once one has exited.
+func bearWitness(folder, rank string, cause error) error {
+	path := filepath.Join(folder, rank)
+	if err := errors.Join(os.WriteFile(path+".new", []byte(cause.Error()), 0o600), os.Rename(path+".new", path)); err != nil {
+		return err
+	}
+	return native.Poll(func(time.Duration) (bool, error) {
+		return !slices.ContainsFunc(witnesses, func(witness string) bool {
+			_, err := os.Stat(filepath.Join(folder, witness))
+			return err != nil
+		}), nil
+	})
 }
 
 func play(role string) error {
