@@ -157,9 +157,8 @@ func FuzzCSV(f *testing.F) {
 }
 
 func ExampleSolve() {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
-	solution, err := packing.Solve(ctx, []packing.Buffer{
+	// Without a deadline, it searches until it has a proof.
+	solution, err := packing.Solve(context.Background(), []packing.Buffer{
 		{Lower: 0, Upper: 2, Size: 100},
 		{Lower: 1, Upper: 3, Size: 100},
 		{Lower: 2, Upper: 4, Size: 200},

@@ -169,6 +169,7 @@ func TestFitTellsCannotFromNotFound(t *testing.T) {
 	cancel()
 	s, err = Fit(ended, awkward, 4)
 	require.ErrorIs(t, err, ErrNotFound)
+	require.ErrorContains(t, err, "not found in time: a placement in 4 bytes may exist")
 	assert.Equal(t, s.Height, requireValid(t, awkward, s.Offsets))
 	assert.False(t, s.Optimal())
 }

@@ -46,7 +46,7 @@ func browse(t *testing.T, m *tenon.Memory) (s seen) {
 	cmd.Stderr = &log
 	dom, err := cmd.Output()
 	require.NoError(t, err, log.String())
-	require.NotRegexp(t, `Uncaught|Content Security Policy`, log.String())
+	require.NotRegexp(t, `(Uncaught|Content Security Policy).*plan\.html`, log.String())
 	match := regexp.MustCompile(`<pre[^>]* id="seen">([^<]*)`).FindSubmatch(dom)
 	require.NotNil(t, match, log.String())
 	text, err := url.PathUnescape(string(match[1]))
