@@ -3,6 +3,8 @@ package tenon
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/backend"
@@ -32,15 +34,17 @@ type storedVariant struct {
 
 // openCompiled starts the checksums, which take about as long as the rest of the load.
 func (s *source) openCompiled(config *config) (err error) {
-	if len(s.weights) > 0 {
-		return fmt.Errorf("%w: %s holds its weights, and takes no others: give them when it is compiled", ErrInput, s.path)
-	}
 	c := &compiledFile{path: s.path}
 	if c.parts, err = container.Open(aligned(s.data)); err != nil {
 		return c.locate(err)
 	}
 	if err := codec.Decode(c.parts, c.parts.Len()-1, func(d *codec.Decoder) { s.readIndex(d, c) }); err != nil {
 		return c.locate(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.weights)) {
+		if s.declared != nil || !slices.ContainsFunc(c.variants[0].signature.inputs, func(p Port) bool { return p.Name == name }) {
+			return fmt.Errorf("%w: %s holds its weights, and cannot take %q: give that when it is compiled", ErrInput, s.path, name)
+		}
 	}
 	if asked := cmp.Or(config.precision, c.precision); asked != c.precision {
 		return fmt.Errorf("%s was compiled for the precision %v, and cannot run in %v: compile its source again", s.path, c.precision, asked)

@@ -11,6 +11,8 @@ import (
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/container"
 	ox "github.com/tenon/tenon/internal/onnxtest"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -23,11 +25,22 @@ def @main(%x: Tensor[(n), float32], %flag: bool) {
   match (if (%flag) { Dot } else { Pair((%x, 1), Dot) }) { Pair((%y, _), _) => %y, _ => ref_read(%cell) }
 }`
 
+// tiledText returns a lowered program that has a loop over tiles.
+func tiledText(t testing.TB) (text string) {
+	path := writeFile(t, "tiled.relay", []byte(`def @main(%x: Tensor[(64, 16), float32]) { sum(cumsum(tile(%x, reps=[1, 8]), axis=1), axis=[1]) }`))
+	require.NoError(t, tenon.Inspect(path, []string{passes.Lower}, func(m *ir.Module) error {
+		text = m.String()
+		return nil
+	}, tenon.WithArenaLimit(16<<10)))
+	require.Contains(t, text, "for (")
+	return text
+}
+
 // FuzzCompiledFile changes one part of a file, and then gives it the right checksums, so that all
 // that lies behind them is tried. A part beyond the last stands for the whole file.
 func FuzzCompiledFile(f *testing.F) {
 	programs := []*tenon.Program{
-		load(f, encoder, tenon.WithWeights(encoderWeights(f))), load(f, filling), load(f, structures),
+		load(f, encoder, tenon.WithWeights(encoderWeights(f))), load(f, filling), load(f, tiledText(f)), load(f, structures),
 		loadONNX(f, variantCases["one label has two sizes"].model), loadONNX(f, variantCases["a small input breaks an assumption"].model),
 		loadONNX(f, summing, tenon.WithExample(tenon.Values{"x": ox.Literal("int32[1,1] 0"), "axes": ox.Literal("int64[1] 0")})),
 	}

@@ -29,7 +29,7 @@ func largeModel(t *testing.T, nodes string, shape ...int) []byte {
 		ox.Message(5, ox.TensorFields("w", weight)), ox.Weight("one", "float32[1] 1"), ox.Nodes(nodes))
 }
 
-func writeFile(t *testing.T, name string, data []byte) string {
+func writeFile(t testing.TB, name string, data []byte) string {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, data, 0o600))
 	return path

@@ -74,8 +74,10 @@ type saver struct {
 func (s *saver) complete(ctx context.Context) error {
 	source := s.program.source
 	if source.compiled != nil {
-		s.variants = slices.DeleteFunc(s.variants, func(v *variant) bool { return v.stored != nil })
 		for _, stored := range source.compiled.variants {
+			if slices.ContainsFunc(s.variants, func(v *variant) bool { return v.stored == stored }) {
+				continue
+			}
 			v, err := source.compiled.variant(stored)
 			if err != nil {
 				return err

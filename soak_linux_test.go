@@ -39,7 +39,7 @@ type workload struct {
 func is(target error) func(error) bool { return func(err error) bool { return errors.Is(err, target) } }
 
 // encoderWorkload has 1,000 shapes, under a cap that holds only a few of the largest.
-func encoderWorkload(t *testing.T) workload {
+func encoderWorkload(t *testing.T, arenaLimit int64) workload {
 	const batches, lengths = 20, 50
 	weights := encoderWeights(t)
 	rows := make([]*tensor.Tensor, lengths) // The plain evaluator's result for one row of each length.
@@ -47,12 +47,12 @@ func encoderWorkload(t *testing.T) workload {
 		rows[i] = evaluate(t, encoder, weights, tokens(t, 1, 1+i))
 	}
 	path := writeFile(t, "encoder.tenon", saved(t, load(t, encoder, tenon.WithWeights(weights))))
-	return workload{path, []tenon.Option{tenon.WithMemoryCap(1 << 20)}, func(random *rand.Rand) job {
+	return workload{path, []tenon.Option{tenon.WithMemoryCap(1 << 20), tenon.WithArenaLimit(arenaLimit)}, func(random *rand.Rand) job {
 		batch, length := 1+random.IntN(batches), 1+random.IntN(lengths)
-		switch random.IntN(20) {
-		case 0:
+		switch chance := random.IntN(20); {
+		case chance == 0:
 			return job{inputs: tenon.Values{"ids": rows[0]}, fails: is(tenon.ErrInput)}
-		case 1:
+		case chance == 1 && arenaLimit == 0:
 			return job{inputs: tokens(t, 500, lengths), fails: is(tenon.ErrOutOfMemory)}
 		}
 		return job{inputs: tenon.Values{"ids": stacked(tokens(t, 1, length)["ids"], batch)}, want: stacked(rows[length-1], batch)}
@@ -161,7 +161,7 @@ func nearlyEqual(want, got *tensor.Tensor) bool {
 // TestSoak serves many clients at once, in rounds. Memory must not grow after the second.
 func TestSoak(t *testing.T) {
 	const clients, rounds = 8, 10
-	s := &soak{T: t, workloads: []workload{encoderWorkload(t), encoderWorkload(t), variantWorkload(t), lookupWorkload(t)}}
+	s := &soak{T: t, workloads: []workload{encoderWorkload(t, 0), encoderWorkload(t, 128<<10), variantWorkload(t), lookupWorkload(t)}}
 	s.programs = make([]atomic.Pointer[tenon.Program], len(s.workloads))
 	for i := range s.workloads {
 		s.replace(i)

@@ -81,7 +81,11 @@ func (s *source) close() error {
 func (s *source) variantFor(inputs Values) (*variant, error) {
 	if s.compiled != nil {
 		if at := choose(s.compiled.variants, inputs); at >= 0 || s.model == nil {
-			return s.compiled.variant(s.compiled.variants[max(at, 0)]) // If none suits, its own checks say why.
+			v, err := s.compiled.variant(s.compiled.variants[max(at, 0)]) // If none suits, its own checks say why.
+			if err == nil && s.declared == nil {
+				bindWeights(v.module, s.weights)
+			}
+			return v, err
 		}
 	}
 	if s.model == nil {

@@ -5,11 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
@@ -125,7 +125,9 @@ func (p *Program) find(inputs Values) *variant {
 func (p *Program) compile(inputs Values) (*variant, error) {
 	v, err := p.source.variantFor(inputs)
 	if err == nil {
-		err = p.load(p.life, v)
+		if err = p.load(p.life, v); v.stored != nil {
+			err = p.source.compiled.locate(err) // Its spans name the file that it was made from.
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -172,7 +174,7 @@ func (p *Program) load(ctx context.Context, v *variant) error {
 	}
 	sameName := func(a, b Port) bool { return a.Name == b.Name }
 	if p.signature != nil && !slices.EqualFunc(p.signature.inputs, v.signature.inputs, sameName) {
-		return fmt.Errorf("%s: %w: its variants take different inputs", p.source.path, ErrDamaged)
+		return container.Damagedf("its variants take different inputs")
 	}
 	options := p.vmOptions(check)
 	if len(p.source.mappings) > 0 && v.stored == nil {
