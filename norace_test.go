@@ -3,5 +3,3 @@
 package tenon_test
 
 const longLoop = 1_000_000
-
-const raceDetector = false

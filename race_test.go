@@ -4,5 +4,3 @@ package tenon_test
 
 // longLoop is cut short for the race detector, under which each step is some twenty times slower.
 const longLoop = 20_000
-
-const raceDetector = true

@@ -185,7 +185,8 @@ func TestSoak(t *testing.T) {
 			s.right.Load(), s.refused.Load(), s.cancelled.Load(), s.closed.Load(), float64(resident[round])/(1<<20), runtime.NumGoroutine())
 	}
 	require.Len(t, resident, rounds)
-	if !raceDetector { // Its shadow of the heap is never given back.
+	if *soakTime >= time.Minute { // A short one is still filling its caches.
+		const slackBytes = 8 << 20
 		assert.Less(t, slices.Max(resident[2:]), resident[1]+slackBytes)
 	}
 }

@@ -2,12 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
@@ -22,28 +23,25 @@ func terminalOf(w io.Writer) terminal {
 }
 
 // show keeps a line about some work on the terminal, if that work is not over at once, until it is
-// cleared. It has a bar for the fraction that is done or, if that is nil, a spinner.
+// cleared. It has the time taken and, unless done is nil, a bar for the fraction that is done.
 func (t terminal) show(what string, done func() float64) (clearLine func()) {
-	const delay, period, steps = 500 * time.Millisecond, 100 * time.Millisecond, 1000
+	const delay, period = 500 * time.Millisecond, 100 * time.Millisecond
 	if t.Writer == nil {
 		return func() {}
-	}
-	total := steps
-	if done == nil {
-		total, done = -1, func() float64 { return 0 }
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		bar := progressbar.NewOptions(total, progressbar.OptionSetWriter(t), progressbar.OptionSetDescription(what), progressbar.OptionSetWidth(30),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true))
+		start, line := time.Now(), ""
 		for wait := delay; ; wait = period {
-			select { // Progress that cannot be shown is no reason to fail.
+			select {
 			case <-time.After(wait):
-				_ = bar.Set(int(min(done(), 0.99) * steps))
-				_ = bar.RenderBlank() // Set draws only a new percentage.
+				line = fmt.Sprintf("%s%s %.1fs", what, bar(done), time.Since(start).Seconds())
+				fmt.Fprint(t, "\r", line)
 			case <-ctx.Done():
-				_ = bar.Clear()
+				if line != "" {
+					fmt.Fprint(t, "\r", strings.Repeat(" ", len(line)), "\r")
+				}
 				return
 			}
 		}
@@ -52,6 +50,16 @@ func (t terminal) show(what string, done func() float64) (clearLine func()) {
 		cancel()
 		drawing.Wait()
 	}
+}
+
+// bar is drawn here because schollz/progressbar links net/http, which adds 2 MiB to every run's memory.
+func bar(done func() float64) string {
+	const width = 30
+	if done == nil {
+		return ""
+	}
+	fraction := min(done(), 1)
+	return fmt.Sprintf(" [%-*s] %3.0f%%", width, strings.Repeat("=", int(fraction*width)), 100*fraction)
 }
 
 // elapsed returns the fraction of a duration that has passed since now.

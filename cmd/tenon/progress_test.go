@@ -18,9 +18,9 @@ func TestProgressShowsOnlyForLongWorkAndLeavesNothing(t *testing.T) {
 			clearLine()
 			return screen.String()
 		}
-		assert.Empty(t, strings.TrimSpace(shown(100*time.Millisecond, nil)))
-		assert.Regexp(t, `packing +50%.*\r +\r$`, shown(1050*time.Millisecond, elapsed(2*time.Second)))
-		assert.Regexp(t, `packing.*\[1s\].*\r +\r$`, shown(1550*time.Millisecond, nil))
+		assert.Empty(t, shown(100*time.Millisecond, nil))
+		assert.Regexp(t, `packing \[={15} {15}\]  50% 1.0s\r +\r$`, shown(1050*time.Millisecond, elapsed(2*time.Second)))
+		assert.Regexp(t, `packing 1.5s\r +\r$`, shown(1550*time.Millisecond, nil))
 		assert.Zero(t, terminalOf(&strings.Builder{}))
 	})
 }

@@ -4,11 +4,11 @@ package atomicfile
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -51,7 +51,7 @@ func write(path string, fill func(io.Writer) error) error {
 
 func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	// Unlike os.CreateTemp, this gives the permissions that any new file would have.
-	name := filepath.Join(filepath.Dir(path), "."+rand.Text()+temporary)
+	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%x%s", rand.Uint64(), temporary))
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
