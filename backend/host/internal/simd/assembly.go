@@ -96,3 +96,10 @@ func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
 		}
 	}
 }
+
+// narrow returns the loops that use the given tiles, which have the shapes of those of asm.
+func (asm assembly) narrow(pairs, quads, halves [TileRows][8]func(*GemmArgs), moves narrowMoves, granule int) Narrow {
+	ofPairs, ofQuads, ofHalves := asm, asm, asm
+	ofPairs.gemm, ofQuads.gemm, ofHalves.gemm, moves.granule = pairs, quads, halves, granule
+	return Narrow{ofPairs.multiply, ofQuads.multiply, ofHalves.multiply, moves}
+}

@@ -4,13 +4,6 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-// narrow returns the loops that use the given tiles, which have the shapes of those of asm.
-func (asm assembly) narrow(pairs, quads, halves [TileRows][8]func(*GemmArgs), moves narrowMoves, granule int) Narrow {
-	ofPairs, ofQuads, ofHalves := asm, asm, asm
-	ofPairs.gemm, ofQuads.gemm, ofHalves.gemm, moves.granule = pairs, quads, halves, granule
-	return Narrow{ofPairs.multiply, ofQuads.multiply, ofHalves.multiply, moves}
-}
-
 // narrowChoices returns what a level can use on this processor, from the slowest.
 func narrowChoices(level string) []Narrow {
 	var choices []Narrow

@@ -1,4 +1,4 @@
-//go:build !amd64 || race
+//go:build !(amd64 || arm64) || race
 
 package simd
 

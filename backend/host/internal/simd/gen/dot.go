@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -44,10 +45,24 @@ func (g *gen) dots() []dot {
 		{"quads", []phase{{keep(0x00ff00ff), signedLow, addHalves}, {shift(g.VPSRLW, 8), shift(g.VPSRAW, 8), addHalves}}},
 		{"pairs", []phase{{shift(g.VPSLLD, 16), shift(g.VPSLLD, 16), addFloats}, {keep(0xffff0000), keep(0xffff0000), addFloats}}},
 	}
-	if !g.masks {
-		return append(dots, dot{"quadsVNNI", native(g.VFNMADD231PS)})
+	switch {
+	case g.arch == "arm64":
+		// SDOT takes signed data, so 128 comes off each byte, and 128 times the weights goes on after.
+		return append(dots, dot{"quadsI8MM", native(g.named("VPDPBUSD"))}, dot{"quadsDotProd", []phase{
+			{with(g.VXORPS, func() vec { return g.bits(0x80808080) }), whole, native(g.named("VPDPBSSD"))[0].add},
+			{whole, func(words vec) vec { return shift(g.VPSLLD, 7)(g.into(words, g.named("VPHADDBD"), words)) }, func(sum, _, weights vec) {
+				g.into(sum, g.VPADDD, sum, weights)
+			}},
+		}})
+	case g.masks:
+		return append(dots, dot{"quadsVNNI", native(g.VPDPBUSD)}, dot{"pairsBF16", native(g.VFNMADD231PS)})
 	}
-	return append(dots, dot{"quadsVNNI", native(g.VPDPBUSD)}, dot{"pairsBF16", native(g.VFNMADD231PS)})
+	return append(dots, dot{"quadsVNNI", native(g.VFNMADD231PS)})
+}
+
+// named returns an instruction that avo does not know, and that only package neon can take.
+func (g *gen) named(opcode string) instruction {
+	return func(o ...operand.Op) { g.Instruction(&ir.Instruction{Opcode: opcode, Operands: o}) }
 }
 
 // step adds the products of one word of each row of the data, and a row of the weights.

@@ -2,40 +2,19 @@ package main
 
 import (
 	"fmt"
-	"go/format"
-	"os"
-	"path/filepath"
-	"strings"
 
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// generateNarrow writes the loops on elements of one or two bytes for an x86 level, into files of their own.
-func generateNarrow(level isa) error {
-	if level.arch != "amd64" {
-		return nil
-	}
-	g := &gen{Context: build.NewContext(), isa: level, constants: map[string]operand.Mem{}}
+// narrowTables writes the loops on elements of one or two bytes.
+func (g *gen) narrowTables() string {
 	tables := fmt.Sprintf("var narrow%s = %s\n", g.name, g.narrowMoves())
 	for _, d := range g.dots() {
 		tables += fmt.Sprintf("\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
 	}
 	tables += fmt.Sprintf("\nvar halves%s = %s\n", g.name, g.tiles("halves", gemmTile.multiplyHalves))
-	code, err := g.assemble()
-	if err != nil {
-		return err
-	}
-	declarations, err := format.Source([]byte(header + "package simd\n\n" + tables + g.stubs.String()))
-	if err != nil {
-		return err
-	}
-	path := filepath.Join("..", strings.ToLower(g.name)+"_narrow_amd64")
-	if err := os.WriteFile(path+".s", g.encodeStandIns(code), 0o644); err != nil {
-		return err
-	}
-	return os.WriteFile(path+".go", declarations, 0o644)
+	return tables
 }
 
 // narrowMoves writes the conversions between float32 and narrower elements.
@@ -87,7 +66,7 @@ func (g *gen) narrowing(name string, size int, convert func(vec) vec) string {
 		for i, x := range convert(s.load(src)) {
 			to, truncate := dst.Offset(i*g.lanes*size), []instruction{1: g.VPMOVDB, 2: g.VPMOVDW}[size]
 			switch {
-			case !g.masks:
+			case g.lanes == 8:
 				g.storeLow(to, x, size)
 			case s.partial == nil:
 				truncate(x, to)
@@ -135,7 +114,13 @@ func (g *gen) storeLow(dst operand.Mem, x operand.Op, size int) {
 
 // lowInteger gives words whose low bytes are those of x cast to an integer. A float that is too
 // large for a word is a multiple of 256, and gives 0 there, as NaN does.
-func (g *gen) lowInteger(x vec) vec { return g.saturated(g.do(g.VCVTTPS2DQ, x), x) }
+func (g *gen) lowInteger(x vec) vec {
+	words := g.do(g.VCVTTPS2DQ, x)
+	if g.arch == "arm64" { // There it gives the greatest word.
+		g.replace(words, g.compare(lessEqual, g.register(0x1p31), x), g.zeros(1))
+	}
+	return g.saturated(words, x)
+}
 
 // roundedHalves gives words whose low halves are x in bfloat16.
 func (g *gen) roundedHalves(x vec) vec {

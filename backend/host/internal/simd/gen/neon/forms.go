@@ -9,13 +9,16 @@ type form struct {
 }
 
 const (
-	twoWords   = "v%v.4s, v%v.4s"
-	threeWords = "v%v.4s, v%v.4s, v%v.4s"
-	threeBytes = "v%v.16b, v%v.16b, v%v.16b"
-	threePairs = "v%v.2d, v%v.2d, v%v.2d"
-	byLane     = "v%v.4s, v%v.4s, v%v.s[0]"
-	widening   = "v%v.4s, v%v.4h"
-	narrowing  = "v%v.4h, v%v.4s"
+	twoWords      = "v%v.4s, v%v.4s"
+	threeWords    = "v%v.4s, v%v.4s, v%v.4s"
+	threeBytes    = "v%v.16b, v%v.16b, v%v.16b"
+	threePairs    = "v%v.2d, v%v.2d, v%v.2d"
+	byLane        = "v%v.4s, v%v.4s, v%v.s[0]"
+	widening      = "v%v.4s, v%v.4h"
+	wideningBytes = "v%v.8h, v%v.8b"
+	dotBytes      = "v%v.4s, v%v.16b, v%v.16b"
+	twoHalves     = "v%v.8h, v%v.8h"
+	narrowing     = "v%v.4h, v%v.4s"
 )
 
 // plain has the instructions that are one instruction here too, on the same operands.
@@ -43,10 +46,39 @@ var plain = map[string]form{
 	"VUNPCKHPD":  {"zip2", threePairs, 0x4ec07800},
 }
 
-// widenings read half a vector.
-var widenings = map[string]form{
-	"VCVTPH2PS": {"fcvtl", widening, 0x0e217800},
-	"VPMOVZXWD": {"uxtl", widening, 0x2f10a400},
+// A resizing goes between a vector and narrower elements in memory, in one step or two.
+type resizing struct {
+	move  string // The load or the store.
+	steps []form
+}
+
+var (
+	widenUnsigned = form{"uxtl", widening, 0x2f10a400}
+	widenings     = map[string]resizing{
+		"VCVTPH2PS": {"FMOVD", []form{{"fcvtl", widening, 0x0e217800}}},
+		"VPMOVZXWD": {"FMOVD", []form{widenUnsigned}},
+		"VPMOVZXBD": {"FMOVS", []form{{"uxtl", wideningBytes, 0x2f08a400}, widenUnsigned}},
+		"VPMOVSXBD": {"FMOVS", []form{{"sxtl", wideningBytes, 0x0f08a400}, {"sxtl", widening, 0x0f10a400}}},
+	}
+	narrowings = map[string]resizing{
+		"VPMOVDW": {"FMOVD", []form{narrowIntegers}},
+		"VPMOVDB": {"FMOVS", []form{narrowIntegers, {"xtn", "v%v.8b, v%v.8h", 0x0e212800}}},
+	}
+)
+
+// These multiply and add the parts of words.
+var (
+	multiplyLow  = form{"smull", "v%v.4s, v%v.4h, v%v.4h", 0x0e60c000}
+	multiplyHigh = form{"smull2", "v%v.4s, v%v.8h, v%v.8h", 0x4e60c000}
+	addPairs     = form{"addp", threeWords, 0x4ea0bc00}
+	addBytes     = form{"saddlp", "v%v.8h, v%v.16b", 0x4e202800}
+	addHalves    = form{"saddlp", "v%v.4s, v%v.8h", 0x4e602800}
+)
+
+// dots add four products of bytes to each word. They are extensions, and newer than the disassembler.
+var dots = map[string]form{
+	"VPDPBSSD": {"sdot", dotBytes, 0x4e809400},
+	"VPDPBUSD": {"usdot", dotBytes, 0x4e809c00},
 }
 
 // roundings are in the order of x86's modes: to even, down, up and toward zero.
@@ -87,11 +119,14 @@ var (
 
 // shifts give the instruction for each distance.
 var shifts = map[string]func(n int) form{
-	"VPSLLD": func(n int) form { return shift("shl", n, 0x4f005400, 32+n) },
-	"VPSRLD": func(n int) form { return shift("ushr", n, 0x6f000400, 64-n) },
-	"VPSRAD": func(n int) form { return shift("sshr", n, 0x4f000400, 64-n) },
+	"VPSLLD": func(n int) form { return shift("shl", twoWords, n, 0x4f005400, 32+n) },
+	"VPSRLD": func(n int) form { return shift("ushr", twoWords, n, 0x6f000400, 64-n) },
+	"VPSRAD": func(n int) form { return shift("sshr", twoWords, n, 0x4f000400, 64-n) },
+	"VPSLLW": func(n int) form { return shift("shl", twoHalves, n, 0x4f005400, 16+n) },
+	"VPSRLW": func(n int) form { return shift("ushr", twoHalves, n, 0x6f000400, 32-n) },
+	"VPSRAW": func(n int) form { return shift("sshr", twoHalves, n, 0x4f000400, 32-n) },
 }
 
-func shift(opcode string, n int, encoding uint32, field int) form {
-	return form{opcode, fmt.Sprintf("%s, #%d", twoWords, n), encoding | uint32(field)<<16}
+func shift(opcode, registers string, n int, encoding uint32, field int) form {
+	return form{opcode, fmt.Sprintf("%s, #%d", registers, n), encoding | uint32(field)<<16}
 }

@@ -88,12 +88,14 @@ func (in *instruction) format(numbers map[register]int) (string, error) {
 	for i, number := range operands {
 		word |= uint32(number.(int)) << []int{0, 5, 16}[i]
 	}
-	decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word))
-	if err != nil {
-		return "", fmt.Errorf("%#08x was meant as %q: %w", word, text, err)
-	}
-	if meaning := arm64asm.GNUSyntax(decoded); meaning != text {
-		return "", fmt.Errorf("%#08x was meant as %q, but is %q", word, text, meaning)
+	if in.syntax != dotBytes {
+		decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word))
+		if err != nil {
+			return "", fmt.Errorf("%#08x was meant as %q: %w", word, text, err)
+		}
+		if meaning := arm64asm.GNUSyntax(decoded); meaning != text {
+			return "", fmt.Errorf("%#08x was meant as %q, but is %q", word, text, meaning)
+		}
 	}
 	return fmt.Sprintf("\tWORD $%#08x // %s", word, text), nil
 }

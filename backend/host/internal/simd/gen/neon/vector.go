@@ -24,8 +24,18 @@ func (t *translator) vector() {
 		t.apply(zero, t.register(o[0]))
 	case plain[name] != form{}:
 		t.apply(plain[name], t.register(o[0]), t.values(o[1:])...)
-	case widenings[name] != form{} && operand.IsMem(o[1]):
-		t.apply(widenings[name], t.register(o[0]), t.load("FMOVD", o[1].(operand.Mem), t.fresh(true)))
+	case widenings[name].steps != nil && operand.IsMem(o[1]):
+		w := widenings[name]
+		t.copy(t.register(o[0]), t.through(w.steps, t.load(w.move, o[1].(operand.Mem), t.fresh(true))))
+	case narrowings[name].steps != nil && operand.IsMem(o[0]) && len(o) == 2:
+		t.store(narrowings[name].move, t.through(narrowings[name].steps, t.register(o[1])), o[0].(operand.Mem))
+	case dots[name] != form{}:
+		t.accumulate(dots[name], t.register(o[0]), t.value(o[1]), t.value(o[2]))
+	case name == "VPMADDWD":
+		a, b := t.value(o[1]), t.value(o[2])
+		t.apply(addPairs, t.register(o[0]), t.result(multiplyLow, a, b), t.result(multiplyHigh, a, b))
+	case name == "VPHADDBD":
+		t.apply(addHalves, t.register(o[0]), t.result(addBytes, t.value(o[1])))
 	case shifts[name] != nil:
 		t.apply(shifts[name](t.integer(o[2])), t.register(o[0]), t.value(o[1]))
 	case name == "VPSRAVD":
@@ -80,6 +90,13 @@ func (t *translator) result(f form, sources ...register) register {
 	dst := t.fresh(true)
 	t.apply(f, dst, sources...)
 	return dst
+}
+
+func (t *translator) through(steps []form, x register) register {
+	for _, f := range steps {
+		x = t.result(f, x)
+	}
+	return x
 }
 
 // accumulate is like apply, for an instruction that also reads its destination.
