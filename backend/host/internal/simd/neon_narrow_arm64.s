@@ -716,6 +716,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f185421 // shl v1.8h, v1.8h, #8
 	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
@@ -738,6 +740,8 @@ many11:
 	WORD $0x4ea1bc81 // addp v1.4s, v4.4s, v1.4s
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f185421 // shl v1.8h, v1.8h, #8
 	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
@@ -758,6 +762,8 @@ many11:
 	WORD $0x4ea1bc81 // addp v1.4s, v4.4s, v1.4s
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f185421 // shl v1.8h, v1.8h, #8
 	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
@@ -778,6 +784,8 @@ many11:
 	WORD $0x4ea1bc81 // addp v1.4s, v4.4s, v1.4s
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f185421 // shl v1.8h, v1.8h, #8
 	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
@@ -806,6 +814,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f185421 // shl v1.8h, v1.8h, #8
 	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
@@ -1028,6 +1038,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
@@ -1063,6 +1075,8 @@ many11:
 	WORD $0x4ea3bc42 // addp v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
@@ -1096,6 +1110,8 @@ many11:
 	WORD $0x4ea3bc42 // addp v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
@@ -1129,6 +1145,8 @@ many11:
 	WORD $0x4ea3bc42 // addp v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
@@ -1170,6 +1188,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
@@ -1414,6 +1434,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -1462,6 +1484,8 @@ many11:
 	WORD $0x4ea4bc63 // addp v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -1508,6 +1532,8 @@ many11:
 	WORD $0x4ea4bc63 // addp v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -1554,6 +1580,8 @@ many11:
 	WORD $0x4ea4bc63 // addp v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -1608,6 +1636,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -1872,6 +1902,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -1933,6 +1965,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -1992,6 +2026,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -2051,6 +2087,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -2118,6 +2156,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -2406,6 +2446,11 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2418,8 +2463,8 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVQ 128(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
@@ -2439,11 +2484,10 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
 	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
 	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
@@ -2452,7 +2496,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -16(R8), F12
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2479,7 +2523,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -16(R8), F12
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2498,133 +2542,15 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -16(R8), F12
-	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
-	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
-	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
-	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
-	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
-	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
-	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
-	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
-	ADD R3, R2
-	FMOVQ 0(R2), F8
-	FMOVQ 16(R2), F9
-	FMOVQ 32(R2), F10
-	FMOVQ 48(R2), F11
-	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
-	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
-	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
-	WORD $0x4f18556b // shl v11.8h, v11.8h, #8
-	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
-	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
-	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
-	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -12(R8), F12
-	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
-	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
-	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
-	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
-	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
-	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
-	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
-	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
-	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
-	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
-	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
-	WORD $0x4f18556b // shl v11.8h, v11.8h, #8
-	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
-	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
-	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
-	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -12(R8), F12
-	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
-	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
-	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
-	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
-	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
-	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
-	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
-	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
-	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
-	FMOVQ 0(R2), F8
-	FMOVQ 16(R2), F9
-	FMOVQ 32(R2), F10
-	FMOVQ 48(R2), F11
-	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
-	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
-	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
-	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -12(R8), F12
-	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
-	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
-	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
-	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
-	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
-	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
-	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
-	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
-	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
-	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
-	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
-	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -12(R8), F12
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2644,6 +2570,11 @@ many11:
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2656,7 +2587,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -8(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2675,11 +2606,10 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
 	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
 	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
@@ -2688,7 +2618,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -8(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2715,7 +2645,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -8(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2734,15 +2664,15 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -8(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2762,6 +2692,11 @@ many11:
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2774,7 +2709,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -4(R8), F12
+	FMOVS -8(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
@@ -2793,11 +2728,10 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
 	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
 	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
@@ -2806,7 +2740,129 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -4(R8), F12
+	FMOVS -8(R9), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
+	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
+	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
+	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
+	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
+	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
+	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
+	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
+	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
+	FMOVS -8(R9), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
+	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
+	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
+	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
+	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
+	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
+	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
+	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
+	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
+	FMOVS -8(R9), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
+	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
+	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
+	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
+	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
+	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
+	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
+	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
+	WORD $0x4f18556b // shl v11.8h, v11.8h, #8
+	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
+	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
+	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
+	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
+	FMOVS -4(R9), F12
+	WORD $0x4e04058c // dup v12.4s, v12.s[0]
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
+	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
+	WORD $0x4ea8bdc8 // addp v8.4s, v14.4s, v8.4s
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	WORD $0x0e69c188 // smull v8.4s, v12.4h, v9.4h
+	WORD $0x4e69c189 // smull2 v9.4s, v12.8h, v9.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x0e6ac188 // smull v8.4s, v12.4h, v10.4h
+	WORD $0x4e6ac189 // smull2 v9.4s, v12.8h, v10.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x0e6bc188 // smull v8.4s, v12.4h, v11.4h
+	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
+	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
+	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
+	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
+	WORD $0x4f18556b // shl v11.8h, v11.8h, #8
+	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
+	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
+	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
+	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -2833,7 +2889,7 @@ many11:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -4(R8), F12
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -2852,15 +2908,15 @@ many11:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS -4(R8), F12
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -2888,6 +2944,11 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -2900,8 +2961,8 @@ one12:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVQ 128(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
@@ -2921,11 +2982,10 @@ one12:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
 	WORD $0x4f185529 // shl v9.8h, v9.8h, #8
 	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
@@ -2934,7 +2994,7 @@ one12:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS 0(R8), F12
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -2961,7 +3021,7 @@ one12:
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS 0(R8), F12
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -2980,15 +3040,15 @@ one12:
 	WORD $0x4e6bc189 // smull2 v9.4s, v12.8h, v11.8h
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f180508 // sshr v8.8h, v8.8h, #8
 	WORD $0x4f180529 // sshr v9.8h, v9.8h, #8
 	WORD $0x4f18054a // sshr v10.8h, v10.8h, #8
 	WORD $0x4f18056b // sshr v11.8h, v11.8h, #8
-	FMOVS 0(R8), F12
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
 	WORD $0x0e68c18d // smull v13.4s, v12.4h, v8.4h
@@ -3264,6 +3324,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
 	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
@@ -3301,6 +3363,8 @@ many11:
 	WORD $0x4ea2bca2 // addp v2.4s, v5.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
 	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
@@ -3335,6 +3399,8 @@ many11:
 	WORD $0x4ea2bca2 // addp v2.4s, v5.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
 	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
@@ -3369,6 +3435,8 @@ many11:
 	WORD $0x4ea2bca2 // addp v2.4s, v5.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
 	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
@@ -3411,6 +3479,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f185442 // shl v2.8h, v2.8h, #8
 	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
@@ -3676,6 +3746,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
@@ -3734,6 +3806,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
@@ -3789,6 +3863,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
@@ -3844,6 +3920,8 @@ many11:
 	WORD $0x4ea5bc84 // addp v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
@@ -3907,6 +3985,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
@@ -4211,6 +4291,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -4290,6 +4372,8 @@ many11:
 	WORD $0x4ea7bcc6 // addp v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -4366,6 +4450,8 @@ many11:
 	WORD $0x4ea7bcc6 // addp v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -4442,6 +4528,8 @@ many11:
 	WORD $0x4ea7bcc6 // addp v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -4526,6 +4614,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -4865,6 +4955,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -4965,6 +5057,8 @@ many11:
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -5062,6 +5156,8 @@ many11:
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -5159,6 +5255,8 @@ many11:
 	WORD $0x4ea9bd08 // addp v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -5264,6 +5362,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -5645,11 +5745,15 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -5830,11 +5934,15 @@ many11:
 	WORD $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
 	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -6012,11 +6120,15 @@ many11:
 	WORD $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
 	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -6194,11 +6306,15 @@ many11:
 	WORD $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
 	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -6384,11 +6500,15 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -6896,6 +7016,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F3
 	WORD $0x4f185463 // shl v3.8h, v3.8h, #8
 	WORD $0x4f180463 // sshr v3.8h, v3.8h, #8
@@ -7411,6 +7533,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	WORD $0x4f1854c6 // shl v6.8h, v6.8h, #8
@@ -8098,6 +8222,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
@@ -8951,6 +9077,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -9972,6 +10100,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F4
 	WORD $0x4f185484 // shl v4.8h, v4.8h, #8
 	WORD $0x4f180484 // sshr v4.8h, v4.8h, #8
@@ -10590,6 +10720,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	WORD $0x4f185508 // shl v8.8h, v8.8h, #8
@@ -11429,6 +11561,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -12481,6 +12615,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -13740,6 +13876,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F5
 	WORD $0x4f1854a5 // shl v5.8h, v5.8h, #8
 	WORD $0x4f1804a5 // sshr v5.8h, v5.8h, #8
@@ -14458,6 +14596,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
 	WORD $0x4f18554a // shl v10.8h, v10.8h, #8
@@ -15446,6 +15586,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
@@ -16694,6 +16836,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
@@ -18191,6 +18335,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	WORD $0x4f1854c6 // shl v6.8h, v6.8h, #8
 	WORD $0x4f1804c6 // sshr v6.8h, v6.8h, #8
@@ -19009,6 +19155,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	WORD $0x4f18558c // shl v12.8h, v12.8h, #8
@@ -20146,6 +20294,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
@@ -21590,6 +21740,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -23237,6 +23389,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	ADD R6<<0, R5, R7
@@ -23252,6 +23406,8 @@ many11:
 	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
 	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	FMOVS -12(R7), F3
@@ -23265,6 +23421,8 @@ many11:
 	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
 	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	FMOVS -8(R7), F3
@@ -23278,6 +23436,8 @@ many11:
 	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
 	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	FMOVS -4(R7), F3
@@ -23299,6 +23459,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	ADD R6<<0, R5, R7
@@ -23514,6 +23676,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -23535,6 +23699,8 @@ many11:
 	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
 	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -23554,6 +23720,8 @@ many11:
 	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
 	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -23573,6 +23741,8 @@ many11:
 	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
 	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -23600,6 +23770,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -23830,6 +24002,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -23857,6 +24031,8 @@ many11:
 	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
 	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -23882,6 +24058,8 @@ many11:
 	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
 	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -23907,6 +24085,8 @@ many11:
 	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
 	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -23940,6 +24120,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -24183,6 +24365,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -24216,6 +24400,8 @@ many11:
 	WORD $0x4e26cd23 // fmla v3.4s, v9.4s, v6.4s
 	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -24247,6 +24433,8 @@ many11:
 	WORD $0x4e26cd23 // fmla v3.4s, v9.4s, v6.4s
 	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -24278,6 +24466,8 @@ many11:
 	WORD $0x4e26cd23 // fmla v3.4s, v9.4s, v6.4s
 	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -24317,6 +24507,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -24577,6 +24769,11 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -24585,24 +24782,23 @@ many11:
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
 	WORD $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
 	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
 	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
 	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -16(R8), F12
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
 	WORD $0x4e28cd85 // fmla v5.4s, v12.4s, v8.4s
@@ -24618,84 +24814,22 @@ many11:
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -16(R8), F13
+	FMOVS -16(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -16(R8), F13
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
-	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
-	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
-	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	ADD R3, R2
-	FMOVQ 0(R2), F8
-	FMOVQ 16(R2), F9
-	FMOVQ 32(R2), F10
-	FMOVQ 48(R2), F11
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -12(R8), F13
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
-	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
-	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
-	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -12(R8), F13
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
-	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
-	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
-	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
-	FMOVQ 0(R2), F8
-	FMOVQ 16(R2), F9
-	FMOVQ 32(R2), F10
-	FMOVQ 48(R2), F11
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -12(R8), F13
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
-	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
-	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
-	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -12(R8), F13
+	FMOVS -16(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -24703,6 +24837,11 @@ many11:
 	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -24711,23 +24850,22 @@ many11:
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -8(R8), F13
+	FMOVS -12(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -8(R8), F13
+	FMOVS -12(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -24742,22 +24880,22 @@ many11:
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -8(R8), F13
+	FMOVS -12(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -8(R8), F13
+	FMOVS -12(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -24765,6 +24903,11 @@ many11:
 	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -24773,23 +24916,22 @@ many11:
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -4(R8), F13
+	FMOVS -8(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS -4(R8), F13
+	FMOVS -8(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -24804,22 +24946,88 @@ many11:
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -4(R8), F13
+	FMOVS -8(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS -4(R8), F13
+	FMOVS -8(R9), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	FMOVS -4(R9), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	FMOVS -4(R9), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	FMOVS -4(R9), F13
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	FMOVS -4(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -24835,6 +25043,11 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -24843,24 +25056,23 @@ one12:
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
 	WORD $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
 	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
 	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
 	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	FMOVS 0(R8), F12
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
 	WORD $0x4e28cd85 // fmla v5.4s, v12.4s, v8.4s
@@ -24876,22 +25088,22 @@ one12:
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS 0(R8), F13
+	FMOVS 0(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
 	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
 	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVS 0(R8), F13
+	FMOVS 0(R9), F13
 	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
 	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
@@ -25155,6 +25367,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	ADD R6<<0, R7, R8
@@ -25179,6 +25393,8 @@ many11:
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
 	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	FMOVS -12(R8), F4
@@ -25200,6 +25416,8 @@ many11:
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
 	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	FMOVS -8(R8), F4
@@ -25221,6 +25439,8 @@ many11:
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
 	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	FMOVS -4(R8), F4
@@ -25250,6 +25470,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	ADD R6<<0, R7, R8
@@ -25502,6 +25724,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -25534,6 +25758,8 @@ many11:
 	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
 	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -25563,6 +25789,8 @@ many11:
 	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
 	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -25592,6 +25820,8 @@ many11:
 	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
 	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -25629,6 +25859,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -25907,6 +26139,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -25947,6 +26181,8 @@ many11:
 	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
 	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -25984,6 +26220,8 @@ many11:
 	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
 	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -26021,6 +26259,8 @@ many11:
 	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
 	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -26066,6 +26306,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -26366,6 +26608,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -26414,6 +26658,8 @@ many11:
 	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -26459,6 +26705,8 @@ many11:
 	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -26504,6 +26752,8 @@ many11:
 	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
 	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -26557,6 +26807,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -26886,11 +27138,15 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -26967,11 +27223,15 @@ many11:
 	WORD $0x4e36cf2f // fmla v15.4s, v25.4s, v22.4s
 	WORD $0x4e37cf28 // fmla v8.4s, v25.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -27045,11 +27305,15 @@ many11:
 	WORD $0x4e36cf2f // fmla v15.4s, v25.4s, v22.4s
 	WORD $0x4e37cf28 // fmla v8.4s, v25.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -27123,11 +27387,15 @@ many11:
 	WORD $0x4e36cf2f // fmla v15.4s, v25.4s, v22.4s
 	WORD $0x4e37cf28 // fmla v8.4s, v25.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -27209,11 +27477,15 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -27617,6 +27889,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F3
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	ADD R6<<0, R7, R9
@@ -28037,6 +28311,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
@@ -28534,6 +28810,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
@@ -29102,6 +29380,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -29743,6 +30023,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F4
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	ADD R6<<0, R7, R10
@@ -30236,6 +30518,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
@@ -30825,6 +31109,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -31502,6 +31788,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -32261,6 +32549,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F5
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	ADD R6<<0, R7, R11
@@ -32824,6 +33114,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
@@ -33502,6 +33794,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
@@ -34285,6 +34579,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
@@ -35162,6 +35458,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	ADD R6<<0, R7, R12
@@ -35795,6 +36093,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
@@ -36562,6 +36862,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
@@ -37451,6 +37753,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -38358,22 +38662,30 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4e819c40 // usdot v0.4s, v2.16b, v1.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -12(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4e819c40 // usdot v0.4s, v2.16b, v1.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -8(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
 	WORD $0x4e819c40 // usdot v0.4s, v2.16b, v1.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -4(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -38387,6 +38699,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
@@ -38593,6 +38907,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R6<<0, R5, R7
@@ -38601,6 +38917,8 @@ many11:
 	WORD $0x4e829c81 // usdot v1.4s, v4.16b, v2.16b
 	WORD $0x4e839c80 // usdot v0.4s, v4.16b, v3.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -12(R7), F4
@@ -38608,6 +38926,8 @@ many11:
 	WORD $0x4e829c81 // usdot v1.4s, v4.16b, v2.16b
 	WORD $0x4e839c80 // usdot v0.4s, v4.16b, v3.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -8(R7), F4
@@ -38615,6 +38935,8 @@ many11:
 	WORD $0x4e829c81 // usdot v1.4s, v4.16b, v2.16b
 	WORD $0x4e839c80 // usdot v0.4s, v4.16b, v3.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -4(R7), F4
@@ -38630,6 +38952,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R6<<0, R5, R7
@@ -38847,6 +39171,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -38857,6 +39183,8 @@ many11:
 	WORD $0x4e849cc2 // usdot v2.4s, v6.16b, v4.16b
 	WORD $0x4e859cc0 // usdot v0.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -38866,6 +39194,8 @@ many11:
 	WORD $0x4e849cc2 // usdot v2.4s, v6.16b, v4.16b
 	WORD $0x4e859cc0 // usdot v0.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -38875,6 +39205,8 @@ many11:
 	WORD $0x4e849cc2 // usdot v2.4s, v6.16b, v4.16b
 	WORD $0x4e859cc0 // usdot v0.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -38892,6 +39224,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -39118,6 +39452,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -39130,6 +39466,8 @@ many11:
 	WORD $0x4e869d03 // usdot v3.4s, v8.16b, v6.16b
 	WORD $0x4e879d00 // usdot v0.4s, v8.16b, v7.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -39141,6 +39479,8 @@ many11:
 	WORD $0x4e869d03 // usdot v3.4s, v8.16b, v6.16b
 	WORD $0x4e879d00 // usdot v0.4s, v8.16b, v7.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -39152,6 +39492,8 @@ many11:
 	WORD $0x4e869d03 // usdot v3.4s, v8.16b, v6.16b
 	WORD $0x4e879d00 // usdot v0.4s, v8.16b, v7.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -39171,6 +39513,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -39410,89 +39754,105 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d81 // usdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899d82 // usdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d83 // usdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -16(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d85 // usdot v5.4s, v12.16b, v8.16b
 	WORD $0x4e899d86 // usdot v6.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d80 // usdot v0.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -12(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d81 // usdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899d82 // usdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d83 // usdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -12(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d85 // usdot v5.4s, v12.16b, v8.16b
 	WORD $0x4e899d86 // usdot v6.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d80 // usdot v0.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -8(R8), F12
+	FMOVS -8(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d81 // usdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899d82 // usdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d83 // usdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -8(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -8(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d85 // usdot v5.4s, v12.16b, v8.16b
 	WORD $0x4e899d86 // usdot v6.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d80 // usdot v0.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -4(R8), F12
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d81 // usdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899d82 // usdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d83 // usdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -4(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d85 // usdot v5.4s, v12.16b, v8.16b
 	WORD $0x4e899d86 // usdot v6.4s, v12.16b, v9.16b
@@ -39507,23 +39867,27 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d81 // usdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899d82 // usdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9d83 // usdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS 0(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x4e889d85 // usdot v5.4s, v12.16b, v8.16b
 	WORD $0x4e899d86 // usdot v6.4s, v12.16b, v9.16b
@@ -39786,6 +40150,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
@@ -39796,6 +40162,8 @@ many11:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4e829c61 // usdot v1.4s, v3.16b, v2.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -12(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -39804,6 +40172,8 @@ many11:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4e829c61 // usdot v1.4s, v3.16b, v2.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -8(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -39812,6 +40182,8 @@ many11:
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
 	WORD $0x4e829c61 // usdot v1.4s, v3.16b, v2.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -4(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -39828,6 +40200,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
@@ -40066,6 +40440,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -40079,6 +40455,8 @@ many11:
 	WORD $0x4e849cc3 // usdot v3.4s, v6.16b, v4.16b
 	WORD $0x4e859cc2 // usdot v2.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -12(R8), F6
@@ -40090,6 +40468,8 @@ many11:
 	WORD $0x4e849cc3 // usdot v3.4s, v6.16b, v4.16b
 	WORD $0x4e859cc2 // usdot v2.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -8(R8), F6
@@ -40101,6 +40481,8 @@ many11:
 	WORD $0x4e849cc3 // usdot v3.4s, v6.16b, v4.16b
 	WORD $0x4e859cc2 // usdot v2.4s, v6.16b, v5.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -4(R8), F6
@@ -40120,6 +40502,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -40379,6 +40763,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -40395,6 +40781,8 @@ many11:
 	WORD $0x4e879d25 // usdot v5.4s, v9.16b, v7.16b
 	WORD $0x4e889d23 // usdot v3.4s, v9.16b, v8.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -40409,6 +40797,8 @@ many11:
 	WORD $0x4e879d25 // usdot v5.4s, v9.16b, v7.16b
 	WORD $0x4e889d23 // usdot v3.4s, v9.16b, v8.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -40423,6 +40813,8 @@ many11:
 	WORD $0x4e879d25 // usdot v5.4s, v9.16b, v7.16b
 	WORD $0x4e889d23 // usdot v3.4s, v9.16b, v8.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -40445,6 +40837,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -40721,6 +41115,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -40740,6 +41136,8 @@ many11:
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -40757,6 +41155,8 @@ many11:
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -40774,6 +41174,8 @@ many11:
 	WORD $0x4e8a9d87 // usdot v7.4s, v12.16b, v10.16b
 	WORD $0x4e8b9d84 // usdot v4.4s, v12.16b, v11.16b
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -40799,6 +41201,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -41099,11 +41503,15 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -41131,11 +41539,15 @@ many11:
 	WORD $0x4e969f0f // usdot v15.4s, v24.16b, v22.16b
 	WORD $0x4e979f08 // usdot v8.4s, v24.16b, v23.16b
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -41161,11 +41573,15 @@ many11:
 	WORD $0x4e969f0f // usdot v15.4s, v24.16b, v22.16b
 	WORD $0x4e979f08 // usdot v8.4s, v24.16b, v23.16b
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -41191,11 +41607,15 @@ many11:
 	WORD $0x4e969f0f // usdot v15.4s, v24.16b, v22.16b
 	WORD $0x4e979f08 // usdot v8.4s, v24.16b, v23.16b
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R11
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -41229,11 +41649,15 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -41588,6 +42012,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F3
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F4
@@ -41916,6 +42342,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	ADD R6<<0, R7, R9
@@ -42291,6 +42719,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
@@ -42707,6 +43137,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -43166,6 +43598,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F4
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F5
@@ -43542,6 +43976,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R6<<0, R7, R10
@@ -43979,6 +44415,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -44469,6 +44907,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -45006,6 +45446,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F5
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F6
@@ -45427,6 +45869,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
 	ADD R6<<0, R7, R11
@@ -45923,6 +46367,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
@@ -46484,6 +46930,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
@@ -47099,6 +47547,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F7
@@ -47565,6 +48015,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	ADD R6<<0, R7, R12
@@ -48120,6 +48572,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
@@ -48752,6 +49206,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -49357,6 +49813,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
@@ -49370,6 +49828,8 @@ many11:
 	WORD $0x4f275421 // shl v1.4s, v1.4s, #7
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -12(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -49381,6 +49841,8 @@ many11:
 	WORD $0x4f275421 // shl v1.4s, v1.4s, #7
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -8(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -49392,6 +49854,8 @@ many11:
 	WORD $0x4f275421 // shl v1.4s, v1.4s, #7
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	FMOVS -4(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
@@ -49411,6 +49875,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F1
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
@@ -49624,6 +50090,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R6<<0, R5, R7
@@ -49644,6 +50112,8 @@ many11:
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -12(R7), F4
@@ -49662,6 +50132,8 @@ many11:
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -8(R7), F4
@@ -49680,6 +50152,8 @@ many11:
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVS -4(R7), F4
@@ -49706,6 +50180,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	ADD R6<<0, R5, R7
@@ -49935,6 +50411,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -49962,6 +50440,8 @@ many11:
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -49987,6 +50467,8 @@ many11:
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -50012,6 +50494,8 @@ many11:
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -50045,6 +50529,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
@@ -50288,6 +50774,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -50322,6 +50810,8 @@ many11:
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x4ea78400 // add v0.4s, v0.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -50354,6 +50844,8 @@ many11:
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x4ea78400 // add v0.4s, v0.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -50386,6 +50878,8 @@ many11:
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x4ea78400 // add v0.4s, v0.4s, v7.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -50426,6 +50920,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
@@ -50687,12 +51183,17 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVQ 160(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
@@ -50700,12 +51201,11 @@ many11:
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9583 // sdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9584 // sdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -16(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889585 // sdot v5.4s, v12.16b, v8.16b
@@ -50732,10 +51232,10 @@ many11:
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e202908 // saddlp v8.8h, v8.16b
 	WORD $0x4e602908 // saddlp v8.4s, v8.8h
 	WORD $0x4e202929 // saddlp v9.8h, v9.16b
@@ -50753,23 +51253,27 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -12(R8), F12
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9583 // sdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9584 // sdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -12(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -12(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889585 // sdot v5.4s, v12.16b, v8.16b
@@ -50796,10 +51300,10 @@ many11:
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e202908 // saddlp v8.8h, v8.16b
 	WORD $0x4e602908 // saddlp v8.4s, v8.8h
 	WORD $0x4e202929 // saddlp v9.8h, v9.16b
@@ -50817,23 +51321,27 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -8(R8), F12
+	FMOVS -8(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9583 // sdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9584 // sdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -8(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -8(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889585 // sdot v5.4s, v12.16b, v8.16b
@@ -50860,10 +51368,10 @@ many11:
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e202908 // saddlp v8.8h, v8.16b
 	WORD $0x4e602908 // saddlp v8.4s, v8.8h
 	WORD $0x4e202929 // saddlp v9.8h, v9.16b
@@ -50881,23 +51389,27 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVS -4(R8), F12
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9583 // sdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9584 // sdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS -4(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS -4(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889585 // sdot v5.4s, v12.16b, v8.16b
@@ -50924,10 +51436,10 @@ many11:
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e202908 // saddlp v8.8h, v8.16b
 	WORD $0x4e602908 // saddlp v8.4s, v8.8h
 	WORD $0x4e202929 // saddlp v9.8h, v9.16b
@@ -50953,12 +51465,17 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F12
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVQ 160(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
@@ -50966,12 +51483,11 @@ one12:
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
 	WORD $0x4e8a9583 // sdot v3.4s, v12.16b, v10.16b
 	WORD $0x4e8b9584 // sdot v4.4s, v12.16b, v11.16b
-	ADD R5<<0, R2, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	FMOVS 0(R8), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889585 // sdot v5.4s, v12.16b, v8.16b
@@ -50998,10 +51514,10 @@ one12:
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4e202908 // saddlp v8.8h, v8.16b
 	WORD $0x4e602908 // saddlp v8.4s, v8.8h
 	WORD $0x4e202929 // saddlp v9.8h, v9.16b
@@ -51275,6 +51791,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
@@ -51294,6 +51812,8 @@ many11:
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -12(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -51310,6 +51830,8 @@ many11:
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -8(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -51326,6 +51848,8 @@ many11:
 	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	FMOVS -4(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -51350,6 +51874,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F2
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
@@ -51597,6 +52123,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -51625,6 +52153,8 @@ many11:
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -12(R8), F6
@@ -51650,6 +52180,8 @@ many11:
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -8(R8), F6
@@ -51675,6 +52207,8 @@ many11:
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	FMOVS -4(R8), F6
@@ -51708,6 +52242,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	ADD R6<<0, R7, R8
@@ -51982,6 +52518,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -52019,6 +52557,8 @@ many11:
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -52053,6 +52593,8 @@ many11:
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -52087,6 +52629,8 @@ many11:
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -52129,6 +52673,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
@@ -52426,6 +52972,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -52472,6 +53020,8 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -52515,6 +53065,8 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -52558,6 +53110,8 @@ many11:
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
 	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -52609,6 +53163,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
@@ -52936,11 +53492,15 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -53019,11 +53579,15 @@ many11:
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	WORD $0x4eb78508 // add v8.4s, v8.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -53099,11 +53663,15 @@ many11:
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	WORD $0x4eb78508 // add v8.4s, v8.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -53179,11 +53747,15 @@ many11:
 	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
 	WORD $0x4eb78508 // add v8.4s, v8.4s, v23.4s
 	ADD R3, R2
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -53267,11 +53839,15 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	ADD R5<<0, R2, R9
 	FMOVQ 0(R9), F20
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
@@ -53677,6 +54253,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F3
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F4
@@ -54057,6 +54635,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	ADD R6<<0, R7, R9
@@ -54519,6 +55099,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
@@ -55057,6 +55639,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -55673,6 +56257,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F4
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F5
@@ -56111,6 +56697,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
 	ADD R6<<0, R7, R10
@@ -56650,6 +57238,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
@@ -57282,6 +57872,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVQ 0(R2), F16
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
@@ -58001,6 +58593,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F5
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F6
@@ -58494,6 +59088,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
 	ADD R6<<0, R7, R11
@@ -59107,6 +59703,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
@@ -59830,6 +60428,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVQ 0(R2), F20
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
@@ -60652,6 +61252,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F6
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F7
@@ -61200,6 +61802,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	ADD R6<<0, R7, R12
@@ -61887,6 +62491,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
@@ -62701,6 +63307,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVQ 0(R2), F24
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
@@ -63538,22 +64146,30 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F1
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F1
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F1
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F1
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -63567,6 +64183,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F1
 	FMOVD 0(R2), F2
@@ -63773,6 +64391,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	FMOVD 0(R2), F3
@@ -63782,6 +64402,8 @@ many11:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F2
 	FMOVD 0(R2), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -63790,6 +64412,8 @@ many11:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F2
 	FMOVD 0(R2), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -63798,6 +64422,8 @@ many11:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F2
 	FMOVD 0(R2), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -63814,6 +64440,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
 	FMOVD 0(R2), F3
@@ -64032,6 +64660,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F3
 	FMOVD 0(R2), F4
@@ -64044,6 +64674,8 @@ many11:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F3
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -64055,6 +64687,8 @@ many11:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F3
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -64066,6 +64700,8 @@ many11:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F3
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -64085,6 +64721,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F3
 	FMOVD 0(R2), F4
@@ -64313,6 +64951,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F4
 	FMOVD 0(R2), F5
@@ -64328,6 +64968,8 @@ many11:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -12(R7), F4
 	FMOVD 0(R2), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
@@ -64342,6 +64984,8 @@ many11:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -8(R7), F4
 	FMOVD 0(R2), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
@@ -64356,6 +65000,8 @@ many11:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS -4(R7), F4
 	FMOVD 0(R2), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
@@ -64378,6 +65024,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R7
+	PRFM (R7), PLDL1KEEP
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F4
 	FMOVD 0(R2), F5
@@ -64620,102 +65268,118 @@ data10:
 	BGT skip13
 
 many11:
-	ADD R7<<0, R6, R8
-	FMOVS -16(R8), F8
-	FMOVD 0(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVD 8(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVD 16(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVD 24(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVD 8(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVD 16(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVD 24(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -12(R8), F8
-	FMOVD 0(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVD 8(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVD 16(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVD 24(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVD 8(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVD 16(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVD 24(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -8(R8), F8
-	FMOVD 0(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVD 8(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVD 16(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVD 24(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVD 8(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVD 16(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	FMOVD 24(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	ADD R3, R2
-	FMOVS -4(R8), F8
-	FMOVD 0(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVD 8(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVD 16(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVD 24(R2), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<0, R6, R9
+	FMOVS -16(R9), F8
+	FMOVD 0(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVD 8(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVD 16(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVD 24(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVD 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVD 8(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVD 16(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVD 24(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -12(R9), F8
+	FMOVD 0(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVD 8(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVD 16(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVD 24(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVD 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVD 8(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVD 16(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVD 24(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -8(R9), F8
+	FMOVD 0(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVD 8(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVD 16(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVD 24(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVD 0(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVD 8(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVD 16(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	FMOVD 24(R8), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	ADD R3, R2
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVS -4(R9), F8
+	FMOVD 0(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVD 8(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVD 16(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVD 24(R2), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
 	FMOVD 0(R8), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
@@ -64737,8 +65401,13 @@ skip13:
 	BEQ skip14
 
 one12:
-	ADD R7<<0, R6, R8
-	FMOVS 0(R8), F8
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<0, R2, R8
+	ADD $1024, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<0, R6, R9
+	FMOVS 0(R9), F8
 	FMOVD 0(R2), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
@@ -64751,7 +65420,6 @@ one12:
 	FMOVD 24(R2), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	ADD R5<<0, R2, R8
 	FMOVD 0(R8), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
@@ -65021,6 +65689,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	ADD R6<<0, R7, R8
@@ -65030,6 +65700,8 @@ many11:
 	FMOVS -16(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	FMOVS -12(R8), F3
@@ -65037,6 +65709,8 @@ many11:
 	FMOVS -12(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	FMOVS -8(R8), F3
@@ -65044,6 +65718,8 @@ many11:
 	FMOVS -8(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	FMOVS -4(R8), F3
@@ -65059,6 +65735,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	ADD R6<<0, R7, R8
@@ -65296,6 +65974,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R2), F5
@@ -65309,6 +65989,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R2), F5
@@ -65320,6 +66002,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R2), F5
@@ -65331,6 +66015,8 @@ many11:
 	WORD $0x4f861083 // fmla v3.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R2), F5
@@ -65350,6 +66036,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R2), F5
@@ -65609,6 +66297,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -65626,6 +66316,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -65641,6 +66333,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -65656,6 +66350,8 @@ many11:
 	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -65679,6 +66375,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -65956,6 +66654,8 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -65977,6 +66677,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -65996,6 +66698,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -66015,6 +66719,8 @@ many11:
 	WORD $0x4f8c1147 // fmla v7.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1164 // fmla v4.4s, v11.4s, v12.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -66042,6 +66748,8 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -66344,6 +67052,11 @@ data10:
 	BGT skip13
 
 many11:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -66352,7 +67065,6 @@ many11:
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 24(R2), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	ADD R5<<0, R2, R9
 	FMOVD 0(R9), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R9), F21
@@ -66382,6 +67094,11 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -66390,7 +67107,6 @@ many11:
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 24(R2), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	ADD R5<<0, R2, R11
 	FMOVD 0(R11), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R11), F21
@@ -66418,6 +67134,11 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -66426,7 +67147,6 @@ many11:
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 24(R2), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	ADD R5<<0, R2, R11
 	FMOVD 0(R11), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R11), F21
@@ -66454,6 +67174,11 @@ many11:
 	WORD $0x4f9812cf // fmla v15.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e8 // fmla v8.4s, v23.4s, v24.s[0]
 	ADD R3, R2
+	ADD $1024, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R5<<0, R2, R11
+	ADD $1024, R11, R12
+	PRFM (R12), PLDL1KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -66462,7 +67187,6 @@ many11:
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 24(R2), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	ADD R5<<0, R2, R11
 	FMOVD 0(R11), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R11), F21
@@ -66498,6 +67222,11 @@ skip13:
 	BEQ skip14
 
 one12:
+	ADD $1024, R2, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R5<<0, R2, R9
+	ADD $1024, R9, R10
+	PRFM (R10), PLDL1KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -66506,7 +67235,6 @@ one12:
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 24(R2), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	ADD R5<<0, R2, R9
 	FMOVD 0(R9), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R9), F21
@@ -66863,6 +67591,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVD 0(R2), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	ADD R6<<0, R7, R9
@@ -67181,6 +67911,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	FMOVD 8(R2), F7
@@ -67551,6 +68283,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVD 0(R2), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVD 8(R2), F10
@@ -67967,6 +68701,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R9
+	PRFM (R9), PLDL2KEEP
 	FMOVD 0(R2), F12
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	FMOVD 8(R2), F13
@@ -68431,6 +69167,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVD 0(R2), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	ADD R6<<0, R7, R10
@@ -68792,6 +69530,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVD 0(R2), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R2), F9
@@ -69219,6 +69959,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVD 0(R2), F12
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	FMOVD 8(R2), F13
@@ -69704,6 +70446,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R10
+	PRFM (R10), PLDL2KEEP
 	FMOVD 0(R2), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R2), F17
@@ -70241,6 +70985,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVD 0(R2), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	ADD R6<<0, R7, R11
@@ -70642,6 +71388,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVD 0(R2), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	FMOVD 8(R2), F11
@@ -71123,6 +71871,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVD 0(R2), F15
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
 	FMOVD 8(R2), F16
@@ -71674,6 +72424,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R11
+	PRFM (R11), PLDL2KEEP
 	FMOVD 0(R2), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVD 8(R2), F21
@@ -72284,6 +73036,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVD 0(R2), F6
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	ADD R6<<0, R7, R12
@@ -72725,6 +73479,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVD 0(R2), F12
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	FMOVD 8(R2), F13
@@ -73260,6 +74016,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVD 0(R2), F18
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	FMOVD 8(R2), F19
@@ -73877,6 +74635,8 @@ data10:
 
 many11:
 	PRFM (R4), PLDL2KEEP
+	ADD $64, R4, R12
+	PRFM (R12), PLDL2KEEP
 	FMOVD 0(R2), F24
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R2), F25
