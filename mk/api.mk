@@ -1,0 +1,15 @@
+# The record of the exported API.
+.PHONY: check-api record-api
+
+API = docs/api.txt
+LIST_API = mkdir -p build && go run ./internal/listapi ./... >build/api.txt
+
+# Refuses an incompatible change to the exported API, which is one that takes a line from the record.
+check-api:
+	@$(LIST_API)
+	@grep -vxFf build/api.txt $(API); test $$? = 1 || { echo "These promises in $(API) are broken."; exit 1; }
+	@diff $(API) build/api.txt || { echo "The API has grown. To promise these too, run: make record-api"; exit 1; }
+
+record-api:
+	$(LIST_API)
+	cp build/api.txt $(API)
