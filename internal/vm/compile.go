@@ -148,6 +148,9 @@ func (c *compiler) add(it item) int32 {
 	if c.loops > 0 {
 		c.noteKey(it)
 	}
+	if items := c.region.items; len(items) == cap(items) {
+		c.region.items = slices.Grow(items, len(items)) // Left to append, a long list is copied five times over.
+	}
 	it.span = c.span
 	c.region.items = append(c.region.items, it)
 	return int32(len(c.region.items) - 1)
@@ -156,6 +159,7 @@ func (c *compiler) add(it item) int32 {
 // body compiles the function. A local one is known in its own body as self.
 func (c *compiler) body(self *ir.Value, captures []*ir.Value) {
 	source := c.fn.source
+	c.fn.code, c.fn.spans = slices.Grow(c.fn.code, len(source.Body.Bindings)), slices.Grow(c.fn.spans, len(source.Body.Bindings))
 	c.registers[self] = 0
 	for _, p := range source.Params {
 		c.registers[p] = c.newRegister()
