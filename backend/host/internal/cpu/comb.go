@@ -18,7 +18,7 @@ const (
 	combChannels = 32
 )
 
-// A comb is a convolution over an image, depthwise or in narrow groups, by the level's loops that
+// A comb is a convolution over an image or a line, depthwise or in narrow groups, by the level's loops that
 // go down a strip of the image, a few pixels wide.
 type comb struct {
 	*product
@@ -47,13 +47,20 @@ func cutWindow(level *simd.Level, window simd.Comb) (pieces []piece) {
 	return pieces
 }
 
+// combs reports whether a comb can follow the window. A dilation parts the image into several that
+// have none, which must be wide enough to be worth it.
+func (w *window) combs() bool {
+	y, x := &w.axes[1], &w.axes[2]
+	return x.step > 0 && (y.stride == x.stride || y.out == 1) &&
+		(x.dilation == 1 && y.dilation == 1 || x.stride == 1 && x.out >= x.dilation*simd.DepthwisePixels/2)
+}
+
 // comb binds p as a comb, and reports whether it is one.
 func (b *binder) comb(p *product) bool {
-	y, x, last := &p.window.axes[1], &p.window.axes[2], b.result.Rank()-1
+	y, x := &p.window.axes[1], &p.window.axes[2]
 	pieces := cutWindow(b.level, simd.Comb{Taps: x.size, Stride: x.stride, Grouped: p.depth > 1})
-	if pieces == nil || last != 3 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
-		y.stride != x.stride || y.dilation != 1 || x.dilation != 1 || x.step <= 0 ||
-		!contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
+	if pieces == nil || b.result.Rank() > 4 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
+		!p.window.combs() || !contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
 		return false
 	}
 	b.method = "comb"
@@ -64,7 +71,7 @@ func (b *binder) comb(p *product) bool {
 	}
 	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
 	channels := min(p.cols, even(p.cols, combBytes/4/vectors, combChannels))
-	pixels := even(x.out, simd.DepthwisePixels, 1)
+	pixels := even(x.out, simd.DepthwisePixels*x.dilation, 1)
 	if !c.rest.Direct() { // An epilogue is slow on so few pixels, so it waits for several strips.
 		pixels = min(x.out, even(x.out, tileFloats/channels, simd.DepthwisePixels))
 	}
@@ -85,13 +92,19 @@ func (b *binder) comb(p *product) bool {
 func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 	y, x, result := &c.window.axes[1], &c.window.axes[2], c.rest.Result.Operand
 	strips := func(dst view.Plane, line, lines int) {
-		for i := 0; i < pixels; i += simd.DepthwisePixels {
-			part := view.Tile{Row: line, Rows: lines, Col: t.Col, Cols: t.Cols}
-			c.strip(w, dst.From(0, i), image, part, pixel+i, min(simd.DepthwisePixels, pixels-i))
+		for first := 0; first < pixels; first += simd.DepthwisePixels * x.dilation {
+			for i := first; i < min(first+x.dilation, pixels); i++ {
+				for j := range min(y.dilation, lines) {
+					part := view.Tile{Row: line + j, Rows: ceilDiv(lines-j, y.dilation), Col: t.Col, Cols: t.Cols}
+					to := view.Plane{Addr: dst.From(j, i).Addr, Row: dst.Row * y.dilation, Col: dst.Col * x.dilation}
+					c.strip(w, to, image, part, pixel+i, min(simd.DepthwisePixels, ceilDiv(pixels-i, x.dilation)))
+				}
+			}
 		}
 	}
 	if c.rest.Direct() {
-		strips(view.Plane{Addr: pixelOf(result, image, t.Row, pixel, t.Col), Row: result.Strides[1], Col: result.Strides[2]}, t.Row, t.Rows)
+		dst := view.Plane{Addr: result.Addr.Plus(image*result.Strides[0] + 4*t.Col), Row: result.Strides[1], Col: result.Strides[result.Rank()-2]}
+		strips(dst.From(t.Row, pixel), t.Row, t.Rows)
 		return
 	}
 	together := 1
@@ -106,19 +119,24 @@ func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 }
 
 // strip is like block, for as many pixels as a loop takes, and for the head of the epilogue alone.
-// Each element of dst is a pixel.
+// Its lines and its pixels lie a dilation apart. Each element of dst is a pixel.
 func (c *comb) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
 	y, x, weights := &c.window.axes[1], &c.window.axes[2], c.weights.Operand
 	a := &w.depthwise
 	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, simd.Unbounded()
-	a.Src, a.SrcStep = simd.Rows{Addr: pixelOf(c.data.Operand, image, 0, 0, t.Col), Stride: y.step}, x.step
-	a.Height, a.Width, a.Taps = y.in, x.in*x.step, y.size
-	a.DstStep, a.WeightStep, a.Group, a.MemberStep = dst.Col, weights.Strides[1], c.depth, weights.Strides[2]
+	top, line, last := y.origin(t.Row), 0, weights.Rank()-1 // The first line of the window is the top-th after line.
+	if a.Height = y.in; y.dilation > 1 {
+		line = (top%y.dilation + y.dilation) % y.dilation
+		top, a.Height = (top-line)/y.dilation, ceilDiv(y.in-line, y.dilation)
+	}
+	a.Src = simd.Rows{Addr: c.data.Addr.Plus(image*c.data.Strides[0] + line*y.step + 4*t.Col), Stride: y.step * y.dilation}
+	a.SrcStep, a.Width, a.Taps = x.step*x.dilation, x.in*x.step, y.size
+	a.DstStep, a.WeightStep, a.Group, a.MemberStep = dst.Col, weights.Strides[last-2], c.depth, weights.Strides[last-1]
 	for i, p := range c.pieces {
 		if i == len(c.pieces)-1 {
 			a.Bounds = c.head.Bounds
 		}
-		a.Lines, a.Dst, a.Y, a.X = t.Rows, simd.RowsOf(dst), y.origin(t.Row), (x.origin(pixel)+p.first)*x.step
+		a.Lines, a.Dst, a.Y, a.X = t.Rows, simd.RowsOf(dst), top, x.origin(pixel)*x.step+p.first*a.SrcStep
 		a.Weights = simd.Rows{Addr: weights.Addr.Plus(4*t.Col + p.first*a.WeightStep), Stride: weights.Strides[0]}
 		p.loop(a)
 		a.Bias = 0

@@ -46,6 +46,16 @@ func (w *worker) padPanel(panel simd.Rows, rows, cols int) {
 // multiply sets dst to start, plus some rows of a times a part of b. The part starts at the start
 // of a panel. It asks for the wanted rows on the way.
 func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part view.Tile, wanted ...simd.Fetch) {
+	if src := b.plane.From(part.Row, part.Col); rows <= dotRows && b.dtype == tensor.Float32 && src.Row == 4 && part.Rows >= fewestTerms &&
+		rows*part.Cols <= stripFloats {
+		products := simd.Rows{Addr: w.strip, Stride: 4 * part.Cols}
+		for r := range rows {
+			w.dots(products.From(r, 0).Addr, simd.Rows{Addr: a.From(r, 0).Addr}, simd.RowsOf(src.Transposed()), part.Cols, part.Rows)
+		}
+		w.mapping = simd.MapArgs{Rows: rows, Cols: part.Cols, Dst: dst, A: start, B: products}
+		w.level.Map[simd.Add](&w.mapping)
+		return
+	}
 	packed, step := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols, part.Rows
 	if !packed {
 		step = even(part.Rows, stripFloats/w.level.Strip(rows), 1)

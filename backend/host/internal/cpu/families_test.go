@@ -42,6 +42,7 @@ var generators = []generator{
 	{"map", randomMap, []string{"map", "map/transpose"}},
 	{"functions", randomFunction, []string{"map"}},
 	{"matmul", randomMatMul, []string{"matmul", "matmul/gemm", "matmul/gemm+staged"}},
+	{"dots", randomDots, []string{"matmul/dots"}},
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
 	{"prologue", randomPrologue, []string{"matmul/gemm", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
@@ -50,6 +51,7 @@ var generators = []generator{
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
 	{"pool", randomPool, []string{"pool", "pool/vector"}},
 	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across", "reduce/position"}},
+	{"long reduce", randomLongReduce, []string{"reduce/across"}},
 	{"norm", randomNorm, []string{"norm", "norm/vector"}},
 	{"attention", randomAttention, []string{"attention", "attention/vector"}},
 	{"resample", randomResample, []string{"resample", "resample/vector"}},
@@ -147,6 +149,19 @@ func randomMatMul(t *trial) {
 	t.epilogue()
 }
 
+// randomDots multiplies by weights whose columns are contiguous.
+func randomDots(t *trial) {
+	s := t.sizes(100_000, 3, pick(t, 4, 300), 1500, pick(t, 1, 300))
+	batch, m, k, n := s[0], s[1], s[2], s[3]
+	t.family(kernel.MatMul{}, f32, batch, m, n)
+	t.operand(f32, pick(t, 1, batch), m, k)
+	l := t.layout([]int{pick(t, 1, batch), n, k})
+	l.Shape[1], l.Shape[2], l.Strides[1], l.Strides[2] = k, n, l.Strides[2], l.Strides[1]
+	t.place(f32, l)
+	t.terms = k
+	t.epilogue()
+}
+
 // sliding returns a window over the given space, and the space of the result.
 func (t *trial) sliding(space []int, most int) (f kernel.Pool, out []int) {
 	f.Pads = make([]int, 2*len(space))
@@ -224,11 +239,15 @@ func randomComb(t *trial) {
 		size[1], group = pick(t, 3, 3, 6), pick(t, 2, 4, 8)
 	}
 	f := kernel.Conv{Strides: []int{stride, stride}, Dilations: []int{1, 1}, Pads: make([]int, 4), Groups: ceilDiv(s[1], group)}
+	if stride == 1 && t.IntN(2) == 0 {
+		f.Dilations = []int{t.size(4), t.size(3)}
+	}
 	cells := make([]int, 2)
 	for i, n := range s[2:] {
-		f.Pads[i] = t.IntN(size[i] + 1)
-		f.Pads[2+i] = max(t.IntN(size[i]+1), size[i]-n-f.Pads[i])
-		cells[i] = (n+f.Pads[i]+f.Pads[2+i]-size[i])/stride + 1
+		reach := f.Dilations[i]*(size[i]-1) + 1
+		f.Pads[i] = t.IntN(reach + 1)
+		f.Pads[2+i] = max(t.IntN(reach+1), reach-n-f.Pads[i])
+		cells[i] = (n+f.Pads[i]+f.Pads[2+i]-reach)/stride + 1
 	}
 	t.family(f, f32, image(s[0], cells, f.Groups*group)...)
 	t.operand(f32, image(s[0], s[2:], f.Groups*group)...)
@@ -314,6 +333,13 @@ func randomReduce(t *trial) {
 		result[axis] = 1
 	}
 	t.reducing(f, f.Op, t.float(), shape, result)
+}
+
+// randomLongReduce makes few results from many members each, as pooling a whole image does.
+func randomLongReduce(t *trial) {
+	f := kernel.Reduce{Op: pick(t, kernel.Sum, kernel.Mean, kernel.Minimum, kernel.Maximum), Axes: []int{1, 2}}
+	shape := []int{t.size(2), 10 + t.size(20), 20 + t.size(20), 20 + t.size(60)}
+	t.reducing(f, f.Op, f32, shape, []int{shape[0], 1, 1, shape[3]})
 }
 
 func randomNorm(t *trial) {

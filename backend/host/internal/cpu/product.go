@@ -66,7 +66,9 @@ func (b *binder) matMul(f kernel.MatMul) {
 	if f.Packing != kernel.Unpacked {
 		p.panel = w.Strides[w.Rank()-3]
 	}
-	b.product(p)
+	if !b.dots(p) {
+		b.product(p)
+	}
 }
 
 func (b *binder) conv(f kernel.Conv) {

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -64,24 +65,45 @@ func (b *binder) reduceAlong(r *reduction, op simd.RowOp, run int) {
 	})
 }
 
-// reduceAcross treats the members as the taps of a window.
+// reduceAcross treats the members as the taps of a window. If they are many and the results few,
+// it first reduces parts of them, so that each thread reads only the rows that it has just written.
+// The parts do not depend on the number of threads, and so neither does the rounding.
 func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
-	const batch = 32 // Few enough rows to stay in the cache while the loop sweeps their columns.
-	p := b.epilogue(r.frame, tensor.Float32)
+	const fewestMembers = 32
+	p, members, count := b.epilogue(r.frame, tensor.Float32), r.members, r.count
+	parts := min(stripFloats/(r.rows*r.cols), r.count/fewestMembers)
+	first := func(t view.Tile) view.Addr { return r.data.From(t.Row, t.Col).Addr }
+	if parts > 1 && r.data.Bytes > cachedBytes/4 {
+		parts = 1 << (bits.Len(uint(parts)) - 1)
+		partial := func(row, part int) view.Addr { return b.caller.strip.Plus(4 * (row*parts + part) * r.cols) }
+		b.loop(r.rows*parts, r.count/parts*r.cols/8, func(w *worker, unit int) {
+			row, part := unit/parts, unit%parts
+			a := w.listMembers(op, partial(row, part), r.data.From(row, 0).Addr, r.cols, &r.members, part*r.count/parts, (part+1)*r.count/parts)
+			w.level.Window[op](a)
+		})
+		members, count = view.Walk{Run: view.Endless, Stride: 4 * r.cols}, parts
+		first = func(t view.Tile) view.Addr { return partial(t.Row, 0).Plus(4 * t.Col) }
+	}
 	cols := min(1024, even(r.cols, ceilDiv(r.cols*r.rows, b.threads), 32))
-	b.tiles(r.frame, 1, cols, float64(r.count)/8, func(w *worker, t view.Tile) {
-		list := tapList{w: w, op: op, limit: batch, dst: w.target(p, t, 0).Addr, src: r.data.From(t.Row, t.Col).Addr, cols: t.Cols}
-		for i, n := 0, 0; i < r.count && !w.stopped(); i += n {
-			n = min(r.count-i, view.Left(r.members.Run, i), maxTaps)
-			list.addRun(simd.Tap{Offset: r.members.Offset(i)}, simd.Tap{Offset: r.members.Stride}, n)
-		}
-		a := list.args()
+	b.tiles(r.frame, 1, cols, float64(count)/8, func(w *worker, t view.Tile) {
+		a := w.listMembers(op, w.target(p, t, 0).Addr, first(t), t.Cols, &members, 0, count)
 		if r.kind == kernel.Mean {
 			a.Scale = 1 / float32(r.count)
 		}
 		w.level.Window[op](a)
 		w.finish(p, t)
 	})
+}
+
+// listMembers returns the arguments that finish combining a range of members.
+func (w *worker) listMembers(op simd.WindowOp, dst, src view.Addr, cols int, members *view.Walk, first, end int) *simd.WindowArgs {
+	const batch = 32 // Few enough rows to stay in the cache while the loop sweeps their columns.
+	list := tapList{w: w, op: op, limit: batch, dst: dst, src: src, cols: cols}
+	for i, n := first, 0; i < end && !w.stopped(); i += n {
+		n = min(end-i, view.Left(members.Run, i), maxTaps)
+		list.addRun(simd.Tap{Offset: members.Offset(i)}, simd.Tap{Offset: members.Stride}, n)
+	}
+	return list.args()
 }
 
 // findExtremes gives the positions of the greatest or the least of float32 members.

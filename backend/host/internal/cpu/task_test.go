@@ -62,9 +62,9 @@ func TestALongUnitStops(t *testing.T) {
 	}
 	product := func(d tensor.DType) func(*trial) {
 		return func(t *trial) {
-			t.family(kernel.MatMul{}, d, 1, 1)
+			t.family(kernel.MatMul{}, d, 1, 2)
 			t.operand(d, 1, n)
-			t.operand(d, n, 1)
+			t.operand(d, n, 2)
 		}
 	}
 	for name, build := range map[string]func(*trial){

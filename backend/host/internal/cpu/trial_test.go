@@ -268,6 +268,23 @@ func (t *trial) check(engines []*Engine) string {
 	return task.String()
 }
 
+// resultOffsets returns where the result's elements lie in its buffer, counted in elements.
+func (t *trial) resultOffsets() []int {
+	l := t.call.Result
+	_, origin := l.Span()
+	offsets := []int{origin}
+	for axis, n := range l.Shape {
+		next := make([]int, 0, n*len(offsets))
+		for _, at := range offsets {
+			for i := range n {
+				next = append(next, at+i*l.Strides[axis])
+			}
+		}
+		offsets = next
+	}
+	return offsets
+}
+
 // compare takes in the gaps too, which hold NaN or an operand and must not change.
 func (t *trial) compare(want, got []byte) error {
 	d := t.kernel.Result()
@@ -275,9 +292,13 @@ func (t *trial) compare(want, got []byte) error {
 	for _, n := range t.kernel.Epilogue {
 		tolerance = max(tolerance, precision[n.DType])
 	}
+	written := make([]bool, len(want)/d.Size())
+	for _, at := range t.resultOffsets() {
+		written[at] = true
+	}
 	for at := 0; at < len(want); at += d.Size() {
 		w, g := tensor.LoadScalar(d, want[at:]), tensor.LoadScalar(d, got[at:])
-		isGap := bytes.Count(want[at:at+d.Size()], []byte{0xff}) == d.Size()
+		isGap := !written[at/d.Size()]
 		near := math.Abs(w.Float()-g.Float()) <= tolerance*(math.Abs(w.Float())+math.Sqrt(float64(t.terms))) && !math.IsInf(w.Float(), 0)
 		if w != g && (!d.IsFloat() || isGap || !near && (!math.IsNaN(w.Float()) || !math.IsNaN(g.Float()))) {
 			return fmt.Errorf("element %d is %v, want %v", at/d.Size(), g.Float(), w.Float())

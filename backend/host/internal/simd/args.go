@@ -171,6 +171,7 @@ const (
 	RowMax           // NaN if an element is.
 	RowMin           // Likewise.
 	RowPeak          // The greatest element, or either that or NaN if an element is NaN.
+	RowDot           // The sum of x times the element of Dst, which is only read.
 	RowSquares       // The sum of (x - centre)².
 	// RowExp writes exp(x - centre) to Dst and totals it, where no x exceeds the centre. Below
 	// 2^-126 that may be 0.

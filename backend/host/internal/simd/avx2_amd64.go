@@ -91,6 +91,7 @@ var avx2 = assembly{
 		RowMax:     rowMaxAVX2,
 		RowMin:     rowMinAVX2,
 		RowPeak:    rowPeakAVX2,
+		RowDot:     rowDotAVX2,
 		RowSquares: rowSquaresAVX2,
 		RowExp:     rowExpAVX2,
 		RowScale:   rowScaleAVX2,
@@ -412,6 +413,9 @@ func rowMinAVX2(args *RowArgs)
 
 //go:noescape
 func rowPeakAVX2(args *RowArgs)
+
+//go:noescape
+func rowDotAVX2(args *RowArgs)
 
 //go:noescape
 func rowSquaresAVX2(args *RowArgs)

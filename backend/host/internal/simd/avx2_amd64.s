@@ -19508,6 +19508,97 @@ end3:
 	VZEROUPPER
 	RET
 
+// func rowDotAVX2(args *byte)
+// Requires: AVX
+TEXT ·rowDotAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
+	MOVQ RowArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ $+0, DX
+	MOVQ RowArgs_Src+0(AX), BX
+	MOVQ RowArgs_Dst+0(AX), SI
+	MOVQ RowArgs_Rows+0(AX), DI
+
+row4:
+	VMOVUPS splat00000000<>+0(SB), Y0
+	VMOVUPS splat00000000<>+0(SB), Y1
+	VMOVUPS splat00000000<>+0(SB), Y2
+	VMOVUPS splat00000000<>+0(SB), Y3
+	XORQ    R8, R8
+	JMP     fits6
+
+span5:
+	VMOVUPS (BX)(R8*1), Y4
+	VMOVUPS 32(BX)(R8*1), Y5
+	VMOVUPS 64(BX)(R8*1), Y6
+	VMOVUPS 96(BX)(R8*1), Y7
+	VMULPS  (SI)(R8*1), Y4, Y4
+	VMULPS  32(SI)(R8*1), Y5, Y5
+	VMULPS  64(SI)(R8*1), Y6, Y6
+	VMULPS  96(SI)(R8*1), Y7, Y7
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	ADDQ    $+128, R8
+
+fits6:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS (BX)(R8*1), Y4
+	VMULPS  (SI)(R8*1), Y4, Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    $+32, R8
+
+fits8:
+	LEAQ       32(R8), R9
+	CMPQ       R9, CX
+	JLE        span7
+	MOVQ       R8, R9
+	SUBQ       CX, R9
+	JZ         skip9
+	LEAQ       firstLanes<>+0(SB), R10
+	VMOVUPS    32(R10)(R9*1), Y4
+	VMASKMOVPS (BX)(R8*1), Y4, Y5
+	VMASKMOVPS (SI)(R8*1), Y4, Y6
+	VMULPS     Y6, Y5, Y5
+	VMOVUPS    splat00000000<>+0(SB), Y6
+	VBLENDVPS  Y4, Y5, Y6, Y6
+	VADDPS     Y6, Y0, Y0
+
+skip9:
+	MOVQ       RowArgs_Totals+0(AX), R8
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (R8)(DX*4)
+	INCQ       DX
+	ADDQ       RowArgs_Src+8(AX), BX
+	ADDQ       RowArgs_Dst+8(AX), SI
+	DECQ       DI
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
 // func rowSquaresAVX2(args *byte)
 // Requires: AVX
 TEXT ·rowSquaresAVX2(SB), $0-8

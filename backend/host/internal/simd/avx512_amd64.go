@@ -93,6 +93,7 @@ var avx512 = assembly{
 		RowMax:     rowMaxAVX512,
 		RowMin:     rowMinAVX512,
 		RowPeak:    rowPeakAVX512,
+		RowDot:     rowDotAVX512,
 		RowSquares: rowSquaresAVX512,
 		RowExp:     rowExpAVX512,
 		RowScale:   rowScaleAVX512,
@@ -433,6 +434,9 @@ func rowMinAVX512(args *RowArgs)
 
 //go:noescape
 func rowPeakAVX512(args *RowArgs)
+
+//go:noescape
+func rowDotAVX512(args *RowArgs)
 
 //go:noescape
 func rowSquaresAVX512(args *RowArgs)

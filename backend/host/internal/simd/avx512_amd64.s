@@ -30885,6 +30885,100 @@ end3:
 	VZEROUPPER
 	RET
 
+// func rowDotAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·rowDotAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	JMP  constants1
+
+start2:
+	MOVQ RowArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ $+0, DX
+	MOVQ RowArgs_Src+0(AX), BX
+	MOVQ RowArgs_Dst+0(AX), SI
+	MOVQ RowArgs_Rows+0(AX), DI
+
+row4:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	XORQ    R8, R8
+	JMP     fits6
+
+span5:
+	VMOVUPS (BX)(R8*1), Z5
+	VMOVUPS 64(BX)(R8*1), Z6
+	VMOVUPS 128(BX)(R8*1), Z7
+	VMOVUPS 192(BX)(R8*1), Z8
+	VMULPS  (SI)(R8*1), Z5, Z5
+	VMULPS  64(SI)(R8*1), Z6, Z6
+	VMULPS  128(SI)(R8*1), Z7, Z7
+	VMULPS  192(SI)(R8*1), Z8, Z8
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	ADDQ    $+256, R8
+
+fits6:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS (BX)(R8*1), Z5
+	VMULPS  (SI)(R8*1), Z5, Z5
+	VADDPS  Z5, Z1, Z1
+	ADDQ    $+64, R8
+
+fits8:
+	LEAQ      64(R8), R9
+	CMPQ      R9, CX
+	JLE       span7
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip9
+	LEAQ      firstLanes<>+0(SB), R10
+	KMOVW     64(R10)(R9*1), K1
+	VMOVUPS.Z (BX)(R8*1), K1, Z5
+	VMOVUPS.Z (SI)(R8*1), K1, Z6
+	VMULPS    Z6, Z5, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z5, K1, Z6
+	VADDPS    Z6, Z1, Z1
+
+skip9:
+	MOVQ       RowArgs_Totals+0(AX), R8
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z3, Z1, Z1
+	VADDPS     Z4, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VPERMILPS  $0x4e, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VPERMILPS  $0xb1, Z1, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVSS     X1, (R8)(DX*4)
+	INCQ       DX
+	ADDQ       RowArgs_Src+8(AX), BX
+	ADDQ       RowArgs_Dst+8(AX), SI
+	DECQ       DI
+	JNZ        row4
+	JMP        end3
+
+constants1:
+	VMOVUPS splat00000000<>+0(SB), Z0
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
 // func rowSquaresAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·rowSquaresAVX512(SB), $0-8

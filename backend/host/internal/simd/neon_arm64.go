@@ -91,6 +91,7 @@ var neon = assembly{
 		RowMax:     rowMaxNEON,
 		RowMin:     rowMinNEON,
 		RowPeak:    rowPeakNEON,
+		RowDot:     rowDotNEON,
 		RowSquares: rowSquaresNEON,
 		RowExp:     rowExpNEON,
 		RowScale:   rowScaleNEON,
@@ -440,6 +441,9 @@ func rowMinNEON(args *RowArgs)
 
 //go:noescape
 func rowPeakNEON(args *RowArgs)
+
+//go:noescape
+func rowDotNEON(args *RowArgs)
 
 //go:noescape
 func rowSquaresNEON(args *RowArgs)

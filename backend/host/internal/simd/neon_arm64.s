@@ -32896,6 +32896,111 @@ constants1:
 end3:
 	RET
 
+TEXT ·rowDotNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	B constants1
+
+start2:
+	MOVD RowArgs_Cols+0(R1), R2
+	LSL $2, R2
+	MOVD $0, R3
+	MOVD RowArgs_Src+0(R1), R4
+	MOVD RowArgs_Dst+0(R1), R5
+	MOVD RowArgs_Rows+0(R1), R6
+
+row4:
+	VMOV V9.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V9.B16, V2.B16
+	VMOV V9.B16, V3.B16
+	MOVD $0, R7
+	B fits6
+
+span5:
+	ADD R7<<0, R4, R8
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	ADD R7<<0, R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 16(R8), F8
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVQ 32(R8), F8
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVQ 48(R8), F8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD $64, R7
+
+fits6:
+	ADD $64, R7, R8
+	CMP R2, R8
+	BLE span5
+	B fits8
+
+span7:
+	ADD R7<<0, R4, R8
+	FMOVQ 0(R8), F4
+	ADD R7<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD $16, R7
+
+fits8:
+	ADD $16, R7, R8
+	CMP R2, R8
+	BLE span7
+	MOVD R7, R8
+	SUBS R2, R8
+	BEQ skip9
+	MOVD R0, R9
+	ADD R8<<0, R9, R8
+	FMOVQ 16(R8), F4
+	WORD $0x0e612885 // xtn v5.4h, v4.4s
+	FMOVD F5, R8
+	ADD R7<<0, R4, R9
+	LOAD_FIRST (R8, R9, F5, V5)
+	ADD R7<<0, R5, R7
+	LOAD_FIRST (R8, R7, F6, V6)
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	VMOV V9.B16, V6.B16
+	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+
+skip9:
+	MOVD RowArgs_Totals+0(R1), R7
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R3<<2, R7, R7
+	FMOVS F0, 0(R7)
+	ADD $1, R3
+	MOVD RowArgs_Src+8(R1), R7
+	ADD R7, R4
+	MOVD RowArgs_Dst+8(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 32(R0), F9
+	B start2
+
+end3:
+	RET
+
 TEXT ·rowSquaresNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1

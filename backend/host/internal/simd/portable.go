@@ -19,6 +19,7 @@ var portable = Level{
 		RowMin:     totalling(math.Inf(1), func(total, x float64) float64 { return min(total, x) }),
 		RowSquares: rowSquares,
 		RowPeak:    totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
+		RowDot:     rowDot,
 		RowExp:     rowExp,
 		RowScale:   rowScale,
 	},
@@ -80,6 +81,16 @@ func totalling(identity float64, f func(total, x float64) float64) func(*RowArgs
 			}
 			*element(a.Totals, r) = float32(total)
 		}
+	}
+}
+
+func rowDot(a *RowArgs) {
+	for r := range a.Rows {
+		other, total := a.Dst.row(r, a.Cols), 0.0
+		for i, x := range a.Src.row(r, a.Cols) {
+			total += float64(x * other[i])
+		}
+		*element(a.Totals, r) = float32(total)
 	}
 }
 

@@ -35,6 +35,7 @@ type rowOp struct {
 	scalars []string // The fields that give f one number for each row.
 	f       func(x vec, scalars []vec) vec
 	stores  bool
+	weighs  bool // It multiplies by what Dst holds.
 	total   total
 	sums    int // The totals that are kept side by side.
 }
@@ -49,6 +50,7 @@ func (g *gen) rowOps() string {
 		{name: "Max", f: same, total: g.greatest(), sums: rowUnroll},
 		{name: "Min", f: same, total: g.least(), sums: rowUnroll},
 		{name: "Peak", f: same, total: total{math.Inf(-1), func(t, x vec) { g.into(t, g.VMAXPS, x, t) }}, sums: rowUnroll},
+		{name: "Dot", f: same, weighs: true, total: g.sum(), sums: rowUnroll},
 		{name: "Squares", scalars: centres, total: g.sum(), sums: rowUnroll, f: func(x vec, scalars []vec) vec {
 			x = centred(x, scalars)
 			return g.do(g.VMULPS, x, x)
@@ -75,6 +77,9 @@ func (g *gen) rows(op rowOp) {
 		totals := g.copies(op.sums, g.constant(op.total.identity))
 		g.sweep(bytes, rowUnroll, func(s span) {
 			x := op.f(s.load(s.in(rows[0])), scalars)
+			if op.weighs {
+				x = g.do(g.VMULPS, x, s.operand(s.in(rows[1])))
+			}
 			if op.stores {
 				s.store(s.in(rows[1]), x)
 			}
