@@ -77,6 +77,7 @@ func TestMissingElementsStopTheRun(t *testing.T) {
 		"@nth(%list, 3)", "@nth(%list, -1)", "@read(@update(%list, 3, 0))",
 	} {
 		_, err := run(t, expression)
-		require.ErrorContains(t, err, "prelude.relay", expression)
+		require.Error(t, err, expression)
+		assert.Regexp(t, `^test.relay:\d+:\d+: in @\S+: no arm of the match fits the value`, err.Error(), "the error is at the call")
 	}
 }
