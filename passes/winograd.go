@@ -23,10 +23,12 @@ func allOnHost(m *ir.Module, config Config) bool {
 	return config.kind() == "host"
 }
 
-// convPacking returns the packing in which the host runs a convolution with constant weights
-// fastest. Winograd's must win by a margin, which pays for their larger weights.
+// convPacking returns the packing in which the host should run a convolution with constant weights.
+// Winograd's must win by a margin, and then pay for their larger weights, which the few tiles of a
+// small image do not.
 func convPacking(conv *ir.Value, a kernel.Conv) kernel.Packing {
 	const margin = 1.25
+	const price = 3 // The cycles that each extra weight must save in a run.
 	w, static := conv.Args[1].Shape().Const()
 	if !static || a.Groups != 1 || conv.DType() != tensor.Float32 || conv.Args[0].DType() != tensor.Float32 {
 		return kernel.Panels
@@ -41,7 +43,8 @@ func convPacking(conv *ir.Value, a kernel.Conv) kernel.Packing {
 		taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
 		pixels, tiles := countTiles(conv.Shape(), window, 1), countTiles(conv.Shape(), window, t.Results)
 		const transformCycles = 0.7 // For one point of one channel, either way.
-		if productCycles(pixels, taps*in, out) > margin*points*(productCycles(tiles, in, out)+transformCycles*tiles*(in+out)) {
+		direct, transformed := productCycles(pixels, taps*in, out), points*(productCycles(tiles, in, out)+transformCycles*tiles*(in+out))
+		if direct > margin*transformed && direct-transformed > price*(points-taps)*in*out {
 			return packing
 		}
 	}
