@@ -2,7 +2,7 @@
 .PHONY: build demo test test-race lint generate bench
 
 build:
-	go build -o bin/tenon ./cmd/tenon
+	CGO_ENABLED=0 go build -o bin/tenon ./cmd/tenon
 
 demo: build
 	cd examples/digits && ../../bin/tenon plan digits.relay --weights weights.npz --dim batch=360

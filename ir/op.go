@@ -41,9 +41,7 @@ type NoAttrs struct{}
 // An Op is a registered operator, with its attributes' type.
 type Op[A any] struct {
 	*Operator
-	def    OpDef[A]
-	fields []attrField
-	plain  *Apply // With the default attributes, which most applications share.
+	def OpDef[A]
 }
 
 // An Operator is a registered operator, whatever its attributes' type.
@@ -56,7 +54,10 @@ type Operator struct {
 	Primitive bool
 	Scalar    kernel.Op
 
-	decode func(Attrs) (instance, error)
+	fresh    func() (instance, reflect.Value) // An instance with the default attributes, and a pointer to them.
+	fields   []attrField
+	defaults reflect.Value
+	plain    *Apply // With the default attributes, which most applications share.
 }
 
 // An instance is an operator with its attributes decoded.
@@ -75,32 +76,39 @@ var (
 
 // Define registers an operator. It panics if the name is taken.
 func Define[A any](def OpDef[A]) *Op[A] {
-	op := &Op[A]{def: def, fields: attrFields(reflect.TypeFor[A]())}
+	op := &Op[A]{def: def}
 	op.Operator = &Operator{
 		Name: def.Name, Doc: def.Doc, Operands: def.Operands,
 		Effect: def.Effect, Primitive: def.Lower == nil, Scalar: def.Scalar,
-		decode: func(attrs Attrs) (instance, error) {
-			i := &typedInstance[A]{op, def.Defaults}
-			return i, decodeAttrs(attrs, op.fields, reflect.ValueOf(&i.attrs).Elem())
+		fresh: func() (instance, reflect.Value) {
+			i := &typedInstance[A]{op, op.def.Defaults}
+			return i, reflect.ValueOf(&i.attrs)
 		},
 	}
-	for _, f := range op.fields {
+	op.register()
+	return op
+}
+
+// register is apart from Define, of which a binary has a copy for each type of attributes.
+func (o *Operator) register() {
+	plain, attrs := o.fresh()
+	o.defaults, o.plain = attrs.Elem(), &Apply{Name: o.Name, decoded: plain}
+	o.fields = attrFields(o.defaults.Type())
+	for _, f := range o.fields {
 		attr := Attr{Name: f.name}
-		if !f.required {
-			attr.Value = encodeLiteral(reflect.ValueOf(def.Defaults).FieldByIndex(f.index))
+		if f.required {
+			o.plain.decoded = nil
+		} else {
+			attr.Value = encodeLiteral(o.defaults.FieldByIndex(f.index))
 		}
-		op.Attrs = append(op.Attrs, attr)
-	}
-	if op.plain = (&Apply{Name: def.Name}); !slices.ContainsFunc(op.fields, func(f attrField) bool { return f.required }) {
-		op.plain.decoded = &typedInstance[A]{op, def.Defaults}
+		o.Attrs = append(o.Attrs, attr)
 	}
 	registryMu.Lock()
 	defer registryMu.Unlock()
-	if registry[def.Name] != nil {
-		panic("ir: operator " + def.Name + " is defined twice")
+	if registry[o.Name] != nil {
+		panic("ir: operator " + o.Name + " is defined twice")
 	}
-	registry[def.Name] = op.Operator
-	return op
+	registry[o.Name] = o
 }
 
 // Operators returns every registered operator, in order of name.
@@ -115,7 +123,7 @@ func (o *Op[A]) Defaults() A { return o.def.Defaults }
 
 // Call applies the operator. The attributes are taken as they are, with no defaults filled in.
 func (o *Op[A]) Call(b *Builder, a A, args ...*Value) *Value {
-	attrs := encodeAttrs(o.fields, reflect.ValueOf(a), reflect.ValueOf(o.def.Defaults))
+	attrs := encodeAttrs(o.fields, reflect.ValueOf(a), o.defaults)
 	if len(attrs) == 0 {
 		return o.Of(b, args...)
 	}
@@ -189,8 +197,8 @@ func (e *Apply) resolve() (instance, error) {
 	if op == nil {
 		return nil, fmt.Errorf("unknown operator %s%s", e.Name, spell.Hint(e.Name, maps.Keys(registry)))
 	}
-	i, err := op.decode(e.Attrs)
-	if err != nil {
+	i, attrs := op.fresh()
+	if err := decodeAttrs(e.Attrs, op.fields, attrs.Elem()); err != nil {
 		return nil, fmt.Errorf("%s: %w", e.Name, err)
 	}
 	e.decoded = i
