@@ -21,7 +21,7 @@ func TestTheArenaThatARefusalNamesIsEnough(t *testing.T) {
 	require.ErrorIs(t, err, tenon.ErrOutOfMemory)
 	var refusal *tenon.LimitError
 	require.ErrorAs(t, err, &refusal)
-	assert.ErrorContains(t, err, "from test.relay:")
+	require.ErrorContains(t, err, "from test.relay:")
 
 	plain, err := limitedEncoder(t, 0).MemoryFor(inputs)
 	require.NoError(t, err)
@@ -51,7 +51,9 @@ func TestALimitHoldsAtManyShapesAtOnce(t *testing.T) {
 			for i := range 100 { // More shapes than the program remembers, and each of them twice.
 				inputs := tokens(t, 1+(i+worker)%10, 20+i%50)
 				want, err := plain.Run(t.Context(), inputs)
-				assert.NoError(t, err)
+				if !assert.NoError(t, err) {
+					return
+				}
 				if got, err := runner.Run(t.Context(), inputs); assert.NoError(t, err) {
 					assert.InDeltaSlice(t, floats(t, want["output0"]), floats(t, got["output0"]), 1e-5)
 				}

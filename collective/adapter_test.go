@@ -83,10 +83,10 @@ func TestTemporariesComeFromThePlan(t *testing.T) {
 	three, err := a.DeviceScalar(d, 3)
 	require.NoError(t, err)
 	assert.Equal(t, tail.Addr()+64, three.Addr())
-	want, err := a.Scalar(3)
+	scalar, err := a.Scalar(3)
 	require.NoError(t, err)
-	assert.Equal(t, tensor.FloatScalar(tensor.Float16, 3), want)
-	assert.Equal(t, want, tensor.LoadScalar(tensor.Float16, plan[64:]))
+	assert.Equal(t, tensor.FloatScalar(tensor.Float16, 3), scalar)
+	assert.Equal(t, scalar, tensor.LoadScalar(tensor.Float16, plan[64:]))
 
 	_, err = a.Temp(0)
 	require.ErrorContains(t, err, "too little memory was planned")

@@ -76,7 +76,7 @@ func TestWaitingRanksGetTheCauseAtOnce(t *testing.T) {
 				for _, outcome := range outcomes {
 					err := <-outcome
 					require.ErrorIs(t, err, c.cause)
-					assert.ErrorContains(t, err, "rank 3: ")
+					require.ErrorContains(t, err, "rank 3: ")
 				}
 				assert.Equal(t, c.after, time.Since(began))
 

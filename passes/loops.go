@@ -18,7 +18,7 @@ func (w *workload) rewrite(loops []tiling.Loop) error {
 	replaced := map[*ir.Value][]*ir.Value{}
 	for _, loop := range loops {
 		block, err := ir.Build(w.module, func(b *ir.Builder) *ir.Value {
-			return (&turn{workload: w, Builder: b}).loop(loop)
+			return newLoop(&turn{workload: w, Builder: b}, loop)
 		})
 		if err != nil {
 			return err
@@ -71,8 +71,8 @@ type cut struct {
 	band    ops.Band
 }
 
-// loop writes a loop inside the turn, which has no loop of its own at the top.
-func (outer *turn) loop(loop tiling.Loop) *ir.Value {
+// newLoop writes a loop inside a turn. The turn at the top has no loop of its own.
+func newLoop(outer *turn, loop tiling.Loop) *ir.Value {
 	t := &turn{
 		workload: outer.workload, Builder: outer.Builder, index: outer.Fresh(), count: loop.Count,
 		temps: map[int]*ir.Value{}, cuts: map[int]cut{}, names: map[string]types.Dim{}, values: map[types.Dim][]int{},
@@ -97,7 +97,7 @@ func (outer *turn) loop(loop tiling.Loop) *ir.Value {
 			if inner := nested[part.Task]; inner == nil {
 				t.invoke(part)
 			} else if part.Task == lastTask(*inner) {
-				t.loop(*inner)
+				newLoop(t, *inner)
 			}
 		}
 		return ir.NewTuple()

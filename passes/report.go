@@ -115,7 +115,8 @@ func (r *measurer) binding(v *ir.Value, certain bool) error {
 		}
 		return err
 	}
-	total, size := &r.ArenaBytes, types.Dim{}
+	var size types.Dim
+	total := &r.ArenaBytes
 	switch {
 	case memory.AllocStorage.Is(v):
 		size = paddedSize(memory.DimOf(v.Args[0]))

@@ -29,7 +29,7 @@ def main() -> None:
     for i, (w, b) in enumerate(zip(network.coefs_, network.intercepts_), start=1):
         weights[f"w{i}"] = np.ascontiguousarray(w.T, np.float32)
         weights[f"b{i}"] = b.astype(np.float32)
-    np.savez(HERE / "weights.npz", **weights)
+    np.savez(HERE / "weights.npz", allow_pickle=False, **weights)
     np.savez_compressed(
         HERE / "test.npz",
         images=test.reshape(-1, 8, 8).astype(np.uint8),

@@ -158,13 +158,14 @@ func (d *describer) node(v *ir.Value) (int, bool) {
 		return i, true
 	}
 	node := kernel.Node{DType: v.DType()}
-	if c, ok := v.Expr.(ir.Const); ok && v.Rank() == 0 {
+	switch c, constant := v.Expr.(ir.Const); {
+	case constant && v.Rank() == 0:
 		node.Op, node.Const = kernel.Const, c.Tensor.At(0)
-	} else if v == d.anchor {
+	case v == d.anchor:
 		node.Op = kernel.Value
-	} else if d.addOperand(v) {
+	case d.addOperand(v):
 		node.Op, node.Args[0] = kernel.Load, len(d.Operands)-1
-	} else {
+	default:
 		return 0, false
 	}
 	d.nodes[v] = d.add(node)

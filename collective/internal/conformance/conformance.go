@@ -149,9 +149,10 @@ func (c Case) run(ctx context.Context, e *collective.Executor, call collective.C
 	for i := range n {
 		c.element(e.Rank(), i).Store(input[i*size:])
 	}
-	if c.Kind == collective.AllGather {
+	switch c.Kind {
+	case collective.AllGather:
 		n *= e.Size()
-	} else if c.Kind == collective.ReduceScatter {
+	case collective.ReduceScatter:
 		n /= e.Size()
 	}
 	output, after := make([]byte, n*size), make([]byte, len(input))

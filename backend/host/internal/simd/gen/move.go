@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -81,10 +82,7 @@ func (g *gen) pick(src vec, source func(lane int) (vector, from int)) vec {
 		vector, from := source(lane)
 		lanes[lane], masks[vector] = uint32(from), masks[vector]|1<<lane
 	}
-	name := "lanes"
-	for _, from := range lanes {
-		name += fmt.Sprint(from)
-	}
+	name := "lanes" + strings.NewReplacer("[", "", " ", "", "]", "").Replace(fmt.Sprint(lanes))
 	moved := g.do(g.VPERMPS, g.copies(1, vec{g.table(name, lanes)}), src)
 	for i := 1; i < len(src); i++ {
 		g.VBLENDPS(operand.U8(masks[i]), moved[i], moved[0], moved[0])

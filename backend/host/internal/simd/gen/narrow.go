@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -9,12 +10,13 @@ import (
 
 // narrowTables writes the loops on elements of one or two bytes.
 func (g *gen) narrowTables() string {
-	tables := fmt.Sprintf("var narrow%s = %s\n", g.name, g.narrowMoves())
+	var tables strings.Builder
+	fmt.Fprintf(&tables, "var narrow%s = %s\n", g.name, g.narrowMoves())
 	for _, d := range g.dots() {
-		tables += fmt.Sprintf("\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
+		fmt.Fprintf(&tables, "\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
 	}
-	tables += fmt.Sprintf("\nvar halves%s = %s\n", g.name, g.tiles("halves", gemmTile.multiplyHalves))
-	return tables
+	fmt.Fprintf(&tables, "\nvar halves%s = %s\n", g.name, g.tiles("halves", gemmTile.multiplyHalves))
+	return tables.String()
 }
 
 // narrowMoves writes the conversions between float32 and narrower elements.

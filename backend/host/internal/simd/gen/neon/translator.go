@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
@@ -65,11 +66,11 @@ func translate(f *ir.Function, constants map[string]int) ([]*instruction, error)
 }
 
 func (t *translator) unsupported() {
-	text := t.source.OpcodeWithSuffixes()
+	words := []string{t.source.OpcodeWithSuffixes()}
 	for _, o := range t.source.Operands {
-		text += " " + o.Asm()
+		words = append(words, o.Asm())
 	}
-	t.err = cmp.Or(t.err, fmt.Errorf("no NEON for %s", text))
+	t.err = cmp.Or(t.err, fmt.Errorf("no NEON for %s", strings.Join(words, " ")))
 }
 
 func (t *translator) fresh(vector bool) register {
