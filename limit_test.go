@@ -1,6 +1,7 @@
 package tenon_test
 
 import (
+	"errors"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -50,11 +51,9 @@ func TestALimitHoldsAtManyShapesAtOnce(t *testing.T) {
 		group.Go(func() {
 			for i := range 100 { // More shapes than the program remembers, and each of them twice.
 				inputs := tokens(t, 1+(i+worker)%10, 20+i%50)
-				want, err := plain.Run(t.Context(), inputs)
-				if !assert.NoError(t, err) {
-					return
-				}
-				if got, err := runner.Run(t.Context(), inputs); assert.NoError(t, err) {
+				want, plainErr := plain.Run(t.Context(), inputs)
+				got, err := runner.Run(t.Context(), inputs)
+				if assert.NoError(t, errors.Join(plainErr, err)) {
 					assert.InDeltaSlice(t, floats(t, want["output0"]), floats(t, got["output0"]), 1e-5)
 				}
 				assert.LessOrEqual(t, runner.HeldBytes(), int64(limit))
