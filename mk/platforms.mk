@@ -5,7 +5,8 @@ cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64 wasip1/wasm; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
 
-# The NEON kernels, and whole programs on them. Needs qemu-aarch64, from qemu-user.
+# The NEON kernels, and whole programs on them. Needs Debian's qemu-user and libc6-arm64-cross.
+test-arm64: export QEMU_LD_PREFIX ?= /usr/aarch64-linux-gnu
 test-arm64:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./backend/host/... ./ops ./examples/digits ./examples/classify
 
