@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/winograd"
 )
 
 var opNames = [...]string{
@@ -66,7 +68,7 @@ func (e Expr) operations() (names []string) {
 
 // Flops returns the nominal arithmetic in a call that passes [Kernel.Check]: two operations for
 // each multiply and add, padding included, and one for each element reduced or scalar operation
-// applied. Moving data counts for nothing.
+// applied. Moving data counts for nothing, and a Winograd convolution as the direct one.
 func (k *Kernel) Flops(c Call) int64 {
 	var total, each int64
 	switch f := k.Family.(type) {
@@ -75,7 +77,11 @@ func (k *Kernel) Flops(c Call) int64 {
 	case MatMul:
 		each = 2 * int64(fromEnd(c.Operands[0].Shape, 1))
 	case Conv:
-		each = 2 * int64(Layout{Shape: f.window(c.Operands[1].Shape)}.Len()*fromEnd(c.Operands[1].Shape, 2)*f.Packing.Interleave())
+		window := f.window(c.Operands[1].Shape)
+		if t := winograd.Of(f.Packing); t != nil {
+			window, _ = t.Unpacked(window)
+		}
+		each = 2 * int64(Layout{Shape: window}.Len()*fromEnd(c.Operands[1].Shape, 2)*f.Packing.Interleave())
 	case Pool:
 		if len(f.Size) == 0 {
 			total = int64(c.Operands[0].Len())

@@ -278,6 +278,9 @@ func TestDescriptions(t *testing.T) {
 	assert.Equal(t, "conv{Groups:2 Packing:panel16.v1}(int8, uint8) int32", k.String())
 	assert.EqualValues(t, 7*6*2*3*2, k.Flops(Call{Operands: []Layout{Dense(1, 9, 4), Dense(2, 1, 3, 2, 16)}, Result: Dense(1, 7, 6)}))
 
+	k = &Kernel{Family: Conv{Groups: 1, Packing: Winograd}}
+	assert.EqualValues(t, 8*8*16*2*3*3*4, k.Flops(Call{Operands: []Layout{Dense(1, 10, 10, 4), Dense(1, 1, 6, 6, 4, 16)}, Result: Dense(1, 8, 8, 16)}))
+
 	for op := Load; op <= Select; op++ {
 		assert.Regexp(t, `^[a-z_1]+$`, op.String())
 	}
