@@ -90,7 +90,7 @@ func (s *seat) run(ctx context.Context, v *variant, q request, c *config) error 
 		return err
 	}
 	defer s.sink.reset()
-	s.sink.begin(v, q.inputs, q.outputs)
+	s.sink.begin(ctx, v, q.inputs, q.outputs)
 	call := vm.Call{Inputs: s.sink.inputs, Outputs: &s.sink, Infeed: q.infeed, Outfeed: q.outfeed, Group: c.group}
 	if q.instead != nil {
 		return q.instead(m, call)

@@ -186,6 +186,21 @@ func TestCancellationReachesInsideAKernel(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestALargeResultIsWholeOrCancelled(t *testing.T) {
+	program := load(t, `def @main(%x: Tensor[(2048, 1024), float32]) { copy(%x) }`)
+	x, cause := wave(t, 2048, 1024), errors.New("the client has gone")
+	for patience := time.Microsecond; ; patience *= 2 {
+		ctx, cancel := context.WithTimeoutCause(t.Context(), patience, cause)
+		outputs, err := program.Run(ctx, tenon.Values{"x": x})
+		cancel()
+		if err == nil {
+			assert.True(t, bytes.Equal(x.Bytes(), outputs["output0"].Bytes()))
+			return
+		}
+		require.Equal(t, cause, err)
+	}
+}
+
 func TestCloseStopsARun(t *testing.T) {
 	for source, inputs := range map[string]tenon.Values{endless: endlessInputs(), countdown: {"steps": scalar(-1)}} {
 		program := load(t, source, tenon.WithThreads(1))

@@ -2,6 +2,7 @@ package tenon
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -11,6 +12,7 @@ import (
 
 // A sink gives a run the tensors to write its results to.
 type sink struct {
+	ctx     context.Context // The run's.
 	ports   []Port
 	outputs Values
 	inputs  []*tensor.Tensor
@@ -18,8 +20,8 @@ type sink struct {
 	limit   int64
 }
 
-func (s *sink) begin(v *variant, inputs, outputs Values) {
-	s.ports, s.outputs, s.limit = v.signature.outputs, outputs, v.program.MemoryBytes()
+func (s *sink) begin(ctx context.Context, v *variant, inputs, outputs Values) {
+	s.ctx, s.ports, s.outputs, s.limit = ctx, v.signature.outputs, outputs, v.program.MemoryBytes()
 	for _, port := range v.signature.inputs {
 		s.inputs = append(s.inputs, inputs[port.Name])
 	}
@@ -29,7 +31,7 @@ func (s *sink) begin(v *variant, inputs, outputs Values) {
 func (s *sink) reset() {
 	clear(s.inputs)
 	clear(s.given)
-	s.outputs, s.inputs, s.given = nil, s.inputs[:0], s.given[:0]
+	s.ctx, s.outputs, s.inputs, s.given = nil, nil, s.inputs[:0], s.given[:0]
 }
 
 // Output implements [vm.Outputs].
@@ -38,20 +40,46 @@ func (s *sink) Output(i int, dtype tensor.DType, shape []int) (*tensor.Tensor, e
 	t := cmp.Or(s.given[i], s.outputs[name])
 	s.given[i] = nil
 	if t == nil || t.DType() != dtype || !slices.Equal(t.Shape(), shape) || sharesMemory(t, s.inputs) || sharesMemory(t, s.given) {
-		size, err := tensor.ByteSize(dtype, shape)
-		if err == nil && int64(size) > s.limit {
-			err = fmt.Errorf("%w: %d bytes are more than the machine has", ErrOutOfMemory, size)
-		}
-		if err == nil {
-			t, err = tensor.Zeros(dtype, shape...)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("output %q: %w", name, err)
+		var err error
+		if t, err = s.allocate(name, dtype, shape); err != nil {
+			return nil, err
 		}
 		s.outputs[name] = t
 	}
 	s.given[i] = t
 	return t, nil
+}
+
+// allocate returns a new result. Go cannot be interrupted while it clears memory, so a large one is
+// made on another goroutine, which a cancelled run leaves behind.
+func (s *sink) allocate(name string, dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
+	const large = 4 << 20 // Clearing this takes about a millisecond.
+	size, err := tensor.ByteSize(dtype, shape)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("output %q: %w", name, err)
+	case int64(size) > s.limit:
+		return nil, fmt.Errorf("output %q: %w: %d bytes are more than the machine has", name, ErrOutOfMemory, size)
+	case size < large || s.ctx.Done() == nil:
+		return tensor.Zeros(dtype, shape...)
+	}
+	return zerosUntil(s.ctx, dtype, slices.Clone(shape))
+}
+
+func zerosUntil(ctx context.Context, dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
+	var t *tensor.Tensor
+	made := make(chan error, 1)
+	go func() {
+		var err error
+		t, err = tensor.Zeros(dtype, shape...)
+		made <- err
+	}()
+	select {
+	case err := <-made:
+		return t, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func sharesMemory(t *tensor.Tensor, others []*tensor.Tensor) bool {
