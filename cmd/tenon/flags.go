@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -129,6 +130,9 @@ func (s *session) withProgram(f func(*tenon.Program) error) error {
 	if err != nil {
 		return err
 	}
+	// Arenas are outside Go's heap, so they cannot reuse what loading has left there. Load does not
+	// give that back itself, because it would have to collect its caller's whole heap.
+	debug.FreeOSMemory()
 	return errors.Join(f(program), program.Close())
 }
 

@@ -12,7 +12,7 @@ import (
 
 const (
 	// evictBytes is about how much of the file is read between evictions.
-	evictBytes = 4 << 20
+	evictBytes = 1 << 20
 	// smallBytes is the size up to which a constant that runs read is copied out of the file. The
 	// system maps many pages around each that is read, so a bias would keep far more than itself.
 	smallBytes = 256 << 10
