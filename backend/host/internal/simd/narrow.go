@@ -79,7 +79,7 @@ func (m *narrowMoves) Interleave(a *MapArgs, dst, src Rows, rows, size int) bool
 }
 
 // Variants returns l with each set of [Narrow] loops that this processor can run, from the slowest.
-// A level comes with the last, and the others are what it would be on older processors.
+// A level comes with the last, and the others are what it would be on other processors.
 func (l *Level) Variants() []*Level {
 	choices := narrowChoices(l.Name)
 	if len(choices) == 0 {

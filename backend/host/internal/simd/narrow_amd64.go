@@ -23,6 +23,9 @@ func narrowChoices(level string) []Narrow {
 			quads = quadsVNNIAVX512
 		}
 		choices = append(choices, avx512.narrow(pairs, quads, halvesAVX512, narrowAVX512, 1))
+		if cpu.X86.HasAMXBF16 { // Intel's cores that have AMX widen a pair faster than VDPBF16PS multiplies it.
+			choices = append(choices, avx512.narrow(pairsAVX512, quads, halvesAVX512, narrowAVX512, 1))
+		}
 	}
 	return choices
 }
