@@ -23,9 +23,23 @@ type files struct {
 }
 
 func openPath(name string) (f files, err error) {
-	f = files{path: name, beside: func(location string) (fs.File, error) { return os.OpenInRoot(filepath.Dir(name), location) }}
+	f = files{path: name, beside: func(location string) (fs.File, error) { return openExternal(filepath.Dir(name), location) }}
 	f.data, err = f.read(os.Open(name))
 	return f, err
+}
+
+// openExternal opens a file of external data, whose location is known not to climb out of the
+// model's folder. Symbolic links are followed, since Hugging Face's cache is made of them.
+func openExternal(folder, location string) (fs.File, error) {
+	name := filepath.Join(folder, location)
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() { // Reading a pipe or a device might never end.
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	return os.Open(name)
 }
 
 func openFS(fsys fs.FS, name string) (f files, err error) {

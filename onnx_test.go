@@ -198,16 +198,8 @@ func TestExternalData(t *testing.T) {
 
 	folder := t.TempDir()
 	require.NoError(t, os.CopyFS(folder, files))
-	path, data := filepath.Join(folder, "inside", "m.onnx"), filepath.Join(folder, "inside", "w.bin")
-	check(tenon.Load(path))
+	check(tenon.Load(filepath.Join(folder, "inside", "m.onnx")))
 
 	_, err := tenon.LoadBytes("m.onnx", model)
 	require.ErrorContains(t, err, `external data "w.bin"`)
-
-	require.NoError(t, os.Rename(data, filepath.Join(folder, "outside.bin")))
-	if err := os.Symlink(filepath.Join("..", "outside.bin"), data); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
-	_, err = tenon.Load(path)
-	assert.ErrorContains(t, err, "path escapes from parent")
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/container"
+	"github.com/tenon/tenon/internal/lfs"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/parser"
@@ -42,6 +43,8 @@ func newSource(f files, c *config) (s *source, err error) {
 		return bytes.HasPrefix(f.data, []byte(prefix)) || strings.EqualFold(filepath.Ext(f.path), extension)
 	}
 	switch s = (&source{files: f, weights: c.weights}); {
+	case lfs.IsPointer(f.data):
+		err = fmt.Errorf("%s: %w", f.path, lfs.ErrPointer)
 	case is(".tenon", container.Magic):
 		err = s.openCompiled(c)
 	case is(".onnx", irVersionTag):

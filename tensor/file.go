@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/lfs"
 )
 
 // A format is a kind of file that holds named tensors.
@@ -55,10 +56,18 @@ func ReadFile(path string) (map[string]*Tensor, error) {
 	if errors.Is(err, io.EOF) {
 		err = errCutShort
 	}
+	if err != nil && isLFSPointer(contents) {
+		err = lfs.ErrPointer
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return tensors, nil
+}
+
+func isLFSPointer(contents *io.SectionReader) bool {
+	head, err := io.ReadAll(io.NewSectionReader(contents, 0, lfs.MaxSize+1))
+	return err == nil && lfs.IsPointer(head)
 }
 
 func contentsOf(file *os.File) (*io.SectionReader, error) {

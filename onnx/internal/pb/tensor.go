@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tenon/tenon/internal/lfs"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -164,6 +165,9 @@ func (d *decoder) file(location string) ([]byte, error) {
 		return nil, errors.New("the model has no folder to read it from")
 	}
 	file, err := d.external(location)
+	if lfs.IsPointer(file) {
+		return nil, lfs.ErrPointer
+	}
 	d.files[location] = file
 	return file, err
 }
