@@ -122,7 +122,9 @@ func (im *importer) unsupported(format string, args ...any) {
 
 func (im *importer) initialize(s *scope, g *pb.Graph) {
 	for _, t := range g.Initializers {
-		s.values[t.Name] = im.tensor(t)
+		if unsupported := t.Values == nil || len(t.Shape) > ir.MaxRank; !unsupported || !im.model.unread.initializers[t] {
+			s.values[t.Name] = im.tensor(t)
+		}
 	}
 }
 
@@ -168,10 +170,11 @@ func (im *importer) convert(s *scope, proto *pb.Node) {
 	im.Span.Node = describe(proto) + s.caller
 	im.spend()
 	n, symbols := newNode(im, s, proto), im.module.Symbols
+	n.upgrade()
 	outputs := im.model.converters[proto.ID](n)
 	n.refuseUnread()
 	im.credit(symbols, n.args)
-	for i, name := range proto.Outputs {
+	for i, name := range n.wanted {
 		if name == "" {
 			continue
 		}
@@ -216,18 +219,19 @@ func (im *importer) folded(v *ir.Value) *ir.Value {
 	return v
 }
 
-// sweep removes the bindings that nothing uses.
+// sweep removes the bindings that nothing uses. One with an annotation stays, since it defines the
+// symbols in that, and they may be all that is read of it.
 func sweep(block *ir.Block, live map[*ir.Value]bool) {
 	for leaf := range block.Result.Leaves() {
 		live[leaf] = true
 	}
 	for _, v := range slices.Backward(block.Bindings) {
-		if !live[v] {
+		if !live[v] && v.Annotation == nil {
 			if op := v.Operator(); op == nil || !op.Effect {
 				continue
 			}
-			live[v] = true
 		}
+		live[v] = true
 		for operand := range v.Operands() {
 			live[operand] = true
 		}

@@ -25,6 +25,7 @@ type Model struct {
 	functions  map[pb.ID]*pb.Function
 	converters map[pb.ID]converter // Those of the operators that the model applies.
 	inputs     []Input
+	unread     unread
 }
 
 // An Input is a value that each run is given.
@@ -68,6 +69,7 @@ func Parse(path string, data []byte, external func(location string) ([]byte, err
 	if err != nil {
 		return nil, &ir.Error{Span: ir.Span{Source: m.source}, Err: err}
 	}
+	m.unread = m.findUnread()
 	return m, nil
 }
 

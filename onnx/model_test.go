@@ -163,7 +163,7 @@ func TestBadModels(t *testing.T) {
 		"the graph has no outputs":                       file(18, "", x),
 		`output "s" is not a tensor`:                     file(18, "s", op("s = SequenceEmpty()")),
 		`node "b" (Neg): "a" is not defined`:             file(18, "a", nodes("a = Neg(b)\n b = Neg(a)")),
-		`node "y" (Add): unsupported attribute "axis"`:   file(6, "y", x, op("y = Add(x, x) axis=0")),
+		`node "y" (Add): unsupported attribute "axis"`:   file(7, "y", x, op("y = Add(x, x) axis=0")),
 		`node "y" (MatMul): kernel.matmul: the inner`:    file(18, "y", x, op("y = MatMul(x, x)")),
 		`node "ý\n" (Gemm): input 1 is missing`:          file(18, "y", x, op("y = Gemm(x)", text(3, "ý\n"))),
 		`node "t" (Not) in node "y" (local.F): bitwise_`: append(file(18, "y", x, op("y = local.F(x)")), function("F", "x", "t", statement("t = Not(x)"))...),

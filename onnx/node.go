@@ -16,14 +16,16 @@ type node struct {
 	*importer
 	*pb.Node
 
-	scope *scope
-	opset int
-	args  []*ir.Value
-	read  map[string]bool // The attributes that the converter has asked for.
+	scope  *scope
+	opset  int
+	args   []*ir.Value
+	wanted []string        // The names of the outputs, with "" for each that nothing reads.
+	read   map[string]bool // The attributes that the converter has asked for.
 }
 
 func newNode(im *importer, s *scope, proto *pb.Node) *node {
 	n := &node{importer: im, Node: proto, scope: s, opset: s.opsets[proto.Domain], args: make([]*ir.Value, len(proto.Inputs))}
+	n.wanted = im.model.unread.wanted(proto)
 	if proto.Domain == "" && n.opset < 1 {
 		im.Failf("the model names no version of the default domain")
 	}
@@ -82,8 +84,8 @@ func (n *node) all() []*ir.Value {
 	return n.args
 }
 
-// wants reports whether the graph names output i.
-func (n *node) wants(i int) bool { return i < len(n.Outputs) && n.Outputs[i] != "" }
+// wants reports whether the graph reads output i.
+func (n *node) wants(i int) bool { return i < len(n.wanted) && n.wanted[i] != "" }
 
 // attribute returns the attribute of that name, or nil.
 func (n *node) attribute(name string) *pb.Attribute {

@@ -132,21 +132,15 @@ func loopNode(n *node) []*ir.Value {
 			l.count = new(n.extent(l.limit, "the trip count"))
 		}
 	}
-	if condition := n.optional(1); condition != nil {
-		l.condition = n.truth(condition)
-	} else if l.limit == nil {
-		l.condition = ops.Int(tensor.Bool, 1)
-	}
+	// The body's condition ends the loop even if the node gives none to begin with. That is how ONNX
+	// Runtime reads it, and how ONNX Script writes a "for" with a "break".
+	l.condition = n.truth(cmp.Or(n.optional(1), ops.Int(tensor.Bool, 1)))
 	declared := func(i int, scalar *ir.Value) *ir.Value {
 		return n.folded(n.reshape(scalar, ones(min(len(body.Inputs[i].Dims), 1))...))
 	}
 	l.body = func(i *ir.Value, state []*ir.Value) step {
 		outputs := n.subgraph(body, append([]*ir.Value{declared(0, i), declared(1, ops.Int(tensor.Bool, 1))}, state...)...)
-		s := step{carried: outputs[1 : 1+carried], rows: outputs[1+carried:]}
-		if l.condition != nil {
-			s.condition = n.truth(outputs[0])
-		}
-		return s
+		return step{condition: n.truth(outputs[0]), carried: outputs[1 : 1+carried], rows: outputs[1+carried:]}
 	}
 	return n.loop(l)
 }

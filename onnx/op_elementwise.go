@@ -115,9 +115,38 @@ func mod(n *node) *ir.Value {
 // pow gives the dtype of the base, whatever that of the exponent.
 func pow(n *node) *ir.Value {
 	base, exponent := n.in(0), n.in(1)
-	working := base.DType()
-	if !working.IsFloat() && exponent.DType().IsFloat() {
-		working = tensor.Float64
-	}
+	working := n.powerDType(base.DType(), exponent)
 	return n.cast(n.op(ops.Power, n.cast(base, working), n.cast(exponent, working)), base.DType())
+}
+
+// powerDType returns a dtype that holds both the base and the exponent. The exponent must not be
+// rounded: that would multiply the error, and could change the sign of the result.
+func (im *importer) powerDType(base tensor.DType, exponent *ir.Value) tensor.DType {
+	given := exponent.DType()
+	switch {
+	case given == base:
+		return base
+	case !base.IsFloat() && given.IsFloat():
+		return tensor.Float64
+	case holdsExactly(base, im.static.Constant(exponent)):
+		return base
+	case !base.IsFloat():
+		return tensor.Int64
+	case base != tensor.Float64 && (given == tensor.Float32 || given.Size() <= 2):
+		return tensor.Float32
+	}
+	return tensor.Float64
+}
+
+// holdsExactly reports whether t is a constant whose elements all have exact values in a dtype.
+func holdsExactly(dtype tensor.DType, t *tensor.Tensor) bool {
+	if t == nil {
+		return false
+	}
+	for i := range t.Len() {
+		if x := t.At(i).Float(); tensor.FloatScalar(dtype, x).Float() != x {
+			return false
+		}
+	}
+	return true
 }

@@ -56,6 +56,8 @@ func slice(n *node) *ir.Value {
 		var y *ir.Value
 		if steps[i] == 1 {
 			y = n.unclamped(x, axis, [2]*ir.Value{begin, end})
+		} else if steps[i] < 0 {
+			begin = n.backwardStart(begin, x.Shape()[axis])
 		}
 		if y == nil {
 			y = ops.StridedBy(n.Builder, x, axis, begin, end, ops.Int(tensor.Int64, steps[i]))
@@ -63,6 +65,23 @@ func slice(n *node) *ir.Value {
 		x = y
 	}
 	return x
+}
+
+// backwardStart moves a start that lies before the axis to its first element. A backward slice
+// from there holds that element in ONNX, and is empty in Python and for [ops.StridedBy].
+func (b builder) backwardStart(begin *ir.Value, extent types.Dim) *ir.Value {
+	known, ok := ops.KnownDims(begin)
+	switch {
+	case !ok:
+		return b.max(begin, b.sized(begin, zero.Sub(extent)))
+	case types.Int(-1).AtMost(known[0]):
+		return begin
+	case known[0].AtMost(types.Int(math.MinInt64 / 2)):
+		return like(begin, 0)
+	case known[0].AtMost(types.Int(-1)):
+		return b.sized(begin, types.Max(known[0].Add(extent), zero))
+	}
+	return b.sized(begin, types.Max(known[0], zero.Sub(extent)))
 }
 
 const (

@@ -57,22 +57,30 @@ func (b builder) moments(x *ir.Value, axes ...int) (mean, variance *ir.Value) {
 }
 
 func batchNorm(n *node) []*ir.Value {
-	x, mean, variance, momentum := n.atLeast(0, 1), n.flat(n.in(3)), n.flat(n.in(4)), n.float("momentum", 0.9)
+	x, momentum := n.atLeast(0, 1), n.float("momentum", 0.9)
 	if spatial := n.flag("spatial", true); !spatial || x.Rank() == 1 {
 		x = n.matrix(x, 1)
 	}
-	outputs := []*ir.Value{nil}
-	if n.flag("training_mode", false) {
-		batchMean, batchVariance := n.moments(x, slices.Delete(interval(0, x.Rank()), 1, 2)...)
-		running := func(old, seen *ir.Value) *ir.Value {
-			outputs = append(outputs, n.add(n.scaled(old, momentum), n.cast(n.scaled(seen, 1-momentum), old.DType())))
-			return seen
-		}
-		mean, variance = running(mean, n.flat(batchMean)), running(variance, n.flat(batchVariance))
+	normalised := func(mean, variance *ir.Value) *ir.Value {
+		y := ops.BatchNormalised(n.Builder, x, 1, n.epsilon(), n.flat(n.in(1)), n.flat(n.in(2)), n.flat(mean), n.flat(variance))
+		return n.reshape(y, n.in(0).Shape()...)
 	}
-	y := ops.BatchNormalised(n.Builder, x, 1, n.epsilon(), n.flat(n.in(1)), n.flat(n.in(2)), mean, variance)
-	outputs[0] = n.reshape(y, n.in(0).Shape()...)
-	return outputs
+	oldMean, oldVariance := n.in(3), n.in(4)
+	// Before opset 14, a node asks for training mode by naming the statistics among its outputs.
+	namesStatistics := slices.ContainsFunc(n.Outputs[1:], func(name string) bool { return name != "" })
+	if !n.flag("training_mode", n.opset < 14 && namesStatistics) {
+		return []*ir.Value{normalised(oldMean, oldVariance)}
+	}
+	mean, variance := n.moments(x, slices.Delete(interval(0, x.Rank()), 1, 2)...)
+	saved := func(old, seen *ir.Value) *ir.Value { return n.reshape(n.cast(seen, old.DType()), old.Shape()...) }
+	running := func(old, seen *ir.Value) *ir.Value {
+		return n.add(n.scaled(old, momentum), saved(old, n.scaled(seen, 1-momentum)))
+	}
+	return []*ir.Value{
+		normalised(mean, variance),
+		running(oldMean, mean), running(oldVariance, variance),
+		saved(oldMean, mean), saved(oldVariance, variance),
+	}
 }
 
 func instanceNorm(n *node) *ir.Value {
@@ -97,7 +105,7 @@ func layerNorm(n *node) []*ir.Value {
 	axes := interval(n.axis(-1, x.Rank()), x.Rank())
 	y := ops.Normalised(n.Builder, x, kernel.Norm{Kind: kernel.LayerNorm, Epsilon: n.epsilon()}, axes...)
 	y = ops.Affine(n.Builder, y, n.in(1), n.optional(2))
-	if len(n.Outputs) == 1 {
+	if !n.wants(1) && !n.wants(2) {
 		return []*ir.Value{y}
 	}
 	mean, inverse := n.statistics(x, n.epsilon(), axes...)
@@ -119,7 +127,7 @@ func rmsNorm(n *node) *ir.Value {
 
 func lpNorm(n *node) *ir.Value {
 	x := n.widened(n.in(0))
-	length := n.norm(x, n.count("p", 2), n.axis(-1, x.Rank()))
+	length := n.norm(x, n.order(), n.axis(-1, x.Rank()))
 	return n.cast(n.where(n.equal(length, like(x, 0)), like(x, 0), n.div(x, length)), n.in(0).DType())
 }
 

@@ -55,30 +55,42 @@ func reduction(reduce func(b builder, x *ir.Value, axes []int) *ir.Value) conver
 	})
 }
 
+// order returns the attribute p of a p-norm. It is a float in opset 1, and later an integer.
+func (n *node) order() float64 {
+	if a := n.attribute("p"); a == nil || len(a.Floats) == 0 {
+		return float64(n.count("p", 2))
+	}
+	p := n.float("p", 2)
+	if !(p > 0) {
+		n.Failf("p must be positive, but is %v", p)
+	}
+	return p
+}
+
 // norm returns the p-norm along some axes.
-func (b builder) norm(x *ir.Value, p int, axes ...int) *ir.Value {
+func (b builder) norm(x *ir.Value, p float64, axes ...int) *ir.Value {
 	return b.root(b.reduce(kernel.Sum, b.magnitude(x, p), axes...), p)
 }
 
 // magnitude returns |x| to the power p.
-func (b builder) magnitude(x *ir.Value, p int) *ir.Value {
+func (b builder) magnitude(x *ir.Value, p float64) *ir.Value {
 	switch p {
 	case 1:
 		return b.op(ops.Abs, x)
 	case 2:
 		return b.square(x)
 	}
-	return b.op(ops.Power, b.op(ops.Abs, x), like(x, float64(p)))
+	return b.op(ops.Power, b.op(ops.Abs, x), like(x, p))
 }
 
-func (b builder) root(x *ir.Value, p int) *ir.Value {
+func (b builder) root(x *ir.Value, p float64) *ir.Value {
 	switch p {
 	case 1:
 		return x
 	case 2:
 		return b.op(ops.Sqrt, x)
 	}
-	return b.op(ops.Power, x, like(x, 1/float64(p)))
+	return b.op(ops.Power, x, like(x, 1/p))
 }
 
 func logSumExp(b builder, x *ir.Value, axes []int) *ir.Value {

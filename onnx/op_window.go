@@ -22,7 +22,7 @@ var windowFamily = family{title: "Convolution and pooling", converters: map[stri
 	"GlobalMaxPool":     single(func(n *node) *ir.Value { return ops.PooledGlobally(n.Builder, n.in(0), kernel.Maximum) }),
 	"GlobalLpPool": single(func(n *node) *ir.Value {
 		x := n.atLeast(0, 2)
-		return n.cast(n.norm(n.widened(x), n.count("p", 2), interval(2, x.Rank())...), x.DType())
+		return n.cast(n.norm(n.widened(x), n.order(), interval(2, x.Rank())...), x.DType())
 	}),
 }}
 
@@ -166,7 +166,7 @@ func (n *node) averagePool(x *ir.Value) *ir.Value {
 }
 
 func lpPool(n *node) *ir.Value {
-	x, p := n.widened(n.image(0)), n.count("p", 2)
+	x, p := n.widened(n.image(0)), n.order()
 	return n.cast(n.root(n.pool(kernel.Pool{Op: kernel.Sum}, n.magnitude(x, p), like(x, 0)), p), n.in(0).DType())
 }
 
