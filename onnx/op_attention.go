@@ -2,10 +2,8 @@ package onnx
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -16,16 +14,9 @@ var attentionFamily = family{title: "Attention", converters: map[string]converte
 	"RotaryEmbedding": single(rotaryEmbedding),
 }}
 
-// splitHeads turns (batch, sequence, heads * size) into (batch, heads, sequence, size).
-func (b builder) splitHeads(x *ir.Value, heads int) *ir.Value {
-	count := types.Int(heads)
-	return b.permute(b.regroup(x, 2, 1, count, b.dim(x, 2).FloorDiv(count)), 0, 2, 1, 3)
-}
-
-// mergeHeads undoes splitHeads.
-func (b builder) mergeHeads(x *ir.Value) *ir.Value {
-	return b.regroup(b.permute(x, 0, 2, 1, 3), 2, 2, b.dim(x, 1).Mul(b.dim(x, 3)))
-}
+var previewFamily = family{title: "Previews", domain: preview, converters: map[string]converter{
+	"FlexAttention": single(flexAttention),
+}}
 
 // headed returns input i with an axis for its heads, of which an attribute gives the number.
 func (n *node) headed(i int, attribute string) *ir.Value {
@@ -36,112 +27,92 @@ func (n *node) headed(i int, attribute string) *ir.Value {
 	return n.in(i)
 }
 
-// remembered returns keys or values after those of the past, if there are any.
-func (b builder) remembered(past, x *ir.Value) *ir.Value {
-	if past == nil {
-		return x
-	}
-	return b.concat(2, past, x)
-}
-
-// barred returns what to add to scores like x: 0 where a position is open, and otherwise a penalty.
-func (b builder) barred(x, open *ir.Value, penalty float64) *ir.Value {
-	return b.where(open, like(x, 0), like(x, penalty))
-}
-
-// causal bars each of the queries from the keys after its own, given how many are in the past.
-func (b builder) causal(q, k *ir.Value, past types.Dim) *ir.Value {
-	query := ops.Positions(b.Builder, 2, 0, b.dim(q, 2))
-	return b.barred(q, b.atMost(b.iota(b.dim(k, 2)), b.add(query, b.sized(query, past))), math.Inf(-1))
-}
-
-// attentionScale returns what the scores are multiplied by.
-func (n *node) attentionScale(q *ir.Value) float64 {
-	if scale := n.float("scale", 0); scale != 0 {
-		return scale
-	}
-	return 1 / math.Sqrt(float64(n.fixedDim(n.dim(q, 3), "the size of a head")))
-}
-
-// grouped gives the heads of x an axis for those that share keys and values, and one within each
-// such group. A tensor that has one head broadcasts along both.
-func (b builder) grouped(x *ir.Value, groups types.Dim) *ir.Value {
-	if heads := b.dim(x, 1); !heads.Is(1) {
-		return b.regroup(x, 1, 1, groups, heads.FloorDiv(groups))
-	}
-	return b.unsqueeze(x, 1)
-}
-
-// attend applies the attention kernel to (batch, heads, sequence, size). The mask may be nil.
-func (b builder) attend(q, k, v, mask *ir.Value, scale float64) *ir.Value {
-	args, heads, groups := []*ir.Value{q, k, b.cast(v, q.DType())}, b.dim(q, 1), b.dim(k, 1)
-	if mask != nil {
-		args = append(args, b.reshape(mask, append(ones(4-b.Ranked(mask, "the mask", 0, 4).Rank()), mask.Shape()...)...))
-	}
-	a := kernel.Attention{Scale: scale, Masked: mask != nil}
-	if heads == groups {
-		return ops.KernelAttention.Call(b.Builder, a, args...)
-	}
-	for i, x := range args {
-		if i == 3 && !b.dim(x, 1).Is(1) {
-			x = b.stretch(x, x.Shape().With(1, heads)...)
-		}
-		args[i] = b.grouped(x, groups)
-	}
-	return b.regroup(ops.KernelAttention.Call(b.Builder, a, args...), 1, 2, heads)
-}
+// The optional inputs of Attention.
+const (
+	attentionMask = 3 + iota
+	attentionPastKeys
+	attentionPastValues
+	attentionLengths
+)
 
 func attention(n *node) []*ir.Value {
 	n.ignore("softmax_precision") // A softmax is always computed in at least float32.
-	q, fresh := n.headed(0, "q_num_heads"), n.headed(1, "kv_num_heads")
-	k, v := n.remembered(n.optional(4), fresh), n.remembered(n.optional(5), n.headed(2, "kv_num_heads"))
-	mask := attentionMask(n, q, k)
+	stage := n.int("qk_matmul_output_mode", rawScores)
+	if stage < 0 || stage >= stageCount {
+		n.Failf("qk_matmul_output_mode must be from 0 to %d, but is %d", stageCount-1, stage)
+	}
+	q, newKeys := n.headed(0, "q_num_heads"), n.headed(1, "kv_num_heads")
+	k := n.remembered(n.optional(attentionPastKeys), newKeys)
+	v := n.remembered(n.optional(attentionPastValues), n.headed(2, "kv_num_heads"))
+	a := dotProduct{q: q, k: k, v: v, scale: n.scale(q), softCap: n.float("softcap", 0)}
+	n.applyAttentionMask(&a)
+
+	// The queries follow the past keys. If the cache is kept outside the operator, lengths says how
+	// much of it is in use, and the queries are the last tokens of that part.
+	keys := n.iota(n.dim(k, 2))
+	firstQuery := n.sized(keys, n.dim(k, 2).Sub(n.dim(newKeys, 2)))
+	if lengths := n.optional(attentionLengths); lengths != nil {
+		lengths = n.along(lengths, 0, 4)
+		a.v = n.truncated(v, lengths)
+		a.visible = n.both(a.visible, n.less(keys, lengths))
+		a.mayHideAll = true
+		if n.optional(attentionPastKeys) == nil {
+			firstQuery = n.sub(lengths, n.sized(keys, n.dim(q, 2)))
+		}
+	}
 	if n.flag("is_causal", false) {
-		mask = n.biased(mask, n.causal(q, k, n.dim(k, 2).Sub(n.dim(fresh, 2))))
+		a.visible = n.both(a.visible, n.atMost(keys, n.add(n.positions(q, 2), firstQuery)))
 	}
-	scale, limit, stage := n.attentionScale(q), n.float("softcap", 0), n.int("qk_matmul_output_mode", 0)
-	outputs := []*ir.Value{nil, k, v}
-	if limit <= 0 && !n.wants(3) {
-		outputs[0] = n.attend(q, k, v, mask, scale)
-	} else {
-		heads, groups := n.dim(q, 1), n.dim(k, 1)
-		product := func(x, y *ir.Value) *ir.Value {
-			return n.regroup(n.matmul(n.grouped(x, groups), n.grouped(y, groups)), 1, 2, heads)
-		}
-		var stages [4]*ir.Value
-		stages[0] = n.scaled(product(q, n.transposed(k)), scale)
-		stages[1] = n.biased(stages[0], mask)
-		if stages[2] = stages[1]; limit > 0 {
-			stages[2] = n.scaled(n.op(ops.Tanh, n.scaled(stages[1], 1/limit)), limit)
-		}
-		stages[3] = ops.Normalised(n.Builder, stages[2], kernel.Norm{Kind: kernel.Softmax}, -1)
-		if stage < 0 || stage >= len(stages) {
-			n.Failf("qk_matmul_output_mode must be from 0 to 3, but is %d", stage)
-		}
-		outputs = append(outputs, stages[stage])
-		outputs[0] = product(stages[3], n.cast(v, q.DType()))
-	}
+
+	y, stages := n.attend(a)
 	if n.in(0).Rank() == 3 {
-		outputs[0] = n.mergeHeads(outputs[0])
+		y = n.mergeHeads(y)
 	}
-	return outputs
+	return []*ir.Value{y, k, v, stages[stage]}
 }
 
-// attentionMask returns what the inputs of an Attention add to its scores, or nil.
-func attentionMask(n *node, q, k *ir.Value) *ir.Value {
-	mask := n.optional(3)
-	if mask != nil {
-		if mask.DType() == tensor.Bool {
-			mask = n.barred(q, mask, math.Inf(-1))
-		}
-		if mask = n.cast(mask, q.DType()); n.opset >= 24 {
-			mask = n.pad(mask, -1, zero, n.static.Floored(n.dim(k, 2).Sub(n.dim(mask, -1))), negativeInfinity(q))
-		}
+// applyAttentionMask gives a the mask of an Attention node, if it has one. From opset 24, a mask
+// may cover only the first keys, and then hides the rest.
+func (n *node) applyAttentionMask(a *dotProduct) {
+	mask := n.optional(attentionMask)
+	if mask == nil {
+		return
 	}
-	if lengths := n.optional(6); lengths != nil {
-		mask = n.biased(mask, n.barred(q, n.less(n.iota(n.dim(k, 2)), n.along(lengths, 0, 4)), math.Inf(-1)))
+	padded := func(mask, hidden *ir.Value) *ir.Value {
+		if n.opset < 24 || mask.Rank() == 0 {
+			return mask
+		}
+		missing := n.static.Floored(n.dim(a.k, 2).Sub(n.dim(mask, -1)))
+		return n.pad(mask, -1, zero, missing, hidden)
 	}
-	return mask
+	a.mayHideAll = true
+	if mask.DType() == tensor.Bool {
+		a.visible = padded(mask, nil)
+	} else {
+		a.bias = padded(n.cast(mask, a.q.DType()), negativeInfinity(a.q))
+	}
+}
+
+// flexAttention lets one subgraph change the scores, and another the weights that come of them.
+func flexAttention(n *node) *ir.Value {
+	q, k, v := n.ranked(0, 4, 4), n.ranked(1, 4, 4), n.ranked(2, 4, 4)
+	precision := n.dtype("softmax_precision", n.widened(q).DType())
+	heads := headGroups{builder: n.builder, heads: n.dim(q, 1), groups: n.dim(k, 1)}
+	modified := func(attribute string, x *ir.Value) *ir.Value {
+		if !n.has(attribute) {
+			return x
+		}
+		x = heads.merge(x)
+		results := n.call(newScope(n.scope, n.scope.frame), n.graph(attribute), x)
+		if len(results) != 1 || results[0] == nil {
+			n.Failf("%s must give one tensor", attribute)
+		}
+		return heads.split(n.exactly(results[0], "the result of "+attribute, x.Shape()...))
+	}
+	scores := n.scaled(heads.product(heads.split(n.widened(q)), n.transposed(n.widened(k))), n.scale(q))
+	scores = modified("score_mod", n.cast(scores, precision))
+	weights := modified("prob_mod", n.softmax(scores))
+	return n.cast(heads.merge(heads.product(weights, n.cast(v, precision))), q.DType())
 }
 
 func rotaryEmbedding(n *node) *ir.Value {

@@ -101,6 +101,10 @@ func arange(n *node) *ir.Value {
 	if is(n.static.Constant(delta), 0) {
 		n.Failf("the step must not be 0")
 	}
+	if stash := n.dtype("stash_type", tensor.Float32); dtype == tensor.Float16 || dtype == tensor.BFloat16 {
+		// Floats of 16 bits cannot count far, so only the results are rounded to them.
+		start, limit, delta = n.cast(start, stash), n.cast(limit, stash), n.cast(delta, stash)
+	}
 	wide := func(x *ir.Value) *ir.Value { return n.cast(x, tensor.Int64) }
 	var count *ir.Value
 	if dtype.IsFloat() {
@@ -110,14 +114,14 @@ func arange(n *node) *ir.Value {
 		step := wide(delta)
 		count = n.op(ops.FloorDivide, n.add(n.sub(wide(limit), wide(start)), n.sub(step, n.op(ops.Sign, step))), step)
 	}
-	values := n.cast(n.iota(n.extent(n.relu(count), "the length")), dtype)
+	values := n.cast(n.iota(n.extent(n.relu(count), "the length")), start.DType())
 	if !is(n.static.Constant(delta), 1) {
 		values = n.mul(values, delta)
 	}
 	if !is(n.static.Constant(start), 0) {
 		values = n.add(values, start)
 	}
-	return values
+	return n.cast(values, dtype)
 }
 
 // is reports whether t is a constant whose one element is x.

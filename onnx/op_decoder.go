@@ -2,10 +2,8 @@ package onnx
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -33,60 +31,16 @@ func fusedRotary(n *node) *ir.Value {
 		positions = n.unsqueeze(n.add(n.iota(n.dim(x, 2)), n.scalar(positions)), 0)
 	}
 	table := func(i int) *ir.Value {
-		return n.lookUp(n.slice(n.ranked(i, 2, 2), 1, zero, cmp.Or(types.Int(turned/2), half)), positions, 0)
+		// ONNX Runtime reads a table as rows of the width that it needs, even if the table is wider.
+		angles, width := n.ranked(i, 2, 2), cmp.Or(types.Int(turned/2), half)
+		rows := n.slice(n.flat(angles), 0, zero, n.dim(angles, 0).Mul(width))
+		return n.lookUp(n.reshape(rows, n.dim(angles, 0), width), positions, 0)
 	}
 	y := n.rotated(x, table(2), table(3), n.flag("interleaved", false))
 	if n.in(0).Rank() == 3 {
 		return n.mergeHeads(y)
 	}
 	return y
-}
-
-// groupQueryAttention writes each sequence's new keys and values after those that it has, into a
-// cache that is as long as the old one or as the total length, whichever is greater.
-func groupQueryAttention(n *node) []*ir.Value {
-	n.unset("qk_output")
-	n.inputsEnd(11)
-	if n.int("smooth_softmax", 0) > 0 || n.float("softcap", 0) != 0 {
-		n.unsupported("a smooth or capped softmax is not supported")
-	}
-	q, k, v := n.groupedOperands()
-	steps, total := n.dim(q, 2), n.extent(n.in(6), "total_sequence_length")
-	last := n.reshape(n.cast(n.in(5), tensor.Int64), n.dim(q, 0), one)
-	places := n.add(n.relu(n.sub(last, n.sized(last, steps.Sub(one)))), n.iota(steps)) // (batch, steps)
-	if interleaved := n.flag("rotary_interleaved", false); n.flag("do_rotary", false) {
-		positions := cmp.Or(n.optional(9), places)
-		cos, sin := n.lookUp(n.ranked(7, 2, 2), positions, 0), n.lookUp(n.ranked(8, 2, 2), positions, 0)
-		q, k = n.rotated(q, cos, sin, interleaved), n.rotated(k, cos, sin, interleaved)
-	}
-	places = n.unsqueeze(places, 1, 3)
-	remember := func(i int, fresh *ir.Value) *ir.Value {
-		cache := n.zeros(fresh.DType(), fresh.Shape().With(2, total)...)
-		if n.optional(i) != nil {
-			past := n.ranked(i, 4, 4)
-			cache = n.pad(past, 2, zero, types.Max(total.Sub(n.dim(past, 2)), zero), nil)
-		}
-		return n.scatter(kernel.Replace, cache, places, fresh, 2)
-	}
-	k, v = remember(3, k), remember(4, v)
-
-	open := n.atMost(n.iota(total), places)
-	if window := n.int("local_window_size", -1); window > 0 {
-		open = n.and(open, n.less(n.shifted(places, -float64(window)), n.iota(total)))
-	}
-	mask := n.biased(n.barred(q, open, math.Inf(-1)), n.optional(10))
-	y := n.attend(q, n.slice(k, 2, zero, total), n.slice(v, 2, zero, total), mask, n.attentionScale(q))
-	return []*ir.Value{n.mergeHeads(y), k, v}
-}
-
-// groupedOperands returns the queries, keys and values by heads. One input may hold them all.
-func (n *node) groupedOperands() (q, k, v *ir.Value) {
-	heads, shared := n.count("num_heads", 0), n.count("kv_num_heads", 0)
-	if n.optional(1) != nil {
-		return n.splitHeads(n.ranked(0, 3, 3), heads), n.splitHeads(n.ranked(1, 3, 3), shared), n.splitHeads(n.ranked(2, 3, 3), shared)
-	}
-	parts := n.cut(n.splitHeads(n.ranked(0, 3, 3), heads+2*shared), 1, types.Ints(heads, shared, shared))
-	return parts[0], parts[1], parts[2]
 }
 
 // matMulNBits multiplies by weights of a few bits each, which have a scale for each block.

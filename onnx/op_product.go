@@ -22,11 +22,11 @@ var productFamily = family{title: "Linear algebra", converters: map[string]conve
 }}
 
 // factor returns input i, transposed if an attribute says so.
-func (n *node) factor(i, highestRank int, transpose string) *ir.Value {
+func (n *node) factor(i int, transpose string) *ir.Value {
 	if n.flag(transpose, false) {
-		return n.transposed(n.ranked(i, 2, highestRank))
+		return n.transposed(n.ranked(i, 2, 2))
 	}
-	return n.ranked(i, min(highestRank, 2), highestRank)
+	return n.ranked(i, 2, 2)
 }
 
 func gemm(n *node) *ir.Value {
@@ -37,7 +37,7 @@ func gemm(n *node) *ir.Value {
 		}
 		return n.scaled(x, c)
 	}
-	y := scaled(n.matmul(n.factor(0, 2, "transA"), n.factor(1, 2, "transB")), alpha)
+	y := scaled(n.matmul(n.factor(0, "transA"), n.factor(1, "transB")), alpha)
 	if c := n.optional(2); c != nil && beta != 0 {
 		n.stretch(c, y.Shape()...) // For its check: the bias does not enlarge the product.
 		y = n.reshape(n.add(y, scaled(c, beta)), y.Shape()...)

@@ -65,7 +65,7 @@ func (im *importer) realProduct(x, w quantised) *ir.Value {
 
 func qGemm(n *node) *ir.Value {
 	x, w := n.quantised(0), n.quantised(3)
-	x.values, w.values = n.factor(0, 2, "transA"), n.factor(3, 2, "transB")
+	x.values, w.values = n.factor(0, "transA"), n.factor(3, "transB")
 	sums, scale := n.centredProduct(x, w, tensor.Float32), n.scaled(n.productScale(x, w), n.float("alpha", 1))
 	if n.optional(7) == nil {
 		return n.rescaled(sums, n.optional(6), scale)

@@ -21,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the table in docs/onnx.md")
 
-// An operatorCase is an entry of testdata/operators.txt.
+// An operatorCase is an entry of a file in testdata. The head of operators.txt gives the form.
 type operatorCase struct {
 	op              string
 	opset           int
@@ -36,7 +36,11 @@ func readText(t testing.TB, path string) string {
 }
 
 func operatorCases(t testing.TB) (cases []operatorCase) {
-	for _, entry := range strings.Split(strings.TrimSpace(readText(t, "testdata/operators.txt")), "\n\n")[1:] {
+	var entries []string
+	for _, path := range []string{"testdata/operators.txt", "testdata/attention.txt"} {
+		entries = append(entries, strings.Split(strings.TrimSpace(readText(t, path)), "\n\n")[1:]...)
+	}
+	for _, entry := range entries {
 		lines := strings.Split(entry, "\n")
 		words := strings.Fields(lines[0])
 		opset, err := strconv.Atoi(words[1])

@@ -13,9 +13,11 @@ import (
 
 const (
 	// newestOpset is the last version of the default domain whose meaning is known.
-	newestOpset = 26
+	newestOpset = 27
 	// microsoft is the domain of ONNX Runtime's own operators.
 	microsoft = "com.microsoft"
+	// preview is the domain of the operators that ONNX is trying out.
+	preview = "ai.onnx.preview"
 )
 
 // A converter builds the outputs of a node. It may leave out those that the node does not use.
@@ -31,7 +33,7 @@ var families = []family{
 	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
 	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
 	imageFamily, detectionFamily, signalFamily, lossFamily, quantisedFamily, controlFamily, sequenceFamily,
-	transformerFamily, decoderFamily, microsoftQuantisedFamily,
+	statefulFamily, previewFamily, transformerFamily, decoderFamily, microsoftQuantisedFamily,
 }
 
 // single adapts the converter of an operator that has one output.
