@@ -38,16 +38,41 @@ func (d *domain) universal() bool {
 	return len(d.known.Shapes) == 0 && len(d.assumed) == 0 && len(d.signature.repeats) == 0
 }
 
-func (d *domain) distinct() bool { return d.known.Distinct }
+// A caution says how little a variant of an ONNX model takes for granted. A more cautious variant
+// suits more inputs, and may be slower.
+type caution int
 
-// choose returns the position of a domain that suits the inputs, or -1. One that assumes nothing of
-// labels suits most inputs, but is slower, so it is the last choice.
+const (
+	trusting caution = iota // Equal labels have equal extents, and extents are of ordinary sizes.
+	distinct                // No extent that the graph computes for Reshape is 0 or -1.
+	exact                   // Nothing is taken for granted.
+)
+
+func (d *domain) caution() caution {
+	switch {
+	case !d.known.Distinct:
+		return trusting
+	case len(d.assumed) > 0:
+		return distinct
+	}
+	return exact
+}
+
+// sameAs reports whether two domains that are not specialised make the same demands of their inputs.
+func (d *domain) sameAs(other *domain) bool {
+	return len(d.known.Shapes)+len(other.known.Shapes) == 0 &&
+		len(d.signature.repeats) == len(other.signature.repeats) && slices.Equal(d.assumed, other.assumed)
+}
+
+// choose returns the position of the least cautious domain that suits the inputs, or -1.
 func choose[D interface {
 	suits(Values) bool
-	distinct() bool
+	caution() caution
 }](domains []D, inputs Values) int {
-	if at := slices.IndexFunc(domains, func(d D) bool { return !d.distinct() && d.suits(inputs) }); at >= 0 {
-		return at
+	for level := trusting; level <= exact; level++ {
+		if at := slices.IndexFunc(domains, func(d D) bool { return d.caution() == level && d.suits(inputs) }); at >= 0 {
+			return at
+		}
 	}
-	return slices.IndexFunc(domains, func(d D) bool { return d.suits(inputs) })
+	return -1
 }

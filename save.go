@@ -70,7 +70,7 @@ type saver struct {
 }
 
 // complete adds the variants of the program's own file that no run has needed yet. Then it tries
-// for two that between them suit every input: the fast one, and one that assumes nothing.
+// for some that between them suit every input: the fast one, and ever more cautious ones.
 func (s *saver) complete(ctx context.Context) error {
 	source := s.program.source
 	if source.compiled != nil {
@@ -85,12 +85,20 @@ func (s *saver) complete(ctx context.Context) error {
 			s.variants = append(s.variants, v)
 		}
 	}
-	for _, distinct := range []bool{false, true} {
-		done := func(v *variant) bool { return distinct && v.universal() || !distinct && v.suits(nil) }
+	for level := trusting; level <= exact; level++ {
+		done := func(v *variant) bool {
+			if level == trusting {
+				return v.suits(nil)
+			}
+			return v.universal() && v.caution() == trusting || len(v.known.Shapes) == 0 && v.caution() == level
+		}
 		if source.model == nil || slices.ContainsFunc(s.variants, done) {
 			continue
 		}
-		v, err := source.importFor(nil, distinct)
+		v, err := source.importFor(nil, level)
+		if err == nil && slices.ContainsFunc(s.variants, func(other *variant) bool { return other.sameAs(&v.domain) }) {
+			continue
+		}
 		if err == nil {
 			err = s.program.load(ctx, v)
 		}

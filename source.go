@@ -98,15 +98,20 @@ func (s *source) variantFor(inputs Values) (*variant, error) {
 		}
 		return &variant{module: m}, err
 	}
-	v, err := s.importFor(inputs, inputs != nil && !s.declared.agrees(inputs))
-	if err == nil && inputs != nil && !v.suits(inputs) {
-		return s.importFor(inputs, true)
+	level := trusting
+	if inputs != nil && !s.declared.agrees(inputs) {
+		level = distinct
 	}
-	return v, err
+	for ; ; level++ {
+		v, err := s.importFor(inputs, level)
+		if err != nil || inputs == nil || level == exact || v.suits(inputs) {
+			return v, err
+		}
+	}
 }
 
 // importFor tells the importer as little about the inputs as it needs to know.
-func (s *source) importFor(inputs Values, distinct bool) (_ *variant, err error) {
+func (s *source) importFor(inputs Values, level caution) (_ *variant, err error) {
 	if m := s.model; m.parsed == nil {
 		if err := s.sound(nil); err != nil {
 			return nil, err
@@ -116,7 +121,7 @@ func (s *source) importFor(inputs Values, distinct bool) (_ *variant, err error)
 			return nil, err
 		}
 	}
-	v := &variant{domain: domain{known: onnx.Known{Weights: s.weights, Distinct: distinct}}}
+	v := &variant{domain: domain{known: onnx.Known{Weights: s.weights, Distinct: level >= distinct, Exact: level == exact}}}
 	for v.module == nil {
 		v.module, err = s.model.parsed.Import(v.known)
 		need, ok := errors.AsType[*onnx.NeedError](err)

@@ -39,6 +39,7 @@ type importer struct {
 	unsigned map[*ir.Value]*ir.Value
 
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
+	exact   bool        // Nothing may be supposed.
 
 	converted, depth int
 }
@@ -183,7 +184,7 @@ func (im *importer) convert(s *scope, proto *pb.Node) {
 		}
 		v := outputs[i]
 		if v != nil {
-			if v = im.folded(v); v.Name == "" && !v.IsAtom() {
+			if v = im.shortened(im.folded(v)); v.Name == "" && !v.IsAtom() {
 				v.Name = name
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/internal/interp"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 )
@@ -129,4 +130,41 @@ func TestWhatNothingReadsIsPassedOver(t *testing.T) {
 	_, err := m.Import(Known{})
 	require.NoError(t, err, "the unread indices of MaxPool need no fixed padding")
 	expect(t, m, texts{"float32[1,1,4] 1 2 3 4"}, "float32[1,1,2] 3 4")
+}
+
+// unassuming runs m on literals, in a module that takes nothing for granted, and returns its result's type.
+func unassuming(t *testing.T, m *Model, inputs values) string {
+	t.Helper()
+	module, err := m.Import(Known{Distinct: true, Exact: true})
+	require.NoError(t, err)
+	require.NoError(t, passes.Infer(module))
+	assert.Empty(t, Assumed(module))
+	results, err := interp.Run(module, inputs)
+	require.NoError(t, err)
+	return results[0].String()
+}
+
+func TestComputedEntriesOfReshape(t *testing.T) {
+	for _, c := range []struct{ entries, x, want string }{
+		{"b, -1", "float32[2,0,6]", "float32[2,0]"},
+		{"-1, _1, b", "float32[2,0,6]", "float32[0,1,6]"},
+		{"-1, _1, b", "float32[2,4,6]", "float32[12,1,4]"},
+		{"_3, _2, a, b", "float32[0,4,6]", "float32[3,2,0,4]"},
+		{"_3, _2, a, b", "float32[0,0,6]", "float32[3,2,6,0]"},
+		{"difference, -1", "float32[4,4,6]", "float32[4,24]"},
+		{"difference, _3", "float32[1,2,6]", "float32[4,3]"},
+	} {
+		m := parse(t, file(18, "y", numbers, nodes("difference = Sub(a, b)\n t = Concat("+c.entries+") axis=0\n y = Reshape(x, t)")))
+		assert.Equal(t, literal(c.want).String(), unassuming(t, m, values{"x": literal(c.x)}), "%v", c)
+	}
+}
+
+func TestReshapeKeepsSimpleTypesForInputsThatAreNotEmpty(t *testing.T) {
+	m := parse(t, file(18, "y", numbers, nodes("t = Concat(a, -1, b) axis=0\n y = Reshape(x, t)")))
+	for _, known := range []Known{{}, {Distinct: true}} {
+		module, err := m.Import(known)
+		require.NoError(t, err)
+		assert.Equal(t, "(a, 6, b)", module.Def(ir.Main).Fn.Body.Result.Shape().String())
+		assert.Equal(t, "[b - 1]", fmt.Sprint(Assumed(module)))
+	}
 }

@@ -46,8 +46,11 @@ type Known struct {
 	// Weights replace the initializers of the same names.
 	Weights map[string]*tensor.Tensor
 	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal, and
-	// leaves nothing [Assumed].
+	// leaves nothing [Assumed] of how large they are.
 	Distinct bool
+	// Exact, with Distinct, leaves nothing [Assumed] at all. Without it, an extent that the graph
+	// computes for Reshape is taken to be neither 0 nor -1, which have meanings of their own.
+	Exact bool
 }
 
 // Parse reads a model, which errors call by its path. Its weights stay slices of data, and of
@@ -93,6 +96,10 @@ func (m *Model) Import(known Known) (*ir.Module, error) {
 		known.Distinct = true // What has been taken for granted may be what is wrong.
 		return m.Import(known)
 	}
+	if err != nil && !known.Exact && len(im.assumed) > 0 {
+		known.Exact = true
+		return m.Import(known)
+	}
 	return module, err
 }
 
@@ -101,6 +108,7 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 	if !known.Distinct {
 		im.static.Suppose = im.suppose
 	}
+	im.exact = known.Exact
 	main := &ir.Function{}
 	body, err := im.try(func() *ir.Value {
 		top := newScope(nil, &frame{opsets: m.opsets})

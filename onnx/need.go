@@ -30,10 +30,12 @@ func (e *NeedError) Error() string {
 	return e.span.Errorf("%s is not known without %s", e.what, strings.Join(needs, " and ")).Error()
 }
 
-// An origin is where a symbol gets its value: from an input's shape, or from a node's operands.
+// An origin is where a symbol gets its value: from an input's shape, from a node's operands, or
+// from the dimension that it is a name for.
 type origin struct {
-	input    string
-	operands []*ir.Value
+	input      string
+	operands   []*ir.Value
+	definition types.Dim
 }
 
 // credit records that the symbols made since the given one come from some operands.
@@ -103,6 +105,7 @@ func (t *tracer) dims(dims []types.Dim) {
 				t.found.Shapes = append(t.found.Shapes, o.input)
 			default:
 				t.operands(o.operands)
+				t.dims([]types.Dim{o.definition})
 			}
 		}
 	}

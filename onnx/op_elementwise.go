@@ -51,7 +51,16 @@ func swapped(op plainOp) converter {
 }
 
 func variadic(op plainOp) converter {
-	return single(func(n *node) *ir.Value { return n.combine(op, n.all()) })
+	return single(func(n *node) *ir.Value { return n.combineInputs(op) })
+}
+
+// combineInputs applies an operator to all of the node's inputs, of which there may be thousands.
+func (n *node) combineInputs(op plainOp) *ir.Value {
+	result := n.in(0)
+	for _, v := range n.all()[1:] {
+		result = n.op(op, n.shortened(result), v)
+	}
+	return result
 }
 
 func (b builder) combine(op plainOp, values []*ir.Value) *ir.Value {
@@ -63,7 +72,7 @@ func (b builder) combine(op plainOp, values []*ir.Value) *ir.Value {
 }
 
 func mean(n *node) *ir.Value {
-	sum := n.combine(ops.Add, n.all())
+	sum := n.combineInputs(ops.Add)
 	return n.div(sum, like(sum, float64(len(n.args))))
 }
 

@@ -82,49 +82,6 @@ func size(n *node) *ir.Value {
 	return ops.Extent(n.Builder, tensor.Int64, length)
 }
 
-func reshape(n *node) *ir.Value {
-	const what = "the new shape"
-	x, copyZero := n.in(0), !n.flag("allowzero", false)
-	target := n.wholeShape(n.in(1), what)
-	inferred := -1
-	var open []int // The extents that depend on data, any one of which may be -1.
-	shape := n.elements(target, what,
-		func(i int, d types.Dim) types.Dim {
-			switch {
-			case d.Is(-1) && inferred < 0:
-				inferred = i
-				return one
-			case d.Is(0) && copyZero:
-				return n.dim(x, i)
-			}
-			return n.natural(d, "an extent of "+what)
-		},
-		func(i int, extent *ir.Value) types.Dim {
-			if copyZero && i < x.Rank() {
-				extent = n.where(n.equal(extent, like(extent, 0)), n.sized(extent, x.Shape()[i]), extent)
-			}
-			open = append(open, i)
-			return n.Bind(n.shifted(extent, 1)).Sub(one)
-		})
-	if inferred >= 0 {
-		shape[inferred] = x.Shape().Len().FloorDiv(shape.Len())
-	} else if len(open) > 0 {
-		shape = n.inferAtRunTime(x, shape, open)
-	}
-	return n.reshape(x, shape...)
-}
-
-// inferAtRunTime replaces whichever of the open extents turns out to be -1.
-func (n *node) inferAtRunTime(x *ir.Value, shape types.Shape, open []int) types.Shape {
-	rest := ops.Extent(n.Builder, tensor.Int64, zero.Sub(shape.Len()))
-	missing := n.div(n.sized(rest, x.Shape().Len()), rest)
-	for _, i := range open {
-		extent := n.sized(rest, shape[i])
-		shape[i] = n.Bind(n.belowZero(extent, missing))
-	}
-	return shape
-}
-
 func flatten(n *node) *ir.Value {
 	x := n.in(0)
 	axis := n.int("axis", 1)
@@ -177,7 +134,7 @@ func blocks(n *node, op *ir.Op[ops.BlockAttrs]) *ir.Value {
 
 func concat(n *node) *ir.Value {
 	n.require("axis")
-	return n.concat(n.int("axis", 0), n.all()...)
+	return n.joined(n.int("axis", 0), n.all())
 }
 
 func split(n *node) []*ir.Value {

@@ -140,11 +140,14 @@ func (d Dim) absorbs(e Dim) bool {
 	if !e.Valid() {
 		return false
 	}
-	if d == e || e.Is(1) || d.Is(0) || Int(2).AtMost(d) {
+	if d == e || e.Is(1) || d.Is(0) {
 		return true
 	}
 	if a, ok := d.atom(); ok && a.fn == DimBroadcast {
 		return a.a.absorbs(e) || a.b.absorbs(e)
+	}
+	if Int(2).AtMost(d) {
+		return true
 	}
 	// A table cut to at most d rows has one row wherever d is 1.
 	a, ok := e.atom()
