@@ -229,3 +229,18 @@ func (m *Module) TypeOf(v *Value) (t types.Type, err error) {
 	})
 	return t, err
 }
+
+// OperandType returns the type that an operand of v must have, given the operator's attributes and
+// the operands before it, which are typed. It returns nil if they do not determine that type.
+func (m *Module) OperandType(v *Value, operand int) (t types.Type, err error) {
+	if operand == 0 {
+		return nil, nil
+	}
+	_, err = Build(m, func(b *Builder) *Value {
+		b.Span = v.Span
+		b.within(v.Expr.(*Apply), v.Args, func(i instance) { t = i.nextOperand(b, v.Args[:operand]) })
+		b.pending = nil
+		return nil
+	})
+	return t, err
+}

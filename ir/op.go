@@ -28,6 +28,14 @@ type OpDef[A any] struct {
 	// Relation gives the type of the result. If it is nil, the type is that of what Lower builds.
 	Relation func(c *Checker, a A, args []*Value) types.Type
 
+	// The next two let inference work backward, to an operand whose type nothing else decides.
+
+	// NextOperand gives the type of the operand that follows args, of which there is at least one. It
+	// returns nil if they and the attributes do not determine that type. What it builds is discarded.
+	NextOperand func(b *Builder, a A, args []*Value) types.Type
+	// KeepsType says that the result always has the type of the first operand.
+	KeepsType bool
+
 	// Lower builds the operator out of others. An operator without it is primitive: a scalar
 	// operation, a kernel family, or one that the passes and the VM know by name.
 	Lower  func(b *Builder, a A, args []*Value) *Value
@@ -52,6 +60,7 @@ type Operator struct {
 	Attrs     Attrs // The defaults. That of a required attribute is nil.
 	Effect    bool
 	Primitive bool
+	KeepsType bool
 	Scalar    kernel.Op
 
 	fresh    func() (instance, reflect.Value) // An instance with the default attributes, and a pointer to them.
@@ -65,6 +74,7 @@ type instance interface {
 	operator() *Operator
 	relate(c *Checker, args []*Value) types.Type
 	require(c *Checker, args []*Value)
+	nextOperand(b *Builder, args []*Value) types.Type
 	lower(b *Builder, args []*Value) *Value
 	family() kernel.Family
 }
@@ -79,7 +89,7 @@ func Define[A any](def OpDef[A]) *Op[A] {
 	op := &Op[A]{def: def}
 	op.Operator = &Operator{
 		Name: def.Name, Doc: def.Doc, Operands: def.Operands,
-		Effect: def.Effect, Primitive: def.Lower == nil, Scalar: def.Scalar,
+		Effect: def.Effect, Primitive: def.Lower == nil, KeepsType: def.KeepsType, Scalar: def.Scalar,
 		fresh: func() (instance, reflect.Value) {
 			i := &typedInstance[A]{op, op.def.Defaults}
 			return i, reflect.ValueOf(&i.attrs)
@@ -224,6 +234,13 @@ func (i *typedInstance[A]) require(c *Checker, args []*Value) {
 	if i.op.def.Relation != nil {
 		i.op.def.Relation(c, i.attrs, args)
 	}
+}
+
+func (i *typedInstance[A]) nextOperand(b *Builder, args []*Value) types.Type {
+	if i.op.def.NextOperand == nil {
+		return nil
+	}
+	return i.op.def.NextOperand(b, i.attrs, args)
 }
 
 func (i *typedInstance[A]) lower(b *Builder, args []*Value) *Value {

@@ -38,8 +38,9 @@ func defineConvolutions(n int) {
 		Strides: ones, Padding: make([]int, max(n, 2)), Dilation: ones, Groups: 1,
 		DataLayout: "NC" + space, KernelLayout: "OI" + space,
 	}
-	composite(fmt.Sprintf("nn.conv%dd(data, weight)", n), "Convolution. padding is one number for each axis, "+
+	deducing(fmt.Sprintf("nn.conv%dd(data, weight)", n), "Convolution. padding is one number for each axis, "+
 		"or all the leading sides and then all the trailing ones. The sum is kept in out_dtype.", defaults,
+		func(b *ir.Builder, a convAttrs, args []*ir.Value) types.Type { return a.weight(b, n, "OI", args[0]) },
 		func(b *ir.Builder, a convAttrs, args []*ir.Value) *ir.Value {
 			return a.apply(b, n, "OI", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
 				return Convolved(b, x, a.withoutMultiplier(b, x, w), nil, o)
@@ -47,9 +48,12 @@ func defineConvolutions(n int) {
 		})
 
 	defaults.Padding, defaults.KernelLayout = make([]int, n), "IO"+space
-	composite(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n),
+	deducing(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n),
 		"Transposed convolution, by a weight of (in, out / groups, window...). "+
 			"padding crops the result, and output_padding extends its trailing sides.", transposedConvAttrs{defaults, make([]int, n)},
+		func(b *ir.Builder, a transposedConvAttrs, args []*ir.Value) types.Type {
+			return a.weight(b, n, "IO", args[0])
+		},
 		func(b *ir.Builder, a transposedConvAttrs, args []*ir.Value) *ir.Value {
 			return a.apply(b, n, "IO", args, func(x, w *ir.Value, o ConvOptions) *ir.Value {
 				for i, extra := range perAxis(b, "output_padding", a.OutputPadding, n, 0) {
@@ -64,9 +68,7 @@ type convolver func(x, w *ir.Value, o ConvOptions) *ir.Value
 
 // apply calls convolve with channels-first data, and a weight whose first two axes are as given.
 func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value, convolve convolver) *ir.Value {
-	if a.Groups < 1 {
-		b.Failf("groups must be positive, but is %d", a.Groups)
-	}
+	a.checkGroups(b)
 	return imageLayouts{a.DataLayout, a.OutLayout}.around(b, args[0], n, func(x *ir.Value) *ir.Value {
 		w := relaid(b, args[1], a.KernelLayout, channels+spatialLetters(n))
 		if len(a.KernelSize) > 0 {
@@ -79,9 +81,40 @@ func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value
 	})
 }
 
+func (a convAttrs) checkGroups(b *ir.Builder) {
+	if a.Groups < 1 {
+		b.Failf("groups must be positive, but is %d", a.Groups)
+	}
+}
+
+// weight deduces the type of the weight from the data, the channels and the kernel's size. The order
+// of its channel axes, before the kernel's layout is applied, is "OI" or "IO". The second of the two
+// spans only one group.
+func (a convAttrs) weight(b *ir.Builder, n int, order string, data *ir.Value) types.Type {
+	if !isStated(a.Channels) || len(a.KernelSize) == 0 {
+		return nil
+	}
+	a.checkGroups(b)
+	window := written(b, "kernel_size", a.KernelSize)
+	if len(window) != n {
+		b.Failf("kernel_size %v must have an entry for each of %d spatial axes", window, n)
+	}
+	inputs := relaid(b, data, a.DataLayout, channelsFirst(n).Layout).Shape()[1]
+	whole, grouped := *a.Channels, inputs
+	if order == "IO" {
+		whole, grouped = inputs, *a.Channels
+	}
+	shape := slices.Concat(types.Shape{whole, exactly(b, grouped, types.Int(a.Groups), "the channels")}, window)
+	weight := ir.NewParam("weight", types.Tensor{Shape: shape, DType: data.DType()})
+	return relaid(b, weight, order+spatialLetters(n), a.KernelLayout).Type
+}
+
+// isStated reports whether an attribute gives an extent, and is neither None nor "?".
+func isStated(extent *types.Dim) bool { return extent != nil && *extent != types.Any }
+
 // declared returns y with the extent along an axis that an attribute gives, if it does.
 func declared(b *ir.Builder, y *ir.Value, axis int, attribute string, extent *types.Dim) *ir.Value {
-	if extent == nil || *extent == types.Any {
+	if !isStated(extent) {
 		return y
 	}
 	reason := "attribute " + attribute + " does not match the weight"

@@ -5,19 +5,40 @@ import (
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // A lowering builds an operator out of others.
 type lowering[A any] = func(b *ir.Builder, a A, args []*ir.Value) *ir.Value
 
+// A deduction gives the type of the operand that follows args: see [ir.OpDef.NextOperand].
+type deduction[A any] = func(b *ir.Builder, a A, args []*ir.Value) types.Type
+
 // composite registers an operator whose type is that of its decomposition. The signature is its
 // name and its operands, as "take(data, indices)".
 func composite[A any](signature, doc string, defaults A, lower lowering[A]) *ir.Op[A] {
+	return deducing(signature, doc, defaults, nil, lower)
+}
+
+// deducing registers a [composite] whose first operand and attributes can determine its other operands.
+func deducing[A any](signature, doc string, defaults A, next deduction[A], lower lowering[A]) *ir.Op[A] {
 	name, operands, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 	return ir.Define(ir.OpDef[A]{
 		Name: name, Doc: doc, Operands: strings.Fields(strings.ReplaceAll(operands, ",", " ")),
-		Defaults: defaults, Lower: lower,
+		Defaults: defaults, NextOperand: next, Lower: lower,
 	})
+}
+
+// keepingType marks an operator whose result always has the type of its first operand.
+func keepingType[A any](op *ir.Op[A]) *ir.Op[A] {
+	op.KeepsType = true
+	return op
+}
+
+// vectorAlong returns the type of a vector that has an element for each position along an axis of x.
+func vectorAlong(b *ir.Builder, x *ir.Value, axis int) types.Type {
+	t := b.Tensor(x)
+	return types.Tensor{Shape: types.Shape{t.Shape[b.Axis(axis, t.Rank())]}, DType: t.DType}
 }
 
 // unary registers a [composite] of one tensor that has no attributes.

@@ -18,10 +18,11 @@ type OnDeviceAttrs struct {
 
 // OnDevice is its operand, with a constraint for the pass that places values.
 var OnDevice = ir.Define(ir.OpDef[OnDeviceAttrs]{
-	Name:     "on_device",
-	Doc:      "The same value, constrained to a device.",
-	Operands: []string{"body"},
-	Defaults: OnDeviceAttrs{ConstrainBody: true},
+	Name:      "on_device",
+	Doc:       "The same value, constrained to a device.",
+	Operands:  []string{"body"},
+	Defaults:  OnDeviceAttrs{ConstrainBody: true},
+	KeepsType: true,
 	Relation: func(c *ir.Checker, a OnDeviceAttrs, args []*ir.Value) types.Type {
 		return placed(c, args[0], a.VirtualDevice)
 	},
@@ -34,9 +35,10 @@ type DeviceCopyAttrs struct {
 
 // DeviceCopy moves a value between devices.
 var DeviceCopy = ir.Define(ir.OpDef[DeviceCopyAttrs]{
-	Name:     "device_copy",
-	Doc:      "The same value on another device. Within one device it copies nothing.",
-	Operands: []string{"data"},
+	Name:      "device_copy",
+	Doc:       "The same value on another device. Within one device it copies nothing.",
+	Operands:  []string{"data"},
+	KeepsType: true,
 	Relation: func(c *ir.Checker, a DeviceCopyAttrs, args []*ir.Value) types.Type {
 		return placed(c, args[0], a.SrcVirtualDevice, a.DstVirtualDevice)
 	},

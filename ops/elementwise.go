@@ -6,10 +6,11 @@ import (
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 var (
-	_ = unary("copy(data)", "The same value.", func(_ *ir.Builder, x *ir.Value) *ir.Value { return x })
+	_ = keepingType(unary("copy(data)", "The same value.", func(_ *ir.Builder, x *ir.Value) *ir.Value { return x }))
 	_ = binary("cast_like(data, dtype_like)", "Converts to the dtype of the second operand.",
 		func(b *ir.Builder, x, other *ir.Value) *ir.Value { return Converted(b, x, other.DType()) })
 
@@ -18,36 +19,36 @@ var (
 	_ = binary("logical_and(lhs, rhs)", "And, of bools.", logical(BitwiseAnd))
 	_ = binary("logical_or(lhs, rhs)", "Or, of bools.", logical(BitwiseOr))
 	_ = binary("logical_xor(lhs, rhs)", "Exclusive or, of bools.", logical(BitwiseXor))
-	_ = unary("logical_not(data)", "Negates bools.", func(b *ir.Builder, x *ir.Value) *ir.Value {
+	_ = keepingType(unary("logical_not(data)", "Negates bools.", func(b *ir.Builder, x *ir.Value) *ir.Value {
 		bools.require(&b.Checker, x)
 		return BitwiseNot.Of(b, x)
-	})
+	}))
 
 	_ = unary("isinf(data)", "Whether x is infinite.", againstInfinity(Equal))
 	_ = unary("isfinite(data)", "Whether x is neither infinite nor NaN.", againstInfinity(Less))
-	_ = unary("log2(data)", "The logarithm to base 2.", logarithm(math.Ln2))
-	_ = unary("log10(data)", "The logarithm to base 10.", logarithm(math.Ln10))
-	_ = unary("rsqrt(data)", "1 / sqrt(x).", func(b *ir.Builder, x *ir.Value) *ir.Value {
+	_ = keepingType(unary("log2(data)", "The logarithm to base 2.", logarithm(math.Ln2)))
+	_ = keepingType(unary("log10(data)", "The logarithm to base 10.", logarithm(math.Ln10)))
+	_ = keepingType(unary("rsqrt(data)", "1 / sqrt(x).", func(b *ir.Builder, x *ir.Value) *ir.Value {
 		return Divide.Of(b, like(x, 1), Sqrt.Of(b, x))
-	})
+	}))
 
-	_ = unary("nn.relu(data)", "max(x, 0).", func(b *ir.Builder, x *ir.Value) *ir.Value {
+	_ = keepingType(unary("nn.relu(data)", "max(x, 0).", func(b *ir.Builder, x *ir.Value) *ir.Value {
 		return Maximum.Of(b, x, like(x, 0))
-	})
-	_ = composite("nn.leaky_relu(data)", "x where it is positive, and otherwise alpha * x.",
-		leakyAttrs{Alpha: 0.25}, lowerLeakyReLU)
-	_ = composite("nn.prelu(data, alpha)", "nn.leaky_relu with an alpha for each position along an axis.", AxisAttrs{1},
-		func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
+	}))
+	_ = keepingType(composite("nn.leaky_relu(data)", "x where it is positive, and otherwise alpha * x.",
+		leakyAttrs{Alpha: 0.25}, lowerLeakyReLU))
+	_ = keepingType(deducing("nn.prelu(data, alpha)", "nn.leaky_relu with an alpha for each position along an axis.", AxisAttrs{1},
+		channelVector, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
 			return leaked(b, args[0], along(b, args[1], args[0], a.Axis, "alpha"))
-		})
-	_ = composite("nn.bias_add(data, bias)", "Adds a vector along an axis.", AxisAttrs{1},
-		func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
+		}))
+	_ = keepingType(deducing("nn.bias_add(data, bias)", "Adds a vector along an axis.", AxisAttrs{1},
+		channelVector, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
 			return Add.Of(b, args[0], along(b, args[1], args[0], a.Axis, "the bias"))
-		})
-	_ = composite("clip(data)", "Limits x to a_min and a_max, each converted to the nearest value of its dtype's range.",
+		}))
+	_ = keepingType(composite("clip(data)", "Limits x to a_min and a_max, each converted to the nearest value of its dtype's range.",
 		clipAttrs{}, func(b *ir.Builder, a clipAttrs, args []*ir.Value) *ir.Value {
 			return clipped(b, args[0], a.AMin, a.AMax)
-		})
+		}))
 	_ = composite("nn.dropout(data)", "(data, mask), as at inference: the data is unchanged and the mask is all ones.",
 		dropoutAttrs{Rate: 0.5}, func(b *ir.Builder, _ dropoutAttrs, args []*ir.Value) *ir.Value {
 			x := b.Tensor(args[0])
@@ -106,6 +107,11 @@ func lowerLeakyReLU(b *ir.Builder, a leakyAttrs, args []*ir.Value) *ir.Value {
 
 func leaked(b *ir.Builder, x, alpha *ir.Value) *ir.Value {
 	return Where.Of(b, Less.Of(b, x, like(x, 0)), Multiply.Of(b, x, alpha), x)
+}
+
+// channelVector deduces an operand that has an element for each position along the data's axis.
+func channelVector(b *ir.Builder, a AxisAttrs, args []*ir.Value) types.Type {
+	return vectorAlong(b, args[0], a.Axis)
 }
 
 // along returns a vector shaped to broadcast along one axis of x. It passes nil through.

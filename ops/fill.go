@@ -85,9 +85,9 @@ func init() {
 			func(b *ir.Builder, a dynFillAttrs, args []*ir.Value) *ir.Value {
 				return fill(b, a.DType, dimsOf(b, args[0]))
 			})
-		unary(name+"_like(data)", name+", in the data's shape and dtype.", func(b *ir.Builder, x *ir.Value) *ir.Value {
+		keepingType(unary(name+"_like(data)", name+", in the data's shape and dtype.", func(b *ir.Builder, x *ir.Value) *ir.Value {
 			return fill(b, x.DType(), x.Shape())
-		})
+		}))
 	}
 }
 

@@ -61,12 +61,12 @@ var (
 			inputs := nonEmpty(b, args[0])
 			return GatheredAt(b, inputs[0], inputs[1:], 0)
 		})
-	_ = composite("scatter_elements(data, indices, updates)", `Merges updates into a copy of the data where gather would read, `+
+	_ = deducing("scatter_elements(data, indices, updates)", `Merges updates into a copy of the data where gather would read, `+
 		`by "update", "add", "mul", "min", "max" or "mean", which counts the data's element.`,
-		scatterAttrs{Reduction: "update"}, lowerScatterElements)
-	_ = composite("scatter_nd(data, indices, updates)", `Merges updates into a copy of the data where gather_nd would read, `+
+		scatterAttrs{Reduction: "update"}, elementUpdates, lowerScatterElements)
+	_ = deducing("scatter_nd(data, indices, updates)", `Merges updates into a copy of the data where gather_nd would read, `+
 		`by "update", "add", "mul", "min" or "max".`, scatterNDAttrs{"update"},
-		func(b *ir.Builder, a scatterNDAttrs, args []*ir.Value) *ir.Value {
+		sliceUpdates, func(b *ir.Builder, a scatterNDAttrs, args []*ir.Value) *ir.Value {
 			return ScatteredAt(b, args[0], Unstacked(b, args[1], 0), args[2], chosen(b, "mode", a.Mode, mergers))
 		})
 )
@@ -134,6 +134,22 @@ func Gathered(b *ir.Builder, x, indices *ir.Value, axis int) *ir.Value {
 // Scattered returns a copy of x with each update merged in where [Gathered] would read.
 func Scattered(b *ir.Builder, x, indices, updates *ir.Value, axis int, op kernel.Reducer) *ir.Value {
 	return KernelScatter.Call(b, kernel.Scatter{Axis: b.Axis(axis, b.Tensor(x).Rank()), Op: op}, x, indices, updates)
+}
+
+// elementUpdates deduces the updates of scatter_elements, which has one for each index.
+func elementUpdates(b *ir.Builder, _ scatterAttrs, args []*ir.Value) types.Type {
+	if len(args) < 2 {
+		return nil // Nothing decides the indices.
+	}
+	return types.Tensor{Shape: b.Tensor(args[1]).Shape, DType: b.Tensor(args[0]).DType}
+}
+
+// sliceUpdates deduces the updates of scatter_nd, which have the type of what gather_nd would read.
+func sliceUpdates(b *ir.Builder, _ scatterNDAttrs, args []*ir.Value) types.Type {
+	if len(args) < 2 {
+		return nil // Nothing decides the indices.
+	}
+	return GatheredAt(b, args[0], Unstacked(b, args[1], 0), 0).Type
 }
 
 func lowerScatterElements(b *ir.Builder, a scatterAttrs, args []*ir.Value) *ir.Value {

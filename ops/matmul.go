@@ -25,20 +25,46 @@ type (
 )
 
 var (
-	_ = composite("nn.dense(data, weight)", "The data times the transpose of a weight of (units, in).", denseAttrs{},
-		func(b *ir.Builder, a denseAttrs, args []*ir.Value) *ir.Value {
+	_ = deducing("nn.dense(data, weight)", "The data times the transpose of a weight of (units, in).", denseAttrs{},
+		denseWeight, func(b *ir.Builder, a denseAttrs, args []*ir.Value) *ir.Value {
 			x, w := b.Ranked(args[0], "the data", 1, ir.MaxRank).Shape, b.Ranked(args[1], "the weight", 2, 2).Shape
 			b.Equal(x[len(x)-1], w[1], fmt.Sprintf("the data %v and the weight %v differ in their columns", x, w))
 			return declared(b, MatrixProduct(b, args[0], Permuted(b, args[1], 1, 0), a.OutDType), len(x)-1, "units", a.Units)
 		})
-	_ = composite("nn.matmul(tensor_a, tensor_b)", "The product of matrices. Any leading axes broadcast.", matMulAttrs{},
-		func(b *ir.Builder, a matMulAttrs, args []*ir.Value) *ir.Value {
+	_ = deducing("nn.matmul(tensor_a, tensor_b)", "The product of matrices. Any leading axes broadcast.", matMulAttrs{},
+		matMulWeight, func(b *ir.Builder, a matMulAttrs, args []*ir.Value) *ir.Value {
 			y := a.apply(b, args, 2, ir.MaxRank)
 			return declared(b, y, y.Rank()-1, "units", a.Units)
 		})
 	_ = composite("nn.batch_matmul(tensor_a, tensor_b)", "The products of two batches of matrices. A batch of 1 broadcasts.",
 		batchMatMulAttrs{}, func(b *ir.Builder, a batchMatMulAttrs, args []*ir.Value) *ir.Value { return a.apply(b, args, 3, 3) })
 )
+
+// denseWeight deduces the weight of nn.dense from its data and its units.
+func denseWeight(b *ir.Builder, a denseAttrs, args []*ir.Value) types.Type {
+	if !isStated(a.Units) {
+		return nil
+	}
+	x := b.Ranked(args[0], "the data", 1, ir.MaxRank)
+	return types.Tensor{Shape: types.Shape{*a.Units, x.Shape[x.Rank()-1]}, DType: x.DType}
+}
+
+// matMulWeight deduces the second operand of nn.matmul, as one matrix, from the first and the units.
+func matMulWeight(b *ir.Builder, a matMulAttrs, args []*ir.Value) types.Type {
+	if !isStated(a.Units) {
+		return nil
+	}
+	x := b.Ranked(args[0], "tensor_a", 2, ir.MaxRank)
+	inner := x.Shape[x.Rank()-1]
+	if a.TransposeA {
+		inner = x.Shape[x.Rank()-2]
+	}
+	shape := types.Shape{inner, *a.Units}
+	if a.TransposeB {
+		shape = types.Shape{*a.Units, inner}
+	}
+	return types.Tensor{Shape: shape, DType: x.DType}
+}
 
 // apply multiplies operands whose ranks must be from low to high.
 func (a batchMatMulAttrs) apply(b *ir.Builder, args []*ir.Value, low, high int) *ir.Value {

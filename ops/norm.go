@@ -37,47 +37,56 @@ var (
 	_ = softmax("nn.softmax", "exp(x) / sum(exp(x)) along an axis.", kernel.Softmax)
 	_ = softmax("nn.log_softmax", "x - log(sum(exp(x))) along an axis.", kernel.LogSoftmax)
 
-	_ = composite("nn.batch_norm(data, gamma, beta, moving_mean, moving_var)",
+	_ = deducing("nn.batch_norm(data, gamma, beta, moving_mean, moving_var)",
 		"(the data normalised by the given statistics, moving_mean, moving_var).", normDefaults(1),
-		func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
+		normVector, func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
 			scale, shift := a.affine(args)
 			return ir.NewTuple(BatchNormalised(b, args[0], a.Axis, a.Epsilon, scale, shift, args[3], args[4]), args[3], args[4])
 		})
-	_ = composite("nn.layer_norm(data, gamma, beta)", "Normalises along one axis.", normDefaults(-1),
-		func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
+	_ = keepingType(deducing("nn.layer_norm(data, gamma, beta)", "Normalises along one axis.", normDefaults(-1),
+		normVector, func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
 			rows, restore := asRows(b, args[0], []int{a.Axis})
 			scale, shift := a.affine(args)
 			return restore(channelAffine(b, standardised(b, rows, a.Epsilon), -1, scale, shift))
-		})
-	_ = composite("nn.instance_norm(data, gamma, beta)", "Normalises over every axis but the first and the given one.",
-		normDefaults(1), func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
+		}))
+	_ = keepingType(deducing("nn.instance_norm(data, gamma, beta)", "Normalises over every axis but the first and the given one.",
+		normDefaults(1), normVector, func(b *ir.Builder, a normAttrs, args []*ir.Value) *ir.Value {
 			x := b.Tensor(args[0])
 			return a.inGroups(b, x.Shape[b.Axis(a.Axis, x.Rank())], args)
-		})
-	_ = composite("nn.group_norm(data, gamma, beta)", "nn.instance_norm, in which each group of channels shares its statistics.",
-		groupNormAttrs{normAttrs: normDefaults(1)}, func(b *ir.Builder, a groupNormAttrs, args []*ir.Value) *ir.Value {
+		}))
+	_ = keepingType(deducing("nn.group_norm(data, gamma, beta)", "nn.instance_norm, in which each group of channels shares its statistics.",
+		groupNormAttrs{normAttrs: normDefaults(1)}, groupNormVector, func(b *ir.Builder, a groupNormAttrs, args []*ir.Value) *ir.Value {
 			if a.NumGroups < 1 {
 				b.Failf("num_groups must be positive, but is %d", a.NumGroups)
 			}
 			return a.inGroups(b, types.Int(a.NumGroups), args)
-		})
-	_ = composite("nn.l2_normalize(data)", "x / sqrt(max(sum of squares, eps)).", l2Attrs{},
+		}))
+	_ = keepingType(composite("nn.l2_normalize(data)", "x / sqrt(max(sum of squares, eps)).", l2Attrs{},
 		func(b *ir.Builder, a l2Attrs, args []*ir.Value) *ir.Value {
 			d := floats.require(&b.Checker, args[0])
 			x := Converted(b, args[0], working(d))
 			squares := reduceAttrs{Axis: a.Axis, KeepDims: true}.apply(b, Multiply.Of(b, x, x), kernel.Reduce{Op: kernel.Sum})
 			return Converted(b, Divide.Of(b, x, Sqrt.Of(b, Maximum.Of(b, squares, like(x, a.Eps)))), d)
-		})
-	_ = composite("nn.lrn(data)", "x / (bias + alpha * the mean square in a centred window along an axis) ** beta.",
+		}))
+	_ = keepingType(composite("nn.lrn(data)", "x / (bias + alpha * the mean square in a centred window along an axis) ** beta.",
 		lrnAttrs{Size: 5, Axis: 1, Bias: 2, Alpha: 1e-4, Beta: 0.75}, func(b *ir.Builder, a lrnAttrs, args []*ir.Value) *ir.Value {
 			return ResponseNormalised(b, args[0], ResponseNorm{a.Axis, a.Size / 2, a.Size - 1 - a.Size/2, a.Bias, a.Alpha, a.Beta})
-		})
+		}))
 )
 
 func softmax(name, doc string, kind kernel.NormKind) *ir.Op[AxisAttrs] {
-	return composite(name+"(data)", doc, AxisAttrs{-1}, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
+	return keepingType(composite(name+"(data)", doc, AxisAttrs{-1}, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
 		return Normalised(b, args[0], kernel.Norm{Kind: kind}, a.Axis)
-	})
+	}))
+}
+
+// normVector deduces a scale, a shift or a statistic, each of which has an element for each channel.
+func normVector(b *ir.Builder, a normAttrs, args []*ir.Value) types.Type {
+	return vectorAlong(b, args[0], a.Axis)
+}
+
+func groupNormVector(b *ir.Builder, a groupNormAttrs, args []*ir.Value) types.Type {
+	return normVector(b, a.normAttrs, args)
 }
 
 // affine returns the operands gamma and beta, or nil for one that is not used.

@@ -44,14 +44,28 @@ var (
 	_ = scan("cumsum", "sum", kernel.Sum)
 	_ = scan("cumprod", "product", kernel.Product)
 
-	_ = composite("variance(data, mean)", "The mean square distance from a mean that has kept its axes. unbiased divides by n - 1.",
-		varianceAttrs{}, lowerVariance)
+	_ = deducing("variance(data, mean)", "The mean square distance from a mean that has kept its axes. unbiased divides by n - 1.",
+		varianceAttrs{}, varianceMean, lowerVariance)
 	_ = binary("collapse_sum_like(data, collapse_type)",
 		"Undoes a broadcast, by summing down to the second operand's shape.", collapsed)
-	_ = binary("nn.cross_entropy(x, y)", "-sum(log(x) * y) / batch, of two matrices.",
-		func(b *ir.Builder, x, y *ir.Value) *ir.Value { return crossEntropy(b, Log.Of(b, x), y) })
-	_ = binary("nn.cross_entropy_with_logits(x, y)", "-sum(x * y) / batch, of two matrices. It applies no softmax.", crossEntropy)
+	_ = deducing("nn.cross_entropy(x, y)", "-sum(log(x) * y) / batch, of two matrices.", ir.NoAttrs{},
+		sameAsFirst, func(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) *ir.Value {
+			return crossEntropy(b, Log.Of(b, args[0]), args[1])
+		})
+	_ = deducing("nn.cross_entropy_with_logits(x, y)", "-sum(x * y) / batch, of two matrices. It applies no softmax.", ir.NoAttrs{},
+		sameAsFirst, func(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) *ir.Value {
+			return crossEntropy(b, args[0], args[1])
+		})
 )
+
+// sameAsFirst deduces an operand that has the type of the first.
+func sameAsFirst(b *ir.Builder, _ ir.NoAttrs, args []*ir.Value) types.Type { return b.Tensor(args[0]) }
+
+// varianceMean deduces the operand mean of variance, in which the reduced axes have extent 1.
+func varianceMean(b *ir.Builder, a varianceAttrs, args []*ir.Value) types.Type {
+	a.KeepDims = true
+	return a.apply(b, args[0], kernel.Reduce{Op: kernel.Mean}).Type
+}
 
 const alongAxes = " along the given axes, or all of them, or with exclude the others."
 
@@ -173,7 +187,7 @@ func collapsed(b *ir.Builder, x, other *ir.Value) *ir.Value {
 
 func crossEntropy(b *ir.Builder, logs, y *ir.Value) *ir.Value {
 	shape := b.Ranked(logs, "x", 2, 2).Shape
-	sameShape(b, shape, y.Shape(), "x and y")
+	sameShape(b, shape, b.Tensor(y).Shape, "x and y")
 	total := Reduced(b, Multiply.Of(b, logs, y), kernel.Reduce{Op: kernel.Sum, Axes: []int{0, 1}}, false)
 	return Divide.Of(b, Negative.Of(b, total), Extent(b, floats.require(&b.Checker, y), shape[0]))
 }

@@ -112,7 +112,9 @@ func (d domain) require(c *ir.Checker, operands ...*ir.Value) tensor.DType {
 }
 
 func scalar(name string, op kernel.Op, in domain, doc string) *ir.Op[ir.NoAttrs] {
-	return defineScalar(name, op, in, doc, func(d tensor.DType) tensor.DType { return d })
+	defined := defineScalar(name, op, in, doc, func(d tensor.DType) tensor.DType { return d })
+	defined.KeepsType = op.Arity() == 1
+	return defined
 }
 
 func predicate(name string, op kernel.Op, in domain, doc string) *ir.Op[ir.NoAttrs] {

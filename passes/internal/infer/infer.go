@@ -10,6 +10,13 @@
 // So the last round waits for nothing, and it alone gives the types and the errors. For most
 // programs it is also the first.
 //
+// # Deduction
+//
+// When a round learns nothing and operators still wait, the rounds that follow also work backward.
+// An operator then gives an unknown operand the type that its attributes and its other operands
+// imply, as the data and the channels of a convolution do for its weight. This comes last because it
+// is a default: a caller may pass a weight of another dtype, and then that use decides.
+//
 // # Extents
 //
 // A value holds a tensor directly if it is at the top of the value's type, or inside tuples. Such
@@ -61,6 +68,7 @@ type checker struct {
 	solver   *types.Solver
 	holes    map[site]*types.Hole
 	previous []types.Type // What each value's type was before inference, in the order of a sweep.
+	deducing bool         // Whether operators give types to their unknown operands.
 
 	round
 }
@@ -126,6 +134,9 @@ func (c *checker) sweep(symbols int) bool {
 		return false
 	case !c.provisional, len(c.faults) > 0:
 		return true
+	case !c.deducing && len(unsolved) > 0:
+		c.deducing = true
+		return false
 	}
 	return c.giveUp(unsolved)
 }

@@ -94,8 +94,12 @@ func (c *checker) relate(v *ir.Value) (types.Type, *types.Hole, error) {
 		return t, nil, err
 	}
 	// The relation sees stand-ins for the operands, with their holes and "?" filled in.
-	standIn, vague := &ir.Value{Expr: v.Expr, Span: v.Span}, false
-	for _, arg := range v.Args {
+	standIn := &ir.Value{Expr: v.Expr, Args: slices.Clone(v.Args), Span: v.Span}
+	vague := false
+	for i, arg := range v.Args {
+		if err := c.deduce(v, standIn, i); err != nil {
+			return nil, nil, err
+		}
 		t := c.resolve(v.Span, arg.Type, nil)
 		if t == nil {
 			return nil, nil, nil
@@ -112,13 +116,31 @@ func (c *checker) relate(v *ir.Value) (types.Type, *types.Hole, error) {
 			copied := *arg
 			copied.Type, arg = t, &copied
 		}
-		standIn.Args = append(standIn.Args, arg)
+		standIn.Args[i] = arg
 	}
 	t, err := c.module.TypeOf(standIn)
 	if err == nil && vague {
 		t = forget(t, func(string) bool { return true })
 	}
 	return t, nil, err
+}
+
+// deduce works backward to an operand of v, if that is still a hole. In standIn, which is a copy of
+// v, the operands before that one are typed.
+func (c *checker) deduce(v, standIn *ir.Value, operand int) error {
+	unknown := v.Args[operand].Type
+	if !c.deducing || !isHole(c.solver.Head(unknown)) {
+		return nil
+	}
+	if operand == 0 && v.Operator().KeepsType {
+		// The operand and the result become one hole, so whatever decides either decides both.
+		return c.solver.Unify(unknown, c.hole(site{owner: v, index: own}))
+	}
+	t, err := c.module.OperandType(standIn, operand)
+	if t == nil || err != nil {
+		return err
+	}
+	return c.solver.Unify(unknown, t)
 }
 
 // directHole returns a hole at the top of t or inside tuples, or nil.
