@@ -2,10 +2,12 @@ package ops
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -52,7 +54,61 @@ func (a poolAttrs) apply(b *ir.Builder, x *ir.Value, n int, p kernel.Pool) *ir.V
 		b.Failf("pool_size must not be empty")
 	}
 	p.Size, p.Strides, p.Dilations, p.Pads = a.PoolSize, a.Strides, a.Dilation, a.Padding
-	return a.around(b, x, n, func(x *ir.Value) *ir.Value { return Pooled(b, x, PoolKernelAttrs{Pool: p, Ceil: a.CeilMode}) })
+	return a.around(b, x, n, func(x *ir.Value) *ir.Value {
+		y := Pooled(b, x, PoolKernelAttrs{Pool: p, Ceil: a.CeilMode})
+		if a.CeilMode {
+			y = withEmptyWindows(b, x, y, p)
+		}
+		return y
+	})
+}
+
+// withEmptyWindows completes y, which pools x with the kernel's attribute ceil. The kernel follows
+// ONNX, and leaves out a window that starts after the data has ended. Relay keeps such a window. Its
+// mean is 0, and its maximum is the lowest finite value of the dtype.
+func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p kernel.Pool) *ir.Value {
+	n := spatialRank(b, x)
+	p = withEveryAxis(b, p, n)
+	empty := like(y, 0)
+	if p.Op == kernel.Maximum {
+		empty = like(y, lowestFinite(y.DType()))
+	}
+	for i, extent := range x.Shape()[2:] {
+		reach := (p.Size[i]-1)*p.Dilations[i] + 1
+		before, after := p.Pads[i], p.Pads[n+i]
+		if after+p.Strides[i] <= reach {
+			continue // Whatever the extent is, the last window starts before the data ends.
+		}
+		room := extent.Add(types.Int(before + after - reach))
+		windows := room.CeilDiv(types.Int(p.Strides[i])).Add(types.Int(1))
+		y = bordered(b, y, 2+i, types.Int(0), windows.Sub(y.Shape()[2+i]), empty)
+	}
+	return y
+}
+
+// lowestFinite returns the lowest finite value of a numeric dtype.
+func lowestFinite(d tensor.DType) float64 {
+	switch d {
+	case tensor.Float16:
+		return -0x1.ffcp15
+	case tensor.BFloat16:
+		return -0x1.fep127
+	case tensor.Float32:
+		return -math.MaxFloat32
+	case tensor.Float64:
+		return -math.MaxFloat64
+	}
+	least, _ := limits(d)
+	return least
+}
+
+// withEveryAxis returns p with its window, strides, dilations and pads written out for n spatial axes.
+func withEveryAxis(b *ir.Builder, p kernel.Pool, n int) kernel.Pool {
+	p.Size = perAxis(b, "the window", p.Size, n, 1)
+	p.Pads = perSide(b, p.Pads, n)
+	p.Strides = perAxis(b, "strides", p.Strides, n, 1)
+	p.Dilations = perAxis(b, "dilations", p.Dilations, n, 1)
+	return p
 }
 
 // defineWholePools defines the operators whose windows follow from the size of the image.
@@ -87,8 +143,7 @@ func (a adaptivePoolAttrs) cells(b *ir.Builder, space types.Shape) types.Shape {
 // and pads to 0.
 func Pooled(b *ir.Builder, x *ir.Value, a PoolKernelAttrs) *ir.Value {
 	if n := spatialRank(b, x); len(a.Size) > 0 {
-		a.Size, a.Pads = perAxis(b, "the window", a.Size, n, 1), perSide(b, a.Pads, n)
-		a.Strides, a.Dilations = perAxis(b, "strides", a.Strides, n, 1), perAxis(b, "dilations", a.Dilations, n, 1)
+		a.Pool = withEveryAxis(b, a.Pool, n)
 	}
 	return Moved(b, KernelPool.Call(b, a, Moved(b, x, 1, -1)), -1, 1)
 }
