@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -42,8 +40,10 @@ func (m *metadata) literal(index, depth int) (ir.Literal, error) {
 		return ir.Const{Tensor: t}, err
 	case "runtime.String":
 		return ir.Text(n.text()), nil
-	case "IntImm", "FloatImm", "runtime.BoxInt", "runtime.BoxFloat", "runtime.BoxBool":
+	case "IntImm", "FloatImm", "runtime.BoxInt", "runtime.BoxFloat":
 		return plainField(n.Attrs["value"] + n.Text), nil
+	case "runtime.BoxBool":
+		return ir.Const{Tensor: tensor.FromScalar(tensor.Vector(n.Text == "true").At(0))}, nil
 	case "tir.Any":
 		return ir.Dim{Dim: types.Any}, nil
 	case "tir.Var", "tir.SizeVar": // Two of one name are different variables.
@@ -142,31 +142,4 @@ func (m *metadata) virtualDevice(n metaNode, depth int) (ir.Literal, error) {
 		fields = append(fields, ir.Attr{Name: "memory_scope", Value: text})
 	}
 	return ir.Record{Name: n.TypeKey, Fields: fields}, err
-}
-
-// The JSON writes a number and the index of a node alike, so only a field's name can tell which
-// it is. These are the fields of TVM's records of attributes that are plain numbers or bools.
-var plainFields = strings.Fields(`a_max a_min allowzero alpha beta bias block_size ceil_mode center
-	constrain_body constrain_result count_include_pad depth eps epsilon exclude groups is_ascend keepdims
-	num_groups num_newaxis rate scale select_last_index transpose_a transpose_b unbiased`)
-
-// plainAxes are the records whose axis is a plain number, where that of the others is a node.
-var plainAxes = strings.Fields(`BatchNormAttrs BiasAddAttrs ConcatenateAttrs ExpandDimsAttrs GroupNormAttrs
-	InstanceNormAttrs LayerNormAttrs LRNAttrs OneHotAttrs PReluAttrs SoftmaxAttrs SplitAttrs ArgsortAttrs TopkAttrs`)
-
-// attrsRecord converts the attributes of an operator.
-func (m *metadata) attrsRecord(n metaNode, depth int) (ir.Literal, error) {
-	record := ir.Record{Name: n.TypeKey}
-	plainAxis := slices.Contains(plainAxes, strings.TrimPrefix(n.TypeKey, "relay.attrs."))
-	for _, name := range slices.Sorted(maps.Keys(n.Attrs)) {
-		value := plainField(n.Attrs[name])
-		if _, integer := value.(ir.Dim); integer && !slices.Contains(plainFields, name) && (name != "axis" || !plainAxis) {
-			var err error
-			if value, err = m.reference(n.Attrs[name], depth); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		record.Fields = append(record.Fields, ir.Attr{Name: name, Value: value})
-	}
-	return record, nil
 }
