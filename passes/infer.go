@@ -7,4 +7,9 @@ import (
 
 // Infer gives every value of m its type, and may be run again on a module that has changed. Its
 // error joins an [*ir.Error] for each fault, in source order.
-func Infer(m *ir.Module) error { return infer.Module(m) }
+func Infer(m *ir.Module) error {
+	if err := infer.Module(m); err != nil {
+		return err
+	}
+	return foldAlignments(m)
+}

@@ -34,16 +34,25 @@ var AllocStorage = ir.Define(ir.OpDef[StorageAttrs]{
 	Effect:   true,
 	Relation: func(c *ir.Checker, _ StorageAttrs, args []*ir.Value) types.Type {
 		notNegative(c, readScalar(c, args[0], "the size"), "the size")
-		alignmentOf(c, args)
+		if !awaitsFolding(c, args[len(args)-1]) {
+			alignmentOf(c, args)
+		}
 		return types.Storage
 	},
 })
+
+// awaitsFolding reports whether an alignment is computed by a binding. Once the module is typed, that
+// is replaced by its value. The verifier refuses one that has none.
+func awaitsFolding(c *ir.Checker, alignment *ir.Value) bool {
+	_, isParam := unwrap(alignment).Expr.(ir.Param)
+	return !isParam && readScalar(c, alignment, "the alignment").tensor != nil
+}
 
 func alignmentOf(c *ir.Checker, args []*ir.Value) types.Dim {
 	alignment := readScalar(c, args[len(args)-1], "the alignment")
 	n, ok := alignment.constant()
 	if !ok {
-		c.Failf("the alignment must be a constant")
+		c.Failf("the alignment must be a constant, or be computed from constants")
 	}
 	if n <= 0 || n&(n-1) != 0 {
 		c.Failf("the alignment must be a power of two, but is %d", n)
