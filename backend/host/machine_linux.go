@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
 )
 
@@ -18,12 +19,19 @@ func inspectMachine() machine {
 	}
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
-		m.memoryBytes = int64(info.Totalram) * int64(info.Unit)
-	}
-	if container := numberIn("/sys/fs/cgroup/memory.max"); 0 < container && container < m.memoryBytes {
-		m.memoryBytes = container
+		m.memoryBytes = usableMemory(int64(info.Totalram)*int64(info.Unit), memlimit.FromCgroup)
 	}
 	return m
+}
+
+// usableMemory returns the machine's physical bytes, or the limit of the process's control group if
+// that is less. The provider fails if the group has no limit, or if there is no group.
+func usableMemory(physical int64, groupLimit memlimit.Provider) int64 {
+	limit, err := groupLimit()
+	if err != nil || limit == 0 {
+		return physical
+	}
+	return int64(min(limit, uint64(physical)))
 }
 
 // firstProcessor reads only one entry, since the kernel is slow to produce them all.
