@@ -38,7 +38,13 @@ func formatOf(path string) (format, error) {
 // ReadFile returns the tensors in a .npz, .safetensors or TVM .params file, by name, or the one
 // in a .npy file under the name "". The extension says which it is. A file that declares more
 // than it could hold is refused before that much is allocated.
+//
+// A .json file is the index of sharded safetensors, such as model.safetensors.index.json. The
+// result then holds the tensors of every shard.
 func ReadFile(path string) (map[string]*Tensor, error) {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return readShards(path)
+	}
 	format, err := formatOf(path)
 	if err != nil {
 		return nil, err
@@ -52,7 +58,12 @@ func ReadFile(path string) (map[string]*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	tensors, err := format.read(contents)
+	return format.readNamed(path, contents)
+}
+
+// readNamed reads a file, which errors call by name.
+func (f format) readNamed(name string, contents *io.SectionReader) (map[string]*Tensor, error) {
+	tensors, err := f.read(contents)
 	if errors.Is(err, io.EOF) {
 		err = errCutShort
 	}
@@ -60,7 +71,7 @@ func ReadFile(path string) (map[string]*Tensor, error) {
 		err = lfs.ErrPointer
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return tensors, nil
 }
@@ -90,19 +101,28 @@ func WriteFile(path string, tensors map[string]*Tensor, first ...string) error {
 	if err != nil {
 		return err
 	}
-	var names []string
-	var ordered []*Tensor
+	names, ordered, err := inOrder(tensors, first)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, ordered) })
+}
+
+// inOrder lists the tensors that first names, and then the rest in alphabetical order.
+func inOrder(tensors map[string]*Tensor, first []string) (names []string, ordered []*Tensor, err error) {
 	seen := map[string]bool{}
 	for _, name := range slices.Concat(first, slices.Sorted(maps.Keys(tensors))) {
 		t := tensors[name]
 		if t == nil || t.dtype.Size() == 0 {
-			return fmt.Errorf("writing %s: tensor %q has no value", path, name)
+			return nil, nil, fmt.Errorf("tensor %q has no value", name)
 		}
 		if !seen[name] {
-			names, ordered, seen[name] = append(names, name), append(ordered, t), true
+			seen[name] = true
+			names = append(names, name)
+			ordered = append(ordered, t)
 		}
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, ordered) })
+	return names, ordered, nil
 }
 
 var errCutShort = errors.New("the file is cut short")

@@ -138,9 +138,16 @@ func writeNPY(w io.Writer, _ []string, tensors []*Tensor) error {
 	return writeArray(w, tensors[0])
 }
 
+func checkNumPyHas(d DType) error {
+	if npyCodes[d] == "" {
+		return fmt.Errorf("NumPy has no %v; use .safetensors", d)
+	}
+	return nil
+}
+
 func writeArray(w io.Writer, t *Tensor) error {
-	if npyCodes[t.dtype] == "" {
-		return fmt.Errorf("NumPy has no %v; use .safetensors", t.dtype)
+	if err := checkNumPyHas(t.dtype); err != nil {
+		return err
 	}
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "{'descr': '<%s', 'fortran_order': False, 'shape': (", npyCodes[t.dtype])
