@@ -4,6 +4,8 @@ import (
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // foldAlignments replaces each alignment of a storage that is computed from constants by its value:
@@ -111,8 +113,21 @@ func (f constantFinder) application(v *ir.Value, e *ir.Apply, args []*ir.Value) 
 	}
 	fn := &ir.Function{Body: body}
 	scratch.Defs = []*ir.Def{{Fn: fn}}
-	if err := fold(scratch, Config{}); err != nil {
+	if err := ir.Rewrite(scratch, foldConstants, foldBroadcast); err != nil {
 		return v
 	}
 	return fn.Body.Result
+}
+
+// foldBroadcast evaluates a small broadcast of a constant, which [foldConstants] leaves as a view.
+func foldBroadcast(_ *ir.Builder, v *ir.Value) *ir.Value {
+	shape, static := v.Shape().Const()
+	if !ops.ViewBroadcast.Is(v) || !static || v.Args[0].Constant() == nil || !v.Shape().Len().AtMost(types.Int(foldLimit)) {
+		return nil
+	}
+	result, err := tensor.Zeros(v.DType(), shape...)
+	if err != nil || !evaluate(v, result) {
+		return nil
+	}
+	return ir.NewConst(result)
 }
