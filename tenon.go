@@ -63,12 +63,22 @@ func LoadBytes(name string, data []byte, options ...Option) (*Program, error) {
 
 // Inspect calls f with the module in a file, after the named passes: see [passes.Run]. With none,
 // the module is as it was read, and need not be well typed. That of a .tenon file is lowered already.
-// It is valid only until f returns.
-func Inspect(path string, passNames []string, f func(*ir.Module) error, options ...Option) (err error) {
+// It is valid only until f returns. If it runs fewer inputs than the ONNX model that it comes from,
+// the attribute "assumes" of its @main says which.
+func Inspect(path string, passNames []string, f func(*ir.Module) error, options ...Option) error {
 	opened, err := openPath(path)
 	if err != nil {
 		return err
 	}
+	return inspect(opened, passNames, f, options)
+}
+
+// InspectBytes is like [Inspect], for the contents of a file, which errors call by name.
+func InspectBytes(name string, data []byte, passNames []string, f func(*ir.Module) error, options ...Option) error {
+	return inspect(files{path: name, data: data}, passNames, f, options)
+}
+
+func inspect(opened files, passNames []string, f func(*ir.Module) error, options []Option) (err error) {
 	c := newConfig(options)
 	s, err := newSource(opened, c)
 	if err != nil {
@@ -79,6 +89,11 @@ func Inspect(path string, passNames []string, f func(*ir.Module) error, options 
 	v, err := s.variantFor(c.example)
 	if err = s.sound(err); err != nil {
 		return err
+	}
+	if s.declared != nil {
+		if err := v.stateAssumptions(); err != nil {
+			return err
+		}
 	}
 	m := v.module
 	if len(passNames) > 0 {

@@ -1,0 +1,49 @@
+package tenon_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes"
+)
+
+// Each model is printed for its first call. A later call that makes the model compile again is one
+// that the text cannot run, so the text must have said so, and must refuse it.
+func TestTextFromAModelSaysWhatItAssumes(t *testing.T) {
+	for name, assumes := range map[string]string{
+		"a rank depends on a shape":          `assumes=["input x has the shape (1, 2)"]`,
+		"an axis is an input":                `assumes=["input axes has the shape (1) and the value [0]"]`,
+		"one label has two sizes":            `assumes=["all axes labelled n have one extent"]`,
+		"a small input breaks an assumption": `assumes=["n - 3 >= 0"]`,
+		"a loop grows a value":               "",
+	} {
+		c := variantCases[name]
+		model := loadONNX(t, c.model)
+		example := tenon.WithExample(literals(model, c.calls[0].inputs...))
+		for _, passNames := range [][]string{nil, {passes.Lower}} {
+			var text string
+			require.NoError(t, tenon.InspectBytes("m.onnx", c.model, passNames, func(m *ir.Module) error {
+				text = m.String()
+				return nil
+			}, example))
+			if assumes == "" {
+				assert.NotContains(t, text, "assumes", name)
+			}
+			assert.Contains(t, text, assumes, name)
+
+			program := load(t, text)
+			for _, call := range c.calls {
+				got, err := program.Run(t.Context(), literals(model, call.inputs...))
+				if call.compilations > 1 {
+					require.Error(t, err, name)
+					break
+				}
+				assertGives(t, call.y)(got, err)
+			}
+		}
+	}
+}
