@@ -1,12 +1,18 @@
 package tenon
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
 
-// An Option configures a program.
+// An Option configures a program. One that holds a single setting replaces any earlier one of its
+// kind. Those that hold tensors add up.
 type Option func(*config)
 
 type config struct {
@@ -21,6 +27,8 @@ type config struct {
 	ranks      int
 	precision  tensor.DType
 	arenaLimit int64
+
+	err error // The first conflict between options.
 }
 
 func newConfig(options []Option) *config {
@@ -43,12 +51,36 @@ func WithThreads(n int) Option { return func(c *config) { c.threads = n } }
 func WithPrecision(d tensor.DType) Option { return func(c *config) { c.precision = d } }
 
 // WithWeights makes constants of the inputs, or replaces the ONNX initializers, that have these
-// names, so that they are packed once. They must not be changed until the program is closed.
-func WithWeights(weights Values) Option { return func(c *config) { c.weights = weights } }
+// names, so that they are packed once. They must not be changed until the program is closed. It may
+// be given several times, but it is an error to give one name twice.
+func WithWeights(weights Values) Option {
+	return func(c *config) { c.weights = c.union("weight", c.weights, weights) }
+}
 
 // WithExample gives the inputs to compile for, if the model's ranks or axes depend on them. Such a
 // model is otherwise compiled at its first run. Any other is compiled for all inputs regardless.
-func WithExample(inputs Values) Option { return func(c *config) { c.example = inputs } }
+// Several examples add up to one, as weights do.
+func WithExample(inputs Values) Option {
+	return func(c *config) { c.example = c.union("example input", c.example, inputs) }
+}
+
+// union returns the tensors of two options, and changes neither map. The role is what an error calls
+// a tensor that is in both.
+func (c *config) union(role string, earlier, later Values) Values {
+	if earlier == nil {
+		return later
+	}
+	all := maps.Clone(earlier)
+	for _, name := range slices.Sorted(maps.Keys(later)) {
+		if _, given := all[name]; given {
+			c.conflict(fmt.Errorf("%w: %s %q is given twice", ErrInput, role, name))
+		}
+		all[name] = later[name]
+	}
+	return all
+}
+
+func (c *config) conflict(err error) { c.err = cmp.Or(c.err, err) }
 
 // WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
 // steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That

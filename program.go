@@ -76,7 +76,7 @@ func (p *Program) prepare() error {
 	if p.signature == nil {
 		p.signature = v.signature
 	}
-	return nil
+	return p.config.checkMayRunAlone(v.module)
 }
 
 // Inputs returns what a run must be given, in order.

@@ -45,6 +45,8 @@ func newSource(f files, c *config) (s *source, err error) {
 	switch s = (&source{files: f, weights: c.weights}); {
 	case lfs.IsPointer(f.data):
 		err = fmt.Errorf("%s: %w", f.path, lfs.ErrPointer)
+	case c.err != nil:
+		err = c.err
 	case is(".tenon", container.Magic):
 		err = s.openCompiled(c)
 	case is(".onnx", irVersionTag):
@@ -67,6 +69,9 @@ func (s *source) openModel() (err error) {
 	}
 	if m.parsed, err = onnx.Parse(m.name, m.data, external); err != nil {
 		return err
+	}
+	if len(s.weights) > 0 && !m.parsed.TakesAny(s.weights) {
+		return fmt.Errorf("%w: none of the %d weights is named after an input or an initializer of %s", ErrInput, len(s.weights), s.path)
 	}
 	s.model, s.declared = m, declaredSignature(m.parsed, s.weights)
 	s.evict()

@@ -96,6 +96,9 @@ func RegisterLauncher(l Launcher) {
 
 // Join returns the executor of this process, in the group that a registered launcher has started, or
 // else [ErrNotLaunched]. Every process of the group must call it, once.
+//
+// If the process is one of several tasks that no registered launcher can connect, as under MPICH's
+// mpiexec or Slurm's srun, the error wraps [ErrUnsupportedLauncher].
 func Join(o Options) (*Executor, error) {
 	o, err := o.settled()
 	if err != nil {
@@ -110,6 +113,9 @@ func Join(o Options) (*Executor, error) {
 		} else if !errors.Is(err, ErrNotLaunched) {
 			return nil, err
 		}
+	}
+	if task := CurrentTask(); task.HasPeers() {
+		return nil, fmt.Errorf("%w: this process is %v; %s", ErrUnsupportedLauncher, task, task.remedy())
 	}
 	return nil, ErrNotLaunched
 }

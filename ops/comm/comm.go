@@ -25,7 +25,7 @@ func Bind(m *ir.Module, ranks int) error {
 	for _, def := range m.Defs {
 		for v := range def.Fn.Body.Walk() {
 			e, ok := v.Expr.(*ir.Apply)
-			if !ok || !strings.HasPrefix(e.Name, prefix) && e.Name != Into.Name && e.Name != RankInto.Name {
+			if !ok || !dependsOnGroup(e) {
 				continue
 			}
 			literal := e.Attrs.Get("ranks")
@@ -38,6 +38,22 @@ func Bind(m *ir.Module, ranks int) error {
 		}
 	}
 	return nil
+}
+
+// First returns the first binding of m that depends on the group, or nil if there is none.
+func First(m *ir.Module) *ir.Value {
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Walk() {
+			if e, ok := v.Expr.(*ir.Apply); ok && dependsOnGroup(e) {
+				return v
+			}
+		}
+	}
+	return nil
+}
+
+func dependsOnGroup(e *ir.Apply) bool {
+	return strings.HasPrefix(e.Name, prefix) || e.Name == Into.Name || e.Name == RankInto.Name
 }
 
 const prefix = "collective."
