@@ -22,7 +22,18 @@ import (
 //
 // The file runs every input that the program does. If the model's ranks or axes depend on its inputs,
 // it holds the variants that have been compiled so far, and the model too, for any others.
-func (p *Program) Save(ctx context.Context, path string) (err error) {
+func (p *Program) Save(ctx context.Context, path string) error {
+	return p.save(ctx, func(fill func(io.Writer) error) error { return atomicfile.Write(path, fill) })
+}
+
+// SaveTo is like [Program.Save], but writes to a stream. It writes nothing until every variant has
+// been compiled.
+func (p *Program) SaveTo(ctx context.Context, w io.Writer) error {
+	return p.save(ctx, func(fill func(io.Writer) error) error { return fill(w) })
+}
+
+// save calls write with a function that produces the whole file.
+func (p *Program) save(ctx context.Context, write func(fill func(io.Writer) error) error) (err error) {
 	if err := p.enter(); err != nil {
 		return err
 	}
@@ -46,7 +57,7 @@ func (p *Program) Save(ctx context.Context, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return s.file.Write(cancellable{ctx, w}, index) })
+	return write(func(w io.Writer) error { return s.file.Write(cancellable{ctx, w}, index) })
 }
 
 type cancellable struct {

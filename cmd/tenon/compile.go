@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -21,7 +22,10 @@ func compileCommand() *cobra.Command {
 		if output == "" {
 			return usageError{errors.New("--output must name the file to write")}
 		}
-		if filepath.Ext(output) != ".tenon" && sameFile(output, s.path) {
+		if err := refuseBinaryOnTerminal(cmd, output); err != nil {
+			return err
+		}
+		if output != standardStream && filepath.Ext(output) != ".tenon" && sameFile(output, s.path) {
 			return usageError{fmt.Errorf("--output would replace the source, %s", s.path)}
 		}
 		return s.withProgram(func(program *tenon.Program) error {
@@ -29,6 +33,9 @@ func compileCommand() *cobra.Command {
 				if _, err := program.MemoryFor(s.inputs); err != nil {
 					return err
 				}
+			}
+			if output == standardStream {
+				return buffered(cmd.OutOrStdout(), func(w io.Writer) error { return program.SaveTo(cmd.Context(), w) })
 			}
 			// The first interrupt lets Save remove what it has written, and a second ends the process.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -38,7 +45,7 @@ func compileCommand() *cobra.Command {
 			return program.Save(ctx, output)
 		})
 	})
-	cmd.Flags().StringVar(&output, "output", "", "the .tenon `file` to write")
+	cmd.Flags().StringVar(&output, "output", "", "the .tenon `file` to write, or - for standard output")
 	return cmd
 }
 

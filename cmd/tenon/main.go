@@ -21,7 +21,7 @@ const (
 	exitUsage   = 2
 )
 
-func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) }
+func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 // A failure is an error of a command that was used rightly. Any other is one of usage.
 type failure struct{ error }
@@ -29,18 +29,20 @@ type failure struct{ error }
 // A usageError is a fault in the command line that only shows once the command has begun.
 type usageError struct{ error }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "tenon",
 		Short:         "A tensor compiler and VM that knows its memory before it runs",
-		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text, an ONNX model or a compiled .tenon file.",
+		Long:          "Tenon compiles and runs tensor programs. FILE is Relay text, an ONNX model or a compiled .tenon file.\nIn place of any file, - is standard input or standard output.",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(checkCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), packCommand(), compileCommand(), devicesCommand(), selftestCommand())
 	addCompletions(root)
+	refuseRepeats(root)
 	root.SetArgs(args)
+	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)

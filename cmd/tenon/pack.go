@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/bytesize"
 	"github.com/tenon/tenon/packing"
 )
@@ -23,7 +23,11 @@ func packCommand() *cobra.Command {
 		if timeout <= 0 {
 			return usageError{errors.New("--timeout must be more than 0")}
 		}
-		table, err := readTable(args[0])
+		name := args[0]
+		if name == standardStream {
+			name = stdinName
+		}
+		table, err := readTable(args[0], cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
@@ -38,17 +42,13 @@ func packCommand() *cobra.Command {
 		}
 		clearLine()
 		if bad, ok := errors.AsType[*packing.BufferError](err); ok {
-			return fmt.Errorf("%s:%d: %w", args[0], table.Lines[bad.Index], bad.Err)
+			return fmt.Errorf("%s:%d: %w", name, table.Lines[bad.Index], bad.Err)
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		write := func(w io.Writer) error { return table.WriteCSV(w, solution.Offsets) }
-		report := cmd.OutOrStdout()
-		if output == "" {
-			report, err = cmd.ErrOrStderr(), write(cmd.OutOrStdout())
-		} else {
-			err = atomicfile.Write(output, write)
-		}
+		report, err := writeOutput(cmd, cmp.Or(output, standardStream), func(w io.Writer) error {
+			return table.WriteCSV(w, solution.Offsets)
+		})
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,10 @@ func packCommand() *cobra.Command {
 	return cmd
 }
 
-func readTable(path string) (*packing.Table, error) {
+func readTable(path string, stdin io.Reader) (*packing.Table, error) {
+	if path == standardStream {
+		return packing.ReadCSV(stdinName, stdin)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -13,20 +13,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/planview"
 )
 
 func planCommand() *cobra.Command {
-	var dims map[string]int
+	dims := dimsFlag{}
 	var asJSON bool
 	var page string
 	cmd := fileCommand("plan", "Report the memory that a run needs", func(cmd *cobra.Command, s *session) error {
 		if s.inputs != nil && len(dims) > 0 {
 			return usageError{errors.New("give the dimensions by --input or by --dim, not both")}
 		}
+		if asJSON && page == standardStream {
+			return usageError{errors.New("--json and --html - cannot both have standard output")}
+		}
 		return s.withProgram(func(program *tenon.Program) error {
-			measure := func() (*tenon.Memory, error) { return program.Memory(dims) }
+			measure := func() (*tenon.Memory, error) { return program.Memory(tenon.Dims(dims)) }
 			if s.inputs != nil {
 				measure = func() (*tenon.Memory, error) { return program.MemoryFor(s.inputs) }
 			}
@@ -34,8 +36,9 @@ func planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			report := cmd.OutOrStdout()
 			if page != "" {
-				err := atomicfile.Write(page, func(w io.Writer) error {
+				report, err = writeOutput(cmd, forRank(page, 0), func(w io.Writer) error {
 					return planview.WritePage(w, filepath.Base(s.path), describeShapes(dims, s.inputs), memory)
 				})
 				if err != nil {
@@ -43,14 +46,14 @@ func planCommand() *cobra.Command {
 				}
 			}
 			if asJSON {
-				return printJSON(cmd.OutOrStdout(), memory)
+				return printJSON(report, memory)
 			}
-			return planview.WriteTable(cmd.OutOrStdout(), memory)
+			return planview.WriteTable(report, memory)
 		})
 	})
-	cmd.Flags().StringToIntVar(&dims, "dim", nil, "the value of a dimension, as `name=N`; repeatable")
+	cmd.Flags().Var(dims, "dim", "the value of a dimension, as `name=N`; repeatable")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every buffer")
-	cmd.Flags().StringVar(&page, "html", "", "also draw the plan, in a self-contained web page at this `path`")
+	cmd.Flags().StringVar(&page, "html", "", "also draw the plan, in a self-contained web page at this `path`, or - for standard output")
 	return cmd
 }
 

@@ -8,15 +8,13 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 )
 
 // A terminal is where progress is shown. The zero terminal shows none.
 type terminal struct{ io.Writer }
 
 func terminalOf(w io.Writer) terminal {
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+	if f, ok := w.(*os.File); ok && isTerminal(f) {
 		return terminal{w}
 	}
 	return terminal{}

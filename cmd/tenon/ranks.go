@@ -37,20 +37,29 @@ func (f *programFlags) addRanksTo(cmd *cobra.Command) {
 
 // forRank returns the flags as one rank reads them.
 func (f programFlags) forRank(rank int) *programFlags {
-	inputs := make([]string, len(f.inputs))
-	for i, spec := range f.inputs {
-		inputs[i] = forRank(spec, rank)
-	}
-	f.inputs, f.weights, f.device = inputs, forRank(f.weights, rank), forRank(f.device, rank)
+	f.inputs = eachForRank(f.inputs, rank)
+	f.weights = eachForRank(f.weights, rank)
+	f.device = forRank(f.device, rank)
 	return &f
 }
 
+func eachForRank(specs []string, rank int) []string {
+	own := make([]string, len(specs))
+	for i, spec := range specs {
+		own[i] = forRank(spec, rank)
+	}
+	return own
+}
+
 // join returns the ranks that this process runs: all those of --ranks, the one that mpirun has made
-// it, or none.
+// it, or none. Under a launcher that cannot connect its tasks it runs none, unless --ranks asks for a
+// group, and loading then refuses a program that needs one.
 func (f *programFlags) join(o collective.Options) ([]*collective.Executor, error) {
 	e, err := collective.Join(o)
 	switch {
 	case errors.Is(err, collective.ErrNotLaunched) && f.ranks == 0:
+		return nil, nil
+	case errors.Is(err, collective.ErrUnsupportedLauncher) && f.ranks <= 1:
 		return nil, nil
 	case errors.Is(err, collective.ErrNotLaunched):
 		group, err := collective.NewGroup(f.ranks, o)
@@ -66,17 +75,38 @@ func (f *programFlags) join(o collective.Options) ([]*collective.Executor, error
 	return []*collective.Executor{e}, nil
 }
 
-// share gives a rank its part of the machine, unless the flags say otherwise: a GPU in turn, and an
-// equal share of the threads among the ranks of this process.
-func (f *programFlags) share(rank, local int) *programFlags {
+// share gives one of the ranks of this process its part of the machine, unless the flags say
+// otherwise: a GPU in turn, and an equal share of the threads.
+func (f *programFlags) share(rank, ranksInProcess int) *programFlags {
 	f = f.forRank(rank)
-	f.threads = cmp.Or(f.threads, max(runtime.GOMAXPROCS(0)/local, 1))
-	if driver := backend.Drivers()[f.device]; driver != nil {
-		if n, err := driver.Count(); err == nil && n > 1 { // Opening the device reports any error.
-			f.device = fmt.Sprint(f.device, ":", rank%n)
-		}
+	f.threads = cmp.Or(f.threads, max(runtime.GOMAXPROCS(0)/ranksInProcess, 1))
+	if ranksInProcess == 1 {
+		return f.onOwnDevice(collective.CurrentTask())
 	}
+	f.device = deviceInTurn(f.device, rank)
 	return f
+}
+
+// onOwnDevice gives the tasks that a launcher has started on one machine its GPUs in turn.
+func (f programFlags) onOwnDevice(task collective.Task) *programFlags {
+	if task.HasPeers() {
+		f.device = deviceInTurn(f.device, task.LocalRank)
+	}
+	return &f
+}
+
+// deviceInTurn turns a kind of device, such as "cuda", into the one that falls to a rank, counted
+// among the ranks of this machine. A name that has a number already is left as it is.
+func deviceInTurn(name string, localRank int) string {
+	driver := backend.Drivers()[name]
+	if driver == nil {
+		return name
+	}
+	count, err := driver.Count()
+	if err != nil || count <= 1 {
+		return name // Opening the device reports any error.
+	}
+	return fmt.Sprint(name, ":", localRank%count)
 }
 
 // runRanks runs the program on the ranks of this process, and gives their results only if the whole

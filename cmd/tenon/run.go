@@ -26,27 +26,46 @@ func runCommand() *cobra.Command {
 		if group.Timeout <= 0 {
 			return usageError{errors.New("--rank-timeout must be positive")}
 		}
-		if ranks, err := f.join(group); err != nil {
+		if err := refuseBinaryOnTerminal(cmd, output); err != nil {
 			return err
-		} else if ranks != nil {
+		}
+		if err := f.openStdin(cmd, args[0]); err != nil {
+			return err
+		}
+		ranks, err := f.join(group)
+		if err != nil {
+			return err
+		}
+		if ranks != nil {
 			return runRanks(cmd, &f, args[0], ranks, output)
 		}
-		s, err := f.forRank(0).read(forRank(args[0], 0))
-		if err != nil {
-			return err
-		}
-		clearLine := terminalOf(cmd.ErrOrStderr()).show("running", nil)
-		r, err := s.run(cmd.Context())
-		clearLine()
-		if err != nil {
-			return err
-		}
-		return r.give(forRank(output, 0), cmd.OutOrStdout())
+		noteUnused(cmd, "without a group of ranks", "rank-timeout")
+		return runAlone(cmd, &f, args[0], output)
 	})
 	f.addTo(cmd)
-	cmd.Flags().StringVar(&output, "output", "", "the `file` to write (.npz, .safetensors, .params, or .npy for one result)")
+	cmd.Flags().StringVar(&output, "output", "", "the `file` to write (.npz, .safetensors, .params, or .npy for one result), or - for .npz on standard output")
 	cmd.Flags().DurationVar(&group.Timeout, "rank-timeout", collective.DefaultTimeout, "the longest that one rank waits for another")
 	return cmd
+}
+
+// runAlone runs a program without a group. If the process is one of several tasks that a launcher has
+// started, each runs on its own, with its own paths and its own GPU.
+func runAlone(cmd *cobra.Command, f *programFlags, path, output string) error {
+	task := collective.CurrentTask()
+	s, err := f.forRank(task.Rank).onOwnDevice(task).read(forRank(path, task.Rank))
+	if err != nil {
+		return err
+	}
+	clearLine := terminalOf(cmd.ErrOrStderr()).show("running", nil)
+	r, err := s.run(cmd.Context())
+	clearLine()
+	if err != nil {
+		return err
+	}
+	if task.HasPeers() && (output == "" || output == standardStream) { // The tasks share standard output.
+		return r.giveAsRank(task.Rank, output, cmd.OutOrStdout())
+	}
+	return r.give(forRank(output, task.Rank), cmd.OutOrStdout())
 }
 
 // results are the outputs of a run, in order.
@@ -70,10 +89,13 @@ func (s *session) run(ctx context.Context) (*results, error) {
 
 // give writes the results to a file, or prints a summary if none is named.
 func (r *results) give(output string, stdout io.Writer) error {
-	if output != "" {
-		return tensor.WriteFile(output, r.tensors, r.names...)
+	switch output {
+	case "":
+		return r.summarise(stdout, "")
+	case standardStream:
+		return buffered(stdout, func(w io.Writer) error { return tensor.WriteNPZ(w, r.tensors, r.names...) })
 	}
-	return r.summarise(stdout, "")
+	return tensor.WriteFile(output, r.tensors, r.names...)
 }
 
 // summarise prints a line for each result, which begins with prefix.

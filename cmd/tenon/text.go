@@ -15,6 +15,7 @@ import (
 
 func checkCommand() *cobra.Command {
 	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "on the types", "threads", "precision", "arena-limit")
 		return s.inspect([]string{"infer"}, func(m *ir.Module) error {
 			for _, def := range m.Defs {
 				if def.Span.Source == nil || def.Span.Source.Path != prelude.Path || s.path == prelude.Path {
@@ -43,6 +44,7 @@ func signature(def *ir.Def) string {
 
 func fmtCommand() *cobra.Command {
 	return fileCommand("fmt", "Print a program as canonical, self-contained Relay text", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "on text that is not lowered", "device", "threads", "precision", "arena-limit", "ranks")
 		return s.inspect(nil, func(m *ir.Module) error { return m.Print(cmd.OutOrStdout()) })
 	})
 }
