@@ -128,8 +128,8 @@ func roiAlign(n *node) *ir.Value {
 func (b builder) regionTaps(at *ir.Value, extent types.Dim) []tap {
 	near := b.and(b.atMost(like(at, -1), at), b.atMost(at, b.sized(at, extent)))
 	taps := b.within(b.neighbours("linear", b.clip(at, like(at, 0), b.sized(at, extent.Sub(one)))), extent, false)
-	for i, t := range taps {
-		taps[i].weight = b.where(near, t.weight, like(at, 0))
+	for i := range taps {
+		taps[i].inside = near
 	}
 	return taps
 }

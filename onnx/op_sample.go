@@ -11,9 +11,15 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A tap is one of the elements around each of some points, along one axis. Its int64 positions and
-// its weights are (batch, points). The weights are nil if they are all 1.
-type tap struct{ at, weight *ir.Value }
+// A tap is one of the elements around each of some points, along one axis. Its fields are
+// (batch, points).
+type tap struct {
+	at     *ir.Value // The positions, in int64.
+	weight *ir.Value // It is nil if the weights are all 1.
+	// inside is false where the tap lies outside the data, and counts as 0. A weight of 0 would not
+	// do that, since the element that is read in its place may be NaN. It is nil if all are inside.
+	inside *ir.Value
+}
 
 // terms returns the weighted elements of data (batch, channels, elements) for each combination
 // of one tap along each axis of the space that it was flattened from.
@@ -24,15 +30,19 @@ func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Va
 		for _, s := range combined {
 			for _, t := range taps {
 				at := b.add(b.mul(s.at, b.sized(s.at, space[i+1])), t.at)
-				next = append(next, tap{at, b.weighted(s.weight, t.weight)})
+				next = append(next, tap{at: at, weight: b.weighted(s.weight, t.weight), inside: b.both(s.inside, t.inside)})
 			}
 		}
 		combined = next
 	}
 	terms := make([]*ir.Value, len(combined))
 	for i, t := range combined {
-		if terms[i] = b.gather(data, b.unsqueeze(t.at, 1), 2, kernel.Clamp); t.weight != nil {
+		terms[i] = b.gather(data, b.unsqueeze(t.at, 1), 2, kernel.Clamp)
+		if t.weight != nil {
 			terms[i] = b.mul(terms[i], b.unsqueeze(t.weight, 1))
+		}
+		if t.inside != nil {
+			terms[i] = b.where(b.unsqueeze(t.inside, 1), terms[i], like(data, 0))
 		}
 	}
 	return terms
@@ -55,14 +65,19 @@ func (b builder) neighbours(mode string, x *ir.Value) []tap {
 	right := b.sub(x, low)
 	left := b.sub(like(x, 1), right)
 	if mode == "linear" {
-		return []tap{{low, left}, {b.shifted(low, 1), right}}
+		return []tap{{at: low, weight: left}, {at: b.shifted(low, 1), weight: right}}
 	}
 	const a = -0.75 // Keys's cubic, at a distance of t, and of 1 + t.
 	near := func(t *ir.Value) *ir.Value {
 		return b.shifted(b.mul(b.shifted(b.scaled(t, a+2), -a-3), b.square(t)), 1)
 	}
 	far := func(t, rest *ir.Value) *ir.Value { return b.scaled(b.mul(t, b.square(rest)), a) }
-	return []tap{{b.shifted(low, -1), far(right, left)}, {low, near(right)}, {b.shifted(low, 1), near(left)}, {b.shifted(low, 2), far(left, right)}}
+	return []tap{
+		{at: b.shifted(low, -1), weight: far(right, left)},
+		{at: low, weight: near(right)},
+		{at: b.shifted(low, 1), weight: near(left)},
+		{at: b.shifted(low, 2), weight: far(left, right)},
+	}
 }
 
 // within keeps taps inside an axis. Those that lay outside find the edge or, if zeros is set, nothing.
@@ -70,9 +85,9 @@ func (b builder) within(taps []tap, extent types.Dim, zeros bool) []tap {
 	for i, t := range taps {
 		at := b.clip(t.at, like(t.at, 0), b.sized(t.at, extent.Sub(one)))
 		if zeros {
-			t.weight = b.where(b.equal(at, t.at), cmp.Or(t.weight, like(at, 1)), like(at, 0))
+			taps[i].inside = b.equal(at, t.at)
 		}
-		taps[i] = tap{b.cast(at, tensor.Int64), t.weight}
+		taps[i].at = b.cast(at, tensor.Int64)
 	}
 	return taps
 }
@@ -99,6 +114,10 @@ func gridSample(n *node) *ir.Value {
 			low, span = 0, n.sized(data, extent.Sub(one))
 		}
 		at := n.shifted(n.scaled(n.mul(n.shifted(n.pick(points, 2, types.Int(len(space)-1-i)), 1), span), 0.5), low)
+		if padding == "border" && mode == "linear" {
+			// Otherwise both taps would find the edge, and an infinity there would meet a weight of 0.
+			at = n.clip(at, like(at, 0), n.sized(at, extent.Sub(one)))
+		}
 		taps := n.neighbours(mode, at)
 		if padding == "reflection" {
 			for j := range taps {

@@ -243,7 +243,40 @@ func (r resizing) taps(at *ir.Value) (positions, weights *ir.Value) {
 	if r.Antialias || r.ExcludeOutside {
 		weights = Divide.Of(b, weights, Reduced(b, weights, kernel.Reduce{Op: kernel.Sum, Axes: []int{1}}, true))
 	}
+	if idle := r.idleTaps(weights); idle != nil {
+		return r.withoutIdleTaps(positions, weights, idle)
+	}
 	return positions, weights
+}
+
+// idleTaps says which taps are no part of the interpolation, or is nil if there can be none. They
+// are those that are excluded, that lie beyond a widened filter, or that reach for a neighbour
+// along an axis that keeps its size, such as the batch.
+func (r resizing) idleTaps(weights *ir.Value) *ir.Value {
+	_, isMultiple := r.factor()
+	growth, isFixed := r.Size.Sub(r.extent).Const()
+	mayKeepSize := growth == 0 && isFixed || !isFixed && !isMultiple
+	switch {
+	case r.Antialias || r.ExcludeOutside:
+		return Equal.Of(r.b, weights, r.number(0))
+	case mayKeepSize:
+		keepsSize := Equal.Of(r.b, r.dim(r.Size), r.dim(r.extent))
+		return BitwiseAnd.Of(r.b, keepsSize, Equal.Of(r.b, weights, r.number(0)))
+	}
+	return nil
+}
+
+// withoutIdleTaps moves each idle tap onto the heaviest tap of its row, whose weight they then share.
+// A weight of 0 would not be enough to leave an element out, since it may be NaN or infinite.
+func (r resizing) withoutIdleTaps(positions, weights, idle *ir.Value) (_, _ *ir.Value) {
+	b := r.b
+	alongRow := func(op kernel.Reducer, x *ir.Value) *ir.Value {
+		return Reduced(b, x, kernel.Reduce{Op: op, Axes: []int{1}}, true)
+	}
+	heaviest := alongRow(kernel.ArgMax, weights)
+	sharing := BitwiseOr.Of(b, idle, Equal.Of(b, Positions(b, 2, 1, weights.Shape()[1]), heaviest))
+	share := Divide.Of(b, alongRow(kernel.Maximum, weights), alongRow(kernel.Sum, Converted(b, sharing, r.real)))
+	return Where.Of(b, sharing, Gathered(b, positions, heaviest, 1), positions), Where.Of(b, sharing, share, weights)
 }
 
 // radius returns enough taps to cover the filter on each side of a coordinate.
