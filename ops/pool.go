@@ -55,33 +55,40 @@ func (a poolAttrs) apply(b *ir.Builder, x *ir.Value, n int, p kernel.Pool) *ir.V
 	}
 	p.Size, p.Strides, p.Dilations, p.Pads = a.PoolSize, a.Strides, a.Dilation, a.Padding
 	return a.around(b, x, n, func(x *ir.Value) *ir.Value {
-		y := Pooled(b, x, PoolKernelAttrs{Pool: p, Ceil: a.CeilMode})
-		if a.CeilMode {
-			y = withEmptyWindows(b, x, y, p)
-		}
-		return y
+		attrs := PoolKernelAttrs{Pool: withEveryAxis(b, p, n), Ceil: a.CeilMode}
+		return withEmptyWindows(b, x, Pooled(b, x, attrs), attrs)
 	})
 }
 
-// withEmptyWindows completes y, which pools x with the kernel's attribute ceil. The kernel follows
-// ONNX, and leaves out a window that starts after the data has ended. Relay keeps such a window. Its
-// mean is 0, and its maximum is the lowest finite value of the dtype.
-func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p kernel.Pool) *ir.Value {
-	n := spatialRank(b, x)
-	p = withEveryAxis(b, p, n)
+// withEmptyWindows gives y, which pools x, Relay's values for the windows that lie wholly before or
+// after the data. Their mean is 0, and their maximum is the lowest finite value of the dtype. It also
+// adds those that the kernel has left out, since with Ceil it follows ONNX and stops where the data ends.
+func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p PoolKernelAttrs) *ir.Value {
 	empty := like(y, 0)
 	if p.Op == kernel.Maximum {
 		empty = like(y, lowestFinite(y.DType()))
 	}
-	for i, extent := range x.Shape()[2:] {
+	space := x.Shape()[2:]
+	for i, extent := range space {
+		axis, stride := 2+i, p.Strides[i]
 		reach := (p.Size[i]-1)*p.Dilations[i] + 1
-		before, after := p.Pads[i], p.Pads[n+i]
-		if after+p.Strides[i] <= reach {
-			continue // Whatever the extent is, the last window starts before the data ends.
+		before, after := p.Pads[i], p.Pads[len(space)+i]
+		if p.Ceil {
+			after += stride - 1 // This much more padding rounds the number of windows up.
 		}
-		room := extent.Add(types.Int(before + after - reach))
-		windows := room.CeilDiv(types.Int(p.Strides[i])).Add(types.Int(1))
-		y = bordered(b, y, 2+i, types.Int(0), windows.Sub(y.Shape()[2+i]), empty)
+		windows := extent.Add(types.Int(before + after - reach)).FloorDiv(types.Int(stride)).Add(types.Int(1))
+
+		// The windows from first up to end are those that overlap the data.
+		first, end := types.Int(0), y.Shape()[axis]
+		if before >= reach {
+			first = types.Int((before-reach)/stride + 1)
+		}
+		trailing := types.Int(0)
+		if after >= reach {
+			end = types.Min(windows, extent.Add(types.Int(before)).CeilDiv(types.Int(stride)))
+			trailing = windows.Sub(end)
+		}
+		y = bordered(b, Sliced(b, y, axis, first, end.Sub(first)), axis, first, trailing, empty)
 	}
 	return y
 }

@@ -40,7 +40,7 @@ var (
 	network = section{"Networks and images",
 		"A layout names each axis by a letter, as layout_transform does, and out_layout defaults to the " +
 			"data's. With ceil_mode, a pool rounds the number of its windows up, and keeps even one that starts after the data. " +
-			"The mean of that window is 0, and its maximum is the lowest finite value."}
+			"The mean of a window outside the data is 0, and its maximum is the lowest finite value."}
 	dynamic = section{"Shapes from data", "These take sizes as operands, and ignore the attributes that stand for them. " +
 		"An operand that is not known when the program is compiled starts a new region of memory."}
 	primitives = section{"Other primitives",
