@@ -57,10 +57,28 @@ func (f *programFlags) openStdin(cmd *cobra.Command, path string) error {
 
 // refuseBinaryOnTerminal fails if --output, which is binary, would go to a terminal.
 func refuseBinaryOnTerminal(cmd *cobra.Command, output string) error {
-	if output == standardStream && terminalOf(cmd.OutOrStdout()).Writer != nil {
-		return usageError{errors.New("--output - is binary, and standard output is a terminal: redirect it, or name a file")}
+	toTerminal := namesTerminal(output)
+	if output == standardStream {
+		toTerminal = terminalOf(cmd.OutOrStdout()).Writer != nil
+	}
+	if toTerminal {
+		return usageError{fmt.Errorf("--output %s would write binary to a terminal: redirect it, or name a file", output)}
 	}
 	return nil
+}
+
+// namesTerminal reports whether a path, such as /dev/stdout, leads to a terminal.
+func namesTerminal(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return false
+	}
+	device, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return false // Writing to it reports the error.
+	}
+	defer func() { _ = device.Close() }() // Nothing is written.
+	return isTerminal(device)
 }
 
 // writeOutput writes a file, or standard output. It returns where any report about that should go,
