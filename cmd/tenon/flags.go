@@ -45,7 +45,7 @@ func fileCommand(name, short string, action func(cmd *cobra.Command, s *session)
 			return err
 		}
 		s.terminal = terminalOf(cmd.ErrOrStderr())
-		return action(cmd, s)
+		return withInputAdvice(action(cmd, s))
 	})
 	f.addTo(cmd)
 	return cmd

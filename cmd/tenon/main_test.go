@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	ox "github.com/tenon/tenon/internal/onnxtest"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -21,7 +23,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("..", "..", "testdata", "cli"),
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer},
 	})
 }
 
@@ -42,4 +44,10 @@ func vector(ts *testscript.TestScript, _ bool, args []string) {
 		elements = append(elements, float32(x))
 	}
 	ts.Check(tensor.WriteFile(ts.MkAbs(args[0]), map[string]*tensor.Tensor{args[1]: tensor.Vector(elements...)}))
+}
+
+// squeezer FILE writes an ONNX model in which the rank of the output depends on the input's extent.
+func squeezer(ts *testscript.TestScript, _ bool, args []string) {
+	model := ox.File(18, "y", ox.Input("x", "float32[n]"), ox.Op("y = Squeeze(x)"))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
 }

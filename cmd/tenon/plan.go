@@ -33,7 +33,12 @@ func planCommand() *cobra.Command {
 				measure = func() (*tenon.Memory, error) { return program.MemoryFor(s.inputs) }
 			}
 			memory, err := measure()
-			if err != nil {
+			switch {
+			case needsInputs(err):
+				return fmt.Errorf("%w\nthe model declares %s", err, declaredSignature(program))
+			case s.inputs == nil && errors.Is(err, tenon.ErrInput):
+				return fmt.Errorf("%w\ngive the dimensions with --dim name=N, or the inputs with --input", err)
+			case err != nil:
 				return err
 			}
 			report := cmd.OutOrStdout()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
@@ -16,12 +17,20 @@ import (
 func checkCommand() *cobra.Command {
 	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
 		noteUnused(cmd, "on the types", "threads", "precision", "arena-limit")
-		return s.inspect([]string{"infer"}, func(m *ir.Module) error {
+		err := s.inspect([]string{"infer"}, func(m *ir.Module) error {
 			for _, def := range m.Defs {
 				if def.Span.Source == nil || def.Span.Source.Path != prelude.Path || s.path == prelude.Path {
 					fmt.Fprintln(cmd.OutOrStdout(), signature(def))
 				}
 			}
+			return nil
+		})
+		if !needsInputs(err) || s.inputs != nil {
+			return err
+		}
+		return s.withProgram(func(program *tenon.Program) error {
+			fmt.Fprintln(cmd.OutOrStdout(), declaredSignature(program))
+			fmt.Fprintf(cmd.ErrOrStderr(), "%v\nso this is only what the file declares; to check the whole graph, %s\n", err, inputAdvice)
 			return nil
 		})
 	})
