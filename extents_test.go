@@ -1,7 +1,10 @@
 package tenon_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,5 +33,38 @@ func TestAComputedZeroInReshapeCopiesAnExtent(t *testing.T) {
 			assertGives(t, "int8[0,3]")(p.Run(t.Context(), literals(p, "int8[1,3,0]", other)))
 			assertGives(t, "int8[3,1] -1 -2 -3")(p.Run(t.Context(), literals(p, "int8[1,3,1] 1 2 3", other)))
 		}
+	}
+}
+
+// Each of these gives an extent of every input's symbols, which would be too long to write down.
+func TestManyInputsWithoutLabels(t *testing.T) {
+	const count = 150
+	var inputs []byte
+	var names []string
+	for i := range count {
+		names = append(names, fmt.Sprint("x", i))
+		inputs = append(inputs, ox.Input(names[i], "float32[?,?,1,1]")...)
+	}
+	chain := func(step string) string {
+		lines := "v0 = Identity(x0)\n"
+		for i := 1; i < count; i++ {
+			lines += fmt.Sprintf("v%d = "+step+"\n", i, i-1, i)
+		}
+		return lines + fmt.Sprintf("y = Identity(v%d)", count-1)
+	}
+	all := strings.Join(names, ",")
+	total, row := fmt.Sprint("float32[1,1,1,1] ", count), fmt.Sprintf("float32[1,%d,1,1]%s", count, strings.Repeat(" 1", count))
+	for graph, want := range map[string]string{
+		chain("Add(v%d, x%d)"):           total,
+		chain("MatMul(v%d, x%d)"):        "float32[1,1,1,1] 1",
+		chain("Concat(v%d, x%d) axis=1"): row,
+		"y = Sum(" + all + ")":           total,
+		"y = Concat(" + all + ") axis=1": row,
+	} {
+		program, err := tenon.LoadBytes("m.onnx", ox.File(18, "y", inputs, ox.Nodes(graph)))
+		require.NoError(t, err)
+		require.Less(t, len(program.Outputs()[0].String()), 500, "the result's extents are named")
+		assertGives(t, want)(program.Run(t.Context(), literals(program, slices.Repeat([]string{"float32[1,1,1,1] 1"}, count)...)))
+		require.NoError(t, program.Close())
 	}
 }

@@ -23,8 +23,8 @@ const (
 
 // An importer builds one module.
 //
-// An ONNX tensor is a value of tensor type. A sequence is a tuple, so its length is fixed when
-// the module is built. An optional is its contents, or nil.
+// An ONNX tensor is a value of tensor type. A sequence is a tuple, if its length is known when
+// the module is built, and otherwise is [packed]. An optional is its contents, or nil.
 type importer struct {
 	builder
 
@@ -38,6 +38,8 @@ type importer struct {
 	// Those who dequantise it read that instead, since integer kernels take unsigned data.
 	unsigned map[*ir.Value]*ir.Value
 
+	packs map[*ir.Value]packed // The sequences that are packed, by the values that stand for them.
+
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 	exact   bool        // Nothing may be supposed.
 
@@ -49,6 +51,7 @@ func newImporter(m *Model) *importer {
 	return &importer{
 		model: m, module: module, static: static.New(module),
 		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
+		packs: map[*ir.Value]packed{},
 	}
 }
 

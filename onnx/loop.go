@@ -62,8 +62,13 @@ func (im *importer) loop(l loop) []*ir.Value {
 			return results
 		}
 	}
-	if slices.ContainsFunc(l.carried, func(v *ir.Value) bool { return v == nil || v.DType() == 0 }) {
+	switch {
+	case slices.Contains(l.carried, nil):
 		return unrolled()
+	case slices.ContainsFunc(l.carried, im.isPacked):
+		return im.rollSequences(l)
+	case slices.ContainsFunc(l.carried, isSequence):
+		return im.loopWithSequences(l)
 	}
 	results, err := im.attempt(func() []*ir.Value { return im.roll(l) })
 	if err == nil {
@@ -79,6 +84,19 @@ func (im *importer) loop(l loop) []*ir.Value {
 	}
 	im.rethrow(err)
 	return nil
+}
+
+// loopWithSequences writes the steps out, so that the sequences stay tuples and cost nothing. It packs
+// them if the number of steps depends on data.
+func (im *importer) loopWithSequences(l loop) []*ir.Value {
+	results, err := im.attempt(func() []*ir.Value { return im.unroll(l) })
+	if err == nil {
+		return results
+	}
+	if isNeed(err) {
+		im.rethrow(err)
+	}
+	return im.rollSequences(l)
 }
 
 func (im *importer) unroll(l loop) []*ir.Value {
@@ -234,7 +252,7 @@ func (r *recursion) advance(i *ir.Value) *ir.Value {
 // push adds a parameter for a stack, and returns it with one more row. If the number of steps is
 // exact and the rows' shape is known outside, the stack has its final size from the start.
 func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
-	t := types.MapDims(row.Type, r.outer).(types.Tensor)
+	t := types.MapDims(row.Type, func(d types.Dim) types.Dim { return seenOutside(d, r.outside) }).(types.Tensor)
 	if t.Shape[0] = types.Any; exact && !slices.Contains(t.Shape[1:], types.Any) {
 		t.Shape[0] = *r.count
 	}
@@ -247,11 +265,12 @@ func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
 	return r.concat(0, r.reshape(stack, row.Shape().With(0, stack.Shape()[0])...), row)
 }
 
-// outer returns d, or Any if it mentions a symbol that is defined inside the function.
-func (r *recursion) outer(d types.Dim) types.Dim {
+// seenOutside returns d, or Any if it mentions a symbol that is defined inside a loop or a branch.
+// Outside is the number of symbols that were made before that was begun.
+func seenOutside(d types.Dim, outside int) types.Dim {
 	for name := range d.Symbols() {
 		if number, fresh := strings.CutPrefix(name, "?"); fresh {
-			if n, _ := strconv.Atoi(number); n > r.outside {
+			if n, _ := strconv.Atoi(number); n > outside {
 				return types.Any
 			}
 		}

@@ -35,21 +35,13 @@ func branch(n *node) []*ir.Value {
 	if c := condition.Constant(); c != nil {
 		return n.subgraph(graphs[c.At(0).Int()])
 	}
-	var arms [2]*ir.Block
-	var errs [2]error
-	for i, g := range graphs {
-		arms[i], errs[i] = n.try(func() *ir.Value {
-			outputs := n.subgraph(g)
-			if slices.Contains(outputs, nil) {
-				n.unsupported("whether an optional is empty must not depend on data")
-			}
-			return ir.NewTuple(outputs...)
-		})
-	}
-	err := cmp.Or(errs[1], errs[0])
+	outside := n.module.Symbols
+	otherwise, elseErr := n.arm(graphs[0])
+	then, thenErr := n.arm(graphs[1])
+	err, outputs := cmp.Or(thenErr, elseErr), slices.Concat(then.outputs, otherwise.outputs)
 	if err == nil {
-		if result := n.choose(condition, arms[1], arms[0]); result != nil {
-			return n.Fields(result)
+		if results := n.chooseOutputs(condition, then, otherwise, outside); results != nil {
+			return results
 		}
 	}
 	// No one type fits both arms. If the condition can be known, only one of them has to exist.
@@ -59,7 +51,36 @@ func branch(n *node) []*ir.Value {
 	if err != nil {
 		n.rethrow(err)
 	}
-	n.unsupported("the branches give %v and %v, so the choice must not depend on data", arms[1].Result.Type, arms[0].Result.Type)
+	if slices.ContainsFunc(outputs, isSequence) {
+		if results := n.chooseSequences(condition, then, otherwise, outside); results != nil {
+			return results
+		}
+	}
+	n.unsupported("the branches give %v and %v, so the choice must not depend on data", then.block.Result.Type, otherwise.block.Result.Type)
+	return nil
+}
+
+// arm converts one graph of a branch, into a block of its own.
+func (n *node) arm(g *pb.Graph) (a arm, err error) {
+	a.block, err = n.try(func() *ir.Value {
+		a.outputs = n.subgraph(g)
+		if slices.Contains(a.outputs, nil) {
+			n.unsupported("whether an optional is empty must not depend on data")
+		}
+		return ir.NewTuple(a.outputs...)
+	})
+	return a, err
+}
+
+// chooseOutputs adds an if and returns its outputs, or returns nil if the arms' outputs do not fit
+// one type as they are. It packs sequences only if an arm has done so.
+func (im *importer) chooseOutputs(condition *ir.Value, then, otherwise arm, outside int) []*ir.Value {
+	if slices.ContainsFunc(slices.Concat(then.outputs, otherwise.outputs), im.isPacked) {
+		return im.chooseSequences(condition, then, otherwise, outside)
+	}
+	if result := im.choose(condition, then.block, otherwise.block); result != nil {
+		return im.Fields(result)
+	}
 	return nil
 }
 

@@ -16,7 +16,7 @@ var sequenceFamily = family{title: "Sequences and optionals", converters: map[st
 		return ir.NewTuple()
 	}),
 	"SequenceConstruct":  single(func(n *node) *ir.Value { return ir.NewTuple(n.all()...) }),
-	"SequenceLength":     single(func(n *node) *ir.Value { return ops.Int(tensor.Int64, int64(len(n.sequence(0)))) }),
+	"SequenceLength":     single(func(n *node) *ir.Value { return ops.Extent(n.Builder, tensor.Int64, n.length(0)) }),
 	"SequenceAt":         single(sequenceAt),
 	"SequenceInsert":     single(sequenceInsert),
 	"SequenceErase":      single(sequenceErase),
@@ -42,9 +42,9 @@ var sequenceFamily = family{title: "Sequences and optionals", converters: map[st
 	}),
 }}
 
-// sequence returns the tensors in input i.
+// sequence returns the tensors in input i, which must not be packed.
 func (n *node) sequence(i int) []*ir.Value {
-	if v := n.arg(i); v == nil || v.DType() != 0 {
+	if !isSequence(n.arg(i)) {
 		n.Failf("input %d must be a sequence", i)
 	}
 	items := n.Fields(n.arg(i))
@@ -52,6 +52,45 @@ func (n *node) sequence(i int) []*ir.Value {
 		n.Failf("a sequence has %d tensors, and the limit is %d", len(items), static.MaxLen)
 	}
 	return items
+}
+
+// length returns the length of the sequence that is input i.
+func (n *node) length(i int) types.Dim {
+	if p, ok := n.packs[n.arg(i)]; ok {
+		return p.length()
+	}
+	return types.Int(len(n.sequence(i)))
+}
+
+// packedInput returns input i packed, if it is a sequence that is not known to be empty.
+func (n *node) packedInput(i int) (packed, bool) {
+	if n.length(i).Is(0) && !n.isPacked(n.arg(i)) {
+		return packed{}, false
+	}
+	return n.pack(n.arg(i), n.itemType(nil, n.arg(i)).(types.Tensor)), true
+}
+
+// indexedAtRunTime returns the first input packed, if it is so already, or if it has to be because the
+// position that is input i depends on data.
+func (n *node) indexedAtRunTime(i int) (packed, bool) {
+	position := n.optional(i)
+	byData := position != nil && n.static.Constant(position) == nil && n.trace("the position", []*ir.Value{position}) == nil
+	if !byData && !n.isPacked(n.arg(0)) {
+		return packed{}, false
+	}
+	return n.packedInput(0)
+}
+
+// packedPosition is like position, for a packed sequence.
+func (n *node) packedPosition(i int, length, last types.Dim) types.Dim {
+	const what = "the position in a sequence"
+	if n.optional(i) == nil {
+		return n.natural(last, what)
+	}
+	given := n.cast(n.scalar(n.in(i)), tensor.Int64)
+	position := n.extent(n.belowZero(given, n.add(given, n.sized(given, length))), what)
+	n.AtMost(position, last, what+" is out of range")
+	return position
 }
 
 // position returns input i as a place from 0 to last in a sequence. It is last if left out.
@@ -70,26 +109,41 @@ func (n *node) position(i, length, last int) int {
 }
 
 func sequenceAt(n *node) *ir.Value {
-	items := n.sequence(0)
-	alike := len(items) > 0 && !slices.ContainsFunc(items, func(v *ir.Value) bool { return !types.Equal(v.Type, items[0].Type) })
-	if alike && n.static.Constant(n.in(1)) == nil {
-		return n.lookUp(n.stack(0, items...), n.scalar(n.in(1)), 0)
+	if !n.isPacked(n.arg(0)) && n.static.Constant(n.in(1)) == nil {
+		items := n.sequence(0)
+		unlike := func(v *ir.Value) bool { return !types.Equal(v.Type, items[0].Type) }
+		if len(items) > 0 && !slices.ContainsFunc(items, unlike) {
+			return n.lookUp(n.stack(0, items...), n.scalar(n.in(1)), 0)
+		}
 	}
+	if p, ok := n.indexedAtRunTime(1); ok {
+		return n.itemAt(p, n.packedPosition(1, p.length(), p.length().Sub(one)))
+	}
+	items := n.sequence(0)
 	return items[n.position(1, len(items), len(items)-1)]
 }
 
 func sequenceInsert(n *node) *ir.Value {
+	if p, ok := n.indexedAtRunTime(2); ok {
+		return n.packedValue(n.inserted(p, n.packedPosition(2, p.length(), p.length()), n.in(1)))
+	}
 	items := n.sequence(0)
 	return ir.NewTuple(slices.Insert(items, n.position(2, len(items), len(items)), n.in(1))...)
 }
 
 func sequenceErase(n *node) *ir.Value {
+	if p, ok := n.indexedAtRunTime(1); ok {
+		return n.packedValue(n.erased(p, n.packedPosition(1, p.length(), p.length().Sub(one))))
+	}
 	items := n.sequence(0)
 	at := n.position(1, len(items), len(items)-1)
 	return ir.NewTuple(slices.Delete(items, at, at+1)...)
 }
 
 func sequenceMap(n *node) []*ir.Value {
+	if slices.ContainsFunc(n.args, n.isPacked) {
+		return mapPacked(n)
+	}
 	body, length := n.graph("body"), len(n.sequence(0))
 	columns := make([][]*ir.Value, len(n.args))
 	for i, arg := range n.args {
@@ -119,6 +173,51 @@ func sequenceMap(n *node) []*ir.Value {
 	return results
 }
 
+// mapPacked is SequenceMap as a loop, which appends to a sequence for each output.
+func mapPacked(n *node) []*ir.Value {
+	body, length := n.graph("body"), n.length(0)
+	sequences := map[int]packed{}
+	for i, arg := range n.args {
+		if !isSequence(arg) {
+			continue
+		}
+		n.Equal(n.length(i), length, "the sequences differ in length")
+		p, ok := n.packedInput(i)
+		if !ok {
+			return slices.Repeat([]*ir.Value{ir.NewTuple()}, len(body.Outputs))
+		}
+		sequences[i] = p
+	}
+	return n.rollSequences(loop{
+		limit:   ops.Extent(n.Builder, tensor.Int64, length),
+		carried: slices.Repeat([]*ir.Value{ir.NewTuple()}, len(body.Outputs)),
+		body: func(i *ir.Value, mapped []*ir.Value) step {
+			args, position := slices.Clone(n.args), n.Bind(i)
+			for j := range args {
+				if p, ok := sequences[j]; ok {
+					args[j] = n.itemAt(p, position)
+				}
+			}
+			var s step
+			for j, v := range n.subgraph(body, args...) {
+				s.carried = append(s.carried, n.appended(mapped[j], v))
+			}
+			return s
+		},
+	})
+}
+
+// appended returns a sequence, packed or not, with x at its end.
+func (im *importer) appended(sequence, x *ir.Value) *ir.Value {
+	if x == nil || isSequence(x) {
+		im.Failf("the body must give tensors")
+	}
+	if p, ok := im.packs[sequence]; ok {
+		return im.packedValue(im.inserted(p, p.length(), x))
+	}
+	return ir.NewTuple(append(im.Fields(sequence), x)...)
+}
+
 func splitToSequence(n *node) *ir.Value {
 	x, sizes := n.in(0), n.optional(1)
 	axis, keep := n.axis(0, x.Rank()), n.flag("keepdims", true)
@@ -130,7 +229,15 @@ func splitToSequence(n *node) *ir.Value {
 		each = n.extent(sizes, "the size")
 		n.AtMost(one, each, "the size must be positive")
 	}
-	count := n.fixedDim(total.CeilDiv(each), "the length of the sequence")
+	const what = "the length of the sequence"
+	if _, fixed := total.Const(); !fixed && each.Is(1) && n.trace(what, nil, total) == nil {
+		rows := n.move(x, axis, 0)
+		if keep || sizes != nil {
+			rows = n.unsqueeze(rows, axis+1)
+		}
+		return n.packedValue(n.packRows(rows))
+	}
+	count := n.fixedDim(total.CeilDiv(each), what)
 	if count < 0 || count > static.MaxLen {
 		n.Failf("the sequence would have %d tensors, and the limit is %d", count, static.MaxLen)
 	}
@@ -145,8 +252,13 @@ func splitToSequence(n *node) *ir.Value {
 }
 
 func concatFromSequence(n *node) *ir.Value {
-	if n.require("axis"); n.flag("new_axis", false) {
-		return n.stack(n.int("axis", 0), n.sequence(0)...)
+	n.require("axis")
+	axis, newAxis := n.int("axis", 0), n.flag("new_axis", false)
+	if p, ok := n.packs[n.arg(0)]; ok {
+		return n.joinedItems(p, axis, newAxis)
 	}
-	return n.concat(n.int("axis", 0), n.sequence(0)...)
+	if newAxis {
+		return n.stack(axis, n.sequence(0)...)
+	}
+	return n.joined(axis, n.sequence(0))
 }

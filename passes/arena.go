@@ -82,7 +82,7 @@ func (m maxima) place(slots []*slot, stacking packing.Stacking) (offsets []types
 	offsets = make([]types.Dim, len(slots))
 	tops, covered := make([]types.Dim, len(slots)), make([]bool, len(slots))
 	for _, i := range stacking.Order {
-		offsets[i] = m.of(permute(tops, stacking.Below[i]))
+		offsets[i] = m.shortened(m.of(permute(tops, stacking.Below[i])))
 		tops[i] = offsets[i].Add(slots[i].size)
 		for _, below := range stacking.Below[i] {
 			covered[below] = true
@@ -121,6 +121,19 @@ func (m maxima) of(dims []types.Dim) types.Dim {
 		return peaks[0]
 	}
 	return m.name(types.Max(peaks[0], peaks[1]))
+}
+
+// shortened names an offset that is a long sum, as one is that lies on many buffers of unrelated sizes.
+func (m maxima) shortened(offset types.Dim) types.Dim {
+	const maxMentions = 128
+	mentions := 0
+	for range offset.Symbols() {
+		mentions++
+	}
+	if mentions > maxMentions {
+		return m.name(offset)
+	}
+	return offset
 }
 
 func (m maxima) name(d types.Dim) types.Dim {

@@ -123,18 +123,24 @@ func (d Dim) String() string {
 }
 
 var (
-	bareSymbol = regexp.MustCompile(`^([A-Za-z_][A-Za-z0-9_]*|\?[0-9]*)$`)
+	bareSymbol = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// notSymbol matches the words that mean something else where a dimension may stand.
 	notSymbol = regexp.MustCompile(`^(_|def|type|extern|fn|let|if|else|for|match|ref|ref_read|ref_write|free_var|` +
 		`True|False|None|nullptr|meta|Tensor|(inf|nan)f[0-9]*)$`)
 )
 
+// isNumbered reports whether a name is "?" and any digits, as those of fresh symbols are.
+func isNumbered(name string) bool {
+	digits, ok := strings.CutPrefix(name, "?")
+	return ok && !strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' })
+}
+
 // String writes a symbol that is no identifier in single quotes, which set it apart from a string.
 func (a atom) String() string {
 	switch {
 	case a.fn != "":
-		return fmt.Sprintf("%s(%v, %v)", a.fn, a.a, a.b)
-	case bareSymbol.MatchString(a.name) && !notSymbol.MatchString(a.name):
+		return string(a.fn) + "(" + a.a.String() + ", " + a.b.String() + ")"
+	case isNumbered(a.name), bareSymbol.MatchString(a.name) && !notSymbol.MatchString(a.name):
 		return a.name
 	}
 	quoted := strconv.Quote(a.name)
