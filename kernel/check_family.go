@@ -206,8 +206,13 @@ func (f Attention) check(in []placed, out placed) error {
 	err := firstError(q.is("the queries'", out.dtype, with(out.shape, rows+1, d)),
 		k.is("the keys'", out.dtype, with(with(out.shape, rows, n), rows+1, d)),
 		v.is("the values'", out.dtype, with(out.shape, rows, n)))
-	if err == nil && f.Masked {
-		return in[3].is("the mask's", out.dtype, with(out.shape, rows+1, n))
+	scores := with(out.shape, rows+1, n)
+	if f.Masked {
+		err = firstError(err, in[3].is("the mask's", out.dtype, scores))
+	}
+	if f.Selects {
+		keep, fill := in[len(in)-2], in[len(in)-1]
+		err = firstError(err, keep.is("the selection's", tensor.Bool, scores), fill.is("the fill's", out.dtype, scores))
 	}
 	return err
 }

@@ -54,8 +54,7 @@ const (
 	// (1/24, ±1/12, 1/6) and (0, 0, 1).
 	//
 	// Such a convolution does a quarter of the multiplications. It rounds about ten times worse,
-	// and an infinity or a NaN may spread through a square of 4 by 4 results. Only the host need
-	// read this packing.
+	// but a NaN, an infinity or a huge element must reach only the results whose windows hold it.
 	Winograd Packing = "winograd4x3.v1"
 	// WinogradLine3 is like Winograd, for a window of 3 taps along one axis, and of 1 along any
 	// other, which has no padding. The taps become 8 points. Seven are the polynomial that they
@@ -138,13 +137,17 @@ type Norm struct {
 	Epsilon float64
 }
 
-// Attention is softmax(Scale * q * transpose(k) + mask) * v, on floats: q is (batch..., m, d),
-// k is (batch..., n, d), v is (batch..., n, e), and the mask, if Masked, broadcasts to
-// (batch..., m, n). The batch axes broadcast, which is how heads share keys. With ZeroNaN, a
-// row whose softmax is NaN, as when all of it is masked, weighs every value by 0.
+// Attention is softmax(scores) * v, on floats, where the scores are Scale * q * transpose(k). The
+// operands are q (batch..., m, d), k (batch..., n, d) and v (batch..., n, e). The batch axes
+// broadcast, which is how heads share keys. Any further operands broadcast to the scores.
 type Attention struct {
-	Scale   float64
-	Masked  bool
+	Scale float64
+	// Masked adds an operand, the mask, which is added to the scores.
+	Masked bool
+	// Selects adds two more, keep and fill. Where keep, a bool, is false, fill takes the place of
+	// the masked score. Nothing is left of that score, even if it is NaN.
+	Selects bool
+	// ZeroNaN makes a row whose softmax is NaN, as when all of it is masked, weigh every value by 0.
 	ZeroNaN bool
 }
 

@@ -80,7 +80,7 @@ func (k *Kernel) stretched(c Call, i int) []int {
 		}
 		return batched(own[len(own)-2:]...)
 	case Attention:
-		if i == 3 {
+		if i >= 3 {
 			keys := c.Operands[1].Shape
 			return batched(result[len(result)-2], keys[len(keys)-2])
 		}

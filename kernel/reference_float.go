@@ -80,6 +80,9 @@ func (f Attention) weigh(weights []float64, in []view, at []int) {
 		if f.Masked {
 			weights[j] += in[3].along(at, last, j).Float()
 		}
+		if f.Selects && in[len(in)-2].along(at, last, j).Bits() == 0 {
+			weights[j] = in[len(in)-1].along(at, last, j).Float()
+		}
 	}
 	Norm{Kind: Softmax}.normalise(weights)
 	if f.ZeroNaN && slices.ContainsFunc(weights, math.IsNaN) {

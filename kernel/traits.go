@@ -35,6 +35,9 @@ func (a Attention) Traits() Traits {
 	if a.Masked {
 		t.Operands++
 	}
+	if a.Selects {
+		t.Operands += 2
+	}
 	return t
 }
 

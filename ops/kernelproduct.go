@@ -109,22 +109,28 @@ var KernelMatMul = ir.Define(ir.OpDef[MatMulKernelAttrs]{
 // KernelAttention applies [kernel.Attention].
 var KernelAttention = ir.Define(ir.OpDef[kernel.Attention]{
 	Name:     "kernel.attention",
-	Doc:      "softmax(scale * queries * transpose(keys) + mask) * values, without storing the scores.",
-	Operands: []string{"queries", "keys", "values", "mask?"},
+	Doc:      "softmax(where(keep, scale * queries * transpose(keys) + mask, fill)) * values, without storing the scores.",
+	Operands: []string{"queries", "keys", "values", "mask?", "keep?", "fill?"},
 	Family:   itself[kernel.Attention],
 	Relation: func(c *ir.Checker, a kernel.Attention, args []*ir.Value) types.Type {
 		q, k, v := matrices(c, args[0], "the queries"), matrices(c, args[1], "the keys"), matrices(c, args[2], "the values")
 		c.Equal(q.columns, k.columns, "the queries and the keys differ in length")
 		c.Equal(k.rows, v.rows, "the keys and the values differ in number")
 		batch := c.Broadcast(q.batch, k.batch, v.batch)
-		if a.Masked != (len(args) == 4) {
-			c.Failf("masked must say whether there is a mask")
+		if want := a.Traits().Operands; len(args) != want {
+			c.Failf("masked and selects call for %d operands, but there are %d", want, len(args))
 		}
-		if a.Masked {
-			mask := c.Tensor(args[3]).Shape
+		for _, arg := range args[3:] {
+			mask := c.Tensor(arg).Shape
 			inner := max(len(mask)-2, 0)
 			stretch(c, mask[inner:], types.Shape{q.rows, k.rows})
 			batch = c.Broadcast(batch, mask[:inner])
+		}
+		if keep := len(args) - 2; a.Selects {
+			if args[keep].DType() != tensor.Bool {
+				c.Failf("keep must be bool, but is %v", args[keep].Type)
+			}
+			args = slices.Delete(slices.Clone(args), keep, keep+1)
 		}
 		return types.Tensor{Shape: slices.Concat(batch, types.Shape{q.rows, v.columns}), DType: floats.require(c, args...)}
 	},

@@ -1,22 +1,19 @@
 package passes
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
-	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
 // attention rewrites softmax(q * k + mask) * v as one kernel, which never stores the scores. It
-// accepts constant factors on either operand or on the scores, additive masks, masks that select a
-// very negative constant, reshapes of the batch axes, and the guard that turns a row of NaN into zeros.
-//
-// Factors are multiplied together first, so rounding may differ. A selecting mask is taken to be
-// an additive one, which assumes that scores are finite and far smaller than its constant.
+// accepts constant factors on either operand or on the scores, masks that are added, masks that
+// select, reshapes of the batch axes, and the guard that turns a row of NaN into zeros.
+// The factors are multiplied together first, so the rounding may differ.
 func attention(m *ir.Module, _ Config) error {
 	if !applies(m, ops.KernelNorm.Operator) {
 		return nil
@@ -111,52 +108,40 @@ func (m *attentionMatch) scores(v *ir.Value) bool {
 	return false
 }
 
-// Selecting a constant up to swamping is like adding it, since it leaves nothing of a float32 score.
-// One up to vanishing gives a weight of 0 all the same, unless its whole row is masked.
-const swamping, vanishing = -1e30, -1e9
-
 // fits reports whether attention can do what s does.
 func (s scoreStep) fits() bool {
 	if x, _, ok := scaled(s.Value); ok {
 		return x == s.Args[s.scores]
 	}
-	if scalarOp(s.Value) == kernel.Select && s.scores > 0 {
-		hidden := s.hidden()
-		return math.IsInf(hidden, -1) || hidden <= vanishing && s.DType() == tensor.Float32
-	}
-	return scalarOp(s.Value) == kernel.Add
-}
-
-// hidden returns the literal that a selection gives in place of a score, or else 0.
-func (s scoreStep) hidden() float64 {
-	other := s.Args[3-s.scores]
-	if c, ok := uniform(other); ok && other.Rank() == 0 {
-		return c.Float()
-	}
-	return 0
+	op := scalarOp(s.Value)
+	return op == kernel.Add || op == kernel.Select && s.scores > 0
 }
 
 // build returns nil if the operands have no batch axes in common.
 func (m *attentionMatch) build(b *ir.Builder, last *ir.Value) *ir.Value {
 	f := reframer{b, m.finestFrame(batchOf(last)), true}
-	a := kernel.Attention{Scale: 1, ZeroNaN: m.zeroNaN}
+	scores := scoreForm{scale: 1}
 	args := []*ir.Value{
-		f.move(unscaled(b, m.product.Args[0], &a.Scale), m.frame),
-		f.move(ops.Moved(b, unscaled(b, m.product.Args[1], &a.Scale), -1, -2), m.frame),
+		f.move(unscaled(b, m.product.Args[0], &scores.scale), m.frame),
+		f.move(ops.Moved(b, unscaled(b, m.product.Args[1], &scores.scale), -1, -2), m.frame),
 		f.move(last.Args[1], batchOf(last)),
 	}
-	mask := m.mask(&f, &a.Scale)
+	for _, step := range slices.Backward(m.steps) {
+		scores.apply(&f, step)
+	}
 	if !f.ok {
 		return nil
 	}
-	if a.Masked = mask != nil; a.Masked {
-		// A mask may be what gives the scores their extents, by broadcasting a single query or key.
-		for i, rows := range b.Broadcast(matrixOf(m.product), matrixOf(mask)) {
-			args[i] = ops.Stretched(b, args[i], args[i].Shape().With(args[i].Rank()-2, rows)...)
-		}
-		args = append(args, mask)
+	// A mask may be what gives the scores their extents, by broadcasting a single query or key.
+	extents := matrixOf(m.product)
+	for _, operand := range scores.operands() {
+		extents = b.Broadcast(extents, matrixOf(operand))
 	}
-	return ops.Reshaped(b, ops.KernelAttention.Call(b, a, args...), last.Shape()...)
+	for i, rows := range extents {
+		args[i] = ops.Stretched(b, args[i], args[i].Shape().With(args[i].Rank()-2, rows)...)
+	}
+	a := kernel.Attention{Scale: scores.scale, Masked: scores.mask != nil, Selects: scores.keep != nil, ZeroNaN: m.zeroNaN}
+	return ops.Reshaped(b, ops.KernelAttention.Call(b, a, append(args, scores.operands()...)...), last.Shape()...)
 }
 
 // finestFrame returns the frame that has the most axes, and so is likeliest to suit every operand.
@@ -168,40 +153,58 @@ func (m *attentionMatch) finestFrame(outermost types.Shape) types.Shape {
 	return slices.MaxFunc(frames, func(f, g types.Shape) int { return len(longAxes(f)) - len(longAxes(g)) })
 }
 
-// mask applies the steps to scores of 0, and multiplies scale by their factors. It returns nil if
-// they are all factors.
-func (m *attentionMatch) mask(f *reframer, scale *float64) (mask *ir.Value) {
-	masks := 0
-	for _, s := range slices.Backward(m.steps) {
-		args := slices.Clone(s.Args)
-		args[s.scores] = mask
-		if _, factor, ok := scaled(s.Value); ok {
-			if *scale *= factor; mask != nil {
-				mask = reapply(f.b, s.Value, args...)
-			}
-			continue
+// A scoreForm stands for where(keep, scale * product + mask, fill), which is what the kernel
+// computes. Any chain of steps comes to this form. The mask may be nil, and so may keep and fill.
+type scoreForm struct {
+	scale            float64
+	mask, keep, fill *ir.Value
+}
+
+// operands returns those that the kernel takes after the values.
+func (s *scoreForm) operands() []*ir.Value {
+	return slices.DeleteFunc([]*ir.Value{s.mask, s.keep, s.fill}, func(v *ir.Value) bool { return v == nil })
+}
+
+// apply makes s stand for the result of one more step.
+func (s *scoreForm) apply(f *reframer, step scoreStep) {
+	args := slices.Clone(step.Args)
+	for i := range args {
+		if i != step.scores {
+			args[i] = f.move(args[i], step.frame)
 		}
-		masks++
-		if scalarOp(s.Value) == kernel.Add {
-			args[1-s.scores] = f.move(s.Args[1-s.scores], s.frame)
-		} else if args[0] = f.move(s.Args[0], s.frame); s.hidden() > swamping {
-			// A row that is all masked must stay even, so nothing more may be done to it.
-			f.ok = f.ok && masks == 1 && s.Value == m.steps[0].Value
-			args[3-s.scores] = ops.Float(s.DType(), swamping)
-		}
-		switch {
-		case !f.ok:
-			return nil
-		case mask != nil:
-		case scalarOp(s.Value) == kernel.Add:
-			mask = args[1-s.scores]
-			continue
-		default:
-			args[s.scores] = ops.Float(s.DType(), 0)
-		}
-		mask = reapply(f.b, s.Value, args...)
 	}
-	return mask
+	if !f.ok {
+		return
+	}
+	// stepOn applies the step to one term of the form, in place of the scores.
+	stepOn := func(term *ir.Value) *ir.Value {
+		if term == nil {
+			return nil
+		}
+		return reapply(f.b, step.Value, slices.Replace(slices.Clone(args), step.scores, step.scores+1, term)...)
+	}
+	s.fill = stepOn(s.fill)
+	_, factor, isFactor := scaled(step.Value)
+	switch {
+	case isFactor:
+		s.scale *= factor
+		s.mask = stepOn(s.mask)
+	case scalarOp(step.Value) == kernel.Add:
+		s.mask = cmp.Or(stepOn(s.mask), args[1-step.scores])
+	case step.scores == 1:
+		s.hide(f.b, args[0], args[2])
+	default:
+		s.hide(f.b, ops.BitwiseNot.Of(f.b, args[0]), args[1])
+	}
+}
+
+// hide adds a selection. An earlier selection's fill has been through this one already.
+func (s *scoreForm) hide(b *ir.Builder, keep, fill *ir.Value) {
+	if s.keep == nil {
+		s.keep, s.fill = keep, fill
+		return
+	}
+	s.keep = ops.BitwiseAnd.Of(b, s.keep, keep)
 }
 
 // unscaled takes the factors out of v, from beneath a transpose too, and multiplies scale by them.
@@ -243,8 +246,7 @@ func (f *reframer) move(v *ir.Value, from types.Shape) *ir.Value {
 // groupHeads lets the heads of a group share keys and values that are repeated for each of them,
 // which would otherwise be a copy.
 func groupHeads(b *ir.Builder, v *ir.Value) *ir.Value {
-	a, ok := ops.KernelAttention.Match(v)
-	if !ok {
+	if !ops.KernelAttention.Is(v) {
 		return nil
 	}
 	keys, values := v.Args[1], v.Args[2]
@@ -255,8 +257,8 @@ func groupHeads(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	f := reframer{b, batchOf(keys.Args[0]), slices.Equal(batchOf(keys.Args[0]), batchOf(values.Args[0]))}
 	args := []*ir.Value{f.move(v.Args[0], batchOf(v)), keys.Args[0], values.Args[0]}
-	if a.Masked {
-		args = append(args, f.move(v.Args[3], batchOf(v)))
+	for _, mask := range v.Args[3:] {
+		args = append(args, f.move(mask, batchOf(v)))
 	}
 	if !f.ok {
 		return nil

@@ -1,20 +1,25 @@
 package passes
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // maxScaledDepth is the longest sum whose weights take in a scale. After a longer one the scale
 // costs next to nothing, and scaling the weights would only slow loading.
 const maxScaledDepth = 512
 
+// maxScaleOperators bounds the work of evaluating a scale. A batch norm's takes a few operators.
+const maxScaleOperators = 256
+
 // A scaler folds the constant scales and shifts that follow a product, such as a batch norm's, into
-// its weights and its bias. Only the rounding changes, if they are finite.
+// its weights and its bias. Only the rounding changes.
 type scaler struct {
 	uses     map[*ir.Value]int
 	constant constants
@@ -36,6 +41,9 @@ func (s scaler) rule(b *ir.Builder, v *ir.Value) *ir.Value {
 		return nil
 	}
 	if !shifts {
+		if !isModerate(row, op == kernel.Mul) {
+			return nil
+		}
 		w := reapply(b, v, y.Args[1], ops.Reshaped(b, row, row.Shape()[max(row.Rank()-1, 0):]...))
 		y = reapply(b, y, y.Args[0], w)
 		s.scaled[w], s.uses[y] = true, 1
@@ -59,4 +67,49 @@ func (s scaler) canScale(v *ir.Value) bool {
 	depth, _ := w.Shape()[:w.Rank()-1].Len().Const()
 	return (s.scaled[w] || viewed(w).Constant() != nil && s.constant.has(w)) && depth <= maxScaledDepth &&
 		w.DType() == tensor.Float32 && v.DType() == tensor.Float32
+}
+
+// isModerate reports whether the constant scale v can move into a sum. An infinite one would make
+// NaN of terms that differ in sign, and an extreme one could take a weight out of float32's range.
+func isModerate(v *ir.Value, mayBeZero bool) bool {
+	const limit = 0x1p40
+	scales := valueOf(v, maxScaleOperators)
+	if scales == nil {
+		return false
+	}
+	for i := range scales.Len() {
+		size := math.Abs(scales.At(i).Float())
+		inRange := 1/limit <= size && size <= limit
+		if !inRange && (size != 0 || !mayBeZero) {
+			return false
+		}
+	}
+	return true
+}
+
+// valueOf evaluates a small value that depends only on constants, through at most the given number
+// of operators. It returns nil if it cannot.
+func valueOf(v *ir.Value, operators int) *tensor.Tensor {
+	const maxLen = 1 << 14
+	if c := v.Constant(); c != nil {
+		return c
+	}
+	shape, static := v.Shape().Const()
+	if operators == 0 || !isPure(v) || !static || !v.Shape().Len().AtMost(types.Int(maxLen)) {
+		return nil
+	}
+	folded := *v
+	folded.Args = make([]*ir.Value, len(v.Args))
+	for i, arg := range v.Args {
+		c := valueOf(arg, (operators-1)/len(v.Args))
+		if c == nil || c.Len() > maxLen {
+			return nil
+		}
+		folded.Args[i] = ir.NewConst(c)
+	}
+	result, err := tensor.Zeros(v.DType(), shape...)
+	if err != nil || !evaluate(&folded, result) {
+		return nil
+	}
+	return result
 }

@@ -115,13 +115,14 @@ func isCopyingReshape(v *ir.Value) bool {
 // straighten stores with the grain of its readers an operand that they would cross again and
 // again: a mask, or a table that a scalar operator broadcasts.
 func straighten(b *ir.Builder, v *ir.Value) *ir.Value {
-	attention, _ := ops.KernelAttention.Match(v)
-	if scalarOp(v) == 0 && !attention.Masked {
+	isAttention := ops.KernelAttention.Is(v)
+	if scalarOp(v) == 0 && !isAttention {
 		return nil
 	}
+	const firstMask = 3
 	var args []*ir.Value
 	for i, arg := range v.Args {
-		if isCrossed(arg) && (attention.Masked && i == 3 || !attention.Masked && isStretchedTo(arg, v.Shape())) {
+		if isCrossed(arg) && (isAttention && i >= firstMask || !isAttention && isStretchedTo(arg, v.Shape())) {
 			if args == nil {
 				args = slices.Clone(v.Args)
 			}

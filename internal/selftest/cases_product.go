@@ -1,6 +1,7 @@
 package selftest
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -159,6 +160,30 @@ func (s spec) masked(zeroNaN bool, note string, hidden func(i, j int) bool) spec
 	return s.noted(note)
 }
 
+// selecting puts a fill in place of the score of query i and key j where hidden is true.
+func (s spec) selecting(fill float64, note string, hidden func(i, j int) bool) spec {
+	m, n := s.result[1], s.operands[1].shape[1]
+	family := s.family.(kernel.Attention)
+	family.Selects = true
+	s.family = family
+	keep := of(tensor.Bool, m, n).holding(func(d tensor.DType, i int, _ *rand.Rand) tensor.Scalar {
+		if hidden(i/n, i%n) {
+			return tensor.IntScalar(d, 0)
+		}
+		return tensor.IntScalar(d, 1)
+	})
+	s.operands = append(slices.Clip(s.operands), keep, of(s.value).holding(cycle(fill)))
+	return s.noted(note)
+}
+
+// firstIsNaN fills a tensor with noise, but for its first element.
+func firstIsNaN(d tensor.DType, i int, r *rand.Rand) tensor.Scalar {
+	if i == 0 {
+		return tensor.FloatScalar(d, math.NaN())
+	}
+	return noise(d, i, r)
+}
+
 func attentionCases() []spec {
 	causal := func(i, j int) bool { return j > i }
 	oneRow := func(i, _ int) bool { return i == 1 }
@@ -169,6 +194,11 @@ func attentionCases() []spec {
 		small.masked(false, "a row hidden", oneRow), small.masked(true, "a row hidden", oneRow),
 		attention(f32, 33, 33, 32, 32).masked(true, "causal", causal),
 		attention(f32, 3, 600, 4, 4).masked(false, "the first keys hidden", func(_, j int) bool { return j < 550 }),
+		attention(f32, 35, 67, 17, 33).selecting(-inf, "causal by selection", causal),
+		small.selecting(-1e9, "a row replaced", oneRow),
+		small.masked(false, "", causal).selecting(-1e4, "added and selected", oneRow),
+		small.selecting(-inf, "", func(_, j int) bool { return j == 0 }).holding(1, firstIsNaN, "a hidden key is NaN"),
+		small.masked(true, "", oneRow).holding(2, firstIsNaN, "a row hidden, and a value NaN"),
 		small.holding(0, cycle(16), "large scores").holding(1, cycle(4, 4, 4, 4, 4, 4, 4.125), ""),
 		call(kernel.Attention{Scale: 1, Masked: true}, f32, ints{2, 3, 5, 8},
 			of(f32, 2, 3, 5, 4), of(f32, 2, 1, 7, 4).laid(transposed), of(f32, 2, 1, 7, 8), of(f32, 2, 1, 1, 7)),

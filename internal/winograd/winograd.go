@@ -105,6 +105,24 @@ func (t *Transform) Whole(m [][]float64) [][]float64 {
 	return whole
 }
 
+// Windows returns, for each result of a tile, the position in the tile's data of each of its taps.
+// All three are counted in row-major order.
+func (t *Transform) Windows() [][]int {
+	lines, tapLines := 1, 1
+	if t.Axes == 2 {
+		lines, tapLines = t.Results, t.Taps
+	}
+	windows := make([][]int, lines*t.Results)
+	for result := range windows {
+		for tap := range tapLines * t.Taps {
+			y := result/t.Results + tap/t.Taps
+			x := result%t.Results + tap%t.Taps
+			windows[result] = append(windows[result], y*t.Points+x)
+		}
+	}
+	return windows
+}
+
 // Packed returns what a window becomes, if t takes it. Such a window has the right number of taps
 // along each of t's axes, and one along any other. A square has no other.
 func (t *Transform) Packed(window []int) ([]int, bool) { return t.resize(window, t.Taps, t.Points) }

@@ -182,12 +182,19 @@ func (p *planner) attention(f kernel.Attention) {
 	s.view("k", k, width, matrices(k)...)
 	s.view("v", v, width, matrices(v)...)
 	s.view("out", out, 1, matrices(out)...)
-	mask := "0"
+	score := "score"
 	if f.Masked {
 		s.view("mask", p.operand(3), 1, matrices(p.operand(3))...)
-		mask = "mask_load(p, batch, m, n).lane[0]"
+		score = "score + mask_load(p, batch, m, n).lane[0]"
 	}
-	s.printf("DEV value_t mask_at(const Params& p, idx batch, idx m, idx n) { return %s; }", mask)
+	if f.Selects {
+		last := f.Traits().Operands - 1
+		keep, fill := p.operand(last-1), p.operand(last)
+		s.view("keep", keep, 1, matrices(keep)...)
+		s.view("fill", fill, 1, matrices(fill)...)
+		score = "keep_load(p, batch, m, n).lane[0] ? " + score + " : fill_load(p, batch, m, n).lane[0]"
+	}
+	s.printf("DEV value_t masked(const Params& p, idx batch, idx m, idx n, value_t score) { return %s; }", score)
 	s.param("m", m)
 	s.param("n", n)
 	s.param("d", d)

@@ -32,16 +32,21 @@ func (s *stack) line(i, row, n int) line {
 // An attention is a [kernel.Attention] at known shapes.
 type attention struct {
 	kernel.Attention
-	q, k, v, mask, out stack
-	heads              int // The product of the batch axes.
-	queries, keys      int
-	depth, width       int // The lengths of a key and of a value.
+	q, k, v, out     stack
+	mask, keep, fill stack // Each has a value for every score, if the family calls for it.
+	heads            int   // The product of the batch axes.
+	queries, keys    int
+	depth, width     int // The lengths of a key and of a value.
 }
 
 func (b *binder) attention(f kernel.Attention) {
 	a := &attention{Attention: f, q: newStack(&b.operands[0]), k: newStack(&b.operands[1]), v: newStack(&b.operands[2]), out: newStack(b.result)}
 	if f.Masked {
 		a.mask = newStack(&b.operands[3])
+	}
+	if f.Selects {
+		fill := f.Traits().Operands - 1
+		a.keep, a.fill = newStack(&b.operands[fill-1]), newStack(&b.operands[fill])
 	}
 	last := b.result.Rank() - 1
 	a.heads, a.queries, a.keys = b.result.Count(view.Axes(last-1)), a.q.Shape[last-1], a.k.Shape[last-1]
@@ -79,6 +84,9 @@ func (a *attention) wideTile(w *worker, t view.Tile) {
 }
 
 func (a *attention) score(w *worker, head, query, key int) float64 {
+	if a.Selects && *view.At[uint8](a.keep.matrix(head).From(query, key).Addr) == 0 {
+		return a.fill.line(head, query, key+1).load(w, 0, key)[0]
+	}
 	q, k := a.q.line(head, query, a.depth), a.k.line(head, key, a.depth)
 	var dot float64
 	for i := 0; i < a.depth; i += laneCount {

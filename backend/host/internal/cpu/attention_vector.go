@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
@@ -98,6 +99,9 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 			}
 		}
 		w.multiply(scores, mask, queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n}, wanted[:2]...)
+		if a.Selects {
+			a.hide(w, scores, head, view.Tile{Row: query, Col: key, Rows: rows, Cols: n})
+		}
 		w.weigh(scores, rows, n)
 		if key > 0 {
 			earlier = sums
@@ -107,9 +111,12 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 		clear(wanted[:])
 	}
 	for r, total := range w.sums[:rows] {
-		if w.scales[r] = 1 / total; a.ZeroNaN && !(total > 0) {
+		w.scales[r] = 1 / total
+		if a.ZeroNaN && !(total > 0) {
 			w.scales[r] = 0
-			clear(view.Slice[float32](sums.From(r, 0).Addr, a.width))
+		}
+		if a.ZeroNaN && math.IsNaN(float64(total)) {
+			a.weighByZero(w, sums.From(r, 0), &values)
 		}
 	}
 	if out := a.out.matrix(head).From(query, 0); d == tensor.Float32 && out.Col == 4 {
@@ -117,6 +124,33 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 	} else {
 		w.onRows(simd.RowScale, sums, sums, rows, a.width)
 		w.level.Store(&w.mapping, out, d, sums, rows, a.width)
+	}
+}
+
+// hide puts the fill in place of the scores that are not kept. They are a tile of one head's.
+func (a *vectorAttention) hide(w *worker, scores simd.Rows, head int, t view.Tile) {
+	keep := a.keep.matrix(head).From(t.Row, t.Col)
+	if keep.Row == 0 && keep.Col == 1 && bytes.IndexByte(view.Slice[byte](keep.Addr, t.Cols), 0) < 0 {
+		return // Every query has the same mask, as for padding, and it hides none of these keys.
+	}
+	src := a.fill.matrix(head).From(t.Row, t.Col)
+	var fill simd.Rows
+	if src.Row == 0 {
+		fill.Addr = w.floats(w.strip, src, a.fill.DType, 1, t.Cols).Addr
+	} else {
+		fill = w.floats(w.strip, src, a.fill.DType, t.Rows, t.Cols)
+	}
+	w.level.Keep(&w.mapping, scores, keep, fill, t.Rows, t.Cols)
+}
+
+// weighByZero replaces the sums of a row whose weights are NaN by those for weights of 0. They are
+// 0 too, except where a value is itself NaN or infinite.
+func (a *vectorAttention) weighByZero(w *worker, sums simd.Rows, values *factor) {
+	earlier := simd.Zeros()
+	for key := 0; key < a.keys; key += a.blockKeys {
+		n := min(a.blockKeys, a.keys-key)
+		w.multiply(sums, earlier, simd.Zeros(), 1, values, view.Tile{Row: key, Rows: n, Cols: a.width})
+		earlier = sums
 	}
 }
 

@@ -356,17 +356,25 @@ func randomAttention(t *trial) {
 	s, d := t.sizes(pick(t, 3000, 3000, 15000), 3, 80, 2200), t.float()
 	heads, m, n := s[0], s[1], s[2]
 	depth, width := t.size(min(200, 200_000/(heads*m*n))), pick(t, 16, t.size(min(100, 200_000/(heads*m*n))))
-	f := kernel.Attention{Scale: 2 / math.Sqrt(float64(depth)), Masked: t.IntN(2) == 0, ZeroNaN: t.IntN(2) == 0}
+	f := kernel.Attention{Scale: 2 / math.Sqrt(float64(depth)), Masked: t.IntN(2) == 0, Selects: t.IntN(2) == 0, ZeroNaN: t.IntN(2) == 0}
 	t.family(f, d, heads, m, width)
 	t.operand(d, heads, m, depth)
-	t.operand(d, pick(t, 1, heads), n, depth)
-	t.operand(d, pick(t, 1, heads), n, width)
+	t.spoil(d, t.operand(d, pick(t, 1, heads), n, depth))
+	values := t.operand(d, pick(t, 1, heads), n, width)
+	if t.IntN(4) == 0 {
+		tensor.FloatScalar(d, math.NaN()).Store(values)
+	}
 	if f.Masked {
 		mask := t.operand(d, pick(t, 1, m), n)
 		for at := range t.IntN(len(mask)/d.Size() + 1) { // Whole blocks of keys, and whole rows.
 			tensor.FloatScalar(d, math.Inf(-1)).Store(mask[at*d.Size():])
 		}
 		t.spoil(d, mask)
+	}
+	if f.Selects {
+		t.operand(tensor.Bool, pick(t, 1, m), pick(t, n, n, n, 1))
+		fill := t.operand(d, pick(t, 1, m), pick(t, 1, n))
+		tensor.FloatScalar(d, pick(t, math.Inf(-1), -1e4, 0)).Store(fill)
 	}
 }
 

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/internal/winograd"
@@ -21,12 +23,15 @@ const (
 )
 
 // A tiling cuts a convolution into numbered tiles, and transforms them to points and back.
-// Points have a row each, which holds the channels of one tile after another. Each method does
+// Points have a row each, which holds the channels of one tile after another. Each transform does
 // some of the given tiles, from the first, and returns how many.
 type tiling interface {
-	transformIn(w *worker, points simd.Rows, first, tiles int) int
+	// transformIn takes one tile for each element of suspect, and sets that if the tile may be uneven.
+	transformIn(w *worker, points simd.Rows, first int, suspect []bool) int
 	// transformOut writes the given columns of the result.
 	transformOut(w *worker, points simd.Rows, first, tiles, col, cols int) int
+	// patch returns where a tile lies in the data and in the result.
+	patch(tile int) patch
 }
 
 // A winogradConv is a convolution by one of Winograd's algorithms. For a block of tiles, each point
@@ -39,7 +44,8 @@ type winogradConv struct {
 	points        int
 	depth, width  int // The channels of the data and of the result.
 	tiles, blocks int
-	held          holdings // Of the points of a block.
+	held          holdings // Of the points of a block, and of which of its tiles are uneven.
+	direct        directConv
 }
 
 // winogradBlock returns the points in a tile and the most tiles in a block, given the shapes of
@@ -77,8 +83,11 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	}
 	if t.Axes == 2 {
 		c.tiling, c.tiles = b.squareTiling(f)
+		c.direct = b.directConv(t, b.epilogue(b.lastAxis(), tensor.Float32))
 	} else {
-		c.tiling, c.tiles = b.lineTiling(f, t)
+		line, tiles := b.lineTiling(f, t)
+		c.tiling, c.tiles = line, tiles
+		c.direct = b.directConv(t, line.epilogue)
 	}
 	points, block := winogradBlock(t, types.Ints(w.Shape...), types.Ints(b.result.Shape...))
 	most, _ := block.Const()
@@ -108,14 +117,30 @@ func (c *winogradConv) block(w *worker, block, col, cols int) {
 	tiles := (block+1)*c.tiles/c.blocks - first
 	in := simd.Rows{Addr: c.scratchOf(w), Stride: 4*tiles*c.depth + pointPadding}
 	out := simd.Rows{Addr: in.From(c.points, 0).Addr, Stride: 4*tiles*cols + pointPadding}
+	uneven := w.uneven[:tiles]
 	if !c.held.has(w, c.runs, block) {
+		clear(uneven)
 		for i := 0; i < tiles; {
-			i += c.transformIn(w, in.From(0, i*c.depth), first+i, tiles-i)
+			i += c.transformIn(w, in.From(0, i*c.depth), first+i, uneven[i:])
+		}
+		for i, suspect := range uneven {
+			uneven[i] = suspect && c.direct.isUneven(w, c.patch(first+i))
 		}
 	}
 	c.multiply(w, out, in, tiles, col, cols)
 	for i := 0; i < tiles; {
-		i += c.transformOut(w, out.From(0, i*cols), first+i, tiles-i, col, cols)
+		if uneven[i] {
+			i++
+			continue
+		}
+		run := slices.Index(uneven[i:], true)
+		if run < 0 {
+			run = tiles - i
+		}
+		i += c.transformOut(w, out.From(0, i*cols), first+i, run, col, cols)
+	}
+	if slices.Contains(uneven, true) {
+		c.direct.compute(w, c.tiling, out, first, uneven, col, cols)
 	}
 }
 

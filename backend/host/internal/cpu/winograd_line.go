@@ -37,11 +37,41 @@ func (b *binder) lineTiling(f kernel.Conv, t *winograd.Transform) (*lineTiling, 
 	return l, b.result.Count(others) * l.along
 }
 
-func (l *lineTiling) transformIn(w *worker, points simd.Rows, first, tiles int) int {
+func (l *lineTiling) patch(tile int) patch {
+	results := len(l.out)
+	line, x := tile/l.along, tile%l.along*results
+	left := x - l.before
+	return patch{
+		pixels: view.Plane{Addr: l.data.From(line, 0).Addr.Plus(left * l.step), Col: l.step},
+		bottom: 1, left: -left, right: l.given - left,
+		row: line*l.made + x, lines: 1, length: min(results, l.made-x),
+	}
+}
+
+// measure marks the tiles of a run that may be uneven. Each has count pixels that are not padding.
+func (l *lineTiling) measure(w *worker, pixels simd.Rows, count, cols int, suspect []bool) {
+	results := len(l.out)
+	all := (len(suspect)-1)*results + count
+	w.dots(w.strip, pixels, pixels, all, cols)
+	energies := view.Slice[float32](w.strip, all)
+	for i := range suspect {
+		tile := simd.Energy{Least: energies[i*results]}
+		for _, energy := range energies[i*results:][:count] {
+			tile.Total += energy
+			if energy < tile.Least {
+				tile.Least = energy
+			}
+		}
+		hasEmptyWindow := count < results // Then the padding is as long as a window.
+		suspect[i] = suspect[i] || hasEmptyWindow || !isEven(tile)
+	}
+}
+
+func (l *lineTiling) transformIn(w *worker, points simd.Rows, first int, suspect []bool) int {
 	side, results := len(l.in), len(l.out)
 	x := first%l.along*results - l.before
 	// Tiles go together if they are clear of the padding.
-	tiles = max(1, min(tiles, (l.given-side-x+results)/results, l.along-first%l.along))
+	tiles := max(1, min(len(suspect), (l.given-side-x+results)/results, l.along-first%l.along))
 	lo, hi := max(0, -x), min(side, l.given-x)
 	chunk := l.depth
 	if l.data.Col != 4 {
@@ -55,6 +85,7 @@ func (l *lineTiling) transformIn(w *worker, points simd.Rows, first, tiles int) 
 		if lo < hi {
 			src := view.Plane{Addr: l.data.From(first/l.along, start).Addr.Plus((x + lo) * l.step), Row: l.step, Col: l.data.Col}
 			pixels = w.floats(w.stage, src, tensor.Float32, hi-lo, cols)
+			l.measure(w, pixels, hi-lo, cols, suspect[:tiles])
 		}
 		for point, row := range l.in {
 			dst := simd.Rows{Addr: points.From(point, start).Addr, Stride: 4 * l.depth}

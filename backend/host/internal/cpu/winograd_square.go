@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -16,6 +18,8 @@ type squareTiling struct {
 	top, left    int // The padding.
 	depth        int // The data's channels.
 	down, along  int // The tiles in an image.
+	// hasEmptyWindows says that the padding is so wide that some windows hold nothing else.
+	hasEmptyWindows bool
 }
 
 // squareTiling returns the tiling and the number of its tiles.
@@ -25,6 +29,7 @@ func (b *binder) squareTiling(f kernel.Conv) (*squareTiling, int) {
 	c := &squareTiling{
 		data: x, result: b.result, head: head, rest: b.compile(rest), top: f.Pads[0], left: f.Pads[1], depth: x.Shape[3],
 		down: ceilDiv(shape[1], simd.WinogradOut), along: ceilDiv(shape[2], simd.WinogradOut),
+		hasEmptyWindows: slices.Max(f.Pads) > simd.WinogradIn-simd.WinogradOut,
 	}
 	return c, shape[0] * c.down * c.along
 }
@@ -39,7 +44,34 @@ func pixelOf(o *view.Operand, image, y, x, channel int) view.Addr {
 	return o.Addr.Plus(image*o.Strides[0] + y*o.Strides[1] + x*o.Strides[2] + channel*o.Strides[3])
 }
 
-func (c *squareTiling) transformIn(w *worker, points simd.Rows, first, tiles int) int {
+func (c *squareTiling) patch(tile int) patch {
+	image, y, x := c.corner(tile)
+	data, result := c.data.Shape, c.result.Shape
+	top, left := y-c.top, x-c.left
+	return patch{
+		pixels: view.Plane{Addr: pixelOf(c.data, image, top, left, 0), Row: c.data.Strides[1], Col: c.data.Strides[2]},
+		top:    -top, bottom: data[1] - top, left: -left, right: data[2] - left,
+		row: (image*result[1]+y)*result[2] + x, rowsPerLine: result[2],
+		lines: min(simd.WinogradOut, result[1]-y), length: min(simd.WinogradOut, result[2]-x),
+	}
+}
+
+// listCores picks the cores of a tile whose first pixel is at (y, x) in the data: four pixels such
+// that every window holds one. They are the middle ones or, where those are padding, the nearest
+// that are not. Only a window that is all padding has none.
+func (c *squareTiling) listCores(a *simd.WinogradArgs, y, x int) {
+	const side, middle = simd.WinogradIn, simd.WinogradIn/2 - 1
+	nearest := func(i, start, extent int) int {
+		inside := min(max(i, -start), extent-1-start)
+		return min(max(inside, 0), side-1)
+	}
+	for i := range a.Cores {
+		line, pixel := nearest(middle+i/2, y, c.data.Shape[1]), nearest(middle+i%2, x, c.data.Shape[2])
+		a.Cores[i] = a.Pixels[line*side+pixel]
+	}
+}
+
+func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspect []bool) int {
 	const side, step = simd.WinogradIn, simd.WinogradOut
 	image, y, x := c.corner(first)
 	y, x = y-c.top, x-c.left
@@ -48,7 +80,7 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first, tiles int
 	a.PixelStep, a.PointStep = step*c.data.Strides[2], 4*c.depth
 	a.Ahead = max(a.PixelStep, fetchDistance)
 	// Tiles go together if the padding cuts them alike. They step through that too.
-	tiles = max(1, min(tiles, (width-side-x+step)/step))
+	tiles := max(1, min(len(suspect), (width-side-x+step)/step))
 	if x < 0 || channel != 4 || a.PixelStep <= 0 {
 		tiles = 1
 	} else if y < 0 || y+side > height {
@@ -66,7 +98,12 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first, tiles int
 				a.Pixels[i] = w.floats(w.stage.Plus(4*i*chunk), view.Plane{Addr: a.Pixels[i], Col: channel}, tensor.Float32, 1, a.Cols).Addr
 			}
 		}
+		c.listCores(a, y, x)
+		a.Energies = view.Of(w.energies[:])
 		w.level.WinogradIn(a)
+		for i, energy := range w.energies[:tiles] {
+			suspect[i] = suspect[i] || c.hasEmptyWindows || !isEven(energy)
+		}
 	}
 	return tiles
 }

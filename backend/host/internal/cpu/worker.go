@@ -54,6 +54,10 @@ type worker struct {
 	winograd  simd.WinogradArgs
 
 	centres, scales, totals, peaks, sums [maxRows]float32
+
+	// For each tile in a block of a Winograd convolution: see [directConv].
+	energies [gemmRows]simd.Energy
+	uneven   [gemmRows]bool
 }
 
 func newWorker(level *simd.Level, thread int) *worker {

@@ -273,4 +273,15 @@ type WinogradArgs struct {
 	Ahead int
 	Bias  view.Addr
 	Bounds
+
+	// The way in also writes an [Energy] for each tile. Its cores are four of the Pixels.
+	Cores    [4]view.Addr
+	Energies view.Addr
+}
+
+// An Energy measures how uneven the pixels of a tile are. A pixel's energy is the sum of the
+// squares of its channels.
+type Energy struct {
+	Total float32 // Of all the pixels. It is NaN or infinite if an element is.
+	Least float32 // No more than that of any core.
 }

@@ -19963,7 +19963,7 @@ end3:
 
 // func winogradInAVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradInAVX2(SB), $1200-8
+TEXT ·winogradInAVX2(SB), $1392-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Y0
 	VMOVUPS splat40800000<>+0(SB), Y1
@@ -19971,206 +19971,71 @@ TEXT ·winogradInAVX2(SB), $1200-8
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    32(SP), BX
 	ANDQ    $-32, BX
-	MOVQ    $+0, 1184(SP)
-	MOVQ    $+0, 1192(SP)
-	MOVQ    WinogradArgs_Cols+0(AX), SI
-	SHLQ    $0x02, SI
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y2, 96(BX)
+	VMOVUPS Y2, 128(BX)
+	LEAQ    224(SP), SI
+	ANDQ    $-32, SI
+	MOVQ    $+0, 1376(SP)
+	MOVQ    $+0, 1384(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DI
+	SHLQ    $0x02, DI
 
 tile1:
-	XORQ DI, DI
+	XORQ R8, R8
 	JMP  fits3
 
 span2:
-	MOVQ         1184(SP), R8
-	ADDQ         DI, R8
-	MOVQ         1192(SP), R9
-	ADDQ         DI, R9
-	MOVQ         WinogradArgs_Ahead+0(AX), R10
+	MOVQ         1376(SP), R9
+	ADDQ         R8, R9
+	MOVQ         1384(SP), R10
 	ADDQ         R8, R10
-	ADDQ         WinogradArgs_Points+0(AX), R9
-	MOVQ         WinogradArgs_Pixels+0(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+48(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+96(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	MOVQ         WinogradArgs_Pixels+144(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	MOVQ         WinogradArgs_Pixels+192(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	MOVQ         WinogradArgs_Pixels+240(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y4, 192(BX)
-	VMOVUPS      Y5, 384(BX)
-	VMOVUPS      Y6, 576(BX)
-	VMOVUPS      Y3, 768(BX)
-	VMOVUPS      Y7, 960(BX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+56(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+104(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	MOVQ         WinogradArgs_Pixels+152(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	MOVQ         WinogradArgs_Pixels+200(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	MOVQ         WinogradArgs_Pixels+248(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
+	MOVQ         WinogradArgs_Ahead+0(AX), R11
+	ADDQ         R9, R11
+	ADDQ         WinogradArgs_Points+0(AX), R10
+	MOVQ         WinogradArgs_Cores+0(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	VMULPS       Y2, Y2, Y2
+	VADDPS       32(BX), Y2, Y2
 	VMOVUPS      Y2, 32(BX)
-	VMOVUPS      Y4, 224(BX)
-	VMOVUPS      Y5, 416(BX)
-	VMOVUPS      Y6, 608(BX)
-	VMOVUPS      Y3, 800(BX)
-	VMOVUPS      Y7, 992(BX)
-	MOVQ         WinogradArgs_Pixels+16(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+64(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+112(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
+	MOVQ         WinogradArgs_Cores+8(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	VMULPS       Y2, Y2, Y2
+	VADDPS       64(BX), Y2, Y2
 	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y4, 256(BX)
-	VMOVUPS      Y5, 448(BX)
-	VMOVUPS      Y6, 640(BX)
-	VMOVUPS      Y3, 832(BX)
-	VMOVUPS      Y7, 1024(BX)
-	MOVQ         WinogradArgs_Pixels+24(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+72(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+120(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
+	MOVQ         WinogradArgs_Cores+16(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	VMULPS       Y2, Y2, Y2
+	VADDPS       96(BX), Y2, Y2
 	VMOVUPS      Y2, 96(BX)
-	VMOVUPS      Y4, 288(BX)
-	VMOVUPS      Y5, 480(BX)
-	VMOVUPS      Y6, 672(BX)
-	VMOVUPS      Y3, 864(BX)
-	VMOVUPS      Y7, 1056(BX)
-	MOVQ         WinogradArgs_Pixels+32(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+80(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+128(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMULPS       Y0, Y9, Y3
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VADDPS       Y3, Y8, Y6
-	VSUBPS       Y3, Y8, Y3
+	MOVQ         WinogradArgs_Cores+24(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	VMULPS       Y2, Y2, Y2
+	VADDPS       128(BX), Y2, Y2
 	VMOVUPS      Y2, 128(BX)
-	VMOVUPS      Y4, 320(BX)
-	VMOVUPS      Y5, 512(BX)
-	VMOVUPS      Y6, 704(BX)
-	VMOVUPS      Y3, 896(BX)
-	VMOVUPS      Y7, 1088(BX)
-	MOVQ         WinogradArgs_Pixels+40(AX), R11
-	VMOVUPS      (R11)(R8*1), Y2
-	MOVQ         WinogradArgs_Pixels+88(AX), R11
-	VMOVUPS      (R11)(R8*1), Y3
-	MOVQ         WinogradArgs_Pixels+136(AX), R11
-	VMOVUPS      (R11)(R8*1), Y4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R11
-	VMOVUPS      (R11)(R8*1), Y5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R11
-	VMOVUPS      (R11)(R8*1), Y6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R11
-	VMOVUPS      (R11)(R8*1), Y7
-	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+0(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+48(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+96(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	MOVQ         WinogradArgs_Pixels+144(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	MOVQ         WinogradArgs_Pixels+192(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	MOVQ         WinogradArgs_Pixels+240(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20184,18 +20049,32 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	VMOVUPS      Y2, 160(BX)
-	VMOVUPS      Y4, 352(BX)
-	VMOVUPS      Y5, 544(BX)
-	VMOVUPS      Y6, 736(BX)
-	VMOVUPS      Y3, 928(BX)
-	VMOVUPS      Y7, 1120(BX)
-	VMOVUPS      (BX), Y2
-	VMOVUPS      32(BX), Y3
-	VMOVUPS      64(BX), Y4
-	VMOVUPS      96(BX), Y5
-	VMOVUPS      128(BX), Y6
-	VMOVUPS      160(BX), Y7
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, 192(SI)
+	VMOVUPS      Y5, 384(SI)
+	VMOVUPS      Y6, 576(SI)
+	VMOVUPS      Y3, 768(SI)
+	VMOVUPS      Y7, 960(SI)
+	MOVQ         WinogradArgs_Pixels+8(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+56(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+104(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	MOVQ         WinogradArgs_Pixels+152(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	MOVQ         WinogradArgs_Pixels+200(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	MOVQ         WinogradArgs_Pixels+248(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20209,20 +20088,36 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      192(BX), Y2
-	VMOVUPS      224(BX), Y3
-	VMOVUPS      256(BX), Y4
-	VMOVUPS      288(BX), Y5
-	VMOVUPS      320(BX), Y6
-	VMOVUPS      352(BX), Y7
+	VMOVUPS      Y2, 32(SI)
+	VMOVUPS      Y4, 224(SI)
+	VMOVUPS      Y5, 416(SI)
+	VMOVUPS      Y6, 608(SI)
+	VMOVUPS      Y3, 800(SI)
+	VMOVUPS      Y7, 992(SI)
+	MOVQ         WinogradArgs_Pixels+16(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+64(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+112(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20236,20 +20131,36 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      384(BX), Y2
-	VMOVUPS      416(BX), Y3
-	VMOVUPS      448(BX), Y4
-	VMOVUPS      480(BX), Y5
-	VMOVUPS      512(BX), Y6
-	VMOVUPS      544(BX), Y7
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y4, 256(SI)
+	VMOVUPS      Y5, 448(SI)
+	VMOVUPS      Y6, 640(SI)
+	VMOVUPS      Y3, 832(SI)
+	VMOVUPS      Y7, 1024(SI)
+	MOVQ         WinogradArgs_Pixels+24(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+72(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+120(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20263,20 +20174,36 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      576(BX), Y2
-	VMOVUPS      608(BX), Y3
-	VMOVUPS      640(BX), Y4
-	VMOVUPS      672(BX), Y5
-	VMOVUPS      704(BX), Y6
-	VMOVUPS      736(BX), Y7
+	VMOVUPS      Y2, 96(SI)
+	VMOVUPS      Y4, 288(SI)
+	VMOVUPS      Y5, 480(SI)
+	VMOVUPS      Y6, 672(SI)
+	VMOVUPS      Y3, 864(SI)
+	VMOVUPS      Y7, 1056(SI)
+	MOVQ         WinogradArgs_Pixels+32(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+80(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+128(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20290,20 +20217,36 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      768(BX), Y2
-	VMOVUPS      800(BX), Y3
-	VMOVUPS      832(BX), Y4
-	VMOVUPS      864(BX), Y5
-	VMOVUPS      896(BX), Y6
-	VMOVUPS      928(BX), Y7
+	VMOVUPS      Y2, 128(SI)
+	VMOVUPS      Y4, 320(SI)
+	VMOVUPS      Y5, 512(SI)
+	VMOVUPS      Y6, 704(SI)
+	VMOVUPS      Y3, 896(SI)
+	VMOVUPS      Y7, 1088(SI)
+	MOVQ         WinogradArgs_Pixels+40(AX), R12
+	VMOVUPS      (R12)(R9*1), Y2
+	MOVQ         WinogradArgs_Pixels+88(AX), R12
+	VMOVUPS      (R12)(R9*1), Y3
+	MOVQ         WinogradArgs_Pixels+136(AX), R12
+	VMOVUPS      (R12)(R9*1), Y4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R12
+	VMOVUPS      (R12)(R9*1), Y5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R12
+	VMOVUPS      (R12)(R9*1), Y6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R12
+	VMOVUPS      (R12)(R9*1), Y7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y3, Y3, Y8
+	VFMADD231PS  Y4, Y4, Y8
+	VFMADD231PS  Y5, Y5, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y7, Y7, Y8
+	VADDPS       (BX), Y8, Y8
+	VMOVUPS      Y8, (BX)
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20317,20 +20260,18 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      960(BX), Y2
-	VMOVUPS      992(BX), Y3
-	VMOVUPS      1024(BX), Y4
-	VMOVUPS      1056(BX), Y5
-	VMOVUPS      1088(BX), Y6
-	VMOVUPS      1120(BX), Y7
+	VMOVUPS      Y2, 160(SI)
+	VMOVUPS      Y4, 352(SI)
+	VMOVUPS      Y5, 544(SI)
+	VMOVUPS      Y6, 736(SI)
+	VMOVUPS      Y3, 928(SI)
+	VMOVUPS      Y7, 1120(SI)
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	VMOVUPS      64(SI), Y4
+	VMOVUPS      96(SI), Y5
+	VMOVUPS      128(SI), Y6
+	VMOVUPS      160(SI), Y7
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
 	VSUBPS       Y4, Y2, Y2
@@ -20344,215 +20285,207 @@ span2:
 	VSUBPS       Y5, Y6, Y5
 	VADDPS       Y3, Y8, Y6
 	VSUBPS       Y3, Y8, Y3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Y2, (R9)
-	VMOVUPS      Y4, (R9)(CX*1)
-	VMOVUPS      Y5, (R9)(CX*2)
-	VMOVUPS      Y6, (R9)(DX*1)
-	VMOVUPS      Y3, (R8)
-	VMOVUPS      Y7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	ADDQ         $+32, DI
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      192(SI), Y2
+	VMOVUPS      224(SI), Y3
+	VMOVUPS      256(SI), Y4
+	VMOVUPS      288(SI), Y5
+	VMOVUPS      320(SI), Y6
+	VMOVUPS      352(SI), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      384(SI), Y2
+	VMOVUPS      416(SI), Y3
+	VMOVUPS      448(SI), Y4
+	VMOVUPS      480(SI), Y5
+	VMOVUPS      512(SI), Y6
+	VMOVUPS      544(SI), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      576(SI), Y2
+	VMOVUPS      608(SI), Y3
+	VMOVUPS      640(SI), Y4
+	VMOVUPS      672(SI), Y5
+	VMOVUPS      704(SI), Y6
+	VMOVUPS      736(SI), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      768(SI), Y2
+	VMOVUPS      800(SI), Y3
+	VMOVUPS      832(SI), Y4
+	VMOVUPS      864(SI), Y5
+	VMOVUPS      896(SI), Y6
+	VMOVUPS      928(SI), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      960(SI), Y2
+	VMOVUPS      992(SI), Y3
+	VMOVUPS      1024(SI), Y4
+	VMOVUPS      1056(SI), Y5
+	VMOVUPS      1088(SI), Y6
+	VMOVUPS      1120(SI), Y7
+	VSUBPS       Y4, Y6, Y8
+	VSUBPS       Y3, Y5, Y9
+	VSUBPS       Y4, Y2, Y2
+	VFMADD213PS  Y8, Y1, Y2
+	VSUBPS       Y5, Y7, Y7
+	VFNMADD231PS Y9, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VFNMADD231PS Y3, Y1, Y5
+	VMULPS       Y0, Y9, Y3
+	VADDPS       Y5, Y6, Y4
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y3, Y8, Y6
+	VSUBPS       Y3, Y8, Y3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, (R10)(CX*2)
+	VMOVUPS      Y6, (R10)(DX*1)
+	VMOVUPS      Y3, (R9)
+	VMOVUPS      Y7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	ADDQ         $+32, R8
 
 fits3:
-	LEAQ         32(DI), R8
-	CMPQ         R8, SI
+	LEAQ         32(R8), R9
+	CMPQ         R9, DI
 	JLE          span2
-	MOVQ         DI, R8
-	SUBQ         SI, R8
+	MOVQ         R8, R9
+	SUBQ         DI, R9
 	JZ           skip4
-	LEAQ         firstLanes<>+0(SB), R9
-	VMOVUPS      32(R9)(R8*1), Y2
-	MOVQ         1184(SP), R8
-	ADDQ         DI, R8
-	MOVQ         1192(SP), R9
-	ADDQ         DI, R9
-	MOVQ         WinogradArgs_Ahead+0(AX), DI
-	ADDQ         R8, DI
-	ADDQ         WinogradArgs_Points+0(AX), R9
-	MOVQ         WinogradArgs_Pixels+0(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+48(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+96(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	MOVQ         WinogradArgs_Pixels+144(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	MOVQ         WinogradArgs_Pixels+192(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	MOVQ         WinogradArgs_Pixels+240(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	VSUBPS       Y5, Y7, Y9
-	VSUBPS       Y4, Y6, Y10
-	VSUBPS       Y5, Y3, Y3
-	VFMADD213PS  Y9, Y1, Y3
-	VSUBPS       Y6, Y8, Y8
-	VFNMADD231PS Y10, Y1, Y8
-	VFNMADD231PS Y5, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VMULPS       Y0, Y10, Y4
-	VADDPS       Y6, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VADDPS       Y4, Y9, Y7
-	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y5, 192(BX)
-	VMOVUPS      Y6, 384(BX)
-	VMOVUPS      Y7, 576(BX)
-	VMOVUPS      Y4, 768(BX)
-	VMOVUPS      Y8, 960(BX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+56(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+104(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	MOVQ         WinogradArgs_Pixels+152(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	MOVQ         WinogradArgs_Pixels+200(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	MOVQ         WinogradArgs_Pixels+248(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	VSUBPS       Y5, Y7, Y9
-	VSUBPS       Y4, Y6, Y10
-	VSUBPS       Y5, Y3, Y3
-	VFMADD213PS  Y9, Y1, Y3
-	VSUBPS       Y6, Y8, Y8
-	VFNMADD231PS Y10, Y1, Y8
-	VFNMADD231PS Y5, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VMULPS       Y0, Y10, Y4
-	VADDPS       Y6, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VADDPS       Y4, Y9, Y7
-	VSUBPS       Y4, Y9, Y4
+	LEAQ         firstLanes<>+0(SB), R10
+	VMOVUPS      32(R10)(R9*1), Y2
+	MOVQ         1376(SP), R9
+	ADDQ         R8, R9
+	MOVQ         1384(SP), R10
+	ADDQ         R8, R10
+	MOVQ         WinogradArgs_Ahead+0(AX), R8
+	ADDQ         R9, R8
+	ADDQ         WinogradArgs_Points+0(AX), R10
+	MOVQ         WinogradArgs_Cores+0(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	VMULPS       Y3, Y3, Y3
+	VADDPS       32(BX), Y3, Y3
 	VMOVUPS      Y3, 32(BX)
-	VMOVUPS      Y5, 224(BX)
-	VMOVUPS      Y6, 416(BX)
-	VMOVUPS      Y7, 608(BX)
-	VMOVUPS      Y4, 800(BX)
-	VMOVUPS      Y8, 992(BX)
-	MOVQ         WinogradArgs_Pixels+16(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+64(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+112(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Y5, Y7, Y9
-	VSUBPS       Y4, Y6, Y10
-	VSUBPS       Y5, Y3, Y3
-	VFMADD213PS  Y9, Y1, Y3
-	VSUBPS       Y6, Y8, Y8
-	VFNMADD231PS Y10, Y1, Y8
-	VFNMADD231PS Y5, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VMULPS       Y0, Y10, Y4
-	VADDPS       Y6, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VADDPS       Y4, Y9, Y7
-	VSUBPS       Y4, Y9, Y4
+	MOVQ         WinogradArgs_Cores+8(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	VMULPS       Y3, Y3, Y3
+	VADDPS       64(BX), Y3, Y3
 	VMOVUPS      Y3, 64(BX)
-	VMOVUPS      Y5, 256(BX)
-	VMOVUPS      Y6, 448(BX)
-	VMOVUPS      Y7, 640(BX)
-	VMOVUPS      Y4, 832(BX)
-	VMOVUPS      Y8, 1024(BX)
-	MOVQ         WinogradArgs_Pixels+24(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+72(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+120(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Y5, Y7, Y9
-	VSUBPS       Y4, Y6, Y10
-	VSUBPS       Y5, Y3, Y3
-	VFMADD213PS  Y9, Y1, Y3
-	VSUBPS       Y6, Y8, Y8
-	VFNMADD231PS Y10, Y1, Y8
-	VFNMADD231PS Y5, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VMULPS       Y0, Y10, Y4
-	VADDPS       Y6, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VADDPS       Y4, Y9, Y7
-	VSUBPS       Y4, Y9, Y4
+	MOVQ         WinogradArgs_Cores+16(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	VMULPS       Y3, Y3, Y3
+	VADDPS       96(BX), Y3, Y3
 	VMOVUPS      Y3, 96(BX)
-	VMOVUPS      Y5, 288(BX)
-	VMOVUPS      Y6, 480(BX)
-	VMOVUPS      Y7, 672(BX)
-	VMOVUPS      Y4, 864(BX)
-	VMOVUPS      Y8, 1056(BX)
-	MOVQ         WinogradArgs_Pixels+32(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+80(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+128(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Y5, Y7, Y9
-	VSUBPS       Y4, Y6, Y10
-	VSUBPS       Y5, Y3, Y3
-	VFMADD213PS  Y9, Y1, Y3
-	VSUBPS       Y6, Y8, Y8
-	VFNMADD231PS Y10, Y1, Y8
-	VFNMADD231PS Y5, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VMULPS       Y0, Y10, Y4
-	VADDPS       Y6, Y7, Y5
-	VSUBPS       Y6, Y7, Y6
-	VADDPS       Y4, Y9, Y7
-	VSUBPS       Y4, Y9, Y4
+	MOVQ         WinogradArgs_Cores+24(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	VMULPS       Y3, Y3, Y3
+	VADDPS       128(BX), Y3, Y3
 	VMOVUPS      Y3, 128(BX)
-	VMOVUPS      Y5, 320(BX)
-	VMOVUPS      Y6, 512(BX)
-	VMOVUPS      Y7, 704(BX)
-	VMOVUPS      Y4, 896(BX)
-	VMOVUPS      Y8, 1088(BX)
-	MOVQ         WinogradArgs_Pixels+40(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y3
-	MOVQ         WinogradArgs_Pixels+88(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y4
-	MOVQ         WinogradArgs_Pixels+136(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y7
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R10
-	VMASKMOVPS   (R10)(R8*1), Y2, Y8
-	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+0(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+48(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+96(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	MOVQ         WinogradArgs_Pixels+144(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	MOVQ         WinogradArgs_Pixels+240(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20566,18 +20499,32 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	VMOVUPS      Y3, 160(BX)
-	VMOVUPS      Y5, 352(BX)
-	VMOVUPS      Y6, 544(BX)
-	VMOVUPS      Y7, 736(BX)
-	VMOVUPS      Y4, 928(BX)
-	VMOVUPS      Y8, 1120(BX)
-	VMOVUPS      (BX), Y3
-	VMOVUPS      32(BX), Y4
-	VMOVUPS      64(BX), Y5
-	VMOVUPS      96(BX), Y6
-	VMOVUPS      128(BX), Y7
-	VMOVUPS      160(BX), Y8
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y5, 192(SI)
+	VMOVUPS      Y6, 384(SI)
+	VMOVUPS      Y7, 576(SI)
+	VMOVUPS      Y4, 768(SI)
+	VMOVUPS      Y8, 960(SI)
+	MOVQ         WinogradArgs_Pixels+8(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+56(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+104(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	MOVQ         WinogradArgs_Pixels+152(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	MOVQ         WinogradArgs_Pixels+248(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20591,20 +20538,36 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      192(BX), Y3
-	VMOVUPS      224(BX), Y4
-	VMOVUPS      256(BX), Y5
-	VMOVUPS      288(BX), Y6
-	VMOVUPS      320(BX), Y7
-	VMOVUPS      352(BX), Y8
+	VMOVUPS      Y3, 32(SI)
+	VMOVUPS      Y5, 224(SI)
+	VMOVUPS      Y6, 416(SI)
+	VMOVUPS      Y7, 608(SI)
+	VMOVUPS      Y4, 800(SI)
+	VMOVUPS      Y8, 992(SI)
+	MOVQ         WinogradArgs_Pixels+16(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+64(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+112(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20618,20 +20581,36 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      384(BX), Y3
-	VMOVUPS      416(BX), Y4
-	VMOVUPS      448(BX), Y5
-	VMOVUPS      480(BX), Y6
-	VMOVUPS      512(BX), Y7
-	VMOVUPS      544(BX), Y8
+	VMOVUPS      Y3, 64(SI)
+	VMOVUPS      Y5, 256(SI)
+	VMOVUPS      Y6, 448(SI)
+	VMOVUPS      Y7, 640(SI)
+	VMOVUPS      Y4, 832(SI)
+	VMOVUPS      Y8, 1024(SI)
+	MOVQ         WinogradArgs_Pixels+24(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+72(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+120(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20645,20 +20624,36 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      576(BX), Y3
-	VMOVUPS      608(BX), Y4
-	VMOVUPS      640(BX), Y5
-	VMOVUPS      672(BX), Y6
-	VMOVUPS      704(BX), Y7
-	VMOVUPS      736(BX), Y8
+	VMOVUPS      Y3, 96(SI)
+	VMOVUPS      Y5, 288(SI)
+	VMOVUPS      Y6, 480(SI)
+	VMOVUPS      Y7, 672(SI)
+	VMOVUPS      Y4, 864(SI)
+	VMOVUPS      Y8, 1056(SI)
+	MOVQ         WinogradArgs_Pixels+32(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+80(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+128(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20672,20 +20667,36 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      768(BX), Y3
-	VMOVUPS      800(BX), Y4
-	VMOVUPS      832(BX), Y5
-	VMOVUPS      864(BX), Y6
-	VMOVUPS      896(BX), Y7
-	VMOVUPS      928(BX), Y8
+	VMOVUPS      Y3, 128(SI)
+	VMOVUPS      Y5, 320(SI)
+	VMOVUPS      Y6, 512(SI)
+	VMOVUPS      Y7, 704(SI)
+	VMOVUPS      Y4, 896(SI)
+	VMOVUPS      Y8, 1088(SI)
+	MOVQ         WinogradArgs_Pixels+40(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y3
+	MOVQ         WinogradArgs_Pixels+88(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y4
+	MOVQ         WinogradArgs_Pixels+136(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y7
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R11
+	VMASKMOVPS   (R11)(R9*1), Y2, Y8
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       (BX), Y9, Y9
+	VMOVUPS      Y9, (BX)
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20699,20 +20710,18 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      960(BX), Y3
-	VMOVUPS      992(BX), Y4
-	VMOVUPS      1024(BX), Y5
-	VMOVUPS      1056(BX), Y6
-	VMOVUPS      1088(BX), Y7
-	VMOVUPS      1120(BX), Y8
+	VMOVUPS      Y3, 160(SI)
+	VMOVUPS      Y5, 352(SI)
+	VMOVUPS      Y6, 544(SI)
+	VMOVUPS      Y7, 736(SI)
+	VMOVUPS      Y4, 928(SI)
+	VMOVUPS      Y8, 1120(SI)
+	VMOVUPS      (SI), Y3
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y5
+	VMOVUPS      96(SI), Y6
+	VMOVUPS      128(SI), Y7
+	VMOVUPS      160(SI), Y8
 	VSUBPS       Y5, Y7, Y9
 	VSUBPS       Y4, Y6, Y10
 	VSUBPS       Y5, Y3, Y3
@@ -20726,22 +20735,184 @@ fits3:
 	VSUBPS       Y6, Y7, Y6
 	VADDPS       Y4, Y9, Y7
 	VSUBPS       Y4, Y9, Y4
-	LEAQ         (R9)(CX*4), DI
-	VMASKMOVPS   Y3, Y2, (R9)
-	VMASKMOVPS   Y5, Y2, (R9)(CX*1)
-	VMASKMOVPS   Y6, Y2, (R9)(CX*2)
-	VMASKMOVPS   Y7, Y2, (R9)(DX*1)
-	VMASKMOVPS   Y4, Y2, (DI)
-	VMASKMOVPS   Y8, Y2, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      192(SI), Y3
+	VMOVUPS      224(SI), Y4
+	VMOVUPS      256(SI), Y5
+	VMOVUPS      288(SI), Y6
+	VMOVUPS      320(SI), Y7
+	VMOVUPS      352(SI), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      384(SI), Y3
+	VMOVUPS      416(SI), Y4
+	VMOVUPS      448(SI), Y5
+	VMOVUPS      480(SI), Y6
+	VMOVUPS      512(SI), Y7
+	VMOVUPS      544(SI), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      576(SI), Y3
+	VMOVUPS      608(SI), Y4
+	VMOVUPS      640(SI), Y5
+	VMOVUPS      672(SI), Y6
+	VMOVUPS      704(SI), Y7
+	VMOVUPS      736(SI), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      768(SI), Y3
+	VMOVUPS      800(SI), Y4
+	VMOVUPS      832(SI), Y5
+	VMOVUPS      864(SI), Y6
+	VMOVUPS      896(SI), Y7
+	VMOVUPS      928(SI), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      960(SI), Y3
+	VMOVUPS      992(SI), Y4
+	VMOVUPS      1024(SI), Y5
+	VMOVUPS      1056(SI), Y6
+	VMOVUPS      1088(SI), Y7
+	VMOVUPS      1120(SI), Y8
+	VSUBPS       Y5, Y7, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y5, Y3, Y3
+	VFMADD213PS  Y9, Y1, Y3
+	VSUBPS       Y6, Y8, Y8
+	VFNMADD231PS Y10, Y1, Y8
+	VFNMADD231PS Y5, Y1, Y7
+	VFNMADD231PS Y4, Y1, Y6
+	VMULPS       Y0, Y10, Y4
+	VADDPS       Y6, Y7, Y5
+	VSUBPS       Y6, Y7, Y6
+	VADDPS       Y4, Y9, Y7
+	VSUBPS       Y4, Y9, Y4
+	LEAQ         (R10)(CX*4), R8
+	VMASKMOVPS   Y3, Y2, (R10)
+	VMASKMOVPS   Y5, Y2, (R10)(CX*1)
+	VMASKMOVPS   Y6, Y2, (R10)(CX*2)
+	VMASKMOVPS   Y7, Y2, (R10)(DX*1)
+	VMASKMOVPS   Y4, Y2, (R8)
+	VMASKMOVPS   Y8, Y2, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
 
 skip4:
-	MOVQ WinogradArgs_PixelStep+0(AX), DI
-	ADDQ DI, 1184(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), DI
-	ADDQ DI, 1192(SP)
-	DECQ WinogradArgs_Tiles+0(AX)
-	JNZ  tile1
+	MOVQ       WinogradArgs_Energies+0(AX), R8
+	VMOVUPS    (BX), Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVSS     X2, (R8)
+	VMOVUPS    32(BX), Y2
+	VMINPS     64(BX), Y2, Y2
+	VMINPS     96(BX), Y2, Y2
+	VMINPS     128(BX), Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVSS     X2, 4(R8)
+	ADDQ       $+8, WinogradArgs_Energies+0(AX)
+	VXORPS     Y2, Y2, Y2
+	VMOVUPS    Y2, (BX)
+	VMOVUPS    Y2, 32(BX)
+	VMOVUPS    Y2, 64(BX)
+	VMOVUPS    Y2, 96(BX)
+	VMOVUPS    Y2, 128(BX)
+	MOVQ       WinogradArgs_PixelStep+0(AX), R8
+	ADDQ       R8, 1376(SP)
+	MOVQ       WinogradArgs_PointStep+0(AX), R8
+	ADDQ       R8, 1384(SP)
+	DECQ       WinogradArgs_Tiles+0(AX)
+	JNZ        tile1
 	VZEROUPPER
 	RET
 

@@ -11,6 +11,7 @@ var narrowAVX2 = narrowMoves{
 	toBFloat16: toBFloat16AVX2,
 	toQuads:    toQuadsAVX2,
 	toPairs:    toPairsAVX2,
+	keep:       keepAVX2,
 }
 
 var quadsAVX2 = [TileRows][8]func(*GemmArgs){
@@ -66,6 +67,9 @@ func toQuadsAVX2(args *MapArgs)
 
 //go:noescape
 func toPairsAVX2(args *MapArgs)
+
+//go:noescape
+func keepAVX2(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX2(args *GemmArgs)

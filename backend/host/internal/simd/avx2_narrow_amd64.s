@@ -426,6 +426,85 @@ row1:
 	VZEROUPPER
 	RET
 
+// func keepAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·keepAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_B+0(AX), BX
+	MOVQ MapArgs_A+0(AX), SI
+	MOVQ MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	MOVQ      R8, R9
+	SHRQ      $0x02, R9
+	VXORPS    Y0, Y0, Y0
+	VXORPS    Y1, Y1, Y1
+	VPMOVZXBD (SI)(R9*1), Y0
+	VPMOVZXBD 8(SI)(R9*1), Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCMPPS    $0x00, splat00000000<>+0(SB), Y0, Y0
+	VCMPPS    $0x00, splat00000000<>+0(SB), Y1, Y1
+	VMOVUPS   (DX)(R8*1), Y2
+	VMOVUPS   32(DX)(R8*1), Y3
+	VMOVUPS   (BX)(R8*1), Y4
+	VMOVUPS   32(BX)(R8*1), Y5
+	VBLENDVPS Y0, Y4, Y2, Y2
+	VBLENDVPS Y1, Y5, Y3, Y3
+	VMOVUPS   Y2, (DX)(R8*1)
+	VMOVUPS   Y3, 32(DX)(R8*1)
+	ADDQ      $+64, R8
+
+fits3:
+	LEAQ 64(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	MOVQ      R8, R9
+	SHRQ      $0x02, R9
+	VXORPS    Y0, Y0, Y0
+	VPMOVZXBD (SI)(R9*1), Y0
+	VCVTDQ2PS Y0, Y0
+	VCMPPS    $0x00, splat00000000<>+0(SB), Y0, Y0
+	VMOVUPS   (DX)(R8*1), Y1
+	VMOVUPS   (BX)(R8*1), Y2
+	VBLENDVPS Y0, Y2, Y1, Y1
+	VMOVUPS   Y1, (DX)(R8*1)
+	ADDQ      $+32, R8
+
+fits5:
+	LEAQ    32(R8), R9
+	CMPQ    R9, CX
+	JLE     span4
+	SUBQ    CX, R8
+	JZ      skip6
+	LEAQ    firstLanes<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*1), Y0
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_B+8(AX), BX
+	ADDQ MapArgs_A+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
+
+DATA splat00000000<>+0(SB)/8, $0x0000000000000000
+DATA splat00000000<>+8(SB)/8, $0x0000000000000000
+DATA splat00000000<>+16(SB)/8, $0x0000000000000000
+DATA splat00000000<>+24(SB)/8, $0x0000000000000000
+GLOBL splat00000000<>(SB), RODATA|NOPTR, $32
+
 // func quads1x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·quads1x1AVX2(SB), $16-8

@@ -31360,8 +31360,8 @@ end3:
 	RET
 
 // func winogradInAVX512(args *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·winogradInAVX512(SB), $2384-8
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradInAVX512(SB), $2768-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Z0
 	VMOVUPS splat40800000<>+0(SB), Z1
@@ -31369,206 +31369,71 @@ TEXT ·winogradInAVX512(SB), $2384-8
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    64(SP), BX
 	ANDQ    $-64, BX
-	MOVQ    $+0, 2368(SP)
-	MOVQ    $+0, 2376(SP)
-	MOVQ    WinogradArgs_Cols+0(AX), SI
-	SHLQ    $0x02, SI
+	VXORPS  Z2, Z2, Z2
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z2, 192(BX)
+	VMOVUPS Z2, 256(BX)
+	LEAQ    448(SP), SI
+	ANDQ    $-64, SI
+	MOVQ    $+0, 2752(SP)
+	MOVQ    $+0, 2760(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DI
+	SHLQ    $0x02, DI
 
 tile1:
-	XORQ DI, DI
+	XORQ R8, R8
 	JMP  fits3
 
 span2:
-	MOVQ         2368(SP), R8
-	ADDQ         DI, R8
-	MOVQ         2376(SP), R9
-	ADDQ         DI, R9
-	MOVQ         WinogradArgs_Ahead+0(AX), R10
+	MOVQ         2752(SP), R9
+	ADDQ         R8, R9
+	MOVQ         2760(SP), R10
 	ADDQ         R8, R10
-	ADDQ         WinogradArgs_Points+0(AX), R9
-	MOVQ         WinogradArgs_Pixels+0(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+48(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+96(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	MOVQ         WinogradArgs_Pixels+144(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	MOVQ         WinogradArgs_Pixels+192(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	MOVQ         WinogradArgs_Pixels+240(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (BX)
-	VMOVUPS      Z4, 384(BX)
-	VMOVUPS      Z5, 768(BX)
-	VMOVUPS      Z6, 1152(BX)
-	VMOVUPS      Z3, 1536(BX)
-	VMOVUPS      Z7, 1920(BX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+56(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+104(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	MOVQ         WinogradArgs_Pixels+152(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	MOVQ         WinogradArgs_Pixels+200(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	MOVQ         WinogradArgs_Pixels+248(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Ahead+0(AX), R11
+	ADDQ         R9, R11
+	ADDQ         WinogradArgs_Points+0(AX), R10
+	MOVQ         WinogradArgs_Cores+0(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       64(BX), Z2, Z2
 	VMOVUPS      Z2, 64(BX)
-	VMOVUPS      Z4, 448(BX)
-	VMOVUPS      Z5, 832(BX)
-	VMOVUPS      Z6, 1216(BX)
-	VMOVUPS      Z3, 1600(BX)
-	VMOVUPS      Z7, 1984(BX)
-	MOVQ         WinogradArgs_Pixels+16(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+64(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+112(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+8(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       128(BX), Z2, Z2
 	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z4, 512(BX)
-	VMOVUPS      Z5, 896(BX)
-	VMOVUPS      Z6, 1280(BX)
-	VMOVUPS      Z3, 1664(BX)
-	VMOVUPS      Z7, 2048(BX)
-	MOVQ         WinogradArgs_Pixels+24(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+72(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+120(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+16(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       192(BX), Z2, Z2
 	VMOVUPS      Z2, 192(BX)
-	VMOVUPS      Z4, 576(BX)
-	VMOVUPS      Z5, 960(BX)
-	VMOVUPS      Z6, 1344(BX)
-	VMOVUPS      Z3, 1728(BX)
-	VMOVUPS      Z7, 2112(BX)
-	MOVQ         WinogradArgs_Pixels+32(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+80(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+128(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	PREFETCHT1   (R11)(R10*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+24(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       256(BX), Z2, Z2
 	VMOVUPS      Z2, 256(BX)
-	VMOVUPS      Z4, 640(BX)
-	VMOVUPS      Z5, 1024(BX)
-	VMOVUPS      Z6, 1408(BX)
-	VMOVUPS      Z3, 1792(BX)
-	VMOVUPS      Z7, 2176(BX)
-	MOVQ         WinogradArgs_Pixels+40(AX), R11
-	VMOVUPS      (R11)(R8*1), Z2
-	MOVQ         WinogradArgs_Pixels+88(AX), R11
-	VMOVUPS      (R11)(R8*1), Z3
-	MOVQ         WinogradArgs_Pixels+136(AX), R11
-	VMOVUPS      (R11)(R8*1), Z4
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R11
-	VMOVUPS      (R11)(R8*1), Z5
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R11
-	VMOVUPS      (R11)(R8*1), Z6
-	PREFETCHT1   (R11)(R10*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R11
-	VMOVUPS      (R11)(R8*1), Z7
-	PREFETCHT1   (R11)(R10*1)
+	MOVQ         WinogradArgs_Pixels+0(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+48(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+96(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	MOVQ         WinogradArgs_Pixels+144(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	MOVQ         WinogradArgs_Pixels+192(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	MOVQ         WinogradArgs_Pixels+240(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31582,18 +31447,32 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 320(BX)
-	VMOVUPS      Z4, 704(BX)
-	VMOVUPS      Z5, 1088(BX)
-	VMOVUPS      Z6, 1472(BX)
-	VMOVUPS      Z3, 1856(BX)
-	VMOVUPS      Z7, 2240(BX)
-	VMOVUPS      (BX), Z2
-	VMOVUPS      64(BX), Z3
-	VMOVUPS      128(BX), Z4
-	VMOVUPS      192(BX), Z5
-	VMOVUPS      256(BX), Z6
-	VMOVUPS      320(BX), Z7
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z4, 384(SI)
+	VMOVUPS      Z5, 768(SI)
+	VMOVUPS      Z6, 1152(SI)
+	VMOVUPS      Z3, 1536(SI)
+	VMOVUPS      Z7, 1920(SI)
+	MOVQ         WinogradArgs_Pixels+8(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+56(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+104(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	MOVQ         WinogradArgs_Pixels+152(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	MOVQ         WinogradArgs_Pixels+200(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	MOVQ         WinogradArgs_Pixels+248(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31607,20 +31486,36 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      384(BX), Z2
-	VMOVUPS      448(BX), Z3
-	VMOVUPS      512(BX), Z4
-	VMOVUPS      576(BX), Z5
-	VMOVUPS      640(BX), Z6
-	VMOVUPS      704(BX), Z7
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z4, 448(SI)
+	VMOVUPS      Z5, 832(SI)
+	VMOVUPS      Z6, 1216(SI)
+	VMOVUPS      Z3, 1600(SI)
+	VMOVUPS      Z7, 1984(SI)
+	MOVQ         WinogradArgs_Pixels+16(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+64(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+112(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31634,20 +31529,36 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      768(BX), Z2
-	VMOVUPS      832(BX), Z3
-	VMOVUPS      896(BX), Z4
-	VMOVUPS      960(BX), Z5
-	VMOVUPS      1024(BX), Z6
-	VMOVUPS      1088(BX), Z7
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z4, 512(SI)
+	VMOVUPS      Z5, 896(SI)
+	VMOVUPS      Z6, 1280(SI)
+	VMOVUPS      Z3, 1664(SI)
+	VMOVUPS      Z7, 2048(SI)
+	MOVQ         WinogradArgs_Pixels+24(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+72(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+120(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31661,20 +31572,36 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1152(BX), Z2
-	VMOVUPS      1216(BX), Z3
-	VMOVUPS      1280(BX), Z4
-	VMOVUPS      1344(BX), Z5
-	VMOVUPS      1408(BX), Z6
-	VMOVUPS      1472(BX), Z7
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z4, 576(SI)
+	VMOVUPS      Z5, 960(SI)
+	VMOVUPS      Z6, 1344(SI)
+	VMOVUPS      Z3, 1728(SI)
+	VMOVUPS      Z7, 2112(SI)
+	MOVQ         WinogradArgs_Pixels+32(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+80(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+128(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31688,20 +31615,36 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1536(BX), Z2
-	VMOVUPS      1600(BX), Z3
-	VMOVUPS      1664(BX), Z4
-	VMOVUPS      1728(BX), Z5
-	VMOVUPS      1792(BX), Z6
-	VMOVUPS      1856(BX), Z7
+	VMOVUPS      Z2, 256(SI)
+	VMOVUPS      Z4, 640(SI)
+	VMOVUPS      Z5, 1024(SI)
+	VMOVUPS      Z6, 1408(SI)
+	VMOVUPS      Z3, 1792(SI)
+	VMOVUPS      Z7, 2176(SI)
+	MOVQ         WinogradArgs_Pixels+40(AX), R12
+	VMOVUPS      (R12)(R9*1), Z2
+	MOVQ         WinogradArgs_Pixels+88(AX), R12
+	VMOVUPS      (R12)(R9*1), Z3
+	MOVQ         WinogradArgs_Pixels+136(AX), R12
+	VMOVUPS      (R12)(R9*1), Z4
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R12
+	VMOVUPS      (R12)(R9*1), Z5
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R12
+	VMOVUPS      (R12)(R9*1), Z6
+	PREFETCHT1   (R12)(R11*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R12
+	VMOVUPS      (R12)(R9*1), Z7
+	PREFETCHT1   (R12)(R11*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31715,20 +31658,18 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1920(BX), Z2
-	VMOVUPS      1984(BX), Z3
-	VMOVUPS      2048(BX), Z4
-	VMOVUPS      2112(BX), Z5
-	VMOVUPS      2176(BX), Z6
-	VMOVUPS      2240(BX), Z7
+	VMOVUPS      Z2, 320(SI)
+	VMOVUPS      Z4, 704(SI)
+	VMOVUPS      Z5, 1088(SI)
+	VMOVUPS      Z6, 1472(SI)
+	VMOVUPS      Z3, 1856(SI)
+	VMOVUPS      Z7, 2240(SI)
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z5
+	VMOVUPS      256(SI), Z6
+	VMOVUPS      320(SI), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31742,215 +31683,207 @@ span2:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), R8
-	VMOVUPS      Z2, (R9)
-	VMOVUPS      Z4, (R9)(CX*1)
-	VMOVUPS      Z5, (R9)(CX*2)
-	VMOVUPS      Z6, (R9)(DX*1)
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z7, (R8)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	ADDQ         $+64, DI
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      384(SI), Z2
+	VMOVUPS      448(SI), Z3
+	VMOVUPS      512(SI), Z4
+	VMOVUPS      576(SI), Z5
+	VMOVUPS      640(SI), Z6
+	VMOVUPS      704(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      768(SI), Z2
+	VMOVUPS      832(SI), Z3
+	VMOVUPS      896(SI), Z4
+	VMOVUPS      960(SI), Z5
+	VMOVUPS      1024(SI), Z6
+	VMOVUPS      1088(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1152(SI), Z2
+	VMOVUPS      1216(SI), Z3
+	VMOVUPS      1280(SI), Z4
+	VMOVUPS      1344(SI), Z5
+	VMOVUPS      1408(SI), Z6
+	VMOVUPS      1472(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1536(SI), Z2
+	VMOVUPS      1600(SI), Z3
+	VMOVUPS      1664(SI), Z4
+	VMOVUPS      1728(SI), Z5
+	VMOVUPS      1792(SI), Z6
+	VMOVUPS      1856(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1920(SI), Z2
+	VMOVUPS      1984(SI), Z3
+	VMOVUPS      2048(SI), Z4
+	VMOVUPS      2112(SI), Z5
+	VMOVUPS      2176(SI), Z6
+	VMOVUPS      2240(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R9
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z4, (R10)(CX*1)
+	VMOVUPS      Z5, (R10)(CX*2)
+	VMOVUPS      Z6, (R10)(DX*1)
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z7, (R9)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	ADDQ         $+64, R8
 
 fits3:
-	LEAQ         64(DI), R8
-	CMPQ         R8, SI
+	LEAQ         64(R8), R9
+	CMPQ         R9, DI
 	JLE          span2
-	MOVQ         DI, R8
-	SUBQ         SI, R8
+	MOVQ         R8, R9
+	SUBQ         DI, R9
 	JZ           skip4
-	LEAQ         firstLanes<>+0(SB), R9
-	KMOVW        64(R9)(R8*1), K1
-	MOVQ         2368(SP), R8
-	ADDQ         DI, R8
-	MOVQ         2376(SP), R9
-	ADDQ         DI, R9
-	MOVQ         WinogradArgs_Ahead+0(AX), DI
-	ADDQ         R8, DI
-	ADDQ         WinogradArgs_Points+0(AX), R9
-	MOVQ         WinogradArgs_Pixels+0(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+48(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+96(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	MOVQ         WinogradArgs_Pixels+144(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	MOVQ         WinogradArgs_Pixels+192(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	MOVQ         WinogradArgs_Pixels+240(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, (BX)
-	VMOVUPS      Z4, 384(BX)
-	VMOVUPS      Z5, 768(BX)
-	VMOVUPS      Z6, 1152(BX)
-	VMOVUPS      Z3, 1536(BX)
-	VMOVUPS      Z7, 1920(BX)
-	MOVQ         WinogradArgs_Pixels+8(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+56(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+104(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	MOVQ         WinogradArgs_Pixels+152(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	MOVQ         WinogradArgs_Pixels+200(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	MOVQ         WinogradArgs_Pixels+248(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	LEAQ         firstLanes<>+0(SB), R10
+	KMOVW        64(R10)(R9*1), K1
+	MOVQ         2752(SP), R9
+	ADDQ         R8, R9
+	MOVQ         2760(SP), R10
+	ADDQ         R8, R10
+	MOVQ         WinogradArgs_Ahead+0(AX), R8
+	ADDQ         R9, R8
+	ADDQ         WinogradArgs_Points+0(AX), R10
+	MOVQ         WinogradArgs_Cores+0(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       64(BX), Z2, Z2
 	VMOVUPS      Z2, 64(BX)
-	VMOVUPS      Z4, 448(BX)
-	VMOVUPS      Z5, 832(BX)
-	VMOVUPS      Z6, 1216(BX)
-	VMOVUPS      Z3, 1600(BX)
-	VMOVUPS      Z7, 1984(BX)
-	MOVQ         WinogradArgs_Pixels+16(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+64(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+112(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+160(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+208(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+256(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+8(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       128(BX), Z2, Z2
 	VMOVUPS      Z2, 128(BX)
-	VMOVUPS      Z4, 512(BX)
-	VMOVUPS      Z5, 896(BX)
-	VMOVUPS      Z6, 1280(BX)
-	VMOVUPS      Z3, 1664(BX)
-	VMOVUPS      Z7, 2048(BX)
-	MOVQ         WinogradArgs_Pixels+24(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+72(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+120(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+168(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+216(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+264(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+16(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       192(BX), Z2, Z2
 	VMOVUPS      Z2, 192(BX)
-	VMOVUPS      Z4, 576(BX)
-	VMOVUPS      Z5, 960(BX)
-	VMOVUPS      Z6, 1344(BX)
-	VMOVUPS      Z3, 1728(BX)
-	VMOVUPS      Z7, 2112(BX)
-	MOVQ         WinogradArgs_Pixels+32(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+80(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+128(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+176(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+224(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+272(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	PREFETCHT1   (R10)(DI*1)
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMULPS       Z0, Z9, Z3
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VADDPS       Z3, Z8, Z6
-	VSUBPS       Z3, Z8, Z3
+	MOVQ         WinogradArgs_Cores+24(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	VMULPS       Z2, Z2, Z2
+	VADDPS       256(BX), Z2, Z2
 	VMOVUPS      Z2, 256(BX)
-	VMOVUPS      Z4, 640(BX)
-	VMOVUPS      Z5, 1024(BX)
-	VMOVUPS      Z6, 1408(BX)
-	VMOVUPS      Z3, 1792(BX)
-	VMOVUPS      Z7, 2176(BX)
-	MOVQ         WinogradArgs_Pixels+40(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z2
-	MOVQ         WinogradArgs_Pixels+88(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z3
-	MOVQ         WinogradArgs_Pixels+136(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z4
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+184(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z5
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+232(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z6
-	PREFETCHT1   (R10)(DI*1)
-	MOVQ         WinogradArgs_Pixels+280(AX), R10
-	VMOVUPS.Z    (R10)(R8*1), K1, Z7
-	PREFETCHT1   (R10)(DI*1)
+	MOVQ         WinogradArgs_Pixels+0(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+48(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+96(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	MOVQ         WinogradArgs_Pixels+144(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	MOVQ         WinogradArgs_Pixels+192(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	MOVQ         WinogradArgs_Pixels+240(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31964,18 +31897,32 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	VMOVUPS      Z2, 320(BX)
-	VMOVUPS      Z4, 704(BX)
-	VMOVUPS      Z5, 1088(BX)
-	VMOVUPS      Z6, 1472(BX)
-	VMOVUPS      Z3, 1856(BX)
-	VMOVUPS      Z7, 2240(BX)
-	VMOVUPS      (BX), Z2
-	VMOVUPS      64(BX), Z3
-	VMOVUPS      128(BX), Z4
-	VMOVUPS      192(BX), Z5
-	VMOVUPS      256(BX), Z6
-	VMOVUPS      320(BX), Z7
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z4, 384(SI)
+	VMOVUPS      Z5, 768(SI)
+	VMOVUPS      Z6, 1152(SI)
+	VMOVUPS      Z3, 1536(SI)
+	VMOVUPS      Z7, 1920(SI)
+	MOVQ         WinogradArgs_Pixels+8(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+56(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+104(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	MOVQ         WinogradArgs_Pixels+152(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	MOVQ         WinogradArgs_Pixels+200(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	MOVQ         WinogradArgs_Pixels+248(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -31989,20 +31936,36 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      384(BX), Z2
-	VMOVUPS      448(BX), Z3
-	VMOVUPS      512(BX), Z4
-	VMOVUPS      576(BX), Z5
-	VMOVUPS      640(BX), Z6
-	VMOVUPS      704(BX), Z7
+	VMOVUPS      Z2, 64(SI)
+	VMOVUPS      Z4, 448(SI)
+	VMOVUPS      Z5, 832(SI)
+	VMOVUPS      Z6, 1216(SI)
+	VMOVUPS      Z3, 1600(SI)
+	VMOVUPS      Z7, 1984(SI)
+	MOVQ         WinogradArgs_Pixels+16(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+64(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+112(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+160(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+208(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+256(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -32016,20 +31979,36 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      768(BX), Z2
-	VMOVUPS      832(BX), Z3
-	VMOVUPS      896(BX), Z4
-	VMOVUPS      960(BX), Z5
-	VMOVUPS      1024(BX), Z6
-	VMOVUPS      1088(BX), Z7
+	VMOVUPS      Z2, 128(SI)
+	VMOVUPS      Z4, 512(SI)
+	VMOVUPS      Z5, 896(SI)
+	VMOVUPS      Z6, 1280(SI)
+	VMOVUPS      Z3, 1664(SI)
+	VMOVUPS      Z7, 2048(SI)
+	MOVQ         WinogradArgs_Pixels+24(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+72(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+120(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+168(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+216(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+264(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -32043,20 +32022,36 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1152(BX), Z2
-	VMOVUPS      1216(BX), Z3
-	VMOVUPS      1280(BX), Z4
-	VMOVUPS      1344(BX), Z5
-	VMOVUPS      1408(BX), Z6
-	VMOVUPS      1472(BX), Z7
+	VMOVUPS      Z2, 192(SI)
+	VMOVUPS      Z4, 576(SI)
+	VMOVUPS      Z5, 960(SI)
+	VMOVUPS      Z6, 1344(SI)
+	VMOVUPS      Z3, 1728(SI)
+	VMOVUPS      Z7, 2112(SI)
+	MOVQ         WinogradArgs_Pixels+32(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+80(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+128(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+176(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+224(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+272(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -32070,20 +32065,36 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1536(BX), Z2
-	VMOVUPS      1600(BX), Z3
-	VMOVUPS      1664(BX), Z4
-	VMOVUPS      1728(BX), Z5
-	VMOVUPS      1792(BX), Z6
-	VMOVUPS      1856(BX), Z7
+	VMOVUPS      Z2, 256(SI)
+	VMOVUPS      Z4, 640(SI)
+	VMOVUPS      Z5, 1024(SI)
+	VMOVUPS      Z6, 1408(SI)
+	VMOVUPS      Z3, 1792(SI)
+	VMOVUPS      Z7, 2176(SI)
+	MOVQ         WinogradArgs_Pixels+40(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z2
+	MOVQ         WinogradArgs_Pixels+88(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z3
+	MOVQ         WinogradArgs_Pixels+136(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z4
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+184(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z5
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+232(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z6
+	PREFETCHT1   (R11)(R8*1)
+	MOVQ         WinogradArgs_Pixels+280(AX), R11
+	VMOVUPS.Z    (R11)(R9*1), K1, Z7
+	PREFETCHT1   (R11)(R8*1)
+	VMULPS       Z2, Z2, Z8
+	VFMADD231PS  Z3, Z3, Z8
+	VFMADD231PS  Z4, Z4, Z8
+	VFMADD231PS  Z5, Z5, Z8
+	VFMADD231PS  Z6, Z6, Z8
+	VFMADD231PS  Z7, Z7, Z8
+	VADDPS       (BX), Z8, Z8
+	VMOVUPS      Z8, (BX)
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -32097,20 +32108,18 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
-	VMOVUPS      1920(BX), Z2
-	VMOVUPS      1984(BX), Z3
-	VMOVUPS      2048(BX), Z4
-	VMOVUPS      2112(BX), Z5
-	VMOVUPS      2176(BX), Z6
-	VMOVUPS      2240(BX), Z7
+	VMOVUPS      Z2, 320(SI)
+	VMOVUPS      Z4, 704(SI)
+	VMOVUPS      Z5, 1088(SI)
+	VMOVUPS      Z6, 1472(SI)
+	VMOVUPS      Z3, 1856(SI)
+	VMOVUPS      Z7, 2240(SI)
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z5
+	VMOVUPS      256(SI), Z6
+	VMOVUPS      320(SI), Z7
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
 	VSUBPS       Z4, Z2, Z2
@@ -32124,22 +32133,188 @@ fits3:
 	VSUBPS       Z5, Z6, Z5
 	VADDPS       Z3, Z8, Z6
 	VSUBPS       Z3, Z8, Z3
-	LEAQ         (R9)(CX*4), DI
-	VMOVUPS      Z2, K1, (R9)
-	VMOVUPS      Z4, K1, (R9)(CX*1)
-	VMOVUPS      Z5, K1, (R9)(CX*2)
-	VMOVUPS      Z6, K1, (R9)(DX*1)
-	VMOVUPS      Z3, K1, (DI)
-	VMOVUPS      Z7, K1, (DI)(CX*1)
-	LEAQ         (R9)(DX*2), R9
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      384(SI), Z2
+	VMOVUPS      448(SI), Z3
+	VMOVUPS      512(SI), Z4
+	VMOVUPS      576(SI), Z5
+	VMOVUPS      640(SI), Z6
+	VMOVUPS      704(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      768(SI), Z2
+	VMOVUPS      832(SI), Z3
+	VMOVUPS      896(SI), Z4
+	VMOVUPS      960(SI), Z5
+	VMOVUPS      1024(SI), Z6
+	VMOVUPS      1088(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1152(SI), Z2
+	VMOVUPS      1216(SI), Z3
+	VMOVUPS      1280(SI), Z4
+	VMOVUPS      1344(SI), Z5
+	VMOVUPS      1408(SI), Z6
+	VMOVUPS      1472(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1536(SI), Z2
+	VMOVUPS      1600(SI), Z3
+	VMOVUPS      1664(SI), Z4
+	VMOVUPS      1728(SI), Z5
+	VMOVUPS      1792(SI), Z6
+	VMOVUPS      1856(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
+	VMOVUPS      1920(SI), Z2
+	VMOVUPS      1984(SI), Z3
+	VMOVUPS      2048(SI), Z4
+	VMOVUPS      2112(SI), Z5
+	VMOVUPS      2176(SI), Z6
+	VMOVUPS      2240(SI), Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z3, Z5, Z9
+	VSUBPS       Z4, Z2, Z2
+	VFMADD213PS  Z8, Z1, Z2
+	VSUBPS       Z5, Z7, Z7
+	VFNMADD231PS Z9, Z1, Z7
+	VFNMADD231PS Z4, Z1, Z6
+	VFNMADD231PS Z3, Z1, Z5
+	VMULPS       Z0, Z9, Z3
+	VADDPS       Z5, Z6, Z4
+	VSUBPS       Z5, Z6, Z5
+	VADDPS       Z3, Z8, Z6
+	VSUBPS       Z3, Z8, Z3
+	LEAQ         (R10)(CX*4), R8
+	VMOVUPS      Z2, K1, (R10)
+	VMOVUPS      Z4, K1, (R10)(CX*1)
+	VMOVUPS      Z5, K1, (R10)(CX*2)
+	VMOVUPS      Z6, K1, (R10)(DX*1)
+	VMOVUPS      Z3, K1, (R8)
+	VMOVUPS      Z7, K1, (R8)(CX*1)
+	LEAQ         (R10)(DX*2), R10
 
 skip4:
-	MOVQ WinogradArgs_PixelStep+0(AX), DI
-	ADDQ DI, 2368(SP)
-	MOVQ WinogradArgs_PointStep+0(AX), DI
-	ADDQ DI, 2376(SP)
-	DECQ WinogradArgs_Tiles+0(AX)
-	JNZ  tile1
+	MOVQ       WinogradArgs_Energies+0(AX), R8
+	VMOVUPS    (BX), Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVSS     X2, (R8)
+	VMOVUPS    64(BX), Z2
+	VMINPS     128(BX), Z2, Z2
+	VMINPS     192(BX), Z2, Z2
+	VMINPS     256(BX), Z2, Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVSS     X2, 4(R8)
+	ADDQ       $+8, WinogradArgs_Energies+0(AX)
+	VXORPS     Z2, Z2, Z2
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z2, 64(BX)
+	VMOVUPS    Z2, 128(BX)
+	VMOVUPS    Z2, 192(BX)
+	VMOVUPS    Z2, 256(BX)
+	MOVQ       WinogradArgs_PixelStep+0(AX), R8
+	ADDQ       R8, 2752(SP)
+	MOVQ       WinogradArgs_PointStep+0(AX), R8
+	ADDQ       R8, 2760(SP)
+	DECQ       WinogradArgs_Tiles+0(AX)
+	JNZ        tile1
 	VZEROUPPER
 	RET
 

@@ -11,6 +11,7 @@ var narrowAVX512 = narrowMoves{
 	toBFloat16: toBFloat16AVX512,
 	toQuads:    toQuadsAVX512,
 	toPairs:    toPairsAVX512,
+	keep:       keepAVX512,
 }
 
 var quadsAVX512 = [TileRows][8]func(*GemmArgs){
@@ -75,6 +76,9 @@ func toQuadsAVX512(args *MapArgs)
 
 //go:noescape
 func toPairsAVX512(args *MapArgs)
+
+//go:noescape
+func keepAVX512(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX512(args *GemmArgs)

@@ -135,10 +135,13 @@ func TestEveryTail(t *testing.T) {
 
 func (b *bench) winograd(a *WinogradArgs, cols int) {
 	src := b.rows(1, WinogradPoints, cols)
-	b.agree("winograd in", WinogradPoints, cols, func(l *Level, dst Rows) {
-		*a = WinogradArgs{Tiles: 1, Cols: cols, Points: dst}
+	b.agree("winograd in", WinogradPoints+1, max(cols, 2), func(l *Level, dst Rows) {
+		*a = WinogradArgs{Tiles: 1, Cols: cols, Points: dst, Energies: dst.From(WinogradPoints, 0).Addr}
 		for i := range a.Pixels {
 			a.Pixels[i] = src.From(i, 0).Addr
+		}
+		for i := range a.Cores { // With equal cores, every level gives the same bound.
+			a.Cores[i] = a.Pixels[14]
 		}
 		l.WinogradIn(a)
 	})

@@ -21,6 +21,7 @@ type Narrow struct {
 type narrowMoves struct {
 	fromUint8, fromInt8, toBytes, toBFloat16 func(*MapArgs)
 	toQuads, toPairs                         func(*MapArgs) // See [narrowMoves.Interleave].
+	keep                                     func(*MapArgs) // See [narrowMoves.Keep].
 	granule                                  int
 }
 
@@ -61,6 +62,24 @@ func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, sr
 	}
 	if done < cols {
 		rest(dst.From(0, done), src.From(0, done), rows, cols-done)
+	}
+}
+
+// Keep leaves the elements of dst for which the bool in keep is true, and replaces the others by
+// those of fill. It works in a.
+func (m *narrowMoves) Keep(a *MapArgs, dst Rows, keep view.Plane, fill Rows, rows, cols int) {
+	done := m.vectorised(keep.Col, tensor.Bool, cols)
+	if done > 0 {
+		*a = MapArgs{Rows: rows, Cols: done, Dst: dst, A: RowsOf(keep), B: fill}
+		m.keep(a)
+	}
+	for r := 0; r < rows && done < cols; r++ {
+		row, fills := dst.row(r, cols), fill.row(r, cols)
+		for c := done; c < cols; c++ {
+			if *view.At[uint8](keep.From(r, c).Addr) == 0 {
+				row[c] = fills[c]
+			}
+		}
 	}
 }
 

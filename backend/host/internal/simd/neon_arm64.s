@@ -33423,7 +33423,7 @@ constants1:
 end3:
 	RET
 
-TEXT ·winogradInNEON(SB), $608-8
+TEXT ·winogradInNEON(SB), $704-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	FMOVQ 1376(R0), F0
@@ -33432,292 +33432,89 @@ TEXT ·winogradInNEON(SB), $608-8
 	ADD R2<<1, R2, R3
 	ADD $24, RSP, R4
 	AND $-16, R4
-	MOVD $0, R5
-	MOVD R5, 600(RSP)
-	MOVD $0, R5
-	MOVD R5, 608(RSP)
-	MOVD WinogradArgs_Cols+0(R1), R5
-	LSL $2, R5
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	FMOVQ F2, 0(R4)
+	FMOVQ F2, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F2, 48(R4)
+	FMOVQ F2, 64(R4)
+	ADD $120, RSP, R5
+	AND $-16, R5
+	MOVD $0, R6
+	MOVD R6, 696(RSP)
+	MOVD $0, R6
+	MOVD R6, 704(RSP)
+	MOVD WinogradArgs_Cols+0(R1), R6
+	LSL $2, R6
 
 tile1:
-	MOVD $0, R6
+	MOVD $0, R7
 	B fits3
 
 span2:
-	MOVD 600(RSP), R7
-	ADD R6, R7
-	MOVD 608(RSP), R8
-	ADD R6, R8
-	MOVD WinogradArgs_Ahead+0(R1), R9
+	MOVD 696(RSP), R8
+	ADD R7, R8
+	MOVD 704(RSP), R9
 	ADD R7, R9
-	MOVD WinogradArgs_Points+0(R1), R10
-	ADD R10, R8
-	MOVD WinogradArgs_Pixels+0(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+48(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+96(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F4
-	MOVD WinogradArgs_Pixels+144(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F5
-	MOVD WinogradArgs_Pixels+192(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F6
-	MOVD WinogradArgs_Pixels+240(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 0(R4)
-	FMOVQ F4, 96(R4)
-	FMOVQ F5, 192(R4)
-	FMOVQ F6, 288(R4)
-	FMOVQ F3, 384(R4)
-	FMOVQ F2, 480(R4)
-	MOVD WinogradArgs_Pixels+8(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+56(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+104(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F4
-	MOVD WinogradArgs_Pixels+152(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F5
-	MOVD WinogradArgs_Pixels+200(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F6
-	MOVD WinogradArgs_Pixels+248(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 16(R4)
-	FMOVQ F4, 112(R4)
-	FMOVQ F5, 208(R4)
-	FMOVQ F6, 304(R4)
-	FMOVQ F3, 400(R4)
-	FMOVQ F2, 496(R4)
-	MOVD WinogradArgs_Pixels+16(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+64(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+112(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+160(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+208(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F6
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+256(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F7
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 32(R4)
-	FMOVQ F4, 128(R4)
-	FMOVQ F5, 224(R4)
-	FMOVQ F6, 320(R4)
-	FMOVQ F3, 416(R4)
-	FMOVQ F2, 512(R4)
-	MOVD WinogradArgs_Pixels+24(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+72(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+120(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+168(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+216(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F6
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+264(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F7
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 48(R4)
-	FMOVQ F4, 144(R4)
-	FMOVQ F5, 240(R4)
-	FMOVQ F6, 336(R4)
-	FMOVQ F3, 432(R4)
-	FMOVQ F2, 528(R4)
-	MOVD WinogradArgs_Pixels+32(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+80(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+128(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+176(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+224(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F6
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+272(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F7
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 64(R4)
-	FMOVQ F4, 160(R4)
-	FMOVQ F5, 256(R4)
-	FMOVQ F6, 352(R4)
-	FMOVQ F3, 448(R4)
-	FMOVQ F2, 544(R4)
-	MOVD WinogradArgs_Pixels+40(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F2
-	MOVD WinogradArgs_Pixels+88(R1), R10
-	ADD R7<<0, R10, R10
-	FMOVQ 0(R10), F3
-	MOVD WinogradArgs_Pixels+136(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+184(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+232(R1), R10
-	ADD R7<<0, R10, R11
-	FMOVQ 0(R11), F6
-	ADD R9<<0, R10, R10
-	PRFM (R10), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+280(R1), R10
-	ADD R7<<0, R10, R7
-	FMOVQ 0(R7), F7
-	ADD R9<<0, R10, R7
-	PRFM (R7), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 80(R4)
-	FMOVQ F4, 176(R4)
-	FMOVQ F5, 272(R4)
-	FMOVQ F6, 368(R4)
-	FMOVQ F3, 464(R4)
-	FMOVQ F2, 560(R4)
-	FMOVQ 0(R4), F2
+	MOVD WinogradArgs_Ahead+0(R1), R10
+	ADD R8, R10
+	MOVD WinogradArgs_Points+0(R1), R11
+	ADD R11, R9
+	MOVD WinogradArgs_Cores+0(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
 	FMOVQ 16(R4), F3
-	FMOVQ 32(R4), F4
-	FMOVQ 48(R4), F5
-	FMOVQ 64(R4), F6
-	FMOVQ 80(R4), F7
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 16(R4)
+	MOVD WinogradArgs_Cores+8(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 32(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 32(R4)
+	MOVD WinogradArgs_Cores+16(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 48(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 48(R4)
+	MOVD WinogradArgs_Cores+24(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 64(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 64(R4)
+	MOVD WinogradArgs_Pixels+0(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+48(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+96(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F4
+	MOVD WinogradArgs_Pixels+144(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F5
+	MOVD WinogradArgs_Pixels+192(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F6
+	MOVD WinogradArgs_Pixels+240(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F7
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -33732,470 +33529,552 @@ span2:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R9
+	FMOVQ F10, 0(R5)
+	FMOVQ F4, 96(R5)
+	FMOVQ F5, 192(R5)
+	FMOVQ F6, 288(R5)
+	FMOVQ F3, 384(R5)
+	FMOVQ F2, 480(R5)
+	MOVD WinogradArgs_Pixels+8(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+56(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+104(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F4
+	MOVD WinogradArgs_Pixels+152(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F5
+	MOVD WinogradArgs_Pixels+200(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F6
+	MOVD WinogradArgs_Pixels+248(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F7
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	FMOVQ F10, 16(R5)
+	FMOVQ F4, 112(R5)
+	FMOVQ F5, 208(R5)
+	FMOVQ F6, 304(R5)
+	FMOVQ F3, 400(R5)
+	FMOVQ F2, 496(R5)
+	MOVD WinogradArgs_Pixels+16(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+64(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+112(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+160(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F5
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+208(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F6
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+256(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F7
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	FMOVQ F10, 32(R5)
+	FMOVQ F4, 128(R5)
+	FMOVQ F5, 224(R5)
+	FMOVQ F6, 320(R5)
+	FMOVQ F3, 416(R5)
+	FMOVQ F2, 512(R5)
+	MOVD WinogradArgs_Pixels+24(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+72(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+120(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+168(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F5
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+216(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F6
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+264(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F7
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	FMOVQ F10, 48(R5)
+	FMOVQ F4, 144(R5)
+	FMOVQ F5, 240(R5)
+	FMOVQ F6, 336(R5)
+	FMOVQ F3, 432(R5)
+	FMOVQ F2, 528(R5)
+	MOVD WinogradArgs_Pixels+32(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+80(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+128(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+176(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F5
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+224(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F6
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+272(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F7
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	FMOVQ F10, 64(R5)
+	FMOVQ F4, 160(R5)
+	FMOVQ F5, 256(R5)
+	FMOVQ F6, 352(R5)
+	FMOVQ F3, 448(R5)
+	FMOVQ F2, 544(R5)
+	MOVD WinogradArgs_Pixels+40(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+88(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	MOVD WinogradArgs_Pixels+136(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+184(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F5
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+232(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F6
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+280(R1), R11
+	ADD R8<<0, R11, R8
+	FMOVQ 0(R8), F7
+	ADD R10<<0, R11, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	FMOVQ F10, 80(R5)
+	FMOVQ F4, 176(R5)
+	FMOVQ F5, 272(R5)
+	FMOVQ F6, 368(R5)
+	FMOVQ F3, 464(R5)
+	FMOVQ F2, 560(R5)
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
+	FMOVQ 64(R5), F6
+	FMOVQ 80(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R10
+	FMOVQ F6, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<1, R9, R8
+	MOVD R8, R9
+	FMOVQ 96(R5), F2
+	FMOVQ 112(R5), F3
+	FMOVQ 128(R5), F4
+	FMOVQ 144(R5), F5
+	FMOVQ 160(R5), F6
+	FMOVQ 176(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R10
+	FMOVQ F6, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<1, R9, R8
+	MOVD R8, R9
+	FMOVQ 192(R5), F2
+	FMOVQ 208(R5), F3
+	FMOVQ 224(R5), F4
+	FMOVQ 240(R5), F5
+	FMOVQ 256(R5), F6
+	FMOVQ 272(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R10
+	FMOVQ F6, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<1, R9, R8
+	MOVD R8, R9
+	FMOVQ 288(R5), F2
+	FMOVQ 304(R5), F3
+	FMOVQ 320(R5), F4
+	FMOVQ 336(R5), F5
+	FMOVQ 352(R5), F6
+	FMOVQ 368(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R10
+	FMOVQ F6, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<1, R9, R8
+	MOVD R8, R9
+	FMOVQ 384(R5), F2
+	FMOVQ 400(R5), F3
+	FMOVQ 416(R5), F4
+	FMOVQ 432(R5), F5
+	FMOVQ 448(R5), F6
+	FMOVQ 464(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R10
+	FMOVQ F6, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<1, R9, R8
+	MOVD R8, R9
+	FMOVQ 480(R5), F2
+	FMOVQ 496(R5), F3
+	FMOVQ 512(R5), F4
+	FMOVQ 528(R5), F5
+	FMOVQ 544(R5), F6
+	FMOVQ 560(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F10, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F5, 0(R10)
+	ADD R3<<0, R9, R9
 	FMOVQ F6, 0(R9)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R3<<1, R8, R7
-	MOVD R7, R8
-	FMOVQ 96(R4), F2
-	FMOVQ 112(R4), F3
-	FMOVQ 128(R4), F4
-	FMOVQ 144(R4), F5
-	FMOVQ 160(R4), F6
-	FMOVQ 176(R4), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R9
-	FMOVQ F6, 0(R9)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R3<<1, R8, R7
-	MOVD R7, R8
-	FMOVQ 192(R4), F2
-	FMOVQ 208(R4), F3
-	FMOVQ 224(R4), F4
-	FMOVQ 240(R4), F5
-	FMOVQ 256(R4), F6
-	FMOVQ 272(R4), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R9
-	FMOVQ F6, 0(R9)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R3<<1, R8, R7
-	MOVD R7, R8
-	FMOVQ 288(R4), F2
-	FMOVQ 304(R4), F3
-	FMOVQ 320(R4), F4
-	FMOVQ 336(R4), F5
-	FMOVQ 352(R4), F6
-	FMOVQ 368(R4), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R9
-	FMOVQ F6, 0(R9)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R3<<1, R8, R7
-	MOVD R7, R8
-	FMOVQ 384(R4), F2
-	FMOVQ 400(R4), F3
-	FMOVQ 416(R4), F4
-	FMOVQ 432(R4), F5
-	FMOVQ 448(R4), F6
-	FMOVQ 464(R4), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R9
-	FMOVQ F6, 0(R9)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R3<<1, R8, R7
-	MOVD R7, R8
-	FMOVQ 480(R4), F2
-	FMOVQ 496(R4), F3
-	FMOVQ 512(R4), F4
-	FMOVQ 528(R4), F5
-	FMOVQ 544(R4), F6
-	FMOVQ 560(R4), F7
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R7
-	FMOVQ F10, 0(R8)
-	ADD R2<<0, R8, R9
-	FMOVQ F4, 0(R9)
-	ADD R2<<1, R8, R9
-	FMOVQ F5, 0(R9)
-	ADD R3<<0, R8, R8
-	FMOVQ F6, 0(R8)
-	FMOVQ F3, 0(R7)
-	ADD R2<<0, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD $16, R6
+	FMOVQ F3, 0(R8)
+	ADD R2<<0, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD $16, R7
 
 fits3:
-	ADD $16, R6, R7
-	CMP R5, R7
+	ADD $16, R7, R8
+	CMP R6, R8
 	BLE span2
-	MOVD R6, R7
-	SUBS R5, R7
+	MOVD R7, R8
+	SUBS R6, R8
 	BEQ skip4
-	MOVD R0, R8
-	ADD R7<<0, R8, R7
-	FMOVQ 16(R7), F2
-	MOVD 600(RSP), R7
-	ADD R6, R7
-	MOVD 608(RSP), R8
-	ADD R6, R8
-	MOVD WinogradArgs_Ahead+0(R1), R6
-	ADD R7, R6
-	MOVD WinogradArgs_Points+0(R1), R9
-	ADD R9, R8
-	MOVD WinogradArgs_Pixels+0(R1), R9
+	MOVD R0, R9
+	ADD R8<<0, R9, R8
+	FMOVQ 16(R8), F2
+	MOVD 696(RSP), R8
+	ADD R7, R8
+	MOVD 704(RSP), R9
+	ADD R7, R9
+	MOVD WinogradArgs_Ahead+0(R1), R7
+	ADD R8, R7
+	MOVD WinogradArgs_Points+0(R1), R10
+	ADD R10, R9
+	MOVD WinogradArgs_Cores+0(R1), R10
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	FMOVD F2, R10
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+48(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+96(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F4, V4)
-	MOVD WinogradArgs_Pixels+144(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F5, V5)
-	MOVD WinogradArgs_Pixels+192(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F6, V6)
-	MOVD WinogradArgs_Pixels+240(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F7, V7)
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 0(R4)
-	FMOVQ F4, 96(R4)
-	FMOVQ F5, 192(R4)
-	FMOVQ F6, 288(R4)
-	FMOVQ F3, 384(R4)
-	FMOVQ F2, 480(R4)
-	MOVD WinogradArgs_Pixels+8(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+56(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+104(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F4, V4)
-	MOVD WinogradArgs_Pixels+152(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F5, V5)
-	MOVD WinogradArgs_Pixels+200(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F6, V6)
-	MOVD WinogradArgs_Pixels+248(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F7, V7)
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 16(R4)
-	FMOVQ F4, 112(R4)
-	FMOVQ F5, 208(R4)
-	FMOVQ F6, 304(R4)
-	FMOVQ F3, 400(R4)
-	FMOVQ F2, 496(R4)
-	MOVD WinogradArgs_Pixels+16(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+64(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+112(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F4, V4)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+160(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F5, V5)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+208(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F6, V6)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+256(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F7, V7)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 32(R4)
-	FMOVQ F4, 128(R4)
-	FMOVQ F5, 224(R4)
-	FMOVQ F6, 320(R4)
-	FMOVQ F3, 416(R4)
-	FMOVQ F2, 512(R4)
-	MOVD WinogradArgs_Pixels+24(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+72(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+120(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F4, V4)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+168(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F5, V5)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+216(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F6, V6)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+264(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F7, V7)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 48(R4)
-	FMOVQ F4, 144(R4)
-	FMOVQ F5, 240(R4)
-	FMOVQ F6, 336(R4)
-	FMOVQ F3, 432(R4)
-	FMOVQ F2, 528(R4)
-	MOVD WinogradArgs_Pixels+32(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+80(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+128(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F4, V4)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+176(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F5, V5)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+224(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F6, V6)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+272(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F7, V7)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 64(R4)
-	FMOVQ F4, 160(R4)
-	FMOVQ F5, 256(R4)
-	FMOVQ F6, 352(R4)
-	FMOVQ F3, 448(R4)
-	FMOVQ F2, 544(R4)
-	MOVD WinogradArgs_Pixels+40(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F2, V2)
-	MOVD WinogradArgs_Pixels+88(R1), R9
-	ADD R7<<0, R9, R9
-	LOAD_FIRST (R10, R9, F3, V3)
-	MOVD WinogradArgs_Pixels+136(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F4, V4)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+184(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F5, V5)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+232(R1), R9
-	ADD R7<<0, R9, R11
-	LOAD_FIRST (R10, R11, F6, V6)
-	ADD R6<<0, R9, R9
-	PRFM (R9), PLDL2KEEP
-	MOVD WinogradArgs_Pixels+280(R1), R9
-	ADD R7<<0, R9, R7
-	LOAD_FIRST (R10, R7, F7, V7)
-	ADD R6<<0, R9, R6
-	PRFM (R6), PLDL2KEEP
-	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
-	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
-	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
-	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
-	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
-	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
-	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
-	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
-	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
-	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
-	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	FMOVQ F10, 80(R4)
-	FMOVQ F4, 176(R4)
-	FMOVQ F5, 272(R4)
-	FMOVQ F6, 368(R4)
-	FMOVQ F3, 464(R4)
-	FMOVQ F2, 560(R4)
-	FMOVQ 0(R4), F2
+	FMOVD F2, R11
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
 	FMOVQ 16(R4), F3
-	FMOVQ 32(R4), F4
-	FMOVQ 48(R4), F5
-	FMOVQ 64(R4), F6
-	FMOVQ 80(R4), F7
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 16(R4)
+	MOVD WinogradArgs_Cores+8(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 32(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 32(R4)
+	MOVD WinogradArgs_Cores+16(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 48(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 48(R4)
+	MOVD WinogradArgs_Cores+24(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	FMOVQ 64(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 64(R4)
+	MOVD WinogradArgs_Pixels+0(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+48(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+96(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	MOVD WinogradArgs_Pixels+144(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	MOVD WinogradArgs_Pixels+192(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F6, V6)
+	MOVD WinogradArgs_Pixels+240(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F7, V7)
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34210,25 +34089,39 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
-	ADD R3<<1, R8, R6
-	MOVD R6, R8
-	FMOVQ 96(R4), F2
-	FMOVQ 112(R4), F3
-	FMOVQ 128(R4), F4
-	FMOVQ 144(R4), F5
-	FMOVQ 160(R4), F6
-	FMOVQ 176(R4), F7
+	FMOVQ F10, 0(R5)
+	FMOVQ F4, 96(R5)
+	FMOVQ F5, 192(R5)
+	FMOVQ F6, 288(R5)
+	FMOVQ F3, 384(R5)
+	FMOVQ F2, 480(R5)
+	MOVD WinogradArgs_Pixels+8(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+56(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+104(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	MOVD WinogradArgs_Pixels+152(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	MOVD WinogradArgs_Pixels+200(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F6, V6)
+	MOVD WinogradArgs_Pixels+248(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F7, V7)
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34243,25 +34136,47 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
-	ADD R3<<1, R8, R6
-	MOVD R6, R8
-	FMOVQ 192(R4), F2
-	FMOVQ 208(R4), F3
-	FMOVQ 224(R4), F4
-	FMOVQ 240(R4), F5
-	FMOVQ 256(R4), F6
-	FMOVQ 272(R4), F7
+	FMOVQ F10, 16(R5)
+	FMOVQ F4, 112(R5)
+	FMOVQ F5, 208(R5)
+	FMOVQ F6, 304(R5)
+	FMOVQ F3, 400(R5)
+	FMOVQ F2, 496(R5)
+	MOVD WinogradArgs_Pixels+16(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+64(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+112(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F4, V4)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+160(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F5, V5)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+208(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F6, V6)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+256(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F7, V7)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34276,25 +34191,47 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
-	ADD R3<<1, R8, R6
-	MOVD R6, R8
-	FMOVQ 288(R4), F2
-	FMOVQ 304(R4), F3
-	FMOVQ 320(R4), F4
-	FMOVQ 336(R4), F5
-	FMOVQ 352(R4), F6
-	FMOVQ 368(R4), F7
+	FMOVQ F10, 32(R5)
+	FMOVQ F4, 128(R5)
+	FMOVQ F5, 224(R5)
+	FMOVQ F6, 320(R5)
+	FMOVQ F3, 416(R5)
+	FMOVQ F2, 512(R5)
+	MOVD WinogradArgs_Pixels+24(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+72(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+120(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F4, V4)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+168(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F5, V5)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+216(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F6, V6)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+264(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F7, V7)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34309,25 +34246,47 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
-	ADD R3<<1, R8, R6
-	MOVD R6, R8
-	FMOVQ 384(R4), F2
-	FMOVQ 400(R4), F3
-	FMOVQ 416(R4), F4
-	FMOVQ 432(R4), F5
-	FMOVQ 448(R4), F6
-	FMOVQ 464(R4), F7
+	FMOVQ F10, 48(R5)
+	FMOVQ F4, 144(R5)
+	FMOVQ F5, 240(R5)
+	FMOVQ F6, 336(R5)
+	FMOVQ F3, 432(R5)
+	FMOVQ F2, 528(R5)
+	MOVD WinogradArgs_Pixels+32(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+80(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+128(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F4, V4)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+176(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F5, V5)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+224(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F6, V6)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+272(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F7, V7)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34342,25 +34301,47 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
-	ADD R3<<1, R8, R6
-	MOVD R6, R8
-	FMOVQ 480(R4), F2
-	FMOVQ 496(R4), F3
-	FMOVQ 512(R4), F4
-	FMOVQ 528(R4), F5
-	FMOVQ 544(R4), F6
-	FMOVQ 560(R4), F7
+	FMOVQ F10, 64(R5)
+	FMOVQ F4, 160(R5)
+	FMOVQ F5, 256(R5)
+	FMOVQ F6, 352(R5)
+	FMOVQ F3, 448(R5)
+	FMOVQ F2, 544(R5)
+	MOVD WinogradArgs_Pixels+40(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+88(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	MOVD WinogradArgs_Pixels+136(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F4, V4)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+184(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F5, V5)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+232(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F6, V6)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+280(R1), R10
+	ADD R8<<0, R10, R8
+	LOAD_FIRST (R11, R8, F7, V7)
+	ADD R7<<0, R10, R7
+	PRFM (R7), PLDL2KEEP
+	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
+	WORD $0x4e23cc68 // fmla v8.4s, v3.4s, v3.4s
+	WORD $0x4e24cc88 // fmla v8.4s, v4.4s, v4.4s
+	WORD $0x4e25cca8 // fmla v8.4s, v5.4s, v5.4s
+	WORD $0x4e26ccc8 // fmla v8.4s, v6.4s, v6.4s
+	WORD $0x4e27cce8 // fmla v8.4s, v7.4s, v7.4s
+	FMOVQ 0(R4), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R4)
 	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
 	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
 	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
@@ -34375,30 +34356,249 @@ fits3:
 	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
 	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
-	ADD R2<<2, R8, R6
-	STORE_FIRST (R10, R8, F10, V10)
-	ADD R2<<0, R8, R7
-	STORE_FIRST (R10, R7, F4, V4)
-	ADD R2<<1, R8, R7
-	STORE_FIRST (R10, R7, F5, V5)
-	ADD R3<<0, R8, R7
-	STORE_FIRST (R10, R7, F6, V6)
-	STORE_FIRST (R10, R6, F3, V3)
-	ADD R2<<0, R6, R6
-	STORE_FIRST (R10, R6, F2, V2)
+	FMOVQ F10, 80(R5)
+	FMOVQ F4, 176(R5)
+	FMOVQ F5, 272(R5)
+	FMOVQ F6, 368(R5)
+	FMOVQ F3, 464(R5)
+	FMOVQ F2, 560(R5)
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
+	FMOVQ 64(R5), F6
+	FMOVQ 80(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<1, R9, R7
+	MOVD R7, R9
+	FMOVQ 96(R5), F2
+	FMOVQ 112(R5), F3
+	FMOVQ 128(R5), F4
+	FMOVQ 144(R5), F5
+	FMOVQ 160(R5), F6
+	FMOVQ 176(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<1, R9, R7
+	MOVD R7, R9
+	FMOVQ 192(R5), F2
+	FMOVQ 208(R5), F3
+	FMOVQ 224(R5), F4
+	FMOVQ 240(R5), F5
+	FMOVQ 256(R5), F6
+	FMOVQ 272(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<1, R9, R7
+	MOVD R7, R9
+	FMOVQ 288(R5), F2
+	FMOVQ 304(R5), F3
+	FMOVQ 320(R5), F4
+	FMOVQ 336(R5), F5
+	FMOVQ 352(R5), F6
+	FMOVQ 368(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<1, R9, R7
+	MOVD R7, R9
+	FMOVQ 384(R5), F2
+	FMOVQ 400(R5), F3
+	FMOVQ 416(R5), F4
+	FMOVQ 432(R5), F5
+	FMOVQ 448(R5), F6
+	FMOVQ 464(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<1, R9, R7
+	MOVD R7, R9
+	FMOVQ 480(R5), F2
+	FMOVQ 496(R5), F3
+	FMOVQ 512(R5), F4
+	FMOVQ 528(R5), F5
+	FMOVQ 544(R5), F6
+	FMOVQ 560(R5), F7
+	WORD $0x4ea4d4c8 // fsub v8.4s, v6.4s, v4.4s
+	WORD $0x4ea3d4a9 // fsub v9.4s, v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22cc2a // fmla v10.4s, v1.4s, v2.4s
+	WORD $0x4ea5d4e2 // fsub v2.4s, v7.4s, v5.4s
+	WORD $0x4ea9cc22 // fmls v2.4s, v1.4s, v9.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x4ea3cc25 // fmls v5.4s, v1.4s, v3.4s
+	WORD $0x6e20dd23 // fmul v3.4s, v9.4s, v0.4s
+	WORD $0x4e25d4c4 // fadd v4.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4e23d506 // fadd v6.4s, v8.4s, v3.4s
+	WORD $0x4ea3d503 // fsub v3.4s, v8.4s, v3.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F10, V10)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F5, V5)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F6, V6)
+	STORE_FIRST (R11, R7, F3, V3)
+	ADD R2<<0, R7, R7
+	STORE_FIRST (R11, R7, F2, V2)
 
 skip4:
-	MOVD WinogradArgs_PixelStep+0(R1), R6
-	MOVD 600(RSP), R7
-	ADD R6, R7
-	MOVD R7, 600(RSP)
-	MOVD WinogradArgs_PointStep+0(R1), R6
-	MOVD 608(RSP), R7
-	ADD R6, R7
-	MOVD R7, 608(RSP)
-	MOVD WinogradArgs_Tiles+0(R1), R6
-	SUBS $1, R6
-	MOVD R6, WinogradArgs_Tiles+0(R1)
+	MOVD WinogradArgs_Energies+0(R1), R7
+	FMOVQ 0(R4), F2
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVS F2, 0(R7)
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 48(R4), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 64(R4), F3
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVS F2, 4(R7)
+	MOVD WinogradArgs_Energies+0(R1), R7
+	ADD $8, R7
+	MOVD R7, WinogradArgs_Energies+0(R1)
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	FMOVQ F2, 0(R4)
+	FMOVQ F2, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F2, 48(R4)
+	FMOVQ F2, 64(R4)
+	MOVD WinogradArgs_PixelStep+0(R1), R7
+	MOVD 696(RSP), R8
+	ADD R7, R8
+	MOVD R8, 696(RSP)
+	MOVD WinogradArgs_PointStep+0(R1), R7
+	MOVD 704(RSP), R8
+	ADD R7, R8
+	MOVD R8, 704(RSP)
+	MOVD WinogradArgs_Tiles+0(R1), R7
+	SUBS $1, R7
+	MOVD R7, WinogradArgs_Tiles+0(R1)
 	BNE tile1
 	RET
 

@@ -11,6 +11,7 @@ var narrowNEON = narrowMoves{
 	toBFloat16: toBFloat16NEON,
 	toQuads:    toQuadsNEON,
 	toPairs:    toPairsNEON,
+	keep:       keepNEON,
 }
 
 var quadsNEON = [TileRows][8]func(*GemmArgs){
@@ -75,6 +76,9 @@ func toQuadsNEON(args *MapArgs)
 
 //go:noescape
 func toPairsNEON(args *MapArgs)
+
+//go:noescape
+func keepNEON(args *MapArgs)
 
 //go:noescape
 func quads1x1NEON(args *GemmArgs)

@@ -57,19 +57,23 @@ DATA constants<>+104(SB)/8, $0x00007fff00007fff
 DATA constants<>+112(SB)/8, $0x0040000000400000
 DATA constants<>+120(SB)/8, $0x0040000000400000
 
+// splat00000000
+DATA constants<>+128(SB)/8, $0x0000000000000000
+DATA constants<>+136(SB)/8, $0x0000000000000000
+
 // splat00ff00ff
-DATA constants<>+128(SB)/8, $0x00ff00ff00ff00ff
-DATA constants<>+136(SB)/8, $0x00ff00ff00ff00ff
+DATA constants<>+144(SB)/8, $0x00ff00ff00ff00ff
+DATA constants<>+152(SB)/8, $0x00ff00ff00ff00ff
 
 // splatffff0000
-DATA constants<>+144(SB)/8, $0xffff0000ffff0000
-DATA constants<>+152(SB)/8, $0xffff0000ffff0000
+DATA constants<>+160(SB)/8, $0xffff0000ffff0000
+DATA constants<>+168(SB)/8, $0xffff0000ffff0000
 
 // splat80808080
-DATA constants<>+160(SB)/8, $0x8080808080808080
-DATA constants<>+168(SB)/8, $0x8080808080808080
+DATA constants<>+176(SB)/8, $0x8080808080808080
+DATA constants<>+184(SB)/8, $0x8080808080808080
 
-GLOBL constants<>(SB), RODATA|NOPTR, $176
+GLOBL constants<>(SB), RODATA|NOPTR, $192
 
 TEXT ·fromUint8NEON(SB), $0-8
 	MOVD args+0(FP), R0
@@ -610,6 +614,107 @@ row1:
 	BNE row1
 	RET
 
+TEXT ·keepNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_B+0(R1), R4
+	MOVD MapArgs_A+0(R1), R5
+	MOVD MapArgs_Rows+0(R1), R6
+
+row1:
+	MOVD $0, R7
+	B fits3
+
+span2:
+	MOVD R7, R8
+	LSR $2, R8
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F0
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	FMOVS 4(R8), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	FMOVS 8(R8), F2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	FMOVS 12(R8), F3
+	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 128(R0), F4
+	WORD $0x4e24e400 // fcmeq v0.4s, v0.4s, v4.4s
+	WORD $0x4e24e421 // fcmeq v1.4s, v1.4s, v4.4s
+	WORD $0x4e24e442 // fcmeq v2.4s, v2.4s, v4.4s
+	WORD $0x4e24e463 // fcmeq v3.4s, v3.4s, v4.4s
+	ADD R7<<0, R3, R8
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	ADD R7<<0, R4, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	WORD $0x6ea01d04 // bit v4.16b, v8.16b, v0.16b
+	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
+	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
+	WORD $0x6ea31d67 // bit v7.16b, v11.16b, v3.16b
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD $64, R7
+
+fits3:
+	ADD $64, R7, R8
+	CMP R2, R8
+	BLE span2
+	B fits5
+
+span4:
+	MOVD R7, R8
+	LSR $2, R8
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F0
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	FMOVQ 128(R0), F1
+	WORD $0x4e21e400 // fcmeq v0.4s, v0.4s, v1.4s
+	ADD R7<<0, R3, R8
+	FMOVQ 0(R8), F1
+	ADD R7<<0, R4, R9
+	FMOVQ 0(R9), F2
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	FMOVQ F1, 0(R8)
+	ADD $16, R7
+
+fits5:
+	ADD $16, R7, R8
+	CMP R2, R8
+	BLE span4
+	SUBS R2, R7
+	BEQ skip6
+
+skip6:
+	MOVD MapArgs_Dst+8(R1), R7
+	ADD R7, R3
+	MOVD MapArgs_B+8(R1), R7
+	ADD R7, R4
+	MOVD MapArgs_A+8(R1), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BNE row1
+	RET
+
 TEXT ·quads1x1NEON(SB), $16-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -724,7 +829,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVQ 128(R0), F3
+	FMOVQ 144(R0), F3
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	WORD $0x0e61c044 // smull v4.4s, v2.4h, v1.4h
 	WORD $0x4e61c041 // smull2 v1.4s, v2.8h, v1.8h
@@ -822,7 +927,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVQ 128(R0), F3
+	FMOVQ 144(R0), F3
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	WORD $0x0e61c043 // smull v3.4s, v2.4h, v1.4h
 	WORD $0x4e61c041 // smull2 v1.4s, v2.8h, v1.8h
@@ -1049,7 +1154,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 128(R0), F5
+	FMOVQ 144(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x0e62c086 // smull v6.4s, v4.4h, v2.4h
 	WORD $0x4e62c082 // smull2 v2.4s, v4.8h, v2.8h
@@ -1199,7 +1304,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 128(R0), F5
+	FMOVQ 144(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x0e62c085 // smull v5.4s, v4.4h, v2.4h
 	WORD $0x4e62c082 // smull2 v2.4s, v4.8h, v2.8h
@@ -1448,7 +1553,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e63c0c8 // smull v8.4s, v6.4h, v3.4h
 	WORD $0x4e63c0c3 // smull2 v3.4s, v6.8h, v3.8h
@@ -1650,7 +1755,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e63c0c7 // smull v7.4s, v6.4h, v3.4h
 	WORD $0x4e63c0c3 // smull2 v3.4s, v6.8h, v3.8h
@@ -1919,7 +2024,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 128(R0), F9
+	FMOVQ 144(R0), F9
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	WORD $0x0e64c10a // smull v10.4s, v8.4h, v4.4h
 	WORD $0x4e64c104 // smull2 v4.4s, v8.8h, v4.8h
@@ -2173,7 +2278,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 128(R0), F9
+	FMOVQ 144(R0), F9
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	WORD $0x0e64c109 // smull v9.4s, v8.4h, v4.4h
 	WORD $0x4e64c104 // smull2 v4.4s, v8.8h, v4.8h
@@ -2466,7 +2571,7 @@ many11:
 	ADD R7<<0, R6, R9
 	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
 	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
@@ -2964,7 +3069,7 @@ one12:
 	ADD R7<<0, R6, R9
 	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
 	WORD $0x4e68c188 // smull2 v8.4s, v12.8h, v8.8h
@@ -3332,7 +3437,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
-	FMOVQ 128(R0), F4
+	FMOVQ 144(R0), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	WORD $0x0e62c065 // smull v5.4s, v3.4h, v2.4h
 	WORD $0x4e62c063 // smull2 v3.4s, v3.8h, v2.8h
@@ -3487,7 +3592,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
-	FMOVQ 128(R0), F4
+	FMOVQ 144(R0), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	WORD $0x0e62c065 // smull v5.4s, v3.4h, v2.4h
 	WORD $0x4e62c063 // smull2 v3.4s, v3.8h, v2.8h
@@ -3757,7 +3862,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e64c0c8 // smull v8.4s, v6.4h, v4.4h
 	WORD $0x4e64c0c9 // smull2 v9.4s, v6.8h, v4.8h
@@ -3996,7 +4101,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e64c0c8 // smull v8.4s, v6.4h, v4.4h
 	WORD $0x4e64c0c9 // smull2 v9.4s, v6.8h, v4.8h
@@ -4305,7 +4410,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVQ 128(R0), F10
+	FMOVQ 144(R0), F10
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
 	WORD $0x0e66c12b // smull v11.4s, v9.4h, v6.4h
 	WORD $0x4e66c12c // smull2 v12.4s, v9.8h, v6.8h
@@ -4628,7 +4733,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVQ 128(R0), F10
+	FMOVQ 144(R0), F10
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
 	WORD $0x0e66c12b // smull v11.4s, v9.4h, v6.4h
 	WORD $0x4e66c12c // smull2 v12.4s, v9.8h, v6.8h
@@ -4972,7 +5077,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
 	WORD $0x4e68c18f // smull2 v15.4s, v12.8h, v8.8h
@@ -5379,7 +5484,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e68c18e // smull v14.4s, v12.4h, v8.4h
 	WORD $0x4e68c18f // smull2 v15.4s, v12.8h, v8.8h
@@ -5777,7 +5882,7 @@ many11:
 	ADD R7<<0, R8, R10
 	FMOVS -16(R10), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 128(R0), F25
+	FMOVQ 144(R0), F25
 	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x0e70c31a // smull v26.4s, v24.4h, v16.4h
 	WORD $0x4e70c31b // smull2 v27.4s, v24.8h, v16.8h
@@ -6532,7 +6637,7 @@ one12:
 	ADD R7<<0, R8, R10
 	FMOVS 0(R10), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 128(R0), F25
+	FMOVQ 144(R0), F25
 	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x0e70c31a // smull v26.4s, v24.4h, v16.4h
 	WORD $0x4e70c31b // smull2 v27.4s, v24.8h, v16.8h
@@ -7024,7 +7129,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 128(R0), F5
+	FMOVQ 144(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x0e63c086 // smull v6.4s, v4.4h, v3.4h
 	WORD $0x4e63c084 // smull2 v4.4s, v4.8h, v3.8h
@@ -7230,7 +7335,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 128(R0), F5
+	FMOVQ 144(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x0e63c086 // smull v6.4s, v4.4h, v3.4h
 	WORD $0x4e63c084 // smull2 v4.4s, v4.8h, v3.8h
@@ -7544,7 +7649,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 128(R0), F9
+	FMOVQ 144(R0), F9
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	WORD $0x0e66c10a // smull v10.4s, v8.4h, v6.4h
 	WORD $0x4e66c10b // smull2 v11.4s, v8.8h, v6.8h
@@ -7866,7 +7971,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 128(R0), F9
+	FMOVQ 144(R0), F9
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
 	WORD $0x0e66c10a // smull v10.4s, v8.4h, v6.4h
 	WORD $0x4e66c10b // smull2 v11.4s, v8.8h, v6.8h
@@ -8236,7 +8341,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e69c18e // smull v14.4s, v12.4h, v9.4h
 	WORD $0x4e69c18f // smull2 v15.4s, v12.8h, v9.8h
@@ -8674,7 +8779,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e69c18e // smull v14.4s, v12.4h, v9.4h
 	WORD $0x4e69c18f // smull2 v15.4s, v12.8h, v9.8h
@@ -9094,7 +9199,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
-	FMOVQ 128(R0), F17
+	FMOVQ 144(R0), F17
 	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x0e6cc212 // smull v18.4s, v16.4h, v12.4h
 	WORD $0x4e6cc213 // smull2 v19.4s, v16.8h, v12.8h
@@ -9648,7 +9753,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
-	FMOVQ 128(R0), F17
+	FMOVQ 144(R0), F17
 	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x0e6cc212 // smull v18.4s, v16.4h, v12.4h
 	WORD $0x4e6cc213 // smull2 v19.4s, v16.8h, v12.8h
@@ -10108,7 +10213,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVQ 128(R0), F6
+	FMOVQ 144(R0), F6
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x0e64c0a7 // smull v7.4s, v5.4h, v4.4h
 	WORD $0x4e64c0a5 // smull2 v5.4s, v5.8h, v4.8h
@@ -10371,7 +10476,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVQ 128(R0), F6
+	FMOVQ 144(R0), F6
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x0e64c0a7 // smull v7.4s, v5.4h, v4.4h
 	WORD $0x4e64c0a5 // smull2 v5.4s, v5.8h, v4.8h
@@ -10731,7 +10836,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	FMOVQ 128(R0), F11
+	FMOVQ 144(R0), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	WORD $0x0e68c14c // smull v12.4s, v10.4h, v8.4h
 	WORD $0x4e68c14d // smull2 v13.4s, v10.8h, v8.8h
@@ -11142,7 +11247,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	FMOVQ 128(R0), F11
+	FMOVQ 144(R0), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	WORD $0x0e68c14c // smull v12.4s, v10.4h, v8.4h
 	WORD $0x4e68c14d // smull2 v13.4s, v10.8h, v8.8h
@@ -11575,7 +11680,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
-	FMOVQ 128(R0), F16
+	FMOVQ 144(R0), F16
 	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
 	WORD $0x0e6cc1f1 // smull v17.4s, v15.4h, v12.4h
 	WORD $0x4e6cc1f2 // smull2 v18.4s, v15.8h, v12.8h
@@ -12134,7 +12239,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
-	FMOVQ 128(R0), F16
+	FMOVQ 144(R0), F16
 	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
 	WORD $0x0e6cc1f1 // smull v17.4s, v15.4h, v12.4h
 	WORD $0x4e6cc1f2 // smull2 v18.4s, v15.8h, v12.8h
@@ -12632,7 +12737,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
-	FMOVQ 128(R0), F21
+	FMOVQ 144(R0), F21
 	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	WORD $0x0e70c296 // smull v22.4s, v20.4h, v16.4h
 	WORD $0x4e70c297 // smull2 v23.4s, v20.8h, v16.8h
@@ -13339,7 +13444,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
-	FMOVQ 128(R0), F21
+	FMOVQ 144(R0), F21
 	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	WORD $0x0e70c296 // smull v22.4s, v20.4h, v16.4h
 	WORD $0x4e70c297 // smull2 v23.4s, v20.8h, v16.8h
@@ -13884,7 +13989,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e65c0c8 // smull v8.4s, v6.4h, v5.4h
 	WORD $0x4e65c0c6 // smull2 v6.4s, v6.8h, v5.8h
@@ -14204,7 +14309,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 128(R0), F7
+	FMOVQ 144(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	WORD $0x0e65c0c8 // smull v8.4s, v6.4h, v5.4h
 	WORD $0x4e65c0c6 // smull2 v6.4s, v6.8h, v5.8h
@@ -14607,7 +14712,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e6ac18e // smull v14.4s, v12.4h, v10.4h
 	WORD $0x4e6ac18f // smull2 v15.4s, v12.8h, v10.8h
@@ -15107,7 +15212,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 128(R0), F13
+	FMOVQ 144(R0), F13
 	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
 	WORD $0x0e6ac18e // smull v14.4s, v12.4h, v10.4h
 	WORD $0x4e6ac18f // smull2 v15.4s, v12.8h, v10.8h
@@ -15600,7 +15705,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	FMOVQ 128(R0), F19
+	FMOVQ 144(R0), F19
 	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	WORD $0x0e6fc254 // smull v20.4s, v18.4h, v15.4h
 	WORD $0x4e6fc255 // smull2 v21.4s, v18.8h, v15.8h
@@ -16280,7 +16385,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	FMOVQ 128(R0), F19
+	FMOVQ 144(R0), F19
 	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	WORD $0x0e6fc254 // smull v20.4s, v18.4h, v15.4h
 	WORD $0x4e6fc255 // smull2 v21.4s, v18.8h, v15.8h
@@ -16853,7 +16958,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 128(R0), F25
+	FMOVQ 144(R0), F25
 	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x0e74c31a // smull v26.4s, v24.4h, v20.4h
 	WORD $0x4e74c31b // smull2 v27.4s, v24.8h, v20.8h
@@ -17713,7 +17818,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 128(R0), F25
+	FMOVQ 144(R0), F25
 	WORD $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x0e74c31a // smull v26.4s, v24.4h, v20.4h
 	WORD $0x4e74c31b // smull2 v27.4s, v24.8h, v20.8h
@@ -18343,7 +18448,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F8
 	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	WORD $0x0e66c0e9 // smull v9.4s, v7.4h, v6.4h
 	WORD $0x4e66c0e7 // smull2 v7.4s, v7.8h, v6.8h
@@ -18720,7 +18825,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F8
 	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	WORD $0x0e66c0e9 // smull v9.4s, v7.4h, v6.4h
 	WORD $0x4e66c0e7 // smull2 v7.4s, v7.8h, v6.8h
@@ -19166,7 +19271,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F14
 	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	FMOVQ 128(R0), F15
+	FMOVQ 144(R0), F15
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	WORD $0x0e6cc1d0 // smull v16.4s, v14.4h, v12.4h
 	WORD $0x4e6cc1d1 // smull2 v17.4s, v14.8h, v12.8h
@@ -19755,7 +19860,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F14
 	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	FMOVQ 128(R0), F15
+	FMOVQ 144(R0), F15
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	WORD $0x0e6cc1d0 // smull v16.4s, v14.4h, v12.4h
 	WORD $0x4e6cc1d1 // smull2 v17.4s, v14.8h, v12.8h
@@ -20308,7 +20413,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F21
 	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
-	FMOVQ 128(R0), F22
+	FMOVQ 144(R0), F22
 	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
 	WORD $0x0e72c2b7 // smull v23.4s, v21.4h, v18.4h
 	WORD $0x4e72c2b8 // smull2 v24.4s, v21.8h, v18.8h
@@ -21109,7 +21214,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F21
 	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
-	FMOVQ 128(R0), F22
+	FMOVQ 144(R0), F22
 	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
 	WORD $0x0e72c2b7 // smull v23.4s, v21.4h, v18.4h
 	WORD $0x4e72c2b8 // smull2 v24.4s, v21.8h, v18.8h
@@ -21757,7 +21862,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F28
 	WORD $0x4e04079c // dup v28.4s, v28.s[0]
-	FMOVQ 128(R0), F29
+	FMOVQ 144(R0), F29
 	WORD $0x4e3d1f9c // and v28.16b, v28.16b, v29.16b
 	WORD $0x0e78c39e // smull v30.4s, v28.4h, v24.4h
 	WORD $0x4e78c39f // smull2 v31.4s, v28.8h, v24.8h
@@ -22770,7 +22875,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F28
 	WORD $0x4e04079c // dup v28.4s, v28.s[0]
-	FMOVQ 128(R0), F29
+	FMOVQ 144(R0), F29
 	WORD $0x4e3d1f9c // and v28.16b, v28.16b, v29.16b
 	WORD $0x0e78c39e // smull v30.4s, v28.4h, v24.4h
 	WORD $0x4e78c39f // smull2 v31.4s, v28.8h, v24.8h
@@ -23399,7 +23504,7 @@ many11:
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	FMOVQ 0(R2), F1
-	FMOVQ 144(R0), F2
+	FMOVQ 160(R0), F2
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
 	FMOVS -16(R7), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -23469,7 +23574,7 @@ one12:
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	FMOVQ 0(R2), F1
-	FMOVQ 144(R0), F2
+	FMOVQ 160(R0), F2
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
 	FMOVS 0(R7), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
@@ -23690,7 +23795,7 @@ many11:
 	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
-	FMOVQ 144(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	FMOVS -16(R7), F5
@@ -23784,7 +23889,7 @@ one12:
 	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
-	FMOVQ 144(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	FMOVS 0(R7), F5
@@ -24020,7 +24125,7 @@ many11:
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
@@ -24138,7 +24243,7 @@ one12:
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
 	FMOVQ 32(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
@@ -24387,7 +24492,7 @@ many11:
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
 	FMOVQ 48(R2), F7
-	FMOVQ 144(R0), F8
+	FMOVQ 160(R0), F8
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
@@ -24529,7 +24634,7 @@ one12:
 	FMOVQ 16(R2), F5
 	FMOVQ 32(R2), F6
 	FMOVQ 48(R2), F7
-	FMOVQ 144(R0), F8
+	FMOVQ 160(R0), F8
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
@@ -24809,7 +24914,7 @@ many11:
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
@@ -25083,7 +25188,7 @@ one12:
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
@@ -25382,7 +25487,7 @@ many11:
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	FMOVQ 0(R2), F2
-	FMOVQ 144(R0), F3
+	FMOVQ 160(R0), F3
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	FMOVS -16(R8), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
@@ -25485,7 +25590,7 @@ one12:
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	FMOVQ 0(R2), F2
-	FMOVQ 144(R0), F3
+	FMOVQ 160(R0), F3
 	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
 	FMOVS 0(R8), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
@@ -25744,7 +25849,7 @@ many11:
 	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	FMOVS -16(R8), F7
@@ -25879,7 +25984,7 @@ one12:
 	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	FMOVS 0(R8), F7
@@ -26164,7 +26269,7 @@ many11:
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
-	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F9
 	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
@@ -26331,7 +26436,7 @@ one12:
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
 	FMOVQ 32(R2), F8
-	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F9
 	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
@@ -26638,7 +26743,7 @@ many11:
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
@@ -26837,7 +26942,7 @@ one12:
 	FMOVQ 16(R2), F9
 	FMOVQ 32(R2), F10
 	FMOVQ 48(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
@@ -27191,7 +27296,7 @@ many11:
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
 	FMOVQ 48(R9), F23
-	FMOVQ 144(R0), F24
+	FMOVQ 160(R0), F24
 	WORD $0x4e381e10 // and v16.16b, v16.16b, v24.16b
 	WORD $0x4e381e31 // and v17.16b, v17.16b, v24.16b
 	WORD $0x4e381e52 // and v18.16b, v18.16b, v24.16b
@@ -27530,7 +27635,7 @@ one12:
 	FMOVQ 16(R9), F21
 	FMOVQ 32(R9), F22
 	FMOVQ 48(R9), F23
-	FMOVQ 144(R0), F24
+	FMOVQ 160(R0), F24
 	WORD $0x4e381e10 // and v16.16b, v16.16b, v24.16b
 	WORD $0x4e381e31 // and v17.16b, v17.16b, v24.16b
 	WORD $0x4e381e52 // and v18.16b, v18.16b, v24.16b
@@ -27909,7 +28014,7 @@ many11:
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 	FMOVQ 0(R2), F3
-	FMOVQ 144(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	FMOVS -16(R9), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
@@ -28039,7 +28144,7 @@ one12:
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 	FMOVQ 0(R2), F3
-	FMOVQ 144(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	FMOVS 0(R9), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
@@ -28337,7 +28442,7 @@ many11:
 	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
-	FMOVQ 144(R0), F8
+	FMOVQ 160(R0), F8
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	FMOVS -16(R9), F9
@@ -28507,7 +28612,7 @@ one12:
 	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
 	FMOVQ 0(R2), F6
 	FMOVQ 16(R2), F7
-	FMOVQ 144(R0), F8
+	FMOVQ 160(R0), F8
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	FMOVS 0(R9), F9
@@ -28842,7 +28947,7 @@ many11:
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
@@ -29052,7 +29157,7 @@ one12:
 	FMOVQ 0(R2), F9
 	FMOVQ 16(R2), F10
 	FMOVQ 32(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
@@ -29418,7 +29523,7 @@ many11:
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
 	FMOVQ 48(R2), F15
-	FMOVQ 144(R0), F16
+	FMOVQ 160(R0), F16
 	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
 	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
 	WORD $0x4e301dce // and v14.16b, v14.16b, v16.16b
@@ -29668,7 +29773,7 @@ one12:
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
 	FMOVQ 48(R2), F15
-	FMOVQ 144(R0), F16
+	FMOVQ 160(R0), F16
 	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
 	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
 	WORD $0x4e301dce // and v14.16b, v14.16b, v16.16b
@@ -30048,7 +30153,7 @@ many11:
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
 	FMOVQ 0(R2), F4
-	FMOVQ 144(R0), F5
+	FMOVQ 160(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	FMOVS -16(R10), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
@@ -30211,7 +30316,7 @@ one12:
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
 	FMOVQ 0(R2), F4
-	FMOVQ 144(R0), F5
+	FMOVQ 160(R0), F5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	FMOVS 0(R10), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
@@ -30550,7 +30655,7 @@ many11:
 	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
-	FMOVQ 144(R0), F10
+	FMOVQ 160(R0), F10
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
 	FMOVS -16(R10), F11
@@ -30761,7 +30866,7 @@ one12:
 	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	FMOVQ 0(R2), F8
 	FMOVQ 16(R2), F9
-	FMOVQ 144(R0), F10
+	FMOVQ 160(R0), F10
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
 	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
 	FMOVS 0(R10), F11
@@ -31148,7 +31253,7 @@ many11:
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
-	FMOVQ 144(R0), F15
+	FMOVQ 160(R0), F15
 	WORD $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
@@ -31407,7 +31512,7 @@ one12:
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
 	FMOVQ 32(R2), F14
-	FMOVQ 144(R0), F15
+	FMOVQ 160(R0), F15
 	WORD $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
@@ -31834,7 +31939,7 @@ many11:
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	FMOVQ 144(R0), F20
+	FMOVQ 160(R0), F20
 	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
 	WORD $0x4e341e31 // and v17.16b, v17.16b, v20.16b
 	WORD $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -32141,7 +32246,7 @@ one12:
 	FMOVQ 16(R2), F17
 	FMOVQ 32(R2), F18
 	FMOVQ 48(R2), F19
-	FMOVQ 144(R0), F20
+	FMOVQ 160(R0), F20
 	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
 	WORD $0x4e341e31 // and v17.16b, v17.16b, v20.16b
 	WORD $0x4e341e52 // and v18.16b, v18.16b, v20.16b
@@ -32579,7 +32684,7 @@ many11:
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
 	FMOVQ 0(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	FMOVS -16(R11), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
@@ -32775,7 +32880,7 @@ one12:
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
 	FMOVQ 0(R2), F5
-	FMOVQ 144(R0), F6
+	FMOVQ 160(R0), F6
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	FMOVS 0(R11), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
@@ -33152,7 +33257,7 @@ many11:
 	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
 	FMOVS -16(R11), F13
@@ -33404,7 +33509,7 @@ one12:
 	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	FMOVQ 0(R2), F10
 	FMOVQ 16(R2), F11
-	FMOVQ 144(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
 	FMOVS 0(R11), F13
@@ -33840,7 +33945,7 @@ many11:
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
-	FMOVQ 144(R0), F18
+	FMOVQ 160(R0), F18
 	WORD $0x4e321def // and v15.16b, v15.16b, v18.16b
 	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -34148,7 +34253,7 @@ one12:
 	FMOVQ 0(R2), F15
 	FMOVQ 16(R2), F16
 	FMOVQ 32(R2), F17
-	FMOVQ 144(R0), F18
+	FMOVQ 160(R0), F18
 	WORD $0x4e321def // and v15.16b, v15.16b, v18.16b
 	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -34633,7 +34738,7 @@ many11:
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
 	FMOVQ 48(R2), F23
-	FMOVQ 144(R0), F24
+	FMOVQ 160(R0), F24
 	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
 	WORD $0x4e381eb5 // and v21.16b, v21.16b, v24.16b
 	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
@@ -34997,7 +35102,7 @@ one12:
 	FMOVQ 16(R2), F21
 	FMOVQ 32(R2), F22
 	FMOVQ 48(R2), F23
-	FMOVQ 144(R0), F24
+	FMOVQ 160(R0), F24
 	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
 	WORD $0x4e381eb5 // and v21.16b, v21.16b, v24.16b
 	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
@@ -35493,7 +35598,7 @@ many11:
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
 	WORD $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
 	FMOVQ 0(R2), F6
-	FMOVQ 144(R0), F7
+	FMOVQ 160(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	FMOVS -16(R12), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
@@ -35722,7 +35827,7 @@ one12:
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
 	WORD $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
 	FMOVQ 0(R2), F6
-	FMOVQ 144(R0), F7
+	FMOVQ 160(R0), F7
 	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
 	FMOVS 0(R12), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
@@ -36137,7 +36242,7 @@ many11:
 	WORD $0x4e2dcdca // fmla v10.4s, v14.4s, v13.4s
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
-	FMOVQ 144(R0), F14
+	FMOVQ 160(R0), F14
 	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	FMOVS -16(R12), F15
@@ -36430,7 +36535,7 @@ one12:
 	WORD $0x4e2dcdca // fmla v10.4s, v14.4s, v13.4s
 	FMOVQ 0(R2), F12
 	FMOVQ 16(R2), F13
-	FMOVQ 144(R0), F14
+	FMOVQ 160(R0), F14
 	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	FMOVS 0(R12), F15
@@ -36915,7 +37020,7 @@ many11:
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
-	FMOVQ 144(R0), F21
+	FMOVQ 160(R0), F21
 	WORD $0x4e351e52 // and v18.16b, v18.16b, v21.16b
 	WORD $0x4e351e73 // and v19.16b, v19.16b, v21.16b
 	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
@@ -37272,7 +37377,7 @@ one12:
 	FMOVQ 0(R2), F18
 	FMOVQ 16(R2), F19
 	FMOVQ 32(R2), F20
-	FMOVQ 144(R0), F21
+	FMOVQ 160(R0), F21
 	WORD $0x4e351e52 // and v18.16b, v18.16b, v21.16b
 	WORD $0x4e351e73 // and v19.16b, v19.16b, v21.16b
 	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
@@ -37815,7 +37920,7 @@ many11:
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
 	FMOVQ 48(R2), F27
-	FMOVQ 144(R0), F28
+	FMOVQ 160(R0), F28
 	WORD $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
 	WORD $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
 	WORD $0x4e3c1f5a // and v26.16b, v26.16b, v28.16b
@@ -38236,7 +38341,7 @@ one12:
 	FMOVQ 16(R2), F25
 	FMOVQ 32(R2), F26
 	FMOVQ 48(R2), F27
-	FMOVQ 144(R0), F28
+	FMOVQ 160(R0), F28
 	WORD $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
 	WORD $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
 	WORD $0x4e3c1f5a // and v26.16b, v26.16b, v28.16b
@@ -49819,7 +49924,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVQ 160(R0), F3
+	FMOVQ 176(R0), F3
 	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
 	WORD $0x4e819440 // sdot v0.4s, v2.16b, v1.16b
 	FMOVQ 0(R2), F1
@@ -49881,7 +49986,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVQ 160(R0), F3
+	FMOVQ 176(R0), F3
 	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
 	WORD $0x4e819440 // sdot v0.4s, v2.16b, v1.16b
 	FMOVQ 0(R2), F1
@@ -50097,7 +50202,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 160(R0), F5
+	FMOVQ 176(R0), F5
 	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	WORD $0x4e829481 // sdot v1.4s, v4.16b, v2.16b
 	WORD $0x4e839480 // sdot v0.4s, v4.16b, v3.16b
@@ -50187,7 +50292,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 160(R0), F5
+	FMOVQ 176(R0), F5
 	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	WORD $0x4e829481 // sdot v1.4s, v4.16b, v2.16b
 	WORD $0x4e839480 // sdot v0.4s, v4.16b, v3.16b
@@ -50419,7 +50524,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8394c1 // sdot v1.4s, v6.16b, v3.16b
 	WORD $0x4e8494c2 // sdot v2.4s, v6.16b, v4.16b
@@ -50537,7 +50642,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8394c1 // sdot v1.4s, v6.16b, v3.16b
 	WORD $0x4e8494c2 // sdot v2.4s, v6.16b, v4.16b
@@ -50783,7 +50888,7 @@ many11:
 	ADD R6<<0, R5, R7
 	FMOVS -16(R7), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 160(R0), F9
+	FMOVQ 176(R0), F9
 	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
 	WORD $0x4e849501 // sdot v1.4s, v8.16b, v4.16b
 	WORD $0x4e859502 // sdot v2.4s, v8.16b, v5.16b
@@ -50929,7 +51034,7 @@ one12:
 	ADD R6<<0, R5, R7
 	FMOVS 0(R7), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 160(R0), F9
+	FMOVQ 176(R0), F9
 	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
 	WORD $0x4e849501 // sdot v1.4s, v8.16b, v4.16b
 	WORD $0x4e859502 // sdot v2.4s, v8.16b, v5.16b
@@ -51195,7 +51300,7 @@ many11:
 	ADD R7<<0, R6, R9
 	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
@@ -51477,7 +51582,7 @@ one12:
 	ADD R7<<0, R6, R9
 	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
@@ -51797,7 +51902,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
-	FMOVQ 160(R0), F4
+	FMOVQ 176(R0), F4
 	WORD $0x6e241c63 // eor v3.16b, v3.16b, v4.16b
 	WORD $0x4e829460 // sdot v0.4s, v3.16b, v2.16b
 	ADD R6<<0, R5, R9
@@ -51880,7 +51985,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
-	FMOVQ 160(R0), F4
+	FMOVQ 176(R0), F4
 	WORD $0x6e241c63 // eor v3.16b, v3.16b, v4.16b
 	WORD $0x4e829460 // sdot v0.4s, v3.16b, v2.16b
 	ADD R6<<0, R5, R8
@@ -52130,7 +52235,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8494c1 // sdot v1.4s, v6.16b, v4.16b
 	WORD $0x4e8594c0 // sdot v0.4s, v6.16b, v5.16b
@@ -52249,7 +52354,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8494c1 // sdot v1.4s, v6.16b, v4.16b
 	WORD $0x4e8594c0 // sdot v0.4s, v6.16b, v5.16b
@@ -52526,7 +52631,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F10
 	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
 	WORD $0x4e869521 // sdot v1.4s, v9.16b, v6.16b
 	WORD $0x4e879522 // sdot v2.4s, v9.16b, v7.16b
@@ -52681,7 +52786,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F9
 	WORD $0x4e040529 // dup v9.4s, v9.s[0]
-	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F10
 	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
 	WORD $0x4e869521 // sdot v1.4s, v9.16b, v6.16b
 	WORD $0x4e879522 // sdot v2.4s, v9.16b, v7.16b
@@ -52981,7 +53086,7 @@ many11:
 	ADD R6<<0, R7, R8
 	FMOVS -16(R8), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
@@ -53172,7 +53277,7 @@ one12:
 	ADD R6<<0, R7, R8
 	FMOVS 0(R8), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
 	WORD $0x4e899582 // sdot v2.4s, v12.16b, v9.16b
@@ -53508,7 +53613,7 @@ many11:
 	ADD R7<<0, R8, R10
 	FMOVS -16(R10), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 160(R0), F25
+	FMOVQ 176(R0), F25
 	WORD $0x6e391f18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x4e909701 // sdot v1.4s, v24.16b, v16.16b
 	WORD $0x4e919702 // sdot v2.4s, v24.16b, v17.16b
@@ -53855,7 +53960,7 @@ one12:
 	ADD R7<<0, R8, R10
 	FMOVS 0(R10), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 160(R0), F25
+	FMOVQ 176(R0), F25
 	WORD $0x6e391f18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x4e909701 // sdot v1.4s, v24.16b, v16.16b
 	WORD $0x4e919702 // sdot v2.4s, v24.16b, v17.16b
@@ -54259,7 +54364,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 160(R0), F5
+	FMOVQ 176(R0), F5
 	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	WORD $0x4e839480 // sdot v0.4s, v4.16b, v3.16b
 	ADD R6<<0, R8, R10
@@ -54357,7 +54462,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVQ 160(R0), F5
+	FMOVQ 176(R0), F5
 	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
 	WORD $0x4e839480 // sdot v0.4s, v4.16b, v3.16b
 	ADD R6<<0, R8, R9
@@ -54642,7 +54747,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 160(R0), F9
+	FMOVQ 176(R0), F9
 	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
 	WORD $0x4e869501 // sdot v1.4s, v8.16b, v6.16b
 	WORD $0x4e879500 // sdot v0.4s, v8.16b, v7.16b
@@ -54784,7 +54889,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	FMOVQ 160(R0), F9
+	FMOVQ 176(R0), F9
 	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
 	WORD $0x4e869501 // sdot v1.4s, v8.16b, v6.16b
 	WORD $0x4e879500 // sdot v0.4s, v8.16b, v7.16b
@@ -55107,7 +55212,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e899581 // sdot v1.4s, v12.16b, v9.16b
 	WORD $0x4e8a9582 // sdot v2.4s, v12.16b, v10.16b
@@ -55293,7 +55398,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e899581 // sdot v1.4s, v12.16b, v9.16b
 	WORD $0x4e8a9582 // sdot v2.4s, v12.16b, v10.16b
@@ -55648,7 +55753,7 @@ many11:
 	ADD R6<<0, R7, R9
 	FMOVS -16(R9), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
-	FMOVQ 160(R0), F17
+	FMOVQ 176(R0), F17
 	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
 	WORD $0x4e8c9601 // sdot v1.4s, v16.16b, v12.16b
 	WORD $0x4e8d9602 // sdot v2.4s, v16.16b, v13.16b
@@ -55878,7 +55983,7 @@ one12:
 	ADD R6<<0, R7, R9
 	FMOVS 0(R9), F16
 	WORD $0x4e040610 // dup v16.4s, v16.s[0]
-	FMOVQ 160(R0), F17
+	FMOVQ 176(R0), F17
 	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
 	WORD $0x4e8c9601 // sdot v1.4s, v16.16b, v12.16b
 	WORD $0x4e8d9602 // sdot v2.4s, v16.16b, v13.16b
@@ -56263,7 +56368,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVQ 160(R0), F6
+	FMOVQ 176(R0), F6
 	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
 	WORD $0x4e8494a0 // sdot v0.4s, v5.16b, v4.16b
 	ADD R6<<0, R8, R11
@@ -56382,7 +56487,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVQ 160(R0), F6
+	FMOVQ 176(R0), F6
 	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
 	WORD $0x4e8494a0 // sdot v0.4s, v5.16b, v4.16b
 	ADD R6<<0, R8, R10
@@ -56704,7 +56809,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	FMOVQ 160(R0), F11
+	FMOVQ 176(R0), F11
 	WORD $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
 	WORD $0x4e889541 // sdot v1.4s, v10.16b, v8.16b
 	WORD $0x4e899540 // sdot v0.4s, v10.16b, v9.16b
@@ -56875,7 +56980,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F10
 	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	FMOVQ 160(R0), F11
+	FMOVQ 176(R0), F11
 	WORD $0x6e2b1d4a // eor v10.16b, v10.16b, v11.16b
 	WORD $0x4e889541 // sdot v1.4s, v10.16b, v8.16b
 	WORD $0x4e899540 // sdot v0.4s, v10.16b, v9.16b
@@ -57246,7 +57351,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
-	FMOVQ 160(R0), F16
+	FMOVQ 176(R0), F16
 	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
 	WORD $0x4e8c95e1 // sdot v1.4s, v15.16b, v12.16b
 	WORD $0x4e8d95e2 // sdot v2.4s, v15.16b, v13.16b
@@ -57469,7 +57574,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F15
 	WORD $0x4e0405ef // dup v15.4s, v15.s[0]
-	FMOVQ 160(R0), F16
+	FMOVQ 176(R0), F16
 	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
 	WORD $0x4e8c95e1 // sdot v1.4s, v15.16b, v12.16b
 	WORD $0x4e8d95e2 // sdot v2.4s, v15.16b, v13.16b
@@ -57881,7 +57986,7 @@ many11:
 	ADD R6<<0, R7, R10
 	FMOVS -16(R10), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
-	FMOVQ 160(R0), F21
+	FMOVQ 176(R0), F21
 	WORD $0x6e351e94 // eor v20.16b, v20.16b, v21.16b
 	WORD $0x4e909681 // sdot v1.4s, v20.16b, v16.16b
 	WORD $0x4e919682 // sdot v2.4s, v20.16b, v17.16b
@@ -58156,7 +58261,7 @@ one12:
 	ADD R6<<0, R7, R10
 	FMOVS 0(R10), F20
 	WORD $0x4e040694 // dup v20.4s, v20.s[0]
-	FMOVQ 160(R0), F21
+	FMOVQ 176(R0), F21
 	WORD $0x6e351e94 // eor v20.16b, v20.16b, v21.16b
 	WORD $0x4e909681 // sdot v1.4s, v20.16b, v16.16b
 	WORD $0x4e919682 // sdot v2.4s, v20.16b, v17.16b
@@ -58599,7 +58704,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8594c0 // sdot v0.4s, v6.16b, v5.16b
 	ADD R6<<0, R8, R12
@@ -58739,7 +58844,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVQ 160(R0), F7
+	FMOVQ 176(R0), F7
 	WORD $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
 	WORD $0x4e8594c0 // sdot v0.4s, v6.16b, v5.16b
 	ADD R6<<0, R8, R11
@@ -59095,7 +59200,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e8a9581 // sdot v1.4s, v12.16b, v10.16b
 	WORD $0x4e8b9580 // sdot v0.4s, v12.16b, v11.16b
@@ -59295,7 +59400,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F12
 	WORD $0x4e04058c // dup v12.4s, v12.s[0]
-	FMOVQ 160(R0), F13
+	FMOVQ 176(R0), F13
 	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
 	WORD $0x4e8a9581 // sdot v1.4s, v12.16b, v10.16b
 	WORD $0x4e8b9580 // sdot v0.4s, v12.16b, v11.16b
@@ -59711,7 +59816,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	FMOVQ 160(R0), F19
+	FMOVQ 176(R0), F19
 	WORD $0x6e331e52 // eor v18.16b, v18.16b, v19.16b
 	WORD $0x4e8f9641 // sdot v1.4s, v18.16b, v15.16b
 	WORD $0x4e909642 // sdot v2.4s, v18.16b, v16.16b
@@ -59971,7 +60076,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F18
 	WORD $0x4e040652 // dup v18.4s, v18.s[0]
-	FMOVQ 160(R0), F19
+	FMOVQ 176(R0), F19
 	WORD $0x6e331e52 // eor v18.16b, v18.16b, v19.16b
 	WORD $0x4e8f9641 // sdot v1.4s, v18.16b, v15.16b
 	WORD $0x4e909642 // sdot v2.4s, v18.16b, v16.16b
@@ -60437,7 +60542,7 @@ many11:
 	ADD R6<<0, R7, R11
 	FMOVS -16(R11), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 160(R0), F25
+	FMOVQ 176(R0), F25
 	WORD $0x6e391f18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x4e949701 // sdot v1.4s, v24.16b, v20.16b
 	WORD $0x4e959702 // sdot v2.4s, v24.16b, v21.16b
@@ -60757,7 +60862,7 @@ one12:
 	ADD R6<<0, R7, R11
 	FMOVS 0(R11), F24
 	WORD $0x4e040718 // dup v24.4s, v24.s[0]
-	FMOVQ 160(R0), F25
+	FMOVQ 176(R0), F25
 	WORD $0x6e391f18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x4e949701 // sdot v1.4s, v24.16b, v20.16b
 	WORD $0x4e959702 // sdot v2.4s, v24.16b, v21.16b
@@ -61258,7 +61363,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	FMOVQ 160(R0), F8
+	FMOVQ 176(R0), F8
 	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
 	WORD $0x4e8694e0 // sdot v0.4s, v7.16b, v6.16b
 	ADD R6<<0, R8, R13
@@ -61419,7 +61524,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	FMOVQ 160(R0), F8
+	FMOVQ 176(R0), F8
 	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
 	WORD $0x4e8694e0 // sdot v0.4s, v7.16b, v6.16b
 	ADD R6<<0, R8, R12
@@ -61809,7 +61914,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F14
 	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	FMOVQ 160(R0), F15
+	FMOVQ 176(R0), F15
 	WORD $0x6e2f1dce // eor v14.16b, v14.16b, v15.16b
 	WORD $0x4e8c95c1 // sdot v1.4s, v14.16b, v12.16b
 	WORD $0x4e8d95c0 // sdot v0.4s, v14.16b, v13.16b
@@ -62038,7 +62143,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F14
 	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	FMOVQ 160(R0), F15
+	FMOVQ 176(R0), F15
 	WORD $0x6e2f1dce // eor v14.16b, v14.16b, v15.16b
 	WORD $0x4e8c95c1 // sdot v1.4s, v14.16b, v12.16b
 	WORD $0x4e8d95c0 // sdot v0.4s, v14.16b, v13.16b
@@ -62499,7 +62604,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F21
 	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
-	FMOVQ 160(R0), F22
+	FMOVQ 176(R0), F22
 	WORD $0x6e361eb5 // eor v21.16b, v21.16b, v22.16b
 	WORD $0x4e9296a1 // sdot v1.4s, v21.16b, v18.16b
 	WORD $0x4e9396a2 // sdot v2.4s, v21.16b, v19.16b
@@ -62796,7 +62901,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F21
 	WORD $0x4e0406b5 // dup v21.4s, v21.s[0]
-	FMOVQ 160(R0), F22
+	FMOVQ 176(R0), F22
 	WORD $0x6e361eb5 // eor v21.16b, v21.16b, v22.16b
 	WORD $0x4e9296a1 // sdot v1.4s, v21.16b, v18.16b
 	WORD $0x4e9396a2 // sdot v2.4s, v21.16b, v19.16b
@@ -63316,7 +63421,7 @@ many11:
 	ADD R6<<0, R7, R12
 	FMOVS -16(R12), F28
 	WORD $0x4e04079c // dup v28.4s, v28.s[0]
-	FMOVQ 160(R0), F29
+	FMOVQ 176(R0), F29
 	WORD $0x6e3d1f9c // eor v28.16b, v28.16b, v29.16b
 	WORD $0x4e989781 // sdot v1.4s, v28.16b, v24.16b
 	WORD $0x4e999782 // sdot v2.4s, v28.16b, v25.16b
@@ -63681,7 +63786,7 @@ one12:
 	ADD R6<<0, R7, R12
 	FMOVS 0(R12), F28
 	WORD $0x4e04079c // dup v28.4s, v28.s[0]
-	FMOVQ 160(R0), F29
+	FMOVQ 176(R0), F29
 	WORD $0x6e3d1f9c // eor v28.16b, v28.16b, v29.16b
 	WORD $0x4e989781 // sdot v1.4s, v28.16b, v24.16b
 	WORD $0x4e999782 // sdot v2.4s, v28.16b, v25.16b

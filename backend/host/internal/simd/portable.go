@@ -178,6 +178,7 @@ func addTap(op WindowOp, totals, row []float32, weights view.Addr, col int) {
 }
 
 func winogradIn(a *WinogradArgs) {
+	measureTiles(a)
 	transform := func(d [WinogradIn]float32) [WinogradIn]float32 {
 		p, q, r, s := d[4]-4*d[2], d[3]-4*d[1], d[4]-d[2], d[3]-d[1]
 		return [...]float32{r + 4*(d[0]-d[2]), p + q, p - q, r + 2*s, r - 2*s, d[5] - d[3] - 4*s}
@@ -196,6 +197,26 @@ func winogradIn(a *WinogradArgs) {
 				*element(a.Points.From(y*WinogradIn+x, 0).Addr.Plus(tile*a.PointStep), c) = point
 			}
 		}
+	}
+}
+
+// measureTiles writes the energies.
+func measureTiles(a *WinogradArgs) {
+	for tile := range a.Tiles {
+		energyOf := func(pixel view.Addr) (sum float32) {
+			for _, x := range view.Slice[float32](pixel.Plus(tile*a.PixelStep), a.Cols) {
+				sum += x * x
+			}
+			return sum
+		}
+		energy := Energy{Least: float32(math.Inf(1))}
+		for _, pixel := range a.Pixels {
+			energy.Total += energyOf(pixel)
+		}
+		for _, core := range a.Cores {
+			energy.Least = min(energy.Least, energyOf(core))
+		}
+		view.Slice[Energy](a.Energies, a.Tiles)[tile] = energy
 	}
 }
 

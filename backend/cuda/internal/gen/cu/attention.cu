@@ -18,6 +18,7 @@ KERNEL {
   bool busy = m0 + own < p.m;
 
   value_t top[ROWS], total[ROWS] = {}, sums[ROWS][COLUMNS] = {};
+  value_t unweighted[COLUMNS] = {};  // The sums for weights of 0: NaN if a value is not finite.
   UNROLL for (int r = 0; r < ROWS; r++) top[r] = minus_infinity();
   await_turn();
 
@@ -27,10 +28,7 @@ KERNEL {
       idx n = n0 + down + i * DOWN, e = e0 + across * W;
       values[i] = n < p.n && e < p.e ? v_load(p, batch, n, e) : Piece{};
     }
-    value_t bias[ROWS][SCORES], scores[ROWS][SCORES] = {};
-    UNROLL for (int r = 0; r < ROWS; r++)
-      UNROLL for (int s = 0; s < SCORES; s++)
-        bias[r][s] = mask_at(p, batch, lesser(m0 + own + r, p.m - 1), lesser(n0 + lane + 32 * s, p.n - 1));
+    value_t scores[ROWS][SCORES] = {};
 
     for (idx d0 = 0; d0 < p.d; d0 += CHUNK) {
       idx d = d0 + across * W;
@@ -64,7 +62,8 @@ KERNEL {
     UNROLL for (int r = 0; r < ROWS; r++) {
       value_t best = top[r];
       UNROLL for (int s = 0; s < SCORES; s++) {
-        scores[r][s] = n0 + lane + 32 * s < p.n ? scores[r][s] * scale() + bias[r][s] : minus_infinity();
+        idx m = lesser(m0 + own + r, p.m - 1), n = n0 + lane + 32 * s;
+        scores[r][s] = n < p.n ? masked(p, batch, m, n, scores[r][s] * scale()) : minus_infinity();
         best = fmax(best, scores[r][s]);
       }
       UNROLL for (int mask = 16; mask > 0; mask /= 2) best = fmax(best, __shfl_xor_sync(~0u, best, mask));
@@ -85,6 +84,9 @@ KERNEL {
     for (int j = 0; j < KEYS / 4; j++) {
       Vec<value_t, COLUMNS> v[4];
       UNROLL for (int l = 0; l < 4; l++) v[l] = ((Vec<value_t, COLUMNS>*)tile[4 * j + l])[lane];
+      if (ZERO_NAN)
+        UNROLL for (int l = 0; l < 4; l++)
+          UNROLL for (int c = 0; c < COLUMNS; c++) unweighted[c] += 0 * v[l].lane[c];
       UNROLL for (int r = 0; r < ROWS; r++) {
         Four weight = weights[own + r][j];
         UNROLL for (int l = 0; l < 4; l++)
@@ -98,6 +100,6 @@ KERNEL {
     bool zero = p.n == 0 || (ZERO_NAN && !(total[r] > 0));
     UNROLL for (int c = 0; c < COLUMNS; c++)
       if (idx m = m0 + own + r, e = e0 + lane * COLUMNS + c; m < p.m && e < p.e)
-        out_store(p, batch, m, e, {zero ? 0 : sums[r][c] / total[r]});
+        out_store(p, batch, m, e, {zero ? unweighted[c] : sums[r][c] / total[r]});
   }
 }

@@ -28,44 +28,64 @@ func (g *gen) narrowMoves() string {
 		g.narrowing("toBFloat16", 2, g.roundedHalves),
 		g.interleaving("toQuads", 1, g.VPMOVZXBD),
 		g.interleaving("toPairs", 2, g.VPMOVZXWD),
+		g.keeping(),
 	})
 }
 
-// resizing writes a loop between float32 and elements of the given size, and returns its entry in
-// the table. Without mask registers it leaves out a partial vector.
-func (g *gen) resizing(name, floats, narrow string, size int, body func(s span, floats, narrow operand.Mem)) string {
+// resizing writes a loop over rows of float32 and a row of elements of the given size, which the
+// named fields place, and returns its entry in the table. Without mask registers it leaves out a
+// partial vector.
+func (g *gen) resizing(name string, floats []string, narrow string, size int, body func(s span, floats []operand.Mem, narrow operand.Mem)) string {
 	return name + ": " + g.function(name, "MapArgs", func() {
 		bytes := g.bytes("Cols")
-		g.eachRow([]string{floats, narrow}, func(rows []reg.Register) {
+		g.eachRow(append(floats, narrow), func(rows []reg.Register) {
 			g.sweep(bytes, g.registers/8, func(s span) {
-				if s.partial == nil || g.masks {
-					column := g.word(s.offset)
-					g.SHRQ(operand.U8(2), column)
-					body(s, s.in(rows[0]), at(rows[1], 0).Idx(column, uint8(size)))
+				if s.partial != nil && !g.masks {
+					return
 				}
+				column := g.word(s.offset)
+				g.SHRQ(operand.U8(2), column)
+				var places []operand.Mem
+				for _, row := range rows[:len(floats)] {
+					places = append(places, s.in(row))
+				}
+				body(s, places, at(rows[len(floats)], 0).Idx(column, uint8(size)))
 			})
 		})
 	})
 }
 
-func (g *gen) widening(name string, extend instruction) string {
-	return g.resizing(name, "Dst", "A", 1, func(s span, dst, src operand.Mem) {
-		x := g.zeros(s.count)
-		for i := range x {
-			if s.partial == nil {
-				extend(src.Offset(i*g.lanes), x[i])
-			} else {
-				extend(src, s.partial[0], x[i])
-			}
+// loadBytes returns the bytes of a span as float32.
+func (s span) loadBytes(src operand.Mem, extend instruction) vec {
+	x := s.zeros(s.count)
+	for i := range x {
+		if s.partial == nil {
+			extend(src.Offset(i*s.lanes), x[i])
+		} else {
+			extend(src, s.partial[0], x[i])
 		}
-		s.store(dst, g.do(g.VCVTDQ2PS, x))
+	}
+	return s.do(s.VCVTDQ2PS, x)
+}
+
+func (g *gen) widening(name string, extend instruction) string {
+	return g.resizing(name, []string{"Dst"}, "A", 1, func(s span, floats []operand.Mem, src operand.Mem) {
+		s.store(floats[0], s.loadBytes(src, extend))
+	})
+}
+
+// keeping writes the loop that replaces an element of Dst by that of B where the byte of A is 0.
+func (g *gen) keeping() string {
+	return g.resizing("keep", []string{"Dst", "B"}, "A", 1, func(s span, floats []operand.Mem, keep operand.Mem) {
+		hidden := g.compare(equal, s.loadBytes(keep, g.VPMOVZXBD), g.constant(0))
+		s.store(floats[0], g.replace(s.load(floats[0]), hidden, s.load(floats[1])))
 	})
 }
 
 // narrowing stores the low bytes of each word that convert gives.
 func (g *gen) narrowing(name string, size int, convert func(vec) vec) string {
-	return g.resizing(name, "A", "Dst", size, func(s span, src, dst operand.Mem) {
-		for i, x := range convert(s.load(src)) {
+	return g.resizing(name, []string{"A"}, "Dst", size, func(s span, floats []operand.Mem, dst operand.Mem) {
+		for i, x := range convert(s.load(floats[0])) {
 			to, truncate := dst.Offset(i*g.lanes*size), []instruction{1: g.VPMOVDB, 2: g.VPMOVDW}[size]
 			switch {
 			case g.lanes == 8:

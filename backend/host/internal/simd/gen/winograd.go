@@ -41,8 +41,8 @@ type tileSpan struct {
 }
 
 // eachTile writes a loop over the tiles and their channels. It gives the body the distance from
-// the first tile's start to the span, for each of the named steps.
-func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Register)) {
+// the first tile's start to the span, for each of the named steps. It calls finish after each tile.
+func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Register), finish func()) {
 	stack := g.GP64()
 	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*g.size()).Offset(g.size()), stack)
 	g.ANDQ(imm(-g.size()), stack)
@@ -61,6 +61,7 @@ func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Regist
 			}
 			body(tileSpan{s, stack}, shifts)
 		})
+		finish()
 		for i, step := range steps {
 			g.ADDQ(g.word(g.field(step)), starts[i])
 		}
@@ -105,12 +106,74 @@ func (g *gen) six(base reg.Register, l ladder) []operand.Mem {
 	return []operand.Mem{l.at(base, 0), l.at(base, 1), l.at(base, 2), l.at(base, 3), l.at(lower, 0), l.at(lower, 1)}
 }
 
+// An energyMeter sums squares for a tile's simd.Energy, lane by lane. Its sums are on the stack,
+// since the transform needs the registers.
+type energyMeter struct {
+	*gen
+	sums []operand.Mem // That of all the pixels, and then that of each core.
+}
+
+func (g *gen) newEnergyMeter() energyMeter {
+	const cores = 4
+	base := g.GP64()
+	g.LEAQ(g.AllocLocal((cores+2)*g.size()).Offset(g.size()), base)
+	g.ANDQ(imm(-g.size()), base)
+	m := energyMeter{gen: g}
+	for i := range 1 + cores {
+		m.sums = append(m.sums, at(base, i*g.size()))
+	}
+	m.reset()
+	return m
+}
+
+func (m energyMeter) reset() {
+	zero := m.zeros(1)
+	for _, sum := range m.sums {
+		m.VMOVUPS(zero[0], sum)
+	}
+}
+
+// add adds the squares of some vectors to a sum. They are summed apart first, so that one call
+// does not wait long for the last.
+func (m energyMeter) add(sum operand.Mem, vectors ...vec) {
+	squares := m.do(m.VMULPS, vectors[0], vectors[0])
+	for _, x := range vectors[1:] {
+		m.into(squares, m.VFMADD231PS, x, x)
+	}
+	m.VMOVUPS(m.do(m.VADDPS, squares, vec{sum})[0], sum)
+}
+
+func (m energyMeter) addPixels(pixels []vec) { m.add(m.sums[0], pixels...) }
+
+func (m energyMeter) addCores(s span, shift reg.Register) {
+	for i, sum := range m.sums[1:] {
+		m.add(sum, s.load(m.pixel("Cores", i, shift)))
+	}
+}
+
+// finish writes the tile's energy. Taking the least core of each lane gives a lower bound on the
+// least core, and saves summing the lanes of all four.
+func (m energyMeter) finish() {
+	const energyBytes = 8
+	dst := m.word(m.field("Energies"))
+	m.fold(at(dst, 0), m.copies(1, vec{m.sums[0]}), m.sum().combine)
+	least := m.copies(1, vec{m.sums[1]})
+	for _, sum := range m.sums[2:] {
+		m.into(least, m.VMINPS, least, vec{sum})
+	}
+	m.fold(at(dst, 4), least, m.sum().combine)
+	m.ADDQ(imm(energyBytes), m.field("Energies"))
+	m.reset()
+}
+
 func (g *gen) winogradIn() string {
 	return g.function("winogradIn", "WinogradArgs", func() {
 		f, points := g.transformIn(), g.strides(g.stride("Points"))
+		meter := g.newEnergyMeter()
 		g.eachTile([]string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
 			ahead, point := g.ahead(shifts[0]), shifts[1]
 			g.ADDQ(g.field("Points"), point)
+			meter.addCores(s.span, shifts[0])
 			s.transform(f, func(x int) (column []vec) {
 				for y := range winogradIn {
 					pixel := g.pixel("Pixels", y*winogradIn+x, shifts[0])
@@ -118,6 +181,7 @@ func (g *gen) winogradIn() string {
 						s.fetch(pixel.Idx(ahead, 1))
 					}
 				}
+				meter.addPixels(column)
 				return column
 			}, func(_ int, line []vec) {
 				for x, place := range g.six(point, points) {
@@ -125,7 +189,7 @@ func (g *gen) winogradIn() string {
 				}
 				g.LEAQ(at(point, 0).Idx(points.triple, 2), point)
 			})
-		})
+		}, meter.finish)
 	})
 }
 
@@ -153,6 +217,6 @@ func (g *gen) winogradOut() string {
 					s.fetch(pixel.Idx(ahead, 1))
 				}
 			})
-		})
+		}, func() {})
 	})
 }
