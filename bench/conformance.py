@@ -31,11 +31,8 @@ KNOWN_FAILURES = {
     r"resize_downsample_scales_(linear|cubic)_align_corners": "they align the corners of a fractional size",
 }
 
-# The element types that an .npz file can hold.
-NUMPY_TYPES = {
-    onnx.TensorProto.DataType.Value(name)
-    for name in "BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 FLOAT16 FLOAT DOUBLE".split()
-}
+# The element types that an .npz file can hold: bool, the integers and the floats, by their codes in NumPy.
+NUMPY_TYPES = {onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in "?bhiqBHIQefd"}
 
 
 def in_scope(test: Path) -> bool:

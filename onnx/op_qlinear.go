@@ -29,13 +29,11 @@ var microsoftQuantisedFamily = family{title: "Quantised layers", domain: microso
 		return ops.Normalised(n.Builder, x, kernel.Norm{Kind: kernel.Softmax}, n.softmaxAxes(x, n.count("opset", 0))...)
 	}),
 	"QLinearAveragePool": inFloats(func(n *node, x *ir.Value) *ir.Value {
-		n.unset("channels_last")
 		n.image(0)
-		return n.averagePool(x)
+		return n.withChannelsFirst(x, n.averagePool)
 	}),
 	"QLinearGlobalAveragePool": inFloats(func(n *node, x *ir.Value) *ir.Value {
-		n.unset("channels_last")
-		return ops.PooledGlobally(n.Builder, x, kernel.Mean)
+		return n.withChannelsFirst(x, func(x *ir.Value) *ir.Value { return ops.PooledGlobally(n.Builder, x, kernel.Mean) })
 	}),
 	"DynamicQuantizeMatMul": single(func(n *node) *ir.Value {
 		return n.biased(n.realProduct(n.quantiseToFit(n.in(0)), n.quantised(1)), n.optional(4))
@@ -80,4 +78,13 @@ func qLinearConcat(n *node) *ir.Value {
 		parts = append(parts, n.requantised(n.real(i), 0, n.in(i)))
 	}
 	return n.concat(n.int("axis", 0), parts...)
+}
+
+// withChannelsFirst applies a function of (batch, channels, space...) to x, whose channels are last
+// if the node says so.
+func (n *node) withChannelsFirst(x *ir.Value, apply func(*ir.Value) *ir.Value) *ir.Value {
+	if !n.flag("channels_last", false) {
+		return apply(x)
+	}
+	return n.move(apply(n.move(x, -1, 1)), 1, -1)
 }

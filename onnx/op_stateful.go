@@ -14,6 +14,9 @@ var statefulFamily = family{title: "Layers with a state", converters: map[string
 	"CausalConvWithState": causalConv,
 }}
 
+// ONNX Runtime had these operators before the standard did.
+var microsoftStatefulFamily = family{title: statefulFamily.title, domain: microsoft, converters: statefulFamily.converters}
+
 // linearAttention keeps a matrix of (key size, value size) for each head of keys. Each token decays
 // that matrix, adds the outer product of its key and its value, and multiplies its query by the
 // result. Under a delta rule, it adds only what the matrix does not yet give for its key.
@@ -27,20 +30,29 @@ func linearAttention(n *node) []*ir.Value {
 		n.Failf("the gated rules, and no others, take decay, and the delta rules take beta, but the inputs do not suit %q", rule)
 	}
 	heads, groups := n.count("q_num_heads", 0), n.count("kv_num_heads", 0)
-	if heads%groups != 0 {
-		n.Failf("q_num_heads, %d, must be a multiple of kv_num_heads, %d", heads, groups)
-	}
-
-	// byToken returns input i as (tokens, batch, groups, rows, columns).
-	byToken := func(i, groups, rows int) *ir.Value {
+	// byToken returns input i, which has the given number of heads, as (tokens, batch, groups, heads of
+	// a group, size). If there are fewer heads than groups, each serves several consecutive groups.
+	byToken := func(i, heads int) *ir.Value {
+		if heads < 1 || max(heads, groups)%min(heads, groups) != 0 {
+			n.Failf("%q has %d heads, which do not suit kv_num_heads, %d", n.Inputs[i], heads, groups)
+		}
 		x := n.widened(n.ranked(i, 3, 3))
-		columns := n.dim(x, 2).FloorDiv(types.Int(groups).Mul(types.Int(rows)))
-		return n.move(n.regroup(x, 2, 1, types.Int(groups), types.Int(rows), columns), 1, 0)
+		size := n.dim(x, 2).FloorDiv(types.Int(heads))
+		x = n.regroup(x, 2, 1, types.Int(heads), one, size)
+		if heads < groups {
+			x = n.stretch(x, x.Shape().With(3, types.Int(groups/heads))...)
+		}
+		return n.move(n.regroup(x, 2, 2, types.Int(groups), types.Int(max(heads/groups, 1))), 1, 0)
 	}
-	q, k, v := byToken(0, groups, heads/groups), byToken(1, groups, 1), byToken(2, groups, 1)
+	q, v := byToken(0, heads), byToken(2, groups)
+	keyHeads := groups
+	if n.Domain == microsoft { // There the keys may have fewer heads than the values.
+		keyHeads = n.fixedDim(n.dim(n.in(1), -1).FloorDiv(types.Max(n.dim(q, 4), one)), "the number of heads")
+	}
+	k := byToken(1, keyHeads)
 	sequences := []*ir.Value{q, k, v}
 	if gated { // There is a decay for each head, or for each row of its state.
-		sequences = append(sequences, n.transposed(n.op(ops.Exp, byToken(decays, groups, 1))))
+		sequences = append(sequences, n.transposed(n.op(ops.Exp, byToken(decays, groups))))
 	}
 	if delta { // There is a rate for each head, or one for all.
 		sequences = append(sequences, n.unsqueeze(n.move(n.widened(n.ranked(rates, 3, 3)), 1, 0), 3, 4))
@@ -75,6 +87,7 @@ func linearAttention(n *node) []*ir.Value {
 // that came just before the input.
 func causalConv(n *node) []*ir.Value {
 	const bias, pastState = 2, 3
+	n.ignore("ndim") // Any but 1 goes with inputs of a higher rank, which are refused.
 	x, weights := n.ranked(0, 3, 3), n.ranked(1, 3, 3)
 	n.SameDType(x, weights)
 	remembered := n.natural(n.dim(weights, 2).Sub(one), "the length of the state")

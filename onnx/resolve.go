@@ -33,7 +33,7 @@ var families = []family{
 	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
 	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
 	imageFamily, detectionFamily, signalFamily, lossFamily, quantisedFamily, controlFamily, sequenceFamily,
-	statefulFamily, previewFamily, transformerFamily, decoderFamily, microsoftQuantisedFamily,
+	statefulFamily, previewFamily, transformerFamily, decoderFamily, microsoftStatefulFamily, microsoftQuantisedFamily,
 }
 
 // single adapts the converter of an operator that has one output.
