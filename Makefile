@@ -14,7 +14,7 @@ test:
 
 # The packages in which goroutines meet. The race detector needs a C compiler.
 test-race:
-	CGO_ENABLED=1 go test -race . ./internal/vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer \
+	CGO_ENABLED=1 go test -race . ./vm ./backend ./backend/host ./backend/backendtest ./backend/scoped ./backend/transfer \
 		./collective ./packing ./examples/stream
 
 # Needs golangci-lint, ruff and mypy: on the PATH, or in the folder TOOLS, which ends in a slash.

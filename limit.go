@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
-	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/types"
+	"github.com/tenon/tenon/vm"
 )
 
 // maxFits is how many sets of dimensions a program remembers its plan for, under an arena limit.

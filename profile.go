@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tenon/tenon/internal/vm"
+	"github.com/tenon/tenon/vm"
 )
 
 // A KernelTime is what one kernel of a program has taken, at one set of shapes.

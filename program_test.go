@@ -13,10 +13,10 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/testdevice"
-	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/vm"
 )
 
 func TestCompilesOnceForEveryShape(t *testing.T) {

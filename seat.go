@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend/transfer"
-	"github.com/tenon/tenon/internal/vm"
+	"github.com/tenon/tenon/vm"
 )
 
 // A request is what one run is given.

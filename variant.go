@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/container"
-	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
+	"github.com/tenon/tenon/vm"
 )
 
 // maxVariants is how many executables a program keeps.

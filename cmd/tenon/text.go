@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
+	"github.com/tenon/tenon/vm"
 )
 
 func checkCommand() *cobra.Command {

@@ -14,11 +14,11 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/testdevice"
-	"github.com/tenon/tenon/internal/vm"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/vm"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -31,7 +31,7 @@ func parse(t *testing.T, source []byte) *ir.Module {
 }
 
 func TestDisassembly(t *testing.T) {
-	paths, err := filepath.Glob("../../testdata/bytecode/*.txtar")
+	paths, err := filepath.Glob("testdata/*.txtar")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
