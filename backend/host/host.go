@@ -95,9 +95,9 @@ func (d *device) runNow(m move) error {
 	if err := d.ledger.Hold(m.dst, m.src); err != nil {
 		return err
 	}
-	m.run()
+	err := m.runGuarded()
 	d.ledger.Drop(m.dst, m.src)
-	return nil
+	return err
 }
 
 func (d *device) NewStream() (backend.Stream, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/pages"
 )
 
 // A queue is the work that a stream could not run inline. The stream's mutex guards it.
@@ -61,6 +62,14 @@ func (w *work) stage(m *memory) (err error) {
 	return err
 }
 
+// runGuarded runs a move whose source may lie in a mapped file.
+func (m *move) runGuarded() error {
+	return pages.Guard(func() error {
+		m.run()
+		return nil
+	})
+}
+
 // push queues w, and keeps its buffers alive until it is done.
 func (s *stream) push(w *work, buffers ...backend.Buffer) error {
 	if err := s.ledger.Hold(buffers...); err != nil {
@@ -107,11 +116,11 @@ func (s *stream) run(w *work) {
 	case w.await.point != nil || w.await.err != nil:
 		err = s.await(w.await)
 	default:
-		w.move.run()
+		err = w.move.runGuarded()
 	}
 	s.ledger.Drop(w.held...)
 	if w.mapped.Size > 0 {
-		err = s.device.memory.Release(w.mapped)
+		err = errors.Join(err, s.device.memory.Release(w.mapped))
 	}
 	if err != nil {
 		s.Abort(err)

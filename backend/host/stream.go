@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/pages"
 )
 
 type stream struct {
@@ -105,7 +106,8 @@ func (s *stream) runKernel(l *launch, buffers []backend.Buffer) {
 	for _, b := range buffers {
 		s.views = append(s.views, b.Bytes())
 	}
-	if err := l.Run(s.views, &s.stop); err != nil {
+	err := pages.Guard(func() error { return l.Run(s.views, &s.stop) }) // An operand may lie in a mapped file.
+	if err != nil {
 		s.Abort(&backend.LaunchError{Launch: l, Err: err})
 	}
 	clear(s.views)

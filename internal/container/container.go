@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/pages"
 )
 
 const (
@@ -100,7 +102,8 @@ func (f *File) Unchecked(i int) []byte { return f.parts[i].data }
 func (f *File) Part(i int) ([]byte, error) { return f.parts[i].data, f.check(i, func(int, []byte) {}) }
 
 // Check compares every part with its checksum, on all cores. It calls done, from any goroutine, with
-// each piece of the data that it has finished with.
+// each piece of the data that it has finished with. The data may be a mapped file, and a fault in
+// reading it is returned as an error.
 func (f *File) Check(done func(part int, piece []byte)) error {
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -108,7 +111,7 @@ func (f *File) Check(done func(part int, piece []byte)) error {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(f.parts); i = int(next.Add(1)) - 1 {
-				errs[i] = f.check(i, done)
+				errs[i] = pages.Guard(func() error { return f.check(i, done) })
 			}
 		})
 	}

@@ -1,4 +1,5 @@
-// Package pages tells the system which parts of a mapped file are not needed in memory.
+// Package pages deals with the pages of mapped files: it tells the system which are not needed in
+// memory, and turns the fault of reading one that has gone into an error.
 package pages
 
 import (

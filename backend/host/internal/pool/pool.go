@@ -7,10 +7,13 @@
 package pool
 
 import (
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tenon/tenon/internal/pages"
 )
 
 // A Job is work cut into tiles, which may run in any order and at the same time.
@@ -56,7 +59,8 @@ type Pool struct {
 	_       padding
 	busy    atomic.Bool
 	epoch   uint64
-	owed    int64 // What helped was when the last job ended.
+	owed    int64                       // What helped was when the last job ended.
+	fault   atomic.Pointer[pages.Fault] // One that a tile of the current job has met.
 	_       padding
 }
 
@@ -88,6 +92,9 @@ func (p *Pool) Close() {
 
 // Do runs every tile of job, and returns when no thread is in it any more. If the pool is busy
 // with another caller's job, the caller does all the tiles itself.
+//
+// If a tile faults on any thread, as it does on reading a mapped file that has been truncated, Do
+// panics on its caller's goroutine, where [pages.Guard] can catch it. The pool is unharmed.
 func (p *Pool) Do(job Job, tiles int) {
 	width := min(tiles, len(p.threads))
 	if width < 2 || tiles > min(width*tilesPerThread, lowBits) || !p.busy.CompareAndSwap(false, true) {
@@ -110,7 +117,14 @@ func (p *Pool) Do(job Job, tiles int) {
 			runtime.Gosched()
 		}
 	}
+	fault := p.fault.Load()
+	if fault != nil {
+		p.fault.Store(nil)
+	}
 	p.busy.Store(false)
+	if fault != nil {
+		panic(fault)
+	}
 }
 
 // Mirror returns the tile that lies as far from the end of its thread's range as the given one
@@ -135,7 +149,8 @@ func (p *Pool) wake(width int) {
 func (p *Pool) help(id int) {
 	var stamp uint64
 	for deadline := time.Now(); ; {
-		if stamp = p.await(&p.threads[id], stamp, deadline); p.closed.Load() {
+		stamp = p.await(&p.threads[id], stamp, deadline)
+		if p.closed.Load() {
 			return
 		}
 		width := min(int(stamp&lowBits), len(p.threads))
@@ -196,8 +211,20 @@ func (p *Pool) drain(id, owner int, stamp uint64) (done int64) {
 			return done
 		}
 		if taken.CompareAndSwap(old, now+step) {
-			p.job.Tile(id, tile)
+			p.runTile(id, tile)
 			done++
 		}
+	}
+}
+
+// runTile does one tile of the current job, and keeps any fault for the job's caller.
+func (p *Pool) runTile(id, tile int) {
+	err := pages.Guard(func() error {
+		p.job.Tile(id, tile)
+		return nil
+	})
+	if err != nil {
+		fault, _ := errors.AsType[*pages.Fault](err)
+		p.fault.Store(fault)
 	}
 }
