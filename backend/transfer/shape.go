@@ -102,6 +102,15 @@ func (s Shape) nodes(list []Shape) []Shape {
 	return list
 }
 
+// count returns the number of nodes in s, itself included.
+func (s Shape) count() int {
+	n := 1
+	for _, element := range s.Tuple {
+		n += element.count()
+	}
+	return n
+}
+
 // arrayBytes validates an array, and returns the size of its buffer.
 func (s Shape) arrayBytes() (int, error) {
 	size, err := tensor.ByteSize(s.DType, s.Extents)

@@ -11,37 +11,20 @@ import (
 
 // WriteTables queues the writing of every index table in t, for a tree whose arrays a kernel fills.
 func (m *Manager) WriteTables(s backend.Stream, t *Tree) error {
-	nodes, err := m.inspect(t)
-	if err != nil {
+	if err := m.checkTree(t); err != nil {
 		return err
 	}
-	return upload(s, nodes)
+	return m.upload(s, t, t.Shape, t.Buffers, nil)
 }
 
 // ToDevice queues the writing of src, and of the index tables, to dst. It does not wait, and the
-// caller may change src as soon as it returns.
+// caller may change src as soon as it returns. Writing static, row-major arrays to a tree that has
+// been written before allocates nothing.
 func (m *Manager) ToDevice(s backend.Stream, dst *Tree, src Value) error {
-	nodes, err := m.pair(dst, src, false)
-	if err != nil {
+	if err := m.checkPair(dst, src, false); err != nil {
 		return err
 	}
-	return upload(s, nodes)
-}
-
-func upload(s backend.Stream, nodes []node) error {
-	for _, n := range nodes {
-		data := n.table
-		if n.host != nil {
-			data = n.shape.encode(n.host, n.buffer.Len())
-		}
-		if len(data) == 0 {
-			continue
-		}
-		if err := s.Upload(n.buffer, data); err != nil {
-			return err
-		}
-	}
-	return nil
+	return m.upload(s, dst, dst.Shape, dst.Buffers, &src)
 }
 
 // FromDevice queues the reading of src into dst, in order with the rest of s, and does not wait.
@@ -67,15 +50,14 @@ func (m *Manager) FromDevice(s backend.Stream, dst Value, src *Tree, done func(V
 // the work queued so far on parent, which ending the context does not harm. Inside a stream's
 // callback, where that work is done and the stream may not be used, parent must be nil.
 func (m *Manager) Write(ctx context.Context, parent backend.Stream, dst *Tree, src Value) error {
-	nodes, err := m.pair(dst, src, false)
-	if err != nil {
+	if err := m.checkPair(dst, src, false); err != nil {
 		return err
 	}
 	sub, err := m.substream(ctx, parent)
 	if err != nil {
 		return err
 	}
-	return sub.finish(upload(sub, nodes))
+	return sub.finish(m.upload(sub, dst, dst.Shape, dst.Buffers, &src))
 }
 
 // Read is to [Manager.FromDevice] as [Manager.Write] is to [Manager.ToDevice].
@@ -90,13 +72,12 @@ func (m *Manager) Read(ctx context.Context, parent backend.Stream, dst Value, sr
 // A read is a download that has been queued.
 type read struct {
 	dst    Value
-	arrays []node
+	arrays []Shape  // Those of the tree, depth first.
 	staged [][]byte // For each array: where its bytes arrive.
 }
 
 func (m *Manager) beginRead(ctx context.Context, parent backend.Stream, dst Value, src *Tree) (*substream, *read, error) {
-	nodes, err := m.pair(src, dst, true)
-	if err != nil {
+	if err := m.checkPair(src, dst, true); err != nil {
 		return nil, nil, err
 	}
 	sub, err := m.substream(ctx, parent)
@@ -104,16 +85,18 @@ func (m *Manager) beginRead(ctx context.Context, parent backend.Stream, dst Valu
 		return nil, nil, err
 	}
 	r := &read{dst: dst}
-	for _, n := range nodes {
-		if n.host == nil {
+	leaves := dst.Leaves()
+	for i, node := range src.Shape.nodes(nil) {
+		if node.isTuple() {
 			continue
 		}
-		data := n.host.Bytes()
-		if !n.shape.plain() {
-			data = make([]byte, n.buffer.Len())
+		data := leaves[len(r.arrays)].Bytes()
+		if !node.plain() {
+			data = make([]byte, src.Buffers[i].Len())
 		}
-		r.arrays, r.staged = append(r.arrays, n), append(r.staged, data)
-		if err := sub.Download(data, n.buffer); err != nil {
+		r.arrays = append(r.arrays, node)
+		r.staged = append(r.staged, data)
+		if err := sub.Download(data, src.Buffers[i]); err != nil {
 			return nil, nil, sub.finish(err)
 		}
 	}
@@ -123,9 +106,9 @@ func (m *Manager) beginRead(ctx context.Context, parent backend.Stream, dst Valu
 // result finishes a read whose downloads ended with the given error.
 func (r *read) result(err error) (Value, error) {
 	leaves := r.dst.Leaves()
-	for i, n := range r.arrays {
-		if err == nil && !n.shape.plain() {
-			leaves[i], err = n.shape.decode(n.host, r.staged[i])
+	for i, array := range r.arrays {
+		if err == nil && !array.plain() {
+			leaves[i], err = array.decode(leaves[i], r.staged[i])
 		}
 	}
 	if err != nil {

@@ -19,6 +19,8 @@ type Tree struct {
 	// A tuple's is its index table: the address of each element's buffer, little-endian, at the
 	// device's pointer size.
 	Buffers []backend.Buffer
+
+	table []byte // Where an index table is put together, kept so that the next write allocates nothing.
 }
 
 // Elements returns the parts of a tuple, which share its buffers.
@@ -28,14 +30,15 @@ func (t *Tree) Elements() ([]*Tree, error) {
 	}
 	elements, rest := make([]*Tree, len(t.Shape.Tuple)), t.Buffers[1:]
 	for i, shape := range t.Shape.Tuple {
-		n := len(shape.nodes(nil))
-		elements[i], rest = &Tree{shape, rest[:n:n]}, rest[n:]
+		n := shape.count()
+		elements[i] = &Tree{Shape: shape, Buffers: rest[:n:n]}
+		rest = rest[n:]
 	}
 	return elements, nil
 }
 
 func (t *Tree) checkCount() error {
-	if n := len(t.Shape.nodes(nil)); n != len(t.Buffers) {
+	if n := t.Shape.count(); n != len(t.Buffers) {
 		return fmt.Errorf("%w: %d buffers for the %d nodes of %v", ErrShape, len(t.Buffers), n, t.Shape)
 	}
 	return nil
@@ -96,63 +99,86 @@ func (m *Manager) Free(t *Tree) error {
 	return step.Close()
 }
 
-// A node is part of a tree that has been checked.
-type node struct {
-	shape  Shape
-	buffer backend.Buffer
-	table  []byte         // What belongs in the buffer of a tuple.
-	host   *tensor.Tensor // What goes with an array, once the tree is paired with a value.
-}
-
-// inspect checks a tree against the device, and lists its nodes.
-func (m *Manager) inspect(t *Tree) ([]node, error) {
+// checkTree checks a tree against the device.
+func (m *Manager) checkTree(t *Tree) error {
 	if t == nil {
-		return nil, errors.New("the tree is nil")
+		return errors.New("the tree is nil")
 	}
-	elements, err := t.Elements()
-	if err != nil {
-		return nil, err
+	if err := t.checkCount(); err != nil {
+		return err
 	}
-	size, err := m.ByteSize(t.Shape)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.checkBuffer(t.Buffers[0], size); err != nil {
-		return nil, fmt.Errorf("%v: %w", t.Shape, err)
-	}
-	nodes := []node{{shape: t.Shape, buffer: t.Buffers[0]}}
-	for i, element := range elements {
-		inner, err := m.inspect(element)
-		if err != nil {
-			return nil, fmt.Errorf("element %d: %w", i, err)
-		}
-		addr := element.Buffers[0].Addr()
-		if addr>>(8*m.pointerSize) != 0 {
-			return nil, fmt.Errorf("element %d: %w: address %#x does not fit in %d bytes", i, backend.ErrBounds, addr, m.pointerSize)
-		}
-		nodes[0].table = binary.LittleEndian.AppendUint64(nodes[0].table, addr)[:(i+1)*m.pointerSize]
-		nodes = append(nodes, inner...)
-	}
-	return nodes, nil
+	return m.checkNode(t.Shape, t.Buffers)
 }
 
-// pair is inspect, and also matches each array with its tensor in v. A destination must have room
-// for the most that a dynamic array can hold.
-func (m *Manager) pair(t *Tree, v Value, destination bool) ([]node, error) {
-	nodes, err := m.inspect(t)
+// checkNode checks the part of a tree whose buffers begin the given list.
+func (m *Manager) checkNode(s Shape, buffers []backend.Buffer) error {
+	size, err := m.ByteSize(s)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := match(t.Shape, v, destination); err != nil {
-		return nil, err
+	if err := m.checkBuffer(buffers[0], size); err != nil {
+		return fmt.Errorf("%v: %w", s, err)
 	}
-	leaves := v.Leaves()
-	for i := range nodes {
-		if !nodes[i].shape.isTuple() {
-			nodes[i].host, leaves = leaves[0], leaves[1:]
+	buffers = buffers[1:]
+	for i, element := range s.Tuple {
+		if err := m.checkNode(element, buffers); err != nil {
+			return fmt.Errorf("element %d: %w", i, err)
+		}
+		if addr := buffers[0].Addr(); addr>>(8*m.pointerSize) != 0 {
+			return fmt.Errorf("element %d: %w: address %#x does not fit in %d bytes", i, backend.ErrBounds, addr, m.pointerSize)
+		}
+		buffers = buffers[element.count():]
+	}
+	return nil
+}
+
+// checkPair checks a tree, and that v has its shape. If v is the destination of a read, it must have
+// room for the most that a dynamic array can hold.
+func (m *Manager) checkPair(t *Tree, v Value, destination bool) error {
+	if err := m.checkTree(t); err != nil {
+		return err
+	}
+	return match(t.Shape, v, destination)
+}
+
+// upload queues the writing of the part of t that has the given shape, and whose buffers begin the
+// given list. It writes the index tables, and also the arrays of src unless that is nil.
+func (m *Manager) upload(s backend.Stream, t *Tree, shape Shape, buffers []backend.Buffer, src *Value) error {
+	var data []byte
+	if shape.isTuple() {
+		t.table = m.appendTable(t.table[:0], shape, buffers)
+		data = t.table
+	} else if src != nil {
+		data = shape.encode(src.Tensor, buffers[0].Len())
+	}
+	if len(data) > 0 {
+		if err := s.Upload(buffers[0], data); err != nil {
+			return err
 		}
 	}
-	return nodes, nil
+	buffers = buffers[1:]
+	for i, element := range shape.Tuple {
+		var part *Value
+		if src != nil {
+			part = &src.Tuple[i]
+		}
+		if err := m.upload(s, t, element, buffers, part); err != nil {
+			return err
+		}
+		buffers = buffers[element.count():]
+	}
+	return nil
+}
+
+// appendTable appends the index table of a tuple whose buffers begin the given list.
+func (m *Manager) appendTable(table []byte, tuple Shape, buffers []backend.Buffer) []byte {
+	at := 1
+	for _, element := range tuple.Tuple {
+		end := len(table) + m.pointerSize
+		table = binary.LittleEndian.AppendUint64(table, buffers[at].Addr())[:end]
+		at += element.count()
+	}
+	return table
 }
 
 func match(s Shape, v Value, destination bool) error {
