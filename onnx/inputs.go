@@ -12,34 +12,112 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
+// declaredInputs returns the inputs that have no initializer.
 func declaredInputs(g *pb.Graph) ([]Input, error) {
-	weights, taken := map[string]bool{}, map[string]bool{}
-	for _, t := range g.Initializers {
-		weights[t.Name] = true
-	}
+	initializers := initializersByName(g)
+	taken := map[string]bool{}
 	var inputs []Input
 	for _, v := range g.Inputs {
-		if weights[v.Name] {
+		if initializers[v.Name] != nil {
 			continue
 		}
-		dtype, err := v.Element.DType()
-		switch {
-		case taken[v.Name]:
+		if taken[v.Name] {
 			return nil, fmt.Errorf("two inputs are named %q", v.Name)
-		case !v.IsTensor:
-			return nil, unsupportedf("input %q is not a tensor", v.Name)
-		case err != nil:
-			return nil, unsupportedf("input %q: %w", v.Name, err)
-		case len(v.Dims) > ir.MaxRank:
-			return nil, fmt.Errorf("input %q has rank %d, and the limit is %d", v.Name, len(v.Dims), ir.MaxRank)
 		}
-		in := Input{Name: v.Name, DType: dtype, Ranked: v.Ranked}
-		for _, d := range v.Dims {
-			in.Shape = append(in.Shape, declaredDim(d))
+		taken[v.Name] = true
+		in, err := declaration(v)
+		if err != nil {
+			return nil, err
 		}
-		taken[v.Name], inputs = true, append(inputs, in)
+		inputs = append(inputs, in)
 	}
 	return inputs, nil
+}
+
+func initializersByName(g *pb.Graph) map[string]*pb.Tensor {
+	byName := make(map[string]*pb.Tensor, len(g.Initializers))
+	for _, t := range g.Initializers {
+		byName[t.Name] = t
+	}
+	return byName
+}
+
+// declaration reads the type that the file gives to an input, or to an output.
+func declaration(v pb.Value) (Input, error) {
+	dtype, err := v.Element.DType()
+	switch {
+	case !v.IsTensor:
+		return Input{}, unsupportedf("input %q is not a tensor", v.Name)
+	case err != nil:
+		return Input{}, unsupportedf("input %q: %w", v.Name, err)
+	case len(v.Dims) > ir.MaxRank:
+		return Input{}, fmt.Errorf("input %q has rank %d, and the limit is %d", v.Name, len(v.Dims), ir.MaxRank)
+	}
+	in := Input{Name: v.Name, DType: dtype, Ranked: v.Ranked}
+	for _, d := range v.Dims {
+		in.Shape = append(in.Shape, declaredDim(d))
+	}
+	return in, nil
+}
+
+// OptionalInputs returns the inputs of the graph that have an initializer, in order. The initializer
+// is a default, which is a constant of the module unless [Known.Overridden] names the input.
+func (m *Model) OptionalInputs() []Input {
+	initializers := initializersByName(m.graph)
+	var inputs []Input
+	for _, v := range m.graph.Inputs {
+		initializer := initializers[v.Name]
+		if initializer == nil {
+			continue
+		}
+		delete(initializers, v.Name) // An input that is listed twice counts once.
+		if !v.IsTensor {             // The file gives it no type, so the initializer does.
+			v = pb.Value{Name: v.Name, IsTensor: true, Element: initializer.Element}
+		}
+		in, err := declaration(v)
+		if err == nil { // Otherwise no tensor has its type, so no run could give it.
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
+}
+
+// InitializerBytes returns the size of the elements of each of the graph's initializers, by name.
+func (m *Model) InitializerBytes() map[string]int {
+	sizes := make(map[string]int, len(m.graph.Initializers))
+	for _, t := range m.graph.Initializers {
+		sizes[t.Name] = 0
+		if t.Values != nil {
+			sizes[t.Name] = len(t.Values.Bytes())
+		}
+	}
+	return sizes
+}
+
+// An Output is a result of the graph, as the file declares it. A file need not declare its type, and
+// then it has no DType and is not Ranked.
+type Output Input
+
+// Outputs returns the outputs of the graph, in order. [Model.Import] does not rely on their types.
+func (m *Model) Outputs() []Output {
+	outputs := make([]Output, len(m.graph.Outputs))
+	for i, v := range m.graph.Outputs {
+		declared, err := declaration(v)
+		if err != nil {
+			declared = Input{Name: v.Name}
+		}
+		outputs[i] = Output(declared)
+	}
+	return outputs
+}
+
+// inputsGiven returns the inputs that a run gives: the required ones, and then those it overrides.
+func (m *Model) inputsGiven(known Known) []Input {
+	if len(known.Overridden) == 0 {
+		return m.inputs
+	}
+	overridden := slices.DeleteFunc(m.OptionalInputs(), func(in Input) bool { return !known.Overridden[in.Name] })
+	return slices.Concat(m.inputs, overridden)
 }
 
 func declaredDim(d pb.Dim) types.Dim {
@@ -70,8 +148,9 @@ func sharesLabels(inputs []Input) bool {
 
 // parameters returns the parameters of @main, and defines the inputs' names.
 func (im *importer) parameters(top *scope, known Known) []*ir.Value {
-	params := make([]*ir.Value, len(im.model.inputs))
-	for i, in := range im.model.inputs {
+	inputs := im.model.inputsGiven(known)
+	params := make([]*ir.Value, len(inputs))
+	for i, in := range inputs {
 		if _, ok := known.shape(in.Name); !ok && !in.Ranked {
 			im.needRanks(known)
 		}
@@ -112,7 +191,7 @@ func (k Known) shape(input string) ([]int, bool) {
 
 func (im *importer) needRanks(known Known) {
 	need := &NeedError{span: im.Span, what: "the rank of an input"}
-	for _, in := range im.model.inputs {
+	for _, in := range im.model.inputsGiven(known) {
 		if _, ok := known.shape(in.Name); !ok && !in.Ranked {
 			need.Shapes = append(need.Shapes, in.Name)
 		}
@@ -154,7 +233,8 @@ func (im *importer) replaceWeights(top *scope, weights map[string]*tensor.Tensor
 		if !ok {
 			continue
 		}
-		if top.values[name] = ir.NewConst(weights[name]); !types.Equal(old.Type, top.values[name].Type) {
+		top.values[name] = ir.NewConst(weights[name])
+		if !types.Equal(old.Type, top.values[name].Type) {
 			im.Failf("weight %q must be %v, but is %v", name, old.Type, top.values[name].Type)
 		}
 	}

@@ -45,6 +45,8 @@ type Known struct {
 	Values map[string]*tensor.Tensor
 	// Weights replace the initializers of the same names.
 	Weights map[string]*tensor.Tensor
+	// Overridden holds the [Model.OptionalInputs] that the run gives. They are the last parameters.
+	Overridden map[string]bool
 	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal, and
 	// leaves nothing [Assumed] of how large they are.
 	Distinct bool
@@ -92,7 +94,7 @@ func (m *Model) Import(known Known) (*ir.Module, error) {
 	if need := im.needShapes(); errors.Is(err, types.ErrOverflow) && need != nil {
 		return nil, need // The extents have grown too complicated to write down.
 	}
-	if err != nil && !known.Distinct && (sharesLabels(m.inputs) || len(im.assumed) > 0) {
+	if err != nil && !known.Distinct && (sharesLabels(m.inputsGiven(known)) || len(im.assumed) > 0) {
 		known.Distinct = true // What has been taken for granted may be what is wrong.
 		return m.Import(known)
 	}
