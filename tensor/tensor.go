@@ -87,8 +87,12 @@ func FromBytes(d DType, data []byte, shape ...int) (*Tensor, error) {
 	return &Tensor{d, slices.Clone(shape), data}, nil
 }
 
-// Data returns the elements of t, uncopied. It is an error if T is not t's dtype.
+// Data returns the elements of t, uncopied. It is an error if T is not t's dtype, or if t is nil, as
+// a map of tensors gives for a name that it lacks.
 func Data[T Element](t *Tensor) ([]T, error) {
+	if t == nil {
+		return nil, errors.New("the tensor is nil: if it was looked up by name, there is none of that name")
+	}
 	if d := dtypeOf[T](); d != t.dtype {
 		return nil, fmt.Errorf("the tensor holds %v, not %v", t.dtype, d)
 	}
