@@ -23,6 +23,7 @@ type binding struct {
 	items  []boundItem
 }
 
+// A boundItem is an item of a region, once it has been evaluated.
 type boundItem struct {
 	n      int // A size or an offset.
 	layout *layout
@@ -30,6 +31,7 @@ type boundItem struct {
 	launch *boundLaunch
 }
 
+// A boundLaunch is a kernel that the device has prepared for some layouts.
 type boundLaunch struct {
 	backend.Launch
 	kernel  *kernel.Kernel
@@ -41,19 +43,16 @@ type boundLaunch struct {
 // bind returns the binding of a region of fn, given the frame's symbols.
 func (m *Machine) bind(fn *function, r *region, symbols []int64) (*binding, error) {
 	key, keep := m.keyOf(r, symbols)
-	recent := m.bindings[r.id]
-	at := slices.IndexFunc(recent, func(b *binding) bool { return slices.Equal(b.key, key) })
-	if at < 0 {
-		b, err := m.newBinding(fn, r, key)
+	recent := &m.bindings[r.id]
+	b, found := recent.Find(func(b *binding) bool { return slices.Equal(b.key, key) })
+	if !found {
+		var err error
+		b, err = m.newBinding(fn, r, key)
 		if err != nil {
 			return nil, err
 		}
-		recent = append(recent[:min(len(recent), keep-1)], b)
-		m.bindings[r.id], at = recent, len(recent)-1
+		recent.Add(b, keep)
 	}
-	b := recent[at]
-	copy(recent[1:], recent[:at])
-	recent[0] = b
 	copy(symbols[len(key):], b.lets)
 	return b, nil
 }
@@ -84,9 +83,11 @@ func newBinder(r *region, key []int64) *binder {
 func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, error) {
 	b := &binding{region: r, key: slices.Clone(key), items: make([]boundItem, len(r.items))}
 	e := newBinder(r, key)
-	// The program's own checks say best what is wrong, and kernels are bound only to what is sound.
+	// The program's own checks come first, since their errors are the clearest. The verifier's come
+	// next, so that the device is asked to bind kernels only to layouts that are known to be sound.
 	for i := range r.items {
-		if e.item(b, i); e.err != nil {
+		e.item(b, i)
+		if e.err != nil {
 			return nil, b.blame(&r.items[i], e.err)
 		}
 	}
@@ -141,11 +142,13 @@ func (e *binder) item(b *binding, i int) {
 		}
 	case itemLet:
 		n := e.size(it.dim, "a dimension")
-		e.symbols[it.name], b.lets = n, append(b.lets, n)
+		e.symbols[it.name] = n
+		b.lets = append(b.lets, n)
 	case itemStorage:
 		bound.n = int(e.size(it.dim, "the size"))
 	case itemTensor:
-		bound.n, bound.layout = int(e.eval(it.dim)), e.layout(it.layout)
+		bound.n = int(e.eval(it.dim))
+		bound.layout = e.layout(it.layout)
 	case itemValues:
 		bound.layout = e.layout(it.layout)
 		size := it.layout.dtype.Size()
@@ -164,7 +167,7 @@ func (e *binder) item(b *binding, i int) {
 func (e *binder) size(d types.Dim, what string) int64 {
 	n := e.eval(d)
 	if n < 0 {
-		e.fail(fmt.Errorf("%w: %s is negative: %v is %d", ir.ErrShape, what, d, n))
+		e.fail(fmt.Errorf("%w: %s is negative: %d, from %v", ir.ErrShape, what, n, d))
 	}
 	return n
 }
@@ -181,7 +184,8 @@ func (e *binder) layout(def layoutDef) *layout {
 		e.fail(fmt.Errorf("%w: %v", types.ErrOverflow, types.Tensor{Shape: types.Ints(shape...), DType: def.dtype}))
 		return l
 	}
-	if l.setDense(def.dtype, shape); def.strides == nil {
+	l.setDense(def.dtype, shape)
+	if def.strides == nil {
 		return l
 	}
 	l.Strides = e.ints(def.strides)
@@ -191,13 +195,16 @@ func (e *binder) layout(def layoutDef) *layout {
 		}
 	}
 	length, origin := l.Span()
-	l.bytes, l.origin, l.dense = length*def.dtype.Size(), origin*def.dtype.Size(), l.IsDense()
+	l.bytes = length * def.dtype.Size()
+	l.origin = origin * def.dtype.Size()
+	l.dense = l.IsDense()
 	return l
 }
 
 // bindLaunch has the device prepare a kernel for the layouts in l.
 func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
-	k, device, last := l.kernel, m.program.devices[it.device], len(l.layouts)-1
+	k, device := l.kernel, m.program.devices[it.device]
+	last := len(l.layouts) - 1
 	call, err := k.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ir.ErrShape, err)
@@ -210,6 +217,7 @@ func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
 		shapes[i] = types.Ints(operand.Shape...)
 	}
 	scratch, err := device.Scratch(k, shapes, types.Ints(call.Result.Shape...)).Eval(func(string) (int64, bool) { return m.program.threads[0], true })
-	l.scratch, l.timing = int(scratch), timing{flops: k.Flops(call)}
+	l.scratch = int(scratch)
+	l.timing = timing{flops: k.Flops(call)}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// blame places the failure of an item of b. An arena belongs to no one operator, so a size that is
-// too great is put down to the kernel with the largest result.
+// blame gives the failure of an item of b its place in the source. An arena belongs to no one operator,
+// so if a size is too great, the place is that of the kernel with the largest result.
 func (b *binding) blame(it *item, err error) error {
 	failure := &ir.Error{Span: it.span, Err: err}
 	if !errors.Is(err, types.ErrOverflow) && !errors.Is(err, backend.ErrOutOfMemory) {
@@ -18,7 +18,8 @@ func (b *binding) blame(it *item, err error) error {
 	}
 	e, most := newBinder(b.region, b.key), int64(-1)
 	for _, it := range b.region.items {
-		switch e.err = nil; it.kind {
+		e.err = nil
+		switch it.kind {
 		case itemLet:
 			e.symbols[it.name] = e.eval(it.dim)
 		case itemLaunch:
@@ -28,7 +29,8 @@ func (b *binding) blame(it *item, err error) error {
 				bytes = math.MaxInt64
 			}
 			if bytes > most {
-				most, failure.Span = bytes, it.span
+				most = bytes
+				failure.Span = it.span
 			}
 		}
 	}

@@ -12,29 +12,14 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// The methods in this file move values between the caller and the program. On a device that can
-// use the host's memory, inputs are read and results are written where they are.
+// The methods in this file give the caller the results of @main, and exchange batches with its queues.
+// On a device that can use the host's memory, kernels write results straight into the caller's tensors.
 
-// A result is one that memory.result has named.
+// A result is a place that memory.result has asked for: the caller's tensor, and the value in the
+// program that stands for it.
 type result struct {
 	value  value
 	output *tensor.Tensor
-}
-
-// placeInputs makes m.args those of @main.
-func (m *Machine) placeInputs() error {
-	m.args, m.buffers = append(m.args, m.main), m.buffers[:0]
-	for i, t := range m.call.Inputs {
-		s, err := m.storageFor(t)
-		if err != nil {
-			return err
-		}
-		m.args, m.buffers = append(m.args, value{layout: &m.inputs[i], storage: s}), append(m.buffers, s.buffer)
-	}
-	if m.program.hostMemory[0] {
-		return nil
-	}
-	return m.program.transfers[0].Upload(m.lanes[0].stream, m.buffers, m.call.Inputs)
 }
 
 // storageFor returns the memory that stands for a tensor of the caller's.
@@ -43,6 +28,18 @@ func (m *Machine) storageFor(t *tensor.Tensor) (*storage, error) {
 		return m.newStorage(backend.HostBuffer(t.Bytes()), 0, lease{}), nil
 	}
 	return m.alloc(0, len(t.Bytes()), backend.Alignment)
+}
+
+// output asks the caller for the tensor of result i, unless that is too large for the device.
+func (m *Machine) output(i int, l *layout) (*tensor.Tensor, error) {
+	size, err := tensor.ByteSize(l.dtype, l.Shape)
+	if err != nil {
+		return nil, fmt.Errorf("output %d: %w", i, err)
+	}
+	if int64(size) > m.program.memoryBytes[0] {
+		return nil, fmt.Errorf("output %d: %w: %d bytes are more than the machine has", i, backend.ErrOutOfMemory, size)
+	}
+	return m.call.Outputs.Output(i, l.dtype, l.Shape)
 }
 
 // result returns the tensor that memory.result names, with a reference to it.
@@ -54,7 +51,7 @@ func (m *Machine) result(i int, l *layout) (value, error) {
 		m.results = append(m.results, result{})
 	}
 	if m.results[i].output == nil {
-		output, err := m.call.Outputs.Output(i, l.dtype, l.Shape)
+		output, err := m.output(i, l)
 		if err != nil {
 			return value{}, err
 		}
@@ -90,7 +87,8 @@ func (m *Machine) inPlace(i int, leaf value) bool {
 
 // deliver queues whatever it takes for the caller's tensors to hold the result of @main.
 func (m *Machine) deliver(v value) error {
-	m.tensors, m.buffers = m.tensors[:0], m.buffers[:0]
+	m.tensors = m.tensors[:0]
+	m.buffers = m.buffers[:0]
 	for i, leaf := range m.flatten(v) {
 		if leaf.layout == nil {
 			return errors.New("the result of @main must be a tensor, or a tuple of them")
@@ -100,7 +98,8 @@ func (m *Machine) deliver(v value) error {
 				return err
 			}
 		} else if !m.program.hostMemory[0] {
-			m.tensors, m.buffers = append(m.tensors, m.results[i].output), append(m.buffers, leaf.storage.buffer)
+			m.tensors = append(m.tensors, m.results[i].output)
+			m.buffers = append(m.buffers, leaf.storage.buffer)
 		}
 	}
 	return m.program.transfers[0].Download(m.lanes[0].stream, m.tensors, m.buffers)
@@ -108,7 +107,7 @@ func (m *Machine) deliver(v value) error {
 
 // copyOut delivers a result that is in the program's own memory.
 func (m *Machine) copyOut(i int, v value) error {
-	output, err := m.call.Outputs.Output(i, v.layout.dtype, v.layout.Shape)
+	output, err := m.output(i, v.layout)
 	if err != nil {
 		return err
 	}
@@ -136,6 +135,9 @@ func (m *Machine) batch(f *frame, registers []int32) error {
 		if !v.layout.dense {
 			return errStrided
 		}
+		if v.isMapped() && m.program.hostMemory[0] {
+			buffer = backend.HostBuffer(private(v, buffer.Bytes()))
+		}
 		m.arrays = append(m.arrays, transfer.Array{Buffer: buffer, DType: v.layout.dtype, Shape: v.layout.Shape})
 	}
 	return nil
@@ -148,7 +150,8 @@ func (m *Machine) infeed(ctx context.Context, f *frame, registers []int32) error
 	if err := m.batch(f, registers); err != nil {
 		return err
 	}
-	stream, more, batch := m.lanes[0].stream, m.arrays[0], m.arrays[1:]
+	stream := m.lanes[0].stream
+	more, batch := m.arrays[0], m.arrays[1:]
 	err := m.program.transfers[0].Infeed(ctx, stream, m.call.Infeed, batch)
 	if err == nil {
 		return stream.Fill(more.Buffer, 1)
@@ -169,6 +172,9 @@ func (m *Machine) outfeed(ctx context.Context, f *frame, registers []int32) erro
 		return errNoQueue("outfeed")
 	}
 	if err := m.batch(f, registers); err != nil {
+		return err
+	}
+	if err := m.checkFilesSoFar(); err != nil {
 		return err
 	}
 	return m.program.transfers[0].Outfeed(ctx, m.lanes[0].stream, m.call.Outfeed, m.arrays)

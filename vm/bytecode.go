@@ -1,23 +1,3 @@
-// Package vm compiles a lowered module to register bytecode, and runs it on any device.
-//
-// An [Executable] is the bytecode, and knows no device. A [Program] is an Executable loaded on
-// devices, with its weights packed; it is immutable. A [Machine] runs a Program, one call at a
-// time, on streams of its own, in the memory of a [Workspace].
-//
-// # Regions
-//
-// Instructions hold no sizes. A function is cut into regions, within which no symbol gets a new
-// value, and each begins with a bind. That looks up the symbols' values in a small cache, and on a
-// miss works out all that depends on them: it makes the region's checks, evaluates its sizes,
-// offsets and layouts, and has the device bind its kernels. So a bad shape is refused before any of
-// the region runs, and a run at shapes seen before allocates nothing on the Go heap.
-//
-// # Memory
-//
-// A register holds a tensor, a storage or an object (a tuple, a constructed value, a closure or a
-// reference). Storages and objects count their references, and a storage's bytes go back to the
-// machine's heap with its last one. A straight-line program takes one storage, its arena. A loop
-// takes the same bytes at every step, and a callee takes what its caller has not.
 package vm
 
 import (
@@ -73,13 +53,15 @@ type instruction struct {
 	args    []int32
 }
 
-// An Executable is a compiled module.
-type Executable struct {
+// An executable is the bytecode of a module. It knows devices only by name.
+type executable struct {
 	functions []*function
 	main      *function
 	constants []constantDef
 	devices   []string // The first is "", the program's own.
 	regions   int      // In all functions.
+	inputs    []leaf   // Those of @main.
+	infeeds   bool     // Whether any function takes batches from an infeed queue.
 }
 
 // A constantDef is a tensor or, if that is nil, an object with no fields.
@@ -102,6 +84,7 @@ type function struct {
 	once      bool
 }
 
+// A region is a stretch of a function within which no symbol gets a new value.
 type region struct {
 	id      int      // Among those of the executable.
 	symbols []string // The names of the slots that have values when it begins.
@@ -139,12 +122,14 @@ const (
 	itemCollective
 )
 
+// A layoutDef is the layout of a tensor, in symbols.
 type layoutDef struct {
 	dtype   tensor.DType
 	shape   types.Shape
 	strides types.Shape // Nil if it is dense.
 }
 
+// A launchDef is a kernel, with the layouts that it is expected to be launched on.
 type launchDef struct {
 	*fused.Kernel
 	operators string      // The operators in it, for people.
@@ -152,7 +137,7 @@ type launchDef struct {
 }
 
 // liveConstants returns the tensors of the module that are still read once it has been loaded.
-func (e *Executable) liveConstants() []*tensor.Tensor {
+func (e *executable) liveConstants() []*tensor.Tensor {
 	var live []*tensor.Tensor
 	seen := map[*tensor.Tensor]bool{}
 	for _, fn := range e.functions {
@@ -161,7 +146,8 @@ func (e *Executable) liveConstants() []*tensor.Tensor {
 		}
 		for use := range fn.source.Body.Uses() {
 			if c, ok := use.Expr.(ir.Const); ok && !seen[c.Tensor] {
-				seen[c.Tensor], live = true, append(live, c.Tensor)
+				seen[c.Tensor] = true
+				live = append(live, c.Tensor)
 			}
 		}
 	}

@@ -60,6 +60,9 @@ func (m *Machine) collective(ctx context.Context, f *frame, in *instruction) err
 	if err := m.batch(f, in.args); err != nil {
 		return err
 	}
+	if err := m.checkFilesSoFar(); err != nil {
+		return err
+	}
 	a, data := f.binding.region.items[in.a].collective, m.arrays[0]
 	m.fields = m.fields[:0]
 	for _, field := range f.binding.items[in.a+1:][:len(a.Fields)] {

@@ -13,15 +13,16 @@ import (
 // ErrNoMain reports a module that has nothing to run.
 var ErrNoMain = errors.New("the module has no @main")
 
-// Compile translates a module that has been lowered and verified.
-func Compile(m *ir.Module) (*Executable, error) {
+// compile translates a module that has been lowered and verified.
+func compile(m *ir.Module) (*executable, error) {
 	u := &unit{
-		exe:     &Executable{devices: []string{""}},
+		exe:     &executable{devices: []string{""}},
 		globals: map[string]int32{}, tags: map[string]int32{}, arity: map[string]int{}, constants: map[constantDef]int32{},
 	}
 	for _, t := range m.Types {
 		for i, variant := range t.Variants {
-			u.tags[variant.Name], u.arity[variant.Name] = int32(i), len(variant.Fields)
+			u.tags[variant.Name] = int32(i)
+			u.arity[variant.Name] = len(variant.Fields)
 		}
 	}
 	for _, def := range m.Defs {
@@ -41,7 +42,7 @@ func Compile(m *ir.Module) (*Executable, error) {
 
 // A unit is the state that the functions of one executable share.
 type unit struct {
-	exe       *Executable
+	exe       *executable
 	globals   map[string]int32 // Functions by name. Those of constructors are added on demand.
 	tags      map[string]int32
 	arity     map[string]int
@@ -108,7 +109,8 @@ func (c *compiler) fail(format string, args ...any) {
 }
 
 func (c *compiler) emit(op opcode, a, b, third int32, args ...int32) int {
-	c.fn.code, c.fn.spans = append(c.fn.code, instruction{op, a, b, third, args}), append(c.fn.spans, c.span)
+	c.fn.code = append(c.fn.code, instruction{op, a, b, third, args})
+	c.fn.spans = append(c.fn.spans, c.span)
 	return len(c.fn.code) - 1
 }
 
@@ -122,17 +124,19 @@ func (c *compiler) newRegister() int32 {
 }
 
 func (c *compiler) newSlot(name string) int32 {
-	c.slots[name], c.symbols = len(c.symbols), append(c.symbols, name)
+	c.slots[name] = len(c.symbols)
+	c.symbols = append(c.symbols, name)
 	c.fn.symbols = max(c.fn.symbols, len(c.symbols))
 	return int32(len(c.symbols) - 1)
 }
 
-// forget ends the scope of all but the first few symbols, and the current region with them.
+// forget ends the scope of every symbol after the given number of them, and ends the current region.
 func (c *compiler) forget(symbols int) {
 	for _, name := range c.symbols[symbols:] {
 		delete(c.slots, name)
 	}
-	c.symbols, c.region = c.symbols[:symbols:symbols], nil
+	c.symbols = c.symbols[:symbols:symbols]
+	c.region = nil
 }
 
 // add appends an item to the current region, and returns its index.
@@ -141,7 +145,8 @@ func (c *compiler) add(it item) int32 {
 		c.region = &region{id: c.exe.regions, symbols: slices.Clip(c.symbols)}
 		c.emit(opBind, int32(len(c.fn.regions)), 0, 0)
 		c.fn.regions = append(c.fn.regions, c.region)
-		if c.exe.regions++; c.loops > 0 {
+		c.exe.regions++
+		if c.loops > 0 {
 			c.region.key = &formula{}
 		}
 	}
@@ -156,10 +161,11 @@ func (c *compiler) add(it item) int32 {
 	return int32(len(c.region.items) - 1)
 }
 
-// body compiles the function. A local one is known in its own body as self.
+// body compiles the function. If it is a local one, self is its binding, by which it may call itself.
 func (c *compiler) body(self *ir.Value, captures []*ir.Value) {
 	source := c.fn.source
-	c.fn.code, c.fn.spans = slices.Grow(c.fn.code, len(source.Body.Bindings)), slices.Grow(c.fn.spans, len(source.Body.Bindings))
+	c.fn.code = slices.Grow(c.fn.code, len(source.Body.Bindings))
+	c.fn.spans = slices.Grow(c.fn.spans, len(source.Body.Bindings))
 	c.registers[self] = 0
 	for _, p := range source.Params {
 		c.registers[p] = c.newRegister()
@@ -171,8 +177,8 @@ func (c *compiler) body(self *ir.Value, captures []*ir.Value) {
 	c.block(source.Body, tail)
 }
 
-// measure reads the symbols that some values define and then, if they are to be checked, compares
-// their other extents with their types.
+// measure gives values to the new symbols in the types of some values, from their extents. If checked
+// is set, it then compares the other extents with what the types say.
 func (c *compiler) measure(checked bool, values ...*ir.Value) {
 	span, first := c.span, c.next
 	var tensors []typedRegister
@@ -258,14 +264,16 @@ func (c *compiler) block(block *ir.Block, dst int32) {
 		c.binding(v)
 	}
 	c.span = block.Span
-	if result := c.operand(block.Result); dst == tail {
+	result := c.operand(block.Result)
+	if dst == tail {
 		c.emit(opReturn, result, 0, 0)
 	} else {
 		c.emit(opMove, dst, result, 0)
 	}
 }
 
-// leave compiles a function's last binding so that it leaves the function itself, if it can.
+// leave compiles a function's last binding as a tail call, or as a branch whose arms each return. It
+// reports false, and emits nothing, if the binding is neither.
 func (c *compiler) leave(v *ir.Value) bool {
 	switch v.Expr.(type) {
 	case *ir.If, *ir.Match:
@@ -334,7 +342,8 @@ func (c *compiler) binding(v *ir.Value) {
 		}
 		return
 	}
-	dst, checked := c.newRegister(), false
+	dst := c.newRegister()
+	checked := false
 	c.registers[v] = dst
 	if len(v.Blocks()) > 0 || isMatch(v) {
 		c.branch(v, dst)
@@ -351,7 +360,8 @@ func isMatch(v *ir.Value) bool {
 	return ok
 }
 
-// simple compiles a binding that has no blocks, and reports whether its type may be untrue.
+// simple compiles a binding that has no blocks. It reports whether the value's extents must be checked
+// against its type as the program runs, because nothing has proved them.
 func (c *compiler) simple(v *ir.Value, dst int32) (checked bool) {
 	defer c.release(c.next) // The tuples that are written out among its operands.
 	switch e := v.Expr.(type) {
@@ -395,7 +405,8 @@ func (c *compiler) closure(v *ir.Value, fn *ir.Function) {
 	seen := map[*ir.Value]bool{}
 	for use := range fn.Body.Uses() {
 		if _, outer := c.registers[use]; outer && !seen[use] {
-			seen[use], captures = true, append(captures, use)
+			seen[use] = true
+			captures = append(captures, use)
 		}
 	}
 	index := c.declare(c.fn.name+"/"+v.Name, fn)
@@ -413,7 +424,8 @@ func (c *compiler) branch(v *ir.Value, dst int32) {
 	var exits []int
 	arm := func(body *ir.Block, test func() (misses []int)) {
 		registers, symbols := c.next, len(c.symbols)
-		c.region, c.span = nil, v.Span
+		c.region = nil
+		c.span = v.Span
 		misses := test()
 		c.block(body, dst)
 		if dst != tail {
@@ -459,7 +471,8 @@ func (c *compiler) pattern(p *ir.Pattern, r int32, misses []int) []int {
 		misses = append(misses, c.emit(opCase, 0, r, c.tags[p.Constructor]))
 	}
 	for i, field := range p.Fields {
-		if inner := c.field(r, i); field.Var != nil {
+		inner := c.field(r, i)
+		if field.Var != nil {
 			c.registers[field.Var] = inner
 		} else {
 			misses = c.pattern(field, inner, misses)

@@ -23,6 +23,7 @@ func (c *compiler) apply(v *ir.Value) {
 	case memory.Copy.Is(v):
 		c.emit(opCopy, c.operand(v.Args[0]), c.operand(v.Args[1]), 0)
 	case memory.InfeedInto.Is(v):
+		c.exe.infeeds = true
 		c.emit(opInfeed, 0, 0, 0, c.leaves(v.Args[0])...)
 	case memory.Outfeed.Is(v):
 		first := c.next
@@ -79,16 +80,21 @@ func (c *compiler) allocate(v *ir.Value) bool {
 	var op opcode
 	var from int32
 	it := item{kind: itemTensor, layout: layoutOf(v)}
-	switch a, values := ops.ShapeValue.Match(v); {
+	a, values := ops.ShapeValue.Match(v)
+	switch {
 	case values:
-		op, it.kind, it.values = opValues, itemValues, a.Dims
+		op = opValues
+		it.kind, it.values = itemValues, a.Dims
 	case memory.AllocStorage.Is(v):
 		align, _ := memory.DimOf(v.Args[1]).Const()
-		op, it = opStorage, item{kind: itemStorage, dim: memory.DimOf(v.Args[0]), align: int(align), device: c.device(v)}
+		op = opStorage
+		it = item{kind: itemStorage, dim: memory.DimOf(v.Args[0]), align: int(align), device: c.device(v)}
 	case memory.AllocTensor.Is(v):
-		op, from, it.dim = opTensor, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
+		op, from = opTensor, c.operand(v.Args[0])
+		it.dim = memory.DimOf(v.Args[1])
 	case memory.View.Is(v):
-		op, from, it.dim = opView, c.operand(v.Args[0]), memory.DimOf(v.Args[1])
+		op, from = opView, c.operand(v.Args[0])
+		it.dim = memory.DimOf(v.Args[1])
 		it.assumesDense = !memory.View.Is(v.Args[0].Origin())
 	case memory.Result.Is(v):
 		index, _ := memory.DimOf(v.Args[0]).Const()
@@ -98,7 +104,8 @@ func (c *compiler) allocate(v *ir.Value) bool {
 	}
 	var offset []int32
 	if _, constant := it.dim.Const(); op == opView && c.loops > 0 && !constant {
-		offset, it.dim = []int32{c.formula(it.dim)}, types.Int(0)
+		offset = []int32{c.formula(it.dim)}
+		it.dim = types.Int(0)
 	}
 	index := c.add(it)
 	c.registers[v] = c.newRegister()

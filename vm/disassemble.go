@@ -3,10 +3,17 @@ package vm
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tenon/tenon/ir"
 )
 
-// String disassembles e. Registers are r0, r1 and so on, constants c0, and symbols' slots s0.
-func (e *Executable) String() string {
+// Disassemble returns the bytecode of a lowered module, as text for people. Registers are r0, r1 and so
+// on, constants are c0, and the slots of symbols are s0.
+func Disassemble(m *ir.Module) (string, error) {
+	e, err := compile(m)
+	if err != nil {
+		return "", err
+	}
 	var text strings.Builder
 	for i, c := range e.constants {
 		switch {
@@ -28,10 +35,10 @@ func (e *Executable) String() string {
 			fmt.Fprintf(&text, "%4d  %s\n", pc, e.disassemble(fn, in, current))
 		}
 	}
-	return text.String()
+	return text.String(), nil
 }
 
-func (e *Executable) disassemble(fn *function, in instruction, r *region) string {
+func (e *executable) disassemble(fn *function, in instruction, r *region) string {
 	a, b, c, args := register(in.a), register(in.b), register(in.c), registers(in.args)
 	switch in.op {
 	case opBind:

@@ -8,7 +8,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// The methods in this file keep a mapped file out of memory, under [Options.Evict].
+// The methods in this file keep a mapped file out of resident memory while its weights are packed, under
+// [Options.Evict]. They read the file about a mebibyte at a time, and drop its pages after each.
 
 const (
 	// evictBytes is about how much of the file is read between evictions.
@@ -40,7 +41,7 @@ func (p *Program) copySmallConstants() map[*tensor.Tensor]*tensor.Tensor {
 }
 
 // launchEvicting runs the kernel whose memory is m.buffers, in a function that runs once. If it can,
-// it takes a large first operand in slices, each of which is a run of the file.
+// it takes a large first operand in slices, each of which is a contiguous part of the file.
 func (m *Machine) launchEvicting(it *item, l *boundLaunch) error {
 	k, last := &it.launch.Kernel.Kernel, len(l.layouts)-1
 	call, err := k.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
@@ -52,7 +53,9 @@ func (m *Machine) launchEvicting(it *item, l *boundLaunch) error {
 		return m.launchAndEvict(it, l.Launch, m.buffers, last)
 	}
 	for begin := 0; begin < cut.extent; begin += cut.step {
-		end, part, buffers := min(begin+cut.step, cut.extent), kernel.Call{}, slices.Clone(m.buffers)
+		end := min(begin+cut.step, cut.extent)
+		buffers := slices.Clone(m.buffers)
+		var part kernel.Call
 		for i, operand := range call.Operands {
 			if operand, buffers[i], err = sliceOf(operand, buffers[i], k.Operands[i], cut.axis, begin, end); err != nil {
 				return err
@@ -86,9 +89,9 @@ func (m *Machine) launchAndEvict(it *item, l backend.Launch, buffers []backend.B
 	return err
 }
 
-// A cut divides a kernel along an axis of its operands.
+// A cut divides one launch of a kernel into several, each on a slice of the operands and of the result.
 type cut struct {
-	axis, extent, step int
+	axis, extent, step int // The operands' axis, its extent, and the extent of each slice.
 	resultAxis, unit   int // One element along that axis of the result takes unit of the operands'.
 }
 
@@ -99,7 +102,10 @@ func cutOf(k *kernel.Kernel, c kernel.Call) (cut, bool) {
 	if _, maps := k.Family.(kernel.Map); len(c.Operands) == 0 || !maps && (!packs || pack.Packing != kernel.Panels) {
 		return cut{}, false
 	}
-	backwards := func(l kernel.Layout) bool { _, origin := l.Span(); return origin > 0 }
+	backwards := func(l kernel.Layout) bool {
+		_, origin := l.Span()
+		return origin > 0
+	}
 	x, size := c.Operands[0], k.Operands[0].Size()
 	if span, _ := x.Span(); span*size <= 2*evictBytes || backwards(c.Result) || slices.ContainsFunc(c.Operands, backwards) {
 		return cut{}, false

@@ -8,10 +8,11 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// A graph is a straight-line @main at one set of input shapes, on a stream that can replay it.
+// A graph is the work that a straight-line @main queues at one set of input shapes, recorded so that a
+// stream can replay it in one call, as a CUDA graph does.
 //
-// What a stream captures holds addresses. A heap whose chunks do not change gives the same ones to
-// runs that are alike, so a run is captured once the one before it has left the heap as it was.
+// The recording holds addresses, so it is valid only while runs find their tensors at the same ones.
+// They do as long as the heap's chunks do not change, which its generation shows.
 type graph struct {
 	shapes     [][]int
 	generation int      // Of the heap, when the last such run began.
@@ -24,7 +25,7 @@ type graph struct {
 
 // isStraight reports whether the same shapes always make @main queue the same work on one device,
 // and leave every result in the caller's buffers.
-func (e *Executable) isStraight() bool {
+func (e *executable) isStraight() bool {
 	results := 0
 	for _, in := range e.main.code {
 		switch in.op {
@@ -37,37 +38,42 @@ func (e *Executable) isStraight() bool {
 	return len(e.devices) == 1 && len(e.main.regions) == 1 && results == len(slices.Collect(e.main.source.Body.Result.Leaves()))
 }
 
-// graphFor returns the graph for the current inputs, or nil if the run cannot be one.
-func (m *Machine) graphFor() *graph {
-	if _, ok := m.lanes[0].stream.(backend.Capturer); !ok || !m.program.straight || m.profiler != nil || m.program.hostMemory[0] {
-		return nil
-	}
-	at := slices.IndexFunc(m.graphs, func(g *graph) bool {
-		return slices.EqualFunc(g.shapes, m.call.Inputs, func(shape []int, t *tensor.Tensor) bool { return slices.Equal(shape, t.Shape()) })
-	})
-	if at < 0 {
-		g := &graph{}
-		for _, t := range m.call.Inputs {
-			g.shapes = append(g.shapes, slices.Clone(t.Shape()))
-		}
-		m.graphs, at = append(m.graphs, g), len(m.graphs)
-	}
-	g := m.graphs[at]
-	copy(m.graphs[1:], m.graphs[:at])
-	m.graphs[0] = g
-	return g
+// canCapture reports whether the machine's runs can be captured as graphs.
+func (m *Machine) canCapture() bool {
+	_, captures := m.lanes[0].stream.(backend.Capturer)
+	return captures && m.program.straight && m.profiler == nil && !m.program.hostMemory[0]
 }
 
-func (m *Machine) runGraph(ctx context.Context, g *graph) error {
-	if len(m.graphs) > maxBindings {
-		if err := pop(&m.graphs).forget(); err != nil {
-			return err
-		}
+// graphFor returns the graph for the shapes of the current inputs, which may not be captured yet.
+func (m *Machine) graphFor() (*graph, error) {
+	g, found := m.graphs.Find(func(g *graph) bool {
+		return slices.EqualFunc(g.shapes, m.call.Inputs, func(shape []int, t *tensor.Tensor) bool { return slices.Equal(shape, t.Shape()) })
+	})
+	if found {
+		return g, nil
+	}
+	g = &graph{}
+	for _, t := range m.call.Inputs {
+		g.shapes = append(g.shapes, slices.Clone(t.Shape()))
+	}
+	oldest, wasFull := m.graphs.Add(g, maxBindings)
+	if wasFull {
+		return g, oldest.forget()
+	}
+	return g, nil
+}
+
+// runGraph replays the run if it has been captured. Otherwise it captures it if the last run at these
+// shapes left the heap as it was, and runs it eagerly if not.
+func (m *Machine) runGraph(ctx context.Context) error {
+	g, err := m.graphFor()
+	if err != nil {
+		return err
 	}
 	heap, bindings := m.lanes[0].heap, &m.bindings[m.program.exe.main.regions[0].id]
 	steady := g.generation == heap.generation && slices.Contains(*bindings, g.binding)
 	if steady && g.captured != nil {
-		if err := m.program.transfers[0].Upload(m.lanes[0].stream, g.inputs, m.call.Inputs); err != nil {
+		if err := m.uploadInputs(g.inputs); err != nil {
 			return err
 		}
 		return m.replay(g)
@@ -84,7 +90,7 @@ func (m *Machine) runGraph(ctx context.Context, g *graph) error {
 		}
 		return err
 	}
-	err := m.runEagerly(ctx)
+	err = m.runEagerly(ctx)
 	if err == nil {
 		g.binding = (*bindings)[0]
 	}
@@ -95,7 +101,8 @@ func (m *Machine) capture(ctx context.Context, g *graph) (err error) {
 	if err := m.placeInputs(); err != nil {
 		return err
 	}
-	g.inputs, g.results, g.layouts = slices.Clone(m.buffers), nil, nil
+	g.inputs = slices.Clone(m.buffers)
+	g.results, g.layouts = nil, nil
 	g.captured, err = m.lanes[0].stream.(backend.Capturer).Capture(func() error {
 		result, err := m.interpret(ctx)
 		m.release(result)
@@ -103,7 +110,8 @@ func (m *Machine) capture(ctx context.Context, g *graph) (err error) {
 	})
 	for _, r := range m.results {
 		if err == nil {
-			g.results, g.layouts = append(g.results, r.value.storage.buffer), append(g.layouts, r.value.layout)
+			g.results = append(g.results, r.value.storage.buffer)
+			g.layouts = append(g.layouts, r.value.layout)
 		}
 	}
 	return err
@@ -112,7 +120,7 @@ func (m *Machine) capture(ctx context.Context, g *graph) (err error) {
 func (m *Machine) replay(g *graph) error {
 	m.tensors = m.tensors[:0]
 	for i, l := range g.layouts {
-		output, err := m.call.Outputs.Output(i, l.dtype, l.Shape)
+		output, err := m.output(i, l)
 		if err != nil {
 			return err
 		}
@@ -128,8 +136,9 @@ func (m *Machine) replay(g *graph) error {
 // forget closes what has been captured.
 func (g *graph) forget() error {
 	captured := g.captured
-	if g.captured = nil; captured == nil {
+	if captured == nil {
 		return nil
 	}
+	g.captured = nil
 	return captured.Close()
 }

@@ -13,8 +13,9 @@ import (
 // A workspace that must reserve its bytes asks for no more than it needs.
 const minChunk = 16 << 10
 
-// A heap hands out a device's memory to one machine at a time. It keeps what it has been given, so a run like
-// an earlier one asks the device for nothing, and finds its tensors at the same addresses.
+// A heap is a best-fit allocator of one device's memory, for one machine at a time. It takes memory from
+// the device in chunks, and keeps them. So a run like an earlier one asks the device for nothing, and
+// finds its tensors at the same addresses.
 //
 // Work that is queued may still use bytes that have come back. That is safe because their next
 // user is queued on the same stream.
@@ -57,7 +58,8 @@ func (h *heap) alloc(size, align int) (backend.Buffer, lease, error) {
 		for i, e := range c.free {
 			aligned := align <= c.align && e.begin%align == 0
 			if n := e.end - e.begin; n >= padded && aligned && (best == nil || n < room) {
-				best, at, room = c, i, n
+				best, at = c, i
+				room = n
 			}
 		}
 	}
@@ -68,14 +70,15 @@ func (h *heap) alloc(size, align int) (backend.Buffer, lease, error) {
 		}
 	}
 	l := lease{best, extent{best.free[at].begin, best.free[at].begin + padded}}
-	if best.free[at].begin = l.extent.end; l.extent.end == best.free[at].end {
+	best.free[at].begin = l.extent.end
+	if l.extent.end == best.free[at].end {
 		best.free = slices.Delete(best.free, at, at+1)
 	}
 	buffer, err := best.buffer.Sub(l.begin, size)
 	return buffer, l, err
 }
 
-// grow adds a chunk, in place of those that are idle, and so too small.
+// grow adds a chunk. It first frees those that are idle, since they have proved too small.
 func (h *heap) grow(size, align int) (*chunk, error) {
 	if err := h.shrink(); err != nil {
 		return nil, err
@@ -98,7 +101,8 @@ func (h *heap) grow(size, align int) (*chunk, error) {
 		return nil, err
 	}
 	c := &chunk{buffer, align, []extent{{0, size}}}
-	h.chunks, h.held = append(h.chunks, c), h.held+size
+	h.chunks = append(h.chunks, c)
+	h.held += size
 	h.workspace.held.Add(int64(size))
 	h.generation++
 	return c, nil
@@ -110,7 +114,8 @@ func (h *heap) shrink() (err error) {
 		if len(c.free) != 1 || c.free[0] != (extent{0, c.buffer.Len()}) {
 			return false
 		}
-		err, h.held = errors.Join(err, h.device.Free(c.buffer)), h.held-c.buffer.Len()
+		err = errors.Join(err, h.device.Free(c.buffer))
+		h.held -= c.buffer.Len()
 		h.workspace.held.Add(-int64(c.buffer.Len()))
 		h.generation++
 		return true
@@ -125,6 +130,7 @@ func (h *heap) reset() {
 	}
 }
 
+// end gives the bytes back to their chunk, joined with any free extent on either side.
 func (l lease) end() {
 	c, e := l.chunk, l.extent
 	if c == nil {
@@ -133,10 +139,12 @@ func (l lease) end() {
 	from, _ := slices.BinarySearchFunc(c.free, e, func(a, b extent) int { return cmp.Compare(a.begin, b.begin) })
 	to := from
 	if to < len(c.free) && c.free[to].begin == e.end {
-		e.end, to = c.free[to].end, to+1
+		e.end = c.free[to].end
+		to++
 	}
 	if from > 0 && c.free[from-1].end == e.begin {
-		e.begin, from = c.free[from-1].begin, from-1
+		from--
+		e.begin = c.free[from].begin
 	}
 	c.free = slices.Replace(c.free, from, to, e)
 }

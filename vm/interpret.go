@@ -23,8 +23,8 @@ var (
 type frame struct {
 	fn        *function
 	pc        int
-	registers int // Where its own begin, in the machine's.
-	symbols   int
+	registers int // Where its registers begin, in the machine's stack of them.
+	symbols   int // The same for its symbols.
 	binding   *binding
 }
 
@@ -47,7 +47,8 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			m.symbols[f.symbols+int(in.a)], err = m.extentIn(m.get(f, in.b))
 		case opStorage, opTensor, opView, opResult, opValues:
 			var v value
-			if v, err = m.allocate(f, in); err != nil {
+			v, err = m.allocate(f, in)
+			if err != nil {
 				err = f.binding.blame(&f.binding.region.items[in.b], err)
 			}
 			m.set(f, in.a, v)
@@ -86,7 +87,8 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			v, err = m.program.once(ctx, in.b)
 			m.set(f, in.a, v)
 		case opCall, opTail:
-			if err = m.cancelled(ctx, done); len(m.frames) == MaxDepth {
+			err = m.cancelled(ctx, done)
+			if len(m.frames) == MaxDepth {
 				err = ErrDepth
 			}
 			if err == nil {
@@ -94,7 +96,8 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			}
 		case opReturn:
 			result := m.get(f, in.a).retain()
-			if f = m.pop(); f == nil {
+			f = m.pop()
+			if f == nil {
 				return result, nil
 			}
 			m.set(f, f.fn.code[f.pc-1].a, result)
@@ -152,7 +155,8 @@ func (m *Machine) construct(f *frame, in *instruction) value {
 		o.fields = append(o.fields, m.get(f, r).retain())
 	}
 	if in.op == opClosure {
-		o.function, o.symbols = m.program.exe.functions[in.b], append(o.symbols, m.symbols[f.symbols:][:in.c]...)
+		o.function = m.program.exe.functions[in.b]
+		o.symbols = append(o.symbols, m.symbols[f.symbols:][:in.c]...)
 	}
 	return value{object: o}
 }
@@ -178,7 +182,8 @@ func (m *Machine) push() *frame {
 	copy(m.registers[f.registers:], m.args)
 	copy(m.symbols[f.symbols:], closure.symbols)
 	clear(m.args)
-	m.args, m.frames = m.args[:0], append(m.frames, f)
+	m.args = m.args[:0]
+	m.frames = append(m.frames, f)
 	return &m.frames[len(m.frames)-1]
 }
 
@@ -187,7 +192,9 @@ func (m *Machine) pop() *frame {
 	last := len(m.frames) - 1
 	f := m.frames[last]
 	m.clear(m.registers[f.registers:])
-	m.registers, m.symbols, m.frames = m.registers[:f.registers], m.symbols[:f.symbols], m.frames[:last]
+	m.registers = m.registers[:f.registers]
+	m.symbols = m.symbols[:f.symbols]
+	m.frames = m.frames[:last]
 	if last == 0 {
 		return nil
 	}

@@ -8,9 +8,10 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A loop's index, the symbols defined from it and the offsets of its views change at each turn, so
-// instructions work them out. Its regions are keyed only by the symbols that they mention. The
-// turns of a loop over tiles differ in little but their offsets, and so share two or three bindings.
+// The code in this file compiles and runs `for` loops. A loop's index, the symbols that are defined from
+// it and the offsets of its views change at each iteration, so instructions evaluate them, where a
+// binding would outside a loop. A region in a loop is looked up only by the symbols that it mentions.
+// The iterations of a loop over tiles differ in little but their offsets, so they share a few bindings.
 
 // maxLoopBindings is like maxBindings, for a region in a loop, which one run binds several times.
 const maxLoopBindings = 4 * maxBindings
@@ -37,7 +38,8 @@ func (c *compiler) mention(f *formula, dims ...types.Dim) {
 	for _, d := range dims {
 		for name := range d.Symbols() {
 			if slot, ok := c.slots[name]; ok && !slices.Contains(f.names, name) {
-				f.names, f.slots = append(f.names, name), append(f.slots, slot)
+				f.names = append(f.names, name)
+				f.slots = append(f.slots, slot)
 			}
 		}
 	}
@@ -51,17 +53,21 @@ func (c *compiler) formula(d types.Dim) int32 {
 }
 
 func (c *compiler) loop(e *ir.Loop) {
-	registers, symbols, span := c.next, len(c.symbols), c.span
+	registers, symbols := c.next, len(c.symbols)
+	span := c.span
 	name, _ := e.Index.Symbol()
-	count, index := c.formula(e.Count), c.newSlot(name)
+	count := c.formula(e.Count)
+	index := c.newSlot(name)
 	c.emit(opLet, index, c.formula(types.Int(-1)), 0)
 	head := c.emit(opNext, 0, index, count)
-	c.region, c.loops = nil, c.loops+1
+	c.region = nil
+	c.loops++
 	for _, v := range e.Body.Bindings {
 		c.span = v.Span
 		c.binding(v)
 	}
-	c.span, c.loops = span, c.loops-1
+	c.span = span
+	c.loops--
 	c.release(registers)
 	c.emit(opJump, int32(head), 0, 0)
 	c.land(head)
@@ -89,8 +95,9 @@ func (c *compiler) noteKey(it item) {
 func (m *Machine) let(f *frame, in *instruction) error {
 	symbols, formula := m.symbols[f.symbols:], &f.fn.formulas[in.b]
 	n, err := formula.eval(symbols)
-	if symbols[in.a] = n; n < 0 && in.c != 0 {
-		return fmt.Errorf("%w: a dimension is negative: %v is %d", ir.ErrShape, formula.dim, n)
+	symbols[in.a] = n
+	if n < 0 && in.c != 0 {
+		return fmt.Errorf("%w: a dimension is negative: %d, from %v", ir.ErrShape, n, formula.dim)
 	}
 	return err
 }
@@ -99,7 +106,8 @@ func (m *Machine) let(f *frame, in *instruction) error {
 func (m *Machine) next(f *frame, in *instruction) error {
 	symbols := m.symbols[f.symbols:]
 	count, err := f.fn.formulas[in.c].eval(symbols)
-	if symbols[in.b]++; err == nil && symbols[in.b] >= count {
+	symbols[in.b]++
+	if err == nil && symbols[in.b] >= count {
 		f.pc = int(in.a)
 	}
 	return err

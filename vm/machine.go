@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
 	"github.com/tenon/tenon/collective"
+	"github.com/tenon/tenon/internal/lru"
+	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
 
 // A Call is what one run of @main reads and writes.
 type Call struct {
-	// Inputs has a tensor for each parameter, of its dtype and rank.
+	// Inputs has a tensor for each parameter, of its dtype and rank. For a parameter that is a tuple it
+	// has all the tensors in it, depth first.
 	Inputs  []*tensor.Tensor
 	Outputs Outputs
 	// Infeed and Outfeed are for device.infeed and device.outfeed, and may be nil.
@@ -34,9 +36,9 @@ type Outputs interface {
 // A Machine runs a [Program]. It is not safe for concurrent use.
 type Machine struct {
 	program  *Program
-	lanes    []*lane      // By device.
-	bindings [][]*binding // By region, most recent first.
-	graphs   []*graph     // Most recent first.
+	lanes    []*lane              // By device.
+	bindings []lru.List[*binding] // By region.
+	graphs   lru.List[*graph]
 	profiler *profiler
 	recycler
 	stopper
@@ -46,8 +48,9 @@ type Machine struct {
 	symbols   []int64
 
 	call    Call
-	main    value    // The closure of @main.
-	inputs  []layout // Those of the current call.
+	main    value      // The closure of @main.
+	inputs  []layout   // Those of the current call.
+	tree    *inputTree // Nil unless the inputs are uploaded as nested tuples.
 	results []result
 	weights []value // In place of call.Outputs, for a function that runs once.
 	mapped  int     // The bytes that such a function has read since pages were last evicted.
@@ -71,8 +74,11 @@ type lane struct {
 
 // NewMachine returns a machine, whose runs take their memory from w.
 func (p *Program) NewMachine(w *Workspace) (*Machine, error) {
-	m := &Machine{program: p, bindings: make([][]*binding, p.exe.regions), main: p.closure(p.exe.main)}
-	m.inputs = make([]layout, len(p.exe.main.source.Params))
+	m := &Machine{program: p, bindings: make([]lru.List[*binding], p.exe.regions), main: p.closure(p.exe.main)}
+	m.inputs = make([]layout, len(p.exe.inputs))
+	if !p.hostMemory[0] {
+		m.tree = newInputTree(p.exe.main.source.Params)
+	}
 	for i, d := range p.devices {
 		stream, err := d.NewStream()
 		if err != nil {
@@ -85,31 +91,34 @@ func (p *Program) NewMachine(w *Workspace) (*Machine, error) {
 
 // Run runs @main. When it returns, no work of the run is left on any device, even after an error.
 func (m *Machine) Run(ctx context.Context, call Call) error {
-	params := m.program.exe.main.source.Params
-	if len(call.Inputs) != len(params) {
-		return fmt.Errorf("@main takes %d inputs, but has been given %d", len(params), len(call.Inputs))
+	if err := m.acceptInputs(call.Inputs); err != nil {
+		return err
 	}
-	for i, t := range call.Inputs {
-		if t.DType() != params[i].DType() || len(t.Shape()) != params[i].Rank() {
-			return params[i].Span.Errorf("%%%s is %v, but has been given %v", params[i].Name, params[i].Type, t)
-		}
-		m.inputs[i].setDense(t.DType(), t.Shape())
+	if call.Infeed != nil && !m.program.exe.infeeds {
+		return errors.New("this run has an infeed queue, but the program never uses device.infeed")
+	}
+	if err := m.program.checkFiles(); err != nil {
+		return err
 	}
 	m.call = call
 	m.watch(ctx)
-	return m.settle(ctx, m.runMain(ctx))
+	err := pages.Guard(func() error { return m.runMain(ctx) })
+	err = m.settle(ctx, err)
+	// A file that has changed is the likely cause of any error, and makes any result worthless.
+	return cmp.Or(m.program.checkFiles(), err)
 }
 
 func (m *Machine) runMain(ctx context.Context) error {
 	if err := m.cancelled(ctx, ctx.Done()); err != nil {
 		return err
 	}
-	if g := m.graphFor(); g != nil {
-		return m.runGraph(ctx, g)
+	if m.canCapture() {
+		return m.runGraph(ctx)
 	}
 	return m.runEagerly(ctx)
 }
 
+// runEagerly interprets @main, and so queues its kernels one at a time.
 func (m *Machine) runEagerly(ctx context.Context) error {
 	if err := m.placeInputs(); err != nil {
 		return err
@@ -145,9 +154,15 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 	clear(m.leaves)
 	clear(m.buffers[:cap(m.buffers)])
 	clear(m.tensors[:cap(m.tensors)])
-	m.args, m.results, m.call, m.charged = m.args[:0], m.results[:0], Call{}, 0
-	if m.trim(); cap(m.frames) > maxSpare {
-		m.frames, m.registers, m.symbols = nil, nil, nil
+	m.args = m.args[:0]
+	m.results = m.results[:0]
+	m.call = Call{}
+	m.charged = 0
+	m.trim()
+	if cap(m.frames) > maxSpare { // A deep recursion has made the stacks large.
+		m.frames = nil
+		m.registers = nil
+		m.symbols = nil
 	}
 	for _, l := range m.lanes {
 		l.heap.reset()
@@ -165,13 +180,15 @@ func (m *Machine) settle(ctx context.Context, err error) error {
 	return err
 }
 
-// restart replaces a stream, which keeps its first error for good, and returns the cause.
+// restart replaces the stream of a lane after a failure, since a stream keeps its first error for good.
+// It returns the cause of the failure, with any error of its own.
 func (m *Machine) restart(l *lane, cause error) error {
 	m.streams.Lock()
 	defer m.streams.Unlock()
 	stream, err := l.heap.device.NewStream()
 	if err == nil {
-		err, l.stream = l.stream.Close(), stream
+		err = l.stream.Close()
+		l.stream = stream
 	}
 	if err != nil {
 		return errors.Join(cause, err)

@@ -48,7 +48,8 @@ func (m *Machine) Profile(f func() error) (samples []Sample, err error) {
 			for _, layout := range l.layouts {
 				s.Shapes = append(s.Shapes, slices.Clone(layout.Shape))
 			}
-			samples, l.timing = append(samples, s), timing{flops: t.flops}
+			samples = append(samples, s)
+			l.timing = timing{flops: t.flops}
 		}
 	}
 	return samples, err
@@ -67,7 +68,9 @@ func (p *profiler) launch(lane *lane, l *boundLaunch, buffers []backend.Buffer) 
 		return err
 	}
 	elapsed, err := pair[1].Since(pair[0])
-	l.timing.calls, l.timing.time, l.timing.bytes = l.timing.calls+1, l.timing.time+elapsed, 0
+	l.timing.calls++
+	l.timing.time += elapsed
+	l.timing.bytes = 0
 	for _, buffer := range buffers[:len(l.layouts)] {
 		l.timing.bytes += int64(buffer.Len())
 	}

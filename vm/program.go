@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -11,54 +12,61 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )
 
-// Options say where an [Executable] is loaded.
+// Options say how a module is loaded. The zero Options suit a module that runs on one device.
 type Options struct {
-	// Open returns a device by name, where "" is the program's own. The caller closes them.
+	// Open returns any other device that the module names. The caller closes such devices.
 	Open func(name string) (backend.Device, error)
-	// Check, unless nil, is asked before any part of fn runs at new values of its symbols.
+	// Check, unless it is nil, is asked before any part of fn runs at new values of its symbols. The
+	// verifier returns one, for what it could not prove for all values.
 	Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
-	// Lender, unless nil, is a program on the same devices whose functions that run once are the
-	// same as this one's. Their results are shared, as is any constant that both have, so it must be
-	// closed after this one.
+	// Lender, unless it is nil, is a program on the same devices that computes the same weights. The
+	// new program shares those, and any constant that both have, so it must be closed first.
 	Lender *Program
 	// ArenaLimit, unless it is 0, is the most bytes that a run's storages may have at once.
 	ArenaLimit int64
-	// Evict, unless nil, says that the module's constants lie in a mapped file, and drops its pages
-	// from memory. It is called as the weights are packed, so that none is ever held twice.
+	// Files are the mapped files that the module's constants may lie in. A run that reads one fails if
+	// the file has changed. The caller checks the files itself after [Load], which also reads them.
+	Files []File
+	// Evict, unless it is nil, drops the pages of those files from memory. It is called as the weights
+	// are packed, so that none is ever held twice.
 	Evict func()
 	// Poison makes machines fill dead bytes with ones, which are NaN in every float dtype, so that a
 	// read of them shows in the results. It is for tests and for those who write passes, and is slow.
 	Poison bool
 }
 
-// A Program is an [Executable] on its devices. It is safe for concurrent use.
+// A Program is a module's bytecode and weights, on its devices. It is safe for concurrent use.
 type Program struct {
-	exe      *Executable
-	check    func(*ir.Function, func(string) (int64, bool)) error
-	evict    func()
-	poison   bool
-	straight bool // Whether a run can be captured as a graph.
-
+	exe        *executable
+	check      func(*ir.Function, func(string) (int64, bool)) error
+	files      []File // Once the program is loaded, only those that runs read.
+	evict      func()
+	poison     bool
+	straight   bool // Whether a run can be captured as a graph.
 	arenaLimit int64
 
+	// These have an entry for each device. The first is the program's own.
 	devices     []backend.Device
 	names       []string
 	hostMemory  []bool
 	memoryBytes []int64
 	transfers   []*transfer.Manager
 
-	threads   []int64 // The symbols that a global function begins with.
-	constants []value
-	weights   map[int32]*value // What each function that runs once gave. Nil while it runs.
+	pointerSize int     // Of the program's own device.
+	threads     []int64 // The symbols that a global function begins with, which are just the number of threads.
+	constants   []value
+	weights     map[int32]*value // What each function that runs once gave. Nil while it runs.
 
 	mu    sync.Mutex
 	owned []allocation
 }
 
+// An allocation is device memory that a program frees when it is closed.
 type allocation struct {
 	device int
 	buffer backend.Buffer
@@ -70,47 +78,82 @@ type allocation struct {
 type constant struct {
 	owner  *Program // Which holds its copies.
 	size   int
-	source *tensor.Tensor // Nil if it was computed, on the program's own device.
-	copies []atomic.Pointer[backend.Buffer]
+	source *tensor.Tensor                   // Nil if it was computed, on the program's own device.
+	mapped bool                             // Whether the source lies in a file.
+	copies []atomic.Pointer[backend.Buffer] // By device.
 }
 
-// Load puts an executable on its devices, and runs the functions that run once.
-func Load(ctx context.Context, exe *Executable, o Options) (*Program, error) {
-	p := &Program{
-		exe: exe, check: o.Check, evict: o.Evict, poison: o.Poison, straight: exe.isStraight() && !o.Poison,
-		arenaLimit: o.ArenaLimit, weights: map[int32]*value{}, threads: []int64{1},
+// Load compiles a module that has been lowered for a device, and computes its weights there. The
+// module must not change until the program is closed, and the device must be closed after it.
+func Load(ctx context.Context, m *ir.Module, device backend.Device, o Options) (*Program, error) {
+	exe, err := compile(m)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range exe.devices {
-		d, err := o.Open(name)
+	exe.inputs, err = leavesOf(exe.main.source.Params)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{
+		exe: exe, check: o.Check, files: slices.Clone(o.Files), evict: o.Evict, poison: o.Poison,
+		straight: exe.isStraight() && !o.Poison, arenaLimit: o.ArenaLimit,
+		pointerSize: device.Describe().PointerSize, threads: []int64{1}, weights: map[int32]*value{},
+	}
+	p.addDevice(device)
+	for _, name := range exe.devices[1:] {
+		if o.Open == nil {
+			return nil, fmt.Errorf("the module also uses the device %s, and the options give no way to open it", name)
+		}
+		other, err := o.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		about := d.Describe()
-		p.devices, p.transfers = append(p.devices, d), append(p.transfers, transfer.New(d))
-		p.names, p.hostMemory = append(p.names, about.Name), append(p.hostMemory, about.HostMemory)
-		p.threads[0], p.memoryBytes = max(p.threads[0], int64(about.Threads)), append(p.memoryBytes, cmp.Or(about.MemoryBytes, math.MaxInt64))
+		p.addDevice(other)
 	}
 	if o.Lender != nil && !slices.Equal(p.names, o.Lender.names) {
 		o.Lender = nil
 	}
-	p.placeConstants(o.Lender)
-	for i, fn := range exe.functions {
-		if fn.once && o.Lender != nil {
-			at := slices.IndexFunc(o.Lender.exe.functions, func(other *function) bool { return other.name == fn.name })
-			p.weights[int32(i)] = o.Lender.weights[int32(at)]
+	if err := pages.Guard(func() error { return p.loadWeights(ctx, o.Lender) }); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Program) addDevice(d backend.Device) {
+	about := d.Describe()
+	p.devices = append(p.devices, d)
+	p.names = append(p.names, about.Name)
+	p.hostMemory = append(p.hostMemory, about.HostMemory)
+	p.memoryBytes = append(p.memoryBytes, cmp.Or(about.MemoryBytes, math.MaxInt64))
+	p.transfers = append(p.transfers, transfer.New(d))
+	p.threads[0] = max(p.threads[0], int64(about.Threads))
+}
+
+// loadWeights runs the functions that run once, or takes their results from the lender.
+func (p *Program) loadWeights(ctx context.Context, lender *Program) error {
+	p.placeConstants(lender)
+	for i, fn := range p.exe.functions {
+		if fn.once && lender != nil {
+			at := slices.IndexFunc(lender.exe.functions, func(other *function) bool { return other.name == fn.name })
+			if at < 0 {
+				return fmt.Errorf("the program that is to lend its weights has no %s", fn.name)
+			}
+			p.weights[int32(i)] = lender.weights[int32(at)]
 		} else if fn.once {
 			if _, err := p.once(ctx, int32(i)); err != nil {
-				return nil, errors.Join(err, p.Close())
+				return err
 			}
 		}
 	}
 	p.evictPages()
-	// Unpacked weights are no longer needed, and any that are will come back.
-	return p, p.free(func(a allocation) bool { return a.of != nil && a.of.source != nil })
+	p.forgetUnreadFiles()
+	// The devices' copies of unpacked weights are no longer needed. A run uploads any that it reads.
+	return p.free(func(a allocation) bool { return a.of != nil && a.of.source != nil })
 }
 
 func (p *Program) placeConstants(lender *Program) {
-	copies, lent := p.copySmallConstants(), map[*tensor.Tensor]value{}
+	copies := p.copySmallConstants()
+	lent := map[*tensor.Tensor]value{}
 	if lender != nil {
 		for i, def := range lender.exe.constants {
 			lent[def.tensor] = lender.constants[i]
@@ -130,8 +173,33 @@ func (p *Program) placeConstants(lender *Program) {
 // Threads returns the value of the symbol [backend.Threads].
 func (p *Program) Threads() int { return int(p.threads[0]) }
 
-// MemoryBytes returns the memory of the program's own device.
-func (p *Program) MemoryBytes() int64 { return p.memoryBytes[0] }
+// Run runs @main once, on a machine and in a workspace of its own, and returns new tensors. The inputs
+// are as in a [Call], and the results are the tensors in what @main returns, depth first.
+func (p *Program) Run(ctx context.Context, inputs ...*tensor.Tensor) ([]*tensor.Tensor, error) {
+	var workspace Workspace
+	m, err := p.NewMachine(&workspace)
+	if err != nil {
+		return nil, err
+	}
+	var results newTensors
+	err = m.Run(ctx, Call{Inputs: inputs, Outputs: &results})
+	if err := errors.Join(err, m.Close(), workspace.Trim()); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// newTensors are [Outputs] that are allocated as they are asked for.
+type newTensors []*tensor.Tensor
+
+func (n *newTensors) Output(i int, dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
+	for len(*n) <= i {
+		*n = append(*n, nil)
+	}
+	t, err := tensor.Zeros(dtype, shape...)
+	(*n)[i] = t
+	return t, err
+}
 
 // Close frees the weights. The program's machines must have been closed.
 func (p *Program) Close() error { return p.free(func(allocation) bool { return true }) }
@@ -162,7 +230,7 @@ func (p *Program) closure(fn *function) value {
 func (p *Program) newConstant(dtype tensor.DType, shape []int, source *tensor.Tensor) value {
 	l := &layout{}
 	l.setDense(dtype, shape)
-	c := &constant{owner: p, size: l.bytes, source: source, copies: make([]atomic.Pointer[backend.Buffer], len(p.devices))}
+	c := &constant{owner: p, size: l.bytes, source: source, mapped: p.isMapped(source), copies: make([]atomic.Pointer[backend.Buffer], len(p.devices))}
 	return value{layout: l, storage: &storage{constant: c}}
 }
 
@@ -205,7 +273,12 @@ func (p *Program) upload(c *constant, device int) (backend.Buffer, error) {
 		return backend.Buffer{}, err
 	}
 	p.owned = append(p.owned, allocation{device, buffer, c})
-	if err := p.devices[device].Upload(buffer, data); err != nil {
+	if c.mapped {
+		err = uploadStaged(p.devices[device], buffer, data)
+	} else {
+		err = p.devices[device].Upload(buffer, data)
+	}
+	if err != nil {
 		return backend.Buffer{}, err
 	}
 	c.copies[device].Store(&buffer)

@@ -12,8 +12,8 @@ import (
 const watchDelay = time.Millisecond
 
 // A stopper ends a machine's run from outside. The interpreter looks at the context between
-// instructions; inside a long kernel, or a wait for a device, it takes an aborted stream.
-// [context.AfterFunc] would do that, but it allocates.
+// instructions. To end a long kernel, or a wait for a device, another goroutine must abort the streams.
+// [context.AfterFunc] could start that goroutine, but it allocates in each run, so a timer does.
 type stopper struct {
 	streams sync.Mutex // Held to abort the lanes' streams, and to replace them.
 	stopped atomic.Pointer[error]
@@ -44,7 +44,8 @@ func (m *Machine) watch(ctx context.Context) {
 	if ctx.Done() == nil {
 		return
 	}
-	if m.watched = ctx; m.timer != nil {
+	m.watched = ctx
+	if m.timer != nil {
 		m.timer.Reset(watchDelay)
 		return
 	}

@@ -41,9 +41,10 @@ func (m *Machine) allocate(f *frame, in *instruction) (value, error) {
 		begin, size = from.offset, from.layout.bytes
 		if len(in.args) > 0 {
 			offset, err := f.fn.formulas[in.args[0]].eval(m.symbols[f.symbols:])
-			if v.offset = int(offset); err != nil {
+			if err != nil {
 				return value{}, err
 			}
+			v.offset = int(offset)
 		}
 		if v.offset > size || v.offset < -size {
 			v.offset = -1 // Far outside, where the product below could overflow.
@@ -84,12 +85,14 @@ func (m *Machine) allocCharged(device, size, align int) (*storage, error) {
 	}
 	s, err := m.alloc(device, size, align)
 	if err == nil {
-		s.charge, m.charged = size, m.charged+int64(size)
+		s.charge = size
+		m.charged += int64(size)
 	}
 	return s, err
 }
 
-// values makes a tensor of dimensions. It fills words, since a graph can replay that.
+// values makes a tensor whose elements are dimensions. It writes them by fills of one word each, since a
+// graph can capture a fill, and cannot capture an upload.
 func (m *Machine) values(bound *boundItem) (value, error) {
 	s, err := m.alloc(0, len(bound.data), backend.Alignment)
 	for at := 0; err == nil && at < len(bound.data); at += 4 {
@@ -178,7 +181,8 @@ func (m *Machine) handOver(f *frame, in *instruction) bool {
 		}
 		if next.a <= r && r < next.b {
 			from, to := data.storage, result.storage
-			from.buffer, to.buffer, from.lease, to.lease = to.buffer, from.buffer, to.lease, from.lease
+			from.buffer, to.buffer = to.buffer, from.buffer
+			from.lease, to.lease = to.lease, from.lease
 			return true
 		}
 	}
@@ -235,5 +239,5 @@ func (m *Machine) copyBetween(from, to value) error {
 	if err != nil {
 		return err
 	}
-	return m.lanes[to.storage.device].stream.Upload(dst, data)
+	return m.lanes[to.storage.device].stream.Upload(dst, private(from, data))
 }

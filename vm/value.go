@@ -26,12 +26,17 @@ type layout struct {
 
 // setDense makes l the layout of a dense tensor, in the slices that it has if they will do.
 func (l *layout) setDense(dtype tensor.DType, shape []int) {
-	l.Shape, l.Strides = append(l.Shape[:0], shape...), append(l.Strides[:0], shape...)
+	l.Shape = append(l.Shape[:0], shape...)
+	l.Strides = append(l.Strides[:0], shape...) // For its length.
 	length := 1
 	for i, extent := range slices.Backward(shape) {
-		l.Strides[i], length = length, length*extent
+		l.Strides[i] = length
+		length *= extent
 	}
-	l.dtype, l.bytes, l.origin, l.dense = dtype, length*dtype.Size(), 0, true
+	l.dtype = dtype
+	l.bytes = length * dtype.Size()
+	l.origin = 0
+	l.dense = true
 }
 
 // A storage is bytes on one device, or a constant, which is on any device that asks for it.
@@ -92,7 +97,8 @@ func pop[T any](spare *[]*T) *T {
 		return new(T)
 	}
 	x := (*spare)[last]
-	(*spare)[last], *spare = nil, (*spare)[:last]
+	(*spare)[last] = nil
+	*spare = (*spare)[:last]
 	return x
 }
 
@@ -104,21 +110,25 @@ func (r *recycler) release(v value) {
 			r.drop(field)
 		}
 		clear(o.fields)
-		o.fields, o.symbols, o.function = o.fields[:0], o.symbols[:0], nil
+		o.fields = o.fields[:0]
+		o.symbols = o.symbols[:0]
+		o.function = nil
 		r.objects = append(r.objects, o)
 	}
 }
 
 func (r *recycler) drop(v value) {
 	if s := v.storage; s != nil && s.constant == nil {
-		if s.refs--; s.refs == 0 {
+		s.refs--
+		if s.refs == 0 {
 			s.lease.end()
 			r.charged -= int64(s.charge)
 			*s = storage{}
 			r.storages = append(r.storages, s)
 		}
 	} else if o := v.object; o != nil && !o.shared {
-		if o.refs--; o.refs == 0 {
+		o.refs--
+		if o.refs == 0 {
 			r.dead = append(r.dead, o)
 		}
 	}

@@ -40,56 +40,41 @@ func TestDisassembly(t *testing.T) {
 			require.NoError(t, err)
 			m := parse(t, archive.Files[0].Data)
 			require.NoError(t, passes.Run(m, passes.Config{}, passes.Lower))
-			exe, err := vm.Compile(m)
+			listing, err := vm.Disassemble(m)
 			require.NoError(t, err)
 			if *update {
-				archive.Files[1].Data = []byte(exe.String())
+				archive.Files[1].Data = []byte(listing)
 				require.NoError(t, os.WriteFile(path, txtar.Format(archive), 0o644))
 			}
-			assert.Empty(t, cmp.Diff(string(archive.Files[1].Data), exe.String()), "-want +got")
+			assert.Empty(t, cmp.Diff(string(archive.Files[1].Data), listing), "-want +got")
 		})
 	}
 }
 
 func TestAnOperatorThatIsNotLoweredIsRefused(t *testing.T) {
-	_, err := vm.Compile(parse(t, []byte(`def @main(%x: float32) { exp(%x) }`)))
+	_, err := vm.Disassemble(parse(t, []byte(`def @main(%x: float32) { exp(%x) }`)))
 	assert.ErrorContains(t, err, "in.relay:1:26: exp has not been lowered")
-}
-
-type outputs []*tensor.Tensor
-
-func (o *outputs) Output(_ int, dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
-	t, err := tensor.Zeros(dtype, shape...)
-	*o = append(*o, t)
-	return t, err
 }
 
 // runUnverified runs a body in the memory dialect as it is written, on x = 1, 2, 3, 4.
 func runUnverified(t *testing.T, device, body string, poison bool) ([]float32, error) {
-	exe, err := vm.Compile(parse(t, []byte(`def @main(%x: Tensor[(n), float32], %c: bool) {
+	module := parse(t, []byte(`def @main(%x: Tensor[(n), float32], %c: bool) {
   let %square = fn (%p: Tensor[(?), float32], Primitive=1) { %p * %p };
   let %arena = memory.alloc_storage(128, 64);
   let %a = memory.alloc_tensor(%arena, 0, [n]);
-  vm.invoke(%square, (%x,), (%a,));`+body+"}")))
-	require.NoError(t, err)
+  vm.invoke(%square, (%x,), (%a,));`+body+"}"))
 	d, err := backend.Open(device, backend.Options{})
 	require.NoError(t, err)
-	program, err := vm.Load(t.Context(), exe, vm.Options{Open: func(string) (backend.Device, error) { return d, nil }, Poison: poison})
-	require.NoError(t, err)
-	var workspace vm.Workspace
-	m, err := program.NewMachine(&workspace)
+	program, err := vm.Load(t.Context(), module, d, vm.Options{Poison: poison})
 	require.NoError(t, err)
 	defer func() {
-		require.NoError(t, m.Close())
-		require.NoError(t, workspace.Trim())
 		require.NoError(t, program.Close())
 		assert.Zero(t, d.Stats().Bytes, "all memory is given back")
 		require.NoError(t, d.Close())
 	}()
 
-	var results outputs
-	inputs := []*tensor.Tensor{tensor.Vector[float32](1, 2, 3, 4), tensor.FromScalar(tensor.IntScalar(tensor.Bool, 1))}
-	if err := m.Run(t.Context(), vm.Call{Inputs: inputs, Outputs: &results}); err != nil {
+	results, err := program.Run(t.Context(), tensor.Vector[float32](1, 2, 3, 4), tensor.FromScalar(tensor.IntScalar(tensor.Bool, 1)))
+	if err != nil {
 		return nil, err
 	}
 	return tensor.Data[float32](results[0])

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
@@ -17,9 +18,11 @@ import (
 // once returns what a function gave at load. It runs the function only while [Load] does.
 func (p *Program) once(ctx context.Context, index int32) (value, error) {
 	fn := p.exe.functions[index]
-	if v, started := p.weights[index]; v != nil {
-		return *v, nil
-	} else if started {
+	done, started := p.weights[index]
+	if done != nil {
+		return *done, nil
+	}
+	if started {
 		return value{}, fmt.Errorf("%s runs once, and cannot call itself", fn.name)
 	}
 	p.weights[index] = nil
@@ -131,15 +134,22 @@ func (p *Program) allocateWeights(fn *function) ([]value, error) {
 // runOnce runs a function whose results go to m.weights, and returns them as a shared value.
 func (m *Machine) runOnce(ctx context.Context, fn *function) (shared value, err error) {
 	m.args = append(m.args, m.program.closure(fn))
-	v, err := m.interpret(ctx)
-	if err == nil {
+	err = pages.Guard(func() error {
+		v, err := m.interpret(ctx)
+		if err != nil {
+			return err
+		}
 		shared, _ = share(v, m.weights)
 		for i, leaf := range m.flatten(v) {
-			if err == nil && leaf.storage != m.weights[i].storage {
-				err = m.copyBetween(leaf, m.weights[i])
+			if leaf.storage == m.weights[i].storage {
+				continue // A kernel has written it in its place.
+			}
+			if err := m.copyBetween(leaf, m.weights[i]); err != nil {
+				return err
 			}
 		}
-	}
+		return nil
+	})
 	return shared, m.settle(ctx, err)
 }
 

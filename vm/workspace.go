@@ -40,8 +40,8 @@ func (w *Workspace) heapOn(device backend.Device, limit int64) *heap {
 }
 
 // LeastBytes returns memory that a run is certain to take: the largest storage that @main makes
-// before it looks at any data. For a straight-line program that is its arena. It is given the
-// symbols of the parameters, and adds others. What is wrong with them is left for the run to report.
+// before it looks at any data. For a straight-line program that is its arena. The map holds
+// the symbols of the parameters, and is used as scratch. If they are bad, the run will say so.
 func (p *Program) LeastBytes(symbols map[string]int64) (least int64) {
 	main, e := p.exe.main, binder{symbols: symbols}
 	symbols[backend.Threads] = p.threads[0]
@@ -51,7 +51,8 @@ func (p *Program) LeastBytes(symbols map[string]int64) (least int64) {
 			return least
 		case opBind:
 			for i := range main.regions[in.a].items {
-				switch it := &main.regions[in.a].items[i]; it.kind {
+				it := &main.regions[in.a].items[i]
+				switch it.kind {
 				case itemLet:
 					e.symbols[it.name] = e.eval(it.dim)
 				case itemStorage:

@@ -66,9 +66,9 @@ func optCommand() *cobra.Command {
 			if !bytecode {
 				return m.Print(cmd.OutOrStdout())
 			}
-			exe, err := vm.Compile(m)
+			listing, err := vm.Disassemble(m)
 			if err == nil {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), exe)
+				_, err = fmt.Fprint(cmd.OutOrStdout(), listing)
 			}
 			return err
 		})
