@@ -1,10 +1,11 @@
 package tenon
 
 import (
-	"errors"
-
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/admission"
 	"github.com/tenon/tenon/internal/container"
+	"github.com/tenon/tenon/internal/mapped"
+	"github.com/tenon/tenon/internal/variants"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/passes"
@@ -13,8 +14,9 @@ import (
 
 // Errors that those of this package wrap. One that has a place in the source is an [*Error] too.
 var (
-	// ErrInput means that an input is missing, unknown, or not of the type that the program takes.
-	ErrInput = errors.New("bad input")
+	// ErrInput means that an input is missing, unknown, or not of the type that the program takes, or that
+	// an output or a weight has a name that the program lacks.
+	ErrInput = variants.ErrInput
 	// ErrShape means that the extents of the inputs do not suit some operator of the program.
 	ErrShape = ir.ErrShape
 	// ErrOverflow means that, at these extents, the size of some tensor does not fit in 64 bits.
@@ -26,8 +28,11 @@ var (
 	ErrDamaged = container.ErrDamaged
 	// ErrVersion means that a .tenon file is in a later format than this release reads.
 	ErrVersion = container.ErrVersion
+	// ErrChanged means that a file which the program reads has been written to since it was loaded. The
+	// program must be loaded again.
+	ErrChanged = mapped.ErrChanged
 	// ErrClosed means that the program or the runner has been closed.
-	ErrClosed = errors.New("the program has been closed")
+	ErrClosed = admission.ErrClosed
 )
 
 type (

@@ -1,16 +1,8 @@
 package tenon
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/tenon/tenon/backend"
-	"github.com/tenon/tenon/internal/spell"
+	"github.com/tenon/tenon/internal/variants"
 	"github.com/tenon/tenon/passes"
-	"github.com/tenon/tenon/types"
 )
 
 // Memory is what one run needs, on all its devices together.
@@ -35,87 +27,31 @@ type Memory struct {
 }
 
 // Memory returns what a run needs at the given dimensions, without running or allocating it.
+//
+// A model whose ranks or axes depend on its inputs is compiled for the shapes that the dimensions give,
+// and for any values that it needs of [WithExample]. If it must know more than that, the error is an
+// [*onnx.NeedError], which names the inputs: give them to [Program.MemoryFor].
 func (p *Program) Memory(dims Dims) (*Memory, error) {
-	return p.measure(nil, func(s *signature) (map[string]int64, error) {
-		symbols := map[string]int64{}
-		for _, port := range s.inputs {
-			for _, d := range port.Type.Shape {
-				for name := range d.Symbols() {
-					n, given := dims[name]
-					if !given || n < 0 {
-						return nil, s.refuse("dimension %v needs a value, of 0 or more", types.Sym(name))
-					}
-					symbols[name] = int64(n)
-				}
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(dims)) {
-			if _, ok := symbols[name]; !ok {
-				return nil, s.refuse("there is no dimension %q%s", name, spell.Hint(name, maps.Keys(symbols)))
-			}
-		}
-		return symbols, nil
-	})
+	return p.measure(func() (*variants.Plan, error) { return p.variants.PlanAt(dims) })
 }
 
-// MemoryFor is like [Program.Memory], at the dimensions of some inputs.
+// MemoryFor is like [Program.Memory], for some inputs.
 func (p *Program) MemoryFor(inputs Values) (*Memory, error) {
-	if inputs == nil {
-		inputs = Values{}
-	}
-	return p.measure(inputs, func(s *signature) (map[string]int64, error) {
-		symbols := map[string]int64{}
-		s.measure(inputs, symbols)
-		return symbols, nil
-	})
+	return p.measure(func() (*variants.Plan, error) { return p.variants.PlanFor(inputs) })
 }
 
-func (p *Program) measure(inputs Values, bind func(*signature) (map[string]int64, error)) (_ *Memory, err error) {
+func (p *Program) measure(makePlan func() (*variants.Plan, error)) (*Memory, error) {
 	if err := p.enter(); err != nil {
 		return nil, err
 	}
 	defer p.leave()
-	if inputs != nil {
-		if err := p.checkInputs(inputs); err != nil {
-			return nil, err
-		}
-	}
-	v, err := p.variantFor(context.Background(), inputs)
+	plan, err := makePlan()
 	if err != nil {
 		return nil, err
 	}
-	symbols, err := bind(v.signature)
-	if err != nil {
-		return nil, errors.Join(err, v.release())
-	}
-	symbols[backend.Threads] = int64(v.program.Threads())
-	if p.config.arenaLimit > 0 {
-		if v, err = p.withinAt(context.Background(), v, symbols); err != nil {
-			return nil, err
-		}
-	}
-	defer func() { err = errors.Join(err, v.release()) }()
-	return v.memory(symbols)
-}
-
-func (v *variant) memory(symbols map[string]int64) (*Memory, error) {
-	report, err := passes.Measure(v.module, symbols)
-	if err != nil {
-		return nil, err
-	}
-	m := &Memory{
-		ArenaBytes: report.ArenaBytes, LowerBoundBytes: report.LowerBoundBytes, OutputBytes: report.ResultBytes,
-		ArenaFormula: report.ArenaFormula,
-		WeightBytes:  v.program.WeightBytes(), Exact: report.Exact, Buffers: append([]passes.Buffer{}, report.Buffers...),
-	}
-	var inputs types.Dim
-	for _, port := range v.signature.inputs {
-		inputs = inputs.Add(port.Type.Bytes())
-	}
-	symbol := func(name string) (int64, bool) { return symbols[name], true }
-	if m.InputBytes, err = inputs.Eval(symbol); err != nil {
-		return nil, fmt.Errorf("the inputs: %w", err)
-	}
-	m.TotalBytes, err = inputs.Add(types.Int(m.ArenaBytes)).Add(types.Int(m.WeightBytes)).Add(types.Int(m.OutputBytes)).Eval(symbol)
-	return m, err
+	return &Memory{
+		ArenaBytes: plan.ArenaBytes, ArenaFormula: plan.ArenaFormula, LowerBoundBytes: plan.LowerBoundBytes,
+		WeightBytes: plan.WeightBytes, InputBytes: plan.InputBytes, OutputBytes: plan.ResultBytes, TotalBytes: plan.TotalBytes,
+		Exact: plan.Exact, Buffers: append([]passes.Buffer{}, plan.Buffers...),
+	}, nil
 }

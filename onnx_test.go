@@ -133,6 +133,7 @@ func TestTheOldestVariantIsEvicted(t *testing.T) {
 
 	assertGives(t, y)(holder.Run(t.Context(), literals(program, x)))
 	assert.Equal(t, 1+kept, program.Compilations(), "a runner keeps the variant that it holds")
+	require.NoError(t, holder.Close())
 	run(1)
 	assert.Equal(t, 2+kept, program.Compilations())
 }

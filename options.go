@@ -2,11 +2,13 @@ package tenon
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tenon/tenon/collective"
+	"github.com/tenon/tenon/internal/variants"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
@@ -16,52 +18,54 @@ import (
 type Option func(*config)
 
 type config struct {
-	device     string
-	threads    int
-	weights    Values
-	example    Values
-	passes     []passes.Pass
-	poison     bool
-	memoryCap  int64
-	group      *collective.Executor
-	ranks      int
-	precision  tensor.DType
-	arenaLimit int64
+	variants.Config // How the program is compiled. The rest is how it is run.
 
-	err error // The first conflict between options.
+	memoryCap int64
+	group     *collective.Executor
+
+	err error // The first fault in the options.
 }
 
-func newConfig(options []Option) *config {
-	c := &config{device: "host"}
-	for _, option := range options {
+func newConfig(options []Option) (*config, error) {
+	c := &config{Config: variants.Config{Device: "host"}}
+	for i, option := range options {
+		if option == nil {
+			return nil, fmt.Errorf("option %d is nil", i)
+		}
 		option(c)
 	}
-	return c
+	if c.memoryCap < 0 {
+		c.refuse(fmt.Errorf("the memory cap must not be negative, but is %d", c.memoryCap))
+	}
+	return c, c.err
 }
 
+func (c *config) refuse(err error) { c.err = cmp.Or(c.err, err) }
+
 // WithDevice runs the program on a device: "host", which is the default, "cuda" or "cuda:1".
-func WithDevice(name string) Option { return func(c *config) { c.device = name } }
+func WithDevice(name string) Option { return func(c *config) { c.Device = name } }
 
 // WithThreads sets the threads that one run may use on the host. The default is GOMAXPROCS.
-func WithThreads(n int) Option { return func(c *config) { c.threads = n } }
+func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
 // WithPrecision sets the dtype in which constant float32 weights are stored and multiplied:
 // [tensor.Float32], which is the default, or [tensor.BFloat16]. Sums, inputs and outputs stay in
 // float32. A compiled file keeps the precision that it was made with.
-func WithPrecision(d tensor.DType) Option { return func(c *config) { c.precision = d } }
+func WithPrecision(d tensor.DType) Option { return func(c *config) { c.Precision = d } }
 
 // WithWeights makes constants of the inputs, or replaces the ONNX initializers, that have these
 // names, so that they are packed once. They must not be changed until the program is closed. It may
-// be given several times, but it is an error to give one name twice.
+// be given several times, but it is an error to give one name twice. Names that the program lacks are
+// ignored, as a checkpoint often has some, unless all are, or one looks like a misspelt initializer.
 func WithWeights(weights Values) Option {
-	return func(c *config) { c.weights = c.union("weight", c.weights, weights) }
+	return func(c *config) { c.Weights = c.union("weight", c.Weights, weights) }
 }
 
 // WithExample gives the inputs to compile for, if the model's ranks or axes depend on them. Such a
 // model is otherwise compiled at its first run. Any other is compiled for all inputs regardless.
 // Several examples add up to one, as weights do.
 func WithExample(inputs Values) Option {
-	return func(c *config) { c.example = c.union("example input", c.example, inputs) }
+	return func(c *config) { c.Example = c.union("example input", c.Example, inputs) }
 }
 
 // union returns the tensors of two options, and changes neither map. The role is what an error calls
@@ -73,21 +77,19 @@ func (c *config) union(role string, earlier, later Values) Values {
 	all := maps.Clone(earlier)
 	for _, name := range slices.Sorted(maps.Keys(later)) {
 		if _, given := all[name]; given {
-			c.conflict(fmt.Errorf("%w: %s %q is given twice", ErrInput, role, name))
+			c.refuse(fmt.Errorf("%w: %s %q is given twice", ErrInput, role, name))
 		}
 		all[name] = later[name]
 	}
 	return all
 }
 
-func (c *config) conflict(err error) { c.err = cmp.Or(c.err, err) }
-
 // WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
 // steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That
 // is planned the first time that some dimensions are seen. If nothing fits, the run and
 // [Program.Memory] fail at once, with a [*LimitError]. The default, 0, is no limit or, for a
 // compiled file, the limit that it was made with.
-func WithArenaLimit(bytes int64) Option { return func(c *config) { c.arenaLimit = bytes } }
+func WithArenaLimit(bytes int64) Option { return func(c *config) { c.ArenaLimit = bytes } }
 
 // WithMemoryCap limits the arenas of all the program's runs together, those kept for later runs
 // included. A run that does not fit waits its turn, in order of arrival, or until its context ends.
@@ -96,8 +98,41 @@ func WithArenaLimit(bytes int64) Option { return func(c *config) { c.arenaLimit 
 func WithMemoryCap(bytes int64) Option { return func(c *config) { c.memoryCap = bytes } }
 
 // WithPasses lowers the program by these passes, in place of [passes.Pipeline].
-func WithPasses(list []passes.Pass) Option { return func(c *config) { c.passes = list } }
+func WithPasses(list []passes.Pass) Option { return func(c *config) { c.Passes = list } }
 
 // WithPoison fills dead memory with NaN as the program runs, so that a pass or a kernel which reads
 // it gives results that are plainly wrong. It is for tests, and is slow.
-func WithPoison() Option { return func(c *config) { c.poison = true } }
+func WithPoison() Option { return func(c *config) { c.Poison = true } }
+
+// WithGroup makes the program one rank of a group, whose other ranks run it too, each with its own
+// inputs and weights. Without it, a program that has collectives is a group of one. If a launcher has
+// started the process as one of several tasks, that must be asked for, by WithRanks(1).
+//
+// Each run is a step of the executor, so runs may not overlap. One that fails, for any reason, ends
+// the group, and the other ranks get its error. The caller closes the executor after the program, and
+// calls [collective.Executor.Abort] if it gives up outside a run, as when loading fails.
+func WithGroup(rank *collective.Executor) Option {
+	return func(c *config) {
+		if rank == nil {
+			c.refuse(errors.New("the group's executor is nil"))
+			return
+		}
+		c.setRanks(rank.Size())
+		c.group = rank
+	}
+}
+
+// WithRanks compiles the program for a group of n ranks without joining one, so that it can be
+// checked, lowered or measured.
+func WithRanks(n int) Option { return func(c *config) { c.setRanks(n) } }
+
+// setRanks sets the size of the group, unless n is 0, which says nothing.
+func (c *config) setRanks(n int) {
+	if n == 0 {
+		return
+	}
+	if c.Ranks != 0 && c.Ranks != n {
+		c.refuse(fmt.Errorf("the options give the group both %d ranks and %d", c.Ranks, n))
+	}
+	c.Ranks = n
+}

@@ -3,6 +3,7 @@ package tenon
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +25,9 @@ type KernelTime struct {
 // Profile runs the program n times, and returns how long each of its kernels took, slowest first.
 // The strings are for people, and may change between releases.
 func (r *Runner) Profile(ctx context.Context, inputs Values, n int) ([]KernelTime, error) {
+	if n < 1 {
+		return nil, fmt.Errorf("a profile needs at least one run, but %d were asked for", n)
+	}
 	var samples []vm.Sample
 	profile := func(m *vm.Machine, call vm.Call) (err error) {
 		samples, err = m.Profile(func() (err error) {
@@ -34,7 +38,7 @@ func (r *Runner) Profile(ctx context.Context, inputs Values, n int) ([]KernelTim
 		})
 		return err
 	}
-	if err := r.run(ctx, request{inputs: inputs, outputs: Values{}, instead: profile}); err != nil {
+	if err := r.run(ctx, request{inputs: inputs, outputs: Values{}, drive: profile}); err != nil {
 		return nil, err
 	}
 	times := make([]KernelTime, len(samples))

@@ -3,103 +3,80 @@ package tenon
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"io"
+	"runtime"
 	"sync"
 
-	"github.com/tenon/tenon/onnx"
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/variants"
 )
 
 // A Program is a compiled model, with its weights on its device. It is safe for concurrent use.
+//
+// [Program.Close] frees it at once. If it is dropped instead, with all its runners, it is freed some time
+// after the garbage collector finds that.
 type Program struct {
-	config    *config
-	signature *signature // Of an ONNX model, as it declares it.
-	pool      pool
-
-	// life ends when Close is called. Each call holds open for reading, so that Close waits for them.
-	life   context.Context
-	end    context.CancelCauseFunc
-	open   sync.RWMutex
-	closed bool
-
-	compiling chan struct{} // A lock that a context can give up on. It guards the next two.
-	source    *source
-	devices   *devices
-
-	mu           sync.Mutex
-	variants     []*variant // Most recently found first.
-	fits         []fit      // Likewise.
-	compilations int
+	*resources
 }
 
-func newProgram(f files, options []Option) (*Program, error) {
-	c := newConfig(options)
-	s, err := newSource(f, c)
+func newProgram(origin variants.Origin, options []Option) (*Program, error) {
+	c, err := newConfig(options)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{config: c, source: s, devices: &devices{config: c}, compiling: make(chan struct{}, 1)}
-	p.life, p.end = context.WithCancelCause(context.Background())
-	p.pool.life, p.pool.cap = p.life, c.memoryCap
-	if err := s.sound(p.prepare()); err != nil {
-		return nil, errors.Join(err, p.Close())
+	r, err := openResources(origin, c)
+	if err != nil {
+		return nil, err
 	}
+	p := &Program{r}
+	// Closing may wait for a compilation, and must not hold up the process's other cleanups.
+	runtime.AddCleanup(p, func(r *resources) { go r.close() }, r) //nolint:errcheck // No one is left to hear of an error.
 	return p, nil
 }
 
-// prepare compiles the program, unless that has to wait for its inputs.
-func (p *Program) prepare() error {
-	if p.config.memoryCap < 0 {
-		return fmt.Errorf("the memory cap must not be negative, but is %d", p.config.memoryCap)
+// enter begins a call, which leave ends. In between, the program is neither closed nor collected.
+func (p *Program) enter() error {
+	p.inUse.RLock()
+	if p.closed {
+		p.inUse.RUnlock()
+		return ErrClosed
 	}
-	if p.config.arenaLimit < 0 {
-		return fmt.Errorf("the arena limit must not be negative, but is %d", p.config.arenaLimit)
-	}
-	if _, err := p.devices.open(""); err != nil {
-		return err
-	}
-	var example Values
-	if p.signature = p.source.declared; p.signature != nil {
-		if example = p.config.example; example != nil {
-			if err := p.signature.check(example); err != nil {
-				return err
-			}
-		}
-	}
-	v, err := p.compile(example)
-	if _, waits := errors.AsType[*onnx.NeedError](err); waits {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if p.signature == nil {
-		p.signature = v.signature
-	}
-	return p.config.checkMayRunAlone(v.module)
+	return nil
 }
 
-// Inputs returns what a run must be given, in order.
-func (p *Program) Inputs() []Port { return slices.Clone(p.signature.inputs) }
+func (p *Program) leave() {
+	p.inUse.RUnlock()
+	runtime.KeepAlive(p)
+}
+
+// Inputs returns what every run must be given, in order.
+func (p *Program) Inputs() []Port { return publicPorts(p.variants.Inputs()) }
+
+// OptionalInputs returns the inputs of an ONNX model that have an initializer as their default. A run
+// that gives some of them is compiled for that, once. In any other run they are constants.
+func (p *Program) OptionalInputs() []Port { return p.ports(p.variants.OptionalInputs) }
 
 // Outputs returns what a run gives, in order. For a model whose ranks depend on its inputs, they are
-// those of its latest compilation, and there are none before the first.
-func (p *Program) Outputs() []Port {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.variants) == 0 {
+// those of its latest run or compilation. Before the first, they are as the model declares them, and one
+// for which it declares no type has no DType.
+func (p *Program) Outputs() []Port { return p.ports(p.variants.Outputs) }
+
+// ports returns none if the program has been closed, or if its file can no longer be read.
+func (p *Program) ports(list func() ([]variants.Port, error)) []Port {
+	if p.enter() != nil {
 		return nil
 	}
-	return slices.Clone(p.variants[0].signature.outputs)
+	defer p.leave()
+	ports, _ := list() // A run will give the error.
+	return publicPorts(ports)
 }
 
 // Compilations returns how many times the program has been compiled. For most, that is once, or
 // never if it is from a .tenon file.
-func (p *Program) Compilations() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.compilations
-}
+func (p *Program) Compilations() int { return p.variants.Compilations() }
+
+// spareCalls serve the runs that have no runner.
+var spareCalls = sync.Pool{New: func() any { return new(call) }}
 
 // Run runs the program, and returns new tensors. Each run in progress has its own arena, which the
 // program keeps for later ones: see [WithMemoryCap] and [Program.Trim].
@@ -108,15 +85,45 @@ func (p *Program) Run(ctx context.Context, inputs Values) (Values, error) {
 		return nil, err
 	}
 	defer p.leave()
+	c := spareCalls.Get().(*call)
+	defer spareCalls.Put(c)
 	outputs := Values{}
-	if err := p.run(ctx, nil, request{inputs: inputs, outputs: outputs}); err != nil {
+	if err := c.run(ctx, p.resources, nil, request{inputs: inputs, outputs: outputs}); err != nil {
 		return nil, err
 	}
 	return outputs, nil
 }
 
+// Save writes the program as a .tenon file, which [Load] maps and runs with no compiling or packing,
+// on any instruction set and in every later release. The file appears whole or not at all.
+//
+// If the model's ranks or axes depend on its inputs, or it has optional inputs, the file holds the
+// variants that have been compiled so far, and the model too, for any others. So it runs every input that
+// the program does, with one exception. Defaults of more than 1 MiB in all are taken for the model's
+// weights, and the file refuses to override them, unless a run or an example has already done so.
+func (p *Program) Save(ctx context.Context, path string) error {
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.leave()
+	return atomicfile.Write(path, func(w io.Writer) error { return p.variants.Write(ctx, w) })
+}
+
+// SaveTo is like [Program.Save], but writes to a stream. It writes nothing until every variant has
+// been compiled.
+func (p *Program) SaveTo(ctx context.Context, w io.Writer) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
+	if err := p.enter(); err != nil {
+		return err
+	}
+	defer p.leave()
+	return p.variants.Write(ctx, w)
+}
+
 // HeldBytes returns the size of all the program's arenas, in use or not, its runners' included.
-func (p *Program) HeldBytes() int64 { return p.pool.heldBytes() }
+func (p *Program) HeldBytes() int64 { return p.pool.HeldBytes() }
 
 // Trim gives back every arena that no run is using, its runners' included.
 func (p *Program) Trim() error {
@@ -124,41 +131,10 @@ func (p *Program) Trim() error {
 		return err
 	}
 	defer p.leave()
-	return p.pool.trim()
+	return p.pool.Trim()
 }
-
-// enter begins a call, which leave ends.
-func (p *Program) enter() error {
-	if p.open.RLock(); p.closed {
-		p.open.RUnlock()
-		return ErrClosed
-	}
-	return nil
-}
-
-func (p *Program) leave() { p.open.RUnlock() }
 
 // Close stops the runs in progress, which fail with [ErrClosed], and then frees the weights, the
 // arenas and the devices. It closes every [Runner] of the program. Tensors that runs have returned
 // stay valid.
-func (p *Program) Close() error {
-	p.end(ErrClosed)
-	p.open.Lock()
-	defer p.open.Unlock()
-	if p.closed {
-		return nil
-	}
-	p.closed = true
-	p.compiling <- struct{}{} // A compilation may have outlived its run.
-	err := p.pool.trim()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, v := range p.variants {
-		err = errors.Join(err, v.release())
-	}
-	for _, f := range p.fits {
-		err = errors.Join(err, f.result.release())
-	}
-	p.variants, p.fits = nil, nil
-	return errors.Join(err, p.devices.close(), p.source.close())
-}
+func (p *Program) Close() error { return p.close() }

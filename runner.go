@@ -3,18 +3,24 @@ package tenon
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/internal/admission"
 )
 
 // A Runner runs a [Program] in an arena of its own, one call at a time.
+//
+// [Runner.Close] frees the arena at once. If the runner is dropped instead, as a [sync.Pool] does, the
+// arena is freed after the garbage collector finds that.
 type Runner struct {
 	program *Program
-	seat    *seat
+	slot    *admission.Slot
 
 	mu     sync.Mutex
 	closed bool
+	call   call
 }
 
 // NewRunner returns a runner, which takes memory as its runs need it.
@@ -23,7 +29,9 @@ func (p *Program) NewRunner() (*Runner, error) {
 		return nil, err
 	}
 	defer p.leave()
-	return &Runner{program: p, seat: p.pool.ownSeat()}, nil
+	r := &Runner{program: p, slot: p.pool.NewSlot()}
+	runtime.AddCleanup(r, func(slot *admission.Slot) { go slot.Close() }, r.slot) //nolint:errcheck // No one is left to hear of an error.
+	return r, nil
 }
 
 // Run runs the program, and returns new tensors.
@@ -37,7 +45,8 @@ func (r *Runner) Run(ctx context.Context, inputs Values) (Values, error) {
 
 // RunInto runs the program, and writes each result into the tensor of that name in outputs. Where
 // there is none, or it has another type, or it shares memory with an input or another result, a
-// new tensor takes its place in the map. After an error, the outputs may hold anything.
+// new tensor takes its place in the map. It is an error if the map has a name that no output has. After
+// an error, the outputs may hold anything.
 //
 // It allocates nothing on the Go heap, at shapes that are among the last 16 that r has run.
 func (r *Runner) RunInto(ctx context.Context, inputs, outputs Values) error {
@@ -48,11 +57,13 @@ func (r *Runner) RunInto(ctx context.Context, inputs, outputs Values) error {
 }
 
 // Stream is like [Runner.Run], for a program that takes batches by device.infeed and emits them by
-// device.outfeed. Either queue may be nil. Both are closed when the run ends, with its error.
+// device.outfeed. Either queue may be nil, and the infeed must be if the program takes no batches. Both
+// are closed when the run ends, with its error.
 func (r *Runner) Stream(ctx context.Context, inputs Values, infeed, outfeed *transfer.Queue) (Values, error) {
-	ctx, cancel := context.WithCancelCause(ctx) // So that Close ends a wait for a queue.
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(r.seat.life, func() { cancel(ErrClosed) })()
+	unwatch := r.slot.AfterStop(func() { cancel(ErrClosed) }) // So that Close ends a wait for a queue.
+	defer unwatch()
 	outputs := Values{}
 	err := r.run(ctx, request{inputs: inputs, outputs: outputs, infeed: infeed, outfeed: outfeed})
 	for _, q := range []*transfer.Queue{infeed, outfeed} {
@@ -69,16 +80,17 @@ func (r *Runner) Stream(ctx context.Context, inputs Values, infeed, outfeed *tra
 }
 
 func (r *Runner) run(ctx context.Context, q request) error {
-	return r.locked(func() error { return r.program.run(ctx, r.seat, q) })
+	return r.locked(func() error { return r.call.run(ctx, r.program.resources, r.slot, q) })
 }
 
+// locked calls f while the runner and its program are open, and no other call is using the runner.
 func (r *Runner) locked(f func() error) error {
 	if err := r.program.enter(); err != nil {
 		return err
 	}
 	defer r.program.leave()
 	r.mu.Lock()
-	defer r.mu.Unlock()
+	defer r.mu.Unlock() // This use of r also keeps it from being collected during f.
 	if r.closed {
 		return ErrClosed
 	}
@@ -86,19 +98,17 @@ func (r *Runner) locked(f func() error) error {
 }
 
 // HeldBytes returns the size of r's arena, which is that of its largest run since it was trimmed.
-func (r *Runner) HeldBytes() int64 { return r.seat.workspace.HeldBytes() }
+func (r *Runner) HeldBytes() int64 { return r.slot.HeldBytes() }
 
 // Trim gives back the memory that r keeps between runs.
-func (r *Runner) Trim() error {
-	return r.locked(func() error { return r.program.pool.trimSeat(r.seat) })
-}
+func (r *Runner) Trim() error { return r.locked(r.slot.Trim) }
 
 // Close stops a run in progress, which fails with [ErrClosed], and frees the runner's arena.
 func (r *Runner) Close() error {
-	r.seat.end(ErrClosed)
+	r.slot.Stop()
 	err := r.locked(func() error {
 		r.closed = true
-		return r.program.pool.remove(r.seat)
+		return r.slot.Close()
 	})
 	if errors.Is(err, ErrClosed) {
 		return nil

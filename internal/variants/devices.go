@@ -1,9 +1,8 @@
-package tenon
+package variants
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/passes"
@@ -11,20 +10,17 @@ import (
 
 // devices are those that a program has opened, by name.
 type devices struct {
-	config *config
+	config *Config
 	opened map[string]backend.Device
 }
 
 // open returns a device, where "" is the program's own.
 func (d *devices) open(name string) (backend.Device, error) {
-	name = cmp.Or(name, d.config.device)
+	name = cmp.Or(name, d.config.Device)
 	if device := d.opened[name]; device != nil {
 		return device, nil
 	}
-	if d.config.threads < 0 {
-		return nil, fmt.Errorf("the number of threads must not be negative, but is %d", d.config.threads)
-	}
-	device, err := backend.Open(name, backend.Options{Threads: d.config.threads})
+	device, err := backend.Open(name, backend.Options{Threads: d.config.Threads})
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +37,7 @@ func (d *devices) target() (passes.Config, error) {
 	if err != nil {
 		return passes.Config{}, err
 	}
-	return passes.Config{Device: own.Describe().Name, Open: d.open, Ranks: d.config.ranks, Precision: d.config.precision, Passes: d.config.passes}, nil
+	return passes.Config{Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks, Precision: d.config.Precision, Passes: d.config.Passes}, nil
 }
 
 func (d *devices) close() (err error) {

@@ -1,4 +1,4 @@
-package tenon
+package variants
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ import (
 const attrAssumes = "assumes"
 
 // stateAssumptions writes the domain of a variant of an ONNX model into its module.
-func (v *variant) stateAssumptions() error {
+func (v *Variant) stateAssumptions() error {
 	main := v.module.Def(ir.Main)
 	sentences := v.assumptions()
 	if main == nil || len(sentences) == 0 {
@@ -46,8 +46,8 @@ func (d *domain) assumptions() []string {
 			sentences = append(sentences, fmt.Sprintf("input %s has the shape %v", name, types.Ints(d.known.Shapes[name]...)))
 		}
 	}
-	for _, label := range slices.Sorted(maps.Keys(d.signature.symbols)) {
-		first := d.signature.symbols[label]
+	for _, label := range slices.Sorted(maps.Keys(d.signature.axes)) {
+		first := d.signature.axes[label]
 		if slices.ContainsFunc(d.signature.repeats, func(r repeat) bool { return r.first == first }) {
 			sentences = append(sentences, fmt.Sprintf("all axes labelled %s have one extent", label))
 		}
@@ -72,7 +72,7 @@ func elementsOf(t *tensor.Tensor) string {
 
 // checkKnownValues makes main refuse any other value of an input that the importer took as a constant.
 // The other assumptions need nothing more, since types and the importer's own checks enforce them.
-func (v *variant) checkKnownValues(main *ir.Function) error {
+func (v *Variant) checkKnownValues(main *ir.Function) error {
 	checks, err := ir.Build(v.module, func(b *ir.Builder) *ir.Value {
 		for _, param := range main.Params {
 			value := v.known.Values[param.Name]

@@ -1,0 +1,43 @@
+package variants
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/passes"
+	"github.com/tenon/tenon/tensor"
+)
+
+// Values are tensors by name.
+type Values = map[string]*tensor.Tensor
+
+// A Config says how a source is compiled. Each field is an option of package tenon, which documents it.
+type Config struct {
+	Device     string
+	Threads    int
+	Ranks      int
+	Precision  tensor.DType
+	ArenaLimit int64
+	Weights    Values
+	Example    Values
+	Passes     []passes.Pass
+	Poison     bool
+}
+
+func (c *Config) check() error {
+	switch {
+	case c.Threads < 0:
+		return fmt.Errorf("the number of threads must not be negative, but is %d", c.Threads)
+	case c.Ranks < 0:
+		return fmt.Errorf("the number of ranks must not be negative, but is %d", c.Ranks)
+	case c.ArenaLimit < 0:
+		return fmt.Errorf("the arena limit must not be negative, but is %d", c.ArenaLimit)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Weights)) {
+		if c.Weights[name] == nil {
+			return fmt.Errorf("%w: weight %q is nil", ErrInput, name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package variants
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// A Port is an input or an output of a program.
+type Port struct {
+	Name    string
+	Type    types.Tensor
+	AnyRank bool // Whether an ONNX model declares no shape for it.
+}
+
+// String returns the port as it would be declared.
+func (p Port) String() string {
+	switch {
+	case p.Type.DType == 0:
+		return p.Name + ": of any type"
+	case p.AnyRank:
+		return fmt.Sprintf("%s: %v of any shape", p.Name, p.Type.DType)
+	}
+	return fmt.Sprintf("%s: %v", p.Name, p.Type)
+}
+
+// accepts reports whether t has the port's dtype, its rank and its constant extents.
+func (p Port) accepts(t *tensor.Tensor) bool {
+	if t.DType() != p.Type.DType {
+		return false
+	}
+	return p.AnyRank || p.takesAsScalar(t) || slices.EqualFunc(p.Type.Shape, t.Shape(), func(d types.Dim, extent int) bool {
+		n, constant := d.Const()
+		return !constant || n == int64(extent)
+	})
+}
+
+// takesAsScalar reports whether the port is a scalar, and t has one element but is not of rank 0. Many
+// libraries have no tensor of rank 0, so their callers give a scalar the shape [1].
+func (p Port) takesAsScalar(t *tensor.Tensor) bool {
+	return len(t.Shape()) > 0 && p.Type.Rank() == 0 && !p.AnyRank && t.Len() == 1
+}
+
+// reshaped returns t, or a scalar in its place if the port takes it as one.
+func (p Port) reshaped(t *tensor.Tensor) *tensor.Tensor {
+	if p.takesAsScalar(t) {
+		return tensor.FromScalar(t.At(0))
+	}
+	return t
+}
+
+// A signature is what a program, or one of its variants, takes and gives.
+type signature struct {
+	inputs, outputs []Port
+	outputNames     map[string]bool
+
+	symbols []symbol        // Those that are a whole extent of an input, in order.
+	axes    map[string]axis // The same, by name.
+	repeats []repeat
+}
+
+// An axis is one of an input, which is given by its position.
+type axis struct{ input, index int }
+
+// A symbol takes its value from the first axis that has it.
+type symbol struct {
+	name string
+	axis
+}
+
+// A repeat is two axes of the inputs that have the same symbol.
+type repeat struct{ first, again axis }
+
+// newSignature returns a signature that has no outputs.
+func newSignature(inputs []Port) *signature {
+	s := &signature{inputs: inputs, axes: map[string]axis{}}
+	for input, port := range inputs {
+		for index, d := range port.Type.Shape {
+			name, isSymbol := d.Symbol()
+			if !isSymbol || d == types.Any {
+				continue
+			}
+			here := axis{input, index}
+			if first, seen := s.axes[name]; seen {
+				s.repeats = append(s.repeats, repeat{first, here})
+				continue
+			}
+			s.axes[name] = here
+			s.symbols = append(s.symbols, symbol{name, here})
+		}
+	}
+	return s
+}
+
+// signatureOf returns the signature of a @main that has been inferred.
+func signatureOf(main *ir.Def) (*signature, error) {
+	var inputs []Port
+	taken := map[string]bool{}
+	for _, p := range main.Fn.Params {
+		ports, ok := portsOf(p)
+		if !ok {
+			return nil, p.Span.Errorf("an input of @main must be a tensor or a tuple of them, but %%%s is %v", p.Name, p.Type)
+		}
+		for _, port := range ports {
+			if taken[port.Name] {
+				return nil, p.Span.Errorf("two inputs of @main are named %q", port.Name)
+			}
+			taken[port.Name] = true
+		}
+		inputs = append(inputs, ports...)
+	}
+	results, err := memory.FlattenType(main.Fn.Body.Result.Type)
+	if err != nil {
+		return nil, main.Span.Errorf("the result of @main must be a tensor or a tuple of them, but is %v", main.Fn.Body.Result.Type)
+	}
+	s := newSignature(inputs)
+	s.outputNames = map[string]bool{}
+	names, _ := main.Fn.Attrs.Get(ir.AttrOutputs).(ir.Array)
+	for i, t := range results {
+		port := Port{Name: "output" + strconv.Itoa(i), Type: t}
+		if len(names) == len(results) {
+			if name, ok := names[i].(ir.Text); ok {
+				port.Name = string(name)
+			}
+		}
+		s.outputs = append(s.outputs, port)
+		s.outputNames[port.Name] = true
+	}
+	return s, nil
+}
+
+// unknown returns an argument for each input, of which nothing is known.
+func (s *signature) unknown() arguments {
+	args := make(arguments, len(s.inputs))
+	for i, port := range s.inputs {
+		args[i].name = port.Name
+	}
+	return args
+}
+
+// takes reports whether the arguments are named as the inputs are.
+func (s *signature) takes(args arguments) bool {
+	return slices.EqualFunc(s.inputs, args, func(p Port, arg argument) bool { return p.Name == arg.name })
+}
+
+// disagreement returns two axes that have one symbol, and to which the arguments give different extents.
+func (s *signature) disagreement(args arguments) (repeat, bool) {
+	for _, r := range s.repeats {
+		first, again := args.extent(r.first), args.extent(r.again)
+		if first != again && first != unknownExtent && again != unknownExtent {
+			return r, true
+		}
+	}
+	return repeat{}, false
+}
+
+func (s *signature) agrees(args arguments) bool {
+	_, differ := s.disagreement(args)
+	return !differ
+}
+
+// measure adds to symbols the values that the arguments give them.
+func (s *signature) measure(args arguments, symbols map[string]int64) {
+	for _, symbol := range s.symbols {
+		if n := args.extent(symbol.axis); n != unknownExtent {
+			symbols[symbol.name] = n
+		}
+	}
+}
+
+// anyNegative reports whether the arguments are known to make any of the dimensions negative.
+func (s *signature) anyNegative(dims []types.Dim, args arguments) bool {
+	return slices.ContainsFunc(dims, func(d types.Dim) bool {
+		n, err := d.Eval(func(name string) (int64, bool) {
+			at, ok := s.axes[name]
+			extent := args.extent(at)
+			return extent, ok && extent != unknownExtent
+		})
+		return err == nil && n < 0
+	})
+}
