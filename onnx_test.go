@@ -117,25 +117,26 @@ func TestTheOldestVariantIsEvicted(t *testing.T) {
 	const kept = 16
 	program := loadONNX(t, squeezing)
 	assert.Zero(t, program.Compilations())
-	holder := newRunner(t, program)
-	x, y := squeezingCase(1)
-	assertGives(t, y)(holder.Run(t.Context(), literals(program, x)))
 	run := func(n int) {
 		x, y := squeezingCase(n)
 		assertGives(t, y)(program.Run(t.Context(), literals(program, x)))
 	}
+	run(100) // The first variant lends its weights to the others, and so outlives them.
+	holder := newRunner(t, program)
+	x, y := squeezingCase(1)
+	assertGives(t, y)(holder.Run(t.Context(), literals(program, x)))
 	for range 2 {
 		for n := range kept {
 			run(2 + n)
 		}
 	}
-	assert.Equal(t, 1+kept, program.Compilations())
+	assert.Equal(t, 2+kept, program.Compilations())
 
 	assertGives(t, y)(holder.Run(t.Context(), literals(program, x)))
-	assert.Equal(t, 1+kept, program.Compilations(), "a runner keeps the variant that it holds")
+	assert.Equal(t, 2+kept, program.Compilations(), "a runner keeps the variant that it holds")
 	require.NoError(t, holder.Close())
 	run(1)
-	assert.Equal(t, 2+kept, program.Compilations())
+	assert.Equal(t, 3+kept, program.Compilations())
 }
 
 func TestVariantsComeAndGoUnderConcurrentRuns(t *testing.T) {

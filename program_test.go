@@ -244,9 +244,9 @@ func TestLoadFS(t *testing.T) {
 
 func TestProgramsThatCannotRun(t *testing.T) {
 	for source, want := range map[string]string{
-		`def @other() { 1 }`:                         "test.relay: the module has no @main",
-		`def @main(%p: Ref[int32]) { ref_read(%p) }`: "an input of @main must be a tensor or a tuple of them",
-		`def @main() { ref(1) }`:                     "the result of @main must be a tensor or a tuple of them",
+		`def @other() { 1 }`:                     "test.relay: the module has no @main",
+		`def @main(%p: fn () -> int32) { %p() }`: "an input of @main must be a tensor or a tuple of them",
+		`def @main() { ref(1) }`:                 "the result of @main must be a tensor or a tuple of them",
 	} {
 		_, err := tenon.LoadBytes("test.relay", []byte(source))
 		assert.ErrorContains(t, err, want)
