@@ -38,7 +38,8 @@ type importer struct {
 	// Those who dequantise it read that instead, since integer kernels take unsigned data.
 	unsigned map[*ir.Value]*ir.Value
 
-	packs map[*ir.Value]packed // The sequences that are packed, by the values that stand for them.
+	packs      map[*ir.Value]packed    // The sequences that are packed, by the values that stand for them.
+	bitSources map[*ir.Value]*ir.Value // The value that each result of BitCast has the bits of.
 
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 	exact   bool        // Nothing may be supposed.
@@ -51,7 +52,7 @@ func newImporter(m *Model) *importer {
 	return &importer{
 		model: m, module: module, static: static.New(module),
 		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
-		packs: map[*ir.Value]packed{},
+		packs: map[*ir.Value]packed{}, bitSources: map[*ir.Value]*ir.Value{},
 	}
 }
 

@@ -168,3 +168,13 @@ func TestReshapeKeepsSimpleTypesForInputsThatAreNotEmpty(t *testing.T) {
 		assert.Equal(t, "[b - 1]", fmt.Sprint(Assumed(module)))
 	}
 }
+
+func TestBitCastKeepsThePayloadOfANaN(t *testing.T) {
+	const signalling = "int32[1] 2139095041"
+	back := parse(t, file(26, "y", input("x", "int32[1]"), nodes("f = BitCast(x) to=1\n y = BitCast(f) to=6")))
+	expect(t, back, texts{signalling}, signalling)
+
+	module, err := parse(t, file(26, "y", weight("x", signalling), op("y = BitCast(x) to=1"))).Import(Known{})
+	require.NoError(t, err)
+	assert.Equal(t, literal(signalling).Bytes(), module.Def(ir.Main).Fn.Body.Result.Constant().Bytes())
+}

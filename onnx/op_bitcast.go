@@ -22,21 +22,38 @@ func (f floatFormat) infinity() int64 { return (1<<f.exponent - 1) << f.fraction
 
 func (f floatFormat) sign() int64 { return 1 << (f.exponent + f.fraction) }
 
-// bitCast reinterprets by exact arithmetic, since no kernel does it. A NaN loses its payload.
+// bitCast keeps every bit of a constant, and of a value that it casts back to the dtype that it had.
 func bitCast(n *node) *ir.Value {
 	x, to := n.in(0), n.dtype("to", 0)
-	switch {
-	case x.DType().Size() != to.Size():
+	if x.DType().Size() != to.Size() {
 		n.Failf("%v and %v differ in width", x.DType(), to)
-	case x.DType() == to:
+	}
+	if source := n.bitSources[x]; source != nil {
+		x = source
+	}
+	if x.DType() == to {
 		return x
-	case x.DType().IsFloat():
-		x = n.bitsOf(n.cast(x, tensor.Float64), floatFormats[x.DType()])
+	}
+	if c := x.Constant(); c != nil && to != tensor.Bool {
+		same, _ := tensor.FromBytes(to, c.Bytes(), c.Shape()...) // The dtypes have one width.
+		return ir.NewConst(same)
+	}
+	y := n.reinterpreted(x, to)
+	if to != tensor.Bool {
+		n.bitSources[y] = x
+	}
+	return y
+}
+
+// reinterpreted works out the bits by exact arithmetic, since no kernel does it. A NaN loses its payload.
+func (b builder) reinterpreted(x *ir.Value, to tensor.DType) *ir.Value {
+	if x.DType().IsFloat() {
+		x = b.bitsOf(b.cast(x, tensor.Float64), floatFormats[x.DType()])
 	}
 	if to.IsFloat() {
-		x = n.fromBits(n.cast(x, tensor.Int64), floatFormats[to])
+		x = b.fromBits(b.cast(x, tensor.Int64), floatFormats[to])
 	}
-	return n.cast(x, to)
+	return b.cast(x, to)
 }
 
 func (b builder) twoTo(exponent *ir.Value) *ir.Value {
