@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/lfs"
 	"github.com/tenon/tenon/internal/mapped"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/parser"
 )
 
@@ -59,17 +60,14 @@ func openSource(o Origin, c *Config) (*source, error) {
 
 // read tells the kind of a file by its first bytes or by its name.
 func (s *source) read(file *mapped.File, o Origin, c *Config) (err error) {
-	const irVersionTag = "\x08" // How a model begins, and no text does.
 	data := file.Bytes()
-	is := func(extension, prefix string) bool {
-		return bytes.HasPrefix(data, []byte(prefix)) || strings.EqualFold(filepath.Ext(s.path), extension)
-	}
+	extension := strings.ToLower(filepath.Ext(s.path))
 	switch {
 	case lfs.IsPointer(data):
 		return fmt.Errorf("%s: %w", s.path, lfs.ErrPointer)
-	case is(".tenon", container.Magic):
+	case extension == ".tenon" || bytes.HasPrefix(data, []byte(container.Magic)):
 		return s.openCompiled(file, c)
-	case is(".onnx", irVersionTag):
+	case extension == ".onnx" || onnx.IsModel(data):
 		return s.openModel(data, o.beside, c.Weights)
 	}
 	s.module, err = parser.Parse(s.path, data)
