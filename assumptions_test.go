@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	ox "github.com/tenon/tenon/internal/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 )
@@ -46,4 +47,17 @@ func TestTextFromAModelSaysWhatItAssumes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTextFromAModelNamesTheDefaultsThatItKeeps(t *testing.T) {
+	model := ox.File(18, "y", ox.Input("k", "int32[]"), ox.Weight("k", "int32[] 2"), ox.Op("y = Neg(k)"))
+	printed := func(example tenon.Values) (text string) {
+		require.NoError(t, tenon.InspectBytes("m.onnx", model, nil, func(m *ir.Module) error {
+			text = m.String()
+			return nil
+		}, tenon.WithExample(example)))
+		return text
+	}
+	assert.Contains(t, printed(nil), `assumes=["these inputs keep their defaults: k"]`)
+	assert.NotContains(t, printed(tenon.Values{"k": scalar(3)}), "assumes")
 }

@@ -41,7 +41,7 @@ func TestWithRanksCannotUndoAGroup(t *testing.T) {
 }
 
 func TestOneOfSeveralTasksIsNotAGroupOfOne(t *testing.T) {
-	const sum, size = `def @main(%x: int32) { collective.all_reduce(%x) }`, `def @main() { collective.rank() }`
+	const sum, size = `def @main(%x: int32) { collective.all_reduce(%x) }`, `def @main() { collective.size() }`
 	compiled := saved(t, load(t, sum))
 	t.Setenv("PMI_RANK", "0")
 	t.Setenv("PMI_SIZE", "2")

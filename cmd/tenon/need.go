@@ -50,7 +50,7 @@ func declaredSignature(program *tenon.Program) string {
 const unknownType = "_"
 
 func declaredType(port tenon.Port) string {
-	if port.AnyRank {
+	if port.AnyRank || port.Type.DType == 0 {
 		return unknownType
 	}
 	return port.Type.String()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
@@ -18,10 +19,11 @@ import (
 // attrAssumes is the attribute of @main that lists what the module takes for granted of its inputs.
 const attrAssumes = "assumes"
 
-// stateAssumptions writes the domain of a variant of an ONNX model into its module.
-func (v *Variant) stateAssumptions() error {
+// stateAssumptions writes the domain of a variant of an ONNX model into its module. The optional
+// inputs are those of the model that have defaults.
+func (v *Variant) stateAssumptions(optional []Port) error {
 	main := v.module.Def(ir.Main)
-	sentences := v.assumptions()
+	sentences := append(v.assumptions(), v.keptDefaults(optional)...)
 	if main == nil || len(sentences) == 0 {
 		return nil
 	}
@@ -56,6 +58,25 @@ func (d *domain) assumptions() []string {
 		sentences = append(sentences, fmt.Sprintf("%v >= 0", natural))
 	}
 	return sentences
+}
+
+// keptDefaults says in one sentence, or in none, which optional inputs d has made constants of. Old
+// models list every weight as such an input, so only the first few are named.
+func (d *domain) keptDefaults(optional []Port) []string {
+	const mostNames = 8
+	var names []string
+	for _, port := range optional {
+		if !slices.ContainsFunc(d.signature.inputs, func(input Port) bool { return input.Name == port.Name }) {
+			names = append(names, port.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if len(names) > mostNames {
+		names = append(names[:mostNames], fmt.Sprintf("and %d more", len(names)-mostNames))
+	}
+	return []string{"these inputs keep their defaults: " + strings.Join(names, ", ")}
 }
 
 func elementsOf(t *tensor.Tensor) string {

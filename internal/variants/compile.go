@@ -47,11 +47,11 @@ func (s *Set) lowerAndLoad(ctx context.Context, v *Variant, args arguments) erro
 			return err
 		}
 	}
-	check, err := passes.Compile(v.module, target)
-	if err != nil {
+	if err := s.checkMayRunAlone(v.module); err != nil {
 		return err
 	}
-	if err := s.checkMayRunAlone(v.module); err != nil {
+	check, err := passes.Compile(v.module, target)
+	if err != nil {
 		return err
 	}
 	main := v.module.Def(ir.Main)

@@ -29,6 +29,9 @@ func Inspect(o Origin, config Config, passNames []string, f func(*ir.Module) err
 			if err := runPasses(m, devices, example, passNames); err != nil {
 				return err
 			}
+			if err := s.checkTextExample(m, example); err != nil {
+				return err
+			}
 		}
 		return f(m)
 	})
@@ -52,7 +55,26 @@ func (s *source) moduleFor(example Values) (*ir.Module, error) {
 	if s.declared == nil {
 		return v.module, nil
 	}
-	return v.module, v.stateAssumptions()
+	optional, err := s.optional()
+	if err != nil {
+		return nil, err
+	}
+	return v.module, v.stateAssumptions(optional)
+}
+
+// checkTextExample refuses an example that a program from text does not take. That can only be told
+// once its module m is typed, whereas a model declares its inputs.
+func (s *source) checkTextExample(m *ir.Module, example Values) error {
+	main := m.Def(ir.Main)
+	if s.declared != nil || main == nil || len(example) == 0 {
+		return nil
+	}
+	required, err := signatureOf(main)
+	if err != nil {
+		return err
+	}
+	_, err = checker{required, s}.acceptSome(example)
+	return err
 }
 
 // acceptSome is like accept, but takes an input that is missing as one of which nothing is known.
