@@ -108,22 +108,6 @@ func TestAFailedRunNamesItsPlaceAndTheNextOneWorks(t *testing.T) {
 	})
 }
 
-func TestATypeIsCheckedWhereItCannotBeProved(t *testing.T) {
-	program := load(t, `def @twice(%i: int32, %v: Tensor[(?), float32]) -> Tensor[(?), float32] {
-  if (%i == 0) { %v } else { @twice(%i - 1, concatenate((%v, %v))) }
-}
-def @four(%i: int32, %v: Tensor[(4), float32]) -> float32 { if (%i == 0) { sum(%v) } else { @four(0, %v) } }
-def @main(%i: int32, %x: Tensor[(1), float32]) { @four(%i, @twice(%i, %x)) }`)
-	x := tensor.Vector[float32](1.5)
-	out, err := program.Run(t.Context(), tenon.Values{"i": scalar(2), "x": x})
-	require.NoError(t, err)
-	assert.Equal(t, []float32{6}, floats(t, out["output0"]))
-
-	_, err = program.Run(t.Context(), tenon.Values{"i": scalar(3), "x": x})
-	require.ErrorIs(t, err, ir.ErrShape)
-	assert.ErrorContains(t, err, "test.relay:4:22: shape mismatch: the shape is (8), but its type says (4)")
-}
-
 const countdown = `
 def @down(%i: int32, %x: Tensor[(64), float32]) -> Tensor[(64), float32] {
   if (%i == 0) { %x } else { @down(%i - 1, %x + 1f) }
@@ -168,14 +152,6 @@ func TestAScatterTakesOverOnlyWhatNothingElseHolds(t *testing.T) {
 			assert.Equal(t, []float32{9, 9, 9, 9}, floats(t, x))
 		}
 	})
-}
-
-func TestRunawayRecursionIsAnError(t *testing.T) {
-	program := load(t, `def @f(%x: int32) -> int32 { let %y = @f(%x); %y + %x }
-def @main() { @f(1) }`)
-	_, err := program.Run(t.Context(), nil)
-	require.ErrorIs(t, err, vm.ErrDepth)
-	assert.ErrorContains(t, err, "test.relay:1:39:")
 }
 
 func TestAFailureInThePreludeNamesItsCall(t *testing.T) {

@@ -101,3 +101,16 @@ func TestNoWorkerSpinsWhileAProgramIsIdle(t *testing.T) {
 		return used()-before < time.Millisecond
 	}, time.Minute, time.Millisecond)
 }
+
+func TestADroppedProgramUnmapsItsFile(t *testing.T) {
+	path := writeFile(t, "m.onnx", largeModel(t, "y = MatMul(x, w)", largeRows, largeColumns))
+	isMapped := func() bool {
+		maps, err := os.ReadFile("/proc/self/maps")
+		return err != nil || strings.Contains(string(maps), path)
+	}
+	program, err := tenon.Load(path)
+	require.NoError(t, err)
+	require.True(t, isMapped())
+	runtime.KeepAlive(program)
+	collectUntil(t, func() bool { return !isMapped() })
+}

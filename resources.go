@@ -17,7 +17,7 @@ type resources struct {
 	pool     *admission.Pool
 	group    *collective.Executor // Nil unless the program is a rank of one.
 
-	stop   context.CancelCauseFunc // Ends every run and compilation.
+	stop   context.CancelCauseFunc // Ends any compilation.
 	inUse  sync.RWMutex            // Each call holds it for reading, so that closing waits for them.
 	closed bool
 }
@@ -29,11 +29,12 @@ func openResources(origin variants.Origin, c *config) (*resources, error) {
 		stop(err)
 		return nil, err
 	}
-	return &resources{variants: set, pool: admission.NewPool(life, c.memoryCap), group: c.group, stop: stop}, nil
+	return &resources{variants: set, pool: admission.NewPool(c.memoryCap), group: c.group, stop: stop}, nil
 }
 
 func (r *resources) close() error {
 	r.stop(ErrClosed)
+	r.pool.Stop()
 	r.inUse.Lock()
 	defer r.inUse.Unlock()
 	if r.closed {

@@ -53,3 +53,9 @@ func TestCasts(t *testing.T) {
 		assert.Equal(t, BitsScalar(c.to, c.bits), c.from.Cast(c.to), "%v to %v", c.from.Float(), c.to)
 	}
 }
+
+func TestDataRefusesATensorThatIsNotThere(t *testing.T) {
+	outputs := map[string]*Tensor{}
+	_, err := Data[float32](outputs["misspelt"])
+	assert.ErrorContains(t, err, "the tensor is nil")
+}

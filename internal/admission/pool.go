@@ -13,7 +13,8 @@ import (
 
 // A Pool holds the slots of one program. It is safe for concurrent use.
 type Pool struct {
-	life context.Context
+	life context.Context // Ends when the pool is stopped.
+	end  context.CancelCauseFunc
 	cap  int64 // 0 if there is none.
 
 	mu      sync.Mutex
@@ -39,9 +40,22 @@ type waiter struct {
 	granted chan struct{} // Closed once the slot, or else the error, has been set.
 }
 
-// NewPool returns a pool whose arenas stay within a cap, unless that is 0. When life ends, so do all its
-// runs, with [ErrClosed].
-func NewPool(life context.Context, capBytes int64) *Pool { return &Pool{life: life, cap: capBytes} }
+// NewPool returns a pool whose arenas stay within a cap, unless that is 0.
+func NewPool(capBytes int64) *Pool {
+	p := &Pool{cap: capBytes}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p
+}
+
+// Stop ends every run that is waiting or in progress, and every later one, with [ErrClosed].
+func (p *Pool) Stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.end(ErrClosed)
+	for _, s := range p.slots {
+		s.Stop()
+	}
+}
 
 // Capped reports whether the pool has a cap, and so needs [Request.LeastBytes].
 func (p *Pool) Capped() bool { return p.cap > 0 }
@@ -136,7 +150,11 @@ func (p *Pool) room() int64 { return p.cap - p.granted }
 
 func (p *Pool) addSlot(shared bool) *Slot {
 	s := &Slot{pool: p, shared: shared}
-	s.life, s.end = context.WithCancelCause(p.life)
+	// The pool's life is not the parent, which would refer to the slot until the slot was stopped.
+	s.life, s.end = context.WithCancelCause(context.Background())
+	if p.life.Err() != nil {
+		s.Stop()
+	}
 	if p.Capped() {
 		s.workspace.Reserve = func(total int64) error { return p.grow(s, total) }
 	}
@@ -265,6 +283,5 @@ func (p *Pool) vacate(s *Slot) error {
 
 func (p *Pool) discard(s *Slot) error {
 	p.slots = slices.DeleteFunc(p.slots, func(other *Slot) bool { return other == s })
-	defer s.Stop()
 	return s.empty()
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/tenon/tenon/internal/pages"
 )
 
 // A tally counts without synchronising, so that the race detector checks the pool's.
@@ -22,6 +24,36 @@ func checkEachTileRunsOnce(t *testing.T, p *Pool, tiles int) {
 	job := &tally{make([]int, tiles), make([]int, len(p.threads))}
 	p.Do(job, tiles)
 	assert.Equal(t, slices.Repeat([]int{1}, tiles), job.byTile)
+}
+
+// A faulty job's tiles meet at a barrier, so that each has its own thread. Then one of them faults.
+type faulty struct {
+	arrived sync.WaitGroup
+	thread  int
+}
+
+func (f *faulty) Tile(thread, _ int) {
+	f.arrived.Done()
+	f.arrived.Wait()
+	if thread == f.thread {
+		panic(&pages.Fault{})
+	}
+}
+
+func TestAFaultOnAnyThreadReachesTheCaller(t *testing.T) {
+	const threads = 3
+	p := New(threads)
+	defer p.Close()
+	for thread := range threads {
+		job := &faulty{thread: thread}
+		job.arrived.Add(threads)
+		err := pages.Guard(func() error {
+			p.Do(job, threads)
+			return nil
+		})
+		assert.Equal(t, &pages.Fault{}, err)
+		checkEachTileRunsOnce(t, p, 10)
+	}
 }
 
 func TestSeveralCallersShareAPool(t *testing.T) {
