@@ -31,6 +31,7 @@ type request struct {
 type call struct {
 	inputs variants.Inputs
 	sink   sink
+	random *tensor.Tensor // The state of the generator, once a run has needed it.
 }
 
 // run carries out a request in a runner's slot or, if that is nil, in a shared one. In a group, the run
@@ -53,6 +54,10 @@ func (c *call) run(ctx context.Context, r *resources, slot *admission.Slot, q re
 func (c *call) runVariant(ctx context.Context, r *resources, slot *admission.Slot, variant *variants.Variant, q request) error {
 	if err := variant.CheckOutputs(q.outputs); err != nil {
 		return err
+	}
+	if variant.Draws() {
+		c.random = r.random.next(c.random)
+		c.inputs.Tensors = append(c.inputs.Tensors, c.random)
 	}
 	c.sink.begin(ctx, variant.Outputs(), c.inputs.Given, q.outputs)
 	run := admission.Request{

@@ -22,6 +22,7 @@ type config struct {
 
 	memoryCap int64
 	group     *collective.Executor
+	seed      *uint64 // Nil unless one is given.
 
 	err error // The first fault in the options.
 }

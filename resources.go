@@ -16,6 +16,7 @@ type resources struct {
 	variants *variants.Set
 	pool     *admission.Pool
 	group    *collective.Executor // Nil unless the program is a rank of one.
+	random   *generator
 
 	stop   context.CancelCauseFunc // Ends any compilation.
 	inUse  sync.RWMutex            // Each call holds it for reading, so that closing waits for them.
@@ -29,7 +30,7 @@ func openResources(origin variants.Origin, c *config) (*resources, error) {
 		stop(err)
 		return nil, err
 	}
-	return &resources{variants: set, pool: admission.NewPool(c.memoryCap), group: c.group, stop: stop}, nil
+	return &resources{variants: set, pool: admission.NewPool(c.memoryCap), group: c.group, random: newGenerator(c.seed), stop: stop}, nil
 }
 
 func (r *resources) close() error {

@@ -68,6 +68,10 @@ const (
 	AttrDevice = "device"
 )
 
+// RandomState names a parameter of @main that no caller gives. It comes last, and is two uint64
+// elements: the program's seed, and the number of its runs that have drawn before this one.
+const RandomState = "tenon.random_state"
+
 // Get returns the named attribute, or nil.
 func (as Attrs) Get(name string) Literal {
 	for _, a := range as {

@@ -44,6 +44,8 @@ type importer struct {
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 	exact   bool        // Nothing may be supposed.
 
+	random randomness
+
 	converted, depth int
 }
 

@@ -56,6 +56,7 @@ func (im *importer) fold(carried, sequences []*ir.Value, body func(carried, rows
 // loop builds l as a tail-recursive function, or writes its steps out if they are few, or if no
 // one set of types fits them all.
 func (im *importer) loop(l loop) []*ir.Value {
+	l.body = im.random.inLoop(l.body)
 	unrolled := func() []*ir.Value { return im.unroll(l) }
 	if l.limit != nil && l.limit.Constant() != nil && l.limit.Constant().At(0).Int() <= shortLoop {
 		if results, err := im.attempt(unrolled); err == nil {

@@ -82,7 +82,8 @@ func Parse(path string, data []byte, external func(location string) ([]byte, err
 func (m *Model) Inputs() []Input { return slices.Clone(m.inputs) }
 
 // Import returns a new module, whose @main takes the [Model.Inputs] and returns the output, or a
-// tuple of the outputs, which its attribute [ir.AttrOutputs] names.
+// tuple of the outputs, which its attribute [ir.AttrOutputs] names. If the model draws random numbers,
+// @main also takes [ir.RandomState].
 //
 // It returns a [*NeedError] if it has to know more, and may do so again once it has been told.
 func (m *Model) Import(known Known) (*ir.Module, error) {
@@ -132,6 +133,7 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 		names = append(names, ir.Text(output.Name))
 	}
 	main.Attrs = ir.Attrs{{Name: ir.AttrOutputs, Value: names}}
+	main.Params = append(main.Params, im.random.parameters()...)
 	main.Body = body
 	sweep(body, map[*ir.Value]bool{})
 	im.module.Defs = []*ir.Def{{Name: ir.Main, Fn: main, Type: main.Type(), Span: ir.Span{Source: m.source}}}

@@ -11,7 +11,6 @@ import (
 
 var shapeFamily = family{title: "Shapes and layout", converters: map[string]converter{
 	"Identity":  single(func(n *node) *ir.Value { return n.arg(0) }),
-	"Dropout":   dropout,
 	"Shape":     single(shape),
 	"Size":      single(size),
 	"Reshape":   single(reshape),
@@ -32,20 +31,6 @@ var shapeFamily = family{title: "Shapes and layout", converters: map[string]conv
 	"SpaceToDepth": single(func(n *node) *ir.Value { return blocks(n, ops.SpaceToDepth) }),
 	"Split":        split,
 }}
-
-func dropout(n *node) []*ir.Value {
-	n.ignore("ratio", "seed")
-	if training := n.optional(2); training != nil && n.fixedScalar(training, "the training mode").Int() != 0 {
-		if ratio := n.optional(1); ratio == nil || n.fixedScalar(ratio, "the ratio").Float() != 0 {
-			n.unsupported("dropping at random, as in training, is not supported")
-		}
-	}
-	x, mask := n.in(0), tensor.Bool
-	if n.opset < 10 {
-		mask = x.DType()
-	}
-	return []*ir.Value{x, n.stretch(ops.Int(mask, 1), x.Shape()...)}
-}
 
 func shape(n *node) *ir.Value {
 	x := n.in(0)

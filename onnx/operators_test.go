@@ -116,6 +116,9 @@ func TestEveryOperatorHasACase(t *testing.T) {
 		tested[c.op] = true
 	}
 	for _, f := range families {
+		if f.title == randomFamily.title {
+			continue // They have no one right output: see random_test.go.
+		}
 		if f.title == controlFamily.title || f.title == sequenceFamily.title {
 			continue // One node cannot test them: see control_test.go.
 		}

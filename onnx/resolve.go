@@ -32,7 +32,7 @@ type family struct {
 var families = []family{
 	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
 	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
-	imageFamily, detectionFamily, signalFamily, lossFamily, quantisedFamily, controlFamily, sequenceFamily,
+	imageFamily, detectionFamily, signalFamily, lossFamily, randomFamily, quantisedFamily, controlFamily, sequenceFamily,
 	statefulFamily, previewFamily, transformerFamily, decoderFamily, microsoftStatefulFamily, microsoftQuantisedFamily,
 }
 

@@ -18,6 +18,7 @@ import (
 func compileCommand() *cobra.Command {
 	var output string
 	cmd := fileCommand("compile", "Write a program, planned and with its weights packed, as one .tenon file", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "until the program is run", "seed")
 		output := forRank(output, 0)
 		if output == "" {
 			return usageError{errors.New("--output must name the file to write")}

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/collective"
@@ -28,6 +29,8 @@ type programFlags struct {
 	ranks     int
 	precision string
 	limit     bytesize.Flag
+	seed      uint64
+	seedFlag  *pflag.Flag // It says whether a seed was given.
 
 	// stdin returns all of standard input. It reads that once, however many ranks of this process ask.
 	stdin func() ([]byte, error)
@@ -58,6 +61,8 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
 	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
 	cmd.Flags().Var(&f.limit, "arena-limit", "the most that the arena may take, such as 64MiB: larger steps run in slices")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of random operators (default: a random one)")
+	f.seedFlag = cmd.Flag("seed")
 	f.addRanksTo(cmd)
 }
 
@@ -80,6 +85,9 @@ func (f *programFlags) read(path string) (*session, error) {
 		return nil, usageError{fmt.Errorf("--precision must be f32 or bf16, not %q", f.precision)}
 	}
 	s.options = append(s.options, tenon.WithPrecision(precision))
+	if f.seedFlag.Changed {
+		s.options = append(s.options, tenon.WithSeed(f.seed))
+	}
 	var err error
 	if s.inputs, err = f.readAll("input", f.inputs); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ func planCommand() *cobra.Command {
 	var asJSON bool
 	var page string
 	cmd := fileCommand("plan", "Report the memory that a run needs", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "until the program is run", "seed")
 		if s.inputs != nil && len(dims) > 0 {
 			return usageError{errors.New("give the dimensions by --input or by --dim, not both")}
 		}

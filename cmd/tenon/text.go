@@ -16,6 +16,7 @@ import (
 
 func checkCommand() *cobra.Command {
 	return fileCommand("check", "Parse, infer and verify a program, and print its signatures", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "until the program is run", "seed")
 		noteUnused(cmd, "on the types", "threads", "precision", "arena-limit")
 		err := s.inspect([]string{"infer"}, func(m *ir.Module) error {
 			for _, def := range m.Defs {
@@ -53,6 +54,7 @@ func signature(def *ir.Def) string {
 
 func fmtCommand() *cobra.Command {
 	return fileCommand("fmt", "Print a program as canonical, self-contained Relay text", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "until the program is run", "seed")
 		noteUnused(cmd, "on text that is not lowered", "device", "threads", "precision", "arena-limit", "ranks")
 		return s.inspect(nil, func(m *ir.Module) error { return m.Print(cmd.OutOrStdout()) })
 	})
@@ -62,6 +64,7 @@ func optCommand() *cobra.Command {
 	var names []string
 	var bytecode bool
 	cmd := fileCommand("opt", "Print a program after some passes", func(cmd *cobra.Command, s *session) error {
+		noteUnused(cmd, "until the program is run", "seed")
 		err := s.inspect(append([]string{"infer"}, names...), func(m *ir.Module) error {
 			if !bytecode {
 				return m.Print(cmd.OutOrStdout())

@@ -58,6 +58,7 @@ func (p Port) reshaped(t *tensor.Tensor) *tensor.Tensor {
 type signature struct {
 	inputs, outputs []Port
 	outputNames     map[string]bool
+	draws           bool // Whether @main takes [ir.RandomState] after the inputs.
 
 	symbols []symbol        // Those that are a whole extent of an input, in order.
 	axes    map[string]axis // The same, by name.
@@ -99,9 +100,13 @@ func newSignature(inputs []Port) *signature {
 
 // signatureOf returns the signature of a @main that has been inferred.
 func signatureOf(main *ir.Def) (*signature, error) {
+	params, err := givenParams(main.Fn)
+	if err != nil {
+		return nil, err
+	}
 	var inputs []Port
 	taken := map[string]bool{}
-	for _, p := range main.Fn.Params {
+	for _, p := range params {
 		ports, ok := portsOf(p)
 		if !ok {
 			return nil, p.Span.Errorf("an input of @main must be a tensor or a tuple of them, but %%%s is %v", p.Name, p.Type)
@@ -119,6 +124,7 @@ func signatureOf(main *ir.Def) (*signature, error) {
 		return nil, main.Span.Errorf("the result of @main must be a tensor or a tuple of them, but is %v", main.Fn.Body.Result.Type)
 	}
 	s := newSignature(inputs)
+	s.draws = len(params) < len(main.Fn.Params)
 	s.outputNames = map[string]bool{}
 	names, _ := main.Fn.Attrs.Get(ir.AttrOutputs).(ir.Array)
 	for i, t := range results {
@@ -132,6 +138,19 @@ func signatureOf(main *ir.Def) (*signature, error) {
 		s.outputNames[port.Name] = true
 	}
 	return s, nil
+}
+
+// givenParams returns the parameters of @main that the caller gives: all but [ir.RandomState].
+func givenParams(main *ir.Function) ([]*ir.Value, error) {
+	at := slices.IndexFunc(main.Params, func(p *ir.Value) bool { return p.Name == ir.RandomState })
+	if at < 0 {
+		return main.Params, nil
+	}
+	state, want := main.Params[at], types.Tensor{Shape: types.Ints(2), DType: tensor.Uint64}
+	if at != len(main.Params)-1 || !types.Equal(state.Type, want) {
+		return nil, state.Span.Errorf("%%%s must be the last parameter of @main, and must be %v", state.Name, want)
+	}
+	return main.Params[:at], nil
 }
 
 // unknown returns an argument for each input, of which nothing is known.

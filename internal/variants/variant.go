@@ -36,6 +36,9 @@ func (v *Variant) Program() *vm.Program { return v.program }
 // Outputs returns the results of a run, in order. The caller must not change them.
 func (v *Variant) Outputs() []Port { return v.signature.outputs }
 
+// Draws reports whether v draws random numbers, and so takes [ir.RandomState] after its inputs.
+func (v *Variant) Draws() bool { return v.signature.draws }
+
 // LeastBytes returns the arena that a run is certain to need, given the inputs that v was selected for.
 func (v *Variant) LeastBytes(in *Inputs) int64 {
 	if in.symbols == nil {
