@@ -33,6 +33,7 @@ type importer struct {
 	static  *static.Evaluator
 	inputs  map[*ir.Value]bool   // The parameters of @main.
 	origins map[types.Dim]origin // Of each symbol.
+	aliases map[types.Dim]alias  // Of the dimensions that have been named.
 
 	// unsigned holds the uint8 tensor, greater by 128, that each quantised int8 one was made from.
 	// Those who dequantise it read that instead, since integer kernels take unsigned data.
@@ -54,7 +55,7 @@ func newImporter(m *Model) *importer {
 	return &importer{
 		model: m, module: module, static: static.New(module),
 		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
-		packs: map[*ir.Value]packed{}, bitSources: map[*ir.Value]*ir.Value{},
+		packs: map[*ir.Value]packed{}, bitSources: map[*ir.Value]*ir.Value{}, aliases: map[types.Dim]alias{},
 	}
 }
 
@@ -129,7 +130,8 @@ func (im *importer) unsupported(format string, args ...any) {
 
 func (im *importer) initialize(s *scope, g *pb.Graph) {
 	for _, t := range g.Initializers {
-		if unsupported := t.Values == nil || len(t.Shape) > ir.MaxRank; !unsupported || !im.model.unread.initializers[t] {
+		supported := t.Values != nil && len(t.Shape) <= ir.MaxRank
+		if supported || !im.model.unread.initializers[t] {
 			s.values[t.Name] = im.tensor(t)
 		}
 	}

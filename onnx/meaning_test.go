@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -177,4 +178,17 @@ func TestBitCastKeepsThePayloadOfANaN(t *testing.T) {
 	module, err := parse(t, file(26, "y", weight("x", signalling), op("y = BitCast(x) to=1"))).Import(Known{})
 	require.NoError(t, err)
 	assert.Equal(t, literal(signalling).Bytes(), module.Def(ir.Main).Fn.Body.Result.Constant().Bytes())
+}
+
+func TestEqualLongExtentsGetOneName(t *testing.T) {
+	var inputs []byte
+	var names []string
+	for i := range 3 * maxSymbols {
+		names = append(names, fmt.Sprint("x", i))
+		inputs = append(inputs, input(names[i], "int8[?]")...)
+	}
+	joined := " = Concat(" + strings.Join(names, ",") + ") axis=0"
+	module, err := parse(t, file(18, "y", inputs, op("a"+joined), op("b"+joined), op("y = Add(a, b)"))).Import(Known{})
+	require.NoError(t, err)
+	assert.NotContains(t, module.String(), "broadcast(")
 }

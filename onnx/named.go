@@ -15,12 +15,23 @@ import (
 // extent hides what it equals, so this is more than the layers of a network bring together.
 const maxSymbols = 12
 
-// named returns a new symbol that stands for d, which must not be negative.
+// An alias is a symbol that stands for a dimension, and the block that defines it.
+type alias struct {
+	symbol types.Dim
+	block  *ir.Block
+}
+
+// named returns a symbol that stands for d, which must not be negative. Equal dimensions get one
+// symbol while that is in scope, so tensors that are known to match stay so.
 func (im *importer) named(d types.Dim) types.Dim {
-	name := im.Fresh()
-	ir.ShapeLet.Call(im.Builder, ir.LetAttrs{Name: name, Dim: d})
-	im.origins[name] = origin{definition: d}
-	return name
+	if known, ok := im.aliases[d]; ok && im.Within(known.block) {
+		return known.symbol
+	}
+	symbol := im.Fresh()
+	ir.ShapeLet.Call(im.Builder, ir.LetAttrs{Name: symbol, Dim: d})
+	im.origins[symbol] = origin{definition: d}
+	im.aliases[d] = alias{symbol, im.Current()}
+	return symbol
 }
 
 // shortened returns x with a name for each of its extents that mentions too many symbols.
