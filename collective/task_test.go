@@ -28,7 +28,7 @@ func TestTheTaskUnderEachLauncher(t *testing.T) {
 		{"PMIx", "PMIX_RANK=3", 3, 3, 4},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			for _, setting := range strings.Fields(c.environment) {
+			for setting := range strings.FieldsSeq(c.environment) {
 				name, value, _ := strings.Cut(setting, "=")
 				t.Setenv(name, value)
 			}

@@ -25,7 +25,7 @@ func TestDecodeKnowsEachFormatByItsContents(t *testing.T) {
 		assert.Equal(t, map[string]*tensor.Tensor{name: x}, got, file)
 
 		_, err = tensor.Decode("pipe", data[:len(data)-1])
-		assert.ErrorContains(t, err, "pipe: ", file)
+		require.ErrorContains(t, err, "pipe: ", file)
 	}
 	_, err := tensor.Decode("pipe", []byte("output0  Tensor[(1), float32]"))
 	assert.ErrorContains(t, err, "it is not in the .npz, .npy, .safetensors or .params format")
