@@ -49,7 +49,8 @@ func TestASeedReproducesTheRuns(t *testing.T) {
 	want := draws(t, program, 3)
 	assert.Equal(t, want, draws(t, loadONNX(t, drawing, tenon.WithSeed(0)), 3))
 	assert.NotEqual(t, want, draws(t, loadONNX(t, drawing, tenon.WithSeed(1)), 3))
-	assert.NotEqual(t, draws(t, loadONNX(t, drawing), 1), draws(t, loadONNX(t, drawing), 1))
+	unseeded := draws(t, loadONNX(t, drawing), 1)
+	assert.NotEqual(t, unseeded, draws(t, loadONNX(t, drawing), 1))
 
 	path := filepath.Join(t.TempDir(), "m.tenon")
 	require.NoError(t, program.Save(t.Context(), path))

@@ -92,7 +92,7 @@ func TestDropoutInTraining(t *testing.T) {
 			y, mask = Dropout(x, ratio, training) seed=7`)), 1, 0)
 	assert.InDelta(t, 0.25, share(sample[1], 0), 0.025)
 	for i, kept := range sample[1] {
-		require.Equal(t, 4*kept, sample[0][i])
+		require.InDelta(t, 4*kept, sample[0][i], 0)
 	}
 }
 
