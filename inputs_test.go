@@ -170,11 +170,12 @@ func TestMainTakesTuples(t *testing.T) {
 
 func TestAShapeErrorShowsTheCallersSizesFirst(t *testing.T) {
 	// Each pooling nests the expression for the extent, and the sum needs the two extents to match.
-	nodes := "p0 = Identity(x)\n"
+	var nodes strings.Builder
+	nodes.WriteString("p0 = Identity(x)\n")
 	for i := range 6 {
-		nodes += fmt.Sprintf("q%d = MaxPool(p%[1]d) kernel_shape=3,3 strides=2,2 pads=1,1,1,1\n p%d = Concat(q%[1]d, q%[1]d) axis=2\n", i, i+1)
+		fmt.Fprintf(&nodes, "q%d = MaxPool(p%[1]d) kernel_shape=3,3 strides=2,2 pads=1,1,1,1\n p%d = Concat(q%[1]d, q%[1]d) axis=2\n", i, i+1)
 	}
-	program := loadONNX(t, ox.File(18, "y", ox.Input("x", "float32[1,1,h,w]"), ox.Input("skip", "float32[1,1,a,b]"), ox.Nodes(nodes+"y = Add(p6, skip)")))
+	program := loadONNX(t, ox.File(18, "y", ox.Input("x", "float32[1,1,h,w]"), ox.Input("skip", "float32[1,1,a,b]"), ox.Nodes(nodes.String()+"y = Add(p6, skip)")))
 	_, err := program.Run(t.Context(), tenon.Values{"x": wave(t, 1, 1, 9, 300), "skip": wave(t, 1, 1, 3, 3)})
 	require.ErrorIs(t, err, tenon.ErrShape)
 	assert.Regexp(t, `^given x \(1, 1, 9, 300\), skip \(1, 1, 3, 3\): m.onnx: node "y" \(Add\): `, err.Error())

@@ -39,7 +39,8 @@ func Disassemble(m *ir.Module) (string, error) {
 }
 
 func (e *executable) disassemble(fn *function, in instruction, r *region) string {
-	a, b, c, args := register(in.a), register(in.b), register(in.c), registers(in.args)
+	a, b := register(in.a), register(in.b)
+	c, args := register(in.c), registers(in.args)
 	switch in.op {
 	case opBind:
 		return "bind" + r.conditions()

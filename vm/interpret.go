@@ -105,7 +105,8 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			f.pc = int(in.a)
 		case opUnless:
 			var n int64
-			if n, err = m.scalar(m.get(f, in.b)); err == nil && n == 0 {
+			n, err = m.scalar(m.get(f, in.b))
+			if err == nil && n == 0 {
 				f.pc = int(in.a)
 			}
 		case opCase:

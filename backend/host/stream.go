@@ -29,7 +29,8 @@ type stream struct {
 func newStream(d *device) *stream {
 	s := &stream{device: d, failed: make(chan struct{})}
 	s.mover = mover{d.ledger, s.move}
-	s.emptied.L, s.start = &s.mu, s.drain
+	s.emptied.L = &s.mu
+	s.start = s.drain
 	return s
 }
 
@@ -160,8 +161,11 @@ func (s *stream) After(e backend.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	m, err := own.get()
-	if err = cmp.Or(s.refusal(), err); err != nil || m.done() && m.wait().err == nil {
+	if err := cmp.Or(s.refusal(), err); err != nil {
 		return err
+	}
+	if m.done() && m.wait().err == nil {
+		return nil // There is nothing to wait for, and no failure to pass on.
 	}
 	w := s.newWork()
 	w.await = m

@@ -26,7 +26,8 @@ func (b *Builder) Add(data []byte) int {
 	if b.bySum == nil {
 		b.bySum = map[uint32][]int{}
 	}
-	b.bySum[sum], b.parts = append(b.bySum[sum], len(b.parts)), append(b.parts, part{data, sum})
+	b.bySum[sum] = append(b.bySum[sum], len(b.parts))
+	b.parts = append(b.parts, part{data, sum})
 	return len(b.parts) - 1
 }
 
