@@ -46,11 +46,11 @@ func TestManyInputsWithoutLabels(t *testing.T) {
 		inputs = append(inputs, ox.Input(names[i], "float32[?,?,1,1]")...)
 	}
 	chain := func(step string) string {
-		lines := "v0 = Identity(x0)\n"
+		lines := []string{"v0 = Identity(x0)"}
 		for i := 1; i < count; i++ {
-			lines += fmt.Sprintf("v%d = "+step+"\n", i, i-1, i)
+			lines = append(lines, fmt.Sprintf("v%d = "+step, i, i-1, i))
 		}
-		return lines + fmt.Sprintf("y = Identity(v%d)", count-1)
+		return strings.Join(lines, "\n") + fmt.Sprintf("\ny = Identity(v%d)", count-1)
 	}
 	all := strings.Join(names, ",")
 	total, row := fmt.Sprint("float32[1,1,1,1] ", count), fmt.Sprintf("float32[1,%d,1,1]%s", count, strings.Repeat(" 1", count))
