@@ -11,7 +11,16 @@ import (
 	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/comm"
+	"github.com/tenon/tenon/passes/internal/env"
+	"github.com/tenon/tenon/passes/internal/fusion"
+	"github.com/tenon/tenon/passes/internal/graph"
+	"github.com/tenon/tenon/passes/internal/lowering"
+	"github.com/tenon/tenon/passes/internal/planning"
+	"github.com/tenon/tenon/passes/internal/rebuild"
+	"github.com/tenon/tenon/passes/internal/simplify"
+	"github.com/tenon/tenon/passes/internal/tiling"
 	"github.com/tenon/tenon/passes/internal/verify"
+	"github.com/tenon/tenon/passes/internal/weights"
 )
 
 // A Pass changes a typed module in place, and leaves it typed.
@@ -26,29 +35,29 @@ const Lower = "lower"
 // Pipeline returns the passes that lower a module, in order.
 func Pipeline() []Pass {
 	return []Pass{
-		{"decompose", decompose}, // All that follow see only primitives.
-		{"inline", inline},
-		{"fuse-collectives", fuseCollectives}, // Before any pass that depends on a rank's own weights.
-		{"simplify", simplify},
-		{"integers", integers}, // Before fold dequantises small weights.
-		{"fold", fold},
-		{"place", place},
-		{"norms", norms},
-		{"attention", attention}, // Before layout moves its factors away.
-		{"trim", trim},           // After attention, which needs its scores whole.
-		{"lookup", lookup},
-		{"layout", layout},
-		{"commute", commute}, // After layout, which brings together what it exchanges.
-		{"precision", precision},
-		{"pack", pack},   // After layout, which sees only unpacked weights.
-		{"hoist", hoist}, // After pack, so that packing runs once.
-		{"fuse", fuse},   // Last of the rewrites, which do not look inside kernels.
-		{"manifest-alloc", manifestAlloc},
-		{"lower-scoped", lowerScoped},
-		{"schedule", schedule}, // Once views, homes and scratch show what each kernel really holds.
-		{"plan-memory", planMemory},
-		{"insert-kills", insertKills}, // After plan-memory, which moves tensors between storages.
-		tilePass,                      // Last, since it needs to know that the plan does not fit. It plans again.
+		builtin("decompose", rebuild.Decompose), // All that follow see only primitives.
+		builtin("inline", rebuild.Inline),
+		builtin("fuse-collectives", graph.FuseCollectives), // Before any pass that depends on a rank's own weights.
+		builtin("simplify", simplify.Run),
+		builtin("integers", weights.Integers), // Before fold dequantises small weights.
+		builtin("fold", simplify.Fold),
+		builtin("place", graph.Place),
+		builtin("norms", graph.Norms),
+		builtin("attention", graph.Attention), // Before layout moves its factors away.
+		builtin("trim", graph.Trim),           // After attention, which needs its scores whole.
+		builtin("lookup", graph.Lookup),
+		builtin("layout", graph.Layout),
+		builtin("commute", graph.Commute), // After layout, which brings together what it exchanges.
+		builtin("precision", weights.Precision),
+		builtin("pack", weights.Pack),   // After layout, which sees only unpacked weights.
+		builtin("hoist", weights.Hoist), // After pack, so that packing runs once.
+		builtin("fuse", fusion.Fuse),    // Last of the rewrites, which do not look inside kernels.
+		builtin("manifest-alloc", lowering.ManifestAlloc),
+		builtin("lower-scoped", lowering.LowerScoped),
+		builtin("schedule", planning.Schedule), // Once views, homes and scratch show what each kernel really holds.
+		builtin("plan-memory", planning.PlanMemory),
+		builtin("insert-kills", planning.InsertKills), // After plan-memory, which moves tensors between storages.
+		tilePass, // Last, since it needs to know that the plan does not fit. It plans again.
 	}
 }
 
@@ -118,7 +127,7 @@ func lower(m *ir.Module, config Config) error { return lowerThen(m, config) }
 // lowerThen runs the pipeline and then some more passes. If m is its output already, only an arena
 // limit can call for any.
 func lowerThen(m *ir.Module, config Config, more ...Pass) error {
-	done, err := isLowered(m, config)
+	done, err := lowering.IsLowered(m, config.env())
 	switch {
 	case err != nil || done && config.ArenaLimit == 0:
 		return err
@@ -145,4 +154,21 @@ func (p Pass) run(m *ir.Module, config Config) (err error) {
 		}
 	}()
 	return p.Run(m, config)
+}
+
+// builtin makes a pass of one of those in the internal packages.
+func builtin(name string, run func(*ir.Module, env.Env) error) Pass {
+	return Pass{name, func(m *ir.Module, config Config) error { return run(m, config.env()) }}
+}
+
+var tilePass = builtin("tile", tiling.Tile)
+
+// Fit returns a module that computes what the lowered m does at [Config.Dims], within
+// [Config.ArenaLimit], or else a [*planning.LimitError]. It does not change m, and shares all but its @main.
+func Fit(m *ir.Module, config Config) (*ir.Module, Check, error) {
+	fitted := *m
+	fitted.Defs = slices.Clone(m.Defs)
+	var residue *verify.Residue
+	err := apply(&fitted, config, []Pass{tilePass, verifyInto(&residue)})
+	return &fitted, residue.Check, err
 }

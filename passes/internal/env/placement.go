@@ -1,0 +1,51 @@
+package env
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/passes/internal/match"
+)
+
+// Constraints returns where v wants its operand and its result, or "" where it does not say.
+func Constraints(v *ir.Value) (operand, result string) {
+	// Their relations have refused any device that has no name.
+	if a, ok := ops.DeviceCopy.Match(v); ok {
+		operand, _ = ops.DeviceName(a.SrcVirtualDevice)
+		result, _ = ops.DeviceName(a.DstVirtualDevice)
+	}
+	if a, ok := ops.OnDevice.Match(v); ok {
+		device, _ := ops.DeviceName(a.VirtualDevice)
+		if a.ConstrainBody {
+			operand = device
+		}
+		if a.ConstrainResult {
+			result = device
+		}
+	}
+	return operand, result
+}
+
+// Placement records where values are. Those on the program's own device need no entry.
+type Placement map[*ir.Value]string
+
+// of returns where the result of an operator or a kernel is, once its operands have been noted.
+func (d Placement) of(config Env, v *ir.Value) string {
+	if ops.DeviceCopy.Is(v) {
+		_, destination := Constraints(v)
+		return config.Relative(destination)
+	}
+	if match.IsPure(v) || match.IsKernelCall(v) {
+		for operand := range v.Operands() {
+			if device := d[operand]; device != "" {
+				return device
+			}
+		}
+	}
+	return ""
+}
+
+func (d Placement) Note(config Env, v *ir.Value) {
+	if device := d.of(config, v); device != "" {
+		d[v] = device
+	}
+}

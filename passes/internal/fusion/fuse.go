@@ -1,0 +1,112 @@
+package fusion
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/env"
+	"github.com/tenon/tenon/passes/internal/match"
+	"github.com/tenon/tenon/passes/internal/weights"
+)
+
+// maxFused bounds the operators in one kernel. maxJoins bounds those that combine several tensors,
+// and so its operands and the registers that its epilogue needs.
+const maxFused, maxJoins = 96, 24
+
+// Fuse gathers operators into Primitive functions, each of which is one kernel: scalar operators,
+// and at most one family whose result feeds them. An operator joins the kernel of its readers if
+// they all share one and it has that kernel's shape, so nothing is computed twice.
+// On the host, a few cheap operators may also become the prologue of a product.
+func Fuse(m *ir.Module, config env.Env) error {
+	prologues := weights.AllOnHost(m, config)
+	for _, def := range m.Defs {
+		fuseBlock(def.Fn.Body, tailEnds(def.Fn.Body), prologues)
+	}
+	return nil
+}
+
+// A cluster is the operators of one kernel, last first.
+type cluster struct {
+	block     *ir.Block
+	members   []*ir.Value
+	hasFamily bool
+}
+
+// unfusable stands for readers that are not all scalar operators of one cluster.
+var unfusable = &cluster{}
+
+// fuseBlock visits readers before what they read, and keeps the cluster that each value's share.
+func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) {
+	for leaf := range block.Result.Leaves() {
+		readers[leaf] = unfusable
+	}
+	var bindings []*ir.Value
+	roots := map[*ir.Value]*cluster{}
+	for _, v := range slices.Backward(block.Bindings) {
+		c, family := readers[v], v.Family()
+		switch {
+		case family == nil && match.ScalarOp(v) == 0:
+			bindings = append(bindings, v)
+		case c.admits(block, v):
+			c.members, c.hasFamily = append(c.members, v), c.hasFamily || family != nil
+		default:
+			c = &cluster{block: block, members: []*ir.Value{v}, hasFamily: family != nil}
+			bindings, roots[v] = append(bindings, v), c
+		}
+		if match.ScalarOp(v) == 0 {
+			c = unfusable
+		}
+		for operand := range v.Operands() {
+			if earlier := readers[operand]; earlier != nil && earlier != c {
+				readers[operand] = unfusable
+			} else {
+				readers[operand] = c
+			}
+		}
+		if !match.IsKernel(v) {
+			for _, inner := range v.Blocks() {
+				fuseBlock(inner, readers, prologues)
+			}
+		}
+	}
+	if prologues {
+		bindings = takePrologues(block, bindings, roots)
+	}
+	block.Bindings = block.Bindings[:0]
+	for _, v := range slices.Backward(bindings) {
+		if c := roots[v]; c != nil {
+			block.Bindings = append(block.Bindings, c.call(v))
+		}
+		block.Bindings = append(block.Bindings, v)
+	}
+}
+
+func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
+	if c == nil || c.block != block || !slices.Equal(v.Shape(), c.members[0].Shape()) {
+		return false
+	}
+	if family := v.Family(); family != nil {
+		return !c.hasFamily && family.Traits().Epilogue
+	}
+	joins := 0
+	for _, member := range c.members {
+		if len(member.Args) > 1 && slices.ContainsFunc(member.Args[1:], func(arg *ir.Value) bool { return arg.Rank() > 0 || arg.Constant() == nil }) {
+			joins++
+		}
+	}
+	return len(c.members) < maxFused && joins < maxJoins
+}
+
+// call turns root into a call of the cluster's kernel, and returns the kernel's binding. Both are
+// credited to the family, if there is one, since that is what takes the time and what can fail.
+func (c *cluster) call(root *ir.Value) *ir.Value {
+	slices.Reverse(c.members)
+	fn, operands := fused.Outline(c.members)
+	if i := slices.IndexFunc(c.members, func(v *ir.Value) bool { return v.Family() != nil }); i >= 0 {
+		root.Span = c.members[i].Span
+	}
+	kernel := &ir.Value{Expr: fn, Type: fn.Type(), Span: root.Span}
+	root.Expr, root.Args = ir.Call{}, slices.Insert(operands, 0, kernel)
+	return kernel
+}

@@ -1,0 +1,57 @@
+package fusion
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/match"
+)
+
+// A tail is a family with the scalar operators that follow from it and from no later one.
+type tail struct {
+	position int // Of the family, in its function.
+	outside  int // How many readers its values have that are not in it.
+}
+
+// tailEnds marks as unfusable the places where one family's tail meets a later one's. Only the later
+// can share the kernel of what reads both, so the earlier keeps its own bias and activation.
+func tailEnds(body *ir.Block) map[*ir.Value]*cluster {
+	readers := map[*ir.Value]*cluster{}
+	bindings := slices.Collect(body.Walk())
+	if !slices.ContainsFunc(bindings, func(v *ir.Value) bool { return match.ScalarOp(v) != 0 }) {
+		return readers
+	}
+	uses, tails := match.LazyUses(body)(), map[*ir.Value]*tail{}
+	for i, v := range bindings {
+		if family := v.Family(); family != nil && family.Traits().Epilogue {
+			tails[v] = &tail{i, uses[v]}
+		} else if match.ScalarOp(v) != 0 {
+			extendTail(v, uses, tails, readers)
+		}
+	}
+	return readers
+}
+
+func extendTail(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail, readers map[*ir.Value]*cluster) {
+	var latest *tail
+	met := slices.DeleteFunc(slices.Clone(v.Args), func(arg *ir.Value) bool {
+		return tails[arg] == nil || !slices.Equal(arg.Shape(), v.Shape())
+	})
+	for _, arg := range met {
+		if latest == nil || tails[arg].position > latest.position {
+			latest = tails[arg]
+		}
+	}
+	if latest == nil {
+		return
+	}
+	isWhole := latest.outside == 1
+	for _, arg := range met {
+		if t := tails[arg]; t == latest {
+			t.outside--
+		} else if isWhole && t.outside == 1 {
+			readers[arg] = unfusable
+		}
+	}
+	tails[v], latest.outside = latest, latest.outside+uses[v]
+}

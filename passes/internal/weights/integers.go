@@ -1,0 +1,235 @@
+package weights
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/passes/internal/env"
+	"github.com/tenon/tenon/passes/internal/match"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// greatestTerm bounds the product of two bytes, each less its zero point.
+const greatestTerm = math.MaxUint8 * math.MaxUint8
+
+// Integers multiplies quantised tensors as bytes, and applies their zero points and scales to the
+// sums. Each such product is left with uint8 data, int8 weights, and channels in whole words.
+// It also gathers from a quantised table before dequantising. Only the rounding of floats changes.
+//
+// A product of floats is rewritten only for the host, and only if its weights are constant.
+func Integers(m *ir.Module, config env.Env) error {
+	if !holdsDType(m, isByte) {
+		return nil
+	}
+	constant, host := match.Constants{}, config.Kind() == "host"
+	err := ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch {
+		case constant.Note(v):
+		case ops.KernelGather.Is(v) && constant.Has(v.Args[0]):
+			return gatherBytes(b, v)
+		case !match.IsUnpackedProduct(v) || multipliesBytes(v):
+		case v.DType() == tensor.Int32, host && v.Args[0].DType() == tensor.Float32 && v.DType() == tensor.Float32 && constant.Has(v.Args[1]):
+			return multiplyBytes(b, v)
+		}
+		return nil
+	})
+	ir.Prune(m) // A match that fails may have built views.
+	return err
+}
+
+// holdsDType reports whether any operand in m has one of some dtypes.
+func holdsDType(m *ir.Module, wanted func(tensor.DType) bool) bool {
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Uses() {
+			if wanted(v.DType()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isMultiple(d types.Dim, n int) bool { return d.FloorDiv(types.Int(n)).Mul(types.Int(n)) == d }
+
+// multipliesBytes reports whether the product v is as [Integers] leaves it.
+func multipliesBytes(v *ir.Value) bool {
+	return v.Args[0].DType() == tensor.Uint8 && v.Args[1].DType() == tensor.Int8 && v.DType() == tensor.Int32 &&
+		isMultiple(match.DepthOf(v), kernel.Quads.Interleave())
+}
+
+// gatherBytes keeps a constant table in bytes.
+func gatherBytes(b *ir.Builder, v *ir.Value) *ir.Value {
+	if isByte(v.DType()) {
+		return nil
+	}
+	q, ok := asQuantised(b, v.Args[0])
+	if !ok {
+		return nil
+	}
+	gather, _ := ops.KernelGather.Match(v)
+	q.each(b, func(p *ir.Value) *ir.Value {
+		if p.Shape()[gather.Axis].Is(1) {
+			return p
+		}
+		return match.Reapply(b, v, p, v.Args[1])
+	})
+	q.values = match.Reapply(b, v, q.values, v.Args[1])
+	return q.widened(b, v.DType())
+}
+
+// A byteProduct is a matrix product, or a convolution, of quantised tensors.
+type byteProduct struct {
+	*ir.Builder
+	x, w   quantised
+	conv   kernel.Conv
+	isConv bool
+}
+
+// multiplyBytes returns nil if the product v is better left as it is.
+func multiplyBytes(b *ir.Builder, v *ir.Value) *ir.Value {
+	p, ok := matchByteProduct(b, v)
+	if !ok {
+		return nil
+	}
+	terms, static := match.DepthOf(v).Mul(p.window().Len()).Const()
+	// Where groups are narrower than a word, as in a depthwise convolution, floats are faster.
+	narrow := p.conv.Groups > 1 && !isMultiple(match.DepthOf(v), kernel.Quads.Interleave())
+	switch {
+	case v.DType().IsFloat() && (narrow || !static || terms > math.MaxInt32/greatestTerm):
+		return nil
+	case narrow && static && terms <= 1<<24/greatestTerm: // Float32 holds every sum exactly.
+		sums := p.multiply(p.x.widened(b, tensor.Float32), p.w.widened(b, tensor.Float32), 0)
+		return ops.Reshaped(b, ops.Converted(b, sums, v.DType()), v.Shape()...)
+	}
+	p.x, p.w = p.x.in(b, tensor.Uint8), p.w.in(b, tensor.Int8)
+	p.padChannels()
+	p.padSpace()
+	scale := cmp.Or(p.x.scale, p.w.scale)
+	if p.x.scale != nil && p.w.scale != nil {
+		scale = ops.Multiply.Of(b, p.x.scale, p.w.scale)
+	}
+	return ops.Reshaped(b, ops.Affine(b, ops.Converted(b, p.sums(), v.DType()), scale, nil), v.Shape()...)
+}
+
+// matchByteProduct needs each parameter to be the same for all the terms of a sum.
+func matchByteProduct(b *ir.Builder, v *ir.Value) (p *byteProduct, ok bool) {
+	p = &byteProduct{Builder: b}
+	if p.conv, p.isConv = v.Family().(kernel.Conv); !p.isConv {
+		p.conv.Groups = 1
+	}
+	if p.w, ok = asQuantised(b, v.Args[1]); ok {
+		p.x, ok = asQuantised(b, v.Args[0])
+	}
+	if !ok {
+		return nil, false
+	}
+	data, weights := []int{p.x.values.Rank() - 1}, []int{p.w.values.Rank() - 2}
+	if p.isConv {
+		data = make([]int, p.x.values.Rank())
+		for axis := range data {
+			data[axis] = axis
+		}
+		weights = data[:len(data)-1]
+	}
+	return p, !p.x.variesAlong(data...) && !p.w.variesAlong(weights...)
+}
+
+// window returns the extents of a convolution's window.
+func (p *byteProduct) window() types.Shape { return p.w.values.Shape()[:len(p.conv.Strides)] }
+
+// multiply applies the product to other factors.
+func (p *byteProduct) multiply(x, w *ir.Value, out tensor.DType) *ir.Value {
+	if p.isConv {
+		return ops.KernelConv.Call(p.Builder, ops.ConvKernelAttrs{Conv: p.conv, OutDType: out}, x, w)
+	}
+	return ops.KernelMatMul.Call(p.Builder, ops.MatMulKernelAttrs{OutDType: out}, x, w)
+}
+
+// pad surrounds v with a value along an axis. A nil value is 0.
+func (p *byteProduct) pad(v *ir.Value, axis int, before, after types.Dim, value *ir.Value) *ir.Value {
+	value = cmp.Or(value, ops.Int(v.DType(), 0))
+	side := func(n types.Dim) []*ir.Value {
+		if n.Is(0) {
+			return nil
+		}
+		return []*ir.Value{ops.Stretched(p.Builder, value, v.Shape().With(axis, n)...)}
+	}
+	return ops.Joined(p.Builder, axis, slices.Concat(side(before), []*ir.Value{v}, side(after))...)
+}
+
+// padChannels fills the last word of each group with terms that add nothing.
+func (p *byteProduct) padChannels() {
+	x, w, word, none := p.x.values, p.w.values, types.Int(kernel.Quads.Interleave()), types.Int(0)
+	depth, groups, last := match.MatrixOf(w)[0], types.Int(p.conv.Groups), x.Rank()-1
+	whole := depth.CeilDiv(word).Mul(word)
+	if whole == depth {
+		return
+	}
+	if groups.Is(1) {
+		p.x.values = p.pad(x, last, none, whole.Sub(depth), p.x.zero)
+	} else {
+		grouped := ops.Reshaped(p.Builder, x, append(x.Shape().With(last, groups), depth)...)
+		p.x.values = ops.Reshaped(p.Builder, p.pad(grouped, last+1, none, whole.Sub(depth), p.x.zero), x.Shape().With(last, groups.Mul(whole))...)
+	}
+	p.w.values = p.pad(w, w.Rank()-2, none, whole.Sub(depth), nil)
+}
+
+// padSpace pads a convolution's data with its zero point, where the kernel would pad with 0.
+func (p *byteProduct) padSpace() {
+	if p.x.zero == nil {
+		return
+	}
+	n := len(p.conv.Strides)
+	for i := range n {
+		p.x.values = p.pad(p.x.values, 1+i, types.Int(p.conv.Pads[i]), types.Int(p.conv.Pads[n+i]), p.x.zero)
+	}
+	p.conv.Pads = make([]int, 2*n)
+}
+
+// sums returns the sums of (x - a) * (w - c), as x * w - a * (w - c) - x * c.
+func (p *byteProduct) sums() *ir.Value {
+	b := p.Builder
+	wide := func(zero *ir.Value) *ir.Value { return ops.Converted(b, zero, tensor.Int32) }
+	sums := p.multiply(p.x.values, p.w.values, tensor.Int32)
+	if p.x.zero != nil {
+		lacking := ops.Int(tensor.Int32, 0)
+		if p.w.zero != nil {
+			lacking = ops.Multiply.Of(b, wide(p.w.zero), ops.Extent(b, tensor.Int32, p.window().Len().Mul(match.MatrixOf(p.w.values)[0])))
+		}
+		sums = ops.Add.Of(b, sums, ops.Multiply.Of(b, ops.Subtract.Of(b, lacking, p.weightSums()), wide(p.x.zero)))
+	}
+	if p.w.zero != nil {
+		sums = ops.Subtract.Of(b, sums, ops.Multiply.Of(b, p.dataSums(), wide(p.w.zero)))
+	}
+	return sums
+}
+
+func (p *byteProduct) ones(d tensor.DType, shape ...types.Dim) *ir.Value {
+	return ops.TensorCopy.Of(p.Builder, ops.Stretched(p.Builder, ops.Int(d, 1), shape...))
+}
+
+// weightSums returns the sum of the weights for each column of the result. It is their product
+// with ones, which reads the same packed weights.
+func (p byteProduct) weightSums() *ir.Value {
+	channels := match.MatrixOf(p.x.values)[1:]
+	n := len(p.conv.Strides)
+	p.conv.Pads, p.conv.Dilations = make([]int, 2*n), slices.Repeat([]int{1}, n)
+	return p.multiply(p.ones(tensor.Uint8, slices.Concat(types.Ints(1), p.window(), channels)...), p.w.values, tensor.Int32)
+}
+
+// dataSums returns the sum of the data that each element of the result takes.
+func (p *byteProduct) dataSums() *ir.Value {
+	groups, weights := types.Int(p.conv.Groups), match.MatrixOf(p.w.values)
+	sums := p.multiply(p.x.values, p.ones(tensor.Int8, slices.Concat(p.window(), weights.With(1, groups))...), tensor.Int32)
+	if groups.Is(1) {
+		return sums
+	}
+	each := slices.Concat(sums.Shape(), types.Ints(1))
+	repeated := ops.Stretched(p.Builder, ops.Reshaped(p.Builder, sums, each...), each.With(sums.Rank(), weights[1].FloorDiv(groups))...)
+	return ops.Reshaped(p.Builder, repeated, sums.Shape().With(sums.Rank()-1, weights[1])...)
+}

@@ -1,0 +1,82 @@
+package weights
+
+import (
+	"fmt"
+
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/passes/internal/env"
+	"github.com/tenon/tenon/passes/internal/graph"
+	"github.com/tenon/tenon/passes/internal/match"
+	"github.com/tenon/tenon/passes/internal/simplify"
+	"github.com/tenon/tenon/tensor"
+)
+
+// Precision chooses the dtypes in which floats are stored: see [narrowWeights] and [widenHalves].
+func Precision(m *ir.Module, config env.Env) error {
+	switch config.Precision {
+	case 0, tensor.Float32:
+	case tensor.BFloat16:
+		if err := narrowWeights(m); err != nil {
+			return err
+		}
+	default:
+		return fmt.Errorf("the precision must be float32 or bfloat16, not %v", config.Precision)
+	}
+	if !AllOnHost(m, config) {
+		return nil
+	}
+	return widenHalves(m)
+}
+
+// narrowWeights rounds to bfloat16 the factors of products whose weights are constant float32, and
+// the large tables that rows are gathered from. Sums stay in float32.
+func narrowWeights(m *ir.Module) error {
+	narrow := func(b *ir.Builder, v *ir.Value) *ir.Value { return castBeneathViews(b, v, tensor.BFloat16) }
+	constant := match.Constants{}
+	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch {
+		case constant.Note(v) || v.DType() != tensor.Float32 || v.Family() == nil || len(v.Args) < 2 || v.Args[0].DType() != tensor.Float32:
+		case match.IsUnpackedProduct(v) && constant.Has(v.Args[1]) && gainsFromPairs(v):
+			return remultiply(b, v, narrow(b, v.Args[0]), narrow(b, v.Args[1]), tensor.Float32)
+		case ops.KernelGather.Is(v) && constant.Has(v.Args[0]) && isLargeTable(v.Args[0]):
+			return ops.Converted(b, match.Reapply(b, v, narrow(b, v.Args[0]), v.Args[1]), tensor.Float32)
+		}
+		return nil
+	}, simplify.ShareValues())
+}
+
+// gainsFromPairs reports whether the product v is deep and wide enough to repay rounding its data.
+// That leaves out depthwise convolutions, and the first layer of an image model.
+func gainsFromPairs(v *ir.Value) bool {
+	const fewest = 8
+	weights, _ := match.MatrixOf(v.Args[1]).Const()
+	return weights[0] >= fewest && weights[0]%kernel.Pairs.Interleave() == 0 && weights[1] >= fewest
+}
+
+func isLargeTable(v *ir.Value) bool {
+	size, _ := match.Viewed(v).Shape().Len().Const()
+	return size > graph.MaxTable
+}
+
+// castBeneathViews casts what v is a view of, so that the cast can join the kernel that computes it.
+// It undoes a cast from float16 to float32.
+func castBeneathViews(b *ir.Builder, v *ir.Value, d tensor.DType) *ir.Value {
+	switch {
+	case ops.ViewReshape.Is(v), ops.ViewTranspose.Is(v), ops.ViewBroadcast.Is(v):
+		return match.Reapply(b, v, castBeneathViews(b, v.Args[0], d))
+	case isWidened(v) && isHalf(d):
+		return v.Args[0]
+	}
+	return ops.Converted(b, v, d)
+}
+
+// remultiply applies the product v to other factors, and keeps the sums in dtype out.
+func remultiply(b *ir.Builder, v, x, w *ir.Value, out tensor.DType) *ir.Value {
+	if a, ok := ops.KernelConv.Match(v); ok {
+		a.OutDType = out
+		return ops.KernelConv.Call(b, a, x, w)
+	}
+	return ops.KernelMatMul.Call(b, ops.MatMulKernelAttrs{OutDType: out}, x, w)
+}
