@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // Check reports what is wrong with k, or with a call of it that is already broadcast. A back end
@@ -52,7 +53,11 @@ func (k *Kernel) check(c Call) error {
 	if err := c.Result.checkResult(k.Result()); err != nil {
 		return fmt.Errorf("the result: %w", err)
 	}
-	if err := k.checkFamily(c); err != nil {
+	in := make([]types.Tensor, traits.Operands)
+	for i := range in {
+		in[i] = types.Tensor{Shape: types.Ints(c.Operands[i].Shape...), DType: k.Operands[i]}
+	}
+	if err := checkRule(k.Family, in, types.Tensor{Shape: types.Ints(c.Result.Shape...), DType: k.Value}); err != nil {
 		return err
 	}
 	return k.checkPrologue(c)
@@ -174,8 +179,4 @@ func wantShape(whose string, got, wanted []int) error {
 
 func wantDType(whose string, got, wanted tensor.DType) error {
 	return want(got == wanted, "%s dtype is %q, want %q", whose, got, wanted)
-}
-
-func wantOneOf[T ~string](got T, wanted ...T) error {
-	return want(slices.Contains(wanted, got), "%q is none of %q", got, wanted)
 }

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/tenon/tenon/internal/winograd"
 )
 
 var opNames = [...]string{
@@ -70,38 +68,9 @@ func (e Expr) operations() (names []string) {
 // each multiply and add, padding included, and one for each element reduced or scalar operation
 // applied. Moving data counts for nothing, and a Winograd convolution as the direct one.
 func (k *Kernel) Flops(c Call) int64 {
-	var total, each int64
-	switch f := k.Family.(type) {
-	case Reduce, Scan:
-		total = int64(c.Operands[0].Len())
-	case MatMul:
-		each = 2 * int64(fromEnd(c.Operands[0].Shape, 1))
-	case Conv:
-		window := f.window(c.Operands[1].Shape)
-		if t := winograd.Of(f.Packing); t != nil {
-			window, _ = t.Unpacked(window)
-		}
-		each = 2 * int64(Layout{Shape: window}.Len()*fromEnd(c.Operands[1].Shape, 2)*f.Packing.Interleave())
-	case Pool:
-		if len(f.Size) == 0 {
-			total = int64(c.Operands[0].Len())
-		} else {
-			each = int64(Layout{Shape: f.Size}.Len())
-		}
-	case Norm:
-		each = 5
-	case Attention:
-		keys := int64(fromEnd(c.Operands[1].Shape, 2))
-		total, each = 2*keys*int64(c.Operands[0].Len()), 2*keys
-	case Resample:
-		each = 2 * int64(c.Operands[1].Shape[1])
-	case Scatter:
-		if f.Op != Replace {
-			total = int64(c.Operands[2].Len())
-		}
-	}
+	total := recordOf(k.Family).flops(k.Family, c)
 	if len(k.Prologue) > 0 {
-		total += int64(len(k.Prologue.operations())) * int64(c.Operands[0].Len())
+		total += len(k.Prologue.operations()) * c.Operands[0].Len()
 	}
-	return total + (each+int64(len(k.Epilogue.operations())))*int64(c.Result.Len())
+	return int64(total + len(k.Epilogue.operations())*c.Result.Len())
 }

@@ -1,5 +1,8 @@
-// Package kernel describes the work that a back end must be able to do: a dozen families,
-// each followed by a fused scalar expression. Every operator decomposes into these.
+// Package kernel describes the work that a back end does. Every operator decomposes into kernels,
+// and a kernel is one family, such as a matrix product, followed by a fused scalar expression.
+//
+// Each family has a file here, with its record: its shape rule, what its axes mean, and its
+// reference. See [FamilyDef]. Each arrangement of weights has a record too: see [PackingDef].
 //
 // A [Kernel] says what to compute, with no shapes. A [Call] gives the shape and strides of
 // every operand and result, and the bytes arrive last, at each launch. [Reference] is the
@@ -21,7 +24,7 @@ type Kernel struct {
 	// Value is the dtype of the family's value, or zero for a [Map].
 	Value tensor.DType
 	// Prologue, unless it is empty, computes what the family reads in place of its first operand,
-	// which it may load. Only the host need run one, and only where [Kernel.TakesPrologue].
+	// which it may load. It is allowed only where [Kernel.TakesPrologue], and a device may decline it.
 	Prologue Expr
 	// Epilogue may be empty, except in a [Map].
 	Epilogue Expr
@@ -55,7 +58,7 @@ func (k *Kernel) Broadcast(c Call) (Call, error) {
 	for i, operand := range c.Operands {
 		shape := c.Result.Shape
 		if i < traits.Operands {
-			shape = k.stretched(c, i)
+			shape = recordOf(k.Family).broadcast(k.Family, c, i)
 		} else if k.Prologue.loads(i) {
 			shape = out.Operands[0].Shape
 		}
@@ -65,36 +68,4 @@ func (k *Kernel) Broadcast(c Call) (Call, error) {
 		}
 	}
 	return out, nil
-}
-
-// stretched returns the shape that the family's operand i is read at.
-func (k *Kernel) stretched(c Call, i int) []int {
-	own, result := c.Operands[i].Shape, c.Result.Shape
-	batched := func(inner ...int) []int {
-		return append(result[:len(result)-2:len(result)-2], inner...)
-	}
-	switch f := k.Family.(type) {
-	case MatMul:
-		if i == 1 && f.Packing != Unpacked {
-			return batched(own[len(own)-3:]...)
-		}
-		return batched(own[len(own)-2:]...)
-	case Attention:
-		if i >= 3 {
-			keys := c.Operands[1].Shape
-			return batched(result[len(result)-2], keys[len(keys)-2])
-		}
-		return batched(own[len(own)-2:]...)
-	case Gather:
-		shape := append([]int(nil), result...)
-		if i == 0 {
-			shape[f.Axis] = own[f.Axis]
-		}
-		return shape
-	case Scatter:
-		if i == 1 {
-			return c.Operands[2].Shape
-		}
-	}
-	return own
 }

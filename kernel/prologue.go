@@ -15,14 +15,7 @@ func (k *Kernel) TakesPrologue(weights []int) bool {
 	if len(k.Operands) < 2 || k.Operands[0] != tensor.Float32 || k.Operands[1] != tensor.Float32 || k.Value != tensor.Float32 {
 		return false
 	}
-	all := func(s []int, n int) bool { return !slices.ContainsFunc(s, func(x int) bool { return x != n }) }
-	switch f := k.Family.(type) {
-	case MatMul:
-		return true
-	case Conv:
-		return f.Groups == 1 && all(f.Strides, 1) && all(f.Pads, 0) && all(f.window(weights), 1)
-	}
-	return false
+	return recordOf(k.Family).prologue(k.Family, weights)
 }
 
 // loads reports whether e loads the numbered operand.
@@ -50,15 +43,4 @@ func (k *Kernel) checkPrologue(c Call) error {
 		}
 	}
 	return wantDType("the prologue's", m.Result(), k.Operands[0])
-}
-
-// firstOperand returns what the family reads first, having computed all of the prologue.
-func (k *Kernel) firstOperand(in []view) view {
-	data := view{Layout: Dense(in[0].Shape...), dtype: in[0].dtype}
-	data.bytes = make([]byte, data.Len()*data.dtype.Size())
-	nodes := make([]tensor.Scalar, len(k.Prologue))
-	for at := range coordinates(data.Shape) {
-		data.set(at, k.Prologue.evaluate(nodes, tensor.Scalar{}, in, at))
-	}
-	return data
 }

@@ -8,14 +8,14 @@ import (
 
 // evaluate returns the element that e makes of a family's value. It works in nodes, which has
 // room for the value of each.
-func (e Expr) evaluate(nodes []tensor.Scalar, value tensor.Scalar, operands []view, at []int) tensor.Scalar {
+func (e Expr) evaluate(nodes []tensor.Scalar, value tensor.Scalar, operands []View, at []int) tensor.Scalar {
 	if len(e) == 0 {
 		return value
 	}
 	for i := range e {
 		switch n := &e[i]; {
 		case n.Op == Load:
-			nodes[i] = operands[n.Args[0]].get(at)
+			nodes[i] = operands[n.Args[0]].At(at)
 		case n.Op == Value:
 			nodes[i] = value
 		case n.Op == Const:

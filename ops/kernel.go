@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
@@ -10,119 +9,37 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Each operator named kernel.* applies one family of package kernel, which defines its meaning.
+// Each operator named kernel.* applies one family of package kernel, which defines its meaning and
+// its type. The attributes of these are just the family's parameters.
+var (
+	KernelReduce = DefineFamily[kernel.Reduce]("Combines elements along axes, which stay with extent 1.", "data")
+	KernelNorm   = DefineFamily[kernel.Norm]("Normalises along the last axis.", "data")
+	KernelScan   = DefineFamily[kernel.Scan]("The running sum or product along the last axis.", "data")
+	KernelPack   = DefineFamily[kernel.Pack]("Rearranges weights for kernel.matmul or kernel.conv.", "weights")
+
+	KernelResample = DefineFamily[kernel.Resample](
+		"Weighted sums along an axis, from tables of positions and weights.", "data", "positions", "weights")
+	KernelGather = DefineFamily[kernel.Gather](
+		"Picks elements along an axis by indices of the same rank. The other axes broadcast.", "data", "indices")
+	KernelScatter = DefineFamily[kernel.Scatter](
+		"A copy of the data, with updates merged in at indices along an axis.", "data", "indices", "updates")
+	KernelAttention = DefineFamily[kernel.Attention](
+		"softmax(where(keep, scale * queries * transpose(keys) + mask, fill)) * values, without storing the scores.",
+		"queries", "keys", "values", "mask?", "keep?", "fill?")
+)
+
+// The operators below have further attributes, which settle what their families leave open. Those
+// may be symbolic, and a back end reads them from the shape of the result.
 
 // KernelIota applies [kernel.Iota].
 var KernelIota = ir.Define(ir.OpDef[ShapeAttrs]{
 	Name:   "kernel.iota",
 	Doc:    "The int64 position of each element, in row-major order.",
 	Family: func(ShapeAttrs) kernel.Family { return kernel.Iota{} },
-	Relation: func(_ *ir.Checker, a ShapeAttrs, _ []*ir.Value) types.Type {
-		return types.Tensor{Shape: a.Shape, DType: tensor.Int64}
+	Relation: func(c *ir.Checker, a ShapeAttrs, args []*ir.Value) types.Type {
+		return familyType(c, kernel.Iota{}, args, kernel.Open{Shape: a.Shape})
 	},
 })
-
-// KernelReduce applies [kernel.Reduce].
-var KernelReduce = ir.Define(ir.OpDef[kernel.Reduce]{
-	Name:     "kernel.reduce",
-	Doc:      "Combines elements along axes, which stay with extent 1.",
-	Operands: []string{"data"},
-	Family:   itself[kernel.Reduce],
-	Relation: func(c *ir.Checker, a kernel.Reduce, args []*ir.Value) types.Type {
-		x := c.Tensor(args[0])
-		oneOf(c, "op", a.Op, kernel.Sum, kernel.Product, kernel.Mean, kernel.Minimum, kernel.Maximum, kernel.ArgMin, kernel.ArgMax)
-		for i, axis := range a.Axes {
-			if exactAxis(c, axis, x.Rank()); i > 0 && axis <= a.Axes[i-1] {
-				c.Failf("axes %v must be in increasing order", a.Axes)
-			}
-			x.Shape = x.Shape.With(axis, types.Int(1))
-		}
-		switch a.Op {
-		case kernel.Sum, kernel.Product, kernel.Mean:
-			numbers.require(c, args[0])
-		case kernel.ArgMin, kernel.ArgMax:
-			if x.DType = tensor.Int64; len(a.Axes) != 1 {
-				c.Failf("%s takes one axis", a.Op)
-			}
-		}
-		return x
-	},
-})
-
-// KernelNorm applies [kernel.Norm].
-var KernelNorm = ir.Define(ir.OpDef[kernel.Norm]{
-	Name:     "kernel.norm",
-	Doc:      "Normalises along the last axis.",
-	Operands: []string{"data"},
-	Family:   itself[kernel.Norm],
-	Relation: func(c *ir.Checker, a kernel.Norm, args []*ir.Value) types.Type {
-		oneOf(c, "kind", a.Kind, kernel.Softmax, kernel.LogSoftmax, kernel.LayerNorm, kernel.RMSNorm)
-		floats.require(c, args[0])
-		return c.Ranked(args[0], "the data", 1, ir.MaxRank)
-	},
-})
-
-// KernelResample applies [kernel.Resample].
-var KernelResample = ir.Define(ir.OpDef[kernel.Resample]{
-	Name:     "kernel.resample",
-	Doc:      "Weighted sums along an axis, from tables of positions and weights.",
-	Operands: []string{"data", "positions", "weights"},
-	Family:   itself[kernel.Resample],
-	Relation: func(c *ir.Checker, a kernel.Resample, args []*ir.Value) types.Type {
-		floats.require(c, args[0], args[2])
-		positions, weights := c.Ranked(args[1], "the positions", 2, 2), c.Ranked(args[2], "the weights", 2, 2)
-		if positions.DType != tensor.Int64 {
-			c.Failf("the positions must be int64, but are %v", positions)
-		}
-		for i, d := range positions.Shape {
-			c.Equal(d, weights.Shape[i], "the positions and the weights differ in shape")
-		}
-		x := c.Tensor(args[0])
-		exactAxis(c, a.Axis, x.Rank())
-		return types.Tensor{Shape: x.Shape.With(a.Axis, positions.Shape[0]), DType: x.DType}
-	},
-})
-
-// KernelGather applies [kernel.Gather].
-var KernelGather = ir.Define(ir.OpDef[kernel.Gather]{
-	Name:     "kernel.gather",
-	Doc:      "Picks elements along an axis by indices of the same rank. The other axes broadcast.",
-	Operands: []string{"data", "indices"},
-	Family:   itself[kernel.Gather],
-	Relation: func(c *ir.Checker, a kernel.Gather, args []*ir.Value) types.Type {
-		oneOf(c, "mode", a.Mode, kernel.Strict, kernel.Clamp, kernel.Wrap)
-		x, indices := indexed(c, a.Axis, args[0], args[1])
-		return types.Tensor{Shape: c.Broadcast(x.Shape.With(a.Axis, types.Int(1)), indices.Shape), DType: x.DType}
-	},
-})
-
-// KernelScatter applies [kernel.Scatter].
-var KernelScatter = ir.Define(ir.OpDef[kernel.Scatter]{
-	Name:     "kernel.scatter",
-	Doc:      "A copy of the data, with updates merged in at indices along an axis.",
-	Operands: []string{"data", "indices", "updates"},
-	Family:   itself[kernel.Scatter],
-	Relation: func(c *ir.Checker, a kernel.Scatter, args []*ir.Value) types.Type {
-		oneOf(c, "op", a.Op, kernel.Replace, kernel.Sum, kernel.Product, kernel.Minimum, kernel.Maximum)
-		x, indices := indexed(c, a.Axis, args[0], args[1])
-		c.SameDType(args[0], args[2])
-		updates := c.Ranked(args[2], "the updates", x.Rank(), x.Rank())
-		stretch(c, indices.Shape, updates.Shape)
-		for axis, d := range updates.Shape {
-			if axis != a.Axis {
-				c.AtMost(d, x.Shape[axis], fmt.Sprintf("the updates overhang the data along axis %d", axis))
-			}
-		}
-		return x
-	},
-})
-
-func indexed(c *ir.Checker, axis int, data, indices *ir.Value) (types.Tensor, types.Tensor) {
-	x := c.Tensor(data)
-	exactAxis(c, axis, x.Rank())
-	integers.require(c, indices)
-	return x, c.Ranked(indices, "the indices", x.Rank(), x.Rank())
-}
 
 // SortKernelAttrs are the attributes of [KernelSort].
 type SortKernelAttrs struct {
@@ -137,30 +54,92 @@ var KernelSort = ir.Define(ir.OpDef[SortKernelAttrs]{
 	Operands: []string{"data"},
 	Family:   func(a SortKernelAttrs) kernel.Family { return a.Sort },
 	Relation: func(c *ir.Checker, a SortKernelAttrs, args []*ir.Value) types.Type {
-		x := c.Ranked(args[0], "the data", 1, ir.MaxRank)
-		c.AtMost(a.Count, x.Shape[x.Rank()-1], "the axis has too few elements")
-		return types.Tensor{Shape: x.Shape.With(x.Rank()-1, a.Count), DType: tensor.Int64}
+		return familyType(c, a.Sort, args, kernel.Open{Shape: types.Shape{a.Count}})
 	},
 })
 
-// KernelScan applies [kernel.Scan].
-var KernelScan = ir.Define(ir.OpDef[kernel.Scan]{
-	Name:     "kernel.scan",
-	Doc:      "The running sum or product along the last axis.",
+// MatMulKernelAttrs are the attributes of [KernelMatMul].
+type MatMulKernelAttrs struct {
+	kernel.MatMul
+	Columns  types.Dim    // Of the result, if the second operand is packed.
+	OutDType tensor.DType // The operands', if it is not set.
+}
+
+// KernelMatMul applies [kernel.MatMul].
+var KernelMatMul = ir.Define(ir.OpDef[MatMulKernelAttrs]{
+	Name:     "kernel.matmul",
+	Doc:      "(batch..., m, k) times (batch..., k, n). The batch axes broadcast.",
+	Operands: []string{"lhs", "rhs", "scales?", "zero_points?"},
+	Family:   func(a MatMulKernelAttrs) kernel.Family { return a.MatMul },
+	Relation: func(c *ir.Checker, a MatMulKernelAttrs, args []*ir.Value) types.Type {
+		return familyType(c, a.MatMul, args, kernel.Open{DType: a.OutDType, Shape: types.Shape{a.Columns}})
+	},
+})
+
+// ConvKernelAttrs are the attributes of [KernelConv].
+type ConvKernelAttrs struct {
+	kernel.Conv
+	Columns  types.Dim    // The result's channels in each group, if the weights are packed.
+	OutDType tensor.DType // The operands', if it is not set.
+	Band     Band
+}
+
+// KernelConv applies [kernel.Conv].
+var KernelConv = ir.Define(ir.OpDef[ConvKernelAttrs]{
+	Name:     "kernel.conv",
+	Doc:      "Convolves (n, space..., c) with (window..., c / groups, o).",
+	Operands: []string{"data", "weights", "scales?", "zero_points?"},
+	Defaults: ConvKernelAttrs{Conv: kernel.Conv{Groups: 1}},
+	Family:   func(a ConvKernelAttrs) kernel.Family { return a.Conv },
+	Relation: func(c *ir.Checker, a ConvKernelAttrs, args []*ir.Value) types.Type {
+		open := openImage(c, args[0], a.Band)
+		open.DType = a.OutDType
+		open.Shape[len(open.Shape)-1] = a.Columns.Mul(types.Int(a.Groups))
+		return familyType(c, a.Conv, args, open)
+	},
+})
+
+// PoolKernelAttrs are the attributes of [KernelPool].
+type PoolKernelAttrs struct {
+	kernel.Pool
+	// Ceil adds a last window that overhangs, provided that it starts before the trailing padding.
+	Ceil bool
+	// Cells are the result's spatial extents, if the windows adapt.
+	Cells types.Shape
+	Band  Band
+}
+
+// KernelPool applies [kernel.Pool].
+var KernelPool = ir.Define(ir.OpDef[PoolKernelAttrs]{
+	Name:     "kernel.pool",
+	Doc:      "Combines windows of (n, space..., c).",
 	Operands: []string{"data"},
-	Family:   itself[kernel.Scan],
-	Relation: func(c *ir.Checker, a kernel.Scan, args []*ir.Value) types.Type {
-		oneOf(c, "op", a.Op, kernel.Sum, kernel.Product)
+	Family:   func(a PoolKernelAttrs) kernel.Family { return a.Pool },
+	Relation: func(c *ir.Checker, a PoolKernelAttrs, args []*ir.Value) types.Type {
 		numbers.require(c, args[0])
-		return c.Ranked(args[0], "the data", 1, ir.MaxRank)
+		open := openImage(c, args[0], a.Band)
+		open.Ceil = a.Ceil
+		if len(a.Size) == 0 {
+			open.Shape = slices.Concat(types.Shape{types.Any}, a.Cells, types.Shape{types.Any})
+		}
+		return familyType(c, a.Pool, args, open)
 	},
 })
 
-func itself[F kernel.Family](f F) kernel.Family { return f }
+// A Band makes a window's kernel compute some of the rows of an image, inside a loop. If it is not
+// empty, it holds three numbers for the first spatial axis: the padding before the data and the
+// padding after it, which replace those in Pads, and the result's extent, which must follow from them.
+type Band = []types.Dim
 
-// oneOf requires that an attribute has one of the given values.
-func oneOf[T ~string](c *ir.Checker, attribute string, value T, allowed ...T) {
-	if !slices.Contains(allowed, value) {
-		c.Failf("%s must be one of %q, but is %q", attribute, allowed, value)
+// openImage gives no extent of the result of sliding a window over data, unless a band does.
+func openImage(c *ir.Checker, data *ir.Value, band Band) kernel.Open {
+	rank := c.Ranked(data, "the data", 3, 5).Rank()
+	open := kernel.Open{Shape: slices.Repeat(types.Shape{types.Any}, rank), Banded: len(band) > 0}
+	if open.Banded {
+		if len(band) != 3 {
+			c.Failf("a band holds two paddings and an extent, but is %v", types.Shape(band))
+		}
+		open.Shape[1] = band[2]
 	}
+	return open
 }

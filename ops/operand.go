@@ -194,3 +194,21 @@ func working(d tensor.DType) tensor.DType {
 	}
 	return tensor.Float32
 }
+
+// oneOf requires that an attribute has one of the given values.
+func oneOf[T ~string](c *ir.Checker, attribute string, value T, allowed ...T) {
+	if !slices.Contains(allowed, value) {
+		c.Failf("%s must be one of %q, but is %q", attribute, allowed, value)
+	}
+}
+
+// A matrixShape is the shape of a batch of matrices.
+type matrixShape struct {
+	batch         types.Shape
+	rows, columns types.Dim
+}
+
+func matrices(c *ir.Checker, v *ir.Value, what string) matrixShape {
+	s := c.Ranked(v, what, 2, ir.MaxRank).Shape
+	return matrixShape{s[:len(s)-2], s[len(s)-2], s[len(s)-1]}
+}

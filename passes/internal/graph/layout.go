@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
@@ -64,23 +65,19 @@ func applyBeneath(b *ir.Builder, v, x *ir.Value, axes []int) *ir.Value {
 		a.Axis = axes[a.Axis]
 		return ops.ViewSlice.Call(b, a, x)
 	}
-	if a, ok := ops.KernelReduce.Match(v); ok {
-		a.Axes = slices.Sorted(slices.Values(strided.Permute(axes, a.Axes)))
-		return ops.KernelReduce.Call(b, a, x)
+	if v.Family() == nil {
+		return nil
 	}
-	if a, ok := ops.KernelResample.Match(v); ok && axes[a.Axis] != len(axes)-1 { // It is fast only across its axis.
-		a.Axis = axes[a.Axis]
-		return ops.KernelResample.Call(b, a, x, v.Args[1], v.Args[2])
+	family, count := kernel.Transpose(v.Family(), axes, match.OperandShapes(v))
+	if count == 0 {
+		return nil
 	}
-	if a, ok := ops.KernelGather.Match(v); ok {
-		a.Axis = axes[a.Axis]
-		return ops.KernelGather.Call(b, a, x, ops.Permuted(b, v.Args[1], strided.Inverse(axes)...))
+	args := slices.Clone(v.Args)
+	args[0] = x
+	for i := 1; i < count; i++ {
+		args[i] = ops.Permuted(b, args[i], strided.Inverse(axes)...)
 	}
-	// These treat each row alike.
-	if last := len(axes) - 1; axes[last] == last && (ops.KernelNorm.Is(v) || match.IsLinear(v)) {
-		return match.Reapply(b, v, slices.Concat([]*ir.Value{x}, v.Args[1:])...)
-	}
-	return nil
+	return ops.Reapplied(b, v, family, args...)
 }
 
 // sinkPastScalar follows the first operand that has the whole shape and is a transpose.

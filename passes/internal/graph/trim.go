@@ -121,36 +121,22 @@ func operandParts(v *ir.Value, p part) []part {
 	if ops.ViewReshape.Is(v) {
 		return reshapedPart(v.Shape(), v.Args[0].Shape(), p)
 	}
-	if match.ScalarOp(v) != 0 {
-		return broadcastParts(v, p)
+	shapes := match.OperandShapes(v)
+	axis, ok := kernel.Aligned(p.axis, v.Rank(), shapes), match.ScalarOp(v) != 0
+	// A kernel that checks indices stays whole, so that a bad one is reported wherever it is.
+	if f := v.Family(); f != nil && !f.Traits().MayFail {
+		axis, ok = kernel.AxisOf(f, p.axis, v.Rank(), shapes)
 	}
-	rows := v.Rank() - 2
-	switch f := v.Family().(type) {
-	case kernel.Norm:
-		if p.axis <= rows {
-			return []part{p}
-		}
-	case kernel.MatMul:
-		if p.axis <= rows && f.Packing == kernel.Unpacked {
-			return broadcastParts(v, p, 1)
-		}
-	case kernel.Attention:
-		if p.axis <= rows {
-			return broadcastParts(v, p, 1, 2)
-		}
+	if !ok || axis.Window != nil {
+		return nil
 	}
-	return nil
-}
-
-// broadcastParts passes p to operands that broadcast to v. Those listed have rows of their own.
-func broadcastParts(v *ir.Value, p part, otherRows ...int) []part {
-	parts := make([]part, len(v.Args))
-	for i, arg := range v.Args {
-		switch axis := p.axis - v.Rank() + arg.Rank(); {
-		case axis < 0 || p.axis == v.Rank()-2 && slices.Contains(otherRows, i):
-		case arg.Shape()[axis] == v.Shape()[p.axis]:
-			parts[i] = p.along(axis)
-		case !arg.Shape()[axis].Is(1):
+	parts := make([]part, len(shapes))
+	for i, along := range axis.Operands {
+		switch {
+		case along == kernel.Whole:
+		case shapes[i][along] == v.Shape()[p.axis]:
+			parts[i] = p.along(along)
+		case !shapes[i][along].Is(1): // It may or may not be broadcast.
 			return nil
 		}
 	}

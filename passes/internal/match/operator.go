@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/types"
 )
 
 // LazyUses returns a function that counts the uses in a block, if it is ever called.
@@ -105,4 +106,13 @@ func IsView(v *ir.Value) bool {
 func IsPure(v *ir.Value) bool {
 	op := v.Operator()
 	return op != nil && !op.Effect && !InDialect(v)
+}
+
+// OperandShapes returns the shape of each argument of v.
+func OperandShapes(v *ir.Value) []types.Shape {
+	shapes := make([]types.Shape, len(v.Args))
+	for i, arg := range v.Args {
+		shapes[i] = arg.Shape()
+	}
+	return shapes
 }

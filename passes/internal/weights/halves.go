@@ -35,16 +35,20 @@ type widener struct {
 
 // isArithmetic reports whether v takes float32 in place of any float16 operand, at no cost.
 func isArithmetic(v *ir.Value) bool {
-	switch v.Family().(type) {
-	case kernel.MatMul, kernel.Conv:
-		return match.IsUnpackedProduct(v) && v.DType() != tensor.Float64
-	case kernel.Pool, kernel.Resample, kernel.Norm, kernel.Reduce:
-		return true
-	case kernel.Attention: // Unless it reads a cache, which would be converted whole.
-		return !slices.ContainsFunc(v.Args[:3], func(x *ir.Value) bool { return match.ScalarOp(match.Viewed(x)) == 0 && match.Viewed(x).Family() == nil })
+	family := v.Family()
+	switch {
+	case family == nil:
+		return match.ScalarOp(v) != 0
+	case match.IsUnpackedProduct(v):
+		return v.DType() != tensor.Float64
+	case ops.KernelAttention.Is(v): // Unless it reads a cache, which would be converted whole.
+		return !slices.ContainsFunc(v.Args[:3], func(x *ir.Value) bool { return !isComputed(match.Viewed(x)) })
 	}
-	return match.ScalarOp(v) != 0
+	return family.Traits().Arithmetic && family.Traits().Packing == kernel.Unpacked
 }
+
+// isComputed reports whether a kernel gives v.
+func isComputed(v *ir.Value) bool { return match.ScalarOp(v) != 0 || v.Family() != nil }
 
 func (w widener) noteStored(block *ir.Block) {
 	for leaf := range block.Result.Leaves() {

@@ -5,8 +5,6 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/types"
@@ -108,6 +106,5 @@ func (h *hoister) export(v *ir.Value) {
 
 // mayFail reports whether v could stop the run, which it must not do from a branch never taken.
 func mayFail(v *ir.Value) bool {
-	gather, ok := ops.KernelGather.Match(v)
-	return ok && gather.Mode == kernel.Strict || ops.KernelScatter.Is(v)
+	return v.Family() != nil && v.Family().Traits().MayFail
 }

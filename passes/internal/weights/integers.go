@@ -59,7 +59,7 @@ func isMultiple(d types.Dim, n int) bool { return d.FloorDiv(types.Int(n)).Mul(t
 // multipliesBytes reports whether the product v is as [Integers] leaves it.
 func multipliesBytes(v *ir.Value) bool {
 	return v.Args[0].DType() == tensor.Uint8 && v.Args[1].DType() == tensor.Int8 && v.DType() == tensor.Int32 &&
-		isMultiple(match.DepthOf(v), kernel.Quads.Interleave())
+		isMultiple(match.DepthOf(v), kernel.Quads.Def().Rows)
 }
 
 // gatherBytes keeps a constant table in bytes.
@@ -98,7 +98,7 @@ func multiplyBytes(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	terms, static := match.DepthOf(v).Mul(p.window().Len()).Const()
 	// Where groups are narrower than a word, as in a depthwise convolution, floats are faster.
-	narrow := p.conv.Groups > 1 && !isMultiple(match.DepthOf(v), kernel.Quads.Interleave())
+	narrow := p.conv.Groups > 1 && !isMultiple(match.DepthOf(v), kernel.Quads.Def().Rows)
 	switch {
 	case v.DType().IsFloat() && (narrow || !static || terms > math.MaxInt32/greatestTerm):
 		return nil
@@ -164,7 +164,7 @@ func (p *byteProduct) pad(v *ir.Value, axis int, before, after types.Dim, value 
 
 // padChannels fills the last word of each group with terms that add nothing.
 func (p *byteProduct) padChannels() {
-	x, w, word, none := p.x.values, p.w.values, types.Int(kernel.Quads.Interleave()), types.Int(0)
+	x, w, word, none := p.x.values, p.w.values, types.Int(kernel.Quads.Def().Rows), types.Int(0)
 	depth, groups, last := match.MatrixOf(w)[0], types.Int(p.conv.Groups), x.Rank()-1
 	whole := depth.CeilDiv(word).Mul(word)
 	if whole == depth {

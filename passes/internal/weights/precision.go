@@ -52,7 +52,7 @@ func narrowWeights(m *ir.Module) error {
 func gainsFromPairs(v *ir.Value) bool {
 	const fewest = 8
 	weights, _ := match.MatrixOf(v.Args[1]).Const()
-	return weights[0] >= fewest && weights[0]%kernel.Pairs.Interleave() == 0 && weights[1] >= fewest
+	return weights[0] >= fewest && weights[0]%kernel.Pairs.Def().Rows == 0 && weights[1] >= fewest
 }
 
 func isLargeTable(v *ir.Value) bool {

@@ -73,8 +73,7 @@ type planner struct {
 // New plans a call that has been checked and broadcast.
 func New(k *kernel.Kernel, c kernel.Call, t Target) (Plan, error) {
 	p := &planner{Target: t, kernel: k, call: c, plan: Plan{Name: k.Family.Traits().Name}}
-	// A scatter into an empty axis has no result, but its indices are still out of range.
-	if _, scatters := k.Family.(kernel.Scatter); c.Result.Len() == 0 && !scatters {
+	if c.Result.Len() == 0 && !k.Family.Traits().RunsEmpty {
 		return p.plan, nil
 	}
 	if err := p.family(); err != nil {
@@ -92,24 +91,11 @@ func New(k *kernel.Kernel, c kernel.Call, t Target) (Plan, error) {
 	return p.plan, nil
 }
 
-// packing returns the arrangement of the weights that f reads or writes.
-func packing(f kernel.Family) kernel.Packing {
-	switch f := f.(type) {
-	case kernel.MatMul:
-		return f.Packing
-	case kernel.Conv:
-		return f.Packing
-	case kernel.Pack:
-		return f.Packing
-	}
-	return kernel.Unpacked
-}
-
 func (p *planner) family() error {
 	if len(p.kernel.Prologue) > 0 {
 		return fmt.Errorf("%s: no CUDA kernel takes a prologue: %w", p.plan.Name, errors.ErrUnsupported)
 	}
-	if packing := packing(p.kernel.Family); packing != kernel.Unpacked && packing != kernel.Panels {
+	if packing := p.kernel.Family.Traits().Packing; packing != kernel.Unpacked && packing != kernel.Panels {
 		return fmt.Errorf("%s: no CUDA kernel takes the packing %q: %w", p.plan.Name, packing, errors.ErrUnsupported)
 	}
 	switch f := p.kernel.Family.(type) {

@@ -59,7 +59,7 @@ func (e *Engine) Bind(k *kernel.Kernel, c kernel.Call) (*Task, error) {
 	}
 	t.operands[len(c.Operands)] = view.NewOperand(k.Result(), c.Result)
 	b := &binder{Task: t, kernel: k, level: e.level, threads: len(e.helpers), result: &t.operands[len(c.Operands)]}
-	if _, scatter := k.Family.(kernel.Scatter); scatter || c.Result.Len() > 0 {
+	if traits.RunsEmpty || c.Result.Len() > 0 {
 		b.family()
 	}
 	if b.err != nil {

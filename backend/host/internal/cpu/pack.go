@@ -25,7 +25,7 @@ func (b *binder) pack(f kernel.Pack) {
 		b.mapping(kernel.Expr{{Op: kernel.Load, DType: b.result.DType}}, 1)
 	case f.Packing == kernel.Panels:
 		b.packPanels(f.Batch)
-	case f.Packing.Interleave() > 1:
+	case f.Packing.Def().Rows > 1:
 		b.packWords(f)
 	case t != nil:
 		b.packWinograd(t)

@@ -47,7 +47,7 @@ func (p *product) inFloat32(value tensor.DType) bool {
 
 // knows reports whether the host reads a packing, and otherwise fails the binding.
 func (b *binder) knows(packing kernel.Packing) bool {
-	if packing != kernel.Unpacked && packing != kernel.Panels && packing.Interleave() == 1 {
+	if packing != kernel.Unpacked && packing != kernel.Panels && packing.Def().Rows == 1 {
 		b.err = fmt.Errorf("unknown packing %q", packing)
 	}
 	return b.err == nil
@@ -101,7 +101,7 @@ func (b *binder) conv(f kernel.Conv) {
 }
 
 func (b *binder) product(p *product) {
-	if p.loop, p.sums = b.level.Gemm, tensor.Float32; p.packing.Interleave() > 1 {
+	if p.loop, p.sums = b.level.Gemm, tensor.Float32; p.packing.Def().Rows > 1 {
 		if b.wordProduct(p) {
 			return
 		}

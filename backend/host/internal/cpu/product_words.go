@@ -28,7 +28,7 @@ func (b *binder) wordProduct(p *product) bool {
 		return false
 	}
 	x.DType, w.DType, p.data.Col, p.weights.Col = tensor.Float32, tensor.Float32, 4, 4
-	p.depth, p.packing = p.depth/p.packing.Interleave(), kernel.Panels
+	p.depth, p.packing = p.depth/p.packing.Def().Rows, kernel.Panels
 	b.gemm(p)
 	b.method += method
 	return true
@@ -36,7 +36,7 @@ func (b *binder) wordProduct(p *product) bool {
 
 // splitWords makes p address interleaved weights by their elements, as it would those in panels.
 func (b *binder) splitWords(p *product) {
-	w, n := p.weights.Operand, p.packing.Interleave()
+	w, n := p.weights.Operand, p.packing.Def().Rows
 	last := w.Rank() - 1
 	axes := []int{last - 1, last}
 	if _, isConv := b.kernel.Family.(kernel.Conv); isConv {
@@ -49,7 +49,7 @@ func (b *binder) splitWords(p *product) {
 // packWords takes a few words of each column at a time, under every tap.
 func (b *binder) packWords(f kernel.Pack) {
 	const words = 16
-	x, out, n := &b.operands[0], b.result, f.Packing.Interleave()
+	x, out, n := &b.operands[0], b.result, f.Packing.Def().Rows
 	last, size := x.Rank()-1, x.DType.Size()
 	axes, packedAxes := view.Axes(last-1), view.Axes(last)
 	batches, taps := x.Walk(axes[:f.Batch]), x.Walk(axes[f.Batch:])

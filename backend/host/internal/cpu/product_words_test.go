@@ -81,7 +81,7 @@ func (t *trial) factors(f kernel.Family, p kernel.Packing, data, weights, result
 }
 
 func wordShape(f kernel.Pack, shape []int) []int {
-	packed, n := packedShape(f, shape), f.Packing.Interleave()
+	packed, n := packedShape(f, shape), f.Packing.Def().Rows
 	packed[len(shape)-1] /= n
 	packed[len(shape)] *= n
 	return packed
@@ -89,14 +89,14 @@ func wordShape(f kernel.Pack, shape []int) []int {
 
 func (t *trial) wordMatMul(p kernel.Packing) {
 	s := t.sizes(100_000, 3, 200, 1200, 300)
-	batch, m, k, n := s[0], s[1], s[2]*p.Interleave(), s[3]
+	batch, m, k, n := s[0], s[1], s[2]*p.Def().Rows, s[3]
 	t.terms = k
 	t.factors(kernel.MatMul{Packing: p}, p, []int{pick(t, 1, batch), m, k}, []int{pick(t, 1, batch), k, n}, []int{batch, m, n})
 }
 
 func (t *trial) wordConv(p kernel.Packing) {
 	s := t.sizes(8000, 2, pick(t, 1, 3), pick(t, 2, 20, 600), 100, 40, 20, 4)
-	n, groups, in, out, space := s[0], s[1], s[2]*p.Interleave(), s[3], s[4:pick(t, 5, 6, 6, 7)]
+	n, groups, in, out, space := s[0], s[1], s[2]*p.Def().Rows, s[3], s[4:pick(t, 5, 6, 6, 7)]
 	w, cells := t.sliding(space, 9-2*len(space))
 	t.terms = in * kernel.Dense(w.Size...).Len()
 	f := kernel.Conv{Strides: w.Strides, Dilations: w.Dilations, Pads: w.Pads, Groups: groups, Packing: p}
@@ -151,7 +151,7 @@ func randomWordPack(t *trial) {
 	if t.IntN(2) == 0 {
 		f.Packing, d = kernel.Pairs, bf16
 	}
-	shape[2] *= f.Packing.Interleave()
+	shape[2] *= f.Packing.Def().Rows
 	t.family(f, d, wordShape(f, shape)...)
 	l := t.layout(shape)
 	if t.IntN(2) == 0 { // Transposed, as the weights of a dense layer are.

@@ -28,10 +28,7 @@ func costOf(t *Task) cost {
 	for _, a := range t.Accesses[:len(t.Accesses)-1] {
 		call.Operands = append(call.Operands, a.Layout)
 	}
-	switch t.Kernel.Family.(type) {
-	case kernel.MatMul, kernel.Conv, kernel.Attention:
-		c.rereads = true
-	}
+	c.rereads = t.Kernel.Family.Traits().Rereads
 	c.arithmetic = float64(t.Kernel.Flops(call)) / flopRate
 	c.traffic = 2 * float64(call.Result.Len()*t.Kernel.Result().Size()) / byteRate
 	return c

@@ -4,7 +4,38 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
+
+// A Reducer names a way to combine elements.
+type Reducer string
+
+// The reducers. Each family lists those that it takes. On bool, Minimum is "all" and Maximum
+// is "any". Minimum and Maximum are NaN if an element is, and ArgMin and ArgMax then give the
+// position of a NaN. Over no elements each gives its identity: the greatest or least value for
+// Minimum and Maximum (infinite for floats), 0 / 0 for Mean, and 0 for ArgMin and ArgMax.
+const (
+	Sum     Reducer = "sum"
+	Product Reducer = "product"
+	Mean    Reducer = "mean"
+	Minimum Reducer = "min"
+	Maximum Reducer = "max"
+	ArgMin  Reducer = "argmin"
+	ArgMax  Reducer = "argmax"
+	Replace Reducer = "replace"
+)
+
+// rule checks that r is allowed, and takes the data. It returns the dtype of what r gives.
+func (r Reducer) rule(c Checker, data types.Tensor, allowed ...Reducer) tensor.DType {
+	requireOneOf(c, "op", r, allowed...)
+	switch {
+	case r == ArgMin || r == ArgMax:
+		return tensor.Int64
+	case data.DType == tensor.Bool && (r == Sum || r == Product || r == Mean):
+		c.Failf("want numbers for a %s, got %v", r, data)
+	}
+	return data.DType
+}
 
 // An accumulator applies a [Reducer] to a run of elements.
 type accumulator struct {
@@ -103,78 +134,3 @@ func greatest(d tensor.DType) tensor.Scalar {
 	}
 	return unary(Not, least(d))
 }
-
-func (f Reduce) reference(x view) valueFunc {
-	extents, cell := make([]int, len(f.Axes)), make([]int, len(f.Axes))
-	for i, axis := range f.Axes {
-		extents[i] = x.Shape[axis]
-	}
-	from := make([]int, len(x.Shape))
-	return func(at []int) (tensor.Scalar, error) {
-		a := accumulate(f.Op, x.dtype)
-		a.last = f.Last
-		copy(from, at)
-		for more := first(cell, extents); more; more = next(cell, extents) {
-			for i, axis := range f.Axes {
-				from[axis] = cell[i]
-			}
-			a.add(x.get(from), a.count)
-		}
-		return a.value(), nil
-	}
-}
-
-func (f Scan) reference(x view) valueFunc {
-	var a accumulator
-	return func(at []int) (tensor.Scalar, error) {
-		if fromEnd(at, 1) == 0 {
-			a = accumulate(f.Op, x.dtype)
-		}
-		before := a.value()
-		a.add(x.get(at), 0)
-		if f.Exclusive {
-			return before, nil
-		}
-		return a.value(), nil
-	}
-}
-
-func (f Pool) reference(x view, result []int) valueFunc {
-	space := x.Shape[1 : len(x.Shape)-1]
-	start, size, step := make([]int, len(space)), make([]int, len(space)), make([]int, len(space))
-	cell, from := make([]int, len(space)), make([]int, len(x.Shape))
-	return func(at []int) (tensor.Scalar, error) {
-		for i, n := range space {
-			start[i], size[i], step[i] = f.window(i, at[1+i], n, result[1+i])
-		}
-		a := accumulate(f.Op, x.dtype)
-		copy(from, at)
-		for more := first(cell, size); more; more = next(cell, size) {
-			inside, padded, position := true, f.CountPads && f.Op == Mean, 0
-			for i, n := range space {
-				p := start[i] + cell[i]*step[i]
-				from[1+i], position = p, position*n+p
-				inside = inside && 0 <= p && p < n
-				padded = padded && (p < n || p < n+f.Pads[len(space)+i])
-			}
-			if inside {
-				a.add(x.get(from), position)
-			} else if padded {
-				a.count++
-			}
-		}
-		return a.value(), nil
-	}
-}
-
-// window places the window of cell i of m along a spatial axis of n elements.
-func (f Pool) window(axis, i, n, m int) (start, size, step int) {
-	if len(f.Size) == 0 {
-		start = i * n / m
-		return start, ceilDiv((i+1)*n, m) - start, 1
-	}
-	return i*f.Strides[axis] - f.Pads[axis], f.Size[axis], f.Dilations[axis]
-}
-
-// ceilDiv returns a / b rounded up, for a positive b.
-func ceilDiv(a, b int) int { return -int(integerBinary(FloorDiv, int64(-a), int64(b))) }
