@@ -102,7 +102,8 @@ func WithMemoryCap(bytes int64) Option { return func(c *config) { c.memoryCap = 
 func WithPasses(list []passes.Pass) Option { return func(c *config) { c.Passes = list } }
 
 // WithPoison fills dead memory with NaN as the program runs, so that a pass or a kernel which reads
-// it gives results that are plainly wrong. It is for tests, and is slow.
+// it gives results that are plainly wrong. It also verifies the module after every pass. It is for
+// tests, and is slow.
 func WithPoison() Option { return func(c *config) { c.Poison = true } }
 
 // WithGroup makes the program one rank of a group, whose other ranks run it too, each with its own

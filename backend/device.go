@@ -80,6 +80,8 @@ type Description struct {
 	PointerSize int    `json:"pointer_size"`
 	// HostMemory says that the device takes a [HostBuffer] wherever it takes its own.
 	HostMemory bool `json:"host_memory"`
+	// Target tells the compiler what the device runs, and how best. Nil is the baseline: see [TargetOf].
+	Target *Target `json:"-"`
 }
 
 // Stats counts a device's allocations.

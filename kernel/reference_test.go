@@ -215,7 +215,7 @@ func TestFamilies(t *testing.T) {
 		{Scan{Op: Sum}, []array{matrix}, dense(f32, ints{2, 3}, 1, 6, 11, 4, nan, nan)},
 		{Scan{Op: Product, Exclusive: true}, []array{matrix}, dense(f32, ints{2, 3}, 1, 1, 5, 1, 4, nan)},
 		{Pack{Packing: Panels}, []array{dense(i8, ints{2, 2}, 1, 2, 3, 4)}, dense(i8, ints{1, 2, 16}, append(panel(1, 2), panel(3, 4)...)...)},
-		{Pack{Packing: Panels}, []array{vector(i8, append(panel(1), 2)...)}, dense(i8, ints{2, 16}, append(panel(1), panel(2)...)...)},
+		{Pack{Packing: Panels}, []array{dense(i8, ints{1, 17}, append(panel(1), 2)...)}, dense(i8, ints{2, 1, 16}, append(panel(1), panel(2)...)...)},
 	} {
 		expect(t, Kernel{Family: tc.family, Value: tc.want.dtype}, tc.want, tc.in...)
 	}

@@ -6,11 +6,13 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// A Config says what a module is lowered for. The zero Config is a host whose kernels need no scratch.
+// A Config says what a module is lowered for. The zero Config is a device with the baseline target
+// (see [backend.TargetOf]), whose kernels need no scratch.
 type Config struct {
 	// Device is the [backend.Description.Name] of the program's own device.
 	Device string
-	// Open returns a device by name, where "" is the program's own. It is asked about scratch.
+	// Open returns a device by name, where "" is the program's own. It is asked for its target,
+	// and about scratch.
 	Open func(name string) (backend.Device, error)
 	// Ranks is the size of the group that runs the program, or 0 if the program is to say.
 	Ranks int
@@ -19,6 +21,8 @@ type Config struct {
 	Precision tensor.DType
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass
+	// Verify checks the module after every pass, so that an error names the pass that broke it.
+	Verify bool
 
 	// ArenaLimit, unless it is 0, is the most bytes that @main may allocate at Dims, which give the
 	// symbols of its parameters and [backend.Threads].

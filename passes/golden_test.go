@@ -89,7 +89,7 @@ func hostConfig(t *testing.T) passes.Config {
 	host, err := backend.Open("host", backend.Options{Threads: 1})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, host.Close()) })
-	return passes.Config{Device: "host", Open: func(string) (backend.Device, error) { return host, nil }}
+	return passes.Config{Device: "host", Verify: true, Open: func(string) (backend.Device, error) { return host, nil }}
 }
 
 func parse(t *testing.T, source []byte) *ir.Module {

@@ -1,16 +1,10 @@
-// Package passes lowers a module, step by step, to the form that the VM runs. Every step leaves a
-// module that prints as text and parses back. docs/architecture.md describes them.
 package passes
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
-	"strings"
 
-	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/fusion"
 	"github.com/tenon/tenon/passes/internal/graph"
@@ -19,7 +13,6 @@ import (
 	"github.com/tenon/tenon/passes/internal/rebuild"
 	"github.com/tenon/tenon/passes/internal/simplify"
 	"github.com/tenon/tenon/passes/internal/tiling"
-	"github.com/tenon/tenon/passes/internal/verify"
 	"github.com/tenon/tenon/passes/internal/weights"
 )
 
@@ -35,140 +28,88 @@ const Lower = "lower"
 // Pipeline returns the passes that lower a module, in order.
 func Pipeline() []Pass {
 	return []Pass{
-		builtin("decompose", rebuild.Decompose), // All that follow see only primitives.
+		builtin("decompose", rebuild.Decompose),
 		builtin("inline", rebuild.Inline),
-		builtin("fuse-collectives", graph.FuseCollectives), // Before any pass that depends on a rank's own weights.
+		builtin("fuse-collectives", graph.FuseCollectives),
 		builtin("simplify", simplify.Run),
-		builtin("integers", weights.Integers), // Before fold dequantises small weights.
-		builtin("fold", simplify.Fold),
 		builtin("place", graph.Place),
+		builtin("integers", weights.Integers),
+		builtin("fold", simplify.Fold),
 		builtin("norms", graph.Norms),
-		builtin("attention", graph.Attention), // Before layout moves its factors away.
-		builtin("trim", graph.Trim),           // After attention, which needs its scores whole.
+		builtin("attention", graph.Attention),
+		builtin("trim", graph.Trim),
 		builtin("lookup", graph.Lookup),
 		builtin("layout", graph.Layout),
-		builtin("commute", graph.Commute), // After layout, which brings together what it exchanges.
+		builtin("commute", graph.Commute),
 		builtin("precision", weights.Precision),
-		builtin("pack", weights.Pack),   // After layout, which sees only unpacked weights.
-		builtin("hoist", weights.Hoist), // After pack, so that packing runs once.
-		builtin("fuse", fusion.Fuse),    // Last of the rewrites, which do not look inside kernels.
+		builtin("pack", weights.Pack),
+		builtin("hoist", weights.Hoist),
+		builtin("fuse", fusion.Fuse),
 		builtin("manifest-alloc", lowering.ManifestAlloc),
 		builtin("lower-scoped", lowering.LowerScoped),
-		builtin("schedule", planning.Schedule), // Once views, homes and scratch show what each kernel really holds.
+		builtin("schedule", planning.Schedule),
 		builtin("plan-memory", planning.PlanMemory),
-		builtin("insert-kills", planning.InsertKills), // After plan-memory, which moves tensors between storages.
-		tilePass, // Last, since it needs to know that the plan does not fit. It plans again.
+		builtin("insert-kills", planning.InsertKills),
+		tilePass,
 	}
 }
 
-// Run infers and verifies m, and then applies the named passes: those of the [Pipeline], "infer",
-// "verify", and [Lower].
-func Run(m *ir.Module, config Config, names ...string) error {
-	known := map[string]Pass{}
-	for _, pass := range append(config.pipeline(), inferPass, verifyPass, Pass{Lower, lower}) {
-		known[pass.Name] = pass
-	}
-	list := []Pass{inferPass, verifyPass}
-	for _, name := range names {
-		pass, ok := known[name]
-		if !ok {
-			return &UnknownPassError{name, config.names()}
-		}
-		list = append(list, pass)
-	}
-	return apply(m, config, list)
-}
-
-// An UnknownPassError reports a name that [Run] does not know.
-type UnknownPassError struct {
-	Name  string
-	Known []string
-}
-
-func (e *UnknownPassError) Error() string {
-	return fmt.Sprintf("unknown pass %q%s\nthe passes are %s", e.Name, spell.Hint(e.Name, slices.Values(e.Known)), strings.Join(e.Known, ", "))
-}
-
-// A Check verifies, once some symbols have values, what could not be proved for all of them. The VM
-// calls it before any part of fn runs at new values. It is safe for concurrent use.
-type Check func(fn *ir.Function, symbol func(name string) (int64, bool)) error
-
-// Compile infers, verifies and lowers m, and verifies the result. It returns what is left to check.
-func Compile(m *ir.Module, config Config) (Check, error) {
-	var residue *verify.Residue
-	err := apply(m, config, []Pass{inferPass, verifyInto(&residue), {Lower, func(m *ir.Module, config Config) error {
-		return lowerThen(m, config, verifyInto(&residue))
-	}}})
-	return residue.Check, err
-}
-
-func verifyInto(residue **verify.Residue) Pass {
-	return Pass{"verify", func(m *ir.Module, _ Config) (err error) {
-		*residue, err = verify.Module(m)
-		return err
-	}}
-}
-
-var (
-	inferPass = Pass{"infer", func(m *ir.Module, config Config) error {
-		if err := comm.Bind(m, config.Ranks); err != nil {
-			return err
-		}
-		return Infer(m)
-	}}
-	verifyPass = Pass{"verify", func(m *ir.Module, _ Config) error {
-		_, err := verify.Module(m)
-		return err
-	}}
-)
-
-func lower(m *ir.Module, config Config) error { return lowerThen(m, config) }
-
-// lowerThen runs the pipeline and then some more passes. If m is its output already, only an arena
-// limit can call for any.
-func lowerThen(m *ir.Module, config Config, more ...Pass) error {
-	done, err := lowering.IsLowered(m, config.env())
-	switch {
-	case err != nil || done && config.ArenaLimit == 0:
-		return err
-	case done:
-		return apply(m, config, append([]Pass{tilePass}, more...))
-	}
-	return apply(m, config, append(config.pipeline(), more...))
-}
-
-func apply(m *ir.Module, config Config, list []Pass) error {
-	for _, pass := range list {
-		if err := pass.run(m, config); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// run turns a panic, which is a bug in the pass, into an error that names it.
-func (p Pass) run(m *ir.Module, config Config) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error in pass %s: %v\n%s", p.Name, r, debug.Stack())
-		}
-	}()
-	return p.Run(m, config)
-}
+var tilePass = builtin("tile", tiling.Tile)
 
 // builtin makes a pass of one of those in the internal packages.
 func builtin(name string, run func(*ir.Module, env.Env) error) Pass {
 	return Pass{name, func(m *ir.Module, config Config) error { return run(m, config.env()) }}
 }
 
-var tilePass = builtin("tile", tiling.Tile)
+// An ordering says that one pass comes before another, and why.
+type ordering struct{ first, then, reason string }
 
-// Fit returns a module that computes what the lowered m does at [Config.Dims], within
-// [Config.ArenaLimit], or else a [*planning.LimitError]. It does not change m, and shares all but its @main.
-func Fit(m *ir.Module, config Config) (*ir.Module, Check, error) {
-	fitted := *m
-	fitted.Defs = slices.Clone(m.Defs)
-	var residue *verify.Residue
-	err := apply(&fitted, config, []Pass{tilePass, verifyInto(&residue)})
-	return &fitted, residue.Check, err
+// requiredOrder lists the orderings without which a pipeline would fail, or give a wrong program.
+// They bind every pipeline that has both passes.
+var requiredOrder = []ordering{
+	{"decompose", "fuse", "only primitive operators can be fused"},
+	{"inline", "manifest-alloc", "inline leaves each kernel beside the one invocation that runs it"},
+	{"fuse-collectives", "fold", "every rank must fuse alike, and ranks differ in their weights"},
+	{"fuse-collectives", "hoist", "every rank must fuse alike, and ranks differ in their weights"},
+	{"place", "integers", "it asks each product's device"},
+	{"place", "precision", "it asks each operator's device"},
+	{"place", "pack", "it asks each product's device"},
+	{"place", "fuse", "a kernel runs on one device"},
+	{"fuse", "manifest-alloc", "only kernels can be invoked"},
+	{"manifest-alloc", "lower-scoped", "it lowers the scoped allocations that manifest-alloc makes"},
+	{"lower-scoped", "schedule", "only views show what each kernel really holds"},
+	{"lower-scoped", "plan-memory", "lifetimes are followed only through views"},
+	{"schedule", "plan-memory", "a plan holds for one order of the kernels"},
+	{"plan-memory", "insert-kills", "planning moves tensors between storages"},
+	{"plan-memory", "tile", "it needs to know that the plan does not fit"},
+}
+
+// preferredOrder lists the orderings without which a program would only be slower or larger. A
+// test holds [Pipeline] to them.
+var preferredOrder = []ordering{
+	{"decompose", "simplify", "the rewrites know only primitive operators"},
+	{"inline", "simplify", "the rewrites do not look through calls"},
+	{"integers", "fold", "folding would dequantise small weights"},
+	{"norms", "attention", "attention looks for a softmax kernel"},
+	{"attention", "trim", "attention needs its scores whole"},
+	{"attention", "layout", "layout moves the factors of the scores away"},
+	{"layout", "commute", "layout brings together the operators that commute exchanges"},
+	{"layout", "pack", "layout sees through only unpacked products"},
+	{"precision", "pack", "the packing depends on the dtype"},
+	{"pack", "hoist", "packing should run once, at load"},
+	{"hoist", "fuse", "no rewrite looks inside a kernel"},
+}
+
+// checkOrder returns an error for the first ordering that a pipeline breaks. Where a pass appears
+// twice, its first place counts.
+func checkOrder(pipeline []Pass, orderings []ordering) error {
+	place := func(name string) int {
+		return slices.IndexFunc(pipeline, func(p Pass) bool { return p.Name == name })
+	}
+	for _, o := range orderings {
+		if then := place(o.then); then >= 0 && place(o.first) > then {
+			return fmt.Errorf("the pass %s must come before %s: %s", o.first, o.then, o.reason)
+		}
+	}
+	return nil
 }

@@ -40,7 +40,9 @@ func (p placed) end() uint64 { return p.addr + uint64(p.Len()) }
 
 func (r *remote) Describe() backend.Description {
 	d := r.Device.Describe()
-	d.Name, d.Kind, d.PointerSize, d.HostMemory = "remote", "remote", 4, false
+	d.Name, d.Kind = "remote", "remote"
+	d.PointerSize, d.HostMemory = 4, false
+	d.Target = nil // It takes only what every accelerator does.
 	d.MemoryBytes = min(d.MemoryBytes, math.MaxUint32)
 	return d
 }

@@ -73,7 +73,7 @@ func (d *device) Describe() backend.Description {
 	return backend.Description{
 		Name: kind, Kind: kind, Model: cmp.Or(m.model, runtime.GOARCH), Features: d.engine.Level(),
 		MemoryBytes: m.memoryBytes, ClockHz: m.clockHz, Cores: runtime.NumCPU(), Threads: d.threads,
-		PointerSize: strconv.IntSize / 8, HostMemory: true,
+		PointerSize: strconv.IntSize / 8, HostMemory: true, Target: &cpu.Target,
 	}
 }
 

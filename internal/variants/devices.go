@@ -37,7 +37,10 @@ func (d *devices) target() (passes.Config, error) {
 	if err != nil {
 		return passes.Config{}, err
 	}
-	return passes.Config{Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks, Precision: d.config.Precision, Passes: d.config.Passes}, nil
+	return passes.Config{
+		Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks, Precision: d.config.Precision,
+		Passes: d.config.Passes, Verify: d.config.Poison,
+	}, nil
 }
 
 func (d *devices) close() (err error) {

@@ -27,7 +27,7 @@ var Threads = types.Sym(backend.Threads)
 // Absolute returns the name of a device, where "" is the program's own.
 func (c Env) Absolute(device string) string { return cmp.Or(device, c.Device, "host") }
 
-// Relative is the inverse of absolute.
+// Relative is the inverse of [Env.Absolute].
 func (c Env) Relative(device string) string {
 	if device == c.Absolute("") {
 		return ""
@@ -41,12 +41,25 @@ func (c Env) Kind() string {
 	return kind
 }
 
+// Symbol looks a name up in Dims.
 func (c Env) Symbol(name string) (int64, bool) {
 	n, ok := c.Dims[name]
 	return n, ok
 }
 
-// ScratchFor is like scratch, given the operands of the kernel's function.
+// Target returns the answers of a device. They are the baseline's if the device cannot be opened,
+// which [Env.Scratch] then reports for the first kernel that is to run there.
+func (c Env) Target(device string) backend.Target {
+	var description backend.Description
+	if c.Open != nil {
+		if d, err := c.Open(device); err == nil {
+			description = d.Describe()
+		}
+	}
+	return backend.TargetOf(description)
+}
+
+// ScratchFor is like [Env.Scratch], given the operands of the kernel's function.
 func (c Env) ScratchFor(device string, k *fused.Kernel, operands []*ir.Value, result types.Shape) (types.Dim, error) {
 	shapes := make([]types.Shape, len(k.Params))
 	for i, param := range k.Params {

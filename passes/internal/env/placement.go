@@ -28,24 +28,25 @@ func Constraints(v *ir.Value) (operand, result string) {
 // Placement records where values are. Those on the program's own device need no entry.
 type Placement map[*ir.Value]string
 
-// of returns where the result of an operator or a kernel is, once its operands have been noted.
-func (d Placement) of(config Env, v *ir.Value) string {
+// Note records the device of v, whose operands have been noted.
+func (d Placement) Note(config Env, v *ir.Value) {
+	if device := deviceOf(config, v, func(operand *ir.Value) string { return d[operand] }); device != "" {
+		d[v] = device
+	}
+}
+
+// deviceOf returns where the result of an operator or a kernel is, given where its operands are.
+func deviceOf(config Env, v *ir.Value, at func(operand *ir.Value) string) string {
 	if ops.DeviceCopy.Is(v) {
 		_, destination := Constraints(v)
 		return config.Relative(destination)
 	}
 	if match.IsPure(v) || match.IsKernelCall(v) {
 		for operand := range v.Operands() {
-			if device := d[operand]; device != "" {
+			if device := at(operand); device != "" {
 				return device
 			}
 		}
 	}
 	return ""
-}
-
-func (d Placement) Note(config Env, v *ir.Value) {
-	if device := d.of(config, v); device != "" {
-		d[v] = device
-	}
 }

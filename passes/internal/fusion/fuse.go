@@ -3,11 +3,12 @@ package fusion
 import (
 	"slices"
 
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
-	"github.com/tenon/tenon/passes/internal/weights"
 )
 
 // maxFused bounds the operators in one kernel. maxJoins bounds those that combine several tensors,
@@ -17,27 +18,27 @@ const maxFused, maxJoins = 96, 24
 // Fuse gathers operators into Primitive functions, each of which is one kernel: scalar operators,
 // and at most one family whose result feeds them. An operator joins the kernel of its readers if
 // they all share one and it has that kernel's shape, so nothing is computed twice.
-// On the host, a few cheap operators may also become the prologue of a product.
+// A few operators may also become the prologue of a product, if its device wants that.
 func Fuse(m *ir.Module, config env.Env) error {
-	prologues := weights.AllOnHost(m, config)
+	targets := env.NewTargets(m, config)
 	for _, def := range m.Defs {
-		fuseBlock(def.Fn.Body, tailEnds(def.Fn.Body), prologues)
+		fuseBlock(def.Fn.Body, tailEnds(def.Fn.Body), targets)
 	}
 	return nil
 }
 
 // A cluster is the operators of one kernel, last first.
 type cluster struct {
-	block     *ir.Block
-	members   []*ir.Value
-	hasFamily bool
+	block   *ir.Block
+	members []*ir.Value
+	family  kernel.Family // Nil until one has joined.
 }
 
 // unfusable stands for readers that are not all scalar operators of one cluster.
 var unfusable = &cluster{}
 
 // fuseBlock visits readers before what they read, and keeps the cluster that each value's share.
-func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) {
+func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, targets *env.Targets) {
 	for leaf := range block.Result.Leaves() {
 		readers[leaf] = unfusable
 	}
@@ -48,10 +49,13 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) 
 		switch {
 		case family == nil && match.ScalarOp(v) == 0:
 			bindings = append(bindings, v)
-		case c.admits(block, v):
-			c.members, c.hasFamily = append(c.members, v), c.hasFamily || family != nil
+		case c.admits(block, v, targets):
+			c.members = append(c.members, v)
+			if family != nil {
+				c.family = family
+			}
 		default:
-			c = &cluster{block: block, members: []*ir.Value{v}, hasFamily: family != nil}
+			c = &cluster{block: block, members: []*ir.Value{v}, family: family}
 			bindings, roots[v] = append(bindings, v), c
 		}
 		if match.ScalarOp(v) == 0 {
@@ -66,13 +70,11 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) 
 		}
 		if !match.IsKernel(v) {
 			for _, inner := range v.Blocks() {
-				fuseBlock(inner, readers, prologues)
+				fuseBlock(inner, readers, targets)
 			}
 		}
 	}
-	if prologues {
-		bindings = takePrologues(block, bindings, roots)
-	}
+	bindings = takePrologues(block, bindings, roots, targets)
 	block.Bindings = block.Bindings[:0]
 	for _, v := range slices.Backward(bindings) {
 		if c := roots[v]; c != nil {
@@ -82,12 +84,15 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, prologues bool) 
 	}
 }
 
-func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
+func (c *cluster) admits(block *ir.Block, v *ir.Value, targets *env.Targets) bool {
 	if c == nil || c.block != block || !slices.Equal(v.Shape(), c.members[0].Shape()) {
 		return false
 	}
 	if family := v.Family(); family != nil {
-		return !c.hasFamily && family.Traits().Epilogue
+		return c.family == nil && family.Traits().Epilogue && takesEpilogue(targets.Of(v), family, c.members...)
+	}
+	if c.family != nil && !takesEpilogue(targets.Of(v), c.family, v) {
+		return false
 	}
 	joins := 0
 	for _, member := range c.members {
@@ -98,6 +103,11 @@ func (c *cluster) admits(block *ir.Block, v *ir.Value) bool {
 	return len(c.members) < maxFused && joins < maxJoins
 }
 
+// takesEpilogue reports whether a device can apply some scalar operators after a family.
+func takesEpilogue(target *backend.Target, family kernel.Family, operators ...*ir.Value) bool {
+	return !slices.ContainsFunc(operators, func(v *ir.Value) bool { return !target.Epilogue(family, match.ScalarOp(v)) })
+}
+
 // call turns root into a call of the cluster's kernel, and returns the kernel's binding. Both are
 // credited to the family, if there is one, since that is what takes the time and what can fail.
 func (c *cluster) call(root *ir.Value) *ir.Value {
@@ -106,7 +116,7 @@ func (c *cluster) call(root *ir.Value) *ir.Value {
 	if i := slices.IndexFunc(c.members, func(v *ir.Value) bool { return v.Family() != nil }); i >= 0 {
 		root.Span = c.members[i].Span
 	}
-	kernel := &ir.Value{Expr: fn, Type: fn.Type(), Span: root.Span}
-	root.Expr, root.Args = ir.Call{}, slices.Insert(operands, 0, kernel)
-	return kernel
+	binding := &ir.Value{Expr: fn, Type: fn.Type(), Span: root.Span}
+	root.Expr, root.Args = ir.Call{}, slices.Insert(operands, 0, binding)
+	return binding
 }

@@ -5,63 +5,70 @@ import (
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
-// A prologue is computed afresh for each block of a product's columns. Within these limits, that
-// costs less than a pass through memory.
-const (
-	maxPrologue        = 4
-	maxPrologueColumns = 320
-)
-
 // takePrologues merges clusters of scalar operators into the products that alone read them, and
 // returns the bindings without their roots.
-func takePrologues(block *ir.Block, bindings []*ir.Value, roots map[*ir.Value]*cluster) []*ir.Value {
+func takePrologues(block *ir.Block, bindings []*ir.Value, roots map[*ir.Value]*cluster, targets *env.Targets) []*ir.Value {
 	uses, merged := match.LazyUses(block), map[*ir.Value]bool{}
 	for _, c := range roots {
-		i := slices.IndexFunc(c.members, wantsPrologue)
+		i := slices.IndexFunc(c.members, takesPrologue)
 		if i < 0 {
 			continue
 		}
-		data := c.members[i].Args[0]
-		if before := roots[data]; before != nil && before.isCheap() && uses()[data] == 1 {
-			c.members, merged[data] = append(c.members, before.members...), true
+		product := c.members[i]
+		data := product.Args[0]
+		before := roots[data]
+		if before == nil || !before.readsOneTensor() {
+			continue
+		}
+		if targets.Of(product).Prologue(env.ProductOf(product, false), before.operations()) && uses()[data] == 1 {
+			c.members = append(c.members, before.members...)
+			merged[data] = true
 		}
 	}
 	return slices.DeleteFunc(bindings, func(v *ir.Value) bool { return merged[v] })
 }
 
-// wantsPrologue reports whether v is a product with packed weights that can have a prologue.
-func wantsPrologue(v *ir.Value) bool {
-	conv, _ := ops.KernelConv.Match(v)
-	matMul, _ := ops.KernelMatMul.Match(v)
-	if conv.Packing != kernel.Panels && matMul.Packing != kernel.Panels {
+// takesPrologue reports whether v is a product that can have a prologue.
+func takesPrologue(v *ir.Value) bool {
+	if v.Family() == nil || len(v.Args) != 2 {
 		return false
 	}
 	k := kernel.Kernel{Family: v.Family(), Operands: []tensor.DType{v.Args[0].DType(), v.Args[1].DType()}, Value: v.DType()}
 	weights, static := v.Args[1].Shape().Const()
-	columns, known := v.Shape()[v.Rank()-1].Const()
-	return static && known && columns <= maxPrologueColumns && k.TakesPrologue(weights)
+	return static && k.TakesPrologue(weights)
 }
 
-// isCheap reports whether c does a little arithmetic on one tensor, with operands that vary only
-// by channel and by image.
-func (c *cluster) isCheap() bool {
-	if c.hasFamily || len(c.members) > maxPrologue {
+// operations lists those of a cluster that has no family.
+func (c *cluster) operations() []kernel.Op {
+	operations := make([]kernel.Op, len(c.members))
+	for i, v := range c.members {
+		operations[i] = match.ScalarOp(v)
+	}
+	return operations
+}
+
+// readsOneTensor reports whether c applies scalar operators to one tensor of float32, with other
+// operands that vary only by channel and by image.
+func (c *cluster) readsOneTensor() bool {
+	if c.family != nil {
 		return false
 	}
 	whole := map[*ir.Value]bool{}
 	for _, v := range c.members {
-		if v.DType() != tensor.Float32 || !slices.Contains([]kernel.Op{kernel.Add, kernel.Sub, kernel.Mul, kernel.Min, kernel.Max}, match.ScalarOp(v)) {
+		if v.DType() != tensor.Float32 {
 			return false
 		}
 		for _, arg := range v.Args {
 			switch {
 			case slices.Contains(c.members, arg):
+			case arg.DType() != tensor.Float32:
+				return false
 			case slices.Equal(arg.Shape(), v.Shape()):
 				whole[arg] = true
 			case !perChannel(arg.Shape(), v.Rank()):

@@ -8,8 +8,8 @@ import (
 	"github.com/tenon/tenon/passes/internal/match"
 )
 
-// MaxTable is the most elements in a table that tabulate computes with, and so keeps a copy of.
-const MaxTable = 1 << 16
+// maxTable is the most elements in a table that tabulate computes with, and so keeps a copy of.
+const maxTable = 1 << 16
 
 // tabulate returns a rule that applies a scalar operator to a small constant table, once, instead
 // of to the rows that are gathered from it, unless those are stored anyway. It is exact.
@@ -28,7 +28,7 @@ func tabulate(m *ir.Module) ir.Rule {
 			return false
 		}
 		size, _ := v.Args[0].Shape().Len().Const()
-		return size <= MaxTable
+		return size <= maxTable
 	}
 	return func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if constant.Note(v) || match.ScalarOp(v) == 0 {

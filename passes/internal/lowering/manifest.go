@@ -27,6 +27,7 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			mainIsCalled = mainIsCalled || use.Expr == ir.Global{Name: ir.Main}
 		}
 	}
+	others := otherDevices(m, config)
 	for _, def := range m.Defs {
 		l := &lowerer{
 			config: config, once: once, values: map[*ir.Value]lowered{},
@@ -34,6 +35,9 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 		}
 		for v := range def.Fn.Body.Walk() {
 			l.at.Note(config, v)
+			if once[def.Name] && len(others) > 0 {
+				l.borrowDevice(v, others)
+			}
 			l.noteCaptures(v)
 		}
 		l.notePinned(def.Fn.Body)

@@ -186,7 +186,7 @@ func (in *inliner) invoke(args []*ir.Value) *ir.Value {
 // runsAsKernel reports whether fn is one kernel, to which vm.invoke gives any scratch it needs.
 func (in *inliner) runsAsKernel(fn *ir.Function, args []*ir.Value) bool {
 	k := fused.Describe(fn)
-	if k != nil && len(k.Prologue) > 0 && in.config.Kind() != "host" {
+	if k != nil && len(k.Prologue) > 0 && in.config.Target("").Check(&k.Kernel) != nil {
 		return false
 	}
 	if k == nil || len(args) > 3 {

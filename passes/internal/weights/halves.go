@@ -6,19 +6,20 @@ import (
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/passes/internal/simplify"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
-// widenHalves has the host keep a float16 value in float32, in which it computes anyway, where only
-// arithmetic reads it. Such a value is not rounded. Weights stay in float16.
-func widenHalves(m *ir.Module) error {
+// widenHalves keeps a float16 value in float32 where only arithmetic reads it, on a device that
+// computes in float32 anyway. Such a value is not rounded. Weights stay in float16.
+func widenHalves(m *ir.Module, config env.Env) error {
 	if !holdsDType(m, isHalf) {
 		return nil
 	}
-	w := widener{stored: map[*ir.Value]bool{}, wide: map[*ir.Value]*ir.Value{}, constant: match.Constants{}}
+	w := widener{stored: map[*ir.Value]bool{}, wide: map[*ir.Value]*ir.Value{}, constant: match.Constants{}, targets: env.NewTargets(m, config)}
 	for _, def := range m.Defs {
 		w.noteStored(def.Fn.Body)
 	}
@@ -31,6 +32,7 @@ type widener struct {
 	stored   map[*ir.Value]bool      // Values that some reader needs in their own dtype. All then read that.
 	wide     map[*ir.Value]*ir.Value // What a float16 value is rounded from, if its readers may take that.
 	constant match.Constants
+	targets  *env.Targets
 }
 
 // isArithmetic reports whether v takes float32 in place of any float16 operand, at no cost.
@@ -67,7 +69,7 @@ func (w widener) noteStored(block *ir.Block) {
 }
 
 func (w widener) rewrite(b *ir.Builder, v *ir.Value) *ir.Value {
-	if w.constant.Note(v) {
+	if w.constant.Note(v) || !w.targets.Of(v).WidensFloat16 {
 		return nil
 	}
 	result := w.compute(b, v)

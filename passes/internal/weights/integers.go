@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
@@ -21,25 +22,38 @@ const greatestTerm = math.MaxUint8 * math.MaxUint8
 // sums. Each such product is left with uint8 data, int8 weights, and channels in whole words.
 // It also gathers from a quantised table before dequantising. Only the rounding of floats changes.
 //
-// A product of floats is rewritten only for the host, and only if its weights are constant.
+// A product of floats is rewritten only if its weights are constant, and its device finds bytes cheaper.
 func Integers(m *ir.Module, config env.Env) error {
 	if !holdsDType(m, isByte) {
 		return nil
 	}
-	constant, host := match.Constants{}, config.Kind() == "host"
+	constant, targets := match.Constants{}, env.NewTargets(m, config)
 	err := ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
 		case constant.Note(v):
 		case ops.KernelGather.Is(v) && constant.Has(v.Args[0]):
 			return gatherBytes(b, v)
 		case !match.IsUnpackedProduct(v) || multipliesBytes(v):
-		case v.DType() == tensor.Int32, host && v.Args[0].DType() == tensor.Float32 && v.DType() == tensor.Float32 && constant.Has(v.Args[1]):
+		case v.DType() == tensor.Int32, constant.Has(v.Args[1]) && isCheaperInBytes(v, targets.Of(v)):
 			return multiplyBytes(b, v)
 		}
 		return nil
 	})
 	ir.Prune(m) // A match that fails may have built views.
 	return err
+}
+
+// isCheaperInBytes reports whether v is a product of float32 that a device would do faster in bytes.
+func isCheaperInBytes(v *ir.Value, target *backend.Target) bool {
+	if v.Args[0].DType() != tensor.Float32 || v.DType() != tensor.Float32 {
+		return false
+	}
+	floats := env.ProductOf(v, true)
+	bytes := floats
+	bytes.Data.DType = tensor.Uint8
+	bytes.Weights.DType = tensor.Int8
+	bytes.Value.DType = tensor.Int32
+	return target.Cost(bytes) < target.Cost(floats)
 }
 
 // holdsDType reports whether any operand in m has one of some dtypes.

@@ -3,96 +3,64 @@ package weights
 import (
 	"slices"
 
-	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/passes/internal/simplify"
-	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
-// Pack gives products and convolutions their weights in the arrangement that kernels read fastest.
-// Packing is an operator like any other, so hoist runs it once where the weights are constant.
-// The second operand of a product is packed only then: a kernel packs any other as it goes.
+// Pack gives each product its weights in the arrangement that its device asks for. Packing is an
+// operator like any other, so hoist runs it once, at load, where the weights are constant.
 func Pack(m *ir.Module, config env.Env) error {
-	constant, host := match.Constants{}, AllOnHost(m, config)
+	constant, targets := match.Constants{}, env.NewTargets(m, config)
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.Note(v)
-		if host && multipliesWords(v, constant) {
-			return packWords(b, v)
+		if !match.IsUnpackedProduct(v) {
+			return nil
 		}
-		if a, ok := ops.KernelConv.Match(v); ok && a.Packing == kernel.Unpacked {
-			if a.Packing = kernel.Panels; host && constant.Has(v.Args[1]) {
-				a.Packing = convPacking(v, a.Conv)
-			}
-			return packConv(b, a, v.Args[0], v.Args[1], host)
+		packing := targets.Of(v).Packing(env.ProductOf(v, constant.Has(v.Args[1])))
+		if ops.KernelConv.Is(v) {
+			return packConv(b, v, packing)
 		}
-		if a, ok := ops.KernelMatMul.Match(v); ok && a.Packing == kernel.Unpacked && constant.Has(v.Args[1]) {
-			return packMatMul(b, a, v.Args[0], v.Args[1])
-		}
-		return nil
+		return packMatMul(b, v, packing)
 	}, simplify.DropIdentity, simplify.MergeViews, simplify.ShareValues())
 }
 
-func packMatMul(b *ir.Builder, a ops.MatMulKernelAttrs, x, w *ir.Value) *ir.Value {
-	if ops.ViewBroadcast.Is(w) || w.Shape()[w.Rank()-1].Is(1) {
-		return nil // Packing would multiply its size.
+func packMatMul(b *ir.Builder, v *ir.Value, packing kernel.Packing) *ir.Value {
+	if packing == kernel.Unpacked {
+		return nil
 	}
-	a.Packing, a.Columns = kernel.Panels, w.Shape()[w.Rank()-1]
-	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: w.Rank() - 2}, w))
+	w := inDTypeOf(b, v.Args[1], packing)
+	a, _ := ops.KernelMatMul.Match(v)
+	a.Packing, a.Columns = packing, w.Shape()[w.Rank()-1]
+	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: w.Rank() - 2}, w)
+	return ops.KernelMatMul.Call(b, a, v.Args[0], packed)
 }
 
-// packConv gives the weights the packing that a names, unless they are depthwise or nearly so.
-func packConv(b *ir.Builder, a ops.ConvKernelAttrs, x, w *ir.Value, host bool) *ir.Value {
-	last, groups := w.Rank()-1, types.Int(a.Groups)
-	columns := w.Shape()[last].FloorDiv(groups)
-	if depthwise := w.Shape()[last-1].Is(1) && columns.Is(1); depthwise || host && narrowGroups(a.Conv, w) {
+// packConv makes the group the batch axis of the weights. Those that stay unpacked it makes dense.
+func packConv(b *ir.Builder, v *ir.Value, packing kernel.Packing) *ir.Value {
+	x, w := v.Args[0], v.Args[1]
+	if packing == kernel.Unpacked {
 		if !match.IsView(w) {
 			return nil
 		}
-		a.Packing = kernel.Unpacked
-		return ops.KernelConv.Call(b, a, x, ops.TensorCopy.Of(b, w))
+		return match.Reapply(b, v, x, ops.TensorCopy.Of(b, w))
 	}
-	if winograd.Of(a.Packing) != nil {
-		w = castBeneathViews(b, w, tensor.Float32)
-	}
-	grouped := ops.Reshaped(b, w, slices.Concat(w.Shape()[:last], types.Shape{groups, columns})...)
-	a.Columns = columns
-	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: a.Packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
+	a, _ := ops.KernelConv.Match(v)
+	last, groups := w.Rank()-1, types.Int(a.Groups)
+	a.Packing, a.Columns = packing, w.Shape()[last].FloorDiv(groups)
+	grouped := ops.Reshaped(b, inDTypeOf(b, w, packing), slices.Concat(w.Shape()[:last], types.Shape{groups, a.Columns})...)
+	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
 	return ops.KernelConv.Call(b, a, x, packed)
 }
 
-// narrowGroups reports whether the groups of a 3 by 3 convolution are too narrow to fill a panel,
-// and such that the host takes several side by side.
-func narrowGroups(a kernel.Conv, w *ir.Value) bool {
-	shape, static := w.Shape().Const()
-	return static && len(shape) == 4 && shape[1] == 3 && a.Groups > 1 && w.DType() == tensor.Float32 &&
-		slices.Contains([]int{2, 4, 8}, shape[2]) && shape[3] == shape[2]*a.Groups &&
-		a.Strides[0] == a.Strides[1] && a.Strides[0] <= 2 && slices.Max(a.Dilations) == 1
-}
-
-// multipliesWords reports whether v is a product that the host takes several terms of at a time.
-// Bytes are packed even if they are not constant, since no fast kernel takes them otherwise.
-func multipliesWords(v *ir.Value, constant match.Constants) bool {
-	return match.IsUnpackedProduct(v) && (multipliesBytes(v) ||
-		v.Args[0].DType() == tensor.BFloat16 && v.Args[1].DType() == tensor.BFloat16 && v.DType() != tensor.Float64 &&
-			constant.Has(v.Args[1]) && !ops.ViewBroadcast.Is(v.Args[1]) && gainsFromPairs(v))
-}
-
-// packWords gives the product v its weights in [kernel.Quads] or [kernel.Pairs].
-func packWords(b *ir.Builder, v *ir.Value) *ir.Value {
-	x, w, packing := v.Args[0], v.Args[1], kernel.Pairs
-	if isByte(w.DType()) {
-		packing = kernel.Quads
+// inDTypeOf converts weights to the dtype that a packing requires, if it requires one.
+func inDTypeOf(b *ir.Builder, w *ir.Value, packing kernel.Packing) *ir.Value {
+	if d := packing.Def().DType; d != 0 {
+		return castBeneathViews(b, w, d)
 	}
-	if a, ok := ops.KernelConv.Match(v); ok {
-		a.Packing = packing
-		return packConv(b, a, x, w, true)
-	}
-	a, _ := ops.KernelMatMul.Match(v)
-	a.Packing, a.Columns = packing, match.MatrixOf(w)[1]
-	return ops.KernelMatMul.Call(b, a, x, ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: w.Rank() - 2}, w))
+	return w
 }

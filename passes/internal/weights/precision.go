@@ -7,7 +7,6 @@ import (
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/env"
-	"github.com/tenon/tenon/passes/internal/graph"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/passes/internal/simplify"
 	"github.com/tenon/tenon/tensor"
@@ -24,10 +23,7 @@ func Precision(m *ir.Module, config env.Env) error {
 	default:
 		return fmt.Errorf("the precision must be float32 or bfloat16, not %v", config.Precision)
 	}
-	if !AllOnHost(m, config) {
-		return nil
-	}
-	return widenHalves(m)
+	return widenHalves(m, config)
 }
 
 // narrowWeights rounds to bfloat16 the factors of products whose weights are constant float32, and
@@ -56,8 +52,9 @@ func gainsFromPairs(v *ir.Value) bool {
 }
 
 func isLargeTable(v *ir.Value) bool {
+	const smallTable = 1 << 16
 	size, _ := match.Viewed(v).Shape().Len().Const()
-	return size > graph.MaxTable
+	return size > smallTable
 }
 
 // castBeneathViews casts what v is a view of, so that the cast can join the kernel that computes it.
