@@ -2,7 +2,8 @@
 
 usage: cpu.py TENON PEER LIBONNXRUNTIME MODELS_DIR DOCS_DIR
 
-MODELS_DIR is laid out as export.py writes it. DOCS_DIR/performance.md gives the method.
+MODELS_DIR is laid out as export.py writes it. DOCS_DIR/performance.md gives the method. The README
+beside DOCS_DIR gets the headline figures.
 """
 
 import re
@@ -94,6 +95,21 @@ def rewrite(page: Path, sections: dict[str, str]) -> None:
     page.write_text(text)
 
 
+def headline(cpu: str, version: str, results: Results) -> str:
+    """Return the README's table."""
+    rows = {
+        "Latency, on 1 and 2 threads": LATENCY,
+        "Time to the first result, from ONNX": LOAD[:1],
+        "The same, from a compiled file": LOAD[1:],
+        "Peak resident memory": MEMORY,
+    }
+    lines = [f"| Tenon's figure over ONNX Runtime {version}'s | Geometric mean | Worst model |", "|---|---:|---:|"]
+    for title, figures in rows.items():
+        ratios = [ratio for figure in figures for ratio in figure.ratios(results)]
+        lines.append(f"| {title} | {geometric_mean(ratios):.2f} | {max(ratios):.2f} |")
+    return "\n".join(lines) + f"\n\nThose are {len(results)} float32 models on {cpu}.\n"
+
+
 def publish(tools: Tools, results: Results, docs: Path) -> None:
     cpu, version = machine(tools), next(iter(results.values()))["peer 1"][0].version
     ratios = [ratio for figure in LATENCY for ratio in figure.ratios(results)]
@@ -106,6 +122,7 @@ def publish(tools: Tools, results: Results, docs: Path) -> None:
         "load": table(LOAD + MEMORY, results),
     }
     rewrite(docs / "performance.md", sections)
+    rewrite(docs.resolve().parent / "README.md", {"headline": headline(cpu, version, results)})
     panels = {
         title: {figure.title.split(",")[0]: figure.ratios(results) for figure in figures}
         for title, figures in (("Latency", LATENCY), ("Load time", LOAD), ("Memory", MEMORY))
