@@ -25,7 +25,7 @@ type Runner struct {
 
 	mu     sync.Mutex
 	closed bool
-	call   call
+	call   *call
 }
 
 // NewRunner returns a runner, which takes memory as its runs need it.
@@ -34,7 +34,7 @@ func (p *Program) NewRunner() (*Runner, error) {
 		return nil, err
 	}
 	defer p.leave()
-	r := &Runner{program: p, slot: p.pool.NewSlot()}
+	r := &Runner{program: p, slot: p.pool.NewSlot(), call: new(call)}
 	runtime.AddCleanup(r, func(slot *admission.Slot) { go slot.Close() }, r.slot) //nolint:errcheck // No one is left to hear of an error.
 	return r, nil
 }
