@@ -80,7 +80,7 @@ type device struct {
 	handle      cu.Device
 	context     cu.Context
 	description backend.Description
-	target      gen.Target
+	options     gen.Options
 	earlyStart  bool // Whether a kernel may start before the one ahead of it has ended.
 
 	ledger  *backend.Ledger
@@ -112,7 +112,7 @@ func (d *device) inspect(ordinal int) (c compiler, err error) {
 	version := note(cu.Init())
 	major, minor := note(d.handle.Attribute(cu.CapabilityMajor)), note(d.handle.Attribute(cu.CapabilityMinor))
 	c.architecture = fmt.Sprintf("sm_%d%d", major, minor)
-	d.target.Processors = note(d.handle.Attribute(cu.Multiprocessors))
+	d.options.Processors = note(d.handle.Attribute(cu.Multiprocessors))
 	d.earlyStart = major >= 9 && version >= 12030 // Graphs could not record it before.
 	clock := note(d.handle.Attribute(cu.ClockKilohertz))
 	model, nameErr := d.handle.Name()
@@ -120,7 +120,8 @@ func (d *device) inspect(ordinal int) (c compiler, err error) {
 	d.description = backend.Description{
 		Name: fmt.Sprint(kind, ":", ordinal), Kind: kind, Model: model,
 		Features:    fmt.Sprintf("%s, CUDA %d.%d, NVRTC %s", c.architecture, version/1000, version%1000/10, c.version),
-		MemoryBytes: memory, ClockHz: 1000 * int64(clock), Cores: d.target.Processors, Threads: 1, PointerSize: 8,
+		MemoryBytes: memory, ClockHz: 1000 * int64(clock), Cores: d.options.Processors, Threads: 1, PointerSize: 8,
+		Target: &gen.Target,
 	}
 	return c, errors.Join(err, nameErr, memoryErr)
 }

@@ -165,9 +165,9 @@ func TestEveryTiling(t *testing.T) {
 	}
 	var trials []trial
 	for _, tiling := range gen.Tilings {
-		d.target.Tiling = tiling
+		d.options.Tiling = tiling
 		trials = append(trials, convTrial(1, 3, tiling.M/3+2, 20, tiling.N+4, 3, 1).bind(t, d))
-		d.target.Tiling.Parts = 3
+		d.options.Tiling.Parts = 3
 		trials = append(trials, matMulTrial(tiling.M+1, 301, tiling.N+3).bind(t, d))
 	}
 	checkAll(t, d, trials)
@@ -178,7 +178,7 @@ func TestLargeCalls(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
 	}
-	d.target.Processors = 4 // So that a call need not be very large to fill the device.
+	d.options.Processors = 4 // So that a call need not be very large to fill the device.
 	sum, mean := kernel.Reduce{Op: kernel.Sum, Axes: []int{1}}, kernel.Reduce{Op: kernel.Mean, Axes: []int{1}}
 	attention := func(heads, m, n, depth, width int) trial {
 		return newTrial(kernel.Attention{Scale: 0.3, Masked: true}, f32, spaced(heads, m, width),
@@ -212,7 +212,7 @@ func TestLargeCalls(t *testing.T) {
 // A real tensor that needs them would take gigabytes.
 func TestWideIndices(t *testing.T) {
 	d := open(t, "cuda")
-	d.target.Wide = true
+	d.options.Wide = true
 	var cases []selftest.Case
 	seen := map[string]int{}
 	for _, c := range selftest.Cases() {

@@ -71,16 +71,16 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	target := d.target
-	plan, err := gen.New(k, c, target)
+	options := d.options
+	plan, err := gen.New(k, c, options)
 	if err != nil {
 		return nil, err
 	}
 	l := &launch{device: d, footprint: footprint, aligned: d.load(plan)}
 	c = cloneCall(c)
 	l.unaligned = sync.OnceValues(func() (*program, error) {
-		target.Unaligned = true
-		plan, err := gen.New(k, c, target)
+		options.Unaligned = true
+		plan, err := gen.New(k, c, options)
 		return d.load(plan), err
 	})
 	if plan.Checks {

@@ -55,17 +55,17 @@ func bindCandidates(b *testing.B, d *device, line string) []trial {
 	_, err := fmt.Sscan(line, &batch, &height, &width, &channels, &outputs, &size, &stride)
 	require.NoError(b, err)
 	tr := convTrial(batch, height, width, channels, outputs, size, stride)
-	d.target.Tiling = gen.Tiling{}
+	d.options.Tiling = gen.Tiling{}
 	trials, rows := []trial{tr.bind(b, d)}, tr.call.Result.Len()/outputs
-	for _, d.target.Tiling = range gen.Tilings {
-		tiling := &d.target.Tiling
+	for _, d.options.Tiling = range gen.Tilings {
+		tiling := &d.options.Tiling
 		blocks := (rows + tiling.M - 1) / tiling.M * ((outputs + tiling.N - 1) / tiling.N)
 		if tiling.M <= 8 && rows > 8*tiling.M || tiling.M > 16 && tiling.M > 4*rows {
 			continue
 		}
 		for _, tiling.Parts = range []int{1, 2, 3, 4, 5, 6, 8, 10, 12, 16} {
 			bound := tr.bind(b, d)
-			if tiling.Parts == 1 || blocks*tiling.Parts <= 5*d.target.Processors && bound.launch.String() != trials[len(trials)-1].launch.String() {
+			if tiling.Parts == 1 || blocks*tiling.Parts <= 5*d.options.Processors && bound.launch.String() != trials[len(trials)-1].launch.String() {
 				trials = append(trials, bound)
 			}
 		}

@@ -5,10 +5,12 @@
 // written into the text is only their kind (which axes merge, which strides are 0 or 1, whether
 // four elements move at once) and a choice from a short list of tiles. So a kernel that runs at
 // any number of sizes has a bounded number of sources.
+//
+// A [Plan] is the launches that compute one result, and each of its steps has a source. A planner
+// makes it, by the function that the kernel's family or packing has registered: see table.go.
 package gen
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/tenon/tenon/kernel"
@@ -16,8 +18,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A Target is what a plan may assume.
-type Target struct {
+// Options say what a plan may assume about the device and the buffers.
+type Options struct {
 	Processors int // The device's multiprocessors.
 	// Unaligned says that buffers are aligned only to their elements.
 	Unaligned bool
@@ -64,21 +66,22 @@ const (
 
 // A planner makes the plan for one call.
 type planner struct {
-	Target
+	Options
 	plan   Plan
 	kernel *kernel.Kernel
 	call   kernel.Call
 }
 
 // New plans a call that has been checked and broadcast.
-func New(k *kernel.Kernel, c kernel.Call, t Target) (Plan, error) {
-	p := &planner{Target: t, kernel: k, call: c, plan: Plan{Name: k.Family.Traits().Name}}
+func New(k *kernel.Kernel, c kernel.Call, o Options) (Plan, error) {
+	p := &planner{Options: o, kernel: k, call: c, plan: Plan{Name: k.Family.Traits().Name}}
+	if err := check(k); err != nil {
+		return Plan{}, fmt.Errorf("CUDA cannot run %s: %w", p.plan.Name, err)
+	}
 	if c.Result.Len() == 0 && !k.Family.Traits().RunsEmpty {
 		return p.plan, nil
 	}
-	if err := p.family(); err != nil {
-		return Plan{}, err
-	}
+	implementations.Bind(p, k)
 	for _, s := range p.plan.Steps {
 		if s.Blocks > maxBlocks {
 			return Plan{}, fmt.Errorf("%s: a result of shape %v is too large for one grid", p.plan.Name, c.Result.Shape)
@@ -89,71 +92,6 @@ func New(k *kernel.Kernel, c kernel.Call, t Target) (Plan, error) {
 		}
 	}
 	return p.plan, nil
-}
-
-func (p *planner) family() error {
-	if len(p.kernel.Prologue) > 0 {
-		return fmt.Errorf("%s: no CUDA kernel takes a prologue: %w", p.plan.Name, errors.ErrUnsupported)
-	}
-	if packing := p.kernel.Family.Traits().Packing; packing != kernel.Unpacked && packing != kernel.Panels {
-		return fmt.Errorf("%s: no CUDA kernel takes the packing %q: %w", p.plan.Name, packing, errors.ErrUnsupported)
-	}
-	switch f := p.kernel.Family.(type) {
-	case kernel.Map:
-		p.mapped(p.output())
-	case kernel.Iota:
-		p.iota()
-	case kernel.Pack:
-		p.pack(f)
-	case kernel.Gather:
-		p.gather(f)
-	case kernel.Scatter:
-		p.scatter(f)
-	case kernel.Resample:
-		p.resample(f)
-	case kernel.Reduce:
-		p.reduce(f)
-	case kernel.Norm:
-		p.norm(f)
-	case kernel.Scan:
-		p.scan(f)
-	case kernel.Sort:
-		p.sort(f)
-	case kernel.Pool:
-		p.pool(f)
-	case kernel.MatMul:
-		p.matMul(f)
-	case kernel.Conv:
-		p.conv(f)
-	case kernel.Attention:
-		p.attention(f)
-	default:
-		return fmt.Errorf("no CUDA kernel for the family %T", f)
-	}
-	return nil
-}
-
-// Scratch returns the most bytes of scratch that a plan for these shapes uses, on any device.
-func Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
-	switch f := k.Family.(type) {
-	case kernel.MatMul:
-		return productScratch(k, operands[0][len(operands[0])-1], result)
-	case kernel.Conv:
-		weights := operands[1]
-		if f.Packing == kernel.Panels {
-			weights = weights[2:]
-		}
-		return productScratch(k, weights[:len(weights)-1].Len(), result)
-	case kernel.Reduce:
-		return reduceScratch(f.Op, operands[0].Permute(f.Axes).Len(), result)
-	case kernel.Pool:
-		if len(f.Size) == 0 {
-			return reduceScratch(f.Op, operands[0][1:len(result)-1].Len(), result)
-		}
-	case kernel.Sort:
-		return sortScratch(operands[0])
-	}
-	return types.Dim{}
 }
 
 // budget returns the bytes of scratch that the plan may use.
@@ -183,7 +121,7 @@ func (p *planner) temporary(d tensor.DType, shape ...int) array {
 
 // Move plans a copy of size bytes to buffer 0 from buffer 1, which may overlap.
 func Move(size int) Plan {
-	p := &planner{Target: Target{Wide: true}, plan: Plan{Name: "move"}}
+	p := &planner{Options: Options{Wide: true}, plan: Plan{Name: "move"}}
 	s := p.begin("move", 1024)
 	s.pointer("from", tensor.Uint8, Pointer{Buffer: 1, Align: 1})
 	s.pointer("to", tensor.Uint8, Pointer{Buffer: 0, Align: 1})

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"encoding/binary"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,7 +52,7 @@ func (s site) plan(t *testing.T, seq int) (plan Plan, scratch int) {
 		layouts = append(layouts, kernel.Dense(extents...))
 	}
 	k, last := s.kernel(), len(layouts)-1
-	plan, err := New(k, kernel.Call{Operands: layouts[:last], Result: layouts[last]}, Target{Processors: 132})
+	plan, err := New(k, kernel.Call{Operands: layouts[:last], Result: layouts[last]}, Options{Processors: 132})
 	require.NoError(t, err)
 	return plan, eval(Scratch(k, s.shapes[:last], s.shapes[last]))
 }
@@ -98,6 +99,19 @@ func TestTooManyOperandsAreRefused(t *testing.T) {
 		k.Operands, c.Operands = append(k.Operands, tensor.Float32), append(c.Operands, c.Result)
 		k.Epilogue = append(k.Epilogue, kernel.Node{Op: kernel.Load, DType: tensor.Float32, Args: [3]int{i}})
 	}
-	_, err := New(k, c, Target{Processors: 1})
+	_, err := New(k, c, Options{Processors: 1})
 	assert.ErrorContains(t, err, "the limit is 4096")
+}
+
+func TestTheTargetAcceptsOnlyWhatCanBePlanned(t *testing.T) {
+	require.NoError(t, Target.Check(&kernel.Kernel{Family: kernel.Conv{Packing: kernel.Panels}}))
+	for want, k := range map[string]*kernel.Kernel{
+		"does not read the packing winograd4x3.v1": {Family: kernel.Conv{Packing: kernel.Winograd}},
+		"does not read the packing panel16x4.v1":   {Family: kernel.Pack{Packing: kernel.Quads}},
+		"takes no prologue":                        {Family: kernel.MatMul{}, Prologue: kernel.Expr{{Op: kernel.Load}}},
+	} {
+		require.ErrorContains(t, Target.Check(k), want)
+		_, err := New(k, kernel.Call{Result: kernel.Dense(1)}, Options{Processors: 1})
+		require.ErrorIs(t, err, errors.ErrUnsupported)
+	}
 }

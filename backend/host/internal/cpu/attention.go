@@ -7,6 +7,10 @@ import (
 	"github.com/tenon/tenon/kernel"
 )
 
+func init() {
+	registerFamily(familyDef[kernel.Attention]{Bind: (*binder).attention, Scratch: attentionScratch})
+}
+
 // A stack is an operand seen as a batch of matrices.
 type stack struct {
 	*view.Operand

@@ -20,7 +20,8 @@ const (
 )
 
 // attentionScratch has room for the first keys and values of a head, in panels.
-func attentionScratch(keys, values types.Shape) types.Dim {
+func attentionScratch(_ kernel.Attention, operands []types.Shape, _ types.Shape) types.Dim {
+	keys, values := operands[1], operands[2]
 	last, panel := len(keys)-1, types.Int(kernel.PanelWidth)
 	held := types.Min(keys[last-1], types.Int(heldKeys)).CeilDiv(panel).Mul(panel)
 	return held.Mul(keys[last].Add(values[len(values)-1].CeilDiv(panel).Mul(panel))).Mul(types.Int(4))
@@ -46,14 +47,15 @@ func (b *binder) vectorAttention(general *attention) bool {
 		return false
 	}
 	b.method = "vector"
-	rows := min(a.queries, even(a.queries, min(attentionRows, room), min(room, simd.TileRows)))
+	m := b.level.Microkernel(simd.Floats)
+	rows := min(a.queries, even(a.queries, min(attentionRows, room), min(room, m.TileRows)))
 	a.blockKeys = even(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
-	if a.queries > fewRows {
+	if a.queries > fewRows(m) {
 		b.claimScratch()
 		a.packed, a.held = min(a.keys, heldKeys), make(holdings, b.threads)
 	}
 	down := ceilDiv(a.queries, rows)
-	b.loop(a.heads*down, max(rows, simd.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
+	b.productLoop(m, a.heads*down, max(rows, m.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
 		query := unit % down * rows
 		a.block(w, unit/down, query, min(rows, a.queries-query))
 	})

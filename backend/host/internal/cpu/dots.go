@@ -3,7 +3,6 @@ package cpu
 import (
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -20,7 +19,7 @@ const (
 func (b *binder) dots(p *product) bool {
 	run := min(p.rows, p.data.Rows.Run, p.weights.Rows.Run)
 	few := run <= dotRows || p.weights.Rows.Stride != 0
-	if p.packing != kernel.Unpacked || len(b.kernel.Prologue) > 0 || !few && p.cols > 1 ||
+	if len(b.kernel.Prologue) > 0 || !few && p.cols > 1 ||
 		!contiguousFloats(p.data.Operand) || p.weights.DType != tensor.Float32 || p.inner.Stride != 4 ||
 		b.kernel.Value != tensor.Float32 || p.depth < fewestTerms || p.depth > mostTerms {
 		return false

@@ -58,7 +58,7 @@ func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part vie
 	}
 	packed, step := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols, part.Rows
 	if !packed {
-		step = even(part.Rows, stripFloats/w.level.Strip(rows), 1)
+		step = even(part.Rows, stripFloats/w.microkernel.Strip(rows), 1)
 	}
 	w.listRows(a, rows)
 	g := &w.gemm
@@ -75,12 +75,12 @@ func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part vie
 			case packed:
 				g.B, g.Panel = b.packedFrom(part.Row, part.Col+c), b.rows*panelRow
 				g.Ahead = g.B.Addr
-			case b.dtype == tensor.Float32 && src.Col == 4 && rows <= fewRows && g.Cols%kernel.PanelWidth == 0:
+			case b.dtype == tensor.Float32 && src.Col == 4 && rows <= fewRows(w.microkernel) && g.Cols%kernel.PanelWidth == 0:
 				g.B, g.Panel, g.Ahead = simd.RowsOf(src), panelRow, src.Addr
 			default:
 				w.level.Load(&w.mapping, w.useStrip(g.Depth, g.Cols), src, b.dtype, g.Depth, g.Cols)
 			}
-			w.level.Gemm(g)
+			w.microkernel.Loop(g)
 			clear(g.Fetches[:])
 		}
 	}
@@ -97,10 +97,10 @@ func (w *worker) useStrip(depth, cols int) simd.Rows {
 
 // stripWidth returns how many of the columns that are left the next call of the inner loop takes.
 func (w *worker) stripWidth(rows, left int) int {
-	if n := w.level.Strip(rows); n <= left {
+	if n := w.microkernel.Strip(rows); n <= left {
 		return n
 	}
-	return min(left, w.level.Strip(simd.TileRows))
+	return min(left, w.microkernel.Strip(w.microkernel.TileRows))
 }
 
 // listRows fills w's table with one segment for each of n rows.

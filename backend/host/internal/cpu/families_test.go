@@ -46,7 +46,7 @@ var generators = []generator{
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
 	{"prologue", randomPrologue, []string{"matmul/gemm", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
-	{"comb", randomComb, nil},
+	{"strips", randomStrips, nil},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
 	{"pool", randomPool, []string{"pool", "pool/vector"}},
@@ -78,8 +78,8 @@ func TestEveryLevelAgreesWithTheReference(t *testing.T) {
 				reached = append(reached, g.trial(t, seed).check(all))
 			}
 			assert.Subset(t, reached, g.reaches)
-			if g.name == "comb" && len(all[len(all)-1].level.Depthwise) > 0 {
-				assert.Contains(t, reached, "conv/comb")
+			if g.name == "strips" && len(all[len(all)-1].level.Depthwise) > 0 {
+				assert.Contains(t, reached, "conv/depthwise+strips")
 			}
 		})
 	}
@@ -232,8 +232,8 @@ func randomDepthwise(t *trial) {
 	t.conv(t.float(), kernel.Unpacked, s[0], s[2:pick(t, 3, 4, 4, 5)], s[1], 1, 1)
 }
 
-// randomComb makes the depthwise and narrowly grouped convolutions that images usually have.
-func randomComb(t *trial) {
+// randomStrips makes the depthwise and narrowly grouped convolutions that images usually have.
+func randomStrips(t *trial) {
 	s, size, stride, group := t.sizes(8000, 2, 200, 40, 40), []int{t.size(7), pick(t, 3, 5, 7, t.size(24))}, pick(t, 1, 2), 1
 	if t.IntN(2) == 0 {
 		size[1], group = pick(t, 3, 3, 6), pick(t, 2, 4, 8)

@@ -13,23 +13,23 @@ const (
 	// each strip of weights passes over it.
 	gemmRows  = 96
 	gemmDepth = 512
-	// fewRows is the most rows for which unpacked weights are better read where they lie.
-	fewRows = 2 * simd.TileRows
 	// fewChannels is the most channels for which a segment for each tap costs more than it saves.
 	fewChannels = 24
 	// smallWeights is the most bytes of weights that every thread may as well read.
 	smallWeights = 1 << 20
-	// widestStrip is a multiple of the strip of every level.
-	widestStrip = 4 * kernel.PanelWidth
 )
+
+// fewRows returns the most rows for which m reads unpacked weights better where they lie than from a copy.
+func fewRows(m *simd.Microkernel) int { return 2 * m.TileRows }
 
 // A gemm is a product in float32. It never copies a window's data out: a table gives the inner
 // loop the address of each segment of each row, and padding is a segment of zeros.
 type gemm struct {
 	*product
-	head     expr.Head
-	rest     *expr.Program
-	prologue *expr.Program // It may be nil.
+	microkernel *simd.Microkernel
+	head        expr.Head
+	rest        *expr.Program
+	prologue    *expr.Program // It may be nil.
 
 	// A segment is the channels under a tap or, if merged, under a line of adjacent taps.
 	merged           bool
@@ -52,9 +52,10 @@ type slab struct {
 	start, depth      int // Within each segment.
 }
 
-func (b *binder) gemm(p *product) {
-	head, rest := expr.Split(b.source(p.frame, p.sums), true)
-	g := &gemm{product: p, head: head, rest: b.compile(rest), prologue: b.prologue(p.frame), segments: p.taps, length: p.depth}
+// gemm binds p for a microkernel whose elements have 4 bytes.
+func (b *binder) gemm(p *product, m *simd.Microkernel) {
+	head, rest := expr.Split(b.source(p.frame, m.Sums), true)
+	g := &gemm{product: p, microkernel: m, head: head, rest: b.compile(rest), prologue: b.prologue(p.frame), segments: p.taps, length: p.depth}
 	if b.err != nil {
 		return
 	}
@@ -67,21 +68,22 @@ func (b *binder) gemm(p *product) {
 		g.run = min(g.run, p.data.Rows.Run)
 	}
 	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
-	halves := p.weights.DType == tensor.Float16 && b.level.Halves != nil && whole
-	g.stageWeights = p.weights.DType != tensor.Float32 && !halves || p.weights.Col != p.weights.DType.Size() ||
-		p.inner.Run != view.Endless || (!whole || !p.inPanels()) && g.run > fewRows
 	g.stageTail = !whole
-	g.chooseBlocks(b.level, b.threads)
-
 	b.method = "gemm"
-	if g.stageWeights {
+	halves := b.level.Microkernel(simd.Halves)
+	switch {
+	case p.weights.DType == tensor.Float16 && halves != nil && whole && g.readsInPlace(halves):
+		g.microkernel = halves
+		b.method += "+f16"
+	case p.weights.DType != tensor.Float32 || !g.readsInPlace(m):
+		g.stageWeights = true
 		b.method += "+staged"
-	} else if halves {
-		b.method, g.loop = b.method+"+f16", b.level.Halves
 	}
+	g.chooseBlocks(b.threads)
+
 	down, teams, across := g.down, ceilDiv(p.groups, g.blockGroups), ceilDiv(p.width, g.blockCols)
-	cycles := max(g.blockRows, simd.TileRows) * g.blockGroups * g.blockCols / 16 * g.segments * g.length
-	b.loop(p.rows/g.run*down*teams*across, cycles, func(w *worker, unit int) {
+	cycles := max(g.blockRows, g.microkernel.TileRows) * g.blockGroups * g.blockCols / 16 * g.segments * g.length
+	b.productLoop(g.microkernel, p.rows/g.run*down*teams*across, cycles, func(w *worker, unit int) {
 		col, group, block := unit%across*g.blockCols, unit/across%teams*g.blockGroups, unit/across/teams
 		row, end := block%down*g.run/down, (block%down+1)*g.run/down
 		t := view.Tile{Row: block/down*g.run + row, Rows: end - row, Col: group*p.width + col}
@@ -91,8 +93,15 @@ func (b *binder) gemm(p *product) {
 	b.phases[len(b.phases)-1].shuttles = g.streams()
 }
 
+// readsInPlace reports whether the strides of the weights let m read them where they lie. Weights
+// that are not in whole panels are worth a copy unless few rows would share it.
+func (g *gemm) readsInPlace(m *simd.Microkernel) bool {
+	contiguous := g.weights.Col == g.weights.DType.Size() && g.inner.Run == view.Endless
+	return contiguous && (!g.stageTail && g.inPanels() || g.run <= fewRows(m))
+}
+
 // streams reports whether the product reads each weight once, and does little with it.
-func (g *gemm) streams() bool { return g.rows <= simd.TileRows }
+func (g *gemm) streams() bool { return g.rows <= g.microkernel.TileRows }
 
 // even returns the size of the fewest equal parts of n that are at most limit, rounded up to a multiple.
 func even(n, limit, multiple int) int {
@@ -107,8 +116,8 @@ func (g *gemm) chooseSlabs() (rows int) {
 	case !g.stageWeights && !g.inPanels():
 		depth = 32 // Few enough rows of weights for the prefetcher to follow them all.
 	case g.stageWeights || g.stageTail:
-		depth = stripFloats / widestStrip
-	case g.run <= simd.TileRows:
+		depth = stripFloats / simd.MaxStrip
+	case g.run <= g.microkernel.TileRows:
 		depth = simd.MaxZeros // Nothing is read twice, so stream each panel.
 	}
 	if g.stageData {
@@ -131,7 +140,7 @@ func (g *gemm) chooseSlabs() (rows int) {
 
 // chooseBlocks gives every thread several blocks. If it can it gives each its own rows, which are
 // then those that the thread wrote in the layer before.
-func (g *gemm) chooseBlocks(level *simd.Level, threads int) {
+func (g *gemm) chooseBlocks(threads int) {
 	rows, runs, want := g.chooseSlabs(), g.rows/g.run, 1
 	lower := func(down int) { g.down, g.blockRows = down, ceilDiv(g.run, down) }
 	lower(ceilDiv(g.run, rows))
@@ -155,8 +164,8 @@ func (g *gemm) chooseBlocks(level *simd.Level, threads int) {
 	if g.streams() && g.packing == kernel.Panels {
 		cols = min(cols, cachedBytes/4/(g.taps*g.depth))
 	}
-	g.blockCols = min(even(g.width, cols, level.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
-	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows {
+	g.blockCols = min(even(g.width, cols, g.microkernel.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
+	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows(g.microkernel) {
 		lower(2 * g.down)
 	}
 	// Narrow groups share a table, unless it lists copies.
@@ -207,7 +216,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 					a.Ahead = a.B.Addr.Plus(g.group)
 				}
 			}
-			g.loop(a)
+			g.microkernel.Loop(a)
 		}
 		s = after
 	}

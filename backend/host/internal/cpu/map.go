@@ -6,8 +6,9 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/tensor"
 )
+
+func init() { registerFamily(familyDef[kernel.Map]{Bind: (*binder).elementwise}) }
 
 const (
 	// mapTile is the number of elements in a unit of elementwise work.
@@ -17,6 +18,12 @@ const (
 	// fewColumns is the shortest row that is worth a vector loop.
 	fewColumns = 8
 )
+
+// elementwise binds a map, whose epilogue is all that it does.
+func (b *binder) elementwise(kernel.Map) { b.mapping(b.kernel.Epilogue, 0) }
+
+// copyFirst adds a phase that copies the first operand to the result.
+func (b *binder) copyFirst() { b.mapping(kernel.Expr{{Op: kernel.Load, DType: b.result.DType}}, 1) }
 
 // mapping adds a phase that writes e to the whole result. It loads only the given number of
 // operands, or for 0 any.
@@ -81,16 +88,4 @@ func (b *binder) widened(f frame, all []*view.Operand) frame {
 		f.rowAxes, f.rows, f.cols = f.rowAxes[:len(f.rowAxes)-1], f.rows/extent, f.cols*extent
 	}
 	return f
-}
-
-func (b *binder) iota() {
-	f := b.innermost(view.Axes(b.result.Rank()))
-	p := b.epilogue(f, tensor.Int64)
-	b.tiles(f, laneCount/f.cols, laneCount, 4, func(w *worker, t view.Tile) {
-		values := w.values(t.Rows * t.Cols)
-		for i := range values { // A tile is part of one row, or whole rows.
-			values[i] = uint64(t.Row*f.cols + t.Col + i)
-		}
-		p.Apply(&w.epilogue, t, values.Plane(t.Cols))
-	})
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
+func init() { registerFamily(familyDef[kernel.Norm]{Bind: (*binder).norm}) }
+
 // A line is a run of floats of any dtype.
 type line struct {
 	dtype     tensor.DType

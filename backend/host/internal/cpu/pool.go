@@ -7,6 +7,8 @@ import (
 	"github.com/tenon/tenon/kernel"
 )
 
+func init() { registerFamily(familyDef[kernel.Pool]{Bind: (*binder).pool}) }
+
 func (b *binder) pool(f kernel.Pool) {
 	x := &b.operands[0]
 	win := newWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)

@@ -9,6 +9,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
+func init() { registerFamily(familyDef[kernel.Reduce]{Bind: (*binder).reduce}) }
+
 // A reducer combines runs of elements of any dtype, lane by lane.
 type reducer struct {
 	kind     kernel.Reducer

@@ -9,6 +9,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
+func init() { registerFamily(familyDef[kernel.Resample]{Bind: (*binder).resample}) }
+
 // A resampling is a [kernel.Resample] at known shapes. Its columns lie across the axis, so that
 // a whole row shares its taps.
 type resampling struct {

@@ -42,7 +42,7 @@ type stencil struct {
 
 // depthwise binds p as a stencil, and reports whether it is one.
 func (b *binder) depthwise(p *product) bool {
-	if p.depth != 1 || p.width != 1 || p.packing != kernel.Unpacked || p.taps > stencilTaps || !p.inFloat32(b.kernel.Value) {
+	if p.depth != 1 || p.width != 1 || p.taps > stencilTaps || !p.inFloat32(b.kernel.Value) {
 		return false
 	}
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)

@@ -3,9 +3,11 @@ package cpu
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 )
@@ -38,6 +40,8 @@ type phase struct {
 	units int
 	tiles int // They share the units evenly.
 	body  func(w *worker, unit int)
+	// microkernel is the one that the body multiplies with. It is nil if the body uses none.
+	microkernel *simd.Microkernel
 	// copies marks a copy of the first operand to the result, which is skipped if they are one.
 	copies bool
 	// shuttles has each thread take its units backwards in every other run. A kernel that is run
@@ -66,7 +70,7 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	view.Update(&t.stop, stop)
 	for i := range t.phases {
 		switch p := &t.phases[i]; {
-		case p.copies && &buffers[0][0] == &buffers[scatterResult][0]:
+		case p.copies && &buffers[0][0] == &buffers[len(t.operands)-1][0]:
 		case p.tiles == 1:
 			p.Tile(0, 0)
 		default:
@@ -116,6 +120,31 @@ func (p *phase) Tile(thread, tile int) {
 		w = t.caller
 	}
 	w.stop = t.stop
+	w.microkernel = p.microkernel
+	if m := p.microkernel; m != nil && (m.SetUp != nil || m.TearDown != nil) {
+		p.runSetUp(w, tile)
+	} else {
+		p.run(w, tile)
+	}
+}
+
+// runSetUp runs a tile between the set-up and the tear-down of the phase's microkernel. Those act
+// on a thread of the operating system, so the goroutine must not move to another meanwhile.
+func (p *phase) runSetUp(w *worker, tile int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if p.microkernel.SetUp != nil {
+		p.microkernel.SetUp()
+	}
+	if p.microkernel.TearDown != nil {
+		defer p.microkernel.TearDown()
+	}
+	p.run(w, tile)
+}
+
+// run calls the body for each unit of a tile.
+func (p *phase) run(w *worker, tile int) {
+	t := p.task
 	back := p.shuttles && t.runs%2 == 0
 	if back {
 		tile = t.engine.pool.Mirror(tile, p.tiles)

@@ -17,7 +17,7 @@ const (
 	// fewestTiles is the least that a block should have to be worth a pass over the weights.
 	fewestTiles = 16
 	// winogradCols is the number of channels of the result that are summed and transformed together.
-	winogradCols = widestStrip
+	winogradCols = simd.MaxStrip
 	// pointPadding keeps the points of one tile out of each other's sets in the cache.
 	pointPadding = cacheLine
 )
@@ -76,6 +76,7 @@ func winogradScratch(t *winograd.Transform, weights, result types.Shape) types.D
 func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	b.claimScratch()
 	b.method = "winograd"
+	m := b.level.Microkernel(simd.Floats)
 	w, last := &b.operands[1], b.result.Rank()-1
 	c := &winogradConv{
 		Task: b.Task, weights: w, pointAt: w.Walk(view.Axes(w.Rank() - 2)[2:]),
@@ -94,7 +95,7 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	c.points, c.blocks = points, ceilDiv(c.tiles, int(most))
 	// The threads share the tiles, unless each would have too few for a pass over the weights.
 	// If that leaves some idle, narrow the blocks and then lower them.
-	if c.tiles >= b.threads*fewestTiles || c.tiles >= b.threads*simd.TileRows && w.Bytes <= smallWeights {
+	if c.tiles >= b.threads*fewestTiles || c.tiles >= b.threads*m.TileRows && w.Bytes <= smallWeights {
 		c.blocks = roundUp(c.blocks, b.threads)
 	}
 	cols := winogradCols
@@ -103,9 +104,9 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	}
 	across := ceilDiv(c.width, cols)
 	if b.threads > across {
-		c.blocks = max(c.blocks, min(roundUp(c.blocks, b.threads/across), c.tiles/simd.TileRows))
+		c.blocks = max(c.blocks, min(roundUp(c.blocks, b.threads/across), c.tiles/m.TileRows))
 	}
-	b.loop(c.blocks*across, c.tiles/c.blocks*points*c.depth*min(c.width, cols)/16, func(w *worker, unit int) {
+	b.productLoop(m, c.blocks*across, c.tiles/c.blocks*points*c.depth*min(c.width, cols)/16, func(w *worker, unit int) {
 		col := unit % across * cols
 		c.block(w, unit/across, col, min(cols, c.width-col))
 	})
@@ -166,7 +167,7 @@ func (c *winogradConv) multiply(w *worker, out, in simd.Rows, tiles, col, cols i
 			}
 			a.Cols, a.Table.Addr, a.Base, a.Dst = n, w.table, point*in.Stride, dst
 			a.B, a.Ahead = simd.RowsOf(b), b.Addr.Plus(max(c.pointAt.Stride, 2*fetchDistance))
-			w.level.Gemm(a)
+			w.microkernel.Loop(a)
 		}
 	}
 }

@@ -224,5 +224,5 @@ func (d *directConv) multiply(w *worker, sums, pixels, weights simd.Rows, cols i
 	if add {
 		w.gemm.Start = sums
 	}
-	w.level.Gemm(&w.gemm)
+	w.microkernel.Loop(&w.gemm)
 }

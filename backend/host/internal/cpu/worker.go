@@ -41,6 +41,8 @@ type worker struct {
 	stop     *atomic.Bool // That of the current task. It may be nil.
 	thread   int
 	level    *simd.Level
+	// microkernel is that of the current phase: see [binder.productLoop].
+	microkernel *simd.Microkernel
 
 	tile, stage, strip, table view.Addr
 	memory                    []byte // Holds what those point to.

@@ -39,9 +39,6 @@ func Unbounded() Bounds { return Bounds{float32(math.Inf(-1)), float32(math.Inf(
 
 func (b Bounds) clamp(x float32) float32 { return min(max(x, b.Lo), b.Hi) }
 
-// TileRows is the number of rows that [Level.Gemm] keeps in registers.
-const TileRows = 6
-
 // A Fetch asks for the start of each of some rows to be brought into the cache. Like every such
 // hint, its addresses need not be valid.
 type Fetch struct {
@@ -226,19 +223,25 @@ type WindowArgs struct {
 // DepthwisePixels is the most results in a line of [DepthwiseArgs].
 const DepthwisePixels = 8
 
-// A Comb is the kind of a depthwise loop: the taps in a line of its window, and the pixels from
-// one window to the next. In a grouped one, each channel sums all those of its group.
-type Comb struct {
-	Taps, Stride int
-	Grouped      bool
+// A DepthwiseKind says which convolutions a depthwise loop computes.
+type DepthwiseKind struct {
+	Taps    int  // The taps in one line of the window.
+	Stride  int  // The pixels from one window to the next.
+	Grouped bool // Whether each channel sums all the channels of its group.
 }
+
+// GroupedKinds lists the grouped loops. A level has all of them or none.
+var GroupedKinds = []DepthwiseKind{{Taps: 3, Stride: 1, Grouped: true}, {Taps: 3, Stride: 2, Grouped: true}}
+
+// MaxGroup is a multiple of the channels in any group that a grouped loop takes.
+const MaxGroup = 8
 
 // DepthwiseArgs describe Dst = clamp(Bias + the sum of pixel * weights), for a few pixels on each
 // of some lines. The windows of a line overlap, and so share each load.
 type DepthwiseArgs struct {
 	Lines, Pixels, Cols int
 	// Src has Height lines, of Width bytes each. All else is padding. The first window starts
-	// on line Y at byte X, and covers Taps lines. Each next line of Dst is Comb.Stride further down.
+	// on line Y at byte X, and covers Taps lines. Each next line of Dst is a stride further down.
 	Src                       Rows
 	Height, Width, Y, X, Taps int
 	Dst                       Rows

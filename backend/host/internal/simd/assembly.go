@@ -10,51 +10,76 @@ import (
 
 // An assembly lists the generated loops of one level.
 type assembly struct {
-	logLanes uint // A vector has 1 << logLanes elements.
-	// gemm holds a tile by its rows and its vectors, less one each. It repeats down the rows.
-	gemm [TileRows][8]func(*GemmArgs)
-	// window holds a tile by its rows, less one. It repeats likewise.
+	logLanes uint      // A vector has 1 << logLanes elements.
+	gemm     tileTable // The microkernel for [Floats].
+	// window holds the loop for a tile of r rows at index r-1. Each repeats down the rows.
 	window                  [windowOps][]func(*WindowArgs)
-	depthwise               map[Comb]func(*DepthwiseArgs)
+	depthwise               map[DepthwiseKind]func(*DepthwiseArgs)
 	maps                    [mapOps]func(*MapArgs)
 	rows                    [rowOps]func(*RowArgs)
 	winogradIn, winogradOut func(*WinogradArgs)
 }
 
-func (asm *assembly) level(name string, m moves) *Level {
+// level returns a level with the loops of asm, whose only microkernel is that for [Floats]. The
+// narrow moves take columns in multiples of the granule.
+func (asm *assembly) level(m moves, narrow narrowMoves, granule int) *Level {
+	narrow.granule = granule
 	l := &Level{
-		Name: name, Gemm: asm.multiply, Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
-		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m,
+		Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
+		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m, narrowMoves: narrow,
 	}
-	l.Map[Sin], l.Map[Cos] = periodic(asm.maps[Sin], math.Sin), periodic(asm.maps[Cos], math.Cos)
-	var strips [TileRows]int
-	for i := range strips {
-		for v, tile := range asm.gemm[i] {
+	l.Map[Sin] = periodic(asm.maps[Sin], math.Sin)
+	l.Map[Cos] = periodic(asm.maps[Cos], math.Cos)
+	for op, tiles := range asm.window {
+		l.Window[op] = func(a *WindowArgs) { slide(a, tiles) }
+	}
+	return l.With(asm.microkernel(Floats, &asm.gemm))
+}
+
+// generatedRows is the height of the tallest tile that the generator writes.
+const generatedRows = 6
+
+// A tileTable holds the generated loops of one microkernel. The loop for a tile of r rows by v
+// vectors is at [r-1][v-1], and is nil if there is none. Each repeats down the rows.
+type tileTable [generatedRows][8]func(*GemmArgs)
+
+// microkernel returns the record of some tiles that have vectors as wide as those of asm.
+func (asm *assembly) microkernel(f Format, table *tileTable) *Microkernel {
+	var strips [generatedRows]int
+	for i, tiles := range table {
+		for v, tile := range tiles {
 			if tile != nil {
 				strips[i] = (v + 1) << asm.logLanes
 			}
 		}
 	}
-	l.Strip = func(rows int) int { return strips[min(rows, TileRows)-1] }
-	for op, tiles := range asm.window {
-		l.Window[op] = func(a *WindowArgs) { slide(a, tiles) }
+	logLanes := asm.logLanes
+	return &Microkernel{
+		Format:   f,
+		TileRows: generatedRows,
+		Strip:    func(rows int) int { return strips[min(rows, generatedRows)-1] },
+		Loop:     func(a *GemmArgs) { table.multiply(a, logLanes) },
 	}
-	return l
 }
 
-// multiply cuts the rows into tiles of nearly equal height, since a low one waits on its own sums.
-func (asm *assembly) multiply(a *GemmArgs) {
-	tiles, vectors := (a.Rows+TileRows-1)/TileRows, (a.Cols-1)>>asm.logLanes+1
-	height, taller := TileRows-1, a.Rows-(TileRows-1)*tiles
+// multiply cuts the rows into tiles of nearly equal height, since a low tile waits on its own sums.
+// The first tiles have one row more than the rest.
+func (table *tileTable) multiply(a *GemmArgs, logLanes uint) {
+	tiles := (a.Rows + generatedRows - 1) / generatedRows
+	vectors := (a.Cols-1)>>logLanes + 1
+	height := generatedRows - 1     // That of the lower tiles.
+	taller := a.Rows - height*tiles // The number of the others.
 	for ; taller < 0; height-- {
 		taller += tiles
 	}
 	a.aheadStep = aheadSteps[min(tiles, len(aheadSteps))-1]
-	if a.tiles = taller; taller > 0 {
-		asm.gemm[height][vectors-1](a)
+	if taller > 0 {
+		a.tiles = taller
+		table[height][vectors-1](a)
 	}
-	if a.tiles = tiles - taller; a.tiles > 0 {
-		asm.gemm[height-1][vectors-1](a)
+	if taller < tiles {
+		a.tiles = tiles - taller
+		table[height-1][vectors-1](a)
 	}
 }
 
@@ -95,11 +120,4 @@ func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
 			}
 		}
 	}
-}
-
-// narrow returns the loops that use the given tiles, which have the shapes of those of asm.
-func (asm assembly) narrow(pairs, quads, halves [TileRows][8]func(*GemmArgs), moves narrowMoves, granule int) Narrow {
-	ofPairs, ofQuads, ofHalves := asm, asm, asm
-	ofPairs.gemm, ofQuads.gemm, ofHalves.gemm, moves.granule = pairs, quads, halves, granule
-	return Narrow{ofPairs.multiply, ofQuads.multiply, ofHalves.multiply, moves}
 }

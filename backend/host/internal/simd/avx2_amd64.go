@@ -6,7 +6,7 @@ package simd
 
 var avx2 = assembly{
 	logLanes: 3,
-	gemm: [TileRows][8]func(*GemmArgs){
+	gemm: tileTable{
 		{0: gemm1x1AVX2, 1: gemm1x2AVX2, 7: gemm1x8AVX2},
 		{0: gemm2x1AVX2, 1: gemm2x2AVX2, 3: gemm2x4AVX2},
 		{0: gemm3x1AVX2, 1: gemm3x2AVX2},
@@ -21,7 +21,7 @@ var avx2 = assembly{
 		WindowMax:   {windowMax1AVX2, windowMax2AVX2, windowMax3AVX2, windowMax4AVX2},
 		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
 	},
-	depthwise: map[Comb]func(*DepthwiseArgs){
+	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false}: depthwise1By1AVX2,
 		{3, 1, false}: depthwise3By1AVX2,
 		{5, 1, false}: depthwise5By1AVX2,

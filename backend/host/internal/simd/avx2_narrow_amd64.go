@@ -14,7 +14,7 @@ var narrowAVX2 = narrowMoves{
 	keep:       keepAVX2,
 }
 
-var quadsAVX2 = [TileRows][8]func(*GemmArgs){
+var quadsAVX2 = tileTable{
 	{0: quads1x1AVX2, 1: quads1x2AVX2, 7: quads1x8AVX2},
 	{0: quads2x1AVX2, 1: quads2x2AVX2, 3: quads2x4AVX2},
 	{0: quads3x1AVX2, 1: quads3x2AVX2},
@@ -23,7 +23,7 @@ var quadsAVX2 = [TileRows][8]func(*GemmArgs){
 	{0: quads6x1AVX2, 1: quads6x2AVX2},
 }
 
-var pairsAVX2 = [TileRows][8]func(*GemmArgs){
+var pairsAVX2 = tileTable{
 	{0: pairs1x1AVX2, 1: pairs1x2AVX2, 7: pairs1x8AVX2},
 	{0: pairs2x1AVX2, 1: pairs2x2AVX2, 3: pairs2x4AVX2},
 	{0: pairs3x1AVX2, 1: pairs3x2AVX2},
@@ -32,7 +32,7 @@ var pairsAVX2 = [TileRows][8]func(*GemmArgs){
 	{0: pairs6x1AVX2, 1: pairs6x2AVX2},
 }
 
-var quadsVNNIAVX2 = [TileRows][8]func(*GemmArgs){
+var quadsVNNIAVX2 = tileTable{
 	{0: quadsVNNI1x1AVX2, 1: quadsVNNI1x2AVX2, 7: quadsVNNI1x8AVX2},
 	{0: quadsVNNI2x1AVX2, 1: quadsVNNI2x2AVX2, 3: quadsVNNI2x4AVX2},
 	{0: quadsVNNI3x1AVX2, 1: quadsVNNI3x2AVX2},
@@ -41,7 +41,7 @@ var quadsVNNIAVX2 = [TileRows][8]func(*GemmArgs){
 	{0: quadsVNNI6x1AVX2, 1: quadsVNNI6x2AVX2},
 }
 
-var halvesAVX2 = [TileRows][8]func(*GemmArgs){
+var halvesAVX2 = tileTable{
 	{0: halves1x1AVX2, 1: halves1x2AVX2, 7: halves1x8AVX2},
 	{0: halves2x1AVX2, 1: halves2x2AVX2, 3: halves2x4AVX2},
 	{0: halves3x1AVX2, 1: halves3x2AVX2},

@@ -6,7 +6,7 @@ package simd
 
 var avx512 = assembly{
 	logLanes: 4,
-	gemm: [TileRows][8]func(*GemmArgs){
+	gemm: tileTable{
 		{0: gemm1x1AVX512, 1: gemm1x2AVX512, 2: gemm1x3AVX512, 3: gemm1x4AVX512},
 		{0: gemm2x1AVX512, 1: gemm2x2AVX512, 2: gemm2x3AVX512, 3: gemm2x4AVX512},
 		{0: gemm3x1AVX512, 1: gemm3x2AVX512, 2: gemm3x3AVX512, 3: gemm3x4AVX512},
@@ -21,7 +21,7 @@ var avx512 = assembly{
 		WindowMax:   {windowMax1AVX512, windowMax2AVX512, windowMax3AVX512, windowMax4AVX512},
 		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
 	},
-	depthwise: map[Comb]func(*DepthwiseArgs){
+	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false}: depthwise1By1AVX512,
 		{3, 1, false}: depthwise3By1AVX512,
 		{5, 1, false}: depthwise5By1AVX512,

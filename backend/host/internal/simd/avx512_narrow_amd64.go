@@ -14,7 +14,7 @@ var narrowAVX512 = narrowMoves{
 	keep:       keepAVX512,
 }
 
-var quadsAVX512 = [TileRows][8]func(*GemmArgs){
+var quadsAVX512 = tileTable{
 	{0: quads1x1AVX512, 1: quads1x2AVX512, 2: quads1x3AVX512, 3: quads1x4AVX512},
 	{0: quads2x1AVX512, 1: quads2x2AVX512, 2: quads2x3AVX512, 3: quads2x4AVX512},
 	{0: quads3x1AVX512, 1: quads3x2AVX512, 2: quads3x3AVX512, 3: quads3x4AVX512},
@@ -23,7 +23,7 @@ var quadsAVX512 = [TileRows][8]func(*GemmArgs){
 	{0: quads6x1AVX512, 1: quads6x2AVX512, 2: quads6x3AVX512, 3: quads6x4AVX512},
 }
 
-var pairsAVX512 = [TileRows][8]func(*GemmArgs){
+var pairsAVX512 = tileTable{
 	{0: pairs1x1AVX512, 1: pairs1x2AVX512, 2: pairs1x3AVX512, 3: pairs1x4AVX512},
 	{0: pairs2x1AVX512, 1: pairs2x2AVX512, 2: pairs2x3AVX512, 3: pairs2x4AVX512},
 	{0: pairs3x1AVX512, 1: pairs3x2AVX512, 2: pairs3x3AVX512, 3: pairs3x4AVX512},
@@ -32,7 +32,7 @@ var pairsAVX512 = [TileRows][8]func(*GemmArgs){
 	{0: pairs6x1AVX512, 1: pairs6x2AVX512, 2: pairs6x3AVX512, 3: pairs6x4AVX512},
 }
 
-var quadsVNNIAVX512 = [TileRows][8]func(*GemmArgs){
+var quadsVNNIAVX512 = tileTable{
 	{0: quadsVNNI1x1AVX512, 1: quadsVNNI1x2AVX512, 2: quadsVNNI1x3AVX512, 3: quadsVNNI1x4AVX512},
 	{0: quadsVNNI2x1AVX512, 1: quadsVNNI2x2AVX512, 2: quadsVNNI2x3AVX512, 3: quadsVNNI2x4AVX512},
 	{0: quadsVNNI3x1AVX512, 1: quadsVNNI3x2AVX512, 2: quadsVNNI3x3AVX512, 3: quadsVNNI3x4AVX512},
@@ -41,7 +41,7 @@ var quadsVNNIAVX512 = [TileRows][8]func(*GemmArgs){
 	{0: quadsVNNI6x1AVX512, 1: quadsVNNI6x2AVX512, 2: quadsVNNI6x3AVX512, 3: quadsVNNI6x4AVX512},
 }
 
-var pairsBF16AVX512 = [TileRows][8]func(*GemmArgs){
+var pairsBF16AVX512 = tileTable{
 	{0: pairsBF161x1AVX512, 1: pairsBF161x2AVX512, 2: pairsBF161x3AVX512, 3: pairsBF161x4AVX512},
 	{0: pairsBF162x1AVX512, 1: pairsBF162x2AVX512, 2: pairsBF162x3AVX512, 3: pairsBF162x4AVX512},
 	{0: pairsBF163x1AVX512, 1: pairsBF163x2AVX512, 2: pairsBF163x3AVX512, 3: pairsBF163x4AVX512},
@@ -50,7 +50,7 @@ var pairsBF16AVX512 = [TileRows][8]func(*GemmArgs){
 	{0: pairsBF166x1AVX512, 1: pairsBF166x2AVX512, 2: pairsBF166x3AVX512, 3: pairsBF166x4AVX512},
 }
 
-var halvesAVX512 = [TileRows][8]func(*GemmArgs){
+var halvesAVX512 = tileTable{
 	{0: halves1x1AVX512, 1: halves1x2AVX512, 2: halves1x3AVX512, 3: halves1x4AVX512},
 	{0: halves2x1AVX512, 1: halves2x2AVX512, 2: halves2x3AVX512, 3: halves2x4AVX512},
 	{0: halves3x1AVX512, 1: halves3x2AVX512, 2: halves3x3AVX512, 3: halves3x4AVX512},

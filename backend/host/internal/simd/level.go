@@ -1,12 +1,20 @@
-// Package simd holds the float32 inner loops, once for each instruction-set level.
+// Package simd holds the host's inner loops, once for each level. A level is an instruction set,
+// such as AVX2. The level "portable" is written in Go, and defines what the others compute.
 //
 // A loop takes one pointer, to its arguments, and may change them. It reads and writes exactly
 // the elements that they describe, at any alignment. Strides count bytes, and the elements of a
-// row are contiguous. The assembly is written by the program in the folder gen.
+// row are contiguous. The loop of a matrix product comes in a record, the [Microkernel], which
+// also tells its caller how to cut the product.
+//
+// Each level has a file level_NAME.go, which builds it and registers it. The assembly that those
+// files use is written by the program in the folder gen. Builds for the race detector leave the
+// assembly out, because the detector cannot see what it reads and writes.
 package simd
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,24 +22,19 @@ import (
 type Level struct {
 	Name string
 
-	// Gemm multiplies a block of rows by one strip of columns.
-	Gemm func(*GemmArgs)
-	// Strip returns the most columns that Gemm takes with that many rows. Gemm also takes any
-	// number up to Strip([TileRows]).
-	Strip func(rows int) int
-
 	Map    [mapOps]func(*MapArgs)
 	Row    [rowOps]func(*RowArgs)
 	Window [windowOps]func(*WindowArgs)
-	// Depthwise has the loops that pay at this level, which may be none. A grouped one takes groups
-	// of 2, 4 or 8 channels.
-	Depthwise map[Comb]func(*DepthwiseArgs)
+	// Depthwise has the loops that pay at this level, which may be none.
+	Depthwise map[DepthwiseKind]func(*DepthwiseArgs)
 
 	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
 	WinogradIn, WinogradOut func(*WinogradArgs)
 
+	microkernels []*Microkernel // Of two for one format, the later counts.
+	variants     []*Level
 	moves
-	Narrow
+	narrowMoves
 }
 
 // moves are the loops that only rearrange or convert. Memory bounds them, so levels share them.
@@ -45,15 +48,45 @@ type moves struct {
 	weave, unweave [mostStrands + 1]func(*MapArgs)
 }
 
-// Levels returns the levels that this processor can run, from the narrowest.
+// A registration is a level that this build knows, whether or not this processor can run it.
+type registration struct {
+	name     string
+	rank     int
+	variants func() []*Level
+}
+
+// registered holds the levels by rising rank. Only init functions write it.
+var registered []registration
+
+// registerLevel adds a level. Of those that a processor can run, the one with the highest rank is
+// its default.
+//
+// A level may have variants, whose microkernels use optional instructions such as VNNI. The given
+// function returns those that this processor can run, from the slowest, or none if it lacks the level.
+func registerLevel(name string, rank int, variants func() []*Level) {
+	registered = append(registered, registration{name, rank, variants})
+	slices.SortFunc(registered, func(a, b registration) int { return cmp.Compare(a.rank, b.rank) })
+}
+
+// Levels returns the fastest variant of each level that this processor can run, by rising rank.
 func Levels() []*Level {
-	levels := append([]*Level{&portable}, native()...)
-	for i, l := range levels {
-		variants := l.Variants()
-		levels[i] = variants[len(variants)-1]
+	var levels []*Level
+	for _, r := range registered {
+		variants := r.variants()
+		for _, variant := range variants {
+			variant.Name = r.name
+			variant.variants = variants
+		}
+		if len(variants) > 0 {
+			levels = append(levels, variants[len(variants)-1])
+		}
 	}
 	return levels
 }
+
+// Variants returns each variant of l that this processor can run, from the slowest. Tests use it
+// to run what the level would be on older processors.
+func (l *Level) Variants() []*Level { return l.variants }
 
 // Choose returns the named level, or for "" the best one.
 func Choose(name string) (*Level, error) {

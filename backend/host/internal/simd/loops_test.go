@@ -81,9 +81,11 @@ func TestEveryGemmTile(t *testing.T) {
 			panel := 16 * segments * depth
 			weights := view.Of(b.arrays[2][len(b.noise)-(cols+15)/16*panel:])
 			b.agree("gemm", rows, cols, func(l *Level, dst Rows) {
+				m := l.Microkernel(Floats)
 				for c, step := 0, 0; c < cols; c += step {
-					if step = l.Strip(rows); step > cols-c {
-						step = min(cols-c, l.Strip(TileRows))
+					step = m.Strip(rows)
+					if step > cols-c {
+						step = min(cols-c, m.Strip(m.TileRows))
 					}
 					*a = GemmArgs{
 						Rows: rows, Cols: step, Table: Rows{view.Of(table), 8 * rows}, Segments: segments, Depth: depth,
@@ -93,7 +95,7 @@ func TestEveryGemmTile(t *testing.T) {
 					if n%2 == 0 {
 						a.Addend, a.Bounds = b.rows(4, rows, cols).From(0, c), Bounds{-2, 1.5}
 					}
-					l.Gemm(a)
+					m.Loop(a)
 				}
 			})
 		}

@@ -5,17 +5,6 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// Narrow is the loops of a level on elements of one or two bytes.
-type Narrow struct {
-	// Pairs and Quads are like [Level.Gemm], where each element of A and of B is a word of several
-	// terms. For Pairs they are two bfloat16, and denormals may count as 0. For Quads they are four
-	// uint8 in A and four int8 in B; the sums are int32, with no addend and no bounds.
-	Pairs, Quads func(*GemmArgs)
-	// Halves is like it too, where B is in float16. It may be nil.
-	Halves func(*GemmArgs)
-	narrowMoves
-}
-
 // narrowMoves convert to and from float32. They take the columns that make whole granules, and
 // none if granule is 0.
 type narrowMoves struct {
@@ -95,19 +84,4 @@ func (m *narrowMoves) Interleave(a *MapArgs, dst, src Rows, rows, size int) bool
 		loop(a)
 	}
 	return loop != nil
-}
-
-// Variants returns l with each set of [Narrow] loops that this processor can run, from the slowest.
-// A level comes with the last, and the others are what it would be on other processors.
-func (l *Level) Variants() []*Level {
-	choices := narrowChoices(l.Name)
-	if len(choices) == 0 {
-		choices = []Narrow{portableNarrow}
-	}
-	variants := make([]*Level, len(choices))
-	for i, narrow := range choices {
-		variant := *l
-		variant.Narrow, variants[i] = narrow, &variant
-	}
-	return variants
 }

@@ -6,7 +6,7 @@ package simd
 
 var neon = assembly{
 	logLanes: 2,
-	gemm: [TileRows][8]func(*GemmArgs){
+	gemm: tileTable{
 		{0: gemm1x1NEON, 1: gemm1x2NEON, 2: gemm1x3NEON, 3: gemm1x4NEON, 7: gemm1x8NEON},
 		{0: gemm2x1NEON, 1: gemm2x2NEON, 2: gemm2x3NEON, 3: gemm2x4NEON, 7: gemm2x8NEON},
 		{0: gemm3x1NEON, 1: gemm3x2NEON, 2: gemm3x3NEON, 3: gemm3x4NEON},
@@ -21,7 +21,7 @@ var neon = assembly{
 		WindowMax:   {windowMax1NEON, windowMax2NEON, windowMax3NEON, windowMax4NEON},
 		WindowMin:   {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
 	},
-	depthwise: map[Comb]func(*DepthwiseArgs){
+	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false}: depthwise1By1NEON,
 		{3, 1, false}: depthwise3By1NEON,
 		{5, 1, false}: depthwise5By1NEON,

@@ -14,7 +14,7 @@ var narrowNEON = narrowMoves{
 	keep:       keepNEON,
 }
 
-var quadsNEON = [TileRows][8]func(*GemmArgs){
+var quadsNEON = tileTable{
 	{0: quads1x1NEON, 1: quads1x2NEON, 2: quads1x3NEON, 3: quads1x4NEON, 7: quads1x8NEON},
 	{0: quads2x1NEON, 1: quads2x2NEON, 2: quads2x3NEON, 3: quads2x4NEON, 7: quads2x8NEON},
 	{0: quads3x1NEON, 1: quads3x2NEON, 2: quads3x3NEON, 3: quads3x4NEON},
@@ -23,7 +23,7 @@ var quadsNEON = [TileRows][8]func(*GemmArgs){
 	{0: quads6x1NEON, 1: quads6x2NEON, 2: quads6x3NEON, 3: quads6x4NEON},
 }
 
-var pairsNEON = [TileRows][8]func(*GemmArgs){
+var pairsNEON = tileTable{
 	{0: pairs1x1NEON, 1: pairs1x2NEON, 2: pairs1x3NEON, 3: pairs1x4NEON, 7: pairs1x8NEON},
 	{0: pairs2x1NEON, 1: pairs2x2NEON, 2: pairs2x3NEON, 3: pairs2x4NEON, 7: pairs2x8NEON},
 	{0: pairs3x1NEON, 1: pairs3x2NEON, 2: pairs3x3NEON, 3: pairs3x4NEON},
@@ -32,7 +32,7 @@ var pairsNEON = [TileRows][8]func(*GemmArgs){
 	{0: pairs6x1NEON, 1: pairs6x2NEON, 2: pairs6x3NEON, 3: pairs6x4NEON},
 }
 
-var quadsI8MMNEON = [TileRows][8]func(*GemmArgs){
+var quadsI8MMNEON = tileTable{
 	{0: quadsI8MM1x1NEON, 1: quadsI8MM1x2NEON, 2: quadsI8MM1x3NEON, 3: quadsI8MM1x4NEON, 7: quadsI8MM1x8NEON},
 	{0: quadsI8MM2x1NEON, 1: quadsI8MM2x2NEON, 2: quadsI8MM2x3NEON, 3: quadsI8MM2x4NEON, 7: quadsI8MM2x8NEON},
 	{0: quadsI8MM3x1NEON, 1: quadsI8MM3x2NEON, 2: quadsI8MM3x3NEON, 3: quadsI8MM3x4NEON},
@@ -41,7 +41,7 @@ var quadsI8MMNEON = [TileRows][8]func(*GemmArgs){
 	{0: quadsI8MM6x1NEON, 1: quadsI8MM6x2NEON, 2: quadsI8MM6x3NEON, 3: quadsI8MM6x4NEON},
 }
 
-var quadsDotProdNEON = [TileRows][8]func(*GemmArgs){
+var quadsDotProdNEON = tileTable{
 	{0: quadsDotProd1x1NEON, 1: quadsDotProd1x2NEON, 2: quadsDotProd1x3NEON, 3: quadsDotProd1x4NEON, 7: quadsDotProd1x8NEON},
 	{0: quadsDotProd2x1NEON, 1: quadsDotProd2x2NEON, 2: quadsDotProd2x3NEON, 3: quadsDotProd2x4NEON, 7: quadsDotProd2x8NEON},
 	{0: quadsDotProd3x1NEON, 1: quadsDotProd3x2NEON, 2: quadsDotProd3x3NEON, 3: quadsDotProd3x4NEON},
@@ -50,7 +50,7 @@ var quadsDotProdNEON = [TileRows][8]func(*GemmArgs){
 	{0: quadsDotProd6x1NEON, 1: quadsDotProd6x2NEON, 2: quadsDotProd6x3NEON, 3: quadsDotProd6x4NEON},
 }
 
-var halvesNEON = [TileRows][8]func(*GemmArgs){
+var halvesNEON = tileTable{
 	{0: halves1x1NEON, 1: halves1x2NEON, 2: halves1x3NEON, 3: halves1x4NEON, 7: halves1x8NEON},
 	{0: halves2x1NEON, 1: halves2x2NEON, 2: halves2x3NEON, 3: halves2x4NEON, 7: halves2x8NEON},
 	{0: halves3x1NEON, 1: halves3x2NEON, 2: halves3x3NEON, 3: halves3x4NEON},

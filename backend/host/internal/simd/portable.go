@@ -4,35 +4,7 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/kernel"
 )
-
-// portable is the level that is written in Go. It also defines what the others compute.
-var portable = Level{
-	Name:  "portable",
-	Gemm:  gemm,
-	Strip: func(int) int { return kernel.PanelWidth },
-	Map:   withQuantised(portableMaps()),
-	Row: [...]func(*RowArgs){
-		RowSum:     totalling(0, func(total, x float64) float64 { return total + x }),
-		RowMax:     totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
-		RowMin:     totalling(math.Inf(1), func(total, x float64) float64 { return min(total, x) }),
-		RowSquares: rowSquares,
-		RowPeak:    totalling(math.Inf(-1), func(total, x float64) float64 { return max(total, x) }),
-		RowDot:     rowDot,
-		RowExp:     rowExp,
-		RowScale:   rowScale,
-	},
-	Window: [...]func(*WindowArgs){
-		WindowDot:   func(a *WindowArgs) { window(a, WindowDot) },
-		WindowBlend: func(a *WindowArgs) { window(a, WindowBlend) },
-		WindowSum:   func(a *WindowArgs) { window(a, WindowSum) },
-		WindowMax:   func(a *WindowArgs) { window(a, WindowMax) },
-		WindowMin:   func(a *WindowArgs) { window(a, WindowMin) },
-	},
-	WinogradIn:  winogradIn,
-	WinogradOut: winogradOut,
-}
 
 // gemm works in tiles of two rows by four columns, which fit in any processor's registers.
 func gemm(a *GemmArgs) {

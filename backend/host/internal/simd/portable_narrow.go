@@ -7,8 +7,6 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var portableNarrow = Narrow{Pairs: gemmPairs, Quads: gemmQuads}
-
 // segment returns a segment of a row of A, as words of type T, and the four columns of B that go with it.
 func segment[T any](a *GemmArgs, i, row, col int) ([]T, Rows) {
 	start := *view.At[view.Addr](a.Table.Addr.Plus(i*a.Table.Stride + 8*row))

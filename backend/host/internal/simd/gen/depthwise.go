@@ -12,9 +12,9 @@ const (
 	largestGroup    = 8
 )
 
-// A comb is a depthwise convolution with the given taps in a line of its window. It loads each
-// pixel once, and adds it to all the results of a line that it is under.
-type comb struct {
+// A depthwiseLoop is a depthwise convolution with the given taps in a line of its window. It loads
+// each pixel once, and adds it to all the results of a line that it is under.
+type depthwiseLoop struct {
 	*gen
 	taps, pace int
 	grouped    bool
@@ -23,26 +23,26 @@ type comb struct {
 func (g *gen) depthwises() string {
 	var table []string
 	for stride := 1; stride <= 2; stride++ {
-		combs := []comb{{g, 1, stride, false}, {g, 3, stride, false}, {g, 5, stride, false}}
+		loops := []depthwiseLoop{{g, 1, stride, false}, {g, 3, stride, false}, {g, 5, stride, false}}
 		if g.registers > 16 {
-			combs = append(combs, comb{g, 7, stride, false})
+			loops = append(loops, depthwiseLoop{g, 7, stride, false})
 		}
 		if g.lanes >= largestGroup {
-			combs = append(combs, comb{g, 3, stride, true})
+			loops = append(loops, depthwiseLoop{g, 3, stride, true})
 		}
-		for _, c := range combs {
+		for _, c := range loops {
 			name := map[bool]string{false: "depthwise", true: "grouped"}[c.grouped]
 			name = g.function(fmt.Sprintf("%s%dBy%d", name, c.taps, stride), "DepthwiseArgs", c.write)
 			table = append(table, fmt.Sprintf("{%d, %d, %t}: %s", c.taps, stride, c.grouped, name))
 		}
 	}
-	return literal("map[Comb]func(*DepthwiseArgs)", table)
+	return literal("map[DepthwiseKind]func(*DepthwiseArgs)", table)
 }
 
 // reach is the number of pixels under a line of windows.
-func (c comb) reach() int { return (depthwisePixels-1)*c.pace + c.taps }
+func (c depthwiseLoop) reach() int { return (depthwisePixels-1)*c.pace + c.taps }
 
-func (c comb) write() {
+func (c depthwiseLoop) write() {
 	unroll := 1
 	if 2*(depthwisePixels+c.taps+1) <= c.registers {
 		unroll = 2
@@ -75,7 +75,7 @@ func (c comb) write() {
 }
 
 // start returns the sums as they are before any tap.
-func (c comb) start(s span) []vec {
+func (c depthwiseLoop) start(s span) []vec {
 	sums := make([]vec, depthwisePixels)
 	bias, resume, end := c.word(c.field("Bias")), c.newLabel("resume"), c.newLabel("started")
 	for i := range sums {
@@ -93,7 +93,7 @@ func (c comb) start(s span) []vec {
 
 // eachMember writes body once for each channel of a group. It gives it the weights, which it may
 // change, and for each lane the lane of that channel. Without groups there is no such vector.
-func (c comb) eachMember(weights reg.Register, body func(weights reg.Register, member vec)) {
+func (c depthwiseLoop) eachMember(weights reg.Register, body func(weights reg.Register, member vec)) {
 	if !c.grouped {
 		body(c.word(weights), nil)
 		return
@@ -113,7 +113,7 @@ func (c comb) eachMember(weights reg.Register, body func(weights reg.Register, m
 }
 
 // add takes in one line of the window.
-func (c comb) add(s span, sums []vec, line, weight, step, width reg.Register, member vec) {
+func (c depthwiseLoop) add(s span, sums []vec, line, weight, step, width reg.Register, member vec) {
 	var weights []vec
 	for range c.taps {
 		weights = append(weights, s.load(at(weight, 0)))
@@ -142,7 +142,7 @@ func (c comb) add(s span, sums []vec, line, weight, step, width reg.Register, me
 }
 
 // fetchLines asks for what the next line of windows adds, which starts at line.
-func (c comb) fetchLines(s span, line, step reg.Register) {
+func (c depthwiseLoop) fetchLines(s span, line, step reg.Register) {
 	c.ADDQ(c.field("X"), line)
 	for range c.pace {
 		pixel := c.word(line)
@@ -154,7 +154,7 @@ func (c comb) fetchLines(s span, line, step reg.Register) {
 	}
 }
 
-func (c comb) store(s span, sums []vec) {
+func (c depthwiseLoop) store(s span, sums []vec) {
 	c.bound(slices.Concat(sums...))
 	below := c.word(c.stride("Dst"))
 	c.eachPixel(s, sums, func(sum vec, dst reg.Register) {
@@ -164,7 +164,7 @@ func (c comb) store(s span, sums []vec) {
 }
 
 // eachPixel writes body for each of the sums that is wanted, given its place in Dst.
-func (c comb) eachPixel(s span, sums []vec, body func(sum vec, dst reg.Register)) {
+func (c depthwiseLoop) eachPixel(s span, sums []vec, body func(sum vec, dst reg.Register)) {
 	dst, left, end := c.word(c.field("Dst")), c.word(c.field("Pixels")), c.newLabel("pixels")
 	c.ADDQ(s.offset, dst)
 	for _, sum := range sums {

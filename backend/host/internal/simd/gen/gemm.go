@@ -47,7 +47,7 @@ func (g *gen) tiles(kind string, step gemmStep) string {
 		}
 		table = append(table, "{"+strings.Join(names, ", ")+"}")
 	}
-	return literal("[TileRows][8]func(*GemmArgs)", table)
+	return literal("tileTable", table)
 }
 
 // A gemmTile keeps a block of sums in registers, and repeats down the rows.

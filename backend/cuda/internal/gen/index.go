@@ -7,65 +7,11 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// eachThreads is the size of a block whose threads work alone. Small blocks spread a small
-// result over more multiprocessors.
-const eachThreads = 128
-
-// each ends a source whose bodies define the value of an element, given its row and column.
-func (s *source) each(o output, width int, arrange arrangement, bodies ...string) {
-	s.output(o, width, arrange)
-	_, _, col := arrange(o.result.Layout)
-	s.param("count", o.result.Len())
-	s.divisor("columns", col.len())
-	s.end(ceilDiv(o.result.Len()/width, eachThreads), append(bodies, "each")...)
-}
-
-// flat returns the arrangement with one row, which goes through the axes in the given order.
-func flat(order []int) arrangement {
-	return func(l kernel.Layout) (batch, row, col group) { return nil, nil, pick(l, order...) }
-}
-
-// byRows is the arrangement whose columns are the last axis.
-func byRows(l kernel.Layout) (batch, row, col group) {
-	groups := rowsOf(l)
-	return nil, groups[0], groups[1]
-}
-
-func (p *planner) mapped(o output) {
-	order := memoryOrder(o.result.Layout)
-	p.begin("map", eachThreads).each(o, widthOf(pick(o.result.Layout, order...).fastest().extent), flat(order), "map")
-}
-
-// copyFirst copies the first operand to the result.
-func (p *planner) copyFirst() {
-	from := p.operand(0)
-	p.mapped(output{epilogue: kernel.Expr{{Op: kernel.Load, DType: from.dtype}}, operands: []array{from}, result: p.result()})
-	p.plan.Steps[len(p.plan.Steps)-1].Copies = slices.Equal(from.Strides, p.call.Result.Strides)
-}
-
-func (p *planner) iota() {
-	order := memoryOrder(p.call.Result)
-	s := p.begin("iota", eachThreads)
-	s.offset("position", pick(kernel.Dense(p.call.Result.Shape...), order...))
-	s.each(p.output(), 1, flat(order), "iota")
-}
-
-func (p *planner) pack(f kernel.Pack) {
-	if f.Packing == kernel.Unpacked {
-		p.copyFirst()
-		return
-	}
-	x, shape := p.operand(0), p.call.Result.Shape
-	last := len(x.Shape) - 1
-	panels, stride := shape[f.Batch], x.Strides[last]
-	before, rows := span(x.Layout, 0, f.Batch), span(x.Layout, f.Batch, last)
-
-	s := p.begin("pack", eachThreads)
-	s.view("x", x, 1, slices.Concat(before, group{{panels, kernel.PanelWidth * stride}}, rows, group{{kernel.PanelWidth, stride}}))
-	s.offset("column", group{{before.len(), 0}, {panels, kernel.PanelWidth}, {rows.len(), 0}, {kernel.PanelWidth, 1}})
-	s.param("width", x.Shape[last])
-	s.param("step", stride)
-	s.each(p.output(), 4, func(l kernel.Layout) (batch, row, col group) { return nil, nil, span(l, 0, len(shape)) }, "pack")
+// These families read or write at positions that another operand gives.
+func init() {
+	registerFamily(familyDef[kernel.Gather]{Bind: (*planner).gather})
+	registerFamily(familyDef[kernel.Resample]{Bind: (*planner).resample})
+	registerFamily(familyDef[kernel.Scatter]{Bind: (*planner).scatter})
 }
 
 // lookup writes the view x of data that is read at a position along one axis, and otherwise at

@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"slices"
+
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -9,18 +12,19 @@ import (
 )
 
 const (
-	// combBytes is what the lines under a comb's windows and its weights should take, so that
-	// they stay in the first-level cache as it moves down.
-	combBytes = 26 << 10
-	// combLines is enough lines to make up for those that two blocks both read.
-	combLines = 16
-	// combChannels is a multiple of the channels that any level takes at once.
-	combChannels = 32
+	// depthwiseBytes is what the weights and the lines under a strip's windows should take, so that
+	// they stay in the first-level cache as the loop moves down.
+	depthwiseBytes = 26 << 10
+	// depthwiseLines is enough lines to make up for those that two blocks both read.
+	depthwiseLines = 16
+	// depthwiseChannels is a multiple of the channels that any level takes at once.
+	depthwiseChannels = 32
 )
 
-// A comb is a convolution over an image or a line, depthwise or in narrow groups, by the level's loops that
-// go down a strip of the image, a few pixels wide.
-type comb struct {
+// depthwiseStrips is a convolution over an image or a line that is depthwise or has narrow groups.
+// It cuts the image into strips a few pixels wide. One of the level's depthwise loops goes down each
+// strip, and keeps the sums of a line in registers.
+type depthwiseStrips struct {
 	*product
 	pieces []piece
 	head   expr.Head
@@ -34,7 +38,7 @@ type piece struct {
 }
 
 // cutWindow returns the pieces of a window, widest first, or none if the level lacks a loop.
-func cutWindow(level *simd.Level, window simd.Comb) (pieces []piece) {
+func cutWindow(level *simd.Level, window simd.DepthwiseKind) (pieces []piece) {
 	const widest = 7
 	for first, c := 0, window; first < window.Taps; first += c.Taps {
 		for c.Taps = min(widest, window.Taps-first); level.Depthwise[c] == nil; c.Taps-- {
@@ -47,37 +51,65 @@ func cutWindow(level *simd.Level, window simd.Comb) (pieces []piece) {
 	return pieces
 }
 
-// combs reports whether a comb can follow the window. A dilation parts the image into several that
-// have none, which must be wide enough to be worth it.
-func (w *window) combs() bool {
-	y, x := &w.axes[1], &w.axes[2]
-	return x.step > 0 && (y.stride == x.stride || y.out == 1) &&
-		(x.dilation == 1 && y.dilation == 1 || x.stride == 1 && x.out >= x.dilation*simd.DepthwisePixels/2)
-}
-
-// comb binds p as a comb, and reports whether it is one.
-func (b *binder) comb(p *product) bool {
-	y, x := &p.window.axes[1], &p.window.axes[2]
-	pieces := cutWindow(b.level, simd.Comb{Taps: x.size, Stride: x.stride, Grouped: p.depth > 1})
-	if pieces == nil || b.result.Rank() > 4 || p.packing != kernel.Unpacked || p.depth != p.width || p.depth == 0 || 8%p.depth != 0 ||
-		!p.window.combs() || !contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
+// fitsStrips reports whether the depthwise loops take groups with so many channels in the data and
+// in the result, under a window that moves as y and x say.
+//
+// A dilation parts the image into several that have none, which must be wide enough to be worth it.
+func fitsStrips(depth, width int, y, x *slide) bool {
+	if depth != width || depth == 0 || simd.MaxGroup%depth != 0 {
 		return false
 	}
-	b.method = "comb"
+	undilated := x.dilation == 1 && y.dilation == 1
+	wideEnough := x.stride == 1 && x.out >= x.dilation*simd.DepthwisePixels/2
+	return (y.stride == x.stride || y.out == 1) && (undilated || wideEnough)
+}
+
+// hasNarrowGroups reports whether p is a convolution over an image that a grouped loop takes at any
+// size of the image. Such groups are too narrow to fill a panel.
+func hasNarrowGroups(p backend.Product) bool {
+	f, isConv := p.Family.(kernel.Conv)
+	if !isConv || f.Groups == 1 || p.Weights.Rank() != 4 || p.Weights.DType != tensor.Float32 {
+		return false
+	}
+	shape, static := p.Weights.Shape.Const()
+	if !static {
+		return false
+	}
+	depth, width := shape[2], shape[3]/f.Groups
+	// The result's extents stay 0, so that no condition that needs a certain size holds.
+	y := slide{stride: f.Strides[0], dilation: f.Dilations[0]}
+	x := slide{stride: f.Strides[1], dilation: f.Dilations[1], size: shape[1]}
+	return slices.Contains(simd.GroupedKinds, loopKind(&x, depth)) && fitsStrips(depth, width, &y, &x)
+}
+
+// loopKind returns the kind of loop that would take a whole line of the window.
+func loopKind(x *slide, depth int) simd.DepthwiseKind {
+	return simd.DepthwiseKind{Taps: x.size, Stride: x.stride, Grouped: depth > 1}
+}
+
+// depthwiseStrips binds p, whose weights are unpacked, and reports whether it could.
+func (b *binder) depthwiseStrips(p *product) bool {
+	y, x := &p.window.axes[1], &p.window.axes[2]
+	pieces := cutWindow(b.level, loopKind(x, p.depth))
+	if pieces == nil || b.result.Rank() > 4 || x.step <= 0 || !fitsStrips(p.depth, p.width, y, x) ||
+		!contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
+		return false
+	}
+	b.method = "depthwise+strips"
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
-	c := &comb{p, pieces, head, b.compile(rest)}
+	c := &depthwiseStrips{p, pieces, head, b.compile(rest)}
 	if b.err != nil {
 		return true
 	}
 	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
-	channels := min(p.cols, even(p.cols, combBytes/4/vectors, combChannels))
+	channels := min(p.cols, even(p.cols, depthwiseBytes/4/vectors, depthwiseChannels))
 	pixels := even(x.out, simd.DepthwisePixels*x.dilation, 1)
 	if !c.rest.Direct() { // An epilogue is slow on so few pixels, so it waits for several strips.
 		pixels = min(x.out, even(x.out, tileFloats/channels, simd.DepthwisePixels))
 	}
 	along, across, images := ceilDiv(x.out, pixels), ceilDiv(p.cols, channels), b.result.Shape[0]
 	// The threads share the lines, as they do in the layers on either side.
-	down := min(roundUp(ceilDiv(y.out, combLines), ceilDiv(b.threads, images)), ceilDiv(y.out, 2))
+	down := min(roundUp(ceilDiv(y.out, depthwiseLines), ceilDiv(b.threads, images)), ceilDiv(y.out, 2))
 	lines := ceilDiv(y.out, down)
 	b.loop(images*down*along*across, lines*pixels*channels*(p.taps*p.depth+8)/32, func(w *worker, unit int) {
 		col, pixel, band := unit%across*channels, unit/across%along*pixels, unit/across/along%down
@@ -89,7 +121,7 @@ func (b *binder) comb(p *product) bool {
 }
 
 // block computes some pixels on each of the lines of an image that t has as its rows.
-func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
+func (c *depthwiseStrips) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 	y, x, result := &c.window.axes[1], &c.window.axes[2], c.rest.Result.Operand
 	strips := func(dst view.Plane, line, lines int) {
 		for first := 0; first < pixels; first += simd.DepthwisePixels * x.dilation {
@@ -120,7 +152,7 @@ func (c *comb) block(w *worker, image int, t view.Tile, pixel, pixels int) {
 
 // strip is like block, for as many pixels as a loop takes, and for the head of the epilogue alone.
 // Its lines and its pixels lie a dilation apart. Each element of dst is a pixel.
-func (c *comb) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
+func (c *depthwiseStrips) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
 	y, x, weights := &c.window.axes[1], &c.window.axes[2], c.weights.Operand
 	a := &w.depthwise
 	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, simd.Unbounded()

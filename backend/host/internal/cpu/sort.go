@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/types"
 )
+
+func init() { registerFamily(familyDef[kernel.Sort]{Bind: (*binder).sort, Scratch: sortScratch}) }
 
 // A candidate is an element that may be among the first in order.
 type candidate struct {
@@ -25,7 +26,8 @@ const (
 )
 
 // sortScratch has room for the whole row, or for twice the candidates that are wanted and some more.
-func sortScratch(operand, result types.Shape) types.Dim {
+func sortScratch(_ kernel.Sort, operands []types.Shape, result types.Shape) types.Dim {
+	operand := operands[0]
 	wanted := result[len(result)-1]
 	room := types.Min(operand[len(operand)-1], wanted.Add(wanted).Add(types.Int(64)))
 	return room.Mul(types.Int(candidateBytes))
@@ -119,27 +121,4 @@ func best(w *worker, candidates []candidate, n int) []candidate {
 		slices.SortFunc(rest, candidate.compare)
 	}
 	return candidates[:n]
-}
-
-func (b *binder) scan(s kernel.Scan) {
-	f := b.lastAxis()
-	x, out := f.of(&b.operands[0]), f.of(b.result)
-	op, identity := wide.Combiner(s.Op, x.DType)
-	b.loop(f.rows, 6*f.cols, func(w *worker, row int) {
-		total := identity
-		for i := 0; i < f.cols && !w.stopped(); i += laneCount {
-			n := min(laneCount, f.cols-i)
-			totals := w.values(n + 1)
-			totals[0] = total
-			totals[1:].Load(x.DType, x.From(row, i).Addr, x.Col)
-			// Each lane is written before the next step reads it, which makes the total run.
-			wide.Apply(op, x.DType, totals[1:], totals[1:], totals[:n])
-			total = totals[n]
-			if !s.Exclusive {
-				totals = totals[1:]
-			}
-			totals[:n].Round(x.DType)
-			totals[:n].Store(x.DType, out.From(row, i).Addr, out.Col)
-		}
-	})
 }

@@ -1,0 +1,34 @@
+package cpu
+
+import (
+	"github.com/tenon/tenon/backend/internal/dispatch"
+	"github.com/tenon/tenon/kernel"
+)
+
+// Unpacked weights are what remains when no packing is wanted. The kernels that read nothing else
+// are those for dot products and for depthwise convolutions.
+func init() {
+	registerPacking(packingDef{
+		Name:     kernel.Unpacked,
+		Pack:     func(b *binder, _ kernel.Pack) { b.copyFirst() },
+		MatMul:   (*binder).unpackedMatMul,
+		Conv:     (*binder).unpackedConv,
+		Wants:    hasNarrowGroups,
+		Priority: dispatch.ForShape,
+	})
+}
+
+func (b *binder) unpackedMatMul(f kernel.MatMul) {
+	p := b.matMulProduct(f)
+	if !b.dots(p) {
+		b.product(p)
+	}
+}
+
+func (b *binder) unpackedConv(f kernel.Conv) {
+	p := b.convProduct(f)
+	if len(b.kernel.Prologue) == 0 && (b.depthwiseStrips(p) || b.depthwise(p)) {
+		return
+	}
+	b.product(p.simplified(f))
+}

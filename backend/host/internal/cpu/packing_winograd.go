@@ -1,0 +1,105 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/backend/internal/dispatch"
+	"github.com/tenon/tenon/internal/winograd"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// Each of Winograd's packings is for one shape of window, so a convolution is wanted in at most one.
+func init() {
+	for _, name := range []kernel.Packing{kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7} {
+		t := winograd.Of(name)
+		registerPacking(packingDef{
+			Name: name,
+			Pack: func(b *binder, _ kernel.Pack) { b.packWinograd(t) },
+			Conv: func(b *binder, f kernel.Conv) { b.winograd(f, t) },
+			Scratch: func(_ *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
+				return winogradScratch(t, operands[1], result)
+			},
+			Wants:    func(p backend.Product) bool { return wantsWinograd(t, p) },
+			Priority: dispatch.ForAlgorithm,
+		})
+	}
+}
+
+// wantsWinograd reports whether the algorithm t is faster for a convolution than panels are. It must
+// win by a margin, and then pay for its larger weights, which the few tiles of a small image do not.
+func wantsWinograd(t *winograd.Transform, p backend.Product) bool {
+	const (
+		margin          = 1.25
+		price           = 3   // The cycles that each extra weight must save in a run.
+		transformCycles = 0.7 // For one point of one channel, either way.
+	)
+	f := p.Family.(kernel.Conv)
+	if !p.Constant || f.Groups != 1 || p.Value.DType != tensor.Float32 || p.Data.DType != tensor.Float32 || !wantsPanels(p) {
+		return false
+	}
+	w, static := p.Weights.Shape.Const()
+	if !static {
+		return false
+	}
+	window := w[:len(w)-2]
+	packed, fits := t.Packed(window)
+	if !fits || !t.Slides(window, f.Strides, f.Dilations, f.Pads) {
+		return false
+	}
+	in, out := float64(w[len(w)-2]), float64(w[len(w)-1])
+	taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
+	pixels, tiles := countTiles(p.Value.Shape, window, 1), countTiles(p.Value.Shape, window, t.Results)
+	direct := productCycles(pixels, taps*in, out)
+	transformed := points * (productCycles(tiles, in, out) + transformCycles*tiles*(in+out))
+	return direct > margin*transformed && direct-transformed > price*(points-taps)*in*out
+}
+
+// countTiles returns how many tiles cover a result, if they have the given side along each axis
+// where the window has several taps. An extent that is not known yet is taken to be an ordinary
+// one: a single image of middling size.
+func countTiles(result types.Shape, window []int, side int) float64 {
+	tiles, known := result[0].Const()
+	if !known {
+		tiles = 1
+	}
+	count := float64(tiles)
+	for i, taps := range window {
+		n, known := result[1+i].Const()
+		if !known {
+			n = usualExtent
+		}
+		if taps > 1 {
+			count *= math.Ceil(float64(n) / float64(side))
+		} else {
+			count *= float64(n)
+		}
+	}
+	return count
+}
+
+// packWinograd takes a few channels of one panel at a time. Seen as one long row each, the taps
+// are blended into the points.
+func (b *binder) packWinograd(t *winograd.Transform) {
+	x, out, matrix := &b.operands[0], b.result, narrowed(t.Whole(t.Weights))
+	last := x.Rank() - 1
+	depth, taps := x.Shape[last-1], len(matrix[0])
+	p := newPacker(x.Matrix(view.Axes(last), last), taps*depth, depth)
+	dst, chunk := out.Matrix(view.Axes(last + 1)[1:], last+1), stageFloats/kernel.PanelWidth/taps
+	down := ceilDiv(depth, chunk)
+	b.loop(out.Shape[1]*down, 50*chunk*kernel.PanelWidth, func(w *worker, unit int) {
+		panel, row := unit/down, unit%down*chunk
+		rows := min(chunk, depth-row)
+		asPanel := func(addr view.Addr) view.Plane { return view.Plane{Addr: addr, Row: panelRow, Col: 4} }
+		p.copyPanel(w, func(tap int) view.Plane { return asPanel(w.stage.Plus(tap * rows * panelRow)) }, 0, row, rows, panel)
+		for point, weights := range matrix {
+			w.blend(simd.Rows{Addr: w.tile}, simd.Rows{Addr: w.stage}, rows*panelRow, weights, 1, rows*kernel.PanelWidth)
+			to := dst.From((panel*len(matrix)+point)*depth+row, 0)
+			w.level.Copy(&w.mapping, to, asPanel(w.tile), rows, kernel.PanelWidth, 4)
+		}
+	})
+}
