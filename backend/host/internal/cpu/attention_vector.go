@@ -92,15 +92,11 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 	for key := 0; key < a.keys && !w.stopped(); key += a.blockKeys {
 		n := min(a.blockKeys, a.keys-key)
 		scores := w.tileRows(roundUp(n, kernel.PanelWidth))
-		mask, earlier := simd.Zeros(), simd.Zeros()
+		earlier := simd.Zeros()
+		w.multiply(scores, simd.Zeros(), queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n}, wanted[:2]...)
 		if a.Masked {
-			src := a.mask.matrix(head).From(query, key)
-			if mask = simd.RowsOf(src); d != tensor.Float32 || src.Col != 4 {
-				mask = scores
-				w.level.Load(&w.mapping, mask, src, d, rows, n)
-			}
+			a.addMask(w, scores, head, view.Tile{Row: query, Col: key, Rows: rows, Cols: n})
 		}
-		w.multiply(scores, mask, queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n}, wanted[:2]...)
 		if a.Selects {
 			a.hide(w, scores, head, view.Tile{Row: query, Col: key, Rows: rows, Cols: n})
 		}
@@ -127,6 +123,14 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 		w.onRows(simd.RowScale, sums, sums, rows, a.width)
 		w.level.Store(&w.mapping, out, d, sums, rows, a.width)
 	}
+}
+
+// addMask adds the mask to a tile of one head's scores. The product cannot start from the mask
+// instead, since each of its terms would then be rounded at the size of a value such as -10000.
+func (a *vectorAttention) addMask(w *worker, scores simd.Rows, head int, t view.Tile) {
+	mask := w.floats(w.strip, a.mask.matrix(head).From(t.Row, t.Col), a.q.DType, t.Rows, t.Cols)
+	w.mapping = simd.MapArgs{Rows: t.Rows, Cols: t.Cols, Dst: scores, A: scores, B: mask}
+	w.level.Map[simd.Add](&w.mapping)
 }
 
 // hide puts the fill in place of the scores that are not kept. They are a tile of one head's.
