@@ -192,3 +192,10 @@ func TestEqualLongExtentsGetOneName(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotContains(t, module.String(), "broadcast(")
 }
+
+func TestPyTorchHalfPixelRoundsTheLengthDownFirst(t *testing.T) {
+	check(t, []operatorCase{{
+		"Resize", 19, texts{"coordinate_transformation_mode=pytorch_half_pixel", "mode=linear"},
+		texts{"float32[3] 1 5 9", "-", "float32[1] 0.5"}, texts{"float32[1] 1"},
+	}})
+}

@@ -204,8 +204,8 @@ func (r resizing) coordinates() *ir.Value {
 	}
 	at := r.plus(r.unscaled(r.plus(i, 0.5)), -0.5)
 	switch r.Coordinates {
-	case halfPixelPyTorch:
-		return unlessAlone(at, r.number(0))
+	case halfPixelPyTorch: // A result of one element reads the first, even if the scale asked for a little more.
+		return Where.Of(b, Less.Of(b, r.number(1), r.dim(r.Size)), at, r.number(0))
 	case halfPixelSymmetric:
 		return Add.Of(b, at, r.unscaled(Multiply.Of(b, Subtract.Of(b, length, r.dim(r.Size)), r.number(0.5))))
 	}
