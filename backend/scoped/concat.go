@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/backing"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
 )
 
 // Tensor returns the whole backing.
@@ -49,7 +51,8 @@ func (b *Backing) Split(whole Tensor, inputs []Tensor) ([]Tensor, error) {
 func (b *Backing) check(d tensor.DType, inputs []Tensor) error {
 	b.step.mu.Lock()
 	defer b.step.mu.Unlock()
-	switch _, live := b.step.live[b]; {
+	_, live := b.step.live[b]
+	switch {
 	case !live:
 		return backend.ErrFreed
 	case d != b.whole.DType:
@@ -65,24 +68,56 @@ func (b *Backing) check(d tensor.DType, inputs []Tensor) error {
 	return nil
 }
 
-// checkInput also rules out overlap, since the fields are disjoint.
+// checkInput checks that an input is field i.
 func (b *Backing) checkInput(i int, input Tensor) error {
-	field, whole := b.fields[i], b.whole.Buffer
-	offset := int64(input.Buffer.Addr() - whole.Addr())
+	field := b.fields[i]
 	switch {
 	case input.DType != field.DType:
 		return fmt.Errorf("dtype %q in a backing of %v: %w", input.DType, field.DType, ErrMismatch)
-	case input.Buffer.Len() == 0: // It is nowhere.
-	case offset < 0:
-		return fmt.Errorf("%w: it starts before the backing", backend.ErrBounds)
-	case offset > int64(whole.Len()-input.Buffer.Len()):
-		return fmt.Errorf("%w: it ends after the backing", backend.ErrBounds)
+	case len(input.Layout.Shape) != len(field.Layout.Shape) || len(input.Layout.Strides) != len(field.Layout.Shape):
+		return fmt.Errorf("it is %v, and its field %v: %w", input.Layout, field.Layout, ErrMismatch)
 	}
-	if !sameBytes(input.Buffer, field.Buffer) || !input.Layout.Equal(field.Layout) {
-		return fmt.Errorf("it is %v at byte %d, and its field %v at byte %d: %w",
-			input.Layout, offset, field.Layout, field.Buffer.Addr()-whole.Addr(), ErrMismatch)
+	got, err := b.locate(input)
+	if err != nil {
+		return err
+	}
+	want, err := b.locate(field)
+	if err != nil {
+		return err
+	}
+	backing.RequireAt(i, got, want, func(x, y types.Dim, reason string) {
+		if err == nil && x != y {
+			err = fmt.Errorf("%s (%v, not %v): %w", reason, x, y, ErrMismatch)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if input.Buffer.Len() != field.Buffer.Len() {
+		return fmt.Errorf("it has %d bytes, and its field %d: %w", input.Buffer.Len(), field.Buffer.Len(), ErrMismatch)
 	}
 	return backend.CheckBuffer(b.step.device, input.Buffer)
+}
+
+// locate returns the view of the backing that t is. An empty tensor is nowhere, and gets the offset 0.
+func (b *Backing) locate(t Tensor) (Field, error) {
+	view := Field{Shape: types.Ints(t.Layout.Shape...), Strides: types.Ints(t.Layout.Strides...)}
+	if t.Buffer.Len() == 0 {
+		return view, nil
+	}
+	whole := b.whole.Buffer
+	offset := int64(t.Buffer.Addr() - whole.Addr())
+	size := int64(t.DType.Size())
+	switch {
+	case offset < 0:
+		return Field{}, fmt.Errorf("%w: it starts before the backing", backend.ErrBounds)
+	case offset > int64(whole.Len()-t.Buffer.Len()):
+		return Field{}, fmt.Errorf("%w: it ends after the backing", backend.ErrBounds)
+	case offset%size != 0:
+		return Field{}, fmt.Errorf("it starts at byte %d, within an element: %w", offset, ErrMismatch)
+	}
+	view.Offset = types.Int(offset / size)
+	return view, nil
 }
 
 func sameBytes(a, b backend.Buffer) bool {

@@ -213,6 +213,11 @@ func TestConcatAndSplitCheckEverything(t *testing.T) {
 		"shape":     {func(in []scoped.Tensor) []scoped.Tensor { in[1].Layout = kernel.Dense(16); return in }, scoped.ErrMismatch},
 		"swapped":   {func(in []scoped.Tensor) []scoped.Tensor { in[0], in[1] = in[1], in[0]; return in }, scoped.ErrMismatch},
 		"elsewhere": {func(in []scoped.Tensor) []scoped.Tensor { in[2] = others[2]; return in }, backend.ErrBounds},
+		"within an element": {func(in []scoped.Tensor) []scoped.Tensor {
+			in[1].Buffer = must(b.Tensor().Buffer.Sub(65, 64))
+			return in
+		}, scoped.ErrMismatch},
+		"strides": {func(in []scoped.Tensor) []scoped.Tensor { in[1].Layout.Strides = []int{1, 4}; return in }, scoped.ErrMismatch},
 		"overlap": {func(in []scoped.Tensor) []scoped.Tensor {
 			in[1].Buffer = must(b.Tensor().Buffer.Sub(8, 64))
 			return in

@@ -176,7 +176,8 @@ func (s *Step) Claim(id, bytes int) (Tensor, error) {
 	}
 	i := id - b.id - 1
 	field := b.fields[i]
-	switch size := field.Layout.Len() * field.DType.Size(); {
+	size := field.Layout.Len() * field.DType.Size()
+	switch {
 	case b.states[i] != unclaimed:
 		return Tensor{}, fmt.Errorf("%v: field %d: %w", b, i, ErrClaimed)
 	case bytes != size:
@@ -184,12 +185,14 @@ func (s *Step) Claim(id, bytes int) (Tensor, error) {
 	}
 	b.states[i] = claimed
 	b.unreleased++
-	if b.expected--; b.expected == 0 {
+	b.expected--
+	if b.expected == 0 {
 		for i := range len(b.fields) + 1 {
 			delete(s.ids, b.id+i)
 		}
 	}
-	field.backing, field.field = b, i
+	field.backing = b
+	field.field = i
 	return field, nil
 }
 
@@ -207,7 +210,8 @@ func (s *Step) Release(field Tensor) error {
 		return fmt.Errorf("%v: field %d: %w", b, field.field, backend.ErrFreed)
 	}
 	b.states[field.field] = released
-	if b.unreleased--; b.unreleased > 0 || b.expected > 0 {
+	b.unreleased--
+	if b.unreleased > 0 || b.expected > 0 {
 		return nil
 	}
 	delete(s.live, b)

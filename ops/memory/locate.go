@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"github.com/tenon/tenon/internal/backing"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/types"
 )
@@ -26,10 +27,11 @@ func locateDefinition(c *ir.Checker, v *ir.Value) location {
 	if field, ok := v.Expr.(ir.Project); ok {
 		tuple := unwrap(v.Args[0])
 		if a, ok := Split.Match(tuple); ok {
-			return locate(c, tuple.Args[0]).along(c, a.Axis, sum(a.Extents[:field.Index]))
+			return locate(c, tuple.Args[0]).along(c, a.Axis, backing.Total(a.Extents[:field.Index]))
 		}
 		if a, ok := PaddedSplit.Match(tuple); ok {
-			at := locate(c, tuple.Args[0]).along(c, 0, PaddedOffsets(v.DType(), a.Shapes[:field.Index], a.Alignment)[field.Index])
+			offsets := backing.PaddedOffsets(v.DType(), a.Shapes[:field.Index], a.Alignment)
+			at := locate(c, tuple.Args[0]).along(c, 0, offsets[field.Index])
 			return location{at.root, at.offset, v.Shape().Strides()}
 		}
 	}

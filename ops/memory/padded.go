@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"github.com/tenon/tenon/internal/backing"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
@@ -16,27 +17,19 @@ const defaultAlignment = 64
 // backing. Every field, the last too, is padded to a multiple of alignment bytes, which must be a
 // power of two.
 func PaddedOffsets(d tensor.DType, shapes []types.Shape, alignment int) []types.Dim {
-	unit := types.Int(max(alignment/max(d.Size(), 1), 1))
-	offsets := make([]types.Dim, len(shapes)+1)
-	for i, shape := range shapes {
-		offsets[i+1] = offsets[i].Add(shape.Len().CeilDiv(unit).Mul(unit))
-	}
-	return offsets
+	return backing.PaddedOffsets(d, shapes, alignment)
 }
 
-// paddedLayout is [PaddedOffsets] for a backing that must be a dense vector of just that length.
-func paddedLayout(c *ir.Checker, backing *ir.Value, shapes []types.Shape, alignment int) []types.Dim {
-	t := c.Ranked(backing, "the backing", 1, 1)
-	switch {
-	case len(shapes) == 0:
-		c.Failf("there must be at least one field")
-	case alignment <= 0 || alignment&(alignment-1) != 0:
-		c.Failf("the alignment must be a power of two, but is %d", alignment)
+// paddedLayout returns the layout of fields in whole, which must be a dense vector of just their length.
+func paddedLayout(c *ir.Checker, whole *ir.Value, shapes []types.Shape, alignment int) backing.Layout {
+	t := c.Ranked(whole, "the backing", 1, 1)
+	layout, err := backing.Padded(t.DType, shapes, alignment)
+	if err != nil {
+		c.Failf("%w", err)
 	}
-	offsets := PaddedOffsets(t.DType, shapes, alignment)
-	c.Equal(locate(c, backing).strides[0], types.Int(1), "the backing is not dense")
-	c.Equal(offsets[len(shapes)], t.Shape[0], "the padded fields do not fill the backing exactly")
-	return offsets
+	c.Equal(locate(c, whole).strides[0], types.Int(1), "the backing is not dense")
+	c.Equal(layout.Backing.Shape[0], t.Shape[0], "the padded fields do not fill the backing exactly")
+	return layout
 }
 
 // PaddedSplitAttrs are the attributes of [PaddedSplit].
@@ -52,12 +45,8 @@ var PaddedSplit = ir.Define(ir.OpDef[PaddedSplitAttrs]{
 	Operands: []string{"backing"},
 	Defaults: PaddedSplitAttrs{Alignment: defaultAlignment},
 	Lower: func(b *ir.Builder, a PaddedSplitAttrs, args []*ir.Value) *ir.Value {
-		offsets := paddedLayout(&b.Checker, args[0], a.Shapes, a.Alignment)
-		fields := make([]*ir.Value, len(a.Shapes))
-		for i, shape := range a.Shapes {
-			fields[i] = viewOf(b, args[0], offsets[i], shape, shape.Strides())
-		}
-		return ir.NewTuple(fields...)
+		layout := paddedLayout(&b.Checker, args[0], a.Shapes, a.Alignment)
+		return viewsOf(b, args[0], layout.Fields)
 	},
 })
 
@@ -75,19 +64,18 @@ var PaddedConcat = ir.Define(ir.OpDef[PaddedConcatAttrs]{
 	Defaults: PaddedConcatAttrs{defaultAlignment},
 	Effect:   true,
 	Lower: func(b *ir.Builder, a PaddedConcatAttrs, args []*ir.Value) *ir.Value {
-		backing, fields := args[0], fieldsOf(&b.Checker, args[0], args[1])
+		whole := args[0]
+		fields := fieldsOf(&b.Checker, whole, args[1])
 		shapes := make([]types.Shape, len(fields))
 		for i, field := range fields {
 			shapes[i] = field.Shape()
 		}
-		offsets, whole := paddedLayout(&b.Checker, backing, shapes, a.Alignment), locate(&b.Checker, backing)
-		for i, field := range fields {
-			requireAt(&b.Checker, i, field, location{whole.root, whole.offset.Add(offsets[i]), shapes[i].Strides()})
-			if end := offsets[i].Add(shapes[i].Len()); end != offsets[i+1] {
-				zero(b, viewOf(b, backing, end, types.Shape{offsets[i+1].Sub(end)}, types.Ints(1)))
-			}
+		layout := paddedLayout(&b.Checker, whole, shapes, a.Alignment)
+		requireInPlace(&b.Checker, whole, fields, layout.Fields)
+		for _, padding := range layout.Padding {
+			zero(b, viewOf(b, whole, padding))
 		}
-		return viewOf(b, backing, types.Int(0), backing.Shape(), types.Ints(1))
+		return viewOf(b, whole, backing.Dense(types.Int(0), whole.Shape()))
 	},
 })
 
@@ -99,6 +87,6 @@ func zero(b *ir.Builder, x *ir.Value) {
 		Attrs:  ir.Attrs{{Name: ir.AttrPrimitive, Value: ir.Dim{Dim: types.Int(1)}}},
 		Body:   &ir.Block{Result: p},
 	}
-	zeros := viewOf(b, ops.Int(x.DType(), 0), types.Int(0), x.Shape(), types.Ints(0))
+	zeros := viewOf(b, ops.Int(x.DType(), 0), backing.Field{Shape: x.Shape(), Strides: types.Ints(0)})
 	Invoke.Of(b, b.Emit(identity, identity.Type()), ir.NewTuple(zeros), ir.NewTuple(x))
 }
