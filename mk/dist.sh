@@ -15,7 +15,7 @@ for target; do
   export CGO_ENABLED=0 GOOS=${target%/*} GOARCH=${target#*/}
   name=tenon-$version-$GOOS-$GOARCH
   folder=$stage/$name
-  go build -trimpath -ldflags "-s -X main.release=$version" -o "$folder/" ./cmd/tenon
+  go build -trimpath -ldflags "-s -X github.com/tenon/tenon/cli.release=$version" -o "$folder/" ./cmd/tenon
   git ls-files LICENSE README.md docs examples | tar -cf - -T - | tar -xf - -C "$folder"
 
   # The licences of what is linked in go with it.

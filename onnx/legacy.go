@@ -43,7 +43,7 @@ var upgrades = map[string]upgrade{
 
 // upgrade restates n, if it applies an operator of the default domain that has since changed.
 func (n *node) upgrade() {
-	if n.Domain != "" || n.opset >= 7 || n.model.functions[n.ID] != nil {
+	if n.Domain != "" || n.opset >= 7 || n.model.functions[n.ID] != nil || registered(n.ID) != nil {
 		return
 	}
 	n.ignore("consumed_inputs") // It only lets a runtime overwrite an input.

@@ -137,7 +137,7 @@ func list[T int64 | float64 | string](n *node, name string, values func(*pb.Attr
 	return values(a)
 }
 
-func only[T int | float64 | string](n *node, name string, values []T, otherwise T) T {
+func only[T int | int64 | float64 | string](n *node, name string, values []T, otherwise T) T {
 	if !n.has(name) {
 		return otherwise
 	}

@@ -42,6 +42,9 @@ func single(convert func(n *node) *ir.Value) converter {
 }
 
 func findConverter(id pb.ID) converter {
+	if convert := registered(id); convert != nil {
+		return convert
+	}
 	for _, f := range families {
 		if convert := f.converters[id.Op]; convert != nil && f.domain == id.Domain {
 			return convert
@@ -60,7 +63,9 @@ type resolver struct {
 func (m *Model) resolve(functions []*pb.Function) error {
 	m.functions, m.converters = map[pb.ID]*pb.Function{}, map[pb.ID]converter{}
 	for _, f := range functions {
-		m.functions[f.ID] = f
+		if registered(f.ID) == nil {
+			m.functions[f.ID] = f
+		}
 	}
 	r := resolver{Model: m, missing: map[string]bool{}}
 	r.visit(m.graph)

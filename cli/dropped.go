@@ -1,4 +1,4 @@
-package main
+package cli
 
 // This file keeps an argument from being dropped without a word.
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -17,11 +17,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tenon": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tenon": Main}) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir:           filepath.Join("..", "..", "testdata", "cli"),
+		Dir:           filepath.Join("..", "testdata", "cli"),
 		UpdateScripts: *update,
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer},
 	})

@@ -1,4 +1,4 @@
-package main
+package cli
 
 // Some ONNX models can only be compiled for given inputs, because a rank, an axis or a branch depends
 // on them. This file says what is known of such a model without any.
