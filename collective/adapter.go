@@ -12,9 +12,10 @@ import (
 // ErrHandedBack is the error of an [Adapter] that is used after [Adapter.HandBack].
 var ErrHandedBack = errors.New("the adapter has handed its value back")
 
-// An Adapter shows a dense tensor as a row of chunks, which alias it. All have one length, which is
-// the least that is aligned and covers the tensor, but those at the end are cut short, and may be
-// empty. It allocates nothing: its temporaries are parts of a buffer that the caller has planned.
+// An Adapter divides a dense tensor into chunks, which alias it. The chunks
+// have the least aligned length with which they cover the tensor, except that
+// the last ones are cut short, and may be empty. An Adapter allocates nothing:
+// its temporaries are parts of a buffer that the caller provides.
 type Adapter struct {
 	value  transfer.Array
 	chunks int // 0 once the value has been handed back.
@@ -117,7 +118,8 @@ func (a *Adapter) Scalar(n int) (tensor.Scalar, error) {
 	return tensor.IntScalar(a.value.DType, int64(n)), nil
 }
 
-// DeviceScalar returns a temporary, to which it has m upload n in the value's dtype.
+// DeviceScalar converts n to the value's dtype, uploads it through m to a new
+// temporary, and returns that.
 func (a *Adapter) DeviceScalar(m backend.Mover, n int) (backend.Buffer, error) {
 	scalar, err := a.Scalar(n)
 	if err != nil {
@@ -132,7 +134,8 @@ func (a *Adapter) DeviceScalar(m backend.Mover, n int) (backend.Buffer, error) {
 
 // HandBack returns the value, in the shape that it came in, and ends the adapter.
 func (a *Adapter) HandBack() (transfer.Array, error) {
-	value, err := a.value, a.check(0)
+	value := a.value
+	err := a.check(0)
 	*a = Adapter{}
 	return value, err
 }

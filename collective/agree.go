@@ -17,18 +17,23 @@ const (
 	lapPeer
 )
 
-// A header is the digest of a step and an [Op], and then a vote.
+// headerBytes is the length of the header that each rank sends before an
+// operation. It holds a digest of the step and the [Op], and then one byte for
+// the rank's vote.
 const headerBytes = sha256.Size + 1
 
-// agree returns once every rank has asked for the same operation in the same step, and reports
-// whether they all voted yes. Nothing else moves until then, so a mismatch is an error on every rank,
-// and never a hang or a wrong answer.
+// agree returns once every rank has asked for the same operation in the same
+// step. Each rank also votes on whether it can use a [Library], and agree
+// reports whether all can. No data moves until then, so a mismatch is an error
+// on every rank, and never a hang or a wrong answer.
 func (x *execution) agree(vote bool) (unanimous bool, err error) {
 	x.encoded = x.call.appendTo(binary.AppendUvarint(x.encoded[:0], x.step))
 	digest := sha256.Sum256(x.encoded)
 	x.headers = resized(x.headers, x.ranks*headerBytes)
 	own := x.headers[x.rank*headerBytes:][:headerBytes]
-	if own[copy(own, digest[:])] = 0; vote {
+	copy(own, digest[:])
+	own[sha256.Size] = 0
+	if vote {
 		own[sha256.Size] = 1
 	}
 	if err := x.share(x.headers); err != nil {
@@ -70,7 +75,9 @@ func appendShape(b []byte, shape []int) []byte {
 	return b
 }
 
-// describe says what a rank that asks for o is doing, a clause for each part, the most telling first.
+// describe says what a rank that asks for o is doing, for the error about a
+// mismatch. It gives a clause for each fused tensor, and then one for the
+// whole.
 func (o *Op) describe() []string {
 	name := string(o.Kind)
 	if o.Kind.reduces() {
@@ -92,7 +99,8 @@ func (x *execution) explain(rank int) error {
 	if err != nil {
 		return err
 	}
-	first, other := strings.Split(string(all[0]), "\n"), strings.Split(string(all[rank]), "\n")
+	first := strings.Split(string(all[0]), "\n")
+	other := strings.Split(string(all[rank]), "\n")
 	for len(first) > 1 && len(other) > 1 && first[0] == other[0] {
 		first, other = first[1:], other[1:]
 	}
@@ -100,7 +108,8 @@ func (x *execution) explain(rank int) error {
 	return x.transport.Err()
 }
 
-// share fills in a table that has a row for each rank, of which this rank has written its own.
+// share is an all-gather in host memory. The table has a row for each rank.
+// This rank has written its own row, and share fills in the others.
 func (x *execution) share(table []byte) (err error) {
 	width := len(table) / x.ranks
 	x.offers = x.offers[:0]
@@ -115,7 +124,7 @@ func (x *execution) share(table []byte) (err error) {
 		err = x.takeCopy(x.from(peer, lapAgree, 0), table[peer*width:][:width])
 	}
 	for _, offer := range x.offers {
-		err = x.settle(offer, err)
+		err = x.awaitOffer(offer, err)
 	}
 	return err
 }

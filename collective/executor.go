@@ -61,7 +61,8 @@ func (e *Executor) Begin() error {
 	if err := e.transport.Err(); err != nil {
 		return err
 	}
-	e.step, e.inStep = e.step+1, true
+	e.step++
+	e.inStep = true
 	return nil
 }
 
@@ -83,8 +84,9 @@ func (e *Executor) drain() {
 	}
 }
 
-// NextKey returns the keys in turn, for ranks that all run their operations in one order. It carries
-// on from step to step, so a rank that runs too few is found out at its next operation.
+// NextKey returns the next key in sequence, for ranks that all run their
+// operations in one order. The sequence carries on from step to step, so a rank
+// that has run too few operations is detected at its next one.
 func (e *Executor) NextKey() Key {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -102,9 +104,11 @@ func (e *Executor) Run(ctx context.Context, key Key, c Call) error {
 	return x.release(x.collective(true))
 }
 
-// Start is like [Executor.Run], but returns at once. Unless it returns an error, another goroutine
-// later calls done, which must not call End or Close. Calls that are in progress together need
-// streams of their own. They go round the ring, since a [Library] needs one order on every rank.
+// Start is like [Executor.Run], but returns at once. Unless it returns an
+// error, another goroutine later calls done, which must not call End or Close.
+// Calls that are in progress together need streams of their own. They always
+// use the ring, because a [Library] needs every rank to make its calls in the
+// same order.
 func (e *Executor) Start(ctx context.Context, key Key, c Call, done func(error)) error {
 	x, err := e.acquire(ctx, key, c)
 	if err != nil {
@@ -162,15 +166,22 @@ func (e *Executor) acquire(ctx context.Context, key Key, c Call) (*execution, er
 		e.idle = append(e.idle, newExecution(e))
 	}
 	x := e.idle[len(e.idle)-1]
-	e.idle, e.running, e.pending = e.idle[:len(e.idle)-1], append(e.running, x), e.pending+1
-	x.ctx, x.key, x.step, x.call, x.about = ctx, key, e.step, c, c.Device.Describe()
+	e.idle = e.idle[:len(e.idle)-1]
+	e.running = append(e.running, x)
+	e.pending++
+	x.ctx = ctx
+	x.key = key
+	x.step = e.step
+	x.call = c
+	x.deviceInfo = c.Device.Describe()
 	return x, nil
 }
 
 func (e *Executor) finish() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.pending--; e.pending == 0 {
+	e.pending--
+	if e.pending == 0 {
 		e.settled.Broadcast()
 	}
 }
@@ -198,7 +209,8 @@ func (e *Executor) Close() error {
 		e.mu.Unlock()
 		return nil
 	}
-	if e.closed = true; len(e.running) > 0 {
+	e.closed = true
+	if len(e.running) > 0 {
 		e.Abort(ErrLeft)
 	}
 	e.drain()
@@ -215,17 +227,17 @@ type execution struct {
 	rank, ranks int
 	background  func() // Bound once, so that starting it allocates nothing.
 
-	ctx   context.Context
-	key   Key
-	step  uint64
-	call  Call
-	about backend.Description // Of the call's device.
-	done  func(error)
+	ctx        context.Context
+	key        Key
+	step       uint64
+	call       Call
+	deviceInfo backend.Description // Of the call's device.
+	done       func(error)
 
 	encoded, headers   []byte
 	offers             []Offer
 	outgoing, incoming []byte // A chunk on its way from or to a device that the host cannot address.
-	kernels            kernels
+	kernels            kernelCache
 }
 
 func newExecution(e *Executor) *execution {
@@ -244,21 +256,25 @@ func (x *execution) release(err error) error {
 	if err != nil {
 		err = e.fail(err)
 	}
-	x.ctx, x.call, x.done = nil, Call{}, nil
+	x.ctx = nil
+	x.call = Call{}
+	x.done = nil
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	at := slices.Index(e.running, x)
-	e.running, e.idle = slices.Delete(e.running, at, at+1), append(e.idle, x)
+	e.running = slices.Delete(e.running, at, at+1)
+	e.idle = append(e.idle, x)
 	return err
 }
 
-// collective carries out the call. It is in order if its caller waits for it.
+// collective carries out the call. If inOrder is set, the caller waits for it,
+// so all ranks make such calls in one order, and a library may be used.
 func (x *execution) collective(inOrder bool) error {
 	c, library := &x.call, &x.executor.library
 	if err := c.check(x.ranks); err != nil {
 		return fmt.Errorf("%s: %w", c.Kind, err)
 	}
-	claimed := inOrder && library.claim(x.about)
+	claimed := inOrder && library.claim(x.deviceInfo)
 	if claimed {
 		defer library.mu.Unlock()
 	}

@@ -20,23 +20,25 @@ func (x *execution) from(peer, lap, chunk int) Message {
 	return Message{Key: x.key, Lap: lap, Chunk: chunk, From: peer, To: x.rank}
 }
 
-// A departure is a chunk to send. An empty one is skipped.
-type departure struct {
+// An outbound is a chunk to send. An empty one is skipped.
+type outbound struct {
 	Message
 	src backend.Buffer
 }
 
-// An arrival is a chunk to receive. An empty one is skipped.
-type arrival struct {
+// An inbound is a chunk to receive. An empty one is skipped.
+type inbound struct {
 	Message
 	dst backend.Buffer
-	// own, unless it is empty, is merged with the chunk to make dst. If it is dst, the chunk needs temp.
+	// own is this rank's data. Unless it is empty, it is merged with the chunk
+	// to make dst. If own is the same memory as dst, the chunk is received into
+	// temp.
 	own, temp backend.Buffer
 	last      bool // Whether the merge completes the reduction.
 }
 
 // hop sends one chunk while it receives another.
-func (x *execution) hop(out departure, in arrival) error {
+func (x *execution) hop(out outbound, in inbound) error {
 	if out.src.Len() == 0 {
 		return x.receive(in)
 	}
@@ -48,12 +50,13 @@ func (x *execution) hop(out departure, in arrival) error {
 	if err != nil {
 		return err
 	}
-	return x.settle(offer, x.receive(in))
+	return x.awaitOffer(offer, x.receive(in))
 }
 
-// settle waits for an offer. If err has come since it was made, the group is aborted first, or the
-// wait would be for a peer that is waiting itself.
-func (x *execution) settle(offer Offer, err error) error {
+// awaitOffer waits until the peer is done with an offer. If this rank has
+// failed since it made the offer, it aborts the group first. Otherwise it could
+// wait for a peer that is itself waiting for this rank.
+func (x *execution) awaitOffer(offer Offer, err error) error {
 	if err != nil {
 		x.executor.Abort(err)
 	}
@@ -62,7 +65,7 @@ func (x *execution) settle(offer Offer, err error) error {
 
 // read returns a chunk as host memory.
 func (x *execution) read(src backend.Buffer) ([]byte, error) {
-	if x.about.HostMemory {
+	if x.deviceInfo.HostMemory {
 		return src.Bytes(), nil
 	}
 	x.outgoing = resized(x.outgoing, src.Len())
@@ -72,17 +75,18 @@ func (x *execution) read(src backend.Buffer) ([]byte, error) {
 	return x.outgoing, x.call.Stream.Wait()
 }
 
-func (x *execution) receive(in arrival) error {
+func (x *execution) receive(in inbound) error {
 	if in.dst.Len() == 0 {
 		return nil
 	}
-	landing, merges := in.dst, in.own.Len() > 0
+	target := in.dst
+	merges := in.own.Len() > 0
 	if in.temp.Len() > 0 {
-		landing = in.temp
+		target = in.temp
 	}
-	room := landing.Bytes()
-	if !x.about.HostMemory {
-		x.incoming = resized(x.incoming, landing.Len())
+	room := target.Bytes()
+	if !x.deviceInfo.HostMemory {
+		x.incoming = resized(x.incoming, target.Len())
 		room = x.incoming
 	}
 	delivery, err := x.transport.Take(x.ctx, in.Message, room)
@@ -91,15 +95,15 @@ func (x *execution) receive(in arrival) error {
 	}
 	defer delivery.Release()
 	switch data := delivery.Bytes(); {
-	case x.about.HostMemory && (merges || &data[0] == &room[0]):
-		landing = backend.HostBuffer(data) // It is read where it is.
+	case x.deviceInfo.HostMemory && (merges || &data[0] == &room[0]):
+		target = backend.HostBuffer(data) // It is read where it is.
 	default:
-		err = x.call.Stream.Upload(landing, data)
+		err = x.call.Stream.Upload(target, data)
 	}
 	if err == nil && merges {
-		err = x.merge(in.last, in.dst, in.own, landing)
+		err = x.merge(in.last, in.dst, in.own, target)
 	}
-	if x.about.HostMemory { // The stream has to be done with the sender's memory, and with dst.
+	if x.deviceInfo.HostMemory { // The stream has to be done with the sender's memory, and with dst.
 		err = cmp.Or(err, x.call.Stream.Wait())
 	}
 	return err
@@ -129,7 +133,7 @@ func (x *execution) sendTo(peer int) error {
 	}
 	src := pieces(x.call.In, backend.Buffer{})
 	for i := 0; i < src.chunks && err == nil; i++ {
-		err = x.hop(departure{x.to(peer, lapPeer, i), src.chunk(i)}, arrival{})
+		err = x.hop(outbound{x.to(peer, lapPeer, i), src.chunk(i)}, inbound{})
 	}
 	return err
 }
@@ -144,7 +148,7 @@ func (x *execution) receiveFrom(peer int) error {
 	}
 	dst := pieces(x.call.Out, backend.Buffer{})
 	for i := range dst.chunks {
-		if err := x.receive(arrival{Message: x.from(peer, lapPeer, i), dst: dst.chunk(i)}); err != nil {
+		if err := x.receive(inbound{Message: x.from(peer, lapPeer, i), dst: dst.chunk(i)}); err != nil {
 			return err
 		}
 	}

@@ -42,10 +42,11 @@ func openerFor(kind string) LibraryOpener {
 	return libraries[kind]
 }
 
-// libraryState is an executor's library. The first call that every rank could give to one opens it.
+// libraryState holds an executor's library. The library is opened by the first
+// call for which every rank votes to use one.
 type libraryState struct {
 	mu      sync.Mutex // Held by the call that may use it.
-	device  string     // That of the attempt to open it, or "" before that.
+	device  string     // The device on which opening was tried, or "" if it has not been.
 	library Library
 }
 
@@ -61,11 +62,12 @@ func (s *libraryState) claim(device backend.Description) bool {
 	return false
 }
 
-// run gives a call that every rank has claimed to the library, unless that is of no use for it.
+// run gives the library a call for which every rank's claim has succeeded. It
+// reports false if there is no library, or if that does not support the call.
 func (s *libraryState) run(x *execution) (ran bool, err error) {
 	if s.device == "" {
-		s.device = x.about.Name
-		if s.library, err = openerFor(x.about.Kind)(x.rank, s.device, x.gather); err != nil {
+		s.device = x.deviceInfo.Name
+		if s.library, err = openerFor(x.deviceInfo.Kind)(x.rank, s.device, x.gather); err != nil {
 			return false, err
 		}
 	}

@@ -23,8 +23,8 @@ func scalarOp(r kernel.Reducer) kernel.Op {
 	return 0
 }
 
-// An arithmetic is a kernel over vectors: a merge of two operands, a division, or one and then the other.
-type arithmetic struct {
+// A vectorKernel describes an elementwise kernel that merges two vectors, divides one by a constant, or does both.
+type vectorKernel struct {
 	device  backend.Device
 	dtype   tensor.DType
 	bytes   int
@@ -32,9 +32,9 @@ type arithmetic struct {
 	divisor int       // 0 if there is no division.
 }
 
-// kernels are those that an execution has bound.
-type kernels struct {
-	bound   map[arithmetic]backend.Launch
+// A kernelCache holds the kernels that an execution has bound.
+type kernelCache struct {
+	bound   map[vectorKernel]backend.Launch
 	buffers []backend.Buffer
 }
 
@@ -44,7 +44,7 @@ const maxKernels = 1024
 // merge queues dst = own op received. The last merge of a mean also divides.
 func (x *execution) merge(last bool, dst, own, received backend.Buffer) error {
 	c := &x.call
-	a := arithmetic{device: c.Device, dtype: c.DType, bytes: dst.Len(), merge: scalarOp(c.Reducer)}
+	a := vectorKernel{device: c.Device, dtype: c.DType, bytes: dst.Len(), merge: scalarOp(c.Reducer)}
 	if last && c.Reducer == kernel.Mean {
 		a.divisor = x.ranks
 	}
@@ -54,10 +54,10 @@ func (x *execution) merge(last bool, dst, own, received backend.Buffer) error {
 // divide queues what turns a sum in the call's output into a mean.
 func (x *execution) divide() error {
 	c := &x.call
-	return x.kernels.launch(c.Stream, arithmetic{device: c.Device, dtype: c.DType, bytes: c.Out.Len(), divisor: x.ranks}, c.Out, c.Out)
+	return x.kernels.launch(c.Stream, vectorKernel{device: c.Device, dtype: c.DType, bytes: c.Out.Len(), divisor: x.ranks}, c.Out, c.Out)
 }
 
-func (k *kernels) launch(s backend.Stream, a arithmetic, buffers ...backend.Buffer) error {
+func (k *kernelCache) launch(s backend.Stream, a vectorKernel, buffers ...backend.Buffer) error {
 	l := k.bound[a]
 	if l == nil {
 		var err error
@@ -65,7 +65,7 @@ func (k *kernels) launch(s backend.Stream, a arithmetic, buffers ...backend.Buff
 			return err
 		}
 		if k.bound == nil || len(k.bound) == maxKernels {
-			k.bound = map[arithmetic]backend.Launch{}
+			k.bound = map[vectorKernel]backend.Launch{}
 		}
 		k.bound[a] = l
 	}
@@ -74,7 +74,7 @@ func (k *kernels) launch(s backend.Stream, a arithmetic, buffers ...backend.Buff
 	return s.Launch(l, k.buffers)
 }
 
-func (a arithmetic) bind() (backend.Launch, error) {
+func (a vectorKernel) bind() (backend.Launch, error) {
 	k := &kernel.Kernel{Family: kernel.Map{}, Operands: []tensor.DType{a.dtype}}
 	add := func(n kernel.Node) int {
 		k.Epilogue = append(k.Epilogue, n)
@@ -88,7 +88,8 @@ func (a arithmetic) bind() (backend.Launch, error) {
 		k.Operands = append(k.Operands, a.dtype)
 		value = apply(a.merge, a.dtype, value, apply(kernel.Load, a.dtype, 1, 0))
 	}
-	if wide := widened(a.dtype); a.divisor != 0 {
+	wide := widened(a.dtype)
+	if a.divisor != 0 {
 		if wide != a.dtype {
 			value = apply(kernel.Cast, wide, value, 0)
 		}

@@ -1,13 +1,3 @@
-// Package collective runs operations in which every rank of a group takes part: all-reduce,
-// all-gather, reduce-scatter and broadcast. docs/collectives.md is its manual.
-//
-// Each rank has an [Executor]. [NewGroup] makes those of a group in one process, and [Join] makes
-// that of a process which a launcher such as mpirun has started. An executor first checks that all
-// ranks ask for the same thing. Then it hands the work to a [Library], if the devices have one, or
-// else passes the chunks of an [Adapter] round a ring, over its [Transport], and merges them with
-// the device's own kernels.
-//
-// The first failure on any rank ends the group for good, and every rank gets that cause.
 package collective
 
 import (
@@ -51,7 +41,7 @@ const (
 
 func (k Kind) reduces() bool { return k == AllReduce || k == ReduceScatter }
 
-// An Op is what every rank must ask for alike.
+// An Op describes a collective operation. Every rank must ask for the same one.
 type Op struct {
 	Kind Kind
 	// Reducer is Sum, Product, Minimum, Maximum or Mean, for a kind that reduces. A mean is the sum,
@@ -60,8 +50,8 @@ type Op struct {
 	Root    int // Of a broadcast.
 	DType   tensor.DType
 	Shape   []int // Of the input.
-	// Fields are the shapes of the tensors that the input is made of, if several have been fused.
-	// They are only compared.
+	// Fields are the shapes of the tensors that the input is made of, if several
+	// have been fused. They serve only to check that the ranks agree.
 	Fields [][]int
 }
 
@@ -105,7 +95,8 @@ func (c *Call) check(ranks int) error {
 	case AllGather:
 		out *= ranks
 	case ReduceScatter:
-		if out /= ranks; in/c.DType.Size()%ranks != 0 {
+		out /= ranks
+		if in/c.DType.Size()%ranks != 0 {
 			return fmt.Errorf("%v%v cannot be shared equally among %d ranks", c.DType, c.Shape, ranks)
 		}
 	case Broadcast:

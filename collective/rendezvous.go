@@ -21,7 +21,8 @@ type rendezvous struct {
 	spare   []*meeting
 }
 
-// A meeting is one message, from when either side comes for it.
+// A meeting is the state of one message. It begins when the first of the
+// producer and the consumer arrives.
 type meeting struct {
 	rendezvous         *rendezvous
 	message            Message
@@ -32,8 +33,10 @@ type meeting struct {
 
 type side struct {
 	present bool
-	wake    chan struct{} // Gets one signal: for the consumer at the offer, for the producer at the release.
-	timer   *time.Timer
+	// wake gets one signal. The consumer's comes when the data is offered, and
+	// the producer's when it is released.
+	wake  chan struct{}
+	timer *time.Timer
 }
 
 func newSide() side {
@@ -93,7 +96,8 @@ func (r *rendezvous) arrive(message Message, produces bool) (*meeting, error) {
 	inbox := &r.inboxes[message.To]
 	at := slices.IndexFunc(*inbox, func(m *meeting) bool { return m.message == message })
 	if at < 0 {
-		at, *inbox = len(*inbox), append(*inbox, r.newMeeting(message))
+		at = len(*inbox)
+		*inbox = append(*inbox, r.newMeeting(message))
 	}
 	m := (*inbox)[at]
 	s, role := &m.consumer, "receive"
@@ -113,7 +117,8 @@ func (r *rendezvous) newMeeting(message Message) *meeting {
 		return &meeting{rendezvous: r, message: message, producer: newSide(), consumer: newSide()}
 	}
 	m := r.spare[last]
-	r.spare, m.message = r.spare[:last], message
+	r.spare = r.spare[:last]
+	m.message = message
 	return m
 }
 
@@ -152,7 +157,8 @@ func (m *meeting) Release() {
 	defer r.mu.Unlock()
 	inbox := &r.inboxes[m.message.To]
 	at := slices.Index(*inbox, m)
-	*inbox, m.held = slices.Delete(*inbox, at, at+1), false
+	*inbox = slices.Delete(*inbox, at, at+1)
+	m.held = false
 	m.producer.wake <- struct{}{}
 }
 
@@ -162,11 +168,13 @@ func (m *meeting) Wait(ctx context.Context) error {
 	r.mu.Lock()
 	held := m.held
 	if err == nil {
-		m.data, m.producer.present, m.consumer.present = nil, false, false
+		m.data = nil
+		m.producer.present = false
+		m.consumer.present = false
 		r.spare = append(r.spare, m)
 	}
 	r.mu.Unlock()
-	if held { // The consumer is in the middle of one merge.
+	if held { // The consumer is still reading the data, which the caller may reuse once Wait returns.
 		<-m.producer.wake
 	}
 	return err

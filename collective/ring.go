@@ -10,7 +10,7 @@ import (
 func (x *execution) ring() error {
 	switch c := &x.call; {
 	case x.ranks == 1:
-		return x.keep(c.Out)
+		return x.copyInput(c.Out)
 	case c.Kind == AllReduce:
 		return x.allReduce()
 	case c.Kind == AllGather:
@@ -21,41 +21,50 @@ func (x *execution) ring() error {
 	return x.broadcast()
 }
 
-// keep puts this rank's own input at dst.
-func (x *execution) keep(dst backend.Buffer) error {
+// copyInput copies this rank's own input to dst, unless the call is in place.
+func (x *execution) copyInput(dst backend.Buffer) error {
 	if x.call.inPlace() {
 		return nil
 	}
 	return x.call.Stream.Copy(dst, x.call.In)
 }
 
-// along returns the rank that is so many places further round the ring.
-func (x *execution) along(places int) int { return ((x.rank+places)%x.ranks + x.ranks) % x.ranks }
+// neighbour returns the rank that is the given number of places further round
+// the ring. A negative number goes backward.
+func (x *execution) neighbour(places int) int { return ((x.rank+places)%x.ranks + x.ranks) % x.ranks }
 
 // cut returns an adapter for a buffer of the call's dtype.
 func (x *execution) cut(b backend.Buffer, chunks, alignment int) Adapter {
 	return adapt(transfer.Array{Buffer: b, DType: x.call.DType}, chunks, alignment, x.call.Temp)
 }
 
-// allReduce cuts the tensor into subdivisions, each of one chunk for each rank, which go round the
-// ring in alternate directions. On the first lap chunk c leaves rank c, and is merged at every hop. On
-// the second, the rank that finished it passes it round, so that all ranks have the same bits.
+// allReduce cuts the tensor into subdivisions, each of which has one chunk for
+// each rank. Successive subdivisions go round the ring in opposite directions.
+//
+// On the first lap, chunk c starts at rank c, and each rank that receives it
+// merges in its own data. On the second lap, the rank that finished the chunk
+// passes it round. Each element is thus computed once, and all ranks get the
+// same bits.
 func (x *execution) allReduce() error {
 	c, n := &x.call, x.ranks
 	subdivisions := ceilDiv(c.In.Len(), n*maxChunk)
-	in, out := x.cut(c.In, n*subdivisions, backend.Alignment), x.cut(c.Out, n*subdivisions, backend.Alignment)
+	in := x.cut(c.In, n*subdivisions, backend.Alignment)
+	out := x.cut(c.Out, n*subdivisions, backend.Alignment)
 	for s := range subdivisions {
-		way := 1 - s%2*2
+		direction := 1 - s%2*2 // 1 or -1.
 		for hop := range 2 * (n - 1) {
-			lap, sent, received := lapMerge+hop/(n-1), s*n+x.along(-way*hop), s*n+x.along(-way*(hop+1))
-			d := departure{x.to(x.along(way), lap, sent), out.chunk(sent)}
+			lap := lapMerge + hop/(n-1)
+			sent := s*n + x.neighbour(-direction*hop)
+			received := s*n + x.neighbour(-direction*(hop+1))
+			d := outbound{x.to(x.neighbour(direction), lap, sent), out.chunk(sent)}
 			if hop == 0 {
 				d.src = in.chunk(sent)
 			}
-			a := arrival{Message: x.from(x.along(-way), lap, received), dst: out.chunk(received), last: hop == n-2}
+			a := inbound{Message: x.from(x.neighbour(-direction), lap, received), dst: out.chunk(received), last: hop == n-2}
 			var err error
 			if lap == lapMerge {
-				if a.own = in.chunk(received); c.inPlace() {
+				a.own = in.chunk(received)
+				if c.inPlace() {
 					out.Recycle()
 					a.temp, err = out.Temp(received)
 				}
@@ -71,7 +80,8 @@ func (x *execution) allReduce() error {
 	return nil
 }
 
-// piece returns piece i of the block of a rank.
+// piece cuts the block of a rank into pieces that are small enough to send, and
+// returns piece i.
 func piece(blocks *Adapter, rank, i int) backend.Buffer {
 	block := pieces(blocks.chunk(rank), backend.Buffer{})
 	return block.chunk(i)
@@ -80,7 +90,7 @@ func piece(blocks *Adapter, rank, i int) backend.Buffer {
 // allGather has each rank pass on, piece by piece, the block that it has just received.
 func (x *execution) allGather() error {
 	blocks := x.cut(x.call.Out, x.ranks, 1)
-	if err := x.keep(blocks.chunk(x.rank)); err != nil {
+	if err := x.copyInput(blocks.chunk(x.rank)); err != nil {
 		return err
 	}
 	if err := x.call.Stream.Wait(); err != nil {
@@ -88,9 +98,9 @@ func (x *execution) allGather() error {
 	}
 	for i := range pieces(x.call.In, backend.Buffer{}).chunks {
 		for hop := range x.ranks - 1 {
-			sent, received := x.along(-hop), x.along(-hop-1)
-			d := departure{x.to(x.along(1), lapSpread, i*x.ranks+sent), piece(&blocks, sent, i)}
-			a := arrival{Message: x.from(x.along(-1), lapSpread, i*x.ranks+received), dst: piece(&blocks, received, i)}
+			sent, received := x.neighbour(-hop), x.neighbour(-hop-1)
+			d := outbound{x.to(x.neighbour(1), lapSpread, i*x.ranks+sent), piece(&blocks, sent, i)}
+			a := inbound{Message: x.from(x.neighbour(-1), lapSpread, i*x.ranks+received), dst: piece(&blocks, received, i)}
 			if err := x.hop(d, a); err != nil {
 				return err
 			}
@@ -99,22 +109,26 @@ func (x *execution) allGather() error {
 	return nil
 }
 
-// reduceScatter is one lap, on which each block ends at its own rank. The partial result is in the
-// output and a temporary by turns, since one is being sent while the next is made.
+// reduceScatter makes one lap, which each block ends at the rank that keeps it.
+// The partial result alternates between the output and a temporary, because one
+// is being sent while the next is computed.
 func (x *execution) reduceScatter() error {
-	blocks, out := x.cut(x.call.In, x.ranks, 1), pieces(x.call.Out, x.call.Temp)
+	blocks := x.cut(x.call.In, x.ranks, 1)
+	out := pieces(x.call.Out, x.call.Temp)
 	for i := range out.chunks {
-		partial := piece(&blocks, x.along(-1), i)
+		partial := piece(&blocks, x.neighbour(-1), i)
 		for hop := range x.ranks - 1 {
-			sent, received, hopsLeft := x.along(-hop-1), x.along(-hop-2), x.ranks-2-hop
-			a := arrival{Message: x.from(x.along(-1), lapMerge, i*x.ranks+received), dst: out.chunk(i), own: piece(&blocks, received, i), last: hopsLeft == 0}
+			sent := x.neighbour(-hop - 1)
+			received := x.neighbour(-hop - 2)
+			hopsLeft := x.ranks - 2 - hop
+			a := inbound{Message: x.from(x.neighbour(-1), lapMerge, i*x.ranks+received), dst: out.chunk(i), own: piece(&blocks, received, i), last: hopsLeft == 0}
 			var err error
 			if hopsLeft%2 == 1 {
 				out.Recycle()
 				a.dst, err = out.Temp(i)
 			}
 			if err == nil {
-				err = x.hop(departure{x.to(x.along(1), lapMerge, i*x.ranks+sent), partial}, a)
+				err = x.hop(outbound{x.to(x.neighbour(1), lapMerge, i*x.ranks+sent), partial}, a)
 			}
 			if err != nil {
 				return err
@@ -130,21 +144,21 @@ func (x *execution) broadcast() error {
 	c := &x.call
 	in, out := pieces(c.In, backend.Buffer{}), pieces(c.Out, backend.Buffer{})
 	for i := range out.chunks {
-		d := departure{x.to(x.along(1), lapSpread, i), in.chunk(i)}
+		d := outbound{x.to(x.neighbour(1), lapSpread, i), in.chunk(i)}
 		if x.rank != c.Root {
 			d.src = out.chunk(i)
-			if err := x.receive(arrival{Message: x.from(x.along(-1), lapSpread, i), dst: d.src}); err != nil {
+			if err := x.receive(inbound{Message: x.from(x.neighbour(-1), lapSpread, i), dst: d.src}); err != nil {
 				return err
 			}
 		}
 		if d.To != c.Root {
-			if err := x.hop(d, arrival{}); err != nil {
+			if err := x.hop(d, inbound{}); err != nil {
 				return err
 			}
 		}
 	}
 	if x.rank == c.Root {
-		return x.keep(c.Out)
+		return x.copyInput(c.Out)
 	}
 	return nil
 }

@@ -52,8 +52,10 @@ type launcherVariables struct {
 // PALS and by Slurm. Each of them may speak PMI or PMIx, which give no local rank of their own.
 var otherLocalRanks = []string{"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}
 
-// knownLaunchers lists those of MPI before Slurm's. In a Slurm job they use srun to start one daemon
-// on each machine, and their tasks inherit that daemon's variables.
+// knownLaunchers lists the launchers of MPI before Slurm's, and the first that
+// matches wins. Inside a Slurm job, an MPI launcher uses srun to start one
+// daemon on each machine, so its tasks inherit Slurm's variables from that
+// daemon, and those do not describe the task.
 var knownLaunchers = []launcherVariables{
 	{openMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", []string{"OMPI_COMM_WORLD_LOCAL_RANK"}},
 	{"MPICH's mpiexec or another PMI launcher", "PMI_RANK", "PMI_SIZE", otherLocalRanks},

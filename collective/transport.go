@@ -32,8 +32,10 @@ type Transport interface {
 	Size() int
 	// Offer makes data available to rank m.To, without blocking. The caller must wait for the offer.
 	Offer(m Message, data []byte) (Offer, error)
-	// Take waits for the data of rank m.From, which has the length of room. It may or may not be
-	// delivered in room. The caller must release it before it waits for anything else.
+	// Take waits for the data of rank m.From, which must have the length of
+	// room. The transport may copy the data into room, or deliver it in memory
+	// of its own. The caller must release the delivery before it waits for
+	// anything else.
 	Take(ctx context.Context, m Message, room []byte) (Delivery, error)
 	// Abort ends the group on every rank, unless it has ended.
 	Abort(cause error)
@@ -66,7 +68,7 @@ type Options struct {
 	Timeout time.Duration
 }
 
-func (o Options) settled() (Options, error) {
+func (o Options) withDefaults() (Options, error) {
 	if o.Timeout < 0 {
 		return o, fmt.Errorf("the timeout must not be negative, but is %v", o.Timeout)
 	}
@@ -100,7 +102,7 @@ func RegisterLauncher(l Launcher) {
 // If the process is one of several tasks that no registered launcher can connect, as under MPICH's
 // mpiexec or Slurm's srun, the error wraps [ErrUnsupportedLauncher].
 func Join(o Options) (*Executor, error) {
-	o, err := o.settled()
+	o, err := o.withDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -125,14 +127,15 @@ const MaxRanks = 256
 
 // NewGroup returns the executors of a group in this process, by rank. Each must be closed.
 func NewGroup(ranks int, o Options) ([]*Executor, error) {
-	o, err := o.settled()
+	o, err := o.withDefaults()
 	if err != nil {
 		return nil, err
 	}
 	if ranks < 1 || ranks > MaxRanks {
 		return nil, fmt.Errorf("a group in one process has 1 to %d ranks, not %d", MaxRanks, ranks)
 	}
-	r, group := newRendezvous(ranks, o.Timeout), make([]*Executor, ranks)
+	r := newRendezvous(ranks, o.Timeout)
+	group := make([]*Executor, ranks)
 	for i := range group {
 		group[i] = newExecutor(endpoint{r, i}, o)
 	}

@@ -28,9 +28,9 @@ func (a Attr) String() string {
 	return text.String()
 }
 
-// A Literal is the value of an attribute: a [Dim] (which an unsuffixed integer and a bare name
-// are), a [Const] (any other number, a bool or a tensor), a [Meta], a [Global], or one of the
-// types below.
+// A Literal is the value of an attribute. An integer with no suffix, or a bare
+// name, is a [Dim]. Any other number, a bool or a tensor is a [Const]. A
+// Literal may also be a [Meta], a [Global], or one of the types below.
 type Literal interface{ isLiteral() }
 
 type (
@@ -68,8 +68,9 @@ const (
 	AttrDevice = "device"
 )
 
-// RandomState names a parameter of @main that no caller gives. It comes last, and is two uint64
-// elements: the program's seed, and the number of its runs that have drawn before this one.
+// RandomState names a hidden last parameter of @main, which the runtime fills
+// in. It holds two uint64 elements: the program's seed, and the number of
+// earlier runs that have drawn random numbers.
 const RandomState = "tenon.random_state"
 
 // Get returns the named attribute, or nil.

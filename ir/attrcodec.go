@@ -27,9 +27,12 @@ var (
 	literalType = reflect.TypeFor[Literal]()
 )
 
-// ignoredAttrs are what TVM's printer adds to a call to describe the record itself.
+// ignoredAttrs are the attributes that TVM's printer adds to a call to describe
+// its own attribute object. They say nothing about the operator.
 var ignoredAttrs = []string{"attrs_type_key", "__dict__"}
 
+// attrFields lists the attributes that the struct t declares, as [OpDef]
+// describes.
 func attrFields(t reflect.Type) []attrField {
 	var fields []attrField
 	for _, f := range reflect.VisibleFields(t) {
@@ -80,6 +83,7 @@ func decodeAttrs(attrs Attrs, fields []attrField, into reflect.Value) error {
 	return nil
 }
 
+// decodeLiteral stores l in a field of an attribute struct.
 func decodeLiteral(l Literal, into reflect.Value) error {
 	if into.Type() == literalType {
 		into.Set(reflect.ValueOf(l))
@@ -196,6 +200,7 @@ func encodeAttrs(fields []attrField, from, defaults reflect.Value) Attrs {
 	return attrs
 }
 
+// encodeLiteral is the inverse of [decodeLiteral].
 func encodeLiteral(v reflect.Value) Literal {
 	switch kind := v.Kind(); {
 	case v.Type() == dimType:

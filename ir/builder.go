@@ -12,15 +12,18 @@ type Builder struct {
 
 	block     *Block
 	rules     []Rule
-	expanding bool                 // Whether operators are replaced by their decompositions.
-	checked   map[Condition]*Block // The block that has checked each condition, less its reason.
-	open      map[*Block]bool      // The block being built, and those around it.
+	expanding bool // Whether operators are replaced by their decompositions.
+	// checked gives the block in which each condition was checked. Its keys have
+	// an empty Reason, so that checks which differ only in wording match.
+	checked map[Condition]*Block
+	open    map[*Block]bool // The block being built, and those around it.
 }
 
 func newBuilder(c Checker) *Builder { return &Builder{Checker: c, block: &Block{}} }
 
-// Build returns the block that body builds, with its result, or the error that a relation, a
-// decomposition or body itself gave to [Checker.Failf].
+// Build runs body with a new builder, and returns the block that it built. The
+// value that body returns is the block's result. If body, a relation or a
+// decomposition calls [Checker.Failf], Build returns that error.
 func Build(m *Module, body func(b *Builder) *Value) (block *Block, err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -35,26 +38,29 @@ func Build(m *Module, body func(b *Builder) *Value) (block *Block, err error) {
 	return b.Block(func() *Value { return body(b) }), nil
 }
 
-// Block returns a nested block of all that is built while body runs, with its result.
+// Block runs body, and returns what it builds as a new block, nested in the
+// current one. The value that body returns is the block's result.
 func (b *Builder) Block(body func() *Value) *Block {
-	b.flush()
+	b.emitChecks()
 	outer, inner := b.block, &Block{}
 	if b.open == nil {
 		b.open = map[*Block]bool{outer: true}
 	}
-	b.block, b.open[inner] = inner, true
+	b.block = inner
+	b.open[inner] = true
 	inner.Result = body()
 	inner.Span = b.Span
-	b.flush()
+	b.emitChecks()
 	b.block = outer
 	delete(b.open, inner)
 	return inner
 }
 
-// Append adds a binding that is already typed, and returns the value to use for it: a check that
-// has been made already is dropped, and during a [Rewrite] a rule may replace any binding.
+// Append adds a binding that is already typed, and returns the value to use for
+// it. That may differ from v in two ways: a shape.check that repeats an earlier
+// one is dropped, and during a [Rewrite] a rule may replace any binding.
 func (b *Builder) Append(v *Value) *Value {
-	b.flush()
+	b.emitChecks()
 	for _, rule := range b.rules {
 		if replacement := rule(b, v); replacement != nil {
 			return replacement
@@ -77,11 +83,13 @@ func (b *Builder) Append(v *Value) *Value {
 // Current returns a mark for the block being built, for [Builder.Within].
 func (b *Builder) Current() *Block { return b.block }
 
-// Within reports whether what was added to a block that was once [Builder.Current] is in scope.
+// Within reports whether block, which [Builder.Current] returned, is the
+// current block or encloses it. If so, the bindings that were added to it are
+// still in scope.
 func (b *Builder) Within(block *Block) bool { return block == b.block || b.open[block] }
 
-// flush turns the conditions that could not be decided into checks.
-func (b *Builder) flush() {
+// emitChecks adds a shape.check for each condition that could not be decided.
+func (b *Builder) emitChecks() {
 	pending := b.pending
 	b.pending = nil
 	for _, condition := range pending {
@@ -113,7 +121,7 @@ func (b *Builder) Keep(e *Apply, args ...*Value) *Value {
 func (b *Builder) Expand(e *Apply, args ...*Value) (result *Value) {
 	defer func(was bool) { b.expanding = was }(b.expanding)
 	b.expanding = true
-	b.within(e, args, func(i instance) {
+	b.withOperator(e, args, func(i instance) {
 		if i.operator().Primitive {
 			result = b.Emit(e, b.typeOf(e, args), args...)
 		} else {

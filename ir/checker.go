@@ -12,11 +12,13 @@ import (
 // MaxRank is the most axes that a tensor may have.
 const MaxRank = 32
 
-// A Checker is what a relation or a decomposition uses to state what it needs. A need that is
-// certainly not met does not return: it ends the enclosing [Build] with an error. One that
-// depends on a symbol becomes a shape.check, which runs when the symbols are bound.
+// A Checker is what a relation or a decomposition uses to state its
+// requirements. If a requirement is certainly not met, the method does not
+// return: it ends the enclosing [Build] with an error. A requirement that
+// depends on a symbol becomes a shape.check, which runs once the symbols have
+// values.
 type Checker struct {
-	// Span is where errors are reported, and what new values are credited to.
+	// Span is the place in the source that errors and new values are given.
 	Span Span
 
 	module  *Module
@@ -142,8 +144,10 @@ func shapeList(shapes []types.Shape) string {
 	return strings.Join(texts, " and ")
 }
 
-// within runs f with errors credited to the operator of e, unless an outer one has them.
-func (c *Checker) within(e *Apply, args []*Value, f func(instance)) {
+// withOperator resolves the operator of e, checks the number of operands, and
+// calls f. Errors inside f name the outermost operator, which is the one that
+// the user wrote.
+func (c *Checker) withOperator(e *Apply, args []*Value, f func(instance)) {
 	i, err := e.resolve()
 	if err != nil {
 		c.Failf("%w", err)
@@ -165,16 +169,17 @@ func (c *Checker) within(e *Apply, args []*Value, f func(instance)) {
 
 // typeOf runs the relation of e, and refuses a result that no tensor could have.
 func (c *Checker) typeOf(e *Apply, args []*Value) (result types.Type) {
-	c.within(e, args, func(i instance) {
+	c.withOperator(e, args, func(i instance) {
 		result = i.relate(c, args)
 		if t, ok := result.(types.Tensor); ok {
-			c.possible(t)
+			c.checkResult(t)
 		}
 	})
 	return result
 }
 
-func (c *Checker) possible(t types.Tensor) {
+// checkResult refuses a type that no tensor could have.
+func (c *Checker) checkResult(t types.Tensor) {
 	switch {
 	case t.DType == 0:
 		c.Failf("a dtype must be given")
@@ -190,8 +195,9 @@ func (c *Checker) possible(t types.Tensor) {
 	}
 }
 
-// typeOfLowering builds an operator's decomposition only to read its type. An extent that
-// depends on a symbol defined inside it becomes a fresh symbol of the operator's own.
+// typeOfLowering builds an operator's decomposition only to read its type. The
+// decomposition may define symbols, which mean nothing outside it, so each
+// extent that mentions one is replaced by a fresh symbol.
 func (c *Checker) typeOfLowering(i instance, args []*Value) types.Type {
 	scratch := newBuilder(Checker{Span: c.Span, module: c.module, op: c.op})
 	scratch.expanding = true
@@ -238,7 +244,7 @@ func (m *Module) OperandType(v *Value, operand int) (t types.Type, err error) {
 	}
 	_, err = Build(m, func(b *Builder) *Value {
 		b.Span = v.Span
-		b.within(v.Expr.(*Apply), v.Args, func(i instance) { t = i.nextOperand(b, v.Args[:operand]) })
+		b.withOperator(v.Expr.(*Apply), v.Args, func(i instance) { t = i.nextOperand(b, v.Args[:operand]) })
 		b.pending = nil
 		return nil
 	})

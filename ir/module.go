@@ -1,18 +1,3 @@
-// Package ir is the program representation that every stage shares, from the parser's output
-// to the lowered form that the VM runs, with the registry of operators.
-//
-// Function bodies are flat: a [Block] is a list of bindings and a result, and only if, match,
-// for and fn nest. A binding is a [Value], and so is each of its operands, which points straight at
-// its definition. Names serve only to print.
-//
-// # Symbols
-//
-// A symbol in a dimension is defined by the first of these that mentions it as a bare
-// dimension of a tensor, at the top of its type or inside tuples: a parameter, a pattern's
-// variable, or a binding whose shape is only known when it runs. The operators shape.let and
-// shape.bind define one too, as does a [Loop].
-// It is then in scope until the end of that block, and any later
-// mention asserts its value.
 package ir
 
 import (

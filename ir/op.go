@@ -54,19 +54,23 @@ type Op[A any] struct {
 
 // An Operator is a registered operator, whatever its attributes' type.
 type Operator struct {
-	Name      string
-	Doc       string
-	Operands  []string
-	Attrs     Attrs // The defaults. That of a required attribute is nil.
+	Name     string
+	Doc      string
+	Operands []string
+	// Attrs holds each attribute with its default, which is nil if the attribute
+	// is required.
+	Attrs     Attrs
 	Effect    bool
 	Primitive bool
 	KeepsType bool
 	Scalar    kernel.Op
 
-	fresh    func() (instance, reflect.Value) // An instance with the default attributes, and a pointer to them.
-	fields   []attrField
-	defaults reflect.Value
-	plain    *Apply // With the default attributes, which most applications share.
+	// newInstance returns an instance with the default attributes, and a pointer
+	// to them.
+	newInstance func() (instance, reflect.Value)
+	fields      []attrField
+	defaults    reflect.Value
+	plain       *Apply // With the default attributes, which most applications share.
 }
 
 // An instance is an operator with its attributes decoded.
@@ -90,7 +94,7 @@ func Define[A any](def OpDef[A]) *Op[A] {
 	op.Operator = &Operator{
 		Name: def.Name, Doc: def.Doc, Operands: def.Operands,
 		Effect: def.Effect, Primitive: def.Lower == nil, KeepsType: def.KeepsType, Scalar: def.Scalar,
-		fresh: func() (instance, reflect.Value) {
+		newInstance: func() (instance, reflect.Value) {
 			i := &typedInstance[A]{op, op.def.Defaults}
 			return i, reflect.ValueOf(&i.attrs)
 		},
@@ -99,10 +103,12 @@ func Define[A any](def OpDef[A]) *Op[A] {
 	return op
 }
 
-// register is apart from Define, of which a binary has a copy for each type of attributes.
+// register adds o to the registry. It is not a part of [Define] because that is
+// generic, and so is compiled again for each type of attributes.
 func (o *Operator) register() {
-	plain, attrs := o.fresh()
-	o.defaults, o.plain = attrs.Elem(), &Apply{Name: o.Name, decoded: plain}
+	plain, attrs := o.newInstance()
+	o.defaults = attrs.Elem()
+	o.plain = &Apply{Name: o.Name, decoded: plain}
 	o.fields = attrFields(o.defaults.Type())
 	for _, f := range o.fields {
 		attr := Attr{Name: f.name}
@@ -197,6 +203,8 @@ func (e *Apply) Resolve() (*Operator, error) {
 	return i.operator(), nil
 }
 
+// resolve finds the operator and decodes its attributes. It caches the answer
+// in e.
 func (e *Apply) resolve() (instance, error) {
 	if e.decoded != nil {
 		return e.decoded, nil
@@ -207,7 +215,7 @@ func (e *Apply) resolve() (instance, error) {
 	if op == nil {
 		return nil, fmt.Errorf("unknown operator %s%s", e.Name, spell.Hint(e.Name, maps.Keys(registry)))
 	}
-	i, attrs := op.fresh()
+	i, attrs := op.newInstance()
 	if err := decodeAttrs(e.Attrs, op.fields, attrs.Elem()); err != nil {
 		return nil, fmt.Errorf("%s: %w", e.Name, err)
 	}
@@ -229,7 +237,8 @@ func (i *typedInstance[A]) relate(c *Checker, args []*Value) types.Type {
 	return i.op.def.Relation(c, i.attrs, args)
 }
 
-// require states the conditions of a relation that is written apart from the decomposition.
+// require runs the operator's own relation, if it has one, for the sake of the
+// conditions that it states.
 func (i *typedInstance[A]) require(c *Checker, args []*Value) {
 	if i.op.def.Relation != nil {
 		i.op.def.Relation(c, i.attrs, args)

@@ -39,8 +39,9 @@ func (m *Module) String() string {
 }
 
 type printer struct {
-	out     *bufio.Writer
-	fault   error // The first thing that could not be said.
+	out *bufio.Writer
+	// fault reports the first construct that Relay text cannot express.
+	fault   error
 	started bool
 	depth   int
 
@@ -53,7 +54,7 @@ type printer struct {
 	unresolved bool                   // A [Meta] has been printed.
 }
 
-// indentation is as deep as lines go, which keeps the text linear in the size of the module.
+// indentation is as deep as lines go, which keeps the text linear in the dimOperand of the module.
 var indentation = strings.Repeat("  ", 40)
 
 func (p *printer) write(texts ...string) {
@@ -77,7 +78,8 @@ func (p *printer) separate() {
 	p.started = true
 }
 
-// commas prints items as a list, which continues one that already has the given length.
+// commas prints items with commas between them. The list already holds length
+// items, so a comma comes first unless length is 0.
 func commas[T any](p *printer, length int, items []T, each func(T)) {
 	for i, item := range items {
 		if length+i > 0 {
@@ -122,13 +124,14 @@ func (p *printer) dataType(t *DataType) {
 }
 
 func (p *printer) def(d *Def) {
-	p.names, p.uses = newNamer(), map[*Value]int{}
+	p.names = newNamer()
+	p.uses = map[*Value]int{}
 	for v := range d.Fn.Body.Uses() {
 		if v.Name == "" && !v.IsAtom() {
 			p.uses[v]++
 		}
 	}
-	p.write("def ", sigilled("@", d.Name))
+	p.write("def ", withSigil("@", d.Name))
 	p.function(d.Fn)
 	p.write("\n")
 }
@@ -167,7 +170,8 @@ func (p *printer) block(b *Block) {
 	defer p.names.leave(p.names.enter())
 	p.write("{")
 	p.depth++
-	bindings, inPlace := b.Bindings, p.endsInPlace(b)
+	bindings := b.Bindings
+	inPlace := p.endsInPlace(b)
 	if inPlace {
 		bindings = bindings[:len(bindings)-1]
 	}
@@ -187,7 +191,9 @@ func (p *printer) block(b *Block) {
 	p.write("}")
 }
 
-// endsInPlace reports whether b's last binding is its result, and nothing is lost without a let.
+// endsInPlace reports whether the last binding of b can be printed as the
+// block's result, with no let. It can if it is that result, and has no name, no
+// annotation and no other use.
 func (p *printer) endsInPlace(b *Block) bool {
 	v := b.Result
 	_, alias := v.Expr.(Alias)
@@ -195,8 +201,9 @@ func (p *printer) endsInPlace(b *Block) bool {
 		v.Name == "" && v.Annotation == nil && p.uses[v] == 1 && !alias
 }
 
-// binding prints a nameless value that is used as "let %0 = ...". A graph binding would not do:
-// it is evaluated where it is first needed, and not where it is written.
+// binding prints one binding. A nameless value that is used becomes "let %0 =
+// ...". Relay's graph binding, "%0 = ...", would not do, because it is
+// evaluated where it is first needed and not where it is written.
 func (p *printer) binding(v *Value) {
 	if v.Name == "" && v.Annotation == nil && p.uses[v] == 0 {
 		p.expr(v)
@@ -263,7 +270,7 @@ func (p *printer) apply(e *Apply, args []*Value) {
 		p.write(word(e.Name))
 	}
 	if lexicon.TakesDims(e.Name) {
-		p.arguments(args, e.Attrs, p.size)
+		p.arguments(args, e.Attrs, p.dimOperand)
 	} else {
 		p.arguments(args, e.Attrs, p.operand)
 	}
@@ -279,7 +286,9 @@ func (p *printer) arguments(args []*Value, attrs Attrs, each func(*Value)) {
 func (p *printer) project(tuple *Value, field string) {
 	_, isTuple := tuple.Expr.(Tuple)
 	if tuple.IsAtom() && !isTuple || p.names.taken[p.names.of[tuple]+field] {
-		p.write("(") // Or the field would read as a part of the number or the name before it.
+		// Without parentheses, the field would read as a part of the number or
+		// the name before it.
+		p.write("(")
 		p.operand(tuple)
 		p.write(")")
 	} else {
@@ -331,7 +340,7 @@ func (p *printer) pattern(pattern *Pattern) {
 func (p *printer) local(v *Value) {
 	name, ok := p.names.of[v]
 	if !ok {
-		name = sigilled("%", v.Name+" (out of scope)")
+		name = withSigil("%", v.Name+" (out of scope)")
 		p.failf("%s is used", name)
 	}
 	p.write(name)
@@ -356,14 +365,14 @@ func (p *printer) operand(v *Value) {
 		p.write(")")
 	case Dim, List:
 		p.failf("only memory.* takes a dimension or a list as an operand")
-		p.size(v)
+		p.dimOperand(v)
 	default:
 		p.local(v)
 	}
 }
 
-// size prints an operand in a place where a bare integer is a dimension.
-func (p *printer) size(v *Value) {
+// dimOperand prints an operand in a place where a bare integer is a dimension.
+func (p *printer) dimOperand(v *Value) {
 	switch e := v.Expr.(type) {
 	case Const:
 		p.literal(e)
@@ -371,7 +380,7 @@ func (p *printer) size(v *Value) {
 		p.literal(e)
 	case List:
 		p.write("[")
-		commas(p, 0, v.Args, p.size)
+		commas(p, 0, v.Args, p.dimOperand)
 		p.write("]")
 	default:
 		p.operand(v)

@@ -26,7 +26,7 @@ func (p *printer) literal(l Literal) {
 		p.unresolved = true
 		p.write("meta[", l.Key, "][", strconv.Itoa(l.Index), "]")
 	case Global:
-		p.write(sigilled("@", l.Name))
+		p.write(withSigil("@", l.Name))
 	case Text:
 		p.write(strconv.Quote(string(l)))
 	case Array:
@@ -36,7 +36,8 @@ func (p *printer) literal(l Literal) {
 	case Record:
 		opening, closing := "{", "}"
 		if l.Name != "" {
-			opening, closing = word(l.Name)+"(", ")"
+			opening = word(l.Name) + "("
+			closing = ")"
 		}
 		p.write(opening)
 		commas(p, 0, l.Fields, p.attr)
@@ -58,7 +59,8 @@ func (p *printer) constant(t *tensor.Tensor, int32Suffix string) {
 	index, ok := p.indices[t]
 	if !ok {
 		index = len(p.constants)
-		p.indices[t], p.constants = index, append(p.constants, t)
+		p.indices[t] = index
+		p.constants = append(p.constants, t)
 	}
 	p.write("meta[relay.Constant][", strconv.Itoa(index), "]")
 }
@@ -83,10 +85,12 @@ func scalarText(s tensor.Scalar, int32Suffix string) (string, bool) {
 	return "", false
 }
 
-// floatText gives the fewest digits that read back as s. A NaN with a payload has none.
+// floatText gives the fewest digits that read back as s. It reports false for a
+// NaN with a payload, which has no literal.
 func floatText(s tensor.Scalar, suffix string) (string, bool) {
 	width := 8 * s.DType().Size()
-	sign, magnitude := "", tensor.BitsScalar(s.DType(), s.Bits()&^(1<<(width-1)))
+	sign := ""
+	magnitude := tensor.BitsScalar(s.DType(), s.Bits()&^(1<<(width-1)))
 	if magnitude != s {
 		sign = "-"
 	}
@@ -102,6 +106,8 @@ func floatText(s tensor.Scalar, suffix string) (string, bool) {
 	return sign + strconv.FormatFloat(x, 'g', -1, max(width, 32)) + suffix, true
 }
 
+// shortestHalf returns the number with the fewest decimal digits that rounds to
+// the float16 s.
 func shortestHalf(s tensor.Scalar) float64 {
 	if s.Float() == math.Trunc(s.Float()) {
 		return s.Float()

@@ -37,16 +37,17 @@ func (n *namer) choose(v *Value) string {
 		n.numbered++
 		return "%" + strconv.Itoa(n.numbered-1)
 	}
-	name := sigilled("%", v.Name)
+	name := withSigil("%", v.Name)
 	for n.taken[name] {
 		n.suffixes[v.Name]++
-		name = sigilled("%", v.Name+"_"+strconv.Itoa(n.suffixes[v.Name]))
+		name = withSigil("%", v.Name+"_"+strconv.Itoa(n.suffixes[v.Name]))
 	}
 	return name
 }
 
 func (n *namer) bind(v *Value, name string) {
-	n.of[v], n.taken[name] = name, true
+	n.of[v] = name
+	n.taken[name] = true
 	n.scope = append(n.scope, v)
 }
 
@@ -55,7 +56,7 @@ func (n *namer) bind(v *Value, name string) {
 func (n *namer) bindAll(params []*Value) {
 	var rest []*Value
 	for _, v := range params {
-		if name := sigilled("%", v.Name); v.Name != "" && !n.taken[name] {
+		if name := withSigil("%", v.Name); v.Name != "" && !n.taken[name] {
 			n.bind(v, name)
 		} else {
 			rest = append(rest, v)
@@ -66,8 +67,9 @@ func (n *namer) bindAll(params []*Value) {
 	}
 }
 
-// sigilled spells the name of a local or a global.
-func sigilled(sigil, name string) string {
+// withSigil spells the name of a local or a global, after its sigil, which is
+// "%" or "@".
+func withSigil(sigil, name string) string {
 	if lexicon.IsVariable(name) {
 		return sigil + name
 	}

@@ -29,15 +29,19 @@ func Rewrite(m *Module, rules ...Rule) error {
 		if err != nil {
 			return err
 		}
-		if def.Fn.Body = body; len(r.replaced) > 0 {
+		def.Fn.Body = body
+		if len(r.replaced) > 0 {
 			prune(body, map[*Value]bool{})
 		}
 	}
 	return nil
 }
 
+// A rewriter remembers what the rules have put in place of each binding.
 type rewriter struct{ replaced map[*Value]*Value }
 
+// block appends the bindings of block to b, which offers each to the rules, and
+// returns the new result.
 func (r *rewriter) block(b *Builder, block *Block) *Value {
 	for _, v := range block.Bindings {
 		for i, arg := range v.Args {
@@ -63,6 +67,8 @@ func (r *rewriter) block(b *Builder, block *Block) *Value {
 	return r.operand(block.Result)
 }
 
+// operand returns what stands for v now. Atoms may be shared, so a tuple or a
+// list is copied if any of its elements has been replaced.
 func (r *rewriter) operand(v *Value) *Value {
 	if replacement, ok := r.replaced[v]; ok {
 		return replacement
@@ -88,6 +94,8 @@ func Prune(m *Module) {
 	}
 }
 
+// prune removes dead bindings in one backward sweep. The set used holds the
+// values that later bindings need.
 func prune(block *Block, used map[*Value]bool) {
 	for leaf := range block.Result.Leaves() {
 		markUsed(leaf, used)

@@ -86,7 +86,8 @@ type BindAttrs struct {
 	Name types.Dim `attr:",required"`
 }
 
-// ShapeBind defines a symbol from data, and so starts a new region of memory.
+// ShapeBind defines a symbol from data. Sizes that mention the symbol are
+// unknown before this point, so the memory planner starts a new region here.
 var ShapeBind = Define(OpDef[BindAttrs]{
 	Name:     "shape.bind",
 	Doc:      "Defines a symbol as the value of an integer scalar, which must not be negative.",

@@ -62,7 +62,8 @@ func (s Span) excerpt() string {
 	var line []rune
 	number := s.Line
 	for text := range strings.Lines(s.Source.Text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			line = []rune(strings.TrimRight(text, "\r\n"))
 			break
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A Value is a parameter, a binding of a [Block], or an atom. An atom computes nothing, belongs
-// to no block, is written in place, and may be shared, so it is never changed once typed.
+// A Value is a parameter, a binding of a [Block], or an atom. An atom computes
+// nothing and belongs to no block: it is written where it is used. Several
+// operands may share one atom, so an atom is never changed once it has a type.
 type Value struct {
 	Name       string // Without the "%". It may be empty, and need not be unique.
 	Expr       Expr
@@ -55,7 +56,8 @@ type (
 
 // The bindings.
 type (
-	// Alias is Args[0] under another name and, if annotated, under a type checked when it runs.
+	// Alias is Args[0] under another name. If it has an annotation, the value is
+	// checked against that type when it runs.
 	Alias struct{}
 	// Call calls Args[0] with the rest.
 	Call struct{ Attrs Attrs }
@@ -172,7 +174,9 @@ func (v *Value) IsAtom() bool {
 	return false
 }
 
-// Origin looks through aliases, and through projections of tuples that are written out.
+// Origin returns the value that v is another name for, or else v. It looks
+// through aliases, and through projections of tuples that are written out: the
+// origin of (%a, %b).1 is that of %b.
 func (v *Value) Origin() *Value {
 	var fields []int // The projections still to apply, innermost last.
 	origin := v
@@ -181,7 +185,8 @@ func (v *Value) Origin() *Value {
 		case Alias:
 			v = v.Args[0]
 		case Project:
-			v, fields = v.Args[0], append(fields, e.Index)
+			v = v.Args[0]
+			fields = append(fields, e.Index)
 		case Tuple:
 			last := len(fields) - 1
 			if last < 0 || fields[last] >= len(v.Args) {
@@ -265,7 +270,8 @@ func leavesOf(values []*Value, yield func(*Value) bool) bool {
 	return true
 }
 
-// Walk yields every binding of b and of the blocks inside it, each before those that it holds.
+// Walk yields every binding of b and of the blocks inside it. A binding comes
+// before those in its own blocks.
 func (b *Block) Walk() iter.Seq[*Value] {
 	return func(yield func(*Value) bool) { b.walk(yield) }
 }

@@ -70,14 +70,16 @@ func (f Attention) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
 
 func (Attention) broadcast(c Call, operand int) []int {
 	if operand >= 3 {
-		queries, keys := fromEnd(c.Result.Shape, 2), fromEnd(c.Operands[1].Shape, 2)
+		queries := fromEnd(c.Result.Shape, 2)
+		keys := fromEnd(c.Operands[1].Shape, 2)
 		return batched(c, queries, keys)
 	}
 	own := c.Operands[operand].Shape
 	return batched(c, own[len(own)-2:]...)
 }
 
-// axis lets the queries be sliced, which each need all of the keys and the values.
+// axis allows slices of the batch axes and of the queries. Each query needs all
+// of the keys and the values.
 func (Attention) axis(axis, rank int, in []types.Shape) (Axis, bool) {
 	if axis == rank-2 {
 		return Aligned(axis, rank, in, 1, 2), true
@@ -91,7 +93,8 @@ func (Attention) flops(c Call) int {
 }
 
 func (f Attention) reference(in []View, value View) error {
-	v, last := in[2], len(value.Shape)-1
+	v := in[2]
+	last := len(value.Shape) - 1
 	weights := make([]float64, fromEnd(v.Shape, 2))
 	for at := range value.Coordinates() {
 		if at[last] == 0 && len(weights) > 0 {
@@ -108,7 +111,9 @@ func (f Attention) reference(in []View, value View) error {
 
 // weigh finds the weight of each key for the query in the row of at.
 func (f Attention) weigh(weights []float64, in []View, at []int) {
-	q, k, last := in[0], in[1], len(at)-1
+	q := in[0]
+	k := in[1]
+	last := len(at) - 1
 	for j := range weights {
 		key := k.offset(at[:last-1]) + j*k.Strides[last-1]
 		var score float64

@@ -26,8 +26,9 @@ type Window struct {
 	Tile int
 }
 
-// Aligned returns the [Axis] along which every operand lines up with the value, as NumPy's
-// broadcasting would have it, but for those that are listed as whole.
+// Aligned returns the [Axis] for operands that line up with the value from the
+// last axis, as in NumPy's broadcasting. The operands whose numbers are in
+// whole are marked [Whole] instead.
 func Aligned(axis, rank int, in []types.Shape, whole ...int) Axis {
 	operands := make([]int, len(in))
 	for i, shape := range in {

@@ -63,6 +63,8 @@ func (k *Kernel) check(c Call) error {
 	return k.checkPrologue(c)
 }
 
+// check refuses a layout whose strides do not match its shape, or whose span
+// overflows.
 func (l Layout) check(d tensor.DType) error {
 	if len(l.Strides) != len(l.Shape) {
 		return fmt.Errorf("shape %v has strides %v", l.Shape, l.Strides)
@@ -85,7 +87,9 @@ func (l Layout) check(d tensor.DType) error {
 	return nil
 }
 
-// checkResult also refuses the ways of repeating an element that are quick to find.
+// checkResult is like [Layout.check], and also refuses a layout in which two
+// elements share an address. It finds only the cheap cases: a stride of 0, and
+// a span too short for the elements.
 func (l Layout) checkResult(d tensor.DType) error {
 	if err := l.check(d); err != nil || l.Len() == 0 {
 		return err
@@ -125,14 +129,14 @@ func (k *Kernel) checkNode(i int, c Call) error {
 		}
 		args = append(args, k.Epilogue[arg].DType)
 	}
-	if !n.Op.maps(args, n.DType) {
+	if !n.Op.hasSignature(args, n.DType) {
 		return fmt.Errorf("it cannot make %v from %v", n.DType, args)
 	}
 	return nil
 }
 
-// maps reports whether op takes operands of these dtypes to a result of that one.
-func (op Op) maps(args []tensor.DType, result tensor.DType) bool {
+// hasSignature reports whether op takes operands of these dtypes to a result of that one.
+func (op Op) hasSignature(args []tensor.DType, result tensor.DType) bool {
 	d := args[len(args)-1]
 	switch {
 	case op == Cast:

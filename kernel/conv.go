@@ -36,19 +36,20 @@ func (f Conv) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 	if f.Groups < 1 {
 		c.Failf("groups must be positive, but is %d", f.Groups)
 	}
-	x, groups := in[0], types.Int(f.Groups)
+	x := in[0]
+	groups := types.Int(f.Groups)
 	space := requireImage(c, x)
 	w := f.unpackedType(c, in, open)
 	requireRank(c, "the weights", w, x.Rank(), x.Rank())
 	outputs := fromEnd(w.Shape, 1)
 	c.Equal(fromEnd(x.Shape, 1), fromEnd(w.Shape, 2).Mul(groups), "the data's channels do not match the weights'")
 	c.Equal(outputs, outputs.FloorDiv(groups).Mul(groups), "the groups do not divide the result's channels")
-	places := sliding{w.Shape[:len(space)], f.Strides, f.Dilations, f.Pads}.places(c, space, open, false)
+	resultSpace := sliding{w.Shape[:len(space)], f.Strides, f.Dilations, f.Pads}.resultExtents(c, space, open, false)
 	dtype := productDType(c, x, w, open.DType)
 	if def := f.Packing.Def(); def.DType != 0 && dtype != def.DType {
 		c.Failf("the packing %s gives %v, not %v", f.Packing, def.DType, dtype)
 	}
-	return types.Tensor{Shape: slices.Concat(x.Shape[:1], places, types.Shape{outputs}), DType: dtype}
+	return types.Tensor{Shape: slices.Concat(x.Shape[:1], resultSpace, types.Shape{outputs}), DType: dtype}
 }
 
 // unpackedType returns the type (window..., c/groups, o) of the weights.
@@ -56,7 +57,9 @@ func (f Conv) unpackedType(c Checker, in []types.Tensor, open Open) types.Tensor
 	if f.Packing == Unpacked {
 		return in[1]
 	}
-	def, rank, groups := requirePacking(c, f.Packing), in[0].Rank(), types.Int(f.Groups)
+	def := requirePacking(c, f.Packing)
+	rank := in[0].Rank()
+	groups := types.Int(f.Groups)
 	requireRank(c, "the packed weights", in[1], rank+2, rank+2)
 	c.Equal(in[1].Shape[0], groups, "the weights were packed for other groups")
 	outputs, _ := open.extent(1)
@@ -82,7 +85,8 @@ func (f Conv) window(weights []int) []int {
 }
 
 func (f Conv) axis(axis, _ int, in []types.Shape) (Axis, bool) {
-	s, tile := sliding{nil, f.Strides, f.Dilations, f.Pads}, 1
+	s := sliding{nil, f.Strides, f.Dilations, f.Pads}
+	tile := 1
 	if weights, known := in[1].Const(); known {
 		s.window = types.Ints(f.window(weights)...)
 		if !s.window[0].Is(1) {
@@ -92,7 +96,8 @@ func (f Conv) axis(axis, _ int, in []types.Shape) (Axis, bool) {
 	return s.axis(axis, len(in), tile)
 }
 
-// isPointwise reports whether each pixel of the value reads just the same pixel of the data.
+// isPointwise reports whether each pixel of the value reads only the pixel of
+// the data that has the same coordinates.
 func (f Conv) isPointwise(weights []int) bool {
 	all := func(s []int, n int) bool { return !slices.ContainsFunc(s, func(x int) bool { return x != n }) }
 	return f.Groups == 1 && all(f.Strides, 1) && all(f.Pads, 0) && all(f.window(weights), 1)
@@ -107,7 +112,8 @@ func (f Conv) flops(c Call) int {
 func (f Conv) reference(in []View, value View) error {
 	x := in[0]
 	space := x.Shape[1 : len(x.Shape)-1]
-	inputs, outputs := fromEnd(x.Shape, 1)/f.Groups, fromEnd(value.Shape, 1)/f.Groups
+	inputs := fromEnd(x.Shape, 1) / f.Groups
+	outputs := fromEnd(value.Shape, 1) / f.Groups
 	w := f.groupedWeights(in[1:], outputs)
 	window := w.Shape[1 : 1+len(space)]
 	// The coordinates of a tap's first channel, in the data and in the weights.
@@ -115,10 +121,11 @@ func (f Conv) reference(in []View, value View) error {
 	tap := filter[1 : 1+len(space)]
 	for at := range value.Coordinates() {
 		group, member := fromEnd(at, 1)/outputs, fromEnd(at, 1)%outputs
-		pixel[0], pixel[len(pixel)-1] = at[0], group*inputs
+		pixel[0] = at[0]
+		pixel[len(pixel)-1] = group * inputs
 		filter[0], filter[len(filter)-1] = group, member
-		sum := accumulate(Sum, value.DType)
-		for more := first(tap, window); more; more = next(tap, window) {
+		sum := newAccumulator(Sum, value.DType)
+		for more := firstCoordinate(tap, window); more; more = nextCoordinate(tap, window) {
 			inside := true
 			for i, n := range space {
 				pixel[1+i] = at[1+i]*f.Strides[i] - f.Pads[i] + tap[i]*f.Dilations[i]

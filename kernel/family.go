@@ -21,7 +21,7 @@ type Traits struct {
 	Operands int
 	// Packing is the arrangement of the weights that it reads or writes, if it has any.
 	Packing Packing
-	// Epilogue says whether a kernel of the family may have one.
+	// Epilogue says whether a kernel of the family may have an epilogue.
 	Epilogue bool
 	// UnitStride says that back ends are fast only if the last axis of the result and of the
 	// first operand has stride 1, so that the compiler copies to arrange it.
@@ -29,7 +29,8 @@ type Traits struct {
 	// Arithmetic says that it computes with floats, and does not just move or order them. Given
 	// float32 in place of float16, it then gives the same value with less rounding.
 	Arithmetic bool
-	// Rereads says that each row of the value reads all of some operand, as a product does its weights.
+	// Rereads says that each row of the value reads all of some operand, as each
+	// row of a matrix product reads all of the weights.
 	Rereads bool
 	// MayFail says that an index in the data can stop the run, with an [IndexError].
 	MayFail bool
@@ -51,11 +52,13 @@ type FamilyDef[F Family] struct {
 	// Axis says what a slice of the value needs of the operands, if it can be computed alone. The
 	// slice is along the given axis of a value of the given rank.
 	Axis func(f F, axis, rank int, in []types.Shape) (Axis, bool)
-	// Transpose is for a first operand that is some x, transposed by axes. It returns the family
-	// that reads x itself, and gives a value that is still to be transposed. The count is of the
-	// leading operands that it takes in x's order of axes, or 0 if there is no such family.
+	// Transpose moves a transposition from before the family to after it. It
+	// returns a family g such that f(transpose(x, axes)) equals transpose(g(x),
+	// axes). The count says how many of the leading operands g takes in x's
+	// order of axes. It is 0 if there is no such g.
 	Transpose func(f F, axes []int, in []types.Shape) (_ F, count int)
-	// Prologue reports whether a kernel may have one, given the shape of its second operand.
+	// Prologue reports whether a kernel may have a prologue, given the shape of
+	// its second operand.
 	Prologue func(f F, weights []int) bool
 	// Flops returns the arithmetic in a call: see [Kernel.Flops].
 	Flops func(f F, c Call) int
@@ -84,7 +87,8 @@ func Define[F Family](def FamilyDef[F]) {
 	records[t] = &def
 }
 
-// recordOf returns the record of f. That of a family which was never defined refuses every call.
+// recordOf returns the record of f. If f was never defined, it returns a record
+// that refuses every call.
 func recordOf(f Family) record {
 	if r := records[reflect.TypeOf(f)]; r != nil {
 		return r

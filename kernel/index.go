@@ -29,7 +29,8 @@ func (e *IndexError) Error() string {
 
 // resolve turns an index into a position along an axis of the given extent.
 func (m IndexMode) resolve(index tensor.Scalar, extent int) (int, error) {
-	i, n := index.Int(), int64(extent)
+	i := index.Int()
+	n := int64(extent)
 	if index.DType().IsUnsigned() && i < 0 { // Past the range of int64.
 		i = math.MaxInt64
 		if m == Wrap {

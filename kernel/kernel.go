@@ -1,16 +1,3 @@
-// Package kernel describes the work that a back end does. Every operator decomposes into kernels,
-// and a kernel is one family, such as a matrix product, followed by a fused scalar expression.
-//
-// Each family has a file here, with its record: its shape rule, what its axes mean, and its
-// reference. See [FamilyDef]. Each arrangement of weights has a record too: see [PackingDef].
-//
-// A [Kernel] says what to compute, with no shapes. A [Call] gives the shape and strides of
-// every operand and result, and the bytes arrive last, at each launch. [Reference] is the
-// slow, obvious implementation that folds constants and is the oracle for every back end.
-//
-// Any operand may have any strides, zero and negative ones too, and any result may have any
-// strides under which its elements are distinct. A back end must be right for all of them,
-// and fast for those that the compiler arranges: see [Traits].
 package kernel
 
 import "github.com/tenon/tenon/tensor"
@@ -38,14 +25,17 @@ func (k *Kernel) Result() tensor.DType {
 	return k.Epilogue[len(k.Epilogue)-1].DType
 }
 
-// A Call places a kernel's operands and result. After [Kernel.Broadcast], which is how a back
-// end receives it, each operand of the epilogue has the result's shape, each of the prologue has
-// the first operand's, and the axes that a family broadcasts have the same extents in all of its
-// operands.
+// A Call gives the layouts of a kernel's operands and result. A back end
+// receives it after [Kernel.Broadcast]. By then each operand of the epilogue
+// has the result's shape, each operand of the prologue has the first operand's
+// shape, and the axes that a family broadcasts have the same extents in all of
+// its operands.
 //
-// An operand of the epilogue may be the very same view of memory as the result, so a back end
-// reads such an element before it writes it, even with a partial sum. So may the data of a
-// [Scatter], which then need not be copied. Nothing else overlaps the result.
+// An operand of the epilogue may be the very same view of memory as the result.
+// So a back end must read each element of such an operand before it writes
+// anything there, even a partial sum. The data of a [Scatter] may be the
+// result's view too, and then need not be copied. Nothing else overlaps the
+// result.
 type Call struct {
 	Operands []Layout
 	Result   Layout

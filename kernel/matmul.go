@@ -77,8 +77,8 @@ func (f MatMul) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 // 0, it returns the operands' own.
 func productDType(c Checker, x, w types.Tensor, wanted tensor.DType) tensor.DType {
 	integers := x.DType.IsInteger() && w.DType.IsInteger()
-	halves := x.DType == tensor.Float32 && w.DType == tensor.Float16
-	if !halves && (!integers || wanted == 0) {
+	halfWeights := x.DType == tensor.Float32 && w.DType == tensor.Float16
+	if !halfWeights && (!integers || wanted == 0) {
 		requireSameDType(c, x, w)
 	}
 	switch {
@@ -103,7 +103,8 @@ func (f MatMul) broadcast(c Call, operand int) []int {
 	return batched(c, own[len(own)-2:]...)
 }
 
-// axis lets the rows be sliced, which each need all of the weights, and the batch axes.
+// axis allows slices of the batch axes and of the rows. Each row needs all of
+// the weights.
 func (f MatMul) axis(axis, rank int, in []types.Shape) (Axis, bool) {
 	a := Aligned(axis, rank, in)
 	switch {
@@ -119,7 +120,8 @@ func (f MatMul) axis(axis, rank int, in []types.Shape) (Axis, bool) {
 	return a, axis < rank-2 && !hasSides
 }
 
-// transpose allows any order of the rows, if they all meet the same matrix.
+// transpose allows any permutation that keeps the last axis last, provided that
+// the weights are one unpacked matrix, by which every row is multiplied.
 func (f MatMul) transpose(axes []int, in []types.Shape) (MatMul, int) {
 	if fromEnd(axes, 1) != len(axes)-1 || f.Packing != Unpacked || len(in[1]) != 2 {
 		return f, 0
@@ -129,11 +131,12 @@ func (f MatMul) transpose(axes []int, in []types.Shape) (MatMul, int) {
 
 func (f MatMul) reference(in []View, value View) error {
 	last := len(value.Shape) - 1
-	x, w := in[0], f.Packing.unpack(in[1:], last-1, value.Shape[last])
+	x := in[0]
+	w := f.Packing.unpack(in[1:], last-1, value.Shape[last])
 	for at := range value.Coordinates() {
 		row := x.offset(at[:last])
 		column := w.offset(at[:last-1]) + at[last]*w.Strides[last]
-		sum := accumulate(Sum, value.DType)
+		sum := newAccumulator(Sum, value.DType)
 		for i := range x.Shape[last] {
 			sum.addProduct(x.load(row+i*x.Strides[last]), w.load(column+i*w.Strides[last-1]))
 		}

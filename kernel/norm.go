@@ -48,7 +48,7 @@ func (f Norm) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
 	return in[0]
 }
 
-// transpose allows any order of the rows.
+// transpose allows any permutation that keeps the last axis last.
 func (f Norm) transpose(axes []int, _ []types.Shape) (Norm, int) {
 	if fromEnd(axes, 1) != len(axes)-1 {
 		return f, 0
@@ -57,7 +57,8 @@ func (f Norm) transpose(axes []int, _ []types.Shape) (Norm, int) {
 }
 
 func (f Norm) reference(in []View, value View) error {
-	x, last := in[0], len(value.Shape)-1
+	x := in[0]
+	last := len(value.Shape) - 1
 	row := make([]float64, x.Shape[last])
 	for at := range value.Coordinates() {
 		if at[last] == 0 {

@@ -34,8 +34,9 @@ type PackingDef struct {
 	// UnpackedType checks the packed weights and their side operands, and returns the type of the
 	// weights that they stand for. Panels are padded, so it is told the number of columns.
 	UnpackedType func(c Checker, packed []types.Tensor, batch int, columns types.Dim) types.Tensor
-	// Pack and Unpack are the references. Each fills its first argument. The reference of a
-	// product unpacks its weights first, and so owes nothing to the algorithm that it checks.
+	// Pack and Unpack are the reference implementations. Each fills its first
+	// argument. The reference of a product unpacks its weights first, so it
+	// shares no algorithm with the back ends that it checks.
 	Pack   func(packed, weights View, batch int)
 	Unpack func(weights View, packed []View, batch int)
 
@@ -63,8 +64,8 @@ func DefinePacking(def PackingDef) {
 	packings[def.Name] = &def
 }
 
-// Def returns the record of p, which must not be changed. That of [Unpacked], or of an unknown
-// packing, has blocks of one element and nothing else.
+// Def returns the record of p, which must not be changed. For [Unpacked], or an
+// unknown packing, the record has blocks of one element and no other field set.
 func (p Packing) Def() *PackingDef {
 	if def := packings[p]; def != nil {
 		return def

@@ -35,7 +35,8 @@ func init() {
 type panels struct{ rows int }
 
 func (p panels) packedType(c Checker, w types.Tensor, batch int) types.Tensor {
-	last, together := w.Rank()-1, types.Int(p.rows)
+	last := w.Rank() - 1
+	together := types.Int(p.rows)
 	blocks := w.Shape[last-1].FloorDiv(together)
 	c.Equal(w.Shape[last-1], blocks.Mul(together), "the rows do not fill whole blocks of the packing")
 	count := w.Shape[last].CeilDiv(types.Int(PanelWidth))
@@ -44,7 +45,8 @@ func (p panels) packedType(c Checker, w types.Tensor, batch int) types.Tensor {
 }
 
 func (p panels) unpackedType(c Checker, packed []types.Tensor, batch int, columns types.Dim) types.Tensor {
-	w, last := packed[0], packed[0].Rank()-1
+	w := packed[0]
+	last := packed[0].Rank() - 1
 	c.Equal(w.Shape[last], types.Int(p.rows*PanelWidth), "the panels have the wrong width")
 	c.Equal(w.Shape[batch], columns.CeilDiv(types.Int(PanelWidth)), "the panels do not hold the columns")
 	rows := w.Shape[last-1].Mul(types.Int(p.rows))

@@ -112,7 +112,7 @@ func mixWindows(dst, src View, m [][]float64) {
 			if factor != 0 {
 				sum += factor * src.At(from).Float()
 			}
-			next(from[1:end], src.Shape[1:end])
+			nextCoordinate(from[1:end], src.Shape[1:end])
 		}
 		dst.Set(at, tensor.FloatScalar(dst.DType, sum))
 	}

@@ -39,7 +39,7 @@ func (f Pool) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 	space := requireImage(c, x)
 	var cells types.Shape
 	if len(f.Size) > 0 {
-		cells = f.sliding().places(c, space, open, true)
+		cells = f.sliding().resultExtents(c, space, open, true)
 	} else if len(open.Shape) == x.Rank() && !open.Banded {
 		cells = open.Shape[1 : x.Rank()-1]
 	} else {
@@ -48,7 +48,9 @@ func (f Pool) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 	return types.Tensor{Shape: slices.Concat(x.Shape[:1], cells, x.Shape[x.Rank()-1:]), DType: dtype}
 }
 
-// axis allows only the batch for ArgMax, whose positions count from the start of the image.
+// axis allows slices of the batch and of the first spatial axis. ArgMax allows
+// only the batch, because its positions count from the start of the whole
+// image.
 func (f Pool) axis(axis, _ int, _ []types.Shape) (Axis, bool) {
 	a, ok := f.sliding().axis(axis, 1, 1)
 	return a, ok && (axis == 0 || f.Op != ArgMax)
@@ -71,9 +73,9 @@ func (f Pool) reference(in []View, value View) error {
 		for i, n := range space {
 			start[i], size[i], step[i] = f.window(i, at[1+i], n, value.Shape[1+i])
 		}
-		a := accumulate(f.Op, x.DType)
+		a := newAccumulator(f.Op, x.DType)
 		copy(from, at)
-		for more := first(tap, size); more; more = next(tap, size) {
+		for more := firstCoordinate(tap, size); more; more = nextCoordinate(tap, size) {
 			inside := true
 			counted := f.CountPads && f.Op == Mean // Whether the tap counts even if it is padding.
 			position := 0

@@ -23,12 +23,14 @@ func (e Expr) loads(operand int) bool {
 	return slices.ContainsFunc(e, func(n Node) bool { return n.Op == Load && n.Args[0] == operand })
 }
 
-// prologue returns the map that the prologue is, and its call with a dense result.
+// prologue returns the prologue as a [Map] kernel of its own, and a call of
+// that kernel with a dense result.
 func (k *Kernel) prologue(c Call) (*Kernel, Call) {
 	return &Kernel{Family: Map{}, Operands: k.Operands, Epilogue: k.Prologue}, Call{c.Operands, Dense(c.Operands[0].Shape...)}
 }
 
-// checkPrologue takes a call whose family has been checked.
+// checkPrologue checks the prologue of a call whose family has been checked
+// already.
 func (k *Kernel) checkPrologue(c Call) error {
 	if len(k.Prologue) == 0 {
 		return nil

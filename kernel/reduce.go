@@ -69,10 +69,10 @@ func (f Reduce) reference(in []View, value View) error {
 	}
 	cell, from := make([]int, len(f.Axes)), make([]int, len(x.Shape))
 	for at := range value.Coordinates() {
-		a := accumulate(f.Op, x.DType)
+		a := newAccumulator(f.Op, x.DType)
 		a.last = f.Last
 		copy(from, at)
-		for more := first(cell, extents); more; more = next(cell, extents) {
+		for more := firstCoordinate(cell, extents); more; more = nextCoordinate(cell, extents) {
 			for i, axis := range f.Axes {
 				from[axis] = cell[i]
 			}

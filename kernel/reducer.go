@@ -47,7 +47,7 @@ type accumulator struct {
 	position int
 }
 
-func accumulate(op Reducer, d tensor.DType) accumulator {
+func newAccumulator(op Reducer, d tensor.DType) accumulator {
 	a := accumulator{op: op, dtype: d, total: tensor.IntScalar(widest(d), 0)}
 	switch op {
 	case Product:
@@ -60,8 +60,8 @@ func accumulate(op Reducer, d tensor.DType) accumulator {
 	return a
 }
 
-// merges gives the operation by which a reducer takes in one more element.
-func (r Reducer) merges() Op {
+// scalarOp gives the operation by which a reducer takes in one more element.
+func (r Reducer) scalarOp() Op {
 	switch r {
 	case Product:
 		return Mul
@@ -77,7 +77,7 @@ func (a *accumulator) add(x tensor.Scalar, position int) {
 	x = x.Cast(a.total.DType())
 	switch {
 	case a.op != ArgMin && a.op != ArgMax:
-		a.total = binary(a.op.merges(), a.total, x)
+		a.total = binary(a.op.scalarOp(), a.total, x)
 	case a.count == 0, a.beats(x, a.total), a.last && !a.beats(a.total, x):
 		a.total, a.position = x, position
 	}
@@ -94,6 +94,8 @@ func (a *accumulator) addProduct(x, y tensor.Scalar) {
 	}
 }
 
+// beats reports whether ArgMin or ArgMax prefers x to y. Both prefer a NaN to a
+// number.
 func (a *accumulator) beats(x, y tensor.Scalar) bool {
 	return isNaN(x) && !isNaN(y) || a.op == ArgMin && less(x, y) || a.op == ArgMax && less(y, x)
 }

@@ -28,7 +28,9 @@ func init() {
 }
 
 func (f Resample) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
-	x, positions, weights := in[0], in[1], in[2]
+	x := in[0]
+	positions := in[1]
+	weights := in[2]
 	requireFloats(c, x, weights)
 	requireRank(c, "the positions", positions, 2, 2)
 	requireRank(c, "the weights", weights, 2, 2)
@@ -53,7 +55,8 @@ func (f Resample) axis(axis, _ int, _ []types.Shape) (Axis, bool) {
 	return Axis{Operands: []int{axis, Whole, Whole}}, true
 }
 
-// transpose does not make the axis the last, since back ends are fast only across it.
+// transpose refuses to make Axis the last axis, because back ends are slow when
+// they resample along the last.
 func (f Resample) transpose(axes []int, _ []types.Shape) (Resample, int) {
 	f.Axis = axes[f.Axis]
 	if f.Axis == len(axes)-1 {
@@ -63,10 +66,12 @@ func (f Resample) transpose(axes []int, _ []types.Shape) (Resample, int) {
 }
 
 func (f Resample) reference(in []View, value View) error {
-	x, positions, weights := in[0], in[1], in[2]
+	x := in[0]
+	positions := in[1]
+	weights := in[2]
 	tap := make([]int, 2)
 	for at := range value.Coordinates() {
-		sum := accumulate(Sum, x.DType)
+		sum := newAccumulator(Sum, x.DType)
 		for t := range positions.Shape[1] {
 			tap[0], tap[1] = at[f.Axis], t
 			i, err := Clamp.resolve(positions.At(tap), x.Shape[f.Axis])

@@ -24,17 +24,19 @@ type Checker interface {
 	Stretch(from, to types.Shape)
 }
 
-// Open settles what a family's parameters and operands leave open about its value, such as how many
-// positions a [Sort] keeps. It comes from an operator's attributes, or from the result of a [Call].
-// A rule reads only what it needs.
+// Open holds the facts about a family's value that its parameters and operands
+// do not determine, such as how many positions a [Sort] keeps. They come from
+// an operator's attributes, or from the result of a [Call]. A rule reads only
+// those that it needs.
 type Open struct {
 	DType tensor.DType // It may be 0, for the usual one.
 	// Shape gives the last extents of the value. Any of them may be [types.Any].
 	Shape types.Shape
 	// Ceil makes a [Pool] keep a last window that overhangs, if it starts before the trailing padding.
 	Ceil bool
-	// Banded says that the padding of the first spatial axis is not known until the kernel is
-	// launched, so that the value's extent there is to be taken on trust.
+	// Banded says that the kernel computes one band of rows of an image. The
+	// padding of the first spatial axis is then not known until the launch, so
+	// the rule accepts the extent in Shape for that axis without checking it.
 	Banded bool
 }
 
@@ -47,8 +49,8 @@ func (o Open) extent(i int) (types.Dim, bool) {
 	return d, d != types.Any
 }
 
-// A callChecker is the [Checker] of a call. That has been broadcast already, so shapes that
-// broadcast must be equal.
+// A callChecker is the [Checker] that [Kernel.Check] uses. A call has been
+// broadcast already, so shapes that must broadcast must be equal.
 type callChecker struct{}
 
 // A refusal carries an error from a [callChecker] out of a rule.

@@ -33,7 +33,7 @@ func (f Scan) reference(in []View, value View) error {
 	var a accumulator
 	for at := range value.Coordinates() {
 		if fromEnd(at, 1) == 0 {
-			a = accumulate(f.Op, value.DType)
+			a = newAccumulator(f.Op, value.DType)
 		}
 		total := a.value()
 		a.add(in[0].At(at), 0)

@@ -30,7 +30,9 @@ func init() {
 }
 
 func (f Scatter) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
-	x, indices, updates := in[0], in[1], in[2]
+	x := in[0]
+	indices := in[1]
+	updates := in[2]
 	f.Op.rule(c, x, Replace, Sum, Product, Minimum, Maximum)
 	requireIndices(c, f.Axis, x, indices)
 	requireSameDType(c, x, updates)
@@ -60,7 +62,9 @@ func (f Scatter) flops(c Call) int {
 }
 
 func (f Scatter) reference(in []View, value View) error {
-	x, indices, updates := in[0], in[1], in[2]
+	x := in[0]
+	indices := in[1]
+	updates := in[2]
 	for at := range value.Coordinates() {
 		value.Set(at, x.At(at))
 	}
@@ -74,7 +78,7 @@ func (f Scatter) reference(in []View, value View) error {
 		to[f.Axis] = i
 		update := updates.At(at)
 		if f.Op != Replace {
-			update = binary(f.Op.merges(), value.At(to), update)
+			update = binary(f.Op.scalarOp(), value.At(to), update)
 		}
 		value.Set(to, update)
 	}

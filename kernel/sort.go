@@ -29,12 +29,15 @@ func (Sort) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 }
 
 func (f Sort) reference(in []View, value View) error {
-	x, last := in[0], len(value.Shape)-1
-	row, order := make([]tensor.Scalar, x.Shape[last]), make([]int, x.Shape[last])
+	x := in[0]
+	last := len(value.Shape) - 1
+	row := make([]tensor.Scalar, x.Shape[last])
+	order := make([]int, x.Shape[last])
 	for at := range value.Coordinates() {
 		if at[last] == 0 {
 			for i := range row {
-				row[i], order[i] = x.along(at, last, i), i
+				row[i] = x.along(at, last, i)
+				order[i] = i
 			}
 			slices.SortStableFunc(order, func(i, j int) int { return f.compare(row[i], row[j]) })
 		}

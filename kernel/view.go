@@ -56,25 +56,26 @@ func (v *View) along(at []int, axis, i int) tensor.Scalar {
 // Set stores an element of v's dtype.
 func (v *View) Set(at []int, s tensor.Scalar) { s.Store(v.bytes[v.offset(at)*v.DType.Size():]) }
 
-// Coordinates yields those of each element in row-major order, in one slice that it reuses.
+// Coordinates yields the coordinates of each element in row-major order. It
+// reuses one slice for all of them.
 func (v *View) Coordinates() iter.Seq[[]int] {
 	shape := v.Shape
 	return func(yield func([]int) bool) {
 		at := make([]int, len(shape))
-		for more := first(at, shape); more; {
-			more = yield(at) && next(at, shape)
+		for more := firstCoordinate(at, shape); more; {
+			more = yield(at) && nextCoordinate(at, shape)
 		}
 	}
 }
 
-// first sets at to the first coordinate of shape, and reports whether there is one.
-func first(at, shape []int) bool {
+// firstCoordinate sets at to the first coordinate of shape, and reports whether there is one.
+func firstCoordinate(at, shape []int) bool {
 	clear(at)
 	return !slices.Contains(shape, 0)
 }
 
-// next advances at in row-major order, and reports whether it is still within shape.
-func next(at, shape []int) bool {
+// nextCoordinate advances at in row-major order, and reports whether it is still within shape.
+func nextCoordinate(at, shape []int) bool {
 	for i, n := range slices.Backward(shape) {
 		at[i]++
 		if at[i] < n {

@@ -21,17 +21,18 @@ func requireImage(c Checker, data types.Tensor) types.Shape {
 	return data.Shape[1 : data.Rank()-1]
 }
 
-// places returns the number of places that the window takes along each spatial axis. If it may
-// overhang the padding, the last place is optional, and open decides.
-func (s sliding) places(c Checker, space types.Shape, open Open, mayOverhang bool) types.Shape {
+// resultExtents returns the number of positions that the window takes along
+// each spatial axis. If mayOverhang is set, there may be one more, at which the
+// window reaches past the padding. Whether there is depends on open.
+func (s sliding) resultExtents(c Checker, space types.Shape, open Open, mayOverhang bool) types.Shape {
 	n := len(space)
 	s.check(c, n)
 	zero, one := types.Int(0), types.Int(1)
-	places := make(types.Shape, n)
+	extents := make(types.Shape, n)
 	for i, extent := range space {
 		given, isGiven := open.extent(1 + n - i)
 		if i == 0 && open.Banded {
-			places[i] = given
+			extents[i] = given
 			continue
 		}
 		c.AtMost(one, s.window[i], "the window is empty")
@@ -39,20 +40,20 @@ func (s sliding) places(c Checker, space types.Shape, open Open, mayOverhang boo
 		reach := s.window[i].Sub(one).Mul(types.Int(s.dilations[i])).Add(one)
 		starts := extent.Add(types.Int(s.pads[i])) // The positions before the trailing padding.
 		room := starts.Add(types.Int(s.pads[n+i])).Sub(reach)
-		places[i] = room.FloorDiv(stride).Add(one)
+		extents[i] = room.FloorDiv(stride).Add(one)
 		switch {
 		case open.Ceil:
-			places[i] = types.Min(room.CeilDiv(stride).Add(one), starts.CeilDiv(stride))
+			extents[i] = types.Min(room.CeilDiv(stride).Add(one), starts.CeilDiv(stride))
 		case isGiven && mayOverhang && given == room.CeilDiv(stride).Add(one):
-			places[i] = given
+			extents[i] = given
 		case isGiven: // A call is well defined even if the window is far too large: it does nothing.
-			places[i] = types.Max(places[i], zero)
+			extents[i] = types.Max(extents[i], zero)
 		}
-		if !zero.AtMost(places[i]) {
-			c.AtMost(zero, places[i], fmt.Sprintf("the window %v is larger than the padded data %v", s.window, space))
+		if !zero.AtMost(extents[i]) {
+			c.AtMost(zero, extents[i], fmt.Sprintf("the window %v is larger than the padded data %v", s.window, space))
 		}
 	}
-	return places
+	return extents
 }
 
 // check checks the parameters, for n spatial axes.
@@ -69,8 +70,9 @@ func (s sliding) check(c Checker, n int) {
 	}
 }
 
-// axis lets the batch be sliced, and the first spatial axis, along which the algorithm computes tile
-// positions together. Any operands after the first are needed whole.
+// axis allows slices of the batch and of the first spatial axis. Along the
+// latter, the algorithm computes tile positions at a time. Any operands after
+// the first are needed whole.
 func (s sliding) axis(axis, operands, tile int) (Axis, bool) {
 	a := Axis{Operands: slices.Repeat([]int{Whole}, operands)}
 	a.Operands[0] = axis

@@ -8,8 +8,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// The functions in this file apply primitives, and skip those that would do nothing. They are
-// the vocabulary of decompositions, importers and passes.
+// Each function in this file applies one primitive, unless that would do
+// nothing. Decompositions, importers and passes all build with them.
 
 // Float returns the scalar constant x, in the given dtype.
 func Float(d tensor.DType, x float64) *ir.Value {

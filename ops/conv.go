@@ -33,7 +33,8 @@ func init() {
 }
 
 func defineConvolutions(n int) {
-	ones, space := slices.Repeat([]int{1}, n), spatialLetters(n)
+	ones := slices.Repeat([]int{1}, n)
+	space := spatialLetters(n)
 	defaults := convAttrs{
 		Strides: ones, Padding: make([]int, max(n, 2)), Dilation: ones, Groups: 1,
 		DataLayout: "NC" + space, KernelLayout: "OI" + space,
@@ -47,7 +48,8 @@ func defineConvolutions(n int) {
 			})
 		})
 
-	defaults.Padding, defaults.KernelLayout = make([]int, n), "IO"+space
+	defaults.Padding = make([]int, n)
+	defaults.KernelLayout = "IO" + space
 	deducing(fmt.Sprintf("nn.conv%dd_transpose(data, weight)", n),
 		"Transposed convolution, by a weight of (in, out / groups, window...). "+
 			"padding crops the result, and output_padding extends its trailing sides.", transposedConvAttrs{defaults, make([]int, n)},
@@ -66,18 +68,21 @@ func defineConvolutions(n int) {
 
 type convolver func(x, w *ir.Value, o ConvOptions) *ir.Value
 
-// apply calls convolve with channels-first data, and a weight whose first two axes are as given.
+// apply brings the operands into standard layouts, calls convolve, and returns
+// its result in the layout that the attributes ask for. The data becomes
+// channels-first. The weight's first two axes become those that channels names,
+// which is "OI" or "IO".
 func (a convAttrs) apply(b *ir.Builder, n int, channels string, args []*ir.Value, convolve convolver) *ir.Value {
 	a.checkGroups(b)
-	return imageLayouts{a.DataLayout, a.OutLayout}.around(b, args[0], n, func(x *ir.Value) *ir.Value {
-		w := relaid(b, args[1], a.KernelLayout, channels+spatialLetters(n))
+	return imageLayouts{a.DataLayout, a.OutLayout}.inChannelsFirst(b, args[0], n, func(x *ir.Value) *ir.Value {
+		w := convertLayout(b, args[1], a.KernelLayout, channels+spatialLetters(n))
 		if len(a.KernelSize) > 0 {
-			size := written(b, "kernel_size", a.KernelSize)
+			size := requireDims(b, "kernel_size", a.KernelSize)
 			sameShape(b, size, w.Shape()[2:], "kernel_size and the weight's window")
 			w = Reshaped(b, w, slices.Concat(w.Shape()[:2], size)...)
 		}
 		y := convolve(x, w, ConvOptions{a.Strides, a.Dilation, perSide(b, a.Padding, n), a.Groups, a.OutDType})
-		return declared(b, y, 1, "channels", a.Channels)
+		return withStatedExtent(b, y, 1, "channels", a.Channels)
 	})
 }
 
@@ -95,36 +100,40 @@ func (a convAttrs) weight(b *ir.Builder, n int, order string, data *ir.Value) ty
 		return nil
 	}
 	a.checkGroups(b)
-	window := written(b, "kernel_size", a.KernelSize)
+	window := requireDims(b, "kernel_size", a.KernelSize)
 	if len(window) != n {
 		b.Failf("kernel_size %v must have an entry for each of %d spatial axes", window, n)
 	}
-	inputs := relaid(b, data, a.DataLayout, channelsFirst(n).Layout).Shape()[1]
+	inputs := convertLayout(b, data, a.DataLayout, channelsFirst(n).Layout).Shape()[1]
 	whole, grouped := *a.Channels, inputs
 	if order == "IO" {
 		whole, grouped = inputs, *a.Channels
 	}
-	shape := slices.Concat(types.Shape{whole, exactly(b, grouped, types.Int(a.Groups), "the channels")}, window)
+	shape := slices.Concat(types.Shape{whole, divideExactly(b, grouped, types.Int(a.Groups), "the channels")}, window)
 	weight := ir.NewParam("weight", types.Tensor{Shape: shape, DType: data.DType()})
-	return relaid(b, weight, order+spatialLetters(n), a.KernelLayout).Type
+	return convertLayout(b, weight, order+spatialLetters(n), a.KernelLayout).Type
 }
 
 // isStated reports whether an attribute gives an extent, and is neither None nor "?".
 func isStated(extent *types.Dim) bool { return extent != nil && *extent != types.Any }
 
-// declared returns y with the extent along an axis that an attribute gives, if it does.
-func declared(b *ir.Builder, y *ir.Value, axis int, attribute string, extent *types.Dim) *ir.Value {
+// withStatedExtent checks the extent of y along an axis against an attribute, such as
+// channels, unless that is unset. It returns y with whichever of the two
+// extents is a constant.
+func withStatedExtent(b *ir.Builder, y *ir.Value, axis int, attribute string, extent *types.Dim) *ir.Value {
 	if !isStated(extent) {
 		return y
 	}
 	reason := "attribute " + attribute + " does not match the weight"
-	return Reshaped(b, y, y.Shape().With(axis, agree(&b.Checker, y.Shape()[axis], *extent, reason))...)
+	return Reshaped(b, y, y.Shape().With(axis, mergeExtents(&b.Checker, y.Shape()[axis], *extent, reason))...)
 }
 
-// withoutMultiplier reads TVM's other form of a depthwise weight, (c, multiplier, window...), as
-// (c * multiplier, 1, window...).
+// withoutMultiplier accepts the second form that TVM allows for a depthwise
+// weight, (c, multiplier, window...), and reshapes it to the usual (c *
+// multiplier, 1, window...).
 func (a convAttrs) withoutMultiplier(b *ir.Builder, x, w *ir.Value) *ir.Value {
-	shape, c := w.Shape(), types.Int(a.Groups)
+	shape := w.Shape()
+	c := types.Int(a.Groups)
 	depthwise := x.Shape()[1] == c || a.Channels != nil && *a.Channels == c.Mul(shape[1])
 	if a.Groups == 1 || shape[0] != c || !depthwise {
 		return w
@@ -154,13 +163,14 @@ func (o ConvOptions) kernel(b *ir.Builder, x *ir.Value) kernel.Conv {
 func Convolved(b *ir.Builder, x, w, bias *ir.Value, o ConvOptions) *ir.Value {
 	conv := o.kernel(b, x)
 	rank := b.Ranked(w, "the weights", x.Rank(), x.Rank()).Rank()
-	x, w, out := factors(b, x, w, o.OutDType)
-	x, w = Moved(b, x, 1, -1), Permuted(b, w, append(axesBetween(2, rank), 1, 0)...)
+	x, w, out := productOperands(b, x, w, o.OutDType)
+	x = Moved(b, x, 1, -1)
+	w = Permuted(b, w, append(axesBetween(2, rank), 1, 0)...)
 	y := KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: out}, x, w)
 	return Moved(b, biased(b, y, bias), -1, 1)
 }
 
 // biased adds a vector, unless it is nil, along the last axis of y.
 func biased(b *ir.Builder, y, bias *ir.Value) *ir.Value {
-	return Affine(b, y, nil, along(b, bias, y, -1, "the bias"))
+	return Affine(b, y, nil, alignVector(b, bias, y, -1, "the bias"))
 }

@@ -12,17 +12,20 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Deconvolved is the transpose of [Convolved]. Its weights are (c, o / groups, window...), and its
-// pads crop the result or, if negative, extend it.
+// Deconvolved is the transpose of [Convolved]. Its weights are (c, o / groups,
+// window...). Its pads crop the result or, if negative, extend it.
 //
-// No zeros are inserted between the elements of x. The positions of the result that are equal
-// modulo the strides, a phase, all see the same few taps of the window, so each phase is an
-// ordinary convolution with a stride of 1, and the result interleaves them.
+// It inserts no zeros between the elements of x, but uses the polyphase
+// decomposition. A phase is the set of positions in the result that are equal
+// modulo the strides. All of them see the same few taps of the window, so each
+// phase is an ordinary convolution with a stride of 1, and the result
+// interleaves the phases. With a stride of 2 and 3 taps, for example, the even
+// positions see taps 0 and 2, and the odd ones see tap 1.
 func Deconvolved(b *ir.Builder, x, w, bias *ir.Value, o ConvOptions) *ir.Value {
 	d := deconvolution{b: b, Conv: o.kernel(b, x), bias: bias}
 	shape := b.Ranked(w, "the weights", x.Rank(), x.Rank()).Shape
 	b.Equal(x.Shape()[1], shape[0], "the data's channels do not match the weights'")
-	x, w, d.out = factors(b, x, w, o.OutDType)
+	x, w, d.out = productOperands(b, x, w, o.OutDType)
 	d.x = Moved(b, x, 1, -1)
 	d.measure(shape[2:])
 
@@ -44,13 +47,14 @@ type deconvolution struct {
 	x, bias *ir.Value // The data is channels-last.
 	out     tensor.DType
 	window  []int
-	excess  []int // Along each axis, the result's extent less the data's times the stride.
+	excess  []int // Along each axis: the result's extent - stride * the data's extent.
 }
 
 // measure checks the geometry, and fills in the window and the excess.
 func (d *deconvolution) measure(window types.Shape) {
 	var fixed bool
-	if d.window, fixed = window.Const(); !fixed || slices.Min(d.window) < 1 || slices.Max(d.window) > math.MaxInt32 {
+	d.window, fixed = window.Const()
+	if !fixed || slices.Min(d.window) < 1 || slices.Max(d.window) > math.MaxInt32 {
 		d.b.Failf("the window %v must have constant, positive extents that fit in 32 bits", window)
 	}
 	if min(slices.Min(d.Strides), slices.Min(d.Dilations), d.Groups) < 1 {
@@ -68,8 +72,9 @@ func (d *deconvolution) measure(window types.Shape) {
 
 // regroup turns weights of (c, o / groups, window...) into (window..., c / groups, o).
 func (d *deconvolution) regroup(w *ir.Value) *ir.Value {
-	shape, groups := w.Shape(), types.Int(d.Groups)
-	inputs := exactly(d.b, shape[0], groups, "the data's channels")
+	shape := w.Shape()
+	groups := types.Int(d.Groups)
+	inputs := divideExactly(d.b, shape[0], groups, "the data's channels")
 	w = Reshaped(d.b, w, slices.Concat(types.Shape{groups, inputs}, shape[1:])...)
 	w = Permuted(d.b, w, append(axesBetween(3, w.Rank()), 1, 0, 2)...)
 	return Reshaped(d.b, w, slices.Concat(shape[2:], types.Shape{inputs, groups.Mul(shape[1])})...)
@@ -132,19 +137,23 @@ func (d *deconvolution) interleave(w *ir.Value, chosen []phase) *ir.Value {
 
 // convolve computes one phase.
 func (d *deconvolution) convolve(w *ir.Value, phases []phase) *ir.Value {
-	b, n := d.b, len(phases)
+	b := d.b
+	n := len(phases)
 	if slices.ContainsFunc(phases, func(p phase) bool { return p.taps == 0 }) {
 		zero := Int(cmp.Or(d.out, d.x.DType()), 0)
 		return biased(b, filled(b, zero, d.shape(w, func(i int) types.Shape { return types.Shape{d.cells(i)} })...), d.bias)
 	}
 	conv := kernel.Conv{Strides: slices.Repeat([]int{1}, n), Dilations: make([]int, n), Pads: make([]int, 2*n), Groups: d.Groups}
 	for i, p := range phases {
-		w = stepped(b, w, SliceAttrs{Axis: i, Begin: types.Int(p.last), Extent: types.Int(p.taps), Step: -p.step})
+		w = sliceView(b, w, SliceAttrs{Axis: i, Begin: types.Int(p.last), Extent: types.Int(p.taps), Step: -p.step})
 		conv.Dilations[i] = p.dilation
-		conv.Pads[i], conv.Pads[n+i] = max(p.lead, 0), max(d.extra(i)+(p.taps-1)*p.dilation-p.lead, 0)
+		conv.Pads[i] = max(p.lead, 0)
+		conv.Pads[n+i] = max(d.extra(i)+(p.taps-1)*p.dilation-p.lead, 0)
 	}
 	y := biased(b, KernelConv.Call(b, ConvKernelAttrs{Conv: conv, OutDType: d.out}, d.x, w), d.bias)
-	for i, p := range phases { // Where the padding would have been negative, there is too much.
+	// A kernel takes no negative padding, so what that would have left out is
+	// cropped here.
+	for i, p := range phases {
 		y = Sliced(b, y, 1+i, types.Int(max(-p.lead, 0)), d.cells(i))
 	}
 	return y

@@ -20,7 +20,9 @@ func composite[A any](signature, doc string, defaults A, lower lowering[A]) *ir.
 	return deducing(signature, doc, defaults, nil, lower)
 }
 
-// deducing registers a [composite] whose first operand and attributes can determine its other operands.
+// deducing registers a [composite] for which inference can work out the types
+// of the later operands from the first operand and the attributes, as it can
+// the weight of nn.dense.
 func deducing[A any](signature, doc string, defaults A, next deduction[A], lower lowering[A]) *ir.Op[A] {
 	name, operands, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 	return ir.Define(ir.OpDef[A]{
@@ -69,7 +71,7 @@ type optionalAxis struct {
 }
 
 // required returns the axis, for an operator that cannot do without it.
-func (a optionalAxis) required(b *ir.Builder) int { return *given(b, "axis", a.Axis) }
+func (a optionalAxis) required(b *ir.Builder) int { return *requireAttr(b, "axis", a.Axis) }
 
 // orFlattened returns x and the axis or, if that is None, x flattened and its only axis.
 func (a optionalAxis) orFlattened(b *ir.Builder, x *ir.Value) (*ir.Value, int) {

@@ -24,7 +24,7 @@ var OnDevice = ir.Define(ir.OpDef[OnDeviceAttrs]{
 	Defaults:  OnDeviceAttrs{ConstrainBody: true},
 	KeepsType: true,
 	Relation: func(c *ir.Checker, a OnDeviceAttrs, args []*ir.Value) types.Type {
-		return placed(c, args[0], a.VirtualDevice)
+		return checkDevices(c, args[0], a.VirtualDevice)
 	},
 })
 
@@ -40,11 +40,11 @@ var DeviceCopy = ir.Define(ir.OpDef[DeviceCopyAttrs]{
 	Operands:  []string{"data"},
 	KeepsType: true,
 	Relation: func(c *ir.Checker, a DeviceCopyAttrs, args []*ir.Value) types.Type {
-		return placed(c, args[0], a.SrcVirtualDevice, a.DstVirtualDevice)
+		return checkDevices(c, args[0], a.SrcVirtualDevice, a.DstVirtualDevice)
 	},
 })
 
-func placed(c *ir.Checker, v *ir.Value, devices ...ir.Literal) types.Type {
+func checkDevices(c *ir.Checker, v *ir.Value, devices ...ir.Literal) types.Type {
 	for _, device := range devices {
 		if _, err := DeviceName(device); err != nil {
 			c.Failf("%w", err)

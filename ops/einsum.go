@@ -56,7 +56,9 @@ func Einsum(b *ir.Builder, equation string, operands ...*ir.Value) *ir.Value {
 	return product.summed(b, result).arranged(b, result)
 }
 
-// parseSubscripts returns the labels of one operand. Given its letters, elided counts its other axes.
+// parseSubscripts returns the labels of one operand. If the text holds "...",
+// it calls elided with the number of letters, to learn how many axes the dots
+// stand for.
 func parseSubscripts(b *ir.Builder, text string, elided func(letters int) int) []label {
 	parts := subscripts.FindStringSubmatch(text)
 	if parts == nil {
@@ -81,7 +83,8 @@ func labelsOf(terms []labelled) (all []label) {
 	return all
 }
 
-// resultLabels returns those after the arrow or, with no arrow, the elided axes and then the
+// resultLabels returns the labels of the result. If the equation has an arrow,
+// they are those after it. Otherwise they are the axes of "...", and then the
 // letters that appear once, in alphabetical order.
 func resultLabels(b *ir.Builder, all []label, text string, explicit bool) []label {
 	slices.Sort(all)
@@ -98,7 +101,8 @@ func resultLabels(b *ir.Builder, all []label, text string, explicit bool) []labe
 	return result
 }
 
-// diagonal returns t with no label repeated.
+// diagonal takes the diagonal of each pair of axes that share a label, as
+// "ii->i" does, so that no label is repeated.
 func (t labelled) diagonal(b *ir.Builder) labelled {
 	for axis := len(t.labels) - 1; axis > 0; axis-- {
 		if first := slices.Index(t.labels, t.labels[axis]); first != axis {
@@ -129,7 +133,9 @@ func (t labelled) times(b *ir.Builder, u labelled, kept []label) labelled {
 		y := Expanded(b, u.arranged(b, batch, columns), axesBetween(len(batch), len(batch)+len(rows))...)
 		return labelled{Multiply.Of(b, x, y), labels}
 	}
-	depth, height, width := b.Broadcast(t.extents(inner), u.extents(inner)), t.extents(rows), u.extents(columns)
+	depth := b.Broadcast(t.extents(inner), u.extents(inner))
+	height := t.extents(rows)
+	width := u.extents(columns)
 	asMatrices := func(x *ir.Value, first, second types.Shape) *ir.Value {
 		outer := x.Shape()[:len(batch)]
 		x = Stretched(b, x, slices.Concat(outer, first, second)...)

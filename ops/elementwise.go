@@ -29,21 +29,21 @@ var (
 	_ = keepingType(unary("log2(data)", "The logarithm to base 2.", logarithm(math.Ln2)))
 	_ = keepingType(unary("log10(data)", "The logarithm to base 10.", logarithm(math.Ln10)))
 	_ = keepingType(unary("rsqrt(data)", "1 / sqrt(x).", func(b *ir.Builder, x *ir.Value) *ir.Value {
-		return Divide.Of(b, like(x, 1), Sqrt.Of(b, x))
+		return Divide.Of(b, scalarLike(x, 1), Sqrt.Of(b, x))
 	}))
 
 	_ = keepingType(unary("nn.relu(data)", "max(x, 0).", func(b *ir.Builder, x *ir.Value) *ir.Value {
-		return Maximum.Of(b, x, like(x, 0))
+		return Maximum.Of(b, x, scalarLike(x, 0))
 	}))
 	_ = keepingType(composite("nn.leaky_relu(data)", "x where it is positive, and otherwise alpha * x.",
 		leakyAttrs{Alpha: 0.25}, lowerLeakyReLU))
 	_ = keepingType(deducing("nn.prelu(data, alpha)", "nn.leaky_relu with an alpha for each position along an axis.", AxisAttrs{1},
 		channelVector, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
-			return leaked(b, args[0], along(b, args[1], args[0], a.Axis, "alpha"))
+			return leakyReLU(b, args[0], alignVector(b, args[1], args[0], a.Axis, "alpha"))
 		}))
 	_ = keepingType(deducing("nn.bias_add(data, bias)", "Adds a vector along an axis.", AxisAttrs{1},
 		channelVector, func(b *ir.Builder, a AxisAttrs, args []*ir.Value) *ir.Value {
-			return Add.Of(b, args[0], along(b, args[1], args[0], a.Axis, "the bias"))
+			return Add.Of(b, args[0], alignVector(b, args[1], args[0], a.Axis, "the bias"))
 		}))
 	_ = keepingType(composite("clip(data)", "Limits x to a_min and a_max, each converted to the nearest value of its dtype's range.",
 		clipAttrs{}, func(b *ir.Builder, a clipAttrs, args []*ir.Value) *ir.Value {
@@ -64,8 +64,8 @@ type (
 	}
 )
 
-// like returns a scalar constant of the dtype of x.
-func like(x *ir.Value, value float64) *ir.Value { return Float(x.DType(), value) }
+// scalarLike returns a scalar constant of the dtype of x.
+func scalarLike(x *ir.Value, value float64) *ir.Value { return Float(x.DType(), value) }
 
 func swapped(op *ir.Op[ir.NoAttrs]) func(*ir.Builder, *ir.Value, *ir.Value) *ir.Value {
 	return func(b *ir.Builder, x, y *ir.Value) *ir.Value { return op.Of(b, y, x) }
@@ -83,7 +83,7 @@ func againstInfinity(compare *ir.Op[ir.NoAttrs]) func(*ir.Builder, *ir.Value) *i
 		if !x.DType().IsFloat() {
 			x = Converted(b, x, tensor.Float32)
 		}
-		return compare.Of(b, Abs.Of(b, x), like(x, math.Inf(1)))
+		return compare.Of(b, Abs.Of(b, x), scalarLike(x, math.Inf(1)))
 	}
 }
 
@@ -92,7 +92,7 @@ func logarithm(logOfBase float64) func(*ir.Builder, *ir.Value) *ir.Value {
 	return func(b *ir.Builder, x *ir.Value) *ir.Value {
 		d := floats.require(&b.Checker, x)
 		natural := Log.Of(b, Converted(b, x, tensor.Float64))
-		return Converted(b, Divide.Of(b, natural, like(natural, logOfBase)), d)
+		return Converted(b, Divide.Of(b, natural, scalarLike(natural, logOfBase)), d)
 	}
 }
 
@@ -102,11 +102,12 @@ func lowerLeakyReLU(b *ir.Builder, a leakyAttrs, args []*ir.Value) *ir.Value {
 	if 0 < a.Alpha && a.Alpha <= 1 {
 		return Maximum.Of(b, x, Multiply.Of(b, x, alpha))
 	}
-	return leaked(b, x, alpha)
+	return leakyReLU(b, x, alpha)
 }
 
-func leaked(b *ir.Builder, x, alpha *ir.Value) *ir.Value {
-	return Where.Of(b, Less.Of(b, x, like(x, 0)), Multiply.Of(b, x, alpha), x)
+// leakyReLU returns alpha * x where x is negative, and x elsewhere.
+func leakyReLU(b *ir.Builder, x, alpha *ir.Value) *ir.Value {
+	return Where.Of(b, Less.Of(b, x, scalarLike(x, 0)), Multiply.Of(b, x, alpha), x)
 }
 
 // channelVector deduces an operand that has an element for each position along the data's axis.
@@ -114,8 +115,8 @@ func channelVector(b *ir.Builder, a AxisAttrs, args []*ir.Value) types.Type {
 	return vectorAlong(b, args[0], a.Axis)
 }
 
-// along returns a vector shaped to broadcast along one axis of x. It passes nil through.
-func along(b *ir.Builder, vector, x *ir.Value, axis int, what string) *ir.Value {
+// alignVector returns a vector shaped to broadcast along one axis of x. It passes nil through.
+func alignVector(b *ir.Builder, vector, x *ir.Value, axis int, what string) *ir.Value {
 	if vector == nil {
 		return nil
 	}
@@ -123,13 +124,14 @@ func along(b *ir.Builder, vector, x *ir.Value, axis int, what string) *ir.Value 
 	axis = b.Axis(axis, t.Rank())
 	n := b.Ranked(vector, what, 1, 1).Shape[0]
 	b.Equal(n, t.Shape[axis], fmt.Sprintf("%s must be as long as axis %d of %v", what, axis, t.Shape))
-	return Reshaped(b, vector, units(t.Rank()-axis).With(0, t.Shape[axis])...)
+	return Reshaped(b, vector, unitShape(t.Rank()-axis).With(0, t.Shape[axis])...)
 }
 
-// clipped limits x to bounds, and leaves out one that its dtype cannot pass.
+// clipped limits x to the range from low to high. It skips a bound that no
+// value of the dtype can cross.
 func clipped(b *ir.Builder, x *ir.Value, low, high float64) *ir.Value {
 	least, greatest := limits(numbers.require(&b.Checker, x))
-	bound := func(value float64) *ir.Value { return like(x, min(max(value, least), greatest)) }
+	bound := func(value float64) *ir.Value { return scalarLike(x, min(max(value, least), greatest)) }
 	if low > least {
 		x = Maximum.Of(b, x, bound(low))
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// familyOperators applies, by the family's type, each operator that [DefineFamily] has registered.
+// familyOperators gives, for the Go type of each family that [DefineFamily] has
+// registered, a function that applies its operator.
 var familyOperators = map[reflect.Type]func(b *ir.Builder, f kernel.Family, args []*ir.Value) *ir.Value{}
 
 // DefineFamily registers the operator that applies the kernel family F, whose parameters are its
@@ -31,8 +32,10 @@ func DefineFamily[F kernel.Family](doc string, operands ...string) *ir.Op[F] {
 	return op
 }
 
-// Reapplied applies the family operator of v to other operands, with the parameters of f. It
-// returns nil if those are new, and the operator has attributes beyond them.
+// Reapplied applies the family operator of v to other operands, with the
+// parameters of f. It returns nil if it cannot: that is, if f differs from the
+// family of v, and the operator has more attributes than the family's
+// parameters, as kernel.conv does.
 func Reapplied(b *ir.Builder, v *ir.Value, f kernel.Family, args ...*ir.Value) *ir.Value {
 	if reflect.DeepEqual(f, v.Family()) {
 		return b.Apply(v.Expr.(*ir.Apply), args...)

@@ -36,7 +36,7 @@ var oneHotDefaults = oneHotAttrs{Depth: types.Int(1), Axis: -1}
 var (
 	_ = composite("full(fill_value)", "A tensor of one value, by default in that value's dtype.", fillAttrs{},
 		func(b *ir.Builder, a fillAttrs, args []*ir.Value) *ir.Value {
-			return filledAs(b, args[0], a.DType, written(b, "shape", a.Shape))
+			return filledAs(b, args[0], a.DType, requireDims(b, "shape", a.Shape))
 		})
 	_ = composite("dyn.full(fill_value, shape)", "full, with the shape as a vector.", dynFillAttrs{},
 		func(b *ir.Builder, a dynFillAttrs, args []*ir.Value) *ir.Value {
@@ -47,7 +47,7 @@ var (
 
 	_ = composite("broadcast_to(data)", "Stretches the axes of extent 1, and adds leading ones.", fillAttrs{},
 		func(b *ir.Builder, a fillAttrs, args []*ir.Value) *ir.Value {
-			return Stretched(b, args[0], written(b, "shape", a.Shape)...)
+			return Stretched(b, args[0], requireDims(b, "shape", a.Shape)...)
 		})
 	_ = composite("dyn.broadcast_to(data, shape)", "broadcast_to, with the shape as a vector.", dynFillAttrs{},
 		func(b *ir.Builder, _ dynFillAttrs, args []*ir.Value) *ir.Value {
@@ -58,13 +58,13 @@ var (
 
 	_ = composite("arange(start, end, step)", "start, start + step and so on, short of end. Only dtype is read of the attributes.",
 		arangeAttrs{}, func(b *ir.Builder, a arangeAttrs, args []*ir.Value) *ir.Value {
-			return ranged(b, given(b, "dtype", a.DType), args[0], args[1], args[2])
+			return arange(b, requireAttr(b, "dtype", a.DType), args[0], args[1], args[2])
 		})
 	_ = composite("one_hot(indices, on_value, off_value)", "Adds an axis that holds on_value at each index, and off_value elsewhere.",
 		oneHotDefaults, lowerOneHot)
 	_ = composite("dyn.one_hot(indices, on_value, off_value, depth)", "one_hot, with the depth as a scalar.", oneHotDefaults,
 		func(b *ir.Builder, a oneHotAttrs, args []*ir.Value) *ir.Value {
-			a.Depth = bindEach(b, single(b, args[3], tensor.Int64, "the depth"))[0]
+			a.Depth = bindEach(b, asScalar(b, args[3], tensor.Int64, "the depth"))[0]
 			return lowerOneHot(b, a, args)
 		})
 	_ = composite("trilu(data, k)", "Keeps the upper or lower triangle of the last two axes, from diagonal k, and zeroes the rest.",
@@ -76,10 +76,10 @@ var (
 func init() {
 	for value, name := range []string{"zeros", "ones"} {
 		fill := func(b *ir.Builder, d tensor.DType, shape types.Shape) *ir.Value {
-			return filled(b, Int(given(b, "dtype", d), int64(value)), shape...)
+			return filled(b, Int(requireAttr(b, "dtype", d), int64(value)), shape...)
 		}
 		composite(name+"()", "A tensor of "+name+".", fillAttrs{}, func(b *ir.Builder, a fillAttrs, _ []*ir.Value) *ir.Value {
-			return fill(b, a.DType, written(b, "shape", a.Shape))
+			return fill(b, a.DType, requireDims(b, "shape", a.Shape))
 		})
 		composite("dyn."+name+"(shape)", name+", with the shape as a vector.", dynFillAttrs{},
 			func(b *ir.Builder, a dynFillAttrs, args []*ir.Value) *ir.Value {
@@ -97,24 +97,26 @@ func filled(b *ir.Builder, value *ir.Value, shape ...types.Dim) *ir.Value {
 }
 
 func filledAs(b *ir.Builder, value *ir.Value, d tensor.DType, shape types.Shape) *ir.Value {
-	return Stretched(b, single(b, value, cmp.Or(d, b.Tensor(value).DType), "the fill value"), shape...)
+	return Stretched(b, asScalar(b, value, cmp.Or(d, b.Tensor(value).DType), "the fill value"), shape...)
 }
 
 // Positions returns the int64 numbers from 0 to n - 1, along one axis of a tensor of the given rank.
 func Positions(b *ir.Builder, rank, axis int, n types.Dim) *ir.Value {
 	axis = b.Axis(axis, rank)
-	return KernelIota.Call(b, ShapeAttrs{units(rank).With(axis, n)})
+	return KernelIota.Call(b, ShapeAttrs{unitShape(rank).With(axis, n)})
 }
 
-// ranged returns the vector of start, start + step and so on, short of stop, in the given dtype.
+// arange returns the vector of start, start + step and so on, short of stop, in the given dtype.
 // Its length is known before the run if the scalars are constants, or if the step is and the
 // bounds are known to [KnownDims].
-func ranged(b *ir.Builder, d tensor.DType, start, stop, step *ir.Value) *ir.Value {
-	wide, length := tensor.Int64, wholeSteps
+func arange(b *ir.Builder, d tensor.DType, start, stop, step *ir.Value) *ir.Value {
+	wide, length := tensor.Int64, integerRangeLength
 	if slices.ContainsFunc([]*ir.Value{start, stop, step}, func(v *ir.Value) bool { return b.Tensor(v).DType.IsFloat() }) {
-		wide, length = tensor.Float64, realSteps
+		wide, length = tensor.Float64, floatRangeLength
 	}
-	start, stop, step = single(b, start, wide, "the start"), single(b, stop, wide, "the end"), single(b, step, wide, "the step")
+	start = asScalar(b, start, wide, "the start")
+	stop = asScalar(b, stop, wide, "the end")
+	step = asScalar(b, step, wide, "the step")
 	if isConstant(step, 0) {
 		b.Failf("the step must not be 0")
 	}
@@ -134,7 +136,9 @@ func isConstant(v *ir.Value, x float64) bool {
 	return c != nil && c.At(0).Float() == x
 }
 
-func wholeSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
+// integerRangeLength returns the length of a range whose bounds and step are
+// int64 scalars.
+func integerRangeLength(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
 	from, knownStart := KnownDims(start)
 	to, knownStop := KnownDims(stop)
 	if c := step.Constant(); c != nil && knownStart && knownStop {
@@ -146,7 +150,8 @@ func wholeSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
 // stepsBetween returns how many of begin, begin + step and so on come before end.
 func stepsBetween(begin, end types.Dim, step int64) types.Dim {
 	if step < 0 {
-		begin, end, step = end, begin, -step
+		begin, end = end, begin
+		step = -step
 	}
 	return types.Max(end.Sub(begin).CeilDiv(types.Int(step)), types.Int(0))
 }
@@ -163,13 +168,17 @@ func boundSteps(b *ir.Builder, steps, step *ir.Value) types.Dim {
 	if step.Constant() != nil && !isConstant(step, 0) {
 		return b.Bind(steps)
 	}
-	dims := bindEach(b, steps, Converted(b, Equal.Of(b, step, like(step, 0)), tensor.Int64))
+	dims := bindEach(b, steps, Converted(b, Equal.Of(b, step, scalarLike(step, 0)), tensor.Int64))
 	b.Equal(dims[1], types.Int(0), "the step must not be 0")
 	return dims[0]
 }
 
-func realSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
-	from, to, by := start.Constant(), stop.Constant(), step.Constant()
+// floatRangeLength returns the length of a range whose bounds and step are
+// float64 scalars.
+func floatRangeLength(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
+	from := start.Constant()
+	to := stop.Constant()
+	by := step.Constant()
 	if from == nil || to == nil || by == nil {
 		return boundSteps(b, Ceil.Of(b, Divide.Of(b, Subtract.Of(b, stop, start), step)), step)
 	}
@@ -180,25 +189,28 @@ func realSteps(b *ir.Builder, start, stop, step *ir.Value) types.Dim {
 	return types.Int(int64(max(steps, 0)))
 }
 
-// OneHot adds an axis of the given depth to the indices. It holds on at each index, and off
-// elsewhere: throughout, if the index is negative or too great.
+// OneHot adds an axis of the given depth to the indices. Along it, the result
+// holds on at the index, and off elsewhere. An index that is negative or too
+// great gives off everywhere.
 func OneHot(b *ir.Builder, indices *ir.Value, depth types.Dim, axis int, on, off *ir.Value) *ir.Value {
 	indices = Expanded(b, Converted(b, indices, tensor.Int64), axis)
 	return Where.Of(b, Equal.Of(b, indices, Positions(b, indices.Rank(), axis, depth)), on, off)
 }
 
 func lowerOneHot(b *ir.Builder, a oneHotAttrs, args []*ir.Value) *ir.Value {
-	d, depth := given(b, "dtype", a.DType), written(b, "depth", []types.Dim{a.Depth})[0]
-	return OneHot(b, args[0], depth, a.Axis, single(b, args[1], d, "on_value"), single(b, args[2], d, "off_value"))
+	d := requireAttr(b, "dtype", a.DType)
+	depth := requireDims(b, "depth", []types.Dim{a.Depth})[0]
+	return OneHot(b, args[0], depth, a.Axis, asScalar(b, args[1], d, "on_value"), asScalar(b, args[2], d, "off_value"))
 }
 
 // Triangle zeroes each matrix of x below diagonal k if upper is set, and otherwise above it.
 func Triangle(b *ir.Builder, x, k *ir.Value, upper bool) *ir.Value {
 	m := matrices(&b.Checker, x, "the data")
 	integers.require(&b.Checker, k)
-	low, high := Subtract.Of(b, Positions(b, 2, 1, m.columns), Positions(b, 2, 0, m.rows)), single(b, k, tensor.Int64, "k")
+	low := Subtract.Of(b, Positions(b, 2, 1, m.columns), Positions(b, 2, 0, m.rows))
+	high := asScalar(b, k, tensor.Int64, "k")
 	if upper {
 		low, high = high, low
 	}
-	return Where.Of(b, LessEqual.Of(b, low, high), x, like(x, 0))
+	return Where.Of(b, LessEqual.Of(b, low, high), x, scalarLike(x, 0))
 }

@@ -38,7 +38,7 @@ var (
 	_ = composite("image.resize2d(data)", `Resizes by the method "nearest_neighbor", "linear" or "cubic". The other modes have `+
 		`the names that ONNX gives them. Only "tf_crop_and_resize" reads roi.`, resizeDefaults,
 		func(b *ir.Builder, a resizeAttrs, args []*ir.Value) *ir.Value {
-			return a.apply(b, args[0], written(b, "size", a.Size), a.region())
+			return a.apply(b, args[0], requireDims(b, "size", a.Size), a.region())
 		})
 	_ = composite("dyn.image.resize2d(data, size, roi?)", "image.resize2d, with the size and the region as vectors.", resizeDefaults,
 		func(b *ir.Builder, a resizeAttrs, args []*ir.Value) *ir.Value {
@@ -63,7 +63,7 @@ func (a resizeAttrs) region() (scalars []*ir.Value) {
 // apply resizes to a height and a width. The region is (top, left, bottom, right).
 func (a resizeAttrs) apply(b *ir.Builder, x *ir.Value, size types.Shape, region []*ir.Value) *ir.Value {
 	in := Interpolation{
-		Method:      chosen(b, "method", a.Method, map[string]string{tvmNearest: nearest, linear: linear, cubic: cubic}),
+		Method:      lookUpAttr(b, "method", a.Method, map[string]string{tvmNearest: nearest, linear: linear, cubic: cubic}),
 		Coordinates: a.CoordinateTransformationMode, Rounding: a.RoundingMethod,
 		CubicAlpha: a.CubicAlpha, Extrapolation: a.ExtrapolationValue, ExcludeOutside: a.CubicExclude != 0 && a.Method == cubic,
 	}
@@ -75,12 +75,15 @@ func (a resizeAttrs) apply(b *ir.Builder, x *ir.Value, size types.Shape, region 
 		if len(region) != 4 {
 			b.Failf("roi must have 4 elements, but has %d", len(region))
 		}
-		axes[0].Start, axes[1].Start, axes[0].End, axes[1].End = region[0], region[1], region[2], region[3]
+		axes[0].Start = region[0]
+		axes[1].Start = region[1]
+		axes[0].End = region[2]
+		axes[1].End = region[3]
 	}
-	return imageLayouts{Layout: a.Layout}.around(b, x, 2, func(x *ir.Value) *ir.Value {
+	return imageLayouts{Layout: a.Layout}.inChannelsFirst(b, x, 2, func(x *ir.Value) *ir.Value {
 		out := cmp.Or(a.OutDType, x.DType())
 		if in.Method != nearest {
-			x = Converted(b, x, working(x.DType()))
+			x = Converted(b, x, workingDType(x.DType()))
 		}
 		in.Rounding = a.rounding(x.Shape()[2:], size)
 		return Converted(b, Resized(b, x, in, axes...), out)
@@ -105,12 +108,13 @@ func (a resizeAttrs) rounding(from, to types.Shape) string {
 
 func lowerUpsampling(b *ir.Builder, a upsamplingAttrs, args []*ir.Value) *ir.Value {
 	resize := resizeDefaults
-	resize.Method = chosen(b, "method", a.Method, map[string]string{tvmNearest: tvmNearest, "bilinear": linear, "bicubic": cubic})
-	resize.CoordinateTransformationMode, resize.RoundingMethod = asymmetric, ""
+	resize.Method = lookUpAttr(b, "method", a.Method, map[string]string{tvmNearest: tvmNearest, "bilinear": linear, "bicubic": cubic})
+	resize.CoordinateTransformationMode = asymmetric
+	resize.RoundingMethod = ""
 	if a.AlignCorners {
 		resize.CoordinateTransformationMode = alignCorners
 	}
-	return imageLayouts{Layout: a.Layout}.around(b, args[0], 2, func(x *ir.Value) *ir.Value {
+	return imageLayouts{Layout: a.Layout}.inChannelsFirst(b, args[0], 2, func(x *ir.Value) *ir.Value {
 		return resize.apply(b, x, types.Shape{scaledExtent(b, x.Shape()[2], a.ScaleH), scaledExtent(b, x.Shape()[3], a.ScaleW)}, nil)
 	})
 }

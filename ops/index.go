@@ -27,8 +27,8 @@ type (
 )
 
 var (
-	takeModes = map[string]kernel.IndexMode{"clip": kernel.Clamp, "wrap": kernel.Wrap, "fast": kernel.Strict}
-	mergers   = map[string]kernel.Reducer{
+	takeModes       = map[string]kernel.IndexMode{"clip": kernel.Clamp, "wrap": kernel.Wrap, "fast": kernel.Strict}
+	scatterReducers = map[string]kernel.Reducer{
 		"update": kernel.Replace, "add": kernel.Sum, "mul": kernel.Product, "min": kernel.Minimum, "max": kernel.Maximum,
 	}
 )
@@ -41,7 +41,7 @@ var (
 			if a.BatchDims < 0 {
 				a.BatchDims += b.Tensor(args[1]).Rank()
 			}
-			return takenInBatches(b, x, args[1], axis, a.BatchDims, chosen(b, "mode", a.Mode, takeModes))
+			return takenInBatches(b, x, args[1], axis, a.BatchDims, lookUpAttr(b, "mode", a.Mode, takeModes))
 		})
 	_ = composite("gather(data, indices)", "Each element is the data's at the same place, but for its index along the axis.",
 		optionalAxis{}, func(b *ir.Builder, a optionalAxis, args []*ir.Value) *ir.Value {
@@ -51,7 +51,8 @@ var (
 		"Indexes the axes after batch_dims by coordinates that lie along the first axis of the indices.",
 		gatherNDAttrs{}, func(b *ir.Builder, a gatherNDAttrs, args []*ir.Value) *ir.Value {
 			indices := args[1]
-			if shape := b.Ranked(indices, "the indices", 1, ir.MaxRank).Shape; a.IndexRank != nil {
+			shape := b.Ranked(indices, "the indices", 1, ir.MaxRank).Shape
+			if a.IndexRank != nil {
 				indices = Reshaped(b, indices, shape.With(0, types.Int(*a.IndexRank))...)
 			}
 			return GatheredAt(b, args[0], Unstacked(b, indices, 0), a.BatchDims)
@@ -67,7 +68,7 @@ var (
 	_ = deducing("scatter_nd(data, indices, updates)", `Merges updates into a copy of the data where gather_nd would read, `+
 		`by "update", "add", "mul", "min" or "max".`, scatterNDAttrs{"update"},
 		sliceUpdates, func(b *ir.Builder, a scatterNDAttrs, args []*ir.Value) *ir.Value {
-			return ScatteredAt(b, args[0], Unstacked(b, args[1], 0), args[2], chosen(b, "mode", a.Mode, mergers))
+			return ScatteredAt(b, args[0], Unstacked(b, args[1], 0), args[2], lookUpAttr(b, "mode", a.Mode, scatterReducers))
 		})
 )
 
@@ -80,30 +81,34 @@ func Taken(b *ir.Builder, x, indices *ir.Value, axis int, mode kernel.IndexMode)
 // takenInBatches is [Taken], where x and the indices share some leading axes.
 func takenInBatches(b *ir.Builder, x, indices *ir.Value, axis, batch int, mode kernel.IndexMode) *ir.Value {
 	from, picks := b.Tensor(x).Shape, b.Tensor(indices).Shape
-	if axis = b.Axis(axis, len(from)); batch < 0 || batch > min(axis, len(picks)) {
+	axis = b.Axis(axis, len(from))
+	if batch < 0 || batch > min(axis, len(picks)) {
 		b.Failf("there cannot be %d batch axes, with axis %d and indices of shape %v", batch, axis, picks)
 	}
 	sameShape(b, from[:batch], picks[:batch], "the batch axes")
-	outer, n, inner := from[:axis], from[axis], from[axis+1:]
+	outer := from[:axis]
+	n := from[axis]
+	inner := from[axis+1:]
 	picks = picks[batch:]
 	shape := slices.Concat(outer, picks, inner)
 	if indices.Shape().Len().Is(1) {
 		if known, ok := KnownDims(indices); ok {
-			return Reshaped(b, Sliced(b, x, axis, resolved(b, known[0], n, mode), types.Int(1)), shape...)
+			return Reshaped(b, Sliced(b, x, axis, resolveIndex(b, known[0], n, mode), types.Int(1)), shape...)
 		}
 	}
 	if len(picks) == 0 {
-		picks = units(1)
+		picks = unitShape(1)
 	}
 	// Only axes of extent 1 are added, so neither operand is copied, whatever its strides.
-	x = Reshaped(b, x, slices.Concat(outer, units(len(picks)-1), from[axis:])...)
-	indices = Reshaped(b, indices, slices.Concat(from[:batch], units(axis-batch), picks, units(len(inner)))...)
+	x = Reshaped(b, x, slices.Concat(outer, unitShape(len(picks)-1), from[axis:])...)
+	indices = Reshaped(b, indices, slices.Concat(from[:batch], unitShape(axis-batch), picks, unitShape(len(inner)))...)
 	return Reshaped(b, KernelGather.Call(b, kernel.Gather{Axis: axis + len(picks) - 1, Mode: mode}, x, indices), shape...)
 }
 
-// resolved returns the position that an index means along an axis of n elements.
-func resolved(b *ir.Builder, i, n types.Dim, mode kernel.IndexMode) types.Dim {
-	zero, last := types.Int(0), n.Sub(types.Int(1))
+// resolveIndex returns the position that an index means along an axis of n elements.
+func resolveIndex(b *ir.Builder, i, n types.Dim, mode kernel.IndexMode) types.Dim {
+	zero := types.Int(0)
+	last := n.Sub(types.Int(1))
 	position := fromStart(i, n)
 	switch mode {
 	case kernel.Clamp:
@@ -117,8 +122,9 @@ func resolved(b *ir.Builder, i, n types.Dim, mode kernel.IndexMode) types.Dim {
 	return position
 }
 
-// Gathered returns, for each index, the element of x that has the same coordinates but for that
-// one along the axis. A negative index counts from the end.
+// Gathered returns one element of x for each index. The element has the same
+// coordinates as the index, except along the axis, where its coordinate is the
+// index's value. A negative index counts from the end.
 func Gathered(b *ir.Builder, x, indices *ir.Value, axis int) *ir.Value {
 	rank := b.Tensor(x).Rank()
 	axis = b.Axis(axis, rank)
@@ -153,9 +159,11 @@ func sliceUpdates(b *ir.Builder, _ scatterNDAttrs, args []*ir.Value) types.Type 
 }
 
 func lowerScatterElements(b *ir.Builder, a scatterAttrs, args []*ir.Value) *ir.Value {
-	x, indices, updates := args[0], args[1], args[2]
+	x := args[0]
+	indices := args[1]
+	updates := args[2]
 	if a.Reduction != "mean" {
-		return Scattered(b, x, indices, updates, a.Axis, chosen(b, "reduction", a.Reduction, mergers))
+		return Scattered(b, x, indices, updates, a.Axis, lookUpAttr(b, "reduction", a.Reduction, scatterReducers))
 	}
 	sums := Scattered(b, x, indices, updates, a.Axis, kernel.Sum)
 	counts := Scattered(b, filled(b, integer(1), x.Shape()...), indices, filled(b, integer(1), updates.Shape()...), a.Axis, kernel.Sum)
@@ -175,7 +183,8 @@ func ScatteredAt(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, updates *i
 	updated := slices.Concat(indices.Shape(), rows.Shape()[1:])
 	sameShape(b, b.Tensor(updates).Shape, updated, "the updates and the elements that they update")
 	count := indices.Shape().Len()
-	indices, updates = Reshaped(b, indices, units(rows.Rank()).With(0, count)...), Reshaped(b, updates, rows.Shape().With(0, count)...)
+	indices = Reshaped(b, indices, unitShape(rows.Rank()).With(0, count)...)
+	updates = Reshaped(b, updates, rows.Shape().With(0, count)...)
 	return Reshaped(b, Scattered(b, rows, indices, updates, 0, op), x.Shape()...)
 }
 
@@ -191,7 +200,9 @@ func linearised(b *ir.Builder, x *ir.Value, coordinates []*ir.Value, first int) 
 	}
 	end := first + len(coordinates)
 	for i, n := range shape[first:end] {
-		// Looking a coordinate up checks it against its own axis, so that none spills into the next.
+		// Looking the coordinate up in 0, 1, ..., n - 1 checks its range.
+		// Otherwise one that is too great for its own axis could still give a
+		// valid merged index.
 		position := Taken(b, Positions(b, 1, 0, n), coordinates[i], 0, kernel.Strict)
 		if i > 0 {
 			position = Add.Of(b, Multiply.Of(b, indices, index(b, n)), position)

@@ -34,12 +34,12 @@ var (
 	_ = composite("repeat(data)", "Repeats each element along an axis.", repeatAttrs{},
 		func(b *ir.Builder, a repeatAttrs, args []*ir.Value) *ir.Value {
 			rank := b.Tensor(args[0]).Rank()
-			times := written(b, "repeats", []types.Dim{a.Repeats})[0]
-			return repeated(b, args[0], units(rank), units(rank).With(b.Axis(a.required(b), rank), times))
+			times := requireDims(b, "repeats", []types.Dim{a.Repeats})[0]
+			return repeated(b, args[0], unitShape(rank), unitShape(rank).With(b.Axis(a.required(b), rank), times))
 		})
 	_ = composite("tile(data)", "Repeats the whole tensor along each of its last axes, adding axes if reps is longer.", tileAttrs{},
 		func(b *ir.Builder, a tileAttrs, args []*ir.Value) *ir.Value {
-			return Tiled(b, args[0], written(b, "reps", a.Reps))
+			return Tiled(b, args[0], requireDims(b, "reps", a.Reps))
 		})
 	_ = composite("dyn.tile(data, reps)", "tile by a vector.", dynTileAttrs{},
 		func(b *ir.Builder, _ dynTileAttrs, args []*ir.Value) *ir.Value {
@@ -81,7 +81,8 @@ func lowerSplit(b *ir.Builder, a splitAttrs, args []*ir.Value) *ir.Value {
 	var begin types.Dim
 	for _, end := range append(a.cuts(b, x.Shape[axis]), x.Shape[axis]) {
 		b.AtMost(begin, end, "the positions must be in order, and within the axis")
-		parts, begin = append(parts, Sliced(b, args[0], axis, begin, end.Sub(begin))), end
+		parts = append(parts, Sliced(b, args[0], axis, begin, end.Sub(begin)))
+		begin = end
 	}
 	return ir.NewTuple(parts...)
 }
@@ -98,7 +99,7 @@ func (a splitAttrs) cuts(b *ir.Builder, extent types.Dim) (cuts []types.Dim) {
 	if sections < 1 || sections > maxParts {
 		b.Failf("the number of sections must be from 1 to %d, but is %d", maxParts, sections)
 	}
-	each := exactly(b, extent, types.Int(sections), "the axis")
+	each := divideExactly(b, extent, types.Int(sections), "the axis")
 	for i := range sections - 1 {
 		cuts = append(cuts, each.Mul(types.Int(i+1)))
 	}
@@ -117,11 +118,13 @@ func literalInt(b *ir.Builder, attribute string, l ir.Literal) int64 {
 func Tiled(b *ir.Builder, x *ir.Value, reps []types.Dim) *ir.Value {
 	shape := b.Tensor(x).Shape
 	rank := max(len(shape), len(reps))
-	x = Reshaped(b, x, append(units(rank-len(shape)), shape...)...)
-	return repeated(b, x, append(units(rank-len(reps)), reps...), units(rank))
+	x = Reshaped(b, x, append(unitShape(rank-len(shape)), shape...)...)
+	return repeated(b, x, append(unitShape(rank-len(reps)), reps...), unitShape(rank))
 }
 
-// repeated repeats, along axis i, the whole of x whole[i] times, and each element each[i] times.
+// repeated repeats x in two ways. Along axis i, it repeats each element each[i]
+// times, and then the whole axis whole[i] times. It does so by inserting axes
+// of extent 1, broadcasting them, and merging them again.
 func repeated(b *ir.Builder, x *ir.Value, whole, each types.Shape) *ir.Value {
 	var spaced, stretched, merged types.Shape
 	one := types.Int(1)
@@ -143,7 +146,8 @@ func repeated(b *ir.Builder, x *ir.Value, whole, each types.Shape) *ir.Value {
 func lowerMeshgrid(b *ir.Builder, a meshgridAttrs, args []*ir.Value) *ir.Value {
 	oneOf(&b.Checker, "indexing", a.Indexing, "ij", "xy")
 	vectors := nonEmpty(b, args[0])
-	axes, grid := axesBetween(0, len(vectors)), units(len(vectors))
+	axes := axesBetween(0, len(vectors))
+	grid := unitShape(len(vectors))
 	if a.Indexing == "xy" && len(axes) > 1 {
 		axes[0], axes[1] = 1, 0
 	}
@@ -151,7 +155,7 @@ func lowerMeshgrid(b *ir.Builder, a meshgridAttrs, args []*ir.Value) *ir.Value {
 		grid[axes[i]] = b.Ranked(v, "each operand", 0, 1).Shape.Len()
 	}
 	for i, axis := range axes {
-		vectors[i] = Stretched(b, Reshaped(b, vectors[i], units(len(grid)).With(axis, grid[axis])...), grid...)
+		vectors[i] = Stretched(b, Reshaped(b, vectors[i], unitShape(len(grid)).With(axis, grid[axis])...), grid...)
 	}
 	return ir.NewTuple(vectors...)
 }

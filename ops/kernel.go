@@ -28,8 +28,9 @@ var (
 		"queries", "keys", "values", "mask?", "keep?", "fill?")
 )
 
-// The operators below have further attributes, which settle what their families leave open. Those
-// may be symbolic, and a back end reads them from the shape of the result.
+// The operators below have further attributes, which give what their families
+// leave open: see [kernel.Open]. Those may be symbolic, so they are not
+// parameters of the family. A back end reads them from the shape of the result.
 
 // KernelIota applies [kernel.Iota].
 var KernelIota = ir.Define(ir.OpDef[ShapeAttrs]{
@@ -126,12 +127,14 @@ var KernelPool = ir.Define(ir.OpDef[PoolKernelAttrs]{
 	},
 })
 
-// A Band makes a window's kernel compute some of the rows of an image, inside a loop. If it is not
-// empty, it holds three numbers for the first spatial axis: the padding before the data and the
-// padding after it, which replace those in Pads, and the result's extent, which must follow from them.
+// A Band makes a convolution or a pool compute only some rows of an image,
+// inside a loop. It is empty, or holds three numbers for the first spatial
+// axis. The first two are the padding before and after the data, and replace
+// those in Pads. The third is the result's extent, which must follow from them.
 type Band = []types.Dim
 
-// openImage gives no extent of the result of sliding a window over data, unless a band does.
+// openImage returns the [kernel.Open] for sliding a window over data. All of
+// its extents are unknown, except the one that a band gives.
 func openImage(c *ir.Checker, data *ir.Value, band Band) kernel.Open {
 	rank := c.Ranked(data, "the data", 3, 5).Rank()
 	open := kernel.Open{Shape: slices.Repeat(types.Shape{types.Any}, rank), Banded: len(band) > 0}

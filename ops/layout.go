@@ -28,7 +28,7 @@ var blockDefaults = BlockAttrs{BlockSize: 1, Layout: "NCHW", Mode: "DCR"}
 var (
 	_ = composite("layout_transform(data)", "Reorders axes by their letters. NCHW4c is (N, C / 4, H, W, 4).", layoutAttrs{},
 		func(b *ir.Builder, a layoutAttrs, args []*ir.Value) *ir.Value {
-			return relaid(b, args[0], a.SrcLayout, a.DstLayout)
+			return convertLayout(b, args[0], a.SrcLayout, a.DstLayout)
 		})
 
 	// DepthToSpace spreads the channels of each pixel over a square block of pixels.
@@ -39,7 +39,8 @@ var (
 	SpaceToDepth = composite("nn.space_to_depth(data)", "Undoes nn.depth_to_space.", blockDefaults, lowerSpaceToDepth)
 )
 
-// A layoutAxis is a capital letter, or the inner block of one.
+// A layoutAxis is one axis of a layout string. In "NCHW4c", C is an outer axis,
+// and 4c is its inner block, of 4 elements.
 type layoutAxis struct {
 	letter byte // Always the capital.
 	block  int  // 0 for the outer axis.
@@ -57,7 +58,8 @@ func parseLayout(b *ir.Builder, text string) layout {
 	for _, word := range words {
 		last := len(word) - 1
 		block, _ := strconv.Atoi(word[:last]) // A capital has no digits, and so 0.
-		l, letters = append(l, layoutAxis{strings.ToUpper(word)[last], block}), append(letters, word[last])
+		l = append(l, layoutAxis{strings.ToUpper(word)[last], block})
+		letters = append(letters, word[last])
 	}
 	slices.Sort(letters)
 	orphan := func(a layoutAxis) bool { return !slices.Contains(l, layoutAxis{letter: a.letter}) }
@@ -84,10 +86,12 @@ func (l layout) groups(order layout) []layout {
 	return groups
 }
 
-// relaid returns x, whose layout is the first, in the second.
-func relaid(b *ir.Builder, x *ir.Value, source, target string) *ir.Value {
+// convertLayout converts x from the layout source to the layout target, as from "NCHW"
+// to "NHWC".
+func convertLayout(b *ir.Builder, x *ir.Value, source, target string) *ir.Value {
 	from, to := parseLayout(b, source), parseLayout(b, target)
-	shape, order := b.Ranked(x, "a tensor in layout "+source, len(from), len(from)).Shape, to.outer()
+	shape := b.Ranked(x, "a tensor in layout "+source, len(from), len(from)).Shape
+	order := to.outer()
 	if len(order) != len(from.outer()) || slices.Contains(placesIn(from, order), -1) {
 		b.Failf("layouts %q and %q must have the same capitals", source, target)
 	}
@@ -104,7 +108,7 @@ func relaid(b *ir.Builder, x *ir.Value, source, target string) *ir.Value {
 			continue
 		}
 		block := types.Int(split[i][1].block)
-		shaped = append(shaped, exactly(b, extents.Len(), block, "axis "+string(group[0].letter)), block)
+		shaped = append(shaped, divideExactly(b, extents.Len(), block, "axis "+string(group[0].letter)), block)
 	}
 	x = Reshaped(b, Permuted(b, x, placesIn(from, slices.Concat(merged...))...), shaped...)
 	return Permuted(b, x, placesIn(slices.Concat(split...), to)...)
@@ -117,29 +121,35 @@ func (a BlockAttrs) blocks(b *ir.Builder, data *ir.Value) (x *ir.Value, size typ
 		b.Failf("block_size must be positive, but is %d", a.BlockSize)
 	}
 	oneOf(&b.Checker, "mode", a.Mode, "DCR", "CRD")
-	return relaid(b, data, a.Layout, "NHWC"), types.Int(a.BlockSize), a.Mode == "CRD"
+	return convertLayout(b, data, a.Layout, "NHWC"), types.Int(a.BlockSize), a.Mode == "CRD"
 }
 
 func lowerDepthToSpace(b *ir.Builder, a BlockAttrs, args []*ir.Value) *ir.Value {
 	x, size, channelFirst := a.blocks(b, args[0])
 	s := x.Shape()
-	n, h, w, c := s[0], s[1], s[2], exactly(b, s[3], size.Mul(size), "the channels")
+	n := s[0]
+	h := s[1]
+	w := s[2]
+	c := divideExactly(b, s[3], size.Mul(size), "the channels")
 	if channelFirst {
 		x = Permuted(b, Reshaped(b, x, n, h, w, c, size, size), 0, 1, 4, 2, 5, 3)
 	} else {
 		x = Permuted(b, Reshaped(b, x, n, h, w, size, size, c), 0, 1, 3, 2, 4, 5)
 	}
-	return relaid(b, Reshaped(b, x, n, h.Mul(size), w.Mul(size), c), "NHWC", a.Layout)
+	return convertLayout(b, Reshaped(b, x, n, h.Mul(size), w.Mul(size), c), "NHWC", a.Layout)
 }
 
 func lowerSpaceToDepth(b *ir.Builder, a BlockAttrs, args []*ir.Value) *ir.Value {
 	x, size, channelFirst := a.blocks(b, args[0])
 	s := x.Shape()
-	n, h, w, c := s[0], exactly(b, s[1], size, "the height"), exactly(b, s[2], size, "the width"), s[3]
+	n := s[0]
+	h := divideExactly(b, s[1], size, "the height")
+	w := divideExactly(b, s[2], size, "the width")
+	c := s[3]
 	order := []int{0, 1, 3, 2, 4, 5}
 	if channelFirst {
 		order = []int{0, 1, 3, 5, 2, 4}
 	}
 	x = Permuted(b, Reshaped(b, x, n, h, size, w, size, c), order...)
-	return relaid(b, Reshaped(b, x, n, h, w, c.Mul(size).Mul(size)), "NHWC", a.Layout)
+	return convertLayout(b, Reshaped(b, x, n, h, w, c.Mul(size).Mul(size)), "NHWC", a.Layout)
 }

@@ -27,14 +27,15 @@ type (
 var (
 	_ = deducing("nn.dense(data, weight)", "The data times the transpose of a weight of (units, in).", denseAttrs{},
 		denseWeight, func(b *ir.Builder, a denseAttrs, args []*ir.Value) *ir.Value {
-			x, w := b.Ranked(args[0], "the data", 1, ir.MaxRank).Shape, b.Ranked(args[1], "the weight", 2, 2).Shape
+			x := b.Ranked(args[0], "the data", 1, ir.MaxRank).Shape
+			w := b.Ranked(args[1], "the weight", 2, 2).Shape
 			b.Equal(x[len(x)-1], w[1], fmt.Sprintf("the data %v and the weight %v differ in their columns", x, w))
-			return declared(b, MatrixProduct(b, args[0], Permuted(b, args[1], 1, 0), a.OutDType), len(x)-1, "units", a.Units)
+			return withStatedExtent(b, MatrixProduct(b, args[0], Permuted(b, args[1], 1, 0), a.OutDType), len(x)-1, "units", a.Units)
 		})
 	_ = deducing("nn.matmul(tensor_a, tensor_b)", "The product of matrices. Any leading axes broadcast.", matMulAttrs{},
 		matMulWeight, func(b *ir.Builder, a matMulAttrs, args []*ir.Value) *ir.Value {
 			y := a.apply(b, args, 2, ir.MaxRank)
-			return declared(b, y, y.Rank()-1, "units", a.Units)
+			return withStatedExtent(b, y, y.Rank()-1, "units", a.Units)
 		})
 	_ = composite("nn.batch_matmul(tensor_a, tensor_b)", "The products of two batches of matrices. A batch of 1 broadcasts.",
 		batchMatMulAttrs{}, func(b *ir.Builder, a batchMatMulAttrs, args []*ir.Value) *ir.Value { return a.apply(b, args, 3, 3) })
@@ -69,7 +70,8 @@ func matMulWeight(b *ir.Builder, a matMulAttrs, args []*ir.Value) types.Type {
 // apply multiplies operands whose ranks must be from low to high.
 func (a batchMatMulAttrs) apply(b *ir.Builder, args []*ir.Value, low, high int) *ir.Value {
 	operand := func(x *ir.Value, what string, transpose bool) *ir.Value {
-		if b.Ranked(x, what, low, high); transpose {
+		b.Ranked(x, what, low, high)
+		if transpose {
 			return Moved(b, x, -1, -2)
 		}
 		return x
@@ -82,19 +84,24 @@ func (a batchMatMulAttrs) apply(b *ir.Builder, args []*ir.Value, low, high int) 
 func MatrixProduct(b *ir.Builder, x, y *ir.Value, out tensor.DType) *ir.Value {
 	var added []int
 	if b.Ranked(x, "the first operand", 1, ir.MaxRank).Rank() == 1 {
-		x, added = Expanded(b, x, 0), append(added, -2)
+		x = Expanded(b, x, 0)
+		added = append(added, -2)
 	}
 	if b.Ranked(y, "the second operand", 1, ir.MaxRank).Rank() == 1 {
-		y, added = Expanded(b, y, 1), append(added, -1)
+		y = Expanded(b, y, 1)
+		added = append(added, -1)
 	}
-	x, y, out = factors(b, x, y, out)
+	x, y, out = productOperands(b, x, y, out)
 	return Squeezed(b, KernelMatMul.Call(b, MatMulKernelAttrs{OutDType: out}, x, y), added...)
 }
 
-// factors returns the operands of a kernel that sums products in out, and its attribute OutDType.
-func factors(b *ir.Builder, x, y *ir.Value, out tensor.DType) (_, _ *ir.Value, _ tensor.DType) {
+// productOperands prepares x and y for a kernel that sums their products in the dtype
+// out. It also returns the kernel's attribute OutDType, which is 0 where the
+// default will do.
+func productOperands(b *ir.Builder, x, y *ir.Value, out tensor.DType) (_, _ *ir.Value, _ tensor.DType) {
 	in := x.DType()
-	if out = cmp.Or(out, in); out.IsFloat() != in.IsFloat() {
+	out = cmp.Or(out, in)
+	if out.IsFloat() != in.IsFloat() {
 		return Converted(b, x, out), Converted(b, y, out), 0
 	}
 	if out == in && in == y.DType() {

@@ -64,9 +64,9 @@ var (
 	_ = keepingType(composite("nn.l2_normalize(data)", "x / sqrt(max(sum of squares, eps)).", l2Attrs{},
 		func(b *ir.Builder, a l2Attrs, args []*ir.Value) *ir.Value {
 			d := floats.require(&b.Checker, args[0])
-			x := Converted(b, args[0], working(d))
+			x := Converted(b, args[0], workingDType(d))
 			squares := reduceAttrs{Axis: a.Axis, KeepDims: true}.apply(b, Multiply.Of(b, x, x), kernel.Reduce{Op: kernel.Sum})
-			return Converted(b, Divide.Of(b, x, Sqrt.Of(b, Maximum.Of(b, squares, like(x, a.Eps)))), d)
+			return Converted(b, Divide.Of(b, x, Sqrt.Of(b, Maximum.Of(b, squares, scalarLike(x, a.Eps)))), d)
 		}))
 	_ = keepingType(composite("nn.lrn(data)", "x / (bias + alpha * the mean square in a centred window along an axis) ** beta.",
 		lrnAttrs{Size: 5, Axis: 1, Bias: 2, Alpha: 1e-4, Beta: 0.75}, func(b *ir.Builder, a lrnAttrs, args []*ir.Value) *ir.Value {
@@ -133,18 +133,18 @@ func Affine(b *ir.Builder, x, scale, shift *ir.Value) *ir.Value {
 
 // channelAffine is [Affine] by vectors along an axis.
 func channelAffine(b *ir.Builder, x *ir.Value, axis int, scale, shift *ir.Value) *ir.Value {
-	return Affine(b, x, along(b, scale, x, axis, "the scale"), along(b, shift, x, axis, "the shift"))
+	return Affine(b, x, alignVector(b, scale, x, axis, "the scale"), alignVector(b, shift, x, axis, "the shift"))
 }
 
 // BatchNormalised returns (x - mean) / sqrt(variance + epsilon) * scale + shift, given vectors
 // along an axis, as one product and one sum for each element. The scale and the shift may be nil.
 func BatchNormalised(b *ir.Builder, x *ir.Value, axis int, epsilon float64, scale, shift, mean, variance *ir.Value) *ir.Value {
-	wide := working(floats.require(&b.Checker, x))
+	wide := workingDType(floats.require(&b.Checker, x))
 	vector := func(v *ir.Value, what string, otherwise float64) *ir.Value {
 		if v == nil {
 			return Float(wide, otherwise)
 		}
-		return Converted(b, along(b, v, x, axis, what), wide)
+		return Converted(b, alignVector(b, v, x, axis, what), wide)
 	}
 	deviation := Sqrt.Of(b, Add.Of(b, vector(variance, "the variance", 1), Float(wide, epsilon)))
 	factor := Divide.Of(b, vector(scale, "the scale", 1), deviation)
@@ -156,11 +156,15 @@ func BatchNormalised(b *ir.Builder, x *ir.Value, axis int, epsilon float64, scal
 // (n, c, space...), and then applies a scale and a shift for each channel. Either may be nil.
 func GroupNormalised(b *ir.Builder, x *ir.Value, groups types.Dim, epsilon float64, scale, shift *ir.Value) *ir.Value {
 	shape := b.Ranked(x, "the data", 2, ir.MaxRank).Shape
-	n, c, space := shape[0], shape[1], shape[2:].Len()
+	n := shape[0]
+	c := shape[1]
+	space := shape[2:].Len()
 	if shift != nil && shift.Shape().Len() == c && isZeros(shift.Constant()) {
-		shift = nil // PyTorch writes a group norm as an instance norm that shifts by nothing.
+		// PyTorch exports a group norm as an instance norm whose shift is all
+		// zeros.
+		shift = nil
 	}
-	rows := Reshaped(b, x, n, groups, exactly(b, c, groups, "the channels").Mul(space))
+	rows := Reshaped(b, x, n, groups, divideExactly(b, c, groups, "the channels").Mul(space))
 	channels := Reshaped(b, standardised(b, rows, epsilon), n, c, space)
 	return Reshaped(b, channelAffine(b, channels, 1, scale, shift), shape...)
 }
@@ -179,17 +183,19 @@ type ResponseNorm struct {
 // ResponseNormalised returns x / (Bias + Alpha * m) ** Beta, where m is the mean square of the
 // window around each element, with zeros beyond the edges.
 func ResponseNormalised(b *ir.Builder, x *ir.Value, r ResponseNorm) *ir.Value {
-	d, shape := floats.require(&b.Checker, x), x.Shape()
-	axis, size := b.Axis(r.Axis, len(shape)), r.Before+1+r.After
+	d := floats.require(&b.Checker, x)
+	shape := x.Shape()
+	axis := b.Axis(r.Axis, len(shape))
+	size := r.Before + 1 + r.After
 	if r.Before < 0 || r.After < 0 {
 		b.Failf("the size must be positive, but is %d", size)
 	}
-	x = Converted(b, x, working(d))
+	x = Converted(b, x, workingDType(d))
 	squares := Reshaped(b, Multiply.Of(b, x, x), shape[:axis].Len(), shape[axis], shape[axis+1:].Len())
 	window := kernel.Pool{Op: kernel.Sum, Size: []int{size}, Strides: []int{1}, Dilations: []int{1}, Pads: []int{r.Before, r.After}}
 	sums := Reshaped(b, KernelPool.Call(b, PoolKernelAttrs{Pool: window}, squares), shape...)
-	base := Affine(b, sums, like(x, r.Alpha/float64(size)), like(x, r.Bias))
-	exponent := like(x, -r.Beta)
+	base := Affine(b, sums, scalarLike(x, r.Alpha/float64(size)), scalarLike(x, r.Bias))
+	exponent := scalarLike(x, -r.Beta)
 	if r.Bias > 0 && r.Alpha >= 0 { // The base is positive, and exp and log are far faster than power.
 		return Converted(b, Multiply.Of(b, x, Exp.Of(b, Multiply.Of(b, Log.Of(b, base), exponent))), d)
 	}

@@ -40,7 +40,9 @@ func dimsOf(b *ir.Builder, v *ir.Value) []types.Dim {
 	return bindEach(b, elements(b, v, "a size")...)
 }
 
-// bindEach returns integer scalars as dimensions, with no work between one binding and the next.
+// bindEach returns integer scalars as dimensions. Their shape.bind operators
+// follow one another with no work in between, so that they start only one new
+// region of memory.
 func bindEach(b *ir.Builder, scalars ...*ir.Value) []types.Dim {
 	dims := make([]types.Dim, len(scalars))
 	for i, v := range scalars {
@@ -76,7 +78,7 @@ func index(b *ir.Builder, n types.Dim) *ir.Value { return Extent(b, tensor.Int64
 // integer returns n as an int64 scalar.
 func integer(n int64) *ir.Value { return Int(tensor.Int64, n) }
 
-// elements returns those of a short integer tensor, as int64 scalars.
+// elements returns the elements of a short integer tensor, as int64 scalars.
 func elements(b *ir.Builder, v *ir.Value, what string) []*ir.Value {
 	t := b.Ranked(v, what, 0, 1)
 	n, ok := t.Shape.Len().Const()
@@ -94,9 +96,9 @@ func elements(b *ir.Builder, v *ir.Value, what string) []*ir.Value {
 	return scalars
 }
 
-// single returns the one element of v as a scalar of the given dtype, which is still a constant
+// asScalar returns the one element of v as a scalar of the given dtype, which is still a constant
 // or [KnownDims] if v is.
-func single(b *ir.Builder, v *ir.Value, d tensor.DType, what string) *ir.Value {
+func asScalar(b *ir.Builder, v *ir.Value, d tensor.DType, what string) *ir.Value {
 	b.Equal(b.Tensor(v).Shape.Len(), types.Int(1), what+" must have one element")
 	if c := v.Constant(); c != nil {
 		return ir.NewConst(tensor.FromScalar(c.At(0).Cast(d)))
@@ -131,7 +133,8 @@ func sameShape(b *ir.Builder, x, y types.Shape, subject string) {
 func distinctAxes(b *ir.Builder, axes []int, rank int) []int {
 	var exact []int
 	for _, axis := range axes {
-		if axis = b.Axis(axis, rank); slices.Contains(exact, axis) {
+		axis = b.Axis(axis, rank)
+		if slices.Contains(exact, axis) {
 			b.Failf("axis %d is named twice", axis)
 		}
 		exact = append(exact, axis)
@@ -162,18 +165,19 @@ func placesIn[T comparable](names, wanted []T) []int {
 	return places
 }
 
-// units returns the shape of the given rank that holds one element.
-func units(rank int) types.Shape { return slices.Repeat(types.Shape{types.Int(1)}, rank) }
+// unitShape returns the shape of the given rank that holds one element.
+func unitShape(rank int) types.Shape { return slices.Repeat(types.Shape{types.Int(1)}, rank) }
 
-// exactly returns n / divisor, which must leave no remainder.
-func exactly(b *ir.Builder, n, divisor types.Dim, what string) types.Dim {
+// divideExactly returns n / divisor, which must leave no remainder.
+func divideExactly(b *ir.Builder, n, divisor types.Dim, what string) types.Dim {
 	quotient := n.FloorDiv(divisor)
 	b.Equal(quotient.Mul(divisor), n, fmt.Sprintf("%v does not divide %s", divisor, what))
 	return quotient
 }
 
-// given returns an attribute whose default is not a value that the operator can use.
-func given[T comparable](b *ir.Builder, attribute string, value T) T {
+// requireAttr returns the value of an attribute, and fails if it is still the zero
+// value.
+func requireAttr[T comparable](b *ir.Builder, attribute string, value T) T {
 	var unset T
 	if value == unset {
 		b.Failf("attribute %s must be given", attribute)
@@ -181,14 +185,15 @@ func given[T comparable](b *ir.Builder, attribute string, value T) T {
 	return value
 }
 
-// chosen returns what the value of an attribute stands for.
-func chosen[T any](b *ir.Builder, attribute, value string, meanings map[string]T) T {
+// lookUpAttr looks the value of a string attribute up in meanings, and fails if it
+// is not there.
+func lookUpAttr[T any](b *ir.Builder, attribute, value string, meanings map[string]T) T {
 	oneOf(&b.Checker, attribute, value, slices.Sorted(maps.Keys(meanings))...)
 	return meanings[value]
 }
 
-// working returns the dtype for intermediate arithmetic on d: a float of at least 32 bits.
-func working(d tensor.DType) tensor.DType {
+// workingDType returns the dtype for intermediate arithmetic on d: a float of at least 32 bits.
+func workingDType(d tensor.DType) tensor.DType {
 	if d == tensor.Float64 {
 		return d
 	}

@@ -46,12 +46,13 @@ var (
 		})
 	_ = composite("topk(data)", `The first k of a sort, or all if k is below 1, as "values", "indices" or a tuple of "both".`,
 		topKAttrs{topKOptions: topKDefaults}, func(b *ir.Builder, a topKAttrs, args []*ir.Value) *ir.Value {
-			return a.apply(b, args[0], orAll(written(b, "k", []types.Dim{a.K})[0], a.extent(b, args[0])))
+			return a.apply(b, args[0], orAll(requireDims(b, "k", []types.Dim{a.K})[0], a.extent(b, args[0])))
 		})
 	_ = composite("dyn.topk(data, k)", "topk, with k as a tensor of one element.", dynTopKAttrs{topKOptions: topKDefaults},
 		func(b *ir.Builder, a dynTopKAttrs, args []*ir.Value) *ir.Value {
 			integers.require(&b.Checker, args[1])
-			k, n := single(b, args[1], tensor.Int64, "k"), a.extent(b, args[0])
+			k := asScalar(b, args[1], tensor.Int64, "k")
+			n := a.extent(b, args[0])
 			if known, ok := KnownDims(k); ok {
 				return a.apply(b, args[0], orAll(known[0], n))
 			}
@@ -82,7 +83,8 @@ func (a topKOptions) apply(b *ir.Builder, x *ir.Value, count types.Dim) *ir.Valu
 	if a.RetType == "values" {
 		return values
 	}
-	if positions = Converted(b, positions, given(b, "dtype", a.DType)); a.RetType == "indices" {
+	positions = Converted(b, positions, requireAttr(b, "dtype", a.DType))
+	if a.RetType == "indices" {
 		return positions
 	}
 	return ir.NewTuple(values, positions)
@@ -96,13 +98,13 @@ func Sorted(b *ir.Builder, x *ir.Value, axis int, count types.Dim, descending bo
 	return Moved(b, Gathered(b, rows, positions, -1), -1, axis), Moved(b, positions, -1, axis)
 }
 
-// ranking returns the positions that put a vector in increasing order.
-func ranking(b *ir.Builder, v *ir.Value) *ir.Value {
+// argsort returns the positions that put a vector in increasing order.
+func argsort(b *ir.Builder, v *ir.Value) *ir.Value {
 	return KernelSort.Call(b, SortKernelAttrs{Count: v.Shape()[0]}, v)
 }
 
-// tally returns how many of a vector of bools are true before each, and in all.
-func tally(b *ir.Builder, flags *ir.Value) (before, total *ir.Value) {
+// countTrue returns how many of a vector of bools are true before each, and in all.
+func countTrue(b *ir.Builder, flags *ir.Value) (before, total *ir.Value) {
 	ones := Converted(b, flags, tensor.Int64)
 	before = Scanned(b, ones, 0, kernel.Scan{Op: kernel.Sum, Exclusive: true})
 	return before, Reduced(b, ones, kernel.Reduce{Op: kernel.Sum, Axes: []int{0}}, false)
@@ -111,9 +113,11 @@ func tally(b *ir.Builder, flags *ir.Value) (before, total *ir.Value) {
 // Nonzero returns the int64 coordinates of the elements of x that are not 0, in row-major order,
 // as (count, rank).
 func Nonzero(b *ir.Builder, x *ir.Value) *ir.Value {
-	flags, shape := Converted(b, flattened(b, x), tensor.Bool), x.Shape()
-	slots, total := tally(b, flags)
-	count, one := b.Bind(total), types.Int(1)
+	flags := Converted(b, flattened(b, x), tensor.Bool)
+	shape := x.Shape()
+	slots, total := countTrue(b, flags)
+	count := b.Bind(total)
+	one := types.Int(1)
 	slots = Where.Of(b, flags, slots, total) // The position of each zero goes to a spare last slot.
 	found := Scattered(b, filled(b, integer(0), count.Add(one)), slots, Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)
 	column := Reshaped(b, Sliced(b, found, 0, types.Int(0), count), count, one)
@@ -130,29 +134,37 @@ type Distinct struct {
 	Count   *ir.Value // A scalar.
 }
 
-// Unique finds the different slices of x along its first axis: in lexicographic order if sorted
-// is set, and otherwise in the order in which they first occur.
+// Unique finds the different slices of x along its first axis. They come in
+// lexicographic order if sorted is set, and otherwise in the order in which
+// they first occur.
+//
+// It sorts the slices, by one stable sort for each column from the last to the
+// first. It then marks each slice that differs from the one before it, and
+// numbers the runs by a running sum of the marks.
 func Unique(b *ir.Builder, x *ir.Value, sorted bool) Distinct {
 	shape := b.Ranked(x, "the data", 1, ir.MaxRank).Shape
-	n, zero, one := shape[0], integer(0), integer(1)
+	n := shape[0]
+	zero := integer(0)
+	one := integer(1)
 	take := func(x, indices *ir.Value) *ir.Value { return Taken(b, x, indices, 0, kernel.Clamp) }
 	collect := func(start, slots, values *ir.Value, op kernel.Reducer) *ir.Value {
 		return Scattered(b, filled(b, start, n), slots, values, 0, op)
 	}
-	at, rows := Positions(b, 1, 0, n), Reshaped(b, x, n, shape[1:].Len())
+	at := Positions(b, 1, 0, n)
+	rows := Reshaped(b, x, n, shape[1:].Len())
 	order := at
 	for _, column := range slices.Backward(Unstacked(b, rows, 1)) { // Each sort is stable.
-		order = take(order, ranking(b, take(column, order)))
+		order = take(order, argsort(b, take(column, order)))
 	}
 	rows = take(rows, order)
 	differs := NotEqual.Of(b, rows, take(rows, Subtract.Of(b, at, one)))
 	starts := BitwiseOr.Of(b, Reduced(b, differs, kernel.Reduce{Op: kernel.Maximum, Axes: []int{1}}, false), Equal.Of(b, at, zero))
-	before, count := tally(b, starts)
+	before, count := countTrue(b, starts)
 	inverse := collect(zero, order, Where.Of(b, starts, before, Subtract.Of(b, before, one)), kernel.Replace)
 	first := collect(index(b, n), inverse, at, kernel.Minimum)
 	if !sorted {
-		order = ranking(b, first)
-		first, inverse = take(first, order), take(ranking(b, order), inverse)
+		order = argsort(b, first)
+		first, inverse = take(first, order), take(argsort(b, order), inverse)
 	}
 	return Distinct{take(x, first), first, inverse, collect(zero, inverse, filled(b, one, n), kernel.Sum), count}
 }

@@ -41,19 +41,19 @@ var (
 	_ = composite("nn.pad(data, pad_val)", `Pads each axis by a pair of widths, in the mode "constant", "edge", "reflect", `+
 		`"symmetric" or "wrap". A negative width crops.`, padAttrs{PadMode: PadConstant},
 		func(b *ir.Builder, a padAttrs, args []*ir.Value) *ir.Value {
-			return Padded(b, args[0], a.PadMode, unpaired(b, a.PadWidth), args[1])
+			return Padded(b, args[0], a.PadMode, padWidths(b, a.PadWidth), args[1])
 		})
 	_ = composite("dyn.nn.pad(data, pad_width, pad_val)", "nn.pad, with the widths as a matrix.",
 		dynPadAttrs{PadMode: PadConstant}, lowerDynPad)
 	_ = composite("nn.mirror_pad(data)", `Pads with a mirror image, which repeats the edge if "SYMMETRIC", and not if "REFLECT".`,
 		mirrorPadAttrs{Mode: "SYMMETRIC"}, func(b *ir.Builder, a mirrorPadAttrs, args []*ir.Value) *ir.Value {
-			mode := chosen(b, "mode", a.Mode, map[string]PadMode{"SYMMETRIC": PadSymmetric, "REFLECT": PadReflect})
-			return Padded(b, args[0], mode, unpaired(b, a.PadWidth), nil)
+			mode := lookUpAttr(b, "mode", a.Mode, map[string]PadMode{"SYMMETRIC": PadSymmetric, "REFLECT": PadReflect})
+			return Padded(b, args[0], mode, padWidths(b, a.PadWidth), nil)
 		})
 )
 
-// unpaired returns the first of each pair of widths, and then the second of each.
-func unpaired(b *ir.Builder, pairs [][]types.Dim) []types.Dim {
+// padWidths returns the first of each pair of widths, and then the second of each.
+func padWidths(b *ir.Builder, pairs [][]types.Dim) []types.Dim {
 	widths := make([]types.Dim, 2*len(pairs))
 	for i, pair := range pairs {
 		if len(pair) != 2 {
@@ -61,14 +61,14 @@ func unpaired(b *ir.Builder, pairs [][]types.Dim) []types.Dim {
 		}
 		widths[i], widths[len(pairs)+i] = pair[0], pair[1]
 	}
-	return written(b, "pad_width", widths)
+	return requireDims(b, "pad_width", widths)
 }
 
 func lowerDynPad(b *ir.Builder, a dynPadAttrs, args []*ir.Value) *ir.Value {
 	rank := b.Tensor(args[0]).Rank()
 	sameShape(b, b.Tensor(args[1]).Shape, types.Ints(rank, 2), "pad_width and a pair for each axis")
 	if known, ok := KnownDims(args[1]); ok {
-		return Padded(b, args[0], a.PadMode, unpaired(b, slices.Collect(slices.Chunk(known, 2))), args[2])
+		return Padded(b, args[0], a.PadMode, padWidths(b, slices.Collect(slices.Chunk(known, 2))), args[2])
 	}
 	return paddedBy(b, args[0], a.PadMode, Reshaped(b, Permuted(b, args[1], 1, 0), types.Int(2*rank)), args[2])
 }
@@ -77,11 +77,13 @@ func lowerDynPad(b *ir.Builder, a dynPadAttrs, args []*ir.Value) *ir.Value {
 // before anything is added. The value is that of [PadConstant], and 0 if it is nil.
 func Padded(b *ir.Builder, x *ir.Value, mode PadMode, widths []types.Dim, value *ir.Value) *ir.Value {
 	var zero types.Dim
-	added, removed := make([]types.Dim, len(widths)), make([]types.Dim, len(widths))
+	added := make([]types.Dim, len(widths))
+	removed := make([]types.Dim, len(widths))
 	for i, width := range widths {
-		added[i], removed[i] = types.Max(width, zero), types.Max(zero.Sub(width), zero)
+		added[i] = types.Max(width, zero)
+		removed[i] = types.Max(zero.Sub(width), zero)
 	}
-	return reframed(b, x, mode, added, removed, value)
+	return cropAndPad(b, x, mode, added, removed, value)
 }
 
 // paddedBy is [Padded] by an integer vector.
@@ -93,39 +95,40 @@ func paddedBy(b *ir.Builder, x *ir.Value, mode PadMode, widths, value *ir.Value)
 	widths = Converted(b, widths, tensor.Int64)
 	added := Maximum.Of(b, widths, integer(0))
 	dims := bindEach(b, slices.Concat(elements(b, added, "the widths"), elements(b, Subtract.Of(b, added, widths), "the widths"))...)
-	return reframed(b, x, mode, dims[:len(dims)/2], dims[len(dims)/2:], value)
+	return cropAndPad(b, x, mode, dims[:len(dims)/2], dims[len(dims)/2:], value)
 }
 
-// reframed removes elements from the sides of x, and then adds others.
-func reframed(b *ir.Builder, x *ir.Value, mode PadMode, added, removed []types.Dim, value *ir.Value) *ir.Value {
+// cropAndPad removes elements from the sides of x, and then adds others.
+func cropAndPad(b *ir.Builder, x *ir.Value, mode PadMode, added, removed []types.Dim, value *ir.Value) *ir.Value {
 	oneOf(&b.Checker, "the mode", mode, PadConstant, PadEdge, PadReflect, PadSymmetric, PadWrap)
 	t := b.Tensor(x)
 	if len(added) != 2*t.Rank() {
 		b.Failf("want two widths for each axis of %v, got %d in all", t, len(added))
 	}
 	if value == nil || mode != PadConstant {
-		value = like(x, 0)
+		value = scalarLike(x, 0)
 	}
-	value = single(b, value, t.DType, "the padding value")
+	value = asScalar(b, value, t.DType, "the padding value")
 	for axis, n := range t.Shape {
 		cut := removed[axis].Add(removed[t.Rank()+axis])
 		b.AtMost(cut, n, fmt.Sprintf("the widths crop more than there is of axis %d", axis))
 		x = Sliced(b, x, axis, removed[axis], n.Sub(cut))
 	}
 	for axis := range t.Shape {
-		switch before, after := added[axis], added[t.Rank()+axis]; {
+		before, after := added[axis], added[t.Rank()+axis]
+		switch {
 		case before.Is(0) && after.Is(0):
 		case mode == PadConstant:
-			x = bordered(b, x, axis, before, after, value)
+			x = padWithValue(b, x, axis, before, after, value)
 		default:
-			x = continued(b, x, axis, before, after, mode)
+			x = padWithElements(b, x, axis, before, after, mode)
 		}
 	}
 	return x
 }
 
-// bordered pads one axis with a value.
-func bordered(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, value *ir.Value) *ir.Value {
+// padWithValue pads one axis with a value.
+func padWithValue(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, value *ir.Value) *ir.Value {
 	border := func(width types.Dim) []*ir.Value {
 		if width.Is(0) {
 			return nil
@@ -135,10 +138,13 @@ func bordered(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, val
 	return Joined(b, axis, slices.Concat(border(before), []*ir.Value{x}, border(after))...)
 }
 
-// continued pads one axis with its own elements.
-func continued(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mode PadMode) *ir.Value {
-	n, one := x.Shape()[axis], types.Int(1)
-	if mode == PadReflect && types.Max(before, after).Add(one).AtMost(n) { // One image on each side, so it is three copies.
+// padWithElements pads one axis with its own elements.
+func padWithElements(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mode PadMode) *ir.Value {
+	n := x.Shape()[axis]
+	one := types.Int(1)
+	// If each border is shorter than the data, it is a reversed slice, and no
+	// gather is needed.
+	if mode == PadReflect && types.Max(before, after).Add(one).AtMost(n) {
 		mirrored := func(last, width types.Dim) []*ir.Value {
 			if width.Is(0) {
 				return nil
@@ -148,8 +154,10 @@ func continued(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mo
 		return Joined(b, axis, slices.Concat(mirrored(before, before), []*ir.Value{x}, mirrored(n.Sub(types.Int(2)), after))...)
 	}
 	at := Subtract.Of(b, Positions(b, 1, 0, before.Add(n).Add(after)), index(b, before))
-	// Mirror images repeat with a period, and within it position i has the value of turn - i.
-	period, turn := n.Add(n), n.Add(n).Sub(one)
+	// The mirrored data repeats with a period. Within one period, position i
+	// holds the same value as position turn - i.
+	period := n.Add(n)
+	turn := n.Add(n).Sub(one)
 	switch mode {
 	case PadEdge:
 		return Taken(b, x, at, axis, kernel.Clamp)

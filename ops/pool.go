@@ -53,8 +53,11 @@ func (a poolAttrs) apply(b *ir.Builder, x *ir.Value, n int, p kernel.Pool) *ir.V
 	if len(a.PoolSize) == 0 {
 		b.Failf("pool_size must not be empty")
 	}
-	p.Size, p.Strides, p.Dilations, p.Pads = a.PoolSize, a.Strides, a.Dilation, a.Padding
-	return a.around(b, x, n, func(x *ir.Value) *ir.Value {
+	p.Size = a.PoolSize
+	p.Strides = a.Strides
+	p.Dilations = a.Dilation
+	p.Pads = a.Padding
+	return a.inChannelsFirst(b, x, n, func(x *ir.Value) *ir.Value {
 		attrs := PoolKernelAttrs{Pool: withEveryAxis(b, p, n), Ceil: a.CeilMode}
 		return withEmptyWindows(b, x, Pooled(b, x, attrs), attrs)
 	})
@@ -64,9 +67,9 @@ func (a poolAttrs) apply(b *ir.Builder, x *ir.Value, n int, p kernel.Pool) *ir.V
 // after the data. Their mean is 0, and their maximum is the lowest finite value of the dtype. It also
 // adds those that the kernel has left out, since with Ceil it follows ONNX and stops where the data ends.
 func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p PoolKernelAttrs) *ir.Value {
-	empty := like(y, 0)
+	empty := scalarLike(y, 0)
 	if p.Op == kernel.Maximum {
-		empty = like(y, lowestFinite(y.DType()))
+		empty = scalarLike(y, lowestFinite(y.DType()))
 	}
 	space := x.Shape()[2:]
 	for i, extent := range space {
@@ -79,7 +82,8 @@ func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p PoolKernelAttrs) *ir.Valu
 		windows := extent.Add(types.Int(before + after - reach)).FloorDiv(types.Int(stride)).Add(types.Int(1))
 
 		// The windows from first up to end are those that overlap the data.
-		first, end := types.Int(0), y.Shape()[axis]
+		first := types.Int(0)
+		end := y.Shape()[axis]
 		if before >= reach {
 			first = types.Int((before-reach)/stride + 1)
 		}
@@ -88,7 +92,7 @@ func withEmptyWindows(b *ir.Builder, x, y *ir.Value, p PoolKernelAttrs) *ir.Valu
 			end = types.Min(windows, extent.Add(types.Int(before)).CeilDiv(types.Int(stride)))
 			trailing = windows.Sub(end)
 		}
-		y = bordered(b, Sliced(b, y, axis, first, end.Sub(first)), axis, first, trailing, empty)
+		y = padWithValue(b, Sliced(b, y, axis, first, end.Sub(first)), axis, first, trailing, empty)
 	}
 	return y
 }
@@ -122,14 +126,14 @@ func withEveryAxis(b *ir.Builder, p kernel.Pool, n int) kernel.Pool {
 func defineWholePools(name, what string, op kernel.Reducer) {
 	composite("nn.global_"+name+"_pool2d(data)", "The "+what+" of each channel. The spatial axes stay, with extent 1.",
 		channelsFirst(2), func(b *ir.Builder, a imageLayouts, args []*ir.Value) *ir.Value {
-			return a.around(b, args[0], 2, func(x *ir.Value) *ir.Value { return PooledGlobally(b, x, op) })
+			return a.inChannelsFirst(b, args[0], 2, func(x *ir.Value) *ir.Value { return PooledGlobally(b, x, op) })
 		})
 	for n := 1; n <= 3; n++ {
 		composite(fmt.Sprintf("nn.adaptive_%s_pool%dd(data)", name, n),
 			"The "+what+" of each of output_size cells, where cell i of m covers floor(i * n / m) up to ceil((i + 1) * n / m).",
 			adaptivePoolAttrs{OutputSize: []types.Dim{}, imageLayouts: channelsFirst(n)},
 			func(b *ir.Builder, a adaptivePoolAttrs, args []*ir.Value) *ir.Value {
-				return a.around(b, args[0], n, func(x *ir.Value) *ir.Value {
+				return a.inChannelsFirst(b, args[0], n, func(x *ir.Value) *ir.Value {
 					return Pooled(b, x, PoolKernelAttrs{Pool: kernel.Pool{Op: op}, Cells: a.cells(b, x.Shape()[2:])})
 				})
 			})
@@ -141,15 +145,16 @@ func (a adaptivePoolAttrs) cells(b *ir.Builder, space types.Shape) types.Shape {
 	case 0:
 		return space
 	case 1:
-		return written(b, "output_size", slices.Repeat(a.OutputSize, len(space)))
+		return requireDims(b, "output_size", slices.Repeat(a.OutputSize, len(space)))
 	}
-	return written(b, "output_size", a.OutputSize)
+	return requireDims(b, "output_size", a.OutputSize)
 }
 
 // Pooled combines windows of x, which is (n, c, space...). Strides and dilations default to 1,
 // and pads to 0.
 func Pooled(b *ir.Builder, x *ir.Value, a PoolKernelAttrs) *ir.Value {
-	if n := spatialRank(b, x); len(a.Size) > 0 {
+	n := spatialRank(b, x)
+	if len(a.Size) > 0 {
 		a.Pool = withEveryAxis(b, a.Pool, n)
 	}
 	return Moved(b, KernelPool.Call(b, a, Moved(b, x, 1, -1)), -1, 1)

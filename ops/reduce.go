@@ -139,7 +139,8 @@ func asRows(b *ir.Builder, x *ir.Value, axes []int) (rows *ir.Value, restore fun
 	axes = distinctAxes(b, axes, rank)
 	order := append(otherAxes(axes, rank), axes...)
 	inverse := placesIn(order, axesBetween(0, rank))
-	shape, outer := x.Shape().Permute(order), rank-len(axes)
+	shape := x.Shape().Permute(order)
+	outer := rank - len(axes)
 	rows = Reshaped(b, Permuted(b, x, order...), append(shape[:outer:outer], shape[outer:].Len())...)
 	return rows, func(y *ir.Value) *ir.Value { return Permuted(b, Reshaped(b, y, shape...), inverse...) }
 }
@@ -151,11 +152,12 @@ func Scanned(b *ir.Builder, x *ir.Value, axis int, s kernel.Scan) *ir.Value {
 }
 
 func lowerVariance(b *ir.Builder, a varianceAttrs, args []*ir.Value) *ir.Value {
-	x, d := b.Tensor(args[0]), numbers.require(&b.Checker, args...)
+	x := b.Tensor(args[0])
+	d := numbers.require(&b.Checker, args...)
 	stretch(&b.Checker, args[1].Shape(), x.Shape)
 	wide := d
 	if d.IsFloat() {
-		wide = working(d)
+		wide = workingDType(d)
 	}
 	distance := Subtract.Of(b, Converted(b, args[0], wide), Converted(b, args[1], wide))
 	n := x.Shape.Permute(a.axes(b, x.Rank())).Len()
@@ -169,7 +171,7 @@ func lowerVariance(b *ir.Builder, a varianceAttrs, args []*ir.Value) *ir.Value {
 func collapsed(b *ir.Builder, x, other *ir.Value) *ir.Value {
 	stretch(&b.Checker, other.Shape(), x.Shape())
 	var axes []int
-	for axis, n := range append(units(x.Rank()-other.Rank()), other.Shape()...) {
+	for axis, n := range append(unitShape(x.Rank()-other.Rank()), other.Shape()...) {
 		switch {
 		case n == x.Shape()[axis]:
 		case n.Is(1):

@@ -33,8 +33,9 @@ type Interpolation struct {
 type ResizeAxis struct {
 	Axis int
 	Size types.Dim
-	// Scale is a float scalar, within half an element of Size over the axis's extent. It is
-	// exactly that if it is nil.
+	// Scale is a float scalar that, times the axis's extent, is within half an
+	// element of Size. If it is nil, the scale is exactly Size divided by the
+	// extent.
 	Scale *ir.Value
 	// Start and End are the float scalars that "tf_crop_and_resize" crops to. They default to 0 and 1.
 	Start, End *ir.Value
@@ -70,14 +71,14 @@ func Resized(b *ir.Builder, x *ir.Value, in Interpolation, axes ...ResizeAxis) *
 	changes := in.changes(b, t.Shape, axes)
 	// Images are channels-last between convolutions, and each tap is then a whole row of channels.
 	order := axesBetween(0, t.Rank())
-	if t.Rank() > 2 && !slices.ContainsFunc(changes, func(r resizing) bool { return r.Axis < 2 }) {
+	if t.Rank() > 2 && !slices.ContainsFunc(changes, func(r axisResize) bool { return r.Axis < 2 }) {
 		order = append(slices.Delete(order, 1, 2), 1)
 	}
 	x = Permuted(b, x, order...)
 	if in.Method != nearest {
-		x = Converted(b, x, working(t.DType))
+		x = Converted(b, x, workingDType(t.DType))
 	}
-	repeats := units(t.Rank())
+	repeats := unitShape(t.Rank())
 	for _, r := range slices.Backward(changes) {
 		r.Axis = slices.Index(order, r.Axis)
 		if factor, ok := r.repeats(); ok {
@@ -86,7 +87,7 @@ func Resized(b *ir.Builder, x *ir.Value, in Interpolation, axes ...ResizeAxis) *
 			x = r.apply(x)
 		}
 	}
-	x = repeated(b, x, units(t.Rank()), repeats)
+	x = repeated(b, x, unitShape(t.Rank()), repeats)
 	if x.DType() != t.DType && t.DType.IsInteger() {
 		least, greatest := limits(t.DType)
 		x = clipped(b, RoundEven.Of(b, x), least, greatest)
@@ -94,8 +95,8 @@ func Resized(b *ir.Builder, x *ir.Value, in Interpolation, axes ...ResizeAxis) *
 	return Permuted(b, Converted(b, x, t.DType), placesIn(order, axesBetween(0, t.Rank()))...)
 }
 
-// A resizing is the work along one axis.
-type resizing struct {
+// An axisResize is the part of [Resized] that changes one axis.
+type axisResize struct {
 	Interpolation
 	ResizeAxis
 	b      *ir.Builder
@@ -103,18 +104,19 @@ type resizing struct {
 	real   tensor.DType // Of the coordinates.
 }
 
-// changes returns the work along each of the axes that has any.
-func (in Interpolation) changes(b *ir.Builder, shape types.Shape, axes []ResizeAxis) (changes []resizing) {
+// changes returns an [axisResize] for each of the axes whose elements change.
+func (in Interpolation) changes(b *ir.Builder, shape types.Shape, axes []ResizeAxis) (changes []axisResize) {
 	var named []int
 	for _, a := range axes {
 		named = append(named, a.Axis)
 	}
 	for i, axis := range distinctAxes(b, named, len(shape)) {
-		r := resizing{in, axes[i], b, shape[axis], tensor.Float64}
-		if r.Axis = axis; r.Scale != nil {
+		r := axisResize{in, axes[i], b, shape[axis], tensor.Float64}
+		r.Axis = axis
+		if r.Scale != nil {
 			// Divide in the scale's own precision, where 3 / 0.6 is 5, as the model's author saw it.
-			r.real = working(r.Scale.DType())
-			r.Scale = single(b, r.Scale, r.real, "a scale")
+			r.real = workingDType(r.Scale.DType())
+			r.Scale = asScalar(b, r.Scale, r.real, "a scale")
 		}
 		b.AtMost(types.Min(r.Size, types.Int(1)), r.extent, fmt.Sprintf("axis %d is empty, and so cannot grow", axis))
 		if factor, ok := r.factor(); !ok || factor != 1 || in.Coordinates == cropAndResize || in.Coordinates == halfPixelTF {
@@ -125,14 +127,14 @@ func (in Interpolation) changes(b *ir.Builder, shape types.Shape, axes []ResizeA
 }
 
 // factor returns the scale, if it is a whole number whatever the extent.
-func (r resizing) factor() (int64, bool) {
+func (r axisResize) factor() (int64, bool) {
 	quotient, divides := r.Size.Quotient(r.extent)
 	n, constant := quotient.Const()
 	return n, divides && constant && n > 0 && (r.Scale == nil || isConstant(r.Scale, float64(n)))
 }
 
 // repeats returns how many times each element is repeated, if that is all that happens.
-func (r resizing) repeats() (types.Dim, bool) {
+func (r axisResize) repeats() (types.Dim, bool) {
 	n, ok := r.factor()
 	switch r.Coordinates {
 	case asymmetric, halfPixelTF:
@@ -145,36 +147,38 @@ func (r resizing) repeats() (types.Dim, bool) {
 	return types.Int(n), ok && r.Method == nearest
 }
 
-func (r resizing) apply(x *ir.Value) *ir.Value {
-	b, at := r.b, r.coordinates()
+func (r axisResize) apply(x *ir.Value) *ir.Value {
+	b := r.b
+	at := r.coordinates()
 	if r.Method == nearest {
 		x = Taken(b, x, Converted(b, r.rounded(at), tensor.Int64), r.Axis, kernel.Clamp)
 	} else {
 		positions, weights := r.taps(Expanded(b, at, 1))
-		positions, weights = Converted(b, positions, tensor.Int64), Converted(b, weights, x.DType())
+		positions = Converted(b, positions, tensor.Int64)
+		weights = Converted(b, weights, x.DType())
 		x = KernelResample.Call(b, kernel.Resample{Axis: r.Axis}, x, positions, weights)
 	}
 	if r.Coordinates == cropAndResize {
-		x = Where.Of(b, along(b, r.inside(at), x, r.Axis, "the coordinates"), x, like(x, r.Extrapolation))
+		x = Where.Of(b, alignVector(b, r.inside(at), x, r.Axis, "the coordinates"), x, scalarLike(x, r.Extrapolation))
 	}
 	return x
 }
 
-func (r resizing) number(x float64) *ir.Value { return Float(r.real, x) }
+func (r axisResize) number(x float64) *ir.Value { return Float(r.real, x) }
 
-func (r resizing) dim(n types.Dim) *ir.Value { return Extent(r.b, r.real, n) }
+func (r axisResize) dim(n types.Dim) *ir.Value { return Extent(r.b, r.real, n) }
 
-func (r resizing) plus(x *ir.Value, y float64) *ir.Value { return Add.Of(r.b, x, r.number(y)) }
+func (r axisResize) plus(x *ir.Value, y float64) *ir.Value { return Add.Of(r.b, x, r.number(y)) }
 
 // last returns the coordinate of the data's last element.
-func (r resizing) last() *ir.Value { return r.dim(r.extent.Sub(types.Int(1))) }
+func (r axisResize) last() *ir.Value { return r.dim(r.extent.Sub(types.Int(1))) }
 
-func (r resizing) inside(at *ir.Value) *ir.Value {
+func (r axisResize) inside(at *ir.Value) *ir.Value {
 	return BitwiseAnd.Of(r.b, LessEqual.Of(r.b, r.number(0), at), LessEqual.Of(r.b, at, r.last()))
 }
 
 // unscaled divides x by the scale. It multiplies first, so that a whole or a half is exact.
-func (r resizing) unscaled(x *ir.Value) *ir.Value {
+func (r axisResize) unscaled(x *ir.Value) *ir.Value {
 	if r.Scale != nil {
 		return Divide.Of(r.b, x, r.Scale)
 	}
@@ -182,13 +186,14 @@ func (r resizing) unscaled(x *ir.Value) *ir.Value {
 }
 
 // coordinates returns where each element of the result lies in the data.
-func (r resizing) coordinates() *ir.Value {
+func (r axisResize) coordinates() *ir.Value {
 	b := r.b
-	i, length := Converted(b, Positions(b, 1, 0, r.Size), r.real), r.dim(r.Size)
+	i := Converted(b, Positions(b, 1, 0, r.Size), r.real)
+	length := r.dim(r.Size)
 	if r.Scale != nil { // The length that the result would have if it were not a whole number.
 		length = Multiply.Of(b, r.dim(r.extent), r.Scale)
 	}
-	unlessAlone := func(at, alone *ir.Value) *ir.Value { return Where.Of(b, Less.Of(b, r.number(1), length), at, alone) }
+	unlessLengthOne := func(at, alone *ir.Value) *ir.Value { return Where.Of(b, Less.Of(b, r.number(1), length), at, alone) }
 	spread := func(span *ir.Value) *ir.Value { return Divide.Of(b, Multiply.Of(b, i, span), r.plus(length, -1)) }
 	switch r.Coordinates {
 	case asymmetric:
@@ -196,11 +201,11 @@ func (r resizing) coordinates() *ir.Value {
 	case halfPixelTF:
 		return r.unscaled(r.plus(i, 0.5))
 	case alignCorners:
-		return unlessAlone(spread(r.last()), r.number(0))
+		return unlessLengthOne(spread(r.last()), r.number(0))
 	case cropAndResize:
-		start := Multiply.Of(b, single(b, cmp.Or(r.Start, r.number(0)), r.real, "the start of a crop"), r.last())
-		span := Subtract.Of(b, Multiply.Of(b, single(b, cmp.Or(r.End, r.number(1)), r.real, "the end of a crop"), r.last()), start)
-		return Add.Of(b, start, unlessAlone(spread(span), Multiply.Of(b, span, r.number(0.5))))
+		start := Multiply.Of(b, asScalar(b, cmp.Or(r.Start, r.number(0)), r.real, "the start of a crop"), r.last())
+		span := Subtract.Of(b, Multiply.Of(b, asScalar(b, cmp.Or(r.End, r.number(1)), r.real, "the end of a crop"), r.last()), start)
+		return Add.Of(b, start, unlessLengthOne(spread(span), Multiply.Of(b, span, r.number(0.5))))
 	}
 	at := r.plus(r.unscaled(r.plus(i, 0.5)), -0.5)
 	switch r.Coordinates {
@@ -212,7 +217,7 @@ func (r resizing) coordinates() *ir.Value {
 	return at
 }
 
-func (r resizing) rounded(at *ir.Value) *ir.Value {
+func (r axisResize) rounded(at *ir.Value) *ir.Value {
 	oneOf(&r.b.Checker, "the rounding", r.Rounding, roundDown, roundUp, roundHalfDown, roundHalfUp, roundHalfAway)
 	switch r.Rounding {
 	case roundDown:
@@ -228,8 +233,9 @@ func (r resizing) rounded(at *ir.Value) *ir.Value {
 }
 
 // taps returns the positions around each of a column of coordinates, and their weights.
-func (r resizing) taps(at *ir.Value) (positions, weights *ir.Value) {
-	b, radius := r.b, r.radius()
+func (r axisResize) taps(at *ir.Value) (positions, weights *ir.Value) {
+	b := r.b
+	radius := r.radius()
 	offsets := Subtract.Of(b, Converted(b, Positions(b, 2, 1, radius.Add(radius)), r.real), r.dim(radius.Sub(types.Int(1))))
 	positions = Add.Of(b, Floor.Of(b, at), offsets)
 	distance := Abs.Of(b, Subtract.Of(b, positions, at))
@@ -252,7 +258,7 @@ func (r resizing) taps(at *ir.Value) (positions, weights *ir.Value) {
 // idleTaps says which taps are no part of the interpolation, or is nil if there can be none. They
 // are those that are excluded, that lie beyond a widened filter, or that reach for a neighbour
 // along an axis that keeps its size, such as the batch.
-func (r resizing) idleTaps(weights *ir.Value) *ir.Value {
+func (r axisResize) idleTaps(weights *ir.Value) *ir.Value {
 	_, isMultiple := r.factor()
 	growth, isFixed := r.Size.Sub(r.extent).Const()
 	mayKeepSize := growth == 0 && isFixed || !isFixed && !isMultiple
@@ -268,7 +274,7 @@ func (r resizing) idleTaps(weights *ir.Value) *ir.Value {
 
 // withoutIdleTaps moves each idle tap onto the heaviest tap of its row, whose weight they then share.
 // A weight of 0 would not be enough to leave an element out, since it may be NaN or infinite.
-func (r resizing) withoutIdleTaps(positions, weights, idle *ir.Value) (_, _ *ir.Value) {
+func (r axisResize) withoutIdleTaps(positions, weights, idle *ir.Value) (_, _ *ir.Value) {
 	b := r.b
 	alongRow := func(op kernel.Reducer, x *ir.Value) *ir.Value {
 		return Reduced(b, x, kernel.Reduce{Op: op, Axes: []int{1}}, true)
@@ -280,7 +286,7 @@ func (r resizing) withoutIdleTaps(positions, weights, idle *ir.Value) (_, _ *ir.
 }
 
 // radius returns enough taps to cover the filter on each side of a coordinate.
-func (r resizing) radius() types.Dim {
+func (r axisResize) radius() types.Dim {
 	one, two := types.Int(1), types.Int(2)
 	radius := one
 	if r.Method == cubic {
@@ -297,7 +303,7 @@ func (r resizing) radius() types.Dim {
 }
 
 // filter returns the weight of a tap at each distance: a triangle, or Keys's cubic.
-func (r resizing) filter(distance *ir.Value) *ir.Value {
+func (r axisResize) filter(distance *ir.Value) *ir.Value {
 	b, a := r.b, r.CubicAlpha
 	if r.Method == linear {
 		return Maximum.Of(b, Subtract.Of(b, r.number(1), distance), r.number(0))

@@ -38,11 +38,11 @@ var (
 	_ = composite("reshape(data)", "The same elements in newshape, where 0 copies an extent, -1 is inferred, "+
 		"-2 copies the rest, -3 merges two, and -4 splits one into the next two entries.", reshapeAttrs{},
 		func(b *ir.Builder, a reshapeAttrs, args []*ir.Value) *ir.Value {
-			return regrouped(b, args[0], written(b, "newshape", a.NewShape), a.AllowZero)
+			return reshapeByCodes(b, args[0], requireDims(b, "newshape", a.NewShape), a.AllowZero)
 		})
 	_ = composite("dyn.reshape(data, newshape)", "reshape by a vector, which may hold -2 or -4 only if it is a constant.",
 		dynReshapeAttrs{}, func(b *ir.Builder, a dynReshapeAttrs, args []*ir.Value) *ir.Value {
-			return regroupedBy(b, args[0], args[1], a.AllowZero)
+			return reshapeByVector(b, args[0], args[1], a.AllowZero)
 		})
 	_ = composite("reshape_like(data, shape_like)", "Replaces a run of the data's extents with a run of the second operand's.",
 		reshapeLikeAttrs{}, lowerReshapeLike)
@@ -56,16 +56,17 @@ var (
 
 	_ = composite("shape_of(data)", "The extents, as a vector.", dtypeAttrs{},
 		func(b *ir.Builder, a dtypeAttrs, args []*ir.Value) *ir.Value {
-			return Extents(b, given(b, "dtype", a.DType), b.Tensor(args[0]).Shape)
+			return Extents(b, requireAttr(b, "dtype", a.DType), b.Tensor(args[0]).Shape)
 		})
 	_ = composite("ndarray_size(data)", "The number of elements, as a scalar.", dtypeAttrs{},
 		func(b *ir.Builder, a dtypeAttrs, args []*ir.Value) *ir.Value {
-			return Extent(b, given(b, "dtype", a.DType), b.Tensor(args[0]).Shape.Len())
+			return Extent(b, requireAttr(b, "dtype", a.DType), b.Tensor(args[0]).Shape.Len())
 		})
 )
 
-// written returns the dimensions of an attribute, in which "?" could mean nothing.
-func written(b *ir.Builder, attribute string, dims []types.Dim) types.Shape {
+// requireDims returns the dimensions of a list attribute. It refuses None, and also
+// "?", which cannot give the extent of a result.
+func requireDims(b *ir.Builder, attribute string, dims []types.Dim) types.Shape {
 	if dims == nil {
 		b.Failf("attribute %s must be a list", attribute)
 	}
@@ -84,14 +85,16 @@ const (
 	codeSplit = -4
 )
 
-// regrouped reshapes x by the codes of the operator reshape. With allowZero, 0 is an extent. A
+// reshapeByCodes reshapes x by the codes of the operator reshape. With allowZero, 0 is an extent. A
 // symbolic entry is always an extent.
-func regrouped(b *ir.Builder, x *ir.Value, codes []types.Dim, allowZero bool) *ir.Value {
+func reshapeByCodes(b *ir.Builder, x *ir.Value, codes []types.Dim, allowZero bool) *ir.Value {
 	from := b.Tensor(x).Shape
 	var shape types.Shape
-	used := 0 // Each entry stands against one or more of the old extents.
+	// used counts the old extents that the entries so far have consumed.
+	used := 0
 	next := func() types.Dim {
-		if used++; used > len(from) {
+		used++
+		if used > len(from) {
 			b.Failf("the new shape %v refers to more axes than %v has", types.Shape(codes), from)
 		}
 		return from[used-1]
@@ -107,22 +110,24 @@ func regrouped(b *ir.Builder, x *ir.Value, codes []types.Dim, allowZero bool) *i
 		case code.Is(codeMerge):
 			shape = append(shape, next().Mul(next()))
 		case code.Is(codeSplit):
-			if i += 2; i >= len(codes) {
+			i += 2
+			if i >= len(codes) {
 				b.Failf("-4 must be followed by two entries in %v", types.Shape(codes))
 			}
 			whole := next()
-			halves := inferred(b, codes[i-1:i+1], whole)
+			halves := inferExtent(b, codes[i-1:i+1], whole)
 			b.Equal(halves.Len(), whole, fmt.Sprintf("%v does not split the extent", halves))
 			shape = append(shape, halves...)
 		default:
-			shape, used = append(shape, code), used+1
+			shape = append(shape, code)
+			used++
 		}
 	}
-	return Reshaped(b, x, inferred(b, shape, from.Len())...)
+	return Reshaped(b, x, inferExtent(b, shape, from.Len())...)
 }
 
-// inferred replaces a -1 in shape with the extent that gives it the total number of elements.
-func inferred(b *ir.Builder, shape types.Shape, total types.Dim) types.Shape {
+// inferExtent replaces a -1 in shape with the extent that gives it the total number of elements.
+func inferExtent(b *ir.Builder, shape types.Shape, total types.Dim) types.Shape {
 	at := slices.Index(shape, types.Int(codeInfer))
 	for i, d := range shape {
 		if n, ok := d.Const(); ok && n < 0 && i != at {
@@ -135,22 +140,24 @@ func inferred(b *ir.Builder, shape types.Shape, total types.Dim) types.Shape {
 	return shape.With(at, total.FloorDiv(shape.With(at, types.Int(1)).Len()))
 }
 
-// regroupedBy is [regrouped] by an integer vector. Unless that is known to [KnownDims], the result has an
+// reshapeByVector is [reshapeByCodes] by an integer vector. Unless that is known to [KnownDims], the result has an
 // axis for each of its elements, which cannot be -2 or -4.
-func regroupedBy(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
+func reshapeByVector(b *ir.Builder, x, codes *ir.Value, allowZero bool) *ir.Value {
 	from := b.Tensor(x).Shape
 	b.Ranked(codes, "the new shape", 0, 1)
 	if known, ok := KnownDims(codes); ok && !slices.ContainsFunc(known, unknownSign) {
-		return regrouped(b, x, known, allowZero)
+		return reshapeByCodes(b, x, known, allowZero)
 	}
 	integers.require(&b.Checker, codes)
 	codes = flattened(b, Converted(b, codes, tensor.Int64))
 	is := func(code int64) *ir.Value { return Equal.Of(b, codes, integer(code)) }
-	one, merges := integer(1), is(codeMerge)
+	one := integer(1)
+	merges := is(codeMerge)
 	// An entry that refers past the last axis finds a negative extent there, which stops the run.
 	old := Extents(b, tensor.Int64, append(slices.Clone(from), types.Int(codeRest)))
 	source := Scanned(b, Where.Of(b, merges, integer(2), one), 0, kernel.Scan{Op: kernel.Sum, Exclusive: true})
-	here, after := Taken(b, old, source, 0, kernel.Clamp), Taken(b, old, Add.Of(b, source, one), 0, kernel.Clamp)
+	here := Taken(b, old, source, 0, kernel.Clamp)
+	after := Taken(b, old, Add.Of(b, source, one), 0, kernel.Clamp)
 	shape := Where.Of(b, merges, Multiply.Of(b, here, after), codes)
 	if !allowZero {
 		shape = Where.Of(b, is(codeCopy), here, shape)
@@ -193,7 +200,7 @@ func flattened(b *ir.Builder, x *ir.Value) *ir.Value { return Reshaped(b, x, b.T
 // Expanded returns x with new axes of extent 1, at the given positions in the result.
 func Expanded(b *ir.Builder, x *ir.Value, axes ...int) *ir.Value {
 	from := b.Tensor(x).Shape
-	shape := units(len(from) + len(axes))
+	shape := unitShape(len(from) + len(axes))
 	if len(shape) > ir.MaxRank {
 		b.Failf("the result has rank %d, and the limit is %d", len(shape), ir.MaxRank)
 	}

@@ -9,8 +9,9 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// longestAxis is more elements than any machine holds. A bound beyond it means "as far as there
-// is", and a step beyond it takes one element, so neither need take part in arithmetic.
+// longestAxis is more elements than any machine holds. A bound beyond it means
+// the end of the axis, and a step beyond it takes one element. So both can be
+// clamped to it, which keeps arithmetic on them from overflowing.
 const longestAxis = 1 << 48
 
 type (
@@ -51,18 +52,22 @@ func strided(b *ir.Builder, x *ir.Value, axis int, begin, end types.Dim, step in
 		b.Failf("the step along axis %d must not be 0", axis)
 	}
 	n := x.Shape()[axis]
-	begin, end, step = fromStart(begin, n), fromStart(end, n), min(max(step, -longestAxis), longestAxis)
+	begin = fromStart(begin, n)
+	end = fromStart(end, n)
+	step = min(max(step, -longestAxis), longestAxis)
 	// A slice that starts past its end is empty wherever that is, so each bound clamps on one side.
 	if step > 0 {
-		begin, end = types.Max(begin, types.Int(0)), types.Min(end, n)
+		begin = types.Max(begin, types.Int(0))
+		end = types.Min(end, n)
 	} else {
-		begin, end = types.Min(begin, n.Sub(types.Int(1))), types.Max(end, types.Int(-1))
+		begin = types.Min(begin, n.Sub(types.Int(1)))
+		end = types.Max(end, types.Int(-1))
 	}
-	return stepped(b, x, SliceAttrs{Axis: axis, Begin: begin, Extent: stepsBetween(begin, end, int64(step)), Step: step})
+	return sliceView(b, x, SliceAttrs{Axis: axis, Begin: begin, Extent: stepsBetween(begin, end, int64(step)), Step: step})
 }
 
-// stepped applies [ViewSlice], in its simplest form.
-func stepped(b *ir.Builder, x *ir.Value, a SliceAttrs) *ir.Value {
+// sliceView applies [ViewSlice], in its simplest form.
+func sliceView(b *ir.Builder, x *ir.Value, a SliceAttrs) *ir.Value {
 	if a.Extent.Is(0) {
 		a.Begin = types.Int(0)
 	}
@@ -90,15 +95,17 @@ func fromStart(position, n types.Dim) types.Dim {
 // if the step is a constant, and its extent is known before the run if the bounds are known to [KnownDims] too.
 func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value) *ir.Value {
 	axis = b.Axis(axis, b.Tensor(x).Rank())
-	begin, end = single(b, begin, tensor.Int64, "the beginning"), single(b, end, tensor.Int64, "the end")
-	step = single(b, step, tensor.Int64, "the step")
+	begin = asScalar(b, begin, tensor.Int64, "the beginning")
+	end = asScalar(b, end, tensor.Int64, "the end")
+	step = asScalar(b, step, tensor.Int64, "the step")
 	from, knownBegin := KnownDims(begin)
 	to, knownEnd := KnownDims(end)
 	fixed := step.Constant()
 	if fixed != nil && knownBegin && knownEnd {
 		return strided(b, x, axis, from[0], to[0], int(fixed.At(0).Int()))
 	}
-	n, zero := index(b, x.Shape()[axis]), integer(0)
+	n := index(b, x.Shape()[axis])
+	zero := integer(0)
 	low := Where.Of(b, Less.Of(b, step, zero), integer(-1), zero)
 	high := Add.Of(b, n, low)
 	place := func(bound *ir.Value) *ir.Value {
@@ -111,7 +118,7 @@ func StridedBy(b *ir.Builder, x *ir.Value, axis int, begin, end, step *ir.Value)
 		positions := Add.Of(b, Multiply.Of(b, Positions(b, 1, 0, count), step), first)
 		return Taken(b, x, positions, axis, kernel.Clamp)
 	}
-	return stepped(b, x, SliceAttrs{Axis: axis, Begin: b.Bind(first), Extent: count, Step: int(fixed.At(0).Int())})
+	return sliceView(b, x, SliceAttrs{Axis: axis, Begin: b.Bind(first), Extent: count, Step: int(fixed.At(0).Int())})
 }
 
 // scalarFromStart is [fromStart] for int64 scalars.
@@ -126,11 +133,12 @@ func Reversed(b *ir.Builder, x *ir.Value, axis int) *ir.Value {
 
 // sizedSlice reports whether a slice's ends are lengths.
 func sizedSlice(b *ir.Builder, mode string) bool {
-	return chosen(b, "slice_mode", mode, map[string]bool{"end": false, "size": true})
+	return lookUpAttr(b, "slice_mode", mode, map[string]bool{"end": false, "size": true})
 }
 
 func lowerStridedSlice(b *ir.Builder, a stridedSliceAttrs, args []*ir.Value) *ir.Value {
-	x, sized := args[0], sizedSlice(b, a.SliceMode)
+	x := args[0]
+	sized := sizedSlice(b, a.SliceMode)
 	axes := a.Axes
 	if axes == nil {
 		axes = axesBetween(0, max(len(a.Begin), len(a.End)))
@@ -138,16 +146,20 @@ func lowerStridedSlice(b *ir.Builder, a stridedSliceAttrs, args []*ir.Value) *ir
 		b.Failf("begin and end must have an entry for each of the axes %v", axes)
 	}
 	for i, axis := range distinctAxes(b, axes, b.Tensor(x).Rank()) {
-		step, first, last := entry(a.Strides, i, 1), types.Int(0), types.Int(longestAxis)
+		step := entry(a.Strides, i, 1)
+		first := types.Int(0)
+		last := types.Int(longestAxis)
 		if sized {
 			step = 1
 		} else if step < 0 {
-			first, last = last, types.Int(-longestAxis)
+			first = last
+			last = types.Int(-longestAxis)
 		}
-		bounds := written(b, "begin or end", []types.Dim{entry(a.Begin, i, first), entry(a.End, i, last)})
+		bounds := requireDims(b, "begin or end", []types.Dim{entry(a.Begin, i, first), entry(a.End, i, last)})
 		begin, end := bounds[0], bounds[1]
 		if sized {
-			x, begin = strided(b, x, axis, begin, last, 1), first
+			x = strided(b, x, axis, begin, last, 1)
+			begin = first
 			if end.AtMost(types.Int(-1)) {
 				continue
 			}
@@ -166,17 +178,23 @@ func entry[T any](list []*T, i int, otherwise T) T {
 }
 
 func lowerDynStridedSlice(b *ir.Builder, a dynSliceAttrs, args []*ir.Value) *ir.Value {
-	x, sized := args[0], sizedSlice(b, a.SliceMode)
-	begins, ends, steps := elements(b, args[1], "begin"), elements(b, args[2], "end"), elements(b, args[3], "strides")
+	x := args[0]
+	sized := sizedSlice(b, a.SliceMode)
+	begins := elements(b, args[1], "begin")
+	ends := elements(b, args[2], "end")
+	steps := elements(b, args[3], "strides")
 	if t := b.Tensor(x); len(ends) != len(begins) || len(begins) > t.Rank() {
 		b.Failf("begin and end must be equally long, and no longer than the rank of %v, but have %d and %d elements",
 			t, len(begins), len(ends))
 	}
-	zero, one, rest := integer(0), integer(1), integer(longestAxis)
+	zero := integer(0)
+	one := integer(1)
+	rest := integer(longestAxis)
 	for axis, begin := range begins {
 		end, step := ends[axis], one
 		if sized {
-			x, begin = StridedBy(b, x, axis, begin, rest, one), zero
+			x = StridedBy(b, x, axis, begin, rest, one)
+			begin = zero
 			end = Where.Of(b, Less.Of(b, end, zero), rest, end)
 		} else if axis < len(steps) {
 			step = steps[axis]
@@ -187,7 +205,8 @@ func lowerDynStridedSlice(b *ir.Builder, a dynSliceAttrs, args []*ir.Value) *ir.
 }
 
 func lowerSliceLike(b *ir.Builder, a optionalAxes, args []*ir.Value) *ir.Value {
-	x, other := args[0], b.Tensor(args[1])
+	x := args[0]
+	other := b.Tensor(args[1])
 	rank := b.Tensor(x).Rank()
 	if a.Axes == nil {
 		a.Axes = axesBetween(0, min(rank, other.Rank()))
@@ -203,8 +222,9 @@ func lowerReverseSequence(b *ir.Builder, a reverseSequenceAttrs, args []*ir.Valu
 	axes := distinctAxes(b, []int{a.SeqAxis, a.BatchAxis}, x.Rank())
 	n := x.Shape[axes[0]]
 	integers.require(&b.Checker, args[1])
-	lengths := Converted(b, along(b, args[1], args[0], axes[1], "seq_lengths"), tensor.Int64)
-	last, at := Subtract.Of(b, Minimum.Of(b, lengths, index(b, n)), integer(1)), Positions(b, x.Rank(), axes[0], n)
+	lengths := Converted(b, alignVector(b, args[1], args[0], axes[1], "seq_lengths"), tensor.Int64)
+	last := Subtract.Of(b, Minimum.Of(b, lengths, index(b, n)), integer(1))
+	at := Positions(b, x.Rank(), axes[0], n)
 	from := Where.Of(b, LessEqual.Of(b, at, last), Subtract.Of(b, last, at), at)
 	return KernelGather.Call(b, kernel.Gather{Axis: axes[0], Mode: kernel.Clamp}, args[0], from)
 }

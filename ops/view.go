@@ -21,7 +21,8 @@ var ViewReshape = ir.Define(ir.OpDef[ShapeAttrs]{
 	Operands: []string{"data"},
 	Relation: func(c *ir.Checker, a ShapeAttrs, args []*ir.Value) types.Type {
 		x := c.Tensor(args[0])
-		if from, to := x.Shape.Len(), a.Shape.Len(); from != to {
+		from, to := x.Shape.Len(), a.Shape.Len()
+		if from != to {
 			c.Equal(from, to, fmt.Sprintf("%v and %v differ in their number of elements", x.Shape, a.Shape))
 		}
 		return types.Tensor{Shape: a.Shape, DType: x.DType}
@@ -88,7 +89,8 @@ var ViewSlice = ir.Define(ir.OpDef[SliceAttrs]{
 		x := c.Tensor(args[0])
 		exactAxis(c, a.Axis, x.Rank())
 		one := types.Int(1)
-		low, high := a.Begin, a.Begin.Add(a.Extent.Sub(one).Mul(types.Int(a.Step)))
+		low := a.Begin
+		high := a.Begin.Add(a.Extent.Sub(one).Mul(types.Int(a.Step)))
 		if a.Step < 0 {
 			low, high = high, low
 		}
@@ -128,7 +130,7 @@ var TensorConcat = ir.Define(ir.OpDef[AxisAttrs]{
 				if axis == a.Axis {
 					shape[axis] = shape[axis].Add(d)
 				} else if d != shape[axis] {
-					shape[axis] = agree(c, shape[axis], d, fmt.Sprintf("%v and %v differ along axis %d", first.Shape, t.Shape, axis))
+					shape[axis] = mergeExtents(c, shape[axis], d, fmt.Sprintf("%v and %v differ along axis %d", first.Shape, t.Shape, axis))
 				}
 			}
 		}
@@ -155,8 +157,9 @@ var ShapeValue = ir.Define(ir.OpDef[ValueAttrs]{
 	},
 })
 
-// agree requires that two extents are equal, and returns the one that says more.
-func agree(c *ir.Checker, a, b types.Dim, reason string) types.Dim {
+// mergeExtents requires that two extents are equal. It returns b if that is a
+// constant, and otherwise a.
+func mergeExtents(c *ir.Checker, a, b types.Dim, reason string) types.Dim {
 	c.Equal(a, b, reason)
 	if _, ok := b.Const(); ok {
 		return b
@@ -188,8 +191,9 @@ var TensorCopy = ir.Define(ir.OpDef[ir.NoAttrs]{
 	Relation: sameTensor,
 })
 
-// TensorSnapshot is a [TensorCopy] that stays in its place, for an operand that may be written
-// later. It is how ordinary operators, which are pure, read tensors of the memory dialect.
+// TensorSnapshot is a [TensorCopy] that no pass may move or drop, for an
+// operand that may be written later. Ordinary operators are pure, so they read
+// the mutable tensors of the memory dialect through a snapshot.
 var TensorSnapshot = ir.Define(ir.OpDef[ir.NoAttrs]{
 	Name:     "tensor.snapshot",
 	Doc:      "A copy of what the operand holds now.",

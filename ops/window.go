@@ -18,16 +18,18 @@ type imageLayouts struct {
 
 func channelsFirst(n int) imageLayouts { return imageLayouts{Layout: "NC" + spatialLetters(n)} }
 
-// around applies f, which works on channels-first images with n spatial axes, to x.
-func (l imageLayouts) around(b *ir.Builder, x *ir.Value, n int, f func(x *ir.Value) *ir.Value) *ir.Value {
+// inChannelsFirst applies f, which works on channels-first images with n spatial axes, to x.
+func (l imageLayouts) inChannelsFirst(b *ir.Builder, x *ir.Value, n int, f func(x *ir.Value) *ir.Value) *ir.Value {
 	inner := channelsFirst(n).Layout
-	return relaid(b, f(relaid(b, x, l.Layout, inner)), inner, cmp.Or(l.OutLayout, l.Layout))
+	return convertLayout(b, f(convertLayout(b, x, l.Layout, inner)), inner, cmp.Or(l.OutLayout, l.Layout))
 }
 
 // spatialRank returns the number of spatial axes of x, which is (n, c, space...).
 func spatialRank(b *ir.Builder, x *ir.Value) int { return b.Ranked(x, "the data", 3, 5).Rank() - 2 }
 
-// perAxis returns n numbers, given that many, or one for all, or none for the default.
+// perAxis expands an attribute to one number for each of n axes. The attribute
+// may hold n numbers, or one that applies to every axis, or none, in which case
+// each axis gets otherwise.
 func perAxis(b *ir.Builder, what string, values []int, n, otherwise int) []int {
 	switch {
 	case len(values) == 0:
@@ -42,8 +44,8 @@ func perAxis(b *ir.Builder, what string, values []int, n, otherwise int) []int {
 	return slices.Clone(values)
 }
 
-// perSide returns the padding before each of n axes and then after each, given that, or the same
-// for both sides.
+// perSide expands padding to 2n numbers: those before each of n axes, and then
+// those after each. If only n are given, both sides of an axis get the same.
 func perSide(b *ir.Builder, pads []int, n int) []int {
 	if len(pads) == n {
 		pads = slices.Concat(pads, pads)

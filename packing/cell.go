@@ -19,8 +19,9 @@ var (
 	gapPattern = regexp.MustCompile(`^(-?\d+)-(-?\d+)(?:@(\d+):(\d+))?$`)
 )
 
-// parseInteger reads a number in a file whose cells have some separator. Where that is a comma, the
-// decimal mark is a point. Its error is the rest of a sentence.
+// parseInteger reads a whole number as a spreadsheet may have saved it. If the
+// file's separator is a comma, the decimal mark must be a point. The error is
+// worded to follow the cell's text.
 func parseInteger(cell string, separator rune) (int64, error) {
 	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
 		return n, nil
@@ -30,7 +31,8 @@ func parseInteger(cell string, separator rune) (int64, error) {
 		if places > len(parts[2]) {
 			return 0, errors.New("may have been rounded: save it with all its digits")
 		}
-		cell, separator = parts[1]+parts[2][:places]+"."+parts[2][places:], ','
+		cell = parts[1] + parts[2][:places] + "." + parts[2][places:]
+		separator = ','
 	}
 	match := withPoint.FindStringSubmatch(cell)
 	if match == nil && separator != ',' {

@@ -45,7 +45,7 @@ const (
 	lowerRole
 	upperRole
 	sizeRole
-	alignmentRole // It and those after it are optional.
+	alignmentRole // This role and those after it are optional.
 	offsetRole
 	gapsRole
 	hintRole
@@ -87,7 +87,8 @@ func ReadCSV(path string, r io.Reader) (*Table, error) {
 // read fills t, or says which line is at fault.
 func (t *Table) read(text []byte) (line int, err error) {
 	for content := range bytes.Lines(text) {
-		if line++; len(content) > maxLineBytes {
+		line++
+		if len(content) > maxLineBytes {
 			return line, fmt.Errorf("the line is longer than the limit of %d MiB", maxLineBytes>>20)
 		}
 	}
@@ -108,11 +109,13 @@ func (t *Table) read(text []byte) (line int, err error) {
 		} else if err != nil {
 			break
 		}
-		if cells = trimCells(cells); len(cells) == 0 {
+		cells = trimCells(cells)
+		if len(cells) == 0 {
 			continue
 		}
 		line, _ = reader.FieldPos(0)
-		if line += skipped; len(t.rows) == maxRows {
+		line += skipped
+		if len(t.rows) == maxRows {
 			return line, fmt.Errorf("there are more buffers than the limit of %d", maxRows)
 		}
 		b, err := t.header.parseRow(cells)
@@ -124,7 +127,10 @@ func (t *Table) read(text []byte) (line int, err error) {
 			return line, fmt.Errorf("id %.40q is on line %d too", id, first)
 		}
 		lineOf[id] = line
-		t.Buffers, t.IDs, t.Lines, t.rows = append(t.Buffers, b), append(t.IDs, id), append(t.Lines, line), append(t.rows, slices.Clone(cells))
+		t.Buffers = append(t.Buffers, b)
+		t.IDs = append(t.IDs, id)
+		t.Lines = append(t.Lines, line)
+		t.rows = append(t.rows, slices.Clone(cells))
 	}
 	if bad, ok := errors.AsType[*BufferError](checkAll(t.Buffers)); ok {
 		return t.Lines[bad.Index], bad.Err
@@ -145,15 +151,18 @@ func (t *Table) endsInTotal() bool {
 	}
 	var sum Buffer
 	for _, b := range t.Buffers[:last] {
-		sum.Lower, sum.Size = sum.Lower+b.Lower, sum.Size+b.Size
+		sum.Lower += b.Lower
+		sum.Size += b.Size
 	}
 	return sum.Lower == t.Buffers[last].Lower && sum.Size == t.Buffers[last].Size
 }
 
 func newReader(text []byte, separator rune) *csv.Reader {
 	reader := csv.NewReader(bytes.NewReader(text))
-	// With tabs between cells, to trim space would swallow those that are empty.
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	// If tabs separate the cells, trimming space would swallow the empty ones.
+	reader.TrimLeadingSpace = separator != '\t'
 	return reader
 }
 
@@ -166,10 +175,15 @@ func findHeader(text []byte) (skipped int, rest []byte, separator rune) {
 			names, _ := newReader(line, candidate).Read() // A title need not be CSV.
 			known := slices.DeleteFunc(names, func(name string) bool { _, ok := roles[columnKey(name)]; return !ok })
 			if len(known) > most {
-				most, skipped, rest, separator = len(known), lines, text, candidate
+				most = len(known)
+				skipped = lines
+				rest = text
+				separator = candidate
 			}
 		}
-		if text, lines = text[len(line):], lines+1; most >= int(alignmentRole) || lines > maxTitleLines {
+		text = text[len(line):]
+		lines++
+		if most >= int(alignmentRole) || lines > maxTitleLines {
 			break
 		}
 	}
@@ -186,7 +200,8 @@ func columnKey(name string) string {
 func trimCells(cells []string) []string {
 	used := 0
 	for i, cell := range cells {
-		if cells[i] = strings.TrimSpace(cell); cells[i] != "" {
+		cells[i] = strings.TrimSpace(cell)
+		if cells[i] != "" {
 			used = i + 1
 		}
 	}
@@ -200,18 +215,22 @@ func parseHeader(names []string, separator rune) (header, error) {
 	}
 	missing := map[string]bool{}
 	for role, name := range roleNames {
-		h.columns[role], missing[name] = -1, true
+		h.columns[role] = -1
+		missing[name] = true
 	}
 	for i, name := range h.names {
 		if role, known := roles[columnKey(name)]; known {
 			if first := h.columns[role]; first >= 0 {
 				return h, fmt.Errorf("columns %d (%s) and %d (%s) mean the same", first+1, h.names[first], i+1, name)
 			}
-			h.names[i], h.columns[role] = columnKey(name), i
+			h.names[i] = columnKey(name)
+			h.columns[role] = i
 			delete(missing, roleNames[role])
 		}
 	}
-	// Other columns are carried along, but to ignore a misspelt one would give a wrong answer.
+	// Unknown columns are copied to the output. One that looks like a
+	// misspelling of a missing column is an error, since ignoring it would give
+	// a wrong answer.
 	for _, name := range h.names {
 		for _, meant := range roleNames[:hintRole] {
 			if missing[meant] && resembles(columnKey(name), meant) {

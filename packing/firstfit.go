@@ -8,13 +8,17 @@ import (
 	"slices"
 )
 
-// firstFit puts the pinned buffers where they must be, and then each other in turn into the lowest
-// hole that it fits. It is slower than [skyline], and usually higher, but it honours pins and uses
-// gaps. It returns no offsets if ctx ends first.
+// firstFit puts the pinned buffers where they must be. It then puts each other
+// buffer, in the given order, into the lowest hole that it fits. It is slower
+// than [skyline], and its placements are usually higher, but it can use gaps
+// and the room beneath pinned buffers. It returns no offsets if ctx ends first.
 func firstFit(ctx context.Context, p *problem, order []int32) ([]int64, error) {
-	offsets, taken := p.alone(), newOccupancy(len(p.load))
+	offsets := p.alone()
+	taken := newOccupancy(len(p.load))
 	pinned := slices.DeleteFunc(slices.Clone(p.live), func(b int32) bool { return !p.buffers[b].Pinned })
-	slices.SortStableFunc(pinned, func(a, b int32) int { return cmp.Compare(offsets[a], offsets[b]) }) // So lists grow at their ends.
+	// Adding them from the bottom up makes the sorted lists grow at their ends,
+	// which is cheap.
+	slices.SortStableFunc(pinned, func(a, b int32) int { return cmp.Compare(offsets[a], offsets[b]) })
 	for _, b := range pinned {
 		if taken.lowest(p.pieces[b], offsets[b], 1) != offsets[b] {
 			return nil, &BufferError{int(b), fmt.Errorf("%w: offset %d overlaps another pinned buffer", ErrCannotFit, offsets[b])}
@@ -33,8 +37,10 @@ func firstFit(ctx context.Context, p *problem, order []int32) ([]int64, error) {
 	return offsets, nil
 }
 
-// An occupancy is a binary tree over the sections. A piece is kept at the highest nodes that its
-// span contains, and each node has sorted lists of extents, with those that touch merged.
+// An occupancy records the bytes that are taken in each section. It is a
+// segment tree over the sections: a piece is kept at the highest nodes that its
+// span contains. Each node has sorted lists of extents, in which those that
+// touch are merged.
 type occupancy struct {
 	root         span
 	here, inside [][]extent // By node: the pieces kept at it; and those kept at it or beneath it.
@@ -52,13 +58,15 @@ func newOccupancy(sections int) *occupancy {
 	return &occupancy{root: span{0, leaves}, here: make([][]extent, 2*leaves), inside: make([][]extent, 2*leaves)}
 }
 
-// visit calls f for the nodes that overlap s, down to those that it contains.
+// visit walks down from a node, whose sections are covers. It calls f for each
+// node that overlaps s, and does not go below one that s contains.
 func visit(node int32, covers, s span, f func(node int32, contained bool)) {
 	if !s.overlaps(covers) {
 		return
 	}
 	f(node, s.contains(covers))
-	if middle := (covers.from + covers.to) / 2; !s.contains(covers) {
+	middle := (covers.from + covers.to) / 2
+	if !s.contains(covers) {
 		visit(2*node, span{covers.from, middle}, s, f)
 		visit(2*node+1, span{middle, covers.to}, s, f)
 	}
@@ -68,7 +76,8 @@ func (o *occupancy) add(pieces []piece, offset int64) {
 	for _, c := range pieces {
 		e := extent{offset + c.begin, offset + c.end}
 		visit(1, o.root, c.span, func(node int32, contained bool) {
-			if o.inside[node] = merge(o.inside[node], e); contained {
+			o.inside[node] = merge(o.inside[node], e)
+			if contained {
 				o.here[node] = merge(o.here[node], e)
 			}
 		})
@@ -81,6 +90,7 @@ func firstReaching(list []extent, at int64) int {
 	return i
 }
 
+// merge adds e to a sorted list, and joins it with the extents that it touches.
 func merge(list []extent, e extent) []extent {
 	from := firstReaching(list, e.begin)
 	to := from
@@ -109,7 +119,8 @@ func (o *occupancy) lowest(pieces []piece, offset, alignment int64) int64 {
 		for i := range o.cursors {
 			for c := &o.cursors[i]; len(c.taken) > 0 && c.taken[0].begin < offset+c.piece.end; c.taken = c.taken[1:] {
 				if above := c.taken[0].end - c.piece.begin; above > offset {
-					offset, moved = roundUp(above, alignment), true
+					offset = roundUp(above, alignment)
+					moved = true
 				}
 			}
 		}

@@ -8,7 +8,8 @@ import (
 // A priority gives each buffer a weight. The heavier are placed first.
 type priority func(p *problem) []float64
 
-// priorities are those that a greedy placement tries, the most often lowest first.
+// priorities are the orders that greedy placement tries. Those that most often
+// give the lowest placement come first.
 var priorities = []priority{byArea, byPeak, bySize, byLifetime}
 
 func weights(p *problem, weight func(b int32) float64) []float64 {
@@ -36,7 +37,8 @@ func byLifetime(p *problem) []float64 { return weights(p, p.lifetime) }
 // byPeak weighs a buffer by the greatest load in its lifetime.
 func byPeak(p *problem) []float64 {
 	n := int32(len(p.load))
-	tree := append(make([]int64, n, 2*n), p.load...) // Each node is the greater of its two children.
+	// This is a segment tree: each node is the greater of its two children.
+	tree := append(make([]int64, n, 2*n), p.load...)
 	for i := n - 1; i > 0; i-- {
 		tree[i] = max(tree[2*i], tree[2*i+1])
 	}

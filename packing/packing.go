@@ -1,9 +1,3 @@
-// Package packing gives offsets to buffers with lifetimes, so that those which are live together
-// do not overlap, and the whole is as low as it can be.
-//
-// [Solve] searches on all cores until it has a proof or its context ends. [Plan] is for a compiler:
-// it is quick, always gives the same answer, and serves many sizes at once. [ReadCSV] reads
-// MiniMalloc's files.
 package packing
 
 import (
@@ -110,8 +104,9 @@ func (b Buffer) sortedGaps() []Gap {
 	})
 }
 
-// stretches yields, in order, the times in which b holds anything, each with what it holds.
-func (b Buffer) stretches(yield func(Gap) bool) {
+// holdings yields, in order, each period in which b holds any bytes, with the
+// bytes that it holds. It uses a [Gap] to describe both.
+func (b Buffer) holdings(yield func(Gap) bool) {
 	held := func(g Gap) bool { return g.Lower >= g.Upper || g.Begin >= g.End || yield(g) }
 	step := b.Lower
 	for _, g := range b.sortedGaps() {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A span is the sections from one up to another.
+// A span is a run of sections. It includes from, and ends just before to.
 type span struct{ from, to int32 }
 
 func (s span) overlaps(t span) bool { return s.from < t.to && t.from < s.to }
@@ -23,8 +23,8 @@ type piece struct {
 	extent
 }
 
-// A problem is some buffers, with time cut into sections: one for each set of pieces that are live
-// together and are not part of a larger such set.
+// A problem is a set of buffers, with time compressed to sections. There is one
+// section for each maximal set of pieces that are live together.
 type problem struct {
 	buffers []Buffer
 	padding int64 // Every offset is a multiple of this, so sizes are rounded up to it.
@@ -46,12 +46,16 @@ func newProblem(buffers []Buffer, padding int64) *problem {
 	n := len(buffers)
 	p := &problem{buffers: buffers, padding: padding, size: make([]int64, n), spans: make([]span, n), pieces: make([][]piece, n)}
 	type event struct{ step, piece int }
-	starts, ends, all := make([]event, 0, n), make([]event, 0, n), make([]piece, 0, n)
+	starts := make([]event, 0, n)
+	ends := make([]event, 0, n)
+	all := make([]piece, 0, n)
 	counts := make([]int, n)
 	for i, b := range buffers {
-		p.size[i], p.gapped = roundUp(b.Size, padding), p.gapped || len(b.Gaps) > 0
-		for g := range b.stretches {
-			starts, ends = append(starts, event{g.Lower, len(all)}), append(ends, event{g.Upper, len(all)})
+		p.size[i] = roundUp(b.Size, padding)
+		p.gapped = p.gapped || len(b.Gaps) > 0
+		for g := range b.holdings {
+			starts = append(starts, event{g.Lower, len(all)})
+			ends = append(ends, event{g.Upper, len(all)})
 			all = append(all, piece{extent: extent{g.Begin, roundUp(g.End, padding)}})
 			counts[i]++
 		}
@@ -59,11 +63,13 @@ func newProblem(buffers []Buffer, padding int64) *problem {
 	byStep := func(a, b event) int { return cmp.Compare(a.step, b.step) }
 	slices.SortFunc(starts, byStep)
 	slices.SortFunc(ends, byStep)
+	// A section closes at each end of a piece that follows at least one new start.
 	var sections int32
 	for _, end := range ends {
 		opened := int32(0)
 		for ; len(starts) > 0 && starts[0].step < end.step; starts = starts[1:] {
-			all[starts[0].piece].from, opened = sections, 1
+			all[starts[0].piece].from = sections
+			opened = 1
 		}
 		sections += opened
 		all[end.piece].to = sections
@@ -71,12 +77,14 @@ func newProblem(buffers []Buffer, padding int64) *problem {
 	for i, count := range counts {
 		if count > 0 {
 			p.live = append(p.live, int32(i))
-			p.pieces[i], p.spans[i], all = all[:count], all[0].union(all[count-1].span), all[count:]
+			p.pieces[i] = all[:count]
+			p.spans[i] = all[0].union(all[count-1].span)
+			all = all[count:]
 		}
 	}
 	p.byStart = sortBySection(p.live, sections, func(b int32) int32 { return p.spans[b].from })
 	p.byEnd = sortBySection(p.live, sections, func(b int32) int32 { return p.spans[b].to - 1 })
-	p.weigh(int(sections))
+	p.computeLoads(int(sections))
 	return p
 }
 
@@ -96,8 +104,8 @@ func sortBySection(buffers []int32, sections int32, section func(b int32) int32)
 	return sorted
 }
 
-// weigh works out the loads.
-func (p *problem) weigh(sections int) {
+// computeLoads sets the load of each section, and the peak.
+func (p *problem) computeLoads(sections int) {
 	change := make([]int64, sections+1)
 	for _, pieces := range p.pieces {
 		for _, c := range pieces {
@@ -105,23 +113,28 @@ func (p *problem) weigh(sections int) {
 			change[c.to] -= c.end - c.begin
 		}
 	}
-	p.load, p.peak = change[:sections], 0
+	p.load = change[:sections]
+	p.peak = 0
 	for t, load := range p.load {
 		change[t+1] += load
 		p.peak = max(p.peak, load)
 	}
 }
 
-// resized returns a problem that has no gaps or padding with other buffers of the same lifetimes.
+// resized returns a copy of p for other buffers, which have the same lifetimes
+// but different sizes. The problem must have no gaps and no padding.
 func (p *problem) resized(buffers []Buffer) *problem {
 	q := *p
-	q.buffers, q.size, q.pieces = buffers, make([]int64, len(buffers)), make([][]piece, len(buffers))
+	q.buffers = buffers
+	q.size = make([]int64, len(buffers))
+	q.pieces = make([][]piece, len(buffers))
 	all := make([]piece, len(buffers))
 	for _, b := range p.live {
 		q.size[b] = buffers[b].Size
-		all[b], q.pieces[b] = piece{p.spans[b], extent{0, q.size[b]}}, all[b:b+1]
+		all[b] = piece{p.spans[b], extent{0, q.size[b]}}
+		q.pieces[b] = all[b : b+1]
 	}
-	q.weigh(len(p.load))
+	q.computeLoads(len(p.load))
 	return &q
 }
 
@@ -149,7 +162,8 @@ func (p *problem) height(offsets []int64) int64 {
 func (p *problem) distance(a, b int32) (bytes int64, meet bool) {
 	for below, above := p.pieces[a], p.pieces[b]; len(below) > 0 && len(above) > 0; {
 		if below[0].overlaps(above[0].span) {
-			bytes, meet = max(bytes, below[0].end-above[0].begin), true
+			bytes = max(bytes, below[0].end-above[0].begin)
+			meet = true
 		}
 		if below[0].to < above[0].to {
 			below = below[1:]
@@ -160,7 +174,8 @@ func (p *problem) distance(a, b int32) (bytes int64, meet bool) {
 	return bytes, meet
 }
 
-// A graph says which buffers meet. Its size is quadratic in the number that are live at once.
+// A graph is the interference graph: it says which buffers are ever live
+// together. Its size is quadratic in the number that are live at once.
 type graph struct {
 	members    [][]int32 // By section: the buffers whose spans have it.
 	neighbours [][]int32 // By buffer.
@@ -169,7 +184,9 @@ type graph struct {
 
 // newGraph returns nil if more than about limit pairs of buffers meet.
 func newGraph(p *problem, limit int) *graph {
-	// Of the buffers that start before one ends, it meets all but those that end before it starts.
+	// A buffer's neighbours are those that start before it ends, less those that
+	// end before it starts. Two running counts therefore give the length of each
+	// list.
 	started, ended := make([]int, len(p.load)+1), make([]int, len(p.load)+1)
 	for _, b := range p.live {
 		started[p.spans[b].from+1]++
@@ -203,7 +220,8 @@ func newGraph(p *problem, limit int) *graph {
 		g.neighbours[b] = reserve(s)
 		for _, a := range g.members[s.from] {
 			if _, meet := p.distance(a, b); meet {
-				g.neighbours[a], g.neighbours[b] = append(g.neighbours[a], b), append(g.neighbours[b], a)
+				g.neighbours[a] = append(g.neighbours[a], b)
+				g.neighbours[b] = append(g.neighbours[b], a)
 			}
 		}
 		for t := s.from; t < s.to; t++ {

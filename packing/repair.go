@@ -8,14 +8,15 @@ import (
 	"slices"
 )
 
-// A repairer lowers a placement that is too large to search whole. Around a buffer that is too
-// high it frees some others, pins the rest where they are, and searches among those alone.
+// A repairer lowers a placement that is too large to search whole. For each
+// buffer that reaches above the capacity, it frees that buffer and some near
+// it, pins the rest where they are, and runs the exact search on the free ones.
 type repairer struct {
 	layers     []*problem // As in a [state].
 	offsets    [][]int64  // By layer, then by buffer.
 	capacities []int64
 	random     *rand.Rand
-	latestEnd  []int32 // A binary tree over byStart.
+	latestEnd  []int32 // A segment tree over byStart: the latest end of a span beneath each node.
 	steps      int
 }
 
@@ -32,11 +33,14 @@ func newRepairer(random *rand.Rand, layers ...*problem) *repairer {
 	return &repairer{layers: layers, random: random, latestEnd: tree}
 }
 
-// repair changes a placement in each layer towards the capacities, in about maxSteps at most, and
-// reports whether it got there. It never raises a buffer above a capacity.
+// repair lowers the placement in each layer until it fits that layer's
+// capacity, and reports whether it got there within about maxSteps. It never
+// raises a buffer above a capacity.
 func (r *repairer) repair(ctx context.Context, offsets [][]int64, capacities []int64, maxSteps int) bool {
 	const maxTries = 12
-	r.offsets, r.capacities, r.steps = offsets, capacities, 0
+	r.offsets = offsets
+	r.capacities = capacities
+	r.steps = 0
 	for at, b := range r.layers[0].byStart {
 		for try := 0; r.tooHigh(b); try++ {
 			if try == maxTries || r.steps > maxSteps || ctx.Err() != nil {
@@ -57,11 +61,13 @@ func (r *repairer) tooHigh(b int32) bool {
 	return false
 }
 
-// around returns the buffer at a place in byStart, and up to count others that are near it in time.
-// Of more than that, it takes the highest.
+// around chooses the buffers to free. They are byStart[at], and up to count
+// others that are near it in time. If there are more than count, it prefers the
+// highest.
 func (r *repairer) around(at, count int) []int32 {
 	p := r.layers[0]
-	centre, width := p.byStart[at], count<<r.random.IntN(3)
+	centre := p.byStart[at]
+	width := count << r.random.IntN(3)
 	first := max(at-width/4-r.random.IntN(width/2), 0)
 	last := min(first+width, len(p.byStart)-1)
 	window := p.spans[centre].union(span{p.spans[p.byStart[first]].from, p.spans[p.byStart[last]].from + 1})
@@ -72,8 +78,10 @@ func (r *repairer) around(at, count int) []int32 {
 	return append(near[:min(len(near), count)], centre)
 }
 
+// overlapping returns the buffers whose spans overlap s.
 func (r *repairer) overlapping(s span) (found []int32) {
-	p, leaves := r.layers[0], int32(len(r.latestEnd)/2)
+	p := r.layers[0]
+	leaves := int32(len(r.latestEnd) / 2)
 	started, _ := slices.BinarySearchFunc(p.byStart, s.to, func(b, t int32) int { return cmp.Compare(p.spans[b].from, t) })
 	var walk func(node, first, count int32)
 	walk = func(node, first, count int32) {
@@ -93,9 +101,10 @@ func (r *repairer) overlapping(s span) (found []int32) {
 
 // rearrange moves the free buffers so that they all fit, if it finds a way.
 func (r *repairer) rearrange(ctx context.Context, free []int32, maxSteps int) {
-	layers := r.excerpt(free)
+	layers := r.subproblem(free)
 	g := newGraph(layers[0], 200*len(free))
-	if r.steps += 300 * len(layers) * len(layers[0].buffers); g == nil {
+	r.steps += 300 * len(layers) * len(layers[0].buffers)
+	if g == nil {
 		return
 	}
 	s := newSearch(g, r.random, layers...)
@@ -110,16 +119,20 @@ func (r *repairer) rearrange(ctx context.Context, free []int32, maxSteps int) {
 	}
 }
 
-// excerpt returns, for each layer, the problem of the free buffers, which come first, among pinned
-// ones that stand for all that is in their way. Its steps are the whole problem's sections.
-func (r *repairer) excerpt(free []int32) []*problem {
+// subproblem returns, for each layer, the problem of placing just the free
+// buffers. They come first in it, and are followed by pinned buffers that stand
+// for everything in their way. Its steps are the sections of the whole problem.
+func (r *repairer) subproblem(free []int32) []*problem {
 	p := r.layers[0]
-	hull, isFree := p.spans[free[0]], map[int32]bool{}
+	hull := p.spans[free[0]]
+	isFree := map[int32]bool{}
 	for _, b := range free {
-		hull, isFree[b] = hull.union(p.spans[b]), true
+		hull = hull.union(p.spans[b])
+		isFree[b] = true
 	}
 	others := slices.DeleteFunc(r.overlapping(hull), func(b int32) bool { return isFree[b] })
-	buffers, rooms := make([][]Buffer, len(r.layers)), make([]extent, len(r.layers))
+	buffers := make([][]Buffer, len(r.layers))
+	rooms := make([]extent, len(r.layers))
 	// pin adds the part of an obstacle that lies within some bytes.
 	pin := func(k int, s span, e, within extent) {
 		begin, end := min(max(e.begin, within.begin), within.end), max(min(e.end, within.end), within.begin)
@@ -153,7 +166,8 @@ func (r *repairer) excerpt(free []int32) []*problem {
 	return layers
 }
 
-// inSections returns a buffer with sections for its steps.
+// inSections returns buffer b with its lifetime counted in sections, and not in
+// steps.
 func (p *problem) inSections(b int32) Buffer {
 	buffer := Buffer{Lower: int(p.spans[b].from), Upper: int(p.spans[b].to), Size: p.buffers[b].Size, Alignment: p.buffers[b].Alignment}
 	if len(p.buffers[b].Gaps) > 0 {

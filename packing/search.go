@@ -6,11 +6,15 @@ import (
 	"math/rand/v2"
 )
 
-// A search decides, depth first, whether buffers fit in their layers' capacities. It works where
-// it has failed most and has the fewest choices, and is meant to be restarted often: each attempt
-// tries buffers in another order, and remembers the sections in which earlier ones failed.
+// A search decides, depth first, whether the buffers fit in their layers'
+// capacities. It branches at the section that has failed most often and has the
+// fewest choices. It is meant to be restarted often: each attempt tries buffers
+// in another order, and remembers the sections in which earlier attempts
+// failed.
 //
-// No product in its arithmetic feeds a sum, which some machines would round only once.
+// Its floating-point arithmetic never adds to a product. Some processors would
+// fuse the two into one rounding, and the search would then differ between
+// machines.
 type search struct {
 	state
 	random *rand.Rand
@@ -47,13 +51,16 @@ func (s *search) decide(ctx context.Context, capacities []int64, maxSteps int) o
 // for no more than about maxSteps. If they fit, each layer's offsets say how.
 func (s *search) attempt(ctx context.Context, capacities []int64, effort, maxSteps int) outcome {
 	for k, l := range s.layers {
-		if l.capacity = capacities[k]; l.peak > roundUp(l.capacity, l.padding) {
+		l.capacity = capacities[k]
+		if l.peak > roundUp(l.capacity, l.padding) {
 			return doesNotFit
 		}
 	}
 	p := s.layers[0]
 	s.steps += 10 * len(p.live)
-	s.ctx, s.nodesLeft, s.stepLimit = ctx, 4*effort*len(p.live)+16, s.steps+maxSteps
+	s.ctx = ctx
+	s.nodesLeft = 4*effort*len(p.live) + 16
+	s.stepLimit = s.steps + maxSteps
 	s.bySlack = s.random.IntN(4) == 0
 	inSections := s.random.IntN(2) == 0
 	for _, b := range p.live {
@@ -76,8 +83,9 @@ func (s *search) attempt(ctx context.Context, capacities []int64, effort, maxSte
 	return doesNotFit
 }
 
-// luby returns term i of 1, 1, 2, 1, 1, 2, 4, 1, ..., counting from 1: efforts that waste little
-// whatever the best effort is.
+// luby returns term i, counting from 1, of the Luby sequence 1, 1, 2, 1, 1, 2,
+// 4, 1, .... Restarts of those lengths are within a logarithmic factor of the
+// best fixed length, whatever that is.
 func luby(i int) int {
 	for i&(i+1) != 0 {
 		i -= 1<<(bits.Len(uint(i))-1) - 1
@@ -85,26 +93,33 @@ func luby(i int) int {
 	return (i + 1) / 2
 }
 
-// solve places the buffers in a part of time that no unplaced buffer leaves.
+// solve places the buffers that lie in part, and reports whether they fit. No
+// unplaced buffer may cross either end of part.
+//
+// It picks a section and a buffer that could lie on that section's floor. It
+// first tries placing the buffer there. If that fails, it postpones the buffer,
+// and picks again.
 func (s *search) solve(part span) bool {
 	l := s.layers[0]
 	for {
-		for part.from < part.to && l.floor[part.from] == gone {
+		for part.from < part.to && l.floor[part.from] == noOffset {
 			part.from++
 		}
-		for part.from < part.to && l.floor[part.to-1] == gone {
+		for part.from < part.to && l.floor[part.to-1] == noOffset {
 			part.to--
 		}
 		if part.from == part.to {
 			return true
 		}
-		if s.nodesLeft--; s.nodesLeft < 0 || s.steps > s.stepLimit || s.ctx.Err() != nil {
+		s.nodesLeft--
+		if s.nodesLeft < 0 || s.steps > s.stepLimit || s.ctx.Err() != nil {
 			s.nodesLeft = -1
 			return false
 		}
 		t := s.hardestSection(part)
 		if joined := s.joinedTo(t); joined != part {
-			// The sides are independent, so one that fails is not worth trying again with another.
+			// No unplaced buffer joins the three parts, so they are independent.
+			// If one fails, another placement of the others would not help.
 			return s.solve(joined) && s.solve(span{part.from, joined.from}) && s.solve(span{joined.to, part.to})
 		}
 		b := s.bestCandidate(t, part)
@@ -120,14 +135,16 @@ func (s *search) solve(part span) bool {
 			return true
 		}
 		s.undoTo(mark)
-		if s.nodesLeft < 0 || s.underAll(b, part) || !s.postponeLikes(b, t) {
+		if s.nodesLeft < 0 || s.spansWholePart(b, part) || !s.postponeEquivalents(b, t) {
 			return false
 		}
 	}
 }
 
-// underAll reports whether b, if it can go at the bottom of a part, loses nothing by it.
-func (s *search) underAll(b int32, part span) bool {
+// spansWholePart reports whether b covers all of part, and can sink to its
+// bottom. If the part has any solution, it then has one with b lowest, so no
+// other choice need be tried.
+func (s *search) spansWholePart(b int32, part span) bool {
 	return s.layers[0].spans[b] == part && s.canSink(b)
 }
 
@@ -143,8 +160,10 @@ func (s *search) joinedTo(t int32) span {
 	return joined
 }
 
-// hardestSection chooses a section in a valley of the floors. Whatever has its low there has no
-// neighbour with a lower one.
+// hardestSection chooses the section to branch on: the one with the most
+// failures for its freedom. It looks only in valleys, which are runs of
+// sections with one floor and no lower floor on either side. A buffer that can
+// lie on such a floor has no neighbour that could lie lower.
 func (s *search) hardestSection(part span) int32 {
 	floor := s.layers[0].floor
 	s.steps += 2 * int(part.to-part.from)
@@ -153,7 +172,7 @@ func (s *search) hardestSection(part span) int32 {
 		for to++; s.crossing[to-1] > 0 && floor[to] == floor[from]; {
 			to++
 		}
-		if floor[from] == gone ||
+		if floor[from] == noOffset ||
 			from > part.from && s.crossing[from-1] > 0 && floor[from-1] < floor[from] ||
 			s.crossing[to-1] > 0 && floor[to] < floor[from] {
 			continue
@@ -167,7 +186,7 @@ func (s *search) hardestSection(part span) int32 {
 	return hardest
 }
 
-// freedom is about the number of ways to go on at the floor of a section.
+// freedom estimates the number of choices at the floor of a section.
 func (s *search) freedom(t int32) float64 {
 	slack := 1.0
 	for _, l := range s.layers {
@@ -189,13 +208,15 @@ func (s *search) freedom(t int32) float64 {
 	return float64(choices) + slack + 0.01
 }
 
-// bestCandidate returns a buffer whose low is the floor of t: one that waits only if they all do.
+// bestCandidate returns a buffer whose low is the floor of section t. It
+// returns one that is waiting only if all such buffers are.
 func (s *search) bestCandidate(t int32, part span) int32 {
-	l, best := s.layers[0], int32(-1)
+	l := s.layers[0]
+	best := int32(-1)
 	for _, b := range s.members[t] {
 		switch {
 		case l.low[b] != l.floor[t]:
-		case s.waiting[b] == 0 && (s.underAll(b, part) || !s.plain && l.buffers[b].Pinned):
+		case s.waiting[b] == 0 && (s.spansWholePart(b, part) || !s.plain && l.buffers[b].Pinned):
 			return b
 		case best < 0 || s.waiting[b] < s.waiting[best] || s.waiting[b] == s.waiting[best] && s.preference[b] > s.preference[best]:
 			best = b
@@ -204,20 +225,22 @@ func (s *search) bestCandidate(t int32, part span) int32 {
 	return best
 }
 
-// postponeLikes postpones b, which is in section t, and the buffers that are no different from it.
-func (s *search) postponeLikes(b, t int32) bool {
+// postponeEquivalents postpones b, which is in section t, and every buffer with
+// the same span, sizes and low. Placing one of those would fail just as placing
+// b did.
+func (s *search) postponeEquivalents(b, t int32) bool {
 	first := s.layers[0]
 	low := first.low[b]
 	if !s.postpone(b) {
 		return false
 	}
 	for _, other := range s.members[t] {
-		like := s.plain && first.low[other] == low && s.waiting[other] == 0 && first.spans[other] == first.spans[b] &&
+		equivalent := s.plain && first.low[other] == low && s.waiting[other] == 0 && first.spans[other] == first.spans[b] &&
 			first.buffers[other].Size == first.buffers[b].Size
 		for _, l := range s.layers {
-			like = like && l.size[other] == l.size[b]
+			equivalent = equivalent && l.size[other] == l.size[b]
 		}
-		if like && !s.postpone(other) {
+		if equivalent && !s.postpone(other) {
 			return false
 		}
 	}

@@ -7,36 +7,51 @@ import (
 	"slices"
 )
 
-// A ledge is a level stretch of the top of what has been placed.
+// A ledge is a level segment of the skyline, which is the top of all that has
+// been placed.
 type ledge struct {
 	span
 	height int64
 }
 
-// skyline places buffers from the bottom up. It finds a valley in the top of what is placed, and
-// puts there the first buffer in the order that fits between its walls. If none does, it gives the
-// valley up as far as its lower wall. It takes near linear time however many buffers are live at
-// once, but it makes no use of gaps, and starts above the highest pinned buffer.
+// skyline places buffers from the bottom up. It finds a valley, which is a
+// ledge that is lower than those on both sides, and puts there the first buffer
+// in the order whose span fits within it. If none fits, it raises the valley to
+// the lower of its sides, and that room is wasted.
+//
+// It takes near linear time however many buffers are live at once. But it makes
+// no use of gaps, and starts above the highest pinned buffer.
 func skyline(p *problem, index *spanIndex, order []int32) []int64 {
+	// The skyline is the current ledge, and a stack of those on each side, with the nearest on top.
 	wall := ledge{height: math.MaxInt64}
-	left, here, right := []ledge{wall}, ledge{span: p.everywhere()}, []ledge{wall}
+	left := []ledge{wall}
+	here := ledge{span: p.everywhere()}
+	right := []ledge{wall}
 	order = slices.DeleteFunc(slices.Clone(order), func(b int32) bool {
 		if p.buffers[b].Pinned {
 			here.height = max(here.height, p.buffers[b].Offset+p.size[b])
 		}
 		return p.buffers[b].Pinned
 	})
-	offsets, unplaced := p.alone(), index.pool(order)
+	offsets := p.alone()
+	unplaced := index.pool(order)
 	for remaining := len(order); remaining > 0; {
-		switch l, r := left[len(left)-1], right[len(right)-1]; {
+		l, r := left[len(left)-1], right[len(right)-1]
+		switch {
 		case l.height == here.height:
-			left, here.from = left[:len(left)-1], l.from
+			left = left[:len(left)-1]
+			here.from = l.from
 		case r.height == here.height:
-			right, here.to = right[:len(right)-1], r.to
+			right = right[:len(right)-1]
+			here.to = r.to
 		case l.height < here.height:
-			left, here, right = left[:len(left)-1], l, append(right, here)
+			right = append(right, here)
+			here = l
+			left = left[:len(left)-1]
 		case r.height < here.height:
-			left, here, right = append(left, here), r, right[:len(right)-1]
+			left = append(left, here)
+			here = r
+			right = right[:len(right)-1]
 		default:
 			b, ok := unplaced.takeFirstWithin(here.span)
 			if !ok {
@@ -100,8 +115,8 @@ type pool struct {
 	nodes []poolNode
 }
 
-// A poolNode sums up the buffers beneath it: the first in the order, the latest start and the
-// earliest end.
+// A poolNode summarises the buffers beneath it: the least rank in the order,
+// the latest start and the earliest end.
 type poolNode struct{ first, from, to int32 }
 
 var emptyNode = poolNode{math.MaxInt32, -1, math.MaxInt32}
@@ -135,7 +150,9 @@ func (p *pool) takeFirstWithin(s span) (buffer int32, ok bool) {
 	return buffer, true
 }
 
-// firstWithin returns the least rank beneath a node of a buffer within s, or best if that is less.
+// firstWithin finds, among the buffers beneath a node, the first in the order
+// whose span lies within s. It returns that buffer's rank, or best if that is
+// less.
 func (p *pool) firstWithin(s span, node, best int32) int32 {
 	n := p.nodes[node]
 	switch {

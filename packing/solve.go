@@ -57,10 +57,13 @@ func Fit(ctx context.Context, buffers []Buffer, capacity int64) (Solution, error
 type solver struct {
 	*problem
 	unit int64 // The lowest height is a multiple of this.
-	// complete is false if a buffer ever holds bytes without its first. Then two can interlock,
-	// which the search never tries, so its failure is no proof.
-	complete       bool
-	enough, useful int64 // The work is done at a height of enough, or when none up to useful is left.
+	// complete says that a search which fails is a proof. It is false if a gap
+	// leaves some buffer holding bytes that do not start at 0. Two buffers can
+	// then interlock, which the search never tries.
+	complete bool
+	// The solver stops when it finds a height of at most enough, or has ruled
+	// out every height up to useful.
+	enough, useful int64
 	stop           context.CancelFunc
 
 	mu      sync.Mutex
@@ -75,12 +78,16 @@ func solve(ctx context.Context, buffers []Buffer, enough, useful int64) (Solutio
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := newSolver(buffers)
-	s.enough, s.useful, s.stop = enough, useful, stop
+	s.enough = enough
+	s.useful = useful
+	s.stop = stop
+	// With an empty order, this only checks that the pinned buffers do not overlap.
 	if _, err := firstFit(ctx, s.problem, nil); err != nil {
 		return Solution{}, err
 	}
 	index := newSpanIndex(s.problem)
-	s.offer(skyline(s.problem, index, heaviestFirst(s.problem, byLifetime(s.problem)))) // Whatever ctx says.
+	// One placement is made even if ctx has ended, so that there is always an answer.
+	s.offer(skyline(s.problem, index, heaviestFirst(s.problem, byLifetime(s.problem))))
 	placers := s.placers(ctx, index)
 	greedy := make(chan func(), len(placers)*len(priorities))
 	for _, place := range placers {
@@ -111,7 +118,8 @@ func solve(ctx context.Context, buffers []Buffer, enough, useful int64) (Solutio
 // A placer places buffers greedily in some order. It may return nil if its context ends.
 type placer func(order []int32) []int64
 
-// placers returns the more promising first.
+// placers returns the greedy placers, with the one that suits the problem
+// better first.
 func (s *solver) placers(ctx context.Context, index *spanIndex) []placer {
 	onTop := func(order []int32) []int64 { return skyline(s.problem, index, order) }
 	inHoles := func(order []int32) []int64 {
@@ -128,20 +136,24 @@ func newSolver(buffers []Buffer) *solver {
 	s := &solver{complete: true, best: Solution{Height: math.MaxInt64}}
 	var padding, mostPadding int64
 	for _, b := range buffers {
-		padding, s.unit = gcd(padding, b.align()), gcd(gcd(s.unit, b.Size), b.lowest())
+		padding = gcd(padding, b.align())
+		s.unit = gcd(gcd(s.unit, b.Size), b.lowest())
 		if b.Alignment > 1 {
 			s.unit = gcd(s.unit, b.Alignment)
 		}
-		for g := range b.stretches {
-			padding, s.unit, s.complete = gcd(padding, g.Begin), gcd(gcd(s.unit, g.Begin), g.End), s.complete && g.Begin == 0
+		for g := range b.holdings {
+			padding = gcd(padding, g.Begin)
+			s.unit = gcd(gcd(s.unit, g.Begin), g.End)
+			s.complete = s.complete && g.Begin == 0
 		}
 		s.best.Bound = max(s.best.Bound, b.lowest()+b.Size)
 	}
-	s.problem, s.unit = newProblem(buffers, max(padding, 1)), max(s.unit, 1)
+	s.problem = newProblem(buffers, max(padding, 1))
+	s.unit = max(s.unit, 1)
 	if s.padding > 1 { // Of those that are live together, only the highest needs no padding.
 		s.best.Bound = max(s.best.Bound, Load(buffers))
 		for _, b := range buffers {
-			for g := range b.stretches {
+			for g := range b.holdings {
 				mostPadding = max(mostPadding, roundUp(g.End, padding)-g.End)
 			}
 		}
@@ -151,7 +163,8 @@ func newSolver(buffers []Buffer) *solver {
 	return s
 }
 
-// offer keeps a copy of a placement, if it is one, and the lowest yet.
+// offer keeps a copy of a placement if it is the lowest yet. It ignores the nil
+// that a cancelled placer returns.
 func (s *solver) offer(offsets []int64) {
 	if len(offsets) != len(s.buffers) {
 		return
@@ -159,7 +172,8 @@ func (s *solver) offer(offsets []int64) {
 	height := s.height(offsets)
 	s.update(func() {
 		if height < s.best.Height {
-			s.best.Offsets, s.best.Height = slices.Clone(offsets), height
+			s.best.Offsets = slices.Clone(offsets)
+			s.best.Height = height
 		}
 	})
 }
@@ -167,7 +181,8 @@ func (s *solver) offer(offsets []int64) {
 // ruleOut notes that the search has tried everything at a capacity.
 func (s *solver) ruleOut(capacity int64) {
 	s.update(func() {
-		if s.untried = max(s.untried, roundUp(capacity+1, s.unit)); s.complete {
+		s.untried = max(s.untried, roundUp(capacity+1, s.unit))
+		if s.complete {
 			s.best.Bound = s.untried
 		}
 	})
@@ -176,7 +191,8 @@ func (s *solver) ruleOut(capacity int64) {
 func (s *solver) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if change(); s.best.Height <= max(s.untried, s.enough) || s.untried > s.useful {
+	change()
+	if s.best.Height <= max(s.untried, s.enough) || s.untried > s.useful {
 		s.stop()
 	}
 }
@@ -188,7 +204,8 @@ func (s *solver) status() (best Solution, lowest int64) {
 	return s.best, max(s.untried, s.enough)
 }
 
-// A tactic makes one brief try for a placement lower than the best. None need be under lowest.
+// A tactic makes one brief attempt to find a placement lower than best. It need
+// not look for a height under lowest.
 type tactic func(ctx context.Context, best Solution, lowest int64)
 
 // work gives each tactic an equal share of the time.
@@ -199,7 +216,8 @@ func (s *solver) work(ctx context.Context, tactics []tactic) {
 		if ctx.Err() != nil {
 			return
 		}
-		i, start := slices.Index(spent, slices.Min(spent)), time.Now()
+		i := slices.Index(spent, slices.Min(spent))
+		start := time.Now()
 		tactics[i](ctx, best, lowest)
 		spent[i] += time.Since(start) + 1
 	}
@@ -217,16 +235,20 @@ func (s *solver) tactics(g *graph, place placer, random *rand.Rand) []tactic {
 	return tactics
 }
 
-// An aim chooses the capacity for a try, knowing whether the last one that it chose was met.
+// An aim chooses the capacity for the next attempt. It is told the best height,
+// the lowest that is worth looking for, and whether its last choice was met.
 type aim func(height, lowest int64, met bool) int64
 
 func atLowest(_, lowest int64, _ bool) int64 { return lowest }
 
-// descending aims at a share of the way down, which grows with success and shrinks with failure.
+// descending returns an aim that goes a fraction of the way from the best
+// height down to the lowest. The fraction shrinks after each failure, and is
+// reset after a success.
 func (s *solver) descending() aim {
 	share := 0.5
 	return func(height, lowest int64, met bool) int64 {
-		if share *= 0.8; met || share < 1.0/256 {
+		share *= 0.8
+		if met || share < 1.0/256 {
 			share = 0.5
 		}
 		return max(lowest, height-roundUp(1+int64(share*float64(height-lowest)), s.unit))
@@ -234,11 +256,14 @@ func (s *solver) descending() aim {
 }
 
 func (s *solver) searching(g *graph, random *rand.Rand, aim aim) tactic {
-	search, tries, result := newSearch(g, random, s.problem), 0, undecided
+	search := newSearch(g, random, s.problem)
+	tries := 0
+	result := undecided
 	return func(ctx context.Context, best Solution, lowest int64) {
 		capacity := aim(best.Height, lowest, result == fits)
 		tries++
-		switch result = search.attempt(ctx, []int64{capacity}, luby(tries), luby(tries)<<28); result {
+		result = search.attempt(ctx, []int64{capacity}, luby(tries), luby(tries)<<28)
+		switch result {
 		case fits:
 			s.offer(search.layers[0].offsets)
 		case doesNotFit:
@@ -248,7 +273,9 @@ func (s *solver) searching(g *graph, random *rand.Rand, aim aim) tactic {
 }
 
 func (s *solver) repairing(random *rand.Rand) tactic {
-	repairer, aim, met := newRepairer(random, s.problem), s.descending(), false
+	repairer := newRepairer(random, s.problem)
+	aim := s.descending()
+	met := false
 	var own Solution // It keeps the gains of tries that did not get all the way.
 	return func(ctx context.Context, best Solution, lowest int64) {
 		if own.Offsets == nil || best.Height < own.Height {
@@ -264,7 +291,9 @@ func (s *solver) repairing(random *rand.Rand) tactic {
 func (s *solver) shuffling(place placer, random *rand.Rand) tactic {
 	peaks := byPeak(s.problem)
 	return func(_ context.Context, _ Solution, _ int64) {
-		ofSize, ofPeak, noise := random.Float64()*random.Float64()*2, 30*random.Float64()*random.Float64(), random.Float64()*random.Float64()
+		ofSize := random.Float64() * random.Float64() * 2
+		ofPeak := 30 * random.Float64() * random.Float64()
+		noise := random.Float64() * random.Float64()
 		order := heaviestFirst(s.problem, weights(s.problem, func(b int32) float64 {
 			return math.Log(s.lifetime(b)) + ofSize*math.Log(float64(s.size[b])) + ofPeak*math.Log(peaks[b]) + noise*random.Float64()
 		}))

@@ -38,8 +38,11 @@ func stack(p *problem, offsets []int64) Stacking {
 	for r, b := range s.Order {
 		rank[b] = r
 	}
-	// Linking a buffer to its two neighbours as it starts is enough: the others follow by transitivity.
-	live, ending := newRankSet(n), p.byEnd
+	// Sweep through time. As each buffer starts, link it to the live buffers
+	// just below and just above it. Its order with any others follows by
+	// transitivity.
+	live := newRankSet(n)
+	ending := p.byEnd
 	for _, b := range p.byStart {
 		for ; p.spans[ending[0]].to <= p.spans[b].from; ending = ending[1:] {
 			live.set(rank[ending[0]], false)
@@ -58,7 +61,8 @@ func stack(p *problem, offsets []int64) Stacking {
 // A rankSet is a set of small numbers: a binary tree whose nodes say if any lies beneath them.
 type rankSet []bool
 
-// A direction is the lowest bit of the child on that side.
+// A direction is the way to look in a [rankSet]. Its value is the lowest bit of
+// the index of the child on that side.
 type direction int
 
 const (
@@ -75,8 +79,11 @@ func (s rankSet) set(rank int, member bool) {
 	}
 }
 
+// nearest returns the member that is closest to rank in a direction, if there
+// is one.
 func (s rankSet) nearest(rank int, towards direction) (int, bool) {
-	side, node := int(towards), len(s)/2+rank
+	side := int(towards)
+	node := len(s)/2 + rank
 	for node > 1 && (node&1 == side || !s[node^1]) {
 		node /= 2
 	}
@@ -84,7 +91,8 @@ func (s rankSet) nearest(rank int, towards direction) (int, bool) {
 		return 0, false
 	}
 	for node ^= 1; node < len(s)/2; {
-		if node = 2*node + 1 - side; !s[node] {
+		node = 2*node + 1 - side
+		if !s[node] {
 			node ^= 1
 		}
 	}

@@ -5,28 +5,32 @@ import (
 	"slices"
 )
 
-// gone is the low of a buffer that has been placed, and the floor of a section that has no other.
-const gone = math.MaxInt64 / 2
+// noOffset is the low of a buffer that has been placed, and the floor of a section
+// with no unplaced buffer. It is higher than any offset.
+const noOffset = math.MaxInt64 / 2
 
-// A state is a placement built from the bottom up, with what follows from it for the buffers that
-// are not placed yet. Every change to it can be undone.
+// A state is a partial placement, built from the bottom up, with the bounds
+// that it implies for the unplaced buffers. A buffer's low is the least offset
+// that it can still have. A section's floor is the least low among its unplaced
+// buffers. Every change goes on a trail, so that backtracking can undo it.
 //
-// Any placement can sink until each buffer is pinned or rests on the bottom or on another. So for a
-// buffer with nothing lower around it there are only two cases: it lies where it would rest now,
-// or it waits to rest on a neighbour that is not placed yet.
+// In any placement, the buffers can be lowered until each is pinned, or rests
+// on offset 0 or on another buffer. So there are only two cases for a buffer
+// that has nothing lower around it. Either it lies where it would rest now, or
+// it waits, to rest on a neighbour that is not placed yet.
 type state struct {
 	*graph
-	// layers are the same buffers at different sizes, and one stacking must fit in them all. The
-	// first decides what lies on what.
+	// layers hold the same buffers at different sizes, and one stacking must fit
+	// in them all. The search branches on the first layer.
 	layers []*layer
 	// plain is true without pins, gaps or uneven alignments.
 	plain bool
 
-	waiting  []int64 // By buffer: 1 or 0.
-	crossing []int64 // By section: the unplaced buffers that are in both it and the next.
-	failures []float64
-	trail    []change
-	steps    int
+	waiting  []int64   // By buffer: 1 or 0.
+	crossing []int64   // By section: the unplaced buffers that are in both it and the next.
+	failures []float64 // By section: how often the search has failed there, halved at each restart.
+	trail    []change  // What to undo, oldest first.
+	steps    int       // The work done so far.
 }
 
 type layer struct {
@@ -41,7 +45,7 @@ type layer struct {
 	// By section, of the unplaced buffers.
 	floor   []int64 // The least low.
 	witness []int32 // A buffer whose low was the floor when last seen.
-	total   []int64
+	total   []int64 // The bytes that are still to be placed.
 }
 
 type change struct {
@@ -87,12 +91,15 @@ func (s *state) undoTo(mark int) {
 	s.trail = s.trail[:mark]
 }
 
-// lowestOf returns the least low among some buffers, none of which is under a known floor.
+// lowestOf returns the least low among some buffers, and a buffer that has it.
+// None of the lows may be less than floor, so it stops at the first that equals
+// it.
 func (l *layer) lowestOf(buffers []int32, floor int64) (low int64, witness int32) {
-	low, witness = gone, buffers[0]
+	low, witness = noOffset, buffers[0]
 	for _, b := range buffers {
 		if l.low[b] < low {
-			if low, witness = l.low[b], b; low == floor {
+			low, witness = l.low[b], b
+			if low == floor {
 				break
 			}
 		}
@@ -100,7 +107,8 @@ func (l *layer) lowestOf(buffers []int32, floor int64) (low int64, witness int32
 	return low, witness
 }
 
-// onTop returns the least offset that b can have above a, which is at an offset.
+// onTop returns the least offset that b can have if it lies above a, and a is
+// at the given offset.
 func (s *state) onTop(l *layer, a int32, offset int64, b int32) int64 {
 	if s.plain {
 		return offset + l.size[a]
@@ -109,8 +117,12 @@ func (s *state) onTop(l *layer, a int32, offset int64, b int32) int64 {
 	return roundUp(offset+distance, l.buffers[b].align())
 }
 
-// canSink reports whether b can change places with whatever lies beneath it and within its span. It
-// cannot if it may be at the very top only because its padding need not fit.
+// canSink reports whether b can change places with whatever lies beneath it and
+// within its span.
+//
+// The padding of the topmost buffer may reach past the capacity. If b could be
+// the only buffer with enough padding to use that room, then moving it down
+// might not fit.
 func (s *state) canSink(b int32) bool {
 	l := s.layers[0]
 	overhang := roundUp(l.capacity, l.padding) - l.capacity
@@ -124,7 +136,9 @@ func (s *state) place(b int32) bool {
 		s.set(&s.crossing[t], s.crossing[t]-1)
 	}
 	for _, n := range s.neighbours[b] {
-		// One that failed where b now is would fail on top of b, if the two could change places.
+		// A waiting neighbour may now rest on b, and so stops waiting. The
+		// exception is one that has already failed at b's offset and could change
+		// places with b, since it would fail on top of b too.
 		if s.waiting[n] == 1 && (!s.canSink(n) || first.spans[n] != first.spans[b] || first.rest[n] != first.low[b]) {
 			s.set(&s.waiting[n], 0)
 		}
@@ -143,7 +157,7 @@ func (s *state) placeIn(l *layer, b int32) bool {
 		return false
 	}
 	l.offsets[b] = offset
-	s.set(&l.low[b], gone)
+	s.set(&l.low[b], noOffset)
 	for _, c := range l.pieces[b] {
 		for t := c.from; t < c.to; t++ {
 			s.set(&l.total[t], l.total[t]-(c.end-c.begin))
@@ -151,7 +165,7 @@ func (s *state) placeIn(l *layer, b int32) bool {
 	}
 	s.steps += 2 * len(s.neighbours[b])
 	for _, n := range s.neighbours[b] {
-		if l.low[n] == gone {
+		if l.low[n] == noOffset {
 			continue
 		}
 		rest := s.onTop(l, b, offset, n)
@@ -166,7 +180,7 @@ func (s *state) placeIn(l *layer, b int32) bool {
 			changed = changed.union(l.spans[n])
 		}
 	}
-	return s.settle(l, changed)
+	return s.updateFloors(l, changed)
 }
 
 // postpone makes b wait for an unplaced neighbour to rest on, and reports whether all may still fit.
@@ -175,32 +189,36 @@ func (s *state) postpone(b int32) bool {
 		return false
 	}
 	s.set(&s.waiting[b], 1)
-	// If its neighbours all leave it room where it would rest, then to lift it gains nothing.
+	// Lifting b gains nothing unless some neighbour could use the room that b
+	// would take where it rests now.
 	inTheWay := false
 	for _, l := range s.layers {
 		s.steps += len(s.neighbours[b])
-		low := int64(gone)
+		low := int64(noOffset)
 		for _, n := range s.neighbours[b] {
-			if l.low[n] != gone {
+			if l.low[n] != noOffset {
 				low = min(low, s.onTop(l, n, l.low[n], b))
 				inTheWay = inTheWay || l.low[n] < l.rest[b]+l.size[b]
 			}
 		}
-		if low == gone {
+		if low == noOffset {
 			return false
 		}
 		if l == s.layers[0] { // Gaps can make the distance 0.
 			low = max(low, l.low[b]+l.buffers[b].align())
 		}
-		if s.set(&l.low[b], max(low, l.low[b])); !s.settle(l, l.spans[b]) {
+		s.set(&l.low[b], max(low, l.low[b]))
+		if !s.updateFloors(l, l.spans[b]) {
 			return false
 		}
 	}
 	return inTheWay
 }
 
-// settle brings some floors up to date, and reports whether each has room above it for its total.
-func (s *state) settle(l *layer, within span) bool {
+// updateFloors recomputes the floors of some sections. It reports whether each
+// section still has room for its unplaced bytes, between its floor and the
+// capacity.
+func (s *state) updateFloors(l *layer, within span) bool {
 	s.steps += int(within.to - within.from)
 	ceiling := roundUp(l.capacity, l.padding)
 	for t := within.from; t < within.to; t++ {
@@ -209,10 +227,12 @@ func (s *state) settle(l *layer, within span) bool {
 		}
 		s.steps += len(s.members[t])
 		var floor int64
-		if floor, l.witness[t] = l.lowestOf(s.members[t], l.floor[t]); floor == l.floor[t] {
+		floor, l.witness[t] = l.lowestOf(s.members[t], l.floor[t])
+		if floor == l.floor[t] {
 			continue
 		}
-		if s.set(&l.floor[t], floor); floor != gone && floor+l.total[t] > ceiling {
+		s.set(&l.floor[t], floor)
+		if floor != noOffset && floor+l.total[t] > ceiling {
 			s.failures[t]++
 			return false
 		}

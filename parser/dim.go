@@ -74,7 +74,9 @@ func (r *reader) uncheckedDim(n syntax.Node) types.Dim {
 		switch l := r.metaLiteral(n).(type) {
 		case ir.Dim:
 			return l.Dim
-		case ir.Meta: // All that is known is that each mention is the same number.
+		// The metadata is missing. A symbol at least makes every mention the same
+		// number.
+		case ir.Meta:
 			return types.Sym(r.text(n))
 		}
 	}
@@ -109,9 +111,11 @@ func (r *reader) polynomial(parts []syntax.Node) types.Dim {
 		case "*":
 			product = product.Mul(r.dim(operand))
 		case "+":
-			sum, product = sum.Add(product), r.dim(operand)
+			sum = sum.Add(product)
+			product = r.dim(operand)
 		case "-":
-			sum, product = sum.Add(product), r.negated(operator, operand)
+			sum = sum.Add(product)
+			product = r.negated(operator, operand)
 		case "/":
 			r.errorf(operator, `a dimension cannot use "/"; write floordiv(a, b)`)
 		default:
@@ -121,12 +125,14 @@ func (r *reader) polynomial(parts []syntax.Node) types.Dim {
 	return sum.Add(product)
 }
 
-// negated reads a number together with its sign, since the least int64 has no positive twin.
+// negated returns minus the operand. It reads a number together with its sign,
+// because the magnitude of the least int64 does not fit in an int64.
 func (r *reader) negated(minus, operand syntax.Node) types.Dim {
 	if operand.Kind != syntax.Int {
 		return r.dim(operand).Mul(types.Int(-1))
 	}
 	negative := minus
-	negative.Kind, negative.Children = syntax.Negative, []syntax.Node{minus, operand}
+	negative.Kind = syntax.Negative
+	negative.Children = []syntax.Node{minus, operand}
 	return r.dim(negative)
 }

@@ -93,7 +93,9 @@ func (r *reader) sequence(parts []syntax.Node) *ir.Value {
 	return r.expr(parts[last])
 }
 
-// binding returns a new binding for the value of n: the last that n adds, or else an alias.
+// binding reads n, and returns a binding for its value that has no name yet.
+// That is the last binding that n added, if it is the value, and otherwise a
+// new alias.
 func (r *reader) binding(n syntax.Node) *ir.Value {
 	before := len(r.current.steps)
 	v := r.expr(n)
@@ -117,7 +119,8 @@ func (r *reader) let(variable, value syntax.Node) {
 	if len(attrs) > 0 { // TVM writes a device here, which means what this operator does.
 		v = r.emit(variable, &ir.Apply{Name: "on_device", Attrs: attrs}, v)
 	}
-	v.Name, v.Annotation = name.kept(), annotation
+	v.Name = name.kept()
+	v.Annotation = annotation
 	r.locals.bind(name, local{value: v})
 }
 
@@ -140,7 +143,8 @@ var infixOperators = map[string]struct {
 	"==": {"equal", 0}, "!=": {"not_equal", 0},
 }
 
-// infix takes an operand off rest, and then each operator that binds at least as tightly as
+// infix parses a chain of infix operators by precedence climbing. It takes an
+// operand off rest, and then each operator that binds at least as tightly as
 // precedence. It recurses once per level of precedence, however long the chain.
 func (r *reader) infix(rest *[]syntax.Node, precedence int) *ir.Value {
 	left := r.expr((*rest)[0])
@@ -215,11 +219,12 @@ func (r *reader) refOperation(head, arguments syntax.Node, e ir.Expr, operands .
 	return r.emit(head, e, args...)
 }
 
-// arguments reads those of the named operator or, if the name is empty, of any other call.
+// arguments reads the operands and attributes of a call. The name of the
+// operator is empty if the callee is not one.
 func (r *reader) arguments(operator string, n syntax.Node) ([]*ir.Value, ir.Attrs) {
 	operand := r.expr
 	if lexicon.TakesDims(operator) {
-		operand = r.size
+		operand = r.dimOperand
 	}
 	operands, attrs := splitAttrs(n.Children)
 	if last := len(operands) - 1; last >= 0 && len(attrs) == 0 {
@@ -230,11 +235,11 @@ func (r *reader) arguments(operator string, n syntax.Node) ([]*ir.Value, ir.Attr
 	return mapNodes(operands, operand), r.fields(operator, attrs)
 }
 
-// size reads an operand of memory.*.
-func (r *reader) size(n syntax.Node) *ir.Value {
+// dimOperand reads an operand of memory.*, where a bare integer is a dimension.
+func (r *reader) dimOperand(n syntax.Node) *ir.Value {
 	switch {
 	case n.Kind == syntax.List:
-		return r.atom(n, ir.List{}, mapNodes(n.Children, r.size)...)
+		return r.atom(n, ir.List{}, mapNodes(n.Children, r.dimOperand)...)
 	case r.isDim(n):
 		return r.atom(n, ir.Dim{Dim: r.dim(n)})
 	}
@@ -279,7 +284,10 @@ func (r *reader) match(n syntax.Node) *ir.Value {
 }
 
 func (r *reader) loop(n syntax.Node) *ir.Value {
-	index, test, count, body := n.Children[0], n.Children[1], n.Children[2], n.Children[3]
+	index := n.Children[0]
+	test := n.Children[1]
+	count := n.Children[2]
+	body := n.Children[3]
 	if r.text(test) != "<" {
 		r.errorf(test, "a loop is written for (index < count)")
 	}
@@ -293,9 +301,11 @@ func (r *reader) pattern(n syntax.Node, variables names) *ir.Pattern {
 	case syntax.Variable:
 		p.Var = r.param(n, variables)
 	case syntax.TuplePattern:
-		p.Tuple, fields = true, n.Children
+		p.Tuple = true
+		fields = n.Children
 	case syntax.VariantPattern:
-		if p.Constructor = r.text(n.Children[0]); len(n.Children) > 1 {
+		p.Constructor = r.text(n.Children[0])
+		if len(n.Children) > 1 {
 			fields = n.Children[1].Children
 		}
 	}

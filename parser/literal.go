@@ -36,7 +36,8 @@ func (r *reader) fields(owner string, parts []syntax.Node) ir.Attrs {
 			r.errorf(part, "expected an attribute, written name=value; nothing else can follow one")
 			continue
 		}
-		name, value := r.word(part.Children[0]), part.Children[1]
+		name := r.word(part.Children[0])
+		value := part.Children[1]
 		r.define(seen, part, "attribute ", name)
 		attrs = append(attrs, ir.Attr{Name: name, Value: r.field(owner, name, value)})
 	}
@@ -54,6 +55,8 @@ func (r *reader) field(owner, name string, value syntax.Node) ir.Literal {
 	return r.literal(value)
 }
 
+// computed lists the kinds of node that stand for a computed value, and not for
+// a literal.
 var computed = []syntax.Kind{syntax.Local, syntax.Graph, syntax.Operand, syntax.Infix}
 
 // literal reads the value of an attribute.
@@ -113,7 +116,9 @@ func (r *reader) constant(n syntax.Node) ir.Const {
 	return ir.Const{Tensor: tensor.FromScalar(s)}
 }
 
-// attrConstant also takes a float64 that TVM has printed, as it does, with the suffix of a float32.
+// attrConstant reads a number in an attribute. TVM prints float64 attributes
+// with the suffix of a float32, so a number that is too large for a float32 is
+// read as a float64.
 func (r *reader) attrConstant(n syntax.Node) ir.Const {
 	if text := r.signed(n); strings.HasSuffix(text, "f") {
 		_, narrowErr := parseScalar(text)
@@ -132,7 +137,8 @@ var (
 	}
 )
 
-// parseScalar reads a number or a bool. Its error goes on from the text, as in "1.5 needs ...".
+// parseScalar reads a number or a bool. Its error is worded to follow the text,
+// as in "1.5 is a float, which needs ...".
 func parseScalar(text string) (tensor.Scalar, error) {
 	if n, err := strconv.ParseInt(text, 10, 32); err == nil {
 		return tensor.IntScalar(tensor.Int32, n), nil

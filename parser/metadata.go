@@ -37,7 +37,9 @@ type metaNode struct {
 
 // readMetadata reads the JSON that follows the marker at the given place.
 func readMetadata(at ir.Span, text []byte) (*metadata, error) {
-	// Nodes are shared, so a small section can describe a vast literal. None that is honest does.
+	// Nodes are shared, so a small section could describe a vast literal. The
+	// budget bounds the work by the size of the text, and is far more than real
+	// files need.
 	m := &metadata{tables: map[string][]int{}, tensors: map[int]*tensor.Tensor{}, budget: 1<<20 + len(at.Source.Text)}
 	err := json.Unmarshal(text, m)
 	if bad := (*json.SyntaxError)(nil); errors.As(err, &bad) {
@@ -143,8 +145,9 @@ func (m *metadata) lookUp(ref ir.Meta) (int, error) {
 	return table[ref.Index], nil
 }
 
-// metaLiteral returns what a reference stands for, or the reference if there is no metadata.
-// After an error it returns that too.
+// metaLiteral returns what a reference such as meta[relay.Constant][0] stands
+// for. If there is no metadata, or after an error, it returns the reference
+// itself.
 func (r *reader) metaLiteral(token syntax.Node) ir.Literal {
 	text := r.text(token)
 	key, digits, _ := strings.Cut(text[len("meta["):len(text)-1], "][")

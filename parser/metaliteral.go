@@ -15,7 +15,8 @@ import (
 // maxMetaDepth is how deeply the objects of an attribute may nest. It also ends a cycle.
 const maxMetaDepth = 64
 
-// resolve returns a literal that says what a reference does, and needs no metadata to print.
+// resolve returns the literal that a reference stands for, with every node that
+// it leads to expanded.
 func (m *metadata) resolve(ref ir.Meta) (ir.Literal, error) {
 	index, err := m.lookUp(ref)
 	if err != nil {
@@ -24,14 +25,16 @@ func (m *metadata) resolve(ref ir.Meta) (ir.Literal, error) {
 	return m.literal(index, 0)
 }
 
-// literal converts a node. One that no attribute can use is None, as are the expressions that
-// arange repeats from its operands.
+// literal converts a node to a literal. A kind of node that no attribute can
+// use becomes None, such as the expressions that arange repeats from its
+// operands.
 func (m *metadata) literal(index, depth int) (ir.Literal, error) {
 	n, err := m.node(index)
 	if err != nil {
 		return nil, err
 	}
-	if m.budget -= n.cost(); m.budget < 0 || depth > maxMetaDepth {
+	m.budget -= n.cost()
+	if m.budget < 0 || depth > maxMetaDepth {
 		return nil, errors.New("the object holds itself, or is too large")
 	}
 	switch n.TypeKey {

@@ -1,5 +1,3 @@
-// Package parser reads Relay text. It needs neither types nor known operators: it resolves local
-// names and leaves the rest to type inference. docs/language.md describes the language.
 package parser
 
 import (
@@ -61,15 +59,16 @@ func (r *reader) errorf(n syntax.Node, format string, args ...any) {
 }
 
 func (r *reader) errorAt(at ir.Span, format string, args ...any) {
-	if !r.saturated() {
+	if !r.tooManyErrors() {
 		r.errs = append(r.errs, at.Errorf(format, args...))
 	}
 }
 
-// saturated reports whether any further error would be dropped.
-func (r *reader) saturated() bool { return len(r.errs) >= syntax.MaxErrors }
+// tooManyErrors reports whether any further error would be dropped.
+func (r *reader) tooManyErrors() bool { return len(r.errs) >= syntax.MaxErrors }
 
-// names finds what is defined twice, in a place where that is an error.
+// names is the set of names that a group has defined so far, such as the
+// parameters of one function. [reader.define] uses it to report a duplicate.
 type names map[string]bool
 
 func (r *reader) define(seen names, at syntax.Node, what, name string) {
@@ -85,7 +84,9 @@ func (r *reader) definitions(parts []syntax.Node) {
 			r.errorf(pragma, "the only pragma is #[version = %q]", version)
 		}
 	}
-	typeNames, constructors, globals := names{}, names{}, names{}
+	typeNames := names{}
+	constructors := names{}
+	globals := names{}
 	for _, part := range parts { // Types come first, so that any function can use their constructors.
 		if part.Kind == syntax.DataType {
 			r.module.Types = append(r.module.Types, r.dataType(part, typeNames, constructors))

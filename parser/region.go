@@ -20,9 +20,15 @@ type body struct {
 	freeVars names
 }
 
-// A region holds the bindings of a block, or those of a graph binding. A graph binding only
-// shares a node, so where they go is not known until the whole function has been read: they run
-// in the innermost block that holds all the uses, just before the first, or else not at all.
+// A region holds the bindings of a block, or those that compute a graph
+// binding. The latter run in the innermost block that holds all of the graph
+// binding's uses, just before the first use, and not at all if there is none.
+// So their place is not known until the whole function has been read. In
+//
+//	%0 = exp(%x);
+//	if (%c) { %0 } else { %x }
+//
+// the exp runs inside the first arm.
 type region struct {
 	block *ir.Block // Nil for a graph binding.
 	steps []step
@@ -68,7 +74,9 @@ func (r *reader) graphBinding(n syntax.Node) {
 	l := local{graph: &region{}}
 	l.value = r.within(l.graph, n.Children[1])
 	if isTuple(l.value) && slices.ContainsFunc(l.value.Args, isTuple) {
-		// Written in place, a chain of such tuples could double in size at each link.
+		// A tuple is an atom, and is written out at each use. A chain of tuples
+		// of tuples could then double in size at each link, so this one gets a
+		// binding.
 		l.value = &ir.Value{Expr: ir.Alias{}, Args: []*ir.Value{l.value}, Span: l.value.Span}
 		l.graph.steps = append(l.graph.steps, step{value: l.value})
 	}
@@ -98,8 +106,8 @@ func (r *reader) add(v *ir.Value) *ir.Value {
 	return v
 }
 
-// home returns the block that takes the bindings of a region that has been placed.
-func (g *region) home() *region {
+// enclosingBlock returns the block that takes the bindings of a region that has been placed.
+func (g *region) enclosingBlock() *region {
 	if g.block == nil {
 		return g.parent
 	}
@@ -116,7 +124,8 @@ func (r *reader) arrange(f *ir.Function) {
 	root.live = true
 	// Whatever holds or uses a region ends after it, and so is placed before it.
 	for _, g := range slices.Backward(r.regions[:len(r.regions)-1]) {
-		if g.place(); g.depth >= maxBlockDepth {
+		g.place()
+		if g.depth >= maxBlockDepth {
 			r.errorAt(g.block.Span, "blocks nest deeper than the limit of %d here", maxBlockDepth)
 			return
 		}
@@ -127,10 +136,13 @@ func (r *reader) arrange(f *ir.Function) {
 	}
 }
 
+// place finds the block around g, and whether g is needed at all. For a graph
+// binding, that block is the lowest common ancestor of its live users.
 func (g *region) place() {
 	if g.block != nil {
-		if g.live = g.parent.live; g.live {
-			g.parent = g.parent.home()
+		g.live = g.parent.live
+		if g.live {
+			g.parent = g.parent.enclosingBlock()
 			g.depth = g.parent.depth + 1
 		}
 		return
@@ -138,13 +150,15 @@ func (g *region) place() {
 	for _, user := range g.users {
 		switch {
 		case user.live && g.live:
-			g.parent = commonBlock(g.parent, user.home())
+			g.parent = commonBlock(g.parent, user.enclosingBlock())
 		case user.live:
-			g.parent, g.live = user.home(), true
+			g.parent = user.enclosingBlock()
+			g.live = true
 		}
 	}
 }
 
+// commonBlock returns the innermost block that holds both a and b.
 func commonBlock(a, b *region) *region {
 	for a != b {
 		if a.depth < b.depth {
@@ -167,7 +181,7 @@ func (g *region) schedule() {
 		next := top.steps[0]
 		top.steps = top.steps[1:]
 		if next.value != nil {
-			block := top.home().block
+			block := top.enclosingBlock().block
 			block.Bindings = append(block.Bindings, next.value)
 		} else if !next.region.scheduled {
 			next.region.scheduled = true

@@ -14,10 +14,11 @@ import (
 // A scope maps the names that are visible to what they mean. The zero scope is empty.
 type scope[K comparable, V any] struct {
 	visible map[K]V
-	hidden  []hiding[K, V] // What each binding replaced, oldest first.
+	hidden  []shadowed[K, V] // What each binding replaced, oldest first.
 }
 
-type hiding[K comparable, V any] struct {
+// A shadowed records what a name meant before it was bound again.
+type shadowed[K comparable, V any] struct {
 	name    K
 	meaning V
 	existed bool
@@ -28,7 +29,7 @@ func (s *scope[K, V]) bind(name K, meaning V) {
 		s.visible = map[K]V{}
 	}
 	old, existed := s.visible[name]
-	s.hidden = append(s.hidden, hiding[K, V]{name, old, existed})
+	s.hidden = append(s.hidden, shadowed[K, V]{name, old, existed})
 	s.visible[name] = meaning
 }
 
@@ -46,7 +47,9 @@ func (s *scope[K, V]) leave(mark int) {
 	s.hidden = s.hidden[:mark]
 }
 
-// A localName tells the number in %0, which only links a use to its binding, from the name in %"0".
+// A localName identifies a local. It tells %0 from %"0": the first is only a
+// number that links uses to their binding, and the second is a name that the
+// module keeps.
 type localName struct {
 	text     string
 	numbered bool
@@ -103,8 +106,10 @@ func (r *reader) projectedLocal(token syntax.Node, name localName) *ir.Value {
 			break
 		}
 		field := token
-		field.Start, field.End = token.Start+int32(len(rest))-1, token.Start+int32(len(text))
-		text, fields = rest[:len(rest)-1], append(fields, field)
+		field.Start = token.Start + int32(len(rest)) - 1
+		field.End = token.Start + int32(len(text))
+		text = rest[:len(rest)-1]
+		fields = append(fields, field)
 		if l, ok := r.locals.visible[localName{text: text[1:]}]; ok {
 			v := l.value
 			for _, field := range slices.Backward(fields) {
@@ -118,7 +123,7 @@ func (r *reader) projectedLocal(token syntax.Node, name localName) *ir.Value {
 
 // hint suggests what a name that is not in scope was meant to be.
 func (r *reader) hint(name localName) string {
-	if name.numbered || r.saturated() {
+	if name.numbered || r.tooManyErrors() {
 		return ""
 	}
 	if dividend, _, ok := strings.Cut(name.text, "/"); ok && r.locals.visible[localName{text: dividend}].value != nil {

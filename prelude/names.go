@@ -82,16 +82,20 @@ func (r renamer) expr(e ir.Expr) {
 func (r renamer) operands(operands ...*ir.Value) {
 	for stack := append([]*ir.Value(nil), operands...); len(stack) > 0; {
 		v := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; !v.IsAtom() || r.seen[v] {
+		stack = stack[:len(stack)-1]
+		if !v.IsAtom() || r.seen[v] {
 			continue
 		}
 		switch e := v.Expr.(type) {
 		case ir.Global:
-			r.seen[v], v.Expr = true, ir.Global{Name: r.rename(name{global, e.Name})}
+			r.seen[v] = true
+			v.Expr = ir.Global{Name: r.rename(name{global, e.Name})}
 		case ir.Constructor:
-			r.seen[v], v.Expr = true, ir.Constructor{Name: r.rename(name{constructor, e.Name})}
+			r.seen[v] = true
+			v.Expr = ir.Constructor{Name: r.rename(name{constructor, e.Name})}
 		case ir.Tuple:
-			r.seen[v], stack = true, append(stack, v.Args...)
+			r.seen[v] = true
+			stack = append(stack, v.Args...)
 		}
 	}
 }

@@ -1,6 +1,11 @@
-// Package prelude holds the data types and functions that a Relay program may use without
-// defining them: List, Option and Tree, with @map, @foldl and the rest. They have the names and
-// the types of TVM's, and are written in prelude.relay.
+// Package prelude holds the data types and functions that a Relay program may
+// use without defining them: List, Option and Tree, with @map, @foldl and the
+// rest. They have the names and the types of TVM's, and are written in
+// prelude.relay.
+//
+// [Link] works as a static linker does. It finds the names that a module uses
+// and does not define, and copies in their definitions, and then whatever those
+// use.
 package prelude
 
 import (
@@ -19,12 +24,13 @@ var source []byte
 // Path is what the spans of the prelude's definitions call their source.
 const Path = "prelude.relay"
 
-// Link adds to m those of the prelude's definitions that it uses and does not define, with all
-// that they depend on. It comes before type inference.
+// Link adds to m the prelude's definitions that m uses and does not define,
+// with all that they depend on. Call it before type inference.
 //
-// The module's own definitions always keep their meaning. Where the prelude needs one of its own
-// whose name is taken, that is added under another name, except that a data type which the module
-// has declared in the same way is shared.
+// The module's own definitions always keep their meaning. If the prelude needs
+// a definition whose name the module has taken, it is added under another name.
+// The exception is a data type that the module declares just as the prelude
+// does: the two then share it.
 func Link(m *ir.Module) error {
 	l := &linker{module: m, defined: definitions(m), used: map[name]bool{}, linked: map[name]string{}}
 	var missing []name
@@ -52,9 +58,11 @@ func Link(m *ir.Module) error {
 }
 
 type linker struct {
-	module, prelude        *ir.Module
-	defined, used, offered map[name]bool   // By the module, by the module, and by the prelude.
-	linked                 map[name]string // What each of the prelude's names is in the module.
+	module, prelude *ir.Module
+	defined         map[name]bool   // The names that the module defines.
+	used            map[name]bool   // The names that the module uses.
+	offered         map[name]bool   // The names that the prelude defines.
+	linked          map[name]string // What each of the prelude's names is in the module.
 }
 
 // link adds the prelude's definition of n to the module, once, and returns its name there.
@@ -87,7 +95,8 @@ func (l *linker) linkType(t *ir.DataType) {
 	}
 	added := &ir.DataType{Name: l.claim(name{typeName, t.Name}), Params: t.Params, Span: t.Span}
 	for _, v := range t.Variants {
-		v.Name, v.Fields = l.claim(name{constructor, v.Name}), slices.Clone(v.Fields)
+		v.Name = l.claim(name{constructor, v.Name})
+		v.Fields = slices.Clone(v.Fields)
 		added.Variants = append(added.Variants, v)
 	}
 	l.module.Types = append(l.module.Types, added)

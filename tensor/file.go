@@ -93,9 +93,10 @@ func contentsOf(file *os.File) (*io.SectionReader, error) {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
 }
 
-// WriteFile writes tensors under their names, in the format that [ReadFile] expects of that path.
-// Those that first names come first, and the rest follow in alphabetical order. A .npy file holds
-// one tensor and no name. The file appears whole or not at all.
+// WriteFile writes tensors under their names, in the format that [ReadFile]
+// expects of that path. The tensors that are named in first come first, and the
+// rest follow in alphabetical order. A .npy file holds one tensor and no name.
+// The file appears whole or not at all.
 func WriteFile(path string, tensors map[string]*Tensor, first ...string) error {
 	format, err := formatOf(path)
 	if err != nil {
@@ -108,7 +109,8 @@ func WriteFile(path string, tensors map[string]*Tensor, first ...string) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return format.write(w, names, ordered) })
 }
 
-// inOrder lists the tensors that first names, and then the rest in alphabetical order.
+// inOrder lists the tensors that are named in first, and then the rest in
+// alphabetical order.
 func inOrder(tensors map[string]*Tensor, first []string) (names []string, ordered []*Tensor, err error) {
 	seen := map[string]bool{}
 	for _, name := range slices.Concat(first, slices.Sorted(maps.Keys(tensors))) {
@@ -137,7 +139,8 @@ func insert(tensors map[string]*Tensor, name string, t *Tensor) error {
 
 func inTensor(name string, err error) error { return fmt.Errorf("tensor %q: %w", name, err) }
 
-// readElements reads a tensor from r, which is known to have exactly that many bytes for it.
+// readElements reads the elements of a tensor from r. The file has available
+// bytes for them, which must be just what the shape needs.
 func readElements(r io.Reader, available int64, d DType, shape []int) (*Tensor, error) {
 	size, err := ByteSize(d, shape)
 	if err != nil {

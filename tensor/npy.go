@@ -91,7 +91,9 @@ func readNPYHeader(r io.Reader) (npyHeader, error) {
 }
 
 func parseNPYHeader(text string) (npyHeader, error) {
-	descr, order, shape := npyDescr.FindStringSubmatch(text), npyOrder.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
+	descr := npyDescr.FindStringSubmatch(text)
+	order := npyOrder.FindStringSubmatch(text)
+	shape := npyShape.FindStringSubmatch(text)
 	if descr == nil || order == nil || shape == nil {
 		return npyHeader{}, fmt.Errorf("%w: the header needs descr, fortran_order and shape", errNotNPY)
 	}
@@ -124,7 +126,8 @@ func fromColumnMajor(stored *Tensor) (*Tensor, error) {
 	for from := range t.Len() {
 		to, rest := 0, from
 		for _, n := range extents {
-			to, rest = to*n+rest%n, rest/n
+			to = to*n + rest%n
+			rest /= n
 		}
 		copy(t.data[to*size:][:size], stored.data[from*size:])
 	}

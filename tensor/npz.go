@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// maxInflation is the most bytes that deflate can get from one.
+// maxInflation is the greatest ratio by which deflate can compress.
 const maxInflation = 1032
 
 // readNPZ reads a zip archive of .npy files.
@@ -39,6 +39,8 @@ func readNPZ(file *io.SectionReader) (map[string]*Tensor, error) {
 	return tensors, nil
 }
 
+// fits reports whether the sizes that a member declares are possible, given the
+// bytes of the file that earlier members have not claimed.
 func fits(member *zip.File, unclaimed uint64) bool {
 	limit := member.CompressedSize64
 	if member.Method != zip.Store {

@@ -38,13 +38,15 @@ func readSafetensors(file *io.SectionReader) (map[string]*Tensor, error) {
 	}
 	delete(header, safetensorsNotes)
 	data := io.NewSectionReader(file, 8+int64(length), file.Size()-8-int64(length))
-	tensors, unclaimed := map[string]*Tensor{}, data.Size()
+	tensors := map[string]*Tensor{}
+	unclaimed := data.Size()
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		t, err := readSafetensor(header[name], data, unclaimed)
 		if err != nil {
 			return nil, inTensor(name, err)
 		}
-		tensors[name], unclaimed = t, unclaimed-int64(len(t.data))
+		tensors[name] = t
+		unclaimed -= int64(len(t.data))
 	}
 	return tensors, nil
 }
@@ -82,7 +84,8 @@ func writeSafetensors(w io.Writer, names []string, tensors []*Tensor) error {
 			if t.dtype.Size() == size {
 				end := offset + int64(len(t.data))
 				header[names[i]] = safetensorsEntry{safetensorsCodes[t.dtype], append([]int{}, t.shape...), []int64{offset, end}}
-				data, offset = append(data, t.data), end
+				data = append(data, t.data)
+				offset = end
 			}
 		}
 	}

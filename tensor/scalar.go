@@ -60,6 +60,8 @@ func FloatScalar(d DType, v float64) Scalar {
 	return BitsScalar(d, uint64(int64(max(v, math.MinInt64))))
 }
 
+// toBFloat16 rounds to the nearest bfloat16, with ties to even. A NaN stays a
+// NaN, and is made quiet.
 func toBFloat16(v float32) uint16 {
 	bits := math.Float32bits(v)
 	if math.IsNaN(float64(v)) {

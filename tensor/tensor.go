@@ -1,5 +1,14 @@
-// Package tensor holds the values that go in and out of a program, and reads and writes
-// the files that people keep them in.
+// Package tensor holds the values that go in and out of a program, and reads
+// and writes the files that people keep them in.
+//
+// A [Tensor] is a [DType], a shape and the bytes of its elements, which are
+// little-endian and in row-major order. The shape gives the extent of each
+// axis, and the rank is the number of axes. A [Scalar] is one element of any
+// dtype, for code that must handle them all and need not be fast.
+//
+// [ReadFile] and [WriteFile] handle NumPy's .npy and .npz, safetensors, and
+// TVM's .params. The readers do not trust a file: each checks a declared size
+// against the bytes that are there before it allocates.
 package tensor
 
 import (

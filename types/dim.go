@@ -58,7 +58,9 @@ const (
 	funcInvalid DimFunc = "overflow"
 )
 
-// maxWeight bounds the written size of a dimension, which could otherwise double at each step.
+// maxWeight bounds the weight of a dimension, which is the number of atoms in
+// its written form. Without a bound, the weight could double at each step of
+// arithmetic.
 const maxWeight = 4096
 
 var (
@@ -206,6 +208,7 @@ func (t term) atoms() []atom {
 	return atoms
 }
 
+// product returns the interned list of the atoms, which it sorts in place.
 func product(atoms ...atom) unique.Handle[factorList] {
 	slices.SortFunc(atoms, compareAtoms)
 	list := noFactors
@@ -234,7 +237,8 @@ func polynomial(terms []term) Dim {
 		for ; ok && i > 0 && terms[i-1].factors == t.factors; i-- {
 			t.coefficient, ok = add(t.coefficient, terms[i-1].coefficient)
 		}
-		switch weight := d.weight() + t.first().weight; {
+		weight := d.weight() + t.first().weight
+		switch {
 		case !ok || weight > maxWeight:
 			return invalid
 		case t.factors == noFactors:
@@ -246,8 +250,9 @@ func polynomial(terms []term) Dim {
 	return d
 }
 
-// compareProducts puts higher degrees first. The order survives multiplication, as long
-// division needs.
+// compareProducts orders terms by their atoms, with higher degrees first.
+// Multiplying two terms by the same atom does not change their order, which the
+// long division in [Dim.Quotient] relies on.
 func compareProducts(s, t term) int {
 	for s.factors != t.factors {
 		a, b := s.first(), t.first()
@@ -281,11 +286,13 @@ func compareDims(d, e Dim) int {
 	})
 }
 
+// add returns a + b, and reports whether it fits in an int64.
 func add(a, b int64) (int64, bool) {
 	sum := a + b
 	return sum, (sum > a) == (b > 0)
 }
 
+// mul returns a * b, and reports whether it fits in an int64.
 func mul(a, b int64) (int64, bool) {
 	if a == 0 || b == 0 {
 		return 0, true

@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// atomKinds numbers the kinds of atom in the binary form, where a symbol is 0. It only grows.
+// atomKinds numbers the kinds of atom in the binary form, where a symbol is 0.
+// Compiled files hold these numbers, so a new kind must go at the end.
 var atomKinds = []DimFunc{"", DimFloorDiv, DimMin, DimMax, DimBroadcast}
 
 var errBinaryDim = errors.New("the bytes are not a dimension")
@@ -26,7 +27,8 @@ func (d Dim) appendTo(b []byte) []byte {
 		atoms := t.atoms()
 		b = binary.AppendUvarint(binary.AppendVarint(b, t.coefficient), uint64(len(atoms)))
 		for _, a := range atoms {
-			if b = append(b, byte(slices.Index(atomKinds, a.fn))); a.fn == "" {
+			b = append(b, byte(slices.Index(atomKinds, a.fn)))
+			if a.fn == "" {
 				b = append(binary.AppendUvarint(b, uint64(len(a.name))), a.name...)
 			} else {
 				b = a.b.appendTo(a.a.appendTo(b))
@@ -39,7 +41,8 @@ func (d Dim) appendTo(b []byte) []byte {
 // UnmarshalBinary reads what [Dim.MarshalBinary] has written, in this release or an earlier one.
 func (d *Dim) UnmarshalBinary(data []byte) error {
 	r := dimReader{data: data}
-	if *d = r.dim(); r.bad || len(r.data) > 0 || !d.Valid() {
+	*d = r.dim()
+	if r.bad || len(r.data) > 0 || !d.Valid() {
 		return errBinaryDim
 	}
 	return nil
@@ -51,10 +54,12 @@ type dimReader struct {
 	bad   bool
 }
 
-// count reads a number of things that each take at least a byte. After a fault it is 0.
+// count reads the length of a list. Each item takes at least a byte, so a
+// length beyond the remaining bytes is a fault. After a fault it returns 0.
 func (r *dimReader) count() int {
 	n, size := binary.Uvarint(r.data)
-	if r.bad = r.bad || size <= 0 || n > uint64(len(r.data)-size); r.bad {
+	r.bad = r.bad || size <= 0 || n > uint64(len(r.data)-size)
+	if r.bad {
 		return 0
 	}
 	r.data = r.data[size:]
@@ -65,7 +70,8 @@ func (r *dimReader) dim() Dim {
 	var terms []term
 	for range r.count() {
 		coefficient, size := binary.Varint(r.data)
-		if r.bad = r.bad || size <= 0; r.bad {
+		r.bad = r.bad || size <= 0
+		if r.bad {
 			return Dim{}
 		}
 		r.data = r.data[size:]
@@ -78,22 +84,26 @@ func (r *dimReader) dim() Dim {
 	return polynomial(terms)
 }
 
-// atom makes no attempt to simplify: what it reads was as simple as its writer could make it.
+// atom reads one atom. It does not simplify, because the writer has done so
+// already.
 func (r *dimReader) atom() atom {
 	r.atoms++
-	if r.bad = r.bad || r.atoms > maxWeight || len(r.data) == 0 || int(r.data[0]) >= len(atomKinds); r.bad {
+	r.bad = r.bad || r.atoms > maxWeight || len(r.data) == 0 || int(r.data[0]) >= len(atomKinds)
+	if r.bad {
 		return atom{}
 	}
 	a := atom{fn: atomKinds[r.data[0]]}
-	if r.data = r.data[1:]; a.fn == "" {
+	r.data = r.data[1:]
+	if a.fn == "" {
 		size := r.count()
-		a.name, r.data = string(r.data[:size]), r.data[size:]
+		a.name = string(r.data[:size])
+		r.data = r.data[size:]
 		return a
 	}
 	a.a, a.b = r.dim(), r.dim()
 	divisor, constant := a.b.Const()
 	if a.fn == DimFloorDiv {
-		r.bad = r.bad || constant && divisor <= 0 // Proofs rely on it.
+		r.bad = r.bad || constant && divisor <= 0 // The prover assumes that it is positive.
 	} else if compareDims(a.a, a.b) > 0 {
 		a.a, a.b = a.b, a.a
 	}

@@ -16,7 +16,8 @@ var ErrOverflow = errors.New("a size overflows")
 func (d Dim) Eval(symbol func(name string) (int64, bool)) (int64, error) {
 	total := d.constant
 	for h := d.terms; h != noTerms; h = h.Value().next {
-		value, ok := h.Value().coefficient, true
+		value := h.Value().coefficient
+		ok := true
 		for f := h.Value().factors; ok && f != noFactors; f = f.Value().next {
 			factor, err := f.Value().eval(symbol)
 			if err != nil {

@@ -59,11 +59,14 @@ func (d Dim) Quotient(e Dim) (Dim, bool) {
 			return Dim{}, false
 		}
 		step := term{t.coefficient / lead.coefficient, product(atoms...)}.dim()
-		quotient, d = quotient.Add(step), d.Sub(step.Mul(e))
+		quotient = quotient.Add(step)
+		d = d.Sub(step.Mul(e))
 	}
 	return quotient, quotient.Valid()
 }
 
+// divideByConstant returns floordiv(d, n) in normal form. For example,
+// floordiv(8*a + 2*b + 5, 4) becomes 2*a + floordiv(b, 2) + 1.
 func (d Dim) divideByConstant(n int64) Dim {
 	switch {
 	case n == 0:
@@ -83,7 +86,8 @@ func (d Dim) divideByConstant(n int64) Dim {
 		if t.coefficient%n == 0 {
 			whole = append(whole, term{t.coefficient / n, t.factors})
 		} else {
-			rest, common = append(rest, t), gcd(common, t.coefficient%n)
+			rest = append(rest, t)
+			common = gcd(common, t.coefficient%n)
 		}
 	}
 	if len(rest) == 0 {
@@ -93,7 +97,8 @@ func (d Dim) divideByConstant(n int64) Dim {
 		rest[i].coefficient /= common
 	}
 	remainder := Int((d.constant - whole[0].coefficient*n) / common)
-	numerator, divisor := polynomial(rest), Int(n/common)
+	numerator := polynomial(rest)
+	divisor := Int(n / common)
 	if inner, ok := numerator.atom(); ok && inner.fn == DimFloorDiv && inner.b.terms == noTerms {
 		// (x/a + r) / b = (x + r*a) / (a*b), so a chain of strided layers stays one division.
 		return polynomial(whole).Add(inner.a.Add(remainder.Mul(inner.b)).FloorDiv(inner.b.Mul(divisor)))
@@ -149,11 +154,15 @@ func (d Dim) absorbs(e Dim) bool {
 	if Int(2).AtMost(d) {
 		return true
 	}
-	// A table cut to at most d rows has one row wherever d is 1.
+	// Take e = min(d, n) with n >= 1, as when a table of positions is cut to the
+	// length of a sequence. If d is 1 then so is e, so d is never the one that
+	// stretches.
 	a, ok := e.atom()
 	return ok && a.fn == DimMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
 }
 
+// commutative returns the atom f(a, b) with its operands sorted, so that it
+// equals f(b, a).
 func commutative(f DimFunc, a, b Dim) Dim {
 	if compareDims(a, b) > 0 {
 		a, b = b, a

@@ -24,19 +24,21 @@ func provablyAtMost(d, e Dim) bool {
 	return !d.exceedsSomewhere(e) && p.nonNegative(e.Sub(d))
 }
 
-// exceedsSomewhere looks for a counterexample to d <= e at a few points, which is far quicker than
-// failing to find a proof.
+// exceedsSomewhere looks for a counterexample to d <= e at a few points, which
+// is far quicker than failing to find a proof. At each point, a symbol's value
+// is a hash of its name times a scale. A negative scale reverses the order of
+// the symbols' values.
 func (d Dim) exceedsSomewhere(e Dim) bool {
-	for _, spread := range [...]int64{0, 1, 37, -37} {
+	for _, scale := range [...]int64{0, 1, 37, -37} {
 		at := func(name string) (int64, bool) {
 			var hash int64
 			for i := range len(name) {
 				hash = (hash*31 + int64(name[i])) % 61
 			}
-			if spread < 0 {
-				return (hash - 61) * spread, true
+			if scale < 0 {
+				return (hash - 61) * scale, true
 			}
-			return (hash + 1) * spread, true
+			return (hash + 1) * scale, true
 		}
 		left, errLeft := d.Eval(at)
 		right, errRight := e.Eval(at)
@@ -55,8 +57,10 @@ func (d Dim) Differs(e Dim) bool {
 // A prover splits cases, up to a budget that keeps every question cheap.
 type prover struct{ budget int }
 
+// nonNegative proves d >= 0.
 func (p *prover) nonNegative(d Dim) bool {
-	if p.budget--; p.budget < 0 || !d.Valid() {
+	p.budget--
+	if p.budget < 0 || !d.Valid() {
 		return false
 	}
 	terms := d.list()
@@ -89,7 +93,8 @@ func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 			return false
 		}
 		// x - (n-1) <= n * floordiv(x, n) <= x, and an integer above -1 is not negative.
-		slack, bound := a.b.Sub(Int(1)), a.a
+		slack := a.b.Sub(Int(1))
+		bound := a.a
 		if positive {
 			bound = bound.Sub(slack)
 		}
@@ -100,6 +105,7 @@ func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 	return holds(a.a) && holds(a.b)
 }
 
+// allNonNegative proves that none of the atoms is negative.
 func (p *prover) allNonNegative(atoms []atom) bool {
 	return !slices.ContainsFunc(atoms, func(a atom) bool {
 		switch a.fn {

@@ -5,8 +5,9 @@ import (
 	"sync/atomic"
 )
 
-// A memo remembers recent results of a function of two dimensions. The layers of a network share
-// a few shapes, so most of the arithmetic on them repeats. It is safe for concurrent use.
+// A memo is a direct-mapped cache of the results of a function of two
+// dimensions. The layers of a network share a few shapes, so most of the
+// arithmetic on them repeats. It is safe for concurrent use.
 type memo[T any] [1024]atomic.Pointer[remembered[T]]
 
 type remembered[T any] struct {

@@ -55,7 +55,8 @@ func MapParts(t Type, f func(Type) Type) Type {
 type budget int
 
 func (b *budget) spend(depth int) error {
-	if *b++; *b > maxParts || depth > maxDepth {
+	*b++
+	if *b > maxParts || depth > maxDepth {
 		return ErrTooLarge
 	}
 	return nil

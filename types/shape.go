@@ -33,7 +33,9 @@ func (s Shape) Const() ([]int, bool) {
 
 // Len returns the number of elements.
 func (s Shape) Len() Dim {
-	fixed, varying := Int(1), Int(1) // Apart, so that a polynomial is scaled only once.
+	// The constants are multiplied separately, so that the polynomial is scaled
+	// only once.
+	fixed, varying := Int(1), Int(1)
 	for _, d := range s {
 		if _, ok := d.Const(); ok {
 			fixed = fixed.Mul(d)
@@ -46,9 +48,11 @@ func (s Shape) Len() Dim {
 
 // Strides returns the row-major strides of s, in elements.
 func (s Shape) Strides() Shape {
-	strides, step := make(Shape, len(s)), Int(1)
+	strides := make(Shape, len(s))
+	step := Int(1)
 	for i, d := range slices.Backward(s) {
-		if strides[i] = step; i > 0 {
+		strides[i] = step
+		if i > 0 {
 			step = step.Mul(d)
 		}
 	}

@@ -8,9 +8,13 @@ import "slices"
 // is out of scope: it has [Any] there instead. So each of its extents is a constant or Any, and
 // a constant may later be widened to Any, but never the reverse.
 type Solver struct {
-	bound     map[*Hole]Type    // A tensor is only ever the whole of an entry, so that it can widen.
-	followers map[*Hole][]*Hole // The tensors that must widen when one does.
-	linked    map[[2]*Hole]bool // The same, as a set.
+	// bound gives what each filled hole stands for. A tensor inside such a type
+	// always has a hole of its own, so that it can be widened in one place.
+	bound map[*Hole]Type
+	// followers gives, for the hole of a tensor, the holes that must widen when
+	// it does.
+	followers map[*Hole][]*Hole
+	linked    map[[2]*Hole]bool // The pairs in followers, as a set.
 
 	waiting map[*Hole][]*task
 	queue   []*task
@@ -46,8 +50,9 @@ func (s *Solver) Relate(r Relation) {
 	s.queue, s.tasks = append(s.queue, t), append(s.tasks, t)
 }
 
-// Solve tries the queued relations in order, each again whenever the hole that it needs is
-// filled. It gives up those that still wait at the end, and returns them in order.
+// Solve tries the queued relations in order. One that needs an unfilled hole is
+// tried again when that hole is filled. Solve returns the relations that are
+// still waiting at the end, in order, and forgets them.
 func (s *Solver) Solve() (unsolved []Relation) {
 	for len(s.queue) > 0 {
 		t := s.queue[0]
@@ -77,7 +82,9 @@ func (s *Solver) Head(t Type) Type {
 	return t
 }
 
-// find is like Head, and also returns the last hole on the way, or nil if t is none.
+// find is like [Solver.Head], and also returns the last hole in the chain that
+// leads from t to its type, or nil if t is not a hole. It compresses the path,
+// as in union-find.
 func (s *Solver) find(t Type) (Type, *Hole) {
 	first, ok := t.(*Hole)
 	if !ok {
@@ -89,7 +96,8 @@ func (s *Solver) find(t Type) (Type, *Hole) {
 	}
 	for h := first; h != last; {
 		next := s.bound[h].(*Hole)
-		s.bound[h], h = last, next
+		s.bound[h] = last
+		h = next
 	}
 	if t := s.bound[last]; t != nil {
 		return t, last

@@ -1,5 +1,3 @@
-// Package types holds Relay's types, their symbolic dimensions, unification and the solver for
-// type relations. It knows nothing of expressions.
 package types
 
 import (

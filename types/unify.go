@@ -30,8 +30,10 @@ type unifier struct {
 	paired  map[[2]*Param]bool // The type parameters of polymorphic functions that are being compared.
 }
 
-// unify makes want accept got and, if mutual, got accept want, as the contents of a cell must.
-func (u *unifier) unify(want, got Type, mutual bool, depth int) error {
+// unify makes a value of type got usable as one of type want. If invariant is
+// set, the reverse must hold too, as it must for the contents of a mutable
+// cell.
+func (u *unifier) unify(want, got Type, invariant bool, depth int) error {
 	if err := u.spend(depth); err != nil {
 		return err
 	}
@@ -52,13 +54,14 @@ func (u *unifier) unify(want, got Type, mutual bool, depth int) error {
 	contravariant := 0
 	switch a := a.(type) {
 	case Tensor:
-		if u.accept(wantHole, b.(Tensor), gotHole); mutual {
+		u.accept(wantHole, b.(Tensor), gotHole)
+		if invariant {
 			u.accept(gotHole, a, wantHole)
 		}
 	case Function:
 		contravariant = len(a.Params)
 	case Ref, Named: // A data type may hold cells and functions.
-		mutual = true
+		invariant = true
 	}
 	gotParts := Parts(b)
 	for i, want := range Parts(a) {
@@ -66,7 +69,7 @@ func (u *unifier) unify(want, got Type, mutual bool, depth int) error {
 		if i < contravariant {
 			want, got = got, want
 		}
-		if err := u.unify(want, got, mutual, depth+1); err != nil {
+		if err := u.unify(want, got, invariant, depth+1); err != nil {
 			return err
 		}
 	}
@@ -98,8 +101,10 @@ func (u *unifier) sameHead(want, got Type) bool {
 	return false
 }
 
-// pair equates the type parameters of two functions. If got has none, it must suit want's as
-// they stand, which an instance of a polymorphic function can.
+// pair equates the type parameters of two functions, and reports whether their
+// numbers allow it. If got has none, there is nothing to pair: got may be an
+// instance of a polymorphic function, whose holes can stand for want's
+// parameters.
 func (u *unifier) pair(want, got []*Param) bool {
 	if len(got) != len(want) {
 		return len(got) == 0
@@ -108,19 +113,22 @@ func (u *unifier) pair(want, got []*Param) bool {
 		if u.paired == nil {
 			u.paired = map[[2]*Param]bool{}
 		}
-		u.paired[[2]*Param{p, got[i]}], u.paired[[2]*Param{got[i], p}] = true, true
+		u.paired[[2]*Param{p, got[i]}] = true
+		u.paired[[2]*Param{got[i], p}] = true
 	}
 	return true
 }
 
-// accept makes the tensor that h stands for accept got, now and whenever the hole that got is
-// behind widens. Either hole may be nil.
-func (u *unifier) accept(h *Hole, got Tensor, behind *Hole) {
+// accept widens the tensor that h stands for until it accepts got. If got is
+// what gotHole stands for, then h will also widen whenever gotHole does. Either
+// hole may be nil.
+func (u *unifier) accept(h *Hole, got Tensor, gotHole *Hole) {
 	if h == nil {
 		return
 	}
-	if link := [2]*Hole{behind, h}; behind != nil && !u.linked[link] {
-		u.linked[link], u.followers[behind] = true, append(u.followers[behind], h)
+	if link := [2]*Hole{gotHole, h}; gotHole != nil && !u.linked[link] {
+		u.linked[link] = true
+		u.followers[gotHole] = append(u.followers[gotHole], h)
 	}
 	for axis, d := range u.bound[h].(Tensor).Shape {
 		if _, constant := got.Shape[axis].Const(); d != got.Shape[axis] && (u.joining || !constant) {
@@ -132,7 +140,8 @@ func (u *unifier) accept(h *Hole, got Tensor, behind *Hole) {
 // widen puts Any for one extent of the tensor that h stands for, and of those that accept it.
 func (s *Solver) widen(h *Hole, axis int) {
 	for stack := []*Hole{h}; len(stack) > 0; {
-		h, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		h = stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
 		if t := s.bound[h].(Tensor); t.Shape[axis] != Any {
 			s.bound[h] = Tensor{t.Shape.With(axis, Any), t.DType}
 			s.widened++

@@ -24,7 +24,8 @@ import (
 
 func init() { collective.RegisterLauncher(launch) }
 
-// joined holds the one transport of the process, and so the memory of requests that never completed.
+// joined holds the one transport of the process. It also keeps alive the memory
+// of requests that never completed, which MPI may still refer to.
 var joined atomic.Pointer[transport]
 
 // A transport is MPI_COMM_WORLD. A message's tag is its key, since MPI keeps those of one tag in order.
@@ -59,7 +60,8 @@ func launch(o collective.Options) (collective.Transport, error) {
 	go func() {
 		runtime.LockOSThread() // MPI must be finalised by the thread that initialised it.
 		err := t.start()
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			reply := <-t.finalize
 			reply <- check(mpiFinalize.Name, mpiFinalize.Call())
 		}
@@ -85,7 +87,9 @@ func (t *transport) start() error {
 	if err != nil {
 		return err
 	}
-	t.rank, t.peers, t.awaited = int(rank), make([]peer, size), int(size)-1
+	t.rank = int(rank)
+	t.peers = make([]peer, size)
+	t.awaited = int(size) - 1
 	return t.listen()
 }
 
@@ -133,13 +137,14 @@ func (r *transfer) Wait(ctx context.Context) error {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.cause == nil {
-			if done, err = r.test(); done {
+			done, err = r.test()
+			if done {
 				return true, nil
 			}
 			if err == nil {
 				err = t.readNotices()
 			}
-			t.abort(r.obstacle(ctx, waited, err))
+			t.abort(r.reasonToStop(ctx, waited, err))
 		}
 		if t.cause != nil {
 			t.abandoned = append(t.abandoned, &r.request)
@@ -148,8 +153,9 @@ func (r *transfer) Wait(ctx context.Context) error {
 	})
 }
 
-// obstacle returns the reason to stop waiting for r, or nil. MPI itself has reported err.
-func (r *transfer) obstacle(ctx context.Context, waited time.Duration, err error) error {
+// reasonToStop returns the reason to stop waiting for r, or nil. The error err
+// is any that MPI itself has reported.
+func (r *transfer) reasonToStop(ctx context.Context, waited time.Duration, err error) error {
 	switch t := r.transport; {
 	case err != nil:
 		return &collective.RankError{Rank: t.rank, Err: err}
@@ -205,7 +211,8 @@ func (t *transport) Close() error {
 			return t.awaited == 0 || t.cause != nil, err
 		})
 	}
-	if t.abort(err); t.cause != nil {
+	t.abort(err)
+	if t.cause != nil {
 		return t.cause
 	}
 	t.cause = &collective.RankError{Rank: t.rank, Err: collective.ErrLeft}

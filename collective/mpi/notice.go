@@ -18,7 +18,8 @@ type notice struct {
 	Cause [1000]byte // Empty if the rank has left. The whole is small enough to be sent without waiting.
 }
 
-// noticeTag is that of no key.
+// noticeTag is the MPI tag of notices. It is greater than every
+// [collective.Key].
 const noticeTag = math.MaxUint16 + 1
 
 // A tally counts the messages that one rank has begun to exchange with another.
@@ -29,8 +30,9 @@ type peer struct {
 	left       bool
 }
 
-// leftEarly reports whether the peer has left without its half of some message. Without the counts,
-// a notice that overtook the end of a long message would look the same.
+// leftEarly reports whether the peer has left without sending or receiving some
+// message that this rank has begun. It compares counts because a notice can
+// overtake the end of a long message, so the notice alone proves nothing.
 func (p *peer) leftEarly() bool {
 	return p.left && (p.own.Sent > p.final.Received || p.own.Received > p.final.Sent)
 }
@@ -44,7 +46,7 @@ func (t *transport) listen() error {
 	return t.inbox.begin(mpiIrecv, anySource, noticeTag)
 }
 
-// readNotices acts on those that have come.
+// readNotices acts on the notices that have arrived.
 func (t *transport) readNotices() error {
 	for t.awaited > 0 && t.cause == nil {
 		if done, err := t.inbox.test(); !done {
@@ -59,7 +61,8 @@ func (t *transport) readNotices() error {
 			return nil
 		}
 		t.awaited--
-		t.peers[n.Rank].left, t.peers[n.Rank].final = true, n.Tally
+		t.peers[n.Rank].left = true
+		t.peers[n.Rank].final = n.Tally
 		if err := t.listen(); err != nil {
 			return err
 		}
@@ -81,11 +84,13 @@ func (t *transport) notify(cause string) (err error) {
 			continue
 		}
 		r := &request{}
-		n.Tally, sends = p.own, append(sends, r)
+		n.Tally = p.own
+		sends = append(sends, r)
 		if r.data, err = binary.Append(nil, binary.LittleEndian, n); err == nil {
 			err = r.begin(mpiIsend, rank, noticeTag)
 		}
-		if t.abandoned = append(t.abandoned, r); err != nil {
+		t.abandoned = append(t.abandoned, r)
+		if err != nil {
 			return err
 		}
 	}

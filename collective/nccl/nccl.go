@@ -108,7 +108,8 @@ func (c *communicator) connect(rank int, device string, gather func([]byte) ([][
 	})
 }
 
-// Supports leaves out 16-bit integers, and the extremes of floats, in which NCCL does not keep a NaN.
+// Supports refuses to reduce 16-bit integers, which NCCL lacks. It also refuses
+// the minimum and maximum of floats, because NCCL's do not propagate a NaN.
 func (*communicator) Supports(o collective.Op) bool {
 	if o.Kind == collective.AllGather || o.Kind == collective.Broadcast {
 		return true
@@ -141,9 +142,14 @@ func (c *communicator) Run(call collective.Call, stopped func() error) error {
 }
 
 func (c *communicator) queue(call collective.Call, stream uintptr) error {
-	in, out, what := uintptr(call.In.Addr()), uintptr(call.Out.Addr()), string(call.Kind)
-	bytes, octet := uintptr(call.In.Len()), dtypes[tensor.Uint8].value
-	count, dtype, reducer := uintptr(call.Out.Len()/call.DType.Size()), dtypes[call.DType].value, reducers[call.Reducer].value
+	in := uintptr(call.In.Addr())
+	out := uintptr(call.Out.Addr())
+	what := string(call.Kind)
+	bytes := uintptr(call.In.Len())
+	octet := dtypes[tensor.Uint8].value
+	count := uintptr(call.Out.Len() / call.DType.Size())
+	dtype := dtypes[call.DType].value
+	reducer := reducers[call.Reducer].value
 	switch call.Kind {
 	case collective.AllReduce:
 		return check(what, ncclAllReduce.Call(in, out, count, dtype, reducer, c.handle, stream))
@@ -164,10 +170,12 @@ func (c *communicator) failure() error {
 	return check("communicating", uintptr(result))
 }
 
-// disconnect frees the communicator. It aborts, since to destroy one may wait for the other ranks.
+// disconnect frees the communicator. It uses ncclCommAbort, because
+// ncclCommDestroy may wait for the other ranks.
 func (c *communicator) disconnect() error {
 	handle := c.handle
-	if c.handle = 0; handle == 0 {
+	c.handle = 0
+	if handle == 0 {
 		return nil
 	}
 	return lend(c.stream, func(uintptr) error { return check("disconnecting", ncclCommAbort.Call(handle)) })

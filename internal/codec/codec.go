@@ -1,8 +1,16 @@
-// Package codec is the binary form of modules, and of the numbers, types and tensors in them, inside
-// a part of a .tenon file. docs/format.md gives the grammar.
+// Package codec is the binary form of modules, and of the numbers, types and
+// tensors in them. It reads and writes one part of a .tenon file, where a part
+// is a numbered run of bytes: see package container. docs/format.md gives the
+// grammar.
 //
-// It says what Relay text says, and also keeps the spans. Operators and attributes go by name, so a
-// new one needs no change here. The tags below are never renumbered, and new ones go at the end.
+// The form holds all that Relay text does, and also the spans. Numbers are
+// varints. A string, dimension, tensor type, tensor, span or operator is
+// written out only at its first mention, which gives it an index in a table;
+// later mentions write that index. A local is written as its distance back from
+// the latest one in scope.
+//
+// Operators and attributes go by name, so a new one needs no change here. The
+// tags below are never renumbered, and new ones go at the end.
 package codec
 
 // maxDepth bounds the nesting of blocks, operands, types, literals and patterns together. It is

@@ -9,7 +9,9 @@ import (
 // Module reads a module that is as well formed as one from the parser: every name is defined once
 // and used in scope. It has yet to be inferred and verified.
 func (d *Decoder) Module() *ir.Module {
-	typeNames, constructors, globals := names{}, names{}, names{}
+	typeNames := names{}
+	constructors := names{}
+	globals := names{}
 	m := &ir.Module{}
 	m.Types = ReadList(d, func() *ir.DataType { return d.dataType(typeNames, constructors) })
 	m.Defs = ReadList(d, func() *ir.Def { return &ir.Def{Name: d.define(globals), Span: d.span(), Fn: d.function()} })
@@ -28,18 +30,22 @@ func (d *Decoder) define(taken names) string {
 	return name
 }
 
-// A scope is how much had been declared when it was entered.
+// A scope records how many type parameters and locals had been declared when it
+// was entered, so that leaving it can forget the rest.
 type scope struct{ typeParams, locals int }
 
 func (d *Decoder) enter() scope {
-	if d.depth++; d.depth > maxDepth {
+	d.depth++
+	if d.depth > maxDepth {
 		d.Failf("it is nested too deeply")
 	}
 	return scope{len(d.typeParams), len(d.locals)}
 }
 
 func (d *Decoder) leave(s scope) {
-	d.depth, d.typeParams, d.locals = d.depth-1, d.typeParams[:s.typeParams], d.locals[:s.locals]
+	d.depth--
+	d.typeParams = d.typeParams[:s.typeParams]
+	d.locals = d.locals[:s.locals]
 }
 
 // recent reads a distance back from the innermost declaration, and returns what is there.
@@ -127,7 +133,8 @@ func (d *Decoder) variable() *ir.Value {
 
 func (d *Decoder) param() *ir.Value {
 	v := d.variable()
-	v.Expr, d.locals = ir.Param{Attrs: d.attrs()}, append(d.locals, v)
+	v.Expr = ir.Param{Attrs: d.attrs()}
+	d.locals = append(d.locals, v)
 	return v
 }
 
@@ -138,15 +145,20 @@ func (d *Decoder) block() *ir.Block {
 
 func (d *Decoder) binding() *ir.Value {
 	v := d.variable()
-	least, most, takesDims := 1, 1, false // Of its operands.
+	least, most := 1, 1 // How many operands it may have.
+	takesDims := false
 	switch d.below(bindLoop + 1) {
 	case bindApply:
-		apply := shared(d, &d.operators, func() *ir.Apply { return &ir.Apply{Name: d.Text(), Attrs: d.attrs()} })
-		v.Expr, least, most, takesDims = apply, 0, len(d.data), lexicon.TakesDims(apply.Name)
+		apply := readInterned(d, &d.operators, func() *ir.Apply { return &ir.Apply{Name: d.Text(), Attrs: d.attrs()} })
+		v.Expr = apply
+		least = 0
+		most = len(d.data)
+		takesDims = lexicon.TakesDims(apply.Name)
 	case bindAlias:
 		v.Expr = ir.Alias{}
 	case bindCall:
-		v.Expr, most = ir.Call{Attrs: d.attrs()}, len(d.data)
+		v.Expr = ir.Call{Attrs: d.attrs()}
+		most = len(d.data)
 	case bindProject:
 		v.Expr = ir.Project{Index: d.Int()}
 	case bindNewRef:
@@ -154,19 +166,22 @@ func (d *Decoder) binding() *ir.Value {
 	case bindReadRef:
 		v.Expr = ir.ReadRef{}
 	case bindWriteRef:
-		v.Expr, least, most = ir.WriteRef{}, 2, 2
+		v.Expr = ir.WriteRef{}
+		least, most = 2, 2
 	case bindIf:
 		v.Expr = &ir.If{Then: d.block(), Else: d.block()}
 	case bindMatch:
 		v.Expr = &ir.Match{Partial: d.Bool(), Arms: ReadList(d, d.arm)}
 	case bindLoop:
-		v.Expr, least, most = &ir.Loop{Index: d.Dim(), Count: d.Dim(), Body: d.block()}, 0, 0
+		v.Expr = &ir.Loop{Index: d.Dim(), Count: d.Dim(), Body: d.block()}
+		least, most = 0, 0
 	case bindFunction:
 		d.locals = append(d.locals, v)
 		v.Expr = d.function()
 		return v
 	}
-	if v.Args = d.operands(takesDims); len(v.Args) < least || len(v.Args) > most {
+	v.Args = d.operands(takesDims)
+	if len(v.Args) < least || len(v.Args) > most {
 		d.Failf("a %T has %d operands", v.Expr, len(v.Args))
 	}
 	d.locals = append(d.locals, v)
@@ -184,9 +199,11 @@ func (d *Decoder) pattern() *ir.Pattern {
 	case patternVar:
 		p.Var = d.param()
 	case patternTuple:
-		p.Tuple, p.Fields = true, ReadList(d, d.pattern)
+		p.Tuple = true
+		p.Fields = ReadList(d, d.pattern)
 	case patternConstructor:
-		p.Constructor, p.Fields = d.define(names{}), ReadList(d, d.pattern)
+		p.Constructor = d.define(names{})
+		p.Fields = ReadList(d, d.pattern)
 	}
 	return p
 }

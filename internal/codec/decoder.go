@@ -53,7 +53,8 @@ func Decode(file *container.File, part int, read func(*Decoder)) (err error) {
 			panic(r)
 		}
 	}()
-	if read(d); len(d.data) > 0 {
+	read(d)
+	if len(d.data) > 0 {
 		d.Failf("there is more than there should be")
 	}
 	return nil
@@ -65,22 +66,28 @@ func (d *Decoder) Failf(format string, args ...any) { panic(fault{fmt.Errorf(for
 // ReadList reads a length, and then that many items, which each take a byte at least.
 func ReadList[T any](d *Decoder, each func() T) []T {
 	n := d.below(len(d.data) + 1)
-	if d.depth++; d.depth > maxDepth {
+	d.depth++
+	if d.depth > maxDepth {
 		d.Failf("it is nested too deeply")
 	}
-	const trusted = 16 // Nested lists could each claim the whole of the part.
-	items := make([]T, 0, min(n, trusted))
+	// The length is not trusted for an allocation, since each of many nested
+	// lists could claim the whole of the part.
+	const maxReserved = 16
+	items := make([]T, 0, min(n, maxReserved))
 	for range n {
 		items = append(items, each())
 	}
-	if d.depth--; n == 0 {
+	d.depth--
+	if n == 0 {
 		return nil
 	}
 	return items
 }
 
-// shared returns an entry of a table, or reads a new one.
-func shared[T any](d *Decoder, table *[]T, read func() T) T {
+// readInterned reads an index that [writeIndex] wrote, and returns that entry
+// of a table. If the index is 0, it calls read for a new entry, and adds it to
+// the table.
+func readInterned[T any](d *Decoder, table *[]T, read func() T) T {
 	if n := d.below(len(*table) + 1); n > 0 {
 		return (*table)[n-1]
 	}
@@ -119,7 +126,7 @@ func (d *Decoder) bytes() (b []byte) {
 
 // Text reads a string.
 func (d *Decoder) Text() string {
-	return shared(d, &d.strings, func() string { return string(d.bytes()) })
+	return readInterned(d, &d.strings, func() string { return string(d.bytes()) })
 }
 
 // Part reads the number of a part.
@@ -127,7 +134,7 @@ func (d *Decoder) Part() int { return d.below(d.file.Len()) }
 
 // Dim reads a dimension.
 func (d *Decoder) Dim() types.Dim {
-	return shared(d, &d.dims, func() (dim types.Dim) {
+	return readInterned(d, &d.dims, func() (dim types.Dim) {
 		if err := dim.UnmarshalBinary(d.bytes()); err != nil {
 			d.Failf("%w", err)
 		}
@@ -143,7 +150,7 @@ func (d *Decoder) Dim() types.Dim {
 
 // TensorType reads a dtype and a shape.
 func (d *Decoder) TensorType() types.Tensor {
-	return shared(d, &d.tensorTypes, func() types.Tensor {
+	return readInterned(d, &d.tensorTypes, func() types.Tensor {
 		name := d.Text()
 		dtype, _ := tensor.ParseDType(name)
 		t := types.Tensor{DType: dtype, Shape: ReadList(d, d.Dim)}
@@ -160,7 +167,7 @@ func (d *Decoder) TensorType() types.Tensor {
 
 // Tensor reads a tensor whose elements lie in the file, and have not been checked against their sum.
 func (d *Decoder) Tensor() *tensor.Tensor {
-	return shared(d, &d.tensors, func() *tensor.Tensor {
+	return readInterned(d, &d.tensors, func() *tensor.Tensor {
 		typ := d.TensorType()
 		shape, constant := typ.Shape.Const()
 		if !constant {
@@ -175,18 +182,22 @@ func (d *Decoder) Tensor() *tensor.Tensor {
 }
 
 func (d *Decoder) span() ir.Span {
-	return shared(d, &d.spans, func() (s ir.Span) {
+	return readInterned(d, &d.spans, func() (s ir.Span) {
 		if d.Bool() {
-			s.Source = shared(d, &d.sources, d.source)
+			s.Source = readInterned(d, &d.sources, d.source)
 		}
-		s.Line, s.Column, s.Node = int32(d.below(math.MaxInt32)), int32(d.below(math.MaxInt32)), d.Text()
+		s.Line = int32(d.below(math.MaxInt32))
+		s.Column = int32(d.below(math.MaxInt32))
+		s.Node = d.Text()
 		return s
 	})
 }
 
-// source copies its text, since an error that quotes it may outlive the file.
+// source reads a source. It copies the text, since an error that quotes it may
+// outlive the file.
 func (d *Decoder) source() *ir.Source {
-	path, part := d.Text(), d.Part()
+	path := d.Text()
+	part := d.Part()
 	if _, ok := d.texts[part]; !ok {
 		d.texts[part] = string(d.file.Unchecked(part))
 	}

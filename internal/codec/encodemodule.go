@@ -28,7 +28,10 @@ func (e *Encoder) scope() (leave func()) {
 	}
 }
 
-func (e *Encoder) declare(v *ir.Value) { e.places[v], e.locals = len(e.locals), append(e.locals, v) }
+func (e *Encoder) declare(v *ir.Value) {
+	e.places[v] = len(e.locals)
+	e.locals = append(e.locals, v)
+}
 
 func (e *Encoder) declareTypeParams(params []*types.Param) {
 	WriteList(e, params, func(p *types.Param) { e.Text(p.Name) })
@@ -157,7 +160,8 @@ func (e *Encoder) binding(v *ir.Value) {
 	e.variable(v)
 	switch x := v.Expr.(type) {
 	case *ir.Apply:
-		if e.Int(bindApply); fresh(e, e.operators, x) {
+		e.Int(bindApply)
+		if writeIndex(e, e.operators, x) {
 			e.Text(x.Name)
 			e.attrs(x.Attrs)
 		}
@@ -207,7 +211,8 @@ func (e *Encoder) arm(a ir.Arm) {
 }
 
 func (e *Encoder) pattern(p *ir.Pattern) {
-	switch e.span(p.Span); {
+	e.span(p.Span)
+	switch {
 	case p.Var != nil:
 		e.Int(patternVar)
 		e.param(p.Var)

@@ -55,8 +55,10 @@ func WriteList[T any](e *Encoder, items []T, each func(T)) {
 	}
 }
 
-// fresh writes the number of key in a table, and reports whether it is new, and so must be spelled out.
-func fresh[K comparable](e *Encoder, table map[K]int, key K) bool {
+// writeIndex writes the index of key in a table, counting from 1. If the key is
+// new, it writes 0, adds the key, and reports true: the caller must then write
+// the entry itself.
+func writeIndex[K comparable](e *Encoder, table map[K]int, key K) bool {
 	n, known := table[key]
 	if !known {
 		table[key] = len(table) + 1
@@ -84,7 +86,7 @@ func (e *Encoder) bytes(b []byte) {
 
 // Text writes a string, which need not be UTF-8.
 func (e *Encoder) Text(s string) {
-	if fresh(e, e.strings, s) {
+	if writeIndex(e, e.strings, s) {
 		e.bytes([]byte(s))
 	}
 }
@@ -94,7 +96,7 @@ func (e *Encoder) Part(data []byte) { e.Int(e.file.Add(data)) }
 
 // Dim writes a dimension.
 func (e *Encoder) Dim(d types.Dim) {
-	if fresh(e, e.dims, d) {
+	if writeIndex(e, e.dims, d) {
 		data, err := d.MarshalBinary()
 		if err != nil {
 			e.failf("a dimension: %w", err)
@@ -105,7 +107,7 @@ func (e *Encoder) Dim(d types.Dim) {
 
 // TensorType writes a dtype and a shape.
 func (e *Encoder) TensorType(t types.Tensor) {
-	if fresh(e, e.tensorTypes, t.String()) {
+	if writeIndex(e, e.tensorTypes, t.String()) {
 		e.Text(t.DType.String())
 		WriteList(e, t.Shape, e.Dim)
 	}
@@ -113,7 +115,7 @@ func (e *Encoder) TensorType(t types.Tensor) {
 
 // Tensor writes a tensor's type, and the number of the part that holds its elements.
 func (e *Encoder) Tensor(t *tensor.Tensor) {
-	if fresh(e, e.tensors, t) {
+	if writeIndex(e, e.tensors, t) {
 		e.TensorType(types.Of(t))
 		e.Part(t.Bytes())
 	}
@@ -121,10 +123,11 @@ func (e *Encoder) Tensor(t *tensor.Tensor) {
 
 // span leaves out the source's folder, so that a file does not depend on where it was made.
 func (e *Encoder) span(s ir.Span) {
-	if !fresh(e, e.spans, s) {
+	if !writeIndex(e, e.spans, s) {
 		return
 	}
-	if e.Bool(s.Source != nil); s.Source != nil && fresh(e, e.sources, s.Source) {
+	e.Bool(s.Source != nil)
+	if s.Source != nil && writeIndex(e, e.sources, s.Source) {
 		e.Text(filepath.Base(s.Source.Path))
 		e.Part([]byte(s.Source.Text))
 	}

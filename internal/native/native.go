@@ -1,4 +1,9 @@
 // Package native calls C libraries that are loaded at run time, without cgo.
+//
+// A caller describes a [Library], declares each [Symbol] that it needs, and
+// calls [Library.Load], which opens the file and looks them all up. Every
+// argument and result is one machine word, so a function that takes a float or
+// a struct by value cannot be called.
 package native
 
 import (
@@ -14,7 +19,7 @@ import (
 type Library struct {
 	Title    string   // What errors call it.
 	Variable string   // The environment variable that names the file to load.
-	Files    []string // What is tried without it.
+	Files    []string // The files to try, in order, if that variable is not set.
 	Global   bool     // Whether libraries that are loaded later can see its symbols.
 	Symbols  []*Symbol
 
@@ -96,7 +101,8 @@ func (s *Symbol) Call(args ...uintptr) uintptr { return s.CallWords(args...) }
 
 // String copies the C string at an address that a library has returned.
 func String(addr uintptr) string {
-	p, n := *(*unsafe.Pointer)(unsafe.Pointer(&addr)), 0
+	p := *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+	n := 0
 	for p != nil && *(*byte)(unsafe.Add(p, n)) != 0 {
 		n++
 	}

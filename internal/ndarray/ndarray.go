@@ -68,16 +68,20 @@ func Cut(b []byte) (a Array, rest []byte, err error) {
 			a.DType = name
 		}
 	}
-	if e := fixed.Element; a.DType == "" {
+	if a.DType == "" {
+		e := fixed.Element
 		return a, nil, fmt.Errorf("unsupported dtype (code %d, %d bits, %d lanes)", e.Code, e.Bits, e.Lanes)
 	}
-	if b = b[n:]; uint64(fixed.Rank) >= uint64(len(b)/8) {
+	b = b[n:]
+	if uint64(fixed.Rank) >= uint64(len(b)/8) {
 		return a, nil, errShort
 	}
 	for range fixed.Rank {
-		a.Shape, b = append(a.Shape, int(binary.LittleEndian.Uint64(b))), b[8:]
+		a.Shape = append(a.Shape, int(binary.LittleEndian.Uint64(b)))
+		b = b[8:]
 	}
-	size, b := binary.LittleEndian.Uint64(b), b[8:]
+	size := binary.LittleEndian.Uint64(b)
+	b = b[8:]
 	if size > uint64(len(b)) {
 		return a, nil, errShort
 	}

@@ -22,7 +22,7 @@ type figure struct {
 }
 
 func figures(m *tenon.Memory) []figure {
-	var apart int64
+	var apart int64 // The sum of the sizes, which saturates instead of overflowing.
 	for _, b := range m.Buffers {
 		apart += min(b.Size, 1<<62-apart)
 	}
@@ -61,7 +61,8 @@ func peakStep(buffers []passes.Buffer) (peak int) {
 	}
 	var live, most int64
 	for step, bytes := range change {
-		if live += bytes; live > most {
+		live += bytes
+		if live > most {
 			most, peak = live, step
 		}
 	}
@@ -94,7 +95,7 @@ func WriteTable(w io.Writer, m *tenon.Memory) error {
 	return table.Flush()
 }
 
-// cell quotes text that would break a table, or that a terminal would obey.
+// cell quotes text that would break a table, or that holds control characters.
 func cell(text string) string {
 	if strconv.CanBackquote(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		return text

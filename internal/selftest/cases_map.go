@@ -29,7 +29,9 @@ func edges(d tensor.DType) []tensor.Scalar {
 	return values
 }
 
-// edge returns the operand's value for element i of a list of every combination of edges.
+// edge returns the value of one operand in combination i. As i counts up, the
+// operands go through every combination of the values, with operand 0 changing
+// fastest.
 func edge(values []tensor.Scalar, operand, i int) tensor.Scalar {
 	for range operand {
 		i /= len(values)
@@ -70,7 +72,8 @@ func scalarCases() []spec {
 
 // operations applies one operation in each row of the result, to every combination of edges.
 func operations(d tensor.DType, ops ...kernel.Op) spec {
-	values, arity := edges(d), ops[0].Arity()
+	values := edges(d)
+	arity := ops[0].Arity()
 	n := int(math.Pow(float64(len(values)), float64(arity)))
 	s := call(kernel.Map{}, 0, ints{len(ops), n})
 	s.scale = 0.1
@@ -82,7 +85,10 @@ func operations(d tensor.DType, ops ...kernel.Op) spec {
 	for i, op := range ops {
 		if op != kernel.IsNaN && op < kernel.Equal {
 			rows[i] = s.node(op, d, args...)
-		} else if rows[i] = s.node(op, b8, args...); len(ops) > 1 {
+			continue
+		}
+		rows[i] = s.node(op, b8, args...)
+		if len(ops) > 1 {
 			rows[i] = s.node(kernel.Cast, d, rows[i])
 		}
 	}
@@ -105,7 +111,8 @@ func casts(to tensor.DType) spec {
 	s := call(kernel.Map{}, 0, ints{len(dtypes), n}).exactly()
 	rows := make([]int, len(dtypes))
 	for i, from := range dtypes {
-		if rows[i] = s.load(edgeOperand(from, 0, n)); from != to {
+		rows[i] = s.load(edgeOperand(from, 0, n))
+		if from != to {
 			rows[i] = s.node(kernel.Cast, to, rows[i])
 		}
 	}

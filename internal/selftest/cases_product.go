@@ -34,7 +34,9 @@ func matMul(d tensor.DType, p kernel.Packing, m, k, n int) spec {
 // quantised gives a product operands of two integer dtypes, and an int32 value.
 func (s spec) quantised(a, b tensor.DType) spec {
 	s.operands = slices.Clone(s.operands)
-	s.operands[0].dtype, s.operands[1].dtype, s.value = a, b, i32
+	s.operands[0].dtype = a
+	s.operands[1].dtype = b
+	s.value = i32
 	return s
 }
 
@@ -97,7 +99,8 @@ func conv(x operand, w slide, groups, outputs int, p kernel.Packing) spec {
 }
 
 func convolve(f kernel.Conv, x operand, window, result []int) spec {
-	rows, outputs := slices.Concat(window, ints{x.shape[len(x.shape)-1] / f.Groups}), result[len(result)-1]
+	rows := slices.Concat(window, ints{x.shape[len(x.shape)-1] / f.Groups})
+	outputs := result[len(result)-1]
 	weights := of(x.dtype, slices.Concat(rows, ints{outputs})...)
 	if f.Packing == kernel.Panels {
 		weights = packed(x.dtype, ints{f.Groups}, rows, outputs/f.Groups)
@@ -111,7 +114,8 @@ func convCases() []spec {
 	depthwise := conv(of(f32, 2, 6, 11, 19), same3, 19, 19, unpacked)
 	lopsided := kernel.Conv{Strides: ints{1, 3}, Dilations: ints{2, 1}, Pads: ints{0, 2, 3, 1}, Groups: 1, Packing: inPanels}
 	lopsidedDepthwise := lopsided
-	lopsidedDepthwise.Groups, lopsidedDepthwise.Packing = 5, unpacked
+	lopsidedDepthwise.Groups = 5
+	lopsidedDepthwise.Packing = unpacked
 	specs := slices.Concat(general.biased().inEveryStyle(), depthwise.biased().inEveryStyle(), []spec{
 		general, general.biased().residual().relu(), general.quantised(u8, i8),
 		depthwise, depthwise.biased().residual().relu(), depthwise.quantised(i8, i8),

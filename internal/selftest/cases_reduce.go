@@ -20,7 +20,8 @@ func valueOf(op kernel.Reducer, d tensor.DType) tensor.DType {
 }
 
 func reduce(op kernel.Reducer, x operand, axes ...int) spec {
-	result, terms := slices.Clone(x.shape), 1
+	result := slices.Clone(x.shape)
+	terms := 1
 	for _, axis := range axes {
 		result[axis], terms = 1, terms*x.shape[axis]
 	}

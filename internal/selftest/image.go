@@ -96,7 +96,8 @@ var precision = map[tensor.DType]float64{
 }
 
 func (c *Case) compareElements(want image, got []byte) error {
-	d, all := c.Kernel.Result(), offsets(c.Call.Result)
+	d := c.Kernel.Result()
+	all := offsets(c.Call.Result)
 	tolerance := max(precision[d], precision[c.Kernel.Value])
 	if c.spec.exact {
 		tolerance = 0
@@ -136,7 +137,8 @@ func format(s tensor.Scalar) string {
 
 // compareTheRest checks the bytes that the kernel had no right to write.
 func (c *Case) compareTheRest(want image, got []byte) error {
-	size, result := c.Kernel.Result().Size(), want.buffers[want.inputs]
+	size := c.Kernel.Result().Size()
+	result := want.buffers[want.inputs]
 	for _, offset := range offsets(c.Call.Result) {
 		at := result.start + offset*size
 		copy(got[at:at+size], want.bytes[at:])

@@ -1,9 +1,15 @@
-// Package selftest holds a fixed table of kernel calls, and checks a device's answers to them
-// against [kernel.Reference].
+// Package selftest holds a fixed table of kernel calls, and checks a device's
+// answers to them against [kernel.Reference].
 //
-// Each case lies in one allocation that is first filled with bytes that read as NaN, so a kernel
-// that reads what it should not gives a wrong answer. Every byte outside the result's elements
-// and the scratch must come back as it was.
+// The tables in cases_*.go write each case as a spec, which gives a family, its
+// operands and an epilogue. To run a case, the package lays all of its buffers
+// out in one allocation, called an image, with guard bytes between them. It
+// runs the device on one copy of the image and the reference on another, and
+// compares the two.
+//
+// The image is first filled with bytes that read as NaN, so a kernel that reads
+// what it should not gives a wrong answer. Every byte outside the result's
+// elements and the scratch must come back as it was.
 package selftest
 
 import (
@@ -48,14 +54,16 @@ type Result struct {
 // that compiles in the background can do so in parallel.
 func Run(d backend.Device, cases []Case) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
-		launches, errs := make([]backend.Launch, len(cases)), make([]error, len(cases))
+		launches := make([]backend.Launch, len(cases))
+		errs := make([]error, len(cases))
 		for i, c := range cases {
 			launches[i], errs[i] = d.Bind(c.Kernel, c.Call)
 		}
 		for i, c := range cases {
 			r := Result{Name: c.Name, Err: errs[i]}
 			if r.Err == nil {
-				r.Launch, r.Err = launches[i].String(), c.check(d, launches[i])
+				r.Launch = launches[i].String()
+				r.Err = c.check(d, launches[i])
 			}
 			if !yield(r) {
 				return
@@ -87,7 +95,9 @@ func (c *Case) check(d backend.Device, l backend.Launch) error {
 	return c.compareTheRest(want, got)
 }
 
-// scratch returns the bytes that a compiler would set aside, which sees no broadcasting.
+// scratch returns the bytes of scratch that the compiler would set aside. Like
+// the compiler, it asks the device with the operands' shapes before they are
+// broadcast.
 func (c *Case) scratch(d backend.Device) (int, error) {
 	shapes := make([]types.Shape, len(c.spec.operands))
 	for i, o := range c.spec.operands {
@@ -99,7 +109,8 @@ func (c *Case) scratch(d backend.Device) (int, error) {
 	return int(size), err
 }
 
-// launch runs l on a copy of memory, which it then updates. The failure is the stream's.
+// launch runs l on a device's copy of memory, and then copies that back. It
+// returns the kernel's own error as failure, and any other as err.
 func launch(d backend.Device, l backend.Launch, memory []byte, parts []extent) (failure, err error) {
 	whole, err := d.Alloc(len(memory), backend.Alignment)
 	if err != nil {
@@ -116,7 +127,8 @@ func launch(d backend.Device, l backend.Launch, memory []byte, parts []extent) (
 	if err != nil {
 		return nil, err
 	}
-	if failure = cmp.Or(s.Upload(whole, memory), s.Launch(l, buffers), s.Wait()); failure != nil {
+	failure = cmp.Or(s.Upload(whole, memory), s.Launch(l, buffers), s.Wait())
+	if failure != nil {
 		_ = s.Close() // It has nothing to add.
 		return failure, d.Download(memory, whole)
 	}

@@ -49,16 +49,19 @@ const (
 var awkward = []style{padded, transposed, reversed}
 
 func (s style) layout(shape []int) kernel.Layout {
-	l, step := kernel.Dense(shape...), 1
+	l := kernel.Dense(shape...)
+	step := 1
 	for i := range shape {
 		switch back := len(shape) - 1 - i; s {
 		case padded:
 			l.Strides[back] = step
-			if step *= shape[back]; i == 0 {
+			step *= shape[back]
+			if i == 0 {
 				step += 3
 			}
 		case transposed:
-			l.Strides[i], step = step, step*shape[i]
+			l.Strides[i] = step
+			step *= shape[i]
 		case reversed:
 			l.Strides[i] *= -2
 		case dense:
@@ -166,7 +169,8 @@ func (s spec) noted(note string) spec {
 
 // laid gives one style to the result and every operand.
 func (s spec) laid(style style) spec {
-	s.style, s.operands = style, slices.Clone(s.operands)
+	s.style = style
+	s.operands = slices.Clone(s.operands)
 	for i := range s.operands {
 		s.operands[i].style = style
 	}
@@ -256,7 +260,8 @@ func (s spec) build() Case {
 	c := kernel.Call{Result: s.style.layout(s.result)}
 	var shapes []string
 	for _, o := range s.operands {
-		k.Operands, c.Operands = append(k.Operands, o.dtype), append(c.Operands, o.style.layout(o.shape))
+		k.Operands = append(k.Operands, o.dtype)
+		c.Operands = append(c.Operands, o.style.layout(o.shape))
 		shapes = append(shapes, fmt.Sprint(o.shape))
 	}
 	name := fmt.Sprintf("%v %s->%v %s", k, strings.Join(shapes, ""), s.result, s.note)

@@ -14,7 +14,8 @@ func Hint(name string, known iter.Seq[string]) string {
 	if len(name) > maxLength {
 		return ""
 	}
-	best, limit := "", (len(name)+2)/3
+	best := ""
+	limit := (len(name) + 2) / 3
 	for candidate := range known {
 		d := limit + 1
 		if gap := len(candidate) - len(name); max(gap, -gap) <= limit {
@@ -33,7 +34,8 @@ func Hint(name string, known iter.Seq[string]) string {
 	return "; did you mean " + best + "?"
 }
 
-// distance counts the insertions, deletions and substitutions that turn a into b.
+// distance returns the Levenshtein distance: the fewest insertions, deletions
+// and substitutions that turn a into b. It keeps one row of the usual table.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -46,7 +48,9 @@ func distance(a, b string) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

@@ -1,7 +1,16 @@
-// Package winograd builds the matrices of the convolution algorithms that packings name.
+// Package winograd builds the matrices of the fast convolution algorithms that
+// packings name.
 //
-// A convolution is a product of polynomials, and that takes one multiplication at each of a few
-// points. So for a window g and data d, the results are Out * ((Weights * g) ⊙ (In * d)).
+// The algorithm F(m, r) computes a tile of m results of a convolution whose
+// window has r taps. It takes m + r - 1 multiplications, where the direct
+// method takes m * r. A convolution is a product of polynomials, and a product
+// can be found by evaluating both factors at a few points, multiplying at each,
+// and interpolating. So for a window g and data d, the results are
+//
+//	Out * ((Weights * g) ⊙ (In * d))
+//
+// where ⊙ multiplies element by element. The literature calls these three
+// matrices Aᵀ, G and Bᵀ.
 package winograd
 
 import "slices"
@@ -32,7 +41,8 @@ func build(axes, taps, points int) *Transform {
 	finite := []float64{0, 1, -1, 2, -2, 0.5, -0.5}[:points-1]
 	t.Out = make([][]float64, t.Results)
 	for i, a := range finite {
-		others, scale := slices.Concat(finite[:i], finite[i+1:]), 1.0
+		others := slices.Concat(finite[:i], finite[i+1:])
+		scale := 1.0
 		for _, b := range others {
 			scale *= a - b
 		}
@@ -53,7 +63,8 @@ func (t *Transform) add(weights, in, out []float64) {
 func powers(scale, a float64, n int) []float64 {
 	row := make([]float64, n)
 	for j := range row {
-		row[j], scale = scale, scale*a
+		row[j] = scale
+		scale *= a
 	}
 	return row
 }
@@ -123,15 +134,18 @@ func (t *Transform) Windows() [][]int {
 	return windows
 }
 
-// Packed returns what a window becomes, if t takes it. Such a window has the right number of taps
-// along each of t's axes, and one along any other. A square has no other.
+// Packed returns the extents that a window has once it is transformed, and
+// reports whether t can take it. A transform of one axis takes a window with
+// Taps taps along one axis and 1 along any other. A transform of two axes takes
+// only a window of Taps by Taps.
 func (t *Transform) Packed(window []int) ([]int, bool) { return t.resize(window, t.Taps, t.Points) }
 
 // Unpacked is the inverse of [Transform.Packed].
 func (t *Transform) Unpacked(window []int) ([]int, bool) { return t.resize(window, t.Points, t.Taps) }
 
 func (t *Transform) resize(window []int, from, to int) ([]int, bool) {
-	resized, axes := slices.Clone(window), 0
+	resized := slices.Clone(window)
+	axes := 0
 	for i, n := range window {
 		if n == from {
 			resized[i] = to

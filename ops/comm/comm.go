@@ -1,9 +1,12 @@
-// Package comm defines the operators in which every rank of a group takes part. docs/collectives.md
-// is their manual.
+// Package comm defines the collective operators, in which every rank of a group
+// takes part. A rank is one of the copies of a program that run together.
+// docs/collectives.md is their manual.
 //
-// They are effects, so no pass drops one, and every rank runs them in the same order. The size of the
-// group is part of a program, since shapes depend on it: each operator has it as its attribute "ranks",
-// which [Bind] fills in. The rank is not, so one lowered program serves the whole group.
+// The operators have effects, so no pass drops one, and every rank runs them in
+// the same order. Shapes depend on the size of the group, so that size is a
+// part of the program: each operator has it as its attribute "ranks", which
+// [Bind] fills in. A rank's own number is known only at run time, so one
+// lowered program serves the whole group.
 package comm
 
 import (
@@ -19,8 +22,9 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Bind gives the size of the group to each operator of m that does not state one. A size of 0 is
-// unknown, and stands for 1. Any other must be what the operators state.
+// Bind gives the size of the group to each operator of m that does not state
+// one. If ranks is 0, the size is unknown, and those operators get 1. Otherwise
+// it is an error for an operator to state another size.
 func Bind(m *ir.Module, ranks int) error {
 	for _, def := range m.Defs {
 		for v := range def.Fn.Body.Walk() {
@@ -137,7 +141,8 @@ var ReduceScatter = ir.Define(ir.OpDef[ReduceScatterAttrs]{
 	Defaults: ReduceScatterAttrs{Op: kernel.Sum},
 	Effect:   true,
 	Relation: func(c *ir.Checker, a ReduceScatterAttrs, args []*ir.Value) types.Type {
-		t, ranks := c.Ranked(args[0], "the data", 1, ir.MaxRank), types.Int(size(c, a.Ranks))
+		t := c.Ranked(args[0], "the data", 1, ir.MaxRank)
+		ranks := types.Int(size(c, a.Ranks))
 		reducible(c, a.Op, t.DType)
 		axis := c.Axis(a.Axis, t.Rank())
 		share := t.Shape[axis].FloorDiv(ranks)
@@ -165,7 +170,8 @@ var Broadcast = ir.Define(ir.OpDef[BroadcastAttrs]{
 })
 
 func isRank(c *ir.Checker, root, ranks int) {
-	if ranks = size(c, ranks); root < 0 || root >= ranks {
+	ranks = size(c, ranks)
+	if root < 0 || root >= ranks {
 		c.Failf("the root is rank %d, but the group has %d", root, ranks)
 	}
 }

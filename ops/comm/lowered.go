@@ -29,7 +29,8 @@ var Into = memory.Writer(ir.Define(ir.OpDef[IntoAttrs]{
 }), 1, 2)
 
 func intoRelation(c *ir.Checker, a IntoAttrs, args []*ir.Value) types.Type {
-	dtype, ranks := c.SameDType(args[:2]...), types.Int(size(c, a.Ranks))
+	dtype := c.SameDType(args[:2]...)
+	ranks := types.Int(size(c, a.Ranks))
 	data, result := args[0].Shape(), args[1].Shape()
 	stacked := func(v *ir.Value) types.Shape {
 		shape := c.Ranked(v, "a block", 1, ir.MaxRank).Shape
@@ -69,7 +70,8 @@ var RankInto = memory.Writer(ir.Define(ir.OpDef[SizeAttrs]{
 	Operands: []string{"result"},
 	Effect:   true,
 	Relation: func(c *ir.Checker, a SizeAttrs, args []*ir.Value) types.Type {
-		if size(c, a.Ranks); !types.Equal(args[0].Type, rankType) {
+		size(c, a.Ranks)
+		if !types.Equal(args[0].Type, rankType) {
 			c.Failf("the result must be an int32 scalar, but is %v", args[0].Type)
 		}
 		return types.Unit

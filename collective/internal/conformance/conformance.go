@@ -1,5 +1,6 @@
-// Package conformance compares every collective with a sequential reference. Each rank of a group
-// runs it alone, whatever the transport and the device.
+// Package conformance compares every collective with a sequential reference.
+// Each rank computes the expected answer for itself, so the same suite serves
+// every transport and every device.
 package conformance
 
 import (
@@ -144,7 +145,8 @@ func Run(ctx context.Context, e *collective.Executor, d backend.Device, cases []
 }
 
 func (c Case) run(ctx context.Context, e *collective.Executor, call collective.Call) error {
-	size, n := c.DType.Size(), c.Shape[0]
+	size := c.DType.Size()
+	n := c.Shape[0]
 	input := make([]byte, n*size)
 	for i := range n {
 		c.element(e.Rank(), i).Store(input[i*size:])
@@ -178,7 +180,8 @@ func (c Case) run(ctx context.Context, e *collective.Executor, call collective.C
 		return errors.New("the input has changed")
 	}
 	for i := range n {
-		got, want := tensor.LoadScalar(c.DType, output[i*size:]), c.want(e.Rank(), e.Size(), i)
+		got := tensor.LoadScalar(c.DType, output[i*size:])
+		want := c.want(e.Rank(), e.Size(), i)
 		if got != want && !(math.IsNaN(got.Float()) && math.IsNaN(want.Float())) {
 			return fmt.Errorf("element %d is %v (%#x), want %v (%#x)", i, got.Float(), got.Bits(), want.Float(), want.Bits())
 		}

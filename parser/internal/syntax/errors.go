@@ -34,7 +34,8 @@ func (b *builder) failf(at antlr.Token, format string, args ...any) {
 
 // unexpected reports the token that the parser could not go on with.
 func (b *builder) unexpected() {
-	token, previous := b.tokens.furthest(), b.tokens.Get(b.tokens.fetched-2)
+	token := b.tokens.furthest()
+	previous := b.tokens.Get(b.tokens.fetched - 2)
 	switch kind := token.GetTokenType(); {
 	case kind == gen.RelayLexerCOMMENT_OPEN:
 		b.failf(token, "this comment is never closed")
@@ -63,7 +64,9 @@ func (b *builder) describe(token antlr.Token) string {
 	return fmt.Sprintf("%.40q", b.text[token.GetStart():token.GetStop()+1])
 }
 
-// phrases name what the parser wants by a token that can start it. The first that fits is used.
+// phrases turn the set of tokens that the parser expected into words. If the
+// set holds an entry's token, the error uses its phrase. The first such entry
+// wins.
 var phrases = []struct {
 	token  int
 	phrase string

@@ -78,7 +78,9 @@ func (b *builder) run(rule func(*gen.RelayParser)) (ok bool) {
 			panic(r)
 		}
 	}()
-	b.nodes, b.starts, b.depth = nil, nil, 0
+	b.nodes = nil
+	b.starts = nil
+	b.depth = 0
 	b.parser = gen.NewRelayParser(b.tokens)
 	b.parser.BuildParseTrees = false
 	b.parser.Interpreter.SetPredictionMode(antlr.PredictionModeSLL)
@@ -108,7 +110,9 @@ func (b *builder) resume() bool {
 	return false
 }
 
-// nests reports whether a rule counts as a level. Every cycle in the grammar has one that does.
+// nests reports whether a rule counts toward [MaxNesting]. Every cycle in the
+// grammar passes through such a rule, so the limit bounds the parser's
+// recursion.
 func nests(rule int) bool {
 	switch rule {
 	case gen.RelayParserRULE_expr, gen.RelayParserRULE_typeExpr, gen.RelayParserRULE_pattern,
@@ -151,14 +155,16 @@ func (b *builder) EnterEveryRule(ctx antlr.ParserRuleContext) {
 	if !nests(ctx.GetRuleIndex()) {
 		return
 	}
-	if b.depth++; b.depth > MaxNesting {
+	b.depth++
+	if b.depth > MaxNesting {
 		b.tooDeep = true
 		b.failf(ctx.GetStart(), "the nesting is deeper than the limit of %d levels", MaxNesting)
 	}
 }
 
 func (b *builder) VisitTerminal(terminal antlr.TerminalNode) {
-	ctx, token := b.parser.GetParserRuleContext(), terminal.GetSymbol()
+	ctx := b.parser.GetParserRuleContext()
+	token := terminal.GetSymbol()
 	ctx.RemoveLastChild() // ANTLR keeps the tokens of an open rule even when it builds no tree.
 	if !implied(token.GetTokenType(), ctx.GetRuleIndex()) {
 		b.nodes = append(b.nodes, nodeAt(Kind(token.GetTokenType()), token))
@@ -166,7 +172,8 @@ func (b *builder) VisitTerminal(terminal antlr.TerminalNode) {
 }
 
 func (b *builder) ExitEveryRule(ctx antlr.ParserRuleContext) {
-	rule, start := ctx.GetRuleIndex(), b.starts[len(b.starts)-1]
+	rule := ctx.GetRuleIndex()
+	start := b.starts[len(b.starts)-1]
 	b.starts = b.starts[:len(b.starts)-1]
 	if nests(rule) {
 		b.depth--

@@ -28,8 +28,9 @@ func (c *characters) Consume() {
 	c.index += size
 }
 
-// LA returns the next character, the only one that the lexer asks for. It caches its decisions
-// only for ASCII, and the grammar treats every other character as it does DEL.
+// LA returns the next character, which is the only one that the lexer asks for.
+// The lexer caches its decisions only for ASCII, so every other character is
+// reported as DEL, which the grammar treats in the same way.
 func (c *characters) LA(int) int {
 	if c.index == len(c.text) {
 		return antlr.TokenEOF
@@ -37,8 +38,8 @@ func (c *characters) LA(int) int {
 	return int(min(c.text[c.index], utf8.RuneSelf-1))
 }
 
-// window is how many tokens are kept: the parser looks one back and two ahead.
-const window = 8
+// tokenRingSize is how many tokens are kept: the parser looks one back and two ahead.
+const tokenRingSize = 8
 
 // tokens feeds the parser and forgets what it has read. It drops comments, and ends at the
 // metadata section.
@@ -46,7 +47,7 @@ type tokens struct {
 	antlr.TokenStream // The methods that the parser does not call.
 
 	lexer   *gen.RelayLexer
-	recent  [window]antlr.Token
+	recent  [tokenRingSize]antlr.Token
 	index   int // Of the next token to consume.
 	fetched int
 }
@@ -70,9 +71,9 @@ func (t *tokens) Get(index int) antlr.Token {
 		return nil
 	}
 	for ; t.fetched <= index; t.fetched++ {
-		t.recent[t.fetched%window] = t.next()
+		t.recent[t.fetched%tokenRingSize] = t.next()
 	}
-	return t.recent[index%window]
+	return t.recent[index%tokenRingSize]
 }
 
 // furthest returns the last token that the parser has looked at.
@@ -88,7 +89,8 @@ func (t *tokens) next() antlr.Token {
 		token := t.lexer.NextToken()
 		switch token.GetTokenType() {
 		case gen.RelayLexerCOMMENT_OPEN:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				outermost = token
 			}
 		case gen.RelayLexerCOMMENT_CLOSE:
