@@ -84,13 +84,13 @@ func (b builder) softmax(scores *ir.Value) *ir.Value {
 // not look at the scores, so a NaN that comes from the data stays in the result.
 func (b builder) seesAnyKey(bias, visible *ir.Value) *ir.Value {
 	if bias != nil {
-		visible = b.both(visible, b.op(ops.NotEqual, bias, negativeInfinity(bias)))
+		visible = b.andMasks(visible, b.op(ops.NotEqual, bias, negativeInfinity(bias)))
 	}
 	return b.reduce(kernel.Maximum, visible, visible.Rank()-1)
 }
 
-// both returns the conjunction of two masks, either of which may be nil.
-func (b builder) both(x, y *ir.Value) *ir.Value {
+// andMasks returns the conjunction of two masks, either of which may be nil.
+func (b builder) andMasks(x, y *ir.Value) *ir.Value {
 	switch {
 	case x == nil:
 		return y
@@ -141,7 +141,7 @@ func (g headGroups) mask(mask, scores *ir.Value) *ir.Value {
 		return nil
 	}
 	mask = g.split(g.withAllAxes(mask))
-	g.stretch(mask, scores.Shape()...) // For its check.
+	g.stretch(mask, scores.Shape()...) // This only checks that the mask broadcasts.
 	return mask
 }
 
@@ -162,23 +162,24 @@ func (b builder) mergeHeads(x *ir.Value) *ir.Value {
 	return b.regroup(b.permute(x, 0, 2, 1, 3), 2, 2, b.dim(x, 1).Mul(b.dim(x, 3)))
 }
 
-// remembered returns keys or values after those of the past, if there are any.
-func (b builder) remembered(past, x *ir.Value) *ir.Value {
+// appendToPast returns keys or values after those of the past, if there are any.
+func (b builder) appendToPast(past, x *ir.Value) *ir.Value {
 	if past == nil {
 		return x
 	}
 	return b.concat(2, past, x)
 }
 
-// written returns a cache with new tokens in it, from a row that start gives for each sequence.
-func (b builder) written(cache, fresh, start *ir.Value) *ir.Value {
+// writeCache returns a cache with new tokens in it, from a row that start gives for each sequence.
+func (b builder) writeCache(cache, fresh, start *ir.Value) *ir.Value {
 	rows := b.add(b.along(start, 0, 4), b.positions(fresh, 2))
 	return b.scatter(kernel.Replace, cache, rows, fresh, 2)
 }
 
-// truncated returns a cache of keys or values with zeros in place of all but the first few of each
-// sequence. What a cache holds there is undefined, and a NaN would survive a weight of 0.
-func (b builder) truncated(cache, lengths *ir.Value) *ir.Value {
+// zeroBeyondLength returns a cache of keys or values, with zeros in the rows beyond
+// each sequence's length. Those rows are undefined, and a NaN in one would
+// survive a weight of 0.
+func (b builder) zeroBeyondLength(cache, lengths *ir.Value) *ir.Value {
 	inUse := b.less(b.positions(cache, 2), b.along(lengths, 0, 4))
 	return b.where(inUse, cache, like(cache, 0))
 }

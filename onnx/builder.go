@@ -39,8 +39,8 @@ func (b builder) square(x *ir.Value) *ir.Value          { return b.mul(x, x) }
 // like returns a scalar constant in the dtype of x.
 func like(x *ir.Value, c float64) *ir.Value { return ops.Float(x.DType(), c) }
 
-// sized returns a dimension as a scalar in the dtype of x.
-func (b builder) sized(x *ir.Value, d types.Dim) *ir.Value {
+// dimLike returns a dimension as a scalar in the dtype of x.
+func (b builder) dimLike(x *ir.Value, d types.Dim) *ir.Value {
 	return ops.Extent(b.Builder, x.DType(), d)
 }
 
@@ -127,7 +127,8 @@ func (b builder) squeeze(x *ir.Value, axes ...int) *ir.Value {
 	return ops.Squeezed(b.Builder, x, axes...)
 }
 
-// regroup replaces count axes, from the given one, by others.
+// regroup replaces count axes of x, starting at axis, by axes of the given
+// extents.
 func (b builder) regroup(x *ir.Value, axis, count int, extents ...types.Dim) *ir.Value {
 	axis = b.Axis(axis, x.Rank())
 	return b.reshape(x, slices.Concat(x.Shape()[:axis], extents, x.Shape()[axis+count:])...)
@@ -196,7 +197,7 @@ func (b builder) scatter(op kernel.Reducer, x, indices, updates *ir.Value, axis 
 
 func ones(rank int) types.Shape { return slices.Repeat(types.Shape{one}, rank) }
 
-// interval returns the integers from low up to high.
+// interval returns the integers from low up to, but not including, high.
 func interval(low, high int) (ints []int) {
 	for i := low; i < high; i++ {
 		ints = append(ints, i)

@@ -35,8 +35,9 @@ type importer struct {
 	origins map[types.Dim]origin // Of each symbol.
 	aliases map[types.Dim]alias  // Of the dimensions that have been named.
 
-	// unsigned holds the uint8 tensor, greater by 128, that each quantised int8 one was made from.
-	// Those who dequantise it read that instead, since integer kernels take unsigned data.
+	// unsigned maps each quantised int8 tensor to the uint8 tensor that it was
+	// made from, whose elements are greater by 128. Dequantising reads that one
+	// instead, since integer kernels take unsigned data.
 	unsigned map[*ir.Value]*ir.Value
 
 	packs      map[*ir.Value]packed    // The sequences that are packed, by the values that stand for them.
@@ -89,13 +90,15 @@ func (im *importer) lookup(s *scope, name string) *ir.Value {
 	return nil
 }
 
-// try builds a block apart from the one under way, which an error in it leaves unharmed.
+// try builds a separate block, and returns any error from it. The current block
+// is left as it was.
 func (im *importer) try(body func() *ir.Value) (*ir.Block, error) {
 	outer, depth := im.Builder, im.depth
 	defer func() { im.Builder, im.depth = outer, depth }()
 	defer im.static.Scope()()
 	return ir.Build(im.module, func(b *ir.Builder) *ir.Value {
-		im.Builder, b.Span = b, ir.Span{Source: im.model.source}
+		im.Builder = b
+		b.Span = ir.Span{Source: im.model.source}
 		if outer != nil {
 			b.Span = outer.Span
 		}
@@ -103,7 +106,8 @@ func (im *importer) try(body func() *ir.Value) (*ir.Block, error) {
 	})
 }
 
-// attempt is like try, but adds what it has built, if it succeeds, to the block under way.
+// attempt is like [importer.try]. If it succeeds, it appends what it has built
+// to the current block.
 func (im *importer) attempt(body func() []*ir.Value) (results []*ir.Value, err error) {
 	block, err := im.try(func() *ir.Value {
 		results = body()
@@ -128,6 +132,8 @@ func (im *importer) unsupported(format string, args ...any) {
 	im.Failf("%w", unsupportedf(format, args...))
 }
 
+// initialize defines the names of a graph's initializers. It skips one that is
+// both unread and of an unsupported type.
 func (im *importer) initialize(s *scope, g *pb.Graph) {
 	for _, t := range g.Initializers {
 		supported := t.Values != nil && len(t.Shape) <= ir.MaxRank
@@ -139,10 +145,11 @@ func (im *importer) initialize(s *scope, g *pb.Graph) {
 
 // call converts a subgraph or the body of a function, in a new scope, and returns its outputs.
 func (im *importer) call(s *scope, g *pb.Graph, args ...*ir.Value) []*ir.Value {
-	if im.depth++; im.depth > maxDepth {
+	im.depth++
+	if im.depth > maxDepth {
 		im.Failf("functions and subgraphs nest more than %d deep", maxDepth)
 	}
-	im.spend()
+	im.countNode()
 	im.initialize(s, g)
 	if len(args) > len(g.Inputs) {
 		im.Failf("the body takes %d inputs, but is given %d", len(g.Inputs), len(args))
@@ -155,8 +162,10 @@ func (im *importer) call(s *scope, g *pb.Graph, args ...*ir.Value) []*ir.Value {
 	return outputs
 }
 
-func (im *importer) spend() {
-	if im.converted++; im.converted > maxNodes {
+// countNode counts one more node against [maxNodes].
+func (im *importer) countNode() {
+	im.converted++
+	if im.converted > maxNodes {
 		im.Failf("the model expands to more than %d nodes", maxNodes)
 	}
 }
@@ -177,12 +186,13 @@ func (im *importer) run(s *scope, g *pb.Graph) []*ir.Value {
 
 func (im *importer) convert(s *scope, proto *pb.Node) {
 	im.Span.Node = describe(proto) + s.caller
-	im.spend()
-	n, symbols := newNode(im, s, proto), im.module.Symbols
+	im.countNode()
+	n := newNode(im, s, proto)
+	symbols := im.module.Symbols
 	n.upgrade()
 	outputs := im.model.converters[proto.ID](n)
 	n.refuseUnread()
-	im.credit(symbols, n.args)
+	im.recordOrigins(symbols, n.args)
 	for i, name := range n.wanted {
 		if name == "" {
 			continue
@@ -192,7 +202,8 @@ func (im *importer) convert(s *scope, proto *pb.Node) {
 		}
 		v := outputs[i]
 		if v != nil {
-			if v = im.shortened(im.folded(v)); v.Name == "" && !v.IsAtom() {
+			v = im.shortened(im.folded(v))
+			if v.Name == "" && !v.IsAtom() {
 				v.Name = name
 			}
 		}
@@ -209,7 +220,7 @@ func describe(n *pb.Node) string {
 	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return fmt.Sprintf("node %q (%v)", name, n.ID)
 	}
-	return `node "` + name + `" (` + n.String() + ")" // The same, at a fraction of the cost.
+	return `node "` + name + `" (` + n.String() + ")" // The name needs no escapes, and this is far faster than Sprintf.
 }
 
 // folded returns a constant or a shape.value in place of a small integer tensor whose elements

@@ -132,6 +132,7 @@ func declaredDim(d pb.Dim) types.Dim {
 	return types.Sym(d.Label)
 }
 
+// sharesLabels reports whether any label names two dimensions of the inputs.
 func sharesLabels(inputs []Input) bool {
 	seen := map[types.Dim]bool{}
 	for _, in := range inputs {
@@ -160,7 +161,8 @@ func (im *importer) parameters(top *scope, known Known) []*ir.Value {
 		}
 		params[i] = ir.NewParam(in.Name, t)
 		params[i].Span = im.Span
-		top.values[in.Name], im.inputs[params[i]] = params[i], true
+		top.values[in.Name] = params[i]
+		im.inputs[params[i]] = true
 		if value := known.Values[in.Name]; value != nil {
 			if value.DType() != in.DType {
 				im.Failf("input %q must be %v, but is %v", in.Name, in.DType, value.DType())
@@ -189,6 +191,8 @@ func (k Known) shape(input string) ([]int, bool) {
 	return shape, ok
 }
 
+// needRanks ends the import, by asking for the shape of each input whose rank
+// is unknown.
 func (im *importer) needRanks(known Known) {
 	need := &NeedError{span: im.Span, what: "the rank of an input"}
 	for _, in := range im.model.inputsGiven(known) {
@@ -218,7 +222,8 @@ func (im *importer) inputShape(in Input, known Known) types.Shape {
 		}
 		_, defined := im.origins[d]
 		if d == types.Any || defined && known.Distinct {
-			shape[i], defined = im.Fresh(), false
+			shape[i] = im.Fresh()
+			defined = false
 		}
 		if !defined {
 			im.origins[shape[i]] = origin{input: in.Name}

@@ -8,9 +8,11 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// This file reads the operands that decide types. The fixed* methods want constants, and
-// specialise the model to get them. The others want only dimensions, and bind a symbol for any
-// that depends on data.
+// This file reads the operands that decide types, such as axes and shapes. The
+// methods whose names begin with "fixed" need constants, and specialise the
+// model to get them. The others need only dimensions, and bind a fresh symbol
+// for any that depends on data. In each, the parameter what names the operand
+// in errors.
 
 // fixed returns the value of v.
 func (im *importer) fixed(v *ir.Value, what string) *tensor.Tensor {
@@ -69,8 +71,10 @@ func (im *importer) fixedLen(v *ir.Value, what string) int {
 	return length
 }
 
-// elements returns a list of integers as dimensions: by way of known where one is known, and of
-// unknown, which is given an int64 scalar, where it is not.
+// elements returns a list of integers as dimensions. For each element that is
+// known as a dimension, it calls known with its position and that dimension.
+// For each other, it calls unknown with its position and an int64 scalar that
+// holds it.
 func (im *importer) elements(v *ir.Value, what string, known func(int, types.Dim) types.Dim, unknown func(int, *ir.Value) types.Dim) types.Shape {
 	dims := make(types.Shape, im.fixedLen(v, what))
 	if !v.DType().IsInteger() {
@@ -122,8 +126,9 @@ func (im *importer) scalars(v *ir.Value, what string) (scalars []*ir.Value) {
 	return scalars
 }
 
-// wholeShape passes on an operand that gives every extent of a result. If it is an input of the
-// model, nothing would be known of those extents, so a variant for each value is the better code.
+// wholeShape returns v, an operand that gives every extent of a result. If v is
+// itself an input of the model, it specialises the model on v's value, since
+// otherwise nothing would be known of the result's shape.
 func (im *importer) wholeShape(v *ir.Value, what string) *ir.Value {
 	if im.inputs[v] && !v.Shape().Len().Is(0) {
 		im.specialise(what, []*ir.Value{v})

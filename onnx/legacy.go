@@ -74,7 +74,8 @@ func (n *node) setDefault(a pb.Attribute) {
 // the first from a given axis on. NumPy's rule matches the last axes, so axes of extent 1 are appended.
 func alignOperands(n *node) {
 	left, right := n.in(0), n.in(1)
-	broadcast, hasAxis := n.flag("broadcast", false), n.has("axis")
+	broadcast := n.flag("broadcast", false)
+	hasAxis := n.has("axis")
 	if !broadcast || !hasAxis || right.Shape().Len().Is(1) {
 		return
 	}

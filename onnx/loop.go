@@ -13,14 +13,20 @@ import (
 )
 
 const (
-	// shortLoop is the most steps that are written out when a function would do.
+	// shortLoop is the most steps of a loop that is unrolled even though it
+	// could be a function.
 	shortLoop = 4
-	// chunkSteps is how many rows a long loop stacks at a time, since adding to a stack copies it.
+	// chunkSteps is the length of the chunks into which a long loop is cut.
+	// Writing a row into a stack copies the stack, so short stacks are much
+	// cheaper.
 	chunkSteps = 32
 )
 
-// A loop runs its body for i = 0, 1, ... while i is below the limit and the condition holds.
-// Its results are the carried values, and then the rows of every step, stacked.
+// A loop runs its body for i = 0, 1, ... while i is below the limit and the
+// condition holds. Each step takes the carried values and gives new ones. It
+// may also give rows, which ONNX calls scan outputs. The loop's results are the
+// last carried values, and then a stack for each row, which holds that row of
+// every step.
 type loop struct {
 	limit, condition *ir.Value  // An int64 and a bool scalar. One of them may be nil.
 	count            *types.Dim // The limit as a dimension, if there are rows to stack.
@@ -35,8 +41,8 @@ type step struct {
 	carried, rows []*ir.Value
 }
 
-// fold loops over the rows of some sequences, of which there is at least one.
-func (im *importer) fold(carried, sequences []*ir.Value, body func(carried, rows []*ir.Value) step) []*ir.Value {
+// scanRows loops over the rows of some sequences, of which there is at least one.
+func (im *importer) scanRows(carried, sequences []*ir.Value, body func(carried, rows []*ir.Value) step) []*ir.Value {
 	count := im.dim(sequences[0], 0)
 	for _, x := range sequences {
 		im.Equal(im.dim(x, 0), count, "the sequences differ in length")
@@ -53,8 +59,8 @@ func (im *importer) fold(carried, sequences []*ir.Value, body func(carried, rows
 	})
 }
 
-// loop builds l as a tail-recursive function, or writes its steps out if they are few, or if no
-// one set of types fits them all.
+// loop builds l as a tail-recursive function. It unrolls the loop instead if
+// there are few steps, or if no one set of types fits them all.
 func (im *importer) loop(l loop) []*ir.Value {
 	l.body = im.random.inLoop(l.body)
 	unrolled := func() []*ir.Value { return im.unroll(l) }
@@ -87,8 +93,9 @@ func (im *importer) loop(l loop) []*ir.Value {
 	return nil
 }
 
-// loopWithSequences writes the steps out, so that the sequences stay tuples and cost nothing. It packs
-// them if the number of steps depends on data.
+// loopWithSequences builds a loop that carries sequences. It unrolls the loop,
+// so that the sequences stay tuples and cost nothing. If the number of steps
+// depends on data, it packs them instead.
 func (im *importer) loopWithSequences(l loop) []*ir.Value {
 	results, err := im.attempt(func() []*ir.Value { return im.unroll(l) })
 	if err == nil {
@@ -108,8 +115,9 @@ func (im *importer) unroll(l loop) []*ir.Value {
 		if s.condition != nil && im.fixedScalar(s.condition, what).Int() == 0 {
 			break
 		}
-		im.spend()
-		if s = l.body(ops.Int(tensor.Int64, i), s.carried); stacks == nil {
+		im.countNode()
+		s = l.body(ops.Int(tensor.Int64, i), s.carried)
+		if stacks == nil {
 			stacks = make([][]*ir.Value, len(s.rows))
 		}
 		for j, row := range s.rows {
@@ -134,7 +142,7 @@ func (im *importer) row(v *ir.Value) *ir.Value {
 	return im.unsqueeze(v, 0)
 }
 
-// A recursion is one try at a loop's function.
+// A recursion builds the tail-recursive function for a loop.
 type recursion struct {
 	*importer
 	loop
@@ -148,7 +156,10 @@ type recursion struct {
 	stacks []types.Tensor
 }
 
-// roll widens the carried types until they fit every step, and then calls the function.
+// roll builds l as a tail-recursive function, and calls it. The carried values
+// may change their extents from step to step. So it builds the function again
+// and again, each time widening to Any the extents that a step has changed,
+// until none does.
 func (im *importer) roll(l loop) []*ir.Value {
 	r := &recursion{importer: im, loop: l, outside: im.module.Symbols}
 	for _, v := range l.carried {
@@ -169,9 +180,11 @@ func (im *importer) roll(l loop) []*ir.Value {
 	return im.Fields(r.recur(ops.Int(tensor.Int64, 0), l.condition, state))
 }
 
-// inChunks rolls a loop that takes exactly its count of steps as a loop of loops.
+// inChunks builds a loop that takes exactly its count of steps as two nested
+// loops, the inner of which takes [chunkSteps] steps.
 func (im *importer) inChunks(l loop) []*ir.Value {
-	size, carried := types.Int(chunkSteps), len(l.carried)
+	size := types.Int(chunkSteps)
+	carried := len(l.carried)
 	chunks := l.count.CeilDiv(size)
 	results := im.roll(loop{
 		limit: ops.Extent(im.Builder, tensor.Int64, chunks), count: &chunks, chunked: true, carried: l.carried,
@@ -193,10 +206,14 @@ func (im *importer) inChunks(l loop) []*ir.Value {
 	return results
 }
 
+// define builds the function for the carried types found so far. If a step
+// widens them, it leaves settled false, and the function is discarded.
 func (r *recursion) define() {
 	fn := &ir.Function{}
 	r.self = &ir.Value{Name: "loop", Expr: fn, Span: r.Span}
-	r.types, r.state, r.stacks, r.settled = r.types[:len(r.carried)], nil, nil, true
+	r.types = r.types[:len(r.carried)]
+	r.state, r.stacks = nil, nil
+	r.settled = true
 	for _, t := range r.types {
 		r.state = append(r.state, ir.NewParam("carried", r.instance(t)))
 	}
@@ -222,7 +239,8 @@ func (r *recursion) define() {
 	if err != nil {
 		r.rethrow(err)
 	}
-	fn.Params, fn.Result = append(fn.Params, r.state...), types.Tuple(r.types)
+	fn.Params = append(fn.Params, r.state...)
+	fn.Result = types.Tuple(r.types)
 	t := fn.Type()
 	t.Result = fn.Result
 	r.self.Type = t
@@ -254,7 +272,8 @@ func (r *recursion) advance(i *ir.Value) *ir.Value {
 // exact and the rows' shape is known outside, the stack has its final size from the start.
 func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
 	t := types.MapDims(row.Type, func(d types.Dim) types.Dim { return seenOutside(d, r.outside) }).(types.Tensor)
-	if t.Shape[0] = types.Any; exact && !slices.Contains(t.Shape[1:], types.Any) {
+	t.Shape[0] = types.Any
+	if exact && !slices.Contains(t.Shape[1:], types.Any) {
 		t.Shape[0] = *r.count
 	}
 	stack := ir.NewParam("stack", r.instance(t))
@@ -266,8 +285,10 @@ func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
 	return r.concat(0, r.reshape(stack, row.Shape().With(0, stack.Shape()[0])...), row)
 }
 
-// seenOutside returns d, or Any if it mentions a symbol that is defined inside a loop or a branch.
-// Outside is the number of symbols that were made before that was begun.
+// seenOutside returns d as it is seen from outside a loop or a branch. That is
+// Any if d mentions a symbol that is defined inside. Fresh symbols are numbered
+// in order, and outside is how many had been made when the loop or the branch
+// began.
 func seenOutside(d types.Dim, outside int) types.Dim {
 	for name := range d.Symbols() {
 		if number, fresh := strings.CutPrefix(name, "?"); fresh {

@@ -1,9 +1,3 @@
-// Package onnx turns an ONNX file into a typed [ir.Module].
-//
-// [Parse] reads the file once, and [Model.Import] builds a module from it. The importer
-// evaluates shape arithmetic into symbolic dimensions, so one module usually serves every size
-// of input. Where a rank or an axis depends on an input, Import returns a [NeedError], and is
-// called again with that input [Known]. docs/onnx.md lists the operators and the rules.
 package onnx
 
 import (
@@ -47,11 +41,13 @@ type Known struct {
 	Weights map[string]*tensor.Tensor
 	// Overridden holds the [Model.OptionalInputs] that the run gives. They are the last parameters.
 	Overridden map[string]bool
-	// Distinct gives each dimension of the inputs its own symbol, even where labels are equal, and
-	// leaves nothing [Assumed] of how large they are.
+	// Distinct gives each dimension of the inputs its own symbol, even where
+	// labels are equal. It also stops the importer from assuming that the inputs
+	// are large enough: see [Assumed].
 	Distinct bool
-	// Exact, with Distinct, leaves nothing [Assumed] at all. Without it, an extent that the graph
-	// computes for Reshape is taken to be neither 0 nor -1, which have meanings of their own.
+	// Exact, together with Distinct, stops the importer from assuming anything.
+	// Without it, an extent that the graph computes for Reshape is assumed to be
+	// neither 0 nor -1, which have meanings of their own.
 	Exact bool
 }
 

@@ -38,8 +38,10 @@ type origin struct {
 	definition types.Dim
 }
 
-// credit records that the symbols made since the given one come from some operands.
-func (im *importer) credit(since int, operands []*ir.Value) {
+// recordOrigins records the operands of a node as the origin of each symbol
+// that was made while it was converted. Those are the symbols numbered above
+// since.
+func (im *importer) recordOrigins(since int, operands []*ir.Value) {
 	for i := since + 1; i <= im.module.Symbols; i++ {
 		symbol := types.Sym("?" + strconv.Itoa(i))
 		if _, ok := im.origins[symbol]; !ok {
@@ -58,7 +60,9 @@ type tracer struct {
 	data    bool // Something is not decided by the inputs' shapes and small values.
 }
 
-// trace returns what would make the values and dimensions constant, or nil if nothing would.
+// trace returns a [NeedError] that names the inputs which would make the values
+// and dimensions constant. It returns nil if no shapes or small values would,
+// because they depend on data.
 func (im *importer) trace(what string, values []*ir.Value, dims ...types.Dim) *NeedError {
 	t := &tracer{importer: im, found: NeedError{span: im.Span, what: what}, seen: map[*ir.Value]bool{}, symbols: map[string]bool{}}
 	t.dims(dims)
@@ -71,7 +75,8 @@ func (im *importer) trace(what string, values []*ir.Value, dims ...types.Dim) *N
 	}
 	for len(t.pending) > 0 && !t.data {
 		v := t.pending[0]
-		if t.pending = t.pending[1:]; !t.seen[v] {
+		t.pending = t.pending[1:]
+		if !t.seen[v] {
 			t.seen[v] = true
 			t.value(v)
 		}
@@ -111,14 +116,17 @@ func (t *tracer) dims(dims []types.Dim) {
 	}
 }
 
-// operands follows those that may have given a node its extents. If it is others that did, the
-// next import finds that nothing is left to ask for.
+// operands follows the operands that may have given a node its extents: the
+// shapes of all of them, and the values of the small integer ones. If the
+// extents came from other data, the next import finds nothing more to ask for,
+// and says so.
 func (t *tracer) operands(operands []*ir.Value) {
 	for _, v := range operands {
 		if v == nil {
 			continue
 		}
-		if t.dims(v.Shape()); isSmallInteger(v) {
+		t.dims(v.Shape())
+		if isSmallInteger(v) {
 			t.pending = append(t.pending, v)
 		}
 	}
@@ -166,7 +174,8 @@ func (im *importer) needShapes() *NeedError {
 			need.Shapes = append(need.Shapes, v.Name)
 		}
 	}
-	if need.tidy(); len(need.Shapes) == 0 {
+	need.tidy()
+	if len(need.Shapes) == 0 {
 		return nil
 	}
 	return need

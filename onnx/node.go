@@ -93,7 +93,8 @@ func (n *node) attribute(name string) *pb.Attribute {
 	if a == nil {
 		return nil
 	}
-	if n.read[name] = true; a.Ref != "" {
+	n.read[name] = true
+	if a.Ref != "" {
 		return n.scope.attributes[a.Ref]
 	}
 	return a
@@ -108,7 +109,8 @@ func (n *node) ignore(names ...string) {
 	}
 }
 
-// refuseUnread makes sure that no attribute is passed over in silence, for it may change the result.
+// refuseUnread fails if the node has an attribute that its converter has not
+// read, since that attribute might change the result.
 func (n *node) refuseUnread() {
 	for _, a := range n.Attributes {
 		if !n.read[a.Name] && !strings.HasPrefix(a.Name, "_") && n.has(a.Name) {
@@ -137,6 +139,8 @@ func list[T int64 | float64 | string](n *node, name string, values func(*pb.Attr
 	return values(a)
 }
 
+// only returns the one value of an attribute, or otherwise if the node does not
+// have the attribute.
 func only[T int | int64 | float64 | string](n *node, name string, values []T, otherwise T) T {
 	if !n.has(name) {
 		return otherwise
@@ -240,7 +244,8 @@ func (n *node) axis(otherwise, rank int) int { return n.Axis(n.int("axis", other
 func (n *node) distinctAxes(axes []int, rank int) []int {
 	exact := make([]int, len(axes))
 	for i, axis := range axes {
-		if exact[i] = n.Axis(axis, rank); slices.Contains(exact[:i], exact[i]) {
+		exact[i] = n.Axis(axis, rank)
+		if slices.Contains(exact[:i], exact[i]) {
 			n.Failf("axes %v name one twice", axes)
 		}
 	}

@@ -56,7 +56,7 @@ var activations = map[string]activation{
 	}},
 }
 
-var activationFamily = family{title: "Activations", converters: withActivations(map[string]converter{
+var activationOperators = operatorTable{title: "Activations", converters: withActivations(map[string]converter{
 	"PRelu": single(func(n *node) *ir.Value { return n.belowZero(n.in(0), n.mul(n.in(0), n.in(1))) }),
 	"Gelu": single(func(n *node) *ir.Value {
 		if n.choice("approximate", "none", "tanh") == "tanh" {

@@ -9,17 +9,17 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var attentionFamily = family{title: "Attention", converters: map[string]converter{
+var attentionOperators = operatorTable{title: "Attention", converters: map[string]converter{
 	"Attention":       attention,
 	"RotaryEmbedding": single(rotaryEmbedding),
 }}
 
-var previewFamily = family{title: "Previews", domain: preview, converters: map[string]converter{
+var previewOperators = operatorTable{title: "Previews", domain: preview, converters: map[string]converter{
 	"FlexAttention": single(flexAttention),
 }}
 
-// headed returns input i with an axis for its heads, of which an attribute gives the number.
-func (n *node) headed(i int, attribute string) *ir.Value {
+// inputWithHeads returns input i with an axis for its heads, of which an attribute gives the number.
+func (n *node) inputWithHeads(i int, attribute string) *ir.Value {
 	if x := n.ranked(i, 3, 4); x.Rank() == 3 {
 		return n.splitHeads(x, n.count(attribute, 0))
 	}
@@ -41,27 +41,27 @@ func attention(n *node) []*ir.Value {
 	if stage < 0 || stage >= stageCount {
 		n.Failf("qk_matmul_output_mode must be from 0 to %d, but is %d", stageCount-1, stage)
 	}
-	q, newKeys := n.headed(0, "q_num_heads"), n.headed(1, "kv_num_heads")
-	k := n.remembered(n.optional(attentionPastKeys), newKeys)
-	v := n.remembered(n.optional(attentionPastValues), n.headed(2, "kv_num_heads"))
+	q, newKeys := n.inputWithHeads(0, "q_num_heads"), n.inputWithHeads(1, "kv_num_heads")
+	k := n.appendToPast(n.optional(attentionPastKeys), newKeys)
+	v := n.appendToPast(n.optional(attentionPastValues), n.inputWithHeads(2, "kv_num_heads"))
 	a := dotProduct{q: q, k: k, v: v, scale: n.scale(q), softCap: n.float("softcap", 0)}
 	n.applyAttentionMask(&a)
 
 	// The queries follow the past keys. If the cache is kept outside the operator, lengths says how
 	// much of it is in use, and the queries are the last tokens of that part.
 	keys := n.iota(n.dim(k, 2))
-	firstQuery := n.sized(keys, n.dim(k, 2).Sub(n.dim(newKeys, 2)))
+	firstQuery := n.dimLike(keys, n.dim(k, 2).Sub(n.dim(newKeys, 2)))
 	if lengths := n.optional(attentionLengths); lengths != nil {
 		lengths = n.along(lengths, 0, 4)
-		a.v = n.truncated(v, lengths)
-		a.visible = n.both(a.visible, n.less(keys, lengths))
+		a.v = n.zeroBeyondLength(v, lengths)
+		a.visible = n.andMasks(a.visible, n.less(keys, lengths))
 		a.mayHideAll = true
 		if n.optional(attentionPastKeys) == nil {
-			firstQuery = n.sub(lengths, n.sized(keys, n.dim(q, 2)))
+			firstQuery = n.sub(lengths, n.dimLike(keys, n.dim(q, 2)))
 		}
 	}
 	if n.flag("is_causal", false) {
-		a.visible = n.both(a.visible, n.atMost(keys, n.add(n.positions(q, 2), firstQuery)))
+		a.visible = n.andMasks(a.visible, n.atMost(keys, n.add(n.positions(q, 2), firstQuery)))
 	}
 
 	y, stages := n.attend(a)
@@ -95,7 +95,9 @@ func (n *node) applyAttentionMask(a *dotProduct) {
 
 // flexAttention lets one subgraph change the scores, and another the weights that come of them.
 func flexAttention(n *node) *ir.Value {
-	q, k, v := n.ranked(0, 4, 4), n.ranked(1, 4, 4), n.ranked(2, 4, 4)
+	q := n.ranked(0, 4, 4)
+	k := n.ranked(1, 4, 4)
+	v := n.ranked(2, 4, 4)
 	precision := n.dtype("softmax_precision", n.widened(q).DType())
 	heads := headGroups{builder: n.builder, heads: n.dim(q, 1), groups: n.dim(k, 1)}
 	modified := func(attribute string, x *ir.Value) *ir.Value {
@@ -107,7 +109,7 @@ func flexAttention(n *node) *ir.Value {
 		if len(results) != 1 || results[0] == nil {
 			n.Failf("%s must give one tensor", attribute)
 		}
-		return heads.split(n.exactly(results[0], "the result of "+attribute, x.Shape()...))
+		return heads.split(n.requireShape(results[0], "the result of "+attribute, x.Shape()...))
 	}
 	scores := n.scaled(heads.product(heads.split(n.widened(q)), n.transposed(n.widened(k))), n.scale(q))
 	scores = modified("score_mod", n.cast(scores, precision))
@@ -116,14 +118,14 @@ func flexAttention(n *node) *ir.Value {
 }
 
 func rotaryEmbedding(n *node) *ir.Value {
-	x := n.headed(0, "num_heads")
+	x := n.inputWithHeads(0, "num_heads")
 	half := cmp.Or(types.Int(n.int("rotary_embedding_dim", 0)), n.dim(x, 3)).FloorDiv(two)
 	table := func(i int) *ir.Value {
 		t := n.in(i)
 		if positions := n.optional(3); positions != nil {
 			t = n.lookUp(t, positions, 0)
 		}
-		return n.exactly(t, "the angles of the positions", n.Ranked(t, "the angles of the positions", 3, 3).Shape.With(2, half)...)
+		return n.requireShape(t, "the angles of the positions", n.Ranked(t, "the angles of the positions", 3, 3).Shape.With(2, half)...)
 	}
 	y := n.rotated(x, table(1), table(2), n.flag("interleaved", false))
 	if n.in(0).Rank() == 3 {
@@ -135,15 +137,19 @@ func rotaryEmbedding(n *node) *ir.Value {
 // rotated turns the first pairs of each head of x by angles of (batch, sequence, pairs). A pair is
 // two neighbours if interleaved, and otherwise has an element from each half.
 func (b builder) rotated(x, cos, sin *ir.Value, interleaved bool) *ir.Value {
-	size, half := b.dim(x, 3), b.Ranked(cos, "the angles of the positions", 3, 3).Shape[2]
-	turned, pairs, axis := half.Mul(two), types.Shape{two, half}, 3
+	size := b.dim(x, 3)
+	half := b.Ranked(cos, "the angles of the positions", 3, 3).Shape[2]
+	turned := half.Mul(two)
+	pairs := types.Shape{two, half}
+	axis := 3
 	if interleaved {
 		pairs, axis = types.Shape{half, two}, 4
 	}
 	cos, sin = b.unsqueeze(cos, 1), b.unsqueeze(sin, 1)
 	parts := ops.Unstacked(b.Builder, b.regroup(b.slice(x, 3, zero, turned), 3, 1, pairs...), axis)
 	y := b.stack(axis, b.sub(b.mul(cos, parts[0]), b.mul(sin, parts[1])), b.add(b.mul(sin, parts[0]), b.mul(cos, parts[1])))
-	if y = b.regroup(y, 3, 2, turned); turned != size {
+	y = b.regroup(y, 3, 2, turned)
+	if turned != size {
 		y = b.concat(3, y, b.slice(x, 3, turned, size.Sub(turned)))
 	}
 	return y

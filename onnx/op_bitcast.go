@@ -24,7 +24,8 @@ func (f floatFormat) sign() int64 { return 1 << (f.exponent + f.fraction) }
 
 // bitCast keeps every bit of a constant, and of a value that it casts back to the dtype that it had.
 func bitCast(n *node) *ir.Value {
-	x, to := n.in(0), n.dtype("to", 0)
+	x := n.in(0)
+	to := n.dtype("to", 0)
 	if x.DType().Size() != to.Size() {
 		n.Failf("%v and %v differ in width", x.DType(), to)
 	}
@@ -60,6 +61,7 @@ func (b builder) twoTo(exponent *ir.Value) *ir.Value {
 	return b.op(ops.Power, like(exponent, 2), exponent)
 }
 
+// bitsOf returns, as an int64, the bits that the float64 x has in the format f.
 func (b builder) bitsOf(x *ir.Value, f floatFormat) *ir.Value {
 	integer := func(n int64) *ir.Value { return ops.Int(tensor.Int64, n) }
 	size := b.op(ops.Abs, x)
@@ -76,10 +78,11 @@ func (b builder) bitsOf(x *ir.Value, f floatFormat) *ir.Value {
 	return b.where(negative, b.or(bits, integer(f.sign())), bits)
 }
 
+// fromBits is the inverse of [builder.bitsOf].
 func (b builder) fromBits(bits *ir.Value, f floatFormat) *ir.Value {
 	integer := func(n int64) *ir.Value { return ops.Int(tensor.Int64, n) }
 	size := b.and(bits, integer(f.sign()-1))
-	above := b.relu(b.shifted(b.op(ops.RightShift, size, integer(int64(f.fraction))), -1)) // The least exponent.
+	above := b.relu(b.shifted(b.op(ops.RightShift, size, integer(int64(f.fraction))), -1)) // How far the exponent is above the least.
 	digits := b.cast(b.sub(size, b.mul(above, integer(1<<f.fraction))), tensor.Float64)
 	x := b.mul(b.scaled(digits, math.Ldexp(1, -f.fraction)), b.twoTo(b.shifted(b.cast(above, tensor.Float64), f.least())))
 	x = b.where(b.less(integer(f.infinity()), size), like(x, math.NaN()), x)

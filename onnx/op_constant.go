@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var constantFamily = family{title: "Constants and ranges", converters: map[string]converter{
+var constantOperators = operatorTable{title: "Constants and ranges", converters: map[string]converter{
 	"Constant":        single(constant),
 	"ConstantOfShape": single(constantOfShape),
 	"EyeLike":         single(eyeLike),
@@ -34,7 +34,8 @@ func (im *importer) tensor(t *pb.Tensor) *ir.Value {
 	if t.Indices == nil {
 		return values
 	}
-	shape, indices := types.Ints(t.Shape...), im.cast(ir.NewConst(t.Indices), tensor.Int64)
+	shape := types.Ints(t.Shape...)
+	indices := im.cast(ir.NewConst(t.Indices), tensor.Int64)
 	im.AtMost(shape.Len(), types.Int(maxSparseLen), "sparse tensor "+strconv.Quote(t.Name)+" has too many elements")
 	if indices.Rank() == 2 {
 		strides, _ := shape.Strides().Const()
@@ -96,14 +97,19 @@ func eyeLike(n *node) *ir.Value {
 }
 
 func arange(n *node) *ir.Value {
-	start, limit, delta := n.scalar(n.in(0)), n.scalar(n.in(1)), n.scalar(n.in(2))
+	start := n.scalar(n.in(0))
+	limit := n.scalar(n.in(1))
+	delta := n.scalar(n.in(2))
 	dtype := n.SameDType(start, limit, delta)
 	if is(n.static.Constant(delta), 0) {
 		n.Failf("the step must not be 0")
 	}
-	if stash := n.dtype("stash_type", tensor.Float32); dtype == tensor.Float16 || dtype == tensor.BFloat16 {
+	stash := n.dtype("stash_type", tensor.Float32)
+	if dtype == tensor.Float16 || dtype == tensor.BFloat16 {
 		// Floats of 16 bits cannot count far, so only the results are rounded to them.
-		start, limit, delta = n.cast(start, stash), n.cast(limit, stash), n.cast(delta, stash)
+		start = n.cast(start, stash)
+		limit = n.cast(limit, stash)
+		delta = n.cast(delta, stash)
 	}
 	wide := func(x *ir.Value) *ir.Value { return n.cast(x, tensor.Int64) }
 	var count *ir.Value

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var controlFamily = family{title: "Control flow", converters: map[string]converter{
+var controlOperators = operatorTable{title: "Control flow", converters: map[string]converter{
 	"If": branch, "Loop": loopNode, "Scan": scan,
 }}
 
@@ -21,8 +21,8 @@ func (n *node) subgraph(g *pb.Graph, args ...*ir.Value) []*ir.Value {
 	return n.call(newScope(n.scope, n.scope.frame), g, args...)
 }
 
-// truth returns a condition as a scalar.
-func (im *importer) truth(v *ir.Value) *ir.Value {
+// asCondition returns a condition as a scalar.
+func (im *importer) asCondition(v *ir.Value) *ir.Value {
 	if v == nil || v.DType() != tensor.Bool {
 		im.Failf("the condition must be a bool")
 	}
@@ -30,7 +30,7 @@ func (im *importer) truth(v *ir.Value) *ir.Value {
 }
 
 func branch(n *node) []*ir.Value {
-	condition := n.truth(n.in(0))
+	condition := n.asCondition(n.in(0))
 	graphs := [2]*pb.Graph{n.graph("else_branch"), n.graph("then_branch")}
 	if c := condition.Constant(); c != nil {
 		return n.subgraph(graphs[c.At(0).Int()])
@@ -38,7 +38,8 @@ func branch(n *node) []*ir.Value {
 	outside := n.module.Symbols
 	otherwise, elseErr := n.arm(graphs[0])
 	then, thenErr := n.arm(graphs[1])
-	err, outputs := cmp.Or(thenErr, elseErr), slices.Concat(then.outputs, otherwise.outputs)
+	err := cmp.Or(thenErr, elseErr)
+	outputs := slices.Concat(then.outputs, otherwise.outputs)
 	if err == nil {
 		if results := n.chooseOutputs(condition, then, otherwise, outside); results != nil {
 			return results
@@ -104,7 +105,9 @@ func (im *importer) choose(condition *ir.Value, then, otherwise *ir.Block) *ir.V
 	return result
 }
 
-// join returns a type that covers a and b, with what differ gives for extents that differ, or nil.
+// join returns a type that covers both a and b, or nil if they differ in more
+// than their extents. For each pair of extents that differ, it uses what differ
+// returns.
 func join(a, b types.Type, differ func(a, b types.Dim) types.Dim) types.Type {
 	switch a := a.(type) {
 	case types.Tensor:
@@ -126,7 +129,8 @@ func join(a, b types.Type, differ func(a, b types.Dim) types.Dim) types.Type {
 		}
 		fields := make(types.Tuple, len(a))
 		for i := range fields {
-			if fields[i] = join(a[i], b[i], differ); fields[i] == nil {
+			fields[i] = join(a[i], b[i], differ)
+			if fields[i] == nil {
 				return nil
 			}
 		}
@@ -155,19 +159,20 @@ func loopNode(n *node) []*ir.Value {
 	}
 	// The body's condition ends the loop even if the node gives none to begin with. That is how ONNX
 	// Runtime reads it, and how ONNX Script writes a "for" with a "break".
-	l.condition = n.truth(cmp.Or(n.optional(1), ops.Int(tensor.Bool, 1)))
+	l.condition = n.asCondition(cmp.Or(n.optional(1), ops.Int(tensor.Bool, 1)))
 	declared := func(i int, scalar *ir.Value) *ir.Value {
 		return n.folded(n.reshape(scalar, ones(min(len(body.Inputs[i].Dims), 1))...))
 	}
 	l.body = func(i *ir.Value, state []*ir.Value) step {
 		outputs := n.subgraph(body, append([]*ir.Value{declared(0, i), declared(1, ops.Int(tensor.Bool, 1))}, state...)...)
-		return step{condition: n.truth(outputs[0]), carried: outputs[1 : 1+carried], rows: outputs[1+carried:]}
+		return step{condition: n.asCondition(outputs[0]), carried: outputs[1 : 1+carried], rows: outputs[1+carried:]}
 	}
 	return n.loop(l)
 }
 
 func scan(n *node) []*ir.Value {
-	body, scanned := n.graph("body"), n.count("num_scan_inputs", 0)
+	body := n.graph("body")
+	scanned := n.count("num_scan_inputs", 0)
 	carried := len(body.Inputs) - scanned
 	if carried < 0 || len(body.Outputs) < carried {
 		n.Failf("the body has %d inputs and %d outputs, which do not suit %d scanned values", len(body.Inputs), len(body.Outputs), scanned)
@@ -183,7 +188,7 @@ func scan(n *node) []*ir.Value {
 	for i := range body.Inputs {
 		batches = append(batches, n.in(1+i))
 	}
-	return n.fold(nil, batches, func(_, inputs []*ir.Value) step {
+	return n.scanRows(nil, batches, func(_, inputs []*ir.Value) step {
 		return step{rows: n.scanBody(body, inputs, carried, "directions")}
 	})
 }
@@ -193,18 +198,20 @@ func (n *node) scanBody(body *pb.Graph, inputs []*ir.Value, carried int, directi
 		n.Failf("the body takes %d inputs, but is given %d", len(body.Inputs), len(inputs))
 	}
 	sequences := slices.Clone(inputs[carried:])
-	axes, backward := n.each("scan_input_axes", len(sequences), 0), n.each(directions, len(sequences), 0)
+	axes := n.each("scan_input_axes", len(sequences), 0)
+	backward := n.each(directions, len(sequences), 0)
 	for i, x := range sequences {
-		sequences[i] = n.directed(n.move(x, axes[i], 0), backward[i] != 0)
+		sequences[i] = n.reversedIf(n.move(x, axes[i], 0), backward[i] != 0)
 	}
-	results := n.fold(inputs[:carried], sequences, func(state, rows []*ir.Value) step {
+	results := n.scanRows(inputs[:carried], sequences, func(state, rows []*ir.Value) step {
 		outputs := n.subgraph(body, slices.Concat(state, rows)...)
 		return step{carried: outputs[:carried], rows: outputs[carried:]}
 	})
 	stacks := results[carried:]
-	axes, backward = n.each("scan_output_axes", len(stacks), 0), n.each("scan_output_directions", len(stacks), 0)
+	axes = n.each("scan_output_axes", len(stacks), 0)
+	backward = n.each("scan_output_directions", len(stacks), 0)
 	for i, y := range stacks {
-		stacks[i] = n.move(n.directed(y, backward[i] != 0), 0, axes[i])
+		stacks[i] = n.move(n.reversedIf(y, backward[i] != 0), 0, axes[i])
 	}
 	return results
 }
@@ -221,8 +228,8 @@ func (n *node) each(name string, count, otherwise int) []int {
 	return values
 }
 
-// directed returns x, or if backward its rows in reverse.
-func (b builder) directed(x *ir.Value, backward bool) *ir.Value {
+// reversedIf returns x, or if backward its rows in reverse.
+func (b builder) reversedIf(x *ir.Value, backward bool) *ir.Value {
 	if backward {
 		return ops.Reversed(b.Builder, x, 0)
 	}

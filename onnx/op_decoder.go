@@ -9,17 +9,20 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var decoderFamily = family{title: "Language models", domain: microsoft, converters: map[string]converter{
+var decoderOperators = operatorTable{title: "Language models", domain: microsoft, converters: map[string]converter{
 	"GroupQueryAttention": groupQueryAttention,
 	"RotaryEmbedding":     single(fusedRotary),
 	"MatMulNBits":         single(matMulNBits),
 }}
 
-// fusedRotary is com.microsoft.RotaryEmbedding, whose positions may be only the first of them.
+// fusedRotary converts com.microsoft.RotaryEmbedding. Its input of positions
+// may hold just the first, from which the others count up.
 func fusedRotary(n *node) *ir.Value {
-	n.unset("is_packed_batching")
+	n.refuseFlags("is_packed_batching")
 	n.ignore("scale") // ONNX Runtime does too.
-	x, positions, half := n.ranked(0, 3, 4), n.ranked(1, 0, 2), n.dim(n.ranked(2, 2, 2), 1)
+	x := n.ranked(0, 3, 4)
+	positions := n.ranked(1, 0, 2)
+	half := n.dim(n.ranked(2, 2, 2), 1)
 	heads, turned := n.int("num_heads", 0), n.int("rotary_embedding_dim", 0)
 	if x.Rank() == 3 {
 		if heads <= 0 {
@@ -32,7 +35,8 @@ func fusedRotary(n *node) *ir.Value {
 	}
 	table := func(i int) *ir.Value {
 		// ONNX Runtime reads a table as rows of the width that it needs, even if the table is wider.
-		angles, width := n.ranked(i, 2, 2), cmp.Or(types.Int(turned/2), half)
+		angles := n.ranked(i, 2, 2)
+		width := cmp.Or(types.Int(turned/2), half)
 		rows := n.slice(n.flat(angles), 0, zero, n.dim(angles, 0).Mul(width))
 		return n.lookUp(n.reshape(rows, n.dim(angles, 0), width), positions, 0)
 	}
@@ -49,7 +53,8 @@ func matMulNBits(n *node) *ir.Value {
 	if n.optional(4) != nil {
 		n.unsupported("unsupported input %q", n.Inputs[4])
 	}
-	bits, size := n.int("bits", 4), types.Int(n.count("block_size", 0))
+	bits := n.int("bits", 4)
+	size := types.Int(n.count("block_size", 0))
 	if bits != 2 && bits != 4 && bits != 8 {
 		n.Failf("bits must be 2, 4 or 8, but is %d", bits)
 	}
@@ -58,7 +63,9 @@ func matMulNBits(n *node) *ir.Value {
 	perBlock := func(x *ir.Value) *ir.Value { return n.reshape(n.cast(x, tensor.Float32), columns, blocks, one) }
 	origin := ops.Float(tensor.Float32, float64(int(1)<<(bits-1)))
 	if points := n.optional(3); points != nil {
-		if points.DType() == tensor.Uint8 { // Each column's begin a byte.
+		// The zero points are packed too, and those of each column start on a new
+		// byte.
+		if points.DType() == tensor.Uint8 {
 			points = n.slice(n.bitFields(points, columns, bits), 1, zero, blocks)
 		}
 		origin = perBlock(points)
@@ -73,11 +80,14 @@ func (b builder) bitFields(packed *ir.Value, rows types.Dim, bits int) *ir.Value
 	if packed.DType() != tensor.Uint8 {
 		b.Failf("packed numbers must be uint8, but are %v", packed.Type)
 	}
-	base, width := float64(int(1)<<bits), packed.Shape().Len().FloorDiv(rows)
-	rest, fields := b.cast(b.reshape(packed, rows, width), tensor.Float32), make([]*ir.Value, 8/bits)
+	base := float64(int(1) << bits)
+	width := packed.Shape().Len().FloorDiv(rows)
+	rest := b.cast(b.reshape(packed, rows, width), tensor.Float32)
+	fields := make([]*ir.Value, 8/bits)
 	for i := range len(fields) - 1 {
 		higher := b.op(ops.Floor, b.scaled(rest, 1/base))
-		fields[i], rest = b.sub(rest, b.scaled(higher, base)), higher
+		fields[i] = b.sub(rest, b.scaled(higher, base))
+		rest = higher
 	}
 	fields[len(fields)-1] = rest
 	return b.reshape(b.stack(2, fields...), rows, width.Mul(types.Int(len(fields))))

@@ -11,15 +11,15 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var detectionFamily = family{title: "Detection", converters: map[string]converter{
+var detectionOperators = operatorTable{title: "Detection", converters: map[string]converter{
 	"NonMaxSuppression": single(suppress),
 	"RoiAlign":          single(roiAlign),
 	"MaxRoiPool":        single(maxRoiPool),
 }}
 
-// setting returns the one element of input i, or nil if it has none.
-func (n *node) setting(i int) *ir.Value {
-	if v := n.present(n.optional(i)); v != nil {
+// optionalScalar returns the one element of input i, or nil if it has none.
+func (n *node) optionalScalar(i int) *ir.Value {
+	if v := n.nilIfEmpty(n.optional(i)); v != nil {
 		return n.scalar(v)
 	}
 	return nil
@@ -29,15 +29,17 @@ func (n *node) setting(i int) *ir.Value {
 // those that overlap it, until none is left.
 func suppress(n *node) *ir.Value {
 	scores := n.ranked(1, 3, 3)
-	boxes := n.exactly(n.in(0), "the boxes", n.dim(scores, 0), n.dim(scores, 2), types.Int(4))
-	limit, overlap := cmp.Or(n.setting(2), ops.Int(tensor.Int64, 0)), cmp.Or(n.setting(3), like(boxes, 0))
+	boxes := n.requireShape(n.in(0), "the boxes", n.dim(scores, 0), n.dim(scores, 2), types.Int(4))
+	limit := cmp.Or(n.optionalScalar(2), ops.Int(tensor.Int64, 0))
+	overlap := cmp.Or(n.optionalScalar(3), like(boxes, 0))
 	eligible := n.equal(scores, scores)
-	if threshold := n.setting(4); threshold != nil {
+	if threshold := n.optionalScalar(4); threshold != nil {
 		eligible = n.less(threshold, scores)
 	}
 	// Most boxes are eligible in no class, and need take no part.
-	candidates := n.trues(n.flat(n.reduce(kernel.Maximum, eligible, 0, 1)))
-	scores, eligible = n.max(n.lookUp(scores, candidates, 2), like(scores, -math.MaxFloat32)), n.lookUp(eligible, candidates, 2)
+	candidates := n.nonZeroPositions(n.flat(n.reduce(kernel.Maximum, eligible, 0, 1)))
+	scores = n.max(n.lookUp(scores, candidates, 2), like(scores, -math.MaxFloat32))
+	eligible = n.lookUp(eligible, candidates, 2)
 	corners := n.corners(n.unsqueeze(n.lookUp(boxes, candidates, 1), 1), n.flag("center_point_box", false))
 
 	limit = n.relu(n.cast(limit, tensor.Int64))
@@ -60,10 +62,13 @@ func suppress(n *node) *ir.Value {
 func (b builder) corners(boxes *ir.Value, centred bool) (corners [4]*ir.Value) {
 	given := ops.Unstacked(b.Builder, boxes, -1)
 	for i := range 2 {
-		if p, q := given[i], given[2+i]; centred {
-			corners[i], corners[2+i] = b.sub(p, b.scaled(q, 0.5)), b.add(p, b.scaled(q, 0.5))
+		p, q := given[i], given[2+i]
+		if centred {
+			corners[i] = b.sub(p, b.scaled(q, 0.5))
+			corners[2+i] = b.add(p, b.scaled(q, 0.5))
 		} else {
-			corners[i], corners[2+i] = b.min(p, q), b.max(p, q)
+			corners[i] = b.min(p, q)
+			corners[2+i] = b.max(p, q)
 		}
 	}
 	return corners
@@ -88,15 +93,18 @@ func (b builder) overlaps(boxes [4]*ir.Value, chosen *ir.Value) *ir.Value {
 func roiAlign(n *node) *ir.Value {
 	x, regions := n.ranked(0, 4, 4), n.ranked(1, 2, 2)
 	cells := types.Ints(n.count("output_height", 1), n.count("output_width", 1))
-	greatest, density := n.choice("mode", "avg", "max") == "max", n.int("sampling_ratio", 0)
+	greatest := n.choice("mode", "avg", "max") == "max"
+	density := n.int("sampling_ratio", 0)
 	centred := n.opset >= 16 && n.choice("coordinate_transformation_mode", "half_pixel", "output_half_pixel") == "half_pixel"
-	space, channels := x.Shape().Permute([]int{0, 2, 3}), x.Shape()[1]
+	space := x.Shape().Permute([]int{0, 2, 3})
+	channels := x.Shape()[1]
 	data := n.reshape(n.move(n.widened(x), 1, 0), one, channels, space.Len())
-	if regions = n.scaled(n.cast(regions, data.DType()), n.float("spatial_scale", 1)); centred {
+	regions = n.scaled(n.cast(regions, data.DType()), n.float("spatial_scale", 1))
+	if centred {
 		regions = n.shifted(regions, -0.5)
 	}
 	images := n.lookUp(n.iota(space[0]), n.ranked(2, 1, 1), 0) // The look-up checks them.
-	y := n.fold(nil, []*ir.Value{regions, images}, func(_, rows []*ir.Value) step {
+	y := n.scanRows(nil, []*ir.Value{regions, images}, func(_, rows []*ir.Value) step {
 		var grid types.Shape // (cells, samples) along each axis.
 		var coordinates [2]*ir.Value
 		for i := range coordinates {
@@ -105,15 +113,17 @@ func roiAlign(n *node) *ir.Value {
 			if !centred {
 				length = n.max(length, like(data, 1))
 			}
-			cell, samples := n.div(length, n.sized(data, cells[i])), types.Int(density)
+			cell := n.div(length, n.dimLike(data, cells[i]))
+			samples := types.Int(density)
 			if density <= 0 {
 				samples = n.Bind(n.relu(n.cast(n.op(ops.Ceil, cell), tensor.Int64)))
 			}
 			index := func(axis int, extent types.Dim) *ir.Value {
 				return n.cast(ops.Positions(n.Builder, 4, axis, extent), data.DType())
 			}
-			inside := n.div(n.mul(n.shifted(index(2*i+1, samples), 0.5), cell), n.sized(data, samples))
-			coordinates[i], grid = n.add(n.add(start, n.mul(index(2*i, cells[i]), cell)), inside), append(grid, cells[i], samples)
+			inside := n.div(n.mul(n.shifted(index(2*i+1, samples), 0.5), cell), n.dimLike(data, samples))
+			coordinates[i] = n.add(n.add(start, n.mul(index(2*i, cells[i]), cell)), inside)
+			grid = append(grid, cells[i], samples)
 		}
 		axes := [][]tap{{{at: n.reshape(rows[1], one, one)}}}
 		for i, at := range coordinates {
@@ -124,10 +134,12 @@ func roiAlign(n *node) *ir.Value {
 	return n.cast(y, x.DType())
 }
 
-// regionTaps interpolates as RoiAlign does: the edge extends by one element, and then there is nothing.
+// regionTaps returns the taps of RoiAlign's linear interpolation. A coordinate
+// up to one element outside the data reads the edge, and one further out reads
+// 0.
 func (b builder) regionTaps(at *ir.Value, extent types.Dim) []tap {
-	near := b.and(b.atMost(like(at, -1), at), b.atMost(at, b.sized(at, extent)))
-	taps := b.within(b.neighbours("linear", b.clip(at, like(at, 0), b.sized(at, extent.Sub(one)))), extent, false)
+	near := b.and(b.atMost(like(at, -1), at), b.atMost(at, b.dimLike(at, extent)))
+	taps := b.within(b.neighbours("linear", b.clip(at, like(at, 0), b.dimLike(at, extent.Sub(one)))), extent, false)
 	for i := range taps {
 		taps[i].inside = near
 	}
@@ -141,17 +153,20 @@ func (b builder) pooledSamples(terms []*ir.Value, grid types.Shape, greatest boo
 		merge, pool = ops.Maximum, kernel.Maximum
 	}
 	y := b.squeeze(b.reduce(pool, b.regroup(b.combine(merge, terms), 2, 1, grid...), 3, 5), 0, 3, 5)
-	return b.where(b.less(like(y, 0), b.sized(y, grid.Len())), y, like(y, 0))
+	return b.where(b.less(like(y, 0), b.dimLike(y, grid.Len())), y, like(y, 0))
 }
 
 func maxRoiPool(n *node) *ir.Value {
 	n.require("pooled_shape")
-	x, cells, scale := n.ranked(0, 4, 4), n.each("pooled_shape", 2, 1), n.float("spatial_scale", 1)
-	return n.fold(nil, []*ir.Value{n.widened(n.ranked(1, 2, 2))}, func(_, rows []*ir.Value) step {
+	x := n.ranked(0, 4, 4)
+	cells := n.each("pooled_shape", 2, 1)
+	scale := n.float("spatial_scale", 1)
+	return n.scanRows(nil, []*ir.Value{n.widened(n.ranked(1, 2, 2))}, func(_, rows []*ir.Value) step {
 		field := func(i int) *ir.Value { return n.pick(rows[0], 0, types.Int(i)) }
 		y := n.lookUp(x, n.cast(field(0), tensor.Int64), 0)
 		for i, count := range cells {
-			start, end := n.op(ops.Round, n.scaled(field(2-i), scale)), n.op(ops.Round, n.scaled(field(4-i), scale))
+			start := n.op(ops.Round, n.scaled(field(2-i), scale))
+			end := n.op(ops.Round, n.scaled(field(4-i), scale))
 			size := n.div(n.max(n.shifted(n.sub(end, start), 1), like(start, 1)), like(start, float64(count)))
 			y = n.unsqueeze(y, 1+i)
 			cell := n.cast(ops.Positions(n.Builder, 4, 1+i, types.Int(count)), start.DType())

@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var elementwiseFamily = family{title: "Elementwise", converters: map[string]converter{
+var elementwiseOperators = operatorTable{title: "Elementwise", converters: map[string]converter{
 	"Abs": unary(ops.Abs), "Neg": unary(ops.Negative), "Sign": unary(ops.Sign), "IsNaN": unary(ops.IsNaN),
 	"Floor": unary(ops.Floor), "Ceil": unary(ops.Ceil), "Round": unary(ops.RoundEven),
 	"Sqrt": unary(ops.Sqrt), "Exp": unary(ops.Exp), "Log": unary(ops.Log), "Erf": unary(ops.Erf),
@@ -82,7 +82,8 @@ func cast(n *node, to tensor.DType) *ir.Value {
 }
 
 func bitShift(n *node) *ir.Value {
-	if n.require("direction"); n.choice("direction", "LEFT", "RIGHT") == "LEFT" {
+	n.require("direction")
+	if n.choice("direction", "LEFT", "RIGHT") == "LEFT" {
 		return n.op(ops.LeftShift, n.in(0), n.in(1))
 	}
 	return n.op(ops.RightShift, n.in(0), n.in(1))

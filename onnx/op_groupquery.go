@@ -43,7 +43,7 @@ type groupQuery struct {
 }
 
 func groupQueryAttention(n *node) []*ir.Value {
-	n.inputsEnd(gqaInputCount)
+	n.refuseInputsFrom(gqaInputCount)
 	q, k, v := n.groupedOperands()
 	steps, newKeys := n.dim(q, 2), n.dim(k, 2)
 	// A layer that reads another layer's cache brings no keys of its own.
@@ -93,14 +93,14 @@ func (n *node) groupedOperands() (q, k, v *ir.Value) {
 	if n.optional(1) != nil {
 		return n.splitHeads(n.ranked(0, 3, 3), heads), n.splitHeads(n.ranked(1, 3, 3), shared), n.splitHeads(n.ranked(2, 3, 3), shared)
 	}
-	parts := n.cut(n.splitHeads(n.ranked(0, 3, 3), heads+2*shared), 1, types.Ints(heads, shared, shared))
+	parts := n.splitBySizes(n.splitHeads(n.ranked(0, 3, 3), heads+2*shared), 1, types.Ints(heads, shared, shared))
 	return parts[0], parts[1], parts[2]
 }
 
 // before returns how many tokens of each sequence come before the given number of new ones. A
 // prompt may be padded at its end, and so have more new tokens than its length.
 func (g groupQuery) before(fresh types.Dim) *ir.Value {
-	return g.relu(g.sub(g.lengths, g.sized(g.lengths, fresh)))
+	return g.relu(g.sub(g.lengths, g.dimLike(g.lengths, fresh)))
 }
 
 // normalised applies an RMS norm to each head of x, if the node has its weights as input i.
@@ -121,9 +121,10 @@ func (g groupQuery) withPositions(x *ir.Value) *ir.Value {
 	positions := g.places
 	if g.optional(gqaPositions) != nil {
 		// A first prompt counts up from the first position that is given, and ignores the others.
-		given, steps := g.ranked(gqaPositions, 2, 2), g.dim(g.places, 1)
+		given := g.ranked(gqaPositions, 2, 2)
+		steps := g.dim(g.places, 1)
 		counted := g.add(g.slice(g.flat(given), 0, zero, one), g.iota(steps))
-		isFirstPrompt := g.equal(g.sized(given, steps), g.sized(given, g.total))
+		isFirstPrompt := g.equal(g.dimLike(given, steps), g.dimLike(given, g.total))
 		positions = g.where(isFirstPrompt, counted, given)
 	}
 	positions = g.slice(positions, 1, zero, g.dim(x, 2))
@@ -136,15 +137,16 @@ func (g groupQuery) withPositions(x *ir.Value) *ir.Value {
 // new cache, which is as long as the old one or as the total length, whichever is greater, and
 // the floats that the cache holds up to the total length.
 func (g groupQuery) remember(fresh *ir.Value, i int, format cacheFormat) (present, tokens *ir.Value) {
-	count, stored := g.dim(fresh, 2), format.encode(fresh)
+	count := g.dim(fresh, 2)
+	stored := format.encode(fresh)
 	kept := g.before(count)
 	if g.optional(i) == nil {
 		present = g.zeros(stored.DType(), stored.Shape().With(2, g.total)...)
 	} else {
-		past := g.truncated(g.ranked(i, 4, 4), kept)
+		past := g.zeroBeyondLength(g.ranked(i, 4, 4), kept)
 		present = g.pad(past, 2, zero, types.Max(g.total.Sub(g.dim(past, 2)), zero), nil)
 	}
-	present = g.written(present, stored, kept)
+	present = g.writeCache(present, stored, kept)
 	return present, format.decode(g.slice(present, 2, zero, g.total), fresh.DType())
 }
 
@@ -152,8 +154,8 @@ func (g groupQuery) remember(fresh *ir.Value, i int, format cacheFormat) (presen
 // Whenever it is full, it drops all that the next query cannot see.
 func (g groupQuery) evicted(lengths *ir.Value, capacity types.Dim) *ir.Value {
 	g.AtMost(types.Int(g.window), capacity, "a sliding cache must hold local_window_size tokens")
-	block := g.sized(lengths, capacity.Sub(types.Int(g.window-1)))
-	excess := g.relu(g.sub(lengths, g.sized(lengths, capacity)))
+	block := g.dimLike(lengths, capacity.Sub(types.Int(g.window-1)))
+	excess := g.relu(g.sub(lengths, g.dimLike(lengths, capacity)))
 	return g.mul(g.div(g.shifted(g.add(excess, block), -1), block), block)
 }
 
@@ -162,12 +164,13 @@ func (g groupQuery) evicted(lengths *ir.Value, capacity types.Dim) *ir.Value {
 func (g groupQuery) slide(fresh *ir.Value, i int, format cacheFormat) (present, tokens *ir.Value) {
 	past := g.ranked(i, 4, 4)
 	count, capacity := g.dim(fresh, 2), g.dim(past, 2)
-	oldStart, newStart := g.evicted(g.before(count), capacity), g.evicted(g.lengths, capacity)
+	oldStart := g.evicted(g.before(count), capacity)
+	newStart := g.evicted(g.lengths, capacity)
 	kept := g.sub(g.before(count), oldStart)
-	all := g.pad(g.truncated(past, kept), 2, zero, count, nil)
-	all = g.written(all, format.encode(fresh), kept)
+	all := g.pad(g.zeroBeyondLength(past, kept), 2, zero, count, nil)
+	all = g.writeCache(all, format.encode(fresh), kept)
 	rows := g.unsqueeze(g.add(g.sub(newStart, oldStart), g.iota(capacity)), 1, 3)
-	present = g.truncated(g.gather(all, rows, 2, kernel.Clamp), g.sub(g.lengths, newStart))
+	present = g.zeroBeyondLength(g.gather(all, rows, 2, kernel.Clamp), g.sub(g.lengths, newStart))
 	return present, format.decode(all, fresh.DType())
 }
 
@@ -197,7 +200,8 @@ func (g groupQuery) applyMasks(a *dotProduct) {
 // share of the softmax and adds nothing to the result, so it is a last key and value of zeros,
 // whose bias is that score. A smooth softmax has sinks of 0.
 func (g groupQuery) addSink(a *dotProduct) {
-	smooth, sinks := g.int("smooth_softmax", 0) == 1, g.optional(gqaSinks)
+	smooth := g.int("smooth_softmax", 0) == 1
+	sinks := g.optional(gqaSinks)
 	if !smooth && sinks == nil {
 		return
 	}
@@ -212,8 +216,8 @@ func (g groupQuery) addSink(a *dotProduct) {
 	}
 	if sinks != nil {
 		keys := g.iota(g.dim(a.k, 2))
-		sinks = g.along(g.exactly(sinks, "head_sink", g.dim(a.q, 1)), 1, 4)
-		a.bias = g.where(g.equal(keys, g.sized(keys, g.dim(a.k, 2).Sub(one))), sinks, bias)
+		sinks = g.along(g.requireShape(sinks, "head_sink", g.dim(a.q, 1)), 1, 4)
+		a.bias = g.where(g.equal(keys, g.dimLike(keys, g.dim(a.k, 2).Sub(one))), sinks, bias)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var indexFamily = family{title: "Slicing, padding and indexing", converters: map[string]converter{
+var indexOperators = operatorTable{title: "Slicing, padding and indexing", converters: map[string]converter{
 	"Slice":          single(slice),
 	"Pad":            single(pad),
 	"CenterCropPad":  single(centerCropPad),
@@ -35,7 +35,9 @@ var indexFamily = family{title: "Slicing, padding and indexing", converters: map
 }}
 
 func slice(n *node) *ir.Value {
-	x, starts, ends := n.in(0), n.operand("starts", 1), n.operand("ends", 2)
+	x := n.in(0)
+	starts := n.operand("starts", 1)
+	ends := n.operand("ends", 2)
 	if starts == nil || ends == nil {
 		n.Failf("the starts and the ends must be given")
 	}
@@ -52,7 +54,8 @@ func slice(n *node) *ir.Value {
 		n.Failf("there are %d starts, %d ends, %d axes and %d steps", len(from), len(to), len(axes), len(steps))
 	}
 	for i, axis := range n.distinctAxes(axes, x.Rank()) {
-		begin, end := n.unbounded(from[i], x.Shape()[axis]), n.unbounded(to[i], x.Shape()[axis])
+		begin := n.unbounded(from[i], x.Shape()[axis])
+		end := n.unbounded(to[i], x.Shape()[axis])
 		var y *ir.Value
 		if steps[i] == 1 {
 			y = n.unclamped(x, axis, [2]*ir.Value{begin, end})
@@ -73,25 +76,29 @@ func (b builder) backwardStart(begin *ir.Value, extent types.Dim) *ir.Value {
 	known, ok := ops.KnownDims(begin)
 	switch {
 	case !ok:
-		return b.max(begin, b.sized(begin, zero.Sub(extent)))
+		return b.max(begin, b.dimLike(begin, zero.Sub(extent)))
 	case types.Int(-1).AtMost(known[0]):
 		return begin
 	case known[0].AtMost(types.Int(math.MinInt64 / 2)):
 		return like(begin, 0)
 	case known[0].AtMost(types.Int(-1)):
-		return b.sized(begin, types.Max(known[0].Add(extent), zero))
+		return b.dimLike(begin, types.Max(known[0].Add(extent), zero))
 	}
-	return b.sized(begin, types.Max(known[0], zero.Sub(extent)))
+	return b.dimLike(begin, types.Max(known[0], zero.Sub(extent)))
 }
 
 const (
-	// farBound is the least of the numbers that exporters write for "as far as there is".
+	// farBound is the least of the large numbers that exporters write as a
+	// slice's bound to mean the end of the axis.
 	farBound = 1_000_000_000
-	// sliceShortfall is the most elements that a computed extent is supposed to have, for a slice's sake.
+	// sliceShortfall limits what is assumed to keep a slice's bounds within its
+	// axis: a computed extent may be assumed to have up to this many elements.
 	sliceShortfall = 16
 )
 
-// unbounded supposes that a far bound lies beyond the axis, and so keeps it out of the types.
+// unbounded replaces a bound of at least [farBound] by the end of the axis,
+// which keeps that number out of the types. It assumes that the axis is shorter
+// than the bound.
 func (im *importer) unbounded(bound *ir.Value, extent types.Dim) *ir.Value {
 	c := bound.Constant()
 	if _, fixed := extent.Const(); fixed || c == nil || im.static.Suppose == nil {
@@ -104,8 +111,10 @@ func (im *importer) unbounded(bound *ir.Value, extent types.Dim) *ir.Value {
 	return like(bound, math.Copysign(math.MaxInt64, far))
 }
 
-// unclamped returns a slice whose bounds are known, or likely, to lie within the axis, or else nil.
-// Clamping an extent that a network has computed, in every layer, would swell its types.
+// unclamped slices x without clamping the bounds, if they are known or may be
+// assumed to lie within the axis. Otherwise it returns nil. Clamping adds a min
+// and a max to the extent, and doing so in every layer of a network would make
+// its types huge.
 func (im *importer) unclamped(x *ir.Value, axis int, bounds [2]*ir.Value) *ir.Value {
 	extent := x.Shape()[axis]
 	var at [2]types.Dim
@@ -144,7 +153,9 @@ func (n *node) axesOrAll(i, rank int) []int {
 }
 
 func pad(n *node) *ir.Value {
-	x, pads, value := n.in(0), n.operand("pads", 1), n.optional(2)
+	x := n.in(0)
+	pads := n.operand("pads", 1)
+	value := n.optional(2)
 	mode := ops.PadMode(n.choice("mode", "constant", "reflect", "edge", "wrap"))
 	if pads == nil {
 		n.Failf("the pads must be given")
@@ -152,7 +163,8 @@ func pad(n *node) *ir.Value {
 	if n.has("value") {
 		value = like(x, n.float("value", 0))
 	}
-	axes, given := n.axesOrAll(3, x.Rank()), n.scalars(n.wholeShape(pads, "the pads"), "the pads")
+	axes := n.axesOrAll(3, x.Rank())
+	given := n.scalars(n.wholeShape(pads, "the pads"), "the pads")
 	if len(given) != 2*len(axes) {
 		n.Failf("want two pads for each of %d axes, got %d in all", len(axes), len(given))
 	}
@@ -163,14 +175,14 @@ func pad(n *node) *ir.Value {
 	for i, width := range given {
 		widths[axes[i%len(axes)]+i/len(axes)*x.Rank()] = n.signed(width)
 	}
-	if mode == ops.PadConstant && slices.ContainsFunc(widths, doubtful) && n.static.Likely(0, widths...) {
-		return n.bordered(x, widths, cmp.Or(n.present(value), like(x, 0)))
+	if mode == ops.PadConstant && slices.ContainsFunc(widths, mayBeNegative) && n.static.Likely(0, widths...) {
+		return n.bordered(x, widths, cmp.Or(n.nilIfEmpty(value), like(x, 0)))
 	}
-	return ops.Padded(n.Builder, x, mode, widths, n.present(value))
+	return ops.Padded(n.Builder, x, mode, widths, n.nilIfEmpty(value))
 }
 
-// doubtful reports whether the form of d leaves it open that it is negative.
-func doubtful(d types.Dim) bool { return !zero.AtMost(d) }
+// mayBeNegative reports whether d cannot be proved to be at least 0.
+func mayBeNegative(d types.Dim) bool { return !zero.AtMost(d) }
 
 // bordered pads by widths that are taken not to be negative, and so keeps cropping out of the types.
 func (b builder) bordered(x *ir.Value, widths []types.Dim, value *ir.Value) *ir.Value {
@@ -192,8 +204,8 @@ func (b builder) signed(x *ir.Value) types.Dim {
 	return b.Bind(above).Sub(b.Bind(below))
 }
 
-// present returns v, or nil if it has no elements, which is how older opsets leave an input out.
-func (b builder) present(v *ir.Value) *ir.Value {
+// nilIfEmpty returns v, or nil if it has no elements, which is how older opsets leave an input out.
+func (b builder) nilIfEmpty(v *ir.Value) *ir.Value {
 	if v == nil || v.Shape().Len().Is(0) {
 		return nil
 	}
@@ -202,7 +214,8 @@ func (b builder) present(v *ir.Value) *ir.Value {
 
 func centerCropPad(n *node) *ir.Value {
 	x := n.in(0)
-	axes, sizes := n.axesOrAll(2, x.Rank()), n.extents(n.wholeShape(n.in(1), "the shape"), "the shape")
+	axes := n.axesOrAll(2, x.Rank())
+	sizes := n.extents(n.wholeShape(n.in(1), "the shape"), "the shape")
 	if len(sizes) != len(axes) {
 		n.Failf("want an extent for each of %d axes, got %v", len(axes), sizes)
 	}
@@ -235,23 +248,25 @@ func scatterElements(n *node) *ir.Value {
 }
 
 func tensorScatter(n *node) *ir.Value {
-	cache, update := n.atLeast(0, 2), n.in(1)
+	cache := n.atLeast(0, 2)
+	update := n.in(1)
 	axis := n.axis(-2, cache.Rank())
 	indices := n.reshape(n.iota(n.dim(update, axis)), ones(cache.Rank()).With(axis, n.dim(update, axis))...)
 	if starts := n.optional(2); starts != nil {
 		indices = n.add(indices, n.along(starts, 0, cache.Rank()))
 	}
 	if n.choice("mode", "linear", "circular") == "circular" {
-		indices = n.op(ops.FloorMod, indices, n.sized(indices, cache.Shape()[axis]))
+		indices = n.op(ops.FloorMod, indices, n.dimLike(indices, cache.Shape()[axis]))
 	}
 	return n.scatter(kernel.Replace, cache, indices, update, axis)
 }
 
 func oneHot(n *node) *ir.Value {
 	depth := n.extent(n.cast(n.in(1), tensor.Int64), "the depth")
-	indices, values := n.cast(n.in(0), tensor.Int64), n.reshape(n.in(2), two)
+	indices := n.cast(n.in(0), tensor.Int64)
+	values := n.reshape(n.in(2), two)
 	if n.opset >= 11 {
-		indices = n.belowZero(indices, n.add(indices, n.sized(indices, depth)))
+		indices = n.belowZero(indices, n.add(indices, n.dimLike(indices, depth)))
 	}
 	return ops.OneHot(n.Builder, indices, depth, n.int("axis", -1), n.pick(values, 0, one), n.pick(values, 0, zero))
 }

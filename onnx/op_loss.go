@@ -7,7 +7,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var lossFamily = family{title: "Losses", converters: map[string]converter{
+var lossOperators = operatorTable{title: "Losses", converters: map[string]converter{
 	"NegativeLogLikelihoodLoss": single(func(n *node) *ir.Value { return likelihoodLoss(n, n.atLeast(0, 2)) }),
 	"SoftmaxCrossEntropyLoss": func(n *node) []*ir.Value {
 		logs := ops.Normalised(n.Builder, n.atLeast(0, 2), kernel.Norm{Kind: kernel.LogSoftmax}, 1)
@@ -16,7 +16,8 @@ var lossFamily = family{title: "Losses", converters: map[string]converter{
 }}
 
 func likelihoodLoss(n *node, logs *ir.Value) *ir.Value {
-	labels, counted := n.cast(n.in(1), tensor.Int64), ops.Int(tensor.Bool, 1)
+	labels := n.cast(n.in(1), tensor.Int64)
+	counted := ops.Int(tensor.Bool, 1)
 	if ignored := n.int64s("ignore_index"); len(ignored) > 0 {
 		counted = n.op(ops.NotEqual, labels, ops.Int(tensor.Int64, ignored[0]))
 		labels = n.where(counted, labels, like(labels, 0))

@@ -33,21 +33,21 @@ func (n *node) keyValueCache(i int) keyValueCache {
 // extend returns the cache that the node gives out, and the part of it that holds tokens.
 func (c keyValueCache) extend(past, fresh *ir.Value) (present, tokens *ir.Value) {
 	if c.used == nil || past == nil {
-		present = c.remembered(past, fresh)
+		present = c.appendToPast(past, fresh)
 		return present, present
 	}
 	total := c.used.Add(c.dim(fresh, 2))
 	c.AtMost(total, c.dim(past, 2), "the cache has no room for the new tokens")
-	present = c.written(past, fresh, ops.Extent(c.Builder, tensor.Int64, *c.used))
+	present = c.writeCache(past, fresh, ops.Extent(c.Builder, tensor.Int64, *c.used))
 	return present, c.slice(present, 2, zero, total)
 }
 
 // projectedAttention is com.microsoft.Attention, which projects its own queries, keys and values.
 func projectedAttention(n *node) []*ir.Value {
 	const bias, keyMask, past, scoreBias, pastLength = 2, 3, 4, 5, 6
-	n.unset("do_rotary")
+	n.refuseFlags("do_rotary")
 	n.ignore("rotary_embedding_dim")
-	n.inputsEnd(pastLength + 1)
+	n.refuseInputsFrom(pastLength + 1)
 	cache := keyValueCache{builder: n.builder}
 	if n.flag("past_present_share_buffer", false) && n.optional(past) != nil {
 		if n.optional(pastLength) == nil {
@@ -59,9 +59,9 @@ func projectedAttention(n *node) []*ir.Value {
 	projected := n.biased(n.matmul(n.ranked(0, 3, 3), n.ranked(1, 2, 2)), n.optional(bias))
 	var qkv []*ir.Value
 	if len(n.ints("qkv_hidden_sizes")) > 0 {
-		qkv = n.cut(projected, 2, types.Ints(n.each("qkv_hidden_sizes", 3, 0)...))
+		qkv = n.splitBySizes(projected, 2, types.Ints(n.each("qkv_hidden_sizes", 3, 0)...))
 	} else {
-		qkv = n.share(projected, 2, 3)
+		qkv = n.splitEvenly(projected, 2, 3)
 	}
 	for i, x := range qkv {
 		qkv[i] = n.splitHeads(x, n.count("num_heads", 0))
@@ -84,13 +84,15 @@ func projectedAttention(n *node) []*ir.Value {
 
 func multiHeadAttention(n *node) []*ir.Value {
 	const keyMask, scoreBias, pastKeys, pastValues, pastLength, beams = 4, 5, 6, 7, 8, 9
-	n.inputsEnd(beams + 1)
-	qkv, cache := n.multiHeadOperands(), n.keyValueCache(pastLength)
+	n.refuseInputsFrom(beams + 1)
+	qkv := n.multiHeadOperands()
+	cache := n.keyValueCache(pastLength)
 	presentKeys, k := cache.extend(n.optional(pastKeys), qkv[1])
 	presentValues, v := cache.extend(n.optional(pastValues), qkv[2])
 	if n.optional(beams) != nil {
 		sources := n.beamSources(n.ranked(beams, 3, 3), n.dim(k, 2), n.dim(qkv[1], 2))
-		k, v = n.gather(k, sources, 0, kernel.Strict), n.gather(v, sources, 0, kernel.Strict)
+		k = n.gather(k, sources, 0, kernel.Strict)
+		v = n.gather(v, sources, 0, kernel.Strict)
 	}
 	a := dotProduct{q: qkv[0], k: k, v: v, bias: n.optional(scoreBias)}
 	y, scores := n.maskedAttention(a, n.optional(keyMask), n.dim(qkv[1], 2))
@@ -102,9 +104,9 @@ func multiHeadAttention(n *node) []*ir.Value {
 // was computed: indirection, (prompts, beams, capacity), names that beam. New keys are a beam's own.
 func (b builder) beamSources(indirection *ir.Value, keys, newKeys types.Dim) *ir.Value {
 	sources := b.cast(b.slice(indirection, 2, zero, keys), tensor.Int64)
-	isPast := b.less(b.iota(keys), b.sized(sources, keys.Sub(newKeys)))
+	isPast := b.less(b.iota(keys), b.dimLike(sources, keys.Sub(newKeys)))
 	sources = b.where(isPast, sources, b.positions(sources, 1))
-	firstBeam := b.mul(b.positions(sources, 0), b.sized(sources, b.dim(sources, 1)))
+	firstBeam := b.mul(b.positions(sources, 0), b.dimLike(sources, b.dim(sources, 1)))
 	return b.unsqueeze(b.matrix(b.add(firstBeam, sources), 2), 1, 3)
 }
 
@@ -167,10 +169,10 @@ func (n *node) maskedAttention(a dotProduct, keyMask *ir.Value, newKeys types.Di
 // position. The last query sees them all, even if there are more new keys than queries.
 func (b builder) unidirectional(queries, keys, newKeys types.Dim) *ir.Value {
 	query := ops.Positions(b.Builder, 2, 0, queries)
-	lastKey := b.add(query, b.sized(query, keys.Sub(newKeys)))
+	lastKey := b.add(query, b.dimLike(query, keys.Sub(newKeys)))
 	if queries != newKeys {
-		isLast := b.equal(query, b.sized(query, queries.Sub(one)))
-		lastKey = b.where(isLast, b.sized(query, keys), lastKey)
+		isLast := b.equal(query, b.dimLike(query, queries.Sub(one)))
+		lastKey = b.where(isLast, b.dimLike(query, keys), lastKey)
 	}
 	return b.atMost(b.iota(keys), lastKey)
 }
@@ -184,9 +186,10 @@ func (n *node) openKeys(mask *ir.Value, batch, keys types.Dim) *ir.Value {
 	case 3:
 		return n.unsqueeze(n.less(like(mask, 0), mask), 1)
 	}
-	mask, at := n.cast(mask, tensor.Int64), n.iota(keys)
+	mask = n.cast(mask, tensor.Int64)
+	at := n.iota(keys)
 	missing := batch.Mul(two).Sub(n.dim(mask, 0))
 	n.Equal(missing.Mul(missing.Sub(batch)), zero, "the mask must have one or two entries for each sequence")
-	bounds := n.share(n.pad(mask, 0, zero, missing, nil), 0, 2)
+	bounds := n.splitEvenly(n.pad(mask, 0, zero, missing, nil), 0, 2)
 	return n.and(n.less(at, n.along(bounds[0], 0, 4)), n.atMost(n.along(bounds[1], 0, 4), at))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var normFamily = family{title: "Normalisation", converters: map[string]converter{
+var normOperators = operatorTable{title: "Normalisation", converters: map[string]converter{
 	"Softmax":                      softmax(kernel.Softmax),
 	"LogSoftmax":                   softmax(kernel.LogSoftmax),
 	"Hardmax":                      single(hardmax),
@@ -57,7 +57,8 @@ func (b builder) moments(x *ir.Value, axes ...int) (mean, variance *ir.Value) {
 }
 
 func batchNorm(n *node) []*ir.Value {
-	x, momentum := n.atLeast(0, 1), n.float("momentum", 0.9)
+	x := n.atLeast(0, 1)
+	momentum := n.float("momentum", 0.9)
 	if spatial := n.flag("spatial", true); !spatial || x.Rank() == 1 {
 		x = n.matrix(x, 1)
 	}
@@ -90,7 +91,8 @@ func instanceNorm(n *node) *ir.Value {
 
 func groupNorm(n *node) *ir.Value {
 	n.ignore("stash_type") // Sums are always kept in at least float32.
-	x, groups := n.atLeast(0, 2), types.Int(n.count("num_groups", 0))
+	x := n.atLeast(0, 2)
+	groups := types.Int(n.count("num_groups", 0))
 	perChannel := func(v *ir.Value) *ir.Value {
 		if n.opset >= 21 {
 			return v
@@ -101,7 +103,8 @@ func groupNorm(n *node) *ir.Value {
 }
 
 func layerNorm(n *node) []*ir.Value {
-	x, stash := n.in(0), n.dtype("stash_type", tensor.Float32)
+	x := n.in(0)
+	stash := n.dtype("stash_type", tensor.Float32)
 	axes := interval(n.axis(-1, x.Rank()), x.Rank())
 	y := ops.Normalised(n.Builder, x, kernel.Norm{Kind: kernel.LayerNorm, Epsilon: n.epsilon()}, axes...)
 	y = ops.Affine(n.Builder, y, n.in(1), n.optional(2))
@@ -132,7 +135,8 @@ func lpNorm(n *node) *ir.Value {
 }
 
 func meanVarianceNorm(n *node) *ir.Value {
-	x, axes := n.widened(n.in(0)), []int{0, 2, 3}
+	x := n.widened(n.in(0))
+	axes := []int{0, 2, 3}
 	if n.has("axes") {
 		axes = n.ints("axes")
 	}

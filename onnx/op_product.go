@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/ops"
 )
 
-var productFamily = family{title: "Linear algebra", converters: map[string]converter{
+var productOperators = operatorTable{title: "Linear algebra", converters: map[string]converter{
 	"MatMul": single(func(n *node) *ir.Value {
 		n.SameDType(n.in(0), n.in(1))
 		return n.matmul(n.in(0), n.in(1))
@@ -30,7 +30,9 @@ func (n *node) factor(i int, transpose string) *ir.Value {
 }
 
 func gemm(n *node) *ir.Value {
-	dtype, alpha, beta := n.SameDType(n.in(0), n.in(1)), n.float("alpha", 1), n.float("beta", 1)
+	dtype := n.SameDType(n.in(0), n.in(1))
+	alpha := n.float("alpha", 1)
+	beta := n.float("beta", 1)
 	scaled := func(x *ir.Value, c float64) *ir.Value {
 		if !dtype.IsFloat() && c != math.Trunc(c) {
 			n.unsupported("a product of integers cannot be scaled by %v", c)
@@ -39,7 +41,7 @@ func gemm(n *node) *ir.Value {
 	}
 	y := scaled(n.matmul(n.factor(0, "transA"), n.factor(1, "transB")), alpha)
 	if c := n.optional(2); c != nil && beta != 0 {
-		n.stretch(c, y.Shape()...) // For its check: the bias does not enlarge the product.
+		n.stretch(c, y.Shape()...) // This only checks that the bias broadcasts to the product.
 		y = n.reshape(n.add(y, scaled(c, beta)), y.Shape()...)
 	}
 	return y
@@ -48,12 +50,15 @@ func gemm(n *node) *ir.Value {
 // determinant multiplies the pivots of a Gaussian elimination.
 func determinant(n *node) *ir.Value {
 	x := n.atLeast(0, 2)
-	batch, size := x.Shape()[:x.Rank()-2], n.dim(x, -1)
+	batch := x.Shape()[:x.Rank()-2]
+	size := n.dim(x, -1)
 	n.Equal(n.dim(x, -2), size, "the matrices must be square")
 	matrices := n.reshape(n.widened(x), batch.Len(), size, size)
 	product := n.stretch(like(matrices, 1), batch.Len(), one, one)
-	results := n.fold([]*ir.Value{matrices, product}, []*ir.Value{n.iota(size)}, func(state, rows []*ir.Value) step {
-		a, k, row := state[0], n.flat(rows[0]), n.positions(state[0], 1)
+	results := n.scanRows([]*ir.Value{matrices, product}, []*ir.Value{n.iota(size)}, func(state, rows []*ir.Value) step {
+		a := state[0]
+		k := n.flat(rows[0])
+		row := n.positions(state[0], 1)
 		candidates := n.where(n.less(row, k), like(a, -1), n.op(ops.Abs, n.lookUp(a, k, 2)))
 		best := n.reduce(kernel.ArgMax, candidates, 1)
 		a = n.gather(a, n.where(n.equal(row, k), best, n.where(n.equal(row, best), k, row)), 1, kernel.Clamp)

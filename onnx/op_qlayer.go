@@ -12,23 +12,25 @@ import (
 
 // keep leaves the node with the given inputs, in that order.
 func (n *node) keep(inputs ...int) {
-	proto, args := *n.Node, make([]*ir.Value, len(inputs))
+	proto := *n.Node
+	args := make([]*ir.Value, len(inputs))
 	proto.Inputs = make([]string, len(inputs))
 	for to, from := range inputs {
-		if args[to] = n.arg(from); args[to] != nil {
+		args[to] = n.arg(from)
+		if args[to] != nil {
 			proto.Inputs[to] = n.Inputs[from]
 		}
 	}
 	n.Node, n.args = &proto, args
 }
 
-// restore replaces input i by what it stands for, given the inputs that are its parameters.
+// restore dequantises input i, by the inputs whose numbers are scale and zero.
 func (n *node) restore(i, scale, zero int) {
 	n.args[i] = n.dequantise(quantised{n.in(i), n.in(scale), n.optional(zero)}, n.in(scale).DType())
 }
 
 func qAttention(n *node) []*ir.Value {
-	n.inputsEnd(9)
+	n.refuseInputsFrom(9)
 	n.restore(0, 3, 6)
 	n.restore(1, 4, 7)
 	n.keep(0, 1, 2, 5, 8)

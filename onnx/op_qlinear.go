@@ -7,19 +7,23 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// microsoftQuantisedFamily holds the operators that ONNX Runtime's quantiser and optimiser write.
-var microsoftQuantisedFamily = family{title: "Quantised layers", domain: microsoft, converters: map[string]converter{
+// microsoftQuantisedOperators holds the operators that ONNX Runtime's quantiser and optimiser write.
+var microsoftQuantisedOperators = operatorTable{title: "Quantised layers", domain: microsoft, converters: map[string]converter{
 	"QuantizeLinear":           single(quantizeLinear),
 	"DequantizeLinear":         single(dequantizeLinear),
 	"QAttention":               qAttention,
 	"QEmbedLayerNormalization": qEmbedNorm,
 	"DynamicQuantizeLSTM":      dynamicQuantizeLSTM,
 	"QGemm":                    single(qGemm),
-	"QLinearAdd":               single(func(n *node) *ir.Value { return n.requantised(n.add(n.real(0), n.real(3)), 6, n.in(0)) }),
-	"QLinearMul":               single(func(n *node) *ir.Value { return n.requantised(n.mul(n.real(0), n.real(3)), 6, n.in(0)) }),
-	"QLinearConcat":            single(qLinearConcat),
+	"QLinearAdd": single(func(n *node) *ir.Value {
+		return n.requantised(n.add(n.dequantisedInput(0), n.dequantisedInput(3)), 6, n.in(0))
+	}),
+	"QLinearMul": single(func(n *node) *ir.Value {
+		return n.requantised(n.mul(n.dequantisedInput(0), n.dequantisedInput(3)), 6, n.in(0))
+	}),
+	"QLinearConcat": single(qLinearConcat),
 	"QLinearWhere": single(func(n *node) *ir.Value {
-		return n.requantised(n.where(n.in(0), n.real(1), n.real(4)), 7, n.in(1))
+		return n.requantised(n.where(n.in(0), n.dequantisedInput(1), n.dequantisedInput(4)), 7, n.in(1))
 	}),
 	"QLinearSigmoid": inFloats(func(n *node, x *ir.Value) *ir.Value { return n.op(ops.Sigmoid, x) }),
 	"QLinearLeakyRelu": inFloats(func(n *node, x *ir.Value) *ir.Value {
@@ -39,13 +43,14 @@ var microsoftQuantisedFamily = family{title: "Quantised layers", domain: microso
 		return n.biased(n.realProduct(n.quantiseToFit(n.in(0)), n.quantised(1)), n.optional(4))
 	}),
 	"MatMulIntegerToFloat": single(func(n *node) *ir.Value {
-		x, w := quantised{n.in(0), n.in(2), n.optional(4)}, quantised{n.in(1), n.in(3), n.optional(5)}
+		x := quantised{n.in(0), n.in(2), n.optional(4)}
+		w := quantised{n.in(1), n.in(3), n.optional(5)}
 		return n.biased(n.cast(n.realProduct(x, w), x.scale.DType()), n.optional(6))
 	}),
 }}
 
-// real returns what inputs i, i + 1 and i + 2 stand for.
-func (n *node) real(i int) *ir.Value { return n.dequantise(n.quantised(i), tensor.Float32) }
+// dequantisedInput returns what inputs i, i + 1 and i + 2 stand for.
+func (n *node) dequantisedInput(i int) *ir.Value { return n.dequantise(n.quantised(i), tensor.Float32) }
 
 // requantised quantises x by inputs i and i + 1, to the dtype of another tensor.
 func (n *node) requantised(x *ir.Value, i int, other *ir.Value) *ir.Value {
@@ -54,7 +59,7 @@ func (n *node) requantised(x *ir.Value, i int, other *ir.Value) *ir.Value {
 
 // inFloats converts an operator of one quantised tensor by its meaning for floats.
 func inFloats(apply func(n *node, x *ir.Value) *ir.Value) converter {
-	return single(func(n *node) *ir.Value { return n.requantised(apply(n, n.real(0)), 3, n.in(0)) })
+	return single(func(n *node) *ir.Value { return n.requantised(apply(n, n.dequantisedInput(0)), 3, n.in(0)) })
 }
 
 func (im *importer) realProduct(x, w quantised) *ir.Value {
@@ -64,7 +69,8 @@ func (im *importer) realProduct(x, w quantised) *ir.Value {
 func qGemm(n *node) *ir.Value {
 	x, w := n.quantised(0), n.quantised(3)
 	x.values, w.values = n.factor(0, "transA"), n.factor(3, "transB")
-	sums, scale := n.centredProduct(x, w, tensor.Float32), n.scaled(n.productScale(x, w), n.float("alpha", 1))
+	sums := n.centredProduct(x, w, tensor.Float32)
+	scale := n.scaled(n.productScale(x, w), n.float("alpha", 1))
 	if n.optional(7) == nil {
 		return n.rescaled(sums, n.optional(6), scale)
 	}
@@ -75,7 +81,7 @@ func qLinearConcat(n *node) *ir.Value {
 	n.require("axis")
 	var parts []*ir.Value
 	for i := 2; i < len(n.args); i += 3 {
-		parts = append(parts, n.requantised(n.real(i), 0, n.in(i)))
+		parts = append(parts, n.requantised(n.dequantisedInput(i), 0, n.in(i)))
 	}
 	return n.concat(n.int("axis", 0), parts...)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var quantisedFamily = family{title: "Quantisation", converters: map[string]converter{
+var quantisedOperators = operatorTable{title: "Quantisation", converters: map[string]converter{
 	"QuantizeLinear":   single(quantizeLinear),
 	"DequantizeLinear": single(dequantizeLinear),
 	"DynamicQuantizeLinear": func(n *node) []*ir.Value {
@@ -30,8 +30,9 @@ var quantisedFamily = family{title: "Quantisation", converters: map[string]conve
 	"QLinearConv": single(qLinearConv),
 }}
 
-// A quantised tensor stands for (values - zero) * scale. A nil zero is 0. Products are imported as
-// just that, and the pass "integers" takes them back to bytes.
+// A quantised tensor stands for (values - zero) * scale, where a nil zero is 0.
+// A product of such tensors is imported as exactly that arithmetic, and the
+// pass "integers" later turns it back into a product of bytes.
 type quantised struct{ values, scale, zero *ir.Value }
 
 // quantised returns inputs i, i + 1 and i + 2.
@@ -43,7 +44,9 @@ func (im *importer) compact(v *ir.Value) *ir.Value {
 		return nil
 	}
 	if c := im.static.Constant(v); c != nil && c.Len() > 0 {
-		if data, size := c.Bytes(), c.DType().Size(); bytes.Equal(data[size:], data[:len(data)-size]) {
+		data := c.Bytes()
+		size := c.DType().Size()
+		if bytes.Equal(data[size:], data[:len(data)-size]) {
 			return ir.NewConst(tensor.FromScalar(c.At(0)))
 		}
 	}
@@ -55,7 +58,8 @@ func (im *importer) compact(v *ir.Value) *ir.Value {
 
 // offset returns a zero point in dtype d, or nil if it is known to be 0 throughout.
 func (im *importer) offset(zero *ir.Value, d tensor.DType) *ir.Value {
-	if zero = im.compact(zero); zero == nil || zero.Rank() == 0 && zero.Constant() != nil && zero.Constant().At(0).Float() == 0 {
+	zero = im.compact(zero)
+	if zero == nil || zero.Rank() == 0 && zero.Constant() != nil && zero.Constant().At(0).Float() == 0 {
 		return nil
 	}
 	return im.cast(zero, d)
@@ -72,7 +76,8 @@ func (im *importer) asUnsigned(zero *ir.Value) *ir.Value {
 // centred returns the values of q less its zero point, in dtype d.
 func (im *importer) centred(q quantised, d tensor.DType) *ir.Value {
 	if unsigned := im.unsigned[q.values]; unsigned != nil {
-		q.values, q.zero = unsigned, im.asUnsigned(q.zero)
+		q.values = unsigned
+		q.zero = im.asUnsigned(q.zero)
 	}
 	x := im.cast(q.values, d)
 	if offset := im.offset(q.zero, d); offset != nil {
@@ -97,7 +102,8 @@ func (im *importer) rounded(x, zero *ir.Value, to tensor.DType) *ir.Value {
 		im.unsigned[values] = unsigned
 		return values
 	}
-	low, count := 0.0, math.Ldexp(1, 8*to.Size())
+	low := 0.0
+	count := math.Ldexp(1, 8*to.Size())
 	if !to.IsUnsigned() {
 		low = -count / 2
 	}
@@ -110,22 +116,27 @@ func (im *importer) rounded(x, zero *ir.Value, to tensor.DType) *ir.Value {
 
 // quantiseToFit chooses the scale and the zero point that make uint8 cover x, and 0.
 func (im *importer) quantiseToFit(x *ir.Value) quantised {
-	low, high := im.min(im.total(kernel.Minimum, x), like(x, 0)), im.relu(im.total(kernel.Maximum, x))
+	low := im.min(im.total(kernel.Minimum, x), like(x, 0))
+	high := im.relu(im.total(kernel.Maximum, x))
 	scale := im.where(im.equal(low, high), like(x, 1), im.div(im.sub(high, low), like(x, 255)))
 	zero := im.rounded(im.div(im.op(ops.Negative, low), scale), nil, tensor.Uint8)
 	return quantised{im.rounded(im.div(x, scale), zero, tensor.Uint8), scale, zero}
 }
 
-// laidOver returns the first three inputs, with the parameters shaped to broadcast: they are for
-// the whole tensor, for each position along an axis, or for each block along it.
-func (n *node) laidOver() quantised {
-	q, axis, block := n.quantised(0), n.int("axis", 1), n.int("block_size", 0)
+// quantisedInputs returns the first three inputs as a quantised tensor, with the scale
+// and the zero point shaped to broadcast to the values. The node may give one
+// for the whole tensor, one for each position along an axis, or one for each
+// block along it.
+func (n *node) quantisedInputs() quantised {
+	q := n.quantised(0)
+	axis := n.int("axis", 1)
+	block := n.int("block_size", 0)
 	lay := func(v *ir.Value) *ir.Value {
 		switch {
 		case v == nil || v.Shape().Len().Is(1):
 			return v
 		case block <= 0:
-			return n.along(n.compact(n.exactly(v, "a parameter", n.dim(q.values, axis))), n.Axis(axis, q.values.Rank()), q.values.Rank())
+			return n.along(n.compact(n.requireShape(v, "a parameter", n.dim(q.values, axis))), n.Axis(axis, q.values.Rank()), q.values.Rank())
 		}
 		at := n.iota(n.dim(q.values, axis))
 		return n.lookUp(v, n.div(at, like(at, float64(block))), axis)
@@ -135,7 +146,8 @@ func (n *node) laidOver() quantised {
 
 func quantizeLinear(n *node) *ir.Value {
 	n.ignore("saturate") // It applies only to 8-bit floats.
-	q, to := n.laidOver(), n.dtype("output_dtype", tensor.Uint8)
+	q := n.quantisedInputs()
+	to := n.dtype("output_dtype", tensor.Uint8)
 	if q.zero != nil {
 		to = q.zero.DType()
 	}
@@ -144,7 +156,7 @@ func quantizeLinear(n *node) *ir.Value {
 }
 
 func dequantizeLinear(n *node) *ir.Value {
-	q := n.laidOver()
+	q := n.quantisedInputs()
 	return n.dequantise(q, n.dtype("output_dtype", q.scale.DType()))
 }
 
@@ -188,12 +200,15 @@ func (n *node) centredConv(x, w quantised, d tensor.DType) *ir.Value {
 	}
 	data, weights := n.centred(x, d), n.centred(w, d)
 	window := n.weightWindow(data, weights)
-	data = n.settle(window, data, like(data, 0))
+	data = n.applyAutoPad(window, data, like(data, 0))
 	return ops.Convolved(n.Builder, data, weights, nil, window.options(n.count("group", 1)))
 }
 
 func qLinearConv(n *node) *ir.Value {
-	rank, x, w, bias := n.image(0).Rank(), n.quantised(0), n.quantised(3), n.optional(8)
+	rank := n.image(0).Rank()
+	x := n.quantised(0)
+	w := n.quantised(3)
+	bias := n.optional(8)
 	if bias != nil {
 		bias = n.along(bias, 1, rank)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var randomFamily = family{title: "Random numbers", converters: map[string]converter{
+var randomOperators = operatorTable{title: "Random numbers", converters: map[string]converter{
 	"RandomUniform":     ofShape(randomUniform),
 	"RandomUniformLike": ofInput(randomUniform),
 	"RandomNormal":      ofShape(randomNormal),
@@ -89,7 +89,8 @@ func multinomial(n *node) *ir.Value {
 // scales up the rest of the input to keep its mean.
 func dropout(n *node) []*ir.Value {
 	n.ignore("seed")
-	x, maskType := n.in(0), tensor.Bool
+	x := n.in(0)
+	maskType := tensor.Bool
 	if n.opset < 10 {
 		maskType = x.DType()
 	}

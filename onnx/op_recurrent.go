@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var recurrentFamily = family{title: "Recurrent layers", converters: map[string]converter{
+var recurrentOperators = operatorTable{title: "Recurrent layers", converters: map[string]converter{
 	"RNN":  recurrent{gates: 1, states: 1, functions: []string{"Tanh"}, cell: rnnCell}.convert,
 	"GRU":  recurrent{gates: 3, states: 1, functions: []string{"Sigmoid", "Tanh"}, cell: gruCell}.convert,
 	"LSTM": lstm.convert,
@@ -54,7 +54,8 @@ type direction struct {
 }
 
 func (r recurrent) convert(n *node) []*ir.Value {
-	mode, batchFirst := n.choice("direction", "forward", "reverse", "bidirectional"), n.flag("layout", false)
+	mode := n.choice("direction", "forward", "reverse", "bidirectional")
+	batchFirst := n.flag("layout", false)
 	count := 1
 	if mode == "bidirectional" {
 		count = 2
@@ -65,7 +66,8 @@ func (r recurrent) convert(n *node) []*ir.Value {
 		}
 		return x
 	}
-	x, hidden := timeFirst(n.ranked(0, 3, 3)), n.dim(n.ranked(2, 3, 3), 2)
+	x := timeFirst(n.ranked(0, 3, 3))
+	hidden := n.dim(n.ranked(2, 3, 3), 2)
 	if n.has("hidden_size") {
 		n.Equal(hidden, types.Int(n.int("hidden_size", 0)), "the weights do not suit hidden_size")
 	}
@@ -73,7 +75,7 @@ func (r recurrent) convert(n *node) []*ir.Value {
 	for i := range initial {
 		initial[i] = n.zeros(x.DType(), types.Int(count), n.dim(x, 1), hidden)
 		if given := n.optional(5 + i); given != nil {
-			initial[i] = n.exactly(timeFirst(given), "an initial state", initial[i].Shape()...)
+			initial[i] = n.requireShape(timeFirst(given), "an initial state", initial[i].Shape()...)
 		}
 	}
 	functions := n.recurrentFunctions(r.functions, count)
@@ -94,8 +96,8 @@ func (r recurrent) convert(n *node) []*ir.Value {
 	return outputs
 }
 
-// exactly requires that x has the given shape, and returns it in those very dimensions.
-func (b builder) exactly(x *ir.Value, what string, shape ...types.Dim) *ir.Value {
+// requireShape requires that x has the given shape, and returns it in those very dimensions.
+func (b builder) requireShape(x *ir.Value, what string, shape ...types.Dim) *ir.Value {
 	for i, d := range b.Ranked(x, what, len(shape), len(shape)).Shape {
 		if d != shape[i] {
 			b.Equal(d, shape[i], what+" must have shape "+types.Shape(shape).String())
@@ -109,7 +111,7 @@ func (d *direction) own(i int, what string, shape ...types.Dim) *ir.Value {
 	if d.optional(i) == nil {
 		return nil
 	}
-	return d.exactly(d.pick(d.in(i), 0, types.Int(d.index)), what, shape...)
+	return d.requireShape(d.pick(d.in(i), 0, types.Int(d.index)), what, shape...)
 }
 
 func (d *direction) project(x, weights *ir.Value) *ir.Value {
@@ -125,19 +127,20 @@ func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward 
 	weights := d.transposed(d.own(1, "W", width, d.dim(d.in(1), -1)))
 	d.recurrence = d.transposed(d.own(2, "R", width, d.hidden))
 	if biases := d.own(3, "B", width.Mul(two)); biases != nil {
-		d.inputBias, d.stateBias = d.slice(biases, 0, zero, width), d.slice(biases, 0, width, width)
+		d.inputBias = d.slice(biases, 0, zero, width)
+		d.stateBias = d.slice(biases, 0, width, width)
 	}
 	bias, next := r.cell(d)
-	sequences := []*ir.Value{d.directed(d.biased(d.project(x, weights), bias), backward)}
+	sequences := []*ir.Value{d.reversedIf(d.biased(d.project(x, weights), bias), backward)}
 	if lengths := d.optional(4); lengths != nil {
-		lengths = d.along(d.cast(d.exactly(lengths, "sequence_lens", d.dim(x, 1)), tensor.Int64), 1, 3)
-		sequences = append(sequences, d.directed(d.less(d.positions(x, 0), lengths), backward))
+		lengths = d.along(d.cast(d.requireShape(lengths, "sequence_lens", d.dim(x, 1)), tensor.Int64), 1, 3)
+		sequences = append(sequences, d.reversedIf(d.less(d.positions(x, 0), lengths), backward))
 	}
 	states := make([]*ir.Value, len(initial))
 	for i, all := range initial {
 		states[i] = d.pick(all, 0, types.Int(d.index))
 	}
-	results := d.fold(states, sequences, func(old, rows []*ir.Value) step {
+	results := d.scanRows(states, sequences, func(old, rows []*ir.Value) step {
 		s := step{carried: next(rows[0], old)}
 		output := s.carried[0]
 		if len(rows) > 1 { // Past its length, a sequence keeps its states and gives zeros.
@@ -153,7 +156,7 @@ func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward 
 	})
 	outputs := d.zeros(x.DType(), d.dim(x, 0), d.dim(x, 1), d.hidden)
 	if d.wants(0) {
-		outputs = d.directed(results[len(states)], backward)
+		outputs = d.reversedIf(results[len(states)], backward)
 	}
 	return append([]*ir.Value{outputs}, results[:len(states)]...)
 }
@@ -161,7 +164,8 @@ func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward 
 // recurrentFunctions returns the activations of each direction in turn. Those that have
 // parameters take them in order from the node's lists.
 func (n *node) recurrentFunctions(defaults []string, directions int) (functions []func(*ir.Value) *ir.Value) {
-	names, lists := n.texts("activations"), [2][]float64{n.floats("activation_alpha"), n.floats("activation_beta")}
+	names := n.texts("activations")
+	lists := [2][]float64{n.floats("activation_alpha"), n.floats("activation_beta")}
 	if len(names) == 0 {
 		names = append(append(names, defaults...), defaults...)
 	}
@@ -172,7 +176,8 @@ func (n *node) recurrentFunctions(defaults []string, directions int) (functions 
 		a := n.activation(name)
 		values := make([]float64, len(a.parameters))
 		for i, p := range a.parameters {
-			if values[i] = p.otherwise; len(lists[i]) > 0 {
+			values[i] = p.otherwise
+			if len(lists[i]) > 0 {
 				values[i], lists[i] = lists[i][0], lists[i][1:]
 			}
 		}
@@ -213,14 +218,15 @@ func gruCell(d *direction) (*ir.Value, transition) {
 	}
 	if d.flag("linear_before_reset", false) {
 		return d.inputBias, func(x *ir.Value, states []*ir.Value) []*ir.Value {
-			xs, hs := d.share(x, 1, 3), d.share(d.biased(d.matmul(states[0], d.recurrence), d.stateBias), 1, 3)
+			xs := d.splitEvenly(x, 1, 3)
+			hs := d.splitEvenly(d.biased(d.matmul(states[0], d.recurrence), d.stateBias), 1, 3)
 			reset := d.gate(0, d.add(xs[1], hs[1]))
 			return blend(d.add(xs[0], hs[0]), d.gate(1, d.add(xs[2], d.mul(reset, hs[2]))), states[0])
 		}
 	}
-	weights := d.cut(d.recurrence, 1, types.Shape{d.hidden.Mul(two), d.hidden})
+	weights := d.splitBySizes(d.recurrence, 1, types.Shape{d.hidden.Mul(two), d.hidden})
 	return d.biased(d.inputBias, d.stateBias), func(x *ir.Value, states []*ir.Value) []*ir.Value {
-		xs, hs := d.share(x, 1, 3), d.share(d.matmul(states[0], weights[0]), 1, 2)
+		xs, hs := d.splitEvenly(x, 1, 3), d.splitEvenly(d.matmul(states[0], weights[0]), 1, 2)
 		reset := d.gate(0, d.add(xs[1], hs[1]))
 		return blend(d.add(xs[0], hs[0]), d.gate(1, d.add(d.matmul(d.mul(reset, states[0]), weights[1]), xs[2])), states[0])
 	}
@@ -231,10 +237,10 @@ func lstmCell(d *direction) (*ir.Value, transition) {
 	coupled := d.flag("input_forget", false)
 	var peepholes []*ir.Value
 	if p := d.own(7, "P", d.hidden.Mul(types.Int(3))); p != nil {
-		peepholes = d.share(p, 0, 3)
+		peepholes = d.splitEvenly(p, 0, 3)
 	}
 	return d.biased(d.inputBias, d.stateBias), func(x *ir.Value, states []*ir.Value) []*ir.Value {
-		gates := d.share(d.add(d.project(states[0], d.recurrence), x), 1, 4)
+		gates := d.splitEvenly(d.add(d.project(states[0], d.recurrence), x), 1, 4)
 		open := func(which int, c *ir.Value) *ir.Value {
 			if peepholes == nil {
 				return d.gate(0, gates[which])

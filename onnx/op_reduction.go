@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/ops"
 )
 
-var reductionFamily = family{title: "Reductions", converters: map[string]converter{
+var reductionOperators = operatorTable{title: "Reductions", converters: map[string]converter{
 	"ReduceSum":  plainReduction(kernel.Sum),
 	"ReduceMean": plainReduction(kernel.Mean),
 	"ReduceProd": plainReduction(kernel.Product),
@@ -109,7 +109,8 @@ func position(op kernel.Reducer) converter {
 
 func cumulative(op kernel.Reducer) converter {
 	return single(func(n *node) *ir.Value {
-		axis, scan := n.fixedInt(n.in(1), "the axis"), kernel.Scan{Op: op, Exclusive: n.flag("exclusive", false)}
+		axis := n.fixedInt(n.in(1), "the axis")
+		scan := kernel.Scan{Op: op, Exclusive: n.flag("exclusive", false)}
 		if n.flag("reverse", false) {
 			return ops.Reversed(n.Builder, ops.Scanned(n.Builder, ops.Reversed(n.Builder, n.in(0), axis), axis, scan), axis)
 		}

@@ -77,19 +77,24 @@ func (r *reshaping) zeroMatters(axis int, d types.Dim) bool {
 	return !multiple
 }
 
-// unknownEntry returns the extent for an entry that is an int64 scalar, or -1 in a run where it is that.
+// unknownEntry returns the extent for an entry that is an int64 scalar. The
+// extent may be -1 at run time, and a symbol may not be negative, so it is a
+// symbol minus 1.
 func (r *reshaping) unknownEntry(axis int, entry *ir.Value) types.Dim {
 	if r.copyZero && axis < r.x.Rank() {
-		entry = r.where(r.equal(entry, like(entry, 0)), r.sized(entry, r.x.Shape()[axis]), entry)
+		entry = r.where(r.equal(entry, like(entry, 0)), r.dimLike(entry, r.x.Shape()[axis]), entry)
 	}
 	r.open = append(r.open, axis)
 	return r.Bind(r.shifted(entry, 1)).Sub(one)
 }
 
-// copyZeros returns the shape with the data's extent in place of each symbolic entry that is 0.
+// copyZeros returns the shape with the data's extent in place of each symbolic
+// entry that is 0.
 //
-// A graph that only regroups the axes of empty data, as from (n, 3) to (1, n, 3), would then ask for
-// elements that the data lacks. ONNX gives that no result, so its zeros are taken as they stand.
+// There is one exception. A graph may only regroup the axes of empty data, as
+// from (n, 3) to (1, n, 3) with n = 0. Copying an extent would then ask for (1,
+// 3, 3), which has elements that the data lacks. ONNX defines no result for
+// that, so the zeros are kept.
 func (r *reshaping) copyZeros(shape types.Shape) types.Shape {
 	if len(r.maybeZero) == 0 {
 		return shape
@@ -123,9 +128,9 @@ func isZero(d types.Dim) types.Dim { return one.Sub(types.Min(d, one)) }
 // inferAtRunTime replaces whichever of the open extents turns out to be -1.
 func (r *reshaping) inferAtRunTime(shape types.Shape) types.Shape {
 	rest := ops.Extent(r.Builder, tensor.Int64, zero.Sub(shape.Len()))
-	missing := r.div(r.sized(rest, r.x.Shape().Len()), rest)
+	missing := r.div(r.dimLike(rest, r.x.Shape().Len()), rest)
 	for _, axis := range r.open {
-		extent := r.sized(rest, shape[axis])
+		extent := r.dimLike(rest, shape[axis])
 		shape[axis] = r.Bind(r.belowZero(extent, missing))
 	}
 	return shape

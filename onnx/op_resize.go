@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var imageFamily = family{title: "Resampling", converters: map[string]converter{
+var imageOperators = operatorTable{title: "Resampling", converters: map[string]converter{
 	"Resize":     single(resize),
 	"Upsample":   single(upsample),
 	"GridSample": single(gridSample),
@@ -18,7 +18,8 @@ var imageFamily = family{title: "Resampling", converters: map[string]converter{
 
 // upsample is also Resize in opset 10.
 func upsample(n *node) *ir.Value {
-	x, scales := n.in(0), n.optional(1)
+	x := n.in(0)
+	scales := n.optional(1)
 	if n.has("scales") {
 		scales = floatVector(tensor.Float32, n.floats("scales"))
 	} else if scales == nil {
@@ -64,8 +65,11 @@ func resize(n *node) *ir.Value {
 		ExcludeOutside: n.flag("exclude_outside", false),
 		Antialias:      n.flag("antialias", false),
 	}
-	x, scales, sizes := n.in(0), n.present(n.optional(2)), n.present(n.optional(3))
-	axes, policy := n.axesOrAll(4, x.Rank()), n.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
+	x := n.in(0)
+	scales := n.nilIfEmpty(n.optional(2))
+	sizes := n.nilIfEmpty(n.optional(3))
+	axes := n.axesOrAll(4, x.Rank())
+	policy := n.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
 	var changes []ops.ResizeAxis
 	switch {
 	case sizes != nil:
@@ -80,10 +84,11 @@ func resize(n *node) *ir.Value {
 			changes[i].Scale = nil // The corners of the result, at its whole size, are those of the data.
 		}
 	}
-	if region := n.present(n.optional(1)); region != nil && in.Coordinates == "tf_crop_and_resize" {
+	if region := n.nilIfEmpty(n.optional(1)); region != nil && in.Coordinates == "tf_crop_and_resize" {
 		region = n.reshape(region, types.Int(2*len(axes)))
 		for i := range changes {
-			changes[i].Start, changes[i].End = n.pick(region, 0, types.Int(i)), n.pick(region, 0, types.Int(len(axes)+i))
+			changes[i].Start = n.pick(region, 0, types.Int(i))
+			changes[i].End = n.pick(region, 0, types.Int(len(axes)+i))
 		}
 	}
 	return ops.Resized(n.Builder, x, in, changes...)
@@ -91,12 +96,14 @@ func resize(n *node) *ir.Value {
 
 func (n *node) byScales(x *ir.Value, axes []int, scales *ir.Value) []ops.ResizeAxis {
 	const what = "the scales"
-	scales = n.exactly(n.cast(n.wholeShape(scales, what), tensor.Float32), what, types.Int(len(axes)))
+	scales = n.requireShape(n.cast(n.wholeShape(scales, what), tensor.Float32), what, types.Int(len(axes)))
 	changes := make([]ops.ResizeAxis, len(axes))
 	for i, axis := range axes {
-		scale, extent := n.pick(scales, 0, types.Int(i)), x.Shape()[axis]
+		scale := n.pick(scales, 0, types.Int(i))
+		extent := x.Shape()[axis]
 		if c := n.static.Constant(scale); c != nil {
-			if scale = ir.NewConst(c); !(c.At(0).Float() > 0) {
+			scale = ir.NewConst(c)
+			if !(c.At(0).Float() > 0) {
 				n.Failf("a scale must be positive, but is %v", c.At(0).Float())
 			}
 		}
@@ -104,7 +111,7 @@ func (n *node) byScales(x *ir.Value, axes []int, scales *ir.Value) []ops.ResizeA
 		if size, ok := n.wholeProduct(scale, extent); ok {
 			changes[i] = ops.ResizeAxis{Axis: axis, Size: size}
 		} else {
-			changes[i].Size = n.extent(n.cast(n.mul(n.sized(scale, extent), scale), tensor.Int64), "a scaled extent")
+			changes[i].Size = n.extent(n.cast(n.mul(n.dimLike(scale, extent), scale), tensor.Int64), "a scaled extent")
 		}
 	}
 	return changes

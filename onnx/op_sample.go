@@ -11,8 +11,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A tap is one of the elements around each of some points, along one axis. Its fields are
-// (batch, points).
+// A tap is one of the neighbouring elements that an interpolation reads along
+// one axis, for each of many points. Its fields have the shape (batch, points).
 type tap struct {
 	at     *ir.Value // The positions, in int64.
 	weight *ir.Value // It is nil if the weights are all 1.
@@ -21,16 +21,18 @@ type tap struct {
 	inside *ir.Value
 }
 
-// terms returns the weighted elements of data (batch, channels, elements) for each combination
-// of one tap along each axis of the space that it was flattened from.
+// terms returns the terms whose sum is an interpolation. The data is (batch,
+// channels, elements), where the last axis is the flattened space. There is a
+// term for each way to choose one tap along each axis: the element there, times
+// the product of the taps' weights.
 func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Value {
 	combined := axes[0]
 	for i, taps := range axes[1:] {
 		var next []tap
 		for _, s := range combined {
 			for _, t := range taps {
-				at := b.add(b.mul(s.at, b.sized(s.at, space[i+1])), t.at)
-				next = append(next, tap{at: at, weight: b.weighted(s.weight, t.weight), inside: b.both(s.inside, t.inside)})
+				at := b.add(b.mul(s.at, b.dimLike(s.at, space[i+1])), t.at)
+				next = append(next, tap{at: at, weight: b.weighted(s.weight, t.weight), inside: b.andMasks(s.inside, t.inside)})
 			}
 		}
 		combined = next
@@ -80,10 +82,11 @@ func (b builder) neighbours(mode string, x *ir.Value) []tap {
 	}
 }
 
-// within keeps taps inside an axis. Those that lay outside find the edge or, if zeros is set, nothing.
+// within clamps the taps to an axis, and makes their positions int64. A tap
+// that lay outside then reads the edge or, if zeros is set, counts as 0.
 func (b builder) within(taps []tap, extent types.Dim, zeros bool) []tap {
 	for i, t := range taps {
-		at := b.clip(t.at, like(t.at, 0), b.sized(t.at, extent.Sub(one)))
+		at := b.clip(t.at, like(t.at, 0), b.dimLike(t.at, extent.Sub(one)))
 		if zeros {
 			taps[i].inside = b.equal(at, t.at)
 		}
@@ -101,22 +104,27 @@ func (b builder) reflected(x *ir.Value, low float64, span *ir.Value) *ir.Value {
 
 func gridSample(n *node) *ir.Value {
 	x := n.image(0)
-	space, grid := x.Shape()[2:], n.ranked(1, x.Rank(), x.Rank())
+	space := x.Shape()[2:]
+	grid := n.ranked(1, x.Rank(), x.Rank())
 	mode := n.choice("mode", "linear", "nearest", "cubic", "bilinear", "bicubic")
 	mode = cmp.Or(map[string]string{"bilinear": "linear", "bicubic": "cubic"}[mode], mode)
-	padding, corners := n.choice("padding_mode", "zeros", "border", "reflection"), n.flag("align_corners", false)
-	data, places := n.regroup(n.widened(x), 2, len(space), space.Len()), grid.Shape()[1:x.Rank()-1]
+	padding := n.choice("padding_mode", "zeros", "border", "reflection")
+	corners := n.flag("align_corners", false)
+	data := n.regroup(n.widened(x), 2, len(space), space.Len())
+	places := grid.Shape()[1 : x.Rank()-1]
 	points := n.reshape(n.cast(grid, data.DType()), x.Shape()[0], places.Len(), types.Int(len(space)))
 	axes := make([][]tap, len(space))
 	for i, extent := range space {
-		low, span := -0.5, n.sized(data, extent)
+		low := -0.5
+		span := n.dimLike(data, extent)
 		if corners {
-			low, span = 0, n.sized(data, extent.Sub(one))
+			low = 0
+			span = n.dimLike(data, extent.Sub(one))
 		}
 		at := n.shifted(n.scaled(n.mul(n.shifted(n.pick(points, 2, types.Int(len(space)-1-i)), 1), span), 0.5), low)
 		if padding == "border" && mode == "linear" {
 			// Otherwise both taps would find the edge, and an infinity there would meet a weight of 0.
-			at = n.clip(at, like(at, 0), n.sized(at, extent.Sub(one)))
+			at = n.clip(at, like(at, 0), n.dimLike(at, extent.Sub(one)))
 		}
 		taps := n.neighbours(mode, at)
 		if padding == "reflection" {
@@ -134,17 +142,18 @@ func affineGrid(n *node) *ir.Value {
 	if len(size) != 4 && len(size) != 5 {
 		n.Failf("the size must have 4 or 5 extents, but is %v", size)
 	}
-	space, corners := size[2:], n.flag("align_corners", false)
+	space := size[2:]
+	corners := n.flag("align_corners", false)
 	rank := len(space)
-	theta := n.exactly(n.widened(n.in(0)), "theta", size[0], types.Int(rank), types.Int(rank+1))
+	theta := n.requireShape(n.widened(n.in(0)), "theta", size[0], types.Int(rank), types.Int(rank+1))
 	column := func(i int) *ir.Value { return n.unsqueeze(n.pick(theta, 2, types.Int(i)), interval(1, rank+1)...) }
 	grid := column(rank)
 	for i, extent := range space {
 		at := n.cast(ops.Positions(n.Builder, rank+1, i, extent), theta.DType())
 		if corners {
-			at = n.div(n.scaled(at, 2), n.sized(at, types.Max(extent.Sub(one), one)))
+			at = n.div(n.scaled(at, 2), n.dimLike(at, types.Max(extent.Sub(one), one)))
 		} else {
-			at = n.div(n.shifted(n.scaled(at, 2), 1), n.sized(at, extent))
+			at = n.div(n.shifted(n.scaled(at, 2), 1), n.dimLike(at, extent))
 		}
 		grid = n.add(grid, n.mul(n.shifted(at, -1), column(rank-1-i)))
 	}
@@ -153,10 +162,15 @@ func affineGrid(n *node) *ir.Value {
 
 // deformConv samples the data under each moved tap, and multiplies the samples by the weights.
 func deformConv(n *node) *ir.Value {
-	x, weights := n.image(0), n.in(1)
-	w, space := n.weightWindow(x, weights), x.Shape()[2:]
-	groups, sets := types.Int(n.count("group", 1)), types.Int(n.count("offset_group", 1))
-	batch, channels, places := x.Shape()[0], x.Shape()[1], make(types.Shape, len(space))
+	x := n.image(0)
+	weights := n.in(1)
+	w := n.weightWindow(x, weights)
+	space := x.Shape()[2:]
+	groups := types.Int(n.count("group", 1))
+	sets := types.Int(n.count("offset_group", 1))
+	batch := x.Shape()[0]
+	channels := x.Shape()[1]
+	places := make(types.Shape, len(space))
 	for i, extent := range space {
 		places[i] = w.places(i, extent)
 	}
@@ -165,7 +179,7 @@ func deformConv(n *node) *ir.Value {
 	offsets := n.reshape(n.cast(n.in(2), data.DType()), images, w.size.Len(), types.Int(len(space)), places.Len())
 	axes := make([][]tap, len(space))
 	for i, extent := range space {
-		usual := n.flat(n.stretch(n.shifted(n.touched(w, i, places[i]), -float64(w.pads[i])), slices.Concat(w.size, places)...))
+		usual := n.flat(n.stretch(n.shifted(n.tapPositions(w, i, places[i]), -float64(w.pads[i])), slices.Concat(w.size, places)...))
 		at := n.add(n.reshape(n.pick(offsets, 2, types.Int(i)), images, points), n.cast(usual, data.DType()))
 		axes[i] = n.within(n.neighbours("linear", at), extent, true)
 	}
@@ -173,9 +187,11 @@ func deformConv(n *node) *ir.Value {
 	if mask := n.optional(4); mask != nil {
 		samples = n.mul(samples, n.reshape(mask, images, one, points))
 	}
-	filters, depth := n.dim(weights, 0), channels.FloorDiv(groups).Mul(w.size.Len())
+	filters := n.dim(weights, 0)
+	depth := channels.FloorDiv(groups).Mul(w.size.Len())
 	y := n.matmul(n.reshape(weights, groups, filters.FloorDiv(groups), depth), n.reshape(samples, batch, groups, depth, places.Len()))
-	if y = n.reshape(y, slices.Concat(types.Shape{batch, filters}, places)...); n.optional(3) != nil {
+	y = n.reshape(y, slices.Concat(types.Shape{batch, filters}, places)...)
+	if n.optional(3) != nil {
 		y = n.add(y, n.along(n.in(3), 1, y.Rank()))
 	}
 	return y

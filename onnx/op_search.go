@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var searchFamily = family{title: "Searching and sorting", converters: map[string]converter{
+var searchOperators = operatorTable{title: "Searching and sorting", converters: map[string]converter{
 	"TopK":            topK,
 	"NonZero":         single(nonZero),
 	"Compress":        single(compress),
@@ -31,13 +31,13 @@ func topK(n *node) []*ir.Value {
 func nonZero(n *node) *ir.Value {
 	x := n.in(0)
 	if x.Rank() == 0 {
-		return n.zeros(tensor.Int64, zero, n.dim(n.trues(n.flat(x)), 0))
+		return n.zeros(tensor.Int64, zero, n.dim(n.nonZeroPositions(n.flat(x)), 0))
 	}
 	return n.transposed(ops.Nonzero(n.Builder, x))
 }
 
-// trues returns the positions in a vector whose elements are not 0.
-func (im *importer) trues(vector *ir.Value) *ir.Value {
+// nonZeroPositions returns the positions in a vector whose elements are not 0.
+func (im *importer) nonZeroPositions(vector *ir.Value) *ir.Value {
 	if c := im.static.Constant(vector); c != nil {
 		var positions []int
 		for i := range c.Len() {
@@ -60,7 +60,7 @@ func (n *node) axisOrFlat(x *ir.Value) (*ir.Value, int) {
 
 func compress(n *node) *ir.Value {
 	x, axis := n.axisOrFlat(n.in(0))
-	return n.lookUp(x, n.trues(n.ranked(1, 1, 1)), axis)
+	return n.lookUp(x, n.nonZeroPositions(n.ranked(1, 1, 1)), axis)
 }
 
 func unique(n *node) []*ir.Value {
@@ -79,8 +79,13 @@ const maxSkips = 64
 // tfIdf counts the n-grams of a pool of integers in each row.
 func tfIdf(n *node) *ir.Value {
 	n.require("mode", "max_skip_count", "pool_int64s")
-	x, pool, starts, places := n.ranked(0, 1, 2), n.int64s("pool_int64s"), n.ints("ngram_counts"), n.ints("ngram_indexes")
-	shortest, longest, skips := n.count("min_gram_length", 0), n.count("max_gram_length", 0), n.int("max_skip_count", 0)
+	x := n.ranked(0, 1, 2)
+	pool := n.int64s("pool_int64s")
+	starts := n.ints("ngram_counts")
+	places := n.ints("ngram_indexes")
+	shortest := n.count("min_gram_length", 0)
+	longest := n.count("max_gram_length", 0)
+	skips := n.int("max_skip_count", 0)
 	if len(places) == 0 || slices.Min(places) < 0 {
 		n.Failf("ngram_indexes must give the place of each n-gram in the result")
 	}
@@ -123,7 +128,7 @@ func (im *importer) occurrences(rows, grams *ir.Value, length, skips int) (count
 		places := im.static.Floored(im.dim(rows, 1).Sub(types.Int(gap * (length - 1))))
 		var matches []*ir.Value
 		for i := range length {
-			im.spend()
+			im.countNode()
 			tokens := im.unsqueeze(im.slice(rows, 1, types.Int(i*gap), places), 2)
 			matches = append(matches, im.equal(tokens, im.pick(grams, 1, types.Int(i))))
 		}

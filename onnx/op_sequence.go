@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var sequenceFamily = family{title: "Sequences and optionals", converters: map[string]converter{
+var sequenceOperators = operatorTable{title: "Sequences and optionals", converters: map[string]converter{
 	"SequenceEmpty": single(func(n *node) *ir.Value {
 		n.ignore("dtype")
 		return ir.NewTuple()
@@ -88,7 +88,7 @@ func (n *node) packedPosition(i int, length, last types.Dim) types.Dim {
 		return n.natural(last, what)
 	}
 	given := n.cast(n.scalar(n.in(i)), tensor.Int64)
-	position := n.extent(n.belowZero(given, n.add(given, n.sized(given, length))), what)
+	position := n.extent(n.belowZero(given, n.add(given, n.dimLike(given, length))), what)
 	n.AtMost(position, last, what+" is out of range")
 	return position
 }
@@ -144,12 +144,16 @@ func sequenceMap(n *node) []*ir.Value {
 	if slices.ContainsFunc(n.args, n.isPacked) {
 		return mapPacked(n)
 	}
-	body, length := n.graph("body"), len(n.sequence(0))
+	body := n.graph("body")
+	length := len(n.sequence(0))
 	columns := make([][]*ir.Value, len(n.args))
 	for i, arg := range n.args {
 		if arg != nil && arg.DType() != 0 {
 			columns[i] = slices.Repeat([]*ir.Value{arg}, length)
-		} else if columns[i] = n.sequence(i); len(columns[i]) != length {
+			continue
+		}
+		columns[i] = n.sequence(i)
+		if len(columns[i]) != length {
 			n.Failf("the sequences have %d and %d tensors", length, len(columns[i]))
 		}
 	}
@@ -175,7 +179,8 @@ func sequenceMap(n *node) []*ir.Value {
 
 // mapPacked is SequenceMap as a loop, which appends to a sequence for each output.
 func mapPacked(n *node) []*ir.Value {
-	body, length := n.graph("body"), n.length(0)
+	body := n.graph("body")
+	length := n.length(0)
 	sequences := map[int]packed{}
 	for i, arg := range n.args {
 		if !isSequence(arg) {
@@ -192,7 +197,8 @@ func mapPacked(n *node) []*ir.Value {
 		limit:   ops.Extent(n.Builder, tensor.Int64, length),
 		carried: slices.Repeat([]*ir.Value{ir.NewTuple()}, len(body.Outputs)),
 		body: func(i *ir.Value, mapped []*ir.Value) step {
-			args, position := slices.Clone(n.args), n.Bind(i)
+			args := slices.Clone(n.args)
+			position := n.Bind(i)
 			for j := range args {
 				if p, ok := sequences[j]; ok {
 					args[j] = n.itemAt(p, position)
@@ -219,12 +225,15 @@ func (im *importer) appended(sequence, x *ir.Value) *ir.Value {
 }
 
 func splitToSequence(n *node) *ir.Value {
-	x, sizes := n.in(0), n.optional(1)
-	axis, keep := n.axis(0, x.Rank()), n.flag("keepdims", true)
+	x := n.in(0)
+	sizes := n.optional(1)
+	axis := n.axis(0, x.Rank())
+	keep := n.flag("keepdims", true)
 	if sizes != nil && sizes.Rank() > 0 {
-		return ir.NewTuple(n.cut(x, axis, n.extents(sizes, "the sizes"))...)
+		return ir.NewTuple(n.splitBySizes(x, axis, n.extents(sizes, "the sizes"))...)
 	}
-	total, each := x.Shape()[axis], one
+	total := x.Shape()[axis]
+	each := one
 	if sizes != nil {
 		each = n.extent(sizes, "the size")
 		n.AtMost(one, each, "the size must be positive")
@@ -244,7 +253,8 @@ func splitToSequence(n *node) *ir.Value {
 	items := make([]*ir.Value, count)
 	for i := range items {
 		begin := each.Mul(types.Int(i))
-		if items[i] = n.slice(x, axis, begin, types.Min(each, total.Sub(begin))); sizes == nil && !keep {
+		items[i] = n.slice(x, axis, begin, types.Min(each, total.Sub(begin)))
+		if sizes == nil && !keep {
 			items[i] = n.squeeze(items[i], axis)
 		}
 	}
@@ -253,7 +263,8 @@ func splitToSequence(n *node) *ir.Value {
 
 func concatFromSequence(n *node) *ir.Value {
 	n.require("axis")
-	axis, newAxis := n.int("axis", 0), n.flag("new_axis", false)
+	axis := n.int("axis", 0)
+	newAxis := n.flag("new_axis", false)
 	if p, ok := n.packs[n.arg(0)]; ok {
 		return n.joinedItems(p, axis, newAxis)
 	}

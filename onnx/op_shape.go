@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var shapeFamily = family{title: "Shapes and layout", converters: map[string]converter{
+var shapeOperators = operatorTable{title: "Shapes and layout", converters: map[string]converter{
 	"Identity":  single(func(n *node) *ir.Value { return n.arg(0) }),
 	"Shape":     single(shape),
 	"Size":      single(size),
@@ -99,7 +99,8 @@ func unsqueeze(n *node) *ir.Value {
 }
 
 func transpose(n *node) *ir.Value {
-	x, axes := n.in(0), n.ints("perm")
+	x := n.in(0)
+	axes := n.ints("perm")
 	if len(axes) == 0 {
 		axes = interval(0, x.Rank())
 		slices.Reverse(axes)
@@ -124,14 +125,16 @@ func concat(n *node) *ir.Value {
 
 func split(n *node) []*ir.Value {
 	x := n.in(0)
-	axis, count := n.axis(0, x.Rank()), n.int("num_outputs", len(n.Outputs))
+	axis := n.axis(0, x.Rank())
+	count := n.int("num_outputs", len(n.Outputs))
 	if count != len(n.Outputs) || count == 0 {
 		n.Failf("the node has %d outputs, but asks for %d", len(n.Outputs), count)
 	}
 	total := x.Shape()[axis]
 	var sizes types.Shape
 	if given := n.operand("split", 1); given != nil && !given.Shape().Len().Is(0) {
-		if sizes = n.extents(n.wholeShape(given, "the sizes"), "the sizes"); len(sizes) != count {
+		sizes = n.extents(n.wholeShape(given, "the sizes"), "the sizes")
+		if len(sizes) != count {
 			n.Failf("the node has %d outputs, but %d sizes", count, len(sizes))
 		}
 	} else if n.opset < 18 {
@@ -141,24 +144,26 @@ func split(n *node) []*ir.Value {
 		sizes = slices.Repeat(types.Shape{each}, count)
 		sizes[count-1] = n.natural(total.Sub(each.Mul(types.Int(count-1))), "the last size")
 	}
-	return n.cut(x, axis, sizes)
+	return n.splitBySizes(x, axis, sizes)
 }
 
-// cut splits x along an axis, into parts of the given sizes.
-func (b builder) cut(x *ir.Value, axis int, sizes types.Shape) []*ir.Value {
+// splitBySizes splits x along an axis, into parts of the given sizes.
+func (b builder) splitBySizes(x *ir.Value, axis int, sizes types.Shape) []*ir.Value {
 	var total types.Dim
 	for _, size := range sizes {
 		total = total.Add(size)
 	}
 	b.Equal(total, b.dim(x, axis), "the parts do not add up to the whole")
-	parts, begin := make([]*ir.Value, len(sizes)), zero
+	parts := make([]*ir.Value, len(sizes))
+	begin := zero
 	for i, size := range sizes {
-		parts[i], begin = b.slice(x, axis, begin, size), begin.Add(size)
+		parts[i] = b.slice(x, axis, begin, size)
+		begin = begin.Add(size)
 	}
 	return parts
 }
 
-// share splits x along an axis, into equal parts.
-func (b builder) share(x *ir.Value, axis, count int) []*ir.Value {
-	return b.cut(x, axis, slices.Repeat(types.Shape{b.dim(x, axis).FloorDiv(types.Int(count))}, count))
+// splitEvenly splits x along an axis, into equal parts.
+func (b builder) splitEvenly(x *ir.Value, axis, count int) []*ir.Value {
+	return b.splitBySizes(x, axis, slices.Repeat(types.Shape{b.dim(x, axis).FloorDiv(types.Int(count))}, count))
 }

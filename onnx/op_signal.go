@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var signalFamily = family{title: "Signals", converters: map[string]converter{
+var signalOperators = operatorTable{title: "Signals", converters: map[string]converter{
 	"HannWindow":      cosineWindow(0.5, -0.5),
 	"HammingWindow":   cosineWindow(25.0/46, -21.0/46),
 	"BlackmanWindow":  cosineWindow(0.42, -0.5, 0.08),
@@ -38,8 +38,8 @@ func cosineWindow(coefficients ...float64) converter {
 
 // angles returns whole steps around a circle of so many, in float64 radians.
 func (b builder) angles(steps *ir.Value, period types.Dim) *ir.Value {
-	x := b.cast(b.op(ops.Mod, steps, b.sized(steps, period)), tensor.Float64)
-	return b.div(b.scaled(x, 2*math.Pi), b.sized(x, period))
+	x := b.cast(b.op(ops.Mod, steps, b.dimLike(steps, period)), tensor.Float64)
+	return b.div(b.scaled(x, 2*math.Pi), b.dimLike(x, period))
 }
 
 // A fourier is a discrete Fourier transform, which is computed as a product with its matrix.
@@ -71,10 +71,10 @@ func (n *node) transform(f fourier, x *ir.Value) *ir.Value {
 	// The matrix is (inputs, their parts, outputs, their parts).
 	matrix := n.stack(1, []*ir.Value{n.stack(2, cos, sin), n.stack(2, n.op(ops.Negative, sin), cos)}[:parts]...)
 	if f.inverse {
-		matrix = n.div(matrix, n.sized(matrix, f.length))
+		matrix = n.div(matrix, n.dimLike(matrix, f.length))
 	}
 	if f.inverse && f.onesided { // Each frequency that has a mirror image stands for both.
-		alone := n.equal(n.op(ops.Mod, n.scaled(from, 2), n.sized(from, f.length)), like(from, 0))
+		alone := n.equal(n.op(ops.Mod, n.scaled(from, 2), n.dimLike(from, f.length)), like(from, 0))
 		matrix = n.mul(n.slice(matrix, 3, zero, one), n.along(n.where(alone, like(matrix, 1), like(matrix, 2)), 0, 4))
 	}
 	rows := n.matrix(n.widened(n.slice(x, -2, zero, inputs)), x.Rank()-2)
@@ -83,13 +83,15 @@ func (n *node) transform(f fourier, x *ir.Value) *ir.Value {
 }
 
 func dft(n *node) *ir.Value {
-	x, axis := n.atLeast(0, 2), -2
+	x := n.atLeast(0, 2)
+	axis := -2
 	if n.opset < 20 {
 		axis = n.int("axis", 1)
 	} else if given := n.optional(2); given != nil {
 		axis = n.fixedInt(given, "the axis")
 	}
-	if axis = n.Axis(axis, x.Rank()); axis == x.Rank()-1 {
+	axis = n.Axis(axis, x.Rank())
+	if axis == x.Rank()-1 {
 		n.Failf("the last axis holds the parts of a number, and cannot be transformed")
 	}
 	f := fourier{length: x.Shape()[axis], inverse: n.flag("inverse", false), onesided: n.flag("onesided", false)}
@@ -102,7 +104,9 @@ func dft(n *node) *ir.Value {
 }
 
 func stft(n *node) *ir.Value {
-	x, hop, weights := n.ranked(0, 2, 3), n.extent(n.in(1), "the step"), n.optional(2)
+	x := n.ranked(0, 2, 3)
+	hop := n.extent(n.in(1), "the step")
+	weights := n.optional(2)
 	if x.Rank() == 2 { // PyTorch leaves out the axis of parts.
 		x = n.unsqueeze(x, 2)
 	}
@@ -115,7 +119,7 @@ func stft(n *node) *ir.Value {
 	n.AtMost(one, hop, "the step must be positive")
 	n.AtMost(length, n.dim(x, 1), "a frame is longer than the signal")
 	starts := ops.Positions(n.Builder, 2, 0, n.dim(x, 1).Sub(length).FloorDiv(hop).Add(one))
-	frames := n.lookUp(x, n.add(n.mul(starts, n.sized(starts, hop)), n.iota(length)), 1)
+	frames := n.lookUp(x, n.add(n.mul(starts, n.dimLike(starts, hop)), n.iota(length)), 1)
 	if weights != nil {
 		frames = n.mul(frames, n.reshape(weights, length, one))
 	}
@@ -124,15 +128,19 @@ func stft(n *node) *ir.Value {
 
 // melWeights returns a triangular filter over the frequencies of a spectrum, for each band.
 func melWeights(n *node) *ir.Value {
-	bands, length := n.extent(n.in(0), "the number of bands"), n.extent(n.in(1), "the length")
+	bands := n.extent(n.in(0), "the number of bands")
+	length := n.extent(n.in(1), "the length")
 	number := func(i int) *ir.Value { return n.cast(n.scalar(n.in(i)), tensor.Float64) }
 	// The bands are evenly spaced in log(1 + hertz / 700), to which the mel scale is proportional.
-	low, high := n.op(ops.Log1p, n.scaled(number(3), 1.0/700)), n.op(ops.Log1p, n.scaled(number(4), 1.0/700))
+	low := n.op(ops.Log1p, n.scaled(number(3), 1.0/700))
+	high := n.op(ops.Log1p, n.scaled(number(4), 1.0/700))
 	edges := n.cast(n.iota(bands.Add(two)), tensor.Float64)
-	edges = n.scaled(n.op(ops.Expm1, n.add(low, n.mul(edges, n.div(n.sub(high, low), n.sized(low, bands.Add(two)))))), 700)
-	edges = n.op(ops.Floor, n.div(n.mul(edges, n.sized(low, length.Add(one))), number(2)))
+	edges = n.scaled(n.op(ops.Expm1, n.add(low, n.mul(edges, n.div(n.sub(high, low), n.dimLike(low, bands.Add(two)))))), 700)
+	edges = n.op(ops.Floor, n.div(n.mul(edges, n.dimLike(low, length.Add(one))), number(2)))
 
-	left, centre, right := n.slice(edges, 0, zero, bands), n.slice(edges, 0, one, bands), n.slice(edges, 0, two, bands)
+	left := n.slice(edges, 0, zero, bands)
+	centre := n.slice(edges, 0, one, bands)
+	right := n.slice(edges, 0, two, bands)
 	at := n.cast(ops.Positions(n.Builder, 2, 0, length.FloorDiv(two).Add(one)), tensor.Float64)
 	side := n.where(n.less(at, centre), left, right)
 	weights := n.relu(n.sub(like(at, 1), n.op(ops.Abs, n.div(n.sub(at, centre), n.sub(side, centre)))))

@@ -9,13 +9,13 @@ import (
 // The operators in this file carry a state of fixed size from one run to the next, where attention
 // would carry a cache that grows.
 
-var statefulFamily = family{title: "Layers with a state", converters: map[string]converter{
+var statefulOperators = operatorTable{title: "Layers with a state", converters: map[string]converter{
 	"LinearAttention":     linearAttention,
 	"CausalConvWithState": causalConv,
 }}
 
 // ONNX Runtime had these operators before the standard did.
-var microsoftStatefulFamily = family{title: statefulFamily.title, domain: microsoft, converters: statefulFamily.converters}
+var microsoftStatefulOperators = operatorTable{title: statefulOperators.title, domain: microsoft, converters: statefulOperators.converters}
 
 // linearAttention keeps a matrix of (key size, value size) for each head of keys. Each token decays
 // that matrix, adds the outer product of its key and its value, and multiplies its query by the
@@ -63,9 +63,9 @@ func linearAttention(n *node) []*ir.Value {
 	initial := n.zeros(q.DType(), n.dim(q, 1), types.Int(groups), n.dim(k, 4), n.dim(v, 4))
 	if past := n.optional(pastState); past != nil {
 		stateType = past.DType()
-		initial = n.exactly(n.cast(past, q.DType()), "past_state", initial.Shape()...)
+		initial = n.requireShape(n.cast(past, q.DType()), "past_state", initial.Shape()...)
 	}
-	results := n.fold([]*ir.Value{initial}, sequences, func(carried, token []*ir.Value) step {
+	results := n.scanRows([]*ir.Value{initial}, sequences, func(carried, token []*ir.Value) step {
 		state := carried[0]
 		key, value := token[1], token[2]
 		if gated {
@@ -75,7 +75,7 @@ func linearAttention(n *node) []*ir.Value {
 			rate := n.stretch(token[len(token)-1], value.Shape()...)
 			value = n.mul(rate, n.sub(value, n.matmul(key, state)))
 		}
-		state = n.exactly(n.add(state, n.mul(n.transposed(key), value)), "the state", initial.Shape()...)
+		state = n.requireShape(n.add(state, n.mul(n.transposed(key), value)), "the state", initial.Shape()...)
 		return step{carried: []*ir.Value{state}, rows: []*ir.Value{n.matmul(token[0], state)}}
 	})
 	y := n.move(results[1], 0, 1)
@@ -93,7 +93,7 @@ func causalConv(n *node) []*ir.Value {
 	remembered := n.natural(n.dim(weights, 2).Sub(one), "the length of the state")
 	padded := n.pad(x, 2, remembered, zero, nil)
 	if past := n.optional(pastState); past != nil {
-		padded = n.concat(2, n.exactly(past, "past_state", x.Shape().With(2, remembered)...), x)
+		padded = n.concat(2, n.requireShape(past, "past_state", x.Shape().With(2, remembered)...), x)
 	}
 	channels := n.fixedDim(n.dim(weights, 0), "the number of channels")
 	y := ops.Convolved(n.Builder, padded, weights, n.optional(bias), n.weightWindow(padded, weights).options(channels))

@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-var transformerFamily = family{title: "Fused layers", domain: microsoft, converters: map[string]converter{
+var transformerOperators = operatorTable{title: "Fused layers", domain: microsoft, converters: map[string]converter{
 	"Gelu":      single(func(n *node) *ir.Value { return n.gelu(n.in(0)) }),
 	"BiasGelu":  single(func(n *node) *ir.Value { return n.gelu(n.add(n.in(0), n.in(1))) }),
 	"FastGelu":  single(func(n *node) *ir.Value { return n.fastGelu(n.biased(n.in(0), n.optional(1))) }),
@@ -62,8 +62,8 @@ func (n *node) activated(x *ir.Value, given []float64) *ir.Value {
 	return a.apply(n.builder, x, values)
 }
 
-// unset refuses a node that turns on any of these attributes.
-func (n *node) unset(names ...string) {
+// refuseFlags refuses a node that turns on any of these attributes.
+func (n *node) refuseFlags(names ...string) {
 	for _, name := range names {
 		if n.flag(name, false) {
 			n.unsupported("unsupported attribute %q", name)
@@ -71,8 +71,8 @@ func (n *node) unset(names ...string) {
 	}
 }
 
-// inputsEnd refuses a node that has input i, or any after it.
-func (n *node) inputsEnd(i int) {
+// refuseInputsFrom refuses a node that has input i, or any after it.
+func (n *node) refuseInputsFrom(i int) {
 	for ; i < len(n.args); i++ {
 		if n.args[i] != nil {
 			n.unsupported("unsupported input %q", n.Inputs[i])

@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var windowFamily = family{title: "Convolution and pooling", converters: map[string]converter{
+var windowOperators = operatorTable{title: "Convolution and pooling", converters: map[string]converter{
 	"Conv":              single(conv),
 	"ConvTranspose":     single(convTranspose),
 	"MaxPool":           maxPool,
@@ -29,16 +29,16 @@ var windowFamily = family{title: "Convolution and pooling", converters: map[stri
 // image returns input i, which is (n, c, space...) with 1 to 3 spatial axes.
 func (n *node) image(i int) *ir.Value { return n.ranked(i, 3, 5) }
 
-// A window is how an operator slides over the spatial axes.
-type window struct {
+// A slidingWindow is how an operator slides over the spatial axes.
+type slidingWindow struct {
 	size                     types.Shape
 	strides, dilations, pads []int
 	auto                     string
 }
 
-func (n *node) window(size types.Shape) window {
+func (n *node) window(size types.Shape) slidingWindow {
 	rank := len(size)
-	w := window{
+	w := slidingWindow{
 		size: size, strides: n.each("strides", rank, 1), dilations: n.each("dilations", rank, 1), pads: n.each("pads", 2*rank, 0),
 		auto: n.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""),
 	}
@@ -52,7 +52,7 @@ func (n *node) window(size types.Shape) window {
 }
 
 // weightWindow returns the window of a convolution of x, which its weights decide.
-func (n *node) weightWindow(x, weights *ir.Value) window {
+func (n *node) weightWindow(x, weights *ir.Value) slidingWindow {
 	size := n.Ranked(weights, "the weights", x.Rank(), x.Rank()).Shape[2:]
 	if n.has("kernel_shape") {
 		for i, extent := range n.each("kernel_shape", len(size), 1) {
@@ -62,31 +62,31 @@ func (n *node) weightWindow(x, weights *ir.Value) window {
 	return n.window(size)
 }
 
-func (n *node) poolWindow(x *ir.Value) window {
+func (n *node) poolWindow(x *ir.Value) slidingWindow {
 	n.require("kernel_shape")
 	return n.window(types.Ints(n.each("kernel_shape", x.Rank()-2, 1)...))
 }
 
-func (w window) same() bool { return w.auto == "SAME_UPPER" || w.auto == "SAME_LOWER" }
+func (w slidingWindow) same() bool { return w.auto == "SAME_UPPER" || w.auto == "SAME_LOWER" }
 
 // reach returns how far the window spans along a spatial axis.
-func (w window) reach(axis int) types.Dim {
+func (w slidingWindow) reach(axis int) types.Dim {
 	return w.size[axis].Sub(one).Mul(types.Int(w.dilations[axis])).Add(one)
 }
 
 // places returns the number of places that the window takes along an axis of that extent.
-func (w window) places(axis int, extent types.Dim) types.Dim {
+func (w slidingWindow) places(axis int, extent types.Dim) types.Dim {
 	padded := extent.Add(types.Int(w.pads[axis] + w.pads[len(w.size)+axis]))
 	return padded.Sub(w.reach(axis)).FloorDiv(types.Int(w.strides[axis])).Add(one)
 }
 
 // spread returns the extent that so many places of the window cover, with the padding.
-func (w window) spread(axis int, places types.Dim) types.Dim {
+func (w slidingWindow) spread(axis int, places types.Dim) types.Dim {
 	return places.Sub(one).Mul(types.Int(w.strides[axis])).Add(w.reach(axis))
 }
 
 // sides shares some padding between the two ends of an axis.
-func (w window) sides(total types.Dim) (before, after types.Dim) {
+func (w slidingWindow) sides(total types.Dim) (before, after types.Dim) {
 	half := total.FloorDiv(two)
 	if w.auto == "SAME_UPPER" {
 		return half, total.Sub(half)
@@ -94,9 +94,11 @@ func (w window) sides(total types.Dim) (before, after types.Dim) {
 	return total.Sub(half), half
 }
 
-// settle works out automatic padding. Where it depends on a symbol, x is padded with fill, and
-// if no value would do, which a nil fill says, the model is specialised.
-func (n *node) settle(w window, x, fill *ir.Value) *ir.Value {
+// applyAutoPad works out the padding for auto_pad, and returns the data to use.
+// Padding that is a constant goes into w.pads. Padding that depends on a symbol
+// is added to x as elements of the value fill. A nil fill says that no value
+// would give the right result, and the model is then specialised.
+func (n *node) applyAutoPad(w slidingWindow, x, fill *ir.Value) *ir.Value {
 	if !w.same() {
 		return x
 	}
@@ -104,7 +106,8 @@ func (n *node) settle(w window, x, fill *ir.Value) *ir.Value {
 		total := n.static.Floored(w.spread(i, extent.CeilDiv(types.Int(w.strides[i]))).Sub(extent))
 		before, after := w.sides(total)
 		if _, fixed := total.Const(); fixed || fill == nil {
-			w.pads[i], w.pads[len(w.size)+i] = n.fixedDim(before, "the padding"), n.fixedDim(after, "the padding")
+			w.pads[i] = n.fixedDim(before, "the padding")
+			w.pads[len(w.size)+i] = n.fixedDim(after, "the padding")
 		} else {
 			x = n.pad(x, 2+i, before, after, fill)
 		}
@@ -112,22 +115,26 @@ func (n *node) settle(w window, x, fill *ir.Value) *ir.Value {
 	return x
 }
 
-func (w window) options(groups int) ops.ConvOptions {
+func (w slidingWindow) options(groups int) ops.ConvOptions {
 	return ops.ConvOptions{Strides: w.strides, Dilations: w.dilations, Pads: w.pads, Groups: groups}
 }
 
 func conv(n *node) *ir.Value {
-	x, weights := n.image(0), n.in(1)
+	x := n.image(0)
+	weights := n.in(1)
 	n.SameDType(x, weights)
 	w := n.weightWindow(x, weights)
-	x = n.settle(w, x, like(x, 0))
+	x = n.applyAutoPad(w, x, like(x, 0))
 	return ops.Convolved(n.Builder, x, weights, n.optional(2), w.options(n.count("group", 1)))
 }
 
 func convTranspose(n *node) *ir.Value {
-	x, weights := n.image(0), n.in(1)
-	w, rank := n.weightWindow(x, weights), x.Rank()-2
-	extra, wanted := n.each("output_padding", rank, 0), n.ints("output_shape")
+	x := n.image(0)
+	weights := n.in(1)
+	w := n.weightWindow(x, weights)
+	rank := x.Rank() - 2
+	extra := n.each("output_padding", rank, 0)
+	wanted := n.ints("output_shape")
 	if len(wanted) == rank+2 {
 		wanted = wanted[2:]
 	} else if len(wanted) > 0 {
@@ -142,19 +149,22 @@ func convTranspose(n *node) *ir.Value {
 			}
 			total := types.Int(n.fixedDim(w.spread(i, extent).Add(types.Int(extra[i])).Sub(target), "the padding"))
 			before, _ := w.sides(types.Max(total, zero)) // A result that is too short is extended at its end.
-			w.pads[i], w.pads[rank+i] = n.fixedDim(before, "the padding"), n.fixedDim(total.Sub(before), "the padding")
+			w.pads[i] = n.fixedDim(before, "the padding")
+			w.pads[rank+i] = n.fixedDim(total.Sub(before), "the padding")
 		}
 		w.pads[rank+i] -= extra[i]
 	}
 	return ops.Deconvolved(n.Builder, x, weights, n.optional(2), w.options(n.count("group", 1)))
 }
 
-// pool combines each window of x. The fill is as for settle.
+// pool combines each window of x. The fill is as for [node.applyAutoPad].
 func (n *node) pool(p kernel.Pool, x, fill *ir.Value) *ir.Value {
 	w := n.poolWindow(x)
-	x = n.settle(w, x, fill)
+	x = n.applyAutoPad(w, x, fill)
 	p.Size, _ = w.size.Const()
-	p.Strides, p.Dilations, p.Pads = w.strides, w.dilations, w.pads
+	p.Strides = w.strides
+	p.Dilations = w.dilations
+	p.Pads = w.pads
 	return ops.Pooled(n.Builder, x, ops.PoolKernelAttrs{Pool: p, Ceil: n.flag("ceil_mode", false) && !w.same()})
 }
 
@@ -166,12 +176,14 @@ func (n *node) averagePool(x *ir.Value) *ir.Value {
 }
 
 func lpPool(n *node) *ir.Value {
-	x, p := n.widened(n.image(0)), n.order()
+	x := n.widened(n.image(0))
+	p := n.order()
 	return n.cast(n.root(n.pool(kernel.Pool{Op: kernel.Sum}, n.magnitude(x, p), like(x, 0)), p), n.in(0).DType())
 }
 
 func maxPool(n *node) []*ir.Value {
-	x, columnMajor := n.image(0), n.flag("storage_order", false)
+	x := n.image(0)
+	columnMajor := n.flag("storage_order", false)
 	var fill *ir.Value
 	if x.DType().IsFloat() {
 		fill = negativeInfinity(x)
@@ -180,22 +192,24 @@ func maxPool(n *node) []*ir.Value {
 	if !n.wants(1) {
 		return []*ir.Value{y}
 	}
-	space, at := x.Shape()[2:], n.pool(kernel.Pool{Op: kernel.ArgMax}, x, nil)
+	space := x.Shape()[2:]
+	at := n.pool(kernel.Pool{Op: kernel.ArgMax}, x, nil)
 	if columnMajor {
 		rowMajor := at
 		at = like(at, 0)
 		for i, stride := range space.Strides() {
-			coordinate := n.op(ops.Mod, n.div(rowMajor, n.sized(at, stride)), n.sized(at, space[i]))
-			at = n.add(at, n.mul(coordinate, n.sized(at, space[:i].Len())))
+			coordinate := n.op(ops.Mod, n.div(rowMajor, n.dimLike(at, stride)), n.dimLike(at, space[i]))
+			at = n.add(at, n.mul(coordinate, n.dimLike(at, space[:i].Len())))
 		}
 	}
-	plane := n.add(n.mul(n.positions(x, 0), n.sized(at, x.Shape()[1])), n.positions(x, 1))
-	return []*ir.Value{y, n.add(at, n.mul(plane, n.sized(at, space.Len())))}
+	plane := n.add(n.mul(n.positions(x, 0), n.dimLike(at, x.Shape()[1])), n.positions(x, 1))
+	return []*ir.Value{y, n.add(at, n.mul(plane, n.dimLike(at, space.Len())))}
 }
 
 func maxUnpool(n *node) *ir.Value {
 	x := n.image(0)
-	w, shape := n.poolWindow(x), slices.Clone(x.Shape())
+	w := n.poolWindow(x)
+	shape := slices.Clone(x.Shape())
 	for i := range w.size {
 		shape[2+i] = w.spread(i, shape[2+i]).Sub(types.Int(w.pads[i] + w.pads[len(w.size)+i]))
 	}
@@ -212,16 +226,19 @@ func maxUnpool(n *node) *ir.Value {
 func col2Im(n *node) *ir.Value {
 	x := n.ranked(0, 3, 3)
 	space := n.extents(n.wholeShape(n.in(1), "the image's shape"), "the image's shape")
-	w, rank := n.window(types.Ints(n.fixedInts(n.in(2), "the block's shape")...)), len(space)
+	w := n.window(types.Ints(n.fixedInts(n.in(2), "the block's shape")...))
+	rank := len(space)
 	if len(w.size) != rank {
 		n.Failf("the image %v and the block %v differ in rank", space, w.size)
 	}
-	padded, at := make(types.Shape, rank), ops.Int(tensor.Int64, 0)
+	padded := make(types.Shape, rank)
+	at := ops.Int(tensor.Int64, 0)
 	for i, extent := range space {
 		padded[i] = extent.Add(types.Int(w.pads[i] + w.pads[rank+i]))
-		at = n.add(n.mul(at, n.sized(at, padded[i])), n.touched(w, i, w.places(i, extent)))
+		at = n.add(n.mul(at, n.dimLike(at, padded[i])), n.tapPositions(w, i, w.places(i, extent)))
 	}
-	batch, channels := x.Shape()[0], x.Shape()[1].FloorDiv(w.size.Len())
+	batch := x.Shape()[0]
+	channels := x.Shape()[1].FloorDiv(w.size.Len())
 	n.Equal(x.Shape()[2], at.Shape()[rank:].Len(), "the number of blocks does not suit the image")
 	x = n.reshape(x, batch, channels, at.Shape().Len())
 	y := n.scatter(kernel.Sum, n.zeros(x.DType(), batch, channels, padded.Len()), n.unsqueeze(n.flat(at), 0, 1), x, 2)
@@ -232,10 +249,11 @@ func col2Im(n *node) *ir.Value {
 	return y
 }
 
-// touched returns the position along one padded axis of each tap of a window at each of its
+// tapPositions returns the position along one padded axis of each tap of a window at each of its
 // places, in a shape that broadcasts to (taps..., places...).
-func (b builder) touched(w window, axis int, places types.Dim) *ir.Value {
+func (b builder) tapPositions(w slidingWindow, axis int, places types.Dim) *ir.Value {
 	rank := len(w.size)
-	tap, place := ops.Positions(b.Builder, 2*rank, axis, w.size[axis]), ops.Positions(b.Builder, 2*rank, rank+axis, places)
+	tap := ops.Positions(b.Builder, 2*rank, axis, w.size[axis])
+	place := ops.Positions(b.Builder, 2*rank, rank+axis, places)
 	return b.add(b.scaled(tap, float64(w.dilations[axis])), b.scaled(place, float64(w.strides[axis])))
 }

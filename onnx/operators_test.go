@@ -115,11 +115,11 @@ func TestEveryOperatorHasACase(t *testing.T) {
 	for _, c := range operatorCases(t) {
 		tested[c.op] = true
 	}
-	for _, f := range families {
-		if f.title == randomFamily.title {
+	for _, f := range operatorTables {
+		if f.title == randomOperators.title {
 			continue // They have no one right output: see random_test.go.
 		}
-		if f.title == controlFamily.title || f.title == sequenceFamily.title {
+		if f.title == controlOperators.title || f.title == sequenceOperators.title {
 			continue // One node cannot test them: see control_test.go.
 		}
 		for name := range f.converters {
@@ -169,7 +169,7 @@ func TestDamagedNodesAreErrors(t *testing.T) {
 func TestDocsListTheOperators(t *testing.T) {
 	const path, head = "../docs/onnx.md", "| Group | Domain | Operators |\n|---|---|---|\n"
 	var table strings.Builder
-	for _, f := range families {
+	for _, f := range operatorTables {
 		domain := "default"
 		if f.domain != "" {
 			domain = "`" + f.domain + "`"

@@ -38,8 +38,8 @@ func (im *importer) packedValue(p packed) *ir.Value {
 	return v
 }
 
-// itemType returns a type that covers another, which may be nil, and every item of a sequence. It
-// is nil if there is nothing to cover.
+// itemType returns a type that covers both t, which may be nil, and every item
+// of a sequence. It returns nil if t is nil and the sequence is empty.
 func (im *importer) itemType(t types.Type, sequence *ir.Value) types.Type {
 	if p, ok := im.packs[sequence]; ok {
 		return im.covering(t, p.item)

@@ -13,7 +13,9 @@ import (
 // This file takes sequences through loops and branches that change their lengths. Those can carry
 // only tensors, so each sequence crosses as the two tensors of a [packed].
 
-// A crossing is the values that a loop carries from step to step, or that either arm of a branch gives.
+// A crossing describes the values that cross the boundary of a loop or a
+// branch: those that a loop carries from step to step, or that either arm
+// gives.
 type crossing struct {
 	*importer
 	outside   int          // The symbols that were made before the loop or the branch.
@@ -67,8 +69,10 @@ func (c *crossing) flatten(values []*ir.Value) (tensors []*ir.Value) {
 	return tensors
 }
 
-// opaqueRows hides a constant number of rows. A loop's body is first built for the types that the
-// loop begins with, and one that reads an item could not be built for a sequence known to be empty.
+// opaqueRows replaces a constant number of rows in x's type by a symbol. A
+// loop's body is first built for the types that the loop begins with. If a
+// sequence were known to be empty then, a body that reads an item from it would
+// fail to build.
 func (im *importer) opaqueRows(x *ir.Value) *ir.Value {
 	rows := x.Shape()[0]
 	if _, constant := rows.Const(); !constant {

@@ -70,7 +70,8 @@ func (n *node) drawKey() *ir.Value {
 	seed, run := n.pick(r.state, 0, zero), n.pick(r.state, 0, one)
 	var counted *pb.Node
 	if n.has("seed") {
-		seed, counted = n.ownSeed(), n.Node
+		seed = n.ownSeed()
+		counted = n.Node
 	}
 	key := n.splitMix(seed, ops.Int(tensor.Int64, r.draws[counted]))
 	r.draws[counted]++

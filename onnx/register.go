@@ -128,12 +128,5 @@ func (n Node) Texts(name string) []string { return slices.Clone(n.n.texts(name))
 
 // Tensor returns an attribute that is a tensor, or nil if the node lacks it.
 func (n Node) Tensor(name string) *ir.Value {
-	a := n.n.attribute(name)
-	if a == nil {
-		return nil
-	}
-	if a.Tensor == nil {
-		n.n.Failf("attribute %q must be a tensor", name)
-	}
-	return n.n.tensor(a.Tensor)
+	return n.n.tensorAttribute(name)
 }

@@ -23,17 +23,17 @@ const (
 // A converter builds the outputs of a node. It may leave out those that the node does not use.
 type converter func(n *node) []*ir.Value
 
-// A family is a group of operators in one domain, under the heading that the docs give it.
-type family struct {
+// An operatorTable is a group of operators in one domain, under the heading that the docs give it.
+type operatorTable struct {
 	title, domain string
 	converters    map[string]converter
 }
 
-var families = []family{
-	elementwiseFamily, activationFamily, constantFamily, shapeFamily, indexFamily, searchFamily,
-	reductionFamily, productFamily, windowFamily, normFamily, attentionFamily, recurrentFamily,
-	imageFamily, detectionFamily, signalFamily, lossFamily, randomFamily, quantisedFamily, controlFamily, sequenceFamily,
-	statefulFamily, previewFamily, transformerFamily, decoderFamily, microsoftStatefulFamily, microsoftQuantisedFamily,
+var operatorTables = []operatorTable{
+	elementwiseOperators, activationOperators, constantOperators, shapeOperators, indexOperators, searchOperators,
+	reductionOperators, productOperators, windowOperators, normOperators, attentionOperators, recurrentOperators,
+	imageOperators, detectionOperators, signalOperators, lossOperators, randomOperators, quantisedOperators, controlOperators, sequenceOperators,
+	statefulOperators, previewOperators, transformerOperators, decoderOperators, microsoftStatefulOperators, microsoftQuantisedOperators,
 }
 
 // single adapts the converter of an operator that has one output.
@@ -45,7 +45,7 @@ func findConverter(id pb.ID) converter {
 	if convert := registered(id); convert != nil {
 		return convert
 	}
-	for _, f := range families {
+	for _, f := range operatorTables {
 		if convert := f.converters[id.Op]; convert != nil && f.domain == id.Domain {
 			return convert
 		}
@@ -61,7 +61,8 @@ type resolver struct {
 }
 
 func (m *Model) resolve(functions []*pb.Function) error {
-	m.functions, m.converters = map[pb.ID]*pb.Function{}, map[pb.ID]converter{}
+	m.functions = map[pb.ID]*pb.Function{}
+	m.converters = map[pb.ID]converter{}
 	for _, f := range functions {
 		if registered(f.ID) == nil {
 			m.functions[f.ID] = f
@@ -97,7 +98,8 @@ func (m *Model) expansion(g *pb.Graph, known map[*pb.Graph]int, depth int) int {
 	if ok {
 		return size
 	}
-	if known[g] = maxNodes + 1; depth > maxDepth {
+	known[g] = maxNodes + 1 // A function that calls itself finds this, and so is refused.
+	if depth > maxDepth {
 		return known[g]
 	}
 	for _, n := range g.Nodes {
@@ -123,8 +125,12 @@ func (r *resolver) visit(g *pb.Graph) {
 			continue
 		}
 		if f := r.functions[n.ID]; f != nil {
-			r.converters[n.ID], r.pending = inline, append(r.pending, f)
-		} else if r.converters[n.ID] = findConverter(n.ID); r.converters[n.ID] == nil {
+			r.converters[n.ID] = inline
+			r.pending = append(r.pending, f)
+			continue
+		}
+		r.converters[n.ID] = findConverter(n.ID)
+		if r.converters[n.ID] == nil {
 			r.missing[n.String()] = true
 		}
 	}
@@ -165,8 +171,10 @@ func sortNodes(g *pb.Graph) {
 				})
 				continue
 			}
-			if stack = stack[:len(stack)-1]; state[top] == open {
-				state[top], sorted = placed, append(sorted, g.Nodes[top])
+			stack = stack[:len(stack)-1]
+			if state[top] == open {
+				state[top] = placed
+				sorted = append(sorted, g.Nodes[top])
 			}
 		}
 	}

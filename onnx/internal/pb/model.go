@@ -128,7 +128,8 @@ func (d *decoder) domain(f field) string {
 }
 
 func (d *decoder) graph(f field) *Graph {
-	if d.depth++; d.depth > MaxNesting {
+	d.depth++
+	if d.depth > MaxNesting {
 		d.failf("graphs nest more than %d deep", MaxNesting)
 	}
 	g := &Graph{}
@@ -269,7 +270,8 @@ func (d *decoder) valueType(f field, v *Value) {
 			case 1:
 				v.Element = ElementType(d.int(f))
 			case 2:
-				v.Ranked, v.Dims = true, d.shape(f)
+				v.Ranked = true
+				v.Dims = d.shape(f)
 			}
 		}
 	}

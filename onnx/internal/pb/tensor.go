@@ -112,7 +112,8 @@ func (d *decoder) entry(f field, s *storage) {
 func (d *decoder) load(dtype tensor.DType, dims []int64, s storage) (*tensor.Tensor, error) {
 	shape := make([]int, len(dims))
 	for i, n := range dims {
-		if shape[i] = int(n); int64(shape[i]) != n {
+		shape[i] = int(n)
+		if int64(shape[i]) != n {
 			return nil, fmt.Errorf("%w: the size of %v overflows", tensor.ErrShape, dims)
 		}
 	}
@@ -188,6 +189,7 @@ func (d *decoder) sparseTensor(f field) *Tensor {
 	if indices.Values == nil {
 		d.malformed(fmt.Errorf("sparse tensor %q has no indices", values.Name))
 	}
-	values.Shape, values.Indices = shape, indices.Values
+	values.Shape = shape
+	values.Indices = indices.Values
 	return values
 }

@@ -44,14 +44,16 @@ func (d *decoder) fields(message []byte) iter.Seq[field] {
 			f := field{number: number, wire: wire}
 			if wire == protowire.BytesType {
 				f.data, n = protowire.ConsumeBytes(message)
-			} else if n = protowire.ConsumeFieldValue(number, wire, message); n >= 0 {
-				f.data = message[:n]
+			} else {
+				n = protowire.ConsumeFieldValue(number, wire, message)
+				f.data = message[:max(n, 0)]
 			}
 			if n < 0 {
 				d.malformed(protowire.ParseError(n))
 				return
 			}
-			if message = message[n:]; !yield(f) {
+			message = message[n:]
+			if !yield(f) {
 				return
 			}
 		}
@@ -96,7 +98,8 @@ func (d *decoder) appendInts(ints []int64, f field) []int64 {
 			d.malformed(protowire.ParseError(n))
 			break
 		}
-		ints, data = append(ints, int64(value)), data[n:]
+		ints = append(ints, int64(value))
+		data = data[n:]
 	}
 	return ints
 }

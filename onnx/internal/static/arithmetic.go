@@ -110,7 +110,9 @@ func (f *Facts) unary(op kernel.Op, dtype tensor.DType, x Element) Element {
 func (f *Facts) binary(op kernel.Op, dtype tensor.DType, x, y Element) Element {
 	xNum, xDen, _ := x.Ratio()
 	yNum, yDen, _ := y.Ratio()
-	a, b, den := xNum.Mul(yDen), yNum.Mul(xDen), xDen.Mul(yDen) // x is a / den, and y is b / den.
+	a := xNum.Mul(yDen)
+	b := yNum.Mul(xDen)
+	den := xDen.Mul(yDen) // x is a / den, and y is b / den.
 	switch {
 	case op == kernel.Add:
 		return ratio(dtype, a.Add(b), den)

@@ -21,7 +21,9 @@ const maxDenominator = 1 << 10
 
 var zero, one = types.Int(0), types.Int(1)
 
-// whole returns d as an element. Extents are taken to fit in 32 bits, but in no fewer.
+// whole returns the whole number d as an element of a dtype. Extents are
+// assumed to fit in 32 bits, so a symbolic one is unknown in any narrower
+// dtype.
 func whole(dtype tensor.DType, d types.Dim) Element {
 	if n, ok := d.Const(); ok {
 		return Element{scalar: tensor.IntScalar(dtype, n)}
@@ -75,8 +77,9 @@ func (e Element) Ratio() (num, den types.Dim, ok bool) {
 	return zero, zero, false
 }
 
-// exact reports whether a float that is e has not been rounded. One that has still rounds to the
-// right integer, but is no use for more arithmetic.
+// exact reports whether a float holds e without rounding. A ratio that a float
+// must round can still be rounded to the right integer, but further arithmetic
+// on it might not match the run's.
 func (e Element) exact() bool {
 	_, den, ok := e.Ratio()
 	n, constant := den.Const()

@@ -11,11 +11,15 @@ import (
 // Facts holds lower bounds that the form of a dimension does not show: that the extent of a
 // convolution's result is not negative, say.
 type Facts struct {
-	// Suppose is asked about a dimension that is negative only if its symbols are small. It
-	// reports whether that case may be left out, and is then bound to check for it. It may be nil.
+	// Suppose is called with a dimension that is negative only if its symbols
+	// are small. It reports whether the dimension may be assumed not to be
+	// negative. If it says so, it must arrange to check that at run time. It may
+	// be nil.
 	Suppose func(d types.Dim) bool
 
-	least  map[types.Dim]int64 // By the dimension less its value where every symbol is 0.
+	// least holds the known lower bounds. Each key is the varying part of a
+	// dimension, as [split] gives it.
+	least  map[types.Dim]int64
 	proved map[types.Dim]bool
 }
 
@@ -63,8 +67,10 @@ func (f *Facts) Natural(d types.Dim) bool {
 	return natural
 }
 
-// Likely reports whether none of the dimensions is negative, or may be supposed not to be, because
-// each seems so only while its symbols are small, and then by no more than the shortfall.
+// Likely reports whether each of the dimensions is known not to be negative, or
+// may be assumed not to be, and makes those assumptions. It assumes so only of
+// a dimension that is negative just while its symbols are small, and then by no
+// more than shortfall.
 func (f *Facts) Likely(shortfall int64, dims ...types.Dim) bool {
 	doubtful := slices.DeleteFunc(slices.Clone(dims), f.Natural)
 	for _, d := range doubtful {
@@ -84,8 +90,8 @@ func (f *Facts) Likely(shortfall int64, dims ...types.Dim) bool {
 // large is an extent at which windows, strides and margins no longer decide a sign.
 const large = 1 << 12
 
-// lowest returns the least value that d takes at some scattered points, at which each symbol is
-// from low to twice that. It proves nothing.
+// lowest estimates the least value of d, by trying a few scattered points at
+// which each symbol is between low and 2 * low. It proves nothing.
 func lowest(d types.Dim, low int64) int64 {
 	least := int64(math.MaxInt64)
 	for point := range uint32(16) {

@@ -23,7 +23,8 @@ func (e *Evaluator) kernel(v *ir.Value, family kernel.Family) []Element {
 	}
 	operands := make([]*tensor.Tensor, len(v.Args))
 	for i, arg := range v.Args {
-		if operands[i] = e.Constant(arg); operands[i] == nil {
+		operands[i] = e.Constant(arg)
+		if operands[i] == nil {
 			return nil
 		}
 	}
@@ -44,7 +45,8 @@ func (e *Evaluator) moved(v *ir.Value, family kernel.Family) []Element {
 		}
 		var positions []int64
 		for _, element := range e.padded(arg) {
-			positions, sources = append(positions, int64(len(sources))), append(sources, element)
+			positions = append(positions, int64(len(sources)))
+			sources = append(sources, element)
 		}
 		operands[i], _ = tensor.New(positions, shapeOf(arg)...) // There is one for each element.
 	}

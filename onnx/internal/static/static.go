@@ -1,8 +1,15 @@
-// Package static works out, while a module is being built, the elements of the small tensors in
-// which ONNX does its shape arithmetic.
+// Package static works out, while a module is being built, the elements of the
+// small tensors in which ONNX does its shape arithmetic.
 //
-// It evaluates primitives and looks through every other operator by its decomposition, so it
-// knows nothing of ONNX's operators, and follows any of them.
+// It is an abstract interpreter. What it knows of one element is an [Element]:
+// a constant, a ratio of two symbolic dimensions, or nothing. So it can find
+// that the shape of a (batch, 4) tensor, times 2, is [2 * batch, 8]. An
+// [Evaluator] finds the elements of a value when it is first asked, from those
+// of its operands. [Facts] holds the lower bounds that let it simplify a
+// division, a min or a max.
+//
+// It evaluates only primitives, and looks through every other operator by its
+// decomposition. So it needs no code for any of ONNX's operators.
 package static
 
 import (
@@ -62,7 +69,8 @@ func (e *Evaluator) Elements(v *ir.Value) []Element {
 	elements, ok := e.elements[v]
 	if !ok {
 		e.depth++
-		if elements = e.evaluate(v.Origin()); !slices.ContainsFunc(elements, Element.Known) {
+		elements = e.evaluate(v.Origin())
+		if !slices.ContainsFunc(elements, Element.Known) {
 			elements = nil
 		}
 		e.depth--
@@ -101,7 +109,7 @@ func (e *Evaluator) evaluate(v *ir.Value) []Element {
 			return e.Elements(tuple.Args[expr.Index])
 		}
 	case *ir.Apply:
-		if !e.promising(v) {
+		if !e.hasKnownOperand(v) {
 			return nil
 		}
 		if result := e.expand(v); result != nil {
@@ -112,8 +120,8 @@ func (e *Evaluator) evaluate(v *ir.Value) []Element {
 	return nil
 }
 
-// promising reports whether v has no operands, or something is known of one of them.
-func (e *Evaluator) promising(v *ir.Value) bool {
+// hasKnownOperand reports whether v has no operands, or something is known of one of them.
+func (e *Evaluator) hasKnownOperand(v *ir.Value) bool {
 	for operand := range v.Operands() {
 		if e.Elements(operand) != nil {
 			return true
@@ -122,7 +130,8 @@ func (e *Evaluator) promising(v *ir.Value) bool {
 	return len(v.Args) == 0
 }
 
-// expand returns the decomposition of v, in a block that belongs nowhere, or nil if it has none.
+// expand builds the decomposition of v in a scratch block, and returns its
+// result. It returns nil if v has none.
 func (e *Evaluator) expand(v *ir.Value) *ir.Value {
 	if op := v.Operator(); op == nil || op.Primitive {
 		return nil
@@ -218,7 +227,8 @@ func read[T any](elements []T, l kernel.Layout, origin int) []T {
 	for i := range picked {
 		at, rest := origin, i
 		for axis, n := range slices.Backward(l.Shape) {
-			at, rest = at+rest%n*l.Strides[axis], rest/n
+			at += rest % n * l.Strides[axis]
+			rest /= n
 		}
 		picked[i] = elements[at]
 	}
