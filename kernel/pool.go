@@ -38,11 +38,12 @@ func (f Pool) rule(c Checker, in []types.Tensor, open Open) types.Tensor {
 	dtype := f.Op.rule(c, x, Maximum, Sum, Mean, ArgMax)
 	space := requireImage(c, x)
 	var cells types.Shape
-	if len(f.Size) > 0 {
+	switch {
+	case len(f.Size) > 0:
 		cells = f.sliding().resultExtents(c, space, open, true)
-	} else if len(open.Shape) == x.Rank() && !open.Banded {
+	case len(open.Shape) == x.Rank() && !open.Banded:
 		cells = open.Shape[1 : x.Rank()-1]
-	} else {
+	default:
 		c.Failf("want a size or cells for each of %d spatial axes", len(space))
 	}
 	return types.Tensor{Shape: slices.Concat(x.Shape[:1], cells, x.Shape[x.Rank()-1:]), DType: dtype}
