@@ -66,6 +66,8 @@ const (
 	AttrOutputs = "outputs"
 	// AttrDevice names the kind of device that @main was lowered for.
 	AttrDevice = "device"
+	// AttrPrecision names the dtype that the weights of @main were rounded to, unless it is float32.
+	AttrPrecision = "precision"
 )
 
 // RandomState names a hidden last parameter of @main, which the runtime fills

@@ -42,7 +42,7 @@ func (c Config) names() []string {
 	for _, pass := range c.pipeline() {
 		names = append(names, pass.Name)
 	}
-	return append(names, verifyPass.Name, Lower)
+	return append(names, verifyName, Lower)
 }
 
 // env returns the part of c that the built-in passes read.

@@ -15,5 +15,14 @@
 //	lowering   manifest-alloc, lower-scoped
 //	planning   schedule, plan-memory, insert-kills
 //	tiling     tile
-//	verify     the proof that memory is used safely
+//	verify     the proof that memory and devices are used safely
+//
+// The other packages there serve several stages:
+//
+//	env        what the module is being lowered for
+//	match      questions about values
+//	strided    layouts in memory
+//	dialect    reading and writing the memory dialect
+//	liveness   when each tensor is in use
+//	order      the search that schedule uses
 package passes

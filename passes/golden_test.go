@@ -3,9 +3,11 @@ package passes_test
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +29,13 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// Each file names its passes in a line "passes: a, b", where "...b" is the pipeline as far as b.
-// A line "limit: bytes" before it sets an arena limit, at n = 2.
+// Each file in testdata/passes applies one pass to its in.relay. Its opening comment may have these lines:
+//
+//	pass: name         the pass, which is required
+//	device: name       the program's own device, if that is not the host
+//	precision: dtype   the precision
+//	limit: bytes       an arena limit, at n = 2
+//
 // Parameters whose names begin with "w" become random constants. The result must be the text in
 // want.relay, less its metadata, or the error in want.error. That text is then parsed and run, and
 // must compute what in.relay does, so -update cannot accept a wrong rewrite.
@@ -42,15 +49,13 @@ func TestGolden(t *testing.T) {
 			require.NoError(t, err)
 			source, want := archive.Files[0].Data, &archive.Files[1]
 
-			m := parse(t, source)
+			pass, config := settings(t, string(archive.Comment))
+			require.True(t, strings.HasPrefix(filepath.Base(path), pass+"_"), "the file is not named after its pass, %q", pass)
+
+			m := parseWith(t, source, newSampler(config, 1))
 			var got, text string
-			config := hostConfig(t)
-			if _, line, limited := strings.Cut(string(archive.Comment), "limit: "); limited {
-				_, err := fmt.Sscan(line, &config.ArenaLimit)
-				require.NoError(t, err)
-				config.Dims = map[string]int64{backend.Threads: 2, "n": 2}
-			}
-			if err := passes.Run(m, config, passNames(t, string(archive.Comment))...); want.Name == "want.error" {
+			err = passes.Run(m, config, pass)
+			if want.Name == "want.error" {
 				require.Error(t, err)
 				got = err.Error() + "\n"
 			} else {
@@ -64,51 +69,74 @@ func TestGolden(t *testing.T) {
 			}
 			require.Empty(t, cmp.Diff(string(want.Data), got), "-want +got")
 			if text != "" {
-				requireEquivalent(t, source, text, config.ArenaLimit > 0)
+				requireEquivalent(t, source, text, config)
 			}
 		})
 	}
 }
 
-func passNames(t *testing.T, comment string) []string {
-	_, line, found := strings.Cut(comment, "passes: ")
-	require.True(t, found, "the file names no passes")
-	last, upTo := strings.CutPrefix(strings.TrimSpace(line), "...")
-	if !upTo {
-		return strings.Split(last, ", ")
+var settingLine = regexp.MustCompile(`(?m)^(pass|device|precision|limit): (.+)$`)
+
+// settings reads the opening comment of a golden file.
+func settings(t *testing.T, comment string) (pass string, config passes.Config) {
+	lines := map[string]string{"device": "host"}
+	for _, match := range settingLine.FindAllStringSubmatch(comment, -1) {
+		lines[match[1]] = match[2]
 	}
-	var names []string
-	for _, pass := range passes.Pipeline() {
-		names = append(names, pass.Name)
+	config = configFor(t, lines["device"])
+	if name, ok := lines["precision"]; ok {
+		require.Equal(t, tensor.BFloat16.String(), name)
+		config.Precision = tensor.BFloat16
 	}
-	require.Contains(t, names, last)
-	return names[:slices.Index(names, last)+1]
+	if limit, ok := lines["limit"]; ok {
+		_, err := fmt.Sscan(limit, &config.ArenaLimit)
+		require.NoError(t, err)
+		config.Dims = map[string]int64{backend.Threads: 2, "n": 2}
+	}
+	return lines["pass"], config
 }
 
-func hostConfig(t *testing.T) passes.Config {
-	host, err := backend.Open("host", backend.Options{Threads: 1})
+func hostConfig(t *testing.T) passes.Config { return configFor(t, "host") }
+
+func configFor(t *testing.T, name string) passes.Config {
+	device, err := backend.Open(name, backend.Options{Threads: 1})
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, host.Close()) })
-	return passes.Config{Device: "host", Verify: true, Open: func(string) (backend.Device, error) { return host, nil }}
+	t.Cleanup(func() { assert.NoError(t, device.Close()) })
+	return passes.Config{Device: name, Verify: true, Open: func(string) (backend.Device, error) { return device, nil }}
 }
 
 func parse(t *testing.T, source []byte) *ir.Module {
+	return parseWith(t, source, newSampler(passes.Config{}, 1))
+}
+
+// parseWith returns a typed module, in which the parameters whose names begin with "w" are constants.
+func parseWith(t *testing.T, source []byte, weights sampler) *ir.Module {
 	m, err := parser.Parse("in.relay", source)
 	require.NoError(t, err)
 	require.NoError(t, passes.Infer(m))
-	main, random := m.Def(ir.Main).Fn, rand.New(rand.NewPCG(1, 2))
+	main := m.Def(ir.Main).Fn
 	main.Params = slices.DeleteFunc(main.Params, func(p *ir.Value) bool {
 		if strings.HasPrefix(p.Name, "w") {
-			p.Expr, p.Args = ir.Alias{}, []*ir.Value{ir.NewConst(sample(t, random, p, 0))}
-			main.Body.Bindings = slices.Insert(main.Body.Bindings, 0, p)
+			*p = *ir.NewConst(weights.sample(t, p, 0))
 		}
-		return p.Expr == ir.Alias{}
+		return p.IsAtom()
 	})
 	return m
 }
 
+// A sampler makes random tensors. Where a pass may change what is rounded, its floats are multiples
+// of 1/4, whose short sums of products are exact in every dtype.
+type sampler struct {
+	random *rand.Rand
+	coarse bool
+}
+
+func newSampler(config passes.Config, seed uint64) sampler {
+	return sampler{rand.New(rand.NewPCG(seed, seed+1)), config.Precision != 0}
+}
+
 // sample returns a value for a parameter, with every symbol at size. A bool says whether that is odd.
-func sample(t *testing.T, random *rand.Rand, p *ir.Value, size int) *tensor.Tensor {
+func (s sampler) sample(t *testing.T, p *ir.Value, size int) *tensor.Tensor {
 	var shape []int
 	for _, d := range p.Shape() {
 		n, err := d.Eval(func(string) (int64, bool) { return int64(size), true })
@@ -118,30 +146,34 @@ func sample(t *testing.T, random *rand.Rand, p *ir.Value, size int) *tensor.Tens
 	value, err := tensor.Zeros(p.DType(), shape...)
 	require.NoError(t, err)
 	for i := range value.Len() {
-		x := 2*random.Float64() - 1
-		if p.DType() == tensor.Bool {
+		x := 2*s.random.Float64() - 1
+		switch {
+		case p.DType() == tensor.Bool:
 			x = float64((size + i) % 2)
-		} else if p.DType().IsInteger() {
-			x = float64(random.IntN(8) - 1)
+		case p.DType().IsInteger():
+			x = float64(s.random.IntN(8) - 1)
+		case s.coarse || p.DType() == tensor.Float16:
+			x = math.Round(4*x) / 4
 		}
 		value.Set(i, tensor.FloatScalar(tensor.Float64, x))
 	}
 	return value
 }
 
-func requireEquivalent(t *testing.T, source []byte, rewritten string, limited bool) {
+func requireEquivalent(t *testing.T, source []byte, rewritten string, config passes.Config) {
 	program, err := tenon.LoadBytes("want.relay", []byte(rewritten), tenon.WithPoison())
 	require.NoError(t, err)
 	defer program.Close()
-	original, random := parse(t, source), rand.New(rand.NewPCG(3, 4))
+	original := parseWith(t, source, newSampler(config, 1))
+	random := newSampler(config, 3)
 	sizes := []int{2, 1, 5}
-	if limited {
+	if config.ArenaLimit > 0 {
 		sizes = sizes[:1]
 	}
 	for _, size := range sizes {
 		inputs := tenon.Values{}
 		for _, p := range original.Def(ir.Main).Fn.Params {
-			inputs[p.Name] = sample(t, random, p, size)
+			inputs[p.Name] = random.sample(t, p, size)
 		}
 		got, err := program.Run(t.Context(), inputs)
 		require.NoError(t, err)

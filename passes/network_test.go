@@ -124,7 +124,7 @@ func TestRandomNetworks(t *testing.T) {
 			t.Log(source)
 			m := parse(t, []byte(source))
 			require.NoError(t, passes.Run(m, hostConfig(t), passes.Lower))
-			requireEquivalent(t, []byte(source), m.String(), false)
+			requireEquivalent(t, []byte(source), m.String(), passes.Config{})
 		})
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
 
@@ -48,4 +50,28 @@ func TestFloat16WeightsThatAreCastStayNarrow(t *testing.T) {
 	s := newSketch(t, 0)
 	body := fmt.Sprintf(`nn.dense(%s, cast(%s, dtype="float32"))`, s.param(false, tensor.Float32, 5, 30), s.param(true, tensor.Float16, 40, 30))
 	require.Contains(t, s.check(body, 1e-6), "Tensor[(3, 30, 16), float16]")
+}
+
+func TestLoweredTextKeepsItsPrecision(t *testing.T) {
+	lower := func(options ...tenon.Option) (text []byte) {
+		const source = `def @main(%x: Tensor[(n), float32]) { exp(%x) }`
+		require.NoError(t, tenon.InspectBytes("in.relay", []byte(source), []string{passes.Lower}, func(m *ir.Module) error {
+			text = []byte(m.String())
+			return nil
+		}, options...))
+		return text
+	}
+	load := func(text []byte, options ...tenon.Option) error {
+		program, err := tenon.LoadBytes("lowered.relay", text, options...)
+		if err != nil {
+			return err
+		}
+		return program.Close()
+	}
+	narrow, wide := tenon.WithPrecision(tensor.BFloat16), tenon.WithPrecision(tensor.Float32)
+	require.NoError(t, load(lower(), wide))
+	require.NoError(t, load(lower(narrow), narrow))
+	require.NoError(t, load(lower(narrow)))
+	require.ErrorContains(t, load(lower(), narrow), "lowered.relay:1:1: the program was lowered for the precision float32, and cannot run in bfloat16")
+	require.ErrorContains(t, load(lower(narrow), wide), "lowered for the precision bfloat16, and cannot run in float32")
 }

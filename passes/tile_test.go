@@ -25,7 +25,7 @@ func TestTiledNetworks(t *testing.T) {
 			source, batch := randomNetwork(seed, 60), 1+int(seed%4)
 			t.Log(source)
 			m, config := parse(t, []byte(source)), hostConfig(t)
-			inputs := tenon.Values{"x": sample(t, rand.New(rand.NewPCG(5, 6)), m.Def(ir.Main).Fn.Params[0], batch)}
+			inputs := tenon.Values{"x": sampler{random: rand.New(rand.NewPCG(5, 6))}.sample(t, m.Def(ir.Main).Fn.Params[0], batch)}
 			require.NoError(t, passes.Run(m, config, passes.Lower))
 			want := runText(t, m.String(), inputs)
 

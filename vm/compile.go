@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/armsym"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/types"
 )
@@ -18,6 +19,7 @@ func compile(m *ir.Module) (*executable, error) {
 	u := &unit{
 		exe:     &executable{devices: []string{""}},
 		globals: map[string]int32{}, tags: map[string]int32{}, arity: map[string]int{}, constants: map[constantDef]int32{},
+		armSymbols: armsym.Find(m), branchDevices: map[branchPart]string{},
 	}
 	for _, t := range m.Types {
 		for i, variant := range t.Variants {
@@ -42,12 +44,14 @@ func compile(m *ir.Module) (*executable, error) {
 
 // A unit is the state that the functions of one executable share.
 type unit struct {
-	exe       *executable
-	globals   map[string]int32 // Functions by name. Those of constructors are added on demand.
-	tags      map[string]int32
-	arity     map[string]int
-	constants map[constantDef]int32
-	err       error
+	exe           *executable
+	globals       map[string]int32 // Functions by name. Those of constructors are added on demand.
+	tags          map[string]int32
+	arity         map[string]int
+	constants     map[constantDef]int32
+	armSymbols    armsym.Table
+	branchDevices map[branchPart]string
+	err           error
 }
 
 func (u *unit) declare(name string, source *ir.Function) int32 {
@@ -173,6 +177,7 @@ func (c *compiler) body(self *ir.Value, captures []*ir.Value) {
 	for i, v := range captures {
 		c.registers[v] = c.field(0, i)
 	}
+	c.declareKeys(source.Body)
 	c.measure(true, source.Params...)
 	c.block(source.Body, tail)
 }
@@ -186,6 +191,9 @@ func (c *compiler) measure(checked bool, values ...*ir.Value) {
 		tensors = c.tensorsIn(typedRegister{c.registers[v], v.Type, cmp.Or(v.Span, span)}, tensors)
 	}
 	tensors = slices.DeleteFunc(tensors, c.defineSymbols)
+	for _, v := range values {
+		c.keepSymbols(v)
+	}
 	for _, t := range tensors {
 		if array := t.typ.(types.Tensor); checked && !slices.Contains(array.Shape, types.Any) {
 			c.span = t.span
@@ -427,6 +435,7 @@ func (c *compiler) branch(v *ir.Value, dst int32) {
 		c.region = nil
 		c.span = v.Span
 		misses := test()
+		c.ruleOutOtherArms(v, body)
 		c.block(body, dst)
 		if dst != tail {
 			c.release(registers)

@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/fused"
@@ -68,6 +67,7 @@ func (c *compiler) shape(v *ir.Value) bool {
 		c.newSlot(name)
 	case ir.ShapeBind.Is(v):
 		c.emit(opScalar, c.newSlot(name), c.operand(v.Args[0]), 0)
+		c.keepSymbols(v)
 		c.region = nil
 	default:
 		return false
@@ -120,18 +120,6 @@ func layoutOf(v *ir.Value) layoutDef {
 		def.strides = memory.ShapeOf(origin.Args[3])
 	}
 	return def
-}
-
-// device returns the index of the device that a storage, or a tensor in it, is on.
-func (c *compiler) device(v *ir.Value) int {
-	for v = v.Origin(); memory.View.Is(v) || memory.AllocTensor.Is(v); {
-		v = v.Args[0].Origin()
-	}
-	a, _ := memory.AllocStorage.Match(v)
-	if !slices.Contains(c.exe.devices, a.Device) {
-		c.exe.devices = append(c.exe.devices, a.Device)
-	}
-	return slices.Index(c.exe.devices, a.Device)
 }
 
 func (c *compiler) invoke(v *ir.Value) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/internal/mapped"
 	"github.com/tenon/tenon/internal/pages"
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/tensor"
 )
@@ -178,5 +179,9 @@ func (c *compiledFile) variant(stored *storedVariant) (*Variant, error) {
 		return nil, c.locate(err)
 	}
 	bindWeights(v.module, c.weights)
+	// The index says what the precision is, and the module need not.
+	if main := v.module.Def(ir.Main); main != nil && c.precision != tensor.Float32 {
+		main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(c.precision.String()))
+	}
 	return v, nil
 }

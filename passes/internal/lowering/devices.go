@@ -3,12 +3,8 @@ package lowering
 import (
 	"slices"
 
-	"github.com/tenon/tenon/backend"
-	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
-	"github.com/tenon/tenon/ops/memory"
-	"github.com/tenon/tenon/passes/internal/dialect"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/match"
 )
@@ -41,28 +37,4 @@ func (l *lowerer) borrowDevice(v *ir.Value, others []string) {
 	if i := slices.IndexFunc(others, runs); i >= 0 && !runs("") {
 		l.at[v] = others[i]
 	}
-}
-
-// CheckKernels returns an error for the first kernel of a lowered module that its device declines.
-func CheckKernels(m *ir.Module, config env.Env) error {
-	if config.Open == nil {
-		return nil
-	}
-	targets := map[string]backend.Target{}
-	for _, def := range m.Defs {
-		for v := range def.Fn.Body.Walk() {
-			if !memory.Invoke.Is(v) || !match.IsKernel(v.Args[0]) || len(v.Args[2].Args) == 0 {
-				continue
-			}
-			k := fused.Describe(v.Args[0].Expr.(*ir.Function))
-			device := config.Relative(dialect.DeviceOf(dialect.RootTensor(v.Args[2].Args[0])))
-			if _, asked := targets[device]; !asked {
-				targets[device] = config.Target(device)
-			}
-			if err := targets[device].Check(&k.Kernel); err != nil {
-				return v.Span.Errorf("device %s cannot run %v: %w", config.Absolute(device), &k.Kernel, err)
-			}
-		}
-	}
-	return nil
 }

@@ -52,7 +52,7 @@ func rows(n int64) func(string) (int64, bool) {
 
 func TestLongProgram(t *testing.T) {
 	m := planned(t, 20_000, 1000)
-	residue, err := verify.Module(m)
+	residue, err := verify.Module(m, verify.Options{})
 	require.NoError(t, err)
 	require.NotNil(t, residue)
 	require.NoError(t, residue.Check(m.Defs[0].Fn, rows(8)))
@@ -62,11 +62,11 @@ func BenchmarkVerify(b *testing.B) {
 	for _, size := range []struct{ kernels, live int }{{500, 10}, {10_000, 1000}, {100_000, 1000}} {
 		b.Run(fmt.Sprint(size.kernels), func(b *testing.B) {
 			m := planned(b, size.kernels, size.live)
-			residue, err := verify.Module(m)
+			residue, err := verify.Module(m, verify.Options{})
 			require.NoError(b, err)
 			b.Run("compile", func(b *testing.B) {
 				for b.Loop() {
-					_, err = verify.Module(m)
+					_, err = verify.Module(m, verify.Options{})
 				}
 				require.NoError(b, err)
 			})

@@ -63,6 +63,7 @@ func (t *tracer) expand(v *ir.Value, e *ir.Apply, primitive bool) (value, error)
 func (t *tracer) primitive(v *ir.Value, op *ir.Operator) (value, error) {
 	switch op {
 	case memory.AllocStorage.Operator:
+		t.split = t.split || t.storageDevice(v) != ownDevice
 		alignment, _ := memory.DimOf(v.Args[1]).Const()
 		p := t.define(place{kind: storage, def: v, shape: types.Shape{memory.DimOf(v.Args[0])}, width: alignment})
 		return value{places: []*place{p}}, nil
@@ -129,7 +130,11 @@ func (t *tracer) invoke(v *ir.Value) error {
 		}
 	}
 	t.add(a)
-	return nil
+	device, err := t.deviceOfKernel(v)
+	if err != nil {
+		return err
+	}
+	return t.checkWithDevice(v, kernel, device)
 }
 
 // kernel returns the function that v is, if that is known, and whether it sees the symbols in scope.

@@ -121,7 +121,7 @@ func TestAgreesWithRunningEveryPath(t *testing.T) {
 		fmt.Fprintf(&m.text, "def @main(%%c: bool) {\nlet %%s = memory.alloc_storage(%d, 64);\n", 4*arenaElements)
 		m.block(0)
 		text := m.text.String() + "}\n"
-		_, err := verify.Module(typed(t, text))
+		_, err := verify.Module(typed(t, text), verify.Options{})
 		require.Equal(t, m.faulty, err != nil, "%v\n%s", err, text)
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A step is one entry of a trace: a [place], an [access], a [signature], a [branch], a [loop], a
-// [let] or a [check].
+// A step is one entry of a trace: a [place], an [access], a [signature], a [scratchCheck], a [branch],
+// a [loop], a [let] or a [check].
 type step interface {
 	replay(r *replay) error
 }
@@ -86,7 +86,7 @@ func (r *replay) block(steps []step) error {
 // resolve notes a symbol that has no value, and lets evaluation go on, which costs less than an error.
 func (r *replay) resolve(symbol string) (int64, bool) {
 	n, ok := r.lets[symbol]
-	if !ok {
+	if !ok && !r.trace.keyed[symbol] { // Under such a name the VM may hold the value of another definition.
 		n, ok = r.symbol(symbol)
 	}
 	r.missing = r.missing || !ok
@@ -110,8 +110,8 @@ func (r *replay) knows(d types.Dim) bool {
 	return known
 }
 
-// A let is an application of shape.let. A replay evaluates it for itself, since the VM may not
-// have come to it yet.
+// A let gives a symbol the value of a dimension, as shape.let does. A replay evaluates it for itself,
+// since the VM may not have come to it yet.
 type let struct {
 	symbol string
 	dim    types.Dim

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/types"
 )
 
@@ -15,6 +16,7 @@ type trace struct {
 	places int
 	time   int             // The number of steps, at any depth.
 	lets   map[string]bool // The symbols that the function computes from others.
+	keyed  map[string]bool // The names that it defines under keys: see package armsym.
 
 	passed atomic.Pointer[answers] // Those of the last check that found no fault.
 }
@@ -38,12 +40,15 @@ type local struct {
 }
 
 func (v *verifier) trace(fn *ir.Function, def *ir.Def) (*trace, error) {
-	t := &tracer{verifier: v, trace: &trace{lets: map[string]bool{}}, def: def, results: map[int64][]namedResult{}}
+	t := &tracer{verifier: v, trace: &trace{lets: map[string]bool{}, keyed: map[string]bool{}}, def: def, results: map[int64][]namedResult{}}
 	t.locals = make(map[*ir.Value]*local, len(fn.Params)+len(fn.Body.Bindings)*2/3)
 	t.steps = make([]step, 0, len(fn.Body.Bindings))
 	t.declare(fn.Params)
 	result, err := t.block(fn.Body)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.checkOnOwnDevice(resultSpan(fn.Body), fn.Body.Result); err != nil {
 		return nil, err
 	}
 	t.read(resultSpan(fn.Body), result.appendPlaces(nil))
@@ -63,6 +68,26 @@ func (t *tracer) declare(params []*ir.Value) {
 	}
 }
 
+// defineKeyed adds a step for each symbol that v defines under a key, which gives the name its value.
+// If the run has taken another arm, the value is negative, and so the replay leaves this arm there.
+func (t *tracer) defineKeyed(v *ir.Value) {
+	for _, symbol := range t.armSymbols.DefinedBy[v] {
+		t.keyed[symbol.Name] = true
+		t.add(&let{symbol.Name, types.Sym(symbol.Key), v})
+	}
+}
+
+// keyedType returns the type of v, with a key in place of each symbol that v defines under one.
+func (t *tracer) keyedType(v *ir.Value) types.Type {
+	typ := v.Type
+	for _, symbol := range t.armSymbols.DefinedBy[v] {
+		typ = types.MapDims(typ, func(d types.Dim) types.Dim {
+			return d.Subst(func(name string) (types.Dim, bool) { return types.Sym(symbol.Key), name == symbol.Name })
+		})
+	}
+	return typ
+}
+
 func (t *tracer) add(s step) {
 	t.steps = append(t.steps, s)
 	t.time++
@@ -76,6 +101,7 @@ func (t *tracer) block(b *ir.Block) (value, error) {
 		if err := t.bind(v); err != nil {
 			return value{}, err
 		}
+		t.defineKeyed(v)
 	}
 	return t.valueOf(b.Result), t.use(resultSpan(b), b.Result, []*ir.Value{b.Result})
 }
@@ -146,6 +172,9 @@ func (t *tracer) bind(v *ir.Value) (err error) {
 	case *ir.Function:
 		err = t.closure(v, e)
 	default: // A call, or an operation on a reference.
+		if !match.IsKernelCall(v) {
+			err = t.checkOnOwnDevice(v.Span, v.Args...)
+		}
 		t.escape(v, t.appendPlaces(nil, v.Args...))
 	}
 	if fields, ok := v.Type.(types.Tuple); !ok || len(fields) > 0 {
@@ -166,7 +195,7 @@ func (t *tracer) closure(v *ir.Value, fn *ir.Function) error {
 		return err
 	}
 	t.escape(v, t.appendPlaces(nil, captured...))
-	if usesDialect(fn) {
+	if needsVerifying(fn) {
 		t.function(fn, nil)
 	}
 	return nil
@@ -234,12 +263,18 @@ func (t *tracer) branch(v *ir.Value) (value, error) {
 	killed := map[*local]*ir.Value{}
 	for i, block := range blocks {
 		a := &arm{branch: b, begin: t.time}
-		t.steps, t.path = nil, append(t.path, a)
+		t.steps = nil
+		t.path = append(t.path, a)
+		if e, ok := v.Expr.(*ir.Match); ok {
+			for _, variable := range e.Arms[i].Pattern.Vars() {
+				t.defineKeyed(variable)
+			}
+		}
 		result, err := t.block(block)
 		if err != nil {
 			return value{}, err
 		}
-		results[i] = t.choose(v, a, block.Result, result, block.Result.Type, v.Type)
+		results[i] = t.choose(v, a, block.Result, result, block.Result.Type, t.keyedType(v))
 		a.steps, a.end, t.path = t.steps, t.time, t.path[:len(t.path)-1]
 		b.arms = append(b.arms, a)
 		for _, l := range t.kills[kills:] {

@@ -6,14 +6,21 @@
 // and written. A replay runs that trace on numbers, taking every arm of every branch, and tracks
 // which bytes of each place hold what was written to it. Whatever depends on a symbol that has
 // no value yet is passed over, and the trace is kept to be replayed when the symbol is bound.
+//
+// A place is a storage, or a tensor at a known position in one. A step is one entry of a trace, and
+// the time is the number of steps so far. The tracer also checks that each kernel's tensors are on
+// one device, and asks that device whether it runs the kernel and how much scratch it needs.
 package verify
 
 import (
 	"errors"
-	"strings"
 
+	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/armsym"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
+	"github.com/tenon/tenon/passes/internal/env"
+	"github.com/tenon/tenon/passes/internal/match"
 )
 
 // A Residue is what is left to verify once symbols have values. It is nil if nothing is.
@@ -21,13 +28,28 @@ type Residue struct {
 	traces map[*ir.Function]*trace
 }
 
+// Options say what a module is verified for. The zero Options ask nothing of any device.
+type Options struct {
+	Env env.Env
+	// Kernels refuses a kernel that its device declines.
+	Kernels bool
+	// Scratch, together with Kernels, refuses a kernel that has less scratch than its device asks for.
+	Scratch bool
+	// Stored says that an earlier release may have lowered the module, and must not have run anything
+	// that is now refused. So a tensor on the wrong device is a fault only if every run would stop there.
+	Stored bool
+}
+
 // Module verifies a typed module, which it does not change. It reports the first fault in each
 // function, as an [*ir.Error].
-func Module(m *ir.Module) (*Residue, error) {
-	v := &verifier{module: m, scratch: &ir.Module{Symbols: m.Symbols}, overwritable: map[*ir.Function][]bool{}}
+func Module(m *ir.Module, options Options) (*Residue, error) {
+	v := &verifier{
+		module: m, options: options, scratch: &ir.Module{Symbols: m.Symbols}, armSymbols: armsym.Find(m),
+		overwritable: map[*ir.Function][]bool{}, residences: map[*ir.Value]residence{}, targets: map[string]backend.Target{},
+	}
 	v.residue.traces = map[*ir.Function]*trace{}
 	for _, def := range m.Defs {
-		if usesDialect(def.Fn) {
+		if needsVerifying(def.Fn) {
 			v.function(def.Fn, def)
 		}
 	}
@@ -39,7 +61,8 @@ func Module(m *ir.Module) (*Residue, error) {
 
 // Check verifies what the known symbols decide about fn, a global or a local function of the
 // module. It is to be called before any part of fn runs with new values, and again whenever
-// running it gives a value to another symbol. It is safe for concurrent use.
+// running it gives a value to another symbol. It asks for the symbols of arms by the keys that package
+// armsym gives them. It is safe for concurrent use.
 func (r *Residue) Check(fn *ir.Function, symbol func(name string) (int64, bool)) error {
 	if r == nil || r.traces[fn] == nil {
 		return nil
@@ -55,7 +78,7 @@ func (r *Residue) Check(fn *ir.Function, symbol func(name string) (int64, bool))
 			a.value, a.known = symbol(name)
 			asked[name] = a
 		}
-		return a.value, a.known
+		return a.value, a.known && a.value != armsym.NotYet
 	}).run()
 	if err == nil {
 		t.passed.Store(&asked)
@@ -84,6 +107,12 @@ type verifier struct {
 	scratch *ir.Module // Issues symbols that module does not use.
 	residue Residue
 	faults  []error
+	options Options
+
+	armSymbols armsym.Table
+	split      bool // Whether a storage on a device other than the program's own has been met.
+	residences map[*ir.Value]residence
+	targets    map[string]backend.Target
 
 	functions    map[string]*ir.Function // The globals, once one is needed.
 	overwritable map[*ir.Function][]bool
@@ -125,7 +154,21 @@ func (v *verifier) decide(fn *ir.Function, t *trace) error {
 	return ifAtEverySize(t, fault)
 }
 
-func usesDialect(fn *ir.Function) bool {
+// UsesDialect reports whether any function of m has a loop, or an operator of the memory dialect.
+// The module need not be typed.
+func UsesDialect(m *ir.Module) bool {
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Walk() {
+			if _, loops := v.Expr.(*ir.Loop); loops || match.InDialect(v) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// needsVerifying reports whether fn has anything that could use memory unsafely.
+func needsVerifying(fn *ir.Function) bool {
 	for v := range fn.Body.Walk() {
 		if _, loops := v.Expr.(*ir.Loop); loops || inDialect(v) {
 			return true
@@ -136,10 +179,6 @@ func usesDialect(fn *ir.Function) bool {
 
 // inDialect reports whether v applies an operator that places, aliases, writes or kills.
 func inDialect(v *ir.Value) bool {
-	e, ok := v.Expr.(*ir.Apply)
-	if !ok {
-		return false
-	}
-	family, _, _ := strings.Cut(e.Name, ".")
-	return family == "memory" || family == "vm" || family == "scoped" || memory.Written(v) != nil
+	_, applies := v.Expr.(*ir.Apply)
+	return applies && (match.InDialect(v) || memory.Written(v) != nil)
 }

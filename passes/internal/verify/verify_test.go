@@ -44,7 +44,7 @@ func TestPrograms(t *testing.T) {
 
 func testProgram(t *testing.T, text string) {
 	m := typed(t, text)
-	residue, err := verify.Module(m)
+	residue, err := verify.Module(m, verify.Options{})
 	for i, line := range strings.Split(text, "\n") {
 		switch match := marker.FindStringSubmatch(line); {
 		case match == nil:
@@ -87,7 +87,10 @@ func bind(t *testing.T, m *ir.Module, residue *verify.Residue, values string) er
 		require.NoError(t, err)
 		known[name] = n
 	}
-	symbol := func(name string) (int64, bool) { n, ok := known[name]; return n, ok }
+	symbol := func(name string) (int64, bool) {
+		n, ok := known[name]
+		return n, ok
+	}
 	err := residue.Check(m.Defs[0].Fn, symbol)
 	for v := range m.Defs[0].Fn.Body.Walk() {
 		if fn, ok := v.Expr.(*ir.Function); ok {
@@ -107,7 +110,7 @@ const fitsUpToFour = `def @main(%x: Tensor[(n), float32]) {
 func TestNothingIsLeftWithoutSymbols(t *testing.T) {
 	for _, text := range []string{"", strings.NewReplacer("(n)", "(4)", "[n]", "[4]").Replace(fitsUpToFour)} {
 		m := typed(t, text)
-		residue, err := verify.Module(m)
+		residue, err := verify.Module(m, verify.Options{})
 		require.NoError(t, err)
 		assert.Nil(t, residue)
 		assert.NoError(t, residue.Check(m.Defs[0].Fn, nil))
@@ -116,7 +119,7 @@ func TestNothingIsLeftWithoutSymbols(t *testing.T) {
 
 func TestChecksAreIndependent(t *testing.T) {
 	m := typed(t, fitsUpToFour)
-	residue, err := verify.Module(m)
+	residue, err := verify.Module(m, verify.Options{})
 	require.NoError(t, err)
 	var group sync.WaitGroup
 	for n := range int64(10) {
@@ -130,7 +133,7 @@ func TestChecksAreIndependent(t *testing.T) {
 
 func TestEachFunctionReportsItsFault(t *testing.T) {
 	const faulty = "(%x: float32) { memory.kill(%x); %x }\n"
-	_, err := verify.Module(typed(t, "def @f"+faulty+"def @g"+faulty))
+	_, err := verify.Module(typed(t, "def @f"+faulty+"def @g"+faulty), verify.Options{})
 	require.ErrorContains(t, err, "test.relay:1:")
 	assert.ErrorContains(t, err, "test.relay:2:")
 }
@@ -143,8 +146,8 @@ func TestChoicesDoNotMultiplyForEver(t *testing.T) {
 	  let %r = %a;
 	`
 	text += strings.Repeat("let %r = if (%c) { %r } else { memory.view(%r, 0, [4], [1]) };\n", 100)
-	_, err := verify.Module(typed(t, text+"%r }"))
+	_, err := verify.Module(typed(t, text+"%r }"), verify.Options{})
 	require.NoError(t, err)
-	_, err = verify.Module(typed(t, text+"vm.invoke(@negate, (%x,), (memory.alloc_tensor(%s, 0, [4]),)); %r }"))
+	_, err = verify.Module(typed(t, text+"vm.invoke(@negate, (%x,), (memory.alloc_tensor(%s, 0, [4]),)); %r }"), verify.Options{})
 	assert.ErrorContains(t, err, "overwrites")
 }

@@ -20,6 +20,9 @@ func Precision(m *ir.Module, config env.Env) error {
 		if err := narrowWeights(m); err != nil {
 			return err
 		}
+		if main := m.Def(ir.Main); main != nil {
+			main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(config.Precision.String()))
+		}
 	default:
 		return fmt.Errorf("the precision must be float32 or bfloat16, not %v", config.Precision)
 	}
