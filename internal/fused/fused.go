@@ -1,4 +1,9 @@
-// Package fused reads a Primitive function as the kernel that it stands for.
+// Package fused converts between the two forms of a kernel. In the IR a kernel is a function marked
+// Primitive. A back end sees it as a [kernel.Kernel]: at most one family, such as a product, with an
+// epilogue of scalar operations after it, and perhaps a prologue before it.
+//
+// [Outline] makes such a function from some bindings. [Describe] reads one: it finds the family, and then
+// numbers the scalar operators in order, as the nodes of an expression.
 package fused
 
 import (
@@ -72,16 +77,19 @@ func Describe(fn *ir.Function) *Kernel {
 	return &d.Kernel
 }
 
+// A describer builds the kernel of one function.
 type describer struct {
 	Kernel
 	fn     *ir.Function
-	anchor *ir.Value
-	nodes  map[*ir.Value]int
+	anchor *ir.Value          // The binding that applies the family, or nil.
+	nodes  map[*ir.Value]int  // The node that holds each value, in the expression being built.
 	early  map[*ir.Value]bool // The operators of the prologue.
 }
 
 func (d *describer) setFamily(v *ir.Value, family kernel.Family) bool {
-	d.anchor, d.Family, d.Value = v, family, v.DType()
+	d.anchor = v
+	d.Family = family
+	d.Value = v.DType()
 	if a, ok := ops.KernelConv.Match(v); ok {
 		d.Band = a.Band
 	} else if a, ok := ops.KernelPool.Match(v); ok {
@@ -104,7 +112,8 @@ func (d *describer) setPrologue(data, weights *ir.Value) bool {
 	d.early = map[*ir.Value]bool{}
 	read := map[*ir.Value]bool{data: true}
 	for _, v := range slices.Backward(d.fn.Body.Bindings) {
-		if d.early[v] = read[v]; read[v] {
+		d.early[v] = read[v]
+		if read[v] {
 			for _, arg := range v.Args {
 				read[arg] = true
 			}
@@ -123,13 +132,17 @@ func (d *describer) setPrologue(data, weights *ir.Value) bool {
 			return false
 		}
 	}
-	d.Prologue, d.Epilogue, d.nodes = d.Epilogue, nil, map[*ir.Value]int{}
+	d.Prologue = d.Epilogue
+	d.Epilogue = nil
+	d.nodes = map[*ir.Value]int{}
 	return true
 }
 
+// addOperand makes v the next operand of the kernel, and reports whether it is a tensor parameter.
 func (d *describer) addOperand(v *ir.Value) bool {
 	param := slices.Index(d.fn.Params, v)
-	d.Params, d.Operands = append(d.Params, param), append(d.Operands, v.DType())
+	d.Params = append(d.Params, param)
+	d.Operands = append(d.Operands, v.DType())
 	return param >= 0 && v.DType() != 0
 }
 
@@ -141,7 +154,8 @@ func (d *describer) addScalar(v *ir.Value) bool {
 	node := kernel.Node{Op: op.Scalar, DType: v.DType()}
 	for i, arg := range v.Args {
 		var ok bool
-		if node.Args[i], ok = d.node(arg); !ok {
+		node.Args[i], ok = d.node(arg)
+		if !ok {
 			return false
 		}
 	}
@@ -160,11 +174,13 @@ func (d *describer) node(v *ir.Value) (int, bool) {
 	node := kernel.Node{DType: v.DType()}
 	switch c, constant := v.Expr.(ir.Const); {
 	case constant && v.Rank() == 0:
-		node.Op, node.Const = kernel.Const, c.Tensor.At(0)
+		node.Op = kernel.Const
+		node.Const = c.Tensor.At(0)
 	case v == d.anchor:
 		node.Op = kernel.Value
 	case d.addOperand(v):
-		node.Op, node.Args[0] = kernel.Load, len(d.Operands)-1
+		node.Op = kernel.Load
+		node.Args[0] = len(d.Operands) - 1
 	default:
 		return 0, false
 	}
@@ -201,6 +217,7 @@ func Overwritable(m *ir.Module, fn *ir.Function) []bool {
 	return safe
 }
 
+// elementwise reports whether v is an alias or a scalar operator, or decomposes into scalar operators.
 func elementwise(m *ir.Module, v *ir.Value) bool {
 	op := v.Operator()
 	switch {

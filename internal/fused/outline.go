@@ -22,12 +22,15 @@ func Outline(members []*ir.Value) (*ir.Function, []*ir.Value) {
 			}
 			if inner[arg] == nil {
 				inner[arg] = ir.NewParam("p"+strconv.Itoa(len(operands)), arg.Type)
-				fn.Params, operands = append(fn.Params, inner[arg]), append(operands, arg)
+				fn.Params = append(fn.Params, inner[arg])
+				operands = append(operands, arg)
 			}
 			copied.Args[i] = inner[arg]
 		}
-		inner[v], fn.Body.Bindings = copied, append(fn.Body.Bindings, copied)
-		fn.Body.Result, fn.Body.Span = copied, v.Span
+		inner[v] = copied
+		fn.Body.Bindings = append(fn.Body.Bindings, copied)
+		fn.Body.Result = copied
+		fn.Body.Span = v.Span
 	}
 	return fn, operands
 }

@@ -14,25 +14,31 @@ import (
 // Alignment is that of every tensor that the compiler allocates.
 const Alignment = backend.Alignment
 
+// PaddedSize rounds a size up to a multiple of [Alignment]. A negative size becomes 0.
 func PaddedSize(bytes types.Dim) types.Dim {
 	return types.Max(bytes, types.Int(0)).CeilDiv(types.Int(Alignment)).Mul(types.Int(Alignment))
 }
 
-// The methods in this file write the memory dialect for manifest-alloc.
+// ZeroOffset is the offset operand of a tensor that begins its storage. Any number of operators may share it.
+var ZeroOffset = ir.NewDim(types.Int(0))
 
-// Operands that every allocation shares, as atoms may be.
-var AtStart, aligned = ir.NewDim(types.Int(0)), ir.NewDim(types.Int(Alignment))
+var aligned = ir.NewDim(types.Int(Alignment))
 
+// NewStorage adds a memory.alloc_storage of some bytes, at the usual alignment.
 func NewStorage(b *ir.Builder, device string, size types.Dim) *ir.Value {
 	return memory.AllocStorage.Call(b, memory.StorageAttrs{Device: device}, ir.NewDim(size), aligned)
 }
 
+// ScratchType returns the type of a kernel's scratch, given its bytes.
 func ScratchType(size types.Dim) types.Tensor {
 	return types.Tensor{Shape: types.Shape{size}, DType: tensor.Uint8}
 }
 
 // DropUnused removes the kernels, views, tensors and storages that nothing uses.
-func DropUnused(block *ir.Block, used map[*ir.Value]bool) {
+func DropUnused(block *ir.Block) { dropUnused(block, map[*ir.Value]bool{}) }
+
+// dropUnused visits readers before what they read, and adds the operands that it keeps to used.
+func dropUnused(block *ir.Block, used map[*ir.Value]bool) {
 	for leaf := range block.Result.Leaves() {
 		used[leaf] = true
 	}
@@ -47,7 +53,7 @@ func DropUnused(block *ir.Block, used map[*ir.Value]bool) {
 		}
 		for _, inner := range v.Blocks() {
 			if !match.IsKernel(v) {
-				DropUnused(inner, used)
+				dropUnused(inner, used)
 			}
 		}
 	}

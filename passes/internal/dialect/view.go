@@ -17,18 +17,18 @@ func DeviceOf(tensor *ir.Value) string {
 
 // SameLayout reports whether two tensors or views have their elements at the same places in their roots.
 func SameLayout(a, b *ir.Value) bool {
-	_, v := Rooted(a)
-	_, w := Rooted(b)
+	_, v := RootAndLayout(a)
+	_, w := RootAndLayout(b)
 	return v.Same(w)
 }
 
-// ViewLayout returns the window that a memory.view opens on its operand.
+// ViewLayout returns the layout of a memory.view within its operand.
 func ViewLayout(v *ir.Value) strided.Layout {
 	return strided.Layout{Offset: memory.DimOf(v.Args[1]), Shape: v.Shape(), Strides: memory.ShapeOf(v.Args[3])}
 }
 
-// Rooted returns the tensor beneath any views, and the window that v opens on it.
-func Rooted(v *ir.Value) (*ir.Value, strided.Layout) {
+// RootAndLayout returns the root of v, and the layout of v within it.
+func RootAndLayout(v *ir.Value) (*ir.Value, strided.Layout) {
 	if !memory.View.Is(v) {
 		return v, strided.Dense(v.Shape())
 	}
@@ -39,6 +39,7 @@ func Rooted(v *ir.Value) (*ir.Value, strided.Layout) {
 	return v, w
 }
 
+// RootTensor returns the tensor beneath all the views of v.
 func RootTensor(v *ir.Value) *ir.Value {
 	for memory.View.Is(v) {
 		v = v.Args[0]

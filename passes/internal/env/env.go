@@ -47,8 +47,8 @@ func (c Env) Symbol(name string) (int64, bool) {
 	return n, ok
 }
 
-// Target returns the answers of a device. They are the baseline's if the device cannot be opened,
-// which [Env.Scratch] then reports for the first kernel that is to run there.
+// Target returns the target of a device. If the device cannot be opened it returns the baseline, and
+// [Env.Scratch] reports the error for the first kernel that is to run there.
 func (c Env) Target(device string) backend.Target {
 	var description backend.Description
 	if c.Open != nil {

@@ -6,7 +6,8 @@ import (
 	"github.com/tenon/tenon/passes/internal/match"
 )
 
-// Constraints returns where v wants its operand and its result, or "" where it does not say.
+// Constraints returns the devices that a device_copy or an on_device requires of its operand and of its
+// result. Each is "" if v does not say.
 func Constraints(v *ir.Value) (operand, result string) {
 	// Their relations have refused any device that has no name.
 	if a, ok := ops.DeviceCopy.Match(v); ok {

@@ -34,10 +34,12 @@ type cluster struct {
 	family  kernel.Family // Nil until one has joined.
 }
 
-// unfusable stands for readers that are not all scalar operators of one cluster.
+// unfusable is recorded for a value that must be stored, because its readers are not all scalar
+// operators of one cluster.
 var unfusable = &cluster{}
 
-// fuseBlock visits readers before what they read, and keeps the cluster that each value's share.
+// fuseBlock visits readers before what they read. For each value, readers holds the one cluster that all
+// its readers so far are in, or else [unfusable].
 func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, targets *env.Targets) {
 	for leaf := range block.Result.Leaves() {
 		readers[leaf] = unfusable
@@ -45,7 +47,8 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, targets *env.Tar
 	var bindings []*ir.Value
 	roots := map[*ir.Value]*cluster{}
 	for _, v := range slices.Backward(block.Bindings) {
-		c, family := readers[v], v.Family()
+		c := readers[v]
+		family := v.Family()
 		switch {
 		case family == nil && match.ScalarOp(v) == 0:
 			bindings = append(bindings, v)
@@ -56,7 +59,8 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, targets *env.Tar
 			}
 		default:
 			c = &cluster{block: block, members: []*ir.Value{v}, family: family}
-			bindings, roots[v] = append(bindings, v), c
+			bindings = append(bindings, v)
+			roots[v] = c
 		}
 		if match.ScalarOp(v) == 0 {
 			c = unfusable
@@ -84,6 +88,7 @@ func fuseBlock(block *ir.Block, readers map[*ir.Value]*cluster, targets *env.Tar
 	}
 }
 
+// admits reports whether v can join c, which holds all its readers. The cluster may be nil.
 func (c *cluster) admits(block *ir.Block, v *ir.Value, targets *env.Targets) bool {
 	if c == nil || c.block != block || !slices.Equal(v.Shape(), c.members[0].Shape()) {
 		return false
@@ -117,6 +122,7 @@ func (c *cluster) call(root *ir.Value) *ir.Value {
 		root.Span = c.members[i].Span
 	}
 	binding := &ir.Value{Expr: fn, Type: fn.Type(), Span: root.Span}
-	root.Expr, root.Args = ir.Call{}, slices.Insert(operands, 0, binding)
+	root.Expr = ir.Call{}
+	root.Args = slices.Insert(operands, 0, binding)
 	return binding
 }

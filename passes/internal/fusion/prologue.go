@@ -14,7 +14,8 @@ import (
 // takePrologues merges clusters of scalar operators into the products that alone read them, and
 // returns the bindings without their roots.
 func takePrologues(block *ir.Block, bindings []*ir.Value, roots map[*ir.Value]*cluster, targets *env.Targets) []*ir.Value {
-	uses, merged := match.LazyUses(block), map[*ir.Value]bool{}
+	uses := match.LazyUses(block)
+	merged := map[*ir.Value]bool{}
 	for _, c := range roots {
 		i := slices.IndexFunc(c.members, takesPrologue)
 		if i < 0 {

@@ -13,15 +13,17 @@ type tail struct {
 	outside  int // How many readers its values have that are not in it.
 }
 
-// tailEnds marks as unfusable the places where one family's tail meets a later one's. Only the later
-// can share the kernel of what reads both, so the earlier keeps its own bias and activation.
+// tailEnds finds the scalar operators that read the tails of two families, and marks the earlier tail's
+// value as unfusable. In relu(conv1 + bias) + conv2, the last sum can share a kernel only with conv2. The
+// mark leaves the bias and the relu to the kernel of conv1.
 func tailEnds(body *ir.Block) map[*ir.Value]*cluster {
 	readers := map[*ir.Value]*cluster{}
 	bindings := slices.Collect(body.Walk())
 	if !slices.ContainsFunc(bindings, func(v *ir.Value) bool { return match.ScalarOp(v) != 0 }) {
 		return readers
 	}
-	uses, tails := match.LazyUses(body)(), map[*ir.Value]*tail{}
+	uses := match.LazyUses(body)()
+	tails := map[*ir.Value]*tail{}
 	for i, v := range bindings {
 		if family := v.Family(); family != nil && family.Traits().Epilogue {
 			tails[v] = &tail{i, uses[v]}
@@ -32,6 +34,7 @@ func tailEnds(body *ir.Block) map[*ir.Value]*cluster {
 	return readers
 }
 
+// extendTail adds the scalar operator v to the latest tail that it reads.
 func extendTail(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail, readers map[*ir.Value]*cluster) {
 	var latest *tail
 	met := slices.DeleteFunc(slices.Clone(v.Args), func(arg *ir.Value) bool {
@@ -53,5 +56,6 @@ func extendTail(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail, 
 			readers[arg] = unfusable
 		}
 	}
-	tails[v], latest.outside = latest, latest.outside+uses[v]
+	tails[v] = latest
+	latest.outside = latest.outside + uses[v]
 }

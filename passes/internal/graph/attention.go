@@ -35,7 +35,8 @@ func Attention(m *ir.Module, _ env.Env) error {
 	}, simplify.DropIdentity, simplify.MergeViews)
 }
 
-// An attentionMatch is the way from the last product of an attention down to the first.
+// An attentionMatch records the operators of an attention. It is filled in backwards, from the product
+// with the values to the product of the queries and the keys.
 type attentionMatch struct {
 	uses    map[*ir.Value]int
 	frame   types.Shape // The batch axes that the values met so far broadcast to.
@@ -70,11 +71,15 @@ func (m *attentionMatch) weights(v *ir.Value) bool {
 	v = m.beneathReshape(v)
 	readers := 1
 	if match.ScalarOp(v) == kernel.Select && m.uses[v] == 1 {
-		test, zero, weights := v.Args[0], v.Args[1], v.Args[2]
+		test := v.Args[0]
+		zero := v.Args[1]
+		weights := v.Args[2]
 		if match.ScalarOp(test) != kernel.IsNaN || test.Args[0] != weights || m.uses[test] != 1 || !match.IsLiteral(zero, 0) {
 			return false
 		}
-		v, readers, m.zeroNaN = weights, 2, true
+		v = weights
+		readers = 2
+		m.zeroNaN = true
 	}
 	norm, ok := ops.KernelNorm.Match(v)
 	return ok && norm.Kind == kernel.Softmax && m.uses[v] == readers && m.scores(v.Args[0])
@@ -83,7 +88,8 @@ func (m *attentionMatch) weights(v *ir.Value) bool {
 // scores matches the product of the queries and the keys, beneath its factors and masks.
 func (m *attentionMatch) scores(v *ir.Value) bool {
 	const maxSteps = 6
-	if v = m.beneathReshape(v); m.uses[v] != 1 || v.Rank() < 2 || len(m.steps) > maxSteps {
+	v = m.beneathReshape(v)
+	if m.uses[v] != 1 || v.Rank() < 2 || len(m.steps) > maxSteps {
 		return false
 	}
 	if match.IsPlainProduct(v) {
@@ -101,7 +107,7 @@ func (m *attentionMatch) scores(v *ir.Value) bool {
 	return false
 }
 
-// fits reports whether attention can do what s does.
+// fits reports whether the attention kernel can do this step: a constant factor, a sum or a selection.
 func (s scoreStep) fits() bool {
 	if x, _, ok := match.Scaled(s.Value); ok {
 		return x == s.Args[s.scores]
@@ -110,7 +116,7 @@ func (s scoreStep) fits() bool {
 	return op == kernel.Add || op == kernel.Select && s.scores > 0
 }
 
-// build returns nil if the operands have no batch axes in common.
+// build adds the kernel that replaces last. It returns nil if the operands have no frame in common.
 func (m *attentionMatch) build(b *ir.Builder, last *ir.Value) *ir.Value {
 	f := reframer{b, m.finestFrame(match.BatchOf(last)), true}
 	scores := scoreForm{scale: 1}
@@ -191,7 +197,8 @@ func (s *scoreForm) apply(f *reframer, step scoreStep) {
 	}
 }
 
-// hide adds a selection. An earlier selection's fill has been through this one already.
+// hide adds a selection, which replaces a score by fill where keep is false. If there is one already, its
+// fill stays, since [scoreForm.apply] has just applied this selection to it.
 func (s *scoreForm) hide(b *ir.Builder, keep, fill *ir.Value) {
 	if s.keep == nil {
 		s.keep, s.fill = keep, fill
@@ -211,7 +218,8 @@ func unscaled(b *ir.Builder, v *ir.Value, scale *float64) *ir.Value {
 	if !ok {
 		return v
 	}
-	if *scale *= factor; isTranspose {
+	*scale *= factor
+	if isTranspose {
 		return ops.Permuted(b, x, a.Axes...)
 	}
 	return x

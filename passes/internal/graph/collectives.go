@@ -35,10 +35,10 @@ func FuseCollectives(m *ir.Module, _ env.Env) error {
 // A postponer orders the bindings of one block.
 type postponer struct {
 	done     []*ir.Value
-	buckets  [][]*ir.Value // The all-reduces that have been put off, with those that they can join.
-	bytes    int64         // Of their tensors.
-	deferred []*ir.Value   // What needs their results, in order.
-	late     map[*ir.Value]bool
+	buckets  [][]*ir.Value      // The all-reduces that have been put off, with those that they can join.
+	bytes    int64              // Of their tensors.
+	deferred []*ir.Value        // What needs their results, in order.
+	late     map[*ir.Value]bool // The bindings in buckets and in deferred.
 }
 
 func fuseReductions(block *ir.Block) {
@@ -52,7 +52,8 @@ func fuseReductions(block *ir.Block) {
 	}
 	p := postponer{late: map[*ir.Value]bool{}}
 	for _, v := range block.Bindings {
-		switch bytes, small := fusedBytes(v); {
+		bytes, small := fusedBytes(v)
+		switch {
 		case small:
 			if p.needsLate(v) || p.bytes+bytes > maxFusedBytes {
 				p.flush()
@@ -62,7 +63,8 @@ func fuseReductions(block *ir.Block) {
 			p.flush()
 			p.done = append(p.done, v)
 		case p.needsLate(v):
-			p.deferred, p.late[v] = append(p.deferred, v), true
+			p.deferred = append(p.deferred, v)
+			p.late[v] = true
 		default:
 			p.done = append(p.done, v)
 		}
@@ -105,9 +107,12 @@ func (p *postponer) postpone(v *ir.Value, bytes int64) {
 		return other == attrs && bucket[0].DType() == v.DType()
 	})
 	if at < 0 {
-		at, p.buckets = len(p.buckets), append(p.buckets, nil)
+		at = len(p.buckets)
+		p.buckets = append(p.buckets, nil)
 	}
-	p.buckets[at], p.bytes, p.late[v] = append(p.buckets[at], v), p.bytes+bytes, true
+	p.buckets[at] = append(p.buckets[at], v)
+	p.bytes = p.bytes + bytes
+	p.late[v] = true
 }
 
 // flush adds all that has been put off. Each all-reduce of a bucket becomes a field of a new one.
@@ -117,15 +122,20 @@ func (p *postponer) flush() {
 			tensors := make([]*ir.Value, len(bucket))
 			fused := &ir.Value{Name: "reduced", Expr: bucket[0].Expr, Span: bucket[0].Span}
 			for i, v := range bucket {
-				tensors[i], v.Expr, v.Args = v.Args[0], ir.Project{Index: i}, []*ir.Value{fused}
+				tensors[i] = v.Args[0]
+				v.Expr = ir.Project{Index: i}
+				v.Args = []*ir.Value{fused}
 			}
 			data := ir.NewTuple(tensors...)
-			fused.Args, fused.Type = []*ir.Value{data}, data.Type
+			fused.Args = []*ir.Value{data}
+			fused.Type = data.Type
 			p.done = append(p.done, fused)
 		}
 		p.done = append(p.done, bucket...)
 	}
 	p.done = append(p.done, p.deferred...)
-	p.buckets, p.bytes, p.deferred = nil, 0, nil
+	p.buckets = nil
+	p.bytes = 0
+	p.deferred = nil
 	clear(p.late)
 }

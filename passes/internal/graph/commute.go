@@ -12,7 +12,8 @@ import (
 	"github.com/tenon/tenon/passes/internal/simplify"
 )
 
-// Commute exchanges operators where the other order is less work.
+// Commute exchanges operators where the other order is less work. Its rules are [poolFirst], [enlargeLast],
+// [scaler] and [tabulate].
 func Commute(m *ir.Module, _ env.Env) error {
 	var rules []ir.Rule
 	uses := sync.OnceValue(func() map[*ir.Value]int { return ir.CountUses(m) })
@@ -34,7 +35,8 @@ func Commute(m *ir.Module, _ env.Env) error {
 	return ir.Rewrite(m, append(rules, simplify.MergeViews)...)
 }
 
-// unbiased returns what v adds a row to, with that row, or else v and nil.
+// unbiased matches x + bias, where x is a family's result and the bias varies only along the last axis.
+// If v is not such a sum, or has several readers, it returns v and nil.
 func unbiased(v *ir.Value, uses map[*ir.Value]int) (x, bias *ir.Value) {
 	if match.ScalarOp(v) == kernel.Add && uses[v] == 1 {
 		for i, x := range v.Args {

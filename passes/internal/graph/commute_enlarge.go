@@ -41,10 +41,12 @@ func enlargeLast(uses map[*ir.Value]int) ir.Rule {
 		var begin types.Dim
 		for _, part := range parts {
 			own := ops.Sliced(b, w, -2, begin, part.Shape()[channels])
-			if begin = begin.Add(part.Shape()[channels]); isApart(part) {
+			begin = begin.Add(part.Shape()[channels])
+			if isApart(part) {
 				add(part, own)
 			} else {
-				rest, restWeights = append(rest, part), append(restWeights, own)
+				rest = append(rest, part)
+				restWeights = append(restWeights, own)
 			}
 		}
 		if rest != nil {
@@ -66,7 +68,7 @@ func beforeEnlarging(x *ir.Value) *ir.Value {
 		if match.MatrixOf(repeated)[1] != x.Shape()[channels] || match.MatrixOf(spaced)[1] != x.Shape()[channels] {
 			return nil
 		}
-		small = match.Unshaped(spaced)
+		small = match.BeneathReshape(spaced)
 	}
 	if small == nil || small.Rank() != x.Rank() || small.Shape()[channels] != x.Shape()[channels] {
 		return nil

@@ -12,8 +12,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// maxScaledDepth is the longest sum whose weights take in a scale. After a longer one the scale
-// costs next to nothing, and scaling the weights would only slow loading.
+// maxScaledDepth is the longest sum for which a scale is folded into the weights. After a longer one the
+// scale costs next to nothing, and scaling the weights would only slow loading.
 const maxScaledDepth = 512
 
 // maxScaleOperators bounds the work of evaluating a scale. A batch norm's takes a few operators.
@@ -47,7 +47,8 @@ func (s scaler) rule(b *ir.Builder, v *ir.Value) *ir.Value {
 		}
 		w := match.Reapply(b, v, y.Args[1], ops.Reshaped(b, row, row.Shape()[max(row.Rank()-1, 0):]...))
 		y = match.Reapply(b, y, y.Args[0], w)
-		s.scaled[w], s.uses[y] = true, 1
+		s.scaled[w] = true
+		s.uses[y] = 1
 	}
 	if bias != nil {
 		y = ops.Add.Of(b, y, match.Reapply(b, v, bias, row))
@@ -66,7 +67,7 @@ func (s scaler) canScale(v *ir.Value) bool {
 	}
 	w := v.Args[1]
 	depth, _ := w.Shape()[:w.Rank()-1].Len().Const()
-	return (s.scaled[w] || match.Viewed(w).Constant() != nil && s.constant.Has(w)) && depth <= maxScaledDepth &&
+	return (s.scaled[w] || match.BeneathViews(w).Constant() != nil && s.constant.Has(w)) && depth <= maxScaledDepth &&
 		w.DType() == tensor.Float32 && v.DType() == tensor.Float32
 }
 

@@ -14,7 +14,8 @@ const maxTable = 1 << 16
 // tabulate returns a rule that applies a scalar operator to a small constant table, once, instead
 // of to the rows that are gathered from it, unless those are stored anyway. It is exact.
 func tabulate(m *ir.Module) ir.Rule {
-	constant, stored := match.Constants{}, map[*ir.Value]bool{}
+	constant := match.Constants{}
+	stored := map[*ir.Value]bool{}
 	for _, def := range m.Defs {
 		for v := range def.Fn.Body.Walk() {
 			for operand := range v.Operands() {
@@ -38,7 +39,8 @@ func tabulate(m *ir.Module) ir.Rule {
 		if at < 0 || !slices.Equal(v.Args[at].Shape(), v.Shape()) {
 			return nil
 		}
-		lookup, args := v.Args[at], slices.Clone(v.Args)
+		lookup := v.Args[at]
+		args := slices.Clone(v.Args)
 		for i, arg := range args {
 			if isLookup(arg) && sameLookup(arg, lookup) {
 				args[i] = arg.Args[0]

@@ -19,7 +19,7 @@ func normaliseInPlace(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !ok || norm.Kind != kernel.LayerNorm || v.DType() != tensor.Float32 || v.Rank() != 3 {
 		return nil
 	}
-	x, axes, ok := transposed(match.Unshaped(v.Args[0]))
+	x, axes, ok := transposed(match.BeneathReshape(v.Args[0]))
 	if !ok || !isChannelsFirst(axes) || x.Shape()[0] != v.Shape()[0] {
 		return nil
 	}
@@ -28,7 +28,7 @@ func normaliseInPlace(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !ok {
 		return nil
 	}
-	pixels := match.Unshaped(x) // With its spatial axes apart, if it has been flattened.
+	pixels := match.BeneathReshape(x) // With its spatial axes apart, if it has been flattened.
 	if last := pixels.Rank() - 1; last < 2 || pixels.Shape()[0] != x.Shape()[0] || pixels.Shape()[last] != x.Shape()[x.Rank()-1] {
 		pixels = x
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A reframer regroups the batch axes of matrices, until it meets one that cannot follow.
+// A reframer reshapes the batch axes of several stacks of matrices, so that all broadcast to one frame,
+// which is a shape of batch axes. It clears ok if any stack cannot be reshaped so.
 type reframer struct {
 	b     *ir.Builder
 	frame types.Shape
@@ -23,7 +24,8 @@ func (f *reframer) move(v *ir.Value, from types.Shape) *ir.Value {
 		return v
 	}
 	batch, ok := strided.Regrouped(match.BatchOf(v), from, f.frame)
-	if f.ok = f.ok && ok; !ok {
+	f.ok = f.ok && ok
+	if !ok {
 		return v
 	}
 	return ops.Reshaped(f.b, v, slices.Concat(batch, match.MatrixOf(v))...)
@@ -57,10 +59,12 @@ func groupProduct(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !match.IsPlainProduct(v) {
 		return nil
 	}
-	y, last := v.Args[1], v.Args[1].Rank()-1
-	turn, isTurned := ops.ViewTranspose.Match(y)
-	if isTurned {
-		if y = y.Args[0]; turn.Axes[last] != last-1 || turn.Axes[last-1] != last || !slices.IsSorted(turn.Axes[:last]) {
+	y := v.Args[1]
+	last := v.Args[1].Rank() - 1
+	transpose, isTransposed := ops.ViewTranspose.Match(y)
+	if isTransposed {
+		y = y.Args[0]
+		if transpose.Axes[last] != last-1 || transpose.Axes[last-1] != last || !slices.IsSorted(transpose.Axes[:last]) {
 			return nil
 		}
 	}
@@ -73,7 +77,7 @@ func groupProduct(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !f.ok {
 		return nil
 	}
-	if isTurned {
+	if isTransposed {
 		y = ops.Moved(b, y, -1, -2)
 	}
 	return ops.Reshaped(b, match.Reapply(b, v, x, y), v.Shape()...)

@@ -13,7 +13,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Layout moves transposes and reshapes later, past the operators that do not mind them, until they
+// Layout moves transposes and reshapes later, past the operators that commute with them, until they
 // cancel or reach a reader that takes a strided view. Convolutions decompose into a transpose, a
 // channels-last kernel and a transpose back, so this is what keeps a network channels-last, and
 // what leaves scalar operators next to the kernel that they can fuse with. It is exact, but
@@ -30,7 +30,7 @@ func Layout(m *ir.Module, _ env.Env) error {
 // transposed returns what v is a transpose of, unless that is only a view of a constant.
 func transposed(v *ir.Value) (x *ir.Value, axes []int, ok bool) {
 	a, ok := ops.ViewTranspose.Match(v)
-	if !ok || match.Viewed(v).IsAtom() {
+	if !ok || match.BeneathViews(v).IsAtom() {
 		return nil, nil, false
 	}
 	return v.Args[0], a.Axes, true
@@ -112,7 +112,7 @@ func sinkPastConcat(b *ir.Builder, v *ir.Value) *ir.Value {
 		if ok && axes == nil {
 			axes = own
 		}
-		if !match.Viewed(part).IsAtom() && (!ok || !slices.Equal(own, axes)) {
+		if !match.BeneathViews(part).IsAtom() && (!ok || !slices.Equal(own, axes)) {
 			return nil
 		}
 	}
@@ -170,7 +170,8 @@ func sinkReshape(b *ir.Builder, v *ir.Value) *ir.Value {
 		shapes := make([]types.Shape, len(v.Args))
 		for i, arg := range v.Args {
 			var ok bool
-			if shapes[i], ok = followReshape(arg, v.Shape(), x.Shape()); !ok {
+			shapes[i], ok = followReshape(arg, v.Shape(), x.Shape())
+			if !ok {
 				return nil
 			}
 		}
@@ -183,7 +184,7 @@ func sinkReshape(b *ir.Builder, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// followReshape is like regrouped, for an operand that must not be copied.
+// followReshape is like [strided.Regrouped], but also reports false if reshaping the operand would copy it.
 func followReshape(operand *ir.Value, from, to types.Shape) (types.Shape, bool) {
 	if operand.Rank() == 0 {
 		return nil, true

@@ -20,8 +20,9 @@ func Lookup(m *ir.Module, _ env.Env) error {
 		if !match.IsPlainProduct(v) || !match.IsLinear(v) {
 			return nil
 		}
-		index, table := hotIndex(v.Args[0]), v.Args[1]
-		if index == nil || !isFinite(match.Viewed(table).Constant()) {
+		index := hotIndex(v.Args[0])
+		table := v.Args[1]
+		if index == nil || !isFinite(match.BeneathViews(table).Constant()) {
 			return nil
 		}
 		// A row of zeros on each side of the table serves the indices that are outside it.

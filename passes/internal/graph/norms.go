@@ -39,7 +39,8 @@ func spelledNorm(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	if match.ScalarOp(x) == kernel.Sub {
 		if y, along := meanOf(x.Args[1]); y == x.Args[0] && slices.Equal(along, axes) && spans(x.Args[1], y, axes) {
-			x, norm.Kind = y, kernel.LayerNorm
+			x = y
+			norm.Kind = kernel.LayerNorm
 		}
 	}
 	return ops.Normalised(b, x, norm, axes...)
@@ -64,10 +65,10 @@ func overRoot(v *ir.Value) (x, factor, y *ir.Value) {
 
 // rootOf returns what v is the given power of, which is 1/2 or -1/2, or else nil.
 func rootOf(v *ir.Value, power float64) *ir.Value {
-	v = match.Unshaped(v)
+	v = match.BeneathReshape(v)
 	switch op := match.ScalarOp(v); {
 	case op == kernel.Sqrt && power > 0, op == kernel.Pow && match.IsLiteral(v.Args[1], power):
-		return match.Unshaped(v.Args[0])
+		return match.BeneathReshape(v.Args[0])
 	case op == kernel.Div && power < 0 && match.IsLiteral(v.Args[0], 1):
 		return rootOf(v.Args[1], -power)
 	}
@@ -76,12 +77,13 @@ func rootOf(v *ir.Value, power float64) *ir.Value {
 
 // meanOf matches the mean of floats, which may be a sum that is scaled.
 func meanOf(v *ir.Value) (x *ir.Value, axes []int) {
-	v = match.Unshaped(v)
+	v = match.BeneathReshape(v)
 	sum, factor, ok := match.Scaled(v)
 	if !ok {
 		return reductionOf(v, kernel.Mean)
 	}
-	if x, axes = reductionOf(sum, kernel.Sum); x != nil {
+	x, axes = reductionOf(sum, kernel.Sum)
+	if x != nil {
 		const rounding = 0x1p-23
 		if n, ok := x.Shape().Permute(axes).Len().Const(); ok && (factor == 1/float64(n) ||
 			x.DType() == tensor.Float32 && math.Abs(factor*float64(n)-1) < rounding) {
@@ -93,7 +95,7 @@ func meanOf(v *ir.Value) (x *ir.Value, axes []int) {
 
 // reductionOf matches a reduction of floats along at least one axis, in any shape.
 func reductionOf(v *ir.Value, op kernel.Reducer) (x *ir.Value, axes []int) {
-	v = match.Unshaped(v)
+	v = match.BeneathReshape(v)
 	if a, ok := ops.KernelReduce.Match(v); ok && a.Op == op && len(a.Axes) > 0 && v.DType().IsFloat() {
 		return v.Args[0], a.Axes
 	}
@@ -120,7 +122,7 @@ func spelledSoftmax(b *ir.Builder, v *ir.Value) *ir.Value {
 		return nil
 	}
 	x, shift := e.Args[0].Args[0], e.Args[0].Args[1]
-	peak := match.Unshaped(shift)
+	peak := match.BeneathReshape(shift)
 	if inner, floor, ok := match.WithLiteral(peak, kernel.Max); ok && math.IsInf(floor, -1) {
 		peak = inner
 	}

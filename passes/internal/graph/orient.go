@@ -13,12 +13,13 @@ import (
 // The rules in this file choose which axis of a value is contiguous in memory, where sinking
 // transposes leaves that open. They move elements and change none.
 
-// A innerAxis is the axis of a value that its readers would have contiguous.
+// An innerAxis is the axis of a value that its readers would prefer to be contiguous in memory.
 type innerAxis struct {
 	axis int
 	firm bool // A kernel asks for it, and not merely the layout of a result.
 }
 
+// innerAxes holds the preferred inner axis of each value that has one.
 type innerAxes map[*ir.Value]innerAxis
 
 // survey visits readers before what they read.
@@ -38,13 +39,14 @@ func (g innerAxes) survey(block *ir.Block) {
 	}
 }
 
+// ask records a preference for v. The first one stands, unless it is not firm and a later one is.
 func (g innerAxes) ask(v *ir.Value, wanted innerAxis) {
 	if earlier, ok := g[v]; v.Rank() > 1 && !v.IsAtom() && !v.Shape()[wanted.axis].Is(1) && (!ok || wanted.firm && !earlier.firm) {
 		g[v] = wanted
 	}
 }
 
-// pass asks the operands of v for the grain that would give v its own.
+// pass asks the operands of v for the inner axis that would give v its own.
 func (g innerAxes) pass(v *ir.Value, own innerAxis) {
 	if a, ok := ops.ViewTranspose.Match(v); ok {
 		g.ask(v.Args[0], innerAxis{a.Axes[own.axis], own.firm})
@@ -63,8 +65,8 @@ func (g innerAxes) pass(v *ir.Value, own innerAxis) {
 	}
 }
 
-// orient returns a rule that has each copy which cannot be avoided made with the grain that its
-// readers want. So a channel shuffle stays channels-last, and an image that is enlarged into a
+// orient returns a rule for the values that must be copied anyway. It has each stored with the inner axis
+// that its readers prefer. So a channel shuffle stays channels-last, and an image that is enlarged into a
 // result is transposed while it is still small.
 func orient(m *ir.Module) ir.Rule {
 	wanted := innerAxes{}
@@ -73,7 +75,7 @@ func orient(m *ir.Module) ir.Rule {
 	}
 	return func(b *ir.Builder, v *ir.Value) *ir.Value {
 		g, ok := wanted[v]
-		if !ok || g.axis == v.Rank()-1 || match.Viewed(v).IsAtom() {
+		if !ok || g.axis == v.Rank()-1 || match.BeneathViews(v).IsAtom() {
 			return nil
 		}
 		if a, ok := ops.KernelResample.Match(v); ok && a.Axis != g.axis && usualLen(v.Args[0]) < usualLen(v) {
@@ -86,8 +88,8 @@ func orient(m *ir.Module) ir.Rule {
 		if !g.firm || !isMixedConcat(v) && !strided.IsCopyingReshape(v) {
 			return nil
 		}
-		turned := ops.Moved(b, b.Keep(v.Expr.(*ir.Apply), v.Args...), g.axis, -1)
-		return ops.Moved(b, ops.TensorCopy.Of(b, turned), -1, g.axis)
+		transposed := ops.Moved(b, b.Keep(v.Expr.(*ir.Apply), v.Args...), g.axis, -1)
+		return ops.Moved(b, ops.TensorCopy.Of(b, transposed), -1, g.axis)
 	}
 }
 
@@ -106,8 +108,8 @@ func isMixedConcat(v *ir.Value) bool {
 	})
 }
 
-// straighten stores with the grain of its readers an operand that they would cross again and
-// again: a mask, or a table that a scalar operator broadcasts.
+// straighten copies an operand whose last axis is not contiguous, if its reader would pass over it many
+// times. That is so of an attention's mask, and of a table that a scalar operator broadcasts.
 func straighten(b *ir.Builder, v *ir.Value) *ir.Value {
 	isAttention := ops.KernelAttention.Is(v)
 	if match.ScalarOp(v) == 0 && !isAttention {

@@ -20,7 +20,8 @@ import (
 //
 // Afterwards an operator's device is that of its operands, which is how later passes read it.
 func Place(m *ir.Module, config env.Env) error {
-	wanted, constrained := map[*ir.Value]string{}, false
+	wanted := map[*ir.Value]string{}
+	constrained := false
 	for _, def := range m.Defs {
 		for _, v := range slices.Backward(slices.Collect(def.Fn.Body.Walk())) {
 			propagateDevice(config, v, wanted)
@@ -34,15 +35,16 @@ func Place(m *ir.Module, config env.Env) error {
 	return ir.Rewrite(m, p.rule)
 }
 
-// propagateDevice tells the operands of v where they are wanted.
+// propagateDevice asks for the operands of v on the device where v itself is wanted, or on the one that it names.
 func propagateDevice(c env.Env, v *ir.Value, wanted map[*ir.Value]string) {
-	device, wishes := wanted[v]
+	device, placed := wanted[v]
 	source, _ := env.Constraints(v)
 	insists := source != ""
 	if insists {
-		device, wishes = c.Relative(source), true
+		device = c.Relative(source)
+		placed = true
 	}
-	if !wishes || !match.IsPure(v) {
+	if !placed || !match.IsPure(v) {
 		return
 	}
 	for operand := range v.Operands() {
@@ -61,7 +63,8 @@ type placer struct {
 }
 
 func (p *placer) rule(b *ir.Builder, v *ir.Value) *ir.Value {
-	if p.constant.Note(v); !match.IsPure(v) {
+	p.constant.Note(v)
+	if !match.IsPure(v) {
 		return nil
 	}
 	_, destination := env.Constraints(v)

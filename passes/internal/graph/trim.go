@@ -58,7 +58,8 @@ type trimmer struct {
 	saves  bool                 // Whether any of those is more than a view.
 }
 
-// survey visits readers before what they read.
+// survey finds the demand on each value, and plans those that can be trimmed. It visits readers before
+// what they read.
 func (t *trimmer) survey(block *ir.Block) {
 	for leaf := range block.Result.Leaves() {
 		t.wanted[leaf] = demand{}
@@ -69,7 +70,8 @@ func (t *trimmer) survey(block *ir.Block) {
 			parts = operandParts(v, w.part)
 		}
 		if parts != nil {
-			t.plans[v], t.saves = parts, t.saves || !match.IsView(v)
+			t.plans[v] = parts
+			t.saves = t.saves || !match.IsView(v)
 		} else if p := smallSlice(v); p.some {
 			parts = []part{p}
 		}
@@ -92,8 +94,8 @@ func (t *trimmer) survey(block *ir.Block) {
 	}
 }
 
-// smallSlice returns the part that v takes, if it is a slice of at most half an axis. A larger one
-// is not worth parting scalar operators from the kernel that they would fuse with.
+// smallSlice returns the part that v takes, if it is a slice of at most half an axis. A larger slice saves
+// too little, since trimming may separate scalar operators from the kernel that they would fuse with.
 func smallSlice(v *ir.Value) part {
 	a, ok := ops.ViewSlice.Match(v)
 	if !ok || a.Step != 1 {
@@ -122,7 +124,8 @@ func operandParts(v *ir.Value, p part) []part {
 		return reshapedPart(v.Shape(), v.Args[0].Shape(), p)
 	}
 	shapes := match.OperandShapes(v)
-	axis, ok := kernel.Aligned(p.axis, v.Rank(), shapes), match.ScalarOp(v) != 0
+	axis := kernel.Aligned(p.axis, v.Rank(), shapes)
+	ok := match.ScalarOp(v) != 0
 	// A kernel that checks indices stays whole, so that a bad one is reported wherever it is.
 	if f := v.Family(); f != nil && !f.Traits().MayFail {
 		axis, ok = kernel.AxisOf(f, p.axis, v.Rank(), shapes)
@@ -149,7 +152,8 @@ func reshapedPart(from, to types.Shape, p part) []part {
 		if len(g.From) == 0 || len(g.To) == 0 || g.From[0] != p.axis {
 			continue
 		}
-		unit, step := from.Permute(g.From[1:]).Len(), to.Permute(g.To[1:]).Len()
+		unit := from.Permute(g.From[1:]).Len()
+		step := to.Permute(g.To[1:]).Len()
 		begin, exact := p.begin.Mul(unit).Quotient(step)
 		if extent, ok := p.extent.Mul(unit).Quotient(step); ok && exact {
 			return []part{{true, g.To[0], begin, extent}}

@@ -35,7 +35,8 @@ func (c *checker) block(b *ir.Block, promised *promise) types.Type {
 // that is to take over v's work.
 func (c *checker) binding(v *ir.Value, promised *promise) *ir.Value {
 	c.module.Symbols = c.highest // Take back the fresh symbols that were not kept.
-	before, u := c.typeBefore(v), &user{owner: v, span: v.Span}
+	before := c.typeBefore(v)
+	u := &user{owner: v, span: v.Span}
 	var t types.Type
 	switch e := v.Expr.(type) {
 	case *ir.Apply:
@@ -63,7 +64,8 @@ func (c *checker) binding(v *ir.Value, promised *promise) *ir.Value {
 	case *ir.Loop:
 		t = c.loop(v, e)
 	case ir.NewRef:
-		if elem := c.hole(site{owner: v}); c.accept(v.Span, elem, c.operand(u, v.Args[0]), must("the value")) {
+		elem := c.hole(site{owner: v})
+		if c.accept(v.Span, elem, c.operand(u, v.Args[0]), must("the value")) {
 			t = types.Ref{Elem: elem}
 		}
 	case ir.ReadRef:
@@ -81,7 +83,8 @@ func (c *checker) binding(v *ir.Value, promised *promise) *ir.Value {
 }
 
 func (c *checker) loop(v *ir.Value, e *ir.Loop) types.Type {
-	if c.requireSymbols(v.Span, e.Count); e.Count == types.Any {
+	c.requireSymbols(v.Span, e.Count)
+	if e.Count == types.Any {
 		c.errorf(v.Span, "the count of a loop cannot be ?")
 	}
 	defer c.enter()()

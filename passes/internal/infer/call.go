@@ -20,7 +20,7 @@ func (c *checker) instantiate(u *user, params []*types.Param) typeArgs {
 	return args
 }
 
-// substitute returns t with its type parameters replaced. A hole that hides none stays a hole.
+// substitute returns t with its type parameters replaced. A hole whose type mentions none of them stays a hole.
 func (c *checker) substitute(at ir.Span, t types.Type, args typeArgs) types.Type {
 	if len(args) == 0 || t == nil {
 		return t
@@ -34,13 +34,13 @@ func (c *checker) substitute(at ir.Span, t types.Type, args typeArgs) types.Type
 	}) {
 		return t
 	}
-	if head := c.solver.Head(t); isHole(t) {
-		return c.substitute(at, head, args)
+	if isHole(t) {
+		return c.substitute(at, c.solver.Head(t), args)
 	}
 	return types.MapParts(t, func(part types.Type) types.Type { return c.substitute(at, part, args) })
 }
 
-// instance returns the type of a function that is passed on as a value, or nil if s is.
+// instance returns the type of a function that is passed on as a value. It returns nil if s is nil.
 func (c *checker) instance(u *user, s *signature) types.Type {
 	if s == nil {
 		return nil
@@ -150,7 +150,8 @@ func (c *checker) pass(at ir.Span, s *signature, args typeArgs, given []types.Ty
 	wrong := func(i int) complaint {
 		return func(want, got string) string { return must(fmt.Sprintf("argument %d of %s", i+1, s.name))(want, got) }
 	}
-	ok, extents = true, map[string]types.Dim{}
+	ok = true
+	extents = map[string]types.Dim{}
 	for i, t := range given {
 		ok = c.agree(at, unify, c.substitute(at, s.declared[i], args), t, wrong(i)) && ok
 		zipDirect(s.params[i], t, func(d, extent types.Dim) types.Dim {
@@ -181,14 +182,15 @@ func (s *signature) extent(d types.Dim, extents map[string]types.Dim) types.Dim 
 		_, ok := extents[name]
 		return s.local[name] && !ok
 	})
-	if d = substituteDim(d, extents); unknown || !d.Valid() || isNegative(d) {
+	d = substituteDim(d, extents)
+	if unknown || !d.Valid() || isNegative(d) {
 		return types.Any
 	}
 	return d
 }
 
-// resultAt returns the result of a function as one caller sees it. Direct extents that only the
-// callee knows are fresh symbols, and equal if they were.
+// resultAt returns the result of a function as one caller sees it. Each direct extent that only the
+// callee knows becomes a fresh symbol, and extents that are equal in the callee share one.
 func (c *checker) resultAt(s *signature, extents map[string]types.Dim) types.Type {
 	fresh := map[types.Dim]types.Dim{}
 	seen := types.MapDims(s.result, func(d types.Dim) types.Dim { return s.extent(d, extents) })

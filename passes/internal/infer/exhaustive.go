@@ -46,16 +46,21 @@ func (s *search) uncovered(rows [][]*ir.Pattern, columns int) (values []string, 
 		return slices.Repeat([]string{"_"}, columns), true
 	}
 	takesAll := func(row []*ir.Pattern) bool { return !slices.ContainsFunc(row, refutes) }
-	if s.steps += len(rows) * (columns + 1); s.steps > maxCoverSteps || slices.ContainsFunc(rows, takesAll) {
+	s.steps += len(rows) * (columns + 1)
+	if s.steps > maxCoverSteps || slices.ContainsFunc(rows, takesAll) {
 		return nil, false
 	}
 	var forms []form
 	var general [][]*ir.Pattern // The rows that take any first value, without it.
 	byForm := map[string][][]*ir.Pattern{}
 	for _, row := range rows {
-		if first := row[0]; !refutes(first) {
+		first := row[0]
+		if !refutes(first) {
 			general = append(general, row[1:])
-		} else if byForm[first.Constructor] = append(byForm[first.Constructor], slices.Concat(first.Fields, row[1:])); forms == nil {
+			continue
+		}
+		byForm[first.Constructor] = append(byForm[first.Constructor], slices.Concat(first.Fields, row[1:]))
+		if forms == nil {
 			forms = s.forms(first)
 		}
 	}
@@ -69,11 +74,13 @@ func (s *search) uncovered(rows [][]*ir.Pattern, columns int) (values []string, 
 		return slices.Insert(values, 0, first), found
 	}
 	for _, f := range forms {
-		rows, anything := byForm[f.name], slices.Repeat([]*ir.Pattern{wildcard}, f.fields)
+		rows := byForm[f.name]
+		anything := slices.Repeat([]*ir.Pattern{wildcard}, f.fields)
 		for _, row := range general {
 			rows = append(rows, slices.Concat(anything, row))
 		}
-		if values, found = s.uncovered(rows, f.fields+columns-1); found || s.steps > maxCoverSteps {
+		values, found = s.uncovered(rows, f.fields+columns-1)
+		if found || s.steps > maxCoverSteps {
 			return s.folded(f, values), found
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// None of the functions in this file looks behind a hole by itself.
+// The functions in this file walk over the extents in types. A direct extent is one of a tensor that is
+// at the top of the type, or inside tuples. They treat a hole as opaque, even if it has been filled.
 
 // eachDirect calls f with each extent of the tensors that a value of type t holds directly.
 func eachDirect(t types.Type, f func(types.Dim)) {
@@ -95,8 +96,8 @@ func narrow(got, want types.Type) (narrowed types.Type, changed bool) {
 	return narrowed, changed
 }
 
-// adopt returns got with the functions, cells and data types of want, with which it has unified.
-// No check could see inside those, so what an annotation says of them is checked as values come out.
+// adopt returns got with the functions, cells and data types of want, with which it has unified. The VM
+// cannot check the extents inside those, so it checks each tensor later, when the program takes it out.
 func adopt(got, want types.Type) types.Type {
 	switch want := want.(type) {
 	case types.Function, types.Ref, types.Named:

@@ -51,7 +51,8 @@ func (c *checker) signatureOf(fn *ir.Function, name string, at ir.Span) *signatu
 		c.defineFrom(p.Annotation) // Any parameter may mention what another defines.
 	}
 	for _, p := range fn.Params {
-		s.declared, s.params = append(s.declared, c.parameter(p)), append(s.params, p.Type)
+		s.declared = append(s.declared, c.parameter(p))
+		s.params = append(s.params, p.Type)
 	}
 	for _, p := range fn.Params {
 		c.requireType(p.Span, p.Type)
@@ -117,7 +118,8 @@ func (c *checker) closure(u *user, v *ir.Value, fn *ir.Function) {
 
 // name makes v a name of a function, which is nil if it has a fault.
 func (c *checker) name(v *ir.Value, s *signature) {
-	if v.Type = nil; s != nil {
+	v.Type = nil
+	if s != nil {
 		c.functions[v] = s
 		c.setType(v, s.exactType())
 	}

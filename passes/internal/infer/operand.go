@@ -51,7 +51,8 @@ func (c *checker) operands(u *user, values []*ir.Value) []types.Type {
 }
 
 func (c *checker) nestedOperand(u *user, v *ir.Value, depth int) types.Type {
-	if u.parts++; u.parts > maxOperandParts || depth > maxOperandDepth {
+	u.parts++
+	if u.parts > maxOperandParts || depth > maxOperandDepth {
 		c.stop(u.span)
 	}
 	if c.stopped {
@@ -116,7 +117,8 @@ func (c *checker) tuple(u *user, fields []*ir.Value, depth int) types.Type {
 func (c *checker) function(u *user, v *ir.Value) (s *signature, ok bool) {
 	switch e := v.Expr.(type) {
 	case ir.Global:
-		if s = c.signatures[c.globals[e.Name]]; s == nil {
+		s = c.signatures[c.globals[e.Name]]
+		if s == nil {
 			c.lacks(u.place(v), "@"+e.Name, func() error {
 				return fmt.Errorf("unknown function @%s%s", e.Name, spell.Hint(e.Name, maps.Keys(c.globals)))
 			})
@@ -126,7 +128,8 @@ func (c *checker) function(u *user, v *ir.Value) (s *signature, ok bool) {
 			s = k.signature
 		}
 	default:
-		if s = c.functions[v]; s == nil {
+		s = c.functions[v]
+		if s == nil {
 			f, _ := v.Type.(types.Function)
 			if len(f.TypeParams) == 0 {
 				return nil, false
@@ -138,7 +141,8 @@ func (c *checker) function(u *user, v *ir.Value) (s *signature, ok bool) {
 		return nil, true
 	}
 	s.recursive = s.recursive || !s.done
-	if v.Type = s.exactType(); v.IsAtom() {
+	v.Type = s.exactType()
+	if v.IsAtom() {
 		c.setType(v, v.Type)
 	}
 	if v.Type == nil {

@@ -26,10 +26,12 @@ func calleesFirst(m *ir.Module) []*ir.Def {
 		}
 	}
 	for _, root := range m.Defs {
-		for push(root); len(stack) > 0; {
+		push(root)
+		for len(stack) > 0 {
 			top := &stack[len(stack)-1]
 			if len(top.callees) == 0 {
-				order, stack = append(order, top.def), stack[:len(stack)-1]
+				order = append(order, top.def)
+				stack = stack[:len(stack)-1]
 				continue
 			}
 			callee := top.callees[0]
@@ -46,7 +48,8 @@ func globalsOf(body *ir.Block) (names []string) {
 	seen := map[*ir.Value]bool{}
 	var stack []*ir.Value
 	look := func(operands ...*ir.Value) {
-		for stack = append(stack, operands...); len(stack) > 0; {
+		stack = append(stack, operands...)
+		for len(stack) > 0 {
 			v := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			switch e := v.Expr.(type) {
@@ -54,7 +57,8 @@ func globalsOf(body *ir.Block) (names []string) {
 				names = append(names, e.Name)
 			case ir.Tuple:
 				if !seen[v] {
-					seen[v], stack = true, append(stack, v.Args...)
+					seen[v] = true
+					stack = append(stack, v.Args...)
 				}
 			}
 		}

@@ -9,7 +9,8 @@ import (
 
 // match types a match on a value of the given type.
 func (c *checker) match(v *ir.Value, e *ir.Match, subject types.Type, promised *promise) types.Type {
-	arms, sound := make([]types.Type, len(e.Arms)), subject != nil
+	arms := make([]types.Type, len(e.Arms))
+	sound := subject != nil
 	for i, arm := range e.Arms {
 		leave := c.enter()
 		sound = c.pattern(arm.Pattern, subject) && sound

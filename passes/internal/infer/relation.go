@@ -95,7 +95,7 @@ func (c *checker) relate(v *ir.Value) (types.Type, *types.Hole, error) {
 	}
 	// The relation sees stand-ins for the operands, with their holes and "?" filled in.
 	standIn := &ir.Value{Expr: v.Expr, Args: slices.Clone(v.Args), Span: v.Span}
-	vague := false
+	vague := false // Whether an operand has the extent "?".
 	for i, arg := range v.Args {
 		if err := c.deduce(v, standIn, i); err != nil {
 			return nil, nil, err
@@ -112,9 +112,11 @@ func (c *checker) relate(v *ir.Value) (types.Type, *types.Hole, error) {
 			return nil, h, nil
 		}
 		eachDirect(t, func(d types.Dim) { vague = vague || d == types.Any })
-		if t = c.open(t); !types.Equal(t, arg.Type) {
+		t = c.open(t)
+		if !types.Equal(t, arg.Type) {
 			copied := *arg
-			copied.Type, arg = t, &copied
+			copied.Type = t
+			arg = &copied
 		}
 		standIn.Args[i] = arg
 	}

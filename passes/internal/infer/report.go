@@ -55,7 +55,8 @@ func (r *report) lacks(at ir.Span, what string, explain func() error) {
 			r.missing = map[string]*fault{}
 		}
 		f = &fault{Error: ir.Error{Span: at, Err: explain()}}
-		r.missing[what], r.faults = f, append(r.faults, f)
+		r.missing[what] = f
+		r.faults = append(r.faults, f)
 	}
 	f.uses++
 }
@@ -77,7 +78,8 @@ func (r *report) err() error {
 	room := maxErrors - len(r.missing)
 	for _, f := range r.faults {
 		if f.uses == 0 {
-			if room--; room < 0 {
+			room--
+			if room < 0 {
 				omitted = cmp.Or(omitted, f)
 				continue
 			}

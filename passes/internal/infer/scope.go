@@ -28,18 +28,21 @@ func newScope(highest int) scope {
 
 // enter starts a nested scope, and returns the function that ends it.
 func (s *scope) enter(typeParams ...*types.Param) (leave func()) {
-	symbols, outer := len(s.defined), s.typeParams
+	symbols := len(s.defined)
+	outer := s.typeParams
 	s.typeParams = append(slices.Clip(outer), typeParams...)
 	return func() {
 		for _, name := range s.defined[symbols:] {
 			delete(s.symbols, name)
 		}
-		s.defined, s.typeParams = s.defined[:symbols], outer
+		s.defined = s.defined[:symbols]
+		s.typeParams = outer
 	}
 }
 
 func (s *scope) define(name string) {
-	s.symbols[name], s.defined = true, append(s.defined, name)
+	s.symbols[name] = true
+	s.defined = append(s.defined, name)
 	if digits, ok := strings.CutPrefix(name, "?"); ok {
 		if n, err := strconv.Atoi(digits); err == nil {
 			s.highest = max(s.highest, n)

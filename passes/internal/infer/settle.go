@@ -23,14 +23,15 @@ func (c *checker) uncover(t types.Type) types.Type {
 	t = c.solver.Head(t)
 	switch h := t.(type) {
 	case *types.Hole:
-		c.provisional, c.unfilled = true, append(c.unfilled, h)
+		c.provisional = true
+		c.unfilled = append(c.unfilled, h)
 	case types.Tuple:
 		return types.MapParts(t, c.uncover)
 	}
 	return t
 }
 
-// open returns t with a fresh symbol for each direct "?".
+// open returns t with a fresh symbol for each "?" of a tensor that it holds directly.
 func (c *checker) open(t types.Type) types.Type {
 	return mapDirect(t, func(d types.Dim) types.Dim {
 		if d == types.Any {
@@ -40,9 +41,11 @@ func (c *checker) open(t types.Type) types.Type {
 	})
 }
 
-// settle gives a binding or a pattern's variable its type, from the one inferred, its annotation,
-// and the type that it had before, and defines its symbols. If the annotation needs a check that
-// v cannot make itself, it returns the binding that is to do v's work while v becomes an alias.
+// settle gives a binding or a pattern's variable its type, and defines the symbols that are new in it. The type
+// combines the inferred one, the annotation, and the one that v had before inference began.
+//
+// The annotation may claim more than is proved, and the VM checks only some kinds of binding. If v is
+// not of such a kind, settle returns a new binding with v's expression, and v becomes a checked alias of it.
 func (c *checker) settle(v *ir.Value, inferred, before types.Type) *ir.Value {
 	stated := c.written(v.Span, v.Annotation)
 	if stated != nil && !c.accept(v.Span, stated, inferred, func(want, got string) string {
@@ -66,7 +69,8 @@ func (c *checker) settle(v *ir.Value, inferred, before types.Type) *ir.Value {
 		return c.settleAnnotated(v, adopt(c.rename(t, stated), stated), stated)
 	case before != nil:
 		// A builder may have named symbols here that attributes further on mention.
-		if t = c.rename(t, before); checksItself(v) {
+		t = c.rename(t, before)
+		if checksItself(v) {
 			t, _ = narrow(t, c.definitions(before))
 		}
 	}
@@ -92,7 +96,8 @@ func (c *checker) settleAnnotated(v *ir.Value, t, stated types.Type) (inner *ir.
 
 // assign gives v its type, and defines the symbols that are new in it.
 func (c *checker) assign(v *ir.Value, t types.Type) {
-	if c.setType(v, t); c.defineFrom(t) {
+	c.setType(v, t)
+	if c.defineFrom(t) {
 		c.annotate(v)
 	}
 	c.requireType(v.Span, t)
@@ -111,7 +116,8 @@ func checksItself(v *ir.Value) bool {
 	return false
 }
 
-// rename returns t with its fresh symbols named like the new ones in their places in names.
+// rename keeps the names of symbols stable. Where t has a new symbol, and names has one at the same position,
+// the result has the latter.
 func (c *checker) rename(t, names types.Type) types.Type {
 	var renamed map[string]types.Dim
 	var taken map[types.Dim]bool
@@ -119,7 +125,8 @@ func (c *checker) rename(t, names types.Type) types.Type {
 		fresh, isFresh := c.novel(d)
 		if _, isNew := c.novel(name); isFresh && isNew && !taken[name] {
 			if renamed == nil {
-				renamed, taken = map[string]types.Dim{}, map[types.Dim]bool{}
+				renamed = map[string]types.Dim{}
+				taken = map[types.Dim]bool{}
 			}
 			if _, ok := renamed[fresh]; !ok {
 				renamed[fresh], taken[name] = name, true
@@ -187,7 +194,8 @@ func (c *checker) checkResult(b *ir.Block, t, stated types.Type) types.Type {
 		c.assign(alias, t)
 		c.edits = append(c.edits, func() {
 			alias.Annotation = alias.Type
-			b.Bindings, b.Result = append(b.Bindings, alias), alias
+			b.Bindings = append(b.Bindings, alias)
+			b.Result = alias
 		})
 	}
 	return t

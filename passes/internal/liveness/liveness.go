@@ -8,10 +8,10 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A Interval is the steps during which the bytes of one memory.alloc_tensor are in use, through any
+// An Interval is the steps during which the bytes of one memory.alloc_tensor are in use, through any
 // view. The arms of a branch are numbered one after the other, so that they can share bytes.
 type Interval struct {
-	id           int // Its place among the lives.
+	id           int // Its index in [Analysis.Intervals].
 	Tensor       *ir.Value
 	Lower, Upper int // Upper is exclusive, and 0 if no step uses the tensor.
 	// Escapes says that the tensor is used in a way that this analysis does not follow.
@@ -34,52 +34,55 @@ type definition struct {
 	order int // Of two definitions that are both in scope, the later has the greater.
 }
 
-// Analysis holds the lives of the tensors that a function itself allocates.
+// Analysis holds the intervals of the tensors that a function itself allocates.
 type Analysis struct {
 	Intervals   []*Interval
 	Of          map[*ir.Value]*Interval // By tensor or view.
 	Invokes     []Invocation
 	storageUses map[*ir.Value]int
 	Steps       int
-	closures    []Closure
+	closures    []closure
 
 	entry   Site
 	symbols map[string]definition // Those in scope.
 	defined int
 }
 
-// A Closure is a nested function, with the symbols that it can see.
-type Closure struct {
-	Fn      *ir.Function
+// A closure is a function, with the symbols that it can see from the functions around it.
+type closure struct {
+	fn      *ir.Function
 	symbols []string
 }
 
 // EachFunction calls f with some global functions, and with the local ones inside them.
 func EachFunction(defs []*ir.Def, f func(*ir.Function, *Analysis) error) error {
-	var queue []Closure
+	var queue []closure
 	for _, def := range defs {
-		queue = append(queue, Closure{Fn: def.Fn})
+		queue = append(queue, closure{fn: def.Fn})
 	}
 	for i := 0; i < len(queue); i++ {
-		t := Analyse(queue[i])
+		t := analyse(queue[i])
 		queue = append(queue, t.closures...)
-		if err := f(queue[i].Fn, t); err != nil {
+		if err := f(queue[i].fn, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func Analyse(c Closure) *Analysis {
+// Analyse finds the intervals in a global function. It leaves out the functions inside it.
+func Analyse(fn *ir.Function) *Analysis { return analyse(closure{fn: fn}) }
+
+func analyse(c closure) *Analysis {
 	t := &Analysis{
 		Of: map[*ir.Value]*Interval{}, storageUses: map[*ir.Value]int{},
-		entry: Site{Block: c.Fn.Body}, symbols: map[string]definition{},
+		entry: Site{Block: c.fn.Body}, symbols: map[string]definition{},
 	}
 	t.define(c.symbols, t.entry)
-	for _, p := range c.Fn.Params {
+	for _, p := range c.fn.Params {
 		t.define(match.BareSymbols(p.Type), t.entry)
 	}
-	t.block(c.Fn.Body, nil)
+	t.block(c.fn.Body, nil)
 	return t
 }
 
@@ -88,7 +91,8 @@ func (t *Analysis) define(names []string, at Site) (added []string) {
 	t.defined++
 	for _, name := range names {
 		if _, ok := t.symbols[name]; !ok {
-			t.symbols[name], added = definition{at, t.defined}, append(added, name)
+			t.symbols[name] = definition{at, t.defined}
+			added = append(added, name)
 		}
 	}
 	return added
@@ -141,25 +145,29 @@ func (t *Analysis) binding(v *ir.Value) {
 	}
 }
 
-// loop numbers the body once. A tensor from outside that it uses lives through every turn.
+// loop numbers the body once. A tensor from outside that it uses lives through every iteration.
 func (t *Analysis) loop(e *ir.Loop) {
-	first, outside := t.Steps, len(t.Intervals)
+	first := t.Steps
+	outside := len(t.Intervals)
 	index, _ := e.Index.Symbol()
 	t.define([]string{index}, Site{Block: e.Body})
 	t.block(e.Body, nil)
 	delete(t.symbols, index)
 	for use := range e.Body.Uses() {
 		if l := t.Of[use]; l != nil && l.id < outside && l.Upper > first {
-			l.Lower, l.Upper, l.Repeated = min(l.Lower, first), t.Steps, true
+			l.Lower = min(l.Lower, first)
+			l.Upper = t.Steps
+			l.Repeated = true
 		}
 	}
 }
 
+// capture lets all that a local function mentions escape, and queues the function to be analysed apart.
 func (t *Analysis) capture(fn *ir.Function) {
 	for use := range fn.Body.Uses() {
 		t.escape(use)
 	}
-	c := Closure{Fn: fn}
+	c := closure{fn: fn}
 	for name := range t.symbols {
 		c.symbols = append(c.symbols, name)
 	}
@@ -179,7 +187,8 @@ func (t *Analysis) apply(v *ir.Value) {
 		}
 		l := &Interval{id: len(t.Intervals), Tensor: v, Region: latest.Site}
 		t.storageUses[v.Args[0]]++
-		t.Intervals, t.Of[v] = append(t.Intervals, l), l
+		t.Intervals = append(t.Intervals, l)
+		t.Of[v] = l
 	case memory.View.Is(v):
 		if l := t.Of[v.Args[0]]; l != nil {
 			t.Of[v] = l
@@ -213,7 +222,8 @@ func (t *Analysis) escape(v *ir.Value) {
 	}
 }
 
-// OwnsStorage reports whether a tensor is all that its storage is for.
+// OwnsStorage reports whether a tensor fills its storage, and nothing else uses that storage. Only such
+// a tensor may be moved into an arena.
 func (t *Analysis) OwnsStorage(l *Interval) bool {
 	storage := l.Tensor.Args[0]
 	return memory.AllocStorage.Is(storage) && t.storageUses[storage] == 1 && memory.DimOf(l.Tensor.Args[1]).Is(0) &&

@@ -12,16 +12,16 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// A Segment is some tasks of one block that depend on each other only by reading what others have
-// written, with nothing between them that depends on their order. So schedule may move them, and
-// tile may cut them up.
+// A Segment is a run of invocations in one block that depend on each other only by reading what others
+// have written, with nothing between them that depends on their order. So the pass schedule may reorder
+// them, and the pass tile may run them in slices.
 type Segment struct {
-	Block      *ir.Block
-	Begin, End int // Its bindings. The first and the last are tasks.
-	Tasks      []Invocation
+	Block       *ir.Block
+	Begin, End  int // Its bindings. The first and the last are invocations.
+	Invocations []Invocation
 }
 
-// FindSegments returns those of a function, in which each tensor still has a storage of its own.
+// FindSegments returns the segments of a function, in which each tensor still has a storage of its own.
 func FindSegments(m *ir.Module, fn *ir.Function, t *Analysis) []Segment {
 	f := segmentFinder{Analysis: t, once: match.OnceDefs(m), ahead: t.Invokes, writes: make(map[*ir.Value]*writes, len(t.Intervals))}
 	for v := range fn.Body.Walk() {
@@ -42,7 +42,7 @@ type segmentFinder struct {
 // writes sums up all that is written to a tensor.
 type writes struct {
 	views    []*ir.Value
-	allRead  bool  // Whether all of it is read after one of them.
+	allRead  bool  // Whether the whole tensor is read after some of the writes.
 	disjoint *bool // Nil until it is asked.
 }
 
@@ -57,12 +57,12 @@ func (w *writes) areDisjoint(root types.Shape) bool {
 	}
 	if w.disjoint == nil {
 		var elements types.Dim
-		windows := make([]strided.Layout, len(w.views))
+		layouts := make([]strided.Layout, len(w.views))
 		for i, v := range w.views {
-			_, windows[i] = dialect.Rooted(v)
+			_, layouts[i] = dialect.RootAndLayout(v)
 			elements = elements.Add(v.Shape().Len())
 		}
-		w.disjoint = new(w.allRead && elements == root.Len() || len(windows) <= maxCompared && strided.AllApart(windows, root))
+		w.disjoint = new(w.allRead && elements == root.Len() || len(layouts) <= maxCompared && strided.AllApart(layouts, root))
 	}
 	return *w.disjoint
 }
@@ -86,14 +86,15 @@ func (f *segmentFinder) noteWrites(v *ir.Value) {
 				}
 				w.views = append(w.views, leaf)
 			} else if w != nil && len(w.views) > 1 && !w.allRead {
-				_, read := dialect.Rooted(leaf)
+				_, read := dialect.RootAndLayout(leaf)
 				w.allRead = read.Fills(root.Shape())
 			}
 		}
 	}
 }
 
-// settled reports whether each element of a root keeps the first value that it has.
+// settled reports whether each element of a root is written at most once, so that readers need only wait
+// for its writers.
 func (f *segmentFinder) settled(root *ir.Value) bool {
 	if l := f.Of[root]; l != nil && (l.Escapes || !f.OwnsStorage(l)) {
 		return false
@@ -108,14 +109,15 @@ func (f *segmentFinder) settled(root *ir.Value) bool {
 func (f *segmentFinder) block(block *ir.Block) {
 	open := Segment{Block: block}
 	for i, v := range block.Bindings {
-		if f.isTask(v) {
-			if len(open.Tasks) == 0 {
+		if f.isMovable(v) {
+			if len(open.Invocations) == 0 {
 				open.Begin = i
 			}
 			for f.ahead[0].Invoke != v {
 				f.ahead = f.ahead[1:]
 			}
-			open.End, open.Tasks = i+1, append(open.Tasks, f.ahead[0])
+			open.End = i + 1
+			open.Invocations = append(open.Invocations, f.ahead[0])
 		} else if !f.isInert(v) {
 			f.close(&open)
 		}
@@ -129,13 +131,14 @@ func (f *segmentFinder) block(block *ir.Block) {
 }
 
 func (f *segmentFinder) close(open *Segment) {
-	if len(open.Tasks) > 1 {
+	if len(open.Invocations) > 1 {
 		f.segments = append(f.segments, *open)
 	}
-	open.Tasks = nil
+	open.Invocations = nil
 }
 
-func (f *segmentFinder) isTask(v *ir.Value) bool {
+// isMovable reports whether v invokes a kernel on tensors that are all settled.
+func (f *segmentFinder) isMovable(v *ir.Value) bool {
 	if !memory.Invoke.Is(v) || !match.IsKernel(v.Args[0]) || len(v.Args[2].Args) != 1 {
 		return false
 	}

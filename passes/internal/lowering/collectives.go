@@ -17,7 +17,8 @@ import (
 
 // This file is the part of manifest-alloc that lowers collectives.
 
-// An exchange is a collective as vm.collective takes it, with the axis that has to come first for that.
+// An exchange is a collective as vm.collective takes it. That operator gathers and scatters only along
+// the first axis, so the collective's own axis has to be the outermost in memory.
 type exchange struct {
 	comm.IntoAttrs
 	axis int
@@ -26,13 +27,22 @@ type exchange struct {
 func exchangeOf(v *ir.Value) (x exchange, ok bool) {
 	x.IntoAttrs = comm.Into.Defaults()
 	if a, ok := comm.AllReduce.Match(v); ok {
-		x.Kind, x.Op, x.Ranks = string(collective.AllReduce), a.Op, a.Ranks
+		x.Kind = string(collective.AllReduce)
+		x.Op = a.Op
+		x.Ranks = a.Ranks
 	} else if a, ok := comm.AllGather.Match(v); ok {
-		x.Kind, x.axis, x.Ranks = string(collective.AllGather), a.Axis, a.Ranks
+		x.Kind = string(collective.AllGather)
+		x.axis = a.Axis
+		x.Ranks = a.Ranks
 	} else if a, ok := comm.ReduceScatter.Match(v); ok {
-		x.Kind, x.Op, x.axis, x.Ranks = string(collective.ReduceScatter), a.Op, a.Axis, a.Ranks
+		x.Kind = string(collective.ReduceScatter)
+		x.Op = a.Op
+		x.axis = a.Axis
+		x.Ranks = a.Ranks
 	} else if a, ok := comm.Broadcast.Match(v); ok {
-		x.Kind, x.Root, x.Ranks = string(collective.Broadcast), a.Root, a.Ranks
+		x.Kind = string(collective.Broadcast)
+		x.Root = a.Root
+		x.Ranks = a.Ranks
 	}
 	if x.axis < 0 {
 		x.axis += v.Rank()
@@ -56,21 +66,21 @@ func (x exchange) axisFirst(rank int) []int {
 	return axes
 }
 
-// canWriteAt reports whether the collective v can put its result straight into a home.
+// canWriteAt reports whether the collective v can put its result straight into a destination.
 func canWriteAt(v *ir.Value, destination *location) bool {
 	x, _ := exchangeOf(v)
 	return destination.Transpose(x.axisFirst(v.Rank())).IsDense()
 }
 
-// axisFirstHome returns a new home for v, in which the exchange's axis is the outermost.
-func (x exchange) axisFirstHome(v *ir.Value) *location {
+// axisFirstDestination returns a new destination for v, in which the exchange's axis is the outermost.
+func (x exchange) axisFirstDestination(v *ir.Value) *location {
 	axes := x.axisFirst(v.Rank())
 	buf := &buffer{Tensor: types.Tensor{Shape: v.Shape().Permute(axes), DType: v.DType()}, name: v.Name}
 	return &location{buffer: buf, Layout: strided.Dense(buf.Shape).Transpose(strided.Inverse(axes))}
 }
 
-// collective gives v a home. If it can work in place, the producers of its operands are asked to write
-// there, unless anything else reads them: it would find them overwritten.
+// collective gives v a destination. If it can work in place, the producers of its operands are asked to
+// write there too. An operand that has another reader is not, since that reader would find it overwritten.
 func (s destinationSweep) collective(v *ir.Value) {
 	x, _ := exchangeOf(v)
 	if v.DType() == 0 {
@@ -78,17 +88,17 @@ func (s destinationSweep) collective(v *ir.Value) {
 		return
 	}
 	if s.of[v] == nil {
-		s.of[v] = x.axisFirstHome(v)
+		s.of[v] = x.axisFirstDestination(v)
 	}
 	switch data := v.Args[0]; {
 	case x.axis > 0:
-		s.request(data, x.axisFirstHome(data), s.epoch[data])
+		s.request(data, x.axisFirstDestination(data), s.epoch[data])
 	case (comm.AllReduce.Is(v) || comm.Broadcast.Is(v)) && s.readOnce(data):
 		s.request(data, s.of[v], s.epoch[v])
 	}
 }
 
-// fusedCollective gives the all-reduce of a tuple a backing vector as its home.
+// fusedCollective gives the all-reduce of a tuple a backing vector as its destination.
 func (s destinationSweep) fusedCollective(v *ir.Value) {
 	dtype, shapes := fusedFields(v)
 	length := memory.PaddedOffsets(dtype, shapes, dialect.Alignment)[len(shapes)]
@@ -105,20 +115,22 @@ func (s destinationSweep) fusedCollective(v *ir.Value) {
 
 func fusedFields(v *ir.Value) (dtype tensor.DType, shapes []types.Shape) {
 	for _, t := range v.Type.(types.Tuple) {
-		dtype, shapes = t.(types.Tensor).DType, append(shapes, t.(types.Tensor).Shape)
+		dtype = t.(types.Tensor).DType
+		shapes = append(shapes, t.(types.Tensor).Shape)
 	}
 	return dtype, shapes
 }
 
 func paddedFields(backing *location, shapes []types.Shape) []*location {
-	offsets, fields := memory.PaddedOffsets(backing.DType, shapes, dialect.Alignment), make([]*location, len(shapes))
+	offsets := memory.PaddedOffsets(backing.DType, shapes, dialect.Alignment)
+	fields := make([]*location, len(shapes))
 	for i, shape := range shapes {
 		fields[i] = &location{buffer: backing.buffer, Layout: strided.Layout{Offset: offsets[i], Shape: shape, Strides: shape.Strides()}}
 	}
 	return fields
 }
 
-// readOnce reports whether v, and all that would share a home with it, has just one reader.
+// readOnce reports whether v, and all that would share a destination with it, has just one reader.
 func (s destinationSweep) readOnce(v *ir.Value) bool {
 	if s.uses()[v] != 1 {
 		return false
@@ -135,7 +147,8 @@ func (l *lowerer) collective(v *ir.Value) lowered {
 	if v.DType() == 0 {
 		return l.fusedCollective(v, x, destination)
 	}
-	axes, data := x.axisFirst(v.Rank()), l.on(l.lookup(v.Args[0]).location, "")
+	axes := x.axisFirst(v.Rank())
+	data := l.on(l.lookup(v.Args[0]).location, "")
 	arranged := func(s *location) *location { return &location{buffer: s.buffer, Layout: s.Transpose(axes)} }
 	if destination.holds(data) {
 		result := l.tensor(arranged(destination))
@@ -143,7 +156,7 @@ func (l *lowerer) collective(v *ir.Value) lowered {
 	} else {
 		l.exchange(x, l.tensor(l.dense(arranged(data))), l.tensor(arranged(destination)))
 	}
-	// The home's own name, if it has one, stood for the operand.
+	// If the destination has a named tensor, that one stands for the operand, so the result leaves it out.
 	return lowered{location: &location{buffer: destination.buffer, Layout: destination.Layout}}
 }
 
@@ -153,7 +166,8 @@ func (l *lowerer) fusedCollective(v *ir.Value, x exchange, backing *location) lo
 	data := l.unpack(l.lookup(v.Args[0])).fields
 	placed, results := make([]*ir.Value, len(data)), make([]lowered, len(data))
 	for i, field := range paddedFields(backing, x.Fields) {
-		placed[i], results[i] = l.tensor(l.put(data[i].location, field)), lowered{location: field}
+		placed[i] = l.tensor(l.put(data[i].location, field))
+		results[i] = lowered{location: field}
 	}
 	whole := memory.PaddedConcat.Of(l.Builder, l.tensor(backing), ir.NewTuple(placed...))
 	l.exchange(x, whole, whole)

@@ -14,18 +14,19 @@ import (
 
 // destinations decides, before anything is allocated, which values are written straight to where they
 // will be needed: into a result, a concatenation, the result of a branch, or the layout that a
-// reader must have. It is what spares the copies. Wishes pass backwards, through transposes and
-// reshapes, to the kernel that can grant them; a value with a home is there once it is defined.
+// reader must have. That spares a copy of each. A reader requests a destination for its operand, and
+// the request passes backwards, through transposes and reshapes, to the kernel that computes the
+// elements. A value that has a destination is there as soon as it is defined.
 type destinations struct {
 	of       map[*ir.Value]*location
 	branches map[*ir.Value][]*location // The leaves of an if or a match whose arms write in place.
 	captured map[*ir.Value]bool        // A closure holds a whole buffer, so these may not share one.
-	pinned   map[*ir.Value]bool
+	pinned   map[*ir.Value]bool        // The values that may hold a hand-written tensor: see notePinned.
 	at       env.Placement
 }
 
 // noteCaptures records the values whose buffers v would hold, if it is a closure.
-func (h *destinations) noteCaptures(v *ir.Value) {
+func (d *destinations) noteCaptures(v *ir.Value) {
 	fn, ok := v.Expr.(*ir.Function)
 	if !ok || match.IsKernel(v) {
 		return
@@ -36,29 +37,31 @@ func (h *destinations) noteCaptures(v *ir.Value) {
 	}
 	for held := slices.Collect(fn.Body.Uses()); len(held) > 0; {
 		use := held[len(held)-1]
-		if held = held[:len(held)-1]; inside[use] || h.captured[use] {
+		held = held[:len(held)-1]
+		if inside[use] || d.captured[use] {
 			continue
 		}
-		h.captured[use] = true
+		d.captured[use] = true
 		if _, projects := use.Expr.(ir.Project); projects || match.IsView(use) || ops.DeviceCopy.Is(use) {
 			held = slices.AppendSeq(held, use.Operands())
 		}
 	}
 }
 
-// A destinationSweep is one block's part of the search.
+// A destinationSweep finds the destinations in one block, from its last binding to its first.
 type destinationSweep struct {
 	*destinations
-	// epoch counts the symbols that the block has defined before each of its bindings. A home
-	// must not mention later ones, so a wish passes only within one epoch.
+	// The epoch of a binding is the number of symbols that the block has defined before it. A buffer
+	// is allocated before the value that is written to it, so its size must not mention a later
+	// symbol. A request is therefore granted only if the value and its reader have the same epoch.
 	epoch map[*ir.Value]int
 	uses  func() map[*ir.Value]int
 }
 
-// find settles the homes in a block whose result's leaves should go to targets, where not nil. A
-// tail block is one whose result its function returns, in storage of the result's own.
-func (h *destinations) find(block *ir.Block, targets []*location, tail bool) {
-	s := destinationSweep{h, make(map[*ir.Value]int, len(block.Bindings)), match.LazyUses(block)}
+// find chooses the destinations in a block. The targets are those of the leaves of its result, or nil
+// where a leaf has none. A tail block is one whose result its function returns.
+func (d *destinations) find(block *ir.Block, targets []*location, tail bool) {
+	s := destinationSweep{d, make(map[*ir.Value]int, len(block.Bindings)), match.LazyUses(block)}
 	epoch := 0
 	for _, v := range block.Bindings {
 		if v.DType() != 0 {
@@ -80,6 +83,7 @@ func (h *destinations) find(block *ir.Block, targets []*location, tail bool) {
 	}
 }
 
+// visit requests destinations for the operands of v, whose readers have all been visited.
 func (s destinationSweep) visit(v *ir.Value, tail bool) {
 	switch {
 	case match.IsKernelCall(v):
@@ -115,12 +119,12 @@ func unitStrideOperand(call *ir.Value) *ir.Value {
 	return nil
 }
 
-// fresh returns a dense home for v alone.
-func (h *destinations) fresh(v *ir.Value) *location {
-	return (&buffer{Tensor: v.Type.(types.Tensor), name: v.Name, device: h.at[v]}).whole()
+// fresh returns the whole of a new buffer for v.
+func (d *destinations) fresh(v *ir.Value) *location {
+	return (&buffer{Tensor: v.Type.(types.Tensor), name: v.Name, device: d.at[v]}).whole()
 }
 
-// request gives v a home, if it has none yet and can be put there without a copy of its own.
+// request gives v a destination, if it has none yet and can be written there without a copy.
 func (s destinationSweep) request(v *ir.Value, destination *location, epoch int) {
 	own, local := s.epoch[v]
 	if !local || own != epoch || s.of[v] != nil || s.captured[v] || s.at[v] != destination.device || !slices.Equal(v.Shape(), destination.Shape) {
@@ -167,7 +171,7 @@ func (s destinationSweep) concat(v *ir.Value) {
 	}
 }
 
-// fields returns the slice of home that each part of a concatenation takes.
+// fields returns the slice of the destination that each part of a concatenation takes.
 func fields(concat *ir.Value, destination *location) []*location {
 	a, _ := ops.TensorConcat.Match(concat)
 	var locations []*location
@@ -198,21 +202,21 @@ func (s destinationSweep) branch(v *ir.Value, tail bool) {
 
 // notePinned records the values of a block that may hold a tensor of the memory dialect. Such a
 // tensor may be written later, so it has to stay the tensor that it is.
-func (h *destinations) notePinned(block *ir.Block) {
+func (d *destinations) notePinned(block *ir.Block) {
 	for _, v := range block.Bindings {
 		if match.IsKernel(v) {
 			continue
 		}
 		for _, inner := range v.Blocks() {
-			h.notePinned(inner)
+			d.notePinned(inner)
 		}
 		_, projects := v.Expr.(ir.Project)
-		if match.InDialect(v) && v.DType() != 0 || match.IsBranch(v) && slices.ContainsFunc(v.Blocks(), h.givesPinned) || projects && h.pinned[v.Args[0]] {
-			h.pinned[v] = true
+		if match.InDialect(v) && v.DType() != 0 || match.IsBranch(v) && slices.ContainsFunc(v.Blocks(), d.givesPinned) || projects && d.pinned[v.Args[0]] {
+			d.pinned[v] = true
 		}
 	}
 }
 
-func (h *destinations) givesPinned(block *ir.Block) bool {
-	return slices.ContainsFunc(slices.Collect(block.Result.Leaves()), func(v *ir.Value) bool { return h.pinned[v] })
+func (d *destinations) givesPinned(block *ir.Block) bool {
+	return slices.ContainsFunc(slices.Collect(block.Result.Leaves()), func(v *ir.Value) bool { return d.pinned[v] })
 }

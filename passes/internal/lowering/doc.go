@@ -11,4 +11,7 @@
 // the kernel for %a writes straight into the first rows of the result, and only %y is copied. A
 // forward sweep then writes the allocations, views and invocations. Every buffer has a storage of its
 // own, until package planning packs them.
+//
+// That is the pass manifest-alloc. The pass lower-scoped then turns the slices of concatenations into
+// plain views, and [IsLowered] recognises a module that needs no pass at all.
 package lowering

@@ -33,7 +33,7 @@ func (l *lowerer) allocate(buf *buffer) *ir.Value {
 		buf.value = memory.Result.Call(l.Builder, memory.ResultAttrs{DType: buf.DType}, ir.NewDim(types.Int(buf.result-1)), shape)
 	} else {
 		storage := dialect.NewStorage(l.Builder, buf.device, buf.Bytes())
-		buf.value = memory.AllocTensor.Call(l.Builder, memory.TensorAttrs{DType: buf.DType}, storage, dialect.AtStart, shape)
+		buf.value = memory.AllocTensor.Call(l.Builder, memory.TensorAttrs{DType: buf.DType}, storage, dialect.ZeroOffset, shape)
 	}
 	buf.value.Name = buf.name
 	return buf.value
@@ -53,17 +53,18 @@ func (l *lowerer) tensor(s *location) *ir.Value {
 	return memory.View.Of(l.Builder, base, ir.NewDim(s.Offset), l.list(s.Shape), l.list(s.Strides))
 }
 
-// like returns a new dense spot, on a device, for elements like those at s.
+// like returns the whole of a new buffer on a device, with the shape and the dtype of s.
 func like(s *location, device string) *location {
 	return (&buffer{Tensor: types.Tensor{Shape: s.Shape, DType: s.DType}, device: device}).whole()
 }
 
-// put copies the elements at from to to, unless they are there already, and returns to.
+// put copies elements from one location to another, unless they are there already. It returns the second.
 func (l *lowerer) put(from, to *location) *location {
 	if to.holds(from) {
 		return to
 	}
-	if from = l.on(from, to.device); !slices.Equal(from.Shape, to.Shape) {
+	from = l.on(from, to.device)
+	if !slices.Equal(from.Shape, to.Shape) {
 		// Checks have shown the extents to be equal, although they are written differently.
 		from = &location{buffer: from.buffer, Layout: strided.Layout{Offset: from.Offset, Shape: to.Shape, Strides: from.Strides}}
 	}

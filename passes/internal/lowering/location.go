@@ -26,15 +26,16 @@ type location struct {
 	named *ir.Value // Set if the lowered program has a tensor for it already.
 }
 
-// A field is the place of a spot in the concatenation that backs it.
+// A field says which slice of a concatenation a location is. The backing is the concatenation's layout.
 type field struct {
 	backing strided.Layout
 	memory.FieldAttrs
 }
 
+// whole returns the location of all of b, in row-major order.
 func (b *buffer) whole() *location { return &location{buffer: b, Layout: strided.Dense(b.Shape)} }
 
-// holds reports whether other is the very same place.
+// holds reports whether other is the same elements of the same buffer.
 func (s *location) holds(other *location) bool {
 	return other != nil && s.buffer == other.buffer && s.Same(other.Layout)
 }

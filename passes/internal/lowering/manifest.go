@@ -15,13 +15,14 @@ import (
 )
 
 // ManifestAlloc makes memory explicit. Each kernel becomes a vm.invoke that writes into a tensor
-// with a storage of its own, or into its home; views become memory.view. A concatenation becomes a
+// with a storage of its own, or into its destination. Views become memory.view. A concatenation becomes a
 // scoped allocation, whose fields its producers write.
 //
 // A tensor that leaves by a call, a closure's result or a data structure is dense, and on the
 // program's own device, so whoever receives it can rely on that.
 func ManifestAlloc(m *ir.Module, config env.Env) error {
-	mainIsCalled, once := false, match.OnceDefs(m)
+	mainIsCalled := false
+	once := match.OnceDefs(m)
 	for _, def := range m.Defs {
 		for use := range def.Fn.Body.Uses() {
 			mainIsCalled = mainIsCalled || use.Expr == ir.Global{Name: ir.Main}
@@ -31,7 +32,10 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 	for _, def := range m.Defs {
 		l := &lowerer{
 			config: config, once: once, values: map[*ir.Value]lowered{},
-			destinations: &destinations{of: map[*ir.Value]*location{}, branches: map[*ir.Value][]*location{}, captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, at: env.Placement{}},
+			destinations: &destinations{
+				of: map[*ir.Value]*location{}, branches: map[*ir.Value][]*location{},
+				captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, at: env.Placement{},
+			},
 		}
 		for v := range def.Fn.Body.Walk() {
 			l.at.Note(config, v)
@@ -41,6 +45,7 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			l.noteCaptures(v)
 		}
 		l.notePinned(def.Fn.Body)
+		// A function that returns hand-written tensors, or names its results, has placed them itself.
 		managed := l.givesPinned(def.Fn.Body) || match.Applies(&ir.Module{Defs: []*ir.Def{def}}, memory.Result.Operator)
 		var results []*location
 		if (once[def.Name] || def.Name == ir.Main && !mainIsCalled) && !managed {
@@ -84,16 +89,17 @@ func resultBuffers(fn *ir.Function) []*location {
 	return results
 }
 
+// A lowerer rewrites one global function, in a forward sweep.
 type lowerer struct {
 	*ir.Builder
 	*destinations
 	config env.Env
-	once   map[string]bool
-	values map[*ir.Value]lowered
-	lists  [4]*ir.Value
+	once   map[string]bool       // The functions that run once, at load.
+	values map[*ir.Value]lowered // What each binding has become.
+	lists  [4]*ir.Value          // The shapes that were written last, which later operators may share.
 }
 
-// A lowered value is a tensor at a spot, a tuple that has been taken apart, or any other value.
+// A lowered value is a tensor at a location, a tuple that has been taken apart, or any other value.
 type lowered struct {
 	*location
 	fields []lowered
@@ -101,7 +107,7 @@ type lowered struct {
 	node   *ir.Span // Where a view was made, in a source that has no lines.
 }
 
-// opaque describes a value of the lowered program that is used as it is.
+// opaque describes a value that lowering does not look into, such as a parameter or the result of a call.
 func opaque(v *ir.Value, everywhere bool) lowered {
 	if t, ok := v.Type.(types.Tensor); ok {
 		return lowered{location: (&buffer{Tensor: t, value: v, everywhere: everywhere}).whole()}
@@ -109,6 +115,7 @@ func opaque(v *ir.Value, everywhere bool) lowered {
 	return lowered{other: v}
 }
 
+// lookup returns what an operand has become.
 func (l *lowerer) lookup(v *ir.Value) lowered {
 	if found, ok := l.values[v]; ok {
 		return found
@@ -128,7 +135,7 @@ func (l *lowerer) function(fn *ir.Function, results []*location) {
 	l.block(fn.Body, func(result lowered) *ir.Value { return l.store(result, results) })
 }
 
-// block lowers a block in place. What it gives is what finish makes of its old result.
+// block lowers a block in place. It calls finish to turn the lowered result into the block's new one.
 func (l *lowerer) block(block *ir.Block, finish func(result lowered) *ir.Value) {
 	*block = *l.Block(func() *ir.Value {
 		for _, v := range block.Bindings {
@@ -225,10 +232,12 @@ func (l *lowerer) store(x lowered, targets []*location) *ir.Value {
 	}
 	next := 0
 	return l.assemble(l.unpack(x), func(s *location) *ir.Value {
-		if next++; targets[next-1] == nil {
+		target := targets[next]
+		next++
+		if target == nil {
 			return l.export(lowered{location: s})
 		}
-		return l.tensor(l.put(s, targets[next-1]))
+		return l.tensor(l.put(s, target))
 	})
 }
 
@@ -249,7 +258,7 @@ func (l *lowerer) unpack(x lowered) lowered {
 	return lowered{fields: fields}
 }
 
-// nest arranges spots as the leaves of a value of type t, and returns those left over.
+// nest arranges locations as the leaves of a value of type t, and returns those left over.
 func nest(t types.Type, locations []*location) (lowered, []*location) {
 	tuple, ok := t.(types.Tuple)
 	if !ok {
@@ -262,6 +271,7 @@ func nest(t types.Type, locations []*location) (lowered, []*location) {
 	return lowered{fields: fields}, locations
 }
 
+// branchInPlace lowers a branch whose arms write their results into buffers that are allocated before it.
 func (l *lowerer) branchInPlace(v *ir.Value) lowered {
 	targets := l.branches[v]
 	for _, target := range targets {
@@ -292,8 +302,10 @@ func (l *lowerer) infeed(v *ir.Value) lowered {
 	return result
 }
 
+// kernel turns the call of a kernel into a vm.invoke, and returns where its result is.
 func (l *lowerer) kernel(v *ir.Value) *location {
-	result, k := l.of[v], match.DescribeCall(v)
+	result := l.of[v]
+	k := match.DescribeCall(v)
 	if result == nil {
 		result = l.fresh(v)
 	}
@@ -318,8 +330,11 @@ func (l *lowerer) kernel(v *ir.Value) *location {
 	return result
 }
 
+// viewOf returns the location of a view. That needs a copy only if the view has a destination, or is a
+// reshape that no strides can express.
 func (l *lowerer) viewOf(v *ir.Value) *location {
-	source, destination := l.lookup(v.Args[0]).location, l.of[v]
+	source := l.lookup(v.Args[0]).location
+	destination := l.of[v]
 	if destination != nil {
 		if w, ok := destination.Source(v); ok {
 			l.put(source, &location{buffer: destination.buffer, Layout: w})
@@ -337,7 +352,8 @@ func (l *lowerer) viewOf(v *ir.Value) *location {
 // concat copies the parts that are not in their fields yet. scoped.concat then checks that all are.
 func (l *lowerer) concat(v *ir.Value) *location {
 	a, _ := ops.TensorConcat.Match(v)
-	destination, parts := *l.of[v], l.unpack(l.lookup(v.Args[0])).fields
+	destination := *l.of[v]
+	parts := l.unpack(l.lookup(v.Args[0])).fields
 	placed := make([]*ir.Value, len(parts))
 	for i, field := range fields(v, l.of[v]) {
 		if field.holds(parts[i].location) {

@@ -35,13 +35,14 @@ func IsWeight(v *ir.Value, once map[string]bool) bool {
 // that those constants have.
 type Constants map[*ir.Value]int64
 
+// Has reports whether v is a constant, or has been noted as depending only on constants.
 func (c Constants) Has(v *ir.Value) bool {
 	_, derived := c[v]
 	_, literal := v.Expr.(ir.Const)
 	return derived || literal
 }
 
-// Note adds v to the set if it belongs there. Its operands have been noted.
+// Note adds v to the set if it belongs there, and reports whether it does. Its operands must be noted first.
 func (c Constants) Note(v *ir.Value) bool {
 	size, static := v.Shape().Len().Const()
 	if !IsPure(v) || !static || v.DType() == 0 || !hasConstantAttrs(v) || ops.DeviceCopy.Is(v) {

@@ -24,9 +24,11 @@ func WithLiteral(v *ir.Value, op kernel.Op) (x *ir.Value, literal float64, ok bo
 
 // Scaled matches x times, or divided by, a finite literal.
 func Scaled(v *ir.Value) (x *ir.Value, factor float64, ok bool) {
-	if x, factor, ok = WithLiteral(v, kernel.Mul); ScalarOp(v) == kernel.Div {
+	x, factor, ok = WithLiteral(v, kernel.Mul)
+	if ScalarOp(v) == kernel.Div {
 		x, factor, ok = WithLiteral(v, kernel.Div)
-		factor, ok = 1/factor, ok && x == v.Args[0]
+		factor = 1 / factor
+		ok = ok && x == v.Args[0]
 	}
 	return x, factor, ok && factor != 0 && !math.IsInf(factor, 0) && !math.IsNaN(factor)
 }
@@ -34,14 +36,16 @@ func Scaled(v *ir.Value) (x *ir.Value, factor float64, ok bool) {
 // Uniform returns the element that fills v, if it is a small constant or a view of one.
 func Uniform(v *ir.Value) (tensor.Scalar, bool) {
 	const maxLen = 4096
-	c := Viewed(v).Constant()
+	c := BeneathViews(v).Constant()
 	if c == nil || c.Len() == 0 || c.Len() > maxLen {
 		return tensor.Scalar{}, false
 	}
-	data, size := c.Bytes(), c.DType().Size()
+	data := c.Bytes()
+	size := c.DType().Size()
 	return c.At(0), bytes.Equal(data[size:], data[:len(data)-size])
 }
 
+// IsUniform reports whether [Uniform] finds that every element of v is x.
 func IsUniform(v *ir.Value, x float64) bool {
 	s, ok := Uniform(v)
 	return ok && s.Float() == x

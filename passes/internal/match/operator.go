@@ -46,10 +46,12 @@ func IsKernel(v *ir.Value) bool {
 	return ok && fn.Attrs.Flag(ir.AttrPrimitive)
 }
 
+// DescribeCall returns the kernel of a call for which [IsKernelCall] holds.
 func DescribeCall(call *ir.Value) *fused.Kernel {
 	return fused.Describe(call.Args[0].Expr.(*ir.Function))
 }
 
+// IsBranch reports whether v is an if or a match.
 func IsBranch(v *ir.Value) bool {
 	switch v.Expr.(type) {
 	case *ir.If, *ir.Match:
@@ -58,19 +60,19 @@ func IsBranch(v *ir.Value) bool {
 	return false
 }
 
-// LookBack bounds how far a rule follows a chain of views, which keeps a sweep linear.
-const LookBack = 16
+// MaxViewChain bounds how far a rule follows a chain of views, which keeps a sweep linear.
+const MaxViewChain = 16
 
-// Viewed returns the first value under v that is not a view, or else the last that it reaches.
-func Viewed(v *ir.Value) *ir.Value {
-	for i := 0; i < LookBack && IsView(v); i++ {
+// BeneathViews returns the first value under v that is not a view. It gives up after [MaxViewChain] views.
+func BeneathViews(v *ir.Value) *ir.Value {
+	for i := 0; i < MaxViewChain && IsView(v); i++ {
 		v = v.Args[0]
 	}
 	return v
 }
 
-// Unshaped returns what v is a reshape of, or else v.
-func Unshaped(v *ir.Value) *ir.Value {
+// BeneathReshape returns what v is a reshape of, or else v.
+func BeneathReshape(v *ir.Value) *ir.Value {
 	if ops.ViewReshape.Is(v) {
 		return v.Args[0]
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
+// IsPlainProduct reports whether v multiplies unpacked matrices of floats, and gives their own dtype.
 func IsPlainProduct(v *ir.Value) bool {
 	a, ok := ops.KernelMatMul.Match(v)
 	return ok && a.Packing == kernel.Unpacked && v.DType().IsFloat() && v.DType() == v.Args[0].DType()
@@ -20,6 +21,7 @@ func BatchOf(v *ir.Value) types.Shape { return slices.Clip(v.Shape()[:max(v.Rank
 // MatrixOf returns the last two axes of v, where a missing one has extent 1.
 func MatrixOf(v *ir.Value) types.Shape { return Padded(v.Shape()[len(BatchOf(v)):], 2) }
 
+// IsUnpackedProduct reports whether v is a matrix product or a convolution whose weights are not packed.
 func IsUnpackedProduct(v *ir.Value) bool {
 	switch f := v.Family().(type) {
 	case kernel.MatMul:
@@ -30,7 +32,8 @@ func IsUnpackedProduct(v *ir.Value) bool {
 	return false
 }
 
-// DepthOf returns the channels that the product v sums under each tap.
+// DepthOf returns the number of terms in each sum of a matrix product. For a convolution it is the number
+// for each position of the window, which is the input channels of one group.
 func DepthOf(v *ir.Value) types.Dim { return MatrixOf(v.Args[1])[0] }
 
 // IsLinear reports whether v multiplies rows by one matrix.

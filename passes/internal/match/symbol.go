@@ -22,7 +22,8 @@ func EachExtent(a, b types.Type, f func(a, b types.Dim)) {
 	}
 }
 
-// BareSymbols returns the symbols that a value of type t can define.
+// BareSymbols returns the symbols that are whole extents in t, as n is in (n, 2 * m). A value of that type
+// can define them.
 func BareSymbols(t types.Type) []string {
 	var names []string
 	EachExtent(t, t, func(d, _ types.Dim) {
@@ -33,6 +34,7 @@ func BareSymbols(t types.Type) []string {
 	return names
 }
 
+// IsConst reports whether d has no symbols.
 func IsConst(d types.Dim) bool {
 	_, ok := d.Const()
 	return ok

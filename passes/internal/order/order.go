@@ -34,7 +34,8 @@ func Lowest(steps []Step, buffers []Buffer) []int {
 	loads := p.loads(order)
 	own := slices.Max(loads)
 	if other := p.depthFirst(); slices.Max(p.loads(other)) < own {
-		order, loads = other, p.loads(other)
+		order = other
+		loads = p.loads(other)
 	}
 	for range min(maxRounds, 1+maxEffort/len(steps)) {
 		peak := slices.Index(loads, slices.Max(loads))
@@ -53,8 +54,8 @@ func Lowest(steps []Step, buffers []Buffer) []int {
 const (
 	maxRounds = 128
 	maxEffort = 1 << 20 // Rounds times steps.
-	// margin is the part of the peak that must be gained. The order that a program was written in
-	// tends to be good for the cache.
+	// A new order must lower the peak by more than 1/margin of it, because the order that a program was
+	// written in tends to be good for the cache.
 	margin = 128
 )
 
@@ -63,12 +64,14 @@ type problem struct {
 	buffers []Buffer
 }
 
-// lives returns the first and the last position at which each buffer is live.
-func (p problem) lives(order []int) (first, last []int) {
-	first, last = slices.Repeat([]int{len(order)}, len(p.buffers)), make([]int, len(p.buffers))
+// intervals returns the first and the last position at which each buffer is live.
+func (p problem) intervals(order []int) (first, last []int) {
+	first = slices.Repeat([]int{len(order)}, len(p.buffers))
+	last = make([]int, len(p.buffers))
 	for at, step := range order {
 		for _, b := range p.steps[step].Uses {
-			first[b], last[b] = min(first[b], at), at
+			first[b] = min(first[b], at)
+			last[b] = at
 		}
 	}
 	for b, buffer := range p.buffers {
@@ -84,8 +87,9 @@ func (p problem) lives(order []int) (first, last []int) {
 
 // loads returns the bytes that are live at each position of an order.
 func (p problem) loads(order []int) []int64 {
-	first, last := p.lives(order)
-	loads, live := make([]int64, len(order)), int64(0)
+	first, last := p.intervals(order)
+	loads := make([]int64, len(order))
+	live := int64(0)
 	for _, b := range p.buffers {
 		if b.Before {
 			live += b.Size
@@ -116,11 +120,14 @@ func (p problem) take(step int, born, dies func(buffer int) bool) (load, change 
 	return load, change
 }
 
-// depthFirst returns the order in which each step comes as soon as it is called for. Of several
-// that one needs, those come first that need most and leave least.
+// depthFirst returns an order in which each step comes just before the first that needs it. Among the steps
+// that one needs, the first is the one whose peak most exceeds the result that it leaves, as in Sethi and
+// Ullman's ordering of expressions.
 func (p problem) depthFirst() []int {
 	needs := make([][]int, len(p.steps))
-	peaks, leaves, needed := make([]int64, len(p.steps)), make([]int64, len(p.steps)), make([]bool, len(p.steps))
+	peaks := make([]int64, len(p.steps))
+	leaves := make([]int64, len(p.steps))
+	needed := make([]bool, len(p.steps))
 	for i, s := range p.steps {
 		needs[i] = slices.Clone(s.Needs)
 		slices.SortStableFunc(needs[i], func(a, b int) int { return cmp.Compare(peaks[b]-leaves[b], peaks[a]-leaves[a]) })
@@ -129,7 +136,9 @@ func (p problem) depthFirst() []int {
 		}
 		var held int64
 		for _, need := range needs[i] {
-			peaks[i], held, needed[need] = max(peaks[i], held+peaks[need]), held+leaves[need], true
+			peaks[i] = max(peaks[i], held+peaks[need])
+			held = held + leaves[need]
+			needed[need] = true
 		}
 		peaks[i] = max(peaks[i], held+leaves[i])
 	}
@@ -142,12 +151,15 @@ func (p problem) depthFirst() []int {
 		for len(stack) > 0 {
 			top := stack[len(stack)-1]
 			if len(needs[top]) == 0 {
-				order, stack = append(order, top), stack[:len(stack)-1]
+				order = append(order, top)
+				stack = stack[:len(stack)-1]
 				continue
 			}
 			next := needs[top][0]
-			if needs[top] = needs[top][1:]; !seen[next] {
-				seen[next], stack = true, append(stack, next)
+			needs[top] = needs[top][1:]
+			if !seen[next] {
+				seen[next] = true
+				stack = append(stack, next)
 			}
 		}
 	}

@@ -10,7 +10,8 @@ const (
 	beamWidth    = 32
 )
 
-// A window is some consecutive steps of an order. Sets of them are bits, by position.
+// A window is up to 64 consecutive steps of an order, which a beam search may rearrange. A set of those
+// steps is a word, with one bit for each position.
 type window struct {
 	problem
 	order []int
@@ -18,14 +19,14 @@ type window struct {
 	users map[int]users // By buffer.
 }
 
-// users are the steps of a window that use a buffer, and whether its life begins or ends among them.
+// users are the steps of a window that use a buffer, and whether it is first or last used among them.
 type users struct {
 	set          uint64
 	begins, ends bool
 }
 
 func (p problem) window(order []int, begin, end int) *window {
-	first, last := p.lives(order)
+	first, last := p.intervals(order)
 	w := &window{problem: p, order: order[begin:end], users: map[int]users{}}
 	bits := map[int]uint64{}
 	for at, step := range w.order {
@@ -85,9 +86,11 @@ func (w *window) lower() bool {
 		level = slices.CompactFunc(level, func(a, b state) bool { return a.done == b.done })
 		levels = append(levels, level[:min(len(level), beamWidth)])
 	}
-	old, from := slices.Clone(w.order), 0
+	old := slices.Clone(w.order)
+	from := 0
 	for at, level := range slices.Backward(levels[1:]) {
-		w.order[at], from = old[level[from].at], level[from].from
+		w.order[at] = old[level[from].at]
+		from = level[from].from
 	}
 	return true
 }

@@ -10,17 +10,21 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// maxStackings bounds the stackings that an arena chooses among as it is bound.
+// maxStackings bounds the stackings that an arena chooses among when its sizes are known. A stacking says
+// which slot lies on which, and so gives offsets at any sizes.
 const maxStackings = 3
 
 // buildArena adds the storage for some slots, moves their tensors into it, and notes the storages
 // that they leave.
 func buildArena(b *ir.Builder, device string, slots []*slot, samples []Sample, replaced map[*ir.Value]bool) *ir.Value {
-	names, stackings := maxima{b, map[types.Dim]types.Dim{}}, stack(slots, samples)
+	names := maxima{b, map[types.Dim]types.Dim{}}
+	stackings := stack(slots, samples)
 	offsets, height := names.place(slots, stackings[0])
 	for _, stacking := range stackings[1:] {
 		others, other := names.place(slots, stacking)
-		lower := names.name(types.Min(types.Max(height.Sub(other), types.Int(0)), types.Int(1))) // 1 if the other is, or else 0.
+		// Dimensions have no conditionals. So lower is 1 if the other stacking is lower, and otherwise 0,
+		// and each offset is offset + lower * (the other's offset - offset).
+		lower := names.name(types.Min(types.Max(height.Sub(other), types.Int(0)), types.Int(1)))
 		for i, offset := range offsets {
 			if offset != others[i] {
 				offsets[i] = names.name(offset.Add(lower.Mul(others[i].Sub(offset))))
@@ -106,6 +110,7 @@ type maxima struct {
 	names map[types.Dim]types.Dim
 }
 
+// of returns the greatest of some dimensions. It drops each that is provably at most another.
 func (m maxima) of(dims []types.Dim) types.Dim {
 	var peaks []types.Dim
 	for _, d := range dims {
@@ -138,6 +143,7 @@ func (m maxima) shortened(offset types.Dim) types.Dim {
 	return offset
 }
 
+// name returns a symbol for d, which a shape.let defines the first time.
 func (m maxima) name(d types.Dim) types.Dim {
 	if _, ok := m.names[d]; !ok {
 		m.names[d] = m.Fresh()

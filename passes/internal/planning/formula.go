@@ -27,10 +27,12 @@ func arenaFormula(r *Report, symbols map[string]int64) string {
 				beneath = b
 			}
 		}
-		if above = beneath; above == nil {
+		above = beneath
+		if above == nil {
 			return ""
 		}
-		if sum = sum.Add(dialect.PaddedSize(above.bytes)); len(sum.String()) > maxFormula {
+		sum = sum.Add(dialect.PaddedSize(above.bytes))
+		if len(sum.String()) > maxFormula {
 			return ""
 		}
 	}

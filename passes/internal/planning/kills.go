@@ -17,13 +17,14 @@ import (
 func InsertKills(m *ir.Module, _ env.Env) error {
 	once := match.OnceDefs(m)
 	for _, def := range m.Defs {
-		KillDef(def, once)
+		InsertKillsIn(def, once)
 	}
 	return nil
 }
 
-func KillDef(def *ir.Def, once map[string]bool) {
-	k := killer{once: once, kill: &ir.Apply{Name: memory.Kill.Name}, home: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
+// InsertKillsIn is [InsertKills] for one function. The set once names the functions that run at load.
+func InsertKillsIn(def *ir.Def, once map[string]bool) {
+	k := killer{once: once, kill: &ir.Apply{Name: memory.Kill.Name}, owner: map[*ir.Value]*killSweep{}, killed: map[*ir.Value]bool{}}
 	for v := range def.Fn.Body.Walk() {
 		if memory.Kill.Is(v) {
 			k.killed[v.Args[0]] = true
@@ -35,7 +36,7 @@ func KillDef(def *ir.Def, once map[string]bool) {
 type killer struct {
 	once   map[string]bool
 	kill   *ir.Apply
-	home   map[*ir.Value]*killSweep // The block of each local that is to be killed.
+	owner  map[*ir.Value]*killSweep // The block of each local that is to be killed.
 	killed map[*ir.Value]bool
 }
 
@@ -43,14 +44,14 @@ type killer struct {
 type killSweep struct {
 	dying []*ir.Value // Its locals that are last used by the current binding, or inside it.
 	met   map[*ir.Value]bool
-	heir  *killSweep // The arm that is being visited, if it inherits.
+	heir  *killSweep // The arm that is being visited, if it is to kill this block's locals.
 }
 
 func (k killer) block(block *ir.Block, params []*ir.Value, sweep *killSweep) {
 	sweep.met = map[*ir.Value]bool{}
 	for _, v := range slices.Concat(params, block.Bindings) {
 		if !k.killed[v] && k.holdsStorage(v) {
-			k.home[v] = sweep
+			k.owner[v] = sweep
 		}
 	}
 	for leaf := range block.Result.Leaves() {
@@ -66,7 +67,7 @@ func (k killer) block(block *ir.Block, params []*ir.Value, sweep *killSweep) {
 		k.inside(v, sweep, last)
 		k.use(v) // If nothing uses it, it dies at once.
 		delete(sweep.met, v)
-		delete(k.home, v)
+		delete(k.owner, v)
 		if !last {
 			for _, local := range slices.Backward(sweep.dying) {
 				reversed = append(reversed, &ir.Value{Expr: k.kill, Args: []*ir.Value{local}, Type: types.Unit, Span: v.Span})
@@ -107,7 +108,7 @@ func (k killer) inside(v *ir.Value, sweep *killSweep, last bool) {
 
 // use notes a use of v, which is its last if it is the first that the sweep meets.
 func (k killer) use(v *ir.Value) {
-	for sweep := k.home[v]; sweep != nil; sweep = sweep.heir {
+	for sweep := k.owner[v]; sweep != nil; sweep = sweep.heir {
 		if !sweep.met[v] && sweep.heir == nil {
 			sweep.dying = append(sweep.dying, v)
 		}

@@ -16,6 +16,7 @@ type LimitError struct {
 	Peak  []Buffer // What is live at the peak of that arena, largest first.
 }
 
+// NewLimitError returns the error for a limit, given the smallest plan that was found. It reorders r.Buffers.
 func NewLimitError(limit int64, r *Report) *LimitError {
 	changes := map[int]int64{}
 	for _, b := range r.Buffers {

@@ -20,6 +20,7 @@ import (
 // top among the buffers beneath it. That cannot overlap at any dimensions.
 func PlanMemory(m *ir.Module, _ env.Env) error { return PlanDefs(m, m.Defs, samples(m)) }
 
+// PlanDefs is [PlanMemory] for some functions of m, at the given samples.
 func PlanDefs(m *ir.Module, defs []*ir.Def, samples []Sample) error {
 	return liveness.EachFunction(defs, func(fn *ir.Function, t *liveness.Analysis) error { return planFunction(m, fn, t, samples) })
 }
@@ -31,6 +32,7 @@ type slot struct {
 	size         types.Dim
 }
 
+// An arenaKey identifies an arena. Its region is the place where the sizes of its tensors become known.
 type arenaKey struct {
 	region liveness.Site
 	device string
@@ -57,7 +59,8 @@ func planFunction(m *ir.Module, fn *ir.Function, t *liveness.Analysis, samples [
 			arenas[key] = append(arenas[key], s)
 		}
 	}
-	inserted, replaced := map[liveness.Site][]*ir.Value{}, map[*ir.Value]bool{}
+	inserted := map[liveness.Site][]*ir.Value{}
+	replaced := map[*ir.Value]bool{}
 	for _, key := range order {
 		slots := arenas[key]
 		if len(slots) == 1 && len(slots[0].tensors) == 1 {
@@ -95,7 +98,9 @@ func reuseOperand(t *liveness.Analysis, m *ir.Module, at liveness.Invocation, sl
 	overwritten := at.Overwrites(m)
 	if i := slices.IndexFunc(overwritten, suits); i >= 0 {
 		s := slots[t.Of[overwritten[i]]]
-		s.upper, s.tensors, slots[result] = own.upper, append(s.tensors, own.tensors...), s
+		s.upper = own.upper
+		s.tensors = append(s.tensors, own.tensors...)
+		slots[result] = s
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 type Report struct {
 	ArenaBytes      int64
 	LowerBoundBytes int64  // The most bytes that are live at once.
-	ArenaFormula    string // ArenaBytes in the symbols, while the same buffers set it; or "".
+	ArenaFormula    string // ArenaBytes as a formula of the symbols, which holds near these dimensions. It may be "".
 	// ResultBytes is the size of the results that go straight to the caller's buffers.
 	ResultBytes int64
 	// Exact is false if a run may allocate more: at sizes that depend on data, or inside calls.
@@ -54,7 +54,7 @@ func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 	if err := r.block(main.Body, true); err != nil {
 		return nil, err
 	}
-	t := liveness.Analyse(liveness.Closure{Fn: main})
+	t := liveness.Analyse(main)
 	for _, l := range t.Intervals {
 		r.add(l, t.Steps)
 	}
@@ -124,20 +124,24 @@ func (r *measurer) binding(v *ir.Value, certain bool) error {
 	case memory.AllocStorage.Is(v):
 		size = dialect.PaddedSize(memory.DimOf(v.Args[0]))
 	case memory.Result.Is(v):
-		total, size = &r.ResultBytes, v.Type.(types.Tensor).Bytes()
+		total = &r.ResultBytes
+		size = v.Type.(types.Tensor).Bytes()
 	default:
 		return nil
 	}
 	n, known, err := r.eval(size)
-	if r.Exact = r.Exact && known; known {
+	r.Exact = r.Exact && known
+	if known {
 		r.bases[v] = *total
 	}
-	if *total += n; *total < 0 {
+	*total += n
+	if *total < 0 {
 		return types.ErrOverflow
 	}
 	return err
 }
 
+// add reports a tensor as a buffer, unless nothing uses it or its size depends on data.
 func (r *measurer) add(l *liveness.Interval, steps int) {
 	t := l.Tensor.Type.(types.Tensor)
 	base, placed := r.bases[l.Tensor.Args[0]]
@@ -175,10 +179,12 @@ func (r *measurer) mergeInPlace() {
 			continue
 		}
 		b.ID = len(merged)
-		latest[bytes], merged = b.ID, append(merged, b)
+		latest[bytes] = b.ID
+		merged = append(merged, b)
 	}
 	for _, b := range merged {
 		plain = append(plain, packing.Buffer{Lower: b.Lower, Upper: b.Upper, Size: b.Size})
 	}
-	r.Buffers, r.LowerBoundBytes = merged, packing.Load(plain)
+	r.Buffers = merged
+	r.LowerBoundBytes = packing.Load(plain)
 }

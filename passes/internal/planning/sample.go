@@ -16,7 +16,8 @@ type Sample func(name string) (int64, bool)
 // batch, and a hundred or so of all else. The others are far from it: large, small, with many threads,
 // and with alternate symbols large and small, as a decoder's new and cached positions are.
 func samples(m *ir.Module) []Sample {
-	batches, odd := map[types.Dim]bool{}, map[types.Dim]bool{}
+	batches := map[types.Dim]bool{}
+	odd := map[types.Dim]bool{}
 	if main := m.Def(ir.Main); main != nil {
 		for _, p := range main.Fn.Params {
 			for axis, d := range p.Shape() {
@@ -48,15 +49,16 @@ func samples(m *ir.Module) []Sample {
 	return all
 }
 
-// Exactly is the sample that has the given values, and a typical one for any other symbol.
-func Exactly(symbols map[string]int64) Sample {
+// SampleAt returns the sample that has the given values, and a typical one for any other symbol.
+func SampleAt(symbols map[string]int64) Sample {
 	return func(name string) (int64, bool) { return cmp.Or(symbols[name], 128), true }
 }
 
 // maxPlannedSize keeps the sum of all sizes, at any sample, far from overflow.
 const maxPlannedSize = 1 << 40
 
-// Size returns the value of some bytes, from 1 to [maxPlannedSize]. Only an order depends on it.
+// Size evaluates a size in bytes, and clamps it to between 1 and [maxPlannedSize]. Clamping is safe, since
+// a sample only guides a choice, and never gives an offset.
 func (s Sample) Size(bytes types.Dim) int64 {
 	size, err := bytes.Eval(s)
 	if err != nil {

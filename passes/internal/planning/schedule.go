@@ -14,7 +14,7 @@ import (
 )
 
 // Schedule puts independent kernels in the order that keeps the fewest bytes live at once, at
-// typical dimensions. Where none is plainly better, the program keeps its own.
+// typical dimensions. If no order is clearly better, the program keeps the one that it has.
 func Schedule(m *ir.Module, _ env.Env) error {
 	typical := samples(m)[0]
 	return liveness.EachFunction(m.Defs, func(fn *ir.Function, t *liveness.Analysis) error {
@@ -23,32 +23,35 @@ func Schedule(m *ir.Module, _ env.Env) error {
 		}
 		for _, s := range liveness.FindSegments(m, fn, t) {
 			if better := order.Lowest(problem(s, m, t, typical)); better != nil {
-				reorder(s, strided.Permute(s.Tasks, better))
+				reorder(s, strided.Permute(s.Invocations, better))
 			}
 		}
 		return nil
 	})
 }
 
-// isChain reports whether each task reads the result of the one before, so that they have one order.
-func isChain(tasks []liveness.Invocation) bool {
-	for i := 1; i < len(tasks); i++ {
-		if !slices.Contains(tasks[i].Operands(), tasks[i-1].Result()) {
+// isChain reports whether each invocation reads the result of the one before, so that they have one order.
+func isChain(invocations []liveness.Invocation) bool {
+	for i := 1; i < len(invocations); i++ {
+		if !slices.Contains(invocations[i].Operands(), invocations[i-1].Result()) {
 			return false
 		}
 	}
 	return true
 }
 
-// maxWriters bounds the writers of one tensor that each of its readers is made to wait for. Past it,
-// a writer waits for the earlier ones in their place.
+// maxWriters bounds the writers of one tensor that each of its readers is made to wait for. Beyond that,
+// one writer waits for all the earlier ones, and readers wait only for it and those after it.
 const maxWriters = 64
 
+// problem describes a segment to package order, with its sizes at a typical sample.
 func problem(s liveness.Segment, m *ir.Module, t *liveness.Analysis, typical Sample) ([]order.Step, []order.Buffer) {
-	steps, first, last := make([]order.Step, len(s.Tasks)), s.Tasks[0].Step, s.Tasks[len(s.Tasks)-1].Step
+	steps := make([]order.Step, len(s.Invocations))
+	first := s.Invocations[0].Step
+	last := s.Invocations[len(s.Invocations)-1].Step
 	var buffers []order.Buffer
 	var writers [][]int
-	index := make(map[*ir.Value]int, len(s.Tasks))
+	index := make(map[*ir.Value]int, len(s.Invocations))
 	buffer := func(v *ir.Value) int {
 		root := dialect.RootTensor(v)
 		if _, ok := index[root]; !ok {
@@ -56,42 +59,48 @@ func problem(s liveness.Segment, m *ir.Module, t *liveness.Analysis, typical Sam
 			if l := t.Of[root]; l != nil {
 				b = order.Buffer{Size: typical.Size(root.Type.(types.Tensor).Bytes()), Before: l.Lower < first, After: l.Upper > last+1}
 			}
-			index[root], buffers, writers = len(buffers), append(buffers, b), append(writers, nil)
+			index[root] = len(buffers)
+			buffers = append(buffers, b)
+			writers = append(writers, nil)
 		}
 		return index[root]
 	}
-	for i, task := range s.Tasks {
-		step, result := &steps[i], buffer(task.Result())
+	for i, invocation := range s.Invocations {
+		step := &steps[i]
+		result := buffer(invocation.Result())
 		step.Uses = []int{result}
-		for _, operand := range task.Operands() {
+		for _, operand := range invocation.Operands() {
 			if root := dialect.RootTensor(operand); memory.AllocTensor.Is(root) || memory.Result.Is(root) {
 				b := buffer(root)
-				if step.Needs = append(step.Needs, writers[b]...); !slices.Contains(step.Uses, b) {
+				step.Needs = append(step.Needs, writers[b]...)
+				if !slices.Contains(step.Uses, b) {
 					step.Uses = append(step.Uses, b)
 				}
 			}
 		}
-		if scratch := task.Scratch(); scratch != nil {
+		if scratch := invocation.Scratch(); scratch != nil {
 			step.Uses = append(step.Uses, buffer(scratch))
 		}
-		for _, operand := range task.Overwrites(m) {
+		for _, operand := range invocation.Overwrites(m) {
 			if b := buffer(operand); buffers[b].Size == buffers[result].Size {
 				step.Overwrites = append(step.Overwrites, b)
 			}
 		}
 		if len(writers[result]) == maxWriters {
-			step.Needs, writers[result] = append(step.Needs, writers[result]...), nil
+			step.Needs = append(step.Needs, writers[result]...)
+			writers[result] = nil
 		}
 		writers[result] = append(writers[result], i)
 	}
 	return steps, buffers
 }
 
-// reorder rewrites the stretch with its tasks in a new order. What a task needs comes just before it,
+// reorder rewrites a segment with its invocations in a new order. What each needs comes just before it,
 // except that whatever defines or checks a dimension comes first of all.
-func reorder(s liveness.Segment, tasks []liveness.Invocation) {
+func reorder(s liveness.Segment, invocations []liveness.Invocation) {
 	old := slices.Clone(s.Block.Bindings[s.Begin:s.End])
-	bindings, waiting := s.Block.Bindings[s.Begin:s.Begin], map[*ir.Value]bool{}
+	bindings := s.Block.Bindings[s.Begin:s.Begin]
+	waiting := map[*ir.Value]bool{}
 	var emit func(v *ir.Value)
 	emit = func(v *ir.Value) {
 		if waiting[v] {
@@ -103,12 +112,13 @@ func reorder(s liveness.Segment, tasks []liveness.Invocation) {
 		}
 	}
 	for _, v := range old {
-		if waiting[v] = true; ir.ShapeLet.Is(v) || ir.ShapeCheck.Is(v) {
+		waiting[v] = true
+		if ir.ShapeLet.Is(v) || ir.ShapeCheck.Is(v) {
 			emit(v)
 		}
 	}
-	for _, task := range tasks {
-		emit(task.Invoke)
+	for _, invocation := range invocations {
+		emit(invocation.Invoke)
 	}
 	for _, v := range old {
 		emit(v)

@@ -31,13 +31,15 @@ type cloner struct {
 type scope struct {
 	values map[*ir.Value]*ir.Value
 	dims   map[string]symbol
-	// parent is where a local function that is being inlined was defined, and horizon is when.
+	// For a local function that is being inlined, parent is the scope that it was defined in, and horizon
+	// is the cloner's clock at that definition. The function cannot see symbols that were defined later.
 	parent  *scope
 	horizon int
 	// mutable says that the function writes tensors through the memory dialect.
 	mutable bool
 }
 
+// A symbol is what a symbol of the old function stands for, and the cloner's clock when that was settled.
 type symbol struct {
 	dim  types.Dim
 	time int
@@ -75,7 +77,9 @@ func (s *scope) undefined(d types.Dim) (string, bool) {
 // cloneDef replaces the function of def by its copy.
 func (c *cloner) cloneDef(m *ir.Module, def *ir.Def) error {
 	_, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
-		c.Builder, c.taken, b.Span = b, map[string]bool{}, def.Span
+		c.Builder = b
+		c.taken = map[string]bool{}
+		b.Span = def.Span
 		def.Fn = c.function(c.rootScope(def.Fn), def.Fn)
 		return nil
 	})
@@ -106,12 +110,14 @@ func (c *cloner) declare(s *scope, name string) {
 	}
 	c.assign(s, name, d)
 	name, _ = d.Symbol()
-	c.defined, c.taken[name] = append(c.defined, name), true
+	c.defined = append(c.defined, name)
+	c.taken[name] = true
 }
 
 // nested runs f, and then forgets the symbols that it defined.
 func (c *cloner) nested(s *scope, f func()) {
-	depth, time := len(c.defined), c.clock
+	depth := len(c.defined)
+	time := c.clock
 	f()
 	for _, name := range c.defined[depth:] {
 		delete(c.taken, name)
@@ -138,7 +144,7 @@ func (c *cloner) define(s *scope, t types.Type) (found bool) {
 	return found
 }
 
-// learn gives the symbols that the old type t defines the extents that v has.
+// learn takes each new symbol in the old type t to stand for the extent that v has in that position.
 func (c *cloner) learn(s *scope, t types.Type, v *ir.Value) {
 	match.EachExtent(t, v.Type, func(d, actual types.Dim) {
 		if name, ok := s.undefined(d); ok {
@@ -152,7 +158,8 @@ func (c *cloner) conform(s *scope, t types.Type, v *ir.Value) *ir.Value {
 	c.learn(s, t, v)
 	same := true
 	match.EachExtent(t, v.Type, func(d, actual types.Dim) {
-		if d = s.dim(d); d != actual && d != types.Any {
+		d = s.dim(d)
+		if d != actual && d != types.Any {
 			c.Equal(actual, d, "an extent is not the one that its type declares")
 			same = false
 		}
@@ -272,7 +279,8 @@ func (c *cloner) binding(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
 		c.nested(s, func() {
 			name, _ := e.Index.Symbol()
 			c.declare(s, name)
-			loop.Index, loop.Body = s.dim(e.Index), c.block(s, e.Body)
+			loop.Index = s.dim(e.Index)
+			loop.Body = c.block(s, e.Body)
 		})
 		return c.opaque(s, v, loop, args)
 	case *ir.Match:
@@ -290,7 +298,8 @@ func (c *cloner) binding(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
 
 func clonePattern(s *scope, old *ir.Pattern) *ir.Pattern {
 	p := *old
-	p.Var, p.Fields = s.values[old.Var], slices.Clone(old.Fields)
+	p.Var = s.values[old.Var]
+	p.Fields = slices.Clone(old.Fields)
 	for i, field := range p.Fields {
 		p.Fields[i] = clonePattern(s, field)
 	}
@@ -301,11 +310,13 @@ func (c *cloner) closure(s *scope, v *ir.Value, old *ir.Function) *ir.Value {
 	value := &ir.Value{Name: v.Name, Expr: old, Type: types.MapDims(v.Type, s.dim), Span: v.Span}
 	s.values[v] = value // The body may mention it.
 	fn := c.function(s, old)
-	value.Expr, value.Type = fn, fn.Type()
+	value.Expr = fn
+	value.Type = fn.Type()
 	return c.Append(value)
 }
 
-// opaque copies a binding whose type no relation gives, and which may so define symbols.
+// opaque copies a binding that is not an operator, such as a call or a branch. No relation gives its type,
+// so any new symbol in that type is defined by the binding itself.
 func (c *cloner) opaque(s *scope, v *ir.Value, e ir.Expr, args []*ir.Value) *ir.Value {
 	value := &ir.Value{Expr: e, Args: args, Span: v.Span}
 	if branch, ok := e.(*ir.If); ok && types.Equal(branch.Then.Result.Type, branch.Else.Result.Type) && c.inScope(branch.Then.Result.Type) {
@@ -339,7 +350,8 @@ func (c *cloner) apply(s *scope, v *ir.Value, args []*ir.Value) *ir.Value {
 		}
 		c.declare(s, name)
 	}
-	e, changed := v.Expr.(*ir.Apply), false
+	e := v.Expr.(*ir.Apply)
+	changed := false
 	attrs := e.Attrs.MapDims(func(d types.Dim) types.Dim {
 		replaced := s.dim(d)
 		changed = changed || replaced != d

@@ -29,9 +29,11 @@ func Inline(m *ir.Module, config env.Env) error {
 		reached: map[string]bool{}, closures: map[*ir.Value]callee{}, sizes: map[*ir.Function]int{},
 		budget: inlineAllowance,
 	}
-	byName, hasMain := map[string]*ir.Def{}, m.Def(ir.Main) != nil
+	byName := map[string]*ir.Def{}
+	hasMain := m.Def(ir.Main) != nil
 	for _, def := range m.Defs {
-		byName[def.Name], in.defs[def.Name] = def, def.Fn
+		byName[def.Name] = def
+		in.defs[def.Name] = def.Fn
 		in.budget += 2 * in.size(def.Fn)
 		if def.Name == ir.Main || !hasMain {
 			in.reach(def.Name)
@@ -78,7 +80,8 @@ type callee struct {
 
 func (in *inliner) reach(name string) {
 	if !in.reached[name] {
-		in.reached[name], in.queue = true, append(in.queue, name)
+		in.reached[name] = true
+		in.queue = append(in.queue, name)
 	}
 }
 
@@ -129,7 +132,9 @@ func (in *inliner) callee(f *ir.Value) (callee, bool) {
 func (in *inliner) enter(f callee) *scope {
 	s := in.rootScope(f.fn)
 	if f.scope != nil {
-		s.parent, s.horizon, s.mutable = f.scope, f.horizon, s.mutable || f.scope.mutable
+		s.parent = f.scope
+		s.horizon = f.horizon
+		s.mutable = s.mutable || f.scope.mutable
 	}
 	return s
 }
@@ -156,6 +161,8 @@ func (in *inliner) call(f *ir.Value, args []*ir.Value) *ir.Value {
 	return in.splice(s, target.fn.Body)
 }
 
+// invoke rebuilds a vm.invoke. A function that is one kernel is copied to just before it. Any other is
+// called, and each of its results is copied to the tensor that was given for it.
 func (in *inliner) invoke(args []*ir.Value) *ir.Value {
 	operands, results := args[1].Args, args[2].Args
 	if target, ok := in.callee(args[0]); ok && in.runsAsKernel(target.fn, args) {
@@ -170,7 +177,8 @@ func (in *inliner) invoke(args []*ir.Value) *ir.Value {
 	}
 	span := in.Span
 	value := in.call(args[0], slices.Clone(operands))
-	if in.Span = span; value == nil {
+	in.Span = span
+	if value == nil {
 		shaped, err := memory.Rebuild(args[0].Type.(types.Function).Result, results)
 		if err != nil {
 			in.Failf("%w", err)
@@ -199,6 +207,7 @@ func (in *inliner) runsAsKernel(fn *ir.Function, args []*ir.Value) bool {
 	return size.Is(0)
 }
 
+// ordinary returns the attributes of a function without the one that marks it as a kernel.
 func ordinary(attrs ir.Attrs) ir.Attrs {
 	return slices.DeleteFunc(slices.Clone(attrs), func(a ir.Attr) bool { return a.Name == ir.AttrPrimitive })
 }

@@ -17,12 +17,14 @@ func mentions(block *ir.Block, v *ir.Value) bool {
 // They are what is left once those that mention nothing, or that nothing mentions, are peeled off.
 func recursiveDefs(m *ir.Module) map[string]bool {
 	left := map[string]bool{}
-	callees, callers := map[string][]string{}, map[string][]string{}
+	callees := map[string][]string{}
+	callers := map[string][]string{}
 	for _, def := range m.Defs {
 		left[def.Name] = true
 		for use := range def.Fn.Body.Uses() {
 			if g, ok := use.Expr.(ir.Global); ok {
-				callees[def.Name], callers[g.Name] = append(callees[def.Name], g.Name), append(callers[g.Name], def.Name)
+				callees[def.Name] = append(callees[def.Name], g.Name)
+				callers[g.Name] = append(callers[g.Name], def.Name)
 			}
 		}
 	}
@@ -30,14 +32,16 @@ func recursiveDefs(m *ir.Module) map[string]bool {
 		var free []string
 		degree := map[string]int{}
 		for _, def := range m.Defs {
-			if degree[def.Name] = len(edges[def.Name]); degree[def.Name] == 0 {
+			degree[def.Name] = len(edges[def.Name])
+			if degree[def.Name] == 0 {
 				free = append(free, def.Name)
 			}
 		}
 		for i := 0; i < len(free); i++ {
 			delete(left, free[i])
 			for _, name := range reverse[free[i]] {
-				if degree[name]--; degree[name] == 0 {
+				degree[name]--
+				if degree[name] == 0 {
 					free = append(free, name)
 				}
 			}

@@ -2,5 +2,6 @@
 // values, and folding constants.
 //
 // Each is an [ir.Rule]. The passes simplify and fold apply them all. Later passes add a few to their
-// own rules, to clean up after themselves in the same sweep.
+// own rules, to clean up after themselves in the same sweep. [FoldAlignments] stands apart: it runs
+// with inference, since the verifier needs its result.
 package simplify

@@ -50,6 +50,7 @@ func Fold(m *ir.Module, _ env.Env) error {
 	return ir.Rewrite(m, slices.Concat([]ir.Rule{FoldConstants}, rules())...)
 }
 
+// FoldConstants is the rule that replaces an operator on small constants by its value.
 func FoldConstants(_ *ir.Builder, v *ir.Value) *ir.Value {
 	if !match.IsPure(v) || ops.ViewBroadcast.Is(v) || ops.KernelPack.Is(v) {
 		return nil // A broadcast is smaller as a view.
@@ -80,9 +81,10 @@ func evaluate(v *ir.Value, result *tensor.Tensor) bool {
 		return ok
 	}
 	if a, ok := ops.TensorConcat.Match(v); ok {
-		whole, begin := strided.Dense(v.Shape()), types.Int(0)
+		whole := strided.Dense(v.Shape())
+		begin := types.Int(0)
 		for part := range v.Operands() {
-			copyWindow(result, whole.Slice(a.Axis, begin, part.Shape()[a.Axis], 1), part.Constant(), strided.Dense(part.Shape()))
+			copyElements(result, whole.Slice(a.Axis, begin, part.Shape()[a.Axis], 1), part.Constant(), strided.Dense(part.Shape()))
 			begin = begin.Add(part.Shape()[a.Axis])
 		}
 		return true
@@ -91,7 +93,7 @@ func evaluate(v *ir.Value, result *tensor.Tensor) bool {
 		from, ok := strided.Dense(v.Args[0].Shape()).View(v)
 		_, static := from.Offset.Const()
 		if ok && static {
-			copyWindow(result, strided.Dense(v.Shape()), v.Args[0].Constant(), from)
+			copyElements(result, strided.Dense(v.Shape()), v.Args[0].Constant(), from)
 		}
 		return ok && static
 	}
@@ -108,14 +110,15 @@ func evaluateKernel(v *ir.Value, result *tensor.Tensor) bool {
 	var data [][]byte
 	for _, param := range k.Params {
 		c := operands[param].Constant()
-		call.Operands, data = append(call.Operands, kernel.Dense(c.Shape()...)), append(data, c.Bytes())
+		call.Operands = append(call.Operands, kernel.Dense(c.Shape()...))
+		data = append(data, c.Bytes())
 	}
 	call, err := k.Broadcast(call)
 	return err == nil && kernel.Reference(&k.Kernel, call, data, result.Bytes()) == nil
 }
 
-// copyWindow copies between constant windows of the same shape.
-func copyWindow(dst *tensor.Tensor, to strided.Layout, src *tensor.Tensor, from strided.Layout) {
+// copyElements copies between two layouts that have the same shape, and no symbols.
+func copyElements(dst *tensor.Tensor, to strided.Layout, src *tensor.Tensor, from strided.Layout) {
 	sources := from.Positions()
 	for i, at := range to.Positions() {
 		dst.Set(at, src.At(sources[i]))

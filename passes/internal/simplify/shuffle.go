@@ -17,13 +17,15 @@ func mergeShuffles(b *ir.Builder, v *ir.Value) *ir.Value {
 		return nil
 	}
 	var chain []*ir.Value
-	x, transposes := v, 0
-	for ; len(chain) < match.LookBack && (ops.ViewReshape.Is(x) || ops.ViewTranspose.Is(x)); x = x.Args[0] {
-		if chain = append(chain, x); ops.ViewTranspose.Is(x) {
+	x := v
+	transposes := 0
+	for ; len(chain) < match.MaxViewChain && (ops.ViewReshape.Is(x) || ops.ViewTranspose.Is(x)); x = x.Args[0] {
+		chain = append(chain, x)
+		if ops.ViewTranspose.Is(x) {
 			transposes++
 		}
 	}
-	if transposes < 2 || len(chain) == match.LookBack || !strided.IsCopyingReshape(v) || !slices.ContainsFunc(chain[1:], strided.IsCopyingReshape) {
+	if transposes < 2 || len(chain) == match.MaxViewChain || !strided.IsCopyingReshape(v) || !slices.ContainsFunc(chain[1:], strided.IsCopyingReshape) {
 		return nil
 	}
 	s := newShuffle(x.Shape())
@@ -61,7 +63,8 @@ func newShuffle(shape types.Shape) *shuffle {
 	s := &shuffle{axes: make([][]*factor, len(shape))}
 	for _, axis := range strided.LongAxes(shape) {
 		f := &factor{shape[axis]}
-		s.factors, s.axes[axis] = append(s.factors, f), []*factor{f}
+		s.factors = append(s.factors, f)
+		s.axes[axis] = []*factor{f}
 	}
 	return s
 }
@@ -77,11 +80,13 @@ func (s *shuffle) reshape(shape types.Shape) bool {
 			}
 			f := queue[0]
 			if rest, ok := left.Quotient(f.extent); ok && !rest.Is(0) {
-				left, queue = rest, queue[1:]
+				left = rest
+				queue = queue[1:]
 			} else if inner, ok := f.extent.Quotient(left); ok {
 				queue[0] = &factor{inner}
 				s.factors = slices.Insert(s.factors, slices.Index(s.factors, f)+1, queue[0])
-				f.extent, left = left, types.Int(1)
+				f.extent = left
+				left = types.Int(1)
 			} else {
 				return false
 			}

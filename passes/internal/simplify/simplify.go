@@ -38,10 +38,12 @@ func DropIdentity(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !match.IsPure(v) || len(v.Args) == 0 {
 		return nil
 	}
-	x, op := v.Args[0], match.ScalarOp(v)
+	x := v.Args[0]
+	op := match.ScalarOp(v)
 	slice, isSlice := ops.ViewSlice.Match(v)
 	transpose, isTranspose := ops.ViewTranspose.Match(v)
-	switch sameShape := slices.Equal(x.Shape(), v.Shape()); {
+	sameShape := slices.Equal(x.Shape(), v.Shape())
+	switch {
 	case sameShape && (ops.ViewReshape.Is(v) || ops.ViewBroadcast.Is(v)),
 		sameShape && isSlice && slice.Begin.Is(0) && slice.Step == 1,
 		isTranspose && slices.IsSorted(transpose.Axes),
@@ -55,8 +57,8 @@ func DropIdentity(b *ir.Builder, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// isNeutral reports whether a commutative operation leaves as it is whatever it combines with v.
-// Adding 0 to a float does not: it turns -0 into 0.
+// isNeutral reports whether v is the identity of a commutative operation, as 1 is of a product. For floats,
+// 0 is not the identity of a sum, since it turns -0 into 0.
 func isNeutral(op kernel.Op, v *ir.Value) bool {
 	switch op {
 	case kernel.Mul:
@@ -69,7 +71,7 @@ func isNeutral(op kernel.Op, v *ir.Value) bool {
 	return false
 }
 
-// MergeViews makes one view of two of a kind.
+// MergeViews makes one view of two transposes, two reshapes or two broadcasts in a row.
 func MergeViews(b *ir.Builder, v *ir.Value) *ir.Value {
 	if !match.IsView(v) || v.Operator() != v.Args[0].Operator() || ops.ViewSlice.Is(v) {
 		return nil
@@ -119,10 +121,10 @@ func expandPower(b *ir.Builder, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// decideSign knows that no position is negative. Exporters test that to make a mask of full size
+// decideSign rewrites 0 <= iota as true. Exporters use that test to make a mask of full size
 // out of one that has a single row.
 func decideSign(b *ir.Builder, v *ir.Value) *ir.Value {
-	if match.ScalarOp(v) != kernel.LessEqual || !match.IsUniform(v.Args[0], 0) || !ops.KernelIota.Is(match.Viewed(v.Args[1])) {
+	if match.ScalarOp(v) != kernel.LessEqual || !match.IsUniform(v.Args[0], 0) || !ops.KernelIota.Is(match.BeneathViews(v.Args[1])) {
 		return nil
 	}
 	return ops.Stretched(b, ops.Int(tensor.Bool, 1), v.Shape()...)

@@ -7,8 +7,10 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Regrouped returns what a shape that broadcasts to from becomes so as to broadcast to to. In each
-// group of axes it must be either whole or absent.
+// Regrouped follows a reshape with an operand that is broadcast. Given a shape own that broadcasts to from,
+// it returns the shape of the same elements that broadcasts to to. It reports false unless own has either
+// all or none of each [Group]. For example, when (2, 3, 4) becomes (6, 4), (4) becomes (1, 4), but (3, 4)
+// cannot follow.
 func Regrouped(own, from, to types.Shape) (types.Shape, bool) {
 	own = match.Padded(own, len(from))
 	shape := match.Padded(nil, len(to))
@@ -53,7 +55,8 @@ func Regroup(from, to types.Shape) []Group {
 	for len(a) > 0 && len(b) > 0 {
 		i, j := 1, 1
 		for {
-			x, y := from.Permute(a[:i]).Len(), to.Permute(b[:j]).Len()
+			x := from.Permute(a[:i]).Len()
+			y := to.Permute(b[:j]).Len()
 			if x == y {
 				break
 			}
@@ -65,7 +68,9 @@ func Regroup(from, to types.Shape) []Group {
 				break
 			}
 		}
-		groups, a, b = append(groups, Group{a[:i], b[:j]}), a[i:], b[j:]
+		groups = append(groups, Group{a[:i], b[:j]})
+		a = a[i:]
+		b = b[j:]
 	}
 	if len(a) > 0 || len(b) > 0 { // Their extents will turn out to be 1, or there are no elements.
 		groups = append(groups, Group{a, b})

@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Positions lists where each element of a constant window is, in row-major order.
+// Positions lists where each element is, in row-major order. The layout must have no symbols.
 func (w Layout) Positions() []int {
 	offset, _ := w.Offset.Const()
 	shape, _ := w.Shape.Const()
@@ -35,6 +35,7 @@ type Layout struct {
 	Shape, Strides types.Shape
 }
 
+// Dense returns the row-major layout of a shape, with no gaps.
 func Dense(shape types.Shape) Layout { return Layout{Shape: shape, Strides: shape.Strides()} }
 
 // Same reports whether w and other certainly put every element in the same place.
@@ -55,23 +56,25 @@ func (w Layout) IsDense() bool { return w.Same(Layout{w.Offset, w.Shape, w.Shape
 
 // Fills reports whether w certainly shows every element of a dense tensor, in some order of its axes.
 func (w Layout) Fills(shape types.Shape) bool {
-	axes, step := LongAxes(w.Shape), types.Int(1)
+	axes := LongAxes(w.Shape)
+	step := types.Int(1)
 	for len(axes) > 0 {
 		i := slices.IndexFunc(axes, func(axis int) bool { return w.Strides[axis] == step })
 		if i < 0 {
 			return false
 		}
-		step, axes = step.Mul(w.Shape[axes[i]]), slices.Delete(axes, i, i+1)
+		step = step.Mul(w.Shape[axes[i]])
+		axes = slices.Delete(axes, i, i+1)
 	}
 	return step == shape.Len()
 }
 
-// AllApart reports whether windows on a dense tensor certainly share no element: each two take
+// AllApart reports whether layouts within a dense tensor certainly share no element: each two take
 // different ranges of some axis, as the fields of a concatenation do.
-func AllApart(windows []Layout, root types.Shape) bool {
+func AllApart(layouts []Layout, root types.Shape) bool {
 	periods := append(root.Strides(), root.Len())
-	for i, w := range windows {
-		for _, other := range windows[:i] {
+	for i, w := range layouts {
+		for _, other := range layouts[:i] {
 			if !slices.ContainsFunc(periods, func(period types.Dim) bool {
 				begin, end, ok := w.within(period)
 				otherBegin, otherEnd, otherOK := other.within(period)
@@ -111,10 +114,12 @@ func (w Layout) UnitStride() bool {
 	return last < 0 || w.Shape[last].Is(1) || w.Strides[last].Is(1)
 }
 
+// Transpose returns the layout whose axis i is axis axes[i] of w.
 func (w Layout) Transpose(axes []int) Layout {
 	return Layout{w.Offset, w.Shape.Permute(axes), w.Strides.Permute(axes)}
 }
 
+// Slice returns extent elements along an axis, a step apart, of which the first is at begin.
 func (w Layout) Slice(axis int, begin, extent types.Dim, step int) Layout {
 	stride := w.Strides[axis]
 	return Layout{w.Offset.Add(begin.Mul(stride)), w.Shape.With(axis, extent), w.Strides.With(axis, stride.Mul(types.Int(step)))}
@@ -124,7 +129,8 @@ func (w Layout) broadcast(shape types.Shape) Layout {
 	strides := make(types.Shape, len(shape))
 	for i, extent := range w.Shape {
 		at := len(shape) - len(w.Shape) + i
-		if strides[at] = w.Strides[i]; extent != shape[at] {
+		strides[at] = w.Strides[i]
+		if extent != shape[at] {
 			// The stride is 0 if the extent turns out to be 1.
 			one := types.Int(1)
 			strides[at] = strides[at].Mul(types.Max(types.Min(extent.Sub(one), one), types.Int(0)))
@@ -150,13 +156,15 @@ func (w Layout) Reshape(shape types.Shape) (Layout, bool) {
 			step = w.Strides[g.From[len(g.From)-1]]
 		}
 		for _, axis := range slices.Backward(g.To) {
-			strides[axis], step = step, step.Mul(shape[axis])
+			strides[axis] = step
+			step = step.Mul(shape[axis])
 		}
 	}
 	return Layout{w.Offset, shape, strides}, true
 }
 
-// View returns the window of the view v, given that w is its operand's.
+// View returns the layout of the view v, given that w is its operand's. It reports false for a reshape
+// that needs a copy.
 func (w Layout) View(v *ir.Value) (Layout, bool) {
 	if a, ok := ops.ViewTranspose.Match(v); ok {
 		return w.Transpose(a.Axes), true
@@ -170,7 +178,8 @@ func (w Layout) View(v *ir.Value) (Layout, bool) {
 	return w.Reshape(v.Shape())
 }
 
-// Source is the inverse of view, for the views that show every element exactly once.
+// Source is the inverse of [Layout.View]: it returns the layout that the operand of v must have for v to
+// have w. Only a transpose or a reshape has one, since only they show every element exactly once.
 func (w Layout) Source(v *ir.Value) (Layout, bool) {
 	if a, ok := ops.ViewTranspose.Match(v); ok {
 		return w.Transpose(Inverse(a.Axes)), true

@@ -17,7 +17,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// rewrite puts loops into the function, in place of the tasks that they stand for.
+// rewrite puts loops into the function, in place of the invocations that they stand for.
 func (w *workload) rewrite(loops []search.Loop) error {
 	replaced := map[*ir.Value][]*ir.Value{}
 	for _, loop := range loops {
@@ -33,7 +33,7 @@ func (w *workload) rewrite(loops []search.Loop) error {
 		replaced[w.jobs[lastTask(loop)].Invoke] = block.Bindings
 	}
 	replace(w.fn.Body, replaced)
-	dialect.DropUnused(w.fn.Body, map[*ir.Value]bool{})
+	dialect.DropUnused(w.fn.Body)
 	return nil
 }
 
@@ -46,7 +46,8 @@ func replace(block *ir.Block, replaced map[*ir.Value][]*ir.Value) {
 			bindings = append(bindings, others...)
 			continue
 		}
-		if bindings = append(bindings, v); match.IsBranch(v) {
+		bindings = append(bindings, v)
+		if match.IsBranch(v) {
 			for _, arm := range v.Blocks() {
 				replace(arm, replaced)
 			}
@@ -65,17 +66,17 @@ type loopWriter struct {
 	temps   map[int]*ir.Value    // By buffer, those of the loops around it included.
 	layouts map[int]partLayout   // By task.
 	names   map[string]types.Dim // The symbol for each sequence of values.
-	values  map[types.Dim][]int  // The same, the other way about.
+	values  map[types.Dim][]int  // The values of each such symbol, by iteration.
 }
 
-// A partLayout is a part as the program states it.
+// A partLayout is a [search.Part], which is what one iteration does of one kernel, in terms of the loop's index.
 type partLayout struct {
-	windows []strided.Layout // For each access.
-	shifts  []types.Dim
-	band    ops.Band
+	views  []strided.Layout // The slice of each operand, and then of the result.
+	shifts []types.Dim      // How far each view has moved from its first position, in elements.
+	band   ops.Band         // The padding and the rows of a convolution or a pool that is sliced by rows.
 }
 
-// newLoop writes a loop inside a turn. The turn at the top has no loop of its own.
+// newLoop writes a loop inside the body that outer is writing. For an outermost loop, outer has no index.
 func newLoop(outer *loopWriter, loop search.Loop) *ir.Value {
 	t := &loopWriter{
 		workload: outer.workload, Builder: outer.Builder, index: outer.Fresh(), count: loop.Count,
@@ -85,7 +86,7 @@ func newLoop(outer *loopWriter, loop search.Loop) *ir.Value {
 	span := t.jobs[lastTask(loop)].Invoke.Span
 	body := t.Block(func() *ir.Value {
 		t.Span = span
-		for _, part := range loop.Parts { // Every name comes first, so that the body is bound as one.
+		for _, part := range loop.Parts { // All symbols are defined first, so that the body is one region of the VM.
 			t.layouts[part.Task] = t.layOut(part, outer.layouts[part.Task].shifts)
 		}
 		for _, temp := range loop.Temps {
@@ -123,29 +124,32 @@ func shrunk(shape types.Shape, length int) types.Shape {
 		if axis == 0 || length%n != 0 {
 			n = length
 		}
-		extents[axis], length = n, length/n
+		extents[axis] = n
+		length = length / n
 	}
 	return types.Ints(extents...)
 }
 
 func (t *loopWriter) newTensor(of types.Tensor, device, name string) *ir.Value {
 	storage := dialect.NewStorage(t.Builder, device, of.Bytes())
-	v := memory.AllocTensor.Call(t.Builder, memory.TensorAttrs{DType: of.DType}, storage, dialect.AtStart, ir.NewList(of.Shape))
+	v := memory.AllocTensor.Call(t.Builder, memory.TensorAttrs{DType: of.DType}, storage, dialect.ZeroOffset, ir.NewList(of.Shape))
 	v.Name = name
 	return v
 }
 
-// layOut works out the windows of a part, given how far the loop around has moved each.
+// layOut works out the views of a part, given how far the enclosing loop has moved each.
 func (t *loopWriter) layOut(part search.Part, outer []types.Dim) partLayout {
 	var c partLayout
 	zero := types.Int(0)
 	for i, s := range part.Slices {
-		w, shift := strided.Layout{Offset: types.Int(s.Offset), Shape: types.Ints(s.Shape...), Strides: types.Ints(s.Strides...)}, zero
+		w := strided.Layout{Offset: types.Int(s.Offset), Shape: types.Ints(s.Shape...), Strides: types.Ints(s.Strides...)}
+		shift := zero
 		if outer != nil && s.Drift == 0 {
 			shift = outer[i]
 		}
 		if s.Axis != search.Whole {
-			n, begin := w.Shape[s.Axis], t.index.Mul(types.Int(s.Pitch)).Sub(types.Int(s.Before))
+			n := w.Shape[s.Axis]
+			begin := t.index.Mul(types.Int(s.Pitch)).Sub(types.Int(s.Before))
 			end := t.index.Mul(types.Int(s.Pitch)).Add(types.Int(s.Pitch + s.After))
 			first := types.Max(begin, zero)
 			w.Shape[s.Axis] = t.name(types.Min(end, n).Sub(first))
@@ -158,15 +162,16 @@ func (t *loopWriter) layOut(part search.Part, outer []types.Dim) partLayout {
 			}
 		}
 		w.Offset = w.Offset.Add(shift)
-		c.windows, c.shifts = append(c.windows, w), append(c.shifts, shift)
+		c.views = append(c.views, w)
+		c.shifts = append(c.shifts, shift)
 	}
 	if c.band != nil {
-		c.band = append(c.band, c.windows[len(c.windows)-1].Shape[1])
+		c.band = append(c.band, c.views[len(c.views)-1].Shape[1])
 	}
 	return c
 }
 
-// name returns a constant for a function of the index that is the same at every turn, and otherwise
+// name returns a constant for a function of the index that is the same at every iteration, and otherwise
 // a symbol, which it shares with every function that has the same values.
 func (t *loopWriter) name(d types.Dim) types.Dim {
 	values := make([]int, t.count)
@@ -191,11 +196,12 @@ func (t *loopWriter) invoke(part search.Part) {
 	t.Span = j.Invoke.Span
 	tensors := make([]*ir.Value, len(part.Slices))
 	for i, s := range part.Slices {
-		root, w := t.roots[s.Buffer], c.windows[i]
+		root, w := t.roots[s.Buffer], c.views[i]
 		if temp := t.temps[s.Buffer]; temp != nil {
 			root = temp
 		}
-		if tensors[i] = root; !w.Same(strided.Dense(root.Shape())) {
+		tensors[i] = root
+		if !w.Same(strided.Dense(root.Shape())) {
 			tensors[i] = memory.View.Of(t.Builder, root, ir.NewDim(w.Offset), ir.NewList(w.Shape), ir.NewList(w.Strides))
 		}
 	}
@@ -210,8 +216,10 @@ func (t *loopWriter) invoke(part search.Part) {
 // kernel writes a job's kernel again, for new operands. One that the family and the epilogue both
 // read becomes two, since they may now be different slices.
 func (t *loopWriter) kernel(j job, operands []*ir.Value, band ops.Band) *ir.Value {
-	old, fn := j.Kernel(), &ir.Function{Attrs: fused.Primitive}
-	family, values := j.described.Family.Traits().Operands, map[*ir.Value]*ir.Value{}
+	old := j.Kernel()
+	fn := &ir.Function{Attrs: fused.Primitive}
+	family := j.described.Family.Traits().Operands
+	values := map[*ir.Value]*ir.Value{}
 	for i, operand := range operands {
 		fn.Params = append(fn.Params, ir.NewParam("p"+strconv.Itoa(i), operand.Type))
 		if param := old.Params[j.described.Params[i]]; values[param] == nil || i >= family {
@@ -221,7 +229,8 @@ func (t *loopWriter) kernel(j job, operands []*ir.Value, band ops.Band) *ir.Valu
 	span := t.Span
 	fn.Body = t.Block(func() *ir.Value {
 		for _, v := range old.Body.Bindings {
-			e, args := v.Expr.(*ir.Apply), match.Substituted(v.Args, values)
+			e := v.Expr.(*ir.Apply)
+			args := match.Substituted(v.Args, values)
 			if v.Family() != nil {
 				e = banded(e, band)
 				for i, arg := range v.Args {
@@ -230,7 +239,8 @@ func (t *loopWriter) kernel(j job, operands []*ir.Value, band ops.Band) *ir.Valu
 					}
 				}
 			}
-			if t.Span = v.Span; !ir.ShapeCheck.Is(v) {
+			t.Span = v.Span
+			if !ir.ShapeCheck.Is(v) {
 				values[v] = t.Apply(e, args...)
 			}
 		}
@@ -252,12 +262,12 @@ func banded(e *ir.Apply, band ops.Band) *ir.Apply {
 	return &ir.Apply{Name: e.Name, Attrs: e.Attrs.With("band", dims)}
 }
 
-// scratchOf returns the scratch that is enough for a job at every turn.
+// scratchOf returns the scratch that is enough for a job at every iteration.
 func (t *loopWriter) scratchOf(j job, c partLayout) (most types.Dim) {
 	var previous [][]int
 	for i := range t.count {
 		shapes := [][]int{t.at(c.band, i)}
-		for _, w := range c.windows {
+		for _, w := range c.views {
 			shapes = append(shapes, t.at(w.Shape, i))
 		}
 		if !slices.EqualFunc(shapes, previous, slices.Equal) {
@@ -265,19 +275,21 @@ func (t *loopWriter) scratchOf(j job, c partLayout) (most types.Dim) {
 			if err != nil {
 				t.Failf("%w", err)
 			}
-			most, previous = types.Max(most, size), shapes
+			most = types.Max(most, size)
+			previous = shapes
 		}
 	}
 	return most
 }
 
-// at returns the values of some names at a turn.
-func (t *loopWriter) at(names []types.Dim, turn int) []int {
+// at returns the values of some names at an iteration.
+func (t *loopWriter) at(names []types.Dim, iteration int) []int {
 	values := make([]int, len(names))
 	for i, d := range names {
 		n, constant := d.Const()
-		if values[i] = int(n); !constant {
-			values[i] = t.values[d][turn]
+		values[i] = int(n)
+		if !constant {
+			values[i] = t.values[d][iteration]
 		}
 	}
 	return values

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// maxAttempts bounds the budgets that tile tries before the lowest.
+// maxAttempts bounds the budgets that [Tile] tries before it asks for the smallest plan of all.
 const maxAttempts = 6
 
 // Tile makes a lowered @main fit in [env.Env.ArenaLimit], if it does not already, by running the
@@ -76,9 +76,9 @@ func retile(m *ir.Module, def *ir.Def, config env.Env, budget int64) (int64, err
 	if err := w.rewrite(plan.Loops); err != nil {
 		return 0, err
 	}
-	if err := planning.PlanDefs(m, []*ir.Def{def}, []planning.Sample{planning.Exactly(config.Dims)}); err != nil {
+	if err := planning.PlanDefs(m, []*ir.Def{def}, []planning.Sample{planning.SampleAt(config.Dims)}); err != nil {
 		return 0, err
 	}
-	planning.KillDef(def, match.OnceDefs(m))
+	planning.InsertKillsIn(def, match.OnceDefs(m))
 	return plan.Peak, nil
 }

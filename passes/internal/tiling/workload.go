@@ -27,31 +27,32 @@ type workload struct {
 	jobs  map[int]job // By step.
 }
 
-// A job is a task whose shapes are all constant.
+// A job is an invocation whose shapes are all constant. Package search knows it as a [search.Task].
 type job struct {
 	liveness.Invocation
 	described *fused.Kernel
 	device    string
 }
 
+// readWorkload describes a function, in which each tensor has a storage of its own, to package search.
 func readWorkload(m *ir.Module, fn *ir.Function, config env.Env) *workload {
-	t := liveness.Analyse(liveness.Closure{Fn: fn})
+	t := liveness.Analyse(fn)
 	w := &workload{module: m, fn: fn, config: config, index: map[*ir.Value]int{}, jobs: map[int]job{}}
 	w.Tasks = make([]search.Task, t.Steps)
 	for _, l := range t.Intervals {
-		w.addLife(l)
+		w.addInterval(l)
 	}
 	for _, s := range liveness.FindSegments(m, fn, t) {
 		follows := false
-		for _, task := range s.Tasks {
-			follows = w.addTask(task, follows)
+		for _, invocation := range s.Invocations {
+			follows = w.addTask(invocation, follows)
 		}
 	}
 	return w
 }
 
-// addLife counts a tensor in the arena, unless its size depends on data.
-func (w *workload) addLife(l *liveness.Interval) {
+// addInterval counts a tensor in the arena, unless its size depends on data.
+func (w *workload) addInterval(l *liveness.Interval) {
 	length, err := l.Tensor.Shape().Len().Eval(w.config.Symbol)
 	if err != nil || l.Upper == 0 {
 		return
@@ -64,10 +65,13 @@ func (w *workload) addLife(l *liveness.Interval) {
 }
 
 func (w *workload) add(root *ir.Value, b search.Buffer) {
-	w.index[root], w.roots, w.Buffers = len(w.roots), append(w.roots, root), append(w.Buffers, b)
+	w.index[root] = len(w.roots)
+	w.roots = append(w.roots, root)
+	w.Buffers = append(w.Buffers, b)
 }
 
-// addTask reports false, and leaves the step as it is, if its shapes are not constant or are empty.
+// addTask describes an invocation as a task that may be sliced. It reports false, and the step then stays
+// as it is, if any shape is not constant or is empty.
 func (w *workload) addTask(t liveness.Invocation, follows bool) bool {
 	j := job{Invocation: t, described: fused.Describe(t.Kernel())}
 	if j.described == nil || len(j.described.Band) > 0 {
@@ -80,7 +84,8 @@ func (w *workload) addTask(t liveness.Invocation, follows bool) bool {
 		if !ok {
 			return false
 		}
-		if out.Accesses = append(out.Accesses, a); slices.Contains(overwritten, v) {
+		out.Accesses = append(out.Accesses, a)
+		if slices.Contains(overwritten, v) {
 			out.Overwrites = append(out.Overwrites, i)
 		}
 	}
@@ -91,7 +96,7 @@ func (w *workload) addTask(t liveness.Invocation, follows bool) bool {
 		}
 		out.Scratch = func(shapes [][]int) int64 {
 			size, _ := w.scratch(j, j.described.At(nil), shapes) // The error comes again when the loop is written.
-			return planning.Exactly(w.config.Dims).Size(dialect.PaddedSize(size))
+			return planning.SampleAt(w.config.Dims).Size(dialect.PaddedSize(size))
 		}
 	}
 	w.Tasks[t.Step], w.jobs[t.Step] = out, j
@@ -104,7 +109,7 @@ func (j job) tensors() []*ir.Value {
 }
 
 func (w *workload) access(v *ir.Value) (search.Access, bool) {
-	root, at := dialect.Rooted(v)
+	root, at := dialect.RootAndLayout(v)
 	length, sized := root.Shape().Len().Const()
 	offset, placed := at.Offset.Const()
 	shape, shaped := at.Shape.Const()

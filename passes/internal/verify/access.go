@@ -80,7 +80,8 @@ func (a *access) checkDense(r *replay, p *place) error {
 }
 
 func (a *access) read(r *replay, in read) error {
-	g, held := &r.slots[in.id], r.slots[in.from.id].contents
+	g := &r.slots[in.id]
+	held := r.slots[in.from.id].contents
 	isRoot := in.from == in.root
 	switch {
 	case in.readOnly || g.empty || !r.reached(in.place):
@@ -110,13 +111,15 @@ func (r *replay) blame(latest *damage, missing byteset.Set) *damage {
 	seen := map[*damage]bool{nil: true}
 	for pending := []*damage{latest}; len(pending) > 0; {
 		d := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; seen[d] {
+		pending = pending[:len(pending)-1]
+		if seen[d] {
 			continue
 		}
 		if d.access != nil && !r.sets.Intersect(missing, r.bytesOf(d.by)).Empty() {
 			return d
 		}
-		seen[d], pending = true, append(pending, d.other, d.earlier)
+		seen[d] = true
+		pending = append(pending, d.other, d.earlier)
 	}
 	return nil
 }
@@ -127,7 +130,8 @@ func (a *access) checkApart(r *replay, out write, others []write) error {
 	if !g.occupied() {
 		return nil
 	}
-	if r.bytesOf(out.place); g.repeats {
+	r.bytesOf(out.place)
+	if g.repeats {
 		return a.span.Errorf("%s cannot be written, since some of its elements are the same bytes", name(out.def))
 	}
 	for _, other := range others {
@@ -174,7 +178,8 @@ func (a *access) affect(r *replay, holder *place, out write) error {
 	case exclusive(holder.guard, out.guard):
 		return nil
 	case holder.kind != escaped && !out.scratch && related(holder, out.place):
-		if held.touched = true; implies(holder.guard, out.guard) {
+		held.touched = true
+		if implies(holder.guard, out.guard) {
 			held.valid = r.sets.Union(held.valid, r.bytesOf(out.place))
 		}
 	case held.valid.Empty() || !r.overlap(holder, out.place):
@@ -190,15 +195,16 @@ func (a *access) affect(r *replay, holder *place, out write) error {
 	return nil
 }
 
-// writeUnseen applies a write of no bytes, or of bytes that are not known yet. Those are given
-// the benefit of the doubt: they may be all of the family's, and none of any other's.
+// writeUnseen applies a write of no bytes, or one whose position is not known yet. The latter is assumed
+// to fill its own family and to damage no other, since a later replay checks it with numbers.
 func (r *replay) writeUnseen(out write, empty bool) {
 	if out.scratch {
 		return
 	}
 	for _, holder := range [...]*place{out.root, out.place} {
 		held := r.slots[holder.id].contents
-		if held.touched = true; !empty {
+		held.touched = true
+		if !empty {
 			held.valid = everything
 		}
 		r.set(holder, held)

@@ -41,7 +41,8 @@ func (t *tracer) apply(v *ir.Value, e *ir.Apply) (value, error) {
 // expand traces the canonical primitives that an application stands for.
 func (t *tracer) expand(v *ir.Value, e *ir.Apply, primitive bool) (value, error) {
 	block, err := ir.Build(t.scratch, func(b *ir.Builder) *ir.Value {
-		if b.Span = v.Span; primitive {
+		b.Span = v.Span
+		if primitive {
 			return memory.Canonical(b, e, v.Args)
 		}
 		return b.Expand(e, v.Args...)
@@ -79,7 +80,8 @@ func (t *tracer) primitive(v *ir.Value, op *ir.Operator) (value, error) {
 		if l == nil {
 			return value{}, v.Span.Errorf("%s is not a local of this function, so it cannot be killed here", name(v.Args[0]))
 		}
-		l.killedBy, t.kills = v, append(t.kills, l)
+		l.killedBy = v
+		t.kills = append(t.kills, l)
 		return value{}, nil
 	case memory.Invoke.Operator:
 		return value{}, t.invoke(v)
@@ -102,7 +104,8 @@ func (t *tracer) allocTensor(v *ir.Value) (value, error) {
 
 // carve defines a tensor, whose operands are a parent, an offset and a shape, in each parent.
 func (t *tracer) carve(v *ir.Value, kind placeKind, parents []*place, strides types.Shape) value {
-	places, shape := make([]*place, len(parents)), memory.ShapeOf(v.Args[2])
+	places := make([]*place, len(parents))
+	shape := memory.ShapeOf(v.Args[2])
 	for i, parent := range parents {
 		places[i] = t.define(place{
 			kind: kind, def: v, parent: parent, width: int64(v.DType().Size()),
@@ -169,7 +172,8 @@ func (v *verifier) mayOverwrite(kernel *ir.Function) []bool {
 
 // effect traces any other primitive, which writes the operands that it declares and reads the rest.
 func (t *tracer) effect(v *ir.Value, dense bool) error {
-	a, written := &access{span: v.Span, dense: dense}, memory.Written(v)
+	a := &access{span: v.Span, dense: dense}
+	written := memory.Written(v)
 	for i, operand := range v.Args {
 		if !slices.Contains(written, i) {
 			a.addReads(t, t.appendPlaces(nil, operand), true)
@@ -219,7 +223,8 @@ func (a *access) addWritten(t *tracer, operand *ir.Value, v value, typ types.Typ
 	}
 	for _, p := range v.places {
 		if !p.holds && !scratch {
-			p.holds, t.holders = true, append(t.holders, p)
+			p.holds = true
+			t.holders = append(t.holders, p)
 		}
 		p.root.lastWrite = t.time + 1
 		a.writes = append(a.writes, write{p, scratch})

@@ -34,7 +34,8 @@ func (g *geometry) dense(width int64) bool {
 
 func (p *place) replay(r *replay) error {
 	s := &r.slots[p.id]
-	if s.reached = p.parent == nil || r.reached(p.parent) && !r.ruledOut(p); !s.reached {
+	s.reached = p.parent == nil || r.reached(p.parent) && !r.ruledOut(p)
+	if !s.reached {
 		return nil
 	}
 	if p.kind == chosen || p.kind == escaped {
@@ -83,7 +84,8 @@ func (m *measurer) failf(proof proof, format string, args ...any) {
 func (m *measurer) number(d types.Dim) (n int64, known bool) {
 	n, known, err := m.replay.eval(d)
 	if err != nil || n >= byteset.Limit || n <= -byteset.Limit {
-		n, known = m.overflow(), false
+		n = m.overflow()
+		known = false
 	}
 	m.known = m.known && known
 	return n, known
@@ -131,7 +133,9 @@ func (m *measurer) measure() {
 }
 
 func (m *measurer) placeDense(axes []axis, offset int64) {
-	m.first, m.lo, m.hi = offset, offset, offset
+	m.first = offset
+	m.lo = offset
+	m.hi = offset
 	if !m.occupied() {
 		return
 	}
@@ -164,15 +168,18 @@ func (m *measurer) placeView(axes []axis, offset int64) {
 	for i, d := range p.strides {
 		axes[i].stride, _ = m.number(d)
 	}
-	if m.known = m.known && parent.known; !m.occupied() {
+	m.known = m.known && parent.known
+	if !m.occupied() {
 		return
 	}
 	m.first = parent.first + m.product(p.width, offset)
-	m.lo, m.hi = m.first, m.first+p.width
+	m.lo = m.first
+	m.hi = m.first + p.width
 	for i, a := range axes {
 		axes[i].stride = m.product(p.width, a.stride)
 		reach := m.product(a.extent-1, axes[i].stride)
-		m.lo, m.hi = max(m.lo+min(reach, 0), -4*byteset.Limit), min(m.hi+max(reach, 0), 4*byteset.Limit)
+		m.lo = max(m.lo+min(reach, 0), -4*byteset.Limit)
+		m.hi = min(m.hi+max(reach, 0), 4*byteset.Limit)
 	}
 	if parent.empty {
 		m.failf(nil, "has elements, but %s has none", name(p.parent.def))
@@ -198,7 +205,8 @@ func (m *measurer) keep(axes []axis) {
 			kept = append(kept, a)
 		}
 	}
-	m.replay.axes, m.axes = kept, kept[start:len(kept):len(kept)]
+	m.replay.axes = kept
+	m.axes = kept[start:len(kept):len(kept)]
 }
 
 // bytesOf returns the bytes of a place that is occupied.

@@ -12,7 +12,7 @@ import (
 const maxLoopSteps = 1 << 24
 
 // A loop is a step that repeats others. Its time comes after theirs. The places that they define
-// are new at each turn.
+// are new at each iteration.
 type loop struct {
 	span       ir.Span
 	index      string
@@ -30,14 +30,18 @@ func (t *tracer) loop(v *ir.Value, e *ir.Loop) error {
 	}
 	index, _ := e.Index.Symbol()
 	l := &loop{span: v.Span, index: index, count: e.Count, begin: t.time, first: t.places}
-	outer, holders := t.steps, len(t.holders)
+	outer := t.steps
+	holders := len(t.holders)
 	t.steps, t.lets[index] = nil, true
 	if _, err := t.block(e.Body); err != nil {
 		return err
 	}
-	l.steps, l.end, l.own, t.steps = t.steps, t.time, t.places-l.first, outer
+	l.steps = t.steps
+	l.end = t.time
+	l.own = t.places - l.first
+	t.steps = outer
 	l.outlive(l.steps)
-	for _, p := range t.holders[holders:] { // There may be no turn at all.
+	for _, p := range t.holders[holders:] { // There may be no iteration at all.
 		p.holds = false
 	}
 	t.holders = t.holders[:holders]
@@ -45,13 +49,13 @@ func (t *tracer) loop(v *ir.Value, e *ir.Loop) error {
 	return nil
 }
 
-// mayRepeat refuses a binding that a replay could not follow from one turn to the next.
+// mayRepeat refuses a binding that a replay could not follow from one iteration to the next.
 func (t *tracer) mayRepeat(v *ir.Value) error {
 	ok := false
 	switch e := v.Expr.(type) {
 	case *ir.Apply:
 		if isKill(v) && t.locals[v.Args[0]] != nil {
-			return v.Span.Errorf("%s is killed at each turn of the loop", name(v.Args[0]))
+			return v.Span.Errorf("%s is killed at each iteration of the loop", name(v.Args[0]))
 		}
 		ok = !ir.ShapeBind.Is(v)
 	case *ir.Function:
@@ -65,7 +69,7 @@ func (t *tracer) mayRepeat(v *ir.Value) error {
 	return nil
 }
 
-// outlive keeps what the steps read from outside needed until the last turn has ended.
+// outlive keeps what the steps read from outside needed until the last iteration has ended.
 func (l *loop) outlive(steps []step) {
 	for _, s := range steps {
 		switch s := s.(type) {
@@ -89,14 +93,14 @@ func (l *loop) replay(r *replay) error {
 	}
 	if !known {
 		delete(r.lets, l.index)
-		if err := l.turn(r); !errors.Is(err, errStopped) {
+		if err := l.iteration(r); !errors.Is(err, errStopped) {
 			return err
 		}
 		return nil
 	}
 	length := int64(len(l.steps) + 1)
 	if count > (maxLoopSteps-r.repeated)/length {
-		return l.span.Errorf("a loop of %d turns is too long to verify: the limit is %d steps in all", count, maxLoopSteps)
+		return l.span.Errorf("a loop of %d iterations is too long to verify: the limit is %d steps in all", count, maxLoopSteps)
 	}
 	r.repeated += max(count, 0) * length
 	for i := range count {
@@ -104,15 +108,16 @@ func (l *loop) replay(r *replay) error {
 		if r.sets.Budget < math.MaxInt32 {
 			r.sets.Budget += int(length) * stepBudget
 		}
-		if err := l.turn(r); err != nil {
+		if err := l.iteration(r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *loop) turn(r *replay) error {
-	own, axes := r.slots[l.first:][:l.own], len(r.axes)
+func (l *loop) iteration(r *replay) error {
+	own := r.slots[l.first:][:l.own]
+	axes := len(r.axes)
 	clear(own)
 	r.time = l.begin
 	if err := r.block(l.steps); err != nil {

@@ -10,9 +10,10 @@ import (
 
 // A place is a storage, or a tensor whose position in one is known. Defining it is a step.
 //
-// A tensor that is allocated starts a family, which its views join. The members of a family
-// share their contents: what is written through one can be read through the others. To every
-// other family that write is damage, which is a fault if the damaged bytes are read afterwards.
+// A tensor that is allocated starts a family, which its views join. (It has nothing to do with the
+// families of kernels.) The members of a family share their contents: what is written through one can be
+// read through the others. To every other family that write is damage, which is a fault if the damaged
+// bytes are read afterwards.
 type place struct {
 	id   int
 	kind placeKind
@@ -48,7 +49,8 @@ const (
 	whole                      // A dense tensor that is its own store: a result, or one from outside.
 	view
 
-	// The stand-ins are their parent, with the contents that it had when they were defined.
+	// A place of the last two kinds is a stand-in. It has its parent's bytes, but its contents are
+	// tracked apart, starting from those that the parent had when the stand-in was defined.
 	chosen  // The result of one arm of a branch.
 	escaped // A tensor that was handed to code which may read it at any later time.
 )

@@ -60,7 +60,8 @@ const (
 
 func newReplay(t *trace, symbol func(string) (int64, bool)) *replay {
 	r := &replay{trace: t, symbol: symbol, slots: make([]slot, t.places), lets: make(map[string]int64, len(t.lets))}
-	r.lookup, r.axes = r.resolve, make([]axis, 0, t.places)
+	r.lookup = r.resolve
+	r.axes = make([]axis, 0, t.places)
 	r.sets.Budget = baseBudget + min(t.time, baseBudget)*stepBudget
 	return r
 }
@@ -99,7 +100,8 @@ func (r *replay) eval(d types.Dim) (n int64, known bool, err error) {
 		return n, true, nil
 	}
 	r.missing = false
-	if n, err = d.Eval(r.lookup); r.missing {
+	n, err = d.Eval(r.lookup)
+	if r.missing {
 		return 0, false, nil
 	}
 	return n, err == nil, err
@@ -179,7 +181,8 @@ func (b *branch) replay(r *replay) error {
 	var holders []*place
 	for _, a := range b.arms {
 		mark := len(r.undo)
-		r.time, r.nesting = a.begin, r.nesting+1
+		r.time = a.begin
+		r.nesting = r.nesting + 1
 		err := r.block(a.steps)
 		if err != nil && !errors.Is(err, errStopped) {
 			return err
@@ -189,11 +192,13 @@ func (b *branch) replay(r *replay) error {
 		for _, c := range slices.Backward(r.undo[mark:]) {
 			s := &r.slots[c.holder.id]
 			if _, seen := o.changed[c.holder]; !seen && err == nil && c.holder.neededAfter(r.time) {
-				o.changed[c.holder], holders = s.contents, append(holders, c.holder)
+				o.changed[c.holder] = s.contents
+				holders = append(holders, c.holder)
 			}
 			s.contents = c.before
 		}
-		if r.undo = r.undo[:mark]; err == nil {
+		r.undo = r.undo[:mark]
+		if err == nil {
 			outcomes = append(outcomes, o)
 		}
 	}

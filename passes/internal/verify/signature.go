@@ -21,7 +21,8 @@ type shapePair struct{ want, got types.Tensor }
 func signatureOf(invoke *ir.Value, local bool) *signature {
 	fn := invoke.Args[0].Type.(types.Function)
 	var wantBuffer, gotBuffer [8]types.Tensor
-	want, got := appendTensors(appendTensors(wantBuffer[:0], fn.Params...), fn.Result), gotBuffer[:0]
+	want := appendTensors(appendTensors(wantBuffer[:0], fn.Params...), fn.Result)
+	got := gotBuffer[:0]
 	for _, tuple := range invoke.Args[1:3] {
 		for _, v := range tuple.Args {
 			got = appendTensors(got, v.Type)
@@ -74,8 +75,8 @@ func (s *signature) replay(r *replay) error {
 	return nil
 }
 
-// ownSymbols returns the extent that defines each symbol of the kernel's own. A symbol in scope
-// passes for one of those until it has a value.
+// ownSymbols returns the extent that defines each symbol of the kernel's own. A symbol from the enclosing
+// scope is treated as one of those for as long as it has no value.
 func (s *signature) ownSymbols(r *replay) map[string]types.Dim {
 	own := map[string]types.Dim{}
 	for _, pair := range s.pairs {

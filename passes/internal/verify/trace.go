@@ -203,19 +203,29 @@ func (t *tracer) closure(v *ir.Value, fn *ir.Function) error {
 
 // define adds a place that is carved from its parent, if it has one.
 func (t *tracer) define(p place) *place {
-	p.id, p.born, p.self, p.store = t.places, t.time+1, &p, &p
+	p.id = t.places
+	p.born = t.time + 1
+	p.self = &p
+	p.store = &p
 	if p.parent != nil {
 		p.store, p.readOnly = p.parent.store, p.parent.readOnly
 		p.guard = append(p.guard, p.parent.guard...)
 	}
 	switch p.kind {
 	case allocated, whole:
-		p.root, p.holds = &p, true
+		p.root = &p
+		p.holds = true
 	case view:
-		p.root, p.above, p.depth = p.parent.root, p.parent.holder(), p.parent.depth+1
+		p.root = p.parent.root
+		p.above = p.parent.holder()
+		p.depth = p.parent.depth + 1
 	case chosen, escaped:
-		p.root, p.above, p.depth = p.parent.root, p.parent.holder(), p.parent.depth
-		p.self, p.width, p.holds = p.parent.self, p.parent.width, true
+		p.root = p.parent.root
+		p.above = p.parent.holder()
+		p.depth = p.parent.depth
+		p.self = p.parent.self
+		p.width = p.parent.width
+		p.holds = true
 		if p.above != nil {
 			p.above.lastRead = max(p.above.lastRead, p.born)
 		}
@@ -257,7 +267,8 @@ func (t *tracer) escape(by *ir.Value, places []*place) {
 // branch traces each block of an if or a match from the same state.
 func (t *tracer) branch(v *ir.Value) (value, error) {
 	blocks := v.Blocks()
-	b, outer := &branch{span: v.Span}, t.steps
+	b := &branch{span: v.Span}
+	outer := t.steps
 	results := make([]value, len(blocks))
 	kills, holders := len(t.kills), len(t.holders)
 	killed := map[*local]*ir.Value{}
@@ -275,10 +286,13 @@ func (t *tracer) branch(v *ir.Value) (value, error) {
 			return value{}, err
 		}
 		results[i] = t.choose(v, a, block.Result, result, block.Result.Type, t.keyedType(v))
-		a.steps, a.end, t.path = t.steps, t.time, t.path[:len(t.path)-1]
+		a.steps = t.steps
+		a.end = t.time
+		t.path = t.path[:len(t.path)-1]
 		b.arms = append(b.arms, a)
 		for _, l := range t.kills[kills:] {
-			killed[l], l.killedBy = l.killedBy, nil
+			killed[l] = l.killedBy
+			l.killedBy = nil
 		}
 		for _, p := range t.holders[holders:] {
 			p.holds = false
@@ -286,7 +300,8 @@ func (t *tracer) branch(v *ir.Value) (value, error) {
 		t.kills, t.holders = t.kills[:kills], t.holders[:holders]
 	}
 	for l, by := range killed {
-		l.killedBy, t.kills = by, append(t.kills, l)
+		l.killedBy = by
+		t.kills = append(t.kills, l)
 	}
 	t.steps = outer
 	t.add(b)

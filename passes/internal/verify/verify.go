@@ -86,8 +86,8 @@ func (r *Residue) Check(fn *ir.Function, symbol func(name string) (int64, bool))
 	return err
 }
 
-// answers are what a replay was told of the symbols that it asked about. Most regions of a
-// function, such as the arms of its branches, are bound with no more known than the one before.
+// answers are the values that a replay was given for the symbols that it asked about. If they are all
+// the same at the next check, as when the VM enters an arm, that check is skipped.
 type answers map[string]struct {
 	value int64
 	known bool

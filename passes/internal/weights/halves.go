@@ -29,7 +29,7 @@ func widenHalves(m *ir.Module, config env.Env) error {
 func isHalf(d tensor.DType) bool { return d == tensor.Float16 }
 
 type widener struct {
-	stored   map[*ir.Value]bool      // Values that some reader needs in their own dtype. All then read that.
+	stored   map[*ir.Value]bool      // Values that some reader needs in float16. All their readers then see them rounded.
 	wide     map[*ir.Value]*ir.Value // What a float16 value is rounded from, if its readers may take that.
 	constant match.Constants
 	targets  *env.Targets
@@ -44,7 +44,7 @@ func isArithmetic(v *ir.Value) bool {
 	case match.IsUnpackedProduct(v):
 		return v.DType() != tensor.Float64
 	case ops.KernelAttention.Is(v): // Unless it reads a cache, which would be converted whole.
-		return !slices.ContainsFunc(v.Args[:3], func(x *ir.Value) bool { return !isComputed(match.Viewed(x)) })
+		return !slices.ContainsFunc(v.Args[:3], func(x *ir.Value) bool { return !isComputed(match.BeneathViews(x)) })
 	}
 	return family.Traits().Arithmetic && family.Traits().Packing == kernel.Unpacked
 }
@@ -121,8 +121,9 @@ func (w widener) widen(b *ir.Builder, x *ir.Value) *ir.Value {
 	return castBeneathViews(b, x, tensor.Float32)
 }
 
-// multiply gives a product float32 data, and leaves its weights as they are stored. It converts
-// those of narrow groups, which are few, and it sees through a cast of any others.
+// multiply gives a product float32 data. Its weights stay in float16, even where the program casts them
+// to float32, because the kernel widens them as it reads. The exception is a convolution with narrow
+// groups, whose weights are few, and are converted.
 func (w widener) multiply(b *ir.Builder, v *ir.Value) *ir.Value {
 	x, weights := v.Args[0], v.Args[1]
 	conv, isConv := v.Family().(kernel.Conv)
@@ -131,7 +132,7 @@ func (w widener) multiply(b *ir.Builder, v *ir.Value) *ir.Value {
 	case isHalf(x.DType()) && (narrow || w.wide[weights] != nil):
 		weights = w.widen(b, weights)
 	case isHalf(x.DType()):
-	case x.DType() == tensor.Float32 && !narrow && w.constant.Has(weights) && isWidened(match.Viewed(weights)):
+	case x.DType() == tensor.Float32 && !narrow && w.constant.Has(weights) && isWidened(match.BeneathViews(weights)):
 		weights = castBeneathViews(b, weights, tensor.Float16)
 	default:
 		return nil

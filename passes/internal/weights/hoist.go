@@ -22,7 +22,8 @@ func Hoist(m *ir.Module, _ env.Env) error {
 		if def.Name == ir.Main {
 			h.always = def.Fn.Body
 		}
-		if before := h.found; !def.Fn.Attrs.Flag(ir.AttrOnce) && h.block(def.Fn.Body) > before {
+		before := h.found
+		if !def.Fn.Attrs.Flag(ir.AttrOnce) && h.block(def.Fn.Body) > before {
 			users = append(users, def)
 		}
 	}
@@ -83,15 +84,19 @@ func (h *hoister) block(block *ir.Block) int {
 	return h.found
 }
 
+// move copies a binding that depends only on constants into the new function.
 func (h *hoister) move(v *ir.Value) {
-	if h.computed[v] = v; match.IsView(v) {
+	h.computed[v] = v
+	if match.IsView(v) {
 		h.computed[v] = h.computed[v.Args[0]]
 	}
 	moved := *v
 	moved.Args = match.Substituted(v.Args, h.moved)
-	h.moved[v], h.body.Bindings = &moved, append(h.body.Bindings, &moved)
+	h.moved[v] = &moved
+	h.body.Bindings = append(h.body.Bindings, &moved)
 }
 
+// export makes v a result of the new function, if it has been moved there. For a view it exports what is viewed.
 func (h *hoister) export(v *ir.Value) {
 	v = h.computed[v]
 	moved, ok := h.moved[v]
@@ -100,7 +105,8 @@ func (h *hoister) export(v *ir.Value) {
 	}
 	h.found++
 	if _, ok := h.index[v]; !ok {
-		h.index[v], h.results = len(h.results), append(h.results, moved)
+		h.index[v] = len(h.results)
+		h.results = append(h.results, moved)
 	}
 }
 

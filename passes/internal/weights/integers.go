@@ -27,7 +27,8 @@ func Integers(m *ir.Module, config env.Env) error {
 	if !holdsDType(m, isByte) {
 		return nil
 	}
-	constant, targets := match.Constants{}, env.NewTargets(m, config)
+	constant := match.Constants{}
+	targets := env.NewTargets(m, config)
 	err := ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
 		case constant.Note(v):
@@ -130,13 +131,16 @@ func multiplyBytes(b *ir.Builder, v *ir.Value) *ir.Value {
 	return ops.Reshaped(b, ops.Affine(b, ops.Converted(b, p.sums(), v.DType()), scale, nil), v.Shape()...)
 }
 
-// matchByteProduct needs each parameter to be the same for all the terms of a sum.
+// matchByteProduct matches a product of quantised tensors. Each scale and zero point must be the same for
+// all the terms of a sum, so that it can be applied afterwards.
 func matchByteProduct(b *ir.Builder, v *ir.Value) (p *byteProduct, ok bool) {
 	p = &byteProduct{Builder: b}
-	if p.conv, p.isConv = v.Family().(kernel.Conv); !p.isConv {
+	p.conv, p.isConv = v.Family().(kernel.Conv)
+	if !p.isConv {
 		p.conv.Groups = 1
 	}
-	if p.w, ok = asQuantised(b, v.Args[1]); ok {
+	p.w, ok = asQuantised(b, v.Args[1])
+	if ok {
 		p.x, ok = asQuantised(b, v.Args[0])
 	}
 	if !ok {
@@ -178,8 +182,13 @@ func (p *byteProduct) pad(v *ir.Value, axis int, before, after types.Dim, value 
 
 // padChannels fills the last word of each group with terms that add nothing.
 func (p *byteProduct) padChannels() {
-	x, w, word, none := p.x.values, p.w.values, types.Int(kernel.Quads.Def().Rows), types.Int(0)
-	depth, groups, last := match.MatrixOf(w)[0], types.Int(p.conv.Groups), x.Rank()-1
+	x := p.x.values
+	w := p.w.values
+	word := types.Int(kernel.Quads.Def().Rows)
+	none := types.Int(0)
+	depth := match.MatrixOf(w)[0]
+	groups := types.Int(p.conv.Groups)
+	last := x.Rank() - 1
 	whole := depth.CeilDiv(word).Mul(word)
 	if whole == depth {
 		return
@@ -232,13 +241,15 @@ func (p *byteProduct) ones(d tensor.DType, shape ...types.Dim) *ir.Value {
 func (p byteProduct) weightSums() *ir.Value {
 	channels := match.MatrixOf(p.x.values)[1:]
 	n := len(p.conv.Strides)
-	p.conv.Pads, p.conv.Dilations = make([]int, 2*n), slices.Repeat([]int{1}, n)
+	p.conv.Pads = make([]int, 2*n)
+	p.conv.Dilations = slices.Repeat([]int{1}, n)
 	return p.multiply(p.ones(tensor.Uint8, slices.Concat(types.Ints(1), p.window(), channels)...), p.w.values, tensor.Int32)
 }
 
 // dataSums returns the sum of the data that each element of the result takes.
 func (p *byteProduct) dataSums() *ir.Value {
-	groups, weights := types.Int(p.conv.Groups), match.MatrixOf(p.w.values)
+	groups := types.Int(p.conv.Groups)
+	weights := match.MatrixOf(p.w.values)
 	sums := p.multiply(p.x.values, p.ones(tensor.Int8, slices.Concat(p.window(), weights.With(1, groups))...), tensor.Int32)
 	if groups.Is(1) {
 		return sums

@@ -15,7 +15,8 @@ import (
 // Pack gives each product its weights in the arrangement that its device asks for. Packing is an
 // operator like any other, so hoist runs it once, at load, where the weights are constant.
 func Pack(m *ir.Module, config env.Env) error {
-	constant, targets := match.Constants{}, env.NewTargets(m, config)
+	constant := match.Constants{}
+	targets := env.NewTargets(m, config)
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		constant.Note(v)
 		if !match.IsUnpackedProduct(v) {
@@ -35,7 +36,8 @@ func packMatMul(b *ir.Builder, v *ir.Value, packing kernel.Packing) *ir.Value {
 	}
 	w := inDTypeOf(b, v.Args[1], packing)
 	a, _ := ops.KernelMatMul.Match(v)
-	a.Packing, a.Columns = packing, w.Shape()[w.Rank()-1]
+	a.Packing = packing
+	a.Columns = w.Shape()[w.Rank()-1]
 	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: w.Rank() - 2}, w)
 	return ops.KernelMatMul.Call(b, a, v.Args[0], packed)
 }
@@ -50,8 +52,10 @@ func packConv(b *ir.Builder, v *ir.Value, packing kernel.Packing) *ir.Value {
 		return match.Reapply(b, v, x, ops.TensorCopy.Of(b, w))
 	}
 	a, _ := ops.KernelConv.Match(v)
-	last, groups := w.Rank()-1, types.Int(a.Groups)
-	a.Packing, a.Columns = packing, w.Shape()[last].FloorDiv(groups)
+	last := w.Rank() - 1
+	groups := types.Int(a.Groups)
+	a.Packing = packing
+	a.Columns = w.Shape()[last].FloorDiv(groups)
 	grouped := ops.Reshaped(b, inDTypeOf(b, w, packing), slices.Concat(w.Shape()[:last], types.Shape{groups, a.Columns})...)
 	packed := ops.KernelPack.Call(b, kernel.Pack{Packing: packing, Batch: 1}, ops.Moved(b, grouped, last, 0))
 	return ops.KernelConv.Call(b, a, x, packed)

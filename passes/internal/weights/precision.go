@@ -56,7 +56,7 @@ func gainsFromPairs(v *ir.Value) bool {
 
 func isLargeTable(v *ir.Value) bool {
 	const smallTable = 1 << 16
-	size, _ := match.Viewed(v).Shape().Len().Const()
+	size, _ := match.BeneathViews(v).Shape().Len().Const()
 	return size > smallTable
 }
 

@@ -31,10 +31,11 @@ func uncast(v *ir.Value) *ir.Value {
 // asQuantised returns the tensor that v dequantises, if it does.
 func asQuantised(b *ir.Builder, v *ir.Value) (q quantised, ok bool) {
 	var views []*ir.Value
-	for ; match.IsView(v) && !isByte(v.DType()) && len(views) < match.LookBack; v = v.Args[0] {
+	for ; match.IsView(v) && !isByte(v.DType()) && len(views) < match.MaxViewChain; v = v.Args[0] {
 		views = append(views, v)
 	}
-	if q, ok = centred(v); !ok && match.ScalarOp(v) == kernel.Mul && v.DType().IsFloat() {
+	q, ok = centred(v)
+	if !ok && match.ScalarOp(v) == kernel.Mul && v.DType().IsFloat() {
 		for i := 0; i < 2 && !ok; i++ {
 			q, ok = centred(v.Args[i])
 			q.scale = v.Args[1-i]
@@ -49,10 +50,12 @@ func asQuantised(b *ir.Builder, v *ir.Value) (q quantised, ok bool) {
 
 // centred matches bytes that are widened, less a zero point.
 func centred(v *ir.Value) (q quantised, ok bool) {
-	if q.values = uncast(v); q.values != nil || match.ScalarOp(v) != kernel.Sub {
+	q.values = uncast(v)
+	if q.values != nil || match.ScalarOp(v) != kernel.Sub {
 		return q, q.values != nil
 	}
-	if q.values, q.zero = uncast(v.Args[0]), uncast(v.Args[1]); q.values == nil {
+	q.values, q.zero = uncast(v.Args[0]), uncast(v.Args[1])
+	if q.values == nil {
 		return q, false
 	}
 	if literal, ok := match.Uniform(v.Args[1]); ok && q.zero == nil {
@@ -63,7 +66,8 @@ func centred(v *ir.Value) (q quantised, ok bool) {
 	return q, q.zero != nil && q.zero.DType() == q.values.DType()
 }
 
-// each replaces the parameters that have several elements. It gives them the values' rank first.
+// each applies f to the zero point and to the scale, after reshaping each to the rank of the values. One
+// that has a single element becomes a scalar instead.
 func (q *quantised) each(b *ir.Builder, f func(parameter *ir.Value) *ir.Value) {
 	for _, p := range []**ir.Value{&q.zero, &q.scale} {
 		switch {
@@ -86,7 +90,8 @@ func (q quantised) view(b *ir.Builder, v *ir.Value) (_ quantised, ok bool) {
 			return match.Reapply(b, v, p)
 		case ops.ViewReshape.Is(v):
 			shape, follows := strided.Regrouped(p.Shape(), q.values.Shape(), v.Shape())
-			if ok = ok && follows; ok {
+			ok = ok && follows
+			if ok {
 				return ops.Reshaped(b, p, shape...)
 			}
 		}
@@ -109,12 +114,14 @@ func (q quantised) in(b *ir.Builder, d tensor.DType) quantised {
 	flip := func(v *ir.Value) *ir.Value { // Adding 128 modulo 256 takes either range to the other.
 		return ops.Converted(b, ops.Add.Of(b, ops.Converted(b, v, tensor.Int32), ops.Int(tensor.Int32, 128)), d)
 	}
-	zero, known := tensor.IntScalar(own, 0), true
+	zero := tensor.IntScalar(own, 0)
+	known := true
 	if q.zero != nil {
 		zero, known = match.Uniform(q.zero)
 	}
 	if own != d {
-		q.values, zero = flip(q.values), tensor.IntScalar(d, zero.Int()+128)
+		q.values = flip(q.values)
+		zero = tensor.IntScalar(d, zero.Int()+128)
 	}
 	switch {
 	case known && zero.Int() == 0:

@@ -11,11 +11,12 @@ type split struct {
 	window *window // How the first operand's rows correspond, unless that is one to one.
 }
 
-// A window slides along an axis.
+// A window is that of a convolution or a pool, along the axis that is sliced. Its reach is the number of
+// rows from its first tap to its last, both included.
 type window struct {
 	stride, reach int
 	pads          [2]int
-	grain         int // The kernel does the work of a multiple of this many rows.
+	tile          int // The kernel does the work of a multiple of this many rows.
 }
 
 // reads returns the rows of the data that some rows of the result need, padding included.
@@ -53,7 +54,7 @@ func splitAlong(t *Task, axis int) *split {
 			return nil
 		}
 		s.axes[0] = meaning.Operands[0]
-		s.window = &window{stride: w.Stride, reach: w.Reach, pads: [2]int{w.Before, w.After}, grain: w.Tile}
+		s.window = &window{stride: w.Stride, reach: w.Reach, pads: [2]int{w.Before, w.After}, tile: w.Tile}
 	}
 	return s
 }

@@ -2,12 +2,12 @@ package search
 
 import "slices"
 
-// A loop cuts a buffer into periods of equal length, such as the images of a batch, and takes the
+// A loop divides a buffer into periods of equal length, such as the images of a batch, and takes the
 // same band of elements from each. That is what lets a reader and a writer agree on a slice, although
 // each sees the buffer through a shape and strides of its own.
 
-// A comb is how an access lies within a period: as rows at even steps.
-type comb struct{ first, stride, span int }
+// A rowPattern is how an access lies within a period. Its row i takes span elements, from first + i*stride.
+type rowPattern struct{ first, stride, span int }
 
 // strides holds, for each buffer, the steps that any access takes through it.
 type strides [][]int
@@ -52,12 +52,13 @@ func leadingAxis(a Access, period int) int {
 	return axis
 }
 
-// combOf reports false if the rows of an access go backwards, or run from one period into the next.
-func combOf(a Access, axis, period int) (comb, bool) {
-	c := comb{first: a.Offset % period, stride: a.Strides[axis], span: 1}
+// rowPatternOf returns the pattern of an access that is sliced along an axis. It reports false if the rows go
+// backwards, or run from one period into the next.
+func rowPatternOf(a Access, axis, period int) (rowPattern, bool) {
+	c := rowPattern{first: a.Offset % period, stride: a.Strides[axis], span: 1}
 	for i, stride := range a.Strides {
 		if a.Shape[i] > 1 && stride < 0 {
-			return comb{}, false
+			return rowPattern{}, false
 		}
 		if i != axis && stride%period != 0 {
 			c.span += (a.Shape[i] - 1) * stride
@@ -67,13 +68,14 @@ func combOf(a Access, axis, period int) (comb, bool) {
 }
 
 // elements returns the elements that some rows span.
-func (c comb) elements(rows Band) Band {
+func (c rowPattern) elements(rows Band) Band {
 	return Band{rows.Pitch * c.stride, rows.Before*c.stride - c.first, c.first + (rows.After-1)*c.stride + c.span}
 }
 
 // rows returns the rows that meet some elements, or false if those do not move by whole rows.
-func (c comb) rows(elements Band) (Band, bool) {
-	before, after := ceilDiv(elements.Before+c.first+c.span, c.stride)-1, ceilDiv(elements.After-c.first, c.stride)
+func (c rowPattern) rows(elements Band) (Band, bool) {
+	before := ceilDiv(elements.Before+c.first+c.span, c.stride) - 1
+	after := ceilDiv(elements.After-c.first, c.stride)
 	return Band{elements.Pitch / c.stride, before, after}, elements.Pitch%c.stride == 0
 }
 
@@ -81,11 +83,13 @@ func (c comb) rows(elements Band) (Band, bool) {
 func narrowed(s Slice, period int, held Band) Slice {
 	strides := make([]int, len(s.Strides))
 	for i, stride := range s.Strides {
-		if strides[i] = stride; stride%period == 0 {
+		strides[i] = stride
+		if stride%period == 0 {
 			strides[i] = stride / period * held.width()
 		}
 	}
-	s.Strides, s.Drift = strides, held.Pitch
+	s.Strides = strides
+	s.Drift = held.Pitch
 	s.Offset = s.Offset/period*held.width() + s.Offset%period + held.Before
 	return s
 }

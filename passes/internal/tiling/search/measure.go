@@ -38,26 +38,30 @@ func (c cost) work() float64 { return c.arithmetic + c.traffic }
 
 func (c cost) time() float64 { return launchTime + c.work() }
 
-// sliced returns the time of all the turns of a member, and how much of that is its own work.
+// sliced returns the time of all the iterations of a member, and how much of that is its own work.
 func (c cost) sliced(t *Task, m member, count int) (time, work float64) {
-	n, rows := t.result().Shape[m.split.axes[len(t.Accesses)-1]], m.rows.width()
+	n := t.result().Shape[m.split.axes[len(t.Accesses)-1]]
+	rows := m.rows.width()
 	if w := m.split.window; w != nil {
-		rows = ceilDiv(rows, w.grain) * w.grain
+		rows = ceilDiv(rows, w.tile) * w.tile
 	}
 	work = c.work() * float64(min(n+(count-1)*(rows-m.rows.Pitch), n*count)) / float64(n)
-	turn := float64(launchTime)
+	overhead := float64(launchTime) // Of each iteration.
 	for i, dtype := range t.Kernel.Operands {
 		if c.rereads && m.split.axes[i] == Whole {
-			turn += float64(t.Accesses[i].Len()*dtype.Size()) / byteRate
+			overhead += float64(t.Accesses[i].Len()*dtype.Size()) / byteRate
 		}
 	}
-	return work + turn + float64(count-1)*turn, work
+	return work + overhead + float64(count-1)*overhead, work
 }
 
 // measureSteps works out the bytes that are live at each step of the program, and between steps.
 func (s *search) measureSteps() {
 	n := len(s.Tasks)
-	s.loads, s.crossing, s.scratches, s.costs = make([]int64, n), make([]int64, n+1), make([]int64, n), make([]cost, n)
+	s.loads = make([]int64, n)
+	s.crossing = make([]int64, n+1)
+	s.scratches = make([]int64, n)
+	s.costs = make([]cost, n)
 	born, dying := make([]int64, n), make([]int64, n)
 	for _, b := range s.Buffers {
 		if b.Width > 0 {
@@ -67,7 +71,8 @@ func (s *search) measureSteps() {
 	}
 	for step := range s.Tasks {
 		t := &s.Tasks[step]
-		if s.costs[step] = costOf(t); t.Scratch != nil {
+		s.costs[step] = costOf(t)
+		if t.Scratch != nil {
 			s.scratches[step] = t.Scratch(t.shapes())
 		}
 		s.loads[step] = s.crossing[step] + born[step] + s.scratches[step] - t.saving(step, func(i int) (int64, int, int) {
@@ -78,11 +83,11 @@ func (s *search) measureSteps() {
 	}
 }
 
-// saving returns the bytes that a task saves by working in place, given each buffer's size and life.
-func (t *Task) saving(step int, life func(buffer int) (bytes int64, first, last int)) int64 {
+// saving returns the bytes that a task saves by working in place, given each buffer's size and interval.
+func (t *Task) saving(step int, interval func(buffer int) (bytes int64, first, last int)) int64 {
 	for _, i := range t.Overwrites {
-		own, first, _ := life(t.result().Buffer)
-		if bytes, _, last := life(t.Accesses[i].Buffer); first == step && last == step && bytes == own {
+		own, first, _ := interval(t.result().Buffer)
+		if bytes, _, last := interval(t.Accesses[i].Buffer); first == step && last == step && bytes == own {
 			return own
 		}
 	}
@@ -116,14 +121,17 @@ func (s *sweep) footprint() footprint {
 	for at, i := range s.order {
 		for _, a := range s.Tasks[s.members[i].step].Accesses {
 			u := &s.uses[a.Buffer]
-			u.first, u.last = min(u.first, at), at
+			u.first = min(u.first, at)
+			u.last = at
 		}
 	}
 	var f footprint
-	live, temps := s.crossing[s.begin], int64(0)
+	live := s.crossing[s.begin]
+	temps := int64(0)
 	s.changes = append(s.changes[:0], make([]int64, len(s.order)+1)...)
 	for _, b := range s.touched {
-		u, buffer := &s.uses[b], s.Buffers[b]
+		u := &s.uses[b]
+		buffer := s.Buffers[b]
 		if n := s.tempLen(b); n > 0 {
 			s.changes[u.first] += buffer.bytes(n)
 			s.changes[u.last+1] -= buffer.bytes(n)
@@ -164,7 +172,7 @@ func (s *sweep) freedAt(at int) (bytes int64) {
 	return bytes
 }
 
-// scratchOf returns the scratch of a member at its largest turn.
+// scratchOf returns the scratch of a member at its largest iteration.
 func (s *search) scratchOf(m member) int64 {
 	t := &s.Tasks[m.step]
 	if t.Scratch == nil {

@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	maxTurns    = 4096 // Of a loop and the one around it, multiplied.
-	maxRework   = 8    // How many times its tasks' work a loop may do, in borders.
-	maxLength   = 32   // The tasks in a loop that is not uniform.
-	totalLength = 2048 // In a program with more steps than this, loops are shorter in proportion.
+	maxIterations = 4096 // Of a loop and the one around it, multiplied.
+	maxRework     = 8    // How many times its tasks' work a loop may do, in borders.
+	maxLength     = 32   // The tasks in a loop that is not uniform.
+	totalLength   = 2048 // In a program with more steps than this, loops are shorter in proportion.
 )
 
 // Fit returns the quickest plan that it finds within a budget, or else the lowest. It may change p.
@@ -18,9 +18,9 @@ const (
 // best plan for the first j steps is the best for some i of them, and then one edge.
 func Fit(p Program, budget int64) Plan {
 	unflatten(p)
-	plan, _ := fit(p, budget, maxTurns, true)
+	plan, _ := fit(p, budget, maxIterations, true)
 	if plan.Peak > budget { // Parts of it may be tiled more finely than its peak calls for.
-		if quicker, _ := fit(p, plan.Peak, maxTurns, true); quicker.Peak <= plan.Peak {
+		if quicker, _ := fit(p, plan.Peak, maxIterations, true); quicker.Peak <= plan.Peak {
 			return quicker
 		}
 	}
@@ -29,9 +29,9 @@ func Fit(p Program, budget int64) Plan {
 
 type search struct {
 	Program
-	budget  int64
-	turns   int
-	strides strides
+	budget     int64
+	iterations int
+	strides    strides
 
 	loads, scratches []int64 // By step.
 	crossing         []int64 // The bytes that are live from before a step.
@@ -47,17 +47,19 @@ type search struct {
 
 // A path is a plan for the first steps, by its last edge.
 type path struct {
-	peak  int64
-	time  float64
-	begin int
-	shape shape // Zero for a single step.
-	inner []Loop
+	peak    int64
+	time    float64
+	begin   int
+	slicing slicing // Zero for a single step.
+	inner   []Loop
 }
 
-func fit(p Program, budget int64, turns int, nest bool) (Plan, float64) {
+// fit is [Fit] with a bound on the iterations of a loop, and also returns the plan's time. If nest is set, it
+// tries uniform loops too, which may have others inside them.
+func fit(p Program, budget int64, iterations int, nest bool) (Plan, float64) {
 	n := len(p.Tasks)
 	s := &search{
-		Program: p, budget: budget, turns: turns, strides: stridesOf(p),
+		Program: p, budget: budget, iterations: iterations, strides: stridesOf(p),
 		splits: make([][]*split, n), sliceScratches: map[scratchKey]int64{}, best: make([]path, n+1),
 	}
 	s.measureSteps()
@@ -66,7 +68,8 @@ func fit(p Program, budget int64, turns int, nest bool) (Plan, float64) {
 	if nest {
 		spans = s.spans()
 	}
-	length, excess := max(min(maxLength, maxLength*totalLength/max(n, 1)), 2), -maxLength
+	length := max(min(maxLength, maxLength*totalLength/max(n, 1)), 2)
+	excess := -maxLength
 	for end := 1; end <= n; end++ {
 		step := end - 1
 		s.best[end] = s.extend(step, s.loads[step], s.costs[step].time())
@@ -82,8 +85,8 @@ func fit(p Program, budget int64, turns int, nest bool) (Plan, float64) {
 	}
 	plan := Plan{Peak: s.best[n].peak}
 	for end := n; end > 0; end = s.best[end].begin {
-		if edge := s.best[end]; edge.shape != (shape{}) {
-			w.growTo(edge.shape, edge.begin)
+		if edge := s.best[end]; edge.slicing != (slicing{}) {
+			w.growTo(edge.slicing, edge.begin)
 			loop := w.loop()
 			loop.Nested = edge.inner
 			plan.Loops = append(plan.Loops, loop)
@@ -106,19 +109,21 @@ func (s *search) beats(p, q path) bool {
 // offer makes the loop that has been grown the last edge of its path, if that is the best so far.
 func (s *sweep) offer(peak int64, time float64, inner []Loop) {
 	if p := s.extend(s.begin, peak, time); s.beats(p, s.best[s.end]) {
-		p.shape, p.inner = s.shape, inner
+		p.slicing = s.slicing
+		p.inner = inner
 		s.best[s.end] = p
 	}
 }
 
-// tryLoops offers the loops that end at a step, begin no earlier than another, and include a third.
+// tryLoops offers the loops that end at the step end, begin no earlier than the step earliest, and include the
+// step excess, which is the latest one that is over the budget.
 func (s *sweep) tryLoops(end, earliest, excess int) {
 	for axis, n := range s.Tasks[end-1].result().Shape {
 		if s.splitOf(end-1, axis) == nil {
 			continue
 		}
-		for _, rows := range sliceSizes(n, s.turns) {
-			for ok := s.start(shape{end: end, axis: axis, rows: rows}); ok && s.begin > earliest && s.canGrow(); {
+		for _, rows := range sliceSizes(n, s.iterations) {
+			for ok := s.start(slicing{end: end, axis: axis, rows: rows}); ok && s.begin > earliest && s.canGrow(); {
 				sliced := s.grow()
 				ok = s.work <= maxRework*s.plainWork
 				least := s.extend(s.begin, s.crossing[end], s.time)
@@ -130,7 +135,7 @@ func (s *sweep) tryLoops(end, earliest, excess int) {
 	}
 }
 
-func (s *sweep) growTo(sh shape, begin int) bool {
+func (s *sweep) growTo(sh slicing, begin int) bool {
 	ok := s.start(sh)
 	for ok && s.begin > begin {
 		s.grow()
@@ -139,8 +144,8 @@ func (s *sweep) growTo(sh shape, begin int) bool {
 }
 
 // sliceSizes returns the numbers of rows that are worth trying, for an axis of n: round numbers, and
-// those that cut it into a few equal slices.
-func sliceSizes(n, turns int) []int {
+// those that divide it into a few equal slices.
+func sliceSizes(n, iterations int) []int {
 	var sizes []int
 	for rows := 1; rows < n; rows *= 2 {
 		sizes = append(sizes, rows, 3*rows)
@@ -149,7 +154,7 @@ func sliceSizes(n, turns int) []int {
 		sizes = append(sizes, ceilDiv(n, count))
 	}
 	slices.SortFunc(sizes, func(a, b int) int { return cmp.Compare(b, a) })
-	return slices.DeleteFunc(slices.Compact(sizes), func(rows int) bool { return rows >= n || ceilDiv(n, rows) > turns })
+	return slices.DeleteFunc(slices.Compact(sizes), func(rows int) bool { return rows >= n || ceilDiv(n, rows) > iterations })
 }
 
 func (s *search) splitOf(step, axis int) *split {

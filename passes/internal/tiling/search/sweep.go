@@ -10,7 +10,7 @@ import (
 // whole, ahead of the loop, and then so is everything that it reads.
 type sweep struct {
 	*search
-	shape
+	slicing
 	count   int
 	begin   int
 	members []member // Last first.
@@ -20,10 +20,11 @@ type sweep struct {
 	time, work, plainWork float64 // Of the members so far.
 }
 
-// A shape says how a loop slices its last task.
-type shape struct {
+// A slicing says how a loop slices its last task, which is the one before the step end: so many rows at a
+// time, along an axis.
+type slicing struct {
 	end, axis, rows int
-	// uniform says that every task is to have the same shapes at each turn, and no borders.
+	// uniform says that every task is to have the same shapes at each iteration, and no borders.
 	uniform bool
 }
 
@@ -38,8 +39,8 @@ type member struct {
 // A use is what the members so far do with a buffer.
 type use struct {
 	touched      bool
-	period       int  // 0 until it is cut.
-	needed, held Band // The elements that a turn reads, and those that it reads or writes.
+	period       int  // 0 until a member reads a slice of it.
+	needed, held Band // The elements that an iteration reads, and those that it reads or writes.
 	read         bool
 	whole        bool // Its writers must run ahead of the loop.
 	kept         bool // It cannot be a temporary.
@@ -47,11 +48,11 @@ type use struct {
 }
 
 // start begins a loop, and reports whether its last task can be sliced so.
-func (s *sweep) start(sh shape) bool {
+func (s *sweep) start(sh slicing) bool {
 	for _, b := range s.touched {
 		s.uses[b] = use{}
 	}
-	*s = sweep{search: s.search, shape: sh, begin: sh.end, members: s.members[:0], uses: s.uses, touched: s.touched[:0]}
+	*s = sweep{search: s.search, slicing: sh, begin: sh.end, members: s.members[:0], uses: s.uses, touched: s.touched[:0]}
 	s.count = ceilDiv(s.extent(), sh.rows)
 	return s.grow()
 }
@@ -74,7 +75,8 @@ func (s *sweep) grow() bool {
 	m := member{step: s.begin, scratch: s.scratches[s.begin]}
 	plain := s.costs[s.begin]
 	s.plainWork += plain.work()
-	if m.split, m.rows = s.write(t); m.split == nil {
+	m.split, m.rows = s.write(t)
+	if m.split == nil {
 		for _, a := range t.Accesses[:len(t.Accesses)-1] {
 			s.uses[a.Buffer].whole, s.uses[a.Buffer].kept = true, true
 		}
@@ -100,15 +102,17 @@ func (m member) band(access int) Band {
 	return m.rows
 }
 
-// write decides which rows of its result a task computes at each turn. It returns nil if it cannot.
+// write decides which rows of its result a task computes at each iteration. It returns nil if it cannot.
 func (s *sweep) write(t *Task) (*split, Band) {
 	a := t.result()
-	u, buffer := &s.uses[a.Buffer], s.Buffers[a.Buffer]
+	u := &s.uses[a.Buffer]
+	buffer := s.Buffers[a.Buffer]
 	axis, rows := s.wanted(a, u)
 	if axis == Whole {
 		return nil, Band{}
 	}
-	n, split := a.Shape[axis], s.splitOf(s.begin, axis)
+	n := a.Shape[axis]
+	split := s.splitOf(s.begin, axis)
 	if buffer.Upper > s.end { // Every row is needed later.
 		rows = rows.union(Band{After: max(n-rows.Pitch*s.count, 0)})
 	}
@@ -117,7 +121,7 @@ func (s *sweep) write(t *Task) (*split, Band) {
 		split.window != nil && !split.window.reads(rows).meets(t.Accesses[0].Shape[1], s.count) {
 		return nil, Band{}
 	}
-	if c, ok := combOf(a, axis, max(u.period, 1)); ok && u.read {
+	if c, ok := rowPatternOf(a, axis, max(u.period, 1)); ok && u.read {
 		u.held = u.held.union(c.elements(rows))
 	} else {
 		u.kept = true
@@ -125,7 +129,8 @@ func (s *sweep) write(t *Task) (*split, Band) {
 	return split, rows
 }
 
-// wanted returns the rows of a result that the loop reads. If it reads none, they are a fair share.
+// wanted returns the rows of a result that each iteration reads. If the loop reads none of it, any axis
+// will do, and [sweep.share] chooses one.
 func (s *sweep) wanted(a Access, u *use) (axis int, rows Band) {
 	switch {
 	case len(s.members) == 0:
@@ -135,8 +140,9 @@ func (s *sweep) wanted(a Access, u *use) (axis int, rows Band) {
 	case !u.read:
 		return s.share(a)
 	}
-	if axis = leadingAxis(a, u.period); axis != Whole {
-		if c, ok := combOf(a, axis, u.period); ok {
+	axis = leadingAxis(a, u.period)
+	if axis != Whole {
+		if c, ok := rowPatternOf(a, axis, u.period); ok {
 			if rows, ok := c.rows(u.needed); ok {
 				return axis, rows
 			}
@@ -147,26 +153,31 @@ func (s *sweep) wanted(a Access, u *use) (axis int, rows Band) {
 
 // share slices a result along the axis that is most like the last task's.
 func (s *sweep) share(a Access) (axis int, rows Band) {
-	axis, least := Whole, math.Inf(1)
+	axis = Whole
+	least := math.Inf(1)
 	for i, n := range a.Shape {
 		distance := math.Abs(math.Log(float64(n) / float64(s.extent())))
 		if n >= s.count && s.splitOf(s.begin, i) != nil && (distance < least || distance == least && i == s.axis) {
-			axis, least, rows = i, distance, Band{Pitch: ceilDiv(s.rows*n, s.extent())}
+			axis = i
+			least = distance
+			rows = Band{Pitch: ceilDiv(s.rows*n, s.extent())}
 		}
 	}
 	return axis, rows
 }
 
-// read notes that each turn reads some rows of an access.
+// read notes that each iteration reads some rows of an access.
 func (s *sweep) read(a Access, axis int, rows Band) {
 	u := &s.uses[a.Buffer]
 	if axis != Whole && !u.whole {
 		if !u.read {
 			u.period = s.strides.period(a, axis, s.Buffers[a.Buffer].Len)
 		}
-		c, ok := combOf(a, axis, u.period)
+		c, ok := rowPatternOf(a, axis, u.period)
 		if band := c.elements(rows); ok && !u.read {
-			u.read, u.needed, u.held = true, band, band
+			u.read = true
+			u.needed = band
+			u.held = band
 			return
 		} else if ok && band.Pitch == u.needed.Pitch {
 			u.needed, u.held = u.needed.union(band), u.held.union(band)
@@ -178,7 +189,8 @@ func (s *sweep) read(a Access, axis int, rows Band) {
 
 // tempLen returns the elements that a buffer has as a temporary of the loop, or 0 if it is none.
 func (s *sweep) tempLen(b int) int {
-	u, buffer := &s.uses[b], s.Buffers[b]
+	u := &s.uses[b]
+	buffer := s.Buffers[b]
 	if !u.read || u.kept || buffer.Width == 0 || buffer.Lower < s.begin || buffer.Upper > s.end || u.held.width() >= u.period {
 		return 0
 	}

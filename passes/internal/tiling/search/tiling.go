@@ -4,6 +4,10 @@
 // of a sequence, or some rows of an image with the borders that its windows need. A tensor that is
 // both made and used up inside the loop then needs room for only one slice.
 //
+// A [Task] is one kernel, and its rows are the positions along whichever axis is sliced. A plan is a
+// shortest path over the steps, whose edges are single steps and loops: see [Fit]. Each loop that might
+// be an edge is grown backwards from its last task, and priced by a rough model of time.
+//
 // The package works on numbers, and knows nothing of the IR.
 package search
 
@@ -55,13 +59,13 @@ type Loop struct {
 	Count  int
 	Parts  []Part
 	Temps  []Temp
-	Nested []Loop // Over some of the parts, which then have the same shapes at every turn.
+	Nested []Loop // Over some of the parts, which then have the same shapes at every iteration.
 }
 
-// A Temp is a buffer that a loop makes anew at each turn, with fewer elements.
+// A Temp is a buffer that a loop makes anew at each iteration, with fewer elements.
 type Temp struct{ Buffer, Len int }
 
-// A Part is what one turn does of a task.
+// A Part is what one iteration does of a task.
 type Part struct {
 	Task   int     // Its ID.
 	Slices []Slice // One for each access.
@@ -69,8 +73,9 @@ type Part struct {
 	Pads []int
 }
 
-// A Slice is what one turn uses of an access: the rows of its Band along Axis, or everything if that
-// is [Whole]. The Access is into a [Temp] where there is one, and the Offset falls by Drift at each turn.
+// A Slice is what one iteration uses of an access: the rows of its Band along Axis, or everything if Axis is
+// [Whole]. If the buffer has a [Temp], the Access is into that. A Temp holds only the current rows, so
+// Drift, the elements by which they advance at each iteration, is then taken off the offset.
 type Slice struct {
 	Access
 	Band
@@ -80,7 +85,7 @@ type Slice struct {
 // Whole is the axis of what is not sliced.
 const Whole = -1
 
-// A Band is a range that moves. At turn i it is from Pitch*i - Before up to Pitch*(i+1) + After,
+// A Band is a range that moves. At iteration i it is from Pitch*i - Before up to Pitch*(i+1) + After,
 // less what lies outside the tensor.
 type Band struct{ Pitch, Before, After int }
 
@@ -90,11 +95,12 @@ func (b Band) union(c Band) Band {
 	return Band{b.Pitch, max(b.Before, c.Before), max(b.After, c.After)}
 }
 
-// meets reports whether each of count turns takes at least one of n rows.
+// meets reports whether each of count iterations takes at least one of n rows.
 func (b Band) meets(n, count int) bool {
 	return b.width() > 0 && b.Pitch+b.After > 0 && b.Pitch*(count-1)-b.Before < n
 }
 
+// bytes returns the room that some elements of b take in the arena, with their padding.
 func (b Buffer) bytes(elements int) int64 {
 
 	return (int64(elements)*int64(b.Width) + backend.Alignment - 1) / backend.Alignment * backend.Alignment

@@ -51,7 +51,7 @@ func hasRows(t *Task, access, fromEnd int) bool {
 	return -fromEnd <= len(t.Accesses[access].Shape) && (!product || access != 1)
 }
 
-// innerFactor returns the least extent that some stride cuts out of an axis, or 0.
+// innerFactor returns the least extent into which some stride of the same buffer divides an axis, or 0.
 func innerFactor(t *Task, fromEnd int, strides strides) (least int) {
 	for i, a := range t.Accesses {
 		if axis := len(a.Shape) + fromEnd; hasRows(t, i, fromEnd) && a.Strides[axis] > 0 {

@@ -5,10 +5,11 @@ import (
 )
 
 // A uniform loop has no borders to compute twice, so it can be of any length: it may run a whole
-// network on one item of a batch. Its body is then a program of its own, which is tiled in its turn.
+// network on one item of a batch. Its body is then a program of its own, which can be tiled again.
 
-// spans returns where uniform loops are worth trying: for each end, the beginnings. One covers all
-// that is over the budget in a run of tasks, and stretches each way until few bytes cross its border.
+// spans returns where uniform loops are worth trying: for each step that one may end at, the steps that it may
+// begin at. Such a loop covers all that is over the budget in a run of tasks, and extends each way to a
+// point between steps where few bytes are live.
 func (s *search) spans() map[int][]int {
 	spans := map[int][]int{}
 	if len(s.loads) == 0 {
@@ -22,12 +23,13 @@ func (s *search) spans() map[int][]int {
 		first, last := end, begin
 		for step := begin; step < end; step++ {
 			if s.loads[step] > high {
-				first, last = min(first, step), step+1
+				first = min(first, step)
+				last = step + 1
 			}
 		}
 		if last-first > 1 {
-			begins := s.waists(first, begin, -1)
-			for _, at := range s.waists(last, end, 1) {
+			begins := s.narrowPoints(first, begin, -1)
+			for _, at := range s.narrowPoints(last, end, 1) {
 				spans[at] = begins
 			}
 		}
@@ -35,8 +37,9 @@ func (s *search) spans() map[int][]int {
 	return spans
 }
 
-// waists returns a few borders from near to far: the first that is narrow, and the two narrowest.
-func (s *search) waists(near, far, direction int) []int {
+// narrowPoints returns a few points between steps, from near to far, where a loop might begin or end: the
+// first at which few bytes are live, and the two at which the fewest are.
+func (s *search) narrowPoints(near, far, direction int) []int {
 	var records []int
 	for at := near; at != far+direction; at += direction {
 		if len(records) == 0 || s.crossing[at] < s.crossing[records[len(records)-1]] {
@@ -58,12 +61,13 @@ func (s *sweep) tryUniform(begin, end int) {
 		return
 	}
 	n := result.Shape[axis]
-	var finest shape
-	for count := 2; count <= min(n, s.turns); count++ {
+	var finest slicing
+	for count := 2; count <= min(n, s.iterations); count++ {
 		if n%count != 0 {
 			continue
 		}
-		if finest = (shape{end, axis, n / count, true}); !s.growUniform(finest, begin) {
+		finest = (slicing{end, axis, n / count, true})
+		if !s.growUniform(finest, begin) {
 			return
 		}
 		if f := s.footprint(); f.peak() <= s.budget {
@@ -71,7 +75,7 @@ func (s *sweep) tryUniform(begin, end int) {
 			return
 		}
 	}
-	if finest == (shape{}) {
+	if finest == (slicing{}) {
 		return
 	}
 	f := s.footprint()
@@ -79,12 +83,12 @@ func (s *sweep) tryUniform(begin, end int) {
 		return
 	}
 	body, plain := s.body()
-	plan, time := fit(body, s.budget-f.fixed, s.turns/s.count, false)
+	plan, time := fit(body, s.budget-f.fixed, s.iterations/s.count, false)
 	s.offer(max(f.ahead, f.fixed+plan.Peak), s.time+float64(s.count)*(time-plain), plan.Loops)
 }
 
 // growUniform grows a loop as far as begin, or as near to it as tasks can be sliced.
-func (s *sweep) growUniform(sh shape, begin int) bool {
+func (s *sweep) growUniform(sh slicing, begin int) bool {
 	if !s.growTo(sh, begin) {
 		return false
 	}
@@ -96,22 +100,25 @@ func (s *sweep) growUniform(sh shape, begin int) bool {
 	return false
 }
 
-// body returns one turn of the uniform loop that has been grown, and its time.
+// body returns one iteration of the uniform loop that has been grown, and its time.
 func (s *sweep) body() (body Program, time float64) {
-	loop, temps := s.loop(), map[int]*Buffer{}
+	loop := s.loop()
+	temps := map[int]*Buffer{}
 	for _, t := range loop.Temps {
 		temps[t.Buffer] = &Buffer{Len: t.Len, Width: s.Buffers[t.Buffer].Width, Lower: len(loop.Parts)}
 	}
 	for step, part := range loop.Parts {
 		t := s.Tasks[part.Task]
-		t.Follows, t.Accesses = step > 0, nil
+		t.Follows = step > 0
+		t.Accesses = nil
 		for _, slice := range part.Slices {
 			if slice.Axis != Whole {
 				slice.Shape = slices.Clone(slice.Shape)
 				slice.Shape[slice.Axis] = slice.Pitch
 			}
 			if b := temps[slice.Buffer]; b != nil {
-				b.Lower, b.Upper = min(b.Lower, step), step+1
+				b.Lower = min(b.Lower, step)
+				b.Upper = step + 1
 			}
 			t.Accesses = append(t.Accesses, slice.Access)
 		}

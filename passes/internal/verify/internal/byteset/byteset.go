@@ -54,7 +54,8 @@ func (c *Calculator) Intersect(a, b Set) Set {
 
 // Subtract returns the addresses in a but not in b.
 func (c *Calculator) Subtract(a, b Set) Set {
-	if b = b.near(a); a.Empty() || b.surrounds(a) {
+	b = b.near(a)
+	if a.Empty() || b.surrounds(a) {
 		return nil
 	}
 	return c.combine(a, b, func(inA, inB bool) bool { return inA && !inB })
@@ -70,7 +71,8 @@ func (c *Calculator) Repeat(s Set, count, stride int64) (union Set, overlaps boo
 	rest := s.shifted(stride) // Every copy but the first, found by doubling.
 	for done := int64(1); done < count-1; {
 		more := min(done, count-1-done)
-		rest, done = c.Union(rest, rest.shifted(more*stride)), done+more
+		rest = c.Union(rest, rest.shifted(more*stride))
+		done = done + more
 	}
 	// If any two copies meet, then so do the first and the one that is as far from it.
 	return c.Union(s, rest), !c.Intersect(s, rest).Empty()
@@ -102,12 +104,15 @@ func (s Set) shifted(by int64) Set {
 }
 
 func (b band) shifted(by int64) band {
-	b.lo, b.hi, b.origin = b.lo+by, b.hi+by, b.origin+by
+	b.lo = b.lo + by
+	b.hi = b.hi + by
+	b.origin = b.origin + by
 	return b
 }
 
 func (b band) clipped(lo, hi int64) band {
-	b.lo, b.hi = max(b.lo, lo), min(b.hi, hi)
+	b.lo = max(b.lo, lo)
+	b.hi = min(b.hi, hi)
 	return b
 }
 
@@ -127,7 +132,9 @@ func (c *Calculator) combine(a, b Set, op operation) (out Set) {
 		case op(x != nil, y != nil):
 			out = c.add(out, band{lo: lo, hi: hi})
 		}
-		a, b, lo = a.after(hi), b.after(hi), hi
+		a = a.after(hi)
+		b = b.after(hi)
+		lo = hi
 	}
 	return out
 }
@@ -171,14 +178,16 @@ func (c *Calculator) addOne(out Set, b band, inside, outside bool) Set {
 
 // addBoth combines two repeating bands of one span, over one common period if that is shorter.
 func (c *Calculator) addBoth(out Set, x, y band, op operation) Set {
-	lo, length := x.lo, x.hi-x.lo
+	lo := x.lo
+	length := x.hi - x.lo
 	window := length
 	if factor := x.period / gcd(x.period, y.period); factor <= length/y.period {
 		window = factor * y.period
 	}
 	longer := max(x.period, y.period)
 	open := func(b band) Set {
-		if b = b.clipped(lo, lo+window).shifted(-lo); b.period == longer {
+		b = b.clipped(lo, lo+window).shifted(-lo)
+		if b.period == longer {
 			return c.addRepeats(nil, b)
 		}
 		return c.add(nil, b)
