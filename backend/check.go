@@ -78,7 +78,8 @@ func (l *Ledger) CheckLaunch(f *Footprint, buffers []Buffer) error {
 	}
 	for i, b := range buffers {
 		err := l.Check(b)
-		switch need := f.needs[i]; {
+		need := f.needs[i]
+		switch {
 		case b.size < need.bytes:
 			err = fmt.Errorf("%w: it has %d bytes and needs %d", ErrBounds, b.size, need.bytes)
 		case b.addr&need.alignMask != 0 && b.block != nil:

@@ -1,6 +1,11 @@
 // Package backend is all that the VM knows of a device: its memory, its streams and its kernels.
 //
-// A back end registers itself when it is imported, as a database/sql driver does. The suite in
+// A back end registers a [Driver] when it is imported, as a database/sql driver does, and [Open]
+// returns one of its devices. The compiler asks the device's [Target] what it runs. The VM then
+// allocates each [Buffer], binds each kernel to its shapes to get a [Launch], and queues launches and
+// transfers on a [Stream]. An [Event] orders the work of two streams.
+//
+// A [Ledger] does the bookkeeping and the checks that every back end needs. The suite in
 // backend/backendtest checks any implementation.
 package backend
 

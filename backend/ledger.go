@@ -38,7 +38,7 @@ type Ledger struct {
 	mu     sync.Mutex
 	live   map[*block]struct{}
 	stats  Stats
-	late   error // From releases that had no caller to report to.
+	late   error // The errors of releases that had no caller to report to. Close returns them.
 }
 
 // A block is one allocation, shared by the buffers cut from it.
@@ -46,7 +46,9 @@ type block struct {
 	ledger *Ledger
 	region Region
 	size   int
-	state  atomic.Int64 // Counts holds in units of held, and has the bit freed.
+	// state is held times the number of holds, plus freed if the block has been freed. Both are in
+	// one word, so that exactly one caller sees a freed block lose its last hold.
+	state atomic.Int64
 }
 
 const (
@@ -64,7 +66,8 @@ func NewLedger(a Allocator, quota int64, hostMemory bool) *Ledger {
 func (l *Ledger) Alloc(size, align int) (Buffer, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch s := l.stats; {
+	s := l.stats
+	switch {
 	case l.closed.Load():
 		return Buffer{}, errDeviceClosed
 	case align <= 0 || align&(align-1) != 0:
@@ -97,7 +100,8 @@ func (l *Ledger) Alloc(size, align int) (Buffer, error) {
 
 // Free implements [Device.Free]. The region is released now, or else when its last hold is dropped.
 func (l *Ledger) Free(b Buffer) error {
-	switch err := l.Check(b); {
+	err := l.Check(b)
+	switch {
 	case err != nil:
 		return err
 	case b.sub || b.size == 0:
@@ -109,7 +113,8 @@ func (l *Ledger) Free(b Buffer) error {
 }
 
 func (l *Ledger) free(b *block) error {
-	switch before := b.state.Or(freed); {
+	before := b.state.Or(freed)
+	switch {
 	case before&freed != 0:
 		return ErrFreed
 	case before == 0:
@@ -143,7 +148,8 @@ func (l *Ledger) Stats() Stats {
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	l.closed.Store(true)
-	blocks, errs := slices.Collect(maps.Keys(l.live)), []error{l.late}
+	blocks := slices.Collect(maps.Keys(l.live))
+	errs := []error{l.late}
 	l.late = nil
 	l.mu.Unlock()
 	for _, b := range blocks {
@@ -180,8 +186,8 @@ func (l *Ledger) Drop(buffers ...Buffer) {
 	}
 }
 
-// newBlockAt returns the block of buffer i, unless the one before has it too. Most buffers of a
-// launch lie in one arena, so this saves most of the atomic operations.
+// newBlockAt returns the block of buffer i, or nil if the buffer before it has the same block. Most
+// buffers of a launch lie in one arena, so this saves most of the atomic operations.
 func newBlockAt(buffers []Buffer, i int) *block {
 	if i > 0 && buffers[i-1].block == buffers[i].block {
 		return nil

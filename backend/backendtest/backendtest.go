@@ -84,7 +84,7 @@ func open(t *testing.T, name string, o backend.Options) *fixture {
 	return &fixture{t, name, d}
 }
 
-// another opens the same device a second time, which makes a stranger to the first.
+// another opens the same device a second time. The two must refuse each other's buffers and events.
 func (f *fixture) another(o backend.Options) *fixture { return open(f.T, f.name, o) }
 
 func (f *fixture) run(name string, test func(*fixture)) {

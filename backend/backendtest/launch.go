@@ -46,7 +46,9 @@ func testBadBind(f *fixture) {
 }
 
 func testBadLaunch(f *fixture) {
-	l, s, good := f.adder(), f.stream(), f.adderBuffers()
+	l := f.adder()
+	s := f.stream()
+	good := f.adderBuffers()
 	with := func(i int, b backend.Buffer) error {
 		buffers := append([]backend.Buffer(nil), good...)
 		buffers[i] = b
@@ -70,7 +72,9 @@ func testLaunchError(f *fixture) {
 	k := &kernel.Kernel{Family: kernel.Gather{Mode: kernel.Strict}, Operands: []tensor.DType{tensor.Uint8, tensor.Uint8}, Value: tensor.Uint8}
 	lookup, err := f.device.Bind(k, kernel.Call{Operands: []kernel.Layout{kernel.Dense(3), kernel.Dense(1)}, Result: kernel.Dense(1)})
 	f.ok(err)
-	table, result, s := f.text("abc"), f.alloc(1), f.stream()
+	table := f.text("abc")
+	result := f.alloc(1)
+	s := f.stream()
 	err = errors.Join(s.Launch(f.adder(), f.adderBuffers()), s.Launch(lookup, []backend.Buffer{table, f.text("\x03"), result}), s.Wait())
 
 	var failed *backend.LaunchError
@@ -85,7 +89,10 @@ func testLaunchError(f *fixture) {
 }
 
 func testNoHeapAllocation(f *fixture) {
-	l, s, buffers, host := f.adder(), f.stream(), f.adderBuffers(), floats(1, 2, 3)
+	l := f.adder()
+	s := f.stream()
+	buffers := f.adderBuffers()
+	host := floats(1, 2, 3)
 	a, b := buffers[0], buffers[2]
 	var err error
 	allocations := testing.AllocsPerRun(20, func() {
@@ -101,7 +108,9 @@ func testCapture(f *fixture) {
 	if !ok {
 		f.Skip("the device's streams do not capture")
 	}
-	l, buffers, copied := f.adder(), f.adderBuffers(), f.alloc(12)
+	l := f.adder()
+	buffers := f.adderBuffers()
+	copied := f.alloc(12)
 	total := buffers[2]
 	f.refused(errFirst, errorOf(c.Capture(func() error { return errors.Join(s.Launch(l, buffers), errFirst) })))
 	g, err := c.Capture(func() error { return errors.Join(s.Fill(copied, 0), s.Launch(l, buffers), s.Copy(copied, total)) })

@@ -89,7 +89,9 @@ func testDoubleFree(f *fixture) {
 
 func testFreeUnderQueuedWork(f *fixture) {
 	data := noise(1 << 20)
-	src, dst, s := f.holding(data), f.alloc(len(data)), f.stream()
+	src := f.holding(data)
+	dst := f.alloc(len(data))
+	s := f.stream()
 	release := f.gate(s, nil)
 	f.ok(s.Copy(dst, src))
 	freed := make(chan error, 1)
@@ -128,8 +130,10 @@ func everyMover(test func(f *fixture, m backend.Mover, finish func())) func(*fix
 
 func testCopies(f *fixture, m backend.Mover, finish func()) {
 	for _, size := range []int{0, 1, 4099, 9<<20 + 3} {
-		want, got := noise(size), make([]byte, size)
-		a, b := f.sub(f.alloc(size+1), 1, size), f.alloc(size)
+		want := noise(size)
+		got := make([]byte, size)
+		a := f.sub(f.alloc(size+1), 1, size)
+		b := f.alloc(size)
 		f.ok(m.Upload(a, want), m.Copy(b, a), m.Download(got, b))
 		finish()
 		require.True(f, bytes.Equal(want, got), "%d bytes", size)
@@ -151,7 +155,8 @@ func testOverlappingCopies(f *fixture, m backend.Mover, finish func()) {
 
 func testFills(f *fixture, m backend.Mover, finish func()) {
 	const words = 10_001
-	small, large := f.text("...................."), f.alloc(4*words)
+	small := f.text("....................")
+	large := f.alloc(4 * words)
 	f.ok(m.Fill(f.sub(small, 1, 2), 0), m.Fill(f.sub(small, 13, 5), 'x'), m.Fill32(f.sub(small, 4, 8), 0x64636261),
 		m.Fill32(large, 0x04030201), m.Fill32(backend.Buffer{}, 1))
 	finish()
@@ -160,8 +165,11 @@ func testFills(f *fixture, m backend.Mover, finish func()) {
 }
 
 func testBadMoves(f *fixture, m backend.Mover, finish func()) {
-	b, short, gone := f.text("12345678"), f.text("1234567"), f.alloc(8)
-	foreign, host := f.another(backend.Options{}).alloc(8), []byte("abcdefghi")
+	b := f.text("12345678")
+	short := f.text("1234567")
+	gone := f.alloc(8)
+	foreign := f.another(backend.Options{}).alloc(8)
+	host := []byte("abcdefghi")
 	f.ok(f.device.Free(gone))
 
 	f.refused(backend.ErrBounds, m.Upload(b, host), m.Upload(b, host[:7]), m.Download(host, b), m.Download(host[:7], b),
@@ -178,7 +186,8 @@ func testBadMoves(f *fixture, m backend.Mover, finish func()) {
 }
 
 func testHostMemory(f *fixture) {
-	host, b := []byte("host"), f.text("mine")
+	host := []byte("host")
+	b := f.text("mine")
 	err := f.device.Copy(backend.HostBuffer(host), b)
 	if f.device.Describe().HostMemory {
 		f.ok(err)

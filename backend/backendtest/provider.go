@@ -45,7 +45,9 @@ func (f *fixture) readNumbers(d tensor.DType, b backend.Buffer) []float64 {
 }
 
 func testBLAS(f *fixture) {
-	blas, s, nan := provided(f, provider.BLASes), f.stream(), math.NaN()
+	blas := provided(f, provider.BLASes)
+	s := f.stream()
+	nan := math.NaN()
 	for _, d := range providedDTypes {
 		g := provider.Gemm{
 			DType: d, Batch: 2, M: 2, N: 2, K: 3, Alpha: 2,
@@ -56,7 +58,10 @@ func testBLAS(f *fixture) {
 		f.ok(blas.Gemm(s, g), s.Wait())
 		assert.Equal(f, []float64{8, 40, 20, 100, 2, 0, 2, 0}, f.readNumbers(d, g.C.Data))
 
-		g.Batch, g.Alpha, g.Beta, g.C.ColumnMajor = 1, 1, 0.5, true
+		g.Batch = 1
+		g.Alpha = 1
+		g.Beta = 0.5
+		g.C.ColumnMajor = true
 		f.ok(blas.Gemm(s, g), s.Wait())
 		assert.Equal(f, []float64{8, 30, 30, 100, 2, 0, 2, 0}, f.readNumbers(d, g.C.Data))
 
@@ -68,7 +73,8 @@ func testBLAS(f *fixture) {
 }
 
 func testFFT(f *fixture) {
-	fft, s := provided(f, provider.FFTs), f.stream()
+	fft := provided(f, provider.FFTs)
+	s := f.stream()
 	for i, shape := range [][]int{{1}, {16}, {17}, {12}, {3, 4}, {2, 5, 3}} {
 		t := provider.Transform{DType: providedDTypes[i%2], Batch: 2, Shape: shape, Inverse: i%3 == 2}
 		parts := make([]float64, 2*t.Batch*kernel.Dense(shape...).Len())
@@ -86,7 +92,8 @@ func testFFT(f *fixture) {
 
 // directTransform follows the definition.
 func directTransform(t provider.Transform, parts []float64) []float64 {
-	l, turn := kernel.Dense(t.Shape...), -2*math.Pi
+	l := kernel.Dense(t.Shape...)
+	turn := -2 * math.Pi
 	if t.Inverse {
 		turn = -turn
 	}
@@ -109,7 +116,8 @@ func directTransform(t provider.Transform, parts []float64) []float64 {
 
 func testRNG(f *fixture) {
 	const n = 10_000
-	rng, s := provided(f, provider.RNGs), f.stream()
+	rng := provided(f, provider.RNGs)
+	s := f.stream()
 	sample := func(d provider.Distribution) []float64 {
 		b := f.alloc(n * d.DType.Size())
 		f.ok(rng.Fill(s, d, b), s.Wait())

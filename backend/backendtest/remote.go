@@ -52,7 +52,8 @@ func (r *remote) Reserve(size, align int) (backend.Region, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	align = max(align, backend.Alignment)
-	addr, i := uint64(align), 0
+	addr := uint64(align)
+	i := 0
 	for ; i < len(r.placed) && addr+uint64(size) > r.placed[i].addr; i++ {
 		addr = (r.placed[i].end() + uint64(align) - 1) &^ uint64(align-1)
 	}

@@ -34,7 +34,8 @@ func linger(result chan error) {
 
 func testOrder(f *fixture) {
 	const steps = 50
-	b, s := f.alloc(1), f.stream()
+	b := f.alloc(1)
+	s := f.stream()
 	var called, want []byte
 	seen := make([]byte, steps)
 	for i := range byte(steps) {
@@ -51,7 +52,9 @@ func testOrder(f *fixture) {
 
 func testUploadKeepsNoSource(f *fixture) {
 	for _, size := range []int{10, 100_000} {
-		b, s, src := f.alloc(size), f.stream(), noise(size)
+		b := f.alloc(size)
+		s := f.stream()
+		src := noise(size)
 		release := f.gate(s, nil)
 		f.ok(s.Upload(b, src))
 		clear(src)
@@ -62,7 +65,9 @@ func testUploadKeepsNoSource(f *fixture) {
 }
 
 func testFirstError(f *fixture) {
-	b, s, e := f.text("good"), f.stream(), f.event()
+	b := f.text("good")
+	s := f.stream()
+	e := f.event()
 	var late atomic.Bool
 	release := f.gate(s, errFirst)
 	f.ok(s.Callback(func() error {
@@ -97,7 +102,9 @@ func testAbort(f *fixture) {
 }
 
 func testCallbackMayUseTheDevice(f *fixture) {
-	b, s, other := f.alloc(2), f.stream(), f.stream()
+	b := f.alloc(2)
+	s := f.stream()
+	other := f.stream()
 	direct, streamed := make([]byte, 2), make([]byte, 2)
 	f.ok(s.Fill(b, 'x'), s.Callback(func() error {
 		return errors.Join(f.device.Download(direct, b), other.Download(streamed, b), other.Wait())
@@ -107,7 +114,10 @@ func testCallbackMayUseTheDevice(f *fixture) {
 
 func testDependency(f *fixture) {
 	src, dst := f.text("old"), f.text("...")
-	producer, consumer, made, used := f.stream(), f.stream(), f.event(), f.event()
+	producer := f.stream()
+	consumer := f.stream()
+	made := f.event()
+	used := f.event()
 	release := f.gate(producer, nil)
 	f.ok(producer.Upload(src, []byte("new")), producer.Record(made))
 	f.ok(consumer.After(made), consumer.Copy(dst, src), consumer.Record(used)) // None of these may block.
@@ -122,7 +132,9 @@ func testDependency(f *fixture) {
 }
 
 func testDependencyIgnoresLaterWork(f *fixture) {
-	producer, consumer, e := f.stream(), f.stream(), f.event()
+	producer := f.stream()
+	consumer := f.stream()
+	e := f.event()
 	release := f.gate(producer, nil)
 	f.ok(producer.Record(e), consumer.After(e), consumer.Callback(pause))
 	f.gate(producer, nil) // It stays shut.
@@ -133,13 +145,17 @@ func testDependencyIgnoresLaterWork(f *fixture) {
 }
 
 func testDependencyOnItself(f *fixture) {
-	s, e := f.stream(), f.event()
+	s := f.stream()
+	e := f.event()
 	assert.True(f, e.Done(), "an event that was never recorded")
 	f.ok(e.Wait(), s.After(e), s.Callback(pause), s.Record(e), s.After(e), s.Record(e), s.Wait())
 }
 
 func testDependencyOnFailure(f *fixture) {
-	producer, early, late, e := f.stream(), f.stream(), f.stream(), f.event()
+	producer := f.stream()
+	early := f.stream()
+	late := f.stream()
+	e := f.event()
 	release := f.gate(producer, errFirst)
 	f.ok(producer.Record(e), early.After(e))
 	release()
@@ -147,7 +163,9 @@ func testDependencyOnFailure(f *fixture) {
 }
 
 func testTimer(f *fixture) {
-	s, start, stop := f.stream(), f.event(), f.event()
+	s := f.stream()
+	start := f.event()
+	stop := f.event()
 	require.Error(f, errorOf(stop.Since(start)), "neither was recorded")
 	before := time.Now()
 	f.ok(s.Record(start), s.Callback(pause), s.Record(stop))
@@ -158,7 +176,9 @@ func testTimer(f *fixture) {
 }
 
 func testForeign(f *fixture) {
-	other, s, e := f.another(backend.Options{}), f.stream(), f.event()
+	other := f.another(backend.Options{})
+	s := f.stream()
+	e := f.event()
 	f.ok(s.Record(e))
 	f.refused(backend.ErrForeign, f.device.Free(other.alloc(1)), s.Record(other.event()), s.After(other.event()),
 		errorOf(e.Since(other.event())), s.Launch(other.adder(), f.adderBuffers()),
@@ -167,7 +187,9 @@ func testForeign(f *fixture) {
 }
 
 func testCloseStream(f *fixture) {
-	b, s, e := f.alloc(2), f.stream(), f.event()
+	b := f.alloc(2)
+	s := f.stream()
+	e := f.event()
 	f.ok(s.Callback(pause), s.Fill(b, 'x'), s.Close())
 	f.holds(b, "xx")
 	f.refused(backend.ErrClosed, s.Fill(b, 0), s.Callback(pause), s.Record(e), s.After(e), s.Launch(f.adder(), f.adderBuffers()))
@@ -177,7 +199,11 @@ func testCloseStream(f *fixture) {
 }
 
 func testCloseDevice(f *fixture) {
-	d, b, s, l, buffers := f.device, f.alloc(1<<20), f.stream(), f.adder(), f.adderBuffers()
+	d := f.device
+	b := f.alloc(1 << 20)
+	s := f.stream()
+	l := f.adder()
+	buffers := f.adderBuffers()
 	var ran atomic.Bool
 	f.ok(s.Callback(pause), s.Fill(b, 1), s.Callback(func() error {
 		ran.Store(true)
@@ -191,7 +217,8 @@ func testCloseDevice(f *fixture) {
 }
 
 func testConcurrency(f *fixture) {
-	d, shared := f.device, f.holding(floats(1, 2, 3))
+	d := f.device
+	shared := f.holding(floats(1, 2, 3))
 	work := func(id float32) error {
 		s, err := d.NewStream()
 		if err != nil {

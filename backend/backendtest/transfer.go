@@ -10,7 +10,8 @@ import (
 // testTransfer checks what the transfer manager asks of a device: streams that wait for each other,
 // through events that are closed before they are reached.
 func testTransfer(f *fixture) {
-	m, s := transfer.New(f.device), f.stream()
+	m := transfer.New(f.device)
+	s := f.stream()
 	want := transfer.Value{Tuple: []transfer.Value{
 		{Tensor: tensor.Vector[int8](1, 2, 3)}, {Tuple: []transfer.Value{{Tensor: tensor.Vector(4.5)}}},
 	}}
@@ -18,7 +19,8 @@ func testTransfer(f *fixture) {
 	dst, err := want.Shape().Zeros()
 	f.ok(allocErr, err)
 
-	release, status := f.gate(s, nil), make(chan error, 1)
+	release := f.gate(s, nil)
+	status := make(chan error, 1)
 	f.ok(m.ToDevice(s, tree, want), m.FromDevice(s, dst, tree, func(_ transfer.Value, err error) { status <- err }), s.Fill(tree.Buffers[1], 0))
 	release()
 	f.ok(<-status, s.Wait())
@@ -28,13 +30,17 @@ func testTransfer(f *fixture) {
 }
 
 func testFeeds(f *fixture) {
-	m, s, l, buffers := transfer.New(f.device), f.stream(), f.adder(), f.adderBuffers()
+	m := transfer.New(f.device)
+	s := f.stream()
+	l := f.adder()
+	buffers := f.adderBuffers()
 	q, err := transfer.NewQueue(1)
 	f.ok(err)
 	array := func(i int) []transfer.Array {
 		return []transfer.Array{{Buffer: buffers[i], DType: tensor.Float32, Shape: []int{3}}}
 	}
-	ctx, total := f.Context(), tensor.Vector[float32](0, 0, 0)
+	ctx := f.Context()
+	total := tensor.Vector[float32](0, 0, 0)
 	for i := range 5 {
 		f.ok(q.Put(ctx, tensor.Vector(1, 2, float32(i))), m.Infeed(ctx, s, q, array(0)), s.Launch(l, buffers),
 			m.Outfeed(ctx, s, q, array(2)), q.GetInto(ctx, total))

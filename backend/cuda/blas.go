@@ -78,7 +78,8 @@ func (b *blas) queue(s *stream, g cu.Gemm, buffers []backend.Buffer) (queued boo
 	defer s.mu.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch err := s.refusal(); {
+	err := s.refusal()
+	switch {
 	case err != nil:
 		return true, err
 	case b.closed:
@@ -86,7 +87,7 @@ func (b *blas) queue(s *stream, g cu.Gemm, buffers []backend.Buffer) (queued boo
 	case s.draining || s.capture != nil:
 		return false, nil
 	}
-	return true, s.submit(task{verb: calling, buffers: buffers, call: func(on cu.Stream) error { return b.handle.Gemm(on, g) }})
+	return true, s.submit(task{kind: calling, buffers: buffers, call: func(on cu.Stream) error { return b.handle.Gemm(on, g) }})
 }
 
 // columnMajor restates g for cuBLAS. A row-major C is a column-major transpose(B) * transpose(A).
@@ -99,7 +100,8 @@ func columnMajor(g provider.Gemm) cu.Gemm {
 		A: matrix(g.A), B: matrix(g.B), C: matrix(g.C),
 	}
 	if !g.C.ColumnMajor {
-		out.M, out.N, out.A, out.B = out.N, out.M, out.B, out.A
+		out.M, out.N = out.N, out.M
+		out.A, out.B = out.B, out.A
 	}
 	return out
 }

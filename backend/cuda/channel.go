@@ -8,12 +8,12 @@ import (
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
 )
 
-// A verb says what a task does.
-type verb uint8
+// A taskKind says what a task does.
+type taskKind uint8
 
 const (
 	// These can be saved in a graph.
-	launching verb = iota
+	launching taskKind = iota
 	copying
 	filling
 	filling32
@@ -30,7 +30,7 @@ const (
 
 // A task is one piece of a stream's work, whose arguments have been checked.
 type task struct {
-	verb     verb
+	kind     taskKind
 	buffers  []backend.Buffer // For a transfer, the destination comes first.
 	program  *program         // For a launch, or a copy that overlaps.
 	launch   *launch
@@ -58,23 +58,25 @@ func (d *device) newChannel() (channel, error) {
 	return channel{Stream: s, launcher: cu.NewLauncher(), earlyStart: d.earlyStart}, err
 }
 
-// bare returns the stream, for work that is not a kernel.
-func (c *channel) bare() cu.Stream {
+// forOtherWork returns the driver's stream, for work that is not a kernel. The next kernel must not
+// start early, since it could overtake that work.
+func (c *channel) forOtherWork() cu.Stream {
 	c.afterKernel = false
 	return c.Stream
 }
 
 // issue hands the driver a task that can be saved in a graph.
 func (c *channel) issue(t *task) error {
-	switch dst := t.buffers[0]; {
+	dst := t.buffers[0]
+	switch {
 	case t.program != nil:
 		return c.run(t)
-	case t.verb == copying:
-		return c.bare().Copy(dst.Addr(), t.buffers[1].Addr(), dst.Len())
-	case t.verb == filling:
-		return c.bare().Fill(dst.Addr(), byte(t.value), dst.Len())
+	case t.kind == copying:
+		return c.forOtherWork().Copy(dst.Addr(), t.buffers[1].Addr(), dst.Len())
+	case t.kind == filling:
+		return c.forOtherWork().Fill(dst.Addr(), byte(t.value), dst.Len())
 	default:
-		return c.bare().Fill32(dst.Addr(), t.value, dst.Len()/4)
+		return c.forOtherWork().Fill32(dst.Addr(), t.value, dst.Len()/4)
 	}
 }
 

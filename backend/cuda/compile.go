@@ -107,7 +107,8 @@ type kernels struct {
 
 func (k *kernels) start(context cu.Context, c compiler) {
 	k.context, k.compiler = context, c
-	k.slots, k.bySource = make(chan struct{}, runtime.GOMAXPROCS(0)), map[string]*function{}
+	k.slots = make(chan struct{}, runtime.GOMAXPROCS(0))
+	k.bySource = map[string]*function{}
 }
 
 // function returns at once, and compiles in the background if it must.
@@ -151,7 +152,8 @@ func (k *kernels) close() (err error) {
 	defer k.mu.Unlock()
 	k.closed.Store(true)
 	for _, f := range k.bySource {
-		if <-f.ready; f.module != 0 {
+		<-f.ready
+		if f.module != 0 {
 			err = errors.Join(err, outsideCapture(k.context, f.module.Unload))
 		}
 	}

@@ -5,6 +5,9 @@
 // Kernels are generated as CUDA C, compiled in the background from the moment that they are bound,
 // and cached on disk. Its streams are each a [backend.Capturer].
 //
+// The layers are, from the top: a stream, which checks each call and makes a task of it; a pipe,
+// which stages transfers in pinned memory; and a channel, which gives tasks to the driver.
+//
 // These environment variables replace the defaults:
 //
 //	TENON_CUDA_DRIVER  the driver's library (libcuda.so.1)
@@ -51,7 +54,8 @@ func (driver) Count() (int, error) {
 }
 
 func (dr driver) Open(ordinal int, o backend.Options) (backend.Device, error) {
-	switch count, err := dr.Count(); {
+	count, err := dr.Count()
+	switch {
 	case err != nil:
 		return nil, err
 	case ordinal < 0 || ordinal >= count:
@@ -153,7 +157,8 @@ func (d *device) disown(c io.Closer, destroy func() error) error {
 
 func (d *device) Close() error {
 	d.mu.Lock()
-	open, owned := d.owned != nil, slices.Collect(maps.Keys(d.owned))
+	open := d.owned != nil
+	owned := slices.Collect(maps.Keys(d.owned))
 	d.owned = nil
 	d.mu.Unlock()
 	if !open {

@@ -10,8 +10,8 @@ import (
 	"github.com/tenon/tenon/backend/cuda/internal/cu"
 )
 
-// An event is one of the driver's. That says all there is to say, unless the host had a part in
-// the work before it: then there is a mark too.
+// An event wraps one of the driver's. If the work before it is all on the device, the driver's event
+// tells when that is done. If some is on the host, such as a callback, the event also has a mark.
 type event struct {
 	device *device
 
@@ -86,8 +86,8 @@ func (s *stream) Record(e backend.Event) error {
 	defer own.mu.Unlock()
 	own.recorded, own.mark = true, nil
 	if !s.draining {
-		s.fail(own.with(func() error { return own.handle.Record(s.pipe.bare()) }))
-		if len(s.pipe.chores) == 0 && s.err() == nil {
+		s.fail(own.with(func() error { return own.handle.Record(s.pipe.forOtherWork()) }))
+		if len(s.pipe.completions) == 0 && s.err() == nil {
 			return nil
 		}
 	}
@@ -96,7 +96,7 @@ func (s *stream) Record(e backend.Event) error {
 	if s.draining {
 		own.mark.event = own
 	}
-	return cmp.Or(s.submit(task{verb: marking, mark: own.mark}), s.err())
+	return cmp.Or(s.submit(task{kind: marking, mark: own.mark}), s.err())
 }
 
 // reach is what the backlog's goroutine does when it comes to m.
@@ -104,13 +104,13 @@ func (s *stream) reach(m *mark) {
 	if e := m.event; e != nil {
 		e.mu.Lock()
 		if e.mark == m {
-			if err := e.with(func() error { return e.handle.Record(s.pipe.bare()) }); !errors.Is(err, errEventClosed) {
+			if err := e.with(func() error { return e.handle.Record(s.pipe.forOtherWork()) }); !errors.Is(err, errEventClosed) {
 				s.fail(err)
 			}
 		}
 		e.mu.Unlock()
 	}
-	s.settle()
+	s.synchronize()
 	m.err = s.err()
 	close(m.reached)
 }
@@ -125,20 +125,21 @@ func (s *stream) After(e backend.Event) error {
 	if err := s.refusal(); err != nil {
 		return err
 	}
-	switch m, _ := own.state(); {
+	m, _ := own.state()
+	switch {
 	case s.capture != nil:
 		return errNotCapturable
 	case m == nil:
-		// This cannot wait in the backlog, since e may stand for something else by then. To go
-		// ahead of it is safe: it holds more work back, but only until the device gets there.
+		// The wait cannot go in the backlog, since e may have been recorded again by its turn. It is
+		// safe to put it ahead of the backlog: more work waits for e, but the device will reach e.
 		if !s.draining {
-			s.pipe.bare()
+			s.pipe.forOtherWork()
 		}
 		return own.with(func() error { return s.pipe.After(own.handle) })
 	case m.done() && m.err == nil:
 		return nil
 	default:
-		return s.submit(task{verb: hosting, function: func() error {
+		return s.submit(task{kind: hosting, function: func() error {
 			select {
 			case <-m.reached:
 				return m.err

@@ -98,13 +98,14 @@ func (s *stream) Replay(g backend.Graph) error {
 	defer s.mu.Unlock()
 	own.life.RLock()
 	defer own.life.RUnlock()
-	switch err := s.refusal(); {
+	err := s.refusal()
+	switch {
 	case err != nil:
 		return err
 	case own.closed:
 		return errGraphClosed
 	case !s.draining && s.capture == nil:
-		return s.submit(task{verb: replaying, graph: own, buffers: own.buffers})
+		return s.submit(task{kind: replaying, graph: own, buffers: own.buffers})
 	}
 	// The tasks can wait, even if the graph is closed meanwhile.
 	if err := s.device.ledger.Hold(own.buffers...); err != nil {

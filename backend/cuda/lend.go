@@ -9,11 +9,11 @@ func (s *stream) Lend(f func(stream uintptr) error) error {
 	if s.capture != nil {
 		return errNotCapturable
 	}
-	if s.draining || s.pipe.suspect { // Some of the work has yet to reach the driver, or may have failed.
+	if s.draining || s.pipe.unchecked { // Some of the work has yet to reach the driver, or may have failed.
 		s.wait()
 	}
 	if err := s.refusal(); err != nil {
 		return err
 	}
-	return s.device.context.Do(func() error { return f(uintptr(s.pipe.bare())) })
+	return s.device.context.Do(func() error { return f(uintptr(s.pipe.forOtherWork())) })
 }

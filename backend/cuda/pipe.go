@@ -13,20 +13,21 @@ const (
 	maxPages = 16
 )
 
-// A pipe is a channel, with the pinned memory that transfers go through and the chores that the
-// host has left to do when the work is done. Its methods need the context to be current.
+// A pipe is a channel, with the pinned memory that transfers go through and a list of completions.
+// Its methods need the context to be current.
 type pipe struct {
 	channel
-	pinned *pinnedPool
-	pages  []cu.Pinned
-	used   int // The bytes of the pages that hold transfers.
-	chores []chore
-	// suspect says that a launch may have met a bad index, and nobody has looked yet.
-	suspect bool
+	pinned      *pinnedPool
+	pages       []cu.Pinned
+	used        int // The bytes of the pages that hold transfers.
+	completions []completion
+	// unchecked says that a launch may have met a bad index, and nobody has looked yet.
+	unchecked bool
 }
 
-// A chore is a launch to check, or else a download to deliver.
-type chore struct {
+// A completion is what the host must still do once the device has finished some work. It either checks
+// a launch for a bad index, or copies a download from pinned memory to its destination.
+type completion struct {
 	launch *launch
 	to     []byte
 	from   cu.Pinned
@@ -34,24 +35,24 @@ type chore struct {
 
 // send hands t to the driver.
 func (p *pipe) send(t *task) error {
-	if t.verb == downloading { // It changes nothing until it is delivered.
+	if t.kind == downloading { // It changes nothing until it is delivered.
 		return p.download(t.host, t.buffers[0].Addr())
 	}
-	if p.suspect { // After a failure, t must not run.
-		if err := p.settle(); err != nil {
+	if p.unchecked { // After a failure, t must not run.
+		if err := p.synchronize(); err != nil {
 			return err
 		}
 	}
-	switch t.verb {
+	switch t.kind {
 	case uploading:
 		return p.upload(t.buffers[0].Addr(), t.host)
 	case replaying:
 		for _, l := range t.graph.checked {
 			p.check(l)
 		}
-		return t.graph.handle.Launch(p.bare())
+		return t.graph.handle.Launch(p.forOtherWork())
 	case calling:
-		return t.call(p.bare())
+		return t.call(p.forOtherWork())
 	default:
 		if t.checks() {
 			p.check(t.launch)
@@ -61,7 +62,8 @@ func (p *pipe) send(t *task) error {
 }
 
 func (p *pipe) check(l *launch) {
-	p.chores, p.suspect = append(p.chores, chore{launch: l}), true
+	p.completions = append(p.completions, completion{launch: l})
+	p.unchecked = true
 }
 
 func (p *pipe) upload(dst uint64, src []byte) error {
@@ -71,7 +73,7 @@ func (p *pipe) upload(dst uint64, src []byte) error {
 			return err
 		}
 		copy(staged, piece)
-		if err := p.bare().Upload(dst, staged); err != nil {
+		if err := p.forOtherWork().Upload(dst, staged); err != nil {
 			return err
 		}
 		dst += uint64(len(piece))
@@ -85,22 +87,22 @@ func (p *pipe) download(dst []byte, src uint64) error {
 		if err != nil {
 			return err
 		}
-		if err := p.bare().Download(staged, src); err != nil {
+		if err := p.forOtherWork().Download(staged, src); err != nil {
 			return err
 		}
-		p.chores = append(p.chores, chore{to: piece, from: staged})
+		p.completions = append(p.completions, completion{to: piece, from: staged})
 		src += uint64(len(piece))
 	}
 	return nil
 }
 
-// stage returns pinned memory, of no more than a page, that is free until the pipe settles.
+// stage returns pinned memory, of no more than a page, that is free until the pipe next synchronizes.
 func (p *pipe) stage(size int) (cu.Pinned, error) {
 	if left := pageBytes - p.used%pageBytes; size > left {
 		p.used += left
 	}
 	if p.used == maxPages*pageBytes {
-		if err := p.settle(); err != nil {
+		if err := p.synchronize(); err != nil {
 			return nil, err
 		}
 	}
@@ -116,10 +118,10 @@ func (p *pipe) stage(size int) (cu.Pinned, error) {
 	return staged, nil
 }
 
-// settle waits for the device, and does the chores. Nothing is delivered from after a failure.
-func (p *pipe) settle() error {
+// synchronize waits for the device, and does the completions. Nothing is delivered from after a failure.
+func (p *pipe) synchronize() error {
 	err := p.Synchronize()
-	for _, c := range p.chores {
+	for _, c := range p.completions {
 		if c.launch != nil {
 			if fault := c.launch.takeFault(); err == nil {
 				err = fault
@@ -128,12 +130,14 @@ func (p *pipe) settle() error {
 			copy(c.to, c.from)
 		}
 	}
-	clear(p.chores)
-	p.chores, p.used, p.suspect = p.chores[:0], 0, false
+	clear(p.completions)
+	p.completions = p.completions[:0]
+	p.used = 0
+	p.unchecked = false
 	return err
 }
 
-// close releases a pipe that has settled.
+// close releases a pipe that has no work left.
 func (p *pipe) close() error {
 	p.pinned.returnPages(p.pages)
 	p.pages = nil

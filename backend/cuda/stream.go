@@ -15,8 +15,8 @@ import (
 // A stream hands its work straight to the driver, on the goroutine that queues it.
 //
 // But the driver cannot take work back, and a callback or an event can fail. So work that comes
-// after one of those waits in a backlog, which a goroutine hands on when its turn comes. The
-// device itself therefore never waits for the host, and to wait for the device is always safe.
+// after one of those waits in a list, the backlog, and a goroutine hands it to the driver in its
+// turn. The device therefore never waits for the host, so waiting for the device cannot deadlock.
 type stream struct {
 	device *device
 
@@ -75,24 +75,26 @@ func (s *stream) refusal() error {
 }
 
 func (s *stream) Upload(dst backend.Buffer, src []byte) error {
-	return s.move(task{verb: uploading, host: src}, s.device.ledger.CheckTransfer(dst, src), dst)
+	return s.move(task{kind: uploading, host: src}, s.device.ledger.CheckTransfer(dst, src), dst)
 }
 
 func (s *stream) Download(dst []byte, src backend.Buffer) error {
-	return s.move(task{verb: downloading, host: dst}, s.device.ledger.CheckTransfer(src, dst), src)
+	return s.move(task{kind: downloading, host: dst}, s.device.ledger.CheckTransfer(src, dst), src)
 }
 
 func (s *stream) Fill(dst backend.Buffer, value byte) error {
-	return s.move(task{verb: filling, value: uint32(value)}, s.device.ledger.Check(dst), dst)
+	return s.move(task{kind: filling, value: uint32(value)}, s.device.ledger.Check(dst), dst)
 }
 
 func (s *stream) Fill32(dst backend.Buffer, value uint32) error {
-	return s.move(task{verb: filling32, value: value}, s.device.ledger.CheckFill32(dst), dst)
+	return s.move(task{kind: filling32, value: value}, s.device.ledger.CheckFill32(dst), dst)
 }
 
 func (s *stream) Copy(dst, src backend.Buffer) error {
-	t, invalid := task{verb: copying}, s.device.ledger.CheckCopy(dst, src)
-	switch gap := max(dst.Addr(), src.Addr()) - min(dst.Addr(), src.Addr()); {
+	t := task{kind: copying}
+	invalid := s.device.ledger.CheckCopy(dst, src)
+	gap := max(dst.Addr(), src.Addr()) - min(dst.Addr(), src.Addr())
+	switch {
 	case invalid != nil:
 	case gap == 0:
 		dst = backend.Buffer{} // There is nothing to do.
@@ -130,7 +132,7 @@ func (s *stream) Launch(l backend.Launch, buffers []backend.Buffer) error {
 	if err != nil || len(p.Steps) == 0 {
 		return err
 	}
-	return s.submit(task{verb: launching, launch: own, program: p, buffers: buffers})
+	return s.submit(task{kind: launching, launch: own, program: p, buffers: buffers})
 }
 
 func (s *stream) Callback(f func() error) error {
@@ -142,7 +144,7 @@ func (s *stream) Callback(f func() error) error {
 	if err := s.refusal(); err != nil {
 		return err
 	}
-	return s.submit(task{verb: hosting, function: f})
+	return s.submit(task{kind: hosting, function: f})
 }
 
 var errNotCapturable = errors.New("only launches, copies and fills can be captured")
@@ -150,7 +152,7 @@ var errNotCapturable = errors.New("only launches, copies and fills can be captur
 // submit saves t in the graph, runs it, or adds it to the backlog. The caller holds mu.
 func (s *stream) submit(t task) error {
 	if s.capture != nil {
-		if t.verb > filling32 {
+		if t.kind > filling32 {
 			return errNotCapturable
 		}
 		s.capture.add(t)
@@ -159,12 +161,12 @@ func (s *stream) submit(t task) error {
 	if err := s.device.ledger.Hold(t.buffers...); err != nil {
 		return err
 	}
-	if !s.draining && t.verb < hosting {
+	if !s.draining && t.kind < hosting {
 		s.run(&t)
 		return s.err()
 	}
 	t.buffers = slices.Clone(t.buffers)
-	if t.verb == uploading {
+	if t.kind == uploading {
 		t.host = slices.Clone(t.host)
 	}
 	s.backlog = append(s.backlog, t)
@@ -180,7 +182,8 @@ func (s *stream) drain() {
 	defer s.mu.Unlock()
 	for len(s.backlog) > 0 {
 		t := s.backlog[0]
-		s.backlog[0], s.backlog = task{}, s.backlog[1:]
+		s.backlog[0] = task{}
+		s.backlog = s.backlog[1:]
 		s.mu.Unlock()
 		s.run(&t)
 		s.mu.Lock()
@@ -193,22 +196,24 @@ func (s *stream) drain() {
 func (s *stream) run(t *task) {
 	defer s.device.ledger.Drop(t.buffers...)
 	switch {
-	case t.verb == marking:
+	case t.kind == marking:
 		s.reach(t.mark)
-	case t.verb == hosting:
-		if s.settle(); s.err() == nil {
+	case t.kind == hosting:
+		s.synchronize()
+		if s.err() == nil {
 			s.fail(t.function())
 		}
 	case s.err() == nil:
-		if s.fail(t.compiled()); s.err() == nil {
+		s.fail(t.compiled())
+		if s.err() == nil {
 			s.fail(s.device.context.Do(func() error { return s.pipe.send(t) }))
 		}
 	}
 }
 
-// settle waits for all that the driver has been given.
-func (s *stream) settle() {
-	s.fail(s.device.context.Do(s.pipe.settle))
+// synchronize waits for all that the driver has been given.
+func (s *stream) synchronize() {
+	s.fail(s.device.context.Do(s.pipe.synchronize))
 }
 
 func (s *stream) Wait() error {
@@ -226,14 +231,15 @@ func (s *stream) wait() {
 		s.drained.Wait()
 	}
 	if !s.closed {
-		s.settle()
+		s.synchronize()
 	}
 }
 
 func (s *stream) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.wait(); s.closed {
+	s.wait()
+	if s.closed {
 		return nil
 	}
 	s.closed = true

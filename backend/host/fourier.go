@@ -18,7 +18,8 @@ func fourier(data []complex128, shape []int, inverse bool) {
 	}
 	stride := 1
 	for _, n := range slices.Backward(shape) {
-		transform, line := lineTransform(n), make([]complex128, n)
+		transform := lineTransform(n)
+		line := make([]complex128, n)
 		for block := range slices.Chunk(data, n*stride) {
 			for start := range stride {
 				for i := range line {
@@ -49,7 +50,9 @@ func lineTransform(n int) func([]complex128) {
 	// method), and that can be padded to a power of two.
 	m := 1 << bits.Len(uint(2*n-2))
 	transform := radix2(m)
-	chirp, filter, padded := make([]complex128, n), make([]complex128, m), make([]complex128, m)
+	chirp := make([]complex128, n)
+	filter := make([]complex128, m)
+	padded := make([]complex128, m)
 	for j := range chirp {
 		chirp[j] = cmplx.Rect(1, -math.Pi*float64(j*j%(2*n))/float64(n))
 		filter[j], filter[(m-j)%m] = cmplx.Conj(chirp[j]), cmplx.Conj(chirp[j])
@@ -87,8 +90,10 @@ func radix2(n int) func([]complex128) {
 		for half := 1; half < n; half *= 2 {
 			for pair := range slices.Chunk(x, 2*half) {
 				for k := range half {
-					even, odd := pair[k], pair[k+half]*roots[k*(n/(2*half))]
-					pair[k], pair[k+half] = even+odd, even-odd
+					even := pair[k]
+					odd := pair[k+half] * roots[k*(n/(2*half))]
+					pair[k] = even + odd
+					pair[k+half] = even - odd
 				}
 			}
 		}

@@ -151,7 +151,8 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 
 func (d *device) Close() error {
 	d.mu.Lock()
-	open, streams := d.streams != nil, slices.Collect(maps.Keys(d.streams))
+	open := d.streams != nil
+	streams := slices.Collect(maps.Keys(d.streams))
 	d.streams = nil
 	d.mu.Unlock()
 	if !open {

@@ -13,7 +13,8 @@ import (
 func inspectMachine() machine {
 	processor := firstProcessor()
 	m := machine{model: processor["model name"]}
-	if m.clockHz = 1000 * numberIn("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"); m.clockHz == 0 {
+	m.clockHz = 1000 * numberIn("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")
+	if m.clockHz == 0 {
 		megahertz, _ := strconv.ParseFloat(processor["cpu MHz"], 64)
 		m.clockHz = int64(megahertz * 1e6)
 	}

@@ -29,7 +29,8 @@ func inspectMachine() machine {
 	defer key.Close()
 	model, _, _ := key.GetStringValue("ProcessorNameString")
 	megahertz, _, _ := key.GetIntegerValue("~MHz")
-	m.model, m.clockHz = strings.TrimSpace(model), int64(megahertz)*1e6
+	m.model = strings.TrimSpace(model)
+	m.clockHz = int64(megahertz) * 1e6
 	return m
 }
 

@@ -14,7 +14,8 @@ type move struct {
 }
 
 func (m *move) run() {
-	switch dst := m.dst.Bytes(); {
+	dst := m.dst.Bytes()
+	switch {
 	case m.src.Len() > 0:
 		copy(dst, m.src.Bytes())
 	case m.pattern == 0:

@@ -36,7 +36,8 @@ func (fft) Transform(s backend.Stream, t provider.Transform, dst, src backend.Bu
 	if err := t.Check(dst, src); err != nil {
 		return err
 	}
-	shape, size := slices.Clone(t.Shape), t.DType.Size()
+	shape := slices.Clone(t.Shape)
+	size := t.DType.Size()
 	return compute(s, func() {
 		in, out := src.Bytes(), dst.Bytes()
 		data := make([]complex128, len(in)/(2*size))

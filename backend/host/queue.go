@@ -17,7 +17,7 @@ type queue struct {
 	start      func() // The stream's drain, bound once so that starting it allocates nothing.
 }
 
-// A work is one of a move, a launch, a callback, a point to reach and a mark to wait for.
+// A work is one item in a queue: a move, a launch, a callback, a point to reach or a mark to wait for.
 type work struct {
 	move     move
 	launch   *launch
@@ -104,7 +104,8 @@ func (s *stream) drain() {
 
 func (s *stream) run(w *work) {
 	var err error
-	switch failure := s.err(); {
+	failure := s.err()
+	switch {
 	case w.reach != nil:
 		w.reach.outcome = outcome{time.Now(), failure}
 		close(w.reach.reached)

@@ -67,9 +67,13 @@ func (b BLAS) Gemm(s Stream, g Gemm) error {
 	if err := cublasSetStream.call(uintptr(b), uintptr(s)); err != nil {
 		return err
 	}
-	gemm, alpha, beta := cublasSgemm, unsafe.Pointer(new(float32(g.Alpha))), unsafe.Pointer(new(float32(g.Beta)))
+	gemm := cublasSgemm
+	alpha := unsafe.Pointer(new(float32(g.Alpha)))
+	beta := unsafe.Pointer(new(float32(g.Beta)))
 	if g.Double {
-		gemm, alpha, beta = cublasDgemm, unsafe.Pointer(&g.Alpha), unsafe.Pointer(&g.Beta)
+		gemm = cublasDgemm
+		alpha = unsafe.Pointer(&g.Alpha)
+		beta = unsafe.Pointer(&g.Beta)
 	}
 	return gemm.callWithPointers(uintptr(b), g.A.operation(), g.B.operation(), uintptr(g.M), uintptr(g.N), uintptr(g.K),
 		uintptr(alpha), uintptr(g.A.Addr), uintptr(g.A.Leading), uintptr(g.A.Stride),

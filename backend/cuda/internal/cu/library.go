@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/native"
 )
 
-// A library is one whose functions return a code, which is 0 for success.
+// A library is a shared library whose functions each return a code, which is 0 for success.
 type library struct {
 	native.Library
 	describe func(code int32) string

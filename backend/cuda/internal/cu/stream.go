@@ -120,7 +120,10 @@ func (l *Launcher) Argument() []byte { return l.argument[:0] }
 // Launch queues a grid. With early, its blocks may start while the grid before it still runs.
 func (l *Launcher) Launch(s Stream, f Function, blocks, threads int, early bool) error {
 	c := &l.config
-	c.grid, c.block, c.stream, c.count = [3]uint32{uint32(blocks), 1, 1}, [3]uint32{uint32(threads), 1, 1}, s, 0
+	c.grid = [3]uint32{uint32(blocks), 1, 1}
+	c.block = [3]uint32{uint32(threads), 1, 1}
+	c.stream = s
+	c.count = 0
 	if early {
 		c.count = 1
 	}

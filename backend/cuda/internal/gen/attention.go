@@ -11,12 +11,19 @@ func init() { registerFamily(familyDef[kernel.Attention]{Bind: (*planner).attent
 
 func (p *planner) attention(f kernel.Attention) {
 	const threads = 128
-	q, k, v, out := p.operand(0), p.operand(1), p.operand(2), p.result()
+	q := p.operand(0)
+	k := p.operand(1)
+	v := p.operand(2)
+	out := p.result()
 	rank := len(out.Shape)
 	matrices := func(a array) []group {
 		return []group{span(a.Layout, 0, rank-2), pick(a.Layout, rank-2), pick(a.Layout, rank-1)}
 	}
-	batches, m, n, d, e := matrices(out)[0].len(), q.Shape[rank-2], k.Shape[rank-2], q.Shape[rank-1], v.Shape[rank-1]
+	batches := matrices(out)[0].len()
+	m := q.Shape[rank-2]
+	n := k.Shape[rank-2]
+	d := q.Shape[rank-1]
+	e := v.Shape[rank-1]
 	keys, chunk := 64, 64
 	if out.dtype == tensor.Float64 {
 		keys = 32

@@ -30,7 +30,7 @@ func (p *planner) conv(f kernel.Conv) {
 		m.right = []group{batch, nil, span(weights.Layout, 0, last), col}
 	}
 	m.packed = f.Packing == kernel.Panels
-	w := window{strides: f.Strides, dilations: f.Dilations, pads: f.Pads}
+	w := slidingWindow{strides: f.Strides, dilations: f.Dilations, pads: f.Pads}
 	for _, a := range m.right[2][:last-1] {
 		w.size = append(w.size, a.extent)
 	}
@@ -58,7 +58,7 @@ func (p *planner) conv(f kernel.Conv) {
 }
 
 // depthwise plans a convolution in which each channel of the result reads one of the data.
-func (p *planner) depthwise(w window, groups int) {
+func (p *planner) depthwise(w slidingWindow, groups int) {
 	x, weights := p.operand(0), p.operand(1)
 	last := len(x.Shape) - 1
 	outputs := weights.Shape[last]

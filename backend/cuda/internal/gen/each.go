@@ -8,7 +8,8 @@ import (
 // result over more multiprocessors.
 const eachThreads = 128
 
-// each ends a source whose bodies define the value of an element, given its row and column.
+// each ends a source in which each thread computes width elements on its own. The bodies define the
+// value of an element, given its row and column.
 func (s *source) each(o output, width int, arrange arrangement, bodies ...string) {
 	s.output(o, width, arrange)
 	_, _, col := arrange(o.result.Layout)

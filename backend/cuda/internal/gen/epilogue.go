@@ -16,7 +16,7 @@ type output struct {
 	result   array
 }
 
-// output returns that of the kernel itself.
+// output returns the kernel's own output: its epilogue and its result.
 func (p *planner) output() output {
 	o := output{value: p.kernel.Value, epilogue: p.kernel.Epilogue, result: p.result()}
 	for i := range p.call.Operands {
@@ -152,7 +152,8 @@ func cast(x string, from, to tensor.DType) string {
 
 // literal spells a constant by its bits, which keeps infinities and NaN.
 func literal(c tensor.Scalar) string {
-	switch d := computed(c.DType()); d {
+	d := computed(c.DType())
+	switch d {
 	case tensor.Float32:
 		return fmt.Sprintf("__uint_as_float(%#xu)", c.Cast(d).Bits())
 	case tensor.Float64:

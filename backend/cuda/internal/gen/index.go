@@ -18,8 +18,10 @@ func init() {
 // the coordinates of the result. It returns the order of the result's axes, and how many
 // neighbours share a position, given the layout of the positions.
 func (s *source) lookup(along int, positions kernel.Layout) (order []int, width int) {
-	x, result := s.planner.operand(0), s.planner.call.Result
-	order, width = memoryOrder(result), 1
+	x := s.planner.operand(0)
+	result := s.planner.call.Result
+	order = memoryOrder(result)
+	width = 1
 	if run := pick(positions, order...).fastest(); run.stride == 0 {
 		width = widthOf(run.extent)
 	}
@@ -35,7 +37,8 @@ func (s *source) checkIndices(mode kernel.IndexMode, extent int) {
 	s.flag("WRAP", mode == kernel.Wrap)
 	s.param("extent", extent)
 	s.pointer("fault", tensor.Int64, Pointer{Buffer: Fault, Align: 8})
-	s.planner.plan.Checks, s.planner.plan.Extent = mode == kernel.Strict || extent == 0, extent
+	s.planner.plan.Checks = mode == kernel.Strict || extent == 0
+	s.planner.plan.Extent = extent
 }
 
 func (p *planner) gather(f kernel.Gather) {
@@ -67,14 +70,17 @@ func (p *planner) resample(f kernel.Resample) {
 }
 
 func (p *planner) scatter(f kernel.Scatter) {
-	index, updates, out := p.operand(1), p.operand(2), p.result()
+	index := p.operand(1)
+	updates := p.operand(2)
+	out := p.result()
 	if out.Len() > 0 {
 		p.copyFirst()
 	}
 	if updates.Len() == 0 {
 		return
 	}
-	order, length := memoryOrder(updates.Layout, f.Axis), updates.Shape[f.Axis]
+	order := memoryOrder(updates.Layout, f.Axis)
+	length := updates.Shape[f.Axis]
 	lines := updates.Len() / length
 	shares := 1
 	for shares < length/4 && shares*lines < p.Processors*eachThreads {

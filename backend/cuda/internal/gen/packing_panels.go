@@ -22,7 +22,8 @@ func init() {
 var baseline = backend.TargetOf(backend.Description{})
 
 func (p *planner) packPanels(f kernel.Pack) {
-	x, shape := p.operand(0), p.call.Result.Shape
+	x := p.operand(0)
+	shape := p.call.Result.Shape
 	last := len(x.Shape) - 1
 	panels, stride := shape[f.Batch], x.Strides[last]
 	before, rows := span(x.Layout, 0, f.Batch), span(x.Layout, f.Batch, last)

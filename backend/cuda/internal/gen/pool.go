@@ -28,7 +28,7 @@ func (p *planner) pool(f kernel.Pool) {
 	}
 	width := widthOf(x.Shape[last])
 	s := p.begin("pool", eachThreads)
-	s.view("a", x, width, append(s.window(window{f.Size, f.Strides, f.Dilations, f.Pads}), pick(x.Layout, last))...)
+	s.view("a", x, width, append(s.window(slidingWindow{f.Size, f.Strides, f.Dilations, f.Pads}), pick(x.Layout, last))...)
 	s.reducer(f.Op, x.dtype, false)
 	s.flag("ADAPTIVE", len(f.Size) == 0)
 	s.flag("COUNT_PADS", f.CountPads)

@@ -97,7 +97,8 @@ func (p *planner) product(m product) {
 	t := plainTiling
 	if computed(p.kernel.Value) == tensor.Float32 {
 		most := max(p.budget()/(4*p.call.Result.Len()), 1)
-		if t = p.Tiling; t.Parts == 0 {
+		t = p.Tiling
+		if t.Parts == 0 {
 			t = size.bestTiling(p.Processors, most)
 		}
 		t.Parts = min(t.Parts, most)
@@ -124,13 +125,17 @@ func (p *planner) product(m product) {
 }
 
 func (p *planner) productStep(m product, size productSize, t Tiling, o output, arrange arrangement) {
-	name, leftWidth, width := "gemm", widthOf(m.run), widthOf(size.n)
+	name := "gemm"
+	leftWidth := widthOf(m.run)
+	width := widthOf(size.n)
 	rightWidth, panel := width, 0
 	if m.packed {
 		rightWidth, panel = 4, kernel.PanelWidth
 	}
 	if t.streams() {
-		name, leftWidth, width = "gemv", 1, 1
+		name = "gemv"
+		leftWidth = 1
+		width = 1
 	}
 	s := p.begin(name, t.Threads)
 	s.constant("BM", t.M)

@@ -53,7 +53,9 @@ func (p *planner) reduce(f kernel.Reduce) {
 	first := r
 	first.count = 1 // Only the second step divides.
 	p.reduceStep(first, parts, plain(totals), func(l kernel.Layout) (batch, row, col group) { return pick(l, 0), nil, pick(l, 1) })
-	r.x, r.outputs, r.terms = totals, pick(totals.Layout, 1), pick(totals.Layout, 0)
+	r.x = totals
+	r.outputs = pick(totals.Layout, 1)
+	r.terms = pick(totals.Layout, 0)
 	p.reduceStep(r, 1, p.output(), flat(kept))
 }
 

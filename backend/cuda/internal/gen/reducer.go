@@ -9,14 +9,18 @@ import (
 
 // merge writes identity and merge, the two halves of a reducer on the dtype d.
 func (s *source) merge(op kernel.Reducer, d tensor.DType) {
-	identity, merged := tensor.IntScalar(d, 0), "op_add(a, b)"
+	identity := tensor.IntScalar(d, 0)
+	merged := "op_add(a, b)"
 	switch op {
 	case kernel.Product:
-		identity, merged = tensor.IntScalar(d, 1), "op_mul(a, b)"
+		identity = tensor.IntScalar(d, 1)
+		merged = "op_mul(a, b)"
 	case kernel.Minimum, kernel.ArgMin:
-		identity, merged = extreme(d, 1), "op_min(a, b)"
+		identity = extreme(d, 1)
+		merged = "op_min(a, b)"
 	case kernel.Maximum, kernel.ArgMax:
-		identity, merged = extreme(d, -1), "op_max(a, b)"
+		identity = extreme(d, -1)
+		merged = "op_max(a, b)"
 	case kernel.Replace:
 		merged = "b"
 	case kernel.Sum, kernel.Mean:

@@ -28,7 +28,8 @@ func (p *planner) sort(f kernel.Sort) {
 		from, to = p.temporary(tensor.Int64, x.Shape...), p.temporary(tensor.Int64, x.Shape...)
 	}
 	for made, done := firstRun, false; !done; made *= 2 {
-		if done = made >= columns; done {
+		done = made >= columns
+		if done {
 			to = p.result()
 		}
 		s := p.begin("sort", eachThreads)

@@ -97,7 +97,9 @@ func (s *source) end(blocks int, names ...string) {
 	for _, name := range names {
 		text.WriteString(body(name))
 	}
-	s.step.Name, s.step.Source, s.step.Blocks = "tenon_"+s.step.Name, text.String(), blocks
+	s.step.Name = "tenon_" + s.step.Name
+	s.step.Source = text.String()
+	s.step.Blocks = blocks
 	s.planner.plan.Steps = append(s.planner.plan.Steps, s.step)
 }
 

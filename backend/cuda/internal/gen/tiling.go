@@ -89,7 +89,8 @@ func (z productSize) cost(t Tiling, processors int) float64 {
 		launch   = 3000 // Of a second kernel.
 		perCycle = 10   // The floats that a multiprocessor can load.
 	)
-	blocks, warps := ceilDiv(z.blocks(t), processors), float64(t.Threads/32)
+	blocks := ceilDiv(z.blocks(t), processors)
+	warps := float64(t.Threads / 32)
 	var steps, step, leaving float64
 	resident := 512 / t.Threads
 	if t.streams() {

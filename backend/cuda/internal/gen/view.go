@@ -72,7 +72,8 @@ func (g group) len() int {
 func (g group) merged() group {
 	var out group
 	for _, a := range g {
-		switch last := len(out) - 1; {
+		last := len(out) - 1
+		switch {
 		case a.extent == 1:
 		case last >= 0 && out[last].stride == a.extent*a.stride:
 			out[last] = axis{out[last].extent * a.extent, a.stride}
@@ -181,7 +182,8 @@ func (s *source) view(name string, a array, width int, groups ...group) {
 	}
 	s.pointer(name, a.dtype, to)
 
-	held, params := fmt.Sprintf("Vec<%v, %d>", computed(a.dtype), width), indices("idx ", len(groups))
+	held := fmt.Sprintf("Vec<%v, %d>", computed(a.dtype), width)
+	params := indices("idx ", len(groups))
 	s.printf("DEV %s %s_load(const Params& p%s) {\n  %s raw;\n  %s\n  %[1]s v;\n  %[6]s v.lane[l] = widen(raw.lane[l]);\n  return v;\n}",
 		held, name, params, stored, read, lanes)
 	if name == "out" {

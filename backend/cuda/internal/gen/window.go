@@ -1,28 +1,41 @@
 package gen
 
-// A window slides over the spatial axes of the first operand. Without a size, it adapts.
-type window struct {
+// A slidingWindow moves over the spatial axes of the first operand. If it has no size, the windows
+// divide the operand evenly among the elements of the result, as those of an adaptive pool do.
+type slidingWindow struct {
 	size, strides, dilations, pads []int
 }
 
 // window declares what window.cu needs. It returns a group for the data's batch axis, and one for
 // each of three spatial axes.
-func (s *source) window(w window) []group {
+func (s *source) window(w slidingWindow) []group {
 	x, result := s.planner.call.Operands[0], s.planner.call.Result
 	space := len(x.Shape) - 2
 	s.constant("SPACE", space)
-	groups, taps := []group{pick(x, 0)}, 1
+	groups := []group{pick(x, 0)}
+	taps := 1
 	for i, name := range []string{"z", "y", "x"} {
 		at := i + space - 3
-		size, stride, dilation, pad, trail := 1, 1, 1, 0, 0
-		along, cells := group(nil), 1
+		size := 1
+		stride := 1
+		dilation := 1
+		pad := 0
+		trail := 0
+		along := group(nil)
+		cells := 1
 		if at >= 0 {
-			along, cells = pick(x, 1+at), result.Shape[1+at]
+			along = pick(x, 1+at)
+			cells = result.Shape[1+at]
 		}
 		if at >= 0 && len(w.size) > 0 {
-			size, stride, dilation, pad, trail = w.size[at], w.strides[at], w.dilations[at], w.pads[at], w.pads[space+at]
+			size = w.size[at]
+			stride = w.strides[at]
+			dilation = w.dilations[at]
+			pad = w.pads[at]
+			trail = w.pads[space+at]
 		}
-		groups, taps = append(groups, along), taps*size
+		groups = append(groups, along)
+		taps *= size
 		s.reach(cells*stride + size*dilation)
 		s.param("extent_"+name, along.len())
 		s.divisor("cells_"+name, cells)

@@ -53,7 +53,9 @@ func (b *binder) attention(f kernel.Attention) {
 		a.keep, a.fill = newStack(&b.operands[fill-1]), newStack(&b.operands[fill])
 	}
 	last := b.result.Rank() - 1
-	a.heads, a.queries, a.keys = b.result.Count(view.Axes(last-1)), a.q.Shape[last-1], a.k.Shape[last-1]
+	a.heads = b.result.Count(view.Axes(last - 1))
+	a.queries = a.q.Shape[last-1]
+	a.keys = a.k.Shape[last-1]
 	a.depth, a.width = a.q.Shape[last], a.v.Shape[last]
 	if !b.vectorAttention(a) {
 		b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
@@ -63,7 +65,8 @@ func (b *binder) attention(f kernel.Attention) {
 // wideTile is the general implementation, for part of one row.
 func (a *attention) wideTile(w *worker, t view.Tile) {
 	head, query := t.Row/a.queries, t.Row%a.queries
-	top, total := math.Inf(-1), 0.0
+	top := math.Inf(-1)
+	total := 0.0
 	for key := 0; key < a.keys && !w.stopped(); key++ {
 		top = max(top, a.score(w, head, query, key))
 	}

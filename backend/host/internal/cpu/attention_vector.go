@@ -22,7 +22,8 @@ const (
 // attentionScratch has room for the first keys and values of a head, in panels.
 func attentionScratch(_ kernel.Attention, operands []types.Shape, _ types.Shape) types.Dim {
 	keys, values := operands[1], operands[2]
-	last, panel := len(keys)-1, types.Int(kernel.PanelWidth)
+	last := len(keys) - 1
+	panel := types.Int(kernel.PanelWidth)
 	held := types.Min(keys[last-1], types.Int(heldKeys)).CeilDiv(panel).Mul(panel)
 	return held.Mul(keys[last].Add(values[len(values)-1].CeilDiv(panel).Mul(panel))).Mul(types.Int(4))
 }
@@ -36,7 +37,7 @@ type vectorAttention struct {
 	*Task
 	blockKeys int
 	packed    int // The keys that are packed in the scratch.
-	held      holdings
+	held      scratchContents
 }
 
 // vectorAttention binds a in float32, and reports whether it could.
@@ -48,11 +49,12 @@ func (b *binder) vectorAttention(general *attention) bool {
 	}
 	b.method = "vector"
 	m := b.level.Microkernel(simd.Floats)
-	rows := min(a.queries, even(a.queries, min(attentionRows, room), min(room, m.TileRows)))
-	a.blockKeys = even(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
+	rows := min(a.queries, evenPart(a.queries, min(attentionRows, room), min(room, m.TileRows)))
+	a.blockKeys = evenPart(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
 	if a.queries > fewRows(m) {
 		b.claimScratch()
-		a.packed, a.held = min(a.keys, heldKeys), make(holdings, b.threads)
+		a.packed = min(a.keys, heldKeys)
+		a.held = make(scratchContents, b.threads)
 	}
 	down := ceilDiv(a.queries, rows)
 	b.productLoop(m, a.heads*down, max(rows, m.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
@@ -68,8 +70,12 @@ func (a *vectorAttention) factors(w *worker, head int) (keys, values factor) {
 	keys = factor{plane: a.k.matrix(head).Transposed(), dtype: a.k.DType}
 	values = factor{plane: a.v.matrix(head), dtype: a.v.DType}
 	if a.packed > 0 {
-		keys.panels, keys.rows, keys.cols = a.scratchOf(w), a.depth, a.packed
-		values.panels, values.rows, values.cols = keys.panels.Plus(4*a.depth*roundUp(a.packed, kernel.PanelWidth)), a.packed, a.width
+		keys.panels = a.scratchOf(w)
+		keys.rows = a.depth
+		keys.cols = a.packed
+		values.panels = keys.panels.Plus(4 * a.depth * roundUp(a.packed, kernel.PanelWidth))
+		values.rows = a.packed
+		values.cols = a.width
 		if !a.held.has(w, a.runs, head) {
 			keys.pack(w)
 			values.pack(w)
@@ -85,7 +91,10 @@ func (a *vectorAttention) block(w *worker, head, query, rows int) {
 	sums := simd.Rows{Addr: w.stage, Stride: 4 * a.width}
 	queries := simd.Rows{Addr: sums.From(rows, 0).Addr, Stride: 4 * a.depth}
 	for r := range rows {
-		w.centres[r], w.scales[r], w.peaks[r], w.sums[r] = 0, float32(a.Scale), float32(math.Inf(-1)), 0
+		w.centres[r] = 0
+		w.scales[r] = float32(a.Scale)
+		w.peaks[r] = float32(math.Inf(-1))
+		w.sums[r] = 0
 	}
 	w.onRows(simd.RowScale, queries, w.floats(queries.Addr, a.q.matrix(head).From(query, 0), d, rows, a.depth), rows, a.depth)
 	wanted := a.ahead(head, query, rows)
@@ -163,7 +172,8 @@ func (a *vectorAttention) weighByZero(w *worker, sums simd.Rows, values *factor)
 // ahead returns what a block should ask for: its result, the next block's queries, and its share
 // of the next head's keys and values.
 func (a *vectorAttention) ahead(head, query, rows int) [4]simd.Fetch {
-	size, next := a.q.DType.Size(), min(head+1, a.heads-1)
+	size := a.q.DType.Size()
+	next := min(head+1, a.heads-1)
 	from := func(p view.Plane, row, cols int) simd.Fetch {
 		return simd.Fetch{Rows: simd.RowsOf(p.From(row, 0)), Bytes: size * cols}
 	}
@@ -181,13 +191,15 @@ func (w *worker) weigh(scores simd.Rows, rows, cols int) {
 	for r, peak := range w.totals[:rows] {
 		peak = max(peak, w.peaks[r])
 		w.centres[r] = max(peak, -math.MaxFloat32) // So that a row that is all masked weighs 0.
-		w.scales[r], w.peaks[r] = w.peaks[r]-w.centres[r], peak
+		w.scales[r] = w.peaks[r] - w.centres[r]
+		w.peaks[r] = peak
 	}
 	scales := simd.Rows{Addr: view.Of(w.scales[:])}
 	w.mapping = simd.MapArgs{Rows: 1, Cols: rows, Dst: scales, A: scales}
 	w.level.Map[simd.Exp](&w.mapping)
 	w.onRows(simd.RowExp, scores, scores, rows, cols)
 	for r, total := range w.totals[:rows] {
-		w.centres[r], w.sums[r] = 0, w.sums[r]*w.scales[r]+total
+		w.centres[r] = 0
+		w.sums[r] = w.sums[r]*w.scales[r] + total
 	}
 }

@@ -24,7 +24,7 @@ func scratchPerThread(k *kernel.Kernel, operands []types.Shape, result types.Sha
 	return bytes.CeilDiv(types.Int(cacheLine)).Mul(types.Int(cacheLine))
 }
 
-// A binder builds a task.
+// A binder builds a task. It keeps the first error in err, so that its methods return none.
 type binder struct {
 	*Task
 	kernel  *kernel.Kernel
@@ -78,7 +78,8 @@ func (b *binder) claimScratch() {
 // tileCycles is the least work, in cycles, that is worth handing to another thread.
 const tileCycles = 10_000
 
-// loop adds a phase, each of whose units takes about the given number of cycles.
+// loop adds a phase, each of whose units takes about the given number of cycles. It groups the units
+// into ranges, which are the tiles that the pool hands to threads.
 func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 	const tilesPerThread = 32 // More would balance the threads no better.
 	tiles := min(units/ceilDiv(tileCycles, max(cycles, 1)), tilesPerThread*b.threads)
@@ -97,7 +98,8 @@ func (b *binder) productLoop(m *simd.Microkernel, units, cycles int, body func(w
 	b.phases[len(b.phases)-1].microkernel = m
 }
 
-// source places the kernel's epilogue in a frame. The family's value arrives in the given dtype.
+// source describes the kernel's epilogue, with its operands seen through a frame. The family's
+// value arrives in the given dtype.
 func (b *binder) source(f frame, value tensor.DType) expr.Source {
 	s := expr.Source{Expr: b.kernel.Epilogue, Result: f.of(b.result), Value: value}
 	s.Operands = make([]view.Matrix, len(b.kernel.Operands))

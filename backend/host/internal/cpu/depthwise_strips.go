@@ -27,11 +27,12 @@ const (
 type depthwiseStrips struct {
 	*product
 	pieces []piece
-	head   expr.Head
-	rest   *expr.Program
+	head   expr.Head     // The start of the epilogue, which the inner loop does.
+	rest   *expr.Program // The rest of the epilogue.
 }
 
-// A piece is some of the columns of a window, and the loop for that many.
+// A piece is a range of the columns of a window, from the first, and the loop for a window that wide.
+// A window that is too wide for any loop is the sum of its pieces.
 type piece struct {
 	first int
 	loop  func(*simd.DepthwiseArgs)
@@ -55,7 +56,7 @@ func cutWindow(level *simd.Level, window simd.DepthwiseKind) (pieces []piece) {
 // in the result, under a window that moves as y and x say.
 //
 // A dilation parts the image into several that have none, which must be wide enough to be worth it.
-func fitsStrips(depth, width int, y, x *slide) bool {
+func fitsStrips(depth, width int, y, x *windowAxis) bool {
 	if depth != width || depth == 0 || simd.MaxGroup%depth != 0 {
 		return false
 	}
@@ -75,15 +76,16 @@ func hasNarrowGroups(p backend.Product) bool {
 	if !static {
 		return false
 	}
-	depth, width := shape[2], shape[3]/f.Groups
+	depth := shape[2]
+	width := shape[3] / f.Groups
 	// The result's extents stay 0, so that no condition that needs a certain size holds.
-	y := slide{stride: f.Strides[0], dilation: f.Dilations[0]}
-	x := slide{stride: f.Strides[1], dilation: f.Dilations[1], size: shape[1]}
+	y := windowAxis{stride: f.Strides[0], dilation: f.Dilations[0]}
+	x := windowAxis{stride: f.Strides[1], dilation: f.Dilations[1], size: shape[1]}
 	return slices.Contains(simd.GroupedKinds, loopKind(&x, depth)) && fitsStrips(depth, width, &y, &x)
 }
 
 // loopKind returns the kind of loop that would take a whole line of the window.
-func loopKind(x *slide, depth int) simd.DepthwiseKind {
+func loopKind(x *windowAxis, depth int) simd.DepthwiseKind {
 	return simd.DepthwiseKind{Taps: x.size, Stride: x.stride, Grouped: depth > 1}
 }
 
@@ -102,17 +104,21 @@ func (b *binder) depthwiseStrips(p *product) bool {
 		return true
 	}
 	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
-	channels := min(p.cols, even(p.cols, depthwiseBytes/4/vectors, depthwiseChannels))
-	pixels := even(x.out, simd.DepthwisePixels*x.dilation, 1)
+	channels := min(p.cols, evenPart(p.cols, depthwiseBytes/4/vectors, depthwiseChannels))
+	pixels := evenPart(x.out, simd.DepthwisePixels*x.dilation, 1)
 	if !c.rest.Direct() { // An epilogue is slow on so few pixels, so it waits for several strips.
-		pixels = min(x.out, even(x.out, tileFloats/channels, simd.DepthwisePixels))
+		pixels = min(x.out, evenPart(x.out, tileFloats/channels, simd.DepthwisePixels))
 	}
-	along, across, images := ceilDiv(x.out, pixels), ceilDiv(p.cols, channels), b.result.Shape[0]
+	along := ceilDiv(x.out, pixels)
+	across := ceilDiv(p.cols, channels)
+	images := b.result.Shape[0]
 	// The threads share the lines, as they do in the layers on either side.
 	down := min(roundUp(ceilDiv(y.out, depthwiseLines), ceilDiv(b.threads, images)), ceilDiv(y.out, 2))
 	lines := ceilDiv(y.out, down)
 	b.loop(images*down*along*across, lines*pixels*channels*(p.taps*p.depth+8)/32, func(w *worker, unit int) {
-		col, pixel, band := unit%across*channels, unit/across%along*pixels, unit/across/along%down
+		col := unit % across * channels
+		pixel := unit / across % along * pixels
+		band := unit / across / along % down
 		line := band * y.out / down
 		t := view.Tile{Row: line, Rows: (band+1)*y.out/down - line, Col: col, Cols: min(channels, p.cols-col)}
 		c.block(w, unit/across/along/down, t, pixel, min(pixels, x.out-pixel))
@@ -122,7 +128,9 @@ func (b *binder) depthwiseStrips(p *product) bool {
 
 // block computes some pixels on each of the lines of an image that t has as its rows.
 func (c *depthwiseStrips) block(w *worker, image int, t view.Tile, pixel, pixels int) {
-	y, x, result := &c.window.axes[1], &c.window.axes[2], c.rest.Result.Operand
+	y := &c.window.axes[1]
+	x := &c.window.axes[2]
+	result := c.rest.Result.Operand
 	strips := func(dst view.Plane, line, lines int) {
 		for first := 0; first < pixels; first += simd.DepthwisePixels * x.dilation {
 			for i := first; i < min(first+x.dilation, pixels); i++ {
@@ -153,22 +161,41 @@ func (c *depthwiseStrips) block(w *worker, image int, t view.Tile, pixel, pixels
 // strip is like block, for as many pixels as a loop takes, and for the head of the epilogue alone.
 // Its lines and its pixels lie a dilation apart. Each element of dst is a pixel.
 func (c *depthwiseStrips) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
-	y, x, weights := &c.window.axes[1], &c.window.axes[2], c.weights.Operand
+	y := &c.window.axes[1]
+	x := &c.window.axes[2]
+	weights := c.weights.Operand
 	a := &w.depthwise
-	a.Pixels, a.Cols, a.Bias, a.Bounds = pixels, t.Cols, c.head.BiasFrom(t.Col).Addr, simd.Unbounded()
-	top, line, last := y.origin(t.Row), 0, weights.Rank()-1 // The first line of the window is the top-th after line.
-	if a.Height = y.in; y.dilation > 1 {
+	a.Pixels = pixels
+	a.Cols = t.Cols
+	a.Bias = c.head.BiasFrom(t.Col).Addr
+	a.Bounds = simd.Unbounded()
+	last := weights.Rank() - 1
+	// The loop sees only lines that lie a dilation apart, from the given line of the data. The first
+	// window starts at the one that top numbers.
+	line := 0
+	top := y.origin(t.Row)
+	a.Height = y.in
+	if y.dilation > 1 {
 		line = (top%y.dilation + y.dilation) % y.dilation
-		top, a.Height = (top-line)/y.dilation, ceilDiv(y.in-line, y.dilation)
+		top = (top - line) / y.dilation
+		a.Height = ceilDiv(y.in-line, y.dilation)
 	}
 	a.Src = simd.Rows{Addr: c.data.Addr.Plus(image*c.data.Strides[0] + line*y.step + 4*t.Col), Stride: y.step * y.dilation}
-	a.SrcStep, a.Width, a.Taps = x.step*x.dilation, x.in*x.step, y.size
-	a.DstStep, a.WeightStep, a.Group, a.MemberStep = dst.Col, weights.Strides[last-2], c.depth, weights.Strides[last-1]
+	a.SrcStep = x.step * x.dilation
+	a.Width = x.in * x.step
+	a.Taps = y.size
+	a.DstStep = dst.Col
+	a.WeightStep = weights.Strides[last-2]
+	a.Group = c.depth
+	a.MemberStep = weights.Strides[last-1]
 	for i, p := range c.pieces {
 		if i == len(c.pieces)-1 {
 			a.Bounds = c.head.Bounds
 		}
-		a.Lines, a.Dst, a.Y, a.X = t.Rows, simd.RowsOf(dst), top, x.origin(pixel)*x.step+p.first*a.SrcStep
+		a.Lines = t.Rows
+		a.Dst = simd.RowsOf(dst)
+		a.Y = top
+		a.X = x.origin(pixel)*x.step + p.first*a.SrcStep
 		a.Weights = simd.Rows{Addr: weights.Addr.Plus(4*t.Col + p.first*a.WeightStep), Stride: weights.Strides[0]}
 		p.loop(a)
 		a.Bias = 0

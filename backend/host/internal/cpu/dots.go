@@ -25,7 +25,8 @@ func (b *binder) dots(p *product) bool {
 		return false
 	}
 	b.method = "dots"
-	epilogue, count := b.epilogue(p.frame, tensor.Float32), max(1, cachedBytes/4/p.depth)
+	epilogue := b.epilogue(p.frame, tensor.Float32)
+	count := max(1, cachedBytes/4/p.depth)
 	rows, cols := dotRows, count
 	if p.cols == 1 {
 		rows = count

@@ -1,8 +1,24 @@
 // Package cpu runs every family of package kernel on the host's processor.
 //
+// [Engine.Bind] turns a kernel and its layouts into a [Task], by the function that the kernel's
+// family or packing has registered: see table.go. That function works on a binder, to which it adds
+// phases. A phase is a loop over units of work that do not depend on each other. [Task.Run] runs
+// the phases in order, and the threads share the units of each. Every thread has a worker, which
+// holds its buffers, so a run allocates nothing.
+//
 // Each family has a general implementation, for any dtype and strides, on elements widened to
 // 64 bits. Where the arithmetic is float32 and the strides allow it, a driver cuts the work
 // into tiles for the inner loops of package simd instead.
+//
+// These terms recur:
+//
+//   - A frame sees the result as a matrix, and a tile is a rectangle of it.
+//   - The value is what the family computes. The epilogue turns it into the result.
+//   - A tap is one position in the window of a convolution or a pool.
+//   - A panel is 16 columns of packed weights, and a strip is the columns that one call of a
+//     microkernel takes.
+//   - To stage an operand is to copy part of it to a worker, in the form that a loop reads.
+//   - Scratch is working memory that the caller lends, for what is too large for a worker.
 package cpu
 
 import (

@@ -24,7 +24,9 @@ func (f *factor) pack(w *worker) {
 	const batch = 64 // Few enough rows to stay in the cache from one panel to the next.
 	for row := 0; row < f.rows; row += batch {
 		for col := 0; col < f.cols; col += kernel.PanelWidth {
-			dst, rows, cols := f.packedFrom(row, col), min(batch, f.rows-row), min(kernel.PanelWidth, f.cols-col)
+			dst := f.packedFrom(row, col)
+			rows := min(batch, f.rows-row)
+			cols := min(kernel.PanelWidth, f.cols-col)
 			w.padPanel(dst, rows, cols)
 			w.level.Load(&w.mapping, dst, f.plane.From(row, col), f.dtype, rows, cols)
 		}
@@ -43,8 +45,8 @@ func (w *worker) padPanel(panel simd.Rows, rows, cols int) {
 	}
 }
 
-// multiply sets dst to start, plus some rows of a times a part of b. The part starts at the start
-// of a panel. It asks for the wanted rows on the way.
+// multiply sets dst = start + a * part, where a has the given number of rows, and part is a rectangle
+// of b whose first column begins a panel. Meanwhile it fetches the wanted rows into the cache.
 func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part view.Tile, wanted ...simd.Fetch) {
 	if src := b.plane.From(part.Row, part.Col); rows <= dotRows && b.dtype == tensor.Float32 && src.Row == 4 && part.Rows >= fewestTerms &&
 		rows*part.Cols <= stripFloats {
@@ -56,27 +58,36 @@ func (w *worker) multiply(dst, start, a simd.Rows, rows int, b *factor, part vie
 		w.level.Map[simd.Add](&w.mapping)
 		return
 	}
-	packed, step := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols, part.Rows
+	packed := part.Row+part.Rows <= b.rows && part.Col+part.Cols <= b.cols
+	step := part.Rows
 	if !packed {
-		step = even(part.Rows, stripFloats/w.microkernel.Strip(rows), 1)
+		step = evenPart(part.Rows, stripFloats/w.microkernel.Strip(rows), 1)
 	}
 	w.listRows(a, rows)
 	g := &w.gemm
 	*g = simd.GemmArgs{Rows: rows, Segments: 1, Bounds: simd.Unbounded()}
 	copy(g.Fetches[:], wanted)
 	for k := 0; k < part.Rows; k += step {
-		g.Base, g.Depth = 4*k, min(step, part.Rows-k)
+		g.Base = 4 * k
+		g.Depth = min(step, part.Rows-k)
 		for c := 0; c < part.Cols; c += g.Cols {
-			g.Cols, g.Table.Addr, g.Start, g.Dst = w.stripWidth(rows, part.Cols-c), w.table, start.From(0, c), dst.From(0, c)
+			g.Cols = w.stripWidth(rows, part.Cols-c)
+			g.Table.Addr = w.table
+			g.Start = start.From(0, c)
+			g.Dst = dst.From(0, c)
 			if k > 0 {
 				g.Start = g.Dst
 			}
-			switch src := b.plane.From(part.Row+k, part.Col+c); {
+			src := b.plane.From(part.Row+k, part.Col+c)
+			switch {
 			case packed:
-				g.B, g.Panel = b.packedFrom(part.Row, part.Col+c), b.rows*panelRow
+				g.B = b.packedFrom(part.Row, part.Col+c)
+				g.Panel = b.rows * panelRow
 				g.Ahead = g.B.Addr
 			case b.dtype == tensor.Float32 && src.Col == 4 && rows <= fewRows(w.microkernel) && g.Cols%kernel.PanelWidth == 0:
-				g.B, g.Panel, g.Ahead = simd.RowsOf(src), panelRow, src.Addr
+				g.B = simd.RowsOf(src)
+				g.Panel = panelRow
+				g.Ahead = src.Addr
 			default:
 				w.level.Load(&w.mapping, w.useStrip(g.Depth, g.Cols), src, b.dtype, g.Depth, g.Cols)
 			}
@@ -91,7 +102,9 @@ func (w *worker) useStrip(depth, cols int) simd.Rows {
 	strip := simd.Rows{Addr: w.strip, Stride: 4 * roundUp(cols, kernel.PanelWidth)}
 	last := (cols - 1) / kernel.PanelWidth * kernel.PanelWidth
 	w.padPanel(strip.From(0, last), depth, cols-last)
-	w.gemm.B, w.gemm.Panel, w.gemm.Ahead = strip, panelRow, w.strip
+	w.gemm.B = strip
+	w.gemm.Panel = panelRow
+	w.gemm.Ahead = w.strip
 	return strip
 }
 
@@ -107,6 +120,7 @@ func (w *worker) stripWidth(rows, left int) int {
 func (w *worker) listRows(rows simd.Rows, n int) {
 	table := view.Slice[view.Addr](w.table, n)
 	for r := range table {
-		table[r], rows = rows.Addr, rows.From(1, 0)
+		table[r] = rows.Addr
+		rows = rows.From(1, 0)
 	}
 }

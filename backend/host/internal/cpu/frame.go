@@ -7,12 +7,14 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/view"
 )
 
-// A frame sees the result as a matrix.
+// A frame sees the result as a matrix. One axis gives its columns, and several may number its rows.
 type frame struct {
 	rowAxes    []int
 	colAxis    int // May be [view.NoAxis].
 	rows, cols int
-	// If passes is set, the rows come in runs of span, and that many runs interleave in memory.
+	// These are 0 unless [binder.lengthened] has reordered the rows. Then the rows come in runs of
+	// span, and each set of passes consecutive runs is interleaved in memory. One unit of work visits
+	// the same rows of every run in a set, so that it uses whole lines of the cache.
 	passes, span int
 }
 
@@ -41,18 +43,22 @@ func (b *binder) innermost(axes []int) frame {
 	return b.frame(axes[:len(axes)-1], axes[len(axes)-1])
 }
 
+// of returns an operand of the result's shape as a matrix with the axes of f.
 func (f frame) of(o *view.Operand) view.Matrix { return o.Matrix(f.rowAxes, f.colAxis) }
 
 // tiles adds a phase that visits f in tiles of at most rows by cols, where one element takes
 // about the given number of cycles.
 func (b *binder) tiles(f frame, rows, cols int, cycles float64, body func(w *worker, t view.Tile)) {
-	rows, cols = max(1, min(rows, f.rows)), min(cols, f.cols)
+	rows = max(1, min(rows, f.rows))
+	cols = min(cols, f.cols)
 	across := ceilDiv(f.cols, cols)
 	if f.passes > 0 {
 		rows = min(rows, f.span)
 		down := ceilDiv(f.span, rows)
 		b.loop(f.rows/f.span/f.passes*down*across, int(min(cycles*float64(f.passes*rows*cols), tileCycles)), func(w *worker, unit int) {
-			col, row, first := unit%across*cols, unit/across%down*rows, unit/across/down*f.passes
+			col := unit % across * cols
+			row := unit / across % down * rows
+			first := unit / across / down * f.passes
 			for pass := first; pass < first+f.passes; pass++ {
 				body(w, view.Tile{Row: pass*f.span + row, Col: col, Rows: min(rows, f.span-row), Cols: min(cols, f.cols-col)})
 			}
@@ -83,7 +89,9 @@ func (b *binder) lengthened(f frame, operands []view.Operand) frame {
 	for i, passes := len(f.rowAxes)-1, 1; i >= 0 && passes <= mostPasses; i-- {
 		span := b.result.Shape[f.rowAxes[i]]
 		if span >= 2*fewest {
-			f.rowAxes, f.passes, f.span = slices.Concat(f.rowAxes[:i], f.rowAxes[i+1:], f.rowAxes[i:i+1]), passes, span
+			f.rowAxes = slices.Concat(f.rowAxes[:i], f.rowAxes[i+1:], f.rowAxes[i:i+1])
+			f.passes = passes
+			f.span = span
 			break
 		}
 		passes *= span

@@ -13,7 +13,8 @@ func init() { registerFamily(familyDef[kernel.Gather]{Bind: (*binder).gather}) }
 func (b *binder) gather(g kernel.Gather) {
 	x := &b.operands[0]
 	f := b.innermost(slices.DeleteFunc(view.Axes(x.Rank()), func(axis int) bool { return b.result.Shape[axis] == 1 }))
-	data, indices := f.indexed(x, b.result.Shape, g.Axis), f.of(&b.operands[1])
+	data := f.indexed(x, b.result.Shape, g.Axis)
+	indices := f.of(&b.operands[1])
 	l := &lookup{b.Task, g.Mode, data, indices, x.Shape[g.Axis], x.Strides[g.Axis], f.cols, b.epilogue(f, x.DType)}
 	room := tileBytes / 2 / x.DType.Size()
 	if indices.Col != 0 {
@@ -42,9 +43,11 @@ func (l *lookup) locate(w *worker, n int, indices, data view.Plane, order, order
 	found := w.lanes(0, n)
 	found.Load(l.indices.DType, indices.Addr, indices.Col)
 	for i, index := range found {
-		position, ok := int(index), index < uint64(l.extent)
+		position := int(index)
+		ok := index < uint64(l.extent)
 		if !ok {
-			if position, ok = resolve(l.mode, l.indices.DType, index, l.extent); !ok {
+			position, ok = resolve(l.mode, l.indices.DType, index, l.extent)
+			if !ok {
 				l.fail(order+i*orderStep, position, l.extent)
 				return nil
 			}
@@ -70,7 +73,8 @@ func (l *lookup) elements(w *worker, t view.Tile) {
 
 // rows does a tile in which each row has one index, as in a lookup in a table.
 func (l *lookup) rows(w *worker, t view.Tile) {
-	size, run := l.data.DType.Size(), min(l.data.Rows.Run, l.indices.Rows.Run, l.epilogue.Run)
+	size := l.data.DType.Size()
+	run := min(l.data.Rows.Run, l.indices.Rows.Run, l.epilogue.Run)
 	for end := t.Row + t.Rows; t.Row < end; t.Row += t.Rows {
 		t.Rows = min(end-t.Row, view.Left(run, t.Row))
 		found := l.locate(w, t.Rows, l.indices.From(t.Row, 0).Transposed(), l.data.From(t.Row, t.Col).Transposed(), t.Row*l.cols, l.cols)

@@ -22,21 +22,26 @@ const (
 // fewRows returns the most rows for which m reads unpacked weights better where they lie than from a copy.
 func fewRows(m *simd.Microkernel) int { return 2 * m.TileRows }
 
-// A gemm is a product in float32. It never copies a window's data out: a table gives the inner
-// loop the address of each segment of each row, and padding is a segment of zeros.
+// A gemm is the driver of a microkernel. It cuts the result into blocks, which the threads share.
+// Within a block it takes the terms a slab at a time, and the columns a strip at a time.
+//
+// A convolution never has its windows copied out. Each row of data is made of segments, one for each
+// tap, and a table gives the microkernel the address of each. Padding is a segment of zeros.
 type gemm struct {
 	*product
 	microkernel *simd.Microkernel
-	head        expr.Head
-	rest        *expr.Program
+	head        expr.Head     // The start of the epilogue, which the inner loop does.
+	rest        *expr.Program // The rest of the epilogue.
 	prologue    *expr.Program // It may be nil.
 
 	// A segment is the channels under a tap or, if merged, under a line of adjacent taps.
 	merged           bool
 	segments, length int
-	// Data and weights that the inner loop cannot read where they lie are staged.
+	// Data and weights that the microkernel cannot read where they lie are staged: copied first to
+	// the worker's buffers.
 	stageData, stageWeights bool
-	stageTail               bool // So is a strip that ends in part of a panel.
+	// stageTail says that a strip of weights is staged if it ends in part of a panel.
+	stageTail bool
 
 	run int // The rows that share their weights and strides.
 	// A unit of work is a block of the result. It takes its segments a few at a time, or in parts.
@@ -81,16 +86,20 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 	}
 	g.chooseBlocks(b.threads)
 
-	down, teams, across := g.down, ceilDiv(p.groups, g.blockGroups), ceilDiv(p.width, g.blockCols)
+	down := g.down
+	groupSets := ceilDiv(p.groups, g.blockGroups)
+	across := ceilDiv(p.width, g.blockCols)
 	cycles := max(g.blockRows, g.microkernel.TileRows) * g.blockGroups * g.blockCols / 16 * g.segments * g.length
-	b.productLoop(g.microkernel, p.rows/g.run*down*teams*across, cycles, func(w *worker, unit int) {
-		col, group, block := unit%across*g.blockCols, unit/across%teams*g.blockGroups, unit/across/teams
+	b.productLoop(g.microkernel, p.rows/g.run*down*groupSets*across, cycles, func(w *worker, unit int) {
+		col := unit % across * g.blockCols
+		group := unit / across % groupSets * g.blockGroups
+		block := unit / across / groupSets
 		row, end := block%down*g.run/down, (block%down+1)*g.run/down
 		t := view.Tile{Row: block/down*g.run + row, Rows: end - row, Col: group*p.width + col}
 		t.Cols = min(g.blockGroups, p.groups-group) * min(g.blockCols, p.width-col)
 		g.block(w, t, group, col)
 	})
-	b.phases[len(b.phases)-1].shuttles = g.streams()
+	b.phases[len(b.phases)-1].alternates = g.streams()
 }
 
 // readsInPlace reports whether the strides of the weights let m read them where they lie. Weights
@@ -103,8 +112,9 @@ func (g *gemm) readsInPlace(m *simd.Microkernel) bool {
 // streams reports whether the product reads each weight once, and does little with it.
 func (g *gemm) streams() bool { return g.rows <= g.microkernel.TileRows }
 
-// even returns the size of the fewest equal parts of n that are at most limit, rounded up to a multiple.
-func even(n, limit, multiple int) int {
+// evenPart cuts n into the fewest equal parts that are at most limit, and returns the size of one,
+// rounded up to a multiple. For 100, 96 and 1 it gives 50, so as not to leave a last part of 4.
+func evenPart(n, limit, multiple int) int {
 	limit = max(limit/multiple, 1) * multiple
 	return roundUp(ceilDiv(n, ceilDiv(n, limit)), multiple)
 }
@@ -124,13 +134,16 @@ func (g *gemm) chooseSlabs() (rows int) {
 		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
 	} else if g.window != nil && g.depth <= fewChannels {
 		if x := g.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*g.depth && x.size*g.depth <= depth {
-			g.merged, g.segments, g.length = true, g.taps/x.size, x.size*g.depth
+			g.merged = true
+			g.segments = g.taps / x.size
+			g.length = x.size * g.depth
 		}
 	}
-	if g.blockDepth = even(g.length, depth, 1); g.prologue != nil {
-		g.blockDepth = min(g.length, even(g.length, depth, kernel.PanelWidth))
+	g.blockDepth = evenPart(g.length, depth, 1)
+	if g.prologue != nil {
+		g.blockDepth = min(g.length, evenPart(g.length, depth, kernel.PanelWidth))
 	}
-	g.blockSegments = even(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
+	g.blockSegments = evenPart(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
 	rows = min(gemmRows, maxAddresses/g.blockSegments)
 	if g.stageData || g.merged {
 		rows = min(rows, stageFloats/(g.blockSegments*g.blockDepth))
@@ -138,12 +151,17 @@ func (g *gemm) chooseSlabs() (rows int) {
 	return rows
 }
 
-// chooseBlocks gives every thread several blocks. If it can it gives each its own rows, which are
-// then those that the thread wrote in the layer before.
+// chooseBlocks sizes the blocks so that every thread has several. Where there are rows enough, the
+// threads share out the rows, so that each reads those that it wrote in the layer before.
 func (g *gemm) chooseBlocks(threads int) {
-	rows, runs, want := g.chooseSlabs(), g.rows/g.run, 1
-	lower := func(down int) { g.down, g.blockRows = down, ceilDiv(g.run, down) }
-	lower(ceilDiv(g.run, rows))
+	rows := g.chooseSlabs()
+	runs := g.rows / g.run
+	want := 1 // The number of blocks to aim for.
+	cutRuns := func(down int) {
+		g.down = down
+		g.blockRows = ceilDiv(g.run, down)
+	}
+	cutRuns(ceilDiv(g.run, rows))
 	least := gemmRows / 2 // Fewer rows would wait for weights from main memory.
 	if g.weights.Bytes <= smallWeights {
 		least /= 2
@@ -153,7 +171,7 @@ func (g *gemm) chooseBlocks(threads int) {
 	}
 	if g.rows >= least*threads {
 		for runs*g.down%threads != 0 && g.down < g.run {
-			lower(g.down + 1)
+			cutRuns(g.down + 1)
 		}
 		if g.prologue != nil { // Narrower blocks would each repeat it.
 			want = threads
@@ -164,21 +182,24 @@ func (g *gemm) chooseBlocks(threads int) {
 	if g.streams() && g.packing == kernel.Panels {
 		cols = min(cols, cachedBytes/4/(g.taps*g.depth))
 	}
-	g.blockCols = min(even(g.width, cols, g.microkernel.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
+	g.blockCols = min(evenPart(g.width, cols, g.microkernel.Strip(g.blockRows)), roundUp(g.width, kernel.PanelWidth))
 	for blocks()*ceilDiv(g.width, g.blockCols) < want/2 && g.blockRows > 2*fewRows(g.microkernel) {
-		lower(2 * g.down)
+		cutRuns(2 * g.down)
 	}
-	// Narrow groups share a table, unless it lists copies.
-	if g.blockGroups = 1; g.blockCols >= g.width && !g.stageData && !g.merged {
+	// Narrow groups share a block and its table of addresses, unless that points to copies of the data.
+	g.blockGroups = 1
+	if g.blockCols >= g.width && !g.stageData && !g.merged {
 		most := min(tileFloats/g.blockRows/g.width, simd.MaxZeros/max(g.depth, g.width), ceilDiv(blocks(), want))
-		g.blockGroups = even(g.groups, most, 1)
+		g.blockGroups = evenPart(g.groups, most, 1)
 	}
 }
 
 // block computes a tile of the result, which starts at the given column of its group.
 func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 	first := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
-	partial, target, a := w.tileRows(t.Cols), w.target(g.rest, t, 0), &w.gemm
+	partial := w.tileRows(t.Cols)
+	target := w.target(g.rest, t, 0)
+	a := &w.gemm
 	var addend simd.Rows
 	if g.head.Addend != nil {
 		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
@@ -187,22 +208,33 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0 && !w.stopped(); {
 		after := g.next(s)
 		g.fillTable(w, t, group, s)
-		term, wanted := s.segment*g.length+s.start, g.dataAhead(t, col, s, after)
+		term := s.segment*g.length + s.start
+		wanted := g.dataAhead(t, col, s, after)
 		a.Segments, a.Depth = s.segments, s.depth
-		weights, at, base := first, col, 0 // The group's weights, the column within it, and its data.
+		weights := first // Those of the current group.
+		at := col        // The current column within that group.
+		base := 0        // The offset of that group's channels in a row of the data.
 		for c, n := 0, 0; c < t.Cols; c, at = c+n, at+n {
 			if at == g.width {
-				weights, at, base = weights.Plus(g.group), 0, base+4*g.depth
+				weights = weights.Plus(g.group)
+				at = 0
+				base += 4 * g.depth
 			}
 			n = w.stripWidth(t.Rows, min(t.Cols-c, g.width-at))
-			a.Cols, a.Base, a.Table = n, base, simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
-			a.Start, a.Dst, a.Addend, a.Bounds = partial.From(0, c), partial.From(0, c), simd.Rows{}, simd.Unbounded()
+			a.Cols = n
+			a.Base = base
+			a.Table = simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
+			a.Start = partial.From(0, c)
+			a.Dst = partial.From(0, c)
+			a.Addend = simd.Rows{}
+			a.Bounds = simd.Unbounded()
 			a.Fetches = [...]simd.Fetch{share(wanted, c, n, t.Cols), {}, {}}
 			if term == 0 {
 				a.Start = g.head.BiasFrom(t.Col + c)
 			}
 			if after.segments == 0 {
-				a.Dst, a.Bounds = target.From(0, c), g.head.Bounds
+				a.Dst = target.From(0, c)
+				a.Bounds = g.head.Bounds
 				if addend.Addr != 0 {
 					a.Addend = addend.From(0, c)
 				}
@@ -211,8 +243,10 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 			if g.stageWeights || g.stageTail && n%kernel.PanelWidth != 0 {
 				g.stageStrip(w, weights, term, at)
 			} else {
-				a.B, a.Panel = simd.Rows{Addr: weights.Plus(g.column(at) + term*g.inner.Stride), Stride: g.inner.Stride}, g.panel
-				if a.Ahead = first.Plus(g.ahead(col, c+n, t.Cols, term, after)); g.blockGroups > 1 {
+				a.B = simd.Rows{Addr: weights.Plus(g.column(at) + term*g.inner.Stride), Stride: g.inner.Stride}
+				a.Panel = g.panel
+				a.Ahead = first.Plus(g.ahead(col, c+n, t.Cols, term, after))
+				if g.blockGroups > 1 {
 					a.Ahead = a.B.Addr.Plus(g.group)
 				}
 			}
@@ -225,8 +259,10 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 
 // next returns the slab after s, which has no segments if s is the last.
 func (g *gemm) next(s slab) slab {
-	if s.start += g.blockDepth; s.start >= g.length {
-		s.segment, s.start = s.segment+s.segments, 0
+	s.start += g.blockDepth
+	if s.start >= g.length {
+		s.segment += s.segments
+		s.start = 0
 	}
 	s.segments, s.depth = min(g.blockSegments, g.segments-s.segment), min(g.blockDepth, g.length-s.start)
 	return s
@@ -234,7 +270,8 @@ func (g *gemm) next(s slab) slab {
 
 // stageStrip copies the weights for the next call of the inner loop.
 func (g *gemm) stageStrip(w *worker, weights view.Addr, term, col int) {
-	depth, cols := w.gemm.Segments*w.gemm.Depth, w.gemm.Cols
+	depth := w.gemm.Segments * w.gemm.Depth
+	cols := w.gemm.Cols
 	dst := w.useStrip(depth, cols)
 	for k, n := 0, 0; k < depth; k += n {
 		n = min(depth-k, view.Left(g.inner.Run, term+k))

@@ -42,7 +42,8 @@ func share(f simd.Fetch, col, n, cols int) simd.Fetch {
 	if f.Bytes == 0 {
 		return f
 	}
-	start, end := roundUp(f.Bytes*col/cols, cacheLine), f.Bytes*(col+n)/cols
+	start := roundUp(f.Bytes*col/cols, cacheLine)
+	end := f.Bytes * (col + n) / cols
 	return simd.Fetch{Rows: simd.Rows{Addr: f.Addr.Plus(start), Stride: f.Stride}, Bytes: end - start}
 }
 
@@ -51,9 +52,11 @@ func (g *gemm) fetchResult(a *simd.GemmArgs, t view.Tile, c int) {
 	if g.rest.Result.Bytes <= cachedBytes {
 		return
 	}
-	row, col := t.Row, t.Col+c+a.Cols
+	row := t.Row
+	col := t.Col + c + a.Cols
 	if col == g.cols && row+t.Rows < g.rows {
-		row, col = row+t.Rows, 0
+		row += t.Rows
+		col = 0
 	}
 	bytes := 4 * a.Cols
 	result := simd.RowsOf(g.rest.Result.From(row, col))

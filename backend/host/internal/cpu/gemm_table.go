@@ -18,8 +18,11 @@ func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
 		w.listRows(w.floats(w.stage, g.data.From(t.Row, channel), g.data.DType, t.Rows, s.depth), t.Rows)
 		return
 	}
-	table, px := view.Slice[view.Addr](w.table, s.segments*t.Rows), g.window.pixel(t.Row)
-	z, y, x := &g.window.axes[0], &g.window.axes[1], &g.window.axes[2]
+	table := view.Slice[view.Addr](w.table, s.segments*t.Rows)
+	px := g.window.pixel(t.Row)
+	z := &g.window.axes[0]
+	y := &g.window.axes[1]
+	x := &g.window.axes[2]
 	across := x.size // The segments in a line of the window.
 	if g.merged {
 		across = 1
@@ -27,7 +30,9 @@ func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
 	spare := w.stage
 	for r, n := 0, 0; r < t.Rows; r += n {
 		n = min(t.Rows-r, x.out-px.at[2])
-		tz, ty, tx := s.segment/across/y.size, s.segment/across%y.size, s.segment%across
+		tz := s.segment / across / y.size
+		ty := s.segment / across % y.size
+		tx := s.segment % across
 		for i := range s.segments {
 			entries := table[i*t.Rows+r:][:n]
 			atZ, atY := z.origin(px.at[0])+tz*z.dilation, y.origin(px.at[1])+ty*y.dilation
@@ -40,9 +45,13 @@ func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
 			default:
 				listTaps(entries, line, x, x.origin(px.at[2])+tx*x.dilation, x.in)
 			}
-			if tx++; tx == across {
-				if tx, ty = 0, ty+1; ty == y.size {
-					ty, tz = 0, tz+1
+			tx++
+			if tx == across {
+				tx = 0
+				ty++
+				if ty == y.size {
+					ty = 0
+					tz++
 				}
 			}
 		}
@@ -58,10 +67,13 @@ func (g *gemm) fillTable(w *worker, t view.Tile, group int, s slab) {
 }
 
 // listTaps lists one tap of consecutive windows, from the given position in a line of n pixels.
-func listTaps(entries []view.Addr, line view.Addr, x *slide, position, n int) {
-	zeros, stride, step := simd.Zeros().Addr, x.stride, x.step
+func listTaps(entries []view.Addr, line view.Addr, x *windowAxis, position, n int) {
+	zeros := simd.Zeros().Addr
+	stride := x.stride
+	step := x.step
 	for i := range entries {
-		if entries[i] = zeros; uint(position) < uint(n) {
+		entries[i] = zeros
+		if uint(position) < uint(n) {
 			entries[i] = line.Plus(position * step)
 		}
 		position += stride
@@ -72,22 +84,27 @@ func listTaps(entries []view.Addr, line view.Addr, x *slide, position, n int) {
 // spare, and it returns what is left of that.
 func (g *gemm) listLines(entries []view.Addr, line view.Addr, position int, spare view.Addr) view.Addr {
 	x := &g.window.axes[spatialAxes-1]
-	addr, step := line.Plus(position*x.step), x.stride*x.step
+	addr := line.Plus(position * x.step)
+	step := x.stride * x.step
 	for i := range entries {
-		entries[i], addr = addr, addr.Plus(step)
+		entries[i] = addr
+		addr = addr.Plus(step)
 	}
 	for i := 0; i < len(entries) && position+i*x.stride < 0; i++ {
-		entries[i], spare = g.padLine(spare, line, position+i*x.stride), spare.Plus(4*g.length)
+		entries[i] = g.padLine(spare, line, position+i*x.stride)
+		spare = spare.Plus(4 * g.length)
 	}
 	for i := len(entries) - 1; i >= 0 && position+i*x.stride > max(x.in-x.size, -1); i-- {
-		entries[i], spare = g.padLine(spare, line, position+i*x.stride), spare.Plus(4*g.length)
+		entries[i] = g.padLine(spare, line, position+i*x.stride)
+		spare = spare.Plus(4 * g.length)
 	}
 	return spare
 }
 
 // padLine copies the merged segment at the given position in a line to dst, which it returns.
 func (g *gemm) padLine(dst, line view.Addr, position int) view.Addr {
-	x, segment := &g.window.axes[spatialAxes-1], view.Slice[float32](dst, g.length)
+	x := &g.window.axes[spatialAxes-1]
+	segment := view.Slice[float32](dst, g.length)
 	clear(segment)
 	if first, end := max(position, 0), min(position+x.size, x.in); first < end {
 		copy(segment[(first-position)*g.depth:], view.Slice[float32](line.Plus(first*x.step), (end-first)*g.depth))

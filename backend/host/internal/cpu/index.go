@@ -14,7 +14,8 @@ import (
 func resolve(mode kernel.IndexMode, d tensor.DType, index uint64, n int) (int, bool) {
 	i := int(index)
 	if d == tensor.Uint64 && i < 0 {
-		if i = math.MaxInt; mode == kernel.Wrap && n > 0 {
+		i = math.MaxInt
+		if mode == kernel.Wrap && n > 0 {
 			i = int(index % uint64(n))
 		}
 	}
@@ -33,6 +34,7 @@ func resolve(mode kernel.IndexMode, d tensor.DType, index uint64, n int) (int, b
 }
 
 // indexed sees o through a frame of the given shape, with every coordinate along one axis taken as 0.
+// The caller adds the position along that axis, which it reads from an index.
 func (f frame) indexed(o *view.Operand, shape []int, axis int) view.Matrix {
 	strides := slices.Clone(o.Strides)
 	strides[axis] = 0

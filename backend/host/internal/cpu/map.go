@@ -13,7 +13,7 @@ func init() { registerFamily(familyDef[kernel.Map]{Bind: (*binder).elementwise})
 const (
 	// mapTile is the number of elements in a unit of elementwise work.
 	mapTile = 8192
-	// transposeSide is the width of a tile that is read across the grain of an operand.
+	// transposeSide is the width of a tile when an operand is contiguous along its rows' axis instead.
 	transposeSide = 64
 	// fewColumns is the shortest row that is worth a vector loop.
 	fewColumns = 8
@@ -85,7 +85,9 @@ func (b *binder) widened(f frame, all []*view.Operand) frame {
 			break
 		}
 		extent := b.result.Shape[outer]
-		f.rowAxes, f.rows, f.cols = f.rowAxes[:len(f.rowAxes)-1], f.rows/extent, f.cols*extent
+		f.rowAxes = f.rowAxes[:len(f.rowAxes)-1]
+		f.rows /= extent
+		f.cols *= extent
 	}
 	return f
 }

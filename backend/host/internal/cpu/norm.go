@@ -48,7 +48,8 @@ func (b *binder) norm(f kernel.Norm) {
 		for col := 0; col < l.n && !w.stopped(); col += laneCount {
 			values := l.load(w, 0, col)
 			for i, v := range values {
-				switch v -= centre; f.Kind {
+				v -= centre
+				switch f.Kind {
 				case kernel.Softmax:
 					values[i] = math.Exp(v) / scale
 				case kernel.LogSoftmax:

@@ -38,7 +38,8 @@ func (b *binder) vectorNorm(f kernel.Norm, fr frame, x view.Matrix) {
 
 // piece returns the part of t from the given column, and the data there.
 func (n *norm) piece(w *worker, t view.Tile, col int) (view.Tile, simd.Rows) {
-	t.Col, t.Cols = col, min(normFloats, n.cols-col)
+	t.Col = col
+	t.Cols = min(normFloats, n.cols-col)
 	return t, w.floats(w.stage, n.data.From(t.Row, col), n.data.DType, t.Rows, t.Cols)
 }
 
@@ -93,8 +94,10 @@ func (n *norm) softmax(w *worker, t view.Tile) {
 	// The last step subtracts the offsets and scales.
 	offsets := w.sums[:t.Rows]
 	for r, sum := range n.total(w, t, simd.RowExp) {
-		if offsets[r], w.scales[r] = 0, 1/sum; n.Kind == kernel.LogSoftmax {
-			offsets[r], w.scales[r] = float32(math.Log(float64(sum))), 1
+		offsets[r], w.scales[r] = 0, 1/sum
+		if n.Kind == kernel.LogSoftmax {
+			offsets[r] = float32(math.Log(float64(sum)))
+			w.scales[r] = 1
 		}
 	}
 	for col := 0; col < n.cols && !w.stopped(); col += normFloats {

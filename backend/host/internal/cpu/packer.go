@@ -5,7 +5,8 @@ import (
 	"github.com/tenon/tenon/kernel"
 )
 
-// A packer reads weights as runs of rows, which for a convolution are the channels of each tap.
+// A packer copies weights into panels. It sees them as a matrix whose rows come in runs with a constant
+// stride. For a convolution, a run is the channels of one tap.
 type packer struct {
 	src        view.Matrix
 	run, taps  int
@@ -34,7 +35,8 @@ func (p *packer) copyPanel(w *worker, dst func(tap int) view.Plane, offset, row,
 		w.level.Copy(&w.mapping, view.Plane{Addr: w.strip, Row: panelRow, Col: 4}, src, rows*p.taps, cols, 4)
 	}
 	for tap := range p.taps {
-		src, to := view.Plane{Addr: w.strip.Plus(tap * panelRow), Row: p.taps * panelRow, Col: 4}, dst(tap)
+		src := view.Plane{Addr: w.strip.Plus(tap * panelRow), Row: p.taps * panelRow, Col: 4}
+		to := dst(tap)
 		if !p.interleaved {
 			src = p.src.From(tap*p.run+row, col)
 			src.Addr = src.Addr.Plus(offset)

@@ -31,7 +31,8 @@ func (b *binder) packPanels(f kernel.Pack) {
 	srcAxes, dstAxes := view.Axes(last)[batchAxes:], view.Axes(last + 1)[batchAxes+1:]
 	src, dst := x.Matrix(srcAxes, last), out.Matrix(dstAxes, last+1)
 	batches, panelAt := x.Walk(view.Axes(batchAxes)), out.Walk(view.Axes(batchAxes+1))
-	rows, panels := x.Count(srcAxes), out.Shape[batchAxes]
+	rows := x.Count(srcAxes)
+	panels := out.Shape[batchAxes]
 	p := newPacker(src, rows, min(src.Rows.Run, dst.Rows.Run, rows))
 	// A unit is a group of panels, which it fills a few rows at a time.
 	group, step := 1, p.run
@@ -42,7 +43,8 @@ func (b *binder) packPanels(f kernel.Pack) {
 	}
 	across := ceilDiv(panels, group)
 	b.loop(x.Count(view.Axes(batchAxes))*across, group*rows*kernel.PanelWidth, func(w *worker, unit int) {
-		batch, first := unit/across, unit%across*group
+		batch := unit / across
+		first := unit % across * group
 		for row := 0; row < p.run && !w.stopped(); row += step {
 			for panel := first; panel < min(first+group, panels); panel++ {
 				p.copyPanel(w, func(tap int) view.Plane {

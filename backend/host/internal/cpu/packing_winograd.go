@@ -85,14 +85,19 @@ func countTiles(result types.Shape, window []int, side int) float64 {
 // packWinograd takes a few channels of one panel at a time. Seen as one long row each, the taps
 // are blended into the points.
 func (b *binder) packWinograd(t *winograd.Transform) {
-	x, out, matrix := &b.operands[0], b.result, narrowed(t.Whole(t.Weights))
+	x := &b.operands[0]
+	out := b.result
+	matrix := narrowed(t.Whole(t.Weights))
 	last := x.Rank() - 1
-	depth, taps := x.Shape[last-1], len(matrix[0])
+	depth := x.Shape[last-1]
+	taps := len(matrix[0])
 	p := newPacker(x.Matrix(view.Axes(last), last), taps*depth, depth)
-	dst, chunk := out.Matrix(view.Axes(last + 1)[1:], last+1), stageFloats/kernel.PanelWidth/taps
+	dst := out.Matrix(view.Axes(last + 1)[1:], last+1)
+	chunk := stageFloats / kernel.PanelWidth / taps
 	down := ceilDiv(depth, chunk)
 	b.loop(out.Shape[1]*down, 50*chunk*kernel.PanelWidth, func(w *worker, unit int) {
-		panel, row := unit/down, unit%down*chunk
+		panel := unit / down
+		row := unit % down * chunk
 		rows := min(chunk, depth-row)
 		asPanel := func(addr view.Addr) view.Plane { return view.Plane{Addr: addr, Row: panelRow, Col: 4} }
 		p.copyPanel(w, func(tap int) view.Plane { return asPanel(w.stage.Plus(tap * rows * panelRow)) }, 0, row, rows, panel)

@@ -91,22 +91,29 @@ func (b *binder) splitWords(p *product) {
 		axes = view.Axes(w.Rank())[2:]
 	}
 	p.inner = view.NewWalk(append(slices.Clone(w.Shape[:last]), n), w.Strides, axes)
-	p.weights.Col, p.packing = n*p.weights.Col, kernel.Panels
+	p.weights.Col = n * p.weights.Col
+	p.packing = kernel.Panels
 }
 
 // packWords takes a few words of each column at a time, under every tap.
 func (b *binder) packWords(f kernel.Pack) {
 	const step = 16
-	x, out, n := &b.operands[0], b.result, f.Packing.Def().Rows
-	last, size := x.Rank()-1, x.DType.Size()
+	x := &b.operands[0]
+	out := b.result
+	n := f.Packing.Def().Rows
+	last := x.Rank() - 1
+	size := x.DType.Size()
 	axes, packedAxes := view.Axes(last-1), view.Axes(last)
 	batches, taps := x.Walk(axes[:f.Batch]), x.Walk(axes[f.Batch:])
 	packedBatches, packedTaps := out.Walk(packedAxes[:f.Batch]), out.Walk(packedAxes[f.Batch+1:])
-	depth, width, tapCount := out.Shape[last], x.Shape[last], x.Count(axes[f.Batch:])
+	depth := out.Shape[last]
+	width := x.Shape[last]
+	tapCount := x.Count(axes[f.Batch:])
 	term, place := x.Strides[last-1], out.Strides[last+1]
 	down := ceilDiv(depth, step)
 	b.loop(x.Count(axes[:f.Batch])*down, step*n*width*tapCount, func(w *worker, unit int) {
-		batch, row := unit/down, unit%down*step
+		batch := unit / down
+		row := unit % down * step
 		rows := min(step, depth-row)
 		for col := 0; col < width; col += kernel.PanelWidth {
 			cols := min(kernel.PanelWidth, width-col)
@@ -114,7 +121,8 @@ func (b *binder) packWords(f kernel.Pack) {
 				src := view.Plane{Addr: x.Addr.Plus(batches.Offset(batch) + taps.Offset(tap)), Row: n * term, Col: x.Strides[last]}.From(row, col)
 				dst := view.Plane{Addr: out.Addr.Plus(packedBatches.Offset(batch) + packedTaps.Offset(tap)), Row: out.Strides[last], Col: n * place}
 				dst.Addr = dst.Addr.Plus(col/kernel.PanelWidth*out.Strides[f.Batch] + row*dst.Row)
-				switch dense := n*size == 4 && place == size; {
+				dense := n*size == 4 && place == size
+				switch {
 				case dense && term == size:
 					w.level.Copy(&w.mapping, dst, src, rows, cols, 4)
 				case dense && src.Col == size && cols == kernel.PanelWidth &&

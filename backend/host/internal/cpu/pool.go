@@ -11,7 +11,7 @@ func init() { registerFamily(familyDef[kernel.Pool]{Bind: (*binder).pool}) }
 
 func (b *binder) pool(f kernel.Pool) {
 	x := &b.operands[0]
-	win := newWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)
+	win := newSlidingWindow(x, b.result, f.Size, f.Strides, f.Dilations, f.Pads)
 	fr := b.lastAxis()
 	taps := 1 // The most elements in a window.
 	for _, s := range win.axes {
@@ -24,10 +24,15 @@ func (b *binder) pool(f kernel.Pool) {
 	p := b.epilogue(fr, r.carrier())
 	channel := x.Stride(fr.colAxis)
 	b.tiles(fr, 1, laneCount, 3*float64(taps), func(w *worker, t view.Tile) {
-		totals, px := w.values(t.Cols), win.pixel(t.Row)
+		totals := w.values(t.Cols)
+		px := win.pixel(t.Row)
 		src := win.image(&px).Plus(t.Col * channel)
-		sz, sy, sx := &win.axes[0], &win.axes[1], &win.axes[2]
-		rz, ry, rx := sz.reach(px.at[0]), sy.reach(px.at[1]), sx.reach(px.at[2])
+		sz := &win.axes[0]
+		sy := &win.axes[1]
+		sx := &win.axes[2]
+		rz := sz.reach(px.at[0])
+		ry := sy.reach(px.at[1])
+		rx := sx.reach(px.at[2])
 		r.begin(totals)
 		for line := range rz.count * ry.count {
 			z, y := rz.first+line/ry.count*rz.stride, ry.first+line%ry.count*ry.stride

@@ -16,8 +16,8 @@ type product struct {
 	groups, taps int
 	depth, width int // The channels of one group, in the data and in the result.
 
-	data   view.Matrix // Its rows mean nothing if there is a window.
-	window *window     // Nil for a matrix product, and for a convolution that is one.
+	data   view.Matrix    // Its rows mean nothing if there is a window.
+	window *slidingWindow // Nil for a matrix product, and for a convolution that is one.
 
 	packing kernel.Packing
 	weights view.Matrix // For each row of the result, the first of its weights.
@@ -69,7 +69,7 @@ func (b *binder) convProduct(f kernel.Conv) *product {
 		inner = inner[2:]
 	}
 	p.inner = w.Walk(inner)
-	p.window = newWindow(x, b.result, w.Shape[inner[0]:inner[len(inner)-1]], f.Strides, f.Dilations, f.Pads)
+	p.window = newSlidingWindow(x, b.result, w.Shape[inner[0]:inner[len(inner)-1]], f.Strides, f.Dilations, f.Pads)
 	p.taps = p.window.taps()
 	return p
 }

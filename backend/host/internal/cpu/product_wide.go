@@ -20,7 +20,9 @@ func (b *binder) wideProduct(p *product) {
 	down, across := ceilDiv(run, wideRows), ceilDiv(p.width, kernel.PanelWidth)
 	cycles := 2 * min(run, wideRows) * min(p.width, kernel.PanelWidth) * (p.taps*p.depth + 1)
 	b.loop(p.rows/run*down*p.groups*across, cycles, func(w *worker, unit int) {
-		col, group, block := unit%across*kernel.PanelWidth, unit/across%p.groups, unit/across/p.groups
+		col := unit % across * kernel.PanelWidth
+		group := unit / across % p.groups
+		block := unit / across / p.groups
 		row := block % down * wideRows
 		t := view.Tile{Row: block/down*run + row, Col: group*p.width + col, Rows: min(wideRows, run-row), Cols: min(kernel.PanelWidth, p.width-col)}
 		sums := w.values(t.Rows * t.Cols)

@@ -62,7 +62,8 @@ func (r *reducer) add(w *worker, totals wide.Lanes, src view.Addr, stride, first
 	best := w.lanes(bestLanes, len(totals))
 	for i, key := range loaded {
 		if totals[i] == math.MaxUint64 || key > best[i] || key == best[i] && r.last {
-			best[i], totals[i] = key, uint64(first+i*step)
+			best[i] = key
+			totals[i] = uint64(first + i*step)
 		}
 	}
 }
@@ -72,7 +73,8 @@ func (r *reducer) fold(w *worker, totals wide.Lanes) uint64 {
 	if !r.positional() {
 		return totals.Fold(r.op, r.dtype)
 	}
-	best, winner := w.lanes(bestLanes, len(totals)), 0
+	best := w.lanes(bestLanes, len(totals))
+	winner := 0
 	for i, key := range best {
 		if key > best[winner] || key == best[winner] && totals[i] > totals[winner] == r.last {
 			winner = i
@@ -113,7 +115,8 @@ func (b *binder) reduce(f kernel.Reduce) {
 	p := b.epilogue(r.frame, r.carrier())
 	body, cols := r.across, laneCount
 	if run := min(r.members.Run, r.count); run >= r.cols || run >= 16 && abs(r.members.Stride) < abs(r.data.Col) {
-		body, cols = r.along, max(1, min(laneCount, mapTile/r.count))
+		body = r.along
+		cols = max(1, min(laneCount, mapTile/r.count))
 	}
 	b.tiles(r.frame, 1, cols, 3*float64(r.count+1), func(w *worker, t view.Tile) {
 		totals := w.values(t.Cols)

@@ -49,7 +49,8 @@ func (b *binder) reduceAlong(r *reduction, op simd.RowOp, run int) {
 	p := b.epilogue(r.frame, tensor.Float32)
 	piece := min(run, stageFloats/2)
 	b.tiles(r.frame, 1, min(maxRows, stageFloats/piece), 8+float64(r.count)/8, func(w *worker, t view.Tile) {
-		totals, loaded := wide.Lanes(view.Slice[uint64](w.strip, t.Cols)), view.Slice[uint64](w.strip.Plus(8*t.Cols), t.Cols)
+		totals := wide.Lanes(view.Slice[uint64](w.strip, t.Cols))
+		loaded := view.Slice[uint64](w.strip.Plus(8*t.Cols), t.Cols)
 		totals.Fill(r.identity)
 		first := r.data.From(t.Row, t.Col)
 		for i, n := 0, 0; i < r.count && !w.stopped(); i += n {
@@ -70,7 +71,9 @@ func (b *binder) reduceAlong(r *reduction, op simd.RowOp, run int) {
 // The parts do not depend on the number of threads, and so neither does the rounding.
 func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
 	const fewestMembers = 32
-	p, members, count := b.epilogue(r.frame, tensor.Float32), r.members, r.count
+	p := b.epilogue(r.frame, tensor.Float32)
+	members := r.members
+	count := r.count
 	parts := min(stripFloats/(r.rows*r.cols), r.count/fewestMembers)
 	first := func(t view.Tile) view.Addr { return r.data.From(t.Row, t.Col).Addr }
 	if parts > 1 && r.data.Bytes > cachedBytes/4 {
@@ -81,10 +84,11 @@ func (b *binder) reduceAcross(r *reduction, op simd.WindowOp) {
 			a := w.listMembers(op, partial(row, part), r.data.From(row, 0).Addr, r.cols, &r.members, part*r.count/parts, (part+1)*r.count/parts)
 			w.level.Window[op](a)
 		})
-		members, count = view.Walk{Run: view.Endless, Stride: 4 * r.cols}, parts
+		members = view.Walk{Run: view.Endless, Stride: 4 * r.cols}
+		count = parts
 		first = func(t view.Tile) view.Addr { return partial(t.Row, 0).Plus(4 * t.Col) }
 	}
-	cols := min(1024, even(r.cols, ceilDiv(r.cols*r.rows, b.threads), 32))
+	cols := min(1024, evenPart(r.cols, ceilDiv(r.cols*r.rows, b.threads), 32))
 	b.tiles(r.frame, 1, cols, float64(count)/8, func(w *worker, t view.Tile) {
 		a := w.listMembers(op, w.target(p, t, 0).Addr, first(t), t.Cols, &members, 0, count)
 		if r.kind == kernel.Mean {
@@ -108,26 +112,32 @@ func (w *worker) listMembers(op simd.WindowOp, dst, src view.Addr, cols int, mem
 
 // findExtremes gives the positions of the greatest or the least of float32 members.
 func (b *binder) findExtremes(r *reduction) {
-	p, sign := b.epilogue(r.frame, tensor.Int64), float32(1)
+	p := b.epilogue(r.frame, tensor.Int64)
+	sign := float32(1)
 	if r.kind == kernel.ArgMin {
 		sign = -1
 	}
-	cols, step := max(1, min(laneCount, mapTile/r.count)), mapTile
+	cols := max(1, min(laneCount, mapTile/r.count))
+	step := mapTile
 	if abs(r.data.Col) < abs(r.members.Stride) { // Then the columns share each line of the cache.
 		cols, step = laneCount, 8
 	}
 	b.tiles(r.frame, 1, cols, 2*float64(r.count), func(w *worker, t view.Tile) {
-		positions, peaks := w.values(t.Cols), view.Slice[float32](w.stage, t.Cols)
-		src, stride := r.data.From(t.Row, t.Col), r.members.Stride
+		positions := w.values(t.Cols)
+		peaks := view.Slice[float32](w.stage, t.Cols)
+		src := r.data.From(t.Row, t.Col)
+		stride := r.members.Stride
 		for c := range peaks {
-			peaks[c], positions[c] = *view.At[float32](src.From(0, c).Addr)*sign, 0
+			peaks[c] = *view.At[float32](src.From(0, c).Addr) * sign
+			positions[c] = 0
 		}
 		for first := 1; first < r.count && !w.stopped(); first += step {
 			for c, peak := range peaks {
 				member := src.From(0, c).Addr.Plus(first * stride)
 				for i, end := first, min(first+step, r.count); i < end; i, member = i+1, member.Plus(stride) {
 					if x := *view.At[float32](member) * sign; !(x < peak) && r.beats(x, peak) {
-						peak, positions[c] = x, uint64(i)
+						peak = x
+						positions[c] = uint64(i)
 					}
 				}
 				peaks[c] = peak

@@ -44,9 +44,12 @@ func (b *binder) resample(f kernel.Resample) {
 	}
 	p := b.epilogue(r.frame, tensor.Float64)
 	b.tiles(r.frame, 1, laneCount, 3*float64(r.taps), func(w *worker, t view.Tile) {
-		sums, loaded, weight := w.values(t.Cols), w.lanes(0, t.Cols), w.lanes(1, 1)
+		sums := w.values(t.Cols)
+		loaded := w.lanes(0, t.Cols)
+		weight := w.lanes(1, 1)
 		sums.Fill(0)
-		i, src := r.coordinate.Offset(t.Row), r.data.From(t.Row, t.Col)
+		i := r.coordinate.Offset(t.Row)
+		src := r.data.From(t.Row, t.Col)
 		for tap := range r.taps {
 			weight.Load(x.DType, r.weights.From(i, tap).Addr, 0)
 			loaded.Load(x.DType, src.Addr.Plus(r.offset(r.positions.From(i, tap).Addr)), src.Col)
@@ -72,7 +75,8 @@ func (b *binder) vectorResample(r *resampling) {
 			lists, stride := 1, 0
 			if r.coordinate.Stride != 0 && r.taps > 0 { // The rows lie along the axis, so each has its own taps.
 				n = min(n, maxTaps/r.taps)
-				lists, stride = n, r.taps*tapBytes
+				lists = n
+				stride = r.taps * tapBytes
 			}
 			r.listTaps(w.taps(), r.coordinate.Offset(row), lists)
 			w.window = simd.WindowArgs{

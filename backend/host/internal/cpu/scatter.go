@@ -19,7 +19,9 @@ func (b *binder) scatter(s kernel.Scatter) {
 	last := u.Rank() - 1
 	f := frame{rowAxes: view.Axes(last), colAxis: last, cols: u.Shape[last]}
 	f.rows = u.Count(f.rowAxes)
-	target, indices, updates := f.indexed(b.result, u.Shape, s.Axis), f.of(&b.operands[1]), f.of(u)
+	target := f.indexed(b.result, u.Shape, s.Axis)
+	indices := f.of(&b.operands[1])
+	updates := f.of(u)
 	extent, stride := b.result.Shape[s.Axis], b.result.Strides[s.Axis]
 	each := 1 // The columns that share an index, and so have distinct targets.
 	if indices.Col == 0 && s.Axis != last {
@@ -28,7 +30,9 @@ func (b *binder) scatter(s kernel.Scatter) {
 	// Updates to one element must keep their order, so one thread does them all.
 	b.loop(1, 0, func(w *worker, _ int) {
 		for row := 0; row < f.rows && f.cols > 0 && !w.stopped(); row++ {
-			dst, src, at := target.From(row, 0), updates.From(row, 0), indices.From(row, 0)
+			dst := target.From(row, 0)
+			src := updates.From(row, 0)
+			at := indices.From(row, 0)
 			for col := 0; col < f.cols && !w.stopped(); col += each {
 				index := w.lanes(0, 1)
 				index.Load(indices.DType, at.From(0, col).Addr, 0)

@@ -33,36 +33,39 @@ func sortScratch(_ kernel.Sort, operands []types.Shape, result types.Shape) type
 	return room.Mul(types.Int(candidateBytes))
 }
 
-// sort keeps the best candidates so far. Whenever they fill the scratch it drops the worse ones,
-// and from then on admits only what beats the last that it kept.
+// sort finds the positions of the first elements of each row, in order. It collects candidates in the
+// scratch. Whenever that is full it keeps only as many as are wanted, and from then on skips every
+// element that comes after the last of those.
 func (b *binder) sort(s kernel.Sort) {
 	b.claimScratch()
 	f := b.lastAxis()
 	x, out := f.of(&b.operands[0]), f.of(b.result)
-	n, nan := x.Shape[f.colAxis], uint64(math.MaxUint64)
+	n := x.Shape[f.colAxis]
+	nan := uint64(math.MaxUint64)
 	if s.Descending {
 		nan = 0
 	}
 	b.loop(f.rows, 8*n+100*f.cols, func(w *worker, row int) {
 		kept := view.Slice[candidate](b.scratchOf(w), b.scratch/candidateBytes)[:0]
-		bar := uint64(math.MaxUint64)
+		threshold := uint64(math.MaxUint64)
 		for i := 0; i < n && !w.stopped(); i += laneCount {
 			keys := w.lanes(0, min(laneCount, n-i))
 			keys.Load(x.DType, x.From(row, i).Addr, x.Col)
 			keys.Keys(x.DType, s.Descending, nan)
 			for j, key := range keys {
-				if key > bar {
+				if key > threshold {
 					continue
 				}
 				if f.cols <= fewCandidates {
-					if kept = insert(kept, candidate{key, int64(i + j)}, f.cols); len(kept) == f.cols {
-						bar = kept[f.cols-1].key
+					kept = insert(kept, candidate{key, int64(i + j)}, f.cols)
+					if len(kept) == f.cols {
+						threshold = kept[f.cols-1].key
 					}
 					continue
 				}
 				if len(kept) == cap(kept) {
 					kept = best(w, kept, f.cols)
-					bar = kept[f.cols-1].key
+					threshold = kept[f.cols-1].key
 				}
 				kept = append(kept, candidate{key, int64(i + j)})
 			}
@@ -111,11 +114,14 @@ func best(w *worker, candidates []candidate, n int) []candidate {
 				return candidates[:n]
 			}
 			if c.compare(pivot) < 0 {
-				rest[i], rest[below], below = rest[below], c, below+1
+				rest[i] = rest[below]
+				rest[below] = c
+				below++
 			}
 		}
 		best(w, rest[:below], min(wanted, below))
-		rest, wanted = rest[below:], wanted-below
+		rest = rest[below:]
+		wanted -= below
 	}
 	if wanted > 0 {
 		slices.SortFunc(rest, candidate.compare)

@@ -21,18 +21,20 @@ func contiguousFloats(o *view.Operand) bool {
 }
 
 // A stencil combines each channel of a window on its own, in float32: it is a depthwise
-// convolution or a pool. The result falls into rectangles within which the padding cuts every
-// window alike, so that the inner loop takes one list of taps and has no edges to mind.
+// convolution or a pool. The result is cut into rectangles, within each of which the padding
+// removes the same taps from every window. The inner loop then takes one list of taps for a whole
+// rectangle, and never tests for an edge.
 type stencil struct {
-	*window
+	*slidingWindow
 	op         simd.WindowOp
 	weights    *view.Operand    // For a convolution.
 	tapStrides [spatialAxes]int // Of the weights.
 	pool       kernel.Pool      // For a pool.
-	head       expr.Head
-	rest       *expr.Program
-	staged     bool // The data and the weights are copied for the inner loop.
-	// ends gives, along the last two axes, the end of the run of like windows that each is in.
+	head       expr.Head        // The start of the epilogue, which the inner loop does.
+	rest       *expr.Program    // The rest of the epilogue.
+	staged     bool             // The data and the weights are copied for the inner loop.
+	// ends gives, along the last two axes, the end of the run that each window is in. The
+	// windows of a run have the same taps.
 	ends [2][]int
 	// strides are those of the result along the last two axes.
 	strides [2]int
@@ -47,7 +49,7 @@ func (b *binder) depthwise(p *product) bool {
 	}
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
 	b.method = "depthwise"
-	s := &stencil{window: p.window, op: simd.WindowDot, weights: p.weights.Operand, head: head, rest: b.compile(rest)}
+	s := &stencil{slidingWindow: p.window, op: simd.WindowDot, weights: p.weights.Operand, head: head, rest: b.compile(rest)}
 	rank := p.weights.Rank() - 2
 	copy(s.tapStrides[spatialAxes-rank:], p.weights.Strides)
 	b.stencil(s, p.taps)
@@ -55,14 +57,14 @@ func (b *binder) depthwise(p *product) bool {
 }
 
 // vectorPool binds a pool as a stencil, and reports whether it can be one.
-func (b *binder) vectorPool(f kernel.Pool, win *window, taps int) bool {
+func (b *binder) vectorPool(f kernel.Pool, win *slidingWindow, taps int) bool {
 	x := win.data
 	// Float32 holds the greatest of some bytes, but not of none.
 	bytes := (x.DType == tensor.Uint8 || x.DType == tensor.Int8) && f.Op == kernel.Maximum && !win.anyEmpty()
 	if f.Op == kernel.ArgMax || !inFloat32(x.DType) && !bytes || !contiguousFloats(x) && taps > stencilTaps {
 		return false
 	}
-	s := &stencil{window: win, op: simd.WindowSum, pool: f, rest: b.epilogue(b.lastAxis(), tensor.Float32)}
+	s := &stencil{slidingWindow: win, op: simd.WindowSum, pool: f, rest: b.epilogue(b.lastAxis(), tensor.Float32)}
 	if f.Op == kernel.Maximum {
 		s.op = simd.WindowMax
 	}
@@ -75,23 +77,30 @@ func (b *binder) stencil(s *stencil, taps int) {
 	if b.err != nil {
 		return
 	}
-	y, x, last := &s.axes[1], &s.axes[2], b.result.Rank()-1
+	y := &s.axes[1]
+	x := &s.axes[2]
+	last := b.result.Rank() - 1
 	s.ends = [2][]int{y.runs(taps <= maxTaps), x.runs(taps <= maxTaps)}
 	s.staged = !contiguousFloats(s.data) || s.weights != nil && !contiguousFloats(s.weights)
 	s.strides = [2]int{b.result.Strides[last-2], b.result.Strides[last-1]}
-	cols, planes := b.result.Shape[last], b.result.Shape[0]*s.axes[0].out
+	cols := b.result.Shape[last]
+	planes := b.result.Shape[0] * s.axes[0].out
 
 	// Whole pixels make for long runs of memory, but a block's weights should stay in the cache.
-	s.channels = min(cols, even(cols, min(stripFloats/max(taps, 1), simd.MaxZeros), stencilChannels))
-	s.pixels = even(x.out, tileFloats/s.channels, 4)
-	s.lines = even(y.out, tileFloats/(x.out*s.channels), 1)
+	s.channels = min(cols, evenPart(cols, min(stripFloats/max(taps, 1), simd.MaxZeros), stencilChannels))
+	s.pixels = evenPart(x.out, tileFloats/s.channels, 4)
+	s.lines = evenPart(y.out, tileFloats/(x.out*s.channels), 1)
 	if s.pixels >= x.out && s.rest.Direct() { // Then the windows at the ends of lines go down a column together.
-		s.lines = even(y.out, max(s.lines, min(4, y.out/b.threads/4)), 1)
+		s.lines = evenPart(y.out, max(s.lines, min(4, y.out/b.threads/4)), 1)
 	}
 	s.pixels = min(s.pixels, x.out)
-	down, along, across := ceilDiv(y.out, s.lines), ceilDiv(x.out, s.pixels), ceilDiv(cols, s.channels)
+	down := ceilDiv(y.out, s.lines)
+	along := ceilDiv(x.out, s.pixels)
+	across := ceilDiv(cols, s.channels)
 	b.loop(planes*down*along*across, s.lines*s.pixels*s.channels*(taps+4)/8, func(w *worker, unit int) {
-		col, pixel, line := unit%across*s.channels, unit/across%along*s.pixels, unit/across/along%down*s.lines
+		col := unit % across * s.channels
+		pixel := unit / across % along * s.pixels
+		line := unit / across / along % down * s.lines
 		plane := unit / across / along / down
 		t := view.Tile{Row: (plane*y.out+line)*x.out + pixel, Col: col, Cols: min(s.channels, cols-col)}
 		s.block(w, t, min(s.lines, y.out-line), min(s.pixels, x.out-pixel))
@@ -100,12 +109,13 @@ func (b *binder) stencil(s *stencil, taps int) {
 
 // runs returns for each window the end of the run that covers the same taps at even steps.
 // Unless they may be joined, each window is a run of its own.
-func (s *slide) runs(join bool) []int {
+func (s *windowAxis) runs(join bool) []int {
 	ends := make([]int, s.out)
 	var next reach
 	for i := s.out - 1; i >= 0; i-- {
 		r := s.reach(i)
-		if ends[i] = i + 1; join && i+1 < s.out && s.size > 0 && r.tap == next.tap && r.count == next.count && r.padded == next.padded {
+		ends[i] = i + 1
+		if join && i+1 < s.out && s.size > 0 && r.tap == next.tap && r.count == next.count && r.padded == next.padded {
 			ends[i] = ends[i+1]
 		}
 		next = r
@@ -116,12 +126,15 @@ func (s *slide) runs(join bool) []int {
 // block computes the given number of lines and pixels from the start of t.
 func (s *stencil) block(w *worker, t view.Tile, lines, pixels int) {
 	t.Rows = lines * pixels
-	px, y, x := s.pixel(t.Row), &s.axes[1], &s.axes[2]
+	px := s.pixel(t.Row)
+	y := &s.axes[1]
+	x := &s.axes[2]
 	dst := view.Plane{Addr: w.target(s.rest, t, 0).Addr, Row: 4 * t.Cols * pixels, Col: 4 * t.Cols}
 	if s.rest.Direct() {
 		dst.Row, dst.Col = s.strides[0], s.strides[1]
 	}
-	image, rz := s.image(&px).Plus(t.Col*s.data.Stride(s.data.Rank()-1)), s.axes[0].reach(px.at[0])
+	image := s.image(&px).Plus(t.Col * s.data.Stride(s.data.Rank()-1))
+	rz := s.axes[0].reach(px.at[0])
 	for i, down := 0, 0; i < lines; i += down {
 		down = min(lines-i, s.ends[0][px.at[1]+i]-px.at[1]-i)
 		ry := y.reach(px.at[1] + i)
@@ -138,7 +151,9 @@ func (s *stencil) block(w *worker, t view.Tile, lines, pixels int) {
 // Each element of its planes is a pixel.
 func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, pixels int, r [spatialAxes]reach) {
 	list := tapList{w: w, op: s.op, limit: maxTaps, dst: dst.Addr, src: src.Addr, cols: t.Cols}
-	z, y, x := &s.axes[0], &s.axes[1], &s.axes[2]
+	z := &s.axes[0]
+	y := &s.axes[1]
+	x := &s.axes[2]
 	for i := range r[0].count {
 		for j := range r[1].count {
 			line := (r[0].first+i*r[0].stride)*z.step + (r[1].first+j*r[1].stride)*y.step
@@ -160,7 +175,8 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 		a.Scale = 1 / float32(divisor(s.pool, r[0], r[1], r[2]))
 	}
 	if lines > pixels {
-		dst, src, lines, pixels = dst.Transposed(), src.Transposed(), pixels, lines
+		dst, src = dst.Transposed(), src.Transposed()
+		lines, pixels = pixels, lines
 	}
 	for i := range lines {
 		a.Rows = pixels
@@ -193,7 +209,8 @@ func (s *stencil) stage(w *worker, first bool) {
 			w.level.Load(&w.mapping, simd.Rows{Addr: w.stage.Plus(copies[i].Offset), Stride: 4 * a.Cols}, src, s.data.DType, rows, a.Cols)
 		}
 		w.window.Rows, w.window.Taps = rows, w.table.Plus(stencilTaps*tapBytes)
-		w.window.Dst, w.window.Src = a.Dst.From(row, 0), simd.Rows{Addr: w.stage, Stride: 4 * a.Cols}
+		w.window.Dst = a.Dst.From(row, 0)
+		w.window.Src = simd.Rows{Addr: w.stage, Stride: 4 * a.Cols}
 		w.level.Window[s.op](&w.window)
 	}
 	w.window = a
@@ -201,7 +218,9 @@ func (s *stencil) stage(w *worker, first bool) {
 
 // hint asks for what the windows on the next line read and these do not, and for their results.
 func (s *stencil) hint(w *worker, r [spatialAxes]reach, resultLine int) {
-	a, y, x := &w.window, &s.axes[1], &s.axes[2]
+	a := &w.window
+	y := &s.axes[1]
+	x := &s.axes[2]
 	down, along := min(y.stride, r[1].count), min(x.stride, r[2].count)
 	if a.Count+down*along > maxTaps || r[0].count != 1 || a.Count != r[1].count*r[2].count {
 		return

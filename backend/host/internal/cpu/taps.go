@@ -5,8 +5,9 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/view"
 )
 
-// A tapList fills a worker's table. If there are more taps than its limit, which may happen only
-// for one row of a sum or an extreme, it combines them a batch at a time.
+// A tapList writes the taps of a window to a worker's table, for a [simd.WindowOp]. If there are more
+// taps than its limit, it combines them a batch at a time, and carries the total in dst. That may
+// happen only for a single row of a sum, a minimum or a maximum.
 type tapList struct {
 	w            *worker
 	op           simd.WindowOp
@@ -35,7 +36,8 @@ func (l *tapList) addRun(tap, step simd.Tap, n int) {
 			run[i] = tap
 			tap.Offset, tap.Weights = tap.Offset+step.Offset, tap.Weights+step.Weights
 		}
-		l.count, n = l.count+len(run), n-len(run)
+		l.count += len(run)
+		n = n - len(run)
 	}
 }
 
@@ -53,7 +55,7 @@ func (l *tapList) args() *simd.WindowArgs {
 }
 
 // blend sets each row of dst to a weighted sum of rows that lie a step apart, from that of src.
-// The weights are not on the stack.
+// The loop is given the weights' addresses, so they must not be on the stack.
 func (w *worker) blend(dst, src simd.Rows, step int, weights []float32, rows, cols int) {
 	taps := w.taps()[:0]
 	for i, weight := range weights {

@@ -38,15 +38,15 @@ type Task struct {
 type phase struct {
 	task  *Task
 	units int
-	tiles int // They share the units evenly.
+	tiles int // The equal ranges of units that the pool hands to threads.
 	body  func(w *worker, unit int)
 	// microkernel is the one that the body multiplies with. It is nil if the body uses none.
 	microkernel *simd.Microkernel
 	// copies marks a copy of the first operand to the result, which is skipped if they are one.
 	copies bool
-	// shuttles has each thread take its units backwards in every other run. A kernel that is run
+	// alternates makes each thread take its units backwards in every other run. A kernel that is run
 	// again and again, as in a recurrent network, then starts on what is still in the cache.
-	shuttles bool
+	alternates bool
 }
 
 // A failure keeps the first bad index in the data, whichever thread finds it when.
@@ -69,7 +69,8 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	t.caller = t.engine.borrow()
 	view.Update(&t.stop, stop)
 	for i := range t.phases {
-		switch p := &t.phases[i]; {
+		p := &t.phases[i]
+		switch {
 		case p.copies && &buffers[0][0] == &buffers[len(t.operands)-1][0]:
 		case p.tiles == 1:
 			p.Tile(0, 0)
@@ -145,7 +146,7 @@ func (p *phase) runSetUp(w *worker, tile int) {
 // run calls the body for each unit of a tile.
 func (p *phase) run(w *worker, tile int) {
 	t := p.task
-	back := p.shuttles && t.runs%2 == 0
+	back := p.alternates && t.runs%2 == 0
 	if back {
 		tile = t.engine.pool.Mirror(tile, p.tiles)
 	}
@@ -162,14 +163,15 @@ func (p *phase) run(w *worker, tile int) {
 // scratchOf returns the start of w's share of the scratch.
 func (t *Task) scratchOf(w *worker) view.Addr { return t.scratchAddr.Plus(w.thread * t.scratch) }
 
-// holdings say, for each thread, what its scratch holds, so that consecutive units can share it.
-type holdings []struct {
+// scratchContents records, for each thread, which item its scratch holds, such as the packed keys of
+// one head. A unit that needs the same item as the one before it then does not make it again.
+type scratchContents []struct {
 	run, item int
 	_         [cacheLine]byte
 }
 
 // has reports whether w's scratch holds the numbered item in this run, and notes that it now will.
-func (h holdings) has(w *worker, run, item int) bool {
+func (h scratchContents) has(w *worker, run, item int) bool {
 	held := &h[w.thread]
 	had := held.run == run && held.item == item
 	held.run, held.item = run, item

@@ -5,8 +5,8 @@ import "github.com/tenon/tenon/backend/host/internal/view"
 // spatialAxes is the most spatial axes that a convolution or a pool has.
 const spatialAxes = 3
 
-// A slide describes how a window moves along one spatial axis.
-type slide struct {
+// A windowAxis describes how a window moves along one spatial axis.
+type windowAxis struct {
 	in, out          int // The extents of the data and the result.
 	size             int // The taps in the window, or 0 if it adapts to the result.
 	stride, dilation int
@@ -15,10 +15,10 @@ type slide struct {
 }
 
 // origin returns the position in the data of tap 0 of the i-th window.
-func (s *slide) origin(i int) int { return i*s.stride - s.before }
+func (s *windowAxis) origin(i int) int { return i*s.stride - s.before }
 
 // within returns the range of those taps of the i-th window that lie from lo up to hi.
-func (s *slide) within(i, lo, hi int) (first, end int) {
+func (s *windowAxis) within(i, lo, hi int) (first, end int) {
 	origin := s.origin(i)
 	if s.dilation == 1 {
 		first = min(max(0, lo-origin), s.size)
@@ -28,15 +28,16 @@ func (s *slide) within(i, lo, hi int) (first, end int) {
 	return first, max(first, min(s.size, ceilDiv(max(0, hi-origin), s.dilation)))
 }
 
-// A reach is the part of one axis of the data that a window covers.
+// A reach is the part of one axis of the data that a window covers: count positions from the first,
+// which lie a stride apart.
 type reach struct {
 	first, count, stride int
-	tap                  int // That of the first.
-	padded               int // The count with the padding.
+	tap                  int // The tap that lies over the first position.
+	padded               int // What the count would be if the padding were data.
 }
 
 // reach returns what the i-th window covers.
-func (s *slide) reach(i int) reach {
+func (s *windowAxis) reach(i int) reach {
 	if s.size == 0 {
 		first := i * s.in / s.out
 		count := ceilDiv((i+1)*s.in, s.out) - first
@@ -47,21 +48,27 @@ func (s *slide) reach(i int) reach {
 	return reach{s.origin(i) + first*s.dilation, end - first, s.dilation, first, padded}
 }
 
-// A window slides over data (n, space..., c). Missing spatial axes lead, with one element each.
-type window struct {
+// A slidingWindow moves over data of shape (n, space..., c). It always has three spatial axes: those
+// that the data lacks come first, and have one element each.
+type slidingWindow struct {
 	data *view.Operand
-	axes [spatialAxes]slide
+	axes [spatialAxes]windowAxis
 }
 
-func newWindow(data, result *view.Operand, size, strides, dilations, pads []int) *window {
-	w := &window{data: data}
+func newSlidingWindow(data, result *view.Operand, size, strides, dilations, pads []int) *slidingWindow {
+	w := &slidingWindow{data: data}
 	rank := data.Rank() - 2
 	for i := range w.axes {
-		s := slide{in: 1, out: 1, size: 1, stride: 1, dilation: 1}
+		s := windowAxis{in: 1, out: 1, size: 1, stride: 1, dilation: 1}
 		if axis := i - (spatialAxes - rank); axis >= 0 {
-			s.in, s.out, s.step, s.size = data.Shape[axis+1], result.Shape[axis+1], data.Strides[axis+1], 0
+			s.in = data.Shape[axis+1]
+			s.out = result.Shape[axis+1]
+			s.step = data.Strides[axis+1]
+			s.size = 0
 			if len(size) > 0 {
-				s.size, s.stride, s.dilation = size[axis], strides[axis], dilations[axis]
+				s.size = size[axis]
+				s.stride = strides[axis]
+				s.dilation = dilations[axis]
 				s.before, s.after = pads[axis], pads[rank+axis]
 			}
 		}
@@ -71,10 +78,10 @@ func newWindow(data, result *view.Operand, size, strides, dilations, pads []int)
 }
 
 // taps returns the number of positions in the window.
-func (w *window) taps() int { return w.axes[0].size * w.axes[1].size * w.axes[2].size }
+func (w *slidingWindow) taps() int { return w.axes[0].size * w.axes[1].size * w.axes[2].size }
 
 // anyEmpty reports whether some window covers only padding.
-func (w *window) anyEmpty() bool {
+func (w *slidingWindow) anyEmpty() bool {
 	for _, s := range w.axes {
 		for i := range s.out {
 			if s.reach(i).count == 0 {
@@ -92,7 +99,7 @@ type pixel struct {
 }
 
 // pixel returns the coordinates of the given row.
-func (w *window) pixel(row int) (p pixel) {
+func (w *slidingWindow) pixel(row int) (p pixel) {
 	for i := spatialAxes - 1; i >= 0; i-- {
 		p.at[i], row = row%w.axes[i].out, row/w.axes[i].out
 	}
@@ -101,9 +108,10 @@ func (w *window) pixel(row int) (p pixel) {
 }
 
 // advance moves p on by n rows, which stay within its line or end it.
-func (w *window) advance(p *pixel, n int) {
+func (w *slidingWindow) advance(p *pixel, n int) {
 	for i := spatialAxes - 1; i >= 0; i, n = i-1, 1 {
-		if p.at[i] += n; p.at[i] < w.axes[i].out {
+		p.at[i] += n
+		if p.at[i] < w.axes[i].out {
 			return
 		}
 		p.at[i] = 0
@@ -112,10 +120,12 @@ func (w *window) advance(p *pixel, n int) {
 }
 
 // image returns the address of the first element of p's image.
-func (w *window) image(p *pixel) view.Addr { return w.data.Addr.Plus(p.image * w.data.Strides[0]) }
+func (w *slidingWindow) image(p *pixel) view.Addr {
+	return w.data.Addr.Plus(p.image * w.data.Strides[0])
+}
 
 // tap returns the address of channel 0 under a tap of p's window, unless that is padding.
-func (w *window) tap(p *pixel, tap int) (addr view.Addr, inside bool) {
+func (w *slidingWindow) tap(p *pixel, tap int) (addr view.Addr, inside bool) {
 	addr = w.image(p)
 	for i := spatialAxes - 1; i >= 0; i-- {
 		s := &w.axes[i]
@@ -123,7 +133,8 @@ func (w *window) tap(p *pixel, tap int) (addr view.Addr, inside bool) {
 		if position < 0 || position >= s.in {
 			return 0, false
 		}
-		addr, tap = addr.Plus(position*s.step), tap/s.size
+		addr = addr.Plus(position * s.step)
+		tap /= s.size
 	}
 	return addr, true
 }

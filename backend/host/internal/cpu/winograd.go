@@ -34,8 +34,10 @@ type tiling interface {
 	patch(tile int) patch
 }
 
-// A winogradConv is a convolution by one of Winograd's algorithms. For a block of tiles, each point
-// is one matrix product.
+// A winogradConv is a convolution by one of Winograd's algorithms. It cuts the image into small tiles,
+// and transforms each to a few numbers for each channel, called points. The weights were transformed
+// likewise when they were packed. For a block of tiles, each point is then one matrix product, and a
+// second transform takes the products back to pixels.
 type winogradConv struct {
 	*Task
 	tiling
@@ -44,14 +46,15 @@ type winogradConv struct {
 	points        int
 	depth, width  int // The channels of the data and of the result.
 	tiles, blocks int
-	held          holdings // Of the points of a block, and of which of its tiles are uneven.
+	held          scratchContents // Of the points of a block, and of which of its tiles are uneven.
 	direct        directConv
 }
 
 // winogradBlock returns the points in a tile and the most tiles in a block, given the shapes of
 // the packed weights and of the result.
 func winogradBlock(t *winograd.Transform, weights, result types.Shape) (points int, tiles types.Dim) {
-	if points = t.Points; t.Axes == 2 {
+	points = t.Points
+	if t.Axes == 2 {
 		points *= t.Points
 	}
 	all := result[0]
@@ -77,10 +80,11 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	b.claimScratch()
 	b.method = "winograd"
 	m := b.level.Microkernel(simd.Floats)
-	w, last := &b.operands[1], b.result.Rank()-1
+	w := &b.operands[1]
+	last := b.result.Rank() - 1
 	c := &winogradConv{
 		Task: b.Task, weights: w, pointAt: w.Walk(view.Axes(w.Rank() - 2)[2:]),
-		depth: b.operands[0].Shape[last], width: b.result.Shape[last], held: make(holdings, b.threads),
+		depth: b.operands[0].Shape[last], width: b.result.Shape[last], held: make(scratchContents, b.threads),
 	}
 	if t.Axes == 2 {
 		c.tiling, c.tiles = b.squareTiling(f)
@@ -147,13 +151,16 @@ func (c *winogradConv) block(w *worker, block, col, cols int) {
 
 // multiply takes each point of the tiles from the data's channels to some of the result's.
 func (c *winogradConv) multiply(w *worker, out, in simd.Rows, tiles, col, cols int) {
-	last, data := c.weights.Rank()-1, simd.Rows{Addr: in.Addr, Stride: 4 * c.depth}
-	b, panel := view.Plane{Row: c.weights.Strides[last-1], Col: c.weights.Strides[last]}, c.weights.Strides[1]
+	last := c.weights.Rank() - 1
+	data := simd.Rows{Addr: in.Addr, Stride: 4 * c.depth}
+	b := view.Plane{Row: c.weights.Strides[last-1], Col: c.weights.Strides[last]}
+	panel := c.weights.Strides[1]
 	w.listRows(data, tiles)
 	a := &w.gemm
 	*a = simd.GemmArgs{Rows: tiles, Segments: 1, Depth: c.depth, Panel: panel, Start: simd.Zeros(), Bounds: simd.Unbounded()}
 	for start, n := 0, 0; start < cols && !w.stopped(); start += n {
-		if n = w.stripWidth(tiles, cols-start); b.Col != 4 {
+		n = w.stripWidth(tiles, cols-start)
+		if b.Col != 4 {
 			n = min(n, kernel.PanelWidth)
 		}
 		strip := c.weights.Addr.Plus((col + start) / kernel.PanelWidth * panel)
@@ -165,8 +172,12 @@ func (c *winogradConv) multiply(w *worker, out, in simd.Rows, tiles, col, cols i
 				w.multiply(dst, simd.Zeros(), data, tiles, &factor{plane: b, dtype: tensor.Float32}, view.Tile{Rows: c.depth, Cols: n})
 				continue
 			}
-			a.Cols, a.Table.Addr, a.Base, a.Dst = n, w.table, point*in.Stride, dst
-			a.B, a.Ahead = simd.RowsOf(b), b.Addr.Plus(max(c.pointAt.Stride, 2*fetchDistance))
+			a.Cols = n
+			a.Table.Addr = w.table
+			a.Base = point * in.Stride
+			a.Dst = dst
+			a.B = simd.RowsOf(b)
+			a.Ahead = b.Addr.Plus(max(c.pointAt.Stride, 2*fetchDistance))
 			w.microkernel.Loop(a)
 		}
 	}

@@ -105,7 +105,8 @@ func (d *directConv) stagePixels(w *worker, p patch, channel, channels int) simd
 	staged := simd.Rows{Addr: w.stage, Stride: 4 * channels}
 	clear(view.Slice[float32](w.stage, d.height*d.width*channels))
 	step := d.data.Stride(d.data.Rank() - 1)
-	left, right := max(p.left, 0), min(p.right, d.width)
+	left := max(p.left, 0)
+	right := min(p.right, d.width)
 	for y := max(p.top, 0); y < min(p.bottom, d.height) && left < right; y++ {
 		src := view.Plane{Addr: p.pixels.From(y, left).Addr.Plus(channel * step), Row: p.pixels.Col, Col: step}
 		w.level.Load(&w.mapping, staged.From(y*d.width+left, 0), src, tensor.Float32, right-left, channels)
@@ -172,10 +173,12 @@ func (d *directConv) compute(w *worker, tiles tiling, sums simd.Rows, first int,
 // a row for each channel. A weight that is within its error of 0 becomes 0, so that a pruned one
 // still ignores a huge element.
 func (d *directConv) recoverWeights(w *worker, panel, channel, channels int) simd.Rows {
-	last, size := d.weights.Rank()-1, channels*kernel.PanelWidth
+	last := d.weights.Rank() - 1
+	size := channels * kernel.PanelWidth
 	src := view.Plane{Addr: d.weights.Addr.Plus(panel * d.weights.Strides[1]), Row: d.weights.Strides[last-1], Col: d.weights.Strides[last]}
 	src = src.From(channel, 0)
-	count, taps := d.height*d.width, len(d.inverse)
+	count := d.height * d.width
+	taps := len(d.inverse)
 	points := w.tileRows(size)
 	for point := range count {
 		dst := simd.Rows{Addr: points.From(point, 0).Addr, Stride: panelRow}

@@ -25,7 +25,8 @@ type lineTiling struct {
 
 // lineTiling returns the tiling and the number of its tiles.
 func (b *binder) lineTiling(f kernel.Conv, t *winograd.Transform) (*lineTiling, int) {
-	x, last := &b.operands[0], b.result.Rank()-1
+	x := &b.operands[0]
+	last := b.result.Rank() - 1
 	axis := 1 + slices.Index(b.operands[1].Shape[2:], t.Points)
 	others := view.Axes(last, axis)
 	l := &lineTiling{
@@ -39,7 +40,8 @@ func (b *binder) lineTiling(f kernel.Conv, t *winograd.Transform) (*lineTiling, 
 
 func (l *lineTiling) patch(tile int) patch {
 	results := len(l.out)
-	line, x := tile/l.along, tile%l.along*results
+	line := tile / l.along
+	x := tile % l.along * results
 	left := x - l.before
 	return patch{
 		pixels: view.Plane{Addr: l.data.From(line, 0).Addr.Plus(left * l.step), Col: l.step},
@@ -72,7 +74,8 @@ func (l *lineTiling) transformIn(w *worker, points simd.Rows, first int, suspect
 	x := first%l.along*results - l.before
 	// Tiles go together if they are clear of the padding.
 	tiles := max(1, min(len(suspect), (l.given-side-x+results)/results, l.along-first%l.along))
-	lo, hi := max(0, -x), min(side, l.given-x)
+	lo := max(0, -x)
+	hi := min(side, l.given-x)
 	chunk := l.depth
 	if l.data.Col != 4 {
 		chunk = stageFloats / side
@@ -81,7 +84,8 @@ func (l *lineTiling) transformIn(w *worker, points simd.Rows, first int, suspect
 		tiles = 1
 	}
 	for start := 0; start < l.depth; start += chunk {
-		cols, pixels := min(chunk, l.depth-start), simd.Rows{}
+		cols := min(chunk, l.depth-start)
+		pixels := simd.Rows{}
 		if lo < hi {
 			src := view.Plane{Addr: l.data.From(first/l.along, start).Addr.Plus((x + lo) * l.step), Row: l.step, Col: l.data.Col}
 			pixels = w.floats(w.stage, src, tensor.Float32, hi-lo, cols)

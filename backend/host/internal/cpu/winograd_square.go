@@ -13,11 +13,11 @@ import (
 // A squareTiling is F(4x4, 3x3): each tile of 4 by 4 results comes from 6 by 6 pixels.
 type squareTiling struct {
 	data, result *view.Operand
-	head         expr.Head
-	rest         *expr.Program
-	top, left    int // The padding.
-	depth        int // The data's channels.
-	down, along  int // The tiles in an image.
+	head         expr.Head     // The start of the epilogue, which the inner loop does.
+	rest         *expr.Program // The rest of the epilogue.
+	top, left    int           // The padding.
+	depth        int           // The data's channels.
+	down, along  int           // The tiles in an image.
 	// hasEmptyWindows says that the padding is so wide that some windows hold nothing else.
 	hasEmptyWindows bool
 }
@@ -76,7 +76,9 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspe
 	image, y, x := c.corner(first)
 	y, x = y-c.top, x-c.left
 	height, width := c.data.Shape[1], c.data.Shape[2]
-	a, chunk, channel := &w.winograd, simd.MaxZeros, c.data.Stride(3)
+	a := &w.winograd
+	chunk := simd.MaxZeros
+	channel := c.data.Stride(3)
 	a.PixelStep, a.PointStep = step*c.data.Strides[2], 4*c.depth
 	a.Ahead = max(a.PixelStep, fetchDistance)
 	// Tiles go together if the padding cuts them alike. They step through that too.
@@ -90,7 +92,9 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspe
 		chunk = stageFloats / simd.WinogradPoints
 	}
 	for start := 0; start < c.depth; start += chunk {
-		a.Tiles, a.Cols, a.Points = tiles, min(chunk, c.depth-start), points.From(0, start)
+		a.Tiles = tiles
+		a.Cols = min(chunk, c.depth-start)
+		a.Points = points.From(0, start)
 		corner := view.Plane{Addr: pixelOf(c.data, image, y, x, start), Row: c.data.Strides[1], Col: c.data.Strides[2]}
 		listPixels(a.Pixels[:], side, corner, -y, height-y, -x, width-x, simd.Zeros().Addr)
 		for i := 0; i < len(a.Pixels) && channel != 4; i++ {
@@ -111,7 +115,8 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspe
 // listPixels lists a square of pixels. Those outside the given lines and columns are the other.
 func listPixels(list []view.Addr, side int, corner view.Plane, top, bottom, left, right int, other view.Addr) {
 	for y := range side {
-		line, addr := list[y*side:][:side], corner.From(y, 0).Addr
+		line := list[y*side:][:side]
+		addr := corner.From(y, 0).Addr
 		count := uint(max(right-left, 0))
 		if y < top || y >= bottom {
 			count = 0
@@ -121,7 +126,8 @@ func listPixels(list []view.Addr, side int, corner view.Plane, top, bottom, left
 			if uint(x-left) < count {
 				pixel = addr
 			}
-			line[x], addr = pixel, addr.Plus(corner.Col)
+			line[x] = pixel
+			addr = addr.Plus(corner.Col)
 		}
 	}
 }
@@ -146,11 +152,16 @@ func (c *squareTiling) transformOut(w *worker, points simd.Rows, first, tiles, c
 		addend = plane(c.head.Addend.Operand)
 	}
 	a := &w.winograd
-	a.Cols, a.Bias, a.Bounds = cols, c.head.BiasFrom(col).Addr, c.head.Bounds
-	a.PixelStep, a.PointStep, a.AddendStep = side*dst.Col, 4*cols, side*addend.Col
+	a.Cols = cols
+	a.Bias = c.head.BiasFrom(col).Addr
+	a.Bounds = c.head.Bounds
+	a.PixelStep = side * dst.Col
+	a.PointStep = 4 * cols
+	a.AddendStep = side * addend.Col
 	a.Ahead = max(a.PixelStep, fetchDistance)
 	for i, n := 0, 0; i < tiles; i += n {
-		if n = 1; lines == side { // Whole tiles go together.
+		n = 1
+		if lines == side { // Whole tiles go together.
 			n = max(1, pixels/side-i)
 		}
 		// What falls outside the result is dumped on the stage.
@@ -158,7 +169,8 @@ func (c *squareTiling) transformOut(w *worker, points simd.Rows, first, tiles, c
 		if i == 0 || c.head.Addend != nil {
 			listPixels(a.Addends[:], side, addend.From(0, i*side), 0, lines, 0, pixels-i*side, simd.Zeros().Addr)
 		}
-		a.Tiles, a.Points = n, points.From(0, i*cols)
+		a.Tiles = n
+		a.Points = points.From(0, i*cols)
 		w.level.WinogradOut(a)
 	}
 	for line := 0; line < lines && !c.rest.Direct(); line++ {

@@ -37,13 +37,15 @@ const (
 // A worker is the memory of one thread. The arguments of the inner loops live here, since a call
 // through a function value would move them from the stack to the heap.
 type worker struct {
-	breather breather
-	stop     *atomic.Bool // That of the current task. It may be nil.
-	thread   int
-	level    *simd.Level
+	yielder yielder
+	stop    *atomic.Bool // That of the current task. It may be nil.
+	thread  int
+	level   *simd.Level
 	// microkernel is that of the current phase: see [binder.productLoop].
 	microkernel *simd.Microkernel
 
+	// The tile holds values for the epilogue, the stage holds data, the strip holds weights, and the
+	// table holds addresses or taps. A kernel that needs no such thing may use any of them as it likes.
 	tile, stage, strip, table view.Addr
 	memory                    []byte // Holds what those point to.
 
@@ -55,6 +57,7 @@ type worker struct {
 	depthwise simd.DepthwiseArgs
 	winograd  simd.WinogradArgs
 
+	// These hold one statistic for each row of a tile.
 	centres, scales, totals, peaks, sums [maxRows]float32
 
 	// For each tile in a block of a Winograd convolution: see [directConv].
@@ -75,7 +78,7 @@ func newWorker(level *simd.Level, thread int) *worker {
 
 // stopped reports whether the task should end. Every loop that may run for long asks.
 func (w *worker) stopped() bool {
-	w.breather.tick()
+	w.yielder.tick()
 	return w.stop != nil && w.stop.Load()
 }
 
@@ -111,7 +114,7 @@ func (w *worker) finish(p *expr.Program, t view.Tile) {
 	}
 }
 
-// floats returns src as contiguous rows of float32. If it is not that already, it goes to spare.
+// floats returns src as contiguous rows of float32. If src is not that already, it is copied to spare.
 func (w *worker) floats(spare view.Addr, src view.Plane, d tensor.DType, rows, cols int) simd.Rows {
 	if d == tensor.Float32 && src.Col == 4 {
 		return simd.RowsOf(src)

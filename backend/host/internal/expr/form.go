@@ -74,7 +74,8 @@ func forms(e kernel.Expr) []form {
 	all := make([]form, len(e))
 	for i := range e {
 		a, ok := formOf(&e[i], all)
-		if all[i] = a; !ok {
+		all[i] = a
+		if !ok {
 			all[i] = form{x: i, p: cubic{1: 1}}
 		}
 	}

@@ -17,7 +17,7 @@ type Head struct {
 	simd.Bounds
 }
 
-// Run returns the number of rows after which the stride of one of h's operands may break.
+// Run returns the number of rows over which each of h's operands keeps one stride.
 func (h *Head) Run() int {
 	if h.Addend == nil {
 		return view.Endless
@@ -33,8 +33,9 @@ func (h *Head) BiasFrom(col int) simd.Rows {
 	return simd.RowsOf(h.Bias.From(0, col))
 }
 
-// Split takes the longest head off s, whose value is float32 or int32. It has an addend only if
-// asked, and on int32 it has only a bias.
+// Split takes the longest head off s, whose value is float32 or int32, and returns it and the rest.
+// For tanh(max(value + bias, 0)), the head has the bias and a lower bound of 0, and the rest is
+// tanh(value). The head has an addend only if the caller allows one. On int32 it has only a bias.
 func Split(s Source, addend bool) (Head, Source) {
 	h := Head{Bounds: simd.Unbounded()}
 	isValue := func(n kernel.Node) bool { return n.Op == kernel.Value }
@@ -55,12 +56,14 @@ func Split(s Source, addend bool) (Head, Source) {
 	return h, s
 }
 
-// absorb makes h do n, which is the only user of what h gives so far, if it can.
+// absorb adds the node n to h, and reports whether it could. The node tip is the last that h does so
+// far, and n is its only user.
 func (h *Head) absorb(s *Source, n *kernel.Node, tip int, addend bool) bool {
 	switch n.Op {
 	case kernel.Min, kernel.Max:
 		_, limit, ok := withNumber(s.Expr, n)
-		if ok = ok && s.Value == tensor.Float32; ok {
+		ok = ok && s.Value == tensor.Float32
+		if ok {
 			h.Bounds = tighten(h.Bounds, n.Op, limit)
 		}
 		return ok
@@ -69,7 +72,8 @@ func (h *Head) absorb(s *Source, n *kernel.Node, tip int, addend bool) bool {
 		if other.Op != kernel.Load || h.Bounds != simd.Unbounded() {
 			return false
 		}
-		switch m := &s.Operands[other.Args[0]]; {
+		m := &s.Operands[other.Args[0]]
+		switch {
 		case m.Col != 4:
 		case h.Bias == nil && m.Rows.Stride == 0 && m.Rows.Run == view.Endless:
 			h.Bias = m
@@ -91,13 +95,15 @@ func prune(e kernel.Expr) kernel.Expr {
 			live[arg] = live[arg] || live[i]
 		}
 	}
-	kept, number := e[:0], make([]int, len(e))
+	kept := e[:0]
+	number := make([]int, len(e))
 	for i, n := range e {
 		if live[i] {
 			for j, arg := range n.Args[:n.Op.Arity()] {
 				n.Args[j] = number[arg]
 			}
-			number[i], kept = len(kept), append(kept, n)
+			number[i] = len(kept)
+			kept = append(kept, n)
 		}
 	}
 	return kept

@@ -89,7 +89,8 @@ func newVectorMachine(level *simd.Level, s *Source) (*vectorMachine, bool) {
 	}
 	l := &lowering{Source: s, uses: countUses(s.Expr), forms: forms(s.Expr), of: make([]int, len(s.Expr))}
 	for i := range s.Expr {
-		if l.of[i] = l.lower(i); l.of[i] < 0 {
+		l.of[i] = l.lower(i)
+		if l.of[i] < 0 {
 			return nil, false
 		}
 	}
@@ -172,7 +173,8 @@ func (l *lowering) needed(result int) []step {
 			for j, arg := range s.args {
 				s.args[j] = number[arg]
 			}
-			number[i], steps = len(steps), append(steps, s)
+			number[i] = len(steps)
+			steps = append(steps, s)
 		}
 	}
 	return steps
@@ -189,7 +191,8 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 	registers, count := allocate(len(steps), func(i int) ([]int, bool) { return steps[i].args, i < last && steps[i].kind != read })
 	v := &vectorMachine{level: level}
 	if count > 0 {
-		if v.chunk = min(MemoryBytes/4/count, 2048) &^ (vectorLanes - 1); v.chunk == 0 {
+		v.chunk = min(MemoryBytes/4/count, 2048) &^ (vectorLanes - 1)
+		if v.chunk == 0 {
 			return nil, false
 		}
 	}
@@ -202,7 +205,8 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 		in := instruction{scalars: s.scalars, dst: place{kind: inMatrix, dtype: stored, matrix: &l.Result}}
 		oneRow := true
 		for j, arg := range s.args {
-			in.src[j], oneRow = places[arg], oneRow && places[arg].oneRow
+			in.src[j] = places[arg]
+			oneRow = oneRow && places[arg].oneRow
 		}
 		if s.kind == apply {
 			in.loop, s.dtype = level.Map[s.op], tensor.Float32
@@ -212,8 +216,10 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 		} else if l.Staged {
 			in.dst.kind = inValue
 		}
-		places[i], v.instructions = in.dst, append(v.instructions, in)
-		if v.cycles += 2; s.op >= simd.Exp {
+		places[i] = in.dst
+		v.instructions = append(v.instructions, in)
+		v.cycles += 2
+		if s.op >= simd.Exp {
 			v.cycles += 8
 		}
 	}

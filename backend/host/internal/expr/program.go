@@ -2,6 +2,15 @@
 //
 // It interprets one operation at a time over a chunk that stays in the first-level cache, so
 // that the cost of dispatch is shared by hundreds of elements.
+//
+// [Split] first takes off the epilogue's head, which is what an inner loop can do in its registers.
+// [Compile] then gives the rest to one of three machines:
+//
+//   - A copier serves an epilogue that only moves elements.
+//   - A vector machine computes in float32, with the loops of package simd. Its compiler lowers each
+//     node to steps, fuses the steps that share a loop, and gives each step a register. A register
+//     here is room for one chunk in the thread's [Memory].
+//   - A wide machine computes anything else, on elements widened to 64 bits.
 package expr
 
 import (
@@ -46,7 +55,7 @@ func (s *Source) target(t view.Tile, value view.Plane) view.Plane {
 // A Program is a compiled epilogue. Any number of threads may run it at once.
 type Program struct {
 	Source
-	// Run is the number of rows after which the stride of some operand's rows may break.
+	// Run is the number of rows over which every operand keeps one stride: see [view.Walk].
 	Run     int
 	machine machine
 }
@@ -119,7 +128,7 @@ func (c copier) run(m *Memory, t view.Tile, value view.Plane) {
 }
 
 // allocate gives a register to each of n steps that wants one, and returns how many it used.
-// A register is free for the step after the last that reads it.
+// A register can be used again once the last step that reads it is over.
 func allocate(n int, step func(i int) (operands []int, wants bool)) (registers []int, count int) {
 	lastUse := make([]int, n)
 	for i := range n {
@@ -136,11 +145,13 @@ func allocate(n int, step func(i int) (operands []int, wants bool)) (registers [
 			registers[i] = count
 			count++
 		} else if wants {
-			registers[i], free = free[len(free)-1], free[:len(free)-1]
+			registers[i] = free[len(free)-1]
+			free = free[:len(free)-1]
 		}
 		for _, operand := range operands {
 			if lastUse[operand] == i && registers[operand] >= 0 {
-				free, lastUse[operand] = append(free, registers[operand]), 0
+				free = append(free, registers[operand])
+				lastUse[operand] = 0
 			}
 		}
 	}

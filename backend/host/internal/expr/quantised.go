@@ -47,12 +47,14 @@ func isQuantised(s *Source, n *kernel.Node) bool {
 
 func (l *lowering) integer(n int32) int { return l.constant(math.Float32frombits(uint32(n))) }
 
-// neutral returns what changes no float when it is added.
+// neutral returns the step for -0, the only number that changes no float when it is added.
 func (l *lowering) neutral() int { return l.constant(noShift) }
 
 // quantised lowers the nodes on int32, and the steps of a requantisation that share a loop.
 func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
-	isInt, x, y := n.DType == tensor.Int32, n.Args[0], n.Args[1]
+	isInt := n.DType == tensor.Int32
+	x := n.Args[0]
+	y := n.Args[1]
 	switch {
 	case n.Op == kernel.Const && isInt:
 		return l.integer(int32(n.Const.Int())), true
@@ -100,8 +102,8 @@ func (l *lowering) compareIntegers(op kernel.Op, x, y int) int {
 	return l.apply(test, l.apply(simd.FromInt, l.apply(simd.SubInt, x, y)), l.constant(0))
 }
 
-// only returns the operands of the step for node i, if that is op done by one of the loops, for a
-// single user.
+// only returns the operands of the step for node i. It reports whether the node applies op and has a
+// single user, and whether the step is one of the given loops.
 func (l *lowering) only(i int, op kernel.Op, loops ...simd.MapOp) ([]int, bool) {
 	s := l.steps[l.of[i]]
 	return s.args, l.Expr[i].Op == op && l.uses[i] == 1 && s.kind == apply && slices.Contains(loops, s.op)
@@ -163,8 +165,12 @@ func (l *lowering) quantise(i int) int {
 		}
 	}
 	s := step{kind: apply, op: simd.Quantise}
-	s.bounds, s.scale, s.shift, s.divisor = simd.Bounds{Lo: -zero * divisor, Hi: (math.MaxUint8 - zero) * divisor}, 1, zero, divisor
-	if s.args = []int{x}; l.steps[x].kind == apply && l.steps[x].op == simd.ScaleInt && l.steps[x].bounds == simd.Unbounded() {
+	s.bounds = simd.Bounds{Lo: -zero * divisor, Hi: (math.MaxUint8 - zero) * divisor}
+	s.scale = 1
+	s.shift = zero
+	s.divisor = divisor
+	s.args = []int{x}
+	if l.steps[x].kind == apply && l.steps[x].op == simd.ScaleInt && l.steps[x].bounds == simd.Unbounded() {
 		s.op, s.args = simd.Requantise, l.steps[x].args
 	}
 	return l.add(s)

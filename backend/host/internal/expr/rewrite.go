@@ -55,12 +55,14 @@ func (l *lowering) cast(x int, from, to tensor.DType, last bool) int {
 // power lowers the powers that have a constant exponent, or a constant positive base.
 func (l *lowering) power(n *kernel.Node) (int, bool) {
 	const mostFactors = 8
-	x, infinity := l.of[n.Args[0]], float32(math.Inf(1))
+	x := l.of[n.Args[0]]
+	infinity := float32(math.Inf(1))
 	if base, ok := numberOf(l.Expr[n.Args[0]]); ok && 0 < base && base < infinity && base != 1 {
 		return l.apply(simd.Exp, l.affine(l.of[n.Args[1]], float32(math.Log(float64(base))), noShift)), true
 	}
 	y, ok := numberOf(l.Expr[n.Args[1]])
-	switch size := max(y, -y); {
+	size := max(y, -y)
+	switch {
 	case !ok || y == 0:
 	case float64(y) != math.Trunc(float64(y)):
 		// Of the negative numbers, only infinity has such a power.
@@ -78,7 +80,8 @@ func (l *lowering) power(n *kernel.Node) (int, bool) {
 // wholePower multiplies out a power whose exponent is not 0.
 func (l *lowering) wholePower(x, exponent int) int {
 	if exponent < 0 {
-		x, exponent = l.apply(simd.Div, l.constant(1), x), -exponent
+		x = l.apply(simd.Div, l.constant(1), x)
+		exponent = -exponent
 	}
 	product := x
 	for range exponent - 1 {
@@ -94,7 +97,8 @@ func (l *lowering) affine(x int, scale, shift float32) int {
 	return l.add(step{kind: apply, op: simd.Affine, args: []int{x}, scalars: scalars{bounds: simd.Unbounded(), scale: scale, shift: shift}})
 }
 
-// sole returns the step of a node that has one user, if it applies op.
+// sole returns the step of a node, and reports whether that applies op and the node has one user.
+// If so, the user may fuse the step into its own.
 func (l *lowering) sole(node int, op simd.MapOp) (step, bool) {
 	s := l.steps[l.of[node]]
 	return s, l.uses[node] == 1 && s.kind == apply && s.op == op
@@ -146,7 +150,9 @@ func (l *lowering) product(n *kernel.Node) (int, bool) {
 
 // leak matches select(x < 0, x * slope, x).
 func (l *lowering) leak(n *kernel.Node) (int, bool) {
-	test, product, x := l.Expr[n.Args[0]], l.Expr[n.Args[1]], n.Args[2]
+	test := l.Expr[n.Args[0]]
+	product := l.Expr[n.Args[1]]
+	x := n.Args[2]
 	if test.Op != kernel.Less || test.Args[0] != x || product.Op != kernel.Mul || !slices.Contains(product.Args[:2], x) {
 		return 0, false
 	}

@@ -86,7 +86,8 @@ func (v *vectorMachine) run(m *Memory, t view.Tile, value view.Plane) {
 		v.evaluate(m, &c)
 		return
 	}
-	cols, rows := min(t.Cols, v.chunk), 1
+	cols := min(t.Cols, v.chunk)
+	rows := 1
 	c.stride = 4 * ((cols + vectorLanes - 1) &^ (vectorLanes - 1))
 	if t.Rows > 1 {
 		rows = c.size / c.stride
@@ -103,14 +104,20 @@ func (v *vectorMachine) run(m *Memory, t view.Tile, value view.Plane) {
 func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 	for i := range v.instructions {
 		in := &v.instructions[i]
-		dst, src, rows := c.find(&in.dst), c.find(&in.src[0]), c.Rows
+		dst := c.find(&in.dst)
+		src := c.find(&in.src[0])
+		rows := c.Rows
 		if in.dst.oneRow {
 			rows = 1
 		}
 		switch {
 		case in.loop != nil:
 			a := &m.args
-			a.Rows, a.Cols, a.Bounds, a.Scale, a.Shift = rows, c.Cols, in.bounds, in.scale, in.shift
+			a.Rows = rows
+			a.Cols = c.Cols
+			a.Bounds = in.bounds
+			a.Scale = in.scale
+			a.Shift = in.shift
 			a.Dst, a.A = simd.RowsOf(dst), simd.RowsOf(src)
 			a.B, a.C = simd.RowsOf(c.find(&in.src[1])), simd.RowsOf(c.find(&in.src[2]))
 			a.Divisor = in.divisor

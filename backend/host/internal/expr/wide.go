@@ -47,7 +47,8 @@ func (w *wideMachine) evaluate(m *Memory, t view.Tile, value view.Plane) {
 		return view.Slice[uint64](m.Addr.Plus(8*w.chunk*w.registers[node]), t.Rows*t.Cols)
 	}
 	for i := range w.Expr {
-		switch n, dst := &w.Expr[i], lanes(i); n.Op {
+		n, dst := &w.Expr[i], lanes(i)
+		switch n.Op {
 		case kernel.Load:
 			dst.LoadPlane(n.DType, w.Operands[n.Args[0]].From(t.Row, t.Col), t.Rows, t.Cols)
 		case kernel.Value:

@@ -203,9 +203,11 @@ func (p *Pool) drain(id, owner int, stamp uint64) (done int64) {
 			now = stamp &^ lowBits
 		}
 		near, far := int(now&tilesPerThread), int(now>>countBits&tilesPerThread)
-		tile, step := first+near, uint64(1)
+		tile := first + near
+		step := uint64(1)
 		if id != owner {
-			tile, step = end-1-far, 1<<countBits
+			tile = end - 1 - far
+			step = 1 << countBits
 		}
 		if near+far == end-first {
 			return done

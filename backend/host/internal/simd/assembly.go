@@ -31,7 +31,7 @@ func (asm *assembly) level(m moves, narrow narrowMoves, granule int) *Level {
 	l.Map[Sin] = periodic(asm.maps[Sin], math.Sin)
 	l.Map[Cos] = periodic(asm.maps[Cos], math.Cos)
 	for op, tiles := range asm.window {
-		l.Window[op] = func(a *WindowArgs) { slide(a, tiles) }
+		l.Window[op] = func(a *WindowArgs) { tileWindows(a, tiles) }
 	}
 	return l.With(asm.microkernel(Floats, &asm.gemm))
 }
@@ -83,8 +83,9 @@ func (table *tileTable) multiply(a *GemmArgs, logLanes uint) {
 	}
 }
 
-// aheadSteps gives, by the number of tiles, how far to fetch ahead for every four rows of a panel,
-// so that between them the tiles cover it once. One step can cover only two rows.
+// While the tiles of one call multiply, they fetch the next call's panel into the cache, each a part
+// of it. aheadSteps[n-1] is the bytes that each of n tiles fetches for every four terms that it adds.
+// One such step can cover at most two rows of the panel.
 var aheadSteps = func() (steps [16]int) {
 	const row = 4 * kernel.PanelWidth
 	for i := range steps {
@@ -93,23 +94,29 @@ var aheadSteps = func() (steps [16]int) {
 	return steps
 }()
 
-func slide(a *WindowArgs, tiles []func(*WindowArgs)) {
+// tileWindows runs the tallest tile of a [WindowOp] down the rows, and then one tile for the rest.
+func tileWindows(a *WindowArgs, tiles []func(*WindowArgs)) {
 	if a.TapStride != 0 {
 		tiles = tiles[:1]
 	}
 	rest := a.Rows % len(tiles)
-	if a.tiles = a.Rows / len(tiles); a.tiles > 0 {
+	a.tiles = a.Rows / len(tiles)
+	if a.tiles > 0 {
 		tiles[len(tiles)-1](a)
 	}
-	if a.tiles = 1; rest > 0 {
+	a.tiles = 1
+	if rest > 0 {
 		tiles[rest-1](a)
 	}
 }
 
-// periodic completes a loop that leaves as they are the arguments that are too large to reduce.
+// periodic completes the loop for a sine or a cosine. That loop copies an argument that is too large
+// for it, so any result above 2 in magnitude is such an argument, and goes to the exact function.
 func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
 	return func(a *MapArgs) {
-		dst, rows, cols := a.Dst, a.Rows, a.Cols
+		dst := a.Dst
+		rows := a.Rows
+		cols := a.Cols
 		loop(a)
 		for r := range rows {
 			row := dst.row(r, cols)

@@ -12,12 +12,14 @@ const block = 8
 // mostStrands is the most rows, fewer than a block, that are transposed in registers.
 const mostStrands = 4
 
-// Copy is [view.Copy], with vectors where the strides allow them. It works in a.
+// Copy is [view.Copy], with vectors where the strides allow them. It overwrites a.
 func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 	if dst.Col != size && dst.Row == size {
-		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
+		dst, src = dst.Transposed(), src.Transposed()
+		rows, cols = cols, rows
 	}
-	switch transposes := size == 4 && dst.Col == 4 && src.Row == 4; {
+	transposes := size == 4 && dst.Col == 4 && src.Row == 4
+	switch {
 	case transposes && cols <= mostStrands && rows >= block && dst.Row == 4*cols && l.weave[cols] != nil:
 		*a = MapArgs{Cols: rows, Dst: RowsOf(dst), A: RowsOf(src.Transposed())}
 		l.weave[cols](a)
@@ -55,7 +57,7 @@ func blocks(n int) func(yield func(start, length int) bool) {
 	}
 }
 
-// Load converts elements of dtype d to float32. It works in a.
+// Load converts elements of dtype d to float32. It overwrites a.
 func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows, cols int) {
 	var convert func(*MapArgs)
 	switch d {
@@ -80,7 +82,7 @@ func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows,
 	}
 }
 
-// Store converts float32 elements to dtype d. It works in a.
+// Store converts float32 elements to dtype d. It overwrites a.
 func (l *Level) Store(a *MapArgs, dst view.Plane, d tensor.DType, src Rows, rows, cols int) {
 	switch {
 	case d == tensor.Float32:

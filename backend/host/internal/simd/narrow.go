@@ -5,8 +5,9 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// narrowMoves convert to and from float32. They take the columns that make whole granules, and
-// none if granule is 0.
+// narrowMoves are the loops that move elements of one or two bytes, or convert them to and from
+// float32. They take a number of columns that is a multiple of granule. A granule of 0 means that
+// the level has none of them.
 type narrowMoves struct {
 	fromUint8, fromInt8, toBytes, toBFloat16 func(*MapArgs)
 	toQuads, toPairs                         func(*MapArgs) // See [narrowMoves.Interleave].
@@ -55,7 +56,7 @@ func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, sr
 }
 
 // Keep leaves the elements of dst for which the bool in keep is true, and replaces the others by
-// those of fill. It works in a.
+// those of fill. It overwrites a.
 func (m *narrowMoves) Keep(a *MapArgs, dst Rows, keep view.Plane, fill Rows, rows, cols int) {
 	done := m.vectorised(keep.Col, tensor.Bool, cols)
 	if done > 0 {
@@ -73,7 +74,7 @@ func (m *narrowMoves) Keep(a *MapArgs, dst Rows, keep view.Plane, fill Rows, row
 }
 
 // Interleave makes each of some rows of a panel of words from consecutive rows of src, whose
-// elements have 1 or 2 bytes. It works in a, and reports false if the level has no such loop.
+// elements have 1 or 2 bytes. It overwrites a, and reports false if the level has no such loop.
 func (m *narrowMoves) Interleave(a *MapArgs, dst, src Rows, rows, size int) bool {
 	loop := m.toQuads
 	if size == 2 {

@@ -33,9 +33,16 @@ func gemmTile(a *GemmArgs, first, second int, b Rows) [2][4]float32 {
 		table := view.Slice[view.Addr](a.Table.From(segment, 0).Addr, a.Rows)
 		xs, ys := view.Slice[float32](table[first].Plus(a.Base), a.Depth), view.Slice[float32](table[second].Plus(a.Base), a.Depth)
 		for k, x := range xs {
-			w, y := view.At[[4]float32](b.Addr), ys[k]
-			s0, s1, s2, s3 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3]
-			t0, t1, t2, t3 = t0+y*w[0], t1+y*w[1], t2+y*w[2], t3+y*w[3]
+			w := view.At[[4]float32](b.Addr)
+			y := ys[k]
+			s0 += x * w[0]
+			s1 += x * w[1]
+			s2 += x * w[2]
+			s3 += x * w[3]
+			t0 += y * w[0]
+			t1 += y * w[1]
+			t2 += y * w[2]
+			t3 += y * w[3]
 			b = b.From(1, 0)
 		}
 	}
@@ -58,7 +65,8 @@ func totalling(identity float64, f func(total, x float64) float64) func(*RowArgs
 
 func rowDot(a *RowArgs) {
 	for r := range a.Rows {
-		other, total := a.Dst.row(r, a.Cols), 0.0
+		other := a.Dst.row(r, a.Cols)
+		total := 0.0
 		for i, x := range a.Src.row(r, a.Cols) {
 			total += float64(x * other[i])
 		}
@@ -68,7 +76,8 @@ func rowDot(a *RowArgs) {
 
 func rowSquares(a *RowArgs) {
 	for r := range a.Rows {
-		centre, total := *element(a.Centres, r), 0.0
+		centre := *element(a.Centres, r)
+		total := 0.0
 		for _, x := range a.Src.row(r, a.Cols) {
 			total += float64((x - centre) * (x - centre))
 		}
@@ -78,7 +87,9 @@ func rowSquares(a *RowArgs) {
 
 func rowExp(a *RowArgs) {
 	for r := range a.Rows {
-		centre, total, dst := *element(a.Centres, r), 0.0, a.Dst.row(r, a.Cols)
+		centre := *element(a.Centres, r)
+		total := 0.0
+		dst := a.Dst.row(r, a.Cols)
 		for i, x := range a.Src.row(r, a.Cols) {
 			dst[i] = float32(math.Exp(float64(x - centre)))
 			total += float64(dst[i])
@@ -89,14 +100,16 @@ func rowExp(a *RowArgs) {
 
 func rowScale(a *RowArgs) {
 	for r := range a.Rows {
-		centre, scale, dst := *element(a.Centres, r), *element(a.Scales, r), a.Dst.row(r, a.Cols)
+		centre := *element(a.Centres, r)
+		scale := *element(a.Scales, r)
+		dst := a.Dst.row(r, a.Cols)
 		for i, x := range a.Src.row(r, a.Cols) {
 			dst[i] = (x - centre) * scale
 		}
 	}
 }
 
-func window(a *WindowArgs, op WindowOp) {
+func combineWindows(a *WindowArgs, op WindowOp) {
 	var buffer [64]float32 // Apart from Dst, which may be under a tap.
 	for r := range a.Rows {
 		for c := 0; c < a.Cols; c += len(buffer) {
@@ -152,7 +165,10 @@ func addTap(op WindowOp, totals, row []float32, weights view.Addr, col int) {
 func winogradIn(a *WinogradArgs) {
 	measureTiles(a)
 	transform := func(d [WinogradIn]float32) [WinogradIn]float32 {
-		p, q, r, s := d[4]-4*d[2], d[3]-4*d[1], d[4]-d[2], d[3]-d[1]
+		p := d[4] - 4*d[2]
+		q := d[3] - 4*d[1]
+		r := d[4] - d[2]
+		s := d[3] - d[1]
 		return [...]float32{r + 4*(d[0]-d[2]), p + q, p - q, r + 2*s, r - 2*s, d[5] - d[3] - 4*s}
 	}
 	for n := range a.Tiles * a.Cols {
@@ -194,7 +210,10 @@ func measureTiles(a *WinogradArgs) {
 
 func winogradOut(a *WinogradArgs) {
 	transform := func(m [WinogradIn]float32) [WinogradIn]float32 {
-		p, q, r, s := m[1]+m[2], m[1]-m[2], m[3]+m[4], m[3]-m[4]
+		p := m[1] + m[2]
+		q := m[1] - m[2]
+		r := m[3] + m[4]
+		s := m[3] - m[4]
 		return [WinogradIn]float32{m[0] + p + r, q + 2*s, p + 4*r, q + 8*s + m[5]}
 	}
 	for n := range a.Tiles * a.Cols {

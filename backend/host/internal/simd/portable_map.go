@@ -94,7 +94,8 @@ func (m *MapArgs) operand(o Rows, r int) []float32 {
 
 func splat(m *MapArgs) {
 	for r := range m.Rows {
-		dst, x := m.Dst.row(r, m.Cols), m.A.row(r, 1)[0]
+		dst := m.Dst.row(r, m.Cols)
+		x := m.A.row(r, 1)[0]
 		for i := range dst {
 			dst[i] = x
 		}

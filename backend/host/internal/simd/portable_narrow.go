@@ -21,14 +21,17 @@ func gemmPairs(a *GemmArgs) {
 			for i := range a.Segments {
 				words, b := segment[uint32](a, i, r, c)
 				for _, word := range words {
-					x, y, w := low(word), high(word), view.At[[4]uint32](b.Addr)
+					x := low(word)
+					y := high(word)
+					w := view.At[[4]uint32](b.Addr)
 					s0, s1 = s0+(x*low(w[0])+y*high(w[0])), s1+(x*low(w[1])+y*high(w[1]))
 					s2, s3 = s2+(x*low(w[2])+y*high(w[2])), s3+(x*low(w[3])+y*high(w[3]))
 					b = b.From(1, 0)
 				}
 			}
 			for j, sum := range []float32{s0, s1, s2, s3}[:min(4, a.Cols-c)] {
-				if sum += *element(a.Start.From(r, c).Addr, j); a.Addend.Addr != 0 {
+				sum += *element(a.Start.From(r, c).Addr, j)
+				if a.Addend.Addr != 0 {
 					sum += *element(a.Addend.From(r, c).Addr, j)
 				}
 				*element(a.Dst.From(r, c).Addr, j) = a.clamp(sum)
@@ -68,7 +71,10 @@ func dotQuads(first, second [][4]uint8, b Rows) [4]int64 {
 		w := view.At[[16]int8](b.Addr)
 		for i := range 4 {
 			x := int64(first[k][i]) | int64(second[k][i])<<32
-			s0, s1, s2, s3 = s0+x*int64(w[i]), s1+x*int64(w[4+i]), s2+x*int64(w[8+i]), s3+x*int64(w[12+i])
+			s0 += x * int64(w[i])
+			s1 += x * int64(w[4+i])
+			s2 += x * int64(w[8+i])
+			s3 += x * int64(w[12+i])
 		}
 		b = b.From(1, 0)
 	}

@@ -1,4 +1,10 @@
 // Package view does the address arithmetic of strided tensors. Its strides count bytes.
+//
+// Kernels see a tensor of any rank, an [Operand], as a [Matrix]. One axis gives the columns, and the
+// others together number the rows. The distance from one row to the next is constant only within a
+// run of rows, and a [Walk] says how long those runs are. Within a run, a [Plane] (an address and
+// two strides) reaches every element. For example, the first 3 lines of each image of 4 lines are
+// rows that come in runs of 3.
 package view
 
 import "unsafe"
@@ -58,7 +64,8 @@ func Copy(dst, src Plane, rows, cols, size int) {
 
 func copyEach[T any](dst, src Plane, rows, cols int) {
 	if rows < 8 && rows < cols {
-		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
+		dst, src = dst.Transposed(), src.Transposed()
+		rows, cols = cols, rows
 	}
 	if cols < 8 && rows >= 8 {
 		copyNarrow[T](dst, src, rows, cols)
@@ -78,9 +85,20 @@ func copyNarrow[T any](dst, src Plane, rows, cols int) {
 	for c := 0; c < cols; c += 3 {
 		d, s := dst.From(0, c).Addr, src.From(0, c).Addr
 		second, third := min(1, cols-1-c), min(2, cols-1-c) // The last column stands in for any beyond it.
-		d1, d2, s1, s2, dRow, sRow := second*dst.Col, third*dst.Col, second*src.Col, third*src.Col, dst.Row, src.Row
+		d1 := second * dst.Col
+		d2 := third * dst.Col
+		s1 := second * src.Col
+		s2 := third * src.Col
+		dRow := dst.Row
+		sRow := src.Row
 		for range rows {
-			*At[T](d), *At[T](d.Plus(d1)), *At[T](d.Plus(d2)) = *At[T](s), *At[T](s.Plus(s1)), *At[T](s.Plus(s2))
+			// The loads come first, so that none of them waits behind a store.
+			x0 := *At[T](s)
+			x1 := *At[T](s.Plus(s1))
+			x2 := *At[T](s.Plus(s2))
+			*At[T](d) = x0
+			*At[T](d.Plus(d1)) = x1
+			*At[T](d.Plus(d2)) = x2
 			d, s = d.Plus(dRow), s.Plus(sRow)
 		}
 	}

@@ -29,7 +29,7 @@ func NewOperand(d tensor.DType, l kernel.Layout) Operand {
 	return Operand{DType: d, Shape: slices.Clone(l.Shape), Strides: strides, Bytes: span * d.Size(), origin: origin * d.Size()}
 }
 
-// Place says which bytes hold o.
+// Place sets the address of o, given the buffer that holds it.
 func (o *Operand) Place(buffer []byte) { Update(&o.Addr, Of(buffer).Plus(o.origin)) }
 
 // Update sets a variable, but leaves it in the caches of other cores if it has that value already.
@@ -96,7 +96,8 @@ func NewWalk(shape, strides, axes []int) Walk {
 	var steps []step
 	for _, axis := range slices.Backward(axes) {
 		last := len(steps) - 1
-		switch s := (step{shape[axis], strides[axis]}); {
+		s := (step{shape[axis], strides[axis]})
+		switch {
 		case s.extent <= 1:
 		case last >= 0 && steps[last].extent*steps[last].stride == s.stride:
 			steps[last].extent *= s.extent
@@ -113,8 +114,8 @@ func NewWalk(shape, strides, axes []int) Walk {
 	return Walk{Run: steps[0].extent, Stride: steps[0].stride, outer: steps[1:]}
 }
 
-// Endless is the run of a [Walk] that has only one. Among walks over the same extents, the least
-// run divides all others but this.
+// Endless is the length of the run in a [Walk] whose stride never changes. Among walks over the same
+// extents, the shortest run divides every other that is not endless, so it is a run of them all.
 const Endless = math.MaxInt / 2
 
 // Walk returns the walk over the given axes of o.
@@ -156,7 +157,7 @@ type Matrix struct {
 // Matrix returns o as a matrix. The column axis may be [NoAxis].
 func (o *Operand) Matrix(rows []int, col int) Matrix { return Matrix{o, o.Walk(rows), o.Stride(col)} }
 
-// From returns the plane that starts at the given element, and is true to the end of its run.
+// From returns the plane that starts at the given element. It is valid to the end of that row's run.
 func (m *Matrix) From(row, col int) Plane {
 	return Plane{m.Addr.Plus(m.Rows.Offset(row) + col*m.Col), m.Rows.Stride, m.Col}
 }

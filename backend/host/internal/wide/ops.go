@@ -135,7 +135,8 @@ func floorMod(x, y float64) float64 {
 }
 
 func onFloats(op kernel.Op, dst Lanes, a, b []float64) {
-	switch out := dst.Floats(); {
+	out := dst.Floats()
+	switch {
 	case op == kernel.IsNaN:
 		compare(kernel.NotEqual, dst, a, a)
 	case op.Arity() == 1:
@@ -202,7 +203,8 @@ func divide[T int64 | uint64](op kernel.Op, x, y T) T {
 	}
 	quotient, rest := x/y, x%y
 	if (op == kernel.FloorDiv || op == kernel.FloorMod) && rest != 0 && rest < 0 != (y < 0) {
-		quotient, rest = quotient-1, rest+y
+		quotient--
+		rest += y
 	}
 	if op == kernel.Div || op == kernel.FloorDiv {
 		return quotient

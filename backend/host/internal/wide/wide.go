@@ -213,7 +213,8 @@ func (l Lanes) Keys(d tensor.DType, reverse bool, nan uint64) {
 		flip = math.MaxUint64
 	}
 	for i, word := range l {
-		switch x := math.Float64frombits(word); {
+		x := math.Float64frombits(word)
+		switch {
 		case d == tensor.Uint64:
 			l[i] = word ^ flip
 		case !d.IsFloat():

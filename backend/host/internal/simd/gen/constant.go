@@ -18,7 +18,9 @@ type heldConstants struct {
 // holding writes body with the first few of its constants in registers. They are known only once
 // it is written, so the code that loads them comes after it, and jumps back.
 func (g *gen) holding(room int, body func()) {
-	load, start, end := g.newLabel("constants"), g.newLabel("start"), g.newLabel("end")
+	load := g.newLabel("constants")
+	start := g.newLabel("start")
+	end := g.newLabel("end")
 	held := &heldConstants{room: room}
 	g.JMP(load)
 	g.Label(string(start))

@@ -47,12 +47,16 @@ func (c depthwiseLoop) write() {
 	if 2*(depthwisePixels+c.taps+1) <= c.registers {
 		unroll = 2
 	}
-	bytes, step, width := c.AllocLocal(8), c.word(c.field("SrcStep")), c.word(c.field("Width"))
+	bytes := c.AllocLocal(8)
+	step := c.word(c.field("SrcStep"))
+	width := c.word(c.field("Width"))
 	c.MOVQ(c.bytes("Cols"), bytes)
 	c.repeat("line", c.field("Lines"), func() {
 		c.sweep(bytes, unroll, func(s span) {
 			sums := c.start(s)
-			y, line, weights := c.word(c.field("Y")), c.word(c.field("Y")), c.word(c.field("Weights"))
+			y := c.word(c.field("Y"))
+			line := c.word(c.field("Y"))
+			weights := c.word(c.field("Weights"))
 			c.IMULQ(c.stride("Src"), line)
 			c.ADDQ(c.field("Src"), line)
 			c.ADDQ(s.offset, line)
@@ -77,7 +81,9 @@ func (c depthwiseLoop) write() {
 // start returns the sums as they are before any tap.
 func (c depthwiseLoop) start(s span) []vec {
 	sums := make([]vec, depthwisePixels)
-	bias, resume, end := c.word(c.field("Bias")), c.newLabel("resume"), c.newLabel("started")
+	bias := c.word(c.field("Bias"))
+	resume := c.newLabel("resume")
+	end := c.newLabel("started")
 	for i := range sums {
 		sums[i] = c.zeros(s.count)
 	}
@@ -165,7 +171,9 @@ func (c depthwiseLoop) store(s span, sums []vec) {
 
 // eachPixel writes body for each of the sums that is wanted, given its place in Dst.
 func (c depthwiseLoop) eachPixel(s span, sums []vec, body func(sum vec, dst reg.Register)) {
-	dst, left, end := c.word(c.field("Dst")), c.word(c.field("Pixels")), c.newLabel("pixels")
+	dst := c.word(c.field("Dst"))
+	left := c.word(c.field("Pixels"))
+	end := c.newLabel("pixels")
 	c.ADDQ(s.offset, dst)
 	for _, sum := range sums {
 		body(sum, dst)

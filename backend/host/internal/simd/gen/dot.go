@@ -114,7 +114,9 @@ func (g *gen) encodeStandIns(code []byte) []byte {
 		for i, digits := range standIn.FindSubmatch(line)[1:] {
 			r[i], _ = strconv.Atoi(string(digits))
 		}
-		rm, v, dst := r[0], r[1], r[2]
+		rm := r[0]
+		v := r[1]
+		dst := r[2]
 		inverse := func(register, bit, to int) int { return (^register >> bit & 1) << to }
 		const map0F38, prefix66, prefixF3 = 2, 1, 2
 		first, second := inverse(dst, 3, 7)|inverse(rm, 4, 6)|inverse(rm, 3, 5)|map0F38, ^v&15<<3|1<<2

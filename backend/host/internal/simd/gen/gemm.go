@@ -108,7 +108,9 @@ func (t gemmTile) fetch(f operand.Mem) {
 	left := t.word(f.Offset(16))
 	t.TESTQ(left, left)
 	t.unless(t.JLE, func() {
-		upper, lower, rows := t.word(f), t.GP64(), t.strides(f.Offset(8))
+		upper := t.word(f)
+		lower := t.GP64()
+		rows := t.strides(f.Offset(8))
 		t.IMUL3Q(operand.U32(t.rows), rows.stride, lower)
 		t.ADDQ(lower, f)
 		top := t.newLabel("fetch")
@@ -184,7 +186,9 @@ func (t gemmTile) multiply(sums []vec) {
 	table, segments := t.AllocLocal(8), t.AllocLocal(8)
 	t.MOVQ(t.word(t.field("Table")), table)
 	t.MOVQ(t.word(t.field("Segments")), segments)
-	b, bStride, ahead := t.word(t.field("B")), t.word(t.stride("B")), t.word(t.field("Ahead"))
+	b := t.word(t.field("B"))
+	bStride := t.word(t.stride("B"))
+	ahead := t.word(t.field("Ahead"))
 	var p ladder
 	count := (t.vectors*t.lanes + panelWidth - 1) / panelWidth
 	if count > 1 {

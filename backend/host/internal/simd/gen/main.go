@@ -117,7 +117,9 @@ func (g *gen) function(name, argsType string, body func()) string {
 	g.Function(name)
 	g.Attributes(attr.Attribute(0))
 	g.SignatureExpr("func(args *byte)")
-	g.argsType, g.args, g.labels = argsType, g.Load(g.Param("args"), g.GP64()), 0
+	g.argsType = argsType
+	g.args = g.Load(g.Param("args"), g.GP64())
+	g.labels = 0
 	body()
 	g.VZEROUPPER()
 	g.RET()

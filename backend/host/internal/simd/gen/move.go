@@ -45,7 +45,10 @@ func (g *gen) weave(n int, merges bool) {
 	if merges {
 		apart, together = together, apart
 	}
-	rows, offset, last, top := g.strides(g.stride(apart)), g.word(imm(0)), g.bytes("Cols"), g.newLabel("vector")
+	rows := g.strides(g.stride(apart))
+	offset := g.word(imm(0))
+	last := g.bytes("Cols")
+	top := g.newLabel("vector")
 	g.SUBQ(imm(g.size()), last)
 	g.Label(string(top))
 	g.CMPQ(offset, last)
@@ -111,7 +114,9 @@ func (g *gen) transpose() {
 	logLanes := operand.U8(g.logLanes())
 	g.SHRQ(logLanes, g.field("Rows"))
 	g.repeat("down", g.field("Rows"), func() {
-		src, dst, across := g.word(g.field("A")), g.word(g.field("Dst")), g.word(g.field("Cols"))
+		src := g.word(g.field("A"))
+		dst := g.word(g.field("Dst"))
+		across := g.word(g.field("Cols"))
 		g.SHRQ(logLanes, across)
 		g.repeat("across", across, func() {
 			lowerSrc, lowerDst := g.GP64(), g.GP64()

@@ -233,7 +233,8 @@ func (s span) load(m operand.Mem) vec {
 
 func (s span) store(m operand.Mem, v vec) {
 	for i := range s.count {
-		switch dst := m.Offset(i * s.size()); {
+		dst := m.Offset(i * s.size())
+		switch {
 		case s.partial == nil || i < s.count-1:
 			s.VMOVUPS(v.at(i), dst)
 		case s.masks:
@@ -272,7 +273,9 @@ func (g *gen) sweep(bytes operand.Op, unroll int, body func(span)) {
 	offset := g.GP64()
 	g.XORQ(offset, offset)
 	for _, count := range slices.Compact([]int{unroll, 1}) {
-		top, test, end := g.newLabel("span"), g.newLabel("fits"), g.GP64()
+		top := g.newLabel("span")
+		test := g.newLabel("fits")
+		end := g.GP64()
 		g.JMP(test)
 		g.Label(string(top))
 		body(span{g, count, nil, offset})

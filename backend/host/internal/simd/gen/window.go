@@ -73,7 +73,9 @@ func (g *gen) windows() string {
 // window writes a tile of the given height, which sweeps the columns and repeats down the rows.
 func (g *gen) window(op windowOp, rows int) {
 	src := g.strides(g.stride("Src"))
-	bytes, first, end := g.bytes("Cols"), g.word(g.field("Taps")), g.GP64()
+	bytes := g.bytes("Cols")
+	first := g.word(g.field("Taps"))
+	end := g.GP64()
 	g.IMUL3Q(operand.U32(tapBytes), g.field("Count"), end)
 	g.ADDQ(first, end)
 	g.repeat("tile", g.field("tiles"), func() {

@@ -24,7 +24,9 @@ func (g *gen) transformIn() func(d []vec) []vec {
 
 // transformOut returns the function that turns the products at those six points into four results.
 func (g *gen) transformOut() func(m []vec) []vec {
-	two, four, eight := g.register(2), g.register(4), g.register(8)
+	two := g.register(2)
+	four := g.register(4)
+	eight := g.register(8)
 	return func(m []vec) []vec {
 		p, q := g.do(g.VADDPS, m[1], m[2]), g.do(g.VSUBPS, m[1], m[2])
 		r, s := g.do(g.VADDPS, m[3], m[4]), g.do(g.VSUBPS, m[3], m[4])
@@ -177,7 +179,8 @@ func (g *gen) winogradIn() string {
 			s.transform(f, func(x int) (column []vec) {
 				for y := range winogradIn {
 					pixel := g.pixel("Pixels", y*winogradIn+x, shifts[0])
-					if column = append(column, s.load(pixel)); x >= 2 && y >= 2 { // Earlier tiles have read the others.
+					column = append(column, s.load(pixel))
+					if x >= 2 && y >= 2 { // Earlier tiles have read the others.
 						s.fetch(pixel.Idx(ahead, 1))
 					}
 				}
@@ -200,7 +203,9 @@ func (g *gen) winogradOut() string {
 		g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
 		lo, hi := g.broadcast(g.field("Bounds")), g.broadcast(g.field("Bounds").Offset(4))
 		g.eachTile([]string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
-			bias, ahead, point := s.load(s.in(g.word(g.field("Bias")))), g.ahead(shifts[0]), shifts[1]
+			bias := s.load(s.in(g.word(g.field("Bias"))))
+			ahead := g.ahead(shifts[0])
+			point := shifts[1]
 			g.ADDQ(g.field("Points"), point)
 			s.transform(f, func(int) (column []vec) {
 				for _, place := range g.six(point, lines) {

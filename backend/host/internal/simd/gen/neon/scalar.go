@@ -51,7 +51,8 @@ func (t *translator) jump() {
 
 // scalar translates an instruction on general registers.
 func (t *translator) scalar() {
-	switch name, o := t.source.Opcode, t.source.Operands; {
+	name, o := t.source.Opcode, t.source.Operands
+	switch {
 	case name == "RET":
 		t.emit("RET", "")
 	case name == "XORQ" && o[0] == o[1]:

@@ -136,11 +136,15 @@ func (t *translator) values(operands []operand.Op) (registers []register) {
 // fused translates a multiply-add, given the parts of its name. NEON's overwrites only the addend,
 // so where x86's overwrites a factor, the destination moves to a new register.
 func (t *translator) fused(parts []string, o []operand.Op) {
-	f, negated, order := addProduct, parts[1] == "SUB", parts[2]
+	f := addProduct
+	negated := parts[1] == "SUB"
+	order := parts[2]
 	if parts[0] == "N" {
 		f = subtractProduct
 	}
-	a, b, addend := t.value(o[order[0]-'1']), t.value(o[order[1]-'1']), o[order[2]-'1']
+	a := t.value(o[order[0]-'1'])
+	b := t.value(o[order[1]-'1'])
+	addend := o[order[2]-'1']
 	sum := t.fresh(true)
 	switch {
 	case negated:

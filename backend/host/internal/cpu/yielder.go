@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// A breather lets other goroutines and timers run every few milliseconds. While kernels keep every
+// A yielder lets other goroutines and timers run every few milliseconds. While kernels keep every
 // processor busy, a deadline would otherwise go unnoticed until Go preempts one, after 10 to 20.
-type breather struct {
+type yielder struct {
 	ticks uint
 	last  time.Duration
 }
@@ -15,9 +15,10 @@ type breather struct {
 var processStart = time.Now()
 
 // tick is called between small pieces of work.
-func (b *breather) tick() {
+func (b *yielder) tick() {
 	const ticksPerLook, period = 8, 2 * time.Millisecond
-	if b.ticks++; b.ticks%ticksPerLook != 0 {
+	b.ticks++
+	if b.ticks%ticksPerLook != 0 {
 		return
 	}
 	if now := time.Since(processStart); now-b.last >= period {
