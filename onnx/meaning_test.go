@@ -199,3 +199,10 @@ func TestPyTorchHalfPixelRoundsTheLengthDownFirst(t *testing.T) {
 		texts{"float32[3] 1 5 9", "-", "float32[1] 0.5"}, texts{"float32[1] 1"},
 	}})
 }
+
+func TestACropSpansTheWholeLengthOfItsResult(t *testing.T) {
+	check(t, []operatorCase{{
+		"Resize", 19, texts{"coordinate_transformation_mode=tf_crop_and_resize", "mode=linear"},
+		texts{"float32[4] 0 1 2 3", "float32[2] 0.5 1", "float32[1] 0.8"}, texts{"float32[3] 1.5 2.25 3"},
+	}})
+}

@@ -190,9 +190,6 @@ func (r axisResize) coordinates() *ir.Value {
 	b := r.b
 	i := Converted(b, Positions(b, 1, 0, r.Size), r.real)
 	length := r.dim(r.Size)
-	if r.Scale != nil { // The length that the result would have if it were not a whole number.
-		length = Multiply.Of(b, r.dim(r.extent), r.Scale)
-	}
 	unlessLengthOne := func(at, alone *ir.Value) *ir.Value { return Where.Of(b, Less.Of(b, r.number(1), length), at, alone) }
 	spread := func(span *ir.Value) *ir.Value { return Divide.Of(b, Multiply.Of(b, i, span), r.plus(length, -1)) }
 	switch r.Coordinates {
@@ -210,9 +207,13 @@ func (r axisResize) coordinates() *ir.Value {
 	at := r.plus(r.unscaled(r.plus(i, 0.5)), -0.5)
 	switch r.Coordinates {
 	case halfPixelPyTorch: // A result of one element reads the first, even if the scale asked for a little more.
-		return Where.Of(b, Less.Of(b, r.number(1), r.dim(r.Size)), at, r.number(0))
+		return unlessLengthOne(at, r.number(0))
 	case halfPixelSymmetric:
-		return Add.Of(b, at, r.unscaled(Multiply.Of(b, Subtract.Of(b, length, r.dim(r.Size)), r.number(0.5))))
+		exact := length // The length that the result would have if it were not a whole number.
+		if r.Scale != nil {
+			exact = Multiply.Of(b, r.dim(r.extent), r.Scale)
+		}
+		return Add.Of(b, at, r.unscaled(Multiply.Of(b, Subtract.Of(b, exact, length), r.number(0.5))))
 	}
 	return at
 }
