@@ -78,7 +78,7 @@ func (b *blas) queue(s *stream, g cu.Gemm, buffers []backend.Buffer) (queued boo
 	defer s.mu.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	err := s.refusal()
+	err = s.refusal()
 	switch {
 	case err != nil:
 		return true, err
