@@ -57,5 +57,5 @@ func extendTail(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail, 
 		}
 	}
 	tails[v] = latest
-	latest.outside = latest.outside + uses[v]
+	latest.outside += uses[v]
 }

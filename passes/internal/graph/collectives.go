@@ -111,7 +111,7 @@ func (p *postponer) postpone(v *ir.Value, bytes int64) {
 		p.buckets = append(p.buckets, nil)
 	}
 	p.buckets[at] = append(p.buckets[at], v)
-	p.bytes = p.bytes + bytes
+	p.bytes += bytes
 	p.late[v] = true
 }
 

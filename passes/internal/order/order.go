@@ -137,7 +137,7 @@ func (p problem) depthFirst() []int {
 		var held int64
 		for _, need := range needs[i] {
 			peaks[i] = max(peaks[i], held+peaks[need])
-			held = held + leaves[need]
+			held += leaves[need]
 			needed[need] = true
 		}
 		peaks[i] = max(peaks[i], held+leaves[i])

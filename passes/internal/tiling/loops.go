@@ -125,7 +125,7 @@ func shrunk(shape types.Shape, length int) types.Shape {
 			n = length
 		}
 		extents[axis] = n
-		length = length / n
+		length /= n
 	}
 	return types.Ints(extents...)
 }

@@ -182,12 +182,13 @@ func (b *branch) replay(r *replay) error {
 	for _, a := range b.arms {
 		mark := len(r.undo)
 		r.time = a.begin
-		r.nesting = r.nesting + 1
+		r.nesting++
 		err := r.block(a.steps)
 		if err != nil && !errors.Is(err, errStopped) {
 			return err
 		}
-		r.time, r.nesting = a.end+1, r.nesting-1
+		r.time = a.end + 1
+		r.nesting--
 		o := outcome{a, map[*place]contents{}}
 		for _, c := range slices.Backward(r.undo[mark:]) {
 			s := &r.slots[c.holder.id]

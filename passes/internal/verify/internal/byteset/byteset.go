@@ -72,7 +72,7 @@ func (c *Calculator) Repeat(s Set, count, stride int64) (union Set, overlaps boo
 	for done := int64(1); done < count-1; {
 		more := min(done, count-1-done)
 		rest = c.Union(rest, rest.shifted(more*stride))
-		done = done + more
+		done += more
 	}
 	// If any two copies meet, then so do the first and the one that is as far from it.
 	return c.Union(s, rest), !c.Intersect(s, rest).Empty()
@@ -104,9 +104,9 @@ func (s Set) shifted(by int64) Set {
 }
 
 func (b band) shifted(by int64) band {
-	b.lo = b.lo + by
-	b.hi = b.hi + by
-	b.origin = b.origin + by
+	b.lo += by
+	b.hi += by
+	b.origin += by
 	return b
 }
 
