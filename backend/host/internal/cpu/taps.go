@@ -37,7 +37,7 @@ func (l *tapList) addRun(tap, step simd.Tap, n int) {
 			tap.Offset, tap.Weights = tap.Offset+step.Offset, tap.Weights+step.Weights
 		}
 		l.count += len(run)
-		n = n - len(run)
+		n -= len(run)
 	}
 }
 

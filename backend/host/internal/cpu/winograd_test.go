@@ -42,7 +42,7 @@ func TestAMarkReachesOnlyTheWindowsThatHoldIt(t *testing.T) {
 				if holdsMark := math.IsNaN(float64(spoilt[i])); holdsMark && !math.IsInf(mark, 0) {
 					tolerance = 1e-5 * math.Abs(mark)
 				}
-				require.True(t, math.Abs(w-g) <= tolerance, "seed %d on %s: got %v, want %v: %v", seed, e.Level(), g, w, packed)
+				require.LessOrEqual(t, math.Abs(w-g), tolerance, "seed %d on %s: got %v, want %v: %v", seed, e.Level(), g, w, packed)
 			}
 		}
 	}
