@@ -136,14 +136,3 @@ func (v *Value) HasEffect() bool {
 	}
 	return v.Annotation != nil
 }
-
-// CountUses returns how often each value is an operand or a result in the module.
-func CountUses(m *Module) map[*Value]int {
-	uses := map[*Value]int{}
-	for _, def := range m.Defs {
-		for use := range def.Fn.Body.Uses() {
-			uses[use]++
-		}
-	}
-	return uses
-}

@@ -1,5 +1,5 @@
 # The record of the exported API.
-.PHONY: check-api record-api
+.PHONY: check-api record-api test-released
 
 API = docs/api.txt
 LIST_API = mkdir -p build && go run ./internal/listapi ./... >build/api.txt
@@ -13,3 +13,8 @@ check-api:
 record-api:
 	$(LIST_API)
 	cp build/api.txt $(API)
+
+# Builds and tests the examples of the last release, unchanged, against this tree. Needs git.
+RELEASED = 9e2e7f7
+test-released:
+	mk/test-released.sh $(RELEASED)

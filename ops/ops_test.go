@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/internal/devicename"
 	"github.com/tenon/tenon/internal/interp"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
@@ -97,11 +98,11 @@ func TestDeviceName(t *testing.T) {
 		"cuda:3": {record("device_type_int", 2, 3)},
 	} {
 		for _, device := range devices {
-			name, err := ops.DeviceName(device)
+			name, err := devicename.Of(device)
 			require.NoError(t, err)
 			assert.Equal(t, want, name)
 		}
 	}
-	_, err := ops.DeviceName(record("device_type", 7, 0))
+	_, err := devicename.Of(record("device_type", 7, 0))
 	require.ErrorContains(t, err, "device type 7 is not supported")
 }

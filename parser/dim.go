@@ -2,7 +2,6 @@ package parser
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/tenon/tenon/ir"
@@ -10,7 +9,16 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-var dimFuncs = []types.DimFunc{types.DimFloorDiv, types.DimMin, types.DimMax, types.DimBroadcast}
+// A dimFunc is a function of two dimensions.
+type dimFunc func(a, b types.Dim) types.Dim
+
+// dimFuncs holds the functions that a dimension may apply, by their names in text.
+var dimFuncs = map[string]dimFunc{
+	"floordiv":  types.Dim.FloorDiv,
+	"min":       types.Min,
+	"max":       types.Max,
+	"broadcast": types.Broadcast,
+}
 
 // isDim reports whether n is made only of unsuffixed integers and symbols. That is what tells the
 // dimension max(a, 1) from the operator max(%x).
@@ -33,13 +41,13 @@ func (r *reader) isDim(n syntax.Node) bool {
 }
 
 // dimCall takes apart a call of one of dimFuncs.
-func (r *reader) dimCall(n syntax.Node) (f types.DimFunc, a, b syntax.Node, ok bool) {
+func (r *reader) dimCall(n syntax.Node) (f dimFunc, a, b syntax.Node, ok bool) {
 	head, args, ok := simpleCall(n)
 	if !ok || len(args) != 2 || args[1].Kind == syntax.Attr {
 		return f, a, b, false
 	}
-	f = types.DimFunc(r.text(head))
-	return f, args[0], args[1], slices.Contains(dimFuncs, f)
+	f = dimFuncs[r.text(head)]
+	return f, args[0], args[1], f != nil
 }
 
 // simpleCall takes apart a name that is followed by arguments and nothing more.
@@ -81,7 +89,7 @@ func (r *reader) uncheckedDim(n syntax.Node) types.Dim {
 		}
 	}
 	if f, a, b, ok := r.dimCall(n); ok {
-		return f.Apply(r.dim(a), r.dim(b))
+		return f(r.dim(a), r.dim(b))
 	}
 	r.errorf(n, "expected a dimension: integers and names, with +, -, *, floordiv, min, max or broadcast")
 	return types.Any

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/groupsize"
 	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/passes/internal/lowering"
 	"github.com/tenon/tenon/passes/internal/verify"
 )
@@ -64,7 +64,7 @@ func Fit(m *ir.Module, config Config) (*ir.Module, Check, error) {
 }
 
 var inferPass = Pass{"infer", func(m *ir.Module, config Config) error {
-	if err := comm.Bind(m, config.Ranks); err != nil {
+	if err := groupsize.Bind(m, config.Ranks); err != nil {
 		return err
 	}
 	return Infer(m)

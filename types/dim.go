@@ -40,22 +40,22 @@ type term struct {
 
 // An atom is a symbol, or a function that the normal form cannot see into.
 type atom struct {
-	fn   DimFunc
+	fn   dimFunc
 	name string
 	a, b Dim
 }
 
-// A DimFunc is a function of two dimensions, by its name in text.
-type DimFunc string
+// A dimFunc is a function of two dimensions, by its name in text.
+type dimFunc string
 
 // The functions in a [Dim].
 const (
-	DimFloorDiv  DimFunc = "floordiv"
-	DimMin       DimFunc = "min"
-	DimMax       DimFunc = "max"
-	DimBroadcast DimFunc = "broadcast"
+	funcFloorDiv  dimFunc = "floordiv"
+	funcMin       dimFunc = "min"
+	funcMax       dimFunc = "max"
+	funcBroadcast dimFunc = "broadcast"
 
-	funcInvalid DimFunc = "overflow"
+	funcInvalid dimFunc = "overflow"
 )
 
 // maxWeight bounds the weight of a dimension, which is the number of atoms in

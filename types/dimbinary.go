@@ -8,7 +8,7 @@ import (
 
 // atomKinds numbers the kinds of atom in the binary form, where a symbol is 0.
 // Compiled files hold these numbers, so a new kind must go at the end.
-var atomKinds = []DimFunc{"", DimFloorDiv, DimMin, DimMax, DimBroadcast}
+var atomKinds = []dimFunc{"", funcFloorDiv, funcMin, funcMax, funcBroadcast}
 
 var errBinaryDim = errors.New("the bytes are not a dimension")
 
@@ -102,7 +102,7 @@ func (r *dimReader) atom() atom {
 	}
 	a.a, a.b = r.dim(), r.dim()
 	divisor, constant := a.b.Const()
-	if a.fn == DimFloorDiv {
+	if a.fn == funcFloorDiv {
 		r.bad = r.bad || constant && divisor <= 0 // The prover assumes that it is positive.
 	} else if compareDims(a.a, a.b) > 0 {
 		a.a, a.b = a.b, a.a

@@ -51,7 +51,7 @@ func (a atom) eval(symbol func(string) (int64, bool)) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	value, ok := a.fn.Apply(Int(x), Int(y)).Const()
+	value, ok := a.fn.apply(Int(x), Int(y)).Const()
 	if !ok {
 		return 0, ErrOverflow
 	}
@@ -68,7 +68,7 @@ func (d Dim) Subst(symbol func(name string) (Dim, bool)) Dim {
 		value := Int(t.coefficient)
 		for _, a := range t.atoms() {
 			if a.fn != "" {
-				value = value.Mul(a.fn.Apply(a.a.Subst(symbol), a.b.Subst(symbol)))
+				value = value.Mul(a.fn.apply(a.a.Subst(symbol), a.b.Subst(symbol)))
 			} else if replacement, ok := symbol(a.name); ok {
 				value = value.Mul(replacement)
 			} else {

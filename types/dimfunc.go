@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// Apply returns f(a, b). It is not [Dim.Valid] if f is none of the functions of this package.
-func (f DimFunc) Apply(a, b Dim) Dim {
+// apply returns f(a, b). It is not [Dim.Valid] if f is none of the functions of this package.
+func (f dimFunc) apply(a, b Dim) Dim {
 	switch f {
-	case DimFloorDiv:
+	case funcFloorDiv:
 		return a.FloorDiv(b)
-	case DimMin:
+	case funcMin:
 		return Min(a, b)
-	case DimMax:
+	case funcMax:
 		return Max(a, b)
-	case DimBroadcast:
+	case funcBroadcast:
 		return Broadcast(a, b)
 	}
 	return invalid
@@ -32,7 +32,7 @@ func (d Dim) FloorDiv(e Dim) Dim {
 	if quotient, ok := d.Quotient(e); ok {
 		return quotient
 	}
-	return atom{fn: DimFloorDiv, a: d, b: e}.dim()
+	return atom{fn: funcFloorDiv, a: d, b: e}.dim()
 }
 
 // CeilDiv returns d / e, rounded up, for a positive e.
@@ -99,11 +99,11 @@ func (d Dim) divideByConstant(n int64) Dim {
 	remainder := Int((d.constant - whole[0].coefficient*n) / common)
 	numerator := polynomial(rest)
 	divisor := Int(n / common)
-	if inner, ok := numerator.atom(); ok && inner.fn == DimFloorDiv && inner.b.terms == noTerms {
+	if inner, ok := numerator.atom(); ok && inner.fn == funcFloorDiv && inner.b.terms == noTerms {
 		// (x/a + r) / b = (x + r*a) / (a*b), so a chain of strided layers stays one division.
 		return polynomial(whole).Add(inner.a.Add(remainder.Mul(inner.b)).FloorDiv(inner.b.Mul(divisor)))
 	}
-	return polynomial(whole).Add(atom{fn: DimFloorDiv, a: numerator.Add(remainder), b: divisor}.dim())
+	return polynomial(whole).Add(atom{fn: funcFloorDiv, a: numerator.Add(remainder), b: divisor}.dim())
 }
 
 // Min returns the lesser of a and b.
@@ -114,7 +114,7 @@ func Min(a, b Dim) Dim {
 	case b.AtMost(a):
 		return b
 	}
-	return commutative(DimMin, a, b)
+	return commutative(funcMin, a, b)
 }
 
 // Max returns the greater of a and b.
@@ -125,7 +125,7 @@ func Max(a, b Dim) Dim {
 	case a.AtMost(b):
 		return b
 	}
-	return commutative(DimMax, a, b)
+	return commutative(funcMax, a, b)
 }
 
 // Broadcast returns the extent that a and b stretch to, assuming that they are equal or that one
@@ -137,7 +137,7 @@ func Broadcast(a, b Dim) Dim {
 	case b.absorbs(a):
 		return b
 	}
-	return commutative(DimBroadcast, a, b)
+	return commutative(funcBroadcast, a, b)
 }
 
 // absorbs reports whether a valid broadcast of d and e must give d.
@@ -148,7 +148,7 @@ func (d Dim) absorbs(e Dim) bool {
 	if d == e || e.Is(1) || d.Is(0) {
 		return true
 	}
-	if a, ok := d.atom(); ok && a.fn == DimBroadcast {
+	if a, ok := d.atom(); ok && a.fn == funcBroadcast {
 		return a.a.absorbs(e) || a.b.absorbs(e)
 	}
 	if Int(2).AtMost(d) {
@@ -158,12 +158,12 @@ func (d Dim) absorbs(e Dim) bool {
 	// length of a sequence. If d is 1 then so is e, so d is never the one that
 	// stretches.
 	a, ok := e.atom()
-	return ok && a.fn == DimMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
+	return ok && a.fn == funcMin && (a.a == d && Int(1).AtMost(a.b) || a.b == d && Int(1).AtMost(a.a))
 }
 
 // commutative returns the atom f(a, b) with its operands sorted, so that it
 // equals f(b, a).
-func commutative(f DimFunc, a, b Dim) Dim {
+func commutative(f dimFunc, a, b Dim) Dim {
 	if compareDims(a, b) > 0 {
 		a, b = b, a
 	}

@@ -88,7 +88,7 @@ func (p *prover) nonNegative(d Dim) bool {
 func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 	holds := func(value Dim) bool { return p.nonNegative(rest.Add(scale.Mul(value))) }
 	switch {
-	case a.fn == DimFloorDiv:
+	case a.fn == funcFloorDiv:
 		if a.b.terms != noTerms {
 			return false
 		}
@@ -99,7 +99,7 @@ func (p *prover) bounded(rest, scale Dim, a atom, positive bool) bool {
 			bound = bound.Sub(slack)
 		}
 		return p.nonNegative(rest.Mul(a.b).Add(scale.Mul(bound)).Add(slack))
-	case a.fn == DimMax && positive, a.fn == DimMin && !positive:
+	case a.fn == funcMax && positive, a.fn == funcMin && !positive:
 		return holds(a.a) || holds(a.b)
 	}
 	return holds(a.a) && holds(a.b)
@@ -111,7 +111,7 @@ func (p *prover) allNonNegative(atoms []atom) bool {
 		switch a.fn {
 		case "":
 			return false
-		case DimMax:
+		case funcMax:
 			return !p.nonNegative(a.a) && !p.nonNegative(a.b)
 		}
 		return !p.nonNegative(a.a) || !p.nonNegative(a.b)

@@ -1,19 +1,8 @@
 package types
 
 import (
-	"fmt"
 	"slices"
 )
-
-// The limits on a type that the [Solver] will look at, as it would be written out. Without them,
-// a short chain of pairs of pairs would take for ever.
-const (
-	maxParts = 1 << 17
-	maxDepth = 1 << 11
-)
-
-// ErrTooLarge reports a type that is past the limits.
-var ErrTooLarge = fmt.Errorf("the type is too large: the limits are %d parts and %d levels of nesting", maxParts, maxDepth)
 
 // Parts returns the types that nest directly in t, which the caller must not change. The last
 // part of a function is its result.
@@ -49,15 +38,4 @@ func MapParts(t Type, f func(Type) Type) Type {
 		return Named{t.Name, parts}
 	}
 	return t
-}
-
-// A budget counts the parts that one walk over a type has visited.
-type budget int
-
-func (b *budget) spend(depth int) error {
-	*b++
-	if *b > maxParts || depth > maxDepth {
-		return ErrTooLarge
-	}
-	return nil
 }

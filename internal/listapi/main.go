@@ -1,10 +1,16 @@
 // Listapi prints the exported API of packages, one promise to a line, so that a change is
 // incompatible just when a line disappears. Its arguments are patterns, as for "go list".
 // It leaves out commands and internal packages.
+//
+// It also leaves out what is no promise: the value of a numeric constant, that a struct has only
+// the listed fields, and where an alias's type is declared. policy.go has the choices that the
+// types alone do not settle.
 package main
 
 import (
+	"errors"
 	"fmt"
+	"go/constant"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -12,6 +18,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,10 +39,11 @@ func list(patterns ...string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("go list: %w", err)
 	}
-	var lines []string
+	var public []*types.Package
+	var module string
 	for line := range strings.Lines(string(packages)) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 4)
-		if len(fields) < 4 || fields[0] == "main" || slices.Contains(strings.Split(fields[1], "/"), "internal") {
+		if len(fields) < 4 || fields[0] == "main" || isInternal(fields[1]) {
 			continue
 		}
 		open := func(string) (io.ReadCloser, error) { return os.Open(fields[3]) }
@@ -43,20 +51,51 @@ func list(patterns ...string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		lines = append(lines, describe(pkg, fields[2])...)
+		public = append(public, pkg)
+		module = fields[2]
 	}
-	return lines, nil
+	return describe(public, module)
 }
 
-// A lister collects the lines of one package.
+// A lister collects the lines of the record, one package after another.
 type lister struct {
-	pkg    *types.Package
-	module string
-	lines  []string
+	module  string
+	aliases map[string]*types.TypeName // The public name of each internal type that has one.
+	pkg     *types.Package             // The package that is being listed.
+	lines   []string
+	errs    []error
 }
 
-func describe(pkg *types.Package, module string) []string {
-	l := &lister{pkg: pkg, module: module}
+func describe(packages []*types.Package, module string) ([]string, error) {
+	l := &lister{module: module, aliases: map[string]*types.TypeName{}}
+	for _, pkg := range packages {
+		l.findAliases(pkg)
+	}
+	for _, pkg := range packages {
+		l.listPackage(pkg)
+	}
+	return l.lines, errors.Join(l.errs...)
+}
+
+func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
+
+// findAliases records the names that pkg gives to internal types. If two packages name one type,
+// the later stands, so that the root's name for it is spelt as an alias of the other.
+func (l *lister) findAliases(pkg *types.Package) {
+	for _, name := range pkg.Scope().Names() {
+		alias, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+		if !ok || !alias.Exported() || !alias.IsAlias() {
+			continue
+		}
+		named, ok := types.Unalias(alias.Type()).(*types.Named)
+		if ok && named.Obj().Pkg() != nil && isInternal(named.Obj().Pkg().Path()) {
+			l.aliases[l.path(named.Obj().Pkg())+"."+named.Obj().Name()] = alias
+		}
+	}
+}
+
+func (l *lister) listPackage(pkg *types.Package) {
+	l.pkg = pkg
 	l.add("package %s", pkg.Name())
 	for _, name := range pkg.Scope().Names() {
 		if !token.IsExported(name) {
@@ -64,7 +103,7 @@ func describe(pkg *types.Package, module string) []string {
 		}
 		switch o := pkg.Scope().Lookup(name).(type) {
 		case *types.Const:
-			l.add("const %s %s = %s", name, l.spell(o.Type()), o.Val().ExactString())
+			l.constant(o)
 		case *types.Var:
 			l.add("var %s %s", name, l.spell(o.Type()))
 		case *types.Func:
@@ -73,7 +112,15 @@ func describe(pkg *types.Package, module string) []string {
 			l.typeName(o)
 		}
 	}
-	return l.lines
+}
+
+// constant lists a constant. A string keeps its value, since programs and files spell it out.
+func (l *lister) constant(c *types.Const) {
+	if c.Val().Kind() == constant.String {
+		l.add("const %s %s = %s", c.Name(), l.spell(c.Type()), c.Val().ExactString())
+		return
+	}
+	l.add("const %s %s", c.Name(), l.spell(c.Type()))
 }
 
 func (l *lister) add(format string, args ...any) {
@@ -90,7 +137,7 @@ func (l *lister) path(p *types.Package) string {
 
 func (l *lister) typeName(o *types.TypeName) {
 	name, t := o.Name(), types.Unalias(o.Type())
-	if o.IsAlias() {
+	if o.IsAlias() && l.spell(t) != name {
 		l.add("type %s = %s", name, l.spell(t))
 	}
 	named, ok := t.(*types.Named)
@@ -107,11 +154,11 @@ func (l *lister) typeName(o *types.TypeName) {
 			}
 		}
 	case *types.Interface:
-		l.add("type %s %s", head, l.demands(u))
+		l.add("type %s %s", head, l.demands(name, u))
 	default:
 		l.add("type %s %s", head, l.spell(u))
 	}
-	if types.Comparable(named) && !types.IsInterface(named) {
+	if keys[l.path(l.pkg)+"."+name] && types.Comparable(named) {
 		l.add("comparable %s", name)
 	}
 	for _, method := range methods(named) {
@@ -124,8 +171,9 @@ func (l *lister) typeName(o *types.TypeName) {
 	}
 }
 
-// demands spells all that an interface asks of other packages' types, since asking more breaks them.
-func (l *lister) demands(t *types.Interface) string {
+// demands spells what an interface asks of other packages' types. If users implement it, that is
+// the whole list of its methods, since one more would break their types.
+func (l *lister) demands(name string, t *types.Interface) string {
 	if !t.IsMethodSet() {
 		return l.spell(t)
 	}
@@ -136,7 +184,15 @@ func (l *lister) demands(t *types.Interface) string {
 		}
 		names = append(names, method.Name())
 	}
-	return "interface{" + strings.Join(names, "; ") + "}"
+	qualified := l.path(l.pkg) + "." + name
+	byUsers, listed := implementedByUsers[qualified]
+	if !listed {
+		l.errs = append(l.errs, fmt.Errorf("say in policy.go whether users implement %s", qualified))
+	}
+	if !byUsers {
+		return "interface, which only Tenon implements"
+	}
+	return "interface{" + strings.Join(names, "; ") + "}, which users implement"
 }
 
 func methods(t types.Type) (exported []*types.Func) {
@@ -163,13 +219,29 @@ func (l *lister) parameters(list *types.TypeParamList) string {
 	return "[" + strings.Join(parameters, ", ") + "]"
 }
 
+// internalName matches the name of a type in an internal package.
+var internalName = regexp.MustCompile(`(?:[\w/]+/)?internal/[\w/]+\.\w+`)
+
+// spell writes a type as the package that is being listed would, with public names for internal types.
 func (l *lister) spell(t types.Type) string {
-	return types.TypeString(anonymous(t), func(p *types.Package) string {
-		if p == l.pkg {
-			return ""
+	return internalName.ReplaceAllStringFunc(types.TypeString(anonymous(t), l.qualifier), func(name string) string {
+		alias := l.aliases[name]
+		switch {
+		case alias == nil:
+			l.errs = append(l.errs, fmt.Errorf("the API of %s mentions %s, which users cannot name", l.pkg.Path(), name))
+			return name
+		case alias.Pkg() == l.pkg:
+			return alias.Name()
 		}
-		return l.path(p)
+		return l.path(alias.Pkg()) + "." + alias.Name()
 	})
+}
+
+func (l *lister) qualifier(p *types.Package) string {
+	if p == l.pkg {
+		return ""
+	}
+	return l.path(p)
 }
 
 // anonymous drops the names of a function's parameters and results, which promise nothing.

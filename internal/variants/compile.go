@@ -9,8 +9,8 @@ import (
 
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/internal/container"
+	"github.com/tenon/tenon/internal/groupsize"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
 	"github.com/tenon/tenon/vm"
@@ -82,7 +82,7 @@ func (s *Set) checkMayRunAlone(m *ir.Module) error {
 	if s.config.Ranks != 0 || !task.HasPeers() {
 		return nil
 	}
-	first := comm.First(m)
+	first := groupsize.First(m)
 	if first == nil {
 		return nil
 	}

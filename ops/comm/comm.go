@@ -5,7 +5,7 @@
 // The operators have effects, so no pass drops one, and every rank runs them in
 // the same order. Shapes depend on the size of the group, so that size is a
 // part of the program: each operator has it as its attribute "ranks", which
-// [Bind] fills in. A rank's own number is known only at run time, so one
+// the compiler fills in. A rank's own number is known only at run time, so one
 // lowered program serves the whole group.
 package comm
 
@@ -13,7 +13,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
@@ -21,44 +20,6 @@ import (
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
-
-// Bind gives the size of the group to each operator of m that does not state
-// one. If ranks is 0, the size is unknown, and those operators get 1. Otherwise
-// it is an error for an operator to state another size.
-func Bind(m *ir.Module, ranks int) error {
-	for _, def := range m.Defs {
-		for v := range def.Fn.Body.Walk() {
-			e, ok := v.Expr.(*ir.Apply)
-			if !ok || !dependsOnGroup(e) {
-				continue
-			}
-			literal := e.Attrs.Get("ranks")
-			switch stated, isNumber := ir.Integer(literal); {
-			case literal == nil || isNumber && stated == 0:
-				v.Expr = &ir.Apply{Name: e.Name, Attrs: e.Attrs.With("ranks", ir.Dim{Dim: types.Int(max(ranks, 1))})}
-			case isNumber && ranks != 0 && stated != int64(ranks):
-				return v.Span.Errorf("%s is for a group of %d ranks, but this group has %d", e.Name, stated, ranks)
-			}
-		}
-	}
-	return nil
-}
-
-// First returns the first binding of m that depends on the group, or nil if there is none.
-func First(m *ir.Module) *ir.Value {
-	for _, def := range m.Defs {
-		for v := range def.Fn.Body.Walk() {
-			if e, ok := v.Expr.(*ir.Apply); ok && dependsOnGroup(e) {
-				return v
-			}
-		}
-	}
-	return nil
-}
-
-func dependsOnGroup(e *ir.Apply) bool {
-	return strings.HasPrefix(e.Name, prefix) || e.Name == Into.Name || e.Name == RankInto.Name
-}
 
 const prefix = "collective."
 

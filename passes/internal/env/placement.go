@@ -1,6 +1,7 @@
 package env
 
 import (
+	"github.com/tenon/tenon/internal/devicename"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/match"
@@ -11,11 +12,11 @@ import (
 func Constraints(v *ir.Value) (operand, result string) {
 	// Their relations have refused any device that has no name.
 	if a, ok := ops.DeviceCopy.Match(v); ok {
-		operand, _ = ops.DeviceName(a.SrcVirtualDevice)
-		result, _ = ops.DeviceName(a.DstVirtualDevice)
+		operand, _ = devicename.Of(a.SrcVirtualDevice)
+		result, _ = devicename.Of(a.DstVirtualDevice)
 	}
 	if a, ok := ops.OnDevice.Match(v); ok {
-		device, _ := ops.DeviceName(a.VirtualDevice)
+		device, _ := devicename.Of(a.VirtualDevice)
 		if a.ConstrainBody {
 			operand = device
 		}

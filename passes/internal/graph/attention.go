@@ -22,7 +22,7 @@ func Attention(m *ir.Module, _ env.Env) error {
 	if !match.Applies(m, ops.KernelNorm.Operator) {
 		return nil
 	}
-	uses := ir.CountUses(m)
+	uses := countUses(m)
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !match.IsPlainProduct(v) {
 			return nil

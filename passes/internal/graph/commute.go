@@ -16,7 +16,7 @@ import (
 // [scaler] and [tabulate].
 func Commute(m *ir.Module, _ env.Env) error {
 	var rules []ir.Rule
-	uses := sync.OnceValue(func() map[*ir.Value]int { return ir.CountUses(m) })
+	uses := sync.OnceValue(func() map[*ir.Value]int { return countUses(m) })
 	if match.Applies(m, ops.KernelPool.Operator) {
 		rules = append(rules, poolFirst(uses()))
 	}

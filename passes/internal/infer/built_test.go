@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/passes/internal/infer"
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -82,7 +83,7 @@ func TestHugeTypesAreRefused(t *testing.T) {
 		"pairs of shared atom": shared,
 		"deep":                 chain(100, deep, func(x *ir.Value) *ir.Value { return alias(tuple(x)) }),
 	} {
-		t.Run(name, func(t *testing.T) { assert.ErrorIs(t, infer.Module(m), types.ErrTooLarge) })
+		t.Run(name, func(t *testing.T) { assert.ErrorIs(t, infer.Module(m), solver.ErrTooLarge) })
 	}
 }
 

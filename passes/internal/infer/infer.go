@@ -31,6 +31,7 @@ package infer
 
 import (
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/types"
 )
 
@@ -40,7 +41,7 @@ const maxRounds = 100
 // Module types m, which may have been typed before. Its error joins an [*ir.Error] for each
 // fault, in source order; the types in m then mean nothing.
 func Module(m *ir.Module) error {
-	c := &checker{module: m, solver: types.NewSolver(), holes: map[site]*types.Hole{}, order: calleesFirst(m)}
+	c := &checker{module: m, solver: solver.New(), holes: map[site]*types.Hole{}, order: calleesFirst(m)}
 	symbols := m.Symbols
 	for rounds := 1; ; rounds++ {
 		if c.sweep(symbols) {
@@ -65,7 +66,7 @@ func Module(m *ir.Module) error {
 type checker struct {
 	module   *ir.Module
 	order    []*ir.Def
-	solver   *types.Solver
+	solver   *solver.Solver
 	holes    map[site]*types.Hole
 	previous []types.Type // What each value's type was before inference, in the order of a sweep.
 	deducing bool         // Whether operators give types to their unknown operands.
@@ -143,7 +144,7 @@ func (c *checker) sweep(symbols int) bool {
 
 // giveUp deals with the holes that nothing will fill, and reports whether that is an error. A
 // hole that no parameter and no relation needs can be anything, and becomes the unit type.
-func (c *checker) giveUp(unsolved []types.Relation) bool {
+func (c *checker) giveUp(unsolved []solver.Relation) bool {
 	for _, p := range c.untyped {
 		c.errorf(p.Span, "cannot infer the type of %s: annotate it", describe(p))
 	}
@@ -217,7 +218,7 @@ func (c *checker) bounded(at ir.Span, t types.Type) bool {
 	return !c.stopped
 }
 
-// resolve is [types.Solver.Resolve], but it reports a type that is too large, and returns nil.
+// resolve is [solver.Solver.Resolve], but it reports a type that is too large, and returns nil.
 func (c *checker) resolve(at ir.Span, t, fallback types.Type) types.Type {
 	if c.stopped {
 		return nil

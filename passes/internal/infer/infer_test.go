@@ -20,6 +20,7 @@ import (
 	_ "github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes/internal/infer"
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/types"
 )
 
@@ -191,7 +192,7 @@ func TestErrorsAreCapped(t *testing.T) {
 func TestTypesThatDoubleThroughHolesAreRefused(t *testing.T) {
 	source := "def @twin[A](%x: A) -> (A, A) { (%x, %x) }\n" +
 		"def @main(%x) {\n" + strings.Repeat("let %x = @twin(%x);\n", 100) + "%x }"
-	assert.ErrorIs(t, infer.Module(parse(t, source)), types.ErrTooLarge)
+	assert.ErrorIs(t, infer.Module(parse(t, source)), solver.ErrTooLarge)
 }
 
 func TestLongChainOfFunctions(t *testing.T) {

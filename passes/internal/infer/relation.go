@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/types"
 )
 
@@ -12,13 +13,13 @@ type rule func() (types.Type, *types.Hole, error)
 
 // A pending binding waits in the solver's queue.
 type pending struct {
-	solver *types.Solver
+	solver *solver.Solver
 	value  *ir.Value
 	rule   rule
 	result *types.Hole
 }
 
-// Try implements [types.Relation]. It reports no fault, since the next round will meet the same
+// Try implements [solver.Relation]. It reports no fault, since the next round will meet the same
 // binding with its operands known, and can then say better where the fault lies.
 func (p *pending) Try() *types.Hole {
 	t, needed, _ := p.rule()

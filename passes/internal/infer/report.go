@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/types"
 )
 
@@ -63,7 +64,7 @@ func (r *report) lacks(at ir.Span, what string, explain func() error) {
 
 // stop reports a type that is too large, and ends inference.
 func (r *report) stop(at ir.Span) {
-	r.add(at, types.ErrTooLarge)
+	r.add(at, solver.ErrTooLarge)
 	r.stopped = true
 }
 
@@ -133,7 +134,7 @@ func count(n int, noun string) string {
 // A complaint words the error for a value of type got where one of type want is needed.
 type complaint func(want, got string) string
 
-// agree runs [types.Solver.Unify] or [types.Solver.Join], and reports whether it succeeded.
+// agree runs [solver.Solver.Unify] or [solver.Solver.Join], and reports whether it succeeded.
 func (c *checker) agree(at ir.Span, unify func(want, got types.Type) error, want, got types.Type, say complaint) bool {
 	if want == nil || got == nil || c.stopped {
 		return false
@@ -141,9 +142,9 @@ func (c *checker) agree(at ir.Span, unify func(want, got types.Type) error, want
 	switch err := unify(want, got); {
 	case err == nil:
 		return true
-	case errors.Is(err, types.ErrTooLarge):
+	case errors.Is(err, solver.ErrTooLarge):
 		c.stop(at)
-	case errors.Is(err, types.ErrInfinite):
+	case errors.Is(err, solver.ErrInfinite):
 		c.errorf(at, "%s: %w", say(c.show(want), c.show(got)), err)
 	default:
 		c.complain(at, want, got, say)

@@ -1,4 +1,4 @@
-package types_test
+package solver_test
 
 import (
 	"testing"
@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/passes/internal/infer/solver"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -16,7 +17,7 @@ func function(param, result types.Type, typeParams ...*types.Param) types.Type {
 	return types.Function{TypeParams: typeParams, Params: []types.Type{param}, Result: result}
 }
 
-func resolved(t *testing.T, s *types.Solver, typ types.Type) string {
+func resolved(t *testing.T, s *solver.Solver, typ types.Type) string {
 	t.Helper()
 	typ, err := s.Resolve(typ, nil)
 	require.NoError(t, err)
@@ -40,20 +41,20 @@ func TestUnifyComparesStructure(t *testing.T) {
 		"bound parameters are renamed":   {function(a, a, a), function(b, b, b), true},
 		"less polymorphic":               {function(a, a, a), function(three, three), false},
 	} {
-		assert.Equal(t, c.ok, types.NewSolver().Unify(c.want, c.got) == nil, name)
+		assert.Equal(t, c.ok, solver.New().Unify(c.want, c.got) == nil, name)
 	}
 }
 
 func TestOccursCheck(t *testing.T) {
-	s, g, h := types.NewSolver(), new(types.Hole), new(types.Hole)
+	s, g, h := solver.New(), new(types.Hole), new(types.Hole)
 	require.NoError(t, s.Unify(g, types.Ref{Elem: h}))
 	require.NoError(t, s.Unify(h, h))
-	assert.ErrorIs(t, s.Unify(h, types.Tuple{g}), types.ErrInfinite)
+	assert.ErrorIs(t, s.Unify(h, types.Tuple{g}), solver.ErrInfinite)
 }
 
 func TestHolesWiden(t *testing.T) {
 	two, three, n := types.Int(2), types.Int(3), types.Sym("n")
-	s, h := types.NewSolver(), new(types.Hole)
+	s, h := solver.New(), new(types.Hole)
 	require.NoError(t, s.Unify(h, types.Tuple{floats(n, two, two, two)}))
 	assert.Equal(t, "(Tensor[(?, 2, 2, 2), float32],)", resolved(t, s, h))
 
@@ -74,20 +75,20 @@ func TestHolesWiden(t *testing.T) {
 }
 
 func TestSharedPartsCannotHideAHugeType(t *testing.T) {
-	s, top := types.NewSolver(), new(types.Hole)
+	s, top := solver.New(), new(types.Hole)
 	for h, i := top, 0; i < 64; i++ {
 		next := new(types.Hole)
 		require.NoError(t, s.Unify(h, types.Tuple{next, next}))
 		h = next
 	}
 	_, err := s.Resolve(top, nil)
-	require.ErrorIs(t, err, types.ErrTooLarge)
-	require.ErrorIs(t, s.Unify(new(types.Hole), top), types.ErrTooLarge)
+	require.ErrorIs(t, err, solver.ErrTooLarge)
+	require.ErrorIs(t, s.Unify(new(types.Hole), top), solver.ErrTooLarge)
 }
 
 // A copier fills one hole with the type of another, once that is known.
 type copier struct {
-	solver   *types.Solver
+	solver   *solver.Solver
 	from, to *types.Hole
 }
 
@@ -100,7 +101,7 @@ func (c *copier) Try() *types.Hole {
 }
 
 func TestRelationsWait(t *testing.T) {
-	s := types.NewSolver()
+	s := solver.New()
 	a, b, c, never := new(types.Hole), new(types.Hole), new(types.Hole), new(types.Hole)
 	stuck := &copier{s, never, a}
 	s.Relate(&copier{s, b, c})
@@ -108,7 +109,7 @@ func TestRelationsWait(t *testing.T) {
 	s.Relate(&copier{s, a, b})
 	require.NoError(t, s.Unify(a, floats()))
 
-	assert.Equal(t, []types.Relation{stuck}, s.Solve())
+	assert.Equal(t, []solver.Relation{stuck}, s.Solve())
 	assert.Equal(t, "(float32, _)", resolved(t, s, types.Tuple{c, never}))
 	assert.Empty(t, s.Solve())
 

@@ -1,22 +1,31 @@
-package types
+// Package solver finds the types that a program leaves out. Each is a hole, a [types.Hole].
+//
+// Unification fills holes by comparing two types part by part. A rule that it cannot express, such
+// as an operator's, is a [Relation]. A relation that needs an unfilled hole waits for it, and is
+// tried again once it is filled.
+package solver
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/types"
+)
 
 // A Solver finds the types that holes stand for, by unification and by running relations.
 //
 // A hole never stands for a type that mentions a symbol, since it may be read where that symbol
-// is out of scope: it has [Any] there instead. So each of its extents is a constant or Any, and
+// is out of scope: it has [types.Any] there instead. So each of its extents is a constant or Any, and
 // a constant may later be widened to Any, but never the reverse.
 type Solver struct {
 	// bound gives what each filled hole stands for. A tensor inside such a type
 	// always has a hole of its own, so that it can be widened in one place.
-	bound map[*Hole]Type
+	bound map[*types.Hole]types.Type
 	// followers gives, for the hole of a tensor, the holes that must widen when
 	// it does.
-	followers map[*Hole][]*Hole
-	linked    map[[2]*Hole]bool // The pairs in followers, as a set.
+	followers map[*types.Hole][]*types.Hole
+	linked    map[[2]*types.Hole]bool // The pairs in followers, as a set.
 
-	waiting map[*Hole][]*task
+	waiting map[*types.Hole][]*task
 	queue   []*task
 	tasks   []*task
 
@@ -26,7 +35,7 @@ type Solver struct {
 // A Relation constrains types in a way that unification alone cannot.
 type Relation interface {
 	// Try does the relation's work and returns nil, or returns an unfilled hole that it needs.
-	Try() *Hole
+	Try() *types.Hole
 }
 
 type task struct {
@@ -34,13 +43,13 @@ type task struct {
 	done bool
 }
 
-// NewSolver returns a solver in which every hole is unfilled.
-func NewSolver() *Solver {
+// New returns a solver in which every hole is unfilled.
+func New() *Solver {
 	return &Solver{
-		bound:     map[*Hole]Type{},
-		followers: map[*Hole][]*Hole{},
-		linked:    map[[2]*Hole]bool{},
-		waiting:   map[*Hole][]*task{},
+		bound:     map[*types.Hole]types.Type{},
+		followers: map[*types.Hole][]*types.Hole{},
+		linked:    map[[2]*types.Hole]bool{},
+		waiting:   map[*types.Hole][]*task{},
 	}
 }
 
@@ -77,7 +86,7 @@ func (s *Solver) Solve() (unsolved []Relation) {
 func (s *Solver) Changes() (filled, widened int) { return s.filled, s.widened }
 
 // Head returns what t stands for, without looking inside it. A hole that it returns is unfilled.
-func (s *Solver) Head(t Type) Type {
+func (s *Solver) Head(t types.Type) types.Type {
 	t, _ = s.find(t)
 	return t
 }
@@ -85,17 +94,17 @@ func (s *Solver) Head(t Type) Type {
 // find is like [Solver.Head], and also returns the last hole in the chain that
 // leads from t to its type, or nil if t is not a hole. It compresses the path,
 // as in union-find.
-func (s *Solver) find(t Type) (Type, *Hole) {
-	first, ok := t.(*Hole)
+func (s *Solver) find(t types.Type) (types.Type, *types.Hole) {
+	first, ok := t.(*types.Hole)
 	if !ok {
 		return t, nil
 	}
 	last := first
-	for next, ok := s.bound[last].(*Hole); ok; next, ok = s.bound[last].(*Hole) {
+	for next, ok := s.bound[last].(*types.Hole); ok; next, ok = s.bound[last].(*types.Hole) {
 		last = next
 	}
 	for h := first; h != last; {
-		next := s.bound[h].(*Hole)
+		next := s.bound[h].(*types.Hole)
 		s.bound[h] = last
 		h = next
 	}
@@ -106,43 +115,43 @@ func (s *Solver) find(t Type) (Type, *Hole) {
 }
 
 // Check returns [ErrTooLarge] if t, with its holes filled, is past the limits on a type.
-func (s *Solver) Check(t Type) error { return s.visit(t, 0, new(budget), func(*Hole) {}) }
+func (s *Solver) Check(t types.Type) error { return s.visit(t, 0, new(budget), func(*types.Hole) {}) }
 
 // Resolve returns t with each filled hole replaced by its type, and each other hole by the
 // fallback, unless that is nil. It fails only with [ErrTooLarge].
-func (s *Solver) Resolve(t, fallback Type) (Type, error) {
+func (s *Solver) Resolve(t, fallback types.Type) (types.Type, error) {
 	holes := false
-	if err := s.visit(t, 0, new(budget), func(*Hole) { holes = true }); err != nil || !holes {
+	if err := s.visit(t, 0, new(budget), func(*types.Hole) { holes = true }); err != nil || !holes {
 		return t, err
 	}
 	return s.resolve(t, fallback), nil
 }
 
-func (s *Solver) resolve(t, fallback Type) Type {
+func (s *Solver) resolve(t, fallback types.Type) types.Type {
 	t = s.Head(t)
-	if _, ok := t.(*Hole); ok && fallback != nil {
+	if _, ok := t.(*types.Hole); ok && fallback != nil {
 		return fallback
 	}
-	return MapParts(t, func(part Type) Type { return s.resolve(part, fallback) })
+	return types.MapParts(t, func(part types.Type) types.Type { return s.resolve(part, fallback) })
 }
 
 // visit calls f with the last of each chain of holes in t, filled or not.
-func (s *Solver) visit(t Type, depth int, b *budget, f func(*Hole)) error {
+func (s *Solver) visit(t types.Type, depth int, b *budget, f func(*types.Hole)) error {
 	t, h := s.find(t)
 	if h != nil {
 		f(h)
 	}
 	err := b.spend(depth)
-	for parts := Parts(t); err == nil && len(parts) > 0; parts = parts[1:] {
+	for parts := types.Parts(t); err == nil && len(parts) > 0; parts = parts[1:] {
 		err = s.visit(parts[0], depth+1, b, f)
 	}
 	return err
 }
 
 // fill makes an unfilled hole stand for t, and wakes the relations that wait for it.
-func (s *Solver) fill(h *Hole, t Type) error {
+func (s *Solver) fill(h *types.Hole, t types.Type) error {
 	occurs := false
-	if err := s.visit(t, 0, new(budget), func(inner *Hole) { occurs = occurs || inner == h }); err != nil {
+	if err := s.visit(t, 0, new(budget), func(inner *types.Hole) { occurs = occurs || inner == h }); err != nil {
 		return err
 	}
 	if occurs {
@@ -156,18 +165,18 @@ func (s *Solver) fill(h *Hole, t Type) error {
 }
 
 // loosened returns t with Any for each symbolic extent, and each tensor behind a hole of its own.
-func (s *Solver) loosened(t Type) Type {
-	x, ok := t.(Tensor)
+func (s *Solver) loosened(t types.Type) types.Type {
+	x, ok := t.(types.Tensor)
 	if !ok {
-		return MapParts(t, s.loosened)
+		return types.MapParts(t, s.loosened)
 	}
 	x.Shape = slices.Clone(x.Shape)
 	for i, d := range x.Shape {
 		if _, ok := d.Const(); !ok {
-			x.Shape[i] = Any
+			x.Shape[i] = types.Any
 		}
 	}
-	h := new(Hole)
+	h := new(types.Hole)
 	s.bound[h] = x
 	return h
 }
