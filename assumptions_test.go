@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 )

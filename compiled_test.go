@@ -16,8 +16,8 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/container"
-	ox "github.com/tenon/tenon/internal/onnxtest"
-	"github.com/tenon/tenon/internal/testdevice"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/passes"

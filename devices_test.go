@@ -11,7 +11,7 @@ import (
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/backendtest"
-	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 )
 
 var counter backendtest.Counter

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/collective"
-	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"

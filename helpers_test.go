@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/interp"
+	"github.com/tenon/tenon/internal/testing/interp"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"

@@ -20,7 +20,7 @@ const modulePath = "github.com/tenon/tenon"
 // layers lists the module's folders from the top down. A package may import those of its own line,
 // and of the lines below. A folder stands for all that is in it, unless that has a line of its own.
 var layers = [][]string{
-	{"cmd", "examples", "bench", "internal/testing", "internal/tools", "internal/testdevice", "internal/onnxtest"},
+	{"cmd", "examples", "bench", "internal/testing", "internal/tools"},
 	{"cli"},
 	{"internal/planview"},
 	{"."},

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend/transfer"
-	ox "github.com/tenon/tenon/internal/onnxtest"
-	"github.com/tenon/tenon/internal/testdevice"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/collective"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 )
 
 const subtraction = `def @main(%a: int32, %b: int32) { %a - %b }`

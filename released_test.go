@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/formattest"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	"github.com/tenon/tenon/internal/testing/formattest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/tensor"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 )
 
 // counting returns the fields of a graph whose loop counts from x up to 3. Its body makes the

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend/transfer"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"

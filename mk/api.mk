@@ -2,7 +2,7 @@
 .PHONY: check-api record-api test-released
 
 API = docs/api.txt
-LIST_API = mkdir -p build && go run ./internal/listapi ./... >build/api.txt
+LIST_API = mkdir -p build && go run ./internal/tools/listapi ./... >build/api.txt
 
 # Refuses an incompatible change to the exported API, which is one that takes a line from the record.
 check-api:

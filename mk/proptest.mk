@@ -3,5 +3,5 @@ CHECKS ?= 5000
 
 .PHONY: test-long
 test-long:
-	go test ./internal/proptest -count=1 -timeout=0 -rapid.seed=0 -rapid.checks=$(CHECKS)
+	go test ./internal/testing/proptest -count=1 -timeout=0 -rapid.seed=0 -rapid.checks=$(CHECKS)
 	go test ./passes -count=1 -timeout=0 -run Networks -networks=$(CHECKS)

@@ -21,7 +21,9 @@ git archive "$commit" examples | tar -x -C "$work"
 cp go.mod go.sum "$work"
 cd "$work"
 
-# The module's path is within Tenon's, since some of the examples' tests import internal helpers.
+# The examples' tests import internal helpers, which no release promises. So the module's path is
+# within Tenon's, and those imports are pointed at the helpers' folder.
+find . -name '*_test.go' -exec perl -pi -e 's{/internal/(onnxtest|testdevice)"}{/internal/testing/$1"}' {} +
 go mod edit -module "$module/released" -require "$module@v0.0.0" -replace "$module=$tree"
 go build ./...
 go test ./...

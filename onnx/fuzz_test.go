@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tenon/tenon/internal/fuzztest"
+	"github.com/tenon/tenon/internal/testing/fuzztest"
 )
 
 func FuzzImport(f *testing.F) {

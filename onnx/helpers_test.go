@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/interp"
-	"github.com/tenon/tenon/internal/onnxtest"
+	"github.com/tenon/tenon/internal/testing/interp"
+	"github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/tensor"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/interp"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	"github.com/tenon/tenon/internal/testing/interp"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/ops"

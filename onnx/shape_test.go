@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/interp"
+	"github.com/tenon/tenon/internal/testing/interp"
 	"github.com/tenon/tenon/ir"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/internal/devicename"
-	"github.com/tenon/tenon/internal/interp"
+	"github.com/tenon/tenon/internal/testing/interp"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/parser"

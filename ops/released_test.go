@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/formattest"
+	"github.com/tenon/tenon/internal/testing/formattest"
 )
 
 // A compiled file holds primitive operators, so their names, attributes and defaults keep their meaning.

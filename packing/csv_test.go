@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tenon/tenon/internal/fuzztest"
+	"github.com/tenon/tenon/internal/testing/fuzztest"
 	"github.com/tenon/tenon/packing"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/fuzztest"
 	"github.com/tenon/tenon/internal/ndarray"
+	"github.com/tenon/tenon/internal/testing/fuzztest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/parser"
 )

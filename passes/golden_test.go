@@ -19,8 +19,8 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend"
-	"github.com/tenon/tenon/internal/interp"
-	_ "github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/interp"
+	_ "github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"

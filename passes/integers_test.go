@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/interp"
+	"github.com/tenon/tenon/internal/testing/interp"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/parser"

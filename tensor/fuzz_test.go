@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/fuzztest"
+	"github.com/tenon/tenon/internal/testing/fuzztest"
 )
 
 func FuzzNPY(f *testing.F) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/backendtest"
-	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/backend"
-	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/parser"
 	"github.com/tenon/tenon/passes"

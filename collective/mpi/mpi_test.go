@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/collective"
-	"github.com/tenon/tenon/internal/native/nativetest"
+	"github.com/tenon/tenon/internal/testing/nativetest"
 	"github.com/tenon/tenon/tensor"
 )
 

@@ -13,7 +13,7 @@ import (
 	_ "github.com/tenon/tenon/backend/cuda"
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/collective/internal/conformance"
-	"github.com/tenon/tenon/internal/native/nativetest"
+	"github.com/tenon/tenon/internal/testing/nativetest"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	ox "github.com/tenon/tenon/internal/onnxtest"
+	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 )
 
 // model gives each token a fixed state. That of the padding would show in any mean that took it in.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
-	"github.com/tenon/tenon/internal/testdevice"
+	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/tensor"
 )
 

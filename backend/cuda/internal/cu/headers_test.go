@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tenon/tenon/internal/native/nativetest"
+	"github.com/tenon/tenon/internal/testing/nativetest"
 )
 
 // checkHeader also confirms that each function is the version that the header chooses.
