@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"vm"},
 	{"collective"},
 	{"backend", "internal/selftest"},
-	{"internal/codec", "internal/fused", "internal/armsym", "internal/groupsize"},
+	{"internal/codec", "internal/fused", "internal/armsym", "internal/groupsize", "internal/metadata"},
 	{"ops/comm"},
 	{"ops/memory"},
 	{"ops"},

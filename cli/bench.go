@@ -38,6 +38,7 @@ type kernelProfile struct {
 func benchCommand() *cobra.Command {
 	var duration time.Duration
 	var asJSON, profile bool
+	dims := dimsFlag{}
 	cmd := fileCommand("bench", "Time loading and running a program", func(cmd *cobra.Command, s *session) error {
 		if duration < 0 {
 			return usageError{errors.New("--duration must not be negative")}
@@ -45,13 +46,28 @@ func benchCommand() *cobra.Command {
 		if cmd.Flags().Changed("ranks") {
 			return usageError{errors.New("only run takes a group of ranks: bench times one")}
 		}
+		if s.inputs != nil && len(dims) > 0 {
+			return usageError{errors.New("give the dimensions by --input or by --dim, not both")}
+		}
 		start := time.Now()
-		return s.withProgram(func(program *tenon.Program) error {
+		return s.withProgram(func(program *tenon.Program) (err error) {
+			loaded := time.Now()
+			synthetic := s.inputs == nil && len(program.Inputs()) > 0
+			if s.inputs == nil {
+				s.inputs, err = syntheticInputs(program.Inputs(), dims, cmd.ErrOrStderr())
+				if err != nil {
+					return err
+				}
+			}
+			start = start.Add(time.Since(loaded)) // Making inputs is no part of loading.
 			runner, err := program.NewRunner()
 			if err != nil {
 				return err
 			}
 			report, err := s.measure(cmd.Context(), runner, start, duration)
+			if err != nil && synthetic {
+				return fmt.Errorf("%w\nthe inputs were made up: set their sizes with --dim name=N, or %s", err, inputAdvice)
+			}
 			if err != nil {
 				return err
 			}
@@ -70,6 +86,7 @@ func benchCommand() *cobra.Command {
 		})
 	})
 	cmd.Flags().DurationVar(&duration, "duration", 2*time.Second, "how long to measure")
+	cmd.Flags().Var(dims, "dim", "without --input, the value of a dimension of the inputs that are made up, as `name=N` (default: 1); repeatable")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&profile, "profile", false, "also time each kernel")
 	return cmd

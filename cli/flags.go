@@ -24,6 +24,7 @@ var precisions = map[string]tensor.DType{"": 0, "f32": tensor.Float32, "bf16": t
 type programFlags struct {
 	inputs    []string
 	weights   []string
+	outputs   []string
 	device    string
 	threads   int
 	ranks     int
@@ -57,6 +58,7 @@ func fileCommand(name, short string, action func(cmd *cobra.Command, s *session)
 func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "a `file` of named inputs (.npz, .safetensors, .params, or - for standard input), or name=FILE.npy; repeatable")
 	cmd.Flags().StringArrayVar(&f.weights, "weights", nil, "a `file` of inputs that become constants, or the .json index of its shards; repeatable")
+	cmd.Flags().StringSliceVar(&f.outputs, "outputs", nil, "compute only the outputs of these `names`, as a,b (default: all)")
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
 	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
@@ -84,7 +86,7 @@ func (f *programFlags) read(path string) (*session, error) {
 	if !ok {
 		return nil, usageError{fmt.Errorf("--precision must be f32 or bf16, not %q", f.precision)}
 	}
-	s.options = append(s.options, tenon.WithPrecision(precision))
+	s.options = append(s.options, tenon.WithPrecision(precision), tenon.WithOutputs(f.outputs...))
 	if f.seedFlag.Changed {
 		s.options = append(s.options, tenon.WithSeed(f.seed))
 	}

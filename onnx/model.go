@@ -20,6 +20,7 @@ type Model struct {
 	converters map[pb.ID]converter // Those of the operators that the model applies.
 	inputs     []Input
 	unread     unread
+	about      pb.About
 }
 
 // An Input is a value that each run is given.
@@ -58,10 +59,21 @@ type Known struct {
 // If the model applies operators that are not supported, the error lists them all, and wraps
 // [errors.ErrUnsupported].
 func Parse(path string, data []byte, external func(location string) ([]byte, error)) (*Model, error) {
+	return ParseFor(path, data, external, nil)
+}
+
+// ParseFor is like [Parse], but the model gives only the named outputs, in that order, or all if none
+// is named. The operators that only the others need do not have to be supported. For a name that the
+// model lacks, the error wraps an [*OutputError].
+func ParseFor(path string, data []byte, external func(location string) ([]byte, error), outputs []string) (*Model, error) {
 	m := &Model{source: &ir.Source{Path: path}}
 	file, err := pb.Decode(data, external)
+	if err == nil && len(outputs) > 0 {
+		err = narrow(file.Graph, outputs)
+	}
 	if err == nil {
 		m.graph, m.opsets = file.Graph, file.Opsets
+		m.about = file.About
 		err = m.resolve(file.Functions)
 	}
 	if err == nil {
@@ -124,11 +136,7 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 		return nil, err
 	}
 	body.Bindings = append(checks.Bindings, body.Bindings...)
-	var names ir.Array
-	for _, output := range m.graph.Outputs {
-		names = append(names, ir.Text(output.Name))
-	}
-	main.Attrs = ir.Attrs{{Name: ir.AttrOutputs, Value: names}}
+	main.Attrs = m.Attrs()
 	main.Params = append(main.Params, im.random.parameters()...)
 	main.Body = body
 	sweep(body, map[*ir.Value]bool{})

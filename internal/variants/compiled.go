@@ -110,6 +110,9 @@ func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 		s.model = s.readModel(d, c)
 	}
 	c.variants = codec.ReadList(d, func() *storedVariant { return readVariant(d) })
+	if s.model != nil && d.More() { // An index of version 1 has ended.
+		s.model.chosen = codec.ReadList(d, d.Text)
+	}
 	if s.model != nil && s.declared == nil || s.model == nil && len(c.variants) == 0 {
 		d.Failf("it holds no program")
 	}
@@ -127,7 +130,7 @@ func (s *source) readModel(d *codec.Decoder, c *compiledFile) *model {
 			if err := c.checked(); err != nil {
 				return err
 			}
-			parsed, err = onnx.Parse(m.name, m.data, func(location string) ([]byte, error) { return m.external[location], nil })
+			parsed, err = m.parse(func(location string) ([]byte, error) { return m.external[location], nil })
 			return err
 		})
 		return parsed, err

@@ -21,6 +21,7 @@ type Config struct {
 	ArenaLimit int64
 	Weights    Values
 	Example    Values
+	Outputs    []string
 	Passes     []passes.Pass
 	Poison     bool
 }

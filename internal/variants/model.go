@@ -20,6 +20,7 @@ type model struct {
 	data     []byte
 	external map[string][]byte // The files of external data, by location.
 	weights  Values            // Those that replace its initializers or its inputs.
+	chosen   []string          // The outputs to give, or nil for all.
 
 	// A model in a compiled file is parsed only when it is needed. These may be called from any goroutine.
 	parsed   func() (*onnx.Model, error)
@@ -27,8 +28,8 @@ type model struct {
 }
 
 // openModel parses an ONNX file, and reads the external data that it names.
-func (s *source) openModel(data []byte, beside func(string) (fs.File, error), weights Values) error {
-	m := &model{name: s.path, data: data, external: map[string][]byte{}}
+func (s *source) openModel(data []byte, beside func(string) (fs.File, error), c *Config) error {
+	m := &model{name: s.path, data: data, chosen: c.Outputs, external: map[string][]byte{}}
 	var external func(string) ([]byte, error)
 	if beside != nil {
 		external = func(location string) ([]byte, error) {
@@ -40,11 +41,11 @@ func (s *source) openModel(data []byte, beside func(string) (fs.File, error), we
 			return m.external[location], nil
 		}
 	}
-	parsed, err := onnx.Parse(m.name, m.data, external)
+	parsed, err := m.parse(external)
 	if err != nil {
 		return err
 	}
-	if err := m.setWeights(parsed, weights); err != nil {
+	if err := m.setWeights(parsed, c.Weights); err != nil {
 		return err
 	}
 	m.parseWith(func() (*onnx.Model, error) { return parsed, nil })

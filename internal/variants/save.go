@@ -186,6 +186,9 @@ func (s *saver) index() ([]byte, error) {
 			return nil, err
 		}
 	}
+	if needsModel {
+		codec.WriteList(e, source.model.chosen, e.Text)
+	}
 	return e.Finish()
 }
 

@@ -48,12 +48,15 @@ func openSource(o Origin, c *Config) (*source, error) {
 			return nil, errors.Join(err, s.close())
 		}
 	}
-	if s.module == nil {
-		return s, nil
-	}
-	if bindWeights(s.module, c.Weights) == 0 && len(c.Weights) > 0 {
+	if s.module != nil && bindWeights(s.module, c.Weights) == 0 && len(c.Weights) > 0 {
 		err := fmt.Errorf("%w: none of the %d weights is named after a parameter of @main in %s", ErrInput, len(c.Weights), s.path)
 		return nil, errors.Join(err, s.close())
+	}
+	if err := s.files.guard(func() error { return s.chooseOutputs(c) }); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	if s.module == nil {
+		return s, nil
 	}
 	return s, s.files.close() // The parser has copied all that it needs of any text.
 }
@@ -68,7 +71,7 @@ func (s *source) read(file *mapped.File, o Origin, c *Config) (err error) {
 	case extension == ".tenon" || bytes.HasPrefix(data, []byte(container.Magic)):
 		return s.openCompiled(file, c)
 	case extension == ".onnx" || onnx.IsModel(data):
-		return s.openModel(data, o.beside, c.Weights)
+		return s.openModel(data, o.beside, c)
 	}
 	s.module, err = parser.Parse(s.path, data)
 	return err

@@ -19,6 +19,7 @@ type Model struct {
 	Opsets    Opsets
 	Graph     *Graph
 	Functions []*Function
+	About     About
 }
 
 // Opsets gives the version of each domain. The default domain is "".
@@ -96,6 +97,8 @@ func Decode(data []byte, external func(location string) ([]byte, error)) (*Model
 			d.opset(f, m.Opsets)
 		case 25:
 			m.Functions = append(m.Functions, d.function(f))
+		default:
+			d.about(f, &m.About)
 		}
 	}
 	if m.Graph == nil {

@@ -78,7 +78,7 @@ func (d *decoder) tensor(f field) *Tensor {
 		case 10:
 			s.raw = d.appendFixed(s.raw, f, protowire.Fixed64Type)
 		case 13:
-			d.entry(f, &s)
+			d.entry(f, &s.entries)
 		case 14:
 			s.external = d.int(f) == 1
 		}
@@ -92,7 +92,8 @@ func (d *decoder) tensor(f field) *Tensor {
 	return t
 }
 
-func (d *decoder) entry(f field, s *storage) {
+// entry adds a key and its value to a map, which it makes if need be.
+func (d *decoder) entry(f field, entries *map[string]string) {
 	var key, value string
 	for f := range d.message(f) {
 		switch f.number {
@@ -102,10 +103,10 @@ func (d *decoder) entry(f field, s *storage) {
 			value = d.text(f)
 		}
 	}
-	if s.entries == nil {
-		s.entries = map[string]string{}
+	if *entries == nil {
+		*entries = map[string]string{}
 	}
-	s.entries[key] = value
+	(*entries)[key] = value
 }
 
 // load allocates only for elements that the file really holds.
