@@ -1,5 +1,5 @@
-// Package types holds Relay's types, their symbolic dimensions, unification and
-// the solver for type relations. It knows nothing of expressions.
+// Package types holds Relay's types and their symbolic dimensions. It knows
+// nothing of expressions.
 //
 // # Dimensions
 //
@@ -17,11 +17,9 @@
 //
 // # Inference
 //
-// A [Hole] is a type variable, which stands for a type that is not known yet. A
-// [Solver] fills holes by unification, with a union-find structure. A
-// [Relation] is a constraint that unification cannot express, such as the type
-// rule of an operator. The solver keeps relations on a work list, and one that
-// needs an unfilled hole waits until that hole is filled.
+// A [Hole] is a type variable, which stands for a type that is not known yet.
+// passes.Infer fills holes by unification, and by running the type relation of
+// each operator once enough of its operands are known.
 //
 // A hole may have to stand for tensors of different extents, as the parameter
 // of a function that is called twice does. Its extent is then widened, which
