@@ -11,6 +11,9 @@ import (
 // Attention is softmax(scores) * v, on floats, where the scores are Scale * q * transpose(k). The
 // operands are q (batch..., m, d), k (batch..., n, d) and v (batch..., n, e). The batch axes
 // broadcast, which is how heads share keys. Any further operands broadcast to the scores.
+//
+// All the floats have one dtype, except that beside queries of float32, the keys and the values may
+// each be of 16 bits, as in a cache that is kept small.
 type Attention struct {
 	Scale float64
 	// Masked adds an operand, the mask, which is added to the scores.
@@ -56,13 +59,18 @@ func (f Attention) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
 		c.Stretch(mask.Shape[batchAxes:], types.Shape{q.rows, k.rows})
 		batch = c.Broadcast(batch, mask.Shape[:batchAxes])
 	}
-	floats := in
+	floats := slices.Clone(in)
+	for i := 1; i <= 2; i++ {
+		if d := in[i].DType; in[0].DType == tensor.Float32 && d.IsFloat() && d.Size() == 2 {
+			floats[i].DType = tensor.Float32
+		}
+	}
 	if f.Selects {
 		keep := len(in) - 2
 		if in[keep].DType != tensor.Bool {
 			c.Failf("keep must be bool, but is %v", in[keep])
 		}
-		floats = slices.Concat(in[:keep], in[keep+1:])
+		floats = slices.Delete(floats, keep, keep+1)
 	}
 	requireFloats(c, floats...)
 	return types.Tensor{Shape: slices.Concat(batch, types.Shape{q.rows, v.columns}), DType: in[0].DType}
@@ -104,7 +112,7 @@ func (f Attention) reference(in []View, value View) error {
 		for j, weight := range weights {
 			sum += weight * v.along(at, last-1, j).Float()
 		}
-		value.Set(at, tensor.FloatScalar(v.DType, sum))
+		value.Set(at, tensor.FloatScalar(in[0].DType, sum))
 	}
 	return nil
 }

@@ -206,6 +206,10 @@ func attentionCases() []spec {
 		small.holding(0, cycle(16), "large scores").holding(1, cycle(4, 4, 4, 4, 4, 4, 4.125), ""),
 		call(kernel.Attention{Scale: 1, Masked: true}, f32, ints{2, 3, 5, 8},
 			of(f32, 2, 3, 5, 4), of(f32, 2, 1, 7, 4).laid(transposed), of(f32, 2, 1, 7, 8), of(f32, 2, 1, 1, 7)),
+		call(kernel.Attention{Scale: 0.4}, f32, ints{2, 3, 1, 8},
+			of(f32, 2, 3, 1, 16), of(f32, 2, 1, 530, 16), of(f32, 2, 1, 530, 8)).noted("a step with grouped heads"),
+		call(kernel.Attention{Scale: 0.4}, f32, ints{2, 3, 8},
+			of(f32, 2, 3, 4), of(tensor.Float16, 2, 7, 4), of(tensor.BFloat16, 2, 7, 8)).noted("a narrow cache"),
 	})
 	for _, d := range otherFloats {
 		specs = append(specs, attention(d, 5, 9, 8, 7).masked(false, "causal", causal))

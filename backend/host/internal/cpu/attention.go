@@ -18,9 +18,8 @@ type stack struct {
 	row, col int // The strides.
 }
 
-func newStack(o *view.Operand) stack {
-	rank := o.Rank()
-	return stack{o, o.Walk(view.Axes(rank - 2)), o.Strides[rank-2], o.Stride(rank - 1)}
+func newStack(o *view.Operand, batchAxes []int, rowAxis int) stack {
+	return stack{o, o.Walk(batchAxes), o.Strides[rowAxis], o.Stride(o.Rank() - 1)}
 }
 
 // matrix returns the i-th matrix.
@@ -44,22 +43,44 @@ type attention struct {
 }
 
 func (b *binder) attention(f kernel.Attention) {
-	a := &attention{Attention: f, q: newStack(&b.operands[0]), k: newStack(&b.operands[1]), v: newStack(&b.operands[2]), out: newStack(b.result)}
+	last := b.result.Rank() - 1
+	queryAxis := b.queryAxis()
+	batchAxes := view.Axes(last-1, queryAxis)
+	byQuery := func(i int) stack { return newStack(&b.operands[i], batchAxes, queryAxis) }
+	byKey := func(i int) stack { return newStack(&b.operands[i], batchAxes, last-1) }
+
+	a := &attention{Attention: f, q: byQuery(0), k: byKey(1), v: byKey(2), out: byQuery(len(b.operands) - 1)}
 	if f.Masked {
-		a.mask = newStack(&b.operands[3])
+		a.mask = byQuery(3)
 	}
 	if f.Selects {
 		fill := f.Traits().Operands - 1
-		a.keep, a.fill = newStack(&b.operands[fill-1]), newStack(&b.operands[fill])
+		a.keep, a.fill = byQuery(fill-1), byQuery(fill)
 	}
-	last := b.result.Rank() - 1
-	a.heads = b.result.Count(view.Axes(last - 1))
-	a.queries = a.q.Shape[last-1]
+	a.heads = b.result.Count(batchAxes)
+	a.queries = a.q.Shape[queryAxis]
 	a.keys = a.k.Shape[last-1]
 	a.depth, a.width = a.q.Shape[last], a.v.Shape[last]
 	if !b.vectorAttention(a) {
 		b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
 	}
+}
+
+// queryAxis returns the axis that numbers the queries which meet one matrix of keys. That is the axis
+// before the last, unless each head has one query and neighbouring heads share their keys and values,
+// as in a step of a decoder with grouped heads. Those heads are then taken as the queries of one, so
+// that the keys are read once for all of them.
+func (b *binder) queryAxis() int {
+	own := b.result.Rank() - 2
+	keys, values := &b.operands[1], &b.operands[2]
+	axis := own
+	for axis > 0 && b.result.Shape[axis] == 1 {
+		axis--
+	}
+	if axis != own && keys.Strides[axis] == 0 && values.Strides[axis] == 0 {
+		return axis
+	}
+	return own
 }
 
 // wideTile is the general implementation, for part of one row.

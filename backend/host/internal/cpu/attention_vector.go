@@ -55,14 +55,21 @@ func (b *binder) vectorAttention(general *attention) bool {
 		b.claimScratch()
 		a.packed = min(a.keys, heldKeys)
 		a.held = make(scratchContents, b.threads)
+	} else if rows == a.queries && b.splitAttention(a, m) {
+		return true
 	}
 	down := ceilDiv(a.queries, rows)
 	b.productLoop(m, a.heads*down, max(rows, m.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
 		query := unit % down * rows
-		a.block(w, unit/down, query, min(rows, a.queries-query))
+		block := queryBlock{head: unit / down, first: query, rows: min(rows, a.queries-query)}
+		a.accumulate(w, block, 0, a.keys)
+		a.store(w, block)
 	})
 	return true
 }
+
+// A queryBlock is a run of the queries of one head.
+type queryBlock struct{ head, first, rows int }
 
 // factors returns the transposed keys and the values of a head. It packs the first of each,
 // unless w's scratch has them from its last block.
@@ -76,7 +83,7 @@ func (a *vectorAttention) factors(w *worker, head int) (keys, values factor) {
 		values.panels = keys.panels.Plus(4 * a.depth * roundUp(a.packed, kernel.PanelWidth))
 		values.rows = a.packed
 		values.cols = a.width
-		if !a.held.has(w, a.runs, head) {
+		if !a.held.has(w, a.runs, a.firstToShare(head)) {
 			keys.pack(w)
 			values.pack(w)
 		}
@@ -84,54 +91,77 @@ func (a *vectorAttention) factors(w *worker, head int) (keys, values factor) {
 	return keys, values
 }
 
-// block computes some rows of one head.
-func (a *vectorAttention) block(w *worker, head, query, rows int) {
-	d := a.q.DType
-	keys, values := a.factors(w, head)
-	sums := simd.Rows{Addr: w.stage, Stride: 4 * a.width}
-	queries := simd.Rows{Addr: sums.From(rows, 0).Addr, Stride: 4 * a.depth}
+// firstToShare returns the first of the neighbouring heads that have the same keys and values as head.
+func (a *vectorAttention) firstToShare(head int) int {
+	if a.k.batch.Stride != 0 || a.v.batch.Stride != 0 {
+		return head
+	}
+	return head - head%min(a.k.batch.Run, a.v.batch.Run)
+}
+
+// weighted returns where w keeps each query's weighted sum of the values.
+func (a *vectorAttention) weighted(w *worker) simd.Rows {
+	return simd.Rows{Addr: w.stage, Stride: 4 * a.width}
+}
+
+// accumulate has some queries meet the keys from begin up to end. For each query, it leaves in w the
+// greatest score (peaks), the total of the weights (sums) and the [vectorAttention.weighted] values.
+func (a *vectorAttention) accumulate(w *worker, block queryBlock, begin, end int) {
+	rows := block.rows
+	keys, values := a.factors(w, block.head)
+	weighted := a.weighted(w)
+	queries := simd.Rows{Addr: weighted.From(rows, 0).Addr, Stride: 4 * a.depth}
 	for r := range rows {
 		w.centres[r] = 0
 		w.scales[r] = float32(a.Scale)
 		w.peaks[r] = float32(math.Inf(-1))
 		w.sums[r] = 0
 	}
-	w.onRows(simd.RowScale, queries, w.floats(queries.Addr, a.q.matrix(head).From(query, 0), d, rows, a.depth), rows, a.depth)
-	wanted := a.ahead(head, query, rows)
-	for key := 0; key < a.keys && !w.stopped(); key += a.blockKeys {
-		n := min(a.blockKeys, a.keys-key)
+	given := w.floats(queries.Addr, a.q.matrix(block.head).From(block.first, 0), a.q.DType, rows, a.depth)
+	w.onRows(simd.RowScale, queries, given, rows, a.depth)
+	wanted := a.ahead(block)
+	for key := begin; key < end && !w.stopped(); key += a.blockKeys {
+		n := min(a.blockKeys, end-key)
 		scores := w.tileRows(roundUp(n, kernel.PanelWidth))
-		earlier := simd.Zeros()
+		tile := view.Tile{Row: block.first, Col: key, Rows: rows, Cols: n}
 		w.multiply(scores, simd.Zeros(), queries, rows, &keys, view.Tile{Col: key, Rows: a.depth, Cols: n}, wanted[:2]...)
 		if a.Masked {
-			a.addMask(w, scores, head, view.Tile{Row: query, Col: key, Rows: rows, Cols: n})
+			a.addMask(w, scores, block.head, tile)
 		}
 		if a.Selects {
-			a.hide(w, scores, head, view.Tile{Row: query, Col: key, Rows: rows, Cols: n})
+			a.hide(w, scores, block.head, tile)
 		}
 		w.weigh(scores, rows, n)
-		if key > 0 {
-			earlier = sums
-			w.onRows(simd.RowScale, sums, sums, rows, a.width)
+		earlier := simd.Zeros()
+		if key > begin {
+			earlier = weighted
+			w.onRows(simd.RowScale, weighted, weighted, rows, a.width)
 		}
-		w.multiply(sums, earlier, scores, rows, &values, view.Tile{Row: key, Rows: n, Cols: a.width}, wanted[2:]...)
+		w.multiply(weighted, earlier, scores, rows, &values, view.Tile{Row: key, Rows: n, Cols: a.width}, wanted[2:]...)
 		clear(wanted[:])
 	}
-	for r, total := range w.sums[:rows] {
+}
+
+// store writes the results of some queries that have met every key.
+func (a *vectorAttention) store(w *worker, block queryBlock) {
+	weighted := a.weighted(w)
+	for r, total := range w.sums[:block.rows] {
+		w.centres[r] = 0
 		w.scales[r] = 1 / total
 		if a.ZeroNaN && !(total > 0) {
 			w.scales[r] = 0
 		}
 		if a.ZeroNaN && math.IsNaN(float64(total)) {
-			a.weighByZero(w, sums.From(r, 0), &values)
+			a.weighByZero(w, weighted.From(r, 0), block.head)
 		}
 	}
-	if out := a.out.matrix(head).From(query, 0); d == tensor.Float32 && out.Col == 4 {
-		w.onRows(simd.RowScale, simd.RowsOf(out), sums, rows, a.width)
-	} else {
-		w.onRows(simd.RowScale, sums, sums, rows, a.width)
-		w.level.Store(&w.mapping, out, d, sums, rows, a.width)
+	out := a.out.matrix(block.head).From(block.first, 0)
+	if a.out.DType == tensor.Float32 && out.Col == 4 {
+		w.onRows(simd.RowScale, simd.RowsOf(out), weighted, block.rows, a.width)
+		return
 	}
+	w.onRows(simd.RowScale, weighted, weighted, block.rows, a.width)
+	w.level.Store(&w.mapping, out, a.out.DType, weighted, block.rows, a.width)
 }
 
 // addMask adds the mask to a tile of one head's scores. The product cannot start from the mask
@@ -160,25 +190,27 @@ func (a *vectorAttention) hide(w *worker, scores simd.Rows, head int, t view.Til
 
 // weighByZero replaces the sums of a row whose weights are NaN by those for weights of 0. They are
 // 0 too, except where a value is itself NaN or infinite.
-func (a *vectorAttention) weighByZero(w *worker, sums simd.Rows, values *factor) {
+func (a *vectorAttention) weighByZero(w *worker, sums simd.Rows, head int) {
+	_, values := a.factors(w, head)
 	earlier := simd.Zeros()
 	for key := 0; key < a.keys; key += a.blockKeys {
 		n := min(a.blockKeys, a.keys-key)
-		w.multiply(sums, earlier, simd.Zeros(), 1, values, view.Tile{Row: key, Rows: n, Cols: a.width})
+		w.multiply(sums, earlier, simd.Zeros(), 1, &values, view.Tile{Row: key, Rows: n, Cols: a.width})
 		earlier = sums
 	}
 }
 
 // ahead returns what a block should ask for: its result, the next block's queries, and its share
 // of the next head's keys and values.
-func (a *vectorAttention) ahead(head, query, rows int) [4]simd.Fetch {
+func (a *vectorAttention) ahead(block queryBlock) [4]simd.Fetch {
+	head, query := block.head, block.first
 	size := a.q.DType.Size()
 	next := min(head+1, a.heads-1)
 	from := func(p view.Plane, row, cols int) simd.Fetch {
 		return simd.Fetch{Rows: simd.RowsOf(p.From(row, 0)), Bytes: size * cols}
 	}
-	queries := from(a.q.matrix(head), query+rows, a.depth)
-	if query+rows == a.queries {
+	queries := from(a.q.matrix(head), query+block.rows, a.depth)
+	if query+block.rows == a.queries {
 		queries = from(a.q.matrix(next), 0, a.depth)
 	}
 	return [...]simd.Fetch{from(a.out.matrix(head), query, a.width), queries, from(a.k.matrix(next), query, a.depth), from(a.v.matrix(next), query, a.width)}

@@ -101,6 +101,20 @@ func BenchmarkAttention(b *testing.B) {
 	}
 }
 
+// BenchmarkDecoderAttention times one layer of a decoder with grouped heads, on a step and on a chunk of a prompt.
+func BenchmarkDecoderAttention(b *testing.B) {
+	for _, s := range [][5]int{{2, 7, 1, 576, 64}, {8, 4, 1, 576, 64}, {8, 4, 1, 4096, 128}, {1, 4, 1, 4096, 256}, {2, 7, 128, 512, 64}} {
+		groups, heads, m, n, d := s[0], s[1], s[2], s[3], s[4]
+		measure(b, fmt.Sprint(s), 4*groups*heads*m*n*d, "GFLOP/s", func(t *trial) {
+			queries := kernel.Dense(groups, heads, m, d)
+			t.place(f32, queries)
+			t.place(f32, kernel.Dense(groups, 1, n, d))
+			t.place(f32, kernel.Dense(groups, 1, n, d))
+			t.kernel.Family, t.kernel.Value, t.call.Result = kernel.Attention{Scale: 0.125}, f32, queries
+		})
+	}
+}
+
 func BenchmarkElementwise(b *testing.B) {
 	const rows, cols = 64, 384
 	for name, f := range map[string]func(*trial, int) int{"relu": (*trial).relu, "silu": (*trial).silu, "gelu": (*trial).gelu} {

@@ -53,7 +53,7 @@ var generators = []generator{
 	{"reduce", randomReduce, []string{"reduce", "reduce/along", "reduce/across", "reduce/position"}},
 	{"long reduce", randomLongReduce, []string{"reduce/across"}},
 	{"norm", randomNorm, []string{"norm", "norm/vector"}},
-	{"attention", randomAttention, []string{"attention", "attention/vector"}},
+	{"attention", randomAttention, []string{"attention", "attention/vector", "attention/split"}},
 	{"resample", randomResample, []string{"resample", "resample/vector"}},
 	{"gather", randomGather, []string{"gather", "gather/rows"}},
 	{"scatter", randomScatter, []string{"scatter"}},
@@ -355,17 +355,24 @@ func randomNorm(t *trial) {
 func randomAttention(t *trial) {
 	s, d := t.sizes(pick(t, 3000, 3000, 15000), 3, 80, 2200), t.float()
 	heads, m, n := s[0], s[1], s[2]
+	if t.IntN(3) == 0 { // A step of a decoder.
+		heads, m, n = t.size(8), pick(t, 1, 1, 2), pick(t, t.size(100), 500+t.size(700))
+	}
+	cached := d
+	if d == tensor.Float32 {
+		cached = pick(t, d, d, tensor.Float16, tensor.BFloat16)
+	}
 	depth, width := t.size(min(200, 200_000/(heads*m*n))), pick(t, 16, t.size(min(100, 200_000/(heads*m*n))))
 	f := kernel.Attention{Scale: 2 / math.Sqrt(float64(depth)), Masked: t.IntN(2) == 0, Selects: t.IntN(2) == 0, ZeroNaN: t.IntN(2) == 0}
 	t.family(f, d, heads, m, width)
 	t.operand(d, heads, m, depth)
-	t.spoil(d, t.operand(d, pick(t, 1, heads), n, depth))
-	values := t.operand(d, pick(t, 1, heads), n, width)
+	t.spoil(cached, t.operand(cached, pick(t, 1, heads), n, depth))
+	values := t.operand(cached, pick(t, 1, heads), n, width)
 	if t.IntN(4) == 0 {
-		tensor.FloatScalar(d, math.NaN()).Store(values)
+		tensor.FloatScalar(cached, math.NaN()).Store(values)
 	}
 	if f.Masked {
-		mask := t.operand(d, pick(t, 1, m), n)
+		mask := t.operand(d, pick(t, 1, heads), pick(t, 1, m), n)
 		for at := range t.IntN(len(mask)/d.Size() + 1) { // Whole blocks of keys, and whole rows.
 			tensor.FloatScalar(d, math.Inf(-1)).Store(mask[at*d.Size():])
 		}
