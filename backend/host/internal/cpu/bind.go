@@ -91,8 +91,7 @@ func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 	b.phases = append(b.phases, phase{task: b.Task, units: units, tiles: tiles, body: body})
 }
 
-// productLoop is [binder.loop] for a body that multiplies. The body finds m in its worker, set up
-// for its thread.
+// productLoop is [binder.loop] for a body that multiplies. The body finds m in its worker.
 func (b *binder) productLoop(m *simd.Microkernel, units, cycles int, body func(w *worker, unit int)) {
 	b.loop(units, cycles, body)
 	b.phases[len(b.phases)-1].microkernel = m

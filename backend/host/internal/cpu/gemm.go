@@ -17,6 +17,8 @@ const (
 	fewChannels = 24
 	// smallWeights is the most bytes of weights that every thread may as well read.
 	smallWeights = 1 << 20
+	// fewestTileRows is the least rows for which a microkernel beats its fallback.
+	fewestTileRows = 2
 )
 
 // fewRows returns the most rows for which m reads unpacked weights better where they lie than from a copy.
@@ -40,6 +42,8 @@ type gemm struct {
 	// Data and weights that the microkernel cannot read where they lie are staged: copied first to
 	// the worker's buffers.
 	stageData, stageWeights bool
+	// gathers says that the segments of each row are copied end to end, for a microkernel that takes only one.
+	gathers bool
 	// stageTail says that a strip of weights is staged if it ends in part of a panel.
 	stageTail bool
 
@@ -84,22 +88,44 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 		g.stageWeights = true
 		b.method += "+staged"
 	}
+	if m.Fallback != nil && (g.stageWeights || !g.inPanels() || g.run < fewestTileRows) {
+		g.microkernel = m.Fallback
+	}
+	g.gathers = g.microkernel.Gather != nil && g.window != nil
 	g.chooseBlocks(b.threads)
 
 	down := g.down
 	groupSets := ceilDiv(p.groups, g.blockGroups)
 	across := ceilDiv(p.width, g.blockCols)
 	cycles := max(g.blockRows, g.microkernel.TileRows) * g.blockGroups * g.blockCols / 16 * g.segments * g.length
-	b.productLoop(g.microkernel, p.rows/g.run*down*groupSets*across, cycles, func(w *worker, unit int) {
-		col := unit % across * g.blockCols
-		group := unit / across % groupSets * g.blockGroups
-		block := unit / across / groupSets
-		row, end := block%down*g.run/down, (block%down+1)*g.run/down
+	blocks := p.rows / g.run * down
+	// Tile registers outrun main memory, so large weights are taken a part at a time, for all the rows.
+	rowsFirst := g.hasTileRegisters() && p.weights.Bytes > smallWeights && p.weights.Bytes > p.data.Bytes
+	b.productLoop(g.microkernel, blocks*groupSets*across, cycles, func(w *worker, unit int) {
+		block, part := unit/(across*groupSets), unit%(across*groupSets)
+		if rowsFirst {
+			block, part = unit%blocks, unit/blocks
+		}
+		col := part % across * g.blockCols
+		group := part / across * g.blockGroups
+		row, end := g.firstRow(block%down), g.firstRow(block%down+1)
 		t := view.Tile{Row: block/down*g.run + row, Rows: end - row, Col: group*p.width + col}
 		t.Cols = min(g.blockGroups, p.groups-group) * min(g.blockCols, p.width-col)
 		g.block(w, t, group, col)
 	})
 	b.phases[len(b.phases)-1].alternates = g.streams()
+}
+
+// hasTileRegisters reports whether the microkernel loads whole tiles, as that of AMX does.
+func (g *gemm) hasTileRegisters() bool { return g.microkernel.Gather != nil }
+
+// firstRow returns where a block starts in its run. Part of a tile register costs as much as all
+// of it, so only the last block has such a part.
+func (g *gemm) firstRow(block int) int {
+	if g.hasTileRegisters() {
+		return min(block*g.blockRows, g.run)
+	}
+	return block * g.run / g.down
 }
 
 // readsInPlace reports whether the strides of the weights let m read them where they lie. Weights
@@ -123,6 +149,10 @@ func evenPart(n, limit, multiple int) int {
 func (g *gemm) chooseSlabs() (rows int) {
 	depth := gemmDepth
 	switch {
+	case g.gathers:
+		depth = stripFloats / g.microkernel.TileRows
+	case g.hasTileRegisters():
+		depth = simd.MaxZeros
 	case !g.stageWeights && !g.inPanels():
 		depth = 32 // Few enough rows of weights for the prefetcher to follow them all.
 	case g.stageWeights || g.stageTail:
@@ -132,7 +162,7 @@ func (g *gemm) chooseSlabs() (rows int) {
 	}
 	if g.stageData {
 		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
-	} else if g.window != nil && g.depth <= fewChannels {
+	} else if g.window != nil && (g.depth <= fewChannels || g.gathers) {
 		if x := g.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*g.depth && x.size*g.depth <= depth {
 			g.merged = true
 			g.segments = g.taps / x.size
@@ -140,13 +170,16 @@ func (g *gemm) chooseSlabs() (rows int) {
 		}
 	}
 	g.blockDepth = evenPart(g.length, depth, 1)
-	if g.prologue != nil {
+	if g.prologue != nil || g.hasTileRegisters() {
 		g.blockDepth = min(g.length, evenPart(g.length, depth, kernel.PanelWidth))
 	}
 	g.blockSegments = evenPart(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
 	rows = min(gemmRows, maxAddresses/g.blockSegments)
 	if g.stageData || g.merged {
 		rows = min(rows, stageFloats/(g.blockSegments*g.blockDepth))
+	}
+	if g.gathers {
+		rows = min(rows, stripFloats/roundUp(g.blockSegments*g.blockDepth, cacheLine/4))
 	}
 	return rows
 }
@@ -160,6 +193,10 @@ func (g *gemm) chooseBlocks(threads int) {
 	cutRuns := func(down int) {
 		g.down = down
 		g.blockRows = ceilDiv(g.run, down)
+	}
+	if g.hasTileRegisters() {
+		g.chooseTileBlocks(rows, threads)
+		return
 	}
 	cutRuns(ceilDiv(g.run, rows))
 	least := gemmRows / 2 // Fewer rows would wait for weights from main memory.
@@ -194,6 +231,22 @@ func (g *gemm) chooseBlocks(threads int) {
 	}
 }
 
+// chooseTileBlocks is chooseBlocks for tile registers, given the most rows in a block. A block is
+// as wide as the worker's tile allows, since the epilogue takes longer than the products.
+func (g *gemm) chooseTileBlocks(rows, threads int) {
+	tile := g.microkernel.TileRows
+	rows = min(rows, tileFloats/roundUp(g.width, simd.MaxStrip))
+	g.blockRows = min(g.run, max(rows/tile, 1)*tile)
+	g.down = ceilDiv(g.run, g.blockRows)
+	blocks := g.rows / g.run * g.down * g.groups
+	cols := min(tileFloats/g.blockRows, simd.MaxZeros, smallWeights/2/4/(g.taps*g.depth))
+	if threads > 1 {
+		cols = min(cols, ceilDiv(g.width, ceilDiv(4*threads, blocks)))
+	}
+	g.blockCols = min(evenPart(g.width, cols, simd.MaxStrip), roundUp(g.width, kernel.PanelWidth))
+	g.blockGroups = 1
+}
+
 // block computes a tile of the result, which starts at the given column of its group.
 func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 	first := g.weights.From(t.Row, 0).Addr.Plus(group * g.group)
@@ -211,6 +264,9 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 		term := s.segment*g.length + s.start
 		wanted := g.dataAhead(t, col, s, after)
 		a.Segments, a.Depth = s.segments, s.depth
+		if g.gathers {
+			w.gatherRows()
+		}
 		weights := first // Those of the current group.
 		at := col        // The current column within that group.
 		base := 0        // The offset of that group's channels in a row of the data.

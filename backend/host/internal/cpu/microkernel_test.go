@@ -13,11 +13,10 @@ import (
 	"github.com/tenon/tenon/kernel"
 )
 
-// A matrixUnit stands for a part of the processor that a thread must configure before it multiplies.
+// A matrixUnit stands for a part of the processor that stays on from a product until it is released.
 type matrixUnit struct {
-	open   atomic.Int64 // The set-ups that have not been torn down.
-	loops  atomic.Int64
-	faults atomic.Int64 // The loops that ran with no set-up.
+	on    atomic.Bool
+	loops atomic.Int64
 }
 
 // engine returns one whose microkernels compute as the portable ones do, but need the unit and have
@@ -30,13 +29,10 @@ func (u *matrixUnit) engine(t *testing.T, rows, strip, threads int) *Engine {
 			Format:   f,
 			TileRows: rows,
 			Strip:    func(int) int { return strip },
-			SetUp:    func() { u.open.Add(1) },
-			TearDown: func() { u.open.Add(-1) },
+			Release:  func() { u.on.Store(false) },
 			Loop: func(a *simd.GemmArgs) {
 				u.loops.Add(1)
-				if u.open.Load() <= 0 {
-					u.faults.Add(1)
-				}
+				u.on.Store(true)
 				for col := 0; col < a.Cols; col += kernel.PanelWidth {
 					portable.Loop(onePanel(*a, col))
 				}
@@ -81,19 +77,21 @@ func TestDriversFollowTheMicrokernelsRecord(t *testing.T) {
 				g.trial(t, seed).check(all)
 			}
 			assert.Positive(t, unit.loops.Load())
-			assert.Zero(t, unit.faults.Load())
-			assert.Zero(t, unit.open.Load())
+			assert.False(t, unit.on.Load())
 		})
 	}
 }
 
-func TestAStoppedTaskTearsItsMicrokernelDown(t *testing.T) {
+func TestAStoppedTaskReleasesItsMicrokernel(t *testing.T) {
 	var unit matrixUnit
 	trial := newTrial(t, 0)
 	trial.convolution(kernel.Panels, 32, 16, 16, 3, 1)
 	task, buffers := trial.bind(unit.engine(t, 16, 32, 1))
 	var stop atomic.Bool
-	task.phases[0].body = func(*worker, int) { stop.Store(unit.open.Load() == 1) }
+	task.phases[0].body = func(*worker, int) {
+		unit.on.Store(true)
+		stop.Store(true)
+	}
 	require.ErrorIs(t, task.Run(buffers, &stop), ErrStopped)
-	assert.Zero(t, unit.open.Load())
+	assert.False(t, unit.on.Load())
 }

@@ -3,7 +3,6 @@ package cpu
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -122,25 +121,10 @@ func (p *phase) Tile(thread, tile int) {
 	}
 	w.stop = t.stop
 	w.microkernel = p.microkernel
-	if m := p.microkernel; m != nil && (m.SetUp != nil || m.TearDown != nil) {
-		p.runSetUp(w, tile)
-	} else {
-		p.run(w, tile)
-	}
-}
-
-// runSetUp runs a tile between the set-up and the tear-down of the phase's microkernel. Those act
-// on a thread of the operating system, so the goroutine must not move to another meanwhile.
-func (p *phase) runSetUp(w *worker, tile int) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if p.microkernel.SetUp != nil {
-		p.microkernel.SetUp()
-	}
-	if p.microkernel.TearDown != nil {
-		defer p.microkernel.TearDown()
-	}
 	p.run(w, tile)
+	if m := p.microkernel; m != nil && m.Release != nil {
+		m.Release()
+	}
 }
 
 // run calls the body for each unit of a tile.

@@ -73,6 +73,8 @@ type GemmArgs struct {
 	Fetches   [3]Fetch
 	aheadStep int
 	tiles     int
+	// room is for the arguments of any loops that the microkernel calls in turn.
+	room [24]int
 }
 
 // A MapOp is an elementwise operation. A comparison gives 0 or 1.

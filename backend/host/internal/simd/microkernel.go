@@ -48,16 +48,27 @@ type Microkernel struct {
 	// Loop multiplies any number of rows by one strip. It also takes any number of columns up to
 	// Strip(TileRows).
 	Loop func(*GemmArgs)
-	// SetUp and TearDown, either of which may be nil, are for a unit of the processor that each
-	// thread must configure and release. A driver calls SetUp before a run of calls of Loop, and
-	// TearDown after it, all on one thread of the operating system.
-	SetUp, TearDown func()
+	// Gather is nil unless Loop takes only one segment, in rows that are evenly spaced. It makes those:
+	// it copies the segments of each row of A end to end, to that row of Dst. It ignores Base.
+	Gather func(*GemmArgs)
+	// Release, which may be nil, frees a unit of the processor that Loop leaves switched on. A driver
+	// calls it after a run of calls of Loop. No result depends on it, or on which thread calls it.
+	Release func()
+	// Fallback is nil unless Loop pays only for many rows, or needs the system's permission. It is
+	// the microkernel to use otherwise, which has no Gather.
+	Fallback *Microkernel
+	// permit asks the system for that permission, and reports whether it was given. It may be nil.
+	permit func() bool
 }
 
 // Microkernel returns the level's microkernel for a format, or nil if it has none.
 func (l *Level) Microkernel(f Format) *Microkernel {
 	for _, m := range slices.Backward(l.microkernels) {
-		if m.Format == f {
+		switch {
+		case m.Format != f:
+		case m.permit != nil && !m.permit():
+			return m.Fallback
+		default:
 			return m
 		}
 	}

@@ -118,7 +118,6 @@ func (g *gen) encodeStandIns(code []byte) []byte {
 		v := r[1]
 		dst := r[2]
 		inverse := func(register, bit, to int) int { return (^register >> bit & 1) << to }
-		const map0F38, prefix66, prefixF3 = 2, 1, 2
 		first, second := inverse(dst, 3, 7)|inverse(rm, 4, 6)|inverse(rm, 3, 5)|map0F38, ^v&15<<3|1<<2
 		modRM := 0xc0 | dst&7<<3 | rm&7
 		if !g.masks {

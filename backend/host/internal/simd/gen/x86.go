@@ -28,5 +28,5 @@ func (l isa) compileX86(file *ir.File) ([]byte, error) {
 		return nil, fmt.Errorf("%s needs more than %d vector registers", function, l.registers)
 	}
 	_, code, _ = bytes.Cut(code, []byte("\n\n")) // Drop avo's own header.
-	return code, nil
+	return encodeTiles(code), nil
 }
