@@ -101,6 +101,7 @@ func testDevice(cmd *cobra.Command, name string, cases []selftest.Case) error {
 	if err != nil {
 		return err
 	}
+	cases = selftest.For(device, cases)
 	about, w := device.Describe(), cmd.OutOrStdout()
 	var failures []string
 	var tested atomic.Int64

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/onnx/internal/pb"
 	"github.com/tenon/tenon/onnx/internal/static"
 	"github.com/tenon/tenon/ops"
@@ -46,6 +47,8 @@ type importer struct {
 	assumed []types.Dim // Dimensions of the inputs that are supposed not to be negative.
 	exact   bool        // Nothing may be supposed.
 
+	runs func(kernel.Family) bool // See [Known].
+
 	random randomness
 
 	converted, depth int
@@ -54,7 +57,7 @@ type importer struct {
 func newImporter(m *Model) *importer {
 	module := &ir.Module{}
 	return &importer{
-		model: m, module: module, static: static.New(module),
+		model: m, module: module, static: static.New(module), runs: func(kernel.Family) bool { return true },
 		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
 		packs: map[*ir.Value]packed{}, bitSources: map[*ir.Value]*ir.Value{}, aliases: map[types.Dim]alias{},
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/onnx/internal/pb"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -50,6 +51,9 @@ type Known struct {
 	// Without it, an extent that the graph computes for Reshape is assumed to be
 	// neither 0 nor -1, which have meanings of their own.
 	Exact bool
+	// Runs, unless it is nil, reports whether the device runs a kernel family that not every device has.
+	// If it does not, the importer spells the operator out in the families that all devices have.
+	Runs func(kernel.Family) bool
 }
 
 // Parse reads a model, which errors call by its path. Its weights stay slices of data, and of
@@ -120,6 +124,9 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 		im.static.Suppose = im.suppose
 	}
 	im.exact = known.Exact
+	if known.Runs != nil {
+		im.runs = known.Runs
+	}
 	main := &ir.Function{}
 	body, err := im.try(func() *ir.Value {
 		top := newScope(nil, &frame{opsets: m.opsets})

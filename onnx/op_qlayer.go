@@ -60,7 +60,7 @@ func dynamicQuantizeLSTM(n *node) []*ir.Value {
 		n.args[1+i] = n.transposed(n.dequantise(q, tensor.Float32))
 	}
 	n.keep(interval(0, 8)...)
-	layer := lstm
-	layer.quantised = true
-	return layer.convert(n)
+	rounding := lstm
+	rounding.rounds = true
+	return rounding.convert(n)
 }

@@ -2,21 +2,23 @@ package onnx
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
 var recurrentOperators = operatorTable{title: "Recurrent layers", converters: map[string]converter{
-	"RNN":  recurrent{gates: 1, states: 1, functions: []string{"Tanh"}, cell: rnnCell}.convert,
-	"GRU":  recurrent{gates: 3, states: 1, functions: []string{"Sigmoid", "Tanh"}, cell: gruCell}.convert,
+	"RNN":  recurrent{kind: kernel.RNN, functions: []string{"Tanh"}, cell: rnnCell}.convert,
+	"GRU":  recurrent{kind: kernel.GRU, functions: []string{"Sigmoid", "Tanh"}, cell: gruCell}.convert,
 	"LSTM": lstm.convert,
 }}
 
-var lstm = recurrent{gates: 4, states: 2, functions: []string{"Sigmoid", "Tanh", "Tanh"}, cell: lstmCell}
+var lstm = recurrent{kind: kernel.LSTM, functions: []string{"Sigmoid", "Tanh", "Tanh"}, cell: lstmCell}
 
 // recurrentActivations are the functions that only a recurrent layer can name.
 var recurrentActivations = map[string]activation{
@@ -30,9 +32,9 @@ var recurrentActivations = map[string]activation{
 
 // A recurrent is a kind of recurrent layer.
 type recurrent struct {
-	gates, states int
-	functions     []string
-	quantised     bool // What is multiplied by weights is first rounded to 8 bits.
+	kind      kernel.Cell
+	functions []string // The default activations of one direction.
+	rounds    bool     // What is multiplied by weights is first rounded to 8 bits.
 	// cell returns the bias to add to the projected input, and the step from states to states.
 	cell func(d *direction) (bias *ir.Value, next transition)
 }
@@ -41,57 +43,104 @@ type recurrent struct {
 // (batch, hidden), of which the first is also the output.
 type transition func(x *ir.Value, states []*ir.Value) []*ir.Value
 
-// A direction is one pass of a layer over the sequence.
+// A layer is a recurrent node, with its inputs checked. Those that have an axis for the directions have
+// it first.
+type layer struct {
+	*node
+	recurrent
+	directions           int
+	reverse              bool // Whether the first direction runs backwards. A second always does.
+	hidden               types.Dim
+	x                    *ir.Value // (steps, batch, features)
+	weights, recurrence  *ir.Value
+	inputBias, stateBias *ir.Value // Both, or neither, are nil.
+	lengths              *ir.Value // It may be nil.
+	initial              []*ir.Value
+	activations          []namedActivation // Those of each direction in turn.
+}
+
+// A direction is one pass of a layer over the sequence, where that is built as a loop.
 type direction struct {
 	*node
 	index                int
 	hidden               types.Dim
 	recurrence           *ir.Value // (hidden, gates * hidden)
 	inputBias, stateBias *ir.Value // Both, or neither, are nil.
-	functions            []func(*ir.Value) *ir.Value
+	activations          []namedActivation
 	limit                float64
-	quantised            bool
+	rounds               bool
 }
 
 func (r recurrent) convert(n *node) []*ir.Value {
-	mode := n.choice("direction", "forward", "reverse", "bidirectional")
 	batchFirst := n.flag("layout", false)
-	count := 1
-	if mode == "bidirectional" {
-		count = 2
-	}
 	timeFirst := func(x *ir.Value) *ir.Value {
 		if batchFirst {
 			return n.permute(x, 1, 0, 2)
 		}
 		return x
 	}
-	x := timeFirst(n.ranked(0, 3, 3))
-	hidden := n.dim(n.ranked(2, 3, 3), 2)
-	if n.has("hidden_size") {
-		n.Equal(hidden, types.Int(n.int("hidden_size", 0)), "the weights do not suit hidden_size")
+	l := r.read(n, timeFirst)
+	var outputs []*ir.Value
+	if f, ok := l.asFamily(); ok {
+		outputs = l.inKernel(f)
+	} else {
+		outputs = l.inLoops()
 	}
-	initial := make([]*ir.Value, r.states)
-	for i := range initial {
-		initial[i] = n.zeros(x.DType(), types.Int(count), n.dim(x, 1), hidden)
-		if given := n.optional(5 + i); given != nil {
-			initial[i] = n.requireShape(timeFirst(given), "an initial state", initial[i].Shape()...)
-		}
-	}
-	functions := n.recurrentFunctions(r.functions, count)
-	columns := make([][]*ir.Value, 1+r.states) // Each output, for each direction.
-	for i := range count {
-		d := &direction{node: n, index: i, hidden: hidden, functions: functions[i*len(r.functions):], limit: n.float("clip", math.Inf(1)), quantised: r.quantised}
-		for j, v := range r.run(d, x, initial, mode == "reverse" || i == 1) {
-			columns[j] = append(columns[j], v)
-		}
-	}
-	outputs := []*ir.Value{n.stack(1, columns[0]...)}
 	if batchFirst {
 		outputs[0] = n.move(outputs[0], 2, 0)
 	}
+	for i := 1; i < len(outputs); i++ {
+		outputs[i] = timeFirst(outputs[i])
+	}
+	return outputs
+}
+
+// read checks the inputs of n. The function timeFirst moves the batch to the second axis.
+func (r recurrent) read(n *node, timeFirst func(*ir.Value) *ir.Value) *layer {
+	mode := n.choice("direction", "forward", "reverse", "bidirectional")
+	l := &layer{node: n, recurrent: r, directions: 1, reverse: mode == "reverse"}
+	if mode == "bidirectional" {
+		l.directions = 2
+	}
+	l.x = timeFirst(n.ranked(0, 3, 3))
+	l.hidden = n.dim(n.ranked(2, 3, 3), 2)
+	if n.has("hidden_size") {
+		n.Equal(l.hidden, types.Int(n.int("hidden_size", 0)), "the weights do not suit hidden_size")
+	}
+	directions, batch := types.Int(l.directions), n.dim(l.x, 1)
+	width := l.hidden.Mul(types.Int(r.kind.Gates()))
+	l.weights = n.requireShape(n.in(1), "W", directions, width, n.dim(n.in(1), -1))
+	l.recurrence = n.requireShape(n.in(2), "R", directions, width, l.hidden)
+	if biases := n.optional(3); biases != nil {
+		biases = n.requireShape(biases, "B", directions, width.Mul(two))
+		l.inputBias = n.slice(biases, 1, zero, width)
+		l.stateBias = n.slice(biases, 1, width, width)
+	}
+	if lengths := n.optional(4); lengths != nil {
+		l.lengths = n.cast(n.requireShape(lengths, "sequence_lens", batch), tensor.Int64)
+	}
+	for i := range r.kind.States() {
+		state := n.zeros(l.x.DType(), directions, batch, l.hidden)
+		if given := n.optional(5 + i); given != nil {
+			state = n.requireShape(timeFirst(given), "an initial state", state.Shape()...)
+		}
+		l.initial = append(l.initial, state)
+	}
+	l.activations = n.recurrentFunctions(r.functions, l.directions)
+	return l
+}
+
+// inLoops builds a loop for each direction. That serves the layers that no kernel computes.
+func (l *layer) inLoops() []*ir.Value {
+	columns := make([][]*ir.Value, 1+len(l.initial)) // Each output, for each direction.
+	for i := range l.directions {
+		for j, v := range l.inLoop(i) {
+			columns[j] = append(columns[j], v)
+		}
+	}
+	outputs := []*ir.Value{l.stack(1, columns[0]...)}
 	for _, column := range columns[1:] {
-		outputs = append(outputs, timeFirst(n.stack(0, column...)))
+		outputs = append(outputs, l.stack(0, column...))
 	}
 	return outputs
 }
@@ -106,39 +155,39 @@ func (b builder) requireShape(x *ir.Value, what string, shape ...types.Dim) *ir.
 	return b.reshape(x, shape...)
 }
 
-// own returns this direction's part of input i, or nil.
-func (d *direction) own(i int, what string, shape ...types.Dim) *ir.Value {
-	if d.optional(i) == nil {
+// own returns this direction's part of x, or nil if x is nil.
+func (d *direction) own(x *ir.Value) *ir.Value {
+	if x == nil {
 		return nil
 	}
-	return d.requireShape(d.pick(d.in(i), 0, types.Int(d.index)), what, shape...)
+	return d.pick(x, 0, types.Int(d.index))
 }
 
 func (d *direction) project(x, weights *ir.Value) *ir.Value {
-	if d.quantised {
+	if d.rounds {
 		x = d.dequantise(d.quantiseToFit(x), x.DType())
 	}
 	return d.matmul(x, weights)
 }
 
-// run returns the output of every step, and the last states.
-func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward bool) []*ir.Value {
-	width := d.hidden.Mul(types.Int(r.gates))
-	weights := d.transposed(d.own(1, "W", width, d.dim(d.in(1), -1)))
-	d.recurrence = d.transposed(d.own(2, "R", width, d.hidden))
-	if biases := d.own(3, "B", width.Mul(two)); biases != nil {
-		d.inputBias = d.slice(biases, 0, zero, width)
-		d.stateBias = d.slice(biases, 0, width, width)
+// inLoop returns the output of every step of one direction, and its last states.
+func (l *layer) inLoop(index int) []*ir.Value {
+	d := &direction{
+		node: l.node, index: index, hidden: l.hidden, activations: l.activations[index*len(l.functions):],
+		limit: l.float("clip", math.Inf(1)), rounds: l.rounds,
 	}
-	bias, next := r.cell(d)
-	sequences := []*ir.Value{d.reversedIf(d.biased(d.project(x, weights), bias), backward)}
-	if lengths := d.optional(4); lengths != nil {
-		lengths = d.along(d.cast(d.requireShape(lengths, "sequence_lens", d.dim(x, 1)), tensor.Int64), 1, 3)
-		sequences = append(sequences, d.reversedIf(d.less(d.positions(x, 0), lengths), backward))
+	d.recurrence = d.transposed(d.own(l.recurrence))
+	d.inputBias, d.stateBias = d.own(l.inputBias), d.own(l.stateBias)
+	x := l.x
+	backward := l.reverse || index == 1
+	bias, next := l.cell(d)
+	sequences := []*ir.Value{d.reversedIf(d.biased(d.project(x, d.transposed(d.own(l.weights))), bias), backward)}
+	if l.lengths != nil {
+		sequences = append(sequences, d.reversedIf(d.less(d.positions(x, 0), d.along(l.lengths, 1, 3)), backward))
 	}
-	states := make([]*ir.Value, len(initial))
-	for i, all := range initial {
-		states[i] = d.pick(all, 0, types.Int(d.index))
+	states := make([]*ir.Value, len(l.initial))
+	for i, all := range l.initial {
+		states[i] = d.own(all)
 	}
 	results := d.scanRows(states, sequences, func(old, rows []*ir.Value) step {
 		s := step{carried: next(rows[0], old)}
@@ -161,9 +210,21 @@ func (r recurrent) run(d *direction, x *ir.Value, initial []*ir.Value, backward 
 	return append([]*ir.Value{outputs}, results[:len(states)]...)
 }
 
+// A namedActivation is an activation that a layer names, with the values of its parameters.
+type namedActivation struct {
+	activation
+	name   string
+	values []float64
+}
+
+// hasDefaults reports whether each parameter has its default value, as a file's float32 holds that.
+func (a namedActivation) hasDefaults() bool {
+	return slices.EqualFunc(a.parameters, a.values, func(p parameter, v float64) bool { return float32(p.otherwise) == float32(v) })
+}
+
 // recurrentFunctions returns the activations of each direction in turn. Those that have
 // parameters take them in order from the node's lists.
-func (n *node) recurrentFunctions(defaults []string, directions int) (functions []func(*ir.Value) *ir.Value) {
+func (n *node) recurrentFunctions(defaults []string, directions int) (functions []namedActivation) {
 	names := n.texts("activations")
 	lists := [2][]float64{n.floats("activation_alpha"), n.floats("activation_beta")}
 	if len(names) == 0 {
@@ -181,7 +242,7 @@ func (n *node) recurrentFunctions(defaults []string, directions int) (functions 
 				values[i], lists[i] = lists[i][0], lists[i][1:]
 			}
 		}
-		functions = append(functions, func(x *ir.Value) *ir.Value { return a.apply(n.builder, x, values) })
+		functions = append(functions, namedActivation{a, name, values})
 	}
 	return functions
 }
@@ -203,7 +264,12 @@ func (d *direction) gate(i int, x *ir.Value) *ir.Value {
 	if !math.IsInf(d.limit, 1) {
 		x = d.clip(x, like(x, -d.limit), like(x, d.limit))
 	}
-	return d.functions[i](x)
+	return d.activate(i, x)
+}
+
+func (d *direction) activate(i int, x *ir.Value) *ir.Value {
+	a := d.activations[i]
+	return a.apply(d.builder, x, a.values)
 }
 
 func rnnCell(d *direction) (*ir.Value, transition) {
@@ -236,8 +302,8 @@ func lstmCell(d *direction) (*ir.Value, transition) {
 	const input, output, forget, cell = 0, 1, 2, 3 // The order of the gates, and of the peepholes.
 	coupled := d.flag("input_forget", false)
 	var peepholes []*ir.Value
-	if p := d.own(7, "P", d.hidden.Mul(types.Int(3))); p != nil {
-		peepholes = d.splitEvenly(p, 0, 3)
+	if p := d.own(d.optional(7)); p != nil {
+		peepholes = d.splitEvenly(d.requireShape(p, "P", d.hidden.Mul(types.Int(3))), 0, 3)
 	}
 	return d.biased(d.inputBias, d.stateBias), func(x *ir.Value, states []*ir.Value) []*ir.Value {
 		gates := d.splitEvenly(d.add(d.project(states[0], d.recurrence), x), 1, 4)
@@ -252,6 +318,6 @@ func lstmCell(d *direction) (*ir.Value, transition) {
 			f = d.sub(like(i, 1), i)
 		}
 		c := d.add(d.mul(f, states[1]), d.mul(i, d.gate(1, gates[cell])))
-		return []*ir.Value{d.mul(open(output, c), d.functions[2](c)), c}
+		return []*ir.Value{d.mul(open(output, c), d.activate(2, c)), c}
 	}
 }

@@ -125,7 +125,7 @@ func testCapture(f *fixture) {
 func testKernels(f *fixture) {
 	families := map[string][]selftest.Case{}
 	tests := map[string]func(*fixture){}
-	for _, c := range selftest.Cases() {
+	for _, c := range selftest.For(f.device, selftest.Cases()) {
 		name := c.Kernel.Family.Traits().Name
 		families[name] = append(families[name], c)
 		tests[name] = func(f *fixture) {

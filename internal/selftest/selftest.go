@@ -35,12 +35,21 @@ type Case struct {
 // Cases returns the table, which is the same each time.
 func Cases() []Case {
 	specs := slices.Concat(scalarCases(), mapCases(), reduceCases(), matMulCases(), convCases(), poolCases(),
-		normCases(), attentionCases(), resampleCases(), gatherCases(), scatterCases(), rowCases(), packCases())
+		normCases(), attentionCases(), resampleCases(), gatherCases(), scatterCases(), rowCases(), packCases(),
+		recurrentCases())
 	cases := make([]Case, len(specs))
 	for i, s := range specs {
 		cases[i] = s.build()
 	}
 	return cases
+}
+
+// For returns those of the cases that d must pass. It may decline one that is beyond the baseline.
+func For(d backend.Device, cases []Case) []Case {
+	own, baseline := backend.TargetOf(d.Describe()), backend.TargetOf(backend.Description{})
+	return slices.DeleteFunc(slices.Clone(cases), func(c Case) bool {
+		return own.Check(c.Kernel) != nil && baseline.Check(c.Kernel) != nil
+	})
 }
 
 // A Result says how a case went.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/passes"
 )
 
@@ -41,6 +42,12 @@ func (d *devices) target() (passes.Config, error) {
 		Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks, Precision: d.config.Precision,
 		Passes: d.config.Passes, Verify: d.config.Poison,
 	}, nil
+}
+
+// familiesOf returns a function that reports whether a device runs a kernel family.
+func familiesOf(device backend.Device) func(kernel.Family) bool {
+	check := backend.TargetOf(device.Describe()).Check
+	return func(f kernel.Family) bool { return check(&kernel.Kernel{Family: f}) == nil }
 }
 
 func (d *devices) close() (err error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/types"
 )
@@ -20,7 +21,10 @@ type model struct {
 	data     []byte
 	external map[string][]byte // The files of external data, by location.
 	weights  Values            // Those that replace its initializers or its inputs.
-	chosen   []string          // The outputs to give, or nil for all.
+
+	// runs reports whether the program's device runs a kernel family. It is nil until that is open.
+	runs   func(kernel.Family) bool
+	chosen []string // The outputs to give, or nil for all.
 
 	// A model in a compiled file is parsed only when it is needed. These may be called from any goroutine.
 	parsed   func() (*onnx.Model, error)
@@ -138,7 +142,7 @@ func (m *model) importFor(args arguments, level caution) (*Variant, error) {
 		return nil, err
 	}
 	known := onnx.Known{
-		Weights: m.weights, Distinct: level >= distinct, Exact: level == exact,
+		Weights: m.weights, Distinct: level >= distinct, Exact: level == exact, Runs: m.runs,
 		Shapes: map[string][]int{}, Values: Values{}, Overridden: map[string]bool{},
 	}
 	required := len(m.ports(parsed.Inputs()))

@@ -51,8 +51,12 @@ func Open(life context.Context, o Origin, config Config) (*Set, error) {
 
 // prepare compiles a variant for the example or, if there is none, for ordinary inputs.
 func (s *Set) prepare() error {
-	if _, err := s.devices.open(""); err != nil {
+	device, err := s.devices.open("")
+	if err != nil {
 		return err
+	}
+	if s.source.model != nil {
+		s.source.model.runs = familiesOf(device)
 	}
 	if s.source.declared == nil { // There is only one variant, and only it can say what the inputs are.
 		v, err := s.add(nil)
@@ -73,7 +77,7 @@ func (s *Set) prepare() error {
 	if s.source.declared == nil {
 		return nil
 	}
-	_, err := s.add(args)
+	_, err = s.add(args)
 	if _, waits := errors.AsType[*onnx.NeedError](err); waits {
 		return nil
 	}

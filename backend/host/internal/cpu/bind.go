@@ -71,7 +71,9 @@ func (b *binder) claimScratch() {
 		shapes[i] = types.Ints(b.operands[i].Shape...)
 	}
 	last := len(shapes) - 1
-	bytes, _ := scratchPerThread(b.kernel, shapes[:last], shapes[last]).Const()
+	threads := func(string) (int64, bool) { return int64(b.threads), true } // No other symbol is left.
+	bytes, err := scratchPerThread(b.kernel, shapes[:last], shapes[last]).Eval(threads)
+	b.err = cmp.Or(b.err, err)
 	b.scratch = int(bytes)
 }
 
@@ -88,7 +90,7 @@ func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 	} else if tiles > b.threads && tiles < units {
 		tiles -= tiles % b.threads
 	}
-	b.phases = append(b.phases, phase{task: b.Task, units: units, tiles: tiles, body: body})
+	b.phases = append(b.phases, phase{task: b.Task, rounds: 1, units: units, tiles: tiles, body: body})
 }
 
 // productLoop is [binder.loop] for a body that multiplies. The body finds m in its worker.

@@ -59,6 +59,7 @@ var generators = []generator{
 	{"scatter", randomScatter, []string{"scatter"}},
 	{"sort", randomSort, []string{"sort"}},
 	{"scan", randomScan, []string{"scan"}},
+	{"recurrent", randomRecurrent, []string{"recurrent/vector"}},
 	{"pack", randomPack, []string{"pack"}},
 }
 

@@ -28,6 +28,7 @@ type Task struct {
 	stop        *atomic.Bool
 	_           [cacheLine]byte
 	runs        int      // Counts from 1.
+	round       int      // That of the current phase, from 0.
 	buffers     [][]byte // Keeps the memory behind every address alive, and off the stack.
 	caller      *worker
 	failure     failure
@@ -35,15 +36,17 @@ type Task struct {
 
 // A phase is a loop whose units are independent of each other.
 type phase struct {
-	task  *Task
-	units int
-	tiles int // The equal ranges of units that the pool hands to threads.
-	body  func(w *worker, unit int)
+	task *Task
+	// rounds is the number of times that the loop runs. Each round ends before the next begins.
+	rounds int
+	units  int
+	tiles  int // The equal ranges of units that the pool hands to threads.
+	body   func(w *worker, unit int)
 	// microkernel is the one that the body multiplies with. It is nil if the body uses none.
 	microkernel *simd.Microkernel
 	// copies marks a copy of the first operand to the result, which is skipped if they are one.
 	copies bool
-	// alternates makes each thread take its units backwards in every other run. A kernel that is run
+	// alternates makes each thread take its units backwards in every other run or round. A kernel that is run
 	// again and again, as in a recurrent network, then starts on what is still in the cache.
 	alternates bool
 }
@@ -69,12 +72,15 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 	view.Update(&t.stop, stop)
 	for i := range t.phases {
 		p := &t.phases[i]
-		switch {
-		case p.copies && &buffers[0][0] == &buffers[len(t.operands)-1][0]:
-		case p.tiles == 1:
-			p.Tile(0, 0)
-		default:
-			t.engine.pool.Do(p, p.tiles)
+		if p.copies && &buffers[0][0] == &buffers[len(t.operands)-1][0] {
+			continue
+		}
+		for t.round = 0; t.round < p.rounds && (stop == nil || !stop.Load()); t.round++ {
+			if p.tiles == 1 {
+				p.Tile(0, 0)
+			} else {
+				t.engine.pool.Do(p, p.tiles)
+			}
 		}
 	}
 	t.engine.giveBack(t.caller)
@@ -130,7 +136,7 @@ func (p *phase) Tile(thread, tile int) {
 // run calls the body for each unit of a tile.
 func (p *phase) run(w *worker, tile int) {
 	t := p.task
-	back := p.alternates && t.runs%2 == 0
+	back := p.alternates && (t.runs+t.round)%2 == 0
 	if back {
 		tile = t.engine.pool.Mirror(tile, p.tiles)
 	}

@@ -56,6 +56,7 @@ type worker struct {
 	window    simd.WindowArgs
 	depthwise simd.DepthwiseArgs
 	winograd  simd.WinogradArgs
+	cell      cellBlock
 
 	// These hold one statistic for each row of a tile.
 	centres, scales, totals, peaks, sums [maxRows]float32
