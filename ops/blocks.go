@@ -1,0 +1,42 @@
+package ops
+
+import (
+	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/types"
+)
+
+// These operators write and read block-quantised weights: see [kernel.Blocks].
+var (
+	KernelPackBlocks = DefineFamily[kernel.PackBlocks](
+		"Arranges codes of 2, 4 or 8 bits, with a scale for each block of them, in panels.", "codes", "scales", "zero_points?")
+	KernelQuantiseBlocks = DefineFamily[kernel.QuantiseBlocks](
+		"Rounds float weights of (columns, terms) to what kernel.pack_blocks gives.", "weights")
+	KernelRoundRows = DefineFamily[kernel.RoundRows](
+		"Rounds rows to 8 bits, with a scale for each group, as data for kernel.block_matmul.", "data")
+	KernelBlockMatMul = DefineFamily[kernel.BlockMatMul](
+		"Rows, in float32 or rounded, times block-quantised weights.", "data", "weights")
+	KernelRoutedMatMul = DefineFamily[kernel.RoutedMatMul](
+		"Each row times the matrix of the expert that it names. The weights are floats or block-quantised.", "data", "weights", "experts")
+	KernelBlockGather = DefineFamily[kernel.BlockGather](
+		"Rows of a block-quantised table, in float32.", "table", "indices")
+)
+
+// BlockData returns x as the data of a product with weights in the given packing. It is in float32,
+// padded with zeros to whole blocks, and then rounded to 8 bits if that is asked for.
+func BlockData(b *ir.Builder, x *ir.Value, packing kernel.Blocks, rounded bool) *ir.Value {
+	rank := b.Ranked(x, "the data", 1, ir.MaxRank).Rank()
+	x = Converted(b, x, tensor.Float32)
+	terms := x.Shape()[rank-1]
+	size := types.Int(packing.BlockSize)
+	if missing := terms.CeilDiv(size).Mul(size).Sub(terms); !missing.Is(0) {
+		widths := make([]types.Dim, 2*rank)
+		widths[2*rank-1] = missing
+		x = Padded(b, x, PadConstant, widths, nil)
+	}
+	if rounded {
+		return KernelRoundRows.Call(b, packing.Rounding(), x)
+	}
+	return x
+}
