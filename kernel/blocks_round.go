@@ -12,7 +12,7 @@ import (
 // groups, and gives uint8 in which each group has become, in order:
 //
 //   - an int8 for each element, which is the nearest integer to element * (127 / peak);
-//   - a float32, the scale, which is peak / 127;
+//   - a float32, the scale, which is peak * (1 / 127);
 //   - a float32, the total, which is the scale times the sum of the integers.
 //
 // The peak is the greatest magnitude in the group, but at least 2⁻¹⁰⁰. All the arithmetic is in
@@ -73,7 +73,7 @@ func (f RoundRows) reference(in []View, value View) error {
 			store(i, tensor.FloatScalar(tensor.Int8, integer))
 			sum += integer
 		}
-		scale := float64(peak / 127)
+		scale := float64(peak * (1.0 / 127))
 		store(f.Group, tensor.FloatScalar(tensor.Float32, scale))
 		store(f.Group+4, tensor.FloatScalar(tensor.Float32, scale*sum))
 	}

@@ -57,6 +57,8 @@ type worker struct {
 	depthwise simd.DepthwiseArgs
 	winograd  simd.WinogradArgs
 	cell      cellBlock
+	blocks    simd.BlockArgs
+	rounding  simd.RoundArgs
 
 	// These hold one statistic for each row of a tile.
 	centres, scales, totals, peaks, sums [maxRows]float32

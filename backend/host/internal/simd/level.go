@@ -35,6 +35,7 @@ type Level struct {
 	variants     []*Level
 	moves
 	narrowMoves
+	blockLoops
 }
 
 // moves are the loops that only rearrange or convert. Memory bounds them, so levels share them.

@@ -17,10 +17,10 @@ func avx2Variants() []*Level {
 		avx2.microkernel(Halves, &halvesAVX2),
 		avx2.microkernel(Pairs, &pairsAVX2),
 		avx2.microkernel(Quads, &quadsAVX2),
-	)
+	).withBlocks(blocksAVX2, &roundedAVX2)
 	variants := []*Level{plain}
 	if cpu.X86.HasAVXVNNI {
-		variants = append(variants, plain.With(avx2.microkernel(Quads, &quadsVNNIAVX2)))
+		variants = append(variants, plain.With(avx2.microkernel(Quads, &quadsVNNIAVX2)).withBlocks(blocksAVX2, &roundedVNNIAVX2))
 	}
 	return variants
 }

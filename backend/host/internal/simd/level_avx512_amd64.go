@@ -16,7 +16,7 @@ func avx512Variants() []*Level {
 		avx512.microkernel(Halves, &halvesAVX512),
 		widenedPairs,
 		avx512.microkernel(Quads, &quadsAVX512),
-	)
+	).withBlocks(blocksAVX512, &roundedAVX512)
 	var optional []*Microkernel
 	if cpu.X86.HasAVX512BF16 {
 		optional = append(optional, avx512.microkernel(Pairs, &pairsBF16AVX512))
@@ -25,6 +25,9 @@ func avx512Variants() []*Level {
 		optional = append(optional, avx512.microkernel(Quads, &quadsVNNIAVX512))
 	}
 	extended := plain.With(optional...)
+	if cpu.X86.HasAVX512VNNI {
+		extended = extended.withBlocks(blocksAVX512, &roundedVNNIAVX512)
+	}
 	variants := []*Level{plain, extended}
 	if cpu.X86.HasAMXBF16 { // Intel's cores that have AMX widen a pair faster than VDPBF16PS multiplies it.
 		variants = append(variants, extended.With(widenedPairs))

@@ -12,9 +12,10 @@ func neonVariants() []*Level {
 		neon.microkernel(Halves, &halvesNEON),
 		neon.microkernel(Pairs, &pairsNEON),
 		neon.microkernel(Quads, &quadsNEON),
-	)
+	).withBlocks(blocksNEON, &roundedNEON)
 	variants := []*Level{plain}
 	if cpu.ARM64.HasASIMDDP {
+		plain = plain.withBlocks(blocksNEON, &roundedDotProdNEON)
 		variants = append(variants, plain.With(neon.microkernel(Quads, &quadsDotProdNEON)))
 	}
 	if cpu.ARM64.HasI8MM {

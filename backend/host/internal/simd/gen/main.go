@@ -61,6 +61,9 @@ func main() {
 		if err := errors.Join(generate(level, "", (*gen).floatTables), generate(level, "_narrow", (*gen).narrowTables)); err != nil {
 			log.Fatalf("%s: %v", level.name, err)
 		}
+		if err := generate(level, "_blocks", (*gen).blockTables); err != nil {
+			log.Fatalf("%s: %v", level.name, err)
+		}
 	}
 	if err := generate(amx, "", (*gen).amxTables); err != nil {
 		log.Fatalf("%s: %v", amx.name, err)
@@ -91,7 +94,7 @@ func generate(level isa, suffix string, tables func(*gen) string) error {
 	if err != nil {
 		return err
 	}
-	if suffix != "" { // Only the narrow loops have stand-ins.
+	if suffix != "" { // Only the loops on narrow elements have stand-ins.
 		code = g.encodeStandIns(code)
 	}
 	declarations, err := format.Source([]byte(header + "package simd\n\n" + table + g.stubs.String()))

@@ -12,6 +12,7 @@ const (
 	twoWords      = "v%v.4s, v%v.4s"
 	threeWords    = "v%v.4s, v%v.4s, v%v.4s"
 	threeBytes    = "v%v.16b, v%v.16b, v%v.16b"
+	threeHalves   = "v%v.8h, v%v.8h, v%v.8h"
 	threePairs    = "v%v.2d, v%v.2d, v%v.2d"
 	byLane        = "v%v.4s, v%v.4s, v%v.s[0]"
 	widening      = "v%v.4s, v%v.4h"
@@ -32,6 +33,7 @@ var plain = map[string]form{
 	"VSQRTPS":    {"fsqrt", twoWords, 0x6ea1f800},
 	"VCVTDQ2PS":  {"scvtf", twoWords, 0x4e21d800},
 	"VPADDD":     {"add", threeWords, 0x4ea08400},
+	"VPADDW":     {"add", threeHalves, 0x4e608400},
 	"VPSUBD":     {"sub", threeWords, 0x6ea08400},
 	"VPMULLD":    {"mul", threeWords, 0x4ea09c00},
 	"VPMINSD":    {"smin", threeWords, 0x4ea06c00},
@@ -68,11 +70,14 @@ var (
 
 // These multiply and add the parts of words.
 var (
-	multiplyLow  = form{"smull", "v%v.4s, v%v.4h, v%v.4h", 0x0e60c000}
-	multiplyHigh = form{"smull2", "v%v.4s, v%v.8h, v%v.8h", 0x4e60c000}
-	addPairs     = form{"addp", threeWords, 0x4ea0bc00}
-	addBytes     = form{"saddlp", "v%v.8h, v%v.16b", 0x4e202800}
-	addHalves    = form{"saddlp", "v%v.4s, v%v.8h", 0x4e602800}
+	multiplyLow       = form{"smull", "v%v.4s, v%v.4h, v%v.4h", 0x0e60c000}
+	multiplyHigh      = form{"smull2", "v%v.4s, v%v.8h, v%v.8h", 0x4e60c000}
+	addPairs          = form{"addp", threeWords, 0x4ea0bc00}
+	multiplyLowBytes  = form{"smull", "v%v.8h, v%v.8b, v%v.8b", 0x0e20c000}
+	multiplyHighBytes = form{"smull2", "v%v.8h, v%v.16b, v%v.16b", 0x4e20c000}
+	addPairsOfHalves  = form{"addp", threeHalves, 0x4e60bc00}
+	addBytes          = form{"saddlp", "v%v.8h, v%v.16b", 0x4e202800}
+	addHalves         = form{"saddlp", "v%v.4s, v%v.8h", 0x4e602800}
 )
 
 // dots add four products of bytes to each word. They are extensions, and newer than the disassembler.

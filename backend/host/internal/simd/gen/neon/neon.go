@@ -5,6 +5,7 @@
 //
 //   - VMAXPS and VMINPS give NaN if either operand is NaN, and put -0 below 0.
 //   - VCVTTPS2DQ gives the nearest int32 to a number that is out of range, and 0 for NaN.
+//   - The unsigned bytes of VPMADDUBSW must be below 128.
 //   - The mask of VMASKMOVPS must hold for the first lanes, and for at least one.
 //   - The mask of VBLENDVPS must fill each lane with ones or with zeros, as a comparison does.
 //

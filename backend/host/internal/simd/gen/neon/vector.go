@@ -34,6 +34,9 @@ func (t *translator) vector() {
 	case name == "VPMADDWD":
 		a, b := t.value(o[1]), t.value(o[2])
 		t.apply(addPairs, t.register(o[0]), t.result(multiplyLow, a, b), t.result(multiplyHigh, a, b))
+	case name == "VPMADDUBSW":
+		a, b := t.value(o[1]), t.value(o[2])
+		t.apply(addPairsOfHalves, t.register(o[0]), t.result(multiplyLowBytes, a, b), t.result(multiplyHighBytes, a, b))
 	case name == "VPHADDBD":
 		t.apply(addHalves, t.register(o[0]), t.result(addBytes, t.value(o[1])))
 	case shifts[name] != nil:
