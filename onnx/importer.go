@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/onnx/internal/pb"
 	"github.com/tenon/tenon/onnx/internal/static"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -41,6 +42,10 @@ type importer struct {
 	// instead, since integer kernels take unsigned data.
 	unsigned map[*ir.Value]*ir.Value
 
+	subBytes      map[*ir.Value]subByte        // The values whose elements have fewer than 8 bits.
+	dequantised   map[*ir.Value]*blockMatrix   // The packing of each result of DequantizeLinear that has one.
+	constantBytes map[*tensor.Tensor]*ir.Value // See [importer.bytesOf].
+
 	packs      map[*ir.Value]packed    // The sequences that are packed, by the values that stand for them.
 	bitSources map[*ir.Value]*ir.Value // The value that each result of BitCast has the bits of.
 
@@ -60,6 +65,7 @@ func newImporter(m *Model) *importer {
 		model: m, module: module, static: static.New(module), runs: func(kernel.Family) bool { return true },
 		inputs: map[*ir.Value]bool{}, origins: map[types.Dim]origin{}, unsigned: map[*ir.Value]*ir.Value{},
 		packs: map[*ir.Value]packed{}, bitSources: map[*ir.Value]*ir.Value{}, aliases: map[types.Dim]alias{},
+		subBytes: map[*ir.Value]subByte{}, dequantised: map[*ir.Value]*blockMatrix{}, constantBytes: map[*tensor.Tensor]*ir.Value{},
 	}
 }
 
@@ -206,6 +212,7 @@ func (im *importer) convert(s *scope, proto *pb.Node) {
 		v := outputs[i]
 		if v != nil {
 			v = im.shortened(im.folded(v))
+			n.noteSubBytes(outputs[i], v)
 			if v.Name == "" && !v.IsAtom() {
 				v.Name = name
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
@@ -22,6 +23,8 @@ type Model struct {
 	inputs     []Input
 	unread     unread
 	about      pb.About
+
+	scaleDTypes sync.Map // A cache: see [importer.scaleDType].
 }
 
 // An Input is a value that each run is given.

@@ -24,11 +24,15 @@ const maxSparseLen = 1 << 28
 
 // tensor returns the value of an initializer or an attribute.
 func (im *importer) tensor(t *pb.Tensor) *ir.Value {
-	if _, err := t.Element.DType(); err != nil {
+	subByte := t.Packed != nil && t.Indices == nil
+	if _, err := t.Element.DType(); err != nil && !subByte {
 		im.unsupported("tensor %q: %w", t.Name, err)
 	}
 	if len(t.Shape) > ir.MaxRank {
 		im.Failf("tensor %q has rank %d, and the limit is %d", t.Name, len(t.Shape), ir.MaxRank)
+	}
+	if subByte {
+		return im.subByteTensor(t)
 	}
 	values := ir.NewConst(t.Values)
 	if t.Indices == nil {

@@ -265,8 +265,7 @@ func (f cacheFormat) decode(cache *ir.Value, to tensor.DType) *ir.Value {
 		return cache
 	}
 	if f.bits == 4 {
-		shape := cache.Shape().With(3, f.dim(cache, 3).Mul(two))
-		cache = f.shifted(f.reshape(f.bitFields(cache, one, 4), shape...), -8)
+		cache = f.shifted(f.cast(f.bitFields(cache, 4), tensor.Float32), -8)
 	}
 	return f.cast(f.mul(f.cast(cache, f.scale.DType()), f.scale), to)
 }

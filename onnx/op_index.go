@@ -16,7 +16,7 @@ var indexOperators = operatorTable{title: "Slicing, padding and indexing", conve
 	"Slice":          single(slice),
 	"Pad":            single(pad),
 	"CenterCropPad":  single(centerCropPad),
-	"Gather":         single(func(n *node) *ir.Value { return n.lookUp(n.in(0), n.in(1), n.int("axis", 0)) }),
+	"Gather":         single(func(n *node) *ir.Value { return n.tableLookUp(n.in(0), n.in(1), n.int("axis", 0)) }),
 	"GatherElements": single(func(n *node) *ir.Value { return ops.Gathered(n.Builder, n.in(0), n.in(1), n.int("axis", 0)) }),
 	"GatherND": single(func(n *node) *ir.Value {
 		return ops.GatheredAt(n.Builder, n.in(0), coordinates(n), n.int("batch_dims", 0))

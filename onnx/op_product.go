@@ -11,7 +11,7 @@ import (
 var productOperators = operatorTable{title: "Linear algebra", converters: map[string]converter{
 	"MatMul": single(func(n *node) *ir.Value {
 		n.SameDType(n.in(0), n.in(1))
-		return n.matmul(n.in(0), n.in(1))
+		return n.product(n.in(0), n.in(1))
 	}),
 	"Gemm": single(gemm),
 	"Einsum": single(func(n *node) *ir.Value {
@@ -39,7 +39,7 @@ func gemm(n *node) *ir.Value {
 		}
 		return n.scaled(x, c)
 	}
-	y := scaled(n.matmul(n.factor(0, "transA"), n.factor(1, "transB")), alpha)
+	y := scaled(n.product(n.factor(0, "transA"), n.factor(1, "transB")), alpha)
 	if c := n.optional(2); c != nil && beta != 0 {
 		n.stretch(c, y.Shape()...) // This only checks that the bias broadcasts to the product.
 		y = n.reshape(n.add(y, scaled(c, beta)), y.Shape()...)

@@ -102,8 +102,13 @@ func (im *importer) rounded(x, zero *ir.Value, to tensor.DType) *ir.Value {
 		im.unsigned[values] = unsigned
 		return values
 	}
+	return im.saturated(x, zero, to, 8*to.Size())
+}
+
+// saturated is [importer.rounded] for integers of the given number of bits, which are held in the dtype to.
+func (im *importer) saturated(x, zero *ir.Value, to tensor.DType, bits int) *ir.Value {
 	low := 0.0
-	count := math.Ldexp(1, 8*to.Size())
+	count := math.Ldexp(1, bits)
 	if !to.IsUnsigned() {
 		low = -count / 2
 	}
@@ -138,8 +143,7 @@ func (n *node) quantisedInputs() quantised {
 		case block <= 0:
 			return n.along(n.compact(n.requireShape(v, "a parameter", n.dim(q.values, axis))), n.Axis(axis, q.values.Rank()), q.values.Rank())
 		}
-		at := n.iota(n.dim(q.values, axis))
-		return n.lookUp(v, n.div(at, like(at, float64(block))), axis)
+		return n.perElement(v, axis, block, n.dim(q.values, axis))
 	}
 	return quantised{q.values, lay(q.scale), lay(q.zero)}
 }
@@ -147,17 +151,27 @@ func (n *node) quantisedInputs() quantised {
 func quantizeLinear(n *node) *ir.Value {
 	n.ignore("saturate") // It applies only to 8-bit floats.
 	q := n.quantisedInputs()
-	to := n.dtype("output_dtype", tensor.Uint8)
+	to, bits := n.elementType("output_dtype", tensor.Uint8)
 	if q.zero != nil {
-		to = q.zero.DType()
+		to, bits = q.zero.DType(), n.bitsOf(n.in(2))
 	}
 	precision := n.dtype("precision", q.scale.DType())
-	return n.rounded(n.div(n.cast(q.values, precision), n.cast(n.compact(q.scale), precision)), q.zero, to)
+	steps := n.div(n.cast(q.values, precision), n.cast(n.compact(q.scale), precision))
+	if bits >= 8 {
+		return n.rounded(steps, q.zero, to)
+	}
+	y := n.saturated(steps, q.zero, to, bits)
+	n.subBytes[y] = subByte{bits: bits}
+	return y
 }
 
 func dequantizeLinear(n *node) *ir.Value {
 	q := n.quantisedInputs()
-	return n.dequantise(q, n.dtype("output_dtype", q.scale.DType()))
+	y := n.dequantise(q, n.dtype("output_dtype", q.scale.DType()))
+	if m := n.packDequantised(); m != nil {
+		n.dequantised[y] = m
+	}
+	return y
 }
 
 // requantise adds an int32 bias, unless it is nil, to sums that have the given scale. It takes them

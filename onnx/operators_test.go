@@ -37,7 +37,7 @@ func readText(t testing.TB, path string) string {
 
 func operatorCases(t testing.TB) (cases []operatorCase) {
 	var entries []string
-	for _, path := range []string{"testdata/operators.txt", "testdata/attention.txt", "testdata/missing.txt"} {
+	for _, path := range []string{"testdata/operators.txt", "testdata/attention.txt", "testdata/blocks.txt", "testdata/missing.txt"} {
 		entries = append(entries, strings.Split(strings.TrimSpace(readText(t, path)), "\n\n")[1:]...)
 	}
 	for _, entry := range entries {

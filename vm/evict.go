@@ -52,18 +52,17 @@ func (m *Machine) launchEvicting(it *item, l *boundLaunch) error {
 	if !ok || !m.program.hostMemory[it.device] {
 		return m.launchAndEvict(it, l.Launch, m.buffers, last)
 	}
-	for begin := 0; begin < cut.extent; begin += cut.step {
-		end := min(begin+cut.step, cut.extent)
+	for begin := 0; begin < cut.count; begin += cut.step {
+		end := begin + cut.step
 		buffers := slices.Clone(m.buffers)
 		var part kernel.Call
 		for i, operand := range call.Operands {
-			if operand, buffers[i], err = sliceOf(operand, buffers[i], k.Operands[i], cut.axis, begin, end); err != nil {
+			if operand, buffers[i], err = cut.operands[i].slice(operand, buffers[i], k.Operands[i], begin, end); err != nil {
 				return err
 			}
 			part.Operands = append(part.Operands, operand)
 		}
-		part.Result, buffers[last], err = sliceOf(call.Result, buffers[last], k.Result(), cut.resultAxis, begin/cut.unit, (end+cut.unit-1)/cut.unit)
-		if err != nil {
+		if part.Result, buffers[last], err = cut.result.slice(call.Result, buffers[last], k.Result(), begin, end); err != nil {
 			return err
 		}
 		launch, err := m.program.devices[it.device].Bind(k, part)
@@ -90,24 +89,27 @@ func (m *Machine) launchAndEvict(it *item, l backend.Launch, buffers []backend.B
 }
 
 // A cut divides one launch of a kernel into several, each on a slice of the operands and of the result.
+// It sees the kernel as count pieces, such as panels, of which each launch takes step.
 type cut struct {
-	axis, extent, step int // The operands' axis, its extent, and the extent of each slice.
-	resultAxis, unit   int // One element along that axis of the result takes unit of the operands'.
+	count, step int
+	operands    []pieces
+	result      pieces
 }
 
-// cutOf returns a cut along the outermost axis of a large first operand, for a map or a packing into
-// panels.
+// pieces says how a tensor is cut: each piece is so many elements along an axis. The last may be short.
+type pieces struct{ axis, elements int }
+
+// cutOf returns a cut along the outermost axis of a large first operand, for a map or a packing.
 func cutOf(k *kernel.Kernel, c kernel.Call) (cut, bool) {
-	pack, packs := k.Family.(kernel.Pack)
-	if _, maps := k.Family.(kernel.Map); len(c.Operands) == 0 || !maps && (!packs || pack.Packing != kernel.Panels) {
-		return cut{}, false
-	}
 	backwards := func(l kernel.Layout) bool {
 		_, origin := l.Span()
 		return origin > 0
 	}
+	if len(c.Operands) == 0 || backwards(c.Result) || slices.ContainsFunc(c.Operands, backwards) {
+		return cut{}, false
+	}
 	x, size := c.Operands[0], k.Operands[0].Size()
-	if span, _ := x.Span(); span*size <= 2*evictBytes || backwards(c.Result) || slices.ContainsFunc(c.Operands, backwards) {
+	if span, _ := x.Span(); span*size <= 2*evictBytes {
 		return cut{}, false
 	}
 	var axis, stride int
@@ -116,21 +118,56 @@ func cutOf(k *kernel.Kernel, c kernel.Call) (cut, bool) {
 			axis, stride = i, x.Strides[i]
 		}
 	}
-	const multiple = kernel.PanelWidth // Whole panels, or rows enough to fill cache lines.
-	result := cut{axis, x.Shape[axis], max(evictBytes/size/stride/multiple, 1) * multiple, axis, 1}
-	if packs && axis == len(x.Shape)-1 {
-		result.resultAxis, result.unit = pack.Batch, kernel.PanelWidth
-	} else if packs && axis >= pack.Batch {
-		result.resultAxis++
+	operands, result := piecesOf(k.Family, axis, c)
+	if operands == nil {
+		return cut{}, false
 	}
-	return result, true
+	elements := operands[0].elements
+	return cut{(x.Shape[axis] + elements - 1) / elements, max(evictBytes/size/stride/elements, 1), operands, result}, true
 }
 
-// sliceOf returns part of a tensor that has no negative stride.
-func sliceOf(l kernel.Layout, b backend.Buffer, dtype tensor.DType, axis, begin, end int) (kernel.Layout, backend.Buffer, error) {
+// piecesOf says how a family is cut along an axis of its first operand. The operands are nil if it cannot be.
+func piecesOf(family kernel.Family, axis int, c kernel.Call) (operands []pieces, result pieces) {
+	// These are whole panels, or rows enough to fill cache lines.
+	panels := pieces{axis, kernel.PanelWidth}
+	operands = slices.Repeat([]pieces{panels}, len(c.Operands))
+	switch f := family.(type) {
+	case kernel.Map:
+		return operands, panels
+	case kernel.Pack:
+		switch {
+		case f.Packing != kernel.Panels:
+			return nil, pieces{}
+		case axis == len(c.Operands[0].Shape)-1:
+			return operands, pieces{f.Batch, 1}
+		case axis >= f.Batch:
+			return operands, pieces{axis + 1, kernel.PanelWidth}
+		}
+		return operands, panels
+	case kernel.QuantiseBlocks:
+		if axis == 1 {
+			operands[0].elements = f.BlockSize
+		}
+		return operands, pieces{axis, 1}
+	case kernel.PackBlocks:
+		if axis == 1 {
+			operands = slices.Repeat([]pieces{{axis, 1}}, len(c.Operands))
+			operands[0].elements = f.BlockSize
+		}
+		if f.Across == (axis == 0) { // Along this axis, several codes share a byte.
+			operands[0].elements /= 8 / f.Bits
+		}
+		return operands, pieces{axis, 1}
+	}
+	return nil, pieces{}
+}
+
+// slice returns a range of the pieces of a tensor that has no negative stride.
+func (p pieces) slice(l kernel.Layout, b backend.Buffer, dtype tensor.DType, begin, end int) (kernel.Layout, backend.Buffer, error) {
+	first := begin * p.elements
 	l.Shape = slices.Clone(l.Shape)
-	l.Shape[axis] = end - begin
+	l.Shape[p.axis] = min(end*p.elements, l.Shape[p.axis]) - first
 	span, _ := l.Span()
-	b, err := b.Sub(begin*l.Strides[axis]*dtype.Size(), span*dtype.Size())
+	b, err := b.Sub(first*l.Strides[p.axis]*dtype.Size(), span*dtype.Size())
 	return l, b, err
 }

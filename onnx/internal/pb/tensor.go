@@ -3,6 +3,7 @@ package pb
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"strconv"
 
@@ -39,6 +40,22 @@ func (e ElementType) DType() (tensor.DType, error) {
 	return 0, fmt.Errorf("unsupported element type %s", name)
 }
 
+// SubByte returns the bits in an integer of fewer than 8, and the dtype that can hold one. For any other
+// element type it returns 0 bits.
+func (e ElementType) SubByte() (bits int, holder tensor.DType) {
+	switch otherElementTypes[e] {
+	case "uint4":
+		return 4, tensor.Uint8
+	case "int4":
+		return 4, tensor.Int8
+	case "uint2":
+		return 2, tensor.Uint8
+	case "int2":
+		return 2, tensor.Int8
+	}
+	return 0, 0
+}
+
 // A Tensor is an initializer, or the value of an attribute.
 type Tensor struct {
 	Name    string
@@ -46,6 +63,8 @@ type Tensor struct {
 	Shape   []int64
 	// Values is nil if the element type has no dtype.
 	Values *tensor.Tensor
+	// Packed is set instead for integers of fewer than 8 bits. It is a vector of the bytes that hold them.
+	Packed *tensor.Tensor
 	// Indices is set if the tensor is sparse. They place the Values among zeros.
 	Indices *tensor.Tensor
 }
@@ -83,13 +102,31 @@ func (d *decoder) tensor(f field) *Tensor {
 			s.external = d.int(f) == 1
 		}
 	}
-	if dtype, ok := dtypes[t.Element]; ok && d.err == nil {
-		var err error
-		if t.Values, err = d.load(dtype, t.Shape, s); err != nil {
-			d.failf("tensor %q: %w", t.Name, err)
-		}
+	if d.err != nil {
+		return t
+	}
+	var err error
+	if dtype, ok := dtypes[t.Element]; ok {
+		t.Values, err = d.load(dtype, t.Shape, s)
+	} else if bits, _ := t.Element.SubByte(); bits > 0 {
+		t.Packed, err = d.loadPacked(bits, t.Shape, s)
+	}
+	if err != nil {
+		d.failf("tensor %q: %w", t.Name, err)
 	}
 	return t
+}
+
+// loadPacked returns the bytes of a tensor that has several elements in each.
+func (d *decoder) loadPacked(bits int, dims []int64, s storage) (*tensor.Tensor, error) {
+	count := int64(1)
+	for _, n := range dims {
+		if n < 0 || n > 0 && count > math.MaxInt64/8/n {
+			return nil, fmt.Errorf("%w: no tensor has the shape %v", tensor.ErrShape, dims)
+		}
+		count *= n
+	}
+	return d.load(tensor.Uint8, []int64{(count*int64(bits) + 7) / 8}, s)
 }
 
 // entry adds a key and its value to a map, which it makes if need be.

@@ -45,15 +45,9 @@ func (b *binder) eachRecord(f kernel.Blocks, columns int, across bool, write fun
 	})
 }
 
-func (r *recordWriter) write(bytes []byte) {
-	if r.step == 1 {
-		copy(view.Slice[byte](r.next, len(bytes)), bytes)
-	} else {
-		for i, x := range bytes {
-			*view.At[byte](r.next.Plus(i * r.step)) = x
-		}
-	}
-	r.next = r.next.Plus(len(bytes) * r.step)
+func (r *recordWriter) write(src view.Addr, bytes int) {
+	view.Copy(view.Plane{Addr: r.next, Col: r.step}, view.Plane{Addr: src, Col: 1}, 1, bytes, 1)
+	r.next = r.next.Plus(bytes * r.step)
 }
 
 // writeSide converts one row of scales or zero points, and appends it with its padding.
@@ -63,7 +57,7 @@ func (r *recordWriter) writeSide(w *worker, to tensor.DType, src view.Plane, fro
 	w.level.Load(&w.mapping, floats, src, from, 1, r.lanes)
 	converted := floats.From(0, kernel.PanelWidth).Addr
 	w.level.Store(&w.mapping, view.Plane{Addr: converted, Col: to.Size()}, to, floats, 1, kernel.PanelWidth)
-	r.write(view.Slice[byte](converted, kernel.PanelWidth*to.Size()))
+	r.write(converted, kernel.PanelWidth*to.Size())
 }
 
 // line returns w's room for a line, cleared.
@@ -73,9 +67,7 @@ func (w *worker) line() *codeLine {
 	return line
 }
 
-func (r *recordWriter) writeLine(line *codeLine) {
-	r.write(view.Slice[byte](view.OfPointer(line), 4*len(line)))
-}
+func (r *recordWriter) writeLine(line *codeLine) { r.write(view.OfPointer(line), 4*len(line)) }
 
 // codeShift returns the number of bits below the i-th code of a word.
 func codeShift(i, bits int) int { return 8*(i%4) + i/4*bits }

@@ -113,7 +113,7 @@ func (t *trial) blockData(f kernel.Blocks, rounded bool, blocks int, rows ...int
 	}, append(rows, terms/rounding.Group*rounding.GroupBytes())...)
 }
 
-func (t *trial) indices(limit int, rows ...int) {
+func (t *trial) rowIndices(limit int, rows ...int) {
 	d := pick(t, tensor.Int32, tensor.Int64)
 	data := t.operand(d, append(rows, 1)...)
 	for i := 0; i < len(data); i += d.Size() {
@@ -168,7 +168,7 @@ var blockGenerators = map[string]func(*trial){
 			t.blockData(f.Blocks, t.IntN(2) == 0, blocks, rows...)
 			t.blockWeights(f.Blocks, f.Columns, blocks, experts)
 		}
-		t.indices(experts+1, rows...)
+		t.rowIndices(experts+1, rows...)
 		t.inferred(f)
 		t.linearEpilogue()
 	},
@@ -176,7 +176,7 @@ var blockGenerators = map[string]func(*trial){
 		f := kernel.BlockGather{Blocks: t.blocks(), Columns: t.size(50), Mode: pick(t, kernel.Strict, kernel.Clamp, kernel.Wrap)}
 		t.blockWeights(f.Blocks, f.Columns, t.size(4))
 		t.terms = 1 << 8
-		t.indices(f.Columns, t.size(3), t.size(9))
+		t.rowIndices(f.Columns, t.size(3), t.size(9))
 		t.inferred(f)
 		t.linearEpilogue()
 	},

@@ -19,7 +19,7 @@ const routedRows = 24
 // routedScratch has room for a batch of rows of the data. Rounded data needs only a quarter of it.
 func routedScratch(_ kernel.RoutedMatMul, operands []types.Shape, _ types.Shape) types.Dim {
 	data := operands[0]
-	last := data.Rank() - 1
+	last := len(data) - 1
 	return types.Min(data[:last].Len(), types.Int(routedRows)).Mul(data[last]).Mul(types.Int(4))
 }
 
