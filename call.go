@@ -24,6 +24,7 @@ import (
 type request struct {
 	inputs, outputs Values
 	infeed, outfeed *transfer.Queue
+	state           *vm.State                        // Nil outside a session.
 	drive           func(*vm.Machine, vm.Call) error // Called in place of the machine's Run, unless nil.
 }
 
@@ -39,7 +40,7 @@ type call struct {
 func (c *call) run(ctx context.Context, r *resources, slot *admission.Slot, q request) error {
 	return asStep(r.group, func() error {
 		defer c.reset()
-		variant, err := r.variants.Select(ctx, q.inputs, &c.inputs)
+		variant, err := r.variants.Select(ctx, q.inputs, q.state, &c.inputs)
 		if err != nil {
 			return err
 		}
@@ -55,6 +56,11 @@ func (c *call) runVariant(ctx context.Context, r *resources, slot *admission.Slo
 	if err := variant.CheckOutputs(q.outputs); err != nil {
 		return err
 	}
+	if q.state != nil { // This may wait for room under the cap, so it cannot be left to the run.
+		if err := q.state.Prepare(variant.Program()); err != nil {
+			return err
+		}
+	}
 	if variant.Draws() {
 		c.random = r.random.next(c.random)
 		c.inputs.Tensors = append(c.inputs.Tensors, c.random)
@@ -62,7 +68,7 @@ func (c *call) runVariant(ctx context.Context, r *resources, slot *admission.Slo
 	c.sink.begin(ctx, variant.Outputs(), c.inputs.Given, q.outputs)
 	run := admission.Request{
 		Executable: variant,
-		Call:       vm.Call{Inputs: c.inputs.Tensors, Outputs: &c.sink, Infeed: q.infeed, Outfeed: q.outfeed, Group: r.group},
+		Call:       vm.Call{Inputs: c.inputs.Tensors, Outputs: &c.sink, State: q.state, Infeed: q.infeed, Outfeed: q.outfeed, Group: r.group},
 		Drive:      q.drive,
 	}
 	if r.pool.Capped() {

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/types"
+	"github.com/tenon/tenon/vm"
 )
 
 // Errors that those of this package wrap. One that has a place in the source is an [*Error] too.
@@ -31,7 +32,10 @@ var (
 	// ErrChanged means that a file which the program reads has been written to since it was loaded. The
 	// program must be loaded again.
 	ErrChanged = mapped.ErrChanged
-	// ErrClosed means that the program or the runner has been closed.
+	// ErrFull means that a step would take a state of its [Session] past the capacity. The session is as it
+	// was before that step.
+	ErrFull = vm.ErrFull
+	// ErrClosed means that the program, the runner or the session has been closed.
 	ErrClosed = admission.ErrClosed
 )
 

@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"vm"},
 	{"collective", "internal/armsym"},
 	{"backend", "internal/selftest"},
-	{"internal/codec", "internal/fused", "internal/groupsize", "internal/metadata"},
+	{"internal/codec", "internal/fused", "internal/states", "internal/groupsize", "internal/metadata"},
 	{"ops/comm"},
 	{"ops/memory"},
 	{"ops"},

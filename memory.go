@@ -16,9 +16,11 @@ type Memory struct {
 	LowerBoundBytes int64 `json:"lower_bound_bytes"`
 	// WeightBytes is shared by all runs.
 	WeightBytes int64 `json:"weight_bytes"`
+	// StateBytes is what a [Session] keeps between steps.
+	StateBytes  int64 `json:"state_bytes"`
 	InputBytes  int64 `json:"input_bytes"`
 	OutputBytes int64 `json:"output_bytes"`
-	// TotalBytes is the arena, the weights, the inputs and the outputs.
+	// TotalBytes is the arena, the weights, the state, the inputs and the outputs.
 	TotalBytes int64 `json:"total_bytes"`
 	// Exact is false if these figures are only a minimum, because a size depends on data, or the
 	// program calls functions that are recursive or are chosen as it runs.
@@ -28,6 +30,9 @@ type Memory struct {
 
 // Memory returns what a run needs at the given dimensions, without running or allocating it.
 //
+// If the program has state, the dimensions are those of [Program.NewSession] and those of a step's inputs.
+// The run is then the step that fills the session.
+//
 // A model whose ranks or axes depend on its inputs is compiled for the shapes that the dimensions give,
 // and for any values that it needs of [WithExample]. If it must know more than that, the error is an
 // [*onnx.NeedError], which names the inputs: give them to [Program.MemoryFor].
@@ -35,7 +40,8 @@ func (p *Program) Memory(dims Dims) (*Memory, error) {
 	return p.measure(func() (*variants.Plan, error) { return p.variants.PlanAt(dims) })
 }
 
-// MemoryFor is like [Program.Memory], for some inputs.
+// MemoryFor is like [Program.Memory], for some inputs. They may give the states too, as a step
+// finds them, and the session then has just the room for that step.
 func (p *Program) MemoryFor(inputs Values) (*Memory, error) {
 	return p.measure(func() (*variants.Plan, error) { return p.variants.PlanFor(inputs) })
 }
@@ -51,7 +57,8 @@ func (p *Program) measure(makePlan func() (*variants.Plan, error)) (*Memory, err
 	}
 	return &Memory{
 		ArenaBytes: plan.ArenaBytes, ArenaFormula: plan.ArenaFormula, LowerBoundBytes: plan.LowerBoundBytes,
-		WeightBytes: plan.WeightBytes, InputBytes: plan.InputBytes, OutputBytes: plan.ResultBytes, TotalBytes: plan.TotalBytes,
+		WeightBytes: plan.WeightBytes, StateBytes: plan.StateBytes,
+		InputBytes: plan.InputBytes, OutputBytes: plan.ResultBytes, TotalBytes: plan.TotalBytes,
 		Exact: plan.Exact, Buffers: append([]passes.Buffer{}, plan.Buffers...),
 	}, nil
 }

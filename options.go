@@ -85,6 +85,24 @@ func (c *config) union(role string, earlier, later Values) Values {
 	return all
 }
 
+// WithState pairs outputs, which are the keys, with the inputs that they feed in the next run, such as
+// "present.0.key" with "past_key_values.0.key". Each pair is a [State]. The program then runs only in a
+// [Session], which keeps the states on the device, so they are neither inputs nor outputs any more. It may
+// be given several times. A compiled file keeps the states that it was made with.
+func WithState(inputsByOutput map[string]string) Option {
+	return func(c *config) {
+		if c.State == nil {
+			c.State = map[string]string{}
+		}
+		for _, output := range slices.Sorted(maps.Keys(inputsByOutput)) {
+			if _, given := c.State[output]; given {
+				c.refuse(fmt.Errorf("%w: output %q is to feed a state twice", ErrInput, output))
+			}
+			c.State[output] = inputsByOutput[output]
+		}
+	}
+}
+
 // WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
 // steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That
 // is planned the first time that some dimensions are seen. If nothing fits, the run and
@@ -95,7 +113,8 @@ func WithArenaLimit(bytes int64) Option { return func(c *config) { c.ArenaLimit 
 // WithMemoryCap limits the arenas of all the program's runs together, those kept for later runs
 // included. A run that does not fit waits its turn, in order of arrival, or until its context ends.
 // One that could never fit fails at once, with [ErrOutOfMemory]. Weights, inputs and outputs do not
-// count: a run takes its [Memory.ArenaBytes]. The default, 0, is no limit.
+// count: a run takes its [Memory.ArenaBytes], and a session keeps its [Memory.StateBytes] until it is
+// closed. The default, 0, is no limit.
 func WithMemoryCap(bytes int64) Option { return func(c *config) { c.memoryCap = bytes } }
 
 // WithPasses lowers the program by these passes, in place of [passes.Pipeline].

@@ -49,7 +49,7 @@ func (p *Program) leave() {
 	runtime.KeepAlive(p)
 }
 
-// Inputs returns what every run must be given, in order.
+// Inputs returns what every run must be given, in order. [Program.States] are not among them.
 func (p *Program) Inputs() []Port { return publicPorts(p.variants.Inputs()) }
 
 // OptionalInputs returns the inputs of an ONNX model that have an initializer as their default. A run
@@ -122,7 +122,8 @@ func (p *Program) SaveTo(ctx context.Context, w io.Writer) error {
 	return p.variants.Write(ctx, w)
 }
 
-// HeldBytes returns the size of all the program's arenas, in use or not, its runners' included.
+// HeldBytes returns the size of all the program's arenas, in use or not, its runners' included, and
+// of its sessions' states.
 func (p *Program) HeldBytes() int64 { return p.pool.HeldBytes() }
 
 // Trim gives back every arena that no run is using, its runners' included.
@@ -135,6 +136,6 @@ func (p *Program) Trim() error {
 }
 
 // Close stops the runs in progress, which fail with [ErrClosed], and then frees the weights, the
-// arenas and the devices. It closes every [Runner] of the program. Tensors that runs have returned
-// stay valid.
+// arenas and the devices. It closes every [Runner] and [Session] of the program. Tensors that runs
+// have returned stay valid.
 func (p *Program) Close() error { return p.close() }

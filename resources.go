@@ -42,5 +42,5 @@ func (r *resources) close() error {
 		return nil
 	}
 	r.closed = true
-	return errors.Join(r.pool.Trim(), r.variants.Close())
+	return errors.Join(r.pool.Close(), r.variants.Close())
 }

@@ -65,23 +65,27 @@ func (r *Runner) RunInto(ctx context.Context, inputs, outputs Values) error {
 // device.outfeed. Either queue may be nil, and the infeed must be if the program takes no batches. Both
 // are closed when the run ends, with its error.
 func (r *Runner) Stream(ctx context.Context, inputs Values, infeed, outfeed *transfer.Queue) (Values, error) {
+	return r.stream(ctx, request{inputs: inputs, infeed: infeed, outfeed: outfeed})
+}
+
+func (r *Runner) stream(ctx context.Context, q request) (Values, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	unwatch := r.slot.AfterStop(func() { cancel(ErrClosed) }) // So that Close ends a wait for a queue.
 	defer unwatch()
-	outputs := Values{}
-	err := r.run(ctx, request{inputs: inputs, outputs: outputs, infeed: infeed, outfeed: outfeed})
-	for _, q := range []*transfer.Queue{infeed, outfeed} {
-		if q != nil && err != nil {
-			q.CloseWithError(err)
-		} else if q != nil {
-			q.Close()
+	q.outputs = Values{}
+	err := r.run(ctx, q)
+	for _, queue := range []*transfer.Queue{q.infeed, q.outfeed} {
+		if queue != nil && err != nil {
+			queue.CloseWithError(err)
+		} else if queue != nil {
+			queue.Close()
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return outputs, nil
+	return q.outputs, nil
 }
 
 func (r *Runner) run(ctx context.Context, q request) error {
@@ -136,11 +140,17 @@ type KernelTime struct {
 // Profile runs the program n times, and returns how long each of its kernels took, slowest first.
 // The strings are for people, and may change between releases.
 func (r *Runner) Profile(ctx context.Context, inputs Values, n int) ([]KernelTime, error) {
+	return r.profile(ctx, request{inputs: inputs}, n)
+}
+
+func (r *Runner) profile(ctx context.Context, q request, n int) ([]KernelTime, error) {
 	if n < 1 {
 		return nil, fmt.Errorf("a profile needs at least one run, but %d were asked for", n)
 	}
 	var samples []vm.Sample
-	profile := func(m *vm.Machine, call vm.Call) (err error) {
+	q.outputs = Values{}
+	q.drive = func(m *vm.Machine, call vm.Call) (err error) {
+		call.Rehearsal = true
 		samples, err = m.Profile(func() (err error) {
 			for i := 0; i < n && err == nil; i++ {
 				err = m.Run(ctx, call)
@@ -149,7 +159,7 @@ func (r *Runner) Profile(ctx context.Context, inputs Values, n int) ([]KernelTim
 		})
 		return err
 	}
-	if err := r.run(ctx, request{inputs: inputs, outputs: Values{}, drive: profile}); err != nil {
+	if err := r.run(ctx, q); err != nil {
 		return nil, err
 	}
 	times := make([]KernelTime, len(samples))

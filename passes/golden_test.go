@@ -3,6 +3,7 @@ package passes_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -175,16 +176,43 @@ func requireEquivalent(t *testing.T, source []byte, rewritten string, config pas
 		for _, p := range original.Def(ir.Main).Fn.Params {
 			inputs[p.Name] = random.sample(t, p, size)
 		}
-		got, err := program.Run(t.Context(), inputs)
-		require.NoError(t, err)
+		got := resultsOf(t, program, inputs)
 		for i, want := range evaluate(t, original, inputs) {
-			result := got[program.Outputs()[i].Name]
+			result := got[i]
 			require.Equal(t, want.String(), result.String())
 			for j := range want.Len() {
 				require.InDelta(t, want.At(j).Float(), result.At(j).Float(), 1e-4, "result %d, element %d, at size %d", i, j, size)
 			}
 		}
 	}
+}
+
+// resultsOf runs a program, and returns its results in order. If it has states, they are among the inputs,
+// each that grows has the length n, and they come last among the results.
+func resultsOf(t *testing.T, program *tenon.Program, inputs tenon.Values) (results []*tensor.Tensor) {
+	dims := tenon.Dims{}
+	given, before := maps.Clone(inputs), tenon.Values{}
+	for _, state := range program.States() {
+		if state.Axis >= 0 {
+			dims["n"] = 16
+		}
+		before[state.Input] = given[state.Input]
+		delete(given, state.Input)
+	}
+	session, err := program.NewSession(dims)
+	require.NoError(t, err)
+	require.NoError(t, session.SetState(before))
+	outputs, err := session.Run(t.Context(), given)
+	require.NoError(t, err)
+	after, err := session.State()
+	require.NoError(t, err)
+	for _, port := range program.Outputs() {
+		results = append(results, outputs[port.Name])
+	}
+	for _, state := range program.States() {
+		results = append(results, after[state.Input])
+	}
+	return results
 }
 
 // evaluate uses the plain evaluator, unless the source is in the memory dialect, which that lacks.

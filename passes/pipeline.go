@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/passes/internal/fusion"
 	"github.com/tenon/tenon/passes/internal/graph"
+	"github.com/tenon/tenon/passes/internal/inplace"
 	"github.com/tenon/tenon/passes/internal/lowering"
 	"github.com/tenon/tenon/passes/internal/planning"
 	"github.com/tenon/tenon/passes/internal/rebuild"
@@ -41,6 +42,7 @@ func Pipeline() []Pass {
 		builtin("lookup", graph.Lookup),
 		builtin("layout", graph.Layout),
 		builtin("commute", graph.Commute),
+		builtin("state", inplace.Run),
 		builtin("precision", weights.Precision),
 		builtin("pack", weights.Pack),
 		builtin("hoist", weights.Hoist),
@@ -74,6 +76,7 @@ var requiredOrder = []ordering{
 	{"place", "integers", "it asks each product's device"},
 	{"place", "precision", "it asks each operator's device"},
 	{"place", "pack", "it asks each product's device"},
+	{"state", "manifest-alloc", "it decides which results need a buffer"},
 	{"place", "fuse", "a kernel runs on one device"},
 	{"fuse", "manifest-alloc", "only kernels can be invoked"},
 	{"manifest-alloc", "lower-scoped", "it lowers the scoped allocations that manifest-alloc makes"},
@@ -94,6 +97,8 @@ var preferredOrder = []ordering{
 	{"attention", "trim", "attention needs its scores whole"},
 	{"attention", "layout", "layout moves the factors of the scores away"},
 	{"layout", "commute", "layout brings together the operators that commute exchanges"},
+	{"layout", "state", "no rewrite moves an update of a state that is in place"},
+	{"state", "fuse", "it does not look inside kernels"},
 	{"layout", "pack", "layout sees through only unpacked products"},
 	{"precision", "pack", "the packing depends on the dtype"},
 	{"pack", "hoist", "packing should run once, at load"},

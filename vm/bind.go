@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -138,7 +139,7 @@ func (e *binder) item(b *binding, i int) {
 		c := *it.check
 		c.Left, c.Right = types.Int(e.eval(c.Left)), types.Int(e.eval(c.Right))
 		if holds, _ := c.Decide(); !holds {
-			e.fail(c.Violation())
+			e.fail(violationOf(c))
 		}
 	case itemLet:
 		n := e.size(it.dim, "a dimension")
@@ -162,6 +163,14 @@ func (e *binder) item(b *binding, i int) {
 			bound.launch.layouts = append(bound.launch.layouts, e.layout(def).Layout)
 		}
 	}
+}
+
+// violationOf returns the error for a check of two numbers that has failed.
+func violationOf(c ir.Condition) error {
+	if c.Reason == memory.StateFull {
+		return fmt.Errorf("%w: the step needs %v rows, and there is room for %v", ErrFull, c.Left, c.Right)
+	}
+	return c.Violation()
 }
 
 func (e *binder) size(d types.Dim, what string) int64 {

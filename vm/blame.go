@@ -12,6 +12,9 @@ import (
 // blame gives the failure of an item of b its place in the source. An arena belongs to no one operator,
 // so if a size is too great, the place is that of the kernel with the largest result.
 func (b *binding) blame(it *item, err error) error {
+	if errors.Is(err, ErrFull) {
+		return err
+	}
 	failure := &ir.Error{Span: it.span, Err: err}
 	if !errors.Is(err, types.ErrOverflow) && !errors.Is(err, backend.ErrOutOfMemory) {
 		return failure

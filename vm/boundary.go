@@ -19,7 +19,7 @@ import (
 // program that stands for it.
 type result struct {
 	value  value
-	output *tensor.Tensor
+	output *tensor.Tensor // Nil if the result feeds a state.
 }
 
 // storageFor returns the memory that stands for a tensor of the caller's.
@@ -50,18 +50,31 @@ func (m *Machine) result(i int, l *layout) (value, error) {
 	for len(m.results) <= i {
 		m.results = append(m.results, result{})
 	}
-	if m.results[i].output == nil {
-		output, err := m.output(i, l)
+	if m.results[i].value.storage == nil {
+		r, err := m.newResult(i, l)
 		if err != nil {
 			return value{}, err
 		}
-		s, err := m.storageFor(output)
-		if err != nil {
-			return value{}, err
-		}
-		m.results[i] = result{value{layout: l, storage: s}, output}
+		m.results[i] = r
 	}
 	return m.results[i].value.retain(), nil
+}
+
+func (m *Machine) newResult(i int, l *layout) (result, error) {
+	state, index := m.program.exe.destinationOf(i)
+	if state >= 0 {
+		spare, err := m.successor(state, l)
+		if err != nil {
+			return result{}, err
+		}
+		return result{value: value{layout: l, storage: m.newStorage(spare, 0, lease{})}}, nil
+	}
+	output, err := m.output(index, l)
+	if err != nil {
+		return result{}, err
+	}
+	s, err := m.storageFor(output)
+	return result{value{layout: l, storage: s}, output}, err
 }
 
 // flatten sets m.leaves to the tensors in v, depth first.
@@ -97,7 +110,7 @@ func (m *Machine) deliver(v value) error {
 			if err := m.copyOut(i, leaf); err != nil {
 				return err
 			}
-		} else if !m.program.hostMemory[0] {
+		} else if !m.program.hostMemory[0] && m.results[i].output != nil {
 			m.tensors = append(m.tensors, m.results[i].output)
 			m.buffers = append(m.buffers, leaf.storage.buffer)
 		}
@@ -107,7 +120,11 @@ func (m *Machine) deliver(v value) error {
 
 // copyOut delivers a result that is in the program's own memory.
 func (m *Machine) copyOut(i int, v value) error {
-	output, err := m.output(i, v.layout)
+	state, index := m.program.exe.destinationOf(i)
+	if state >= 0 {
+		return m.copyToState(state, v)
+	}
+	output, err := m.output(index, v.layout)
 	if err != nil {
 		return err
 	}

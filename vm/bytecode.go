@@ -2,6 +2,7 @@ package vm
 
 import (
 	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/comm"
 	"github.com/tenon/tenon/tensor"
@@ -45,6 +46,10 @@ const (
 
 	opCollective // carry out item a, in a group of b ranks, on args: data, result, scratch
 	opRank       // the scalar r[a] = this rank, in a group of b
+
+	opClear   // write zeros to the state r[a] wherever r[b] is false
+	opScatter // write args[1] to the state r[a], at the indices args[0] along axis b
+	opKeep    // the state r[a] is to hold these rows if the run succeeds
 )
 
 type instruction struct {
@@ -60,8 +65,12 @@ type executable struct {
 	constants []constantDef
 	devices   []string // The first is "", the program's own.
 	regions   int      // In all functions.
-	inputs    []leaf   // Those of @main.
+	inputs    []leaf   // Those of @main that the caller gives.
 	infeeds   bool     // Whether any function takes batches from an infeed queue.
+
+	states      []states.State
+	paramStates []int       // For each parameter of @main, the state that it belongs to, or -1.
+	given       []*ir.Value // The parameters that belong to none.
 }
 
 // A constantDef is a tensor or, if that is nil, an object with no fields.

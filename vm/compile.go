@@ -34,6 +34,9 @@ func compile(m *ir.Module) (*executable, error) {
 		return nil, ErrNoMain
 	}
 	u.exe.main = u.exe.functions[u.globals[ir.Main]]
+	if err := u.exe.findStates(m.Def(ir.Main)); err != nil {
+		return nil, err
+	}
 	for _, def := range m.Defs {
 		c := u.compiler(u.globals[def.Name], []string{backend.Threads})
 		c.span = def.Span

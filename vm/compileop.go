@@ -28,9 +28,28 @@ func (c *compiler) apply(v *ir.Value) {
 		first := c.next
 		c.emit(opOutfeed, 0, 0, 0, c.leaves(v.Args[0])...)
 		c.release(first)
+	case memory.OnState(v):
+		c.onState(v)
 	case !c.shape(v) && !c.allocate(v) && !c.collective(v):
 		c.fail("%s has not been lowered", v.Expr.(*ir.Apply).Name)
 	}
+}
+
+// onState compiles an operator on a state.
+func (c *compiler) onState(v *ir.Value) {
+	args := c.operands(v.Args)
+	scatter, scatters := memory.StateScatter.Match(v)
+	switch {
+	case scatters:
+		c.emit(opScatter, args[0], int32(scatter.Axis), 0, args[1:]...)
+	case memory.StateClear.Is(v):
+		c.emit(opClear, args[0], args[1], 0)
+	default:
+		c.emit(opKeep, args[0], 0, 0)
+		return
+	}
+	c.registers[v] = c.newRegister()
+	c.emit(opMove, c.registers[v], args[0], 0)
 }
 
 // leaves returns the registers of the tensors in a nested tuple.

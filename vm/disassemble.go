@@ -81,6 +81,12 @@ func (e *executable) disassemble(fn *function, in instruction, r *region) string
 		return fmt.Sprintf("%s of %d: %s", r.items[in.a].collective.Kind, in.b, args)
 	case opRank:
 		return fmt.Sprintf("rank of %d: %s", in.b, a)
+	case opClear:
+		return fmt.Sprintf("clear %s unless %s", a, b)
+	case opScatter:
+		return fmt.Sprintf("scatter %s along %d: %s", a, in.b, args)
+	case opKeep:
+		return "keep " + a
 	case opKill:
 		if in.b == in.a+1 {
 			return "kill " + a

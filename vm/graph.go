@@ -35,7 +35,7 @@ func (e *executable) isStraight() bool {
 			results++
 		}
 	}
-	return len(e.devices) == 1 && len(e.main.regions) == 1 && results == len(slices.Collect(e.main.source.Body.Result.Leaves()))
+	return len(e.devices) == 1 && len(e.states) == 0 && len(e.main.regions) == 1 && results == len(slices.Collect(e.main.source.Body.Result.Leaves()))
 }
 
 // canCapture reports whether the machine's runs can be captured as graphs.

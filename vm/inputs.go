@@ -99,14 +99,18 @@ func (m *Machine) acceptInputs(inputs []*tensor.Tensor) error {
 // placeInputs sets m.args to the closure and the arguments of @main, and queues any upload. It leaves
 // the memory of the inputs in m.buffers, in the order that uploadInputs takes.
 func (m *Machine) placeInputs() error {
-	params := m.program.exe.main.source.Params
+	exe := m.program.exe
 	m.args = append(m.args, m.main)
 	m.buffers = m.buffers[:0]
-	if err := m.placeTable(len(params)); err != nil {
+	if err := m.placeTable(len(exe.given)); err != nil {
 		return err
 	}
 	next := 0
-	for _, param := range params {
+	for i, param := range exe.main.source.Params {
+		if state := exe.paramStates[i]; state >= 0 {
+			m.args = append(m.args, m.stateArgument(state, i))
+			continue
+		}
 		argument, err := m.placeInput(param.Type, &next)
 		m.args = append(m.args, argument)
 		if err != nil {

@@ -66,6 +66,12 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 			err = m.collective(ctx, f, in)
 		case opRank:
 			err = m.rank(f, in)
+		case opClear:
+			err = m.clearRows(m.get(f, in.a), m.get(f, in.b))
+		case opScatter:
+			err = m.scatterRows(m.get(f, in.a), m.get(f, in.args[0]), m.get(f, in.args[1]), int(in.b))
+		case opKeep:
+			err = keep(m.get(f, in.a))
 		case opKill:
 			if m.program.poison && in.b == in.a+1 {
 				err = m.poisonDead(f, in.a)
@@ -204,7 +210,7 @@ func (m *Machine) pop() *frame {
 
 // locate gives an error its place in the source: that of the kernel that failed, or else span.
 func (m *Machine) locate(err error, span ir.Span) error {
-	if _, located := errors.AsType[*ir.Error](err); located {
+	if _, located := errors.AsType[*ir.Error](err); located || errors.Is(err, ErrFull) {
 		return err
 	}
 	if failure, ok := errors.AsType[*backend.LaunchError](err); ok {

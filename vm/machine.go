@@ -17,9 +17,13 @@ import (
 // A Call is what one run of @main reads and writes.
 type Call struct {
 	// Inputs has a tensor for each parameter, of its dtype and rank. For a parameter that is a tuple it
-	// has all the tensors in it, depth first.
+	// has all the tensors in it, depth first. It has none for a parameter that belongs to a state.
 	Inputs  []*tensor.Tensor
 	Outputs Outputs
+	// State is what the program carries, if anything. A run that fails leaves it as it was, and so does
+	// one that is a Rehearsal.
+	State     *State
+	Rehearsal bool
 	// Infeed and Outfeed are for device.infeed and device.outfeed, and may be nil.
 	Infeed, Outfeed *transfer.Queue
 	// Group carries out collectives. If it is nil, the machine is a group of one.
@@ -29,7 +33,8 @@ type Call struct {
 // Outputs supplies the tensors that results are written to.
 type Outputs interface {
 	// Output returns the tensor for flattened result i, which overlaps no input and no other
-	// output. It must not keep the shape, and may be asked again for the same result.
+	// output. It must not keep the shape, and may be asked again for the same result. Results that
+	// feed a state are not counted.
 	Output(i int, dtype tensor.DType, shape []int) (*tensor.Tensor, error)
 }
 
@@ -77,7 +82,7 @@ func (p *Program) NewMachine(w *Workspace) (*Machine, error) {
 	m := &Machine{program: p, bindings: make([]lru.List[*binding], p.exe.regions), main: p.closure(p.exe.main)}
 	m.inputs = make([]layout, len(p.exe.inputs))
 	if !p.hostMemory[0] {
-		m.tree = newInputTree(p.exe.main.source.Params)
+		m.tree = newInputTree(p.exe.given)
 	}
 	for i, d := range p.devices {
 		stream, err := d.NewStream()
@@ -100,12 +105,22 @@ func (m *Machine) Run(ctx context.Context, call Call) error {
 	if err := m.program.checkFiles(); err != nil {
 		return err
 	}
+	if err := m.beginStep(call.State); err != nil {
+		return err
+	}
 	m.call = call
 	m.watch(ctx)
 	err := pages.Guard(func() error { return m.runMain(ctx) })
 	err = m.settle(ctx, err)
 	// A file that has changed is the likely cause of any error, and makes any result worthless.
-	return cmp.Or(m.program.checkFiles(), err)
+	err = cmp.Or(m.program.checkFiles(), err)
+	if call.State == nil {
+		return err
+	}
+	if failure := call.State.endStep(err == nil && !call.Rehearsal); failure != nil {
+		return errors.Join(err, failure)
+	}
+	return err
 }
 
 func (m *Machine) runMain(ctx context.Context) error {

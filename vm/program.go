@@ -90,7 +90,7 @@ func Load(ctx context.Context, m *ir.Module, device backend.Device, o Options) (
 	if err != nil {
 		return nil, err
 	}
-	exe.inputs, err = leavesOf(exe.main.source.Params)
+	exe.inputs, err = leavesOf(exe.given)
 	if err != nil {
 		return nil, err
 	}

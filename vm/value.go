@@ -47,6 +47,7 @@ type storage struct {
 	lease    lease
 	charge   int // What it counts toward the arena limit.
 	constant *constant
+	state    *stateTensor // Nil unless the bytes are the current place of one.
 }
 
 // An object is a tuple, a constructed value, a closure or a reference.

@@ -15,4 +15,6 @@
 // no room, it waits where it is, ahead of all claims, for other runs to end. Only one run may wait so,
 // since two would each be waiting for the other's memory. A second one therefore fails, gives up its
 // arena, and starts again from the beginning with a larger claim.
+//
+// A session reserves the bytes of its state for as long as it is open. Runs share what is left of the cap.
 package admission

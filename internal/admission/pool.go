@@ -17,19 +17,21 @@ type Pool struct {
 	end  context.CancelCauseFunc
 	cap  int64 // 0 if there is none.
 
-	mu      sync.Mutex
-	slots   []*Slot
-	spare   []*Slot   // The shared slots that are idle, the most recently used last.
-	granted int64     // The sum of the allowances.
-	queue   []*waiter // The claims that wait, in order.
-	growing *waiter   // The one run that waits for a larger allowance, or nil.
+	mu       sync.Mutex
+	slots    []*Slot
+	spare    []*Slot   // The shared slots that are idle, the most recently used last.
+	granted  int64     // The sum of the allowances.
+	reserved int64     // The sum of the reservations.
+	queue    []*waiter // The claims that wait, in order.
+	growing  *waiter   // The one run that waits for a larger allowance, or nil.
 }
 
 // A claim asks for a slot with room for some bytes.
 type claim struct {
-	slot  *Slot // Nil for any shared one.
-	need  int64
-	retry bool // Whether the run is starting again. It then goes first, in an empty arena.
+	slot     *Slot // Nil for any shared one.
+	need     int64
+	retry    bool // Whether the run is starting again. It then goes first, in an empty arena.
+	reserves bool // Whether the bytes are for a reservation, and not for a run.
 }
 
 // A waiter is a claim that could not be granted at once.
@@ -67,12 +69,12 @@ func (p *Pool) NewSlot() *Slot {
 	return p.addSlot(false)
 }
 
-// HeldBytes returns the size of all the arenas, in use or not.
+// HeldBytes returns the size of all the arenas, in use or not, and of the reservations.
 func (p *Pool) HeldBytes() (total int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.slots {
-		total += s.HeldBytes()
+		total += s.HeldBytes() + s.reserved
 	}
 	return total
 }
@@ -91,11 +93,14 @@ func (p *Pool) Trim() (err error) {
 
 // admit waits for a claim to be granted. The caller releases the slot.
 func (p *Pool) admit(ctx context.Context, c claim) (*Slot, error) {
-	if c.need > p.cap {
-		return nil, p.tooLarge(c.need)
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if !p.Capped() {
+		return p.grant(ctx, c)
+	}
+	if c.need > p.limit() {
+		return nil, p.tooLarge(c)
+	}
 	isFirst := p.growing == nil && (c.retry || len(p.queue) == 0)
 	if isFirst && c.need <= p.room() {
 		return p.grant(ctx, c)
@@ -119,9 +124,9 @@ func (p *Pool) grow(s *Slot, total int64) error {
 		return nil
 	case total-s.allowance <= p.room():
 		return p.allow(s, total)
-	case total > p.cap:
+	case total > p.limit():
 		s.refused = total
-		return p.tooLarge(total)
+		return p.tooLarge(claim{need: total})
 	case p.growing != nil:
 		s.refused = total
 		return fmt.Errorf("%w: the run needs %d bytes, and other runs hold the rest of the cap of %d", backend.ErrOutOfMemory, total, p.cap)
@@ -139,14 +144,17 @@ func (p *Pool) release(s *Slot) error {
 	return err
 }
 
-func (p *Pool) tooLarge(need int64) error {
-	return fmt.Errorf("%w: the run needs at least %d bytes, and the cap for all runs is %d", backend.ErrOutOfMemory, need, p.cap)
+// mostForRun returns the most that one run could be granted now.
+func (p *Pool) mostForRun() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.limit()
 }
 
 // The methods below are called with the mutex held.
 
-// room returns the part of the cap that is in no run's allowance.
-func (p *Pool) room() int64 { return p.cap - p.granted }
+// room returns the part of the cap that is neither reserved nor in any run's allowance.
+func (p *Pool) room() int64 { return p.limit() - p.granted }
 
 func (p *Pool) addSlot(shared bool) *Slot {
 	s := &Slot{pool: p, shared: shared}
@@ -247,6 +255,7 @@ func (p *Pool) allow(s *Slot, allowance int64) (err error) {
 
 // wake serves the run that waits to grow, and then the claims in order, for as long as there is room.
 func (p *Pool) wake() {
+	p.refuseHopeless()
 	if w := p.growing; w != nil {
 		if w.need-w.slot.allowance > p.room() {
 			return
@@ -283,5 +292,5 @@ func (p *Pool) vacate(s *Slot) error {
 
 func (p *Pool) discard(s *Slot) error {
 	p.slots = slices.DeleteFunc(p.slots, func(other *Slot) bool { return other == s })
-	return s.empty()
+	return errors.Join(s.empty(), p.unreserve(s))
 }

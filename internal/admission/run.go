@@ -51,12 +51,15 @@ func (p *Pool) Run(ctx context.Context, own *Slot, r Request) error {
 		if failure := p.release(s); failure != nil {
 			return errors.Join(err, failure)
 		}
-		// An arena that began with the leftovers of other runs might have been large enough without them.
-		hopeless := beganEmpty && refused > p.cap
-		if refused == 0 || hopeless || !r.repeatable() {
+		if refused == 0 || !r.repeatable() {
 			return err
 		}
-		c.need = min(refused, p.cap)
+		// An arena that began with the leftovers of other runs might have been large enough without them.
+		most := p.mostForRun()
+		if beganEmpty && refused > most {
+			return err
+		}
+		c.need = min(refused, most)
 		c.retry = true
 	}
 }

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/tenon/tenon/vm"
@@ -22,6 +23,9 @@ type Slot struct {
 	user      context.Context // That of the run in progress, or nil if the slot is idle.
 	allowance int64           // The bytes that this run may hold.
 	refused   int64           // The bytes that it asked for in vain, or 0.
+
+	reserved int64
+	holder   io.Closer // Of the reserved bytes, or nil.
 }
 
 // A machine holds a reference to its executable.
@@ -51,6 +55,7 @@ func (s *Slot) Trim() error {
 func (s *Slot) Close() error {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
+	defer s.pool.wake()
 	return s.pool.discard(s)
 }
 

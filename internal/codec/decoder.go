@@ -60,9 +60,6 @@ func Decode(file *container.File, part int, read func(*Decoder)) (err error) {
 	return nil
 }
 
-// More reports whether any of the part is left to read.
-func (d *Decoder) More() bool { return len(d.data) > 0 }
-
 // Failf ends the reading.
 func (d *Decoder) Failf(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
 

@@ -21,7 +21,7 @@ const (
 	// Magic begins every file. No text or ONNX model begins so.
 	Magic = "\x89TENON\r\n"
 	// Version is the one that is written. It and all before it are read.
-	Version = 1
+	Version = 2
 	// Alignment divides the offset of every part.
 	Alignment = 64
 
@@ -41,7 +41,10 @@ func Damagedf(format string, args ...any) error {
 }
 
 // A File is a list of parts, which are slices of the data that it was opened on.
-type File struct{ parts []part }
+type File struct {
+	version int
+	parts   []part
+}
 
 type part struct {
 	data []byte
@@ -58,7 +61,8 @@ func Open(data []byte) (*File, error) {
 	if len(data) < headerBytes {
 		return nil, Damagedf("it is cut short, at %d bytes", len(data))
 	}
-	if version := binary.LittleEndian.Uint32(data[len(Magic):]); version > Version {
+	version := binary.LittleEndian.Uint32(data[len(Magic):])
+	if version > Version {
 		return nil, fmt.Errorf("%w: it has version %d of the format, and this release reads up to %d", ErrVersion, version, Version)
 	}
 	count := uint64(binary.LittleEndian.Uint32(data[len(Magic)+4:]))
@@ -72,7 +76,7 @@ func Open(data []byte) (*File, error) {
 	if count == 0 {
 		return nil, Damagedf("it has no parts")
 	}
-	f := &File{parts: make([]part, count)}
+	f := &File{version: int(version), parts: make([]part, count)}
 	offset += 4
 	for i := range f.parts {
 		entry, begin := data[headerBytes+i*entryBytes:], offset+padding(offset)
@@ -91,6 +95,9 @@ func Open(data []byte) (*File, error) {
 	}
 	return f, nil
 }
+
+// Version returns that of the format in which the file was written.
+func (f *File) Version() int { return f.version }
 
 // Len returns the number of parts.
 func (f *File) Len() int { return len(f.parts) }

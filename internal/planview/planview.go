@@ -30,14 +30,19 @@ func figures(m *tenon.Memory) []figure {
 	if len(m.Buffers) < 2 {
 		count = []string{"no buffers", "1 buffer"}[len(m.Buffers)]
 	}
-	return []figure{
+	all := []figure{
 		{"arena", bytesize.Format(m.ArenaBytes), count},
 		{"lower bound", bytesize.Format(m.LowerBoundBytes), "the most that is live at once"},
 		{"weights", bytesize.Format(m.WeightBytes), ""},
-		{"inputs", bytesize.Format(m.InputBytes), ""},
-		{"outputs", bytesize.Format(m.OutputBytes), ""},
-		{"total", bytesize.Format(m.TotalBytes), ""},
 	}
+	if m.StateBytes > 0 {
+		all = append(all, figure{"state", bytesize.Format(m.StateBytes), "for each session"})
+	}
+	return append(all,
+		figure{"inputs", bytesize.Format(m.InputBytes), ""},
+		figure{"outputs", bytesize.Format(m.OutputBytes), ""},
+		figure{"total", bytesize.Format(m.TotalBytes), ""},
+	)
 }
 
 func notes(m *tenon.Memory) []string {

@@ -13,6 +13,7 @@ type argument struct {
 	hasShape bool
 	shape    []int
 	value    *tensor.Tensor // Nil if it is not known.
+	capacity int            // Of a state that grows.
 }
 
 func argumentOf(name string, t *tensor.Tensor) argument {
@@ -25,9 +26,15 @@ type arguments []argument
 // unknownExtent is the extent along an axis of an argument whose shape is not known.
 const unknownExtent = -1
 
+// capacityIndex is the index of an [axis] that stands for the capacity of a state.
+const capacityIndex = -1
+
 func (args arguments) extent(a axis) int64 {
 	if a.input >= len(args) || a.index >= len(args[a.input].shape) {
 		return unknownExtent
+	}
+	if a.index == capacityIndex {
+		return int64(args[a.input].capacity)
 	}
 	return int64(args[a.input].shape[a.index])
 }

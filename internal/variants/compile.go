@@ -65,6 +65,9 @@ func (s *Set) lowerAndLoad(ctx context.Context, v *Variant, args arguments) erro
 	if s.checker.required != nil && !v.signature.takes(args) {
 		return container.Damagedf("its variants take different inputs")
 	}
+	if len(v.signature.states) != len(s.source.states.list) {
+		return container.Damagedf("its variants carry different states")
+	}
 	options := vm.Options{Check: check}
 	if v.stored == nil {
 		v.lender = s.lenderFor(v)

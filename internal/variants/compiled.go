@@ -110,8 +110,11 @@ func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 		s.model = s.readModel(d, c)
 	}
 	c.variants = codec.ReadList(d, func() *storedVariant { return readVariant(d) })
-	if s.model != nil && d.More() { // An index of version 1 has ended.
-		s.model.chosen = codec.ReadList(d, d.Text)
+	if c.parts.Version() >= 2 {
+		s.states = newCarried(codec.ReadList(d, func() State { return readState(d) }))
+		if s.model != nil {
+			s.model.chosen = codec.ReadList(d, d.Text)
+		}
 	}
 	if s.model != nil && s.declared == nil || s.model == nil && len(c.variants) == 0 {
 		d.Failf("it holds no program")
@@ -147,6 +150,14 @@ func readVariant(d *codec.Decoder) *storedVariant {
 	// Runs compare their inputs with these outside any guard, so they must not lie in the file.
 	v.known.Values = readMap(d, func() *tensor.Tensor { return d.Tensor().Clone() })
 	return v
+}
+
+func readState(d *codec.Decoder) State {
+	state := State{Input: d.Text(), Output: d.Text(), Type: d.TensorType(), Axis: d.Int() - 1}
+	if state.Axis >= state.Type.Rank() {
+		d.Failf("the state %q has no axis %d", state.Input, state.Axis)
+	}
+	return state
 }
 
 func readSignature(d *codec.Decoder) *signature {

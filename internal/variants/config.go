@@ -14,16 +14,29 @@ type Values = map[string]*tensor.Tensor
 
 // A Config says how a source is compiled. Each field is an option of package tenon, which documents it.
 type Config struct {
-	Device     string
-	Threads    int
-	Ranks      int
-	Precision  tensor.DType
-	ArenaLimit int64
-	Weights    Values
-	Example    Values
-	Outputs    []string
-	Passes     []passes.Pass
-	Poison     bool
+	Device         string
+	Threads        int
+	Ranks          int
+	Precision      tensor.DType
+	ArenaLimit     int64
+	Weights        Values
+	Example        Values
+	Outputs        []string
+	State          map[string]string
+	StatePrecision tensor.DType
+	Passes         []passes.Pass
+	Poison         bool
+}
+
+// computedOutputs returns the chosen outputs and then those that feed states, or nil for all outputs.
+func (c *Config) computedOutputs() []string {
+	outputs := slices.Clone(c.Outputs)
+	for _, name := range slices.Sorted(maps.Keys(c.State)) {
+		if len(outputs) > 0 && !slices.Contains(outputs, name) {
+			outputs = append(outputs, name)
+		}
+	}
+	return outputs
 }
 
 func (c *Config) check() error {

@@ -24,6 +24,7 @@ type Inputs struct {
 	Tensors []*tensor.Tensor
 
 	args    arguments
+	carried arguments        // Those of the states, which are set before the others are accepted.
 	scalars []*tensor.Tensor // By position, kept for later runs.
 	symbols map[string]int64 // Likewise, for [Variant.LeastBytes].
 }
@@ -67,6 +68,20 @@ type checker struct {
 	source   *source
 }
 
+// given returns the inputs that every run must be given, which are all that it requires but the states.
+func (c checker) given() []Port {
+	return slices.DeleteFunc(slices.Clone(c.required.inputs), c.source.states.hasInput)
+}
+
+// acceptWithStates is like accept, for values that may give the states too.
+func (c checker) acceptWithStates(values Values, in *Inputs) error {
+	others, err := in.carryFrom(c.source.states.list, values)
+	if err != nil {
+		return err
+	}
+	return c.accept(others, in)
+}
+
 // accept fills in the Inputs from values.
 func (c checker) accept(values Values, in *Inputs) error {
 	in.Reset()
@@ -76,7 +91,7 @@ func (c checker) accept(values Values, in *Inputs) error {
 	if len(in.args) < len(c.required.inputs) {
 		return c.refuseNames(values)
 	}
-	if len(in.args) < len(values) {
+	if len(in.Given) < len(values) {
 		optional, err := c.source.optional()
 		if err != nil {
 			return err
@@ -85,7 +100,7 @@ func (c checker) accept(values Values, in *Inputs) error {
 			return err
 		}
 	}
-	if len(in.args) < len(values) {
+	if len(in.Given) < len(values) {
 		return c.refuseNames(values)
 	}
 	if c.source.declared != nil {
@@ -102,6 +117,10 @@ func (c checker) accept(values Values, in *Inputs) error {
 // take adds those of the ports that are among the values.
 func (c checker) take(ports []Port, values Values, in *Inputs) error {
 	for _, port := range ports {
+		if at, isState := c.source.states.at[port.Name]; isState {
+			in.args = append(in.args, in.carried[at])
+			continue
+		}
 		t := values[port.Name]
 		if t == nil {
 			continue
@@ -119,18 +138,20 @@ func (c checker) refuseNames(values Values) error {
 	optional, _ := c.source.optional() // The names are wrong whether or not these can be read.
 	names := map[string]bool{}
 	var absent, faults []string
-	for _, port := range slices.Concat(c.required.inputs, optional) {
+	for _, port := range slices.Concat(c.given(), optional) {
 		names[port.Name] = true
 		if values[port.Name] == nil {
 			absent = append(absent, port.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !names[name] {
+		if _, isState := c.source.states.at[name]; isState {
+			faults = append(faults, fmt.Sprintf("%q is a state, which the session gives to each step", name))
+		} else if !names[name] {
 			faults = append(faults, fmt.Sprintf("there is no input %q%s", name, spell.Hint(name, slices.Values(absent))))
 		}
 	}
-	for _, port := range c.required.inputs {
+	for _, port := range c.given() {
 		if values[port.Name] == nil {
 			faults = append(faults, fmt.Sprintf("input %q is missing", port.Name))
 		}
@@ -146,7 +167,7 @@ func (c checker) refuseNames(values Values) error {
 // refuse returns an error about the inputs, which shows those that the program takes.
 func (c checker) refuse(format string, args ...any) error {
 	var lines []string
-	for _, port := range c.required.inputs {
+	for _, port := range c.given() {
 		lines = append(lines, "  "+port.String())
 	}
 	optional, _ := c.source.optional()

@@ -87,10 +87,14 @@ func (c checker) acceptSome(values Values) (arguments, error) {
 		return nil, err
 	}
 	var in Inputs
+	values, err = in.carryFrom(c.source.states.list, values)
+	if err != nil {
+		return nil, err
+	}
 	if err := c.take(slices.Concat(c.required.inputs, optional), values, &in); err != nil {
 		return nil, err
 	}
-	if len(in.args) < len(values) {
+	if len(in.Given) < len(values) {
 		return nil, c.refuseNames(values)
 	}
 	args := c.required.unknown()

@@ -17,13 +17,16 @@ import (
 // A Plan is the memory that one run needs.
 type Plan struct {
 	*passes.Report
-	WeightBytes, InputBytes, TotalBytes int64
+	WeightBytes, StateBytes, InputBytes, TotalBytes int64
 }
 
 // PlanFor returns the plan for some inputs.
 func (s *Set) PlanFor(values Values) (*Plan, error) {
 	var in Inputs
-	if err := s.checker.accept(values, &in); err != nil {
+	if err := s.checker.acceptWithStates(values, &in); err != nil {
+		return nil, err
+	}
+	if err := s.assumeNewSession(in.args); err != nil {
 		return nil, err
 	}
 	v, err := s.variantFor(context.Background(), in.args)
@@ -32,7 +35,7 @@ func (s *Set) PlanFor(values Values) (*Plan, error) {
 	}
 	symbols := map[string]int64{}
 	v.signature.measure(in.args, symbols)
-	plan, err := s.plan(v, symbols)
+	plan, err := s.plan(v, symbols, v.signature.leastCapacities(symbols))
 	return plan, in.Explain(err)
 }
 
@@ -40,10 +43,14 @@ func (s *Set) PlanFor(values Values) (*Plan, error) {
 // that they give, and for the values of the example. If that is not enough, the error is an
 // [*onnx.NeedError].
 func (s *Set) PlanAt(dims map[string]int) (*Plan, error) {
-	args := s.checker.required.unknown()
+	specs, err := s.stateSpecs(dims)
+	if err != nil {
+		return nil, err
+	}
+	args := s.withFullStates(s.checker.required.unknown(), specs)
 	v, err := s.variantFor(context.Background(), args)
 	if _, asks := errors.AsType[*onnx.NeedError](err); asks {
-		args = s.argumentsAt(dims)
+		args = s.withFullStates(s.argumentsAt(dims), specs)
 		v, err = s.variantFor(context.Background(), args)
 	}
 	if err != nil {
@@ -53,7 +60,7 @@ func (s *Set) PlanAt(dims map[string]int) (*Plan, error) {
 	if err != nil {
 		return nil, errors.Join(err, v.Release())
 	}
-	plan, err := s.plan(v, symbols)
+	plan, err := s.plan(v, symbols, v.signature.shortenStates(symbols))
 	return plan, explainAt(dims, err)
 }
 
@@ -105,16 +112,15 @@ func (s *Set) symbolsAt(sig *signature, args arguments, dims map[string]int) (ma
 	}
 	for _, name := range slices.Sorted(maps.Keys(dims)) {
 		_, inVariant := symbols[name]
-		_, declared := s.checker.required.axes[name] // A specialised variant has a constant in its place.
-		if !inVariant && !declared {
+		if !inVariant && !s.hasDimension(name) { // A specialised variant has a constant in its place.
 			return nil, check.refuse("there is no dimension %q%s", name, spell.Hint(name, maps.Keys(symbols)))
 		}
 	}
 	return symbols, nil
 }
 
-// plan measures a variant at some values of its symbols, and releases it.
-func (s *Set) plan(v *Variant, symbols map[string]int64) (*Plan, error) {
+// plan measures a variant at some values of its symbols, and releases it. The capacities are by state.
+func (s *Set) plan(v *Variant, symbols map[string]int64, capacities []int64) (*Plan, error) {
 	symbols[backend.Threads] = int64(v.program.Threads())
 	v, err := s.withinLimit(context.Background(), v, func(sym symbol) int64 { return symbols[sym.name] })
 	if err != nil {
@@ -122,7 +128,7 @@ func (s *Set) plan(v *Variant, symbols map[string]int64) (*Plan, error) {
 	}
 	var plan *Plan
 	err = s.source.files.guard(func() (err error) {
-		plan, err = v.measure(symbols)
+		plan, err = v.measure(symbols, capacities)
 		return err
 	})
 	if err := errors.Join(err, v.Release()); err != nil {
@@ -131,7 +137,7 @@ func (s *Set) plan(v *Variant, symbols map[string]int64) (*Plan, error) {
 	return plan, nil
 }
 
-func (v *Variant) measure(symbols map[string]int64) (*Plan, error) {
+func (v *Variant) measure(symbols map[string]int64, capacities []int64) (*Plan, error) {
 	report, err := passes.Measure(v.module, symbols)
 	if err != nil {
 		return nil, err
@@ -141,13 +147,19 @@ func (v *Variant) measure(symbols map[string]int64) (*Plan, error) {
 	// The sums are made as dimensions, whose evaluation reports an overflow.
 	var total types.Dim
 	for _, port := range v.signature.inputs {
-		total = total.Add(port.Type.Bytes())
+		if !v.set.source.states.hasInput(port) {
+			total = total.Add(port.Type.Bytes())
+		}
 	}
 	plan.InputBytes, err = total.Eval(valueOf)
 	if err != nil {
 		return nil, fmt.Errorf("the inputs: %w", err)
 	}
-	for _, bytes := range []int64{plan.ArenaBytes, plan.WeightBytes, plan.ResultBytes} {
+	plan.StateBytes, err = v.signature.stateBytes(capacities).Eval(valueOf)
+	if err != nil {
+		return nil, fmt.Errorf("the state: %w", err)
+	}
+	for _, bytes := range []int64{plan.ArenaBytes, plan.StateBytes, plan.WeightBytes, plan.ResultBytes} {
 		total = total.Add(types.Int(bytes))
 	}
 	plan.TotalBytes, err = total.Eval(valueOf)

@@ -33,7 +33,7 @@ type model struct {
 
 // openModel parses an ONNX file, and reads the external data that it names.
 func (s *source) openModel(data []byte, beside func(string) (fs.File, error), c *Config) error {
-	m := &model{name: s.path, data: data, chosen: c.Outputs, external: map[string][]byte{}}
+	m := &model{name: s.path, data: data, chosen: c.computedOutputs(), external: map[string][]byte{}}
 	var external func(string) ([]byte, error)
 	if beside != nil {
 		external = func(location string) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/groupsize"
 	"github.com/tenon/tenon/internal/spell"
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/ops/memory"
@@ -66,15 +67,16 @@ func (s *source) narrowModule(c *Config) error {
 	if err != nil {
 		return err
 	}
-	if slices.Equal(names, c.Outputs) || main.Fn.Attrs.Get(ir.AttrDevice) != nil {
+	if slices.Equal(names, c.Outputs) || main.Fn.Attrs.Get(ir.AttrDevice) != nil || main.Fn.Attrs.Get(states.Attr) != nil {
 		return s.checkFixedOutputs(names, c.Outputs)
 	}
 	if isCalled(m, ir.Main) {
 		return main.Span.Errorf("outputs cannot be chosen, because the program itself calls @main")
 	}
-	positions := make([]int, len(c.Outputs))
+	wanted := c.computedOutputs()
+	positions := make([]int, len(wanted))
 	var chosen ir.Array
-	for i, name := range c.Outputs {
+	for i, name := range wanted {
 		positions[i] = slices.Index(names, name)
 		if positions[i] < 0 {
 			return noSuchOutput(name, names)
@@ -142,7 +144,7 @@ func (s *source) checkStoredOutputs(chosen []string) error {
 		if err != nil {
 			return err
 		}
-		return s.checkFixedOutputs(namesOf(ports), chosen)
+		return s.checkFixedOutputs(namesOf(slices.DeleteFunc(ports, s.states.hasOutput)), chosen)
 	}
 	v, err := s.compiled.variant(s.compiled.variants[0])
 	if err != nil {

@@ -109,6 +109,9 @@ func (s *saver) addGeneral(ctx context.Context) error {
 			continue
 		}
 		if err == nil {
+			err = source.declareStates(v.module.Def(ir.Main))
+		}
+		if err == nil {
 			err = s.set.lowerAndLoad(ctx, v, args)
 		}
 		if err != nil {
@@ -186,6 +189,12 @@ func (s *saver) index() ([]byte, error) {
 			return nil, err
 		}
 	}
+	codec.WriteList(e, source.states.list, func(state State) {
+		e.Text(state.Input)
+		e.Text(state.Output)
+		e.TensorType(state.Type)
+		e.Int(state.Axis + 1)
+	})
 	if needsModel {
 		codec.WriteList(e, source.model.chosen, e.Text)
 	}

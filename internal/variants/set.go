@@ -3,11 +3,14 @@ package variants
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/lru"
 	"github.com/tenon/tenon/onnx"
+	"github.com/tenon/tenon/vm"
 )
 
 // maxVariants is how many variants a set keeps, not counting tiled ones.
@@ -24,6 +27,7 @@ type Set struct {
 
 	compiling chan struct{} // A lock that a context can give up on. It guards the devices, and eviction.
 	devices   devices
+	device    backend.Device // The program's own, which needs no lock.
 
 	mu           sync.Mutex // It also guards each variant's count of references.
 	variants     lru.List[*Variant]
@@ -55,6 +59,7 @@ func (s *Set) prepare() error {
 	if err != nil {
 		return err
 	}
+	s.device = device
 	if s.source.model != nil {
 		s.source.model.runs = familiesOf(device)
 	}
@@ -68,7 +73,7 @@ func (s *Set) prepare() error {
 	args := s.checker.required.unknown()
 	if s.config.Example != nil {
 		var in Inputs
-		if err := s.checker.accept(s.config.Example, &in); err != nil {
+		if err := s.checker.acceptWithStates(s.config.Example, &in); err != nil {
 			return err
 		}
 		args = in.args.snapshot()
@@ -79,13 +84,14 @@ func (s *Set) prepare() error {
 	}
 	_, err = s.add(args)
 	if _, waits := errors.AsType[*onnx.NeedError](err); waits {
+		s.source.states.settle()
 		return nil
 	}
 	return args.explain(err)
 }
 
 // Inputs returns what every run must be given, in order. Unlike the other methods, it may follow Close.
-func (s *Set) Inputs() []Port { return s.checker.required.inputs }
+func (s *Set) Inputs() []Port { return s.checker.given() }
 
 // OptionalInputs returns what a run may be given in place of a default.
 func (s *Set) OptionalInputs() ([]Port, error) { return s.source.optional() }
@@ -99,10 +105,11 @@ func (s *Set) Outputs() ([]Port, error) {
 		latest = s.variants[0]
 	}
 	s.mu.Unlock()
-	if latest == nil {
-		return s.source.model.outputs() // Only a model can wait for its inputs.
+	if latest != nil {
+		return latest.Outputs(), nil
 	}
-	return latest.Outputs(), nil
+	declared, err := s.source.model.outputs() // Only a model can wait for its inputs.
+	return slices.DeleteFunc(declared, s.source.states.hasOutput), err
 }
 
 // Compilations returns how many variants have been compiled, and not read from a compiled file.
@@ -114,8 +121,13 @@ func (s *Set) Compilations() int {
 
 // Select checks the values of a run, puts them in order in the Inputs, and returns a reference to a
 // variant that runs them within the arena limit. If ctx ends while that is being compiled, Select
-// returns at once, and the compilation goes on for the sake of the next run.
-func (s *Set) Select(ctx context.Context, values Values, in *Inputs) (*Variant, error) {
+// returns at once, and the compilation goes on for the sake of the next run. The state is that of
+// the run's session, or nil.
+func (s *Set) Select(ctx context.Context, values Values, state *vm.State, in *Inputs) (*Variant, error) {
+	if state == nil && len(s.States()) > 0 {
+		return nil, fmt.Errorf("%w: the program carries state, so it runs only in a session", ErrInput)
+	}
+	in.carry(s.States(), state)
 	if err := s.checker.accept(values, in); err != nil {
 		return nil, err
 	}

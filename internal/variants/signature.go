@@ -3,8 +3,8 @@ package variants
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
@@ -63,6 +63,9 @@ type signature struct {
 	symbols []symbol        // Those that are a whole extent of an input, in order.
 	axes    map[string]axis // The same, by name.
 	repeats []repeat
+
+	// The inputs include the states, as a run finds them, but the outputs do not.
+	states []stateOf
 }
 
 // An axis is one of an input, which is given by its position.
@@ -104,10 +107,22 @@ func signatureOf(main *ir.Def) (*signature, error) {
 	if err != nil {
 		return nil, err
 	}
+	carried, err := states.Of(main)
+	if err != nil {
+		return nil, err
+	}
 	var inputs []Port
 	taken := map[string]bool{}
-	for _, p := range params {
+	for i, p := range params {
 		ports, ok := portsOf(p)
+		for _, state := range carried {
+			switch i {
+			case state.Param:
+				ports[0].Type = state.Type
+			case state.Length:
+				ports = nil
+			}
+		}
 		if !ok {
 			return nil, p.Span.Errorf("an input of @main must be a tensor or a tuple of them, but %%%s is %v", p.Name, p.Type)
 		}
@@ -126,18 +141,43 @@ func signatureOf(main *ir.Def) (*signature, error) {
 	s := newSignature(inputs)
 	s.draws = len(params) < len(main.Fn.Params)
 	s.outputNames = map[string]bool{}
-	names, _ := main.Fn.Attrs.Get(ir.AttrOutputs).(ir.Array)
-	for i, t := range results {
-		port := Port{Name: "output" + strconv.Itoa(i), Type: t}
-		if len(names) == len(results) {
-			if name, ok := names[i].(ir.Text); ok {
-				port.Name = string(name)
-			}
+	for i, name := range states.OutputNames(main.Fn, len(results)) {
+		if !slices.ContainsFunc(carried, func(state states.State) bool { return state.Result == i }) {
+			s.outputs = append(s.outputs, Port{Name: name, Type: results[i]})
+			s.outputNames[name] = true
 		}
-		s.outputs = append(s.outputs, port)
-		s.outputNames[port.Name] = true
+	}
+	for _, state := range carried {
+		s.addState(state, main.Fn, results)
 	}
 	return s, nil
+}
+
+// addState notes a state of @main, and the symbol of its capacity if it has one.
+func (s *signature) addState(state states.State, main *ir.Function, results []types.Tensor) {
+	own := stateOf{State: state, next: state.Type.Shape}
+	buffer := main.Params[state.Param]
+	if !state.InPlace {
+		own.next = results[state.Result].Shape
+	} else if kept := keptOf(main, buffer); kept != nil {
+		own.next = kept.Shape()
+	}
+	if state.Length != states.None {
+		own.capacity, _ = buffer.Shape()[state.Axis].Symbol()
+		input := slices.IndexFunc(s.inputs, func(p Port) bool { return p.Name == state.Input })
+		s.symbols = append(s.symbols, symbol{own.capacity, axis{input, capacityIndex}})
+	}
+	s.states = append(s.states, own)
+}
+
+// keptOf returns the view of a state's buffer that a lowered @main keeps, or nil.
+func keptOf(main *ir.Function, buffer *ir.Value) *ir.Value {
+	for _, v := range slices.Backward(main.Body.Bindings) {
+		if memory.StateKeep.Is(v) && memory.View.Is(v.Args[0]) && v.Args[0].Args[0] == buffer && v.Args[0].Rank() == buffer.Rank() {
+			return v.Args[0]
+		}
+	}
+	return nil
 }
 
 // givenParams returns the parameters of @main that the caller gives: all but [ir.RandomState].

@@ -29,6 +29,7 @@ type source struct {
 	// declared has the inputs that an ONNX model requires, whether it has been compiled or not. It is nil
 	// for any other program.
 	declared *signature
+	states   carried
 }
 
 // openSource reads a program, and adds a compiled file's settings to the config. A compiled file's
@@ -53,6 +54,9 @@ func openSource(o Origin, c *Config) (*source, error) {
 		return nil, errors.Join(err, s.close())
 	}
 	if err := s.files.guard(func() error { return s.chooseOutputs(c) }); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	if err := s.files.guard(func() error { return s.findStates(c) }); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	if s.module == nil {
@@ -98,8 +102,14 @@ func (s *source) variantFor(args arguments) (*Variant, error) {
 	}
 	for ; ; level++ {
 		v, err := s.model.importFor(args, level)
-		if err != nil || level == exact || v.has(args) {
-			return v, err
+		if err != nil {
+			return nil, err
+		}
+		if err := s.settleStates(v, args); err != nil {
+			return nil, err
+		}
+		if level == exact || v.has(args) {
+			return v, s.declareStates(v.module.Def(ir.Main))
 		}
 	}
 }

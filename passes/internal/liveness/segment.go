@@ -103,7 +103,7 @@ func (f *segmentFinder) settled(root *ir.Value) bool {
 		return w != nil && w.areDisjoint(root.Shape())
 	}
 	_, isParam := root.Expr.(ir.Param)
-	return isParam || root.IsAtom() || ops.ShapeValue.Is(root) || match.IsWeight(root, f.once)
+	return isParam && f.writes[root] == nil || root.IsAtom() || ops.ShapeValue.Is(root) || match.IsWeight(root, f.once)
 }
 
 func (f *segmentFinder) block(block *ir.Block) {

@@ -22,6 +22,7 @@ type destinations struct {
 	branches map[*ir.Value][]*location // The leaves of an if or a match whose arms write in place.
 	captured map[*ir.Value]bool        // A closure holds a whole buffer, so these may not share one.
 	pinned   map[*ir.Value]bool        // The values that may hold a hand-written tensor: see notePinned.
+	inState  map[*ir.Value]bool        // The values that lie in the buffer of a state, and so take no other.
 	at       env.Placement
 }
 
@@ -86,6 +87,7 @@ func (d *destinations) find(block *ir.Block, targets []*location, tail bool) {
 // visit requests destinations for the operands of v, whose readers have all been visited.
 func (s destinationSweep) visit(v *ir.Value, tail bool) {
 	switch {
+	case s.inState[v]:
 	case match.IsKernelCall(v):
 		if x := unitStrideOperand(v); x != nil && !strided.Natural(x).UnitStride() {
 			s.request(x, s.fresh(x), s.epoch[x])
@@ -127,7 +129,7 @@ func (d *destinations) fresh(v *ir.Value) *location {
 // request gives v a destination, if it has none yet and can be written there without a copy.
 func (s destinationSweep) request(v *ir.Value, destination *location, epoch int) {
 	own, local := s.epoch[v]
-	if !local || own != epoch || s.of[v] != nil || s.captured[v] || s.at[v] != destination.device || !slices.Equal(v.Shape(), destination.Shape) {
+	if !local || own != epoch || s.of[v] != nil || s.captured[v] || s.inState[v] || s.at[v] != destination.device || !slices.Equal(v.Shape(), destination.Shape) {
 		return
 	}
 	switch {

@@ -62,6 +62,7 @@ func runsAsWritten(block *ir.Block) bool {
 					return false
 				}
 			}
+		case memory.OnState(v):
 		case match.InDialect(v):
 			if !op.Primitive || !memory.IsCanonical(v) || memory.Invoke.Is(v) && !match.IsKernel(v.Args[0]) {
 				return false

@@ -34,7 +34,7 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			config: config, once: once, values: map[*ir.Value]lowered{},
 			destinations: &destinations{
 				of: map[*ir.Value]*location{}, branches: map[*ir.Value][]*location{},
-				captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, at: env.Placement{},
+				captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, inState: map[*ir.Value]bool{}, at: env.Placement{},
 			},
 		}
 		for v := range def.Fn.Body.Walk() {
@@ -45,6 +45,7 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			l.noteCaptures(v)
 		}
 		l.notePinned(def.Fn.Body)
+		l.noteChains(def.Fn.Body)
 		// A function that returns hand-written tensors, or names its results, has placed them itself.
 		managed := l.givesPinned(def.Fn.Body) || match.Applies(&ir.Module{Defs: []*ir.Def{def}}, memory.Result.Operator)
 		var results []*location
@@ -158,6 +159,10 @@ func (l *lowerer) binding(v *ir.Value) lowered {
 		return lowered{location: l.kernel(v)}
 	case match.IsView(v):
 		return lowered{location: l.viewOf(v)}
+	case memory.OnState(v):
+		return l.onState(v)
+	case ops.TensorConcat.Is(v) && l.inState[v]:
+		return lowered{location: l.appendRows(v)}
 	case ops.TensorConcat.Is(v):
 		return lowered{location: l.concat(v)}
 	case ops.TensorCopy.Is(v), ops.TensorSnapshot.Is(v):

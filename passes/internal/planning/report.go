@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/packing"
@@ -45,6 +46,10 @@ type Buffer struct {
 func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 	main := m.Def(ir.Main).Fn
 	r := &measurer{Report: Report{Exact: true}, symbols: maps.Clone(symbols), bases: map[*ir.Value]int64{}}
+	var err error
+	if r.states, err = states.Of(m.Def(ir.Main)); err != nil {
+		return nil, err
+	}
 	once := match.OnceDefs(m)
 	for v := range main.Body.Walk() {
 		if _, calls := v.Expr.(ir.Call); calls && !match.IsWeight(v, once) {
@@ -66,6 +71,7 @@ func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 type measurer struct {
 	Report
 	symbols map[string]int64
+	states  []states.State
 	bases   map[*ir.Value]int64 // Where each storage whose size is known begins.
 }
 
@@ -123,7 +129,7 @@ func (r *measurer) binding(v *ir.Value, certain bool) error {
 	switch {
 	case memory.AllocStorage.Is(v):
 		size = dialect.PaddedSize(memory.DimOf(v.Args[0]))
-	case memory.Result.Is(v):
+	case memory.Result.Is(v) && !r.feedsState(v):
 		total = &r.ResultBytes
 		size = v.Type.(types.Tensor).Bytes()
 	default:
@@ -139,6 +145,11 @@ func (r *measurer) binding(v *ir.Value, certain bool) error {
 		return types.ErrOverflow
 	}
 	return err
+}
+
+// feedsState reports whether a memory.result is the spare place of a state.
+func (r *measurer) feedsState(result *ir.Value) bool {
+	return slices.ContainsFunc(r.states, func(s states.State) bool { return memory.DimOf(result.Args[0]).Is(int64(s.Result)) })
 }
 
 // add reports a tensor as a buffer, unless nothing uses it or its size depends on data.

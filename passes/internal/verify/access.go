@@ -184,6 +184,8 @@ func (a *access) affect(r *replay, holder *place, out write) error {
 		}
 	case held.valid.Empty() || !r.overlap(holder, out.place):
 		return nil
+	case holder.kind == escaped && holder.def == holder.root.def:
+		return a.span.Errorf("writing %s overwrites rows that the state %s already has", name(out.def), name(holder.def))
 	case holder.kind == escaped:
 		return faultf(a.span, overlapping(out.place, holder), "writing %s overwrites bytes of %s, which escaped%s and may still be read",
 			name(out.def), name(holder.self.def), where(holder.def.Span))

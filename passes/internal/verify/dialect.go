@@ -29,6 +29,8 @@ func (t *tracer) apply(v *ir.Value, e *ir.Apply) (value, error) {
 		return value{}, nil
 	case e.Name == "on_device":
 		return t.valueOf(v.Args[0]), nil
+	case memory.OnState(v):
+		return t.onState(v)
 	case !inDialect(v):
 		t.read(v.Span, t.appendPlaces(nil, v.Args...))
 		return value{}, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes/internal/match"
 	"github.com/tenon/tenon/types"
@@ -31,6 +32,7 @@ type tracer struct {
 	kills   []*local                // The locals that are dead here, in order of death.
 	holders []*place                // The views that have been written on every path to here.
 	results map[int64][]namedResult // By index.
+	states  map[*place]states.State // Those that are in place, by their buffers.
 }
 
 // A local is a parameter or a binding of the function being traced.
@@ -44,6 +46,9 @@ func (v *verifier) trace(fn *ir.Function, def *ir.Def) (*trace, error) {
 	t.locals = make(map[*ir.Value]*local, len(fn.Params)+len(fn.Body.Bindings)*2/3)
 	t.steps = make([]step, 0, len(fn.Body.Bindings))
 	t.declare(fn.Params)
+	if err := t.declareStates(); err != nil {
+		return nil, err
+	}
 	result, err := t.block(fn.Body)
 	if err != nil {
 		return nil, err

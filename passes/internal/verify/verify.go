@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/armsym"
+	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/passes/internal/env"
@@ -49,7 +50,7 @@ func Module(m *ir.Module, options Options) (*Residue, error) {
 	}
 	v.residue.traces = map[*ir.Function]*trace{}
 	for _, def := range m.Defs {
-		if needsVerifying(def.Fn) {
+		if needsVerifying(def.Fn) || def.Fn.Attrs.Get(states.Attr) != nil {
 			v.function(def.Fn, def)
 		}
 	}
@@ -170,7 +171,7 @@ func UsesDialect(m *ir.Module) bool {
 // needsVerifying reports whether fn has anything that could use memory unsafely.
 func needsVerifying(fn *ir.Function) bool {
 	for v := range fn.Body.Walk() {
-		if _, loops := v.Expr.(*ir.Loop); loops || inDialect(v) {
+		if _, loops := v.Expr.(*ir.Loop); loops || inDialect(v) || memory.OnState(v) {
 			return true
 		}
 	}
