@@ -56,10 +56,11 @@ var generators = []generator{
 	{"attention", randomAttention, []string{"attention", "attention/vector", "attention/split"}},
 	{"resample", randomResample, []string{"resample", "resample/vector"}},
 	{"gather", randomGather, []string{"gather", "gather/rows"}},
-	{"scatter", randomScatter, []string{"scatter"}},
+	{"scatter", randomScatter, []string{"scatter", "scatter/rows"}},
 	{"sort", randomSort, []string{"sort"}},
-	{"scan", randomScan, []string{"scan"}},
 	{"recurrent", randomRecurrent, []string{"recurrent/vector"}},
+	{"scan", randomScan, []string{"scan", "scan/across"}},
+	{"index map", randomIndexMap, []string{"map", "map/transpose"}},
 	{"pack", randomPack, []string{"pack"}},
 }
 
@@ -119,6 +120,29 @@ func randomMap(t *trial) {
 	t.chain(t.load(t.float(), t.call.Result.Shape...))
 }
 
+func (t *trial) integer() tensor.DType {
+	return pick(t, tensor.Int64, tensor.Int64, tensor.Int32, tensor.Int16, tensor.Int8, tensor.Uint8, tensor.Uint32, tensor.Uint64)
+}
+
+// randomIndexMap mixes integers, bools and casts, as the arithmetic of indices and masks does.
+func randomIndexMap(t *trial) {
+	t.family(kernel.Map{}, 0, t.sizes(10000, slices.Repeat([]int{5000}, t.IntN(4))...)...)
+	x := t.load(t.integer(), t.call.Result.Shape...)
+	for range t.size(8) {
+		d := t.kernel.Epilogue[x].DType
+		switch op := pick(t, kernel.Add, kernel.Mul, kernel.Xor, kernel.Max, kernel.FloorMod, kernel.Div); t.IntN(4) {
+		case 0:
+			x = t.with(op, x, float64(t.IntN(9)))
+		case 1:
+			x = t.apply(op, x, t.loadSome(d))
+		case 2:
+			x = t.apply(kernel.Select, t.node(kernel.Less, tensor.Bool, x, t.loadSome(d)), t.loadSome(d), x)
+		default:
+			x = t.node(kernel.Cast, t.integer(), t.node(kernel.Cast, pick(t, t.float(), t.integer(), tensor.Bool), x))
+		}
+	}
+}
+
 // randomFunction applies a power or another function to numbers and to special values.
 func randomFunction(t *trial) {
 	t.family(kernel.Map{}, 0, 100)
@@ -127,7 +151,7 @@ func randomFunction(t *trial) {
 		tensor.FloatScalar(f32, special).Store(t.data[0][4*i:])
 	}
 	if t.IntN(3) == 0 {
-		t.apply(pick(t, kernel.Sin, kernel.Cos, kernel.Expm1, kernel.Log1p, kernel.Sign), x)
+		t.apply(pick(t, kernel.Sin, kernel.Cos, kernel.Tan, kernel.Atan, kernel.Expm1, kernel.Log1p, kernel.Sign), x)
 		return
 	}
 	power := t.with(kernel.Pow, x, pick(t, -9, -3, -1, -0.75, -0.5, 0, 0.3, 0.5, 1, 1.5, 2, 8, 10, math.Inf(1)))
@@ -333,7 +357,7 @@ func randomReduce(t *trial) {
 	for _, axis := range f.Axes {
 		result[axis] = 1
 	}
-	t.reducing(f, f.Op, t.float(), shape, result)
+	t.reducing(f, f.Op, pick(t, t.float(), t.float(), t.integer()), shape, result)
 }
 
 // randomLongReduce makes few results from many members each, as pooling a whole image does.
@@ -431,7 +455,7 @@ func randomGather(t *trial) {
 
 func randomScatter(t *trial) {
 	shape, axis, updates := t.along()
-	d := pick(t, f32, tensor.Int8, tensor.Float16)
+	d := pick(t, t.float(), t.integer())
 	t.family(kernel.Scatter{Axis: axis, Op: pick(t, kernel.Replace, kernel.Sum, kernel.Maximum)}, d, shape...)
 	t.operand(d, shape...)
 	t.indices(shape[axis], t.sharing(updates)...)

@@ -11,11 +11,19 @@ func init() { registerFamily(familyDef[kernel.Iota]{Bind: (*binder).iota}) }
 func (b *binder) iota(kernel.Iota) {
 	f := b.innermost(view.Axes(b.result.Rank()))
 	p := b.epilogue(f, tensor.Int64)
-	b.tiles(f, laneCount/f.cols, laneCount, 4, func(w *worker, t view.Tile) {
-		values := w.values(t.Rows * t.Cols)
-		for i := range values { // A tile is part of one row, or whole rows.
-			values[i] = uint64(t.Row*f.cols + t.Col + i)
-		}
-		p.Apply(&w.epilogue, t, values.Plane(t.Cols))
+	add := b.level.Operation(kernel.Add, tensor.Int64)
+	b.tiles(f, arrayLength/f.cols, arrayLength, 1, func(w *worker, t view.Tile) {
+		n := t.Rows * t.Cols // A tile is part of one row, or whole rows.
+		w.fill(w.tile, n, tensor.IntScalar(tensor.Int64, int64(t.Row*f.cols+t.Col)))
+		w.apply(add, n, w.tile, w.tile, view.Of(counting[:]))
+		p.Apply(&w.epilogue, t, view.Plane{Addr: w.tile, Row: 8 * t.Cols, Col: 8})
 	})
 }
+
+// counting holds the numbers from 0.
+var counting = func() (numbers [arrayLength]int64) {
+	for i := range numbers {
+		numbers[i] = int64(i)
+	}
+	return numbers
+}()

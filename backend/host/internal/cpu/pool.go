@@ -20,11 +20,10 @@ func (b *binder) pool(f kernel.Pool) {
 	if b.vectorPool(f, win, taps) {
 		return
 	}
-	r := newReducer(f.Op, x.DType, false)
-	p := b.epilogue(fr, r.carrier())
+	r := b.newReducer(f.Op, x.DType, taps, false)
+	p := b.epilogue(fr, r.carrier)
 	channel := x.Stride(fr.colAxis)
 	b.tiles(fr, 1, laneCount, 3*float64(taps), func(w *worker, t view.Tile) {
-		totals := w.values(t.Cols)
 		px := win.pixel(t.Row)
 		src := win.image(&px).Plus(t.Col * channel)
 		sz := &win.axes[0]
@@ -33,16 +32,18 @@ func (b *binder) pool(f kernel.Pool) {
 		rz := sz.reach(px.at[0])
 		ry := sy.reach(px.at[1])
 		rx := sx.reach(px.at[2])
-		r.begin(totals)
+		if rz.count*ry.count*rx.count == 0 {
+			r.clear(w, t.Cols)
+		}
 		for line := range rz.count * ry.count {
 			z, y := rz.first+line/ry.count*rz.stride, ry.first+line%ry.count*ry.stride
 			for i := 0; i < rx.count && !w.stopped(); i++ {
 				x := rx.first + i*rx.stride
-				r.add(w, totals, src.Plus(z*sz.step+y*sy.step+x*sx.step), channel, (z*sy.in+y)*sx.in+x, 0)
+				r.add(w, src.Plus(z*sz.step+y*sy.step+x*sx.step), channel, t.Cols, (z*sy.in+y)*sx.in+x, line == 0 && i == 0)
 			}
 		}
-		r.finish(totals, divisor(f, rz, ry, rx))
-		p.Apply(&w.epilogue, t, totals.Plane(t.Cols))
+		r.finish(w, t.Cols, divisor(f, rz, ry, rx))
+		p.Apply(&w.epilogue, t, r.totals(w, t.Cols))
 	})
 }
 

@@ -1,152 +1,122 @@
 package cpu
 
 import (
+	"bytes"
 	"math"
 
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 
 func init() { registerFamily(familyDef[kernel.Reduce]{Bind: (*binder).reduce}) }
 
-// A reducer combines runs of elements of any dtype, lane by lane.
-type reducer struct {
-	kind     kernel.Reducer
-	dtype    tensor.DType
-	last     bool // Of equal elements, the position of the later one wins.
-	op       kernel.Op
-	identity uint64
-}
-
-func newReducer(kind kernel.Reducer, d tensor.DType, last bool) *reducer {
-	op, identity := wide.Combiner(kind, d)
-	return &reducer{kind, d, last, op, identity}
-}
-
-func (r *reducer) positional() bool { return r.kind == kernel.ArgMin || r.kind == kernel.ArgMax }
-
-// carrier returns the dtype of the totals.
-func (r *reducer) carrier() tensor.DType {
-	if r.positional() {
-		return tensor.Int64
-	}
-	return wide.Carrier(r.dtype)
-}
-
-// The runs of a worker's stage that a reducer uses.
-const (
-	loadedLanes = iota
-	bestLanes   // The keys of the elements whose positions are in the totals.
-	partialLanes
-)
-
-func (r *reducer) begin(totals wide.Lanes) {
-	if r.positional() {
-		totals.Fill(math.MaxUint64) // No position yet.
-	} else {
-		totals.Fill(r.identity)
-	}
-}
-
-// add merges one element into each total. That of lane i has the position first + i*step.
-func (r *reducer) add(w *worker, totals wide.Lanes, src view.Addr, stride, first, step int) {
-	loaded := w.lanes(loadedLanes, len(totals))
-	loaded.Load(r.dtype, src, stride)
-	if !r.positional() {
-		wide.Apply(r.op, r.dtype, totals, totals, loaded)
-		return
-	}
-	loaded.Keys(r.dtype, r.kind == kernel.ArgMin, math.MaxUint64)
-	best := w.lanes(bestLanes, len(totals))
-	for i, key := range loaded {
-		if totals[i] == math.MaxUint64 || key > best[i] || key == best[i] && r.last {
-			best[i] = key
-			totals[i] = uint64(first + i*step)
-		}
-	}
-}
-
-// fold merges totals, to each of which something has been added, into one.
-func (r *reducer) fold(w *worker, totals wide.Lanes) uint64 {
-	if !r.positional() {
-		return totals.Fold(r.op, r.dtype)
-	}
-	best := w.lanes(bestLanes, len(totals))
-	winner := 0
-	for i, key := range best {
-		if key > best[winner] || key == best[winner] && totals[i] > totals[winner] == r.last {
-			winner = i
-		}
-	}
-	return totals[winner]
-}
-
-// finish turns totals into values. A mean divides by count.
-func (r *reducer) finish(totals wide.Lanes, count int) {
-	switch {
-	case r.kind == kernel.Mean:
-		totals.Average(r.dtype, count)
-	case r.positional():
-		for i, position := range totals.Ints() {
-			totals[i] = uint64(max(position, 0))
-		}
-	}
-}
-
-// A reduction is a [kernel.Reduce] at known shapes.
+// A reduction is a [kernel.Reduce] at known shapes. The members of a value are the elements that go into it.
 type reduction struct {
 	*reducer
 	frame
-	data    view.Matrix // The first element that goes into each value.
+	data    view.Matrix // The first member of each value.
 	members view.Walk   // From there to the others.
 	count   int
+	run     int // The members that lie a constant stride apart.
+
+	equal, isNaN simd.ArrayLoop // These find the member that is the extreme.
 }
 
 func (b *binder) reduce(f kernel.Reduce) {
+	const longRun = 32
 	x := &b.operands[0]
-	r := &reduction{reducer: newReducer(f.Op, x.DType, f.Last), members: x.Walk(f.Axes), count: x.Count(f.Axes)}
+	r := &reduction{members: x.Walk(f.Axes), count: x.Count(f.Axes)}
+	r.reducer = b.newReducer(f.Op, x.DType, r.count, f.Last)
+	r.run = min(r.members.Run, r.count)
 	r.frame = b.innermost(b.memoryOrder(x))
 	r.data = r.of(x)
 	if b.vectorReduce(r) {
 		return
 	}
-	p := b.epilogue(r.frame, r.carrier())
-	body, cols := r.across, laneCount
-	if run := min(r.members.Run, r.count); run >= r.cols || run >= 16 && abs(r.members.Stride) < abs(r.data.Col) {
+	body, cols := r.across, arrayLength
+	if r.run >= r.cols || r.run >= longRun && abs(r.members.Stride) < abs(r.data.Col) {
 		body = r.along
-		cols = max(1, min(laneCount, mapTile/r.count))
+		cols = max(1, min(arrayLength, 4*mapTile/r.count))
+	} else if abs(r.data.Col) > x.DType.Size() { // Then the tile is read again for each member, and must stay in the cache.
+		cols = max(laneCount/4, min(cols, tileBytes/2/abs(r.data.Col)))
 	}
-	b.tiles(r.frame, 1, cols, 3*float64(r.count+1), func(w *worker, t view.Tile) {
-		totals := w.values(t.Cols)
-		body(w, totals, r.data.From(t.Row, t.Col).Addr)
-		r.finish(totals, r.count)
-		p.Apply(&w.epilogue, t, totals.Plane(t.Cols))
+	if r.positional() {
+		b.method = "position"
+		r.equal = b.level.Operation(kernel.Equal, r.elements.to)
+		if x.DType.IsFloat() {
+			r.isNaN = b.level.Operation(kernel.IsNaN, r.elements.to)
+		}
+	}
+	p := b.epilogue(r.frame, r.carrier)
+	b.tiles(r.frame, 1, cols, float64(r.count+2)/2, func(w *worker, t view.Tile) {
+		body(w, r.data.From(t.Row, t.Col).Addr, t.Cols)
+		r.finish(w, t.Cols, r.count)
+		p.Apply(&w.epilogue, t, r.totals(w, t.Cols))
 	})
 }
 
-// across gives each value a lane.
-func (r *reduction) across(w *worker, totals wide.Lanes, src view.Addr) {
-	r.begin(totals)
+// across totals n values together, a member of each at a time.
+func (r *reduction) across(w *worker, src view.Addr, n int) {
+	if r.count == 0 {
+		r.clear(w, n)
+	}
 	for i := 0; i < r.count && !w.stopped(); i++ {
-		r.add(w, totals, src.Plus(r.members.Offset(i)), r.data.Col, i, 0)
+		r.add(w, src.Plus(r.members.Offset(i)), r.data.Col, n, i, i == 0)
 	}
 }
 
-// along spreads the members of one value at a time over the lanes.
-func (r *reduction) along(w *worker, totals wide.Lanes, src view.Addr) {
-	run := min(r.members.Run, r.count)
-	partial := w.lanes(partialLanes, min(run, laneCount/4))
-	for c := range totals {
-		r.begin(partial)
-		for i, n := 0, 0; i < r.count; i += n {
-			if w.stopped() {
-				return
-			}
-			n = min(len(partial), view.Left(run, i))
-			r.add(w, partial[:n], src.Plus(c*r.data.Col+r.members.Offset(i)), r.members.Stride, i, 1)
+// along totals n values in turn, an array of members at a time.
+func (r *reduction) along(w *worker, src view.Addr, n int) {
+	r.clear(w, n)
+	for c := range n {
+		first, total := src.Plus(c*r.data.Col), r.totals(w, n).From(0, c).Addr
+		if r.positional() {
+			*view.At[int64](total) = int64(r.position(w, first))
+		} else {
+			r.foldMembers(w, total, first)
 		}
-		totals[c] = r.fold(w, partial)
 	}
+}
+
+// piece returns as many members as an array takes, from the i-th, and their number.
+func (r *reduction) piece(w *worker, first view.Addr, i int) (view.Addr, int) {
+	n := min(arrayLength, view.Left(r.run, i))
+	return r.elements.read(w, w.array(loadedArray), first.Plus(r.members.Offset(i)), r.members.Stride, n), n
+}
+
+func (r *reduction) foldMembers(w *worker, total, first view.Addr) {
+	for i := 0; i < r.count && !w.stopped(); {
+		members, n := r.piece(w, first, i)
+		w.apply(r.fold, n, total, members, 0)
+		i += n
+	}
+}
+
+// position finds the extreme of a value's members, and then looks for it among them.
+func (r *reduction) position(w *worker, first view.Addr) int {
+	d := r.elements.to
+	wanted := w.array(bestArray)
+	w.fill(wanted, 1, r.identity)
+	r.foldMembers(w, wanted, first)
+	extreme := tensor.LoadScalar(d, view.Slice[byte](wanted, d.Size()))
+	matches := r.equal
+	if d.IsFloat() && math.IsNaN(extreme.Float()) {
+		matches = r.isNaN
+	}
+	w.fill(wanted, min(r.run, arrayLength), extreme)
+	position := 0
+	for i := 0; i < r.count && !w.stopped(); {
+		members, n := r.piece(w, first, i)
+		w.apply(matches, n, w.array(flagArray), members, wanted)
+		flags := view.Slice[byte](w.array(flagArray), n)
+		if found := bytes.IndexByte(flags, 1); found >= 0 && !r.last {
+			return i + found
+		} else if found >= 0 {
+			position = i + bytes.LastIndexByte(flags, 1)
+		}
+		i += n
+	}
+	return position
 }

@@ -1,12 +1,10 @@
 package cpu
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -25,17 +23,14 @@ var vectorReducers = map[kernel.Reducer]struct {
 // vectorReduce binds a reduction in float32, and reports whether it could.
 func (b *binder) vectorReduce(r *reduction) bool {
 	loops, ok := vectorReducers[r.kind]
-	run := min(r.members.Run, r.count)
+	d := r.data.DType
 	switch {
-	case r.positional() && r.dtype == tensor.Float32 && r.count > 0:
-		b.method = "position"
-		b.findExtremes(r)
-	case !ok || !inFloat32(r.dtype) || r.count == 0:
+	case !ok || !inFloat32(d) || r.count == 0:
 		return false
-	case r.members.Stride == r.dtype.Size() && run >= 4:
+	case r.members.Stride == d.Size() && (r.run >= 8 || r.run >= 4 && r.cols < 8):
 		b.method = "along"
-		b.reduceAlong(r, loops.along, run)
-	case r.dtype == tensor.Float32 && r.data.Col == 4 && r.cols >= 4:
+		b.reduceAlong(r, loops.along)
+	case d == tensor.Float32 && r.data.Col == 4 && r.cols >= 4:
 		b.method = "across"
 		b.reduceAcross(r, loops.across)
 	default:
@@ -45,23 +40,37 @@ func (b *binder) vectorReduce(r *reduction) bool {
 }
 
 // reduceAlong totals pieces of each run of members, and combines those in float64.
-func (b *binder) reduceAlong(r *reduction, op simd.RowOp, run int) {
+func (b *binder) reduceAlong(r *reduction, op simd.RowOp) {
 	p := b.epilogue(r.frame, tensor.Float32)
-	piece := min(run, stageFloats/2)
+	piece := min(r.run, stageFloats/2)
+	divisor := 1.0
+	if r.kind == kernel.Mean {
+		divisor = float64(r.count)
+	}
 	b.tiles(r.frame, 1, min(maxRows, stageFloats/piece), 8+float64(r.count)/8, func(w *worker, t view.Tile) {
-		totals := wide.Lanes(view.Slice[uint64](w.strip, t.Cols))
-		loaded := view.Slice[uint64](w.strip.Plus(8*t.Cols), t.Cols)
-		totals.Fill(r.identity)
+		totals := view.Slice[float64](w.strip, t.Cols)
 		first := r.data.From(t.Row, t.Col)
 		for i, n := 0, 0; i < r.count && !w.stopped(); i += n {
-			n = min(piece, view.Left(run, i))
+			n = min(piece, view.Left(r.run, i))
 			src := view.Plane{Addr: first.Addr.Plus(r.members.Offset(i)), Row: first.Col, Col: r.members.Stride}
-			w.onRows(op, simd.Rows{}, w.floats(w.stage, src, r.dtype, t.Cols, n), t.Cols, n)
-			wide.Lanes(loaded).Load(tensor.Float32, view.Of(w.totals[:]), 4)
-			wide.Apply(r.op, r.dtype, totals, totals, loaded)
+			w.onRows(op, simd.Rows{}, w.floats(w.stage, src, r.data.DType, t.Cols, n), t.Cols, n)
+			for c, part := range w.totals[:t.Cols] {
+				switch x := float64(part); {
+				case i == 0:
+					totals[c] = x
+				case op == simd.RowSum:
+					totals[c] += x
+				case op == simd.RowMax:
+					totals[c] = max(totals[c], x)
+				default:
+					totals[c] = min(totals[c], x)
+				}
+			}
 		}
-		r.finish(totals, r.count)
-		totals.Store(tensor.Float32, w.target(p, t, 0).Addr, 4)
+		values := view.Slice[float32](w.target(p, t, 0).Addr, t.Cols)
+		for c, total := range totals {
+			values[c] = float32(total / divisor)
+		}
 		w.finish(p, t)
 	})
 }
@@ -108,49 +117,4 @@ func (w *worker) listMembers(op simd.WindowOp, dst, src view.Addr, cols int, mem
 		list.addRun(simd.Tap{Offset: members.Offset(i)}, simd.Tap{Offset: members.Stride}, n)
 	}
 	return list.args()
-}
-
-// findExtremes gives the positions of the greatest or the least of float32 members.
-func (b *binder) findExtremes(r *reduction) {
-	p := b.epilogue(r.frame, tensor.Int64)
-	sign := float32(1)
-	if r.kind == kernel.ArgMin {
-		sign = -1
-	}
-	cols := max(1, min(laneCount, mapTile/r.count))
-	step := mapTile
-	if abs(r.data.Col) < abs(r.members.Stride) { // Then the columns share each line of the cache.
-		cols, step = laneCount, 8
-	}
-	b.tiles(r.frame, 1, cols, 2*float64(r.count), func(w *worker, t view.Tile) {
-		positions := w.values(t.Cols)
-		peaks := view.Slice[float32](w.stage, t.Cols)
-		src := r.data.From(t.Row, t.Col)
-		stride := r.members.Stride
-		for c := range peaks {
-			peaks[c] = *view.At[float32](src.From(0, c).Addr) * sign
-			positions[c] = 0
-		}
-		for first := 1; first < r.count && !w.stopped(); first += step {
-			for c, peak := range peaks {
-				member := src.From(0, c).Addr.Plus(first * stride)
-				for i, end := first, min(first+step, r.count); i < end; i, member = i+1, member.Plus(stride) {
-					if x := *view.At[float32](member) * sign; !(x < peak) && r.beats(x, peak) {
-						peak = x
-						positions[c] = uint64(i)
-					}
-				}
-				peaks[c] = peak
-			}
-		}
-		p.Apply(&w.epilogue, t, positions.Plane(t.Cols))
-	})
-}
-
-// beats reports whether x takes the place of an earlier peak, than which it is not less.
-func (r *reduction) beats(x, peak float32) bool {
-	if math.IsNaN(float64(peak)) {
-		return r.last && math.IsNaN(float64(x))
-	}
-	return x != peak || r.last
 }

@@ -1,14 +1,29 @@
 package cpu
 
 import (
+	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
-	"github.com/tenon/tenon/backend/host/internal/wide"
 	"github.com/tenon/tenon/kernel"
+	"github.com/tenon/tenon/tensor"
 )
 
 func init() { registerFamily(familyDef[kernel.Scatter]{Bind: (*binder).scatter}) }
 
-func (b *binder) scatter(s kernel.Scatter) {
+// A scattering is a [kernel.Scatter] at known shapes. Its frame is that of the updates.
+type scattering struct {
+	frame
+	indexReader
+	op                      kernel.Reducer
+	target, indices, update view.Matrix
+	stride                  int // Of the result, along the axis.
+
+	// These merge a row of updates. They cast the elements to the dtype in which they are computed, and back.
+	widen, narrow caster
+	combine       simd.ArrayLoop
+}
+
+func (b *binder) scatter(f kernel.Scatter) {
+	const shortestRow = 8
 	u := &b.operands[2]
 	if b.result.Bytes > 0 {
 		b.copyFirst()
@@ -17,49 +32,98 @@ func (b *binder) scatter(s kernel.Scatter) {
 		}
 	}
 	last := u.Rank() - 1
-	f := frame{rowAxes: view.Axes(last), colAxis: last, cols: u.Shape[last]}
-	f.rows = u.Count(f.rowAxes)
-	target := f.indexed(b.result, u.Shape, s.Axis)
-	indices := f.of(&b.operands[1])
-	updates := f.of(u)
-	extent, stride := b.result.Shape[s.Axis], b.result.Strides[s.Axis]
-	each := 1 // The columns that share an index, and so have distinct targets.
-	if indices.Col == 0 && s.Axis != last {
-		each = laneCount
+	for last > 0 && u.Shape[last] == 1 {
+		last--
+	}
+	s := &scattering{op: f.Op, stride: b.result.Strides[f.Axis]}
+	s.frame = frame{rowAxes: view.Axes(last), colAxis: last, rows: u.Count(view.Axes(last)), cols: u.Shape[last]}
+	s.indexReader = b.indexReader(kernel.Strict, b.operands[1].DType, b.result.Shape[f.Axis])
+	s.target = s.indexed(b.result, u.Shape, f.Axis)
+	s.indices, s.update = s.of(&b.operands[1]), s.of(u)
+	computed := simd.Computed(u.DType)
+	op, _ := combining(f.Op, computed)
+	s.widen, s.narrow = b.caster(u.DType, computed), b.caster(computed, u.DType)
+	s.combine = b.level.Operation(op, computed)
+	merge := s.elements
+	if s.indices.Col == 0 && f.Axis != last && s.cols >= shortestRow {
+		b.method = "rows"
+		merge = s.row
 	}
 	// Updates to one element must keep their order, so one thread does them all.
 	b.loop(1, 0, func(w *worker, _ int) {
-		for row := 0; row < f.rows && f.cols > 0 && !w.stopped(); row++ {
-			dst := target.From(row, 0)
-			src := updates.From(row, 0)
-			at := indices.From(row, 0)
-			for col := 0; col < f.cols && !w.stopped(); col += each {
-				index := w.lanes(0, 1)
-				index.Load(indices.DType, at.From(0, col).Addr, 0)
-				position, ok := resolve(kernel.Strict, indices.DType, index[0], extent)
-				if !ok {
-					b.fail(0, position, extent)
+		for row := 0; row < s.rows && s.cols > 0; row++ {
+			for col := 0; col < s.cols; col += arrayLength {
+				if w.stopped() || !merge(w, row, col, min(arrayLength, s.cols-col)) {
 					return
 				}
-				to := view.Plane{Addr: dst.Addr.Plus(col*dst.Col + position*stride), Col: dst.Col}
-				merge(w, s.Op, u, to, src.From(0, col), min(each, f.cols-col))
 			}
 		}
 	})
 }
 
-// merge combines n of the updates into dst.
-func merge(w *worker, r kernel.Reducer, updates *view.Operand, dst, src view.Plane, n int) {
-	d := updates.DType
-	if r == kernel.Replace {
-		view.Copy(dst, src, 1, n, d.Size())
+// row merges n updates that share an index, and so have distinct targets. It reports whether the index is valid.
+func (s *scattering) row(w *worker, row, col, n int) bool {
+	position, valid := s.position(s.indices.From(row, 0).Addr, 0)
+	if valid {
+		dst := s.target.From(row, col)
+		dst.Addr = dst.Addr.Plus(position * s.stride)
+		s.mergeRun(w, dst, s.update.From(row, col), n)
+	}
+	return valid
+}
+
+func (s *scattering) mergeRun(w *worker, dst, src view.Plane, n int) {
+	if s.op == kernel.Replace {
+		w.copyRun(dst.Addr, dst.Col, src.Addr, src.Col, n, s.update.DType.Size())
 		return
 	}
-	op, _ := wide.Combiner(r, d)
-	old, update := w.lanes(0, n), w.lanes(1, n)
-	old.Load(d, dst.Addr, dst.Col)
-	update.Load(d, src.Addr, src.Col)
-	wide.Apply(op, d, old, old, update)
-	old.Round(d)
-	old.Store(d, dst.Addr, dst.Col)
+	merged := s.widen.read(w, w.array(1), dst.Addr, dst.Col, n)
+	w.apply(s.combine, n, merged, merged, s.widen.read(w, w.array(2), src.Addr, src.Col, n))
+	s.narrow.write(w, dst.Addr, dst.Col, merged, n)
+}
+
+// elements merges n updates that each have an index. It reports whether those are valid.
+func (s *scattering) elements(w *worker, row, col, n int) bool {
+	positions := s.positions(w, s.indices.From(row, col), n, 0, 0)
+	if positions == nil {
+		return false
+	}
+	dst, src := s.target.From(row, col), s.update.From(row, col)
+	dst.Row = s.stride
+	switch d := s.update.DType; {
+	case s.op == kernel.Replace:
+		view.Scatter(dst, positions, src, d.Size())
+	case d == tensor.Float32:
+		mergeEach[float32](s.op, dst, positions, src)
+	case d == tensor.Float64:
+		mergeEach[float64](s.op, dst, positions, src)
+	case d == tensor.Int32:
+		mergeEach[int32](s.op, dst, positions, src)
+	case d == tensor.Int64:
+		mergeEach[int64](s.op, dst, positions, src)
+	default:
+		for i, position := range positions {
+			s.mergeRun(w, dst.From(int(position), i), src.From(0, i), 1)
+		}
+	}
+	return true
+}
+
+// mergeEach merges each element of a row of src into the same column of dst, in the row that its position names.
+func mergeEach[T float32 | float64 | int32 | int64](op kernel.Reducer, dst view.Plane, positions []int64, src view.Plane) {
+	merging, _ := combining(op, tensor.Int64)
+	for _, position := range positions {
+		total, update := view.At[T](dst.Addr.Plus(int(position)*dst.Row)), *view.At[T](src.Addr)
+		switch merging {
+		case kernel.Add:
+			*total += update
+		case kernel.Mul:
+			*total *= update
+		case kernel.Min:
+			*total = min(*total, update)
+		default:
+			*total = max(*total, update)
+		}
+		dst.Addr, src.Addr = dst.Addr.Plus(dst.Col), src.Addr.Plus(src.Col)
+	}
 }

@@ -1,10 +1,9 @@
 package cpu
 
 import (
-	"cmp"
 	"math"
+	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
@@ -41,21 +40,18 @@ func (b *binder) sort(s kernel.Sort) {
 	f := b.lastAxis()
 	x, out := f.of(&b.operands[0]), f.of(b.result)
 	n := x.Shape[f.colAxis]
-	nan := uint64(math.MaxUint64)
+	reader := b.keyReader(x.DType)
+	flip := uint64(reader.flip ^ math.MinInt64) // It also makes the keys unsigned.
 	if s.Descending {
-		nan = 0
+		flip = ^flip
 	}
-	b.loop(f.rows, 8*n+100*f.cols, func(w *worker, row int) {
+	b.loop(f.rows, 2*n+100*f.cols, func(w *worker, row int) {
 		kept := view.Slice[candidate](b.scratchOf(w), b.scratch/candidateBytes)[:0]
 		threshold := uint64(math.MaxUint64)
-		for i := 0; i < n && !w.stopped(); i += laneCount {
-			keys := w.lanes(0, min(laneCount, n-i))
-			keys.Load(x.DType, x.From(row, i).Addr, x.Col)
-			keys.Keys(x.DType, s.Descending, nan)
-			for j, key := range keys {
-				if key > threshold {
-					continue
-				}
+		for i := 0; i < n && !w.stopped(); i += arrayLength {
+			keys := reader.keys(w, w.array(0), x.From(row, i).Addr, x.Col, min(arrayLength, n-i))
+			for j := firstWithin(keys, 0, flip, threshold); j < len(keys); j = firstWithin(keys, j+1, flip, threshold) {
+				key := uint64(keys[j]) ^ flip
 				if f.cols <= fewCandidates {
 					kept = insert(kept, candidate{key, int64(i + j)}, f.cols)
 					if len(kept) == f.cols {
@@ -80,6 +76,22 @@ func (b *binder) sort(s kernel.Sort) {
 	})
 }
 
+// firstWithin returns the position of the first key, from the given one, that is at most the threshold
+// once it is flipped. If there is none, it returns the number of keys.
+func firstWithin(keys []int64, from int, flip, threshold uint64) int {
+	for ; from+4 <= len(keys); from += 4 {
+		four := keys[from : from+4 : from+4]
+		if uint64(four[0])^flip <= threshold || uint64(four[1])^flip <= threshold ||
+			uint64(four[2])^flip <= threshold || uint64(four[3])^flip <= threshold {
+			break
+		}
+	}
+	for from < len(keys) && uint64(keys[from])^flip > threshold {
+		from++
+	}
+	return from
+}
+
 // insert puts a later candidate among up to n that are in order.
 func insert(kept []candidate, c candidate, n int) []candidate {
 	if len(kept) < n {
@@ -95,36 +107,44 @@ func insert(kept []candidate, c candidate, n int) []candidate {
 	return kept
 }
 
-func (c candidate) compare(other candidate) int {
-	if c.key != other.key {
-		return cmp.Compare(c.key, other.key)
-	}
-	return cmp.Compare(c.position, other.position)
+// precedes returns 1 if c comes before the other candidate, and otherwise 0. It does not branch.
+func (c candidate) precedes(other candidate) int {
+	_, borrow := bits.Sub64(uint64(c.position), uint64(other.position), 0)
+	_, borrow = bits.Sub64(c.key, other.key, borrow)
+	return int(borrow)
 }
 
-// best puts the first n candidates in order, and returns them. It splits a long list about random
-// pivots, so that it can stop on the way and need not order the rest.
+// best puts the first n candidates in order, and returns them. It is a quicksort about random pivots,
+// which leaves alone any part that lies wholly beyond those.
 func best(w *worker, candidates []candidate, n int) []candidate {
-	const piece = 1 << 12
+	const short = 12
 	rest, wanted := candidates, n
-	for len(rest) > piece && wanted > 0 {
-		pivot, below := rest[rand.IntN(len(rest))], 0
-		for i, c := range rest {
-			if i%piece == 0 && w.stopped() {
-				return candidates[:n]
-			}
-			if c.compare(pivot) < 0 {
-				rest[i] = rest[below]
-				rest[below] = c
-				below++
-			}
+	for len(rest) > short && wanted > 0 {
+		if len(rest) > arrayLength && w.stopped() {
+			return candidates[:n]
 		}
+		below := partition(rest, rest[rand.IntN(len(rest))])
 		best(w, rest[:below], min(wanted, below))
 		rest = rest[below:]
 		wanted -= below
 	}
-	if wanted > 0 {
-		slices.SortFunc(rest, candidate.compare)
+	for i := 1; i < len(rest) && wanted > 0; i++ {
+		c, j := rest[i], i
+		for ; j > 0 && c.precedes(rest[j-1]) == 1; j-- {
+			rest[j] = rest[j-1]
+		}
+		rest[j] = c
 	}
 	return candidates[:n]
+}
+
+// partition moves the candidates that precede the pivot to the front, and returns their number.
+func partition(candidates []candidate, pivot candidate) int {
+	below := 0
+	for i, c := range candidates {
+		candidates[i] = candidates[below]
+		candidates[below] = c
+		below += c.precedes(pivot)
+	}
+	return below
 }

@@ -52,6 +52,7 @@ type worker struct {
 	epilogue  expr.Memory
 	gemm      simd.GemmArgs
 	mapping   simd.MapArgs
+	arrays    simd.ArrayArgs
 	row       simd.RowArgs
 	window    simd.WindowArgs
 	depthwise simd.DepthwiseArgs
@@ -59,6 +60,8 @@ type worker struct {
 	cell      cellBlock
 	blocks    simd.BlockArgs
 	rounding  simd.RoundArgs
+
+	greatest uint64 // Of some indices.
 
 	// These hold one statistic for each row of a tile.
 	centres, scales, totals, peaks, sums [maxRows]float32

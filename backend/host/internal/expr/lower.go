@@ -35,13 +35,9 @@ type lowering struct {
 	of    []int // The step that gives each node, in float32.
 }
 
-var mapOps = map[kernel.Op]simd.MapOp{
-	kernel.Neg: simd.Neg, kernel.Abs: simd.Abs, kernel.Sqrt: simd.Sqrt,
-	kernel.Floor: simd.Floor, kernel.Ceil: simd.Ceil, kernel.Trunc: simd.Trunc,
-	kernel.Exp: simd.Exp, kernel.Log: simd.Log, kernel.Sigmoid: simd.Sigmoid, kernel.Tanh: simd.Tanh, kernel.Erf: simd.Erf,
-	kernel.Expm1: simd.Expm1, kernel.Log1p: simd.Log1p, kernel.Sin: simd.Sin, kernel.Cos: simd.Cos, kernel.Sign: simd.Sign,
-	kernel.Add: simd.Add, kernel.Sub: simd.Sub, kernel.Mul: simd.Mul, kernel.Div: simd.Div,
-	kernel.Min: simd.Min, kernel.Max: simd.Max, kernel.And: simd.Min, kernel.Or: simd.Max, kernel.Xor: simd.NotEqual,
+// boolOps gives the loops for the operations that take or give a bool, which is held as 0 or 1.
+var boolOps = map[kernel.Op]simd.MapOp{
+	kernel.And: simd.Min, kernel.Or: simd.Max, kernel.Xor: simd.NotEqual,
 	kernel.Equal: simd.Equal, kernel.NotEqual: simd.NotEqual, kernel.Less: simd.Less, kernel.LessEqual: simd.LessEqual,
 	kernel.Select: simd.Select,
 }
@@ -49,27 +45,25 @@ var mapOps = map[kernel.Op]simd.MapOp{
 // fits reports whether float32 holds every value of d, and can stand in for its arithmetic.
 func fits(d tensor.DType) bool { return d == tensor.Bool || d.IsFloat() && d != tensor.Float64 }
 
-// vectorisable reports whether float32 serves for every node of s. Other dtypes may only be cast
-// on their way in, to float32, or on their way out.
+// vectorisable reports whether float32 serves for every node of s. Other dtypes may only be the
+// bytes and the sums of a quantised model. Some node must be arithmetic on floats, because a typed
+// machine is faster at anything else.
 func vectorisable(s *Source) bool {
-	floats := false
-	for i, n := range s.Expr {
+	arithmetic := false
+	for _, n := range s.Expr {
+		arithmetic = arithmetic || n.DType.IsFloat() && n.Op > kernel.Cast && n.Op != kernel.Select
 		if isQuantised(s, &n) {
-			floats = true
 			continue
 		}
-		in := n.Op == kernel.Load || n.Op == kernel.Value
-		if !fits(n.DType) && !in && (n.Op != kernel.Cast || i < len(s.Expr)-1) || n.Op == kernel.Value && s.Value != n.DType && s.Value != tensor.Float32 {
+		isInput := n.Op == kernel.Load || n.Op == kernel.Value
+		switch {
+		case !fits(n.DType) && !(isInput && isByte(n.DType)),
+			n.Op == kernel.Value && s.Value != n.DType && s.Value != tensor.Float32,
+			slices.ContainsFunc(n.Args[:n.Op.Arity()], func(arg int) bool { return !fits(s.Expr[arg].DType) }):
 			return false
 		}
-		for _, arg := range n.Args[:n.Op.Arity()] {
-			if !fits(s.Expr[arg].DType) && (n.Op != kernel.Cast || n.DType != tensor.Float32) {
-				return false
-			}
-		}
-		floats = floats || n.DType.IsFloat()
 	}
-	return floats
+	return arithmetic
 }
 
 func countUses(e kernel.Expr) []int {
@@ -145,7 +139,10 @@ func (l *lowering) lower(i int) int {
 	if s, ok := l.rewrite(n, i == len(l.Expr)-1); ok {
 		return s
 	}
-	op, ok := mapOps[n.Op]
+	op, ok := simd.FloatOps[n.Op]
+	if !ok {
+		op, ok = boolOps[n.Op]
+	}
 	if !ok {
 		return -1
 	}
@@ -183,6 +180,9 @@ func (l *lowering) needed(result int) []step {
 // assemble gives registers to the steps that lead to the result.
 func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool) {
 	stored := moved(l.Result.DType)
+	if stored == tensor.Bool { // It is 0 or 1 already.
+		stored = tensor.Uint8
+	}
 	if l.steps[result].kind != apply || stored != tensor.Float32 || l.Result.Col != 4 {
 		result = l.convert(result, stored)
 	}

@@ -10,7 +10,8 @@
 //   - A vector machine computes in float32, with the loops of package simd. Its compiler lowers each
 //     node to steps, fuses the steps that share a loop, and gives each step a register. A register
 //     here is room for one chunk in the thread's [Memory].
-//   - A wide machine computes anything else, on elements widened to 64 bits.
+//   - A typed machine computes anything else. It keeps each value in its own dtype, and has a loop
+//     for each operation on each dtype.
 package expr
 
 import (
@@ -27,8 +28,11 @@ const MemoryBytes = 16 << 10
 
 // Memory is one thread's working state.
 type Memory struct {
-	Addr view.Addr // Of [MemoryBytes] bytes, aligned to a cache line.
-	args simd.MapArgs
+	Addr  view.Addr // Of [MemoryBytes] bytes, aligned to a cache line.
+	args  simd.MapArgs
+	array simd.ArrayArgs
+	// values says where the value of each register of a typed machine is: in it, or in an operand.
+	values [maxRegisters]view.Addr
 }
 
 // A Source is an epilogue, with the places of what it reads and writes.
@@ -78,14 +82,21 @@ func Compile(level *simd.Level, s Source) (*Program, error) {
 			p.Run = min(p.Run, s.Operands[n.Args[0]].Rows.Run)
 		}
 	}
-	var err error
 	if last := s.Expr[len(s.Expr)-1]; last.Op == kernel.Load || last.Op == kernel.Value && s.Value == last.DType {
 		p.machine = copier{&p.Source, level, last}
-	} else if v, ok := newVectorMachine(level, &p.Source); ok && s.Result.Bytes > s.Result.DType.Size() {
-		p.machine = v
-	} else {
-		p.machine, err = newWideMachine(&p.Source)
+		return p, nil
 	}
+	if s.Result.Bytes == s.Result.DType.Size() { // One element gains nothing from a vector, or from an approximation.
+		level = simd.Exact
+	} else {
+		p.Expr = expand(s.Expr)
+		if v, ok := newVectorMachine(level, &p.Source); ok {
+			p.machine = v
+			return p, nil
+		}
+	}
+	var err error
+	p.machine, err = newTypedMachine(level, &p.Source)
 	return p, err
 }
 

@@ -129,6 +129,14 @@ const (
 	Log1p
 	Sin
 	Cos
+	Asin
+	Acos
+	Atan
+	Sinh
+	Cosh
+	Asinh
+	Acosh
+	Atanh
 	Sigmoid
 	Tanh
 	Erf

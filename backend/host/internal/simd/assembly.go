@@ -5,6 +5,7 @@ package simd
 import (
 	"math"
 
+	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 )
 
@@ -27,6 +28,7 @@ func (asm *assembly) level(m moves, narrow narrowMoves, granule int) *Level {
 	l := &Level{
 		Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
 		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m, narrowMoves: narrow,
+		arrays: vectorArrays,
 	}
 	l.Map[Sin] = periodic(asm.maps[Sin], math.Sin)
 	l.Map[Cos] = periodic(asm.maps[Cos], math.Cos)
@@ -120,6 +122,9 @@ func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
 		loop(a)
 		for r := range rows {
 			row := dst.row(r, cols)
+			if !reachesTwo(row) {
+				continue
+			}
 			for i, y := range row {
 				if y*y > 4 {
 					row[i] = float32(exact(float64(y)))
@@ -127,4 +132,18 @@ func periodic(loop func(*MapArgs), exact func(float64) float64) func(*MapArgs) {
 			}
 		}
 	}
+}
+
+// reachesTwo reports whether an element is NaN, or at least 2 in magnitude. One bit of each says so.
+func reachesTwo(row []float32) bool {
+	const highestOfExponent = 1<<62 | 1<<30
+	var bits uint64
+	for ; len(row) >= 8; row = row[8:] {
+		pairs := view.At[[4]uint64](view.Of(row))
+		bits |= pairs[0] | pairs[1] | pairs[2] | pairs[3]
+	}
+	for _, y := range row {
+		bits |= uint64(math.Float32bits(y))
+	}
+	return bits&highestOfExponent != 0
 }

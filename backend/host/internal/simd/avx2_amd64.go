@@ -71,6 +71,14 @@ var avx2 = assembly{
 		Erf:           mapErfAVX2,
 		GELUTanh:      mapGELUTanhAVX2,
 		GELU:          mapGELUAVX2,
+		Asin:          mapAsinAVX2,
+		Acos:          mapAcosAVX2,
+		Atan:          mapAtanAVX2,
+		Sinh:          mapSinhAVX2,
+		Cosh:          mapCoshAVX2,
+		Asinh:         mapAsinhAVX2,
+		Acosh:         mapAcoshAVX2,
+		Atanh:         mapAtanhAVX2,
 		AddInt:        mapAddIntAVX2,
 		SubInt:        mapSubIntAVX2,
 		MulInt:        mapMulIntAVX2,
@@ -359,6 +367,30 @@ func mapGELUTanhAVX2(args *MapArgs)
 
 //go:noescape
 func mapGELUAVX2(args *MapArgs)
+
+//go:noescape
+func mapAsinAVX2(args *MapArgs)
+
+//go:noescape
+func mapAcosAVX2(args *MapArgs)
+
+//go:noescape
+func mapAtanAVX2(args *MapArgs)
+
+//go:noescape
+func mapSinhAVX2(args *MapArgs)
+
+//go:noescape
+func mapCoshAVX2(args *MapArgs)
+
+//go:noescape
+func mapAsinhAVX2(args *MapArgs)
+
+//go:noescape
+func mapAcoshAVX2(args *MapArgs)
+
+//go:noescape
+func mapAtanhAVX2(args *MapArgs)
 
 //go:noescape
 func mapAddIntAVX2(args *MapArgs)

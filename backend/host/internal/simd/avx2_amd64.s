@@ -16134,6 +16134,8 @@ span5:
 	VFNMADD231PS splat40490fdb<>+0(SB), Y5, Y7
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y4, Y6
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y5, Y7
+	VFNMADD231PS splata7772ced<>+0(SB), Y4, Y6
+	VFNMADD231PS splata7772ced<>+0(SB), Y5, Y7
 	VPSLLD       $0x1f, Y2, Y2
 	VPSLLD       $0x1f, Y3, Y3
 	VXORPS       Y2, Y6, Y2
@@ -16186,6 +16188,7 @@ span7:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PS splat40490fdb<>+0(SB), Y2, Y3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y2, Y3
+	VFNMADD231PS splata7772ced<>+0(SB), Y2, Y3
 	VPSLLD       $0x1f, Y1, Y1
 	VXORPS       Y1, Y3, Y1
 	VMULPS       Y1, Y1, Y2
@@ -16224,6 +16227,7 @@ fits8:
 	VMOVUPS      Y1, Y4
 	VFNMADD231PS splat40490fdb<>+0(SB), Y3, Y4
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y3, Y4
+	VFNMADD231PS splata7772ced<>+0(SB), Y3, Y4
 	VPSLLD       $0x1f, Y2, Y2
 	VXORPS       Y2, Y4, Y2
 	VMULPS       Y2, Y2, Y3
@@ -16280,6 +16284,12 @@ DATA splatb3bbbd2e<>+8(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA splatb3bbbd2e<>+16(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA splatb3bbbd2e<>+24(SB)/8, $0xb3bbbd2eb3bbbd2e
 GLOBL splatb3bbbd2e<>(SB), RODATA|NOPTR, $32
+
+DATA splata7772ced<>+0(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+8(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+16(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+24(SB)/8, $0xa7772ceda7772ced
+GLOBL splata7772ced<>(SB), RODATA|NOPTR, $32
 
 DATA splatb2d7322b<>+0(SB)/8, $0xb2d7322bb2d7322b
 DATA splatb2d7322b<>+8(SB)/8, $0xb2d7322bb2d7322b
@@ -16341,6 +16351,8 @@ span5:
 	VFNMADD231PS splat40490fdb<>+0(SB), Y5, Y7
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y4, Y6
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y5, Y7
+	VFNMADD231PS splata7772ced<>+0(SB), Y4, Y6
+	VFNMADD231PS splata7772ced<>+0(SB), Y5, Y7
 	VPSLLD       $0x1f, Y2, Y2
 	VPSLLD       $0x1f, Y3, Y3
 	VXORPS       Y2, Y6, Y2
@@ -16393,6 +16405,7 @@ span7:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PS splat40490fdb<>+0(SB), Y2, Y3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y2, Y3
+	VFNMADD231PS splata7772ced<>+0(SB), Y2, Y3
 	VPSLLD       $0x1f, Y1, Y1
 	VXORPS       Y1, Y3, Y1
 	VMULPS       Y1, Y1, Y2
@@ -16431,6 +16444,7 @@ fits8:
 	VMOVUPS      Y1, Y4
 	VFNMADD231PS splat40490fdb<>+0(SB), Y3, Y4
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Y3, Y4
+	VFNMADD231PS splata7772ced<>+0(SB), Y3, Y4
 	VPSLLD       $0x1f, Y2, Y2
 	VXORPS       Y2, Y4, Y2
 	VMULPS       Y2, Y2, Y3
@@ -17708,6 +17722,1386 @@ fits8:
 	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
 
 skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAsinAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapAsinAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y3
+	VMOVUPS      splat3f000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y2, Y4, Y5
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VMOVUPS      splat3f000000<>+0(SB), Y6
+	VMOVUPS      splat3f000000<>+0(SB), Y7
+	VFNMADD231PS splat3f000000<>+0(SB), Y2, Y6
+	VFNMADD231PS splat3f000000<>+0(SB), Y3, Y7
+	VMULPS       Y2, Y2, Y8
+	VMULPS       Y3, Y3, Y9
+	VBLENDVPS    Y5, Y6, Y8, Y8
+	VBLENDVPS    Y4, Y7, Y9, Y9
+	VSQRTPS      Y6, Y6
+	VSQRTPS      Y7, Y7
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBLENDVPS    Y4, Y7, Y3, Y3
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y6
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y7
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3d38535e<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3d38535e<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3d999399<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3d999399<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y9, Y7
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VFMADD213PS  Y2, Y2, Y6
+	VFMADD213PS  Y3, Y3, Y7
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y2
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y3
+	VFNMADD231PS splat40000000<>+0(SB), Y6, Y2
+	VFNMADD231PS splat40000000<>+0(SB), Y7, Y3
+	VBLENDVPS    Y5, Y2, Y6, Y6
+	VBLENDVPS    Y4, Y3, Y7, Y7
+	VANDPS       splat80000000<>+0(SB), Y0, Y0
+	VANDPS       splat80000000<>+0(SB), Y1, Y1
+	VXORPS       Y0, Y6, Y0
+	VXORPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS      splat3f000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VMOVUPS      splat3f000000<>+0(SB), Y3
+	VFNMADD231PS splat3f000000<>+0(SB), Y1, Y3
+	VMULPS       Y1, Y1, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y4
+	VSQRTPS      Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y3
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3d38535e<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3d999399<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y4, Y3
+	VMULPS       Y4, Y3, Y3
+	VFMADD213PS  Y1, Y1, Y3
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y1
+	VFNMADD231PS splat40000000<>+0(SB), Y3, Y1
+	VBLENDVPS    Y2, Y1, Y3, Y3
+	VANDPS       splat80000000<>+0(SB), Y0, Y0
+	VXORPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      splat3f000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y3
+	VMOVUPS      splat3f000000<>+0(SB), Y4
+	VFNMADD231PS splat3f000000<>+0(SB), Y2, Y4
+	VMULPS       Y2, Y2, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y5
+	VSQRTPS      Y4, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y4
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3d38535e<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3d999399<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y5, Y4
+	VMULPS       Y5, Y4, Y4
+	VFMADD213PS  Y2, Y2, Y4
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y2
+	VFNMADD231PS splat40000000<>+0(SB), Y4, Y2
+	VBLENDVPS    Y3, Y2, Y4, Y4
+	VANDPS       splat80000000<>+0(SB), Y1, Y1
+	VXORPS       Y1, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3d1bff0b<>+0(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+8(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+16(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+24(SB)/8, $0x3d1bff0b3d1bff0b
+GLOBL splat3d1bff0b<>(SB), RODATA|NOPTR, $32
+
+DATA splat3cd988e9<>+0(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+8(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+16(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+24(SB)/8, $0x3cd988e93cd988e9
+GLOBL splat3cd988e9<>(SB), RODATA|NOPTR, $32
+
+DATA splat3d38535e<>+0(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+8(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+16(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+24(SB)/8, $0x3d38535e3d38535e
+GLOBL splat3d38535e<>(SB), RODATA|NOPTR, $32
+
+DATA splat3d999399<>+0(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+8(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+16(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+24(SB)/8, $0x3d9993993d999399
+GLOBL splat3d999399<>(SB), RODATA|NOPTR, $32
+
+DATA splat3e2aaaaf<>+0(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+8(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+16(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+24(SB)/8, $0x3e2aaaaf3e2aaaaf
+GLOBL splat3e2aaaaf<>(SB), RODATA|NOPTR, $32
+
+DATA splat3fc90fdb<>+0(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+8(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+16(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+24(SB)/8, $0x3fc90fdb3fc90fdb
+GLOBL splat3fc90fdb<>(SB), RODATA|NOPTR, $32
+
+DATA splat40000000<>+0(SB)/8, $0x4000000040000000
+DATA splat40000000<>+8(SB)/8, $0x4000000040000000
+DATA splat40000000<>+16(SB)/8, $0x4000000040000000
+DATA splat40000000<>+24(SB)/8, $0x4000000040000000
+GLOBL splat40000000<>(SB), RODATA|NOPTR, $32
+
+// func mapAcosAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapAcosAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y3
+	VMOVUPS      splat3f000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y2, Y4, Y5
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VMOVUPS      splat3f000000<>+0(SB), Y6
+	VMOVUPS      splat3f000000<>+0(SB), Y7
+	VFNMADD231PS splat3f000000<>+0(SB), Y2, Y6
+	VFNMADD231PS splat3f000000<>+0(SB), Y3, Y7
+	VMULPS       Y2, Y2, Y8
+	VMULPS       Y3, Y3, Y9
+	VBLENDVPS    Y5, Y6, Y8, Y8
+	VBLENDVPS    Y4, Y7, Y9, Y9
+	VSQRTPS      Y6, Y6
+	VSQRTPS      Y7, Y7
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBLENDVPS    Y4, Y7, Y3, Y3
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y6
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y7
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3d38535e<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3d38535e<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3d999399<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3d999399<>+0(SB), Y9, Y7
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y8, Y6
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y9, Y7
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VFMADD213PS  Y2, Y2, Y6
+	VFMADD213PS  Y3, Y3, Y7
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y3
+	VSUBPS       Y7, Y2, Y2
+	VADDPS       Y6, Y6, Y6
+	VADDPS       Y7, Y7, Y7
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VBLENDVPS    Y4, Y7, Y2, Y2
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y1, Y1
+	VMOVUPS      splat40490fdb<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y5
+	VSUBPS       Y2, Y4, Y4
+	VBLENDVPS    Y0, Y5, Y3, Y3
+	VBLENDVPS    Y1, Y4, Y2, Y2
+	VMOVUPS      Y3, (DX)(DI*1)
+	VMOVUPS      Y2, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS      splat3f000000<>+0(SB), Y2
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VMOVUPS      splat3f000000<>+0(SB), Y3
+	VFNMADD231PS splat3f000000<>+0(SB), Y1, Y3
+	VMULPS       Y1, Y1, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y4
+	VSQRTPS      Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y3
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3d38535e<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3d999399<>+0(SB), Y4, Y3
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y4, Y3
+	VMULPS       Y4, Y3, Y3
+	VFMADD213PS  Y1, Y1, Y3
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y1
+	VSUBPS       Y3, Y1, Y1
+	VADDPS       Y3, Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y0, Y0
+	VMOVUPS      splat40490fdb<>+0(SB), Y2
+	VSUBPS       Y1, Y2, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y1
+	VMOVUPS      Y1, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      splat3f000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y3
+	VMOVUPS      splat3f000000<>+0(SB), Y4
+	VFNMADD231PS splat3f000000<>+0(SB), Y2, Y4
+	VMULPS       Y2, Y2, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y5
+	VSQRTPS      Y4, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVUPS      splat3d1bff0b<>+0(SB), Y4
+	VFMADD213PS  splat3cd988e9<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3d38535e<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3d999399<>+0(SB), Y5, Y4
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Y5, Y4
+	VMULPS       Y5, Y4, Y4
+	VFMADD213PS  Y2, Y2, Y4
+	VMOVUPS      splat3fc90fdb<>+0(SB), Y2
+	VSUBPS       Y4, Y2, Y2
+	VADDPS       Y4, Y4, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VCMPPS       $0x11, splat00000000<>+0(SB), Y1, Y1
+	VMOVUPS      splat40490fdb<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y2
+	VMASKMOVPS   Y2, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAtanAVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·mapAtanAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Y0
+	VMOVUPS     32(BX)(DI*1), Y1
+	VANDPS      splat7fffffff<>+0(SB), Y0, Y2
+	VANDPS      splat7fffffff<>+0(SB), Y1, Y3
+	VMOVUPS     splat3f800000<>+0(SB), Y4
+	VCMPPS      $0x11, Y2, Y4, Y5
+	VCMPPS      $0x11, Y3, Y4, Y4
+	VMOVUPS     splat3f800000<>+0(SB), Y6
+	VDIVPS      Y2, Y6, Y7
+	VDIVPS      Y3, Y6, Y6
+	VBLENDVPS   Y5, Y7, Y2, Y2
+	VBLENDVPS   Y4, Y6, Y3, Y3
+	VMULPS      Y2, Y2, Y6
+	VMULPS      Y3, Y3, Y7
+	VMOVUPS     splat3b7d691d<>+0(SB), Y8
+	VMOVUPS     splat3b7d691d<>+0(SB), Y9
+	VFMADD213PS splatbca40f22<>+0(SB), Y6, Y8
+	VFMADD213PS splatbca40f22<>+0(SB), Y7, Y9
+	VFMADD213PS splat3d485a62<>+0(SB), Y6, Y8
+	VFMADD213PS splat3d485a62<>+0(SB), Y7, Y9
+	VFMADD213PS splatbda409cd<>+0(SB), Y6, Y8
+	VFMADD213PS splatbda409cd<>+0(SB), Y7, Y9
+	VFMADD213PS splat3dde87df<>+0(SB), Y6, Y8
+	VFMADD213PS splat3dde87df<>+0(SB), Y7, Y9
+	VFMADD213PS splatbe11fdfd<>+0(SB), Y6, Y8
+	VFMADD213PS splatbe11fdfd<>+0(SB), Y7, Y9
+	VFMADD213PS splat3e4cc958<>+0(SB), Y6, Y8
+	VFMADD213PS splat3e4cc958<>+0(SB), Y7, Y9
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Y6, Y8
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Y7, Y9
+	VMULPS      Y6, Y8, Y6
+	VMULPS      Y7, Y9, Y7
+	VFMADD213PS Y2, Y2, Y6
+	VFMADD213PS Y3, Y3, Y7
+	VMOVUPS     splat3fc90fdb<>+0(SB), Y2
+	VSUBPS      Y6, Y2, Y3
+	VSUBPS      Y7, Y2, Y2
+	VBLENDVPS   Y5, Y3, Y6, Y6
+	VBLENDVPS   Y4, Y2, Y7, Y7
+	VANDPS      splat80000000<>+0(SB), Y0, Y0
+	VANDPS      splat80000000<>+0(SB), Y1, Y1
+	VXORPS      Y0, Y6, Y0
+	VXORPS      Y1, Y7, Y1
+	VMOVUPS     Y0, (DX)(DI*1)
+	VMOVUPS     Y1, 32(DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Y0
+	VANDPS      splat7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS     splat3f800000<>+0(SB), Y2
+	VCMPPS      $0x11, Y1, Y2, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y3
+	VDIVPS      Y1, Y3, Y3
+	VBLENDVPS   Y2, Y3, Y1, Y1
+	VMULPS      Y1, Y1, Y3
+	VMOVUPS     splat3b7d691d<>+0(SB), Y4
+	VFMADD213PS splatbca40f22<>+0(SB), Y3, Y4
+	VFMADD213PS splat3d485a62<>+0(SB), Y3, Y4
+	VFMADD213PS splatbda409cd<>+0(SB), Y3, Y4
+	VFMADD213PS splat3dde87df<>+0(SB), Y3, Y4
+	VFMADD213PS splatbe11fdfd<>+0(SB), Y3, Y4
+	VFMADD213PS splat3e4cc958<>+0(SB), Y3, Y4
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Y3, Y4
+	VMULPS      Y3, Y4, Y3
+	VFMADD213PS Y1, Y1, Y3
+	VMOVUPS     splat3fc90fdb<>+0(SB), Y1
+	VSUBPS      Y3, Y1, Y1
+	VBLENDVPS   Y2, Y1, Y3, Y3
+	VANDPS      splat80000000<>+0(SB), Y0, Y0
+	VXORPS      Y0, Y3, Y0
+	VMOVUPS     Y0, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits8:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y0
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VANDPS      splat7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y3
+	VCMPPS      $0x11, Y2, Y3, Y3
+	VMOVUPS     splat3f800000<>+0(SB), Y4
+	VDIVPS      Y2, Y4, Y4
+	VBLENDVPS   Y3, Y4, Y2, Y2
+	VMULPS      Y2, Y2, Y4
+	VMOVUPS     splat3b7d691d<>+0(SB), Y5
+	VFMADD213PS splatbca40f22<>+0(SB), Y4, Y5
+	VFMADD213PS splat3d485a62<>+0(SB), Y4, Y5
+	VFMADD213PS splatbda409cd<>+0(SB), Y4, Y5
+	VFMADD213PS splat3dde87df<>+0(SB), Y4, Y5
+	VFMADD213PS splatbe11fdfd<>+0(SB), Y4, Y5
+	VFMADD213PS splat3e4cc958<>+0(SB), Y4, Y5
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Y4, Y5
+	VMULPS      Y4, Y5, Y4
+	VFMADD213PS Y2, Y2, Y4
+	VMOVUPS     splat3fc90fdb<>+0(SB), Y2
+	VSUBPS      Y4, Y2, Y2
+	VBLENDVPS   Y3, Y2, Y4, Y4
+	VANDPS      splat80000000<>+0(SB), Y1, Y1
+	VXORPS      Y1, Y4, Y1
+	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3b7d691d<>+0(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+8(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+16(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+24(SB)/8, $0x3b7d691d3b7d691d
+GLOBL splat3b7d691d<>(SB), RODATA|NOPTR, $32
+
+DATA splatbca40f22<>+0(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+8(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+16(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+24(SB)/8, $0xbca40f22bca40f22
+GLOBL splatbca40f22<>(SB), RODATA|NOPTR, $32
+
+DATA splat3d485a62<>+0(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+8(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+16(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+24(SB)/8, $0x3d485a623d485a62
+GLOBL splat3d485a62<>(SB), RODATA|NOPTR, $32
+
+DATA splatbda409cd<>+0(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+8(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+16(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+24(SB)/8, $0xbda409cdbda409cd
+GLOBL splatbda409cd<>(SB), RODATA|NOPTR, $32
+
+DATA splat3dde87df<>+0(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+8(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+16(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+24(SB)/8, $0x3dde87df3dde87df
+GLOBL splat3dde87df<>(SB), RODATA|NOPTR, $32
+
+DATA splatbe11fdfd<>+0(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+8(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+16(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+24(SB)/8, $0xbe11fdfdbe11fdfd
+GLOBL splatbe11fdfd<>(SB), RODATA|NOPTR, $32
+
+DATA splat3e4cc958<>+0(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+8(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+16(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+24(SB)/8, $0x3e4cc9583e4cc958
+GLOBL splat3e4cc958<>(SB), RODATA|NOPTR, $32
+
+DATA splatbeaaaaa7<>+0(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+8(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+16(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+24(SB)/8, $0xbeaaaaa7beaaaaa7
+GLOBL splatbeaaaaa7<>(SB), RODATA|NOPTR, $32
+
+// func mapSinhAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapSinhAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y3
+	VMULPS       splat3f000000<>+0(SB), Y2, Y4
+	VMULPS       splat3f000000<>+0(SB), Y3, Y5
+	VMOVUPS      splatc2d00000<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMOVUPS      splat42b20000<>+0(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMOVUPS      splat4b4000fe<>+0(SB), Y6
+	VMOVUPS      splat4b4000fe<>+0(SB), Y7
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y4, Y6
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y5, Y7
+	VSUBPS       splat4b4000fe<>+0(SB), Y6, Y8
+	VSUBPS       splat4b4000fe<>+0(SB), Y7, Y9
+	VFNMADD231PS splat3f318000<>+0(SB), Y8, Y4
+	VFNMADD231PS splat3f318000<>+0(SB), Y9, Y5
+	VFNMADD231PS splatb95e8083<>+0(SB), Y8, Y4
+	VFNMADD231PS splatb95e8083<>+0(SB), Y9, Y5
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y8
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y9
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y4, Y8
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y5, Y9
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y4, Y8
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y5, Y9
+	VFMADD213PS  splat3efffee2<>+0(SB), Y4, Y8
+	VFMADD213PS  splat3efffee2<>+0(SB), Y5, Y9
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y4, Y8
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y5, Y9
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y8
+	VFMADD213PS  splat3f800000<>+0(SB), Y5, Y9
+	VPSRLD       $0x01, Y6, Y4
+	VPSRLD       $0x01, Y7, Y5
+	VPSLLD       $0x17, Y4, Y10
+	VPSLLD       $0x17, Y5, Y11
+	VMULPS       Y10, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+	VPSUBD       Y4, Y6, Y4
+	VPSUBD       Y5, Y7, Y5
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y4, Y8, Y4
+	VMULPS       Y5, Y9, Y5
+	VMULPS       splat3f000000<>+0(SB), Y4, Y6
+	VMULPS       splat3f000000<>+0(SB), Y5, Y7
+	VMULPS       Y4, Y6, Y4
+	VMULPS       Y5, Y7, Y5
+	VMOVUPS      splat3e800000<>+0(SB), Y6
+	VDIVPS       Y4, Y6, Y7
+	VDIVPS       Y5, Y6, Y6
+	VSUBPS       Y7, Y4, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VMOVUPS      splat32d7322b<>+0(SB), Y8
+	VMOVUPS      splat32d7322b<>+0(SB), Y9
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y6, Y8
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y7, Y9
+	VFMADD213PS  splat39500d01<>+0(SB), Y6, Y8
+	VFMADD213PS  splat39500d01<>+0(SB), Y7, Y9
+	VFMADD213PS  splat3c088889<>+0(SB), Y6, Y8
+	VFMADD213PS  splat3c088889<>+0(SB), Y7, Y9
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y6, Y8
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y7, Y9
+	VMULPS       Y6, Y8, Y6
+	VMULPS       Y7, Y9, Y7
+	VFMADD213PS  Y2, Y2, Y6
+	VFMADD213PS  Y3, Y3, Y7
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Y2, Y2
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Y3, Y3
+	VBLENDVPS    Y2, Y6, Y4, Y4
+	VBLENDVPS    Y3, Y7, Y5, Y5
+	VANDPS       splat80000000<>+0(SB), Y0, Y0
+	VANDPS       splat80000000<>+0(SB), Y1, Y1
+	VXORPS       Y0, Y4, Y0
+	VXORPS       Y1, Y5, Y1
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y1
+	VMULPS       splat3f000000<>+0(SB), Y1, Y2
+	VMOVUPS      splatc2d00000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      splat42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      splat4b4000fe<>+0(SB), Y3
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       splat4b4000fe<>+0(SB), Y3, Y4
+	VFNMADD231PS splat3f318000<>+0(SB), Y4, Y2
+	VFNMADD231PS splatb95e8083<>+0(SB), Y4, Y2
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3efffee2<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y2, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y2, Y4
+	VPSRLD       $0x01, Y3, Y2
+	VPSLLD       $0x17, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VPSUBD       Y2, Y3, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y2, Y4, Y2
+	VMULPS       splat3f000000<>+0(SB), Y2, Y3
+	VMULPS       Y2, Y3, Y2
+	VMOVUPS      splat3e800000<>+0(SB), Y3
+	VDIVPS       Y2, Y3, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       Y1, Y1, Y3
+	VMOVUPS      splat32d7322b<>+0(SB), Y4
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y3, Y4
+	VFMADD213PS  splat39500d01<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3c088889<>+0(SB), Y3, Y4
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y3, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD213PS  Y1, Y1, Y3
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Y1, Y1
+	VBLENDVPS    Y1, Y3, Y2, Y2
+	VANDPS       splat80000000<>+0(SB), Y0, Y0
+	VXORPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y2
+	VMULPS       splat3f000000<>+0(SB), Y2, Y3
+	VMOVUPS      splatc2d00000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      splat42b20000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      splat4b4000fe<>+0(SB), Y4
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       splat4b4000fe<>+0(SB), Y4, Y5
+	VFNMADD231PS splat3f318000<>+0(SB), Y5, Y3
+	VFNMADD231PS splatb95e8083<>+0(SB), Y5, Y3
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y5
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y3, Y5
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y3, Y5
+	VFMADD213PS  splat3efffee2<>+0(SB), Y3, Y5
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y3, Y5
+	VFMADD213PS  splat3f800000<>+0(SB), Y3, Y5
+	VPSRLD       $0x01, Y4, Y3
+	VPSLLD       $0x17, Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VPSUBD       Y3, Y4, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y3, Y5, Y3
+	VMULPS       splat3f000000<>+0(SB), Y3, Y4
+	VMULPS       Y3, Y4, Y3
+	VMOVUPS      splat3e800000<>+0(SB), Y4
+	VDIVPS       Y3, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y2, Y2, Y4
+	VMOVUPS      splat32d7322b<>+0(SB), Y5
+	VFMADD213PS  splat3638ef1d<>+0(SB), Y4, Y5
+	VFMADD213PS  splat39500d01<>+0(SB), Y4, Y5
+	VFMADD213PS  splat3c088889<>+0(SB), Y4, Y5
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y4, Y5
+	VMULPS       Y4, Y5, Y4
+	VFMADD213PS  Y2, Y2, Y4
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, Y4, Y3, Y3
+	VANDPS       splat80000000<>+0(SB), Y1, Y1
+	VXORPS       Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3e800000<>+0(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+8(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+16(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+24(SB)/8, $0x3e8000003e800000
+GLOBL splat3e800000<>(SB), RODATA|NOPTR, $32
+
+DATA splat32d7322b<>+0(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+8(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+16(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+24(SB)/8, $0x32d7322b32d7322b
+GLOBL splat32d7322b<>(SB), RODATA|NOPTR, $32
+
+DATA splat3fa00000<>+0(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+8(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+16(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+24(SB)/8, $0x3fa000003fa00000
+GLOBL splat3fa00000<>(SB), RODATA|NOPTR, $32
+
+// func mapCoshAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapCoshAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Y0
+	VMOVUPS      32(BX)(DI*1), Y1
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y0
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y1
+	VMULPS       splat3f000000<>+0(SB), Y0, Y0
+	VMULPS       splat3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      splat42b20000<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      splat4b4000fe<>+0(SB), Y2
+	VMOVUPS      splat4b4000fe<>+0(SB), Y3
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y0, Y2
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y3
+	VSUBPS       splat4b4000fe<>+0(SB), Y2, Y4
+	VSUBPS       splat4b4000fe<>+0(SB), Y3, Y5
+	VFNMADD231PS splat3f318000<>+0(SB), Y4, Y0
+	VFNMADD231PS splat3f318000<>+0(SB), Y5, Y1
+	VFNMADD231PS splatb95e8083<>+0(SB), Y4, Y0
+	VFNMADD231PS splatb95e8083<>+0(SB), Y5, Y1
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y4
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y5
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3efffee2<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3efffee2<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y5
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y4
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y5
+	VPSRLD       $0x01, Y2, Y0
+	VPSRLD       $0x01, Y3, Y1
+	VPSLLD       $0x17, Y0, Y6
+	VPSLLD       $0x17, Y1, Y7
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	VPSUBD       Y0, Y2, Y0
+	VPSUBD       Y1, Y3, Y1
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y4, Y0
+	VMULPS       Y1, Y5, Y1
+	VMULPS       splat3f000000<>+0(SB), Y0, Y2
+	VMULPS       splat3f000000<>+0(SB), Y1, Y3
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      splat3e800000<>+0(SB), Y2
+	VDIVPS       Y0, Y2, Y3
+	VDIVPS       Y1, Y2, Y2
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (DX)(DI*1)
+	VMOVUPS      Y1, 32(DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits6:
+	LEAQ 64(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Y0
+	VANDPS       splat7fffffff<>+0(SB), Y0, Y0
+	VMULPS       splat3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      splatc2d00000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      splat42b20000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      splat4b4000fe<>+0(SB), Y1
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y0, Y1
+	VSUBPS       splat4b4000fe<>+0(SB), Y1, Y2
+	VFNMADD231PS splat3f318000<>+0(SB), Y2, Y0
+	VFNMADD231PS splatb95e8083<>+0(SB), Y2, Y0
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y2
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3efffee2<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y0, Y2
+	VFMADD213PS  splat3f800000<>+0(SB), Y0, Y2
+	VPSRLD       $0x01, Y1, Y0
+	VPSLLD       $0x17, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VMULPS       splat3f000000<>+0(SB), Y0, Y1
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      splat3e800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (DX)(DI*1)
+	ADDQ         $+32, DI
+
+fits8:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y0
+	VMASKMOVPS   (BX)(DI*1), Y0, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y1, Y1
+	VMULPS       splat3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      splat42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      splat4b4000fe<>+0(SB), Y2
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       splat4b4000fe<>+0(SB), Y2, Y3
+	VFNMADD231PS splat3f318000<>+0(SB), Y3, Y1
+	VFNMADD231PS splatb95e8083<>+0(SB), Y3, Y1
+	VMOVUPS      splat3c07d3f8<>+0(SB), Y3
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3e2aad36<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3efffee2<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VPSRLD       $0x01, Y2, Y1
+	VPSLLD       $0x17, Y1, Y4
+	VMULPS       Y4, Y3, Y3
+	VPSUBD       Y1, Y2, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y3, Y1
+	VMULPS       splat3f000000<>+0(SB), Y1, Y2
+	VMULPS       Y1, Y2, Y1
+	VMOVUPS      splat3e800000<>+0(SB), Y2
+	VDIVPS       Y1, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAsinhAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapAsinhAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Y0
+	VANDPS      splat7fffffff<>+0(SB), Y0, Y1
+	VMULPS      Y1, Y1, Y2
+	VADDPS      splat3f800000<>+0(SB), Y2, Y3
+	VSQRTPS     Y3, Y3
+	VADDPS      splat3f800000<>+0(SB), Y3, Y3
+	VDIVPS      Y3, Y2, Y2
+	VADDPS      Y2, Y1, Y2
+	VMOVUPS     splat4e800000<>+0(SB), Y3
+	VCMPPS      $0x11, Y1, Y3, Y3
+	VBLENDVPS   Y3, Y1, Y2, Y2
+	VADDPS      splat3f800000<>+0(SB), Y2, Y1
+	VSUBPS      splat3f800000<>+0(SB), Y1, Y4
+	VSUBPS      Y4, Y2, Y2
+	VDIVPS      Y1, Y2, Y2
+	VCMPPS      $0x03, Y2, Y2, Y4
+	VBLENDVPS   Y4, splat00000000<>+0(SB), Y2, Y2
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y1, Y4
+	VMOVUPS     Y1, Y5
+	VMULPS      splat4b000000<>+0(SB), Y1, Y6
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VPSUBD      splat3f3504f3<>+0(SB), Y5, Y6
+	VPSRAD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y6, Y7
+	VPSUBD      Y7, Y5, Y5
+	VSUBPS      splat3f800000<>+0(SB), Y5, Y5
+	VCVTDQ2PS   Y6, Y6
+	VSUBPS      splat41b80000<>+0(SB), Y6, Y7
+	VBLENDVPS   Y4, Y7, Y6, Y6
+	VMOVUPS     splat3db2eda0<>+0(SB), Y4
+	VFMADD213PS splatbe1287d8<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e18c356<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe29adf3<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e4c6940<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe800250<>+0(SB), Y5, Y4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y5, Y4
+	VFMADD213PS splatbefffffd<>+0(SB), Y5, Y4
+	VFMADD213PS splat3f800000<>+0(SB), Y5, Y4
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS splatb95e8083<>+0(SB), Y6, Y4
+	VFMADD231PS splat3f318000<>+0(SB), Y6, Y4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y1, Y5
+	VBLENDVPS   Y5, Y1, Y4, Y4
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y1, Y5
+	VBLENDVPS   Y5, splat7fc00000<>+0(SB), Y4, Y4
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, splatff800000<>+0(SB), Y4, Y4
+	VADDPS      Y2, Y4, Y1
+	VADDPS      splat3f317218<>+0(SB), Y1, Y2
+	VBLENDVPS   Y3, Y2, Y1, Y1
+	VANDPS      splat80000000<>+0(SB), Y0, Y0
+	VXORPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits6:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span5
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip7
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y0
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VANDPS      splat7fffffff<>+0(SB), Y1, Y2
+	VMULPS      Y2, Y2, Y3
+	VADDPS      splat3f800000<>+0(SB), Y3, Y4
+	VSQRTPS     Y4, Y4
+	VADDPS      splat3f800000<>+0(SB), Y4, Y4
+	VDIVPS      Y4, Y3, Y3
+	VADDPS      Y3, Y2, Y3
+	VMOVUPS     splat4e800000<>+0(SB), Y4
+	VCMPPS      $0x11, Y2, Y4, Y4
+	VBLENDVPS   Y4, Y2, Y3, Y3
+	VADDPS      splat3f800000<>+0(SB), Y3, Y2
+	VSUBPS      splat3f800000<>+0(SB), Y2, Y5
+	VSUBPS      Y5, Y3, Y3
+	VDIVPS      Y2, Y3, Y3
+	VCMPPS      $0x03, Y3, Y3, Y5
+	VBLENDVPS   Y5, splat00000000<>+0(SB), Y3, Y3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y2, Y5
+	VMOVUPS     Y2, Y6
+	VMULPS      splat4b000000<>+0(SB), Y2, Y7
+	VBLENDVPS   Y5, Y7, Y6, Y6
+	VPSUBD      splat3f3504f3<>+0(SB), Y6, Y7
+	VPSRAD      $0x17, Y7, Y7
+	VPSLLD      $0x17, Y7, Y8
+	VPSUBD      Y8, Y6, Y6
+	VSUBPS      splat3f800000<>+0(SB), Y6, Y6
+	VCVTDQ2PS   Y7, Y7
+	VSUBPS      splat41b80000<>+0(SB), Y7, Y8
+	VBLENDVPS   Y5, Y8, Y7, Y7
+	VMOVUPS     splat3db2eda0<>+0(SB), Y5
+	VFMADD213PS splatbe1287d8<>+0(SB), Y6, Y5
+	VFMADD213PS splat3e18c356<>+0(SB), Y6, Y5
+	VFMADD213PS splatbe29adf3<>+0(SB), Y6, Y5
+	VFMADD213PS splat3e4c6940<>+0(SB), Y6, Y5
+	VFMADD213PS splatbe800250<>+0(SB), Y6, Y5
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y6, Y5
+	VFMADD213PS splatbefffffd<>+0(SB), Y6, Y5
+	VFMADD213PS splat3f800000<>+0(SB), Y6, Y5
+	VMULPS      Y5, Y6, Y5
+	VFMADD231PS splatb95e8083<>+0(SB), Y7, Y5
+	VFMADD231PS splat3f318000<>+0(SB), Y7, Y5
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y2, Y6
+	VBLENDVPS   Y6, Y2, Y5, Y5
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y2, Y6
+	VBLENDVPS   Y6, splat7fc00000<>+0(SB), Y5, Y5
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y2, Y2
+	VBLENDVPS   Y2, splatff800000<>+0(SB), Y5, Y5
+	VADDPS      Y3, Y5, Y2
+	VADDPS      splat3f317218<>+0(SB), Y2, Y3
+	VBLENDVPS   Y4, Y3, Y2, Y2
+	VANDPS      splat80000000<>+0(SB), Y1, Y1
+	VXORPS      Y1, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
+
+skip7:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat4e800000<>+0(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+8(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+16(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+24(SB)/8, $0x4e8000004e800000
+GLOBL splat4e800000<>(SB), RODATA|NOPTR, $32
+
+// func mapAcoshAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapAcoshAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Y0
+	VSUBPS      splat3f800000<>+0(SB), Y0, Y1
+	VADDPS      Y1, Y1, Y2
+	VFMADD231PS Y1, Y1, Y2
+	VSQRTPS     Y2, Y2
+	VADDPS      Y2, Y1, Y1
+	VMOVUPS     splat4e800000<>+0(SB), Y2
+	VCMPPS      $0x11, Y0, Y2, Y2
+	VBLENDVPS   Y2, Y0, Y1, Y1
+	VADDPS      splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y3, Y4
+	VSUBPS      Y4, Y1, Y1
+	VDIVPS      Y3, Y1, Y1
+	VCMPPS      $0x03, Y1, Y1, Y4
+	VBLENDVPS   Y4, splat00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y3, Y4
+	VMOVUPS     Y3, Y5
+	VMULPS      splat4b000000<>+0(SB), Y3, Y6
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VPSUBD      splat3f3504f3<>+0(SB), Y5, Y6
+	VPSRAD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y6, Y7
+	VPSUBD      Y7, Y5, Y5
+	VSUBPS      splat3f800000<>+0(SB), Y5, Y5
+	VCVTDQ2PS   Y6, Y6
+	VSUBPS      splat41b80000<>+0(SB), Y6, Y7
+	VBLENDVPS   Y4, Y7, Y6, Y6
+	VMOVUPS     splat3db2eda0<>+0(SB), Y4
+	VFMADD213PS splatbe1287d8<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e18c356<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe29adf3<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e4c6940<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe800250<>+0(SB), Y5, Y4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y5, Y4
+	VFMADD213PS splatbefffffd<>+0(SB), Y5, Y4
+	VFMADD213PS splat3f800000<>+0(SB), Y5, Y4
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS splatb95e8083<>+0(SB), Y6, Y4
+	VFMADD231PS splat3f318000<>+0(SB), Y6, Y4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y5, Y3, Y4, Y4
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y5, splat7fc00000<>+0(SB), Y4, Y4
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y3, splatff800000<>+0(SB), Y4, Y4
+	VADDPS      Y1, Y4, Y1
+	VADDPS      splat3f317218<>+0(SB), Y1, Y3
+	VBLENDVPS   Y2, Y3, Y1, Y1
+	VCMPPS      $0x11, splat3f800000<>+0(SB), Y0, Y0
+	VBLENDVPS   Y0, splat7fc00000<>+0(SB), Y1, Y1
+	VMOVUPS     Y1, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits6:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span5
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip7
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y0
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VSUBPS      splat3f800000<>+0(SB), Y1, Y2
+	VADDPS      Y2, Y2, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y3
+	VADDPS      Y3, Y2, Y2
+	VMOVUPS     splat4e800000<>+0(SB), Y3
+	VCMPPS      $0x11, Y1, Y3, Y3
+	VBLENDVPS   Y3, Y1, Y2, Y2
+	VADDPS      splat3f800000<>+0(SB), Y2, Y4
+	VSUBPS      splat3f800000<>+0(SB), Y4, Y5
+	VSUBPS      Y5, Y2, Y2
+	VDIVPS      Y4, Y2, Y2
+	VCMPPS      $0x03, Y2, Y2, Y5
+	VBLENDVPS   Y5, splat00000000<>+0(SB), Y2, Y2
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y4, Y5
+	VMOVUPS     Y4, Y6
+	VMULPS      splat4b000000<>+0(SB), Y4, Y7
+	VBLENDVPS   Y5, Y7, Y6, Y6
+	VPSUBD      splat3f3504f3<>+0(SB), Y6, Y7
+	VPSRAD      $0x17, Y7, Y7
+	VPSLLD      $0x17, Y7, Y8
+	VPSUBD      Y8, Y6, Y6
+	VSUBPS      splat3f800000<>+0(SB), Y6, Y6
+	VCVTDQ2PS   Y7, Y7
+	VSUBPS      splat41b80000<>+0(SB), Y7, Y8
+	VBLENDVPS   Y5, Y8, Y7, Y7
+	VMOVUPS     splat3db2eda0<>+0(SB), Y5
+	VFMADD213PS splatbe1287d8<>+0(SB), Y6, Y5
+	VFMADD213PS splat3e18c356<>+0(SB), Y6, Y5
+	VFMADD213PS splatbe29adf3<>+0(SB), Y6, Y5
+	VFMADD213PS splat3e4c6940<>+0(SB), Y6, Y5
+	VFMADD213PS splatbe800250<>+0(SB), Y6, Y5
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y6, Y5
+	VFMADD213PS splatbefffffd<>+0(SB), Y6, Y5
+	VFMADD213PS splat3f800000<>+0(SB), Y6, Y5
+	VMULPS      Y5, Y6, Y5
+	VFMADD231PS splatb95e8083<>+0(SB), Y7, Y5
+	VFMADD231PS splat3f318000<>+0(SB), Y7, Y5
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y4, Y6
+	VBLENDVPS   Y6, Y4, Y5, Y5
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y4, Y6
+	VBLENDVPS   Y6, splat7fc00000<>+0(SB), Y5, Y5
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y4, Y4
+	VBLENDVPS   Y4, splatff800000<>+0(SB), Y5, Y5
+	VADDPS      Y2, Y5, Y2
+	VADDPS      splat3f317218<>+0(SB), Y2, Y4
+	VBLENDVPS   Y3, Y4, Y2, Y2
+	VCMPPS      $0x11, splat3f800000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, splat7fc00000<>+0(SB), Y2, Y2
+	VMASKMOVPS  Y2, Y0, (DX)(DI*1)
+
+skip7:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAtanhAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapAtanhAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Y0
+	VANDPS      splat7fffffff<>+0(SB), Y0, Y1
+	VADDPS      Y1, Y1, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y3
+	VSUBPS      Y1, Y3, Y1
+	VDIVPS      Y1, Y2, Y1
+	VADDPS      splat3f800000<>+0(SB), Y1, Y2
+	VSUBPS      splat3f800000<>+0(SB), Y2, Y3
+	VSUBPS      Y3, Y1, Y1
+	VDIVPS      Y2, Y1, Y1
+	VCMPPS      $0x03, Y1, Y1, Y3
+	VBLENDVPS   Y3, splat00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y2, Y3
+	VMOVUPS     Y2, Y4
+	VMULPS      splat4b000000<>+0(SB), Y2, Y5
+	VBLENDVPS   Y3, Y5, Y4, Y4
+	VPSUBD      splat3f3504f3<>+0(SB), Y4, Y5
+	VPSRAD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y5, Y6
+	VPSUBD      Y6, Y4, Y4
+	VSUBPS      splat3f800000<>+0(SB), Y4, Y4
+	VCVTDQ2PS   Y5, Y5
+	VSUBPS      splat41b80000<>+0(SB), Y5, Y6
+	VBLENDVPS   Y3, Y6, Y5, Y5
+	VMOVUPS     splat3db2eda0<>+0(SB), Y3
+	VFMADD213PS splatbe1287d8<>+0(SB), Y4, Y3
+	VFMADD213PS splat3e18c356<>+0(SB), Y4, Y3
+	VFMADD213PS splatbe29adf3<>+0(SB), Y4, Y3
+	VFMADD213PS splat3e4c6940<>+0(SB), Y4, Y3
+	VFMADD213PS splatbe800250<>+0(SB), Y4, Y3
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y4, Y3
+	VFMADD213PS splatbefffffd<>+0(SB), Y4, Y3
+	VFMADD213PS splat3f800000<>+0(SB), Y4, Y3
+	VMULPS      Y3, Y4, Y3
+	VFMADD231PS splatb95e8083<>+0(SB), Y5, Y3
+	VFMADD231PS splat3f318000<>+0(SB), Y5, Y3
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y2, Y4
+	VBLENDVPS   Y4, Y2, Y3, Y3
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y2, Y4
+	VBLENDVPS   Y4, splat7fc00000<>+0(SB), Y3, Y3
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y2, Y2
+	VBLENDVPS   Y2, splatff800000<>+0(SB), Y3, Y3
+	VADDPS      Y1, Y3, Y1
+	VMULPS      splat3f000000<>+0(SB), Y1, Y1
+	VANDPS      splat80000000<>+0(SB), Y0, Y0
+	VXORPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits6:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span5
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip7
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y0
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VANDPS      splat7fffffff<>+0(SB), Y1, Y2
+	VADDPS      Y2, Y2, Y3
+	VMOVUPS     splat3f800000<>+0(SB), Y4
+	VSUBPS      Y2, Y4, Y2
+	VDIVPS      Y2, Y3, Y2
+	VADDPS      splat3f800000<>+0(SB), Y2, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y3, Y4
+	VSUBPS      Y4, Y2, Y2
+	VDIVPS      Y3, Y2, Y2
+	VCMPPS      $0x03, Y2, Y2, Y4
+	VBLENDVPS   Y4, splat00000000<>+0(SB), Y2, Y2
+	VCMPPS      $0x11, splat00800000<>+0(SB), Y3, Y4
+	VMOVUPS     Y3, Y5
+	VMULPS      splat4b000000<>+0(SB), Y3, Y6
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VPSUBD      splat3f3504f3<>+0(SB), Y5, Y6
+	VPSRAD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y6, Y7
+	VPSUBD      Y7, Y5, Y5
+	VSUBPS      splat3f800000<>+0(SB), Y5, Y5
+	VCVTDQ2PS   Y6, Y6
+	VSUBPS      splat41b80000<>+0(SB), Y6, Y7
+	VBLENDVPS   Y4, Y7, Y6, Y6
+	VMOVUPS     splat3db2eda0<>+0(SB), Y4
+	VFMADD213PS splatbe1287d8<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e18c356<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe29adf3<>+0(SB), Y5, Y4
+	VFMADD213PS splat3e4c6940<>+0(SB), Y5, Y4
+	VFMADD213PS splatbe800250<>+0(SB), Y5, Y4
+	VFMADD213PS splat3eaaab7a<>+0(SB), Y5, Y4
+	VFMADD213PS splatbefffffd<>+0(SB), Y5, Y4
+	VFMADD213PS splat3f800000<>+0(SB), Y5, Y4
+	VMULPS      Y4, Y5, Y4
+	VFMADD231PS splatb95e8083<>+0(SB), Y6, Y4
+	VFMADD231PS splat3f318000<>+0(SB), Y6, Y4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y5, Y3, Y4, Y4
+	VCMPPS      $0x11, splat00000000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y5, splat7fc00000<>+0(SB), Y4, Y4
+	VCMPPS      $0x00, splat00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y3, splatff800000<>+0(SB), Y4, Y4
+	VADDPS      Y2, Y4, Y2
+	VMULPS      splat3f000000<>+0(SB), Y2, Y2
+	VANDPS      splat80000000<>+0(SB), Y1, Y1
+	VXORPS      Y1, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (DX)(DI*1)
+
+skip7:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
@@ -20915,12 +22309,6 @@ skip4:
 	JNZ        tile1
 	VZEROUPPER
 	RET
-
-DATA splat40000000<>+0(SB)/8, $0x4000000040000000
-DATA splat40000000<>+8(SB)/8, $0x4000000040000000
-DATA splat40000000<>+16(SB)/8, $0x4000000040000000
-DATA splat40000000<>+24(SB)/8, $0x4000000040000000
-GLOBL splat40000000<>(SB), RODATA|NOPTR, $32
 
 DATA splat40800000<>+0(SB)/8, $0x4080000040800000
 DATA splat40800000<>+8(SB)/8, $0x4080000040800000

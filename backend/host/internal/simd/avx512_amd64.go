@@ -73,6 +73,14 @@ var avx512 = assembly{
 		Erf:           mapErfAVX512,
 		GELUTanh:      mapGELUTanhAVX512,
 		GELU:          mapGELUAVX512,
+		Asin:          mapAsinAVX512,
+		Acos:          mapAcosAVX512,
+		Atan:          mapAtanAVX512,
+		Sinh:          mapSinhAVX512,
+		Cosh:          mapCoshAVX512,
+		Asinh:         mapAsinhAVX512,
+		Acosh:         mapAcoshAVX512,
+		Atanh:         mapAtanhAVX512,
 		AddInt:        mapAddIntAVX512,
 		SubInt:        mapSubIntAVX512,
 		MulInt:        mapMulIntAVX512,
@@ -380,6 +388,30 @@ func mapGELUTanhAVX512(args *MapArgs)
 
 //go:noescape
 func mapGELUAVX512(args *MapArgs)
+
+//go:noescape
+func mapAsinAVX512(args *MapArgs)
+
+//go:noescape
+func mapAcosAVX512(args *MapArgs)
+
+//go:noescape
+func mapAtanAVX512(args *MapArgs)
+
+//go:noescape
+func mapSinhAVX512(args *MapArgs)
+
+//go:noescape
+func mapCoshAVX512(args *MapArgs)
+
+//go:noescape
+func mapAsinhAVX512(args *MapArgs)
+
+//go:noescape
+func mapAcoshAVX512(args *MapArgs)
+
+//go:noescape
+func mapAtanhAVX512(args *MapArgs)
 
 //go:noescape
 func mapAddIntAVX512(args *MapArgs)

@@ -27218,6 +27218,10 @@ span5:
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z11, Z15
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z12, Z16
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z13, Z17
+	VFNMADD231PS splata7772ced<>+0(SB), Z10, Z14
+	VFNMADD231PS splata7772ced<>+0(SB), Z11, Z15
+	VFNMADD231PS splata7772ced<>+0(SB), Z12, Z16
+	VFNMADD231PS splata7772ced<>+0(SB), Z13, Z17
 	VPSLLD       $0x1f, Z5, Z5
 	VPSLLD       $0x1f, Z6, Z6
 	VPSLLD       $0x1f, Z7, Z7
@@ -27302,6 +27306,7 @@ span7:
 	VMOVUPS      Z0, Z3
 	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VFNMADD231PS splata7772ced<>+0(SB), Z2, Z3
 	VPSLLD       $0x1f, Z1, Z1
 	VXORPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
@@ -27340,6 +27345,7 @@ fits8:
 	VMOVUPS      Z0, Z3
 	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VFNMADD231PS splata7772ced<>+0(SB), Z2, Z3
 	VPSLLD       $0x1f, Z1, Z1
 	VXORPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
@@ -27404,6 +27410,16 @@ DATA splatb3bbbd2e<>+40(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA splatb3bbbd2e<>+48(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA splatb3bbbd2e<>+56(SB)/8, $0xb3bbbd2eb3bbbd2e
 GLOBL splatb3bbbd2e<>(SB), RODATA|NOPTR, $64
+
+DATA splata7772ced<>+0(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+8(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+16(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+24(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+32(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+40(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+48(SB)/8, $0xa7772ceda7772ced
+DATA splata7772ced<>+56(SB)/8, $0xa7772ceda7772ced
+GLOBL splata7772ced<>(SB), RODATA|NOPTR, $64
 
 DATA splatb2d7322b<>+0(SB)/8, $0xb2d7322bb2d7322b
 DATA splatb2d7322b<>+8(SB)/8, $0xb2d7322bb2d7322b
@@ -27509,6 +27525,10 @@ span5:
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z11, Z15
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z12, Z16
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z13, Z17
+	VFNMADD231PS splata7772ced<>+0(SB), Z10, Z14
+	VFNMADD231PS splata7772ced<>+0(SB), Z11, Z15
+	VFNMADD231PS splata7772ced<>+0(SB), Z12, Z16
+	VFNMADD231PS splata7772ced<>+0(SB), Z13, Z17
 	VPSLLD       $0x1f, Z5, Z5
 	VPSLLD       $0x1f, Z6, Z6
 	VPSLLD       $0x1f, Z7, Z7
@@ -27593,6 +27613,7 @@ span7:
 	VMOVUPS      Z0, Z3
 	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VFNMADD231PS splata7772ced<>+0(SB), Z2, Z3
 	VPSLLD       $0x1f, Z1, Z1
 	VXORPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
@@ -27631,6 +27652,7 @@ fits8:
 	VMOVUPS      Z0, Z3
 	VFNMADD231PS splat40490fdb<>+0(SB), Z2, Z3
 	VFNMADD231PS splatb3bbbd2e<>+0(SB), Z2, Z3
+	VFNMADD231PS splata7772ced<>+0(SB), Z2, Z3
 	VPSLLD       $0x1f, Z1, Z1
 	VXORPS       Z1, Z3, Z1
 	VMULPS       Z1, Z1, Z2
@@ -29056,6 +29078,2053 @@ constants1:
 	VMOVUPS splat3b798d83<>+0(SB), Z15
 	VMOVUPS splat3d509503<>+0(SB), Z16
 	VMOVUPS splat3e4f7216<>+0(SB), Z17
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAsinAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAsinAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z4
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z5
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z6
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z7
+	VMOVUPS      splat3f000000<>+0(SB), Z8
+	VCMPPS       $0x11, Z4, Z8, K1
+	VCMPPS       $0x11, Z5, Z8, K2
+	VCMPPS       $0x11, Z6, Z8, K3
+	VCMPPS       $0x11, Z7, Z8, K4
+	VMOVUPS      splat3f000000<>+0(SB), Z8
+	VMOVUPS      splat3f000000<>+0(SB), Z9
+	VMOVUPS      splat3f000000<>+0(SB), Z10
+	VMOVUPS      splat3f000000<>+0(SB), Z11
+	VFNMADD231PS splat3f000000<>+0(SB), Z4, Z8
+	VFNMADD231PS splat3f000000<>+0(SB), Z5, Z9
+	VFNMADD231PS splat3f000000<>+0(SB), Z6, Z10
+	VFNMADD231PS splat3f000000<>+0(SB), Z7, Z11
+	VMULPS       Z4, Z4, Z12
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z6, Z6, Z14
+	VMULPS       Z7, Z7, Z15
+	VMOVUPS      Z8, K1, Z12
+	VMOVUPS      Z9, K2, Z13
+	VMOVUPS      Z10, K3, Z14
+	VMOVUPS      Z11, K4, Z15
+	VSQRTPS      Z8, Z8
+	VSQRTPS      Z9, Z9
+	VSQRTPS      Z10, Z10
+	VSQRTPS      Z11, Z11
+	VMOVUPS      Z8, K1, Z4
+	VMOVUPS      Z9, K2, Z5
+	VMOVUPS      Z10, K3, Z6
+	VMOVUPS      Z11, K4, Z7
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z8
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z9
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z10
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z11
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3d38535e<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3d38535e<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3d38535e<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3d38535e<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3d999399<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3d999399<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3d999399<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3d999399<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z15, Z11
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z13, Z9, Z9
+	VMULPS       Z14, Z10, Z10
+	VMULPS       Z15, Z11, Z11
+	VFMADD213PS  Z4, Z4, Z8
+	VFMADD213PS  Z5, Z5, Z9
+	VFMADD213PS  Z6, Z6, Z10
+	VFMADD213PS  Z7, Z7, Z11
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z4
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z5
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z6
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z7
+	VFNMADD231PS splat40000000<>+0(SB), Z8, Z4
+	VFNMADD231PS splat40000000<>+0(SB), Z9, Z5
+	VFNMADD231PS splat40000000<>+0(SB), Z10, Z6
+	VFNMADD231PS splat40000000<>+0(SB), Z11, Z7
+	VMOVUPS      Z4, K1, Z8
+	VMOVUPS      Z5, K2, Z9
+	VMOVUPS      Z6, K3, Z10
+	VMOVUPS      Z7, K4, Z11
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VANDPS       splat80000000<>+0(SB), Z1, Z1
+	VANDPS       splat80000000<>+0(SB), Z2, Z2
+	VANDPS       splat80000000<>+0(SB), Z3, Z3
+	VXORPS       Z0, Z8, Z0
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z10, Z2
+	VXORPS       Z3, Z11, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VFNMADD231PS splat3f000000<>+0(SB), Z1, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      Z2, K1, Z3
+	VSQRTPS      Z2, Z2
+	VMOVUPS      Z2, K1, Z1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z2
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d38535e<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d999399<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z3, Z2
+	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z1, Z1, Z2
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z1
+	VFNMADD231PS splat40000000<>+0(SB), Z2, Z1
+	VMOVUPS      Z1, K1, Z2
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K2
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VFNMADD231PS splat3f000000<>+0(SB), Z1, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      Z2, K2, Z3
+	VSQRTPS      Z2, Z2
+	VMOVUPS      Z2, K2, Z1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z2
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d38535e<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d999399<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z3, Z2
+	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z1, Z1, Z2
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z1
+	VFNMADD231PS splat40000000<>+0(SB), Z2, Z1
+	VMOVUPS      Z1, K2, Z2
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3d1bff0b<>+0(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+8(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+16(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+24(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+32(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+40(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+48(SB)/8, $0x3d1bff0b3d1bff0b
+DATA splat3d1bff0b<>+56(SB)/8, $0x3d1bff0b3d1bff0b
+GLOBL splat3d1bff0b<>(SB), RODATA|NOPTR, $64
+
+DATA splat3cd988e9<>+0(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+8(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+16(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+24(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+32(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+40(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+48(SB)/8, $0x3cd988e93cd988e9
+DATA splat3cd988e9<>+56(SB)/8, $0x3cd988e93cd988e9
+GLOBL splat3cd988e9<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d38535e<>+0(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+8(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+16(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+24(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+32(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+40(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+48(SB)/8, $0x3d38535e3d38535e
+DATA splat3d38535e<>+56(SB)/8, $0x3d38535e3d38535e
+GLOBL splat3d38535e<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d999399<>+0(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+8(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+16(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+24(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+32(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+40(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+48(SB)/8, $0x3d9993993d999399
+DATA splat3d999399<>+56(SB)/8, $0x3d9993993d999399
+GLOBL splat3d999399<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e2aaaaf<>+0(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+8(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+16(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+24(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+32(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+40(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+48(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA splat3e2aaaaf<>+56(SB)/8, $0x3e2aaaaf3e2aaaaf
+GLOBL splat3e2aaaaf<>(SB), RODATA|NOPTR, $64
+
+DATA splat3fc90fdb<>+0(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+8(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+16(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+24(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+32(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+40(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+48(SB)/8, $0x3fc90fdb3fc90fdb
+DATA splat3fc90fdb<>+56(SB)/8, $0x3fc90fdb3fc90fdb
+GLOBL splat3fc90fdb<>(SB), RODATA|NOPTR, $64
+
+DATA splat40000000<>+0(SB)/8, $0x4000000040000000
+DATA splat40000000<>+8(SB)/8, $0x4000000040000000
+DATA splat40000000<>+16(SB)/8, $0x4000000040000000
+DATA splat40000000<>+24(SB)/8, $0x4000000040000000
+DATA splat40000000<>+32(SB)/8, $0x4000000040000000
+DATA splat40000000<>+40(SB)/8, $0x4000000040000000
+DATA splat40000000<>+48(SB)/8, $0x4000000040000000
+DATA splat40000000<>+56(SB)/8, $0x4000000040000000
+GLOBL splat40000000<>(SB), RODATA|NOPTR, $64
+
+// func mapAcosAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAcosAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z4
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z5
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z6
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z7
+	VMOVUPS      splat3f000000<>+0(SB), Z8
+	VCMPPS       $0x11, Z4, Z8, K1
+	VCMPPS       $0x11, Z5, Z8, K2
+	VCMPPS       $0x11, Z6, Z8, K3
+	VCMPPS       $0x11, Z7, Z8, K4
+	VMOVUPS      splat3f000000<>+0(SB), Z8
+	VMOVUPS      splat3f000000<>+0(SB), Z9
+	VMOVUPS      splat3f000000<>+0(SB), Z10
+	VMOVUPS      splat3f000000<>+0(SB), Z11
+	VFNMADD231PS splat3f000000<>+0(SB), Z4, Z8
+	VFNMADD231PS splat3f000000<>+0(SB), Z5, Z9
+	VFNMADD231PS splat3f000000<>+0(SB), Z6, Z10
+	VFNMADD231PS splat3f000000<>+0(SB), Z7, Z11
+	VMULPS       Z4, Z4, Z12
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z6, Z6, Z14
+	VMULPS       Z7, Z7, Z15
+	VMOVUPS      Z8, K1, Z12
+	VMOVUPS      Z9, K2, Z13
+	VMOVUPS      Z10, K3, Z14
+	VMOVUPS      Z11, K4, Z15
+	VSQRTPS      Z8, Z8
+	VSQRTPS      Z9, Z9
+	VSQRTPS      Z10, Z10
+	VSQRTPS      Z11, Z11
+	VMOVUPS      Z8, K1, Z4
+	VMOVUPS      Z9, K2, Z5
+	VMOVUPS      Z10, K3, Z6
+	VMOVUPS      Z11, K4, Z7
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z8
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z9
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z10
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z11
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3d38535e<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3d38535e<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3d38535e<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3d38535e<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3d999399<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3d999399<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3d999399<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3d999399<>+0(SB), Z15, Z11
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z12, Z8
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z13, Z9
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z14, Z10
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z15, Z11
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z13, Z9, Z9
+	VMULPS       Z14, Z10, Z10
+	VMULPS       Z15, Z11, Z11
+	VFMADD213PS  Z4, Z4, Z8
+	VFMADD213PS  Z5, Z5, Z9
+	VFMADD213PS  Z6, Z6, Z10
+	VFMADD213PS  Z7, Z7, Z11
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z4
+	VSUBPS       Z8, Z4, Z5
+	VSUBPS       Z9, Z4, Z6
+	VSUBPS       Z10, Z4, Z7
+	VSUBPS       Z11, Z4, Z4
+	VADDPS       Z8, Z8, Z8
+	VADDPS       Z9, Z9, Z9
+	VADDPS       Z10, Z10, Z10
+	VADDPS       Z11, Z11, Z11
+	VMOVUPS      Z8, K1, Z5
+	VMOVUPS      Z9, K2, Z6
+	VMOVUPS      Z10, K3, Z7
+	VMOVUPS      Z11, K4, Z4
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z0, K1
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z1, K2
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z2, K3
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z3, K4
+	VMOVUPS      splat40490fdb<>+0(SB), Z0
+	VSUBPS       Z5, Z0, Z1
+	VSUBPS       Z6, Z0, Z2
+	VSUBPS       Z7, Z0, Z3
+	VSUBPS       Z4, Z0, Z0
+	VMOVUPS      Z1, K1, Z5
+	VMOVUPS      Z2, K2, Z6
+	VMOVUPS      Z3, K3, Z7
+	VMOVUPS      Z0, K4, Z4
+	VMOVUPS      Z5, (DX)(DI*1)
+	VMOVUPS      Z6, 64(DX)(DI*1)
+	VMOVUPS      Z7, 128(DX)(DI*1)
+	VMOVUPS      Z4, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VFNMADD231PS splat3f000000<>+0(SB), Z1, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      Z2, K1, Z3
+	VSQRTPS      Z2, Z2
+	VMOVUPS      Z2, K1, Z1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z2
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d38535e<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d999399<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z3, Z2
+	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z1, Z1, Z2
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z1
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z2, Z2, Z2
+	VMOVUPS      Z2, K1, Z1
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z0, K1
+	VMOVUPS      splat40490fdb<>+0(SB), Z0
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z1, Z2, K2
+	VMOVUPS      splat3f000000<>+0(SB), Z2
+	VFNMADD231PS splat3f000000<>+0(SB), Z1, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      Z2, K2, Z3
+	VSQRTPS      Z2, Z2
+	VMOVUPS      Z2, K2, Z1
+	VMOVUPS      splat3d1bff0b<>+0(SB), Z2
+	VFMADD213PS  splat3cd988e9<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d38535e<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3d999399<>+0(SB), Z3, Z2
+	VFMADD213PS  splat3e2aaaaf<>+0(SB), Z3, Z2
+	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z1, Z1, Z2
+	VMOVUPS      splat3fc90fdb<>+0(SB), Z1
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z2, Z2, Z2
+	VMOVUPS      Z2, K2, Z1
+	VCMPPS       $0x11, splat00000000<>+0(SB), Z0, K2
+	VMOVUPS      splat40490fdb<>+0(SB), Z0
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS      Z1, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAtanAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAtanAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VMOVUPS     128(BX)(DI*1), Z2
+	VMOVUPS     192(BX)(DI*1), Z3
+	VANDPS      Z4, Z0, Z5
+	VANDPS      Z4, Z1, Z6
+	VANDPS      Z4, Z2, Z7
+	VANDPS      Z4, Z3, Z8
+	VCMPPS      $0x11, Z5, Z9, K1
+	VCMPPS      $0x11, Z6, Z9, K2
+	VCMPPS      $0x11, Z7, Z9, K3
+	VCMPPS      $0x11, Z8, Z9, K4
+	VDIVPS      Z5, Z9, Z10
+	VDIVPS      Z6, Z9, Z11
+	VDIVPS      Z7, Z9, Z12
+	VDIVPS      Z8, Z9, Z13
+	VMOVUPS     Z10, K1, Z5
+	VMOVUPS     Z11, K2, Z6
+	VMOVUPS     Z12, K3, Z7
+	VMOVUPS     Z13, K4, Z8
+	VMULPS      Z5, Z5, Z10
+	VMULPS      Z6, Z6, Z11
+	VMULPS      Z7, Z7, Z12
+	VMULPS      Z8, Z8, Z13
+	VMOVUPS     splat3b7d691d<>+0(SB), Z14
+	VMOVUPS     splat3b7d691d<>+0(SB), Z15
+	VMOVUPS     splat3b7d691d<>+0(SB), Z16
+	VMOVUPS     splat3b7d691d<>+0(SB), Z17
+	VFMADD213PS splatbca40f22<>+0(SB), Z10, Z14
+	VFMADD213PS splatbca40f22<>+0(SB), Z11, Z15
+	VFMADD213PS splatbca40f22<>+0(SB), Z12, Z16
+	VFMADD213PS splatbca40f22<>+0(SB), Z13, Z17
+	VFMADD213PS splat3d485a62<>+0(SB), Z10, Z14
+	VFMADD213PS splat3d485a62<>+0(SB), Z11, Z15
+	VFMADD213PS splat3d485a62<>+0(SB), Z12, Z16
+	VFMADD213PS splat3d485a62<>+0(SB), Z13, Z17
+	VFMADD213PS splatbda409cd<>+0(SB), Z10, Z14
+	VFMADD213PS splatbda409cd<>+0(SB), Z11, Z15
+	VFMADD213PS splatbda409cd<>+0(SB), Z12, Z16
+	VFMADD213PS splatbda409cd<>+0(SB), Z13, Z17
+	VFMADD213PS splat3dde87df<>+0(SB), Z10, Z14
+	VFMADD213PS splat3dde87df<>+0(SB), Z11, Z15
+	VFMADD213PS splat3dde87df<>+0(SB), Z12, Z16
+	VFMADD213PS splat3dde87df<>+0(SB), Z13, Z17
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z10, Z14
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z11, Z15
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z12, Z16
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z13, Z17
+	VFMADD213PS splat3e4cc958<>+0(SB), Z10, Z14
+	VFMADD213PS splat3e4cc958<>+0(SB), Z11, Z15
+	VFMADD213PS splat3e4cc958<>+0(SB), Z12, Z16
+	VFMADD213PS splat3e4cc958<>+0(SB), Z13, Z17
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z10, Z14
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z11, Z15
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z12, Z16
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z13, Z17
+	VMULPS      Z10, Z14, Z10
+	VMULPS      Z11, Z15, Z11
+	VMULPS      Z12, Z16, Z12
+	VMULPS      Z13, Z17, Z13
+	VFMADD213PS Z5, Z5, Z10
+	VFMADD213PS Z6, Z6, Z11
+	VFMADD213PS Z7, Z7, Z12
+	VFMADD213PS Z8, Z8, Z13
+	VMOVUPS     splat3fc90fdb<>+0(SB), Z5
+	VSUBPS      Z10, Z5, Z6
+	VSUBPS      Z11, Z5, Z7
+	VSUBPS      Z12, Z5, Z8
+	VSUBPS      Z13, Z5, Z5
+	VMOVUPS     Z6, K1, Z10
+	VMOVUPS     Z7, K2, Z11
+	VMOVUPS     Z8, K3, Z12
+	VMOVUPS     Z5, K4, Z13
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VANDPS      splat80000000<>+0(SB), Z1, Z1
+	VANDPS      splat80000000<>+0(SB), Z2, Z2
+	VANDPS      splat80000000<>+0(SB), Z3, Z3
+	VXORPS      Z0, Z10, Z0
+	VXORPS      Z1, Z11, Z1
+	VXORPS      Z2, Z12, Z2
+	VXORPS      Z3, Z13, Z3
+	VMOVUPS     Z0, (DX)(DI*1)
+	VMOVUPS     Z1, 64(DX)(DI*1)
+	VMOVUPS     Z2, 128(DX)(DI*1)
+	VMOVUPS     Z3, 192(DX)(DI*1)
+	ADDQ        $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Z0
+	VANDPS      Z4, Z0, Z1
+	VCMPPS      $0x11, Z1, Z9, K1
+	VDIVPS      Z1, Z9, Z2
+	VMOVUPS     Z2, K1, Z1
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3b7d691d<>+0(SB), Z3
+	VFMADD213PS splatbca40f22<>+0(SB), Z2, Z3
+	VFMADD213PS splat3d485a62<>+0(SB), Z2, Z3
+	VFMADD213PS splatbda409cd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3dde87df<>+0(SB), Z2, Z3
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3e4cc958<>+0(SB), Z2, Z3
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z2, Z3
+	VMULPS      Z2, Z3, Z2
+	VFMADD213PS Z1, Z1, Z2
+	VMOVUPS     splat3fc90fdb<>+0(SB), Z1
+	VSUBPS      Z2, Z1, Z1
+	VMOVUPS     Z1, K1, Z2
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z2, Z0
+	VMOVUPS     Z0, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits8:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VANDPS      Z4, Z0, Z1
+	VCMPPS      $0x11, Z1, Z9, K2
+	VDIVPS      Z1, Z9, Z2
+	VMOVUPS     Z2, K2, Z1
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3b7d691d<>+0(SB), Z3
+	VFMADD213PS splatbca40f22<>+0(SB), Z2, Z3
+	VFMADD213PS splat3d485a62<>+0(SB), Z2, Z3
+	VFMADD213PS splatbda409cd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3dde87df<>+0(SB), Z2, Z3
+	VFMADD213PS splatbe11fdfd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3e4cc958<>+0(SB), Z2, Z3
+	VFMADD213PS splatbeaaaaa7<>+0(SB), Z2, Z3
+	VMULPS      Z2, Z3, Z2
+	VFMADD213PS Z1, Z1, Z2
+	VMOVUPS     splat3fc90fdb<>+0(SB), Z1
+	VSUBPS      Z2, Z1, Z1
+	VMOVUPS     Z1, K2, Z2
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z2, Z0
+	VMOVUPS     Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Z4
+	VMOVUPS splat3f800000<>+0(SB), Z9
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3b7d691d<>+0(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+8(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+16(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+24(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+32(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+40(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+48(SB)/8, $0x3b7d691d3b7d691d
+DATA splat3b7d691d<>+56(SB)/8, $0x3b7d691d3b7d691d
+GLOBL splat3b7d691d<>(SB), RODATA|NOPTR, $64
+
+DATA splatbca40f22<>+0(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+8(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+16(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+24(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+32(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+40(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+48(SB)/8, $0xbca40f22bca40f22
+DATA splatbca40f22<>+56(SB)/8, $0xbca40f22bca40f22
+GLOBL splatbca40f22<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d485a62<>+0(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+8(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+16(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+24(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+32(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+40(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+48(SB)/8, $0x3d485a623d485a62
+DATA splat3d485a62<>+56(SB)/8, $0x3d485a623d485a62
+GLOBL splat3d485a62<>(SB), RODATA|NOPTR, $64
+
+DATA splatbda409cd<>+0(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+8(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+16(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+24(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+32(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+40(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+48(SB)/8, $0xbda409cdbda409cd
+DATA splatbda409cd<>+56(SB)/8, $0xbda409cdbda409cd
+GLOBL splatbda409cd<>(SB), RODATA|NOPTR, $64
+
+DATA splat3dde87df<>+0(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+8(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+16(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+24(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+32(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+40(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+48(SB)/8, $0x3dde87df3dde87df
+DATA splat3dde87df<>+56(SB)/8, $0x3dde87df3dde87df
+GLOBL splat3dde87df<>(SB), RODATA|NOPTR, $64
+
+DATA splatbe11fdfd<>+0(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+8(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+16(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+24(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+32(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+40(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+48(SB)/8, $0xbe11fdfdbe11fdfd
+DATA splatbe11fdfd<>+56(SB)/8, $0xbe11fdfdbe11fdfd
+GLOBL splatbe11fdfd<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e4cc958<>+0(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+8(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+16(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+24(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+32(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+40(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+48(SB)/8, $0x3e4cc9583e4cc958
+DATA splat3e4cc958<>+56(SB)/8, $0x3e4cc9583e4cc958
+GLOBL splat3e4cc958<>(SB), RODATA|NOPTR, $64
+
+DATA splatbeaaaaa7<>+0(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+8(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+16(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+24(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+32(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+40(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+48(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA splatbeaaaaa7<>+56(SB)/8, $0xbeaaaaa7beaaaaa7
+GLOBL splatbeaaaaa7<>(SB), RODATA|NOPTR, $64
+
+// func mapSinhAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapSinhAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z4
+	VANDPS       splat7fffffff<>+0(SB), Z1, Z5
+	VANDPS       splat7fffffff<>+0(SB), Z2, Z6
+	VANDPS       splat7fffffff<>+0(SB), Z3, Z7
+	VMULPS       splat3f000000<>+0(SB), Z4, Z8
+	VMULPS       splat3f000000<>+0(SB), Z5, Z9
+	VMULPS       splat3f000000<>+0(SB), Z6, Z10
+	VMULPS       splat3f000000<>+0(SB), Z7, Z11
+	VMOVUPS      splatc2d00000<>+0(SB), Z12
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMOVUPS      splat42b20000<>+0(SB), Z12
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMOVUPS      splat4b4000fe<>+0(SB), Z12
+	VMOVUPS      splat4b4000fe<>+0(SB), Z13
+	VMOVUPS      splat4b4000fe<>+0(SB), Z14
+	VMOVUPS      splat4b4000fe<>+0(SB), Z15
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z8, Z12
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z9, Z13
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z10, Z14
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z11, Z15
+	VSUBPS       splat4b4000fe<>+0(SB), Z12, Z16
+	VSUBPS       splat4b4000fe<>+0(SB), Z13, Z17
+	VSUBPS       splat4b4000fe<>+0(SB), Z14, Z18
+	VSUBPS       splat4b4000fe<>+0(SB), Z15, Z19
+	VFNMADD231PS splat3f318000<>+0(SB), Z16, Z8
+	VFNMADD231PS splat3f318000<>+0(SB), Z17, Z9
+	VFNMADD231PS splat3f318000<>+0(SB), Z18, Z10
+	VFNMADD231PS splat3f318000<>+0(SB), Z19, Z11
+	VFNMADD231PS splatb95e8083<>+0(SB), Z16, Z8
+	VFNMADD231PS splatb95e8083<>+0(SB), Z17, Z9
+	VFNMADD231PS splatb95e8083<>+0(SB), Z18, Z10
+	VFNMADD231PS splatb95e8083<>+0(SB), Z19, Z11
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z16
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z17
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z18
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z19
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z8, Z16
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z9, Z17
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z10, Z18
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z11, Z19
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z8, Z16
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z9, Z17
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z10, Z18
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z11, Z19
+	VFMADD213PS  splat3efffee2<>+0(SB), Z8, Z16
+	VFMADD213PS  splat3efffee2<>+0(SB), Z9, Z17
+	VFMADD213PS  splat3efffee2<>+0(SB), Z10, Z18
+	VFMADD213PS  splat3efffee2<>+0(SB), Z11, Z19
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z8, Z16
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z9, Z17
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z10, Z18
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z11, Z19
+	VFMADD213PS  splat3f800000<>+0(SB), Z8, Z16
+	VFMADD213PS  splat3f800000<>+0(SB), Z9, Z17
+	VFMADD213PS  splat3f800000<>+0(SB), Z10, Z18
+	VFMADD213PS  splat3f800000<>+0(SB), Z11, Z19
+	VPSRLD       $0x01, Z12, Z8
+	VPSRLD       $0x01, Z13, Z9
+	VPSRLD       $0x01, Z14, Z10
+	VPSRLD       $0x01, Z15, Z11
+	VPSLLD       $0x17, Z8, Z20
+	VPSLLD       $0x17, Z9, Z21
+	VPSLLD       $0x17, Z10, Z22
+	VPSLLD       $0x17, Z11, Z23
+	VMULPS       Z20, Z16, Z16
+	VMULPS       Z21, Z17, Z17
+	VMULPS       Z22, Z18, Z18
+	VMULPS       Z23, Z19, Z19
+	VPSUBD       Z8, Z12, Z8
+	VPSUBD       Z9, Z13, Z9
+	VPSUBD       Z10, Z14, Z10
+	VPSUBD       Z11, Z15, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VMULPS       Z8, Z16, Z8
+	VMULPS       Z9, Z17, Z9
+	VMULPS       Z10, Z18, Z10
+	VMULPS       Z11, Z19, Z11
+	VMULPS       splat3f000000<>+0(SB), Z8, Z12
+	VMULPS       splat3f000000<>+0(SB), Z9, Z13
+	VMULPS       splat3f000000<>+0(SB), Z10, Z14
+	VMULPS       splat3f000000<>+0(SB), Z11, Z15
+	VMULPS       Z8, Z12, Z8
+	VMULPS       Z9, Z13, Z9
+	VMULPS       Z10, Z14, Z10
+	VMULPS       Z11, Z15, Z11
+	VMOVUPS      splat3e800000<>+0(SB), Z12
+	VDIVPS       Z8, Z12, Z13
+	VDIVPS       Z9, Z12, Z14
+	VDIVPS       Z10, Z12, Z15
+	VDIVPS       Z11, Z12, Z12
+	VSUBPS       Z13, Z8, Z8
+	VSUBPS       Z14, Z9, Z9
+	VSUBPS       Z15, Z10, Z10
+	VSUBPS       Z12, Z11, Z11
+	VMULPS       Z4, Z4, Z12
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z6, Z6, Z14
+	VMULPS       Z7, Z7, Z15
+	VMOVUPS      splat32d7322b<>+0(SB), Z16
+	VMOVUPS      splat32d7322b<>+0(SB), Z17
+	VMOVUPS      splat32d7322b<>+0(SB), Z18
+	VMOVUPS      splat32d7322b<>+0(SB), Z19
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z14, Z18
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z15, Z19
+	VFMADD213PS  splat39500d01<>+0(SB), Z12, Z16
+	VFMADD213PS  splat39500d01<>+0(SB), Z13, Z17
+	VFMADD213PS  splat39500d01<>+0(SB), Z14, Z18
+	VFMADD213PS  splat39500d01<>+0(SB), Z15, Z19
+	VFMADD213PS  splat3c088889<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3c088889<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3c088889<>+0(SB), Z14, Z18
+	VFMADD213PS  splat3c088889<>+0(SB), Z15, Z19
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z12, Z16
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z13, Z17
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z14, Z18
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z15, Z19
+	VMULPS       Z12, Z16, Z12
+	VMULPS       Z13, Z17, Z13
+	VMULPS       Z14, Z18, Z14
+	VMULPS       Z15, Z19, Z15
+	VFMADD213PS  Z4, Z4, Z12
+	VFMADD213PS  Z5, Z5, Z13
+	VFMADD213PS  Z6, Z6, Z14
+	VFMADD213PS  Z7, Z7, Z15
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z4, K1
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z5, K2
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z6, K3
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z7, K4
+	VMOVUPS      Z12, K1, Z8
+	VMOVUPS      Z13, K2, Z9
+	VMOVUPS      Z14, K3, Z10
+	VMOVUPS      Z15, K4, Z11
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VANDPS       splat80000000<>+0(SB), Z1, Z1
+	VANDPS       splat80000000<>+0(SB), Z2, Z2
+	VANDPS       splat80000000<>+0(SB), Z3, Z3
+	VXORPS       Z0, Z8, Z0
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z10, Z2
+	VXORPS       Z3, Z11, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMULPS       splat3f000000<>+0(SB), Z1, Z2
+	VMOVUPS      splatc2d00000<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      splat42b20000<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      splat4b4000fe<>+0(SB), Z3
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z2, Z3
+	VSUBPS       splat4b4000fe<>+0(SB), Z3, Z4
+	VFNMADD231PS splat3f318000<>+0(SB), Z4, Z2
+	VFNMADD231PS splatb95e8083<>+0(SB), Z4, Z2
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z4
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3efffee2<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z4
+	VPSRLD       $0x01, Z3, Z2
+	VPSLLD       $0x17, Z2, Z5
+	VMULPS       Z5, Z4, Z4
+	VPSUBD       Z2, Z3, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z4, Z2
+	VMULPS       splat3f000000<>+0(SB), Z2, Z3
+	VMULPS       Z2, Z3, Z2
+	VMOVUPS      splat3e800000<>+0(SB), Z3
+	VDIVPS       Z2, Z3, Z3
+	VSUBPS       Z3, Z2, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      splat32d7322b<>+0(SB), Z4
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z3, Z4
+	VFMADD213PS  splat39500d01<>+0(SB), Z3, Z4
+	VFMADD213PS  splat3c088889<>+0(SB), Z3, Z4
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z3, Z4
+	VMULPS       Z3, Z4, Z3
+	VFMADD213PS  Z1, Z1, Z3
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z1, K1
+	VMOVUPS      Z3, K1, Z2
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VANDPS       splat7fffffff<>+0(SB), Z0, Z1
+	VMULPS       splat3f000000<>+0(SB), Z1, Z2
+	VMOVUPS      splatc2d00000<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      splat42b20000<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      splat4b4000fe<>+0(SB), Z3
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z2, Z3
+	VSUBPS       splat4b4000fe<>+0(SB), Z3, Z4
+	VFNMADD231PS splat3f318000<>+0(SB), Z4, Z2
+	VFNMADD231PS splatb95e8083<>+0(SB), Z4, Z2
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z4
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3efffee2<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z2, Z4
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z4
+	VPSRLD       $0x01, Z3, Z2
+	VPSLLD       $0x17, Z2, Z5
+	VMULPS       Z5, Z4, Z4
+	VPSUBD       Z2, Z3, Z2
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z2, Z4, Z2
+	VMULPS       splat3f000000<>+0(SB), Z2, Z3
+	VMULPS       Z2, Z3, Z2
+	VMOVUPS      splat3e800000<>+0(SB), Z3
+	VDIVPS       Z2, Z3, Z3
+	VSUBPS       Z3, Z2, Z2
+	VMULPS       Z1, Z1, Z3
+	VMOVUPS      splat32d7322b<>+0(SB), Z4
+	VFMADD213PS  splat3638ef1d<>+0(SB), Z3, Z4
+	VFMADD213PS  splat39500d01<>+0(SB), Z3, Z4
+	VFMADD213PS  splat3c088889<>+0(SB), Z3, Z4
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Z3, Z4
+	VMULPS       Z3, Z4, Z3
+	VFMADD213PS  Z1, Z1, Z3
+	VCMPPS       $0x11, splat3fa00000<>+0(SB), Z1, K2
+	VMOVUPS      Z3, K2, Z2
+	VANDPS       splat80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	JMP start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat3e800000<>+0(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+8(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+16(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+24(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+32(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+40(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+48(SB)/8, $0x3e8000003e800000
+DATA splat3e800000<>+56(SB)/8, $0x3e8000003e800000
+GLOBL splat3e800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat32d7322b<>+0(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+8(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+16(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+24(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+32(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+40(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+48(SB)/8, $0x32d7322b32d7322b
+DATA splat32d7322b<>+56(SB)/8, $0x32d7322b32d7322b
+GLOBL splat32d7322b<>(SB), RODATA|NOPTR, $64
+
+DATA splat3fa00000<>+0(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+8(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+16(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+24(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+32(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+40(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+48(SB)/8, $0x3fa000003fa00000
+DATA splat3fa00000<>+56(SB)/8, $0x3fa000003fa00000
+GLOBL splat3fa00000<>(SB), RODATA|NOPTR, $64
+
+// func mapCoshAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapCoshAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS      (BX)(DI*1), Z0
+	VMOVUPS      64(BX)(DI*1), Z1
+	VMOVUPS      128(BX)(DI*1), Z2
+	VMOVUPS      192(BX)(DI*1), Z3
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z5, Z3, Z3
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z0, Z7, Z0
+	VMINPS       Z1, Z7, Z1
+	VMINPS       Z2, Z7, Z2
+	VMINPS       Z3, Z7, Z3
+	VMOVUPS      Z8, Z10
+	VMOVUPS      Z8, Z11
+	VMOVUPS      Z8, Z12
+	VMOVUPS      Z8, Z13
+	VFMADD231PS  Z9, Z0, Z10
+	VFMADD231PS  Z9, Z1, Z11
+	VFMADD231PS  Z9, Z2, Z12
+	VFMADD231PS  Z9, Z3, Z13
+	VSUBPS       Z8, Z10, Z14
+	VSUBPS       Z8, Z11, Z15
+	VSUBPS       Z8, Z12, Z16
+	VSUBPS       Z8, Z13, Z17
+	VFNMADD231PS splat3f318000<>+0(SB), Z14, Z0
+	VFNMADD231PS splat3f318000<>+0(SB), Z15, Z1
+	VFNMADD231PS splat3f318000<>+0(SB), Z16, Z2
+	VFNMADD231PS splat3f318000<>+0(SB), Z17, Z3
+	VFNMADD231PS splatb95e8083<>+0(SB), Z14, Z0
+	VFNMADD231PS splatb95e8083<>+0(SB), Z15, Z1
+	VFNMADD231PS splatb95e8083<>+0(SB), Z16, Z2
+	VFNMADD231PS splatb95e8083<>+0(SB), Z17, Z3
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z14
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z15
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z16
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z17
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z14
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z1, Z15
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z2, Z16
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z3, Z17
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z14
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z1, Z15
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z2, Z16
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z3, Z17
+	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z14
+	VFMADD213PS  splat3efffee2<>+0(SB), Z1, Z15
+	VFMADD213PS  splat3efffee2<>+0(SB), Z2, Z16
+	VFMADD213PS  splat3efffee2<>+0(SB), Z3, Z17
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z14
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z1, Z15
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z2, Z16
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z3, Z17
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z14
+	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z15
+	VFMADD213PS  splat3f800000<>+0(SB), Z2, Z16
+	VFMADD213PS  splat3f800000<>+0(SB), Z3, Z17
+	VPSRLD       $0x01, Z10, Z0
+	VPSRLD       $0x01, Z11, Z1
+	VPSRLD       $0x01, Z12, Z2
+	VPSRLD       $0x01, Z13, Z3
+	VPSLLD       $0x17, Z0, Z18
+	VPSLLD       $0x17, Z1, Z19
+	VPSLLD       $0x17, Z2, Z20
+	VPSLLD       $0x17, Z3, Z21
+	VMULPS       Z18, Z14, Z14
+	VMULPS       Z19, Z15, Z15
+	VMULPS       Z20, Z16, Z16
+	VMULPS       Z21, Z17, Z17
+	VPSUBD       Z0, Z10, Z0
+	VPSUBD       Z1, Z11, Z1
+	VPSUBD       Z2, Z12, Z2
+	VPSUBD       Z3, Z13, Z3
+	VPSLLD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z0, Z14, Z0
+	VMULPS       Z1, Z15, Z1
+	VMULPS       Z2, Z16, Z2
+	VMULPS       Z3, Z17, Z3
+	VMULPS       Z5, Z0, Z10
+	VMULPS       Z5, Z1, Z11
+	VMULPS       Z5, Z2, Z12
+	VMULPS       Z5, Z3, Z13
+	VMULPS       Z0, Z10, Z0
+	VMULPS       Z1, Z11, Z1
+	VMULPS       Z2, Z12, Z2
+	VMULPS       Z3, Z13, Z3
+	VMOVUPS      splat3e800000<>+0(SB), Z10
+	VDIVPS       Z0, Z10, Z11
+	VDIVPS       Z1, Z10, Z12
+	VDIVPS       Z2, Z10, Z13
+	VDIVPS       Z3, Z10, Z10
+	VADDPS       Z11, Z0, Z0
+	VADDPS       Z12, Z1, Z1
+	VADDPS       Z13, Z2, Z2
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      Z0, (DX)(DI*1)
+	VMOVUPS      Z1, 64(DX)(DI*1)
+	VMOVUPS      Z2, 128(DX)(DI*1)
+	VMOVUPS      Z3, 192(DX)(DI*1)
+	ADDQ         $+256, DI
+
+fits6:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS      (BX)(DI*1), Z0
+	VANDPS       Z4, Z0, Z0
+	VMULPS       Z5, Z0, Z0
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMOVUPS      Z8, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VSUBPS       Z8, Z1, Z2
+	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
+	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VPSRLD       $0x01, Z1, Z0
+	VPSLLD       $0x17, Z0, Z3
+	VMULPS       Z3, Z2, Z2
+	VPSUBD       Z0, Z1, Z0
+	VPSLLD       $0x17, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VMULPS       Z5, Z0, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      splat3e800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (DX)(DI*1)
+	ADDQ         $+64, DI
+
+fits8:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span7
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip9
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z0
+	VANDPS       Z4, Z0, Z0
+	VMULPS       Z5, Z0, Z0
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMOVUPS      Z8, Z1
+	VFMADD231PS  Z9, Z0, Z1
+	VSUBPS       Z8, Z1, Z2
+	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z0
+	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z0
+	VMOVUPS      splat3c07d3f8<>+0(SB), Z2
+	VFMADD213PS  splat3d2b9d57<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3e2aad36<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3efffee2<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f7ffffb<>+0(SB), Z0, Z2
+	VFMADD213PS  splat3f800000<>+0(SB), Z0, Z2
+	VPSRLD       $0x01, Z1, Z0
+	VPSLLD       $0x17, Z0, Z3
+	VMULPS       Z3, Z2, Z2
+	VPSUBD       Z0, Z1, Z0
+	VPSLLD       $0x17, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VMULPS       Z5, Z0, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      splat3e800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Z4
+	VMOVUPS splat3f000000<>+0(SB), Z5
+	VMOVUPS splatc2d00000<>+0(SB), Z6
+	VMOVUPS splat42b20000<>+0(SB), Z7
+	VMOVUPS splat4b4000fe<>+0(SB), Z8
+	VMOVUPS splat3fb8aa3b<>+0(SB), Z9
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAsinhAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAsinhAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VANDPS      Z2, Z0, Z3
+	VANDPS      Z2, Z1, Z4
+	VMULPS      Z3, Z3, Z5
+	VMULPS      Z4, Z4, Z6
+	VADDPS      Z7, Z5, Z8
+	VADDPS      Z7, Z6, Z9
+	VSQRTPS     Z8, Z8
+	VSQRTPS     Z9, Z9
+	VADDPS      Z7, Z8, Z8
+	VADDPS      Z7, Z9, Z9
+	VDIVPS      Z8, Z5, Z5
+	VDIVPS      Z9, Z6, Z6
+	VADDPS      Z5, Z3, Z5
+	VADDPS      Z6, Z4, Z6
+	VCMPPS      $0x11, Z3, Z10, K1
+	VCMPPS      $0x11, Z4, Z10, K2
+	VMOVUPS     Z3, K1, Z5
+	VMOVUPS     Z4, K2, Z6
+	VADDPS      Z7, Z5, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z3, Z8
+	VSUBPS      Z7, Z4, Z9
+	VSUBPS      Z8, Z5, Z5
+	VSUBPS      Z9, Z6, Z6
+	VDIVPS      Z3, Z5, Z5
+	VDIVPS      Z4, Z6, Z6
+	VCMPPS      $0x03, Z5, Z5, K3
+	VCMPPS      $0x03, Z6, Z6, K4
+	VMOVUPS     Z11, K3, Z5
+	VMOVUPS     Z11, K4, Z6
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z3, K3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z4, K4
+	VMOVUPS     Z3, Z8
+	VMOVUPS     Z4, Z9
+	VMULPS      splat4b000000<>+0(SB), Z3, Z12
+	VMULPS      splat4b000000<>+0(SB), Z4, Z13
+	VMOVUPS     Z12, K3, Z8
+	VMOVUPS     Z13, K4, Z9
+	VPSUBD      splat3f3504f3<>+0(SB), Z8, Z12
+	VPSUBD      splat3f3504f3<>+0(SB), Z9, Z13
+	VPSRAD      $0x17, Z12, Z12
+	VPSRAD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z12, Z14
+	VPSLLD      $0x17, Z13, Z15
+	VPSUBD      Z14, Z8, Z8
+	VPSUBD      Z15, Z9, Z9
+	VSUBPS      Z7, Z8, Z8
+	VSUBPS      Z7, Z9, Z9
+	VCVTDQ2PS   Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VSUBPS      splat41b80000<>+0(SB), Z12, Z14
+	VSUBPS      splat41b80000<>+0(SB), Z13, Z15
+	VMOVUPS     Z14, K3, Z12
+	VMOVUPS     Z15, K4, Z13
+	VMOVUPS     splat3db2eda0<>+0(SB), Z14
+	VMOVUPS     splat3db2eda0<>+0(SB), Z15
+	VFMADD213PS splatbe1287d8<>+0(SB), Z8, Z14
+	VFMADD213PS splatbe1287d8<>+0(SB), Z9, Z15
+	VFMADD213PS splat3e18c356<>+0(SB), Z8, Z14
+	VFMADD213PS splat3e18c356<>+0(SB), Z9, Z15
+	VFMADD213PS splatbe29adf3<>+0(SB), Z8, Z14
+	VFMADD213PS splatbe29adf3<>+0(SB), Z9, Z15
+	VFMADD213PS splat3e4c6940<>+0(SB), Z8, Z14
+	VFMADD213PS splat3e4c6940<>+0(SB), Z9, Z15
+	VFMADD213PS splatbe800250<>+0(SB), Z8, Z14
+	VFMADD213PS splatbe800250<>+0(SB), Z9, Z15
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z8, Z14
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z9, Z15
+	VFMADD213PS splatbefffffd<>+0(SB), Z8, Z14
+	VFMADD213PS splatbefffffd<>+0(SB), Z9, Z15
+	VFMADD213PS Z7, Z8, Z14
+	VFMADD213PS Z7, Z9, Z15
+	VMULPS      Z14, Z8, Z8
+	VMULPS      Z15, Z9, Z9
+	VFMADD231PS splatb95e8083<>+0(SB), Z12, Z8
+	VFMADD231PS splatb95e8083<>+0(SB), Z13, Z9
+	VFMADD231PS splat3f318000<>+0(SB), Z12, Z8
+	VFMADD231PS splat3f318000<>+0(SB), Z13, Z9
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z3, K3
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z4, K4
+	VMOVUPS     Z3, K3, Z8
+	VMOVUPS     Z4, K4, Z9
+	VCMPPS      $0x11, Z11, Z3, K3
+	VCMPPS      $0x11, Z11, Z4, K4
+	VMOVUPS     splat7fc00000<>+0(SB), K3, Z8
+	VMOVUPS     splat7fc00000<>+0(SB), K4, Z9
+	VCMPPS      $0x00, Z11, Z3, K3
+	VCMPPS      $0x00, Z11, Z4, K4
+	VMOVUPS     splatff800000<>+0(SB), K3, Z8
+	VMOVUPS     splatff800000<>+0(SB), K4, Z9
+	VADDPS      Z5, Z8, Z3
+	VADDPS      Z6, Z9, Z4
+	VADDPS      splat3f317218<>+0(SB), Z3, Z5
+	VADDPS      splat3f317218<>+0(SB), Z4, Z6
+	VMOVUPS     Z5, K1, Z3
+	VMOVUPS     Z6, K2, Z4
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VANDPS      splat80000000<>+0(SB), Z1, Z1
+	VXORPS      Z0, Z3, Z0
+	VXORPS      Z1, Z4, Z1
+	VMOVUPS     Z0, (DX)(DI*1)
+	VMOVUPS     Z1, 64(DX)(DI*1)
+	ADDQ        $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Z0
+	VANDPS      Z2, Z0, Z1
+	VMULPS      Z1, Z1, Z3
+	VADDPS      Z7, Z3, Z4
+	VSQRTPS     Z4, Z4
+	VADDPS      Z7, Z4, Z4
+	VDIVPS      Z4, Z3, Z3
+	VADDPS      Z3, Z1, Z3
+	VCMPPS      $0x11, Z1, Z10, K1
+	VMOVUPS     Z1, K1, Z3
+	VADDPS      Z7, Z3, Z1
+	VSUBPS      Z7, Z1, Z4
+	VSUBPS      Z4, Z3, Z3
+	VDIVPS      Z1, Z3, Z3
+	VCMPPS      $0x03, Z3, Z3, K2
+	VMOVUPS     Z11, K2, Z3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z1, K2
+	VMOVUPS     Z1, Z4
+	VMULPS      splat4b000000<>+0(SB), Z1, Z5
+	VMOVUPS     Z5, K2, Z4
+	VPSUBD      splat3f3504f3<>+0(SB), Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z7, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K2, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z7, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z1, K2
+	VMOVUPS     Z1, K2, Z4
+	VCMPPS      $0x11, Z11, Z1, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z4
+	VCMPPS      $0x00, Z11, Z1, K2
+	VMOVUPS     splatff800000<>+0(SB), K2, Z4
+	VADDPS      Z3, Z4, Z1
+	VADDPS      splat3f317218<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K1, Z1
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits8:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VANDPS      Z2, Z0, Z1
+	VMULPS      Z1, Z1, Z3
+	VADDPS      Z7, Z3, Z4
+	VSQRTPS     Z4, Z4
+	VADDPS      Z7, Z4, Z4
+	VDIVPS      Z4, Z3, Z3
+	VADDPS      Z3, Z1, Z3
+	VCMPPS      $0x11, Z1, Z10, K2
+	VMOVUPS     Z1, K2, Z3
+	VADDPS      Z7, Z3, Z1
+	VSUBPS      Z7, Z1, Z4
+	VSUBPS      Z4, Z3, Z3
+	VDIVPS      Z1, Z3, Z3
+	VCMPPS      $0x03, Z3, Z3, K3
+	VMOVUPS     Z11, K3, Z3
+	VCMPPS      $0x11, splat00800000<>+0(SB), Z1, K3
+	VMOVUPS     Z1, Z4
+	VMULPS      splat4b000000<>+0(SB), Z1, Z5
+	VMOVUPS     Z5, K3, Z4
+	VPSUBD      splat3f3504f3<>+0(SB), Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z7, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K3, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z7, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z1, K3
+	VMOVUPS     Z1, K3, Z4
+	VCMPPS      $0x11, Z11, Z1, K3
+	VMOVUPS     splat7fc00000<>+0(SB), K3, Z4
+	VCMPPS      $0x00, Z11, Z1, K3
+	VMOVUPS     splatff800000<>+0(SB), K3, Z4
+	VADDPS      Z3, Z4, Z1
+	VADDPS      splat3f317218<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K2, Z1
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Z2
+	VMOVUPS splat3f800000<>+0(SB), Z7
+	VMOVUPS splat4e800000<>+0(SB), Z10
+	VMOVUPS splat00000000<>+0(SB), Z11
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+DATA splat4e800000<>+0(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+8(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+16(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+24(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+32(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+40(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+48(SB)/8, $0x4e8000004e800000
+DATA splat4e800000<>+56(SB)/8, $0x4e8000004e800000
+GLOBL splat4e800000<>(SB), RODATA|NOPTR, $64
+
+// func mapAcoshAVX512(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·mapAcoshAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VSUBPS      Z2, Z0, Z3
+	VSUBPS      Z2, Z1, Z4
+	VADDPS      Z3, Z3, Z5
+	VADDPS      Z4, Z4, Z6
+	VFMADD231PS Z3, Z3, Z5
+	VFMADD231PS Z4, Z4, Z6
+	VSQRTPS     Z5, Z5
+	VSQRTPS     Z6, Z6
+	VADDPS      Z5, Z3, Z3
+	VADDPS      Z6, Z4, Z4
+	VCMPPS      $0x11, Z0, Z7, K1
+	VCMPPS      $0x11, Z1, Z7, K2
+	VMOVUPS     Z0, K1, Z3
+	VMOVUPS     Z1, K2, Z4
+	VADDPS      Z2, Z3, Z5
+	VADDPS      Z2, Z4, Z6
+	VSUBPS      Z2, Z5, Z10
+	VSUBPS      Z2, Z6, Z11
+	VSUBPS      Z10, Z3, Z3
+	VSUBPS      Z11, Z4, Z4
+	VDIVPS      Z5, Z3, Z3
+	VDIVPS      Z6, Z4, Z4
+	VCMPPS      $0x03, Z3, Z3, K3
+	VCMPPS      $0x03, Z4, Z4, K4
+	VMOVUPS     Z8, K3, Z3
+	VMOVUPS     Z8, K4, Z4
+	VCMPPS      $0x11, Z9, Z5, K3
+	VCMPPS      $0x11, Z9, Z6, K4
+	VMOVUPS     Z5, Z10
+	VMOVUPS     Z6, Z11
+	VMULPS      splat4b000000<>+0(SB), Z5, Z12
+	VMULPS      splat4b000000<>+0(SB), Z6, Z13
+	VMOVUPS     Z12, K3, Z10
+	VMOVUPS     Z13, K4, Z11
+	VPSUBD      splat3f3504f3<>+0(SB), Z10, Z12
+	VPSUBD      splat3f3504f3<>+0(SB), Z11, Z13
+	VPSRAD      $0x17, Z12, Z12
+	VPSRAD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z12, Z14
+	VPSLLD      $0x17, Z13, Z15
+	VPSUBD      Z14, Z10, Z10
+	VPSUBD      Z15, Z11, Z11
+	VSUBPS      Z2, Z10, Z10
+	VSUBPS      Z2, Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VSUBPS      splat41b80000<>+0(SB), Z12, Z14
+	VSUBPS      splat41b80000<>+0(SB), Z13, Z15
+	VMOVUPS     Z14, K3, Z12
+	VMOVUPS     Z15, K4, Z13
+	VMOVUPS     splat3db2eda0<>+0(SB), Z14
+	VMOVUPS     splat3db2eda0<>+0(SB), Z15
+	VFMADD213PS splatbe1287d8<>+0(SB), Z10, Z14
+	VFMADD213PS splatbe1287d8<>+0(SB), Z11, Z15
+	VFMADD213PS splat3e18c356<>+0(SB), Z10, Z14
+	VFMADD213PS splat3e18c356<>+0(SB), Z11, Z15
+	VFMADD213PS splatbe29adf3<>+0(SB), Z10, Z14
+	VFMADD213PS splatbe29adf3<>+0(SB), Z11, Z15
+	VFMADD213PS splat3e4c6940<>+0(SB), Z10, Z14
+	VFMADD213PS splat3e4c6940<>+0(SB), Z11, Z15
+	VFMADD213PS splatbe800250<>+0(SB), Z10, Z14
+	VFMADD213PS splatbe800250<>+0(SB), Z11, Z15
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z10, Z14
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z11, Z15
+	VFMADD213PS splatbefffffd<>+0(SB), Z10, Z14
+	VFMADD213PS splatbefffffd<>+0(SB), Z11, Z15
+	VFMADD213PS Z2, Z10, Z14
+	VFMADD213PS Z2, Z11, Z15
+	VMULPS      Z14, Z10, Z10
+	VMULPS      Z15, Z11, Z11
+	VFMADD231PS splatb95e8083<>+0(SB), Z12, Z10
+	VFMADD231PS splatb95e8083<>+0(SB), Z13, Z11
+	VFMADD231PS splat3f318000<>+0(SB), Z12, Z10
+	VFMADD231PS splat3f318000<>+0(SB), Z13, Z11
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z5, K3
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z6, K4
+	VMOVUPS     Z5, K3, Z10
+	VMOVUPS     Z6, K4, Z11
+	VCMPPS      $0x11, Z8, Z5, K3
+	VCMPPS      $0x11, Z8, Z6, K4
+	VMOVUPS     splat7fc00000<>+0(SB), K3, Z10
+	VMOVUPS     splat7fc00000<>+0(SB), K4, Z11
+	VCMPPS      $0x00, Z8, Z5, K3
+	VCMPPS      $0x00, Z8, Z6, K4
+	VMOVUPS     splatff800000<>+0(SB), K3, Z10
+	VMOVUPS     splatff800000<>+0(SB), K4, Z11
+	VADDPS      Z3, Z10, Z3
+	VADDPS      Z4, Z11, Z4
+	VADDPS      splat3f317218<>+0(SB), Z3, Z5
+	VADDPS      splat3f317218<>+0(SB), Z4, Z6
+	VMOVUPS     Z5, K1, Z3
+	VMOVUPS     Z6, K2, Z4
+	VCMPPS      $0x11, Z2, Z0, K1
+	VCMPPS      $0x11, Z2, Z1, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z3
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z4
+	VMOVUPS     Z3, (DX)(DI*1)
+	VMOVUPS     Z4, 64(DX)(DI*1)
+	ADDQ        $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Z0
+	VSUBPS      Z2, Z0, Z1
+	VADDPS      Z1, Z1, Z3
+	VFMADD231PS Z1, Z1, Z3
+	VSQRTPS     Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VCMPPS      $0x11, Z0, Z7, K1
+	VMOVUPS     Z0, K1, Z1
+	VADDPS      Z2, Z1, Z3
+	VSUBPS      Z2, Z3, Z4
+	VSUBPS      Z4, Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VCMPPS      $0x03, Z1, Z1, K2
+	VMOVUPS     Z8, K2, Z1
+	VCMPPS      $0x11, Z9, Z3, K2
+	VMOVUPS     Z3, Z4
+	VMULPS      splat4b000000<>+0(SB), Z3, Z5
+	VMOVUPS     Z5, K2, Z4
+	VPSUBD      splat3f3504f3<>+0(SB), Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z2, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K2, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z2, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z3, K2
+	VMOVUPS     Z3, K2, Z4
+	VCMPPS      $0x11, Z8, Z3, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z4
+	VCMPPS      $0x00, Z8, Z3, K2
+	VMOVUPS     splatff800000<>+0(SB), K2, Z4
+	VADDPS      Z1, Z4, Z1
+	VADDPS      splat3f317218<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K1, Z1
+	VCMPPS      $0x11, Z2, Z0, K1
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z1
+	VMOVUPS     Z1, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits8:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VSUBPS      Z2, Z0, Z1
+	VADDPS      Z1, Z1, Z3
+	VFMADD231PS Z1, Z1, Z3
+	VSQRTPS     Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VCMPPS      $0x11, Z0, Z7, K2
+	VMOVUPS     Z0, K2, Z1
+	VADDPS      Z2, Z1, Z3
+	VSUBPS      Z2, Z3, Z4
+	VSUBPS      Z4, Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VCMPPS      $0x03, Z1, Z1, K3
+	VMOVUPS     Z8, K3, Z1
+	VCMPPS      $0x11, Z9, Z3, K3
+	VMOVUPS     Z3, Z4
+	VMULPS      splat4b000000<>+0(SB), Z3, Z5
+	VMOVUPS     Z5, K3, Z4
+	VPSUBD      splat3f3504f3<>+0(SB), Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z2, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K3, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z2, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z3, K3
+	VMOVUPS     Z3, K3, Z4
+	VCMPPS      $0x11, Z8, Z3, K3
+	VMOVUPS     splat7fc00000<>+0(SB), K3, Z4
+	VCMPPS      $0x00, Z8, Z3, K3
+	VMOVUPS     splatff800000<>+0(SB), K3, Z4
+	VADDPS      Z1, Z4, Z1
+	VADDPS      splat3f317218<>+0(SB), Z1, Z3
+	VMOVUPS     Z3, K2, Z1
+	VCMPPS      $0x11, Z2, Z0, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z1
+	VMOVUPS     Z1, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat3f800000<>+0(SB), Z2
+	VMOVUPS splat4e800000<>+0(SB), Z7
+	VMOVUPS splat00000000<>+0(SB), Z8
+	VMOVUPS splat00800000<>+0(SB), Z9
+	JMP     start2
+
+end3:
+	VZEROUPPER
+	RET
+
+// func mapAtanhAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mapAtanhAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Cols+0(AX), CX
+	SHLQ $0x02, CX
+	JMP  constants1
+
+start2:
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_A+0(AX), BX
+	MOVQ MapArgs_Rows+0(AX), SI
+
+row4:
+	XORQ DI, DI
+	JMP  fits6
+
+span5:
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     64(BX)(DI*1), Z1
+	VANDPS      Z2, Z0, Z3
+	VANDPS      Z2, Z1, Z4
+	VADDPS      Z3, Z3, Z5
+	VADDPS      Z4, Z4, Z6
+	VSUBPS      Z3, Z7, Z3
+	VSUBPS      Z4, Z7, Z4
+	VDIVPS      Z3, Z5, Z3
+	VDIVPS      Z4, Z6, Z4
+	VADDPS      Z7, Z3, Z5
+	VADDPS      Z7, Z4, Z6
+	VSUBPS      Z7, Z5, Z12
+	VSUBPS      Z7, Z6, Z13
+	VSUBPS      Z12, Z3, Z3
+	VSUBPS      Z13, Z4, Z4
+	VDIVPS      Z5, Z3, Z3
+	VDIVPS      Z6, Z4, Z4
+	VCMPPS      $0x03, Z3, Z3, K1
+	VCMPPS      $0x03, Z4, Z4, K2
+	VMOVUPS     Z8, K1, Z3
+	VMOVUPS     Z8, K2, Z4
+	VCMPPS      $0x11, Z9, Z5, K1
+	VCMPPS      $0x11, Z9, Z6, K2
+	VMOVUPS     Z5, Z12
+	VMOVUPS     Z6, Z13
+	VMULPS      Z10, Z5, Z14
+	VMULPS      Z10, Z6, Z15
+	VMOVUPS     Z14, K1, Z12
+	VMOVUPS     Z15, K2, Z13
+	VPSUBD      Z11, Z12, Z14
+	VPSUBD      Z11, Z13, Z15
+	VPSRAD      $0x17, Z14, Z14
+	VPSRAD      $0x17, Z15, Z15
+	VPSLLD      $0x17, Z14, Z16
+	VPSLLD      $0x17, Z15, Z17
+	VPSUBD      Z16, Z12, Z12
+	VPSUBD      Z17, Z13, Z13
+	VSUBPS      Z7, Z12, Z12
+	VSUBPS      Z7, Z13, Z13
+	VCVTDQ2PS   Z14, Z14
+	VCVTDQ2PS   Z15, Z15
+	VSUBPS      splat41b80000<>+0(SB), Z14, Z16
+	VSUBPS      splat41b80000<>+0(SB), Z15, Z17
+	VMOVUPS     Z16, K1, Z14
+	VMOVUPS     Z17, K2, Z15
+	VMOVUPS     splat3db2eda0<>+0(SB), Z16
+	VMOVUPS     splat3db2eda0<>+0(SB), Z17
+	VFMADD213PS splatbe1287d8<>+0(SB), Z12, Z16
+	VFMADD213PS splatbe1287d8<>+0(SB), Z13, Z17
+	VFMADD213PS splat3e18c356<>+0(SB), Z12, Z16
+	VFMADD213PS splat3e18c356<>+0(SB), Z13, Z17
+	VFMADD213PS splatbe29adf3<>+0(SB), Z12, Z16
+	VFMADD213PS splatbe29adf3<>+0(SB), Z13, Z17
+	VFMADD213PS splat3e4c6940<>+0(SB), Z12, Z16
+	VFMADD213PS splat3e4c6940<>+0(SB), Z13, Z17
+	VFMADD213PS splatbe800250<>+0(SB), Z12, Z16
+	VFMADD213PS splatbe800250<>+0(SB), Z13, Z17
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z12, Z16
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z13, Z17
+	VFMADD213PS splatbefffffd<>+0(SB), Z12, Z16
+	VFMADD213PS splatbefffffd<>+0(SB), Z13, Z17
+	VFMADD213PS Z7, Z12, Z16
+	VFMADD213PS Z7, Z13, Z17
+	VMULPS      Z16, Z12, Z12
+	VMULPS      Z17, Z13, Z13
+	VFMADD231PS splatb95e8083<>+0(SB), Z14, Z12
+	VFMADD231PS splatb95e8083<>+0(SB), Z15, Z13
+	VFMADD231PS splat3f318000<>+0(SB), Z14, Z12
+	VFMADD231PS splat3f318000<>+0(SB), Z15, Z13
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z5, K1
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z6, K2
+	VMOVUPS     Z5, K1, Z12
+	VMOVUPS     Z6, K2, Z13
+	VCMPPS      $0x11, Z8, Z5, K1
+	VCMPPS      $0x11, Z8, Z6, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z12
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z13
+	VCMPPS      $0x00, Z8, Z5, K1
+	VCMPPS      $0x00, Z8, Z6, K2
+	VMOVUPS     splatff800000<>+0(SB), K1, Z12
+	VMOVUPS     splatff800000<>+0(SB), K2, Z13
+	VADDPS      Z3, Z12, Z3
+	VADDPS      Z4, Z13, Z4
+	VMULPS      splat3f000000<>+0(SB), Z3, Z3
+	VMULPS      splat3f000000<>+0(SB), Z4, Z4
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VANDPS      splat80000000<>+0(SB), Z1, Z1
+	VXORPS      Z0, Z3, Z0
+	VXORPS      Z1, Z4, Z1
+	VMOVUPS     Z0, (DX)(DI*1)
+	VMOVUPS     Z1, 64(DX)(DI*1)
+	ADDQ        $+128, DI
+
+fits6:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span5
+	JMP  fits8
+
+span7:
+	VMOVUPS     (BX)(DI*1), Z0
+	VANDPS      Z2, Z0, Z1
+	VADDPS      Z1, Z1, Z3
+	VSUBPS      Z1, Z7, Z1
+	VDIVPS      Z1, Z3, Z1
+	VADDPS      Z7, Z1, Z3
+	VSUBPS      Z7, Z3, Z4
+	VSUBPS      Z4, Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VCMPPS      $0x03, Z1, Z1, K1
+	VMOVUPS     Z8, K1, Z1
+	VCMPPS      $0x11, Z9, Z3, K1
+	VMOVUPS     Z3, Z4
+	VMULPS      Z10, Z3, Z5
+	VMOVUPS     Z5, K1, Z4
+	VPSUBD      Z11, Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z7, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K1, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z7, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z3, K1
+	VMOVUPS     Z3, K1, Z4
+	VCMPPS      $0x11, Z8, Z3, K1
+	VMOVUPS     splat7fc00000<>+0(SB), K1, Z4
+	VCMPPS      $0x00, Z8, Z3, K1
+	VMOVUPS     splatff800000<>+0(SB), K1, Z4
+	VADDPS      Z1, Z4, Z1
+	VMULPS      splat3f000000<>+0(SB), Z1, Z1
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits8:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span7
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip9
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VANDPS      Z2, Z0, Z1
+	VADDPS      Z1, Z1, Z3
+	VSUBPS      Z1, Z7, Z1
+	VDIVPS      Z1, Z3, Z1
+	VADDPS      Z7, Z1, Z3
+	VSUBPS      Z7, Z3, Z4
+	VSUBPS      Z4, Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VCMPPS      $0x03, Z1, Z1, K2
+	VMOVUPS     Z8, K2, Z1
+	VCMPPS      $0x11, Z9, Z3, K2
+	VMOVUPS     Z3, Z4
+	VMULPS      Z10, Z3, Z5
+	VMOVUPS     Z5, K2, Z4
+	VPSUBD      Z11, Z4, Z5
+	VPSRAD      $0x17, Z5, Z5
+	VPSLLD      $0x17, Z5, Z6
+	VPSUBD      Z6, Z4, Z4
+	VSUBPS      Z7, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VSUBPS      splat41b80000<>+0(SB), Z5, Z6
+	VMOVUPS     Z6, K2, Z5
+	VMOVUPS     splat3db2eda0<>+0(SB), Z6
+	VFMADD213PS splatbe1287d8<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e18c356<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe29adf3<>+0(SB), Z4, Z6
+	VFMADD213PS splat3e4c6940<>+0(SB), Z4, Z6
+	VFMADD213PS splatbe800250<>+0(SB), Z4, Z6
+	VFMADD213PS splat3eaaab7a<>+0(SB), Z4, Z6
+	VFMADD213PS splatbefffffd<>+0(SB), Z4, Z6
+	VFMADD213PS Z7, Z4, Z6
+	VMULPS      Z6, Z4, Z4
+	VFMADD231PS splatb95e8083<>+0(SB), Z5, Z4
+	VFMADD231PS splat3f318000<>+0(SB), Z5, Z4
+	VCMPPS      $0x15, splat7f800000<>+0(SB), Z3, K2
+	VMOVUPS     Z3, K2, Z4
+	VCMPPS      $0x11, Z8, Z3, K2
+	VMOVUPS     splat7fc00000<>+0(SB), K2, Z4
+	VCMPPS      $0x00, Z8, Z3, K2
+	VMOVUPS     splatff800000<>+0(SB), K2, Z4
+	VADDPS      Z1, Z4, Z1
+	VMULPS      splat3f000000<>+0(SB), Z1, Z1
+	VANDPS      splat80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, K1, (DX)(DI*1)
+
+skip9:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row4
+	JMP  end3
+
+constants1:
+	VMOVUPS splat7fffffff<>+0(SB), Z2
+	VMOVUPS splat3f800000<>+0(SB), Z7
+	VMOVUPS splat00000000<>+0(SB), Z8
+	VMOVUPS splat00800000<>+0(SB), Z9
+	VMOVUPS splat4b000000<>+0(SB), Z10
+	VMOVUPS splat3f3504f3<>+0(SB), Z11
 	JMP     start2
 
 end3:
@@ -32317,16 +34386,6 @@ skip4:
 	JNZ        tile1
 	VZEROUPPER
 	RET
-
-DATA splat40000000<>+0(SB)/8, $0x4000000040000000
-DATA splat40000000<>+8(SB)/8, $0x4000000040000000
-DATA splat40000000<>+16(SB)/8, $0x4000000040000000
-DATA splat40000000<>+24(SB)/8, $0x4000000040000000
-DATA splat40000000<>+32(SB)/8, $0x4000000040000000
-DATA splat40000000<>+40(SB)/8, $0x4000000040000000
-DATA splat40000000<>+48(SB)/8, $0x4000000040000000
-DATA splat40000000<>+56(SB)/8, $0x4000000040000000
-GLOBL splat40000000<>(SB), RODATA|NOPTR, $64
 
 DATA splat40800000<>+0(SB)/8, $0x4080000040800000
 DATA splat40800000<>+8(SB)/8, $0x4080000040800000

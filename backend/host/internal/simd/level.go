@@ -33,6 +33,7 @@ type Level struct {
 
 	microkernels []*Microkernel // Of two for one format, the later counts.
 	variants     []*Level
+	arrays       arrayLoops
 	moves
 	narrowMoves
 	blockLoops

@@ -7,6 +7,9 @@ import "golang.org/x/sys/cpu"
 // Every arm64 processor that Go supports has NEON.
 func init() { registerLevel("neon", 10, neonVariants) }
 
+// NEON's loops over arrays are those in Go.
+var vectorArrays arrayLoops
+
 func neonVariants() []*Level {
 	plain := neon.level(movesNEON, narrowNEON, block).With(
 		neon.microkernel(Halves, &halvesNEON),

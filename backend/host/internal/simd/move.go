@@ -26,6 +26,9 @@ func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 	case transposes && rows <= mostStrands && cols >= block && src.Col == 4*rows && l.unweave[rows] != nil:
 		*a = MapArgs{Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
 		l.unweave[rows](a)
+	case src.Col == 0 && dst.Col == size && cols*size >= splatBytes && rows > 0 && l.arrays.splats[size] != nil:
+		*a = MapArgs{Rows: rows, Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		l.arrays.splats[size](a)
 	case size != 4 || dst.Col != 4 || cols < block || rows == 0:
 		view.Copy(dst, src, rows, cols, size)
 	case src.Col == 4 || src.Col == 0:
@@ -64,7 +67,7 @@ func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows,
 	case tensor.Float32:
 		l.Copy(a, dst.Plane(), src, rows, cols, 4)
 		return
-	case tensor.Uint8, tensor.Int8:
+	case tensor.Bool, tensor.Uint8, tensor.Int8:
 		l.loadBytes(a, dst, src, d, rows, cols)
 		return
 	case tensor.Float16:

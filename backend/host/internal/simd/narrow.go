@@ -23,7 +23,7 @@ func (m *narrowMoves) vectorised(stride int, d tensor.DType, cols int) int {
 	return cols &^ (m.granule - 1)
 }
 
-// loadBytes is [Level.Load] for uint8 and int8.
+// loadBytes is [Level.Load] for bool, uint8 and int8.
 func (m *narrowMoves) loadBytes(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows, cols int) {
 	loop, rest := m.fromUint8, fromIntegers[uint8]
 	if d == tensor.Int8 {

@@ -71,6 +71,14 @@ var neon = assembly{
 		Erf:           mapErfNEON,
 		GELUTanh:      mapGELUTanhNEON,
 		GELU:          mapGELUNEON,
+		Asin:          mapAsinNEON,
+		Acos:          mapAcosNEON,
+		Atan:          mapAtanNEON,
+		Sinh:          mapSinhNEON,
+		Cosh:          mapCoshNEON,
+		Asinh:         mapAsinhNEON,
+		Acosh:         mapAcoshNEON,
+		Atanh:         mapAtanhNEON,
 		AddInt:        mapAddIntNEON,
 		SubInt:        mapSubIntNEON,
 		MulInt:        mapMulIntNEON,
@@ -387,6 +395,30 @@ func mapGELUTanhNEON(args *MapArgs)
 
 //go:noescape
 func mapGELUNEON(args *MapArgs)
+
+//go:noescape
+func mapAsinNEON(args *MapArgs)
+
+//go:noescape
+func mapAcosNEON(args *MapArgs)
+
+//go:noescape
+func mapAtanNEON(args *MapArgs)
+
+//go:noescape
+func mapSinhNEON(args *MapArgs)
+
+//go:noescape
+func mapCoshNEON(args *MapArgs)
+
+//go:noescape
+func mapAsinhNEON(args *MapArgs)
+
+//go:noescape
+func mapAcoshNEON(args *MapArgs)
+
+//go:noescape
+func mapAtanhNEON(args *MapArgs)
 
 //go:noescape
 func mapAddIntNEON(args *MapArgs)

@@ -201,187 +201,263 @@ DATA constants<>+680(SB)/8, $0x40490fdb40490fdb
 DATA constants<>+688(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA constants<>+696(SB)/8, $0xb3bbbd2eb3bbbd2e
 
+// splata7772ced
+DATA constants<>+704(SB)/8, $0xa7772ceda7772ced
+DATA constants<>+712(SB)/8, $0xa7772ceda7772ced
+
 // splatb2d7322b
-DATA constants<>+704(SB)/8, $0xb2d7322bb2d7322b
-DATA constants<>+712(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+720(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+728(SB)/8, $0xb2d7322bb2d7322b
 
 // splatb9500d01
-DATA constants<>+720(SB)/8, $0xb9500d01b9500d01
-DATA constants<>+728(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+736(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+744(SB)/8, $0xb9500d01b9500d01
 
 // splatbe2aaaab
-DATA constants<>+736(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+744(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+752(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+760(SB)/8, $0xbe2aaaabbe2aaaab
 
 // splat47000000
-DATA constants<>+752(SB)/8, $0x4700000047000000
-DATA constants<>+760(SB)/8, $0x4700000047000000
+DATA constants<>+768(SB)/8, $0x4700000047000000
+DATA constants<>+776(SB)/8, $0x4700000047000000
 
 // splat3ea2f983
-DATA constants<>+768(SB)/8, $0x3ea2f9833ea2f983
-DATA constants<>+776(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+784(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+792(SB)/8, $0x3ea2f9833ea2f983
 
 // splat42b00000
-DATA constants<>+784(SB)/8, $0x42b0000042b00000
-DATA constants<>+792(SB)/8, $0x42b0000042b00000
+DATA constants<>+800(SB)/8, $0x42b0000042b00000
+DATA constants<>+808(SB)/8, $0x42b0000042b00000
 
 // splatc2b20000
-DATA constants<>+800(SB)/8, $0xc2b20000c2b20000
-DATA constants<>+808(SB)/8, $0xc2b20000c2b20000
+DATA constants<>+816(SB)/8, $0xc2b20000c2b20000
+DATA constants<>+824(SB)/8, $0xc2b20000c2b20000
 
 // splat4b40007f
-DATA constants<>+816(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+824(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+832(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+840(SB)/8, $0x4b40007f4b40007f
 
 // splatbfb8aa3b
-DATA constants<>+832(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+840(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+848(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+856(SB)/8, $0xbfb8aa3bbfb8aa3b
 
 // splat3f317218
-DATA constants<>+848(SB)/8, $0x3f3172183f317218
-DATA constants<>+856(SB)/8, $0x3f3172183f317218
+DATA constants<>+864(SB)/8, $0x3f3172183f317218
+DATA constants<>+872(SB)/8, $0x3f3172183f317218
 
 // splatc110cccd
-DATA constants<>+864(SB)/8, $0xc110cccdc110cccd
-DATA constants<>+872(SB)/8, $0xc110cccdc110cccd
+DATA constants<>+880(SB)/8, $0xc110cccdc110cccd
+DATA constants<>+888(SB)/8, $0xc110cccdc110cccd
 
 // splat4110cccd
-DATA constants<>+880(SB)/8, $0x4110cccd4110cccd
-DATA constants<>+888(SB)/8, $0x4110cccd4110cccd
+DATA constants<>+896(SB)/8, $0x4110cccd4110cccd
+DATA constants<>+904(SB)/8, $0x4110cccd4110cccd
 
 // splat326506df
-DATA constants<>+896(SB)/8, $0x326506df326506df
-DATA constants<>+904(SB)/8, $0x326506df326506df
+DATA constants<>+912(SB)/8, $0x326506df326506df
+DATA constants<>+920(SB)/8, $0x326506df326506df
 
 // splat37acc924
-DATA constants<>+912(SB)/8, $0x37acc92437acc924
-DATA constants<>+920(SB)/8, $0x37acc92437acc924
+DATA constants<>+928(SB)/8, $0x37acc92437acc924
+DATA constants<>+936(SB)/8, $0x37acc92437acc924
 
 // splat3b650ed7
-DATA constants<>+928(SB)/8, $0x3b650ed73b650ed7
-DATA constants<>+936(SB)/8, $0x3b650ed73b650ed7
+DATA constants<>+944(SB)/8, $0x3b650ed73b650ed7
+DATA constants<>+952(SB)/8, $0x3b650ed73b650ed7
 
 // splat3e0904d2
-DATA constants<>+944(SB)/8, $0x3e0904d23e0904d2
-DATA constants<>+952(SB)/8, $0x3e0904d23e0904d2
+DATA constants<>+960(SB)/8, $0x3e0904d23e0904d2
+DATA constants<>+968(SB)/8, $0x3e0904d23e0904d2
 
 // splat35508914
-DATA constants<>+960(SB)/8, $0x3550891435508914
-DATA constants<>+968(SB)/8, $0x3550891435508914
+DATA constants<>+976(SB)/8, $0x3550891435508914
+DATA constants<>+984(SB)/8, $0x3550891435508914
 
 // splat39ac36f0
-DATA constants<>+976(SB)/8, $0x39ac36f039ac36f0
-DATA constants<>+984(SB)/8, $0x39ac36f039ac36f0
+DATA constants<>+992(SB)/8, $0x39ac36f039ac36f0
+DATA constants<>+1000(SB)/8, $0x39ac36f039ac36f0
 
 // splat3cd3f906
-DATA constants<>+992(SB)/8, $0x3cd3f9063cd3f906
-DATA constants<>+1000(SB)/8, $0x3cd3f9063cd3f906
+DATA constants<>+1008(SB)/8, $0x3cd3f9063cd3f906
+DATA constants<>+1016(SB)/8, $0x3cd3f9063cd3f906
 
 // splat3eef2d0f
-DATA constants<>+1008(SB)/8, $0x3eef2d0f3eef2d0f
-DATA constants<>+1016(SB)/8, $0x3eef2d0f3eef2d0f
+DATA constants<>+1024(SB)/8, $0x3eef2d0f3eef2d0f
+DATA constants<>+1032(SB)/8, $0x3eef2d0f3eef2d0f
 
 // splatc07ccccd
-DATA constants<>+1024(SB)/8, $0xc07ccccdc07ccccd
-DATA constants<>+1032(SB)/8, $0xc07ccccdc07ccccd
+DATA constants<>+1040(SB)/8, $0xc07ccccdc07ccccd
+DATA constants<>+1048(SB)/8, $0xc07ccccdc07ccccd
 
 // splat407ccccd
-DATA constants<>+1040(SB)/8, $0x407ccccd407ccccd
-DATA constants<>+1048(SB)/8, $0x407ccccd407ccccd
+DATA constants<>+1056(SB)/8, $0x407ccccd407ccccd
+DATA constants<>+1064(SB)/8, $0x407ccccd407ccccd
 
 // splat32a8653b
-DATA constants<>+1056(SB)/8, $0x32a8653b32a8653b
-DATA constants<>+1064(SB)/8, $0x32a8653b32a8653b
+DATA constants<>+1072(SB)/8, $0x32a8653b32a8653b
+DATA constants<>+1080(SB)/8, $0x32a8653b32a8653b
 
 // splatb602ec48
-DATA constants<>+1072(SB)/8, $0xb602ec48b602ec48
-DATA constants<>+1080(SB)/8, $0xb602ec48b602ec48
+DATA constants<>+1088(SB)/8, $0xb602ec48b602ec48
+DATA constants<>+1096(SB)/8, $0xb602ec48b602ec48
 
 // splat3916cbb9
-DATA constants<>+1088(SB)/8, $0x3916cbb93916cbb9
-DATA constants<>+1096(SB)/8, $0x3916cbb93916cbb9
+DATA constants<>+1104(SB)/8, $0x3916cbb93916cbb9
+DATA constants<>+1112(SB)/8, $0x3916cbb93916cbb9
 
 // splat3b798d83
-DATA constants<>+1104(SB)/8, $0x3b798d833b798d83
-DATA constants<>+1112(SB)/8, $0x3b798d833b798d83
+DATA constants<>+1120(SB)/8, $0x3b798d833b798d83
+DATA constants<>+1128(SB)/8, $0x3b798d833b798d83
 
 // splat3d509503
-DATA constants<>+1120(SB)/8, $0x3d5095033d509503
-DATA constants<>+1128(SB)/8, $0x3d5095033d509503
+DATA constants<>+1136(SB)/8, $0x3d5095033d509503
+DATA constants<>+1144(SB)/8, $0x3d5095033d509503
 
 // splat3e4f7216
-DATA constants<>+1136(SB)/8, $0x3e4f72163e4f7216
-DATA constants<>+1144(SB)/8, $0x3e4f72163e4f7216
+DATA constants<>+1152(SB)/8, $0x3e4f72163e4f7216
+DATA constants<>+1160(SB)/8, $0x3e4f72163e4f7216
 
 // splat3f906eba
-DATA constants<>+1152(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+1160(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1168(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1176(SB)/8, $0x3f906eba3f906eba
 
 // splat3a806e74
-DATA constants<>+1168(SB)/8, $0x3a806e743a806e74
-DATA constants<>+1176(SB)/8, $0x3a806e743a806e74
+DATA constants<>+1184(SB)/8, $0x3a806e743a806e74
+DATA constants<>+1192(SB)/8, $0x3a806e743a806e74
 
 // splat3c6ecf63
-DATA constants<>+1184(SB)/8, $0x3c6ecf633c6ecf63
-DATA constants<>+1192(SB)/8, $0x3c6ecf633c6ecf63
+DATA constants<>+1200(SB)/8, $0x3c6ecf633c6ecf63
+DATA constants<>+1208(SB)/8, $0x3c6ecf633c6ecf63
 
 // splat3dedc31e
-DATA constants<>+1200(SB)/8, $0x3dedc31e3dedc31e
-DATA constants<>+1208(SB)/8, $0x3dedc31e3dedc31e
+DATA constants<>+1216(SB)/8, $0x3dedc31e3dedc31e
+DATA constants<>+1224(SB)/8, $0x3dedc31e3dedc31e
 
 // splat3f034b39
-DATA constants<>+1216(SB)/8, $0x3f034b393f034b39
-DATA constants<>+1224(SB)/8, $0x3f034b393f034b39
+DATA constants<>+1232(SB)/8, $0x3f034b393f034b39
+DATA constants<>+1240(SB)/8, $0x3f034b393f034b39
 
 // splat3d922279
-DATA constants<>+1232(SB)/8, $0x3d9222793d922279
-DATA constants<>+1240(SB)/8, $0x3d9222793d922279
+DATA constants<>+1248(SB)/8, $0x3d9222793d922279
+DATA constants<>+1256(SB)/8, $0x3d9222793d922279
 
 // splat3fcc422a
-DATA constants<>+1248(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+1256(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1264(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1272(SB)/8, $0x3fcc422a3fcc422a
 
-// splat2f800000
-DATA constants<>+1264(SB)/8, $0x2f8000002f800000
-DATA constants<>+1272(SB)/8, $0x2f8000002f800000
+// splat3d1bff0b
+DATA constants<>+1280(SB)/8, $0x3d1bff0b3d1bff0b
+DATA constants<>+1288(SB)/8, $0x3d1bff0b3d1bff0b
 
-// splat4f800000
-DATA constants<>+1280(SB)/8, $0x4f8000004f800000
-DATA constants<>+1288(SB)/8, $0x4f8000004f800000
+// splat3cd988e9
+DATA constants<>+1296(SB)/8, $0x3cd988e93cd988e9
+DATA constants<>+1304(SB)/8, $0x3cd988e93cd988e9
 
-// splat4f000000
-DATA constants<>+1296(SB)/8, $0x4f0000004f000000
-DATA constants<>+1304(SB)/8, $0x4f0000004f000000
+// splat3d38535e
+DATA constants<>+1312(SB)/8, $0x3d38535e3d38535e
+DATA constants<>+1320(SB)/8, $0x3d38535e3d38535e
 
-// splatcf000000
-DATA constants<>+1312(SB)/8, $0xcf000000cf000000
-DATA constants<>+1320(SB)/8, $0xcf000000cf000000
+// splat3d999399
+DATA constants<>+1328(SB)/8, $0x3d9993993d999399
+DATA constants<>+1336(SB)/8, $0x3d9993993d999399
 
-// splat5f000000
-DATA constants<>+1328(SB)/8, $0x5f0000005f000000
-DATA constants<>+1336(SB)/8, $0x5f0000005f000000
+// splat3e2aaaaf
+DATA constants<>+1344(SB)/8, $0x3e2aaaaf3e2aaaaf
+DATA constants<>+1352(SB)/8, $0x3e2aaaaf3e2aaaaf
 
-// splatffffffff
-DATA constants<>+1344(SB)/8, $0xffffffffffffffff
-DATA constants<>+1352(SB)/8, $0xffffffffffffffff
-
-// splatc2b00000
-DATA constants<>+1360(SB)/8, $0xc2b00000c2b00000
-DATA constants<>+1368(SB)/8, $0xc2b00000c2b00000
+// splat3fc90fdb
+DATA constants<>+1360(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1368(SB)/8, $0x3fc90fdb3fc90fdb
 
 // splat40000000
 DATA constants<>+1376(SB)/8, $0x4000000040000000
 DATA constants<>+1384(SB)/8, $0x4000000040000000
 
+// splat3b7d691d
+DATA constants<>+1392(SB)/8, $0x3b7d691d3b7d691d
+DATA constants<>+1400(SB)/8, $0x3b7d691d3b7d691d
+
+// splatbca40f22
+DATA constants<>+1408(SB)/8, $0xbca40f22bca40f22
+DATA constants<>+1416(SB)/8, $0xbca40f22bca40f22
+
+// splat3d485a62
+DATA constants<>+1424(SB)/8, $0x3d485a623d485a62
+DATA constants<>+1432(SB)/8, $0x3d485a623d485a62
+
+// splatbda409cd
+DATA constants<>+1440(SB)/8, $0xbda409cdbda409cd
+DATA constants<>+1448(SB)/8, $0xbda409cdbda409cd
+
+// splat3dde87df
+DATA constants<>+1456(SB)/8, $0x3dde87df3dde87df
+DATA constants<>+1464(SB)/8, $0x3dde87df3dde87df
+
+// splatbe11fdfd
+DATA constants<>+1472(SB)/8, $0xbe11fdfdbe11fdfd
+DATA constants<>+1480(SB)/8, $0xbe11fdfdbe11fdfd
+
+// splat3e4cc958
+DATA constants<>+1488(SB)/8, $0x3e4cc9583e4cc958
+DATA constants<>+1496(SB)/8, $0x3e4cc9583e4cc958
+
+// splatbeaaaaa7
+DATA constants<>+1504(SB)/8, $0xbeaaaaa7beaaaaa7
+DATA constants<>+1512(SB)/8, $0xbeaaaaa7beaaaaa7
+
+// splat3e800000
+DATA constants<>+1520(SB)/8, $0x3e8000003e800000
+DATA constants<>+1528(SB)/8, $0x3e8000003e800000
+
+// splat32d7322b
+DATA constants<>+1536(SB)/8, $0x32d7322b32d7322b
+DATA constants<>+1544(SB)/8, $0x32d7322b32d7322b
+
+// splat3fa00000
+DATA constants<>+1552(SB)/8, $0x3fa000003fa00000
+DATA constants<>+1560(SB)/8, $0x3fa000003fa00000
+
+// splat4e800000
+DATA constants<>+1568(SB)/8, $0x4e8000004e800000
+DATA constants<>+1576(SB)/8, $0x4e8000004e800000
+
+// splat2f800000
+DATA constants<>+1584(SB)/8, $0x2f8000002f800000
+DATA constants<>+1592(SB)/8, $0x2f8000002f800000
+
+// splat4f800000
+DATA constants<>+1600(SB)/8, $0x4f8000004f800000
+DATA constants<>+1608(SB)/8, $0x4f8000004f800000
+
+// splat4f000000
+DATA constants<>+1616(SB)/8, $0x4f0000004f000000
+DATA constants<>+1624(SB)/8, $0x4f0000004f000000
+
+// splatcf000000
+DATA constants<>+1632(SB)/8, $0xcf000000cf000000
+DATA constants<>+1640(SB)/8, $0xcf000000cf000000
+
+// splat5f000000
+DATA constants<>+1648(SB)/8, $0x5f0000005f000000
+DATA constants<>+1656(SB)/8, $0x5f0000005f000000
+
+// splatffffffff
+DATA constants<>+1664(SB)/8, $0xffffffffffffffff
+DATA constants<>+1672(SB)/8, $0xffffffffffffffff
+
+// splatc2b00000
+DATA constants<>+1680(SB)/8, $0xc2b00000c2b00000
+DATA constants<>+1688(SB)/8, $0xc2b00000c2b00000
+
 // splat40800000
-DATA constants<>+1392(SB)/8, $0x4080000040800000
-DATA constants<>+1400(SB)/8, $0x4080000040800000
+DATA constants<>+1696(SB)/8, $0x4080000040800000
+DATA constants<>+1704(SB)/8, $0x4080000040800000
 
 // splat41000000
-DATA constants<>+1408(SB)/8, $0x4100000041000000
-DATA constants<>+1416(SB)/8, $0x4100000041000000
+DATA constants<>+1712(SB)/8, $0x4100000041000000
+DATA constants<>+1720(SB)/8, $0x4100000041000000
 
-GLOBL constants<>(SB), RODATA|NOPTR, $1424
+GLOBL constants<>(SB), RODATA|NOPTR, $1728
 
 TEXT ·gemm1x1NEON(SB), $16-8
 	MOVD $constants<>(SB), R0
@@ -28947,6 +29023,11 @@ span5:
 	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
 	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
 	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	FMOVQ 704(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
 	WORD $0x4f3f5484 // shl v4.4s, v4.4s, #31
 	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
 	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
@@ -28959,10 +29040,10 @@ span5:
 	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
 	WORD $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
 	WORD $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
-	FMOVQ 704(R0), F12
-	FMOVQ 704(R0), F13
-	FMOVQ 704(R0), F14
-	FMOVQ 704(R0), F15
+	FMOVQ 720(R0), F12
+	FMOVQ 720(R0), F13
+	FMOVQ 720(R0), F14
+	FMOVQ 720(R0), F15
 	FMOVQ 528(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 528(R0), F12
@@ -28971,13 +29052,13 @@ span5:
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
 	FMOVQ 528(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 720(R0), F15
+	FMOVQ 736(R0), F15
 	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
-	FMOVQ 720(R0), F16
+	FMOVQ 736(R0), F16
 	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
-	FMOVQ 720(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
-	FMOVQ 720(R0), F13
+	FMOVQ 736(R0), F13
 	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
 	FMOVQ 592(R0), F14
 	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
@@ -28987,13 +29068,13 @@ span5:
 	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
 	FMOVQ 592(R0), F12
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
-	FMOVQ 736(R0), F13
+	FMOVQ 752(R0), F13
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
-	FMOVQ 736(R0), F14
+	FMOVQ 752(R0), F14
 	WORD $0x4e2fcd2e // fmla v14.4s, v9.4s, v15.4s
-	FMOVQ 736(R0), F15
+	FMOVQ 752(R0), F15
 	WORD $0x4e30cd4f // fmla v15.4s, v10.4s, v16.4s
-	FMOVQ 736(R0), F16
+	FMOVQ 752(R0), F16
 	WORD $0x4e2ccd70 // fmla v16.4s, v11.4s, v12.4s
 	FMOVQ 128(R0), F12
 	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
@@ -29022,7 +29103,7 @@ span5:
 	WORD $0x4e281c2a // and v10.16b, v1.16b, v8.16b
 	WORD $0x4e281c4b // and v11.16b, v2.16b, v8.16b
 	WORD $0x4e281c68 // and v8.16b, v3.16b, v8.16b
-	FMOVQ 752(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x6ea9e589 // fcmgt v9.4s, v12.4s, v9.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
@@ -29062,17 +29143,19 @@ span7:
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	FMOVQ 688(R0), F4
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 704(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
 	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ 704(R0), F3
+	FMOVQ 720(R0), F3
 	FMOVQ 528(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 720(R0), F3
+	FMOVQ 736(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 592(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 736(R0), F3
+	FMOVQ 752(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 128(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -29083,7 +29166,7 @@ span7:
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ 96(R0), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 752(R0), F3
+	FMOVQ 768(R0), F3
 	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
@@ -29116,17 +29199,19 @@ fits8:
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	FMOVQ 688(R0), F4
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 704(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
 	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ 704(R0), F3
+	FMOVQ 720(R0), F3
 	FMOVQ 528(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 720(R0), F3
+	FMOVQ 736(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 592(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 736(R0), F3
+	FMOVQ 752(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 128(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -29137,7 +29222,7 @@ fits8:
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ 96(R0), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 752(R0), F3
+	FMOVQ 768(R0), F3
 	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
@@ -29155,7 +29240,7 @@ skip9:
 
 constants1:
 	FMOVQ 32(R0), F17
-	FMOVQ 768(R0), F18
+	FMOVQ 784(R0), F18
 	B start2
 
 end3:
@@ -29218,6 +29303,11 @@ span5:
 	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
 	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
 	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
+	FMOVQ 704(R0), F16
+	WORD $0x4eb0cd2c // fmls v12.4s, v9.4s, v16.4s
+	WORD $0x4eb0cd4d // fmls v13.4s, v10.4s, v16.4s
+	WORD $0x4eb0cd6e // fmls v14.4s, v11.4s, v16.4s
+	WORD $0x4eb0cd0f // fmls v15.4s, v8.4s, v16.4s
 	WORD $0x4f3f5484 // shl v4.4s, v4.4s, #31
 	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
 	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
@@ -29230,10 +29320,10 @@ span5:
 	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
 	WORD $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
 	WORD $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
-	FMOVQ 704(R0), F12
-	FMOVQ 704(R0), F13
-	FMOVQ 704(R0), F14
-	FMOVQ 704(R0), F15
+	FMOVQ 720(R0), F12
+	FMOVQ 720(R0), F13
+	FMOVQ 720(R0), F14
+	FMOVQ 720(R0), F15
 	FMOVQ 528(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 528(R0), F12
@@ -29242,13 +29332,13 @@ span5:
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
 	FMOVQ 528(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 720(R0), F15
+	FMOVQ 736(R0), F15
 	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
-	FMOVQ 720(R0), F16
+	FMOVQ 736(R0), F16
 	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
-	FMOVQ 720(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
-	FMOVQ 720(R0), F13
+	FMOVQ 736(R0), F13
 	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
 	FMOVQ 592(R0), F14
 	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
@@ -29258,13 +29348,13 @@ span5:
 	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
 	FMOVQ 592(R0), F12
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
-	FMOVQ 736(R0), F13
+	FMOVQ 752(R0), F13
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
-	FMOVQ 736(R0), F14
+	FMOVQ 752(R0), F14
 	WORD $0x4e2fcd2e // fmla v14.4s, v9.4s, v15.4s
-	FMOVQ 736(R0), F15
+	FMOVQ 752(R0), F15
 	WORD $0x4e30cd4f // fmla v15.4s, v10.4s, v16.4s
-	FMOVQ 736(R0), F16
+	FMOVQ 752(R0), F16
 	WORD $0x4e2ccd70 // fmla v16.4s, v11.4s, v12.4s
 	FMOVQ 128(R0), F12
 	WORD $0x4e2dcd0c // fmla v12.4s, v8.4s, v13.4s
@@ -29293,7 +29383,7 @@ span5:
 	WORD $0x4e281c2a // and v10.16b, v1.16b, v8.16b
 	WORD $0x4e281c4b // and v11.16b, v2.16b, v8.16b
 	WORD $0x4e281c68 // and v8.16b, v3.16b, v8.16b
-	FMOVQ 752(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x6ea9e589 // fcmgt v9.4s, v12.4s, v9.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
@@ -29333,17 +29423,19 @@ span7:
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	FMOVQ 688(R0), F4
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 704(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
 	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ 704(R0), F3
+	FMOVQ 720(R0), F3
 	FMOVQ 528(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 720(R0), F3
+	FMOVQ 736(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 592(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 736(R0), F3
+	FMOVQ 752(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 128(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -29354,7 +29446,7 @@ span7:
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ 96(R0), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 752(R0), F3
+	FMOVQ 768(R0), F3
 	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
@@ -29387,17 +29479,19 @@ fits8:
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	FMOVQ 688(R0), F4
 	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
+	FMOVQ 704(R0), F4
+	WORD $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
 	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31
 	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	FMOVQ 704(R0), F3
+	FMOVQ 720(R0), F3
 	FMOVQ 528(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 720(R0), F3
+	FMOVQ 736(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 592(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 736(R0), F3
+	FMOVQ 752(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	FMOVQ 128(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -29408,7 +29502,7 @@ fits8:
 	WORD $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ 96(R0), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 752(R0), F3
+	FMOVQ 768(R0), F3
 	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
@@ -29426,7 +29520,7 @@ skip9:
 
 constants1:
 	FMOVQ 640(R0), F17
-	FMOVQ 768(R0), F18
+	FMOVQ 784(R0), F18
 	B start2
 
 end3:
@@ -29633,11 +29727,11 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 784(R0), F13
-	FMOVQ 800(R0), F14
-	FMOVQ 816(R0), F15
-	FMOVQ 832(R0), F16
-	FMOVQ 848(R0), F17
+	FMOVQ 800(R0), F13
+	FMOVQ 816(R0), F14
+	FMOVQ 832(R0), F15
+	FMOVQ 848(R0), F16
+	FMOVQ 864(R0), F17
 	FMOVQ 240(R0), F18
 	FMOVQ 256(R0), F19
 	FMOVQ 272(R0), F20
@@ -29850,11 +29944,11 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 784(R0), F17
-	FMOVQ 800(R0), F18
-	FMOVQ 816(R0), F19
-	FMOVQ 832(R0), F20
-	FMOVQ 848(R0), F21
+	FMOVQ 800(R0), F17
+	FMOVQ 816(R0), F18
+	FMOVQ 832(R0), F19
+	FMOVQ 848(R0), F20
+	FMOVQ 864(R0), F21
 	FMOVQ 240(R0), F22
 	FMOVQ 256(R0), F23
 	FMOVQ 272(R0), F24
@@ -30084,17 +30178,17 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 864(R0), F13
-	FMOVQ 880(R0), F14
-	FMOVQ 896(R0), F15
-	FMOVQ 912(R0), F16
-	FMOVQ 928(R0), F17
-	FMOVQ 944(R0), F18
+	FMOVQ 880(R0), F13
+	FMOVQ 896(R0), F14
+	FMOVQ 912(R0), F15
+	FMOVQ 928(R0), F16
+	FMOVQ 944(R0), F17
+	FMOVQ 960(R0), F18
 	FMOVQ 128(R0), F19
-	FMOVQ 960(R0), F20
-	FMOVQ 976(R0), F21
-	FMOVQ 992(R0), F22
-	FMOVQ 1008(R0), F23
+	FMOVQ 976(R0), F20
+	FMOVQ 992(R0), F21
+	FMOVQ 1008(R0), F22
+	FMOVQ 1024(R0), F23
 	FMOVQ 112(R0), F24
 	B start2
 
@@ -30347,19 +30441,19 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1024(R0), F13
-	FMOVQ 1040(R0), F14
-	FMOVQ 1056(R0), F15
-	FMOVQ 1072(R0), F16
-	FMOVQ 1088(R0), F17
-	FMOVQ 1104(R0), F18
-	FMOVQ 1120(R0), F19
-	FMOVQ 1136(R0), F20
-	FMOVQ 1152(R0), F21
-	FMOVQ 1168(R0), F22
-	FMOVQ 1184(R0), F23
-	FMOVQ 1200(R0), F24
-	FMOVQ 1216(R0), F25
+	FMOVQ 1040(R0), F13
+	FMOVQ 1056(R0), F14
+	FMOVQ 1072(R0), F15
+	FMOVQ 1088(R0), F16
+	FMOVQ 1104(R0), F17
+	FMOVQ 1120(R0), F18
+	FMOVQ 1136(R0), F19
+	FMOVQ 1152(R0), F20
+	FMOVQ 1168(R0), F21
+	FMOVQ 1184(R0), F22
+	FMOVQ 1200(R0), F23
+	FMOVQ 1216(R0), F24
+	FMOVQ 1232(R0), F25
 	FMOVQ 128(R0), F26
 	B start2
 
@@ -30597,13 +30691,13 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1232(R0), F17
-	FMOVQ 1248(R0), F18
-	FMOVQ 784(R0), F19
-	FMOVQ 800(R0), F20
-	FMOVQ 816(R0), F21
-	FMOVQ 832(R0), F22
-	FMOVQ 848(R0), F23
+	FMOVQ 1248(R0), F17
+	FMOVQ 1264(R0), F18
+	FMOVQ 800(R0), F19
+	FMOVQ 816(R0), F20
+	FMOVQ 832(R0), F21
+	FMOVQ 848(R0), F22
+	FMOVQ 864(R0), F23
 	FMOVQ 240(R0), F24
 	FMOVQ 256(R0), F25
 	FMOVQ 272(R0), F26
@@ -30698,45 +30792,45 @@ span5:
 	WORD $0x4e2fcd4e // fmla v14.4s, v10.4s, v15.4s
 	VMOV V26.B16, V15.B16
 	WORD $0x4e30cd6f // fmla v15.4s, v11.4s, v16.4s
-	FMOVQ 1152(R0), F16
+	FMOVQ 1168(R0), F16
 	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
-	FMOVQ 1152(R0), F12
+	FMOVQ 1168(R0), F12
 	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
-	FMOVQ 1152(R0), F13
+	FMOVQ 1168(R0), F13
 	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
-	FMOVQ 1152(R0), F14
+	FMOVQ 1168(R0), F14
 	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
 	WORD $0x6e30dc00 // fmul v0.4s, v0.4s, v16.4s
 	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
 	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
 	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
-	FMOVQ 1168(R0), F12
-	FMOVQ 1168(R0), F13
-	FMOVQ 1168(R0), F14
-	FMOVQ 1168(R0), F15
-	FMOVQ 1184(R0), F16
-	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 1184(R0), F12
-	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
 	FMOVQ 1184(R0), F13
-	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
 	FMOVQ 1184(R0), F14
-	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
-	FMOVQ 1200(R0), F15
-	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
+	FMOVQ 1184(R0), F15
 	FMOVQ 1200(R0), F16
-	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
+	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
 	FMOVQ 1200(R0), F12
-	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	WORD $0x4e2dcd2c // fmla v12.4s, v9.4s, v13.4s
 	FMOVQ 1200(R0), F13
-	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
-	FMOVQ 1216(R0), F14
-	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	WORD $0x4e2ecd4d // fmla v13.4s, v10.4s, v14.4s
+	FMOVQ 1200(R0), F14
+	WORD $0x4e2fcd6e // fmla v14.4s, v11.4s, v15.4s
 	FMOVQ 1216(R0), F15
-	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
 	FMOVQ 1216(R0), F16
-	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	WORD $0x4e2ccd30 // fmla v16.4s, v9.4s, v12.4s
 	FMOVQ 1216(R0), F12
+	WORD $0x4e2dcd4c // fmla v12.4s, v10.4s, v13.4s
+	FMOVQ 1216(R0), F13
+	WORD $0x4e2ecd6d // fmla v13.4s, v11.4s, v14.4s
+	FMOVQ 1232(R0), F14
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	FMOVQ 1232(R0), F15
+	WORD $0x4e30cd2f // fmla v15.4s, v9.4s, v16.4s
+	FMOVQ 1232(R0), F16
+	WORD $0x4e2ccd50 // fmla v16.4s, v10.4s, v12.4s
+	FMOVQ 1232(R0), F12
 	WORD $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
 	FMOVQ 128(R0), F13
 	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
@@ -30791,15 +30885,15 @@ span7:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1152(R0), F3
+	FMOVQ 1168(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 1168(R0), F3
-	FMOVQ 1184(R0), F4
+	FMOVQ 1184(R0), F3
+	FMOVQ 1200(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1200(R0), F3
+	FMOVQ 1216(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 1216(R0), F4
+	FMOVQ 1232(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -30841,15 +30935,15 @@ fits8:
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	VMOV V26.B16, V4.B16
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1152(R0), F3
+	FMOVQ 1168(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	FMOVQ 1168(R0), F3
-	FMOVQ 1184(R0), F4
+	FMOVQ 1184(R0), F3
+	FMOVQ 1200(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	FMOVQ 1200(R0), F3
+	FMOVQ 1216(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
-	FMOVQ 1216(R0), F4
+	FMOVQ 1232(R0), F4
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ 128(R0), F3
 	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
@@ -30872,14 +30966,2429 @@ skip9:
 constants1:
 	FMOVQ 640(R0), F17
 	FMOVQ 352(R0), F18
-	FMOVQ 1024(R0), F19
-	FMOVQ 1040(R0), F20
-	FMOVQ 1056(R0), F21
-	FMOVQ 1072(R0), F22
-	FMOVQ 1088(R0), F23
-	FMOVQ 1104(R0), F24
-	FMOVQ 1120(R0), F25
-	FMOVQ 1136(R0), F26
+	FMOVQ 1040(R0), F19
+	FMOVQ 1056(R0), F20
+	FMOVQ 1072(R0), F21
+	FMOVQ 1088(R0), F22
+	FMOVQ 1104(R0), F23
+	FMOVQ 1120(R0), F24
+	FMOVQ 1136(R0), F25
+	FMOVQ 1152(R0), F26
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAsinNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVQ 96(R0), F4
+	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
+	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
+	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
+	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	FMOVQ 640(R0), F8
+	WORD $0x6ea8e4a9 // fcmgt v9.4s, v5.4s, v8.4s
+	WORD $0x6ea8e4ca // fcmgt v10.4s, v6.4s, v8.4s
+	WORD $0x6ea8e4eb // fcmgt v11.4s, v7.4s, v8.4s
+	WORD $0x6ea8e488 // fcmgt v8.4s, v4.4s, v8.4s
+	FMOVQ 640(R0), F12
+	FMOVQ 640(R0), F13
+	FMOVQ 640(R0), F14
+	FMOVQ 640(R0), F15
+	FMOVQ 640(R0), F16
+	WORD $0x4eb0ccac // fmls v12.4s, v5.4s, v16.4s
+	WORD $0x4eb0cccd // fmls v13.4s, v6.4s, v16.4s
+	WORD $0x4eb0ccee // fmls v14.4s, v7.4s, v16.4s
+	WORD $0x4eb0cc8f // fmls v15.4s, v4.4s, v16.4s
+	WORD $0x6e25dcb0 // fmul v16.4s, v5.4s, v5.4s
+	WORD $0x6e26dcd1 // fmul v17.4s, v6.4s, v6.4s
+	WORD $0x6e27dcf2 // fmul v18.4s, v7.4s, v7.4s
+	WORD $0x6e24dc93 // fmul v19.4s, v4.4s, v4.4s
+	WORD $0x6ea91d90 // bit v16.16b, v12.16b, v9.16b
+	WORD $0x6eaa1db1 // bit v17.16b, v13.16b, v10.16b
+	WORD $0x6eab1dd2 // bit v18.16b, v14.16b, v11.16b
+	WORD $0x6ea81df3 // bit v19.16b, v15.16b, v8.16b
+	WORD $0x6ea1f98c // fsqrt v12.4s, v12.4s
+	WORD $0x6ea1f9ad // fsqrt v13.4s, v13.4s
+	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
+	WORD $0x6ea1f9ef // fsqrt v15.4s, v15.4s
+	WORD $0x6ea91d85 // bit v5.16b, v12.16b, v9.16b
+	WORD $0x6eaa1da6 // bit v6.16b, v13.16b, v10.16b
+	WORD $0x6eab1dc7 // bit v7.16b, v14.16b, v11.16b
+	WORD $0x6ea81de4 // bit v4.16b, v15.16b, v8.16b
+	FMOVQ 1280(R0), F12
+	FMOVQ 1280(R0), F13
+	FMOVQ 1280(R0), F14
+	FMOVQ 1280(R0), F15
+	FMOVQ 1296(R0), F20
+	WORD $0x4e2cce14 // fmla v20.4s, v16.4s, v12.4s
+	FMOVQ 1296(R0), F12
+	WORD $0x4e2dce2c // fmla v12.4s, v17.4s, v13.4s
+	FMOVQ 1296(R0), F13
+	WORD $0x4e2ece4d // fmla v13.4s, v18.4s, v14.4s
+	FMOVQ 1296(R0), F14
+	WORD $0x4e2fce6e // fmla v14.4s, v19.4s, v15.4s
+	FMOVQ 1312(R0), F15
+	WORD $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	FMOVQ 1312(R0), F20
+	WORD $0x4e2cce34 // fmla v20.4s, v17.4s, v12.4s
+	FMOVQ 1312(R0), F12
+	WORD $0x4e2dce4c // fmla v12.4s, v18.4s, v13.4s
+	FMOVQ 1312(R0), F13
+	WORD $0x4e2ece6d // fmla v13.4s, v19.4s, v14.4s
+	FMOVQ 1328(R0), F14
+	WORD $0x4e2fce0e // fmla v14.4s, v16.4s, v15.4s
+	FMOVQ 1328(R0), F15
+	WORD $0x4e34ce2f // fmla v15.4s, v17.4s, v20.4s
+	FMOVQ 1328(R0), F20
+	WORD $0x4e2cce54 // fmla v20.4s, v18.4s, v12.4s
+	FMOVQ 1328(R0), F12
+	WORD $0x4e2dce6c // fmla v12.4s, v19.4s, v13.4s
+	FMOVQ 1344(R0), F13
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	FMOVQ 1344(R0), F14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x4e34ce4f // fmla v15.4s, v18.4s, v20.4s
+	FMOVQ 1344(R0), F20
+	WORD $0x4e2cce74 // fmla v20.4s, v19.4s, v12.4s
+	WORD $0x6e30ddac // fmul v12.4s, v13.4s, v16.4s
+	WORD $0x6e31ddcd // fmul v13.4s, v14.4s, v17.4s
+	WORD $0x6e32ddee // fmul v14.4s, v15.4s, v18.4s
+	WORD $0x6e33de8f // fmul v15.4s, v20.4s, v19.4s
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V6.B16, V5.B16
+	WORD $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	VMOV V7.B16, V6.B16
+	WORD $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	VMOV V4.B16, V7.B16
+	WORD $0x4e2fcc87 // fmla v7.4s, v4.4s, v15.4s
+	FMOVQ 1360(R0), F4
+	FMOVQ 1360(R0), F12
+	FMOVQ 1360(R0), F13
+	FMOVQ 1360(R0), F14
+	FMOVQ 1376(R0), F15
+	WORD $0x4eafce04 // fmls v4.4s, v16.4s, v15.4s
+	WORD $0x4eafccac // fmls v12.4s, v5.4s, v15.4s
+	WORD $0x4eafcccd // fmls v13.4s, v6.4s, v15.4s
+	WORD $0x4eafccee // fmls v14.4s, v7.4s, v15.4s
+	WORD $0x6ea91c90 // bit v16.16b, v4.16b, v9.16b
+	WORD $0x6eaa1d85 // bit v5.16b, v12.16b, v10.16b
+	WORD $0x6eab1da6 // bit v6.16b, v13.16b, v11.16b
+	WORD $0x6ea81dc7 // bit v7.16b, v14.16b, v8.16b
+	FMOVQ 80(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6e201e00 // eor v0.16b, v16.16b, v0.16b
+	WORD $0x6e211ca1 // eor v1.16b, v5.16b, v1.16b
+	WORD $0x6e221cc2 // eor v2.16b, v6.16b, v2.16b
+	WORD $0x6e231ce3 // eor v3.16b, v7.16b, v3.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6ea2e422 // fcmgt v2.4s, v1.4s, v2.4s
+	FMOVQ 640(R0), F3
+	FMOVQ 640(R0), F4
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
+	WORD $0x6ea21c64 // bit v4.16b, v3.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 1280(R0), F3
+	FMOVQ 1296(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1312(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 1328(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1344(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	FMOVQ 1376(R0), F3
+	WORD $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
+	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6ea2e422 // fcmgt v2.4s, v1.4s, v2.4s
+	FMOVQ 640(R0), F3
+	FMOVQ 640(R0), F4
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
+	WORD $0x6ea21c64 // bit v4.16b, v3.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 1280(R0), F3
+	FMOVQ 1296(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1312(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 1328(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1344(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	FMOVQ 1376(R0), F3
+	WORD $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
+	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAcosNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVQ 96(R0), F4
+	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
+	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
+	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
+	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	FMOVQ 640(R0), F8
+	WORD $0x6ea8e4a9 // fcmgt v9.4s, v5.4s, v8.4s
+	WORD $0x6ea8e4ca // fcmgt v10.4s, v6.4s, v8.4s
+	WORD $0x6ea8e4eb // fcmgt v11.4s, v7.4s, v8.4s
+	WORD $0x6ea8e488 // fcmgt v8.4s, v4.4s, v8.4s
+	FMOVQ 640(R0), F12
+	FMOVQ 640(R0), F13
+	FMOVQ 640(R0), F14
+	FMOVQ 640(R0), F15
+	FMOVQ 640(R0), F16
+	WORD $0x4eb0ccac // fmls v12.4s, v5.4s, v16.4s
+	WORD $0x4eb0cccd // fmls v13.4s, v6.4s, v16.4s
+	WORD $0x4eb0ccee // fmls v14.4s, v7.4s, v16.4s
+	WORD $0x4eb0cc8f // fmls v15.4s, v4.4s, v16.4s
+	WORD $0x6e25dcb0 // fmul v16.4s, v5.4s, v5.4s
+	WORD $0x6e26dcd1 // fmul v17.4s, v6.4s, v6.4s
+	WORD $0x6e27dcf2 // fmul v18.4s, v7.4s, v7.4s
+	WORD $0x6e24dc93 // fmul v19.4s, v4.4s, v4.4s
+	WORD $0x6ea91d90 // bit v16.16b, v12.16b, v9.16b
+	WORD $0x6eaa1db1 // bit v17.16b, v13.16b, v10.16b
+	WORD $0x6eab1dd2 // bit v18.16b, v14.16b, v11.16b
+	WORD $0x6ea81df3 // bit v19.16b, v15.16b, v8.16b
+	WORD $0x6ea1f98c // fsqrt v12.4s, v12.4s
+	WORD $0x6ea1f9ad // fsqrt v13.4s, v13.4s
+	WORD $0x6ea1f9ce // fsqrt v14.4s, v14.4s
+	WORD $0x6ea1f9ef // fsqrt v15.4s, v15.4s
+	WORD $0x6ea91d85 // bit v5.16b, v12.16b, v9.16b
+	WORD $0x6eaa1da6 // bit v6.16b, v13.16b, v10.16b
+	WORD $0x6eab1dc7 // bit v7.16b, v14.16b, v11.16b
+	WORD $0x6ea81de4 // bit v4.16b, v15.16b, v8.16b
+	FMOVQ 1280(R0), F12
+	FMOVQ 1280(R0), F13
+	FMOVQ 1280(R0), F14
+	FMOVQ 1280(R0), F15
+	FMOVQ 1296(R0), F20
+	WORD $0x4e2cce14 // fmla v20.4s, v16.4s, v12.4s
+	FMOVQ 1296(R0), F12
+	WORD $0x4e2dce2c // fmla v12.4s, v17.4s, v13.4s
+	FMOVQ 1296(R0), F13
+	WORD $0x4e2ece4d // fmla v13.4s, v18.4s, v14.4s
+	FMOVQ 1296(R0), F14
+	WORD $0x4e2fce6e // fmla v14.4s, v19.4s, v15.4s
+	FMOVQ 1312(R0), F15
+	WORD $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	FMOVQ 1312(R0), F20
+	WORD $0x4e2cce34 // fmla v20.4s, v17.4s, v12.4s
+	FMOVQ 1312(R0), F12
+	WORD $0x4e2dce4c // fmla v12.4s, v18.4s, v13.4s
+	FMOVQ 1312(R0), F13
+	WORD $0x4e2ece6d // fmla v13.4s, v19.4s, v14.4s
+	FMOVQ 1328(R0), F14
+	WORD $0x4e2fce0e // fmla v14.4s, v16.4s, v15.4s
+	FMOVQ 1328(R0), F15
+	WORD $0x4e34ce2f // fmla v15.4s, v17.4s, v20.4s
+	FMOVQ 1328(R0), F20
+	WORD $0x4e2cce54 // fmla v20.4s, v18.4s, v12.4s
+	FMOVQ 1328(R0), F12
+	WORD $0x4e2dce6c // fmla v12.4s, v19.4s, v13.4s
+	FMOVQ 1344(R0), F13
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	FMOVQ 1344(R0), F14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x4e34ce4f // fmla v15.4s, v18.4s, v20.4s
+	FMOVQ 1344(R0), F20
+	WORD $0x4e2cce74 // fmla v20.4s, v19.4s, v12.4s
+	WORD $0x6e30ddac // fmul v12.4s, v13.4s, v16.4s
+	WORD $0x6e31ddcd // fmul v13.4s, v14.4s, v17.4s
+	WORD $0x6e32ddee // fmul v14.4s, v15.4s, v18.4s
+	WORD $0x6e33de8f // fmul v15.4s, v20.4s, v19.4s
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V6.B16, V5.B16
+	WORD $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	VMOV V7.B16, V6.B16
+	WORD $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	VMOV V4.B16, V7.B16
+	WORD $0x4e2fcc87 // fmla v7.4s, v4.4s, v15.4s
+	FMOVQ 1360(R0), F4
+	WORD $0x4eb0d48c // fsub v12.4s, v4.4s, v16.4s
+	WORD $0x4ea5d48d // fsub v13.4s, v4.4s, v5.4s
+	WORD $0x4ea6d48e // fsub v14.4s, v4.4s, v6.4s
+	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x4e30d60f // fadd v15.4s, v16.4s, v16.4s
+	WORD $0x4e25d4a5 // fadd v5.4s, v5.4s, v5.4s
+	WORD $0x4e26d4c6 // fadd v6.4s, v6.4s, v6.4s
+	WORD $0x4e27d4e7 // fadd v7.4s, v7.4s, v7.4s
+	WORD $0x6ea91dec // bit v12.16b, v15.16b, v9.16b
+	WORD $0x6eaa1cad // bit v13.16b, v5.16b, v10.16b
+	WORD $0x6eab1cce // bit v14.16b, v6.16b, v11.16b
+	WORD $0x6ea81ce4 // bit v4.16b, v7.16b, v8.16b
+	FMOVQ 32(R0), F5
+	WORD $0x6ea0e4a0 // fcmgt v0.4s, v5.4s, v0.4s
+	WORD $0x6ea1e4a1 // fcmgt v1.4s, v5.4s, v1.4s
+	WORD $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
+	WORD $0x6ea3e4a3 // fcmgt v3.4s, v5.4s, v3.4s
+	FMOVQ 672(R0), F5
+	WORD $0x4eacd4a6 // fsub v6.4s, v5.4s, v12.4s
+	WORD $0x4eadd4a7 // fsub v7.4s, v5.4s, v13.4s
+	WORD $0x4eaed4a8 // fsub v8.4s, v5.4s, v14.4s
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	WORD $0x6ea01ccc // bit v12.16b, v6.16b, v0.16b
+	WORD $0x6ea11ced // bit v13.16b, v7.16b, v1.16b
+	WORD $0x6ea21d0e // bit v14.16b, v8.16b, v2.16b
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F4, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6ea2e422 // fcmgt v2.4s, v1.4s, v2.4s
+	FMOVQ 640(R0), F3
+	FMOVQ 640(R0), F4
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
+	WORD $0x6ea21c64 // bit v4.16b, v3.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 1280(R0), F3
+	FMOVQ 1296(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1312(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 1328(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1344(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d483 // fadd v3.4s, v4.4s, v4.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 32(R0), F2
+	WORD $0x6ea0e440 // fcmgt v0.4s, v2.4s, v0.4s
+	FMOVQ 672(R0), F2
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6ea2e422 // fcmgt v2.4s, v1.4s, v2.4s
+	FMOVQ 640(R0), F3
+	FMOVQ 640(R0), F4
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
+	WORD $0x6ea21c64 // bit v4.16b, v3.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 1280(R0), F3
+	FMOVQ 1296(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1312(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 1328(R0), F5
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	FMOVQ 1344(R0), F3
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d483 // fadd v3.4s, v4.4s, v4.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FMOVQ 32(R0), F2
+	WORD $0x6ea0e440 // fcmgt v0.4s, v2.4s, v0.4s
+	FMOVQ 672(R0), F2
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F1, V1)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAtanNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	WORD $0x4e351c04 // and v4.16b, v0.16b, v21.16b
+	WORD $0x4e351c25 // and v5.16b, v1.16b, v21.16b
+	WORD $0x4e351c46 // and v6.16b, v2.16b, v21.16b
+	WORD $0x4e351c67 // and v7.16b, v3.16b, v21.16b
+	WORD $0x6eb6e488 // fcmgt v8.4s, v4.4s, v22.4s
+	WORD $0x6eb6e4a9 // fcmgt v9.4s, v5.4s, v22.4s
+	WORD $0x6eb6e4ca // fcmgt v10.4s, v6.4s, v22.4s
+	WORD $0x6eb6e4eb // fcmgt v11.4s, v7.4s, v22.4s
+	WORD $0x6e24fecc // fdiv v12.4s, v22.4s, v4.4s
+	WORD $0x6e25fecd // fdiv v13.4s, v22.4s, v5.4s
+	WORD $0x6e26fece // fdiv v14.4s, v22.4s, v6.4s
+	WORD $0x6e27fecf // fdiv v15.4s, v22.4s, v7.4s
+	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
+	WORD $0x6ea91da5 // bit v5.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dc6 // bit v6.16b, v14.16b, v10.16b
+	WORD $0x6eab1de7 // bit v7.16b, v15.16b, v11.16b
+	WORD $0x6e24dc8c // fmul v12.4s, v4.4s, v4.4s
+	WORD $0x6e25dcad // fmul v13.4s, v5.4s, v5.4s
+	WORD $0x6e26dcce // fmul v14.4s, v6.4s, v6.4s
+	WORD $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
+	FMOVQ 1392(R0), F16
+	FMOVQ 1392(R0), F17
+	FMOVQ 1392(R0), F18
+	FMOVQ 1392(R0), F19
+	FMOVQ 1408(R0), F20
+	WORD $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
+	FMOVQ 1408(R0), F16
+	WORD $0x4e31cdb0 // fmla v16.4s, v13.4s, v17.4s
+	FMOVQ 1408(R0), F17
+	WORD $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	FMOVQ 1408(R0), F18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	FMOVQ 1424(R0), F19
+	WORD $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	FMOVQ 1424(R0), F20
+	WORD $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
+	FMOVQ 1424(R0), F16
+	WORD $0x4e31cdd0 // fmla v16.4s, v14.4s, v17.4s
+	FMOVQ 1424(R0), F17
+	WORD $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
+	FMOVQ 1440(R0), F18
+	WORD $0x4e33cd92 // fmla v18.4s, v12.4s, v19.4s
+	FMOVQ 1440(R0), F19
+	WORD $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
+	FMOVQ 1440(R0), F20
+	WORD $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
+	FMOVQ 1440(R0), F16
+	WORD $0x4e31cdf0 // fmla v16.4s, v15.4s, v17.4s
+	FMOVQ 1456(R0), F17
+	WORD $0x4e32cd91 // fmla v17.4s, v12.4s, v18.4s
+	FMOVQ 1456(R0), F18
+	WORD $0x4e33cdb2 // fmla v18.4s, v13.4s, v19.4s
+	FMOVQ 1456(R0), F19
+	WORD $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
+	FMOVQ 1456(R0), F20
+	WORD $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	FMOVQ 1472(R0), F16
+	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
+	FMOVQ 1472(R0), F17
+	WORD $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
+	FMOVQ 1472(R0), F18
+	WORD $0x4e33cdd2 // fmla v18.4s, v14.4s, v19.4s
+	FMOVQ 1472(R0), F19
+	WORD $0x4e34cdf3 // fmla v19.4s, v15.4s, v20.4s
+	FMOVQ 1488(R0), F20
+	WORD $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
+	FMOVQ 1488(R0), F16
+	WORD $0x4e31cdb0 // fmla v16.4s, v13.4s, v17.4s
+	FMOVQ 1488(R0), F17
+	WORD $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	FMOVQ 1488(R0), F18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	FMOVQ 1504(R0), F19
+	WORD $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	FMOVQ 1504(R0), F20
+	WORD $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
+	FMOVQ 1504(R0), F16
+	WORD $0x4e31cdd0 // fmla v16.4s, v14.4s, v17.4s
+	FMOVQ 1504(R0), F17
+	WORD $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
+	WORD $0x6e2cde6c // fmul v12.4s, v19.4s, v12.4s
+	WORD $0x6e2dde8d // fmul v13.4s, v20.4s, v13.4s
+	WORD $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	WORD $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	VMOV V4.B16, V16.B16
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	VMOV V5.B16, V4.B16
+	WORD $0x4e2dcca4 // fmla v4.4s, v5.4s, v13.4s
+	VMOV V6.B16, V5.B16
+	WORD $0x4e2eccc5 // fmla v5.4s, v6.4s, v14.4s
+	VMOV V7.B16, V6.B16
+	WORD $0x4e2fcce6 // fmla v6.4s, v7.4s, v15.4s
+	FMOVQ 1360(R0), F7
+	WORD $0x4eb0d4ec // fsub v12.4s, v7.4s, v16.4s
+	WORD $0x4ea4d4ed // fsub v13.4s, v7.4s, v4.4s
+	WORD $0x4ea5d4ee // fsub v14.4s, v7.4s, v5.4s
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x6ea81d90 // bit v16.16b, v12.16b, v8.16b
+	WORD $0x6ea91da4 // bit v4.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dc5 // bit v5.16b, v14.16b, v10.16b
+	WORD $0x6eab1ce6 // bit v6.16b, v7.16b, v11.16b
+	FMOVQ 80(R0), F7
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x6e201e00 // eor v0.16b, v16.16b, v0.16b
+	WORD $0x6e211c81 // eor v1.16b, v4.16b, v1.16b
+	WORD $0x6e221ca2 // eor v2.16b, v5.16b, v2.16b
+	WORD $0x6e231cc3 // eor v3.16b, v6.16b, v3.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x4e351c01 // and v1.16b, v0.16b, v21.16b
+	WORD $0x6eb6e422 // fcmgt v2.4s, v1.4s, v22.4s
+	WORD $0x6e21fec3 // fdiv v3.4s, v22.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	FMOVQ 1392(R0), F4
+	FMOVQ 1408(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1424(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1440(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1456(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1472(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1488(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1504(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x4e351c01 // and v1.16b, v0.16b, v21.16b
+	WORD $0x6eb6e422 // fcmgt v2.4s, v1.4s, v22.4s
+	WORD $0x6e21fec3 // fdiv v3.4s, v22.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	FMOVQ 1392(R0), F4
+	FMOVQ 1408(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1424(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1440(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1456(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1472(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 1488(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 1504(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1360(R0), F1
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 96(R0), F21
+	FMOVQ 128(R0), F22
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapSinhNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	FMOVQ 96(R0), F4
+	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
+	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
+	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
+	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	FMOVQ 640(R0), F8
+	WORD $0x6e28dca9 // fmul v9.4s, v5.4s, v8.4s
+	WORD $0x6e28dcca // fmul v10.4s, v6.4s, v8.4s
+	WORD $0x6e28dceb // fmul v11.4s, v7.4s, v8.4s
+	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
+	FMOVQ 144(R0), F12
+	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
+	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
+	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
+	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
+	FMOVQ 160(R0), F12
+	WORD $0x4ea9f589 // fmin v9.4s, v12.4s, v9.4s
+	WORD $0x4eaaf58a // fmin v10.4s, v12.4s, v10.4s
+	WORD $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
+	WORD $0x4ea8f588 // fmin v8.4s, v12.4s, v8.4s
+	FMOVQ 176(R0), F12
+	FMOVQ 176(R0), F13
+	FMOVQ 176(R0), F14
+	FMOVQ 176(R0), F15
+	FMOVQ 192(R0), F16
+	WORD $0x4e30cd2c // fmla v12.4s, v9.4s, v16.4s
+	WORD $0x4e30cd4d // fmla v13.4s, v10.4s, v16.4s
+	WORD $0x4e30cd6e // fmla v14.4s, v11.4s, v16.4s
+	WORD $0x4e30cd0f // fmla v15.4s, v8.4s, v16.4s
+	FMOVQ 176(R0), F16
+	WORD $0x4eb0d591 // fsub v17.4s, v12.4s, v16.4s
+	WORD $0x4eb0d5b2 // fsub v18.4s, v13.4s, v16.4s
+	WORD $0x4eb0d5d3 // fsub v19.4s, v14.4s, v16.4s
+	WORD $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	FMOVQ 208(R0), F20
+	WORD $0x4eb4ce29 // fmls v9.4s, v17.4s, v20.4s
+	WORD $0x4eb4ce4a // fmls v10.4s, v18.4s, v20.4s
+	WORD $0x4eb4ce6b // fmls v11.4s, v19.4s, v20.4s
+	WORD $0x4eb4ce08 // fmls v8.4s, v16.4s, v20.4s
+	FMOVQ 224(R0), F20
+	WORD $0x4eb4ce29 // fmls v9.4s, v17.4s, v20.4s
+	WORD $0x4eb4ce4a // fmls v10.4s, v18.4s, v20.4s
+	WORD $0x4eb4ce6b // fmls v11.4s, v19.4s, v20.4s
+	WORD $0x4eb4ce08 // fmls v8.4s, v16.4s, v20.4s
+	FMOVQ 240(R0), F16
+	FMOVQ 240(R0), F17
+	FMOVQ 240(R0), F18
+	FMOVQ 240(R0), F19
+	FMOVQ 256(R0), F20
+	WORD $0x4e30cd34 // fmla v20.4s, v9.4s, v16.4s
+	FMOVQ 256(R0), F16
+	WORD $0x4e31cd50 // fmla v16.4s, v10.4s, v17.4s
+	FMOVQ 256(R0), F17
+	WORD $0x4e32cd71 // fmla v17.4s, v11.4s, v18.4s
+	FMOVQ 256(R0), F18
+	WORD $0x4e33cd12 // fmla v18.4s, v8.4s, v19.4s
+	FMOVQ 272(R0), F19
+	WORD $0x4e34cd33 // fmla v19.4s, v9.4s, v20.4s
+	FMOVQ 272(R0), F20
+	WORD $0x4e30cd54 // fmla v20.4s, v10.4s, v16.4s
+	FMOVQ 272(R0), F16
+	WORD $0x4e31cd70 // fmla v16.4s, v11.4s, v17.4s
+	FMOVQ 272(R0), F17
+	WORD $0x4e32cd11 // fmla v17.4s, v8.4s, v18.4s
+	FMOVQ 288(R0), F18
+	WORD $0x4e33cd32 // fmla v18.4s, v9.4s, v19.4s
+	FMOVQ 288(R0), F19
+	WORD $0x4e34cd53 // fmla v19.4s, v10.4s, v20.4s
+	FMOVQ 288(R0), F20
+	WORD $0x4e30cd74 // fmla v20.4s, v11.4s, v16.4s
+	FMOVQ 288(R0), F16
+	WORD $0x4e31cd10 // fmla v16.4s, v8.4s, v17.4s
+	FMOVQ 304(R0), F17
+	WORD $0x4e32cd31 // fmla v17.4s, v9.4s, v18.4s
+	FMOVQ 304(R0), F18
+	WORD $0x4e33cd52 // fmla v18.4s, v10.4s, v19.4s
+	FMOVQ 304(R0), F19
+	WORD $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
+	FMOVQ 304(R0), F20
+	WORD $0x4e30cd14 // fmla v20.4s, v8.4s, v16.4s
+	FMOVQ 128(R0), F16
+	WORD $0x4e31cd30 // fmla v16.4s, v9.4s, v17.4s
+	FMOVQ 128(R0), F9
+	WORD $0x4e32cd49 // fmla v9.4s, v10.4s, v18.4s
+	FMOVQ 128(R0), F10
+	WORD $0x4e33cd6a // fmla v10.4s, v11.4s, v19.4s
+	FMOVQ 128(R0), F11
+	WORD $0x4e34cd0b // fmla v11.4s, v8.4s, v20.4s
+	WORD $0x6f3f0588 // ushr v8.4s, v12.4s, #1
+	WORD $0x6f3f05b1 // ushr v17.4s, v13.4s, #1
+	WORD $0x6f3f05d2 // ushr v18.4s, v14.4s, #1
+	WORD $0x6f3f05f3 // ushr v19.4s, v15.4s, #1
+	WORD $0x4f375514 // shl v20.4s, v8.4s, #23
+	WORD $0x4f375635 // shl v21.4s, v17.4s, #23
+	WORD $0x4f375656 // shl v22.4s, v18.4s, #23
+	WORD $0x4f375677 // shl v23.4s, v19.4s, #23
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
+	WORD $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
+	WORD $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
+	WORD $0x6ea88588 // sub v8.4s, v12.4s, v8.4s
+	WORD $0x6eb185ac // sub v12.4s, v13.4s, v17.4s
+	WORD $0x6eb285cd // sub v13.4s, v14.4s, v18.4s
+	WORD $0x6eb385ee // sub v14.4s, v15.4s, v19.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x6e28de08 // fmul v8.4s, v16.4s, v8.4s
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
+	FMOVQ 640(R0), F12
+	WORD $0x6e2cdd0d // fmul v13.4s, v8.4s, v12.4s
+	WORD $0x6e2cdd2e // fmul v14.4s, v9.4s, v12.4s
+	WORD $0x6e2cdd4f // fmul v15.4s, v10.4s, v12.4s
+	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
+	WORD $0x6e28dda8 // fmul v8.4s, v13.4s, v8.4s
+	WORD $0x6e29ddc9 // fmul v9.4s, v14.4s, v9.4s
+	WORD $0x6e2addea // fmul v10.4s, v15.4s, v10.4s
+	WORD $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	FMOVQ 1520(R0), F12
+	WORD $0x6e28fd8d // fdiv v13.4s, v12.4s, v8.4s
+	WORD $0x6e29fd8e // fdiv v14.4s, v12.4s, v9.4s
+	WORD $0x6e2afd8f // fdiv v15.4s, v12.4s, v10.4s
+	WORD $0x6e2bfd8c // fdiv v12.4s, v12.4s, v11.4s
+	WORD $0x4eadd508 // fsub v8.4s, v8.4s, v13.4s
+	WORD $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
+	WORD $0x4eafd54a // fsub v10.4s, v10.4s, v15.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x6e25dcac // fmul v12.4s, v5.4s, v5.4s
+	WORD $0x6e26dccd // fmul v13.4s, v6.4s, v6.4s
+	WORD $0x6e27dcee // fmul v14.4s, v7.4s, v7.4s
+	WORD $0x6e24dc8f // fmul v15.4s, v4.4s, v4.4s
+	FMOVQ 1536(R0), F16
+	FMOVQ 1536(R0), F17
+	FMOVQ 1536(R0), F18
+	FMOVQ 1536(R0), F19
+	FMOVQ 528(R0), F20
+	WORD $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
+	FMOVQ 528(R0), F16
+	WORD $0x4e31cdb0 // fmla v16.4s, v13.4s, v17.4s
+	FMOVQ 528(R0), F17
+	WORD $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	FMOVQ 528(R0), F18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	FMOVQ 560(R0), F19
+	WORD $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	FMOVQ 560(R0), F20
+	WORD $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
+	FMOVQ 560(R0), F16
+	WORD $0x4e31cdd0 // fmla v16.4s, v14.4s, v17.4s
+	FMOVQ 560(R0), F17
+	WORD $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
+	FMOVQ 592(R0), F18
+	WORD $0x4e33cd92 // fmla v18.4s, v12.4s, v19.4s
+	FMOVQ 592(R0), F19
+	WORD $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
+	FMOVQ 592(R0), F20
+	WORD $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
+	FMOVQ 592(R0), F16
+	WORD $0x4e31cdf0 // fmla v16.4s, v15.4s, v17.4s
+	FMOVQ 624(R0), F17
+	WORD $0x4e32cd91 // fmla v17.4s, v12.4s, v18.4s
+	FMOVQ 624(R0), F18
+	WORD $0x4e33cdb2 // fmla v18.4s, v13.4s, v19.4s
+	FMOVQ 624(R0), F19
+	WORD $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
+	FMOVQ 624(R0), F20
+	WORD $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	WORD $0x6e2cde2c // fmul v12.4s, v17.4s, v12.4s
+	WORD $0x6e2dde4d // fmul v13.4s, v18.4s, v13.4s
+	WORD $0x6e2ede6e // fmul v14.4s, v19.4s, v14.4s
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V6.B16, V12.B16
+	WORD $0x4e2dcccc // fmla v12.4s, v6.4s, v13.4s
+	VMOV V7.B16, V13.B16
+	WORD $0x4e2ecced // fmla v13.4s, v7.4s, v14.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e2fcc8e // fmla v14.4s, v4.4s, v15.4s
+	FMOVQ 1552(R0), F15
+	WORD $0x6ea5e5e5 // fcmgt v5.4s, v15.4s, v5.4s
+	WORD $0x6ea6e5e6 // fcmgt v6.4s, v15.4s, v6.4s
+	WORD $0x6ea7e5e7 // fcmgt v7.4s, v15.4s, v7.4s
+	WORD $0x6ea4e5e4 // fcmgt v4.4s, v15.4s, v4.4s
+	WORD $0x6ea51e08 // bit v8.16b, v16.16b, v5.16b
+	WORD $0x6ea61d89 // bit v9.16b, v12.16b, v6.16b
+	WORD $0x6ea71daa // bit v10.16b, v13.16b, v7.16b
+	WORD $0x6ea41dcb // bit v11.16b, v14.16b, v4.16b
+	FMOVQ 80(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6e201d00 // eor v0.16b, v8.16b, v0.16b
+	WORD $0x6e211d21 // eor v1.16b, v9.16b, v1.16b
+	WORD $0x6e221d42 // eor v2.16b, v10.16b, v2.16b
+	WORD $0x6e231d63 // eor v3.16b, v11.16b, v3.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 144(R0), F3
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ 160(R0), F3
+	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
+	FMOVQ 176(R0), F3
+	FMOVQ 192(R0), F4
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 176(R0), F4
+	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4ea5cc82 // fmls v2.4s, v4.4s, v5.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4ea5cc82 // fmls v2.4s, v4.4s, v5.4s
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	FMOVQ 272(R0), F4
+	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	FMOVQ 288(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	FMOVQ 304(R0), F4
+	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	FMOVQ 128(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6f3f0462 // ushr v2.4s, v3.4s, #1
+	WORD $0x4f375444 // shl v4.4s, v2.4s, #23
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	WORD $0x6ea28462 // sub v2.4s, v3.4s, v2.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	FMOVQ 640(R0), F3
+	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
+	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	FMOVQ 1520(R0), F3
+	WORD $0x6e22fc63 // fdiv v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	FMOVQ 1536(R0), F4
+	FMOVQ 528(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 560(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 592(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 624(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1552(R0), F3
+	WORD $0x6ea1e461 // fcmgt v1.4s, v3.4s, v1.4s
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	FMOVQ 96(R0), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 640(R0), F2
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	FMOVQ 144(R0), F3
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	FMOVQ 160(R0), F3
+	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
+	FMOVQ 176(R0), F3
+	FMOVQ 192(R0), F4
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	FMOVQ 176(R0), F4
+	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4ea5cc82 // fmls v2.4s, v4.4s, v5.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4ea5cc82 // fmls v2.4s, v4.4s, v5.4s
+	FMOVQ 240(R0), F4
+	FMOVQ 256(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	FMOVQ 272(R0), F4
+	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	FMOVQ 288(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	FMOVQ 304(R0), F4
+	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	FMOVQ 128(R0), F5
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6f3f0462 // ushr v2.4s, v3.4s, #1
+	WORD $0x4f375444 // shl v4.4s, v2.4s, #23
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	WORD $0x6ea28462 // sub v2.4s, v3.4s, v2.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	FMOVQ 640(R0), F3
+	WORD $0x6e23dc43 // fmul v3.4s, v2.4s, v3.4s
+	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	FMOVQ 1520(R0), F3
+	WORD $0x6e22fc63 // fdiv v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	FMOVQ 1536(R0), F4
+	FMOVQ 528(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 560(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	FMOVQ 592(R0), F5
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ 624(R0), F4
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	VMOV V1.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ 1552(R0), F3
+	WORD $0x6ea1e461 // fcmgt v1.4s, v3.4s, v1.4s
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FMOVQ 80(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapCoshNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e301c21 // and v1.16b, v1.16b, v16.16b
+	WORD $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
+	WORD $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
+	WORD $0x6e31dc42 // fmul v2.4s, v2.4s, v17.4s
+	WORD $0x6e31dc63 // fmul v3.4s, v3.4s, v17.4s
+	WORD $0x4e20f640 // fmax v0.4s, v18.4s, v0.4s
+	WORD $0x4e21f641 // fmax v1.4s, v18.4s, v1.4s
+	WORD $0x4e22f642 // fmax v2.4s, v18.4s, v2.4s
+	WORD $0x4e23f643 // fmax v3.4s, v18.4s, v3.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
+	WORD $0x4ea1f661 // fmin v1.4s, v19.4s, v1.4s
+	WORD $0x4ea2f662 // fmin v2.4s, v19.4s, v2.4s
+	WORD $0x4ea3f663 // fmin v3.4s, v19.4s, v3.4s
+	VMOV V20.B16, V4.B16
+	VMOV V20.B16, V5.B16
+	VMOV V20.B16, V6.B16
+	VMOV V20.B16, V7.B16
+	WORD $0x4e35cc04 // fmla v4.4s, v0.4s, v21.4s
+	WORD $0x4e35cc25 // fmla v5.4s, v1.4s, v21.4s
+	WORD $0x4e35cc46 // fmla v6.4s, v2.4s, v21.4s
+	WORD $0x4e35cc67 // fmla v7.4s, v3.4s, v21.4s
+	WORD $0x4eb4d488 // fsub v8.4s, v4.4s, v20.4s
+	WORD $0x4eb4d4a9 // fsub v9.4s, v5.4s, v20.4s
+	WORD $0x4eb4d4ca // fsub v10.4s, v6.4s, v20.4s
+	WORD $0x4eb4d4eb // fsub v11.4s, v7.4s, v20.4s
+	FMOVQ 208(R0), F12
+	WORD $0x4eaccd00 // fmls v0.4s, v8.4s, v12.4s
+	WORD $0x4eaccd21 // fmls v1.4s, v9.4s, v12.4s
+	WORD $0x4eaccd42 // fmls v2.4s, v10.4s, v12.4s
+	WORD $0x4eaccd63 // fmls v3.4s, v11.4s, v12.4s
+	FMOVQ 224(R0), F12
+	WORD $0x4eaccd00 // fmls v0.4s, v8.4s, v12.4s
+	WORD $0x4eaccd21 // fmls v1.4s, v9.4s, v12.4s
+	WORD $0x4eaccd42 // fmls v2.4s, v10.4s, v12.4s
+	WORD $0x4eaccd63 // fmls v3.4s, v11.4s, v12.4s
+	FMOVQ 240(R0), F8
+	FMOVQ 240(R0), F9
+	FMOVQ 240(R0), F10
+	FMOVQ 240(R0), F11
+	FMOVQ 256(R0), F12
+	WORD $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
+	FMOVQ 256(R0), F8
+	WORD $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 256(R0), F9
+	WORD $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 256(R0), F10
+	WORD $0x4e2bcc6a // fmla v10.4s, v3.4s, v11.4s
+	FMOVQ 272(R0), F11
+	WORD $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 272(R0), F12
+	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	FMOVQ 272(R0), F8
+	WORD $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 272(R0), F9
+	WORD $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 288(R0), F10
+	WORD $0x4e2bcc0a // fmla v10.4s, v0.4s, v11.4s
+	FMOVQ 288(R0), F11
+	WORD $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 288(R0), F12
+	WORD $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
+	FMOVQ 288(R0), F8
+	WORD $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	FMOVQ 304(R0), F9
+	WORD $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
+	FMOVQ 304(R0), F10
+	WORD $0x4e2bcc2a // fmla v10.4s, v1.4s, v11.4s
+	FMOVQ 304(R0), F11
+	WORD $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
+	FMOVQ 304(R0), F12
+	WORD $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
+	FMOVQ 128(R0), F8
+	WORD $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
+	FMOVQ 128(R0), F0
+	WORD $0x4e2acc20 // fmla v0.4s, v1.4s, v10.4s
+	FMOVQ 128(R0), F1
+	WORD $0x4e2bcc41 // fmla v1.4s, v2.4s, v11.4s
+	FMOVQ 128(R0), F2
+	WORD $0x4e2ccc62 // fmla v2.4s, v3.4s, v12.4s
+	WORD $0x6f3f0483 // ushr v3.4s, v4.4s, #1
+	WORD $0x6f3f04a9 // ushr v9.4s, v5.4s, #1
+	WORD $0x6f3f04ca // ushr v10.4s, v6.4s, #1
+	WORD $0x6f3f04eb // ushr v11.4s, v7.4s, #1
+	WORD $0x4f37546c // shl v12.4s, v3.4s, #23
+	WORD $0x4f37552d // shl v13.4s, v9.4s, #23
+	WORD $0x4f37554e // shl v14.4s, v10.4s, #23
+	WORD $0x4f37556f // shl v15.4s, v11.4s, #23
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e2ddc00 // fmul v0.4s, v0.4s, v13.4s
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
+	WORD $0x6e2fdc42 // fmul v2.4s, v2.4s, v15.4s
+	WORD $0x6ea38483 // sub v3.4s, v4.4s, v3.4s
+	WORD $0x6ea984a4 // sub v4.4s, v5.4s, v9.4s
+	WORD $0x6eaa84c5 // sub v5.4s, v6.4s, v10.4s
+	WORD $0x6eab84e6 // sub v6.4s, v7.4s, v11.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e31dc64 // fmul v4.4s, v3.4s, v17.4s
+	WORD $0x6e31dc05 // fmul v5.4s, v0.4s, v17.4s
+	WORD $0x6e31dc26 // fmul v6.4s, v1.4s, v17.4s
+	WORD $0x6e31dc47 // fmul v7.4s, v2.4s, v17.4s
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
+	WORD $0x6e21dcc1 // fmul v1.4s, v6.4s, v1.4s
+	WORD $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
+	FMOVQ 1520(R0), F4
+	WORD $0x6e23fc85 // fdiv v5.4s, v4.4s, v3.4s
+	WORD $0x6e20fc86 // fdiv v6.4s, v4.4s, v0.4s
+	WORD $0x6e21fc87 // fdiv v7.4s, v4.4s, v1.4s
+	WORD $0x6e22fc84 // fdiv v4.4s, v4.4s, v2.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F3, 0(R7)
+	FMOVQ F0, 16(R7)
+	FMOVQ F1, 32(R7)
+	FMOVQ F2, 48(R7)
+	ADD $64, R6
+
+fits6:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
+	WORD $0x4e20f640 // fmax v0.4s, v18.4s, v0.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
+	VMOV V20.B16, V1.B16
+	WORD $0x4e35cc01 // fmla v1.4s, v0.4s, v21.4s
+	WORD $0x4eb4d422 // fsub v2.4s, v1.4s, v20.4s
+	FMOVQ 208(R0), F3
+	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
+	FMOVQ 224(R0), F3
+	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
+	FMOVQ 240(R0), F2
+	FMOVQ 256(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 272(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 288(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 304(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 128(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x6f3f0420 // ushr v0.4s, v1.4s, #1
+	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
+	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	WORD $0x6ea08420 // sub v0.4s, v1.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
+	WORD $0x6e31dc01 // fmul v1.4s, v0.4s, v17.4s
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+	FMOVQ 1520(R0), F1
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
+	WORD $0x4e20f640 // fmax v0.4s, v18.4s, v0.4s
+	WORD $0x4ea0f660 // fmin v0.4s, v19.4s, v0.4s
+	VMOV V20.B16, V1.B16
+	WORD $0x4e35cc01 // fmla v1.4s, v0.4s, v21.4s
+	WORD $0x4eb4d422 // fsub v2.4s, v1.4s, v20.4s
+	FMOVQ 208(R0), F3
+	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
+	FMOVQ 224(R0), F3
+	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
+	FMOVQ 240(R0), F2
+	FMOVQ 256(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 272(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 288(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	FMOVQ 304(R0), F2
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	FMOVQ 128(R0), F3
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x6f3f0420 // ushr v0.4s, v1.4s, #1
+	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
+	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
+	WORD $0x6ea08420 // sub v0.4s, v1.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
+	WORD $0x6e31dc01 // fmul v1.4s, v0.4s, v17.4s
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+	FMOVQ 1520(R0), F1
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 96(R0), F16
+	FMOVQ 640(R0), F17
+	FMOVQ 144(R0), F18
+	FMOVQ 160(R0), F19
+	FMOVQ 176(R0), F20
+	FMOVQ 192(R0), F21
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAsinhNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4e301c02 // and v2.16b, v0.16b, v16.16b
+	WORD $0x4e301c23 // and v3.16b, v1.16b, v16.16b
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	WORD $0x4e31d486 // fadd v6.4s, v4.4s, v17.4s
+	WORD $0x4e31d4a7 // fadd v7.4s, v5.4s, v17.4s
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0x6eb2e446 // fcmgt v6.4s, v2.4s, v18.4s
+	WORD $0x6eb2e467 // fcmgt v7.4s, v3.4s, v18.4s
+	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
+	WORD $0x6ea71c65 // bit v5.16b, v3.16b, v7.16b
+	WORD $0x4e31d482 // fadd v2.4s, v4.4s, v17.4s
+	WORD $0x4e31d4a3 // fadd v3.4s, v5.4s, v17.4s
+	WORD $0x4eb1d448 // fsub v8.4s, v2.4s, v17.4s
+	WORD $0x4eb1d469 // fsub v9.4s, v3.4s, v17.4s
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
+	WORD $0x6e22fc84 // fdiv v4.4s, v4.4s, v2.4s
+	WORD $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e24e489 // fcmeq v9.4s, v4.4s, v4.4s
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e25e4aa // fcmeq v10.4s, v5.4s, v5.4s
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea81e64 // bit v4.16b, v19.16b, v8.16b
+	WORD $0x6ea91e65 // bit v5.16b, v19.16b, v9.16b
+	FMOVQ 320(R0), F8
+	WORD $0x6ea2e509 // fcmgt v9.4s, v8.4s, v2.4s
+	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	FMOVQ 336(R0), F12
+	WORD $0x6e2cdc4d // fmul v13.4s, v2.4s, v12.4s
+	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
+	WORD $0x6ea91daa // bit v10.16b, v13.16b, v9.16b
+	WORD $0x6ea81d8b // bit v11.16b, v12.16b, v8.16b
+	FMOVQ 352(R0), F12
+	WORD $0x6eac854d // sub v13.4s, v10.4s, v12.4s
+	WORD $0x6eac856c // sub v12.4s, v11.4s, v12.4s
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
+	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
+	WORD $0x4f3755ae // shl v14.4s, v13.4s, #23
+	WORD $0x4f37558f // shl v15.4s, v12.4s, #23
+	WORD $0x6eae854a // sub v10.4s, v10.4s, v14.4s
+	WORD $0x6eaf856b // sub v11.4s, v11.4s, v15.4s
+	WORD $0x4eb1d54a // fsub v10.4s, v10.4s, v17.4s
+	WORD $0x4eb1d56b // fsub v11.4s, v11.4s, v17.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 368(R0), F14
+	WORD $0x4eaed5af // fsub v15.4s, v13.4s, v14.4s
+	WORD $0x4eaed58e // fsub v14.4s, v12.4s, v14.4s
+	WORD $0x6ea91ded // bit v13.16b, v15.16b, v9.16b
+	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
+	FMOVQ 384(R0), F8
+	FMOVQ 384(R0), F9
+	FMOVQ 400(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 400(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	FMOVQ 416(R0), F9
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	FMOVQ 416(R0), F14
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	FMOVQ 432(R0), F8
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	FMOVQ 432(R0), F9
+	WORD $0x4e2ecd69 // fmla v9.4s, v11.4s, v14.4s
+	FMOVQ 448(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 448(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	FMOVQ 464(R0), F9
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	FMOVQ 464(R0), F14
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	FMOVQ 480(R0), F8
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	FMOVQ 480(R0), F9
+	WORD $0x4e2ecd69 // fmla v9.4s, v11.4s, v14.4s
+	FMOVQ 496(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 496(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	VMOV V17.B16, V9.B16
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	VMOV V17.B16, V14.B16
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	WORD $0x6e29dd48 // fmul v8.4s, v10.4s, v9.4s
+	WORD $0x6e2edd69 // fmul v9.4s, v11.4s, v14.4s
+	FMOVQ 224(R0), F10
+	WORD $0x4e2acda8 // fmla v8.4s, v13.4s, v10.4s
+	WORD $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	FMOVQ 208(R0), F10
+	WORD $0x4e2acda8 // fmla v8.4s, v13.4s, v10.4s
+	WORD $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	FMOVQ 64(R0), F10
+	WORD $0x6ea2e54b // fcmgt v11.4s, v10.4s, v2.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea3e54a // fcmgt v10.4s, v10.4s, v3.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
+	WORD $0x6eaa1c69 // bit v9.16b, v3.16b, v10.16b
+	WORD $0x6ea2e66a // fcmgt v10.4s, v19.4s, v2.4s
+	WORD $0x6ea3e66b // fcmgt v11.4s, v19.4s, v3.4s
+	FMOVQ 512(R0), F12
+	WORD $0x6eaa1d88 // bit v8.16b, v12.16b, v10.16b
+	WORD $0x6eab1d89 // bit v9.16b, v12.16b, v11.16b
+	WORD $0x4e33e442 // fcmeq v2.4s, v2.4s, v19.4s
+	WORD $0x4e33e463 // fcmeq v3.4s, v3.4s, v19.4s
+	FMOVQ 48(R0), F10
+	WORD $0x6ea21d48 // bit v8.16b, v10.16b, v2.16b
+	WORD $0x6ea31d49 // bit v9.16b, v10.16b, v3.16b
+	WORD $0x4e24d502 // fadd v2.4s, v8.4s, v4.4s
+	WORD $0x4e25d523 // fadd v3.4s, v9.4s, v5.4s
+	FMOVQ 864(R0), F4
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	FMOVQ 80(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	ADD $32, R6
+
+fits6:
+	ADD $32, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x4e301c01 // and v1.16b, v0.16b, v16.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e31d443 // fadd v3.4s, v2.4s, v17.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0x6eb2e423 // fcmgt v3.4s, v1.4s, v18.4s
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4e31d441 // fadd v1.4s, v2.4s, v17.4s
+	WORD $0x4eb1d424 // fsub v4.4s, v1.4s, v17.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
+	WORD $0x4e22e445 // fcmeq v5.4s, v2.4s, v2.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41e62 // bit v2.16b, v19.16b, v4.16b
+	FMOVQ 320(R0), F4
+	WORD $0x6ea1e484 // fcmgt v4.4s, v4.4s, v1.4s
+	VMOV V1.B16, V5.B16
+	FMOVQ 336(R0), F6
+	WORD $0x6e26dc26 // fmul v6.4s, v1.4s, v6.4s
+	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 352(R0), F6
+	WORD $0x6ea684a6 // sub v6.4s, v5.4s, v6.4s
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754c7 // shl v7.4s, v6.4s, #23
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4eb1d4a5 // fsub v5.4s, v5.4s, v17.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 368(R0), F7
+	WORD $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	FMOVQ 384(R0), F4
+	FMOVQ 400(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 416(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 432(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 448(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 496(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	VMOV V17.B16, V4.B16
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c24 // bit v4.16b, v1.16b, v5.16b
+	WORD $0x6ea1e665 // fcmgt v5.4s, v19.4s, v1.4s
+	FMOVQ 512(R0), F6
+	WORD $0x6ea51cc4 // bit v4.16b, v6.16b, v5.16b
+	WORD $0x4e33e421 // fcmeq v1.4s, v1.4s, v19.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
+	FMOVQ 864(R0), F2
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	FMOVQ 80(R0), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x4e301c01 // and v1.16b, v0.16b, v16.16b
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e31d443 // fadd v3.4s, v2.4s, v17.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0x6eb2e423 // fcmgt v3.4s, v1.4s, v18.4s
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4e31d441 // fadd v1.4s, v2.4s, v17.4s
+	WORD $0x4eb1d424 // fsub v4.4s, v1.4s, v17.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
+	WORD $0x4e22e445 // fcmeq v5.4s, v2.4s, v2.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41e62 // bit v2.16b, v19.16b, v4.16b
+	FMOVQ 320(R0), F4
+	WORD $0x6ea1e484 // fcmgt v4.4s, v4.4s, v1.4s
+	VMOV V1.B16, V5.B16
+	FMOVQ 336(R0), F6
+	WORD $0x6e26dc26 // fmul v6.4s, v1.4s, v6.4s
+	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 352(R0), F6
+	WORD $0x6ea684a6 // sub v6.4s, v5.4s, v6.4s
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754c7 // shl v7.4s, v6.4s, #23
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4eb1d4a5 // fsub v5.4s, v5.4s, v17.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 368(R0), F7
+	WORD $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	FMOVQ 384(R0), F4
+	FMOVQ 400(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 416(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 432(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 448(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 496(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	VMOV V17.B16, V4.B16
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c24 // bit v4.16b, v1.16b, v5.16b
+	WORD $0x6ea1e665 // fcmgt v5.4s, v19.4s, v1.4s
+	FMOVQ 512(R0), F6
+	WORD $0x6ea51cc4 // bit v4.16b, v6.16b, v5.16b
+	WORD $0x4e33e421 // fcmeq v1.4s, v1.4s, v19.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
+	FMOVQ 864(R0), F2
+	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
+	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	FMOVQ 80(R0), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 96(R0), F16
+	FMOVQ 128(R0), F17
+	FMOVQ 1568(R0), F18
+	FMOVQ 32(R0), F19
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAcoshNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4eb0d402 // fsub v2.4s, v0.4s, v16.4s
+	WORD $0x4eb0d423 // fsub v3.4s, v1.4s, v16.4s
+	WORD $0x4e22d444 // fadd v4.4s, v2.4s, v2.4s
+	WORD $0x4e23d465 // fadd v5.4s, v3.4s, v3.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc65 // fmla v5.4s, v3.4s, v3.4s
+	WORD $0x6ea1f884 // fsqrt v4.4s, v4.4s
+	WORD $0x6ea1f8a5 // fsqrt v5.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x6eb1e404 // fcmgt v4.4s, v0.4s, v17.4s
+	WORD $0x6eb1e425 // fcmgt v5.4s, v1.4s, v17.4s
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	WORD $0x6ea51c23 // bit v3.16b, v1.16b, v5.16b
+	WORD $0x4e30d446 // fadd v6.4s, v2.4s, v16.4s
+	WORD $0x4e30d467 // fadd v7.4s, v3.4s, v16.4s
+	WORD $0x4eb0d4c8 // fsub v8.4s, v6.4s, v16.4s
+	WORD $0x4eb0d4e9 // fsub v9.4s, v7.4s, v16.4s
+	WORD $0x4ea8d442 // fsub v2.4s, v2.4s, v8.4s
+	WORD $0x4ea9d463 // fsub v3.4s, v3.4s, v9.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x4e22e448 // fcmeq v8.4s, v2.4s, v2.4s
+	WORD $0x4e22e449 // fcmeq v9.4s, v2.4s, v2.4s
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e23e469 // fcmeq v9.4s, v3.4s, v3.4s
+	WORD $0x4e23e46a // fcmeq v10.4s, v3.4s, v3.4s
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea81e42 // bit v2.16b, v18.16b, v8.16b
+	WORD $0x6ea91e43 // bit v3.16b, v18.16b, v9.16b
+	WORD $0x6ea6e668 // fcmgt v8.4s, v19.4s, v6.4s
+	WORD $0x6ea7e669 // fcmgt v9.4s, v19.4s, v7.4s
+	VMOV V6.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	FMOVQ 336(R0), F12
+	WORD $0x6e2cdccd // fmul v13.4s, v6.4s, v12.4s
+	WORD $0x6e2cdcec // fmul v12.4s, v7.4s, v12.4s
+	WORD $0x6ea81daa // bit v10.16b, v13.16b, v8.16b
+	WORD $0x6ea91d8b // bit v11.16b, v12.16b, v9.16b
+	FMOVQ 352(R0), F12
+	WORD $0x6eac854d // sub v13.4s, v10.4s, v12.4s
+	WORD $0x6eac856c // sub v12.4s, v11.4s, v12.4s
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
+	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
+	WORD $0x4f3755ae // shl v14.4s, v13.4s, #23
+	WORD $0x4f37558f // shl v15.4s, v12.4s, #23
+	WORD $0x6eae854a // sub v10.4s, v10.4s, v14.4s
+	WORD $0x6eaf856b // sub v11.4s, v11.4s, v15.4s
+	WORD $0x4eb0d54a // fsub v10.4s, v10.4s, v16.4s
+	WORD $0x4eb0d56b // fsub v11.4s, v11.4s, v16.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 368(R0), F14
+	WORD $0x4eaed5af // fsub v15.4s, v13.4s, v14.4s
+	WORD $0x4eaed58e // fsub v14.4s, v12.4s, v14.4s
+	WORD $0x6ea81ded // bit v13.16b, v15.16b, v8.16b
+	WORD $0x6ea91dcc // bit v12.16b, v14.16b, v9.16b
+	FMOVQ 384(R0), F8
+	FMOVQ 384(R0), F9
+	FMOVQ 400(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 400(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	FMOVQ 416(R0), F9
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	FMOVQ 416(R0), F14
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	FMOVQ 432(R0), F8
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	FMOVQ 432(R0), F9
+	WORD $0x4e2ecd69 // fmla v9.4s, v11.4s, v14.4s
+	FMOVQ 448(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 448(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	FMOVQ 464(R0), F9
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	FMOVQ 464(R0), F14
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	FMOVQ 480(R0), F8
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	FMOVQ 480(R0), F9
+	WORD $0x4e2ecd69 // fmla v9.4s, v11.4s, v14.4s
+	FMOVQ 496(R0), F14
+	WORD $0x4e28cd4e // fmla v14.4s, v10.4s, v8.4s
+	FMOVQ 496(R0), F8
+	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	VMOV V16.B16, V9.B16
+	WORD $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	VMOV V16.B16, V14.B16
+	WORD $0x4e28cd6e // fmla v14.4s, v11.4s, v8.4s
+	WORD $0x6e29dd48 // fmul v8.4s, v10.4s, v9.4s
+	WORD $0x6e2edd69 // fmul v9.4s, v11.4s, v14.4s
+	FMOVQ 224(R0), F10
+	WORD $0x4e2acda8 // fmla v8.4s, v13.4s, v10.4s
+	WORD $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	FMOVQ 208(R0), F10
+	WORD $0x4e2acda8 // fmla v8.4s, v13.4s, v10.4s
+	WORD $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	FMOVQ 64(R0), F10
+	WORD $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea7e54a // fcmgt v10.4s, v10.4s, v7.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6eab1cc8 // bit v8.16b, v6.16b, v11.16b
+	WORD $0x6eaa1ce9 // bit v9.16b, v7.16b, v10.16b
+	WORD $0x6ea6e64a // fcmgt v10.4s, v18.4s, v6.4s
+	WORD $0x6ea7e64b // fcmgt v11.4s, v18.4s, v7.4s
+	FMOVQ 512(R0), F12
+	WORD $0x6eaa1d88 // bit v8.16b, v12.16b, v10.16b
+	WORD $0x6eab1d89 // bit v9.16b, v12.16b, v11.16b
+	WORD $0x4e32e4c6 // fcmeq v6.4s, v6.4s, v18.4s
+	WORD $0x4e32e4e7 // fcmeq v7.4s, v7.4s, v18.4s
+	FMOVQ 48(R0), F10
+	WORD $0x6ea61d48 // bit v8.16b, v10.16b, v6.16b
+	WORD $0x6ea71d49 // bit v9.16b, v10.16b, v7.16b
+	WORD $0x4e22d502 // fadd v2.4s, v8.4s, v2.4s
+	WORD $0x4e23d523 // fadd v3.4s, v9.4s, v3.4s
+	FMOVQ 864(R0), F6
+	WORD $0x4e26d447 // fadd v7.4s, v2.4s, v6.4s
+	WORD $0x4e26d466 // fadd v6.4s, v3.4s, v6.4s
+	WORD $0x6ea41ce2 // bit v2.16b, v7.16b, v4.16b
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	WORD $0x6ea0e600 // fcmgt v0.4s, v16.4s, v0.4s
+	WORD $0x6ea1e601 // fcmgt v1.4s, v16.4s, v1.4s
+	FMOVQ 512(R0), F4
+	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
+	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 16(R7)
+	ADD $32, R6
+
+fits6:
+	ADD $32, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x4eb0d401 // fsub v1.4s, v0.4s, v16.4s
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	WORD $0x4e21cc22 // fmla v2.4s, v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6eb1e402 // fcmgt v2.4s, v0.4s, v17.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e30d423 // fadd v3.4s, v1.4s, v16.4s
+	WORD $0x4eb0d464 // fsub v4.4s, v3.4s, v16.4s
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	WORD $0x4e21e425 // fcmeq v5.4s, v1.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41e41 // bit v1.16b, v18.16b, v4.16b
+	WORD $0x6ea3e664 // fcmgt v4.4s, v19.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	FMOVQ 336(R0), F6
+	WORD $0x6e26dc66 // fmul v6.4s, v3.4s, v6.4s
+	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 352(R0), F6
+	WORD $0x6ea684a6 // sub v6.4s, v5.4s, v6.4s
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754c7 // shl v7.4s, v6.4s, #23
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4eb0d4a5 // fsub v5.4s, v5.4s, v16.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 368(R0), F7
+	WORD $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	FMOVQ 384(R0), F4
+	FMOVQ 400(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 416(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 432(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 448(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 496(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c64 // bit v4.16b, v3.16b, v5.16b
+	WORD $0x6ea3e645 // fcmgt v5.4s, v18.4s, v3.4s
+	FMOVQ 512(R0), F6
+	WORD $0x6ea51cc4 // bit v4.16b, v6.16b, v5.16b
+	WORD $0x4e32e463 // fcmeq v3.4s, v3.4s, v18.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	FMOVQ 864(R0), F3
+	WORD $0x4e23d423 // fadd v3.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6ea0e600 // fcmgt v0.4s, v16.4s, v0.4s
+	FMOVQ 512(R0), F2
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x4eb0d401 // fsub v1.4s, v0.4s, v16.4s
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	WORD $0x4e21cc22 // fmla v2.4s, v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6eb1e402 // fcmgt v2.4s, v0.4s, v17.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e30d423 // fadd v3.4s, v1.4s, v16.4s
+	WORD $0x4eb0d464 // fsub v4.4s, v3.4s, v16.4s
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	WORD $0x4e21e425 // fcmeq v5.4s, v1.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41e41 // bit v1.16b, v18.16b, v4.16b
+	WORD $0x6ea3e664 // fcmgt v4.4s, v19.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	FMOVQ 336(R0), F6
+	WORD $0x6e26dc66 // fmul v6.4s, v3.4s, v6.4s
+	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 352(R0), F6
+	WORD $0x6ea684a6 // sub v6.4s, v5.4s, v6.4s
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754c7 // shl v7.4s, v6.4s, #23
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4eb0d4a5 // fsub v5.4s, v5.4s, v16.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 368(R0), F7
+	WORD $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	FMOVQ 384(R0), F4
+	FMOVQ 400(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 416(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 432(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 448(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	FMOVQ 480(R0), F4
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	FMOVQ 496(R0), F7
+	WORD $0x4e24cca7 // fmla v7.4s, v5.4s, v4.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	FMOVQ 224(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 208(R0), F5
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c64 // bit v4.16b, v3.16b, v5.16b
+	WORD $0x6ea3e645 // fcmgt v5.4s, v18.4s, v3.4s
+	FMOVQ 512(R0), F6
+	WORD $0x6ea51cc4 // bit v4.16b, v6.16b, v5.16b
+	WORD $0x4e32e463 // fcmeq v3.4s, v3.4s, v18.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	FMOVQ 864(R0), F3
+	WORD $0x4e23d423 // fadd v3.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	WORD $0x6ea0e600 // fcmgt v0.4s, v16.4s, v0.4s
+	FMOVQ 512(R0), F2
+	WORD $0x6ea01c41 // bit v1.16b, v2.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F1, V1)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 128(R0), F16
+	FMOVQ 1568(R0), F17
+	FMOVQ 32(R0), F18
+	FMOVQ 320(R0), F19
+	B start2
+
+end3:
+	RET
+
+TEXT ·mapAtanhNEON(SB), $0-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	B constants1
+
+start2:
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
+
+row4:
+	MOVD $0, R6
+	B fits6
+
+span5:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4e2e1c02 // and v2.16b, v0.16b, v14.16b
+	WORD $0x4e2e1c23 // and v3.16b, v1.16b, v14.16b
+	WORD $0x4e22d444 // fadd v4.4s, v2.4s, v2.4s
+	WORD $0x4e23d465 // fadd v5.4s, v3.4s, v3.4s
+	WORD $0x4ea2d5e2 // fsub v2.4s, v15.4s, v2.4s
+	WORD $0x4ea3d5e3 // fsub v3.4s, v15.4s, v3.4s
+	WORD $0x6e22fc82 // fdiv v2.4s, v4.4s, v2.4s
+	WORD $0x6e23fca3 // fdiv v3.4s, v5.4s, v3.4s
+	WORD $0x4e2fd444 // fadd v4.4s, v2.4s, v15.4s
+	WORD $0x4e2fd465 // fadd v5.4s, v3.4s, v15.4s
+	WORD $0x4eafd486 // fsub v6.4s, v4.4s, v15.4s
+	WORD $0x4eafd4a7 // fsub v7.4s, v5.4s, v15.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	WORD $0x4e22e447 // fcmeq v7.4s, v2.4s, v2.4s
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e23e468 // fcmeq v8.4s, v3.4s, v3.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea61e02 // bit v2.16b, v16.16b, v6.16b
+	WORD $0x6ea71e03 // bit v3.16b, v16.16b, v7.16b
+	WORD $0x6ea4e626 // fcmgt v6.4s, v17.4s, v4.4s
+	WORD $0x6ea5e627 // fcmgt v7.4s, v17.4s, v5.4s
+	VMOV V4.B16, V8.B16
+	VMOV V5.B16, V9.B16
+	WORD $0x6e32dc8a // fmul v10.4s, v4.4s, v18.4s
+	WORD $0x6e32dcab // fmul v11.4s, v5.4s, v18.4s
+	WORD $0x6ea61d48 // bit v8.16b, v10.16b, v6.16b
+	WORD $0x6ea71d69 // bit v9.16b, v11.16b, v7.16b
+	WORD $0x6eb3850a // sub v10.4s, v8.4s, v19.4s
+	WORD $0x6eb3852b // sub v11.4s, v9.4s, v19.4s
+	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
+	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
+	WORD $0x4f37554c // shl v12.4s, v10.4s, #23
+	WORD $0x4f37556d // shl v13.4s, v11.4s, #23
+	WORD $0x6eac8508 // sub v8.4s, v8.4s, v12.4s
+	WORD $0x6ead8529 // sub v9.4s, v9.4s, v13.4s
+	WORD $0x4eafd508 // fsub v8.4s, v8.4s, v15.4s
+	WORD $0x4eafd529 // fsub v9.4s, v9.4s, v15.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 368(R0), F12
+	WORD $0x4eacd54d // fsub v13.4s, v10.4s, v12.4s
+	WORD $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	WORD $0x6ea61daa // bit v10.16b, v13.16b, v6.16b
+	WORD $0x6ea71d8b // bit v11.16b, v12.16b, v7.16b
+	FMOVQ 384(R0), F6
+	FMOVQ 384(R0), F7
+	FMOVQ 400(R0), F12
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	FMOVQ 400(R0), F6
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	FMOVQ 416(R0), F7
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	FMOVQ 416(R0), F12
+	WORD $0x4e26cd2c // fmla v12.4s, v9.4s, v6.4s
+	FMOVQ 432(R0), F6
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	FMOVQ 432(R0), F7
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	FMOVQ 448(R0), F12
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	FMOVQ 448(R0), F6
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	FMOVQ 464(R0), F7
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	FMOVQ 464(R0), F12
+	WORD $0x4e26cd2c // fmla v12.4s, v9.4s, v6.4s
+	FMOVQ 480(R0), F6
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	FMOVQ 480(R0), F7
+	WORD $0x4e2ccd27 // fmla v7.4s, v9.4s, v12.4s
+	FMOVQ 496(R0), F12
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	FMOVQ 496(R0), F6
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	VMOV V15.B16, V7.B16
+	WORD $0x4e2ccd07 // fmla v7.4s, v8.4s, v12.4s
+	VMOV V15.B16, V12.B16
+	WORD $0x4e26cd2c // fmla v12.4s, v9.4s, v6.4s
+	WORD $0x6e27dd06 // fmul v6.4s, v8.4s, v7.4s
+	WORD $0x6e2cdd27 // fmul v7.4s, v9.4s, v12.4s
+	FMOVQ 224(R0), F8
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	FMOVQ 208(R0), F8
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	FMOVQ 64(R0), F8
+	WORD $0x6ea4e509 // fcmgt v9.4s, v8.4s, v4.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea91c86 // bit v6.16b, v4.16b, v9.16b
+	WORD $0x6ea81ca7 // bit v7.16b, v5.16b, v8.16b
+	WORD $0x6ea4e608 // fcmgt v8.4s, v16.4s, v4.4s
+	WORD $0x6ea5e609 // fcmgt v9.4s, v16.4s, v5.4s
+	FMOVQ 512(R0), F10
+	WORD $0x6ea81d46 // bit v6.16b, v10.16b, v8.16b
+	WORD $0x6ea91d47 // bit v7.16b, v10.16b, v9.16b
+	WORD $0x4e30e484 // fcmeq v4.4s, v4.4s, v16.4s
+	WORD $0x4e30e4a5 // fcmeq v5.4s, v5.4s, v16.4s
+	FMOVQ 48(R0), F8
+	WORD $0x6ea41d06 // bit v6.16b, v8.16b, v4.16b
+	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
+	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
+	WORD $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
+	FMOVQ 640(R0), F4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 80(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	ADD $32, R6
+
+fits6:
+	ADD $32, R6, R7
+	CMP R2, R7
+	BLE span5
+	B fits8
+
+span7:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F0
+	WORD $0x4e2e1c01 // and v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	WORD $0x4ea1d5e1 // fsub v1.4s, v15.4s, v1.4s
+	WORD $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
+	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
+	WORD $0x4eafd443 // fsub v3.4s, v2.4s, v15.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31e01 // bit v1.16b, v16.16b, v3.16b
+	WORD $0x6ea2e623 // fcmgt v3.4s, v17.4s, v2.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x6e32dc45 // fmul v5.4s, v2.4s, v18.4s
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x6eb38485 // sub v5.4s, v4.4s, v19.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f3754a6 // shl v6.4s, v5.4s, #23
+	WORD $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
+	WORD $0x4eafd484 // fsub v4.4s, v4.4s, v15.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 368(R0), F6
+	WORD $0x4ea6d4a6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x6ea31cc5 // bit v5.16b, v6.16b, v3.16b
+	FMOVQ 384(R0), F3
+	FMOVQ 400(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 416(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 432(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 448(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 464(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 480(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 496(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V15.B16, V3.B16
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	FMOVQ 224(R0), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 208(R0), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 64(R0), F4
+	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
+	WORD $0x6ea2e604 // fcmgt v4.4s, v16.4s, v2.4s
+	FMOVQ 512(R0), F5
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	WORD $0x4e30e442 // fcmeq v2.4s, v2.4s, v16.4s
+	FMOVQ 48(R0), F4
+	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
+	WORD $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
+	FMOVQ 640(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 80(R0), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD R6<<0, R3, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6
+
+fits8:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span7
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip9
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F0
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F0, V0)
+	WORD $0x4e2e1c01 // and v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d422 // fadd v2.4s, v1.4s, v1.4s
+	WORD $0x4ea1d5e1 // fsub v1.4s, v15.4s, v1.4s
+	WORD $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
+	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
+	WORD $0x4eafd443 // fsub v3.4s, v2.4s, v15.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31e01 // bit v1.16b, v16.16b, v3.16b
+	WORD $0x6ea2e623 // fcmgt v3.4s, v17.4s, v2.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x6e32dc45 // fmul v5.4s, v2.4s, v18.4s
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x6eb38485 // sub v5.4s, v4.4s, v19.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f3754a6 // shl v6.4s, v5.4s, #23
+	WORD $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
+	WORD $0x4eafd484 // fsub v4.4s, v4.4s, v15.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 368(R0), F6
+	WORD $0x4ea6d4a6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x6ea31cc5 // bit v5.16b, v6.16b, v3.16b
+	FMOVQ 384(R0), F3
+	FMOVQ 400(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 416(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 432(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 448(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 464(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	FMOVQ 480(R0), F3
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 496(R0), F6
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V15.B16, V3.B16
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	FMOVQ 224(R0), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 208(R0), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 64(R0), F4
+	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
+	WORD $0x6ea2e604 // fcmgt v4.4s, v16.4s, v2.4s
+	FMOVQ 512(R0), F5
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	WORD $0x4e30e442 // fcmeq v2.4s, v2.4s, v16.4s
+	FMOVQ 48(R0), F4
+	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
+	WORD $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
+	FMOVQ 640(R0), F2
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ 80(R0), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F0, V0)
+
+skip9:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row4
+	B end3
+
+constants1:
+	FMOVQ 96(R0), F14
+	FMOVQ 128(R0), F15
+	FMOVQ 32(R0), F16
+	FMOVQ 320(R0), F17
+	FMOVQ 336(R0), F18
+	FMOVQ 352(R0), F19
 	B start2
 
 end3:
@@ -31700,13 +34209,13 @@ skip9:
 	B end3
 
 constants1:
-	FMOVQ 1264(R0), F13
-	FMOVQ 1280(R0), F14
+	FMOVQ 1584(R0), F13
+	FMOVQ 1600(R0), F14
 	FMOVQ 32(R0), F15
-	FMOVQ 1296(R0), F16
-	FMOVQ 1312(R0), F17
-	FMOVQ 1328(R0), F18
-	FMOVQ 1344(R0), F19
+	FMOVQ 1616(R0), F16
+	FMOVQ 1632(R0), F17
+	FMOVQ 1648(R0), F18
+	FMOVQ 1664(R0), F19
 	B start2
 
 end3:
@@ -33312,10 +35821,10 @@ skip9:
 
 constants1:
 	FMOVQ 32(R0), F16
-	FMOVQ 1360(R0), F17
-	FMOVQ 816(R0), F18
+	FMOVQ 1680(R0), F17
+	FMOVQ 832(R0), F18
 	FMOVQ 192(R0), F19
-	FMOVQ 848(R0), F20
+	FMOVQ 864(R0), F20
 	FMOVQ 240(R0), F21
 	FMOVQ 256(R0), F22
 	FMOVQ 272(R0), F23
@@ -33427,7 +35936,7 @@ TEXT ·winogradInNEON(SB), $704-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	FMOVQ 1376(R0), F0
-	FMOVQ 1392(R0), F1
+	FMOVQ 1696(R0), F1
 	MOVD WinogradArgs_Points+8(R1), R2
 	ADD R2<<1, R2, R3
 	ADD $24, RSP, R4
@@ -34606,8 +37115,8 @@ TEXT ·winogradOutNEON(SB), $616-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	FMOVQ 1376(R0), F0
-	FMOVQ 1392(R0), F1
-	FMOVQ 1408(R0), F2
+	FMOVQ 1696(R0), F1
+	FMOVQ 1712(R0), F2
 	MOVD $6, R2
 	MOVD WinogradArgs_Points+8(R1), R3
 	MUL R2, R3, R2

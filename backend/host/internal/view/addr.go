@@ -51,6 +51,8 @@ func Copy(dst, src Plane, rows, cols, size int) {
 		for r := range rows {
 			copy(Slice[byte](dst.From(r, 0).Addr, cols*size), Slice[byte](src.From(r, 0).Addr, cols*size))
 		}
+	case size <= 2 && dst.Col == size && src.Row == size && min(rows, cols) >= wordBytes/size:
+		transposeWords(dst, src, rows, cols, size)
 	case size == 1:
 		copyEach[uint8](dst, src, rows, cols)
 	case size == 2:
@@ -104,24 +106,48 @@ func copyNarrow[T any](dst, src Plane, rows, cols int) {
 	}
 }
 
-// Collect copies the elements at the given addresses to a row.
-func Collect(dst Addr, sources []uint64, size int) {
+// Gather fills a row with an element from each column of src, in the row that its position names.
+func Gather(dst Addr, src Plane, positions []int64, size int) {
 	switch size {
 	case 1:
-		collect[uint8](dst, sources)
+		gather[uint8](dst, src, positions)
 	case 2:
-		collect[uint16](dst, sources)
+		gather[uint16](dst, src, positions)
 	case 4:
-		collect[uint32](dst, sources)
+		gather[uint32](dst, src, positions)
 	default:
-		collect[uint64](dst, sources)
+		gather[uint64](dst, src, positions)
 	}
 }
 
-func collect[T any](dst Addr, sources []uint64) {
-	row := Slice[T](dst, len(sources))
-	for i, src := range sources {
-		row[i] = *At[T](Addr(src))
+func gather[T any](dst Addr, src Plane, positions []int64) {
+	row := Slice[T](dst, len(positions))
+	column := src.Addr
+	for i, position := range positions {
+		row[i] = *At[T](column.Plus(int(position) * src.Row))
+		column = column.Plus(src.Col)
+	}
+}
+
+// Scatter is the inverse of [Gather]. It reads the first row of src.
+func Scatter(dst Plane, positions []int64, src Plane, size int) {
+	switch size {
+	case 1:
+		scatter[uint8](dst, positions, src)
+	case 2:
+		scatter[uint16](dst, positions, src)
+	case 4:
+		scatter[uint32](dst, positions, src)
+	default:
+		scatter[uint64](dst, positions, src)
+	}
+}
+
+func scatter[T any](dst Plane, positions []int64, src Plane) {
+	column, element := dst.Addr, src.Addr
+	for _, position := range positions {
+		*At[T](column.Plus(int(position) * dst.Row)) = *At[T](element)
+		column, element = column.Plus(dst.Col), element.Plus(src.Col)
 	}
 }
 

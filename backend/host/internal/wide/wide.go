@@ -57,14 +57,6 @@ func Carrier(d tensor.DType) tensor.DType {
 	return tensor.Int64
 }
 
-// Word returns s widened.
-func Word(s tensor.Scalar) uint64 {
-	if s.DType().IsFloat() {
-		return math.Float64bits(s.Float())
-	}
-	return uint64(s.Int())
-}
-
 // Load fills l from elements of dtype d that lie stride bytes apart.
 func (l Lanes) Load(d tensor.DType, src view.Addr, stride int) {
 	switch d {
@@ -204,49 +196,17 @@ func convert[D, S lane](dst []D, src []S) {
 	}
 }
 
-// Keys replaces each element of dtype d by an unsigned number that sorts as it does, or in
-// reverse. The two zeros get one key, and every NaN gets the key nan.
-func (l Lanes) Keys(d tensor.DType, reverse bool, nan uint64) {
-	const sign = 1 << 63
-	var flip uint64
-	if reverse {
-		flip = math.MaxUint64
-	}
-	for i, word := range l {
-		x := math.Float64frombits(word)
-		switch {
-		case d == tensor.Uint64:
-			l[i] = word ^ flip
-		case !d.IsFloat():
-			l[i] = word ^ sign ^ flip
-		case math.IsNaN(x):
-			l[i] = nan
-		case x < 0:
-			l[i] = ^word ^ flip
-		default:
-			l[i] = (word | sign) ^ flip
-		}
+// AddProduct adds x times each lane of b to l.
+func (l Lanes) AddProduct(d tensor.DType, x uint64, b Lanes) {
+	if d.IsFloat() {
+		addProduct(l.Floats(), math.Float64frombits(x), b.Floats())
+	} else {
+		addProduct(l, x, b)
 	}
 }
 
-// LoadPlane fills l with the rows of src, one after another.
-func (l Lanes) LoadPlane(d tensor.DType, src view.Plane, rows, cols int) {
-	if cols == 1 {
-		l[:rows].Load(d, src.Addr, src.Row)
-		return
-	}
-	for r := range rows {
-		l[r*cols:][:cols].Load(d, src.From(r, 0).Addr, src.Col)
-	}
-}
-
-// StorePlane is the inverse of [Lanes.LoadPlane].
-func (l Lanes) StorePlane(d tensor.DType, dst view.Plane, rows, cols int) {
-	if cols == 1 {
-		l[:rows].Store(d, dst.Addr, dst.Row)
-		return
-	}
-	for r := range rows {
-		l[r*cols:][:cols].Store(d, dst.From(r, 0).Addr, dst.Col)
+func addProduct[T lane](sums []T, x T, b []T) {
+	for i, y := range b[:len(sums)] {
+		sums[i] += x * y
 	}
 }

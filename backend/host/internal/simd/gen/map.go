@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -88,7 +90,7 @@ func (g *gen) mapOps() []mapOp {
 
 func (g *gen) maps() string {
 	table := []string{"Splat: " + g.function("mapSplat", "MapArgs", g.splat)}
-	for _, op := range append(g.mapOps(), g.quantisedOps()...) {
+	for _, op := range slices.Concat(g.mapOps(), g.trigonometry(), g.quantisedOps()) {
 		table = append(table, op.name+": "+g.function("map"+op.name, "MapArgs", func() { g.mapRows(op) }))
 	}
 	return literal("[mapOps]func(*MapArgs)", table)

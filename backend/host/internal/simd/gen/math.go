@@ -33,6 +33,9 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
+// piBeyondFloat64 is what pi exceeds the nearest float64 by.
+const piBeyondFloat64 = 1.2246467991473532e-16
+
 const (
 	mantissaBits = 23
 	exponentBias = 127
@@ -170,7 +173,9 @@ func (g *gen) sine(x vec, turn float64) vec {
 	n := g.do(g.VSUBPS, g.do(g.VSUBPS, shifted, g.constant(roundingShift)), g.constant(turn))
 	r, high := g.copies(len(x), x), float64(float32(math.Pi))
 	g.into(r, g.VFNMADD231PS, n, g.constant(high))
-	g.into(r, g.VFNMADD231PS, n, g.constant(math.Pi-high))
+	middle := float64(float32(math.Pi - high))
+	g.into(r, g.VFNMADD231PS, n, g.constant(middle))
+	g.into(r, g.VFNMADD231PS, n, g.constant(piBeyondFloat64+(math.Pi-high-middle)))
 	r = g.do(g.VXORPS, r, g.do(g.VPSLLD, shifted, immediate(31)))
 	y := g.within(g.do(g.VMULPS, r, g.polynomial(g.do(g.VMULPS, r, r), taylor(6, 2, -1))), -1, 1)
 	return g.replace(y, g.compare(notLess, g.abs(x), g.constant(limit)), x)
