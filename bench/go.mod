@@ -7,6 +7,9 @@ require (
 	github.com/yalue/onnxruntime_go v1.27.0
 )
 
-require github.com/x448/float16 v0.8.4 // indirect
+require (
+	github.com/x448/float16 v0.8.4 // indirect
+	golang.org/x/text v0.34.0 // indirect
+)
 
 replace github.com/tenon/tenon => ../
