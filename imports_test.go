@@ -22,7 +22,7 @@ const modulePath = "github.com/tenon/tenon"
 var layers = [][]string{
 	{"cmd", "examples", "bench", "internal/testing", "internal/tools"},
 	{"cli"},
-	{"internal/planview"},
+	{"internal/planview", "text"},
 	{"."},
 	{"internal/variants"},
 	{"internal/admission"},

@@ -13,10 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/text"
 )
 
 func compileCommand() *cobra.Command {
-	var output string
+	var output, model string
 	cmd := fileCommand("compile", "Write a program, planned and with its weights packed, as one .tenon file", func(cmd *cobra.Command, s *session) error {
 		noteUnused(cmd, "until the program is run", "seed")
 		output := forRank(output, 0)
@@ -29,6 +30,15 @@ func compileCommand() *cobra.Command {
 		if output != standardStream && filepath.Ext(output) != ".tenon" && sameFile(output, s.path) {
 			return usageError{fmt.Errorf("--output would replace the source, %s", s.path)}
 		}
+		if s.isFolder() && filepath.Ext(output) != ".tenon" { // So it cannot replace one of the folder's own files.
+			return usageError{errors.New("for a folder, --output must name a file that ends in .tenon")}
+		}
+		if s.isFolder() {
+			return s.withGenerator(cmd, model, func(g *text.Generator) error { return s.save(cmd.Context(), g.Save, output) })
+		}
+		if err := refuseFolderFlags(cmd, "model"); err != nil {
+			return err
+		}
 		return s.withProgram(func(program *tenon.Program) error {
 			if s.inputs != nil { // They must suit the program, and its arena limit.
 				if _, err := program.MemoryFor(s.inputs); err != nil {
@@ -38,16 +48,21 @@ func compileCommand() *cobra.Command {
 			if output == standardStream {
 				return buffered(cmd.OutOrStdout(), func(w io.Writer) error { return program.SaveTo(cmd.Context(), w) })
 			}
-			// The first interrupt lets Save remove what it has written, and a second ends the process.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			context.AfterFunc(ctx, stop)
-			defer s.show("writing", nil)()
-			return program.Save(ctx, output)
+			return s.save(cmd.Context(), program.Save, output)
 		})
 	})
 	cmd.Flags().StringVar(&output, "output", "", "the .tenon `file` to write, or - for standard output")
+	addModelFlag(cmd, &model)
 	return cmd
+}
+
+// save calls write. The first interrupt lets that remove what it has written, and a second ends the process.
+func (s *session) save(ctx context.Context, write func(ctx context.Context, path string) error, path string) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	defer s.show("writing", nil)()
+	return write(ctx, path)
 }
 
 func sameFile(a, b string) bool {

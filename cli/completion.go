@@ -21,7 +21,10 @@ func addCompletions(root *cobra.Command) {
 		"passes":    completePasses,
 	}
 	for _, cmd := range root.Commands() {
-		if !strings.Contains(cmd.Use, "FILE") {
+		switch {
+		case strings.Contains(cmd.Use, "FOLDER"):
+			cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+		case !strings.Contains(cmd.Use, "FILE"):
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {

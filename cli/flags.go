@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -10,28 +9,18 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/collective"
-	"github.com/tenon/tenon/internal/bytesize"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/tensor"
 )
-
-// maxThreads is far more than any machine has cores.
-const maxThreads = 4096
-
-var precisions = map[string]tensor.DType{"": 0, "f32": tensor.Float32, "bf16": tensor.BFloat16}
 
 // programFlags are the flags of every command that reads a program.
 type programFlags struct {
-	inputs    []string
-	weights   []string
-	outputs   []string
-	device    string
-	threads   int
-	ranks     int
-	precision string
-	limit     bytesize.Flag
-	seed      uint64
-	seedFlag  *pflag.Flag // It says whether a seed was given.
+	runtimeFlags
+	inputs   []string
+	weights  []string
+	outputs  []string
+	ranks    int
+	seed     uint64
+	seedFlag *pflag.Flag // It says whether a seed was given.
 
 	// stdin returns all of standard input. It reads that once, however many ranks of this process ask.
 	stdin func() ([]byte, error)
@@ -59,10 +48,7 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "a `file` of named inputs (.npz, .safetensors, .params, or - for standard input), or name=FILE.npy; repeatable")
 	cmd.Flags().StringArrayVar(&f.weights, "weights", nil, "a `file` of inputs that become constants, or the .json index of its shards; repeatable")
 	cmd.Flags().StringSliceVar(&f.outputs, "outputs", nil, "compute only the outputs of these `names`, as a,b (default: all)")
-	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
-	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
-	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
-	cmd.Flags().Var(&f.limit, "arena-limit", "the most that the arena may take, such as 64MiB: larger steps run in slices")
+	f.runtimeFlags.addTo(cmd)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of random operators (default: a random one)")
 	f.seedFlag = cmd.Flag("seed")
 	f.addRanksTo(cmd)
@@ -78,19 +64,14 @@ type session struct {
 }
 
 func (f *programFlags) read(path string) (*session, error) {
-	if f.threads < 0 || f.threads > maxThreads {
-		return nil, usageError{fmt.Errorf("--threads must be from 1 to %d", maxThreads)}
+	options, err := f.runtimeFlags.options()
+	if err != nil {
+		return nil, err
 	}
-	s := &session{path: path, options: []tenon.Option{tenon.WithDevice(f.device), tenon.WithThreads(f.threads), tenon.WithRanks(f.ranks)}}
-	precision, ok := precisions[f.precision]
-	if !ok {
-		return nil, usageError{fmt.Errorf("--precision must be f32 or bf16, not %q", f.precision)}
-	}
-	s.options = append(s.options, tenon.WithPrecision(precision), tenon.WithOutputs(f.outputs...))
+	s := &session{path: path, options: append(options, tenon.WithRanks(f.ranks), tenon.WithOutputs(f.outputs...))}
 	if f.seedFlag.Changed {
 		s.options = append(s.options, tenon.WithSeed(f.seed))
 	}
-	var err error
 	if s.inputs, err = f.readAll("input", f.inputs); err != nil {
 		return nil, err
 	}
@@ -98,7 +79,7 @@ func (f *programFlags) read(path string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.options = append(s.options, tenon.WithExample(s.inputs), tenon.WithWeights(weights), tenon.WithArenaLimit(int64(f.limit)))
+	s.options = append(s.options, tenon.WithExample(s.inputs), tenon.WithWeights(weights))
 	if path == standardStream {
 		s.path = stdinName
 		if s.piped, err = f.stdin(); err != nil {

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/bytesize"
+	"github.com/tenon/tenon/tensor"
+)
+
+// maxThreads is far more than any machine has cores.
+const maxThreads = 4096
+
+var precisions = map[string]tensor.DType{"": 0, "f32": tensor.Float32, "bf16": tensor.BFloat16}
+
+// runtimeFlags say where and how a program runs, whether it comes from a file or from a model's folder.
+type runtimeFlags struct {
+	device    string
+	threads   int
+	precision string
+	limit     bytesize.Flag
+}
+
+func (f *runtimeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
+	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
+	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16 to store weights and multiply in bfloat16 (default: f32, or that of a .tenon file)")
+	cmd.Flags().Var(&f.limit, "arena-limit", "the most that the arena may take, such as 64MiB: larger steps run in slices")
+}
+
+func (f *runtimeFlags) options() ([]tenon.Option, error) {
+	if f.threads < 0 || f.threads > maxThreads {
+		return nil, usageError{fmt.Errorf("--threads must be from 1 to %d", maxThreads)}
+	}
+	precision, ok := precisions[f.precision]
+	if !ok {
+		return nil, usageError{fmt.Errorf("--precision must be f32 or bf16, not %q", f.precision)}
+	}
+	return []tenon.Option{
+		tenon.WithDevice(f.device), tenon.WithThreads(f.threads), tenon.WithPrecision(precision), tenon.WithArenaLimit(int64(f.limit)),
+	}, nil
+}
