@@ -117,6 +117,7 @@ func (d *device) inspect(ordinal int) (c compiler, err error) {
 	major, minor := note(d.handle.Attribute(cu.CapabilityMajor)), note(d.handle.Attribute(cu.CapabilityMinor))
 	c.architecture = fmt.Sprintf("sm_%d%d", major, minor)
 	d.options.Processors = note(d.handle.Attribute(cu.Multiprocessors))
+	d.options.Capability = 10*major + minor
 	d.earlyStart = major >= 9 && version >= 12030 // Graphs could not record it before.
 	clock := note(d.handle.Attribute(cu.ClockKilohertz))
 	model, nameErr := d.handle.Name()

@@ -21,6 +21,13 @@ import (
 // Options say what a plan may assume about the device and the buffers.
 type Options struct {
 	Processors int // The device's multiprocessors.
+	// Capability is the device's compute capability, such as 80 for sm_80.
+	Capability int
+	// Disabled lists the fast paths that a plan must not take.
+	Disabled []FastPath
+	// Forced, unless it is empty, is the only fast path that a plan may take. It is taken wherever it
+	// can compute the call and is not disabled, however small the call is.
+	Forced FastPath
 	// Unaligned says that buffers are aligned only to their elements.
 	Unaligned bool
 	// Wide asks for 64-bit indices even where 32 bits would do.
@@ -34,6 +41,8 @@ type Plan struct {
 	Name    string
 	Steps   []Step
 	Scratch int // Bytes.
+	// FastPaths lists those that the steps take.
+	FastPaths []FastPath
 	// Checks says that a step writes to [Fault] if an index lies outside an axis of Extent elements.
 	Checks bool
 	Extent int
