@@ -33,6 +33,11 @@ func Lowest(steps []Step, buffers []Buffer) []int {
 	}
 	loads := p.loads(order)
 	own := slices.Max(loads)
+	enough := own - own/margin // A new order must be lower than this.
+	floor := p.floor()
+	if floor >= enough {
+		return nil
+	}
 	if other := p.depthFirst(); slices.Max(p.loads(other)) < own {
 		order = other
 		loads = p.loads(other)
@@ -40,12 +45,12 @@ func Lowest(steps []Step, buffers []Buffer) []int {
 	for range min(maxRounds, 1+maxEffort/len(steps)) {
 		peak := slices.Index(loads, slices.Max(loads))
 		begin := max(min(peak-windowLength/2, len(order)-windowLength), 0)
-		if !p.window(order, begin, min(begin+windowLength, len(order))).lower() {
+		if loads[peak] <= floor || !p.window(order, begin, min(begin+windowLength, len(order))).lower() {
 			break
 		}
 		loads = p.loads(order)
 	}
-	if slices.Max(loads) >= own-own/margin {
+	if slices.Max(loads) >= enough {
 		return nil
 	}
 	return order
@@ -62,6 +67,20 @@ const (
 type problem struct {
 	steps   []Step
 	buffers []Buffer
+}
+
+// floor returns a peak that no order is below: the most that one step needs for its own buffers.
+func (p problem) floor() (floor int64) {
+	for _, s := range p.steps {
+		var load int64
+		for i, b := range s.Uses {
+			if i > 0 || len(s.Overwrites) == 0 {
+				load += p.buffers[b].Size
+			}
+		}
+		floor = max(floor, load)
+	}
+	return floor
 }
 
 // intervals returns the first and the last position at which each buffer is live.

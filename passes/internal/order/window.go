@@ -1,7 +1,7 @@
 package order
 
 import (
-	"cmp"
+	"math/bits"
 	"slices"
 )
 
@@ -13,31 +13,45 @@ const (
 // A window is up to 64 consecutive steps of an order, which a beam search may rearrange. A set of those
 // steps is a word, with one bit for each position.
 type window struct {
-	problem
 	order []int
-	needs []uint64
-	users map[int]users // By buffer.
+	steps []windowStep // By position.
 }
 
-// users are the steps of a window that use a buffer, and whether it is first or last used among them.
-type users struct {
-	set          uint64
-	begins, ends bool
+// A windowStep is a [Step] in terms of its window.
+type windowStep struct {
+	needs uint64
+	uses  []use // In the order of [Step.Uses].
+}
+
+// A use is a buffer that a step uses.
+type use struct {
+	size        int64
+	users       uint64 // The steps of the window that use it.
+	begins      bool   // Whether it is first used within the window.
+	ends        bool   // Whether it is last used there.
+	overwritten bool   // Whether the step's result may take it over.
 }
 
 func (p problem) window(order []int, begin, end int) *window {
 	first, last := p.intervals(order)
-	w := &window{problem: p, order: order[begin:end], users: map[int]users{}}
-	bits := map[int]uint64{}
+	w := &window{order: order[begin:end], steps: make([]windowStep, end-begin)}
+	bit, users := map[int]uint64{}, map[int]uint64{}
 	for at, step := range w.order {
-		bits[step] = 1 << at
-		var needs uint64
-		for _, need := range p.steps[step].Needs {
-			needs |= bits[need]
-		}
-		w.needs = append(w.needs, needs)
+		bit[step] = 1 << at
 		for _, b := range p.steps[step].Uses {
-			w.users[b] = users{w.users[b].set | bits[step], first[b] >= begin, last[b] < end}
+			users[b] |= 1 << at
+		}
+	}
+	for at, step := range w.order {
+		s := &w.steps[at]
+		for _, need := range p.steps[step].Needs {
+			s.needs |= bit[need]
+		}
+		for _, b := range p.steps[step].Uses {
+			s.uses = append(s.uses, use{
+				size: p.buffers[b].Size, users: users[b], begins: first[b] >= begin, ends: last[b] < end,
+				overwritten: slices.Contains(p.steps[step].Overwrites, b),
+			})
 		}
 	}
 	return w
@@ -50,41 +64,71 @@ type state struct {
 	from, at   int // The state before, and the step that led here.
 }
 
-func (w *window) next(s state, from, at int) state {
+// next returns the state after one more step. It counts bytes as [problem.take] does.
+func (w *window) next(s *state, from, at int) state {
 	done := s.done | 1<<at
-	load, change := w.take(w.order[at],
-		func(b int) bool { return w.users[b].begins && w.users[b].set&s.done == 0 },
-		func(b int) bool { return w.users[b].ends && w.users[b].set&^done == 0 })
-	return state{done, s.live + change, max(s.peak, s.live+load), from, at}
+	var born, result, freed, reused int64
+	for i, u := range w.steps[at].uses {
+		if u.begins && u.users&s.done == 0 {
+			born += u.size
+			if i == 0 {
+				result = u.size
+			}
+		}
+		if u.ends && u.users&^done == 0 {
+			freed += u.size
+			if u.overwritten {
+				reused = result
+			}
+		}
+	}
+	return state{done, s.live + born - freed, max(s.peak, s.live+born-reused), from, at}
 }
 
-// lower reorders the window in place, and reports true, if a beam search finds a lower peak. What is
-// live after a set of steps does not depend on their order, so only the best way to each set is kept.
+// A beam holds the best states of one length, by rising live bytes. What is live after a set of steps
+// does not depend on their order, so only the best way to each set is kept.
+type beam []state
+
+func (b beam) with(s state) beam {
+	at := len(b)
+	for at > 0 && (b[at-1].live > s.live || b[at-1].live == s.live && b[at-1].done >= s.done) {
+		at--
+	}
+	switch {
+	case at == beamWidth:
+	case at == len(b) || b[at].done != s.done:
+		return slices.Insert(b[:min(len(b), beamWidth-1)], at, s)
+	case s.peak < b[at].peak:
+		b[at] = s
+	}
+	return b
+}
+
+// lower reorders the window in place, and reports true, if a beam search finds a lower peak.
 func (w *window) lower() bool {
 	var own state
 	for at := range w.order {
-		own = w.next(own, 0, at)
+		own = w.next(&own, 0, at)
 	}
-	levels := [][]state{{{}}}
+	levels := []beam{{{}}}
 	for range w.order {
-		var level []state
-		for from, s := range levels[len(levels)-1] {
-			for at, needs := range w.needs {
-				if s.done>>at&1 == 0 && needs&^s.done == 0 {
-					if next := w.next(s, from, at); next.peak < own.peak {
-						level = append(level, next)
-					}
+		before, level := levels[len(levels)-1], make(beam, 0, beamWidth)
+		for from := range before {
+			s := &before[from]
+			for left := own.done &^ s.done; left != 0; left &= left - 1 {
+				at := bits.TrailingZeros64(left)
+				if w.steps[at].needs&^s.done != 0 {
+					continue
+				}
+				if next := w.next(s, from, at); next.peak < own.peak {
+					level = level.with(next)
 				}
 			}
 		}
 		if len(level) == 0 {
 			return false
 		}
-		slices.SortStableFunc(level, func(a, b state) int {
-			return cmp.Or(cmp.Compare(a.live, b.live), cmp.Compare(a.done, b.done), cmp.Compare(a.peak, b.peak))
-		})
-		level = slices.CompactFunc(level, func(a, b state) bool { return a.done == b.done })
-		levels = append(levels, level[:min(len(level), beamWidth)])
+		levels = append(levels, level)
 	}
 	old := slices.Clone(w.order)
 	from := 0
