@@ -99,8 +99,18 @@ func (s *session) withProgram(f func(*tenon.Program) error) error {
 	}
 	// Arenas are outside Go's heap, so they cannot reuse what loading has left there. Load does not
 	// give that back itself, because it would have to collect its caller's whole heap.
-	debug.FreeOSMemory()
+	if heapHasGrown() {
+		debug.FreeOSMemory()
+	}
 	return errors.Join(f(program), program.Close())
+}
+
+// heapHasGrown reports whether Go's heap has ever reached the size at which it is first collected. Until
+// then there is too little in it to be worth a collection.
+func heapHasGrown() bool {
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
+	return stats.NumGC > 0
 }
 
 func (s *session) load() (*tenon.Program, error) {

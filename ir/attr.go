@@ -101,25 +101,43 @@ func (as Attrs) With(name string, value Literal) Attrs {
 	return append(as, Attr{name, value})
 }
 
-// MapDims returns a copy of as with f applied to each dimension.
+// MapDims returns as with f applied to each dimension. What f leaves as it is, the result shares with as.
 func (as Attrs) MapDims(f func(types.Dim) types.Dim) Attrs {
-	as = slices.Clone(as)
+	var mapped Attrs
 	for i, a := range as {
-		as[i].Value = mapDims(a.Value, f)
+		if value := mapDims(a.Value, f); value != nil {
+			if mapped == nil {
+				mapped = slices.Clone(as)
+			}
+			mapped[i].Value = value
+		}
 	}
-	return as
+	if mapped == nil {
+		return as
+	}
+	return mapped
 }
 
+// mapDims returns l with f applied to each dimension, or nil if that changes none.
 func mapDims(l Literal, f func(types.Dim) types.Dim) Literal {
 	switch l := l.(type) {
 	case Dim:
-		return Dim{f(l.Dim)}
-	case Array:
-		mapped := make(Array, len(l))
-		for i, element := range l {
-			mapped[i] = mapDims(element, f)
+		if d := f(l.Dim); d != l.Dim {
+			return Dim{d}
 		}
-		return mapped
+	case Array:
+		var mapped Array
+		for i, element := range l {
+			if value := mapDims(element, f); value != nil {
+				if mapped == nil {
+					mapped = slices.Clone(l)
+				}
+				mapped[i] = value
+			}
+		}
+		if mapped != nil {
+			return mapped
+		}
 	}
-	return l
+	return nil
 }

@@ -193,18 +193,46 @@ func encodeAttrs(fields []attrField, from, defaults reflect.Value) Attrs {
 	var attrs Attrs
 	for _, f := range fields {
 		value := from.FieldByIndex(f.index)
-		if f.required || !reflect.DeepEqual(value.Interface(), defaults.FieldByIndex(f.index).Interface()) {
+		if f.required || !equalFields(value, defaults.FieldByIndex(f.index)) {
 			attrs = append(attrs, Attr{f.name, encodeLiteral(value)})
 		}
 	}
 	return attrs
 }
 
+// equalFields is [reflect.DeepEqual], without boxing the fields where that can be avoided.
+func equalFields(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.Slice, reflect.Pointer, reflect.Interface:
+		if a.IsNil() || b.IsNil() {
+			return a.IsNil() == b.IsNil()
+		}
+		return reflect.DeepEqual(a.Interface(), b.Interface())
+	}
+	return a.Equal(b)
+}
+
+// smallDims holds the commonest dimensions as literals, so that making one allocates nothing.
+var smallDims = func() (dims [65]Literal) {
+	for n := range dims {
+		dims[n] = Dim{types.Int(n)}
+	}
+	return dims
+}()
+
+func dimLiteral(d types.Dim) Literal {
+	if n, ok := d.Const(); ok && 0 <= n && n < int64(len(smallDims)) {
+		return smallDims[n]
+	}
+	return Dim{d}
+}
+
 // encodeLiteral is the inverse of [decodeLiteral].
 func encodeLiteral(v reflect.Value) Literal {
 	switch kind := v.Kind(); {
 	case v.Type() == dimType:
-		return Dim{v.Interface().(types.Dim)}
+		d, _ := reflect.TypeAssert[types.Dim](v)
+		return dimLiteral(d)
 	case v.Type() == dtypeType:
 		return Text(v.Interface().(tensor.DType).String())
 	case kind == reflect.String:
@@ -212,7 +240,7 @@ func encodeLiteral(v reflect.Value) Literal {
 	case kind == reflect.Bool:
 		return Const{tensor.FromScalar(tensor.Vector(v.Bool()).At(0))}
 	case v.CanInt():
-		return Dim{types.Int(v.Int())}
+		return dimLiteral(types.Int(v.Int()))
 	case v.CanFloat():
 		n := tensor.FloatScalar(tensor.Float32, v.Float())
 		if asWritten(n) != v.Float() {

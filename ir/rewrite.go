@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/types"
@@ -24,6 +25,7 @@ func Rewrite(m *Module, rules ...Rule) error {
 		r := rewriter{replaced: map[*Value]*Value{}}
 		body, err := Build(m, func(b *Builder) *Value {
 			b.rules = rules
+			b.block.Bindings = make([]*Value, 0, len(def.Fn.Body.Bindings))
 			return r.block(b, def.Fn.Body)
 		})
 		if err != nil {
@@ -70,21 +72,20 @@ func (r *rewriter) block(b *Builder, block *Block) *Value {
 // operand returns what stands for v now. Atoms may be shared, so a tuple or a
 // list is copied if any of its elements has been replaced.
 func (r *rewriter) operand(v *Value) *Value {
-	if replacement, ok := r.replaced[v]; ok {
-		return replacement
+	if !v.IsAtom() {
+		return cmp.Or(r.replaced[v], v)
 	}
-	if !v.IsAtom() || len(v.Args) == 0 {
-		return v
-	}
-	atom := *v
-	atom.Args = make([]*Value, len(v.Args))
+	atom := v
 	for i, arg := range v.Args {
-		atom.Args[i] = r.operand(arg)
+		if replacement := r.operand(arg); replacement != arg {
+			if atom == v {
+				atom = new(*v)
+				atom.Args = slices.Clone(v.Args)
+			}
+			atom.Args[i] = replacement
+		}
 	}
-	if slices.Equal(atom.Args, v.Args) {
-		return v
-	}
-	return &atom
+	return atom
 }
 
 // Prune removes the bindings that have no effect and whose values are not used.

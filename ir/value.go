@@ -2,6 +2,7 @@ package ir
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -142,14 +143,16 @@ func NewParam(name string, t types.Type) *Value {
 // NewConst returns a constant.
 func NewConst(t *tensor.Tensor) *Value { return &Value{Expr: Const{t}, Type: types.Of(t)} }
 
+// dimOperandType is the type of every [Dim].
+var dimOperandType types.Type = types.Tensor{DType: tensor.Int64}
+
 // NewDim returns a dimension as an operand.
-func NewDim(d types.Dim) *Value {
-	return &Value{Expr: Dim{d}, Type: types.Tensor{DType: tensor.Int64}}
-}
+func NewDim(d types.Dim) *Value { return &Value{Expr: Dim{d}, Type: dimOperandType} }
 
 // NewList returns dimensions as an operand.
 func NewList(dims []types.Dim) *Value {
 	v := &Value{Expr: List{}, Type: types.Tensor{Shape: types.Ints(len(dims)), DType: tensor.Int64}}
+	v.Args = slices.Grow(v.Args, len(dims))
 	for _, d := range dims {
 		v.Args = append(v.Args, NewDim(d))
 	}

@@ -63,6 +63,14 @@ func (d Dim) Subst(symbol func(name string) (Dim, bool)) Dim {
 	if d.terms == noTerms || !d.Valid() {
 		return d
 	}
+	unchanged := d.symbols(func(name string) bool {
+		replacement, replaced := symbol(name)
+		own, isSymbol := replacement.Symbol()
+		return !replaced || isSymbol && own == name
+	})
+	if unchanged {
+		return d
+	}
 	var sum Dim
 	for _, t := range d.list() {
 		value := Int(t.coefficient)

@@ -20,25 +20,32 @@ func (d Dim) AtMost(e Dim) bool {
 }
 
 func provablyAtMost(d, e Dim) bool {
-	p := prover{budget: 64}
-	return !d.exceedsSomewhere(e) && p.nonNegative(e.Sub(d))
+	// Most claims are refuted at once, or need no cases. A harder one is worth a longer look for a
+	// counterexample.
+	const firstPoints, allPoints = 4, 32
+	if d.exceedsSomewhere(e, 0, firstPoints) {
+		return false
+	}
+	difference := e.Sub(d)
+	if (&prover{budget: 1}).nonNegative(difference) {
+		return true
+	}
+	return !d.exceedsSomewhere(e, firstPoints, allPoints) && (&prover{budget: 64}).nonNegative(difference)
 }
 
-// exceedsSomewhere looks for a counterexample to d <= e at a few points, which
-// is far quicker than failing to find a proof. At each point, a symbol's value
-// is a hash of its name times a scale. A negative scale reverses the order of
-// the symbols' values.
-func (d Dim) exceedsSomewhere(e Dim) bool {
-	for _, scale := range [...]int64{0, 1, 37, -37} {
+// exceedsSomewhere looks for a counterexample to d <= e at a range of numbered points, which is far
+// quicker than failing to find a proof. At point 0 every symbol is 0. At any other, each takes one of
+// a few values, by a hash of its name and of the point.
+func (d Dim) exceedsSomewhere(e Dim, first, end int) bool {
+	values := [...]int64{0, 1, 1, 2, 7, 33, 300, 40_000}
+	for point := first; point < end; point++ {
 		at := func(name string) (int64, bool) {
-			var hash int64
-			for i := range len(name) {
-				hash = (hash*31 + int64(name[i])) % 61
+			const multiplier = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio.
+			hash := uint64(point) * multiplier
+			for i := 0; i < len(name) && point > 0; i++ {
+				hash = (hash>>32 ^ hash ^ uint64(name[i])) * multiplier
 			}
-			if scale < 0 {
-				return (hash - 61) * scale, true
-			}
-			return (hash + 1) * scale, true
+			return values[hash>>61], true
 		}
 		left, errLeft := d.Eval(at)
 		right, errRight := e.Eval(at)
@@ -66,6 +73,9 @@ func (p *prover) nonNegative(d Dim) bool {
 	terms := d.list()
 	if !slices.ContainsFunc(terms, func(t term) bool { return t.coefficient < 0 || !p.allNonNegative(t.atoms()) }) {
 		return true
+	}
+	if p.budget <= 0 {
+		return false
 	}
 	// Replace one function by a bound on it, in the direction that lowers d.
 	for _, t := range terms {

@@ -91,6 +91,9 @@ func readElement(c *ir.Checker, v *ir.Value, i int, what string) number {
 	case ir.Dim:
 		return known(c, e.Dim, what)
 	case ir.List:
+		if d, ok := origin.Args[i].Expr.(ir.Dim); ok && isDefinite(d.Dim) { // The usual case, which needs no message.
+			return number{dim: d.Dim}
+		}
 		return readScalar(c, origin.Args[i], "each element of "+what)
 	case ir.Const:
 		n := e.Tensor.At(i).Int()
@@ -113,12 +116,21 @@ func known(c *ir.Checker, d types.Dim, what string) number {
 	if !d.Valid() {
 		c.Failf("%s: %w", what, types.ErrOverflow)
 	}
-	for name := range d.Symbols() {
-		if types.Sym(name) == types.Any {
-			c.Failf(`%s cannot be "?"`, what)
-		}
+	if !isDefinite(d) {
+		c.Failf(`%s cannot be "?"`, what)
 	}
 	return number{dim: d}
+}
+
+// isDefinite reports whether d is valid, and does not mention [types.Any].
+func isDefinite(d types.Dim) bool {
+	unknown, _ := types.Any.Symbol()
+	for name := range d.Symbols() {
+		if name == unknown {
+			return false
+		}
+	}
+	return d.Valid()
 }
 
 func notNegative(c *ir.Checker, n number, what string) {

@@ -119,8 +119,13 @@ func evaluateKernel(v *ir.Value, result *tensor.Tensor) bool {
 
 // copyElements copies between two layouts that have the same shape, and no symbols.
 func copyElements(dst *tensor.Tensor, to strided.Layout, src *tensor.Tensor, from strided.Layout) {
+	if dst.Len() == src.Len() && to.IsDense() && from.IsDense() && to.Shape.Len().Is(int64(dst.Len())) {
+		copy(dst.Bytes(), src.Bytes())
+		return
+	}
+	size := dst.DType().Size()
 	sources := from.Positions()
 	for i, at := range to.Positions() {
-		dst.Set(at, src.At(sources[i]))
+		copy(dst.Bytes()[at*size:][:size], src.Bytes()[sources[i]*size:])
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/types"
 )
@@ -16,12 +17,12 @@ func (w Layout) Positions() []int {
 	if slices.Contains(shape, 0) {
 		return nil
 	}
-	positions := []int{int(offset)}
-	for axis, extent := range shape {
-		outer := positions
-		positions = nil
-		for _, at := range outer {
-			for i := range extent {
+	positions := make([]int, 1, kernel.Layout{Shape: shape}.Len())
+	positions[0] = int(offset)
+	for axis, extent := range slices.Backward(shape) {
+		inner := positions
+		for i := 1; i < extent; i++ {
+			for _, at := range inner {
 				positions = append(positions, at+i*strides[axis])
 			}
 		}
