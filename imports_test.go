@@ -42,7 +42,7 @@ var layers = [][]string{
 	{"kernel", "internal/backing"},
 	{"types"},
 	{"tensor"},
-	{"packing"},
+	{"packing", "tokenizer"},
 	{"internal"}, // Small helpers, which know nothing of tensors or programs.
 }
 

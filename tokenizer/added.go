@@ -83,7 +83,7 @@ func newMatcher(ids map[string]int32, tokens map[int]*addedToken) matcher {
 }
 
 // split hands over, in order, each added token in a piece and each stretch of text between them.
-func (m *matcher) split(p piece, literal literalRanges, token func(id int, from span), between func(piece)) {
+func (m *matcher) split(p piece, literal literalRanges, token func(id int32, p piece), between func(piece)) {
 	done := 0 // All before this has been handed over.
 	for at := 0; at < len(p.text); {
 		if !m.begins[p.text[at]] {
@@ -110,7 +110,7 @@ func (m *matcher) split(p piece, literal literalRanges, token func(id int, from 
 			between(p.slice(done, start))
 		}
 		if start < end {
-			token(int(id), p.source(start, end))
+			token(id, p.slice(start, end))
 		}
 		done = end
 	}

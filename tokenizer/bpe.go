@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -19,6 +20,8 @@ type bpe struct {
 	bytes          *byteTokens // Nil, unless a character that the vocabulary lacks is spelled in bytes.
 	unknown        *unknown    // Nil if such a character is otherwise dropped.
 	fuseUnknown    bool        // A run of such characters is one token.
+
+	chunkEnds map[rune]bool // See firstChunk.
 }
 
 type merge struct{ rank, id int32 }
@@ -63,6 +66,9 @@ func newBPE(s *modelSpec, v *vocabulary) (model, error) {
 		wholeWords:  s.IgnoreMerges,
 		fuseUnknown: s.FuseUnknown,
 	}
+	if m.prefix == "" && m.suffix == "" {
+		m.chunkEnds = chunkEnds(v)
+	}
 	if s.ByteFallback {
 		m.bytes = v.byteTokens()
 	}
@@ -96,19 +102,82 @@ func (m *bpe) split(word string, s *scratch) ([]part, error) {
 			return s.whole(word, id), nil
 		}
 	}
+	s.parts = s.parts[:0]
+	start := 0
+	for word != "" {
+		length := m.firstChunk(word)
+		symbols, err := m.merged(word[:length], s)
+		if err != nil {
+			return nil, err
+		}
+		for _, sym := range symbols {
+			s.parts = append(s.parts, part{sym.id, start, start + int(sym.length)})
+			start += int(sym.length)
+		}
+		word = word[length:]
+	}
+	return s.parts, nil
+}
+
+// spaceMark is how SentencePiece's vocabularies write a space.
+const spaceMark = "▁"
+
+// chunkEnds returns the characters that are tokens, and that no token has before a spaceMark.
+func chunkEnds(v *vocabulary) map[rune]bool {
+	if _, ok := v.ids[spaceMark]; !ok {
+		return nil
+	}
+	ends := map[rune]bool{}
+	for token := range v.ids {
+		if r, size := utf8.DecodeRuneInString(token); size > 0 && size == len(token) {
+			ends[r] = true
+		}
+	}
+	for token := range v.ids {
+		for at := strings.LastIndex(token, spaceMark); at > 0; at = strings.LastIndex(token[:at], spaceMark) {
+			before, _ := utf8.DecodeLastRuneInString(token[:at])
+			delete(ends, before)
+		}
+	}
+	return ends
+}
+
+// firstChunk returns the length of a beginning of a word that no merge can join to the rest. Llama 2 and
+// Gemma take a whole text for one word. Cutting it at its spaces gives the same tokens, and lets them be remembered.
+func (m *bpe) firstChunk(word string) int {
+	if len(m.chunkEnds) == 0 {
+		return len(word)
+	}
+	for at := 1; ; at++ {
+		skipped := strings.Index(word[at:], spaceMark)
+		if skipped < 0 {
+			return len(word)
+		}
+		at += skipped
+		if before, _ := utf8.DecodeLastRuneInString(word[:at]); m.chunkEnds[before] {
+			return at
+		}
+	}
+}
+
+// merged returns the symbols that a word ends as. The scratch remembers those of short words.
+func (m *bpe) merged(word string, s *scratch) ([]symbol, error) {
+	const longestRemembered, mostRemembered = 64, 1 << 14
+	if symbols, ok := s.remembered[word]; ok {
+		return symbols, nil
+	}
 	if err := m.spell(word, s); err != nil {
 		return nil, err
 	}
 	m.mergeAll(s)
-	s.parts = s.parts[:0]
-	start := 0
-	for _, sym := range s.symbols {
-		if sym.length > 0 {
-			s.parts = append(s.parts, part{sym.id, start, start + int(sym.length)})
-			start += int(sym.length)
+	symbols := slices.DeleteFunc(s.symbols, func(sym symbol) bool { return sym.length == 0 })
+	if len(word) <= longestRemembered {
+		if s.remembered == nil || len(s.remembered) == mostRemembered {
+			s.remembered = map[string][]symbol{}
 		}
+		s.remembered[strings.Clone(word)] = slices.Clone(symbols)
 	}
-	return s.parts, nil
+	return symbols, nil
 }
 
 // spell sets the symbols that a word starts as.

@@ -40,24 +40,24 @@ func (t truncation) room(around template) (int, error) {
 }
 
 // apply shortens one sequence or two, so that they fit in a template.
-func (t truncation) apply(around template, sequences []Encoding) error {
+func (t truncation) apply(around template, sequences []sequence) error {
 	room, err := t.room(around)
 	if err != nil {
 		return err
 	}
 	var lengths [2]int
-	for i, sequence := range sequences {
-		lengths[i] = len(sequence)
+	for i, tokens := range sequences {
+		lengths[i] = len(tokens)
 	}
 	lengths, err = t.share(room, lengths)
 	if err != nil {
 		return err
 	}
-	for i, sequence := range sequences {
+	for i, tokens := range sequences {
 		if t.Direction == "Left" {
-			sequences[i] = sequence[len(sequence)-lengths[i]:]
+			sequences[i] = tokens[len(tokens)-lengths[i]:]
 		} else {
-			sequences[i] = sequence[:lengths[i]]
+			sequences[i] = tokens[:lengths[i]]
 		}
 	}
 	return nil

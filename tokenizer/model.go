@@ -18,12 +18,17 @@ type part struct {
 	start, end int
 }
 
-// A scratch is the memory that a model reuses from word to word.
+// A scratch is the memory that encoding reuses, from word to word and from text to text. One goroutine has it at a time.
 type scratch struct {
-	parts   []part
-	symbols []symbol
-	queue   mergeQueue
-	paths   []path
+	tokens sequence
+	words  []piece
+	parts  []part
+
+	symbols    []symbol // BPE
+	queue      mergeQueue
+	remembered map[string][]symbol
+
+	paths []path // Unigram
 }
 
 type modelSpec struct {

@@ -43,10 +43,10 @@ func (t template) length() int {
 	return count
 }
 
-func (t template) fill(sequences ...Encoding) Encoding {
+func (t template) fill(sequences ...sequence) Encoding {
 	length := t.length()
-	for _, sequence := range sequences {
-		length += len(sequence)
+	for _, tokens := range sequences {
+		length += len(tokens)
 	}
 	filled := make(Encoding, 0, length)
 	for _, entry := range t {
@@ -55,8 +55,9 @@ func (t template) fill(sequences ...Encoding) Encoding {
 			continue
 		}
 		for _, token := range sequences[entry.Origin] {
-			token.Origin, token.Type = entry.Origin, entry.Type
-			filled = append(filled, token)
+			entry.ID, entry.Word = int(token.id), int(token.word)
+			entry.Start, entry.End = int(token.start), int(token.end)
+			filled = append(filled, entry)
 		}
 	}
 	return filled
@@ -166,29 +167,31 @@ func (s *postProcessorSpec) parseTemplate(entries []templateEntry, sequences ...
 	return t, nil
 }
 
-// trimOffsets narrows each token's offsets by as many characters as it has spaces at each end.
-func (t *Tokenizer) trimOffsets(tokens Encoding, text string) {
+// countSpaces returns how many characters of white space a token has at each end, in any spelling.
+func countSpaces(token string) (leading, trailing int32) {
 	isSpace := func(r rune) bool { return r == byteChar(' ') || unicode.IsSpace(r) }
-	for _, keepsFirstSpace := range t.post.trims {
+	length := utf8.RuneCountInString(token)
+	leading = int32(length - utf8.RuneCountInString(strings.TrimLeftFunc(token, isSpace)))
+	trailing = int32(length - utf8.RuneCountInString(strings.TrimRightFunc(token, isSpace)))
+	return leading, trailing
+}
+
+// trimOffsets narrows each token's offsets by as many characters as it has spaces at each end.
+func (p *postProcessor) trimOffsets(tokens sequence, text string) {
+	for _, keepsFirstSpace := range p.trims {
 		for i := range tokens {
 			token := &tokens[i]
-			spelling, _ := t.Spelling(token.ID)
-			if added := t.added.byID[token.ID]; added != nil && (added.StripLeft || added.StripRight) {
-				spelling = text[token.Start:token.End]
-			}
-			length := utf8.RuneCountInString(spelling)
-			leading := length - utf8.RuneCountInString(strings.TrimLeftFunc(spelling, isSpace))
-			trailing := length - utf8.RuneCountInString(strings.TrimRightFunc(spelling, isSpace))
-			if keepsFirstSpace && leading == 1 && (i == 0 || token.Start == 0) {
+			leading := token.leading
+			if keepsFirstSpace && leading == 1 && (i == 0 || token.start == 0) {
 				leading = 0
 			}
 			for range leading {
-				_, size := utf8.DecodeRuneInString(text[token.Start:token.End])
-				token.Start += size
+				_, size := utf8.DecodeRuneInString(text[token.start:token.end])
+				token.start += int32(size)
 			}
-			for range trailing {
-				_, size := utf8.DecodeLastRuneInString(text[token.Start:token.End])
-				token.End -= size
+			for range token.trailing {
+				_, size := utf8.DecodeLastRuneInString(text[token.start:token.end])
+				token.end -= int32(size)
 			}
 		}
 	}

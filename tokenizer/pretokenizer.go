@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -87,15 +88,17 @@ func (s *preTokenizerSpec) sequence() (preTokenizer, error) {
 		steps = append(steps, step)
 	}
 	return func(words []piece, p piece) []piece {
-		current := []piece{p}
+		// Each step appends its words after those of the step before, and then they are moved down over those.
+		first := len(words)
+		words = append(words, p)
 		for _, step := range steps {
-			next := make([]piece, 0, len(current))
-			for _, word := range current {
-				next = step(next, word)
+			end := len(words)
+			for i := first; i < end; i++ {
+				words = step(words, words[i])
 			}
-			current = next
+			words = slices.Delete(words, first, end)
 		}
-		return append(words, current...)
+		return words
 	}, nil
 }
 
@@ -251,7 +254,7 @@ func (s *preTokenizerSpec) metaspace() (preTokenizer, error) {
 
 // byScript splits where the script changes. Japanese is one script, and a space belongs to the word before it.
 func byScript() preTokenizer {
-	scripted := chars.Named("scripted")
+	scripted, common := chars.Named("scripted"), chars.Named("common")
 	return func(words []piece, p piece) []piece {
 		var current *unicode.RangeTable
 		start := 0
@@ -259,7 +262,10 @@ func byScript() preTokenizer {
 			if !scripted.Has(r) {
 				continue
 			}
-			script := scriptOf(r, current)
+			script := unicode.Common
+			if !common.Has(r) {
+				script = scriptOf(r, current)
+			}
 			if script == current {
 				continue
 			}

@@ -62,7 +62,9 @@ func (s *Stream) all(ids []int) string {
 
 func (s *Stream) push(id int) {
 	token, ok := s.tokenizer.Spelling(id)
-	if ok && (s.keepsSpecial || !s.tokenizer.IsSpecial(id)) {
+	// Hugging Face's library knows a special token by its spelling, and so keeps one that normalising has changed.
+	special := s.tokenizer.IsSpecial(id) && token == s.tokenizer.added.byID[id].Content
+	if ok && (s.keepsSpecial || !special) {
 		s.stages[0].push(token)
 	}
 }

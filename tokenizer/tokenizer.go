@@ -20,11 +20,10 @@
 package tokenizer
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"unicode/utf8"
+	"sync"
 )
 
 // A Tokenizer is safe for concurrent use.
@@ -38,6 +37,8 @@ type Tokenizer struct {
 	decoders    []decoder
 	truncation  truncation
 	padding     padding
+
+	scratches sync.Pool
 }
 
 // Load reads a tokenizer.json.
@@ -127,7 +128,7 @@ func (t *Tokenizer) EncodeWindows(text string, overlap int, options ...Option) (
 	var windows []Encoding
 	for {
 		window := slices.Clone(tokens[:min(room, len(tokens))])
-		t.trimOffsets(window, text)
+		t.post.trimOffsets(window, text)
 		windows = append(windows, template.fill(window))
 		if len(tokens) <= room {
 			c.padding.equalize(windows)
@@ -138,7 +139,7 @@ func (t *Tokenizer) EncodeWindows(text string, overlap int, options ...Option) (
 }
 
 func (t *Tokenizer) encode(c config, texts ...string) (Encoding, error) {
-	sequences := make([]Encoding, len(texts))
+	sequences := make([]sequence, len(texts))
 	for i, text := range texts {
 		tokens, err := t.tokenize(text, c.literal)
 		if err != nil {
@@ -152,96 +153,8 @@ func (t *Tokenizer) encode(c config, texts ...string) (Encoding, error) {
 		return nil, err
 	}
 	for i, text := range texts {
-		t.trimOffsets(sequences[i], text)
+		t.post.trimOffsets(sequences[i], text)
 	}
 	encoding := template.fill(sequences...)
 	return c.padding.apply(encoding, len(encoding)), nil
-}
-
-// longestText keeps an offset into a text within 32 bits, even after normalising has made the text longer.
-const longestText = 64 << 20
-
-// tokenize takes a text through the steps before the post-processor.
-func (t *Tokenizer) tokenize(text string, literal literalRanges) (Encoding, error) {
-	if err := checkText(text); err != nil {
-		return nil, err
-	}
-	e := encoder{Tokenizer: t, literal: literal}
-	e.tokens = make(Encoding, 0, len(text)/4+1)
-	t.added.raw.split(piece{text: text}, literal, e.addToken, func(between piece) {
-		t.added.normalized.split(t.normalize(between), literal, e.addToken, e.addWords)
-	})
-	return e.tokens, e.err
-}
-
-func checkText(text string) error {
-	if len(text) > longestText {
-		return errors.New("the text is longer than 64 MiB")
-	}
-	if utf8.ValidString(text) {
-		return nil
-	}
-	for at := 0; ; {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if r == utf8.RuneError && size == 1 {
-			return fmt.Errorf("the text is not UTF-8: it has the byte %#x at offset %d", text[at], at)
-		}
-		at += size
-	}
-}
-
-// An encoder gathers the tokens of one text.
-type encoder struct {
-	*Tokenizer
-	literal literalRanges
-	tokens  Encoding
-	word    int // The number of the word in hand.
-	err     error
-
-	words   []piece // Reused, as the scratch is.
-	scratch scratch
-}
-
-// addToken adds an added token, which is a word by itself.
-func (e *encoder) addToken(id int, from span) {
-	e.tokens = append(e.tokens, Token{ID: id, Start: int(from.start), End: int(from.end), Word: e.word})
-	e.word++
-}
-
-// addWords adds the tokens of some normalised text that has no added tokens.
-func (e *encoder) addWords(p piece) {
-	e.words = e.preTokenize(e.words[:0], p)
-	for _, word := range e.words {
-		e.addWord(word)
-		e.word++
-	}
-}
-
-func (e *encoder) addWord(word piece) {
-	parts, err := e.model.split(word.text, &e.scratch)
-	if err != nil {
-		e.err = fmt.Errorf("at offset %d of the text: %w", word.source(0, len(word.text)).start, err)
-		return
-	}
-	if len(e.literal) > 0 {
-		parts = slices.Clone(parts) // Spelling a token out uses the scratch again.
-	}
-	for _, part := range parts {
-		from := word.source(part.start, part.end)
-		if e.literal.overlap(from) && e.isSpelledOut(word, part) {
-			// The model's own vocabulary has the added token too. Without its first character, it is plain text.
-			_, size := utf8.DecodeRuneInString(word.text[part.start:])
-			e.addWord(word.slice(part.start, part.start+size))
-			e.addWord(word.slice(part.start+size, part.end))
-			continue
-		}
-		e.tokens = append(e.tokens, Token{ID: int(part.id), Start: int(from.start), End: int(from.end), Word: e.word})
-	}
-}
-
-// isSpelledOut reports whether a part of a word is an added token, of several characters, that the word spells.
-func (e *encoder) isSpelledOut(word piece, p part) bool {
-	added := e.added.byID[int(p.id)]
-	return added != nil && p.end <= len(word.text) && word.text[p.start:p.end] == added.Content &&
-		utf8.RuneCountInString(added.Content) > 1
 }

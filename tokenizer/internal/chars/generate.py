@@ -72,6 +72,7 @@ def sets() -> dict[str, set[str]]:
         "numeric": isolated_by(pre_tokenizers.Digits(), [*ASSIGNED, *newer]),
         "normalized": normalized_characters(),
         "scripted": where(lambda c: scripts.pre_tokenize_str(c) != []),
+        "common": where(lambda c: scripts.pre_tokenize_str(c) != [] and len(scripts.pre_tokenize_str("1" + c)) == 1),
     }
 
 

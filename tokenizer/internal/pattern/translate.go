@@ -49,9 +49,20 @@ func translate(expression string) (string, error) {
 		default:
 			atom = start
 			out = s.appendAtom(out)
+			beginsAlternative := len(groups) == 0 && (start == 0 || out[start-1] == '|')
+			if beginsAlternative && out[start] == '[' && (s.at("+") || s.at("*")) {
+				out = guardRun(out[:start], string(out[start:]))
+			}
 		}
 	}
 	return string(out), s.err
+}
+
+// guardRun appends a class that is about to be repeated at the beginning of an alternative, as in \s+$. If that has
+// failed at one character of a run, it fails at the next, and trying each would take quadratic time. So it is
+// only tried where a search begins, or a run does.
+func guardRun(out []byte, class string) []byte {
+	return fmt.Appendf(out, `(?:\G|(?<!%s))%[1]s`, class)
 }
 
 // A scanner reads an expression from left to right, and keeps the first error.
@@ -140,10 +151,18 @@ func (s *scanner) appendAtom(out []byte) []byte {
 	if s.take(`\W`) {
 		return appendSet(out, chars.Named("bare-word").Complement())
 	}
+	if s.at(`\b`) || s.at(`\B`) {
+		form := `(?:(?<=%s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))` // A word character is on one side only.
+		if s.at(`\B`) {
+			form = "(?!" + form + ")"
+		}
+		s.rest = s.rest[2:]
+		return fmt.Appendf(out, form, appendSet(nil, chars.Named("bare-word")))
+	}
 	if set, ok := s.shorthand(); ok {
 		return appendSet(out, set)
 	}
-	if s.at(`\`) && len(s.rest) > 1 && strings.IndexByte("AbBRXzZ123456789", s.rest[1]) >= 0 {
+	if s.at(`\`) && len(s.rest) > 1 && strings.IndexByte("ARXzZ123456789", s.rest[1]) >= 0 {
 		return append(out, byte(s.next()), byte(s.next())) // An anchor, or a reference to a group.
 	}
 	return appendChar(out, s.char())
