@@ -21,10 +21,9 @@ import onnx
 import onnxruntime
 import torch
 import transformers
+from export import Decoder, roughen
 from onnxruntime.quantization import QuantFormat
 from onnxruntime.quantization.matmul_nbits_quantizer import DefaultWeightOnlyQuantConfig, MatMulNBitsQuantizer
-
-from export import Decoder, roughen
 
 VOCABULARY, LAYERS, SHARED_HEADS, HEAD = 512, 2, 2, 32
 PROMPT, NEW_TOKENS = 300, 24  # The prompt is read in more than one chunk.

@@ -23,7 +23,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("..", "testdata", "cli"),
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer, "adder": adder},
 	})
 }
 
@@ -49,5 +49,16 @@ func vector(ts *testscript.TestScript, _ bool, args []string) {
 // squeezer FILE writes an ONNX model in which the rank of the output depends on the input's extent.
 func squeezer(ts *testscript.TestScript, _ bool, args []string) {
 	model := ox.File(18, "y", ox.Input("x", "float32[n]"), ox.Op("y = Squeeze(x)"))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
+}
+
+// adder FILE writes a decoder that predicts the sum of its tokens, modulo 11.
+func adder(ts *testscript.TestScript, _ bool, args []string) {
+	model := ox.File(18, "logits,present", ox.Input("input_ids", "int64[1,n]"), ox.Input("past", "int64[1,m]"),
+		ox.Weight("count", "int64[] 11"), ox.Weight("levels", "float32[2] 0 1"),
+		ox.Nodes(`present = Concat(past, input_ids) axis=1
+			sum = ReduceSum(present)
+			next = Mod(sum, count)
+			logits = OneHot(next, count, levels)`))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
 }

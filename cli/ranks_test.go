@@ -22,7 +22,7 @@ func TestARankTakesTheGPUOfItsLocalRank(t *testing.T) {
 	t.Setenv("OMPI_COMM_WORLD_RANK", "5")
 	t.Setenv("OMPI_COMM_WORLD_LOCAL_RANK", "1")
 
-	assert.Equal(t, "three:1", (&programFlags{device: "three"}).share(5, 1).device)
-	assert.Equal(t, "three:0", (&programFlags{device: "three:0"}).share(5, 1).device, "a device that is named")
-	assert.Equal(t, "three:2", (&programFlags{device: "three"}).share(5, 8).device, "all the ranks in this process")
+	assert.Equal(t, "three:1", (&programFlags{runtimeFlags: runtimeFlags{device: "three"}}).share(5, 1).device)
+	assert.Equal(t, "three:0", (&programFlags{runtimeFlags: runtimeFlags{device: "three:0"}}).share(5, 1).device, "a device that is named")
+	assert.Equal(t, "three:2", (&programFlags{runtimeFlags: runtimeFlags{device: "three"}}).share(5, 8).device, "all the ranks in this process")
 }
