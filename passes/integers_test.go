@@ -152,6 +152,19 @@ func TestQuantisedConvolutionsRunOnBytes(t *testing.T) {
 	}
 }
 
+func TestQuantisedDepthwiseConvolutionsReadBytes(t *testing.T) {
+	for seed := range 30 {
+		s := newSketch(t, seed)
+		d, tolerance, constant := s.sums()
+		channels, taps, stride := 8*(1+s.IntN(5)), oneOf(s, 2, 3, 5, 7), 1+s.IntN(2)
+		x := s.quantised(false, d, []int{1 + s.IntN(2), channels, 9, 12}, nil)
+		w := fmt.Sprintf("cast(%s, dtype=%q)", s.param(constant, tensor.Int8, channels, 1, taps, taps), d)
+		body := fmt.Sprintf("nn.conv2d(%s, %s, groups=%d, channels=%[3]d, strides=[%[4]d, %[4]d], padding=[%d, %d, 1, 0])",
+			x, w, channels, stride, s.IntN(3), s.IntN(2))
+		require.Regexp(t, `kernel.conv\(.*out_dtype="float32"`, s.check(body, tolerance), body)
+	}
+}
+
 func TestScalesThatDifferWithinASumStayInFloats(t *testing.T) {
 	s := newSketch(t, 0)
 	w := fmt.Sprintf(`cast(%s, dtype="float32") * %s`, s.param(true, tensor.Int8, 8, 20), s.param(true, tensor.Float32, 8, 1))

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/passes/internal/match"
+	"github.com/tenon/tenon/tensor"
 )
 
 // A tail is a family with the scalar operators that follow from it and from no later one.
@@ -53,9 +55,24 @@ func extendTail(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail, 
 		if t := tails[arg]; t == latest {
 			t.outside--
 		} else if isWhole && t.outside == 1 {
-			readers[arg] = unfusable
+			readers[narrowest(arg, uses, tails)] = unfusable
 		}
 	}
 	tails[v] = latest
 	latest.outside += uses[v]
+}
+
+// narrowest returns the bytes that a value of a tail is dequantised from, within that tail, or else the
+// value itself. They take a quarter of its memory.
+func narrowest(v *ir.Value, uses map[*ir.Value]int, tails map[*ir.Value]*tail) *ir.Value {
+	x := v
+	for _, op := range []kernel.Op{kernel.Mul, kernel.Sub, kernel.Cast} {
+		if match.ScalarOp(x) == op && uses[x] == 1 && tails[x.Args[0]] == tails[v] {
+			x = x.Args[0]
+		}
+	}
+	if x.DType() == tensor.Uint8 {
+		return x
+	}
+	return v
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Commute exchanges operators where the other order is less work. Its rules are [poolFirst], [enlargeLast],
-// [scaler] and [tabulate].
+// [scaler], [rescaler] and [tabulate].
 func Commute(m *ir.Module, _ env.Env) error {
 	var rules []ir.Rule
 	uses := sync.OnceValue(func() map[*ir.Value]int { return countUses(m) })
@@ -25,6 +25,9 @@ func Commute(m *ir.Module, _ env.Env) error {
 	}
 	if match.Applies(m, ops.Multiply.Operator) || match.Applies(m, ops.Divide.Operator) {
 		rules = append(rules, scaler{uses(), match.Constants{}, map[*ir.Value]bool{}}.rule)
+	}
+	if match.Applies(m, ops.RoundEven.Operator) {
+		rules = append(rules, rescaler{uses(), match.Constants{}}.rule)
 	}
 	if match.Applies(m, ops.KernelGather.Operator) {
 		rules = append(rules, tabulate(m))

@@ -20,7 +20,9 @@ const greatestTerm = math.MaxUint8 * math.MaxUint8
 
 // Integers multiplies quantised tensors as bytes, and applies their zero points and scales to the
 // sums. Each such product is left with uint8 data, int8 weights, and channels in whole words.
-// It also gathers from a quantised table before dequantising. Only the rounding of floats changes.
+// A depthwise convolution keeps its
+// channels, and sums in float32. The pass also gathers from a quantised table, and takes the greatest in a
+// window, before dequantising. Only the rounding of floats changes.
 //
 // A product of floats is rewritten only if its weights are constant, and its device finds bytes cheaper.
 func Integers(m *ir.Module, config env.Env) error {
@@ -34,9 +36,11 @@ func Integers(m *ir.Module, config env.Env) error {
 		case constant.Note(v):
 		case ops.KernelGather.Is(v) && constant.Has(v.Args[0]):
 			return gatherBytes(b, v)
+		case ops.KernelPool.Is(v):
+			return poolBytes(b, v)
 		case !match.IsUnpackedProduct(v) || multipliesBytes(v):
-		case v.DType() == tensor.Int32, constant.Has(v.Args[1]) && isCheaperInBytes(v, targets.Of(v)):
-			return multiplyBytes(b, v)
+		case v.DType() == tensor.Int32, constant.Has(v.Args[1]) && isFloat32Product(v) && isCheaperInBytes(v, targets.Of(v)):
+			return multiplyBytes(b, v, targets.Of(v))
 		}
 		return nil
 	})
@@ -44,12 +48,16 @@ func Integers(m *ir.Module, config env.Env) error {
 	return err
 }
 
-// isCheaperInBytes reports whether v is a product of float32 that a device would do faster in bytes.
+func isFloat32Product(v *ir.Value) bool {
+	return v.Args[0].DType() == tensor.Float32 && v.DType() == tensor.Float32
+}
+
+// isCheaperInBytes reports whether a device would do the product v faster in bytes than in float32.
 func isCheaperInBytes(v *ir.Value, target *backend.Target) bool {
-	if v.Args[0].DType() != tensor.Float32 || v.DType() != tensor.Float32 {
-		return false
-	}
 	floats := env.ProductOf(v, true)
+	floats.Data.DType = tensor.Float32
+	floats.Weights.DType = tensor.Float32
+	floats.Value.DType = tensor.Float32
 	bytes := floats
 	bytes.Data.DType = tensor.Uint8
 	bytes.Weights.DType = tensor.Int8
@@ -97,6 +105,36 @@ func gatherBytes(b *ir.Builder, v *ir.Value) *ir.Value {
 	return q.widened(b, v.DType())
 }
 
+// poolBytes takes the greatest of some bytes before it dequantises them.
+func poolBytes(b *ir.Builder, v *ir.Value) *ir.Value {
+	pool, _ := ops.KernelPool.Match(v)
+	if pool.Op != kernel.Maximum || isByte(v.DType()) || !fillsEveryWindow(pool.Pool, v.Args[0].Shape(), v.Shape()) {
+		return nil
+	}
+	q, ok := asQuantised(b, v.Args[0])
+	if !ok || q.scale == nil || q.zero != nil && !q.zero.Shape().Len().Is(1) {
+		return nil
+	}
+	scale, known := match.Uniform(q.scale)
+	if !known || !q.scale.Shape().Len().Is(1) || !(0 < scale.Float() && scale.Float() <= math.MaxFloat32) {
+		return nil
+	}
+	q.values = match.Reapply(b, v, q.values)
+	return q.widened(b, v.DType())
+}
+
+// fillsEveryWindow reports whether each window of a pool is known to hold some of the data.
+func fillsEveryWindow(pool kernel.Pool, data, result types.Shape) bool {
+	for i, size := range pool.Size {
+		spare := size - pool.Pads[i] - pool.Pads[len(pool.Size)+i]
+		whole := data[1+i].Sub(types.Int(spare)).FloorDiv(types.Int(pool.Strides[i])).Add(types.Int(1))
+		if spare < 1 || pool.Dilations[i] > 1 || result[1+i] != whole {
+			return false
+		}
+	}
+	return len(pool.Size) > 0
+}
+
 // A byteProduct is a matrix product, or a convolution, of quantised tensors.
 type byteProduct struct {
 	*ir.Builder
@@ -106,29 +144,50 @@ type byteProduct struct {
 }
 
 // multiplyBytes returns nil if the product v is better left as it is.
-func multiplyBytes(b *ir.Builder, v *ir.Value) *ir.Value {
+func multiplyBytes(b *ir.Builder, v *ir.Value, target *backend.Target) *ir.Value {
 	p, ok := matchByteProduct(b, v)
 	if !ok {
 		return nil
 	}
 	terms, static := match.DepthOf(v).Mul(p.window().Len()).Const()
-	// Where groups are narrower than a word, as in a depthwise convolution, floats are faster.
+	// Where groups are narrower than a word, as in a depthwise convolution, the sums are in float32.
 	narrow := p.conv.Groups > 1 && !isMultiple(match.DepthOf(v), kernel.Quads.Def().Rows)
+	exactInFloats := static && terms <= 1<<24/greatestTerm
 	switch {
+	case narrow && exactInFloats && match.DepthOf(v).Is(1) && p.w.in(b, tensor.Int8).zero == nil && isCheaperInBytes(v, target):
+		return ops.Reshaped(b, p.depthwise(v.DType()), v.Shape()...)
 	case v.DType().IsFloat() && (narrow || !static || terms > math.MaxInt32/greatestTerm):
 		return nil
-	case narrow && static && terms <= 1<<24/greatestTerm: // Float32 holds every sum exactly.
+	case narrow && exactInFloats:
 		sums := p.multiply(p.x.widened(b, tensor.Float32), p.w.widened(b, tensor.Float32), 0)
 		return ops.Reshaped(b, ops.Converted(b, sums, v.DType()), v.Shape()...)
 	}
 	p.x, p.w = p.x.in(b, tensor.Uint8), p.w.in(b, tensor.Int8)
 	p.padChannels()
 	p.padSpace()
-	scale := cmp.Or(p.x.scale, p.w.scale)
+	return ops.Reshaped(b, ops.Affine(b, ops.Converted(b, p.sums(), v.DType()), p.scale(), nil), v.Shape()...)
+}
+
+// scale returns that of the sums, or nil if they have none.
+func (p *byteProduct) scale() *ir.Value {
 	if p.x.scale != nil && p.w.scale != nil {
-		scale = ops.Multiply.Of(b, p.x.scale, p.w.scale)
+		return ops.Multiply.Of(p.Builder, p.x.scale, p.w.scale)
 	}
-	return ops.Reshaped(b, ops.Affine(b, ops.Converted(b, p.sums(), v.DType()), scale, nil), v.Shape()...)
+	return cmp.Or(p.x.scale, p.w.scale)
+}
+
+// depthwise returns a depthwise convolution in dtype d. Its weights have no zero point, and float32 holds
+// its sums exactly.
+func (p *byteProduct) depthwise(d tensor.DType) *ir.Value {
+	b := p.Builder
+	p.x, p.w = p.x.in(b, tensor.Uint8), p.w.in(b, tensor.Int8)
+	p.padSpace()
+	sums := p.multiply(p.x.values, p.w.values, tensor.Float32)
+	if p.x.zero != nil {
+		zero := ops.Negative.Of(b, ops.Converted(b, p.x.zero, tensor.Float32))
+		sums = ops.Add.Of(b, sums, ops.Multiply.Of(b, p.weightSums(tensor.Float32), zero))
+	}
+	return ops.Affine(b, ops.Converted(b, sums, d), p.scale(), nil)
 }
 
 // matchByteProduct matches a product of quantised tensors. Each scale and zero point must be the same for
@@ -224,7 +283,7 @@ func (p *byteProduct) sums() *ir.Value {
 		if p.w.zero != nil {
 			lacking = ops.Multiply.Of(b, wide(p.w.zero), ops.Extent(b, tensor.Int32, p.window().Len().Mul(match.MatrixOf(p.w.values)[0])))
 		}
-		sums = ops.Add.Of(b, sums, ops.Multiply.Of(b, ops.Subtract.Of(b, lacking, p.weightSums()), wide(p.x.zero)))
+		sums = ops.Add.Of(b, sums, ops.Multiply.Of(b, ops.Subtract.Of(b, lacking, p.weightSums(tensor.Int32)), wide(p.x.zero)))
 	}
 	if p.w.zero != nil {
 		sums = ops.Subtract.Of(b, sums, ops.Multiply.Of(b, p.dataSums(), wide(p.w.zero)))
@@ -238,12 +297,12 @@ func (p *byteProduct) ones(d tensor.DType, shape ...types.Dim) *ir.Value {
 
 // weightSums returns the sum of the weights for each column of the result. It is their product
 // with ones, which reads the same packed weights.
-func (p byteProduct) weightSums() *ir.Value {
+func (p byteProduct) weightSums(d tensor.DType) *ir.Value {
 	channels := match.MatrixOf(p.x.values)[1:]
 	n := len(p.conv.Strides)
 	p.conv.Pads = make([]int, 2*n)
 	p.conv.Dilations = slices.Repeat([]int{1}, n)
-	return p.multiply(p.ones(tensor.Uint8, slices.Concat(types.Ints(1), p.window(), channels)...), p.w.values, tensor.Int32)
+	return p.multiply(p.ones(tensor.Uint8, slices.Concat(types.Ints(1), p.window(), channels)...), p.w.values, d)
 }
 
 // dataSums returns the sum of the data that each element of the result takes.

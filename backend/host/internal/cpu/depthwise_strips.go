@@ -92,18 +92,27 @@ func loopKind(x *windowAxis, depth int) simd.DepthwiseKind {
 // depthwiseStrips binds p, whose weights are unpacked, and reports whether it could.
 func (b *binder) depthwiseStrips(p *product) bool {
 	y, x := &p.window.axes[1], &p.window.axes[2]
-	pieces := cutWindow(b.level, loopKind(x, p.depth))
+	kind := loopKind(x, p.depth)
+	kind.Bytes = p.data.DType == tensor.Uint8 && p.data.Col == 1 && p.cols%simd.ByteChannels == 0
+	pieces := cutWindow(b.level, kind)
+	readsWeights := contiguousFloats(p.weights.Operand) || kind.Bytes && p.taps <= stencilTaps
 	if pieces == nil || b.result.Rank() > 4 || x.step <= 0 || !fitsStrips(p.depth, p.width, y, x) ||
-		!contiguousFloats(p.data.Operand) || !contiguousFloats(p.weights.Operand) || b.kernel.Value != tensor.Float32 {
+		!contiguousFloats(p.data.Operand) && !kind.Bytes || !readsWeights || b.kernel.Value != tensor.Float32 {
 		return false
 	}
 	b.method = "depthwise+strips"
+	if kind.Bytes {
+		b.method += "+int8"
+	}
 	head, rest := expr.Split(b.source(p.frame, tensor.Float32), false)
 	c := &depthwiseStrips{p, pieces, head, b.compile(rest)}
 	if b.err != nil {
 		return true
 	}
 	vectors := (y.size+y.stride)*((simd.DepthwisePixels-1)*x.stride+x.size) + p.taps*p.depth
+	if kind.Bytes {
+		vectors = vectors/4 + p.taps
+	}
 	channels := min(p.cols, evenPart(p.cols, depthwiseBytes/4/vectors, depthwiseChannels))
 	pixels := evenPart(x.out, simd.DepthwisePixels*x.dilation, 1)
 	if !c.rest.Direct() { // An epilogue is slow on so few pixels, so it waits for several strips.
@@ -131,13 +140,14 @@ func (c *depthwiseStrips) block(w *worker, image int, t view.Tile, pixel, pixels
 	y := &c.window.axes[1]
 	x := &c.window.axes[2]
 	result := c.rest.Result.Operand
+	weights := c.floatWeights(w, t)
 	strips := func(dst view.Plane, line, lines int) {
 		for first := 0; first < pixels; first += simd.DepthwisePixels * x.dilation {
 			for i := first; i < min(first+x.dilation, pixels); i++ {
 				for j := range min(y.dilation, lines) {
 					part := view.Tile{Row: line + j, Rows: ceilDiv(lines-j, y.dilation), Col: t.Col, Cols: t.Cols}
 					to := view.Plane{Addr: dst.From(j, i).Addr, Row: dst.Row * y.dilation, Col: dst.Col * x.dilation}
-					c.strip(w, to, image, part, pixel+i, min(simd.DepthwisePixels, ceilDiv(pixels-i, x.dilation)))
+					c.strip(w, to, weights, image, part, pixel+i, min(simd.DepthwisePixels, ceilDiv(pixels-i, x.dilation)))
 				}
 			}
 		}
@@ -158,18 +168,40 @@ func (c *depthwiseStrips) block(w *worker, image int, t view.Tile, pixel, pixels
 	}
 }
 
+// floatWeights returns the weights for the columns of t, as a plane whose elements are the taps of the
+// window. Any that are not float32 are converted, to w's strip.
+func (c *depthwiseStrips) floatWeights(w *worker, t view.Tile) view.Plane {
+	o := c.weights.Operand
+	taps := view.Plane{Addr: o.Addr.Plus(t.Col * c.weights.Col), Row: o.Strides[0], Col: o.Strides[o.Rank()-3]}
+	if contiguousFloats(o) {
+		return taps
+	}
+	across := c.window.axes[2].size
+	floats := view.Plane{Addr: w.strip, Row: 4 * t.Cols * across, Col: 4 * t.Cols}
+	for line := range c.window.axes[1].size {
+		src := view.Plane{Addr: taps.From(line, 0).Addr, Row: taps.Col, Col: c.weights.Col}
+		w.level.Load(&w.mapping, simd.Rows{Addr: floats.From(line, 0).Addr, Stride: floats.Col}, src, o.DType, across, t.Cols)
+	}
+	return floats
+}
+
+// takesBytes reports whether p is a depthwise convolution that the loops on bytes take.
+func takesBytes(p backend.Product, f kernel.Conv) bool {
+	ones := func(s []int) bool { return slices.Max(s) == 1 }
+	return len(f.Strides) <= 2 && ones(f.Dilations) && slices.Max(f.Strides) <= 2 && slices.Min(f.Strides) == slices.Max(f.Strides) &&
+		f.Groups%simd.ByteChannels == 0 && p.Weights.Shape[p.Weights.Rank()-1].Is(int64(f.Groups))
+}
+
 // strip is like block, for as many pixels as a loop takes, and for the head of the epilogue alone.
 // Its lines and its pixels lie a dilation apart. Each element of dst is a pixel.
-func (c *depthwiseStrips) strip(w *worker, dst view.Plane, image int, t view.Tile, pixel, pixels int) {
+func (c *depthwiseStrips) strip(w *worker, dst, weights view.Plane, image int, t view.Tile, pixel, pixels int) {
 	y := &c.window.axes[1]
 	x := &c.window.axes[2]
-	weights := c.weights.Operand
 	a := &w.depthwise
 	a.Pixels = pixels
 	a.Cols = t.Cols
 	a.Bias = c.head.BiasFrom(t.Col).Addr
 	a.Bounds = simd.Unbounded()
-	last := weights.Rank() - 1
 	// The loop sees only lines that lie a dilation apart, from the given line of the data. The first
 	// window starts at the one that top numbers.
 	line := 0
@@ -180,14 +212,14 @@ func (c *depthwiseStrips) strip(w *worker, dst view.Plane, image int, t view.Til
 		top = (top - line) / y.dilation
 		a.Height = ceilDiv(y.in-line, y.dilation)
 	}
-	a.Src = simd.Rows{Addr: c.data.Addr.Plus(image*c.data.Strides[0] + line*y.step + 4*t.Col), Stride: y.step * y.dilation}
+	a.Src = simd.Rows{Addr: c.data.Addr.Plus(image*c.data.Strides[0] + line*y.step + t.Col*c.data.Col), Stride: y.step * y.dilation}
 	a.SrcStep = x.step * x.dilation
 	a.Width = x.in * x.step
 	a.Taps = y.size
 	a.DstStep = dst.Col
-	a.WeightStep = weights.Strides[last-2]
+	a.WeightStep = weights.Col
 	a.Group = c.depth
-	a.MemberStep = weights.Strides[last-1]
+	a.MemberStep = c.weights.Stride(c.weights.Rank() - 2)
 	for i, p := range c.pieces {
 		if i == len(c.pieces)-1 {
 			a.Bounds = c.head.Bounds
@@ -196,7 +228,7 @@ func (c *depthwiseStrips) strip(w *worker, dst view.Plane, image int, t view.Til
 		a.Dst = simd.RowsOf(dst)
 		a.Y = top
 		a.X = x.origin(pixel)*x.step + p.first*a.SrcStep
-		a.Weights = simd.Rows{Addr: weights.Addr.Plus(4*t.Col + p.first*a.WeightStep), Stride: weights.Strides[0]}
+		a.Weights = simd.RowsOf(weights.From(0, p.first))
 		p.loop(a)
 		a.Bias = 0
 	}

@@ -68,7 +68,10 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 	if b.err != nil {
 		return
 	}
-	g.run = min(p.rows, g.rest.Run, head.Run(), p.weights.Rows.Run)
+	g.run = min(p.rows, head.Run(), p.weights.Rows.Run)
+	if g.rest.Direct() {
+		g.run = min(g.run, g.rest.Run)
+	}
 	if p.weights.Rows.Stride != 0 {
 		g.run = 1
 	}
@@ -159,6 +162,9 @@ func (g *gemm) chooseSlabs() (rows int) {
 		depth = stripFloats / simd.MaxStrip
 	case g.run <= g.microkernel.TileRows:
 		depth = simd.MaxZeros // Nothing is read twice, so stream each panel.
+	}
+	if most := g.microkernel.MaxDepth; most > 0 && !g.streams() {
+		depth = min(depth, most)
 	}
 	if g.stageData {
 		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
@@ -258,6 +264,10 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
 	}
 	a.Rows, a.Padding = t.Rows, simd.Zeros().Addr
+	a.Spare = 0
+	if !g.stageWeights && !g.stageTail {
+		a.Spare = w.strip
+	}
 	for s := g.next(slab{segments: g.blockSegments, start: -g.blockDepth}); s.segments > 0 && !w.stopped(); {
 		after := g.next(s)
 		g.fillTable(w, t, group, s)

@@ -34,6 +34,7 @@ func TestNarrowLoopsAgreeWithTheReference(t *testing.T) {
 		{"int8 matmul", func(t *trial) { t.wordMatMul(kernel.Quads) }, []string{"matmul/gemm+int8", "matmul"}},
 		{"bf16 conv", func(t *trial) { t.wordConv(kernel.Pairs) }, []string{"conv/gemm+bf16"}},
 		{"int8 conv", func(t *trial) { t.wordConv(kernel.Quads) }, []string{"conv/gemm+int8", "conv"}},
+		{"int8 depthwise", randomByteDepthwise, []string{"conv/depthwise+strips+int8", "conv/depthwise"}},
 		{"float16 weights", randomHalves, []string{"matmul/gemm+staged"}},
 		{"pack", randomWordPack, []string{"pack"}},
 		{"integers", randomIntegerMap, []string{"map"}},
@@ -57,9 +58,15 @@ func TestNarrowLoopsAgreeWithTheReference(t *testing.T) {
 // spread gives integers their whole range, with many at its ends, where a shortcut would saturate.
 func (t *trial) spread(d tensor.DType, data []byte) {
 	extreme := t.IntN(3) == 0
+	borderline := d == s8 && t.IntN(3) == 0 // A pair of such weights only just fits 16 bits, or only just does not.
 	for i := 0; i < len(data) && d.IsInteger(); i++ {
-		if data[i] = byte(t.Uint32()); extreme {
+		switch {
+		case borderline:
+			data[i] = byte(pick[int8](t, 64, 64, -64, -64, 65, -65, 0, 0, 0, 1, -1, -128))
+		case extreme:
 			data[i] = pick[byte](t, 0x7f, 0x80, 0xff, 0xff)
+		default:
+			data[i] = byte(t.Uint32())
 		}
 	}
 }
@@ -101,6 +108,20 @@ func (t *trial) wordConv(p kernel.Packing) {
 	t.terms = in * kernel.Dense(w.Size...).Len()
 	f := kernel.Conv{Strides: w.Strides, Dilations: w.Dilations, Pads: w.Pads, Groups: groups, Packing: p}
 	t.factors(f, p, image(n, space, groups*in), image(groups, append(w.Size, in), out), image(n, cells, groups*out))
+}
+
+func randomByteDepthwise(t *trial) {
+	s := t.sizes(20_000, 2, 12, 40, 40)
+	channels := s[1]*simd.ByteChannels - pick(t, 0, 0, 0, 3)
+	space := s[2:pick(t, 3, 4, 4, 4)]
+	w, cells := t.sliding(space, 7)
+	t.family(kernel.Conv{Strides: w.Strides, Dilations: w.Dilations, Pads: w.Pads, Groups: channels}, f32, image(s[0], cells, channels)...)
+	t.spread(u8, t.operand(u8, image(s[0], space, channels)...))
+	t.spread(s8, t.operand(s8, append(w.Size, 1, channels)...))
+	if t.IntN(2) == 0 {
+		x := t.apply(kernel.RoundEven, t.with(kernel.Mul, t.node(kernel.Value, f32), 0x1p-10))
+		t.node(kernel.Cast, u8, t.with(kernel.Min, t.with(kernel.Max, t.with(kernel.Add, x, 7), 0), 255))
+	}
 }
 
 func randomHalves(t *trial) {

@@ -36,6 +36,9 @@ func (p *product) inPanels() bool { return p.inner.Stride == kernel.PanelWidth*p
 
 // inFloat32 reports whether float32 arithmetic serves for a value of the given dtype.
 func (p *product) inFloat32(value tensor.DType) bool {
+	if isByte(p.data.DType) && isByte(p.weights.DType) {
+		return value == tensor.Float32
+	}
 	return inFloat32(p.data.DType) && (value == p.data.DType || value == tensor.Float32)
 }
 

@@ -60,7 +60,7 @@ func (b *binder) depthwise(p *product) bool {
 func (b *binder) vectorPool(f kernel.Pool, win *slidingWindow, taps int) bool {
 	x := win.data
 	// Float32 holds the greatest of some bytes, but not of none.
-	bytes := (x.DType == tensor.Uint8 || x.DType == tensor.Int8) && f.Op == kernel.Maximum && !win.anyEmpty()
+	bytes := isByte(x.DType) && f.Op == kernel.Maximum && !win.anyEmpty()
 	if f.Op == kernel.ArgMax || !inFloat32(x.DType) && !bytes || !contiguousFloats(x) && taps > stencilTaps {
 		return false
 	}

@@ -44,9 +44,18 @@ func cost(p backend.Product) float64 {
 	}
 	words := size(terms)
 	if p.Weights.DType.Size() == 1 {
-		words /= 2
+		words *= byteCost(p)
 	}
 	return productCycles(size(p.Value.Shape[:last]), words, size(p.Value.Shape[last:]))
+}
+
+// byteCost returns the time that a term in bytes takes, over that of one in float32.
+func byteCost(p backend.Product) float64 {
+	f, isConv := p.Family.(kernel.Conv)
+	if isConv && f.Groups > 1 && p.Weights.Shape[p.Weights.Rank()-2].Is(1) && !takesBytes(p, f) {
+		return 2
+	}
+	return 0.5
 }
 
 // wantsPrologue allows a little arithmetic before a narrow product. A prologue is computed afresh

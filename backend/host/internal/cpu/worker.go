@@ -18,7 +18,7 @@ const (
 	// stageFloats is the room for data that a kernel converts or rearranges before use, and
 	// stripFloats is that for weights.
 	stageFloats = 8 << 10
-	stripFloats = 8 << 10
+	stripFloats = simd.SpareBytes / 4
 	// tableBytes is the room for the addresses of rows, or for the taps of a window.
 	tableBytes   = 8 << 10
 	tapBytes     = 16
@@ -90,6 +90,8 @@ func (w *worker) stopped() bool {
 
 // inFloat32 reports whether arithmetic on d is done in float32.
 func inFloat32(d tensor.DType) bool { return d.IsFloat() && d != tensor.Float64 }
+
+func isByte(d tensor.DType) bool { return d == tensor.Uint8 || d == tensor.Int8 }
 
 // lanes returns the i-th of the runs that the stage has room for, cut to n lanes.
 func (w *worker) lanes(i, n int) wide.Lanes {

@@ -12,6 +12,8 @@ import (
 type step struct {
 	kind stepKind
 	op   simd.MapOp
+	// onBytes, unless it is nil, is a loop that reads or writes bytes, and takes the place of op.
+	onBytes func(*simd.MapArgs)
 	scalars
 	args   []int        // Earlier steps.
 	source place        // For a read.
@@ -29,6 +31,7 @@ const (
 // A lowering turns the nodes of an expression into steps.
 type lowering struct {
 	*Source
+	level *simd.Level
 	uses  []int
 	forms []form
 	steps []step
@@ -81,7 +84,7 @@ func newVectorMachine(level *simd.Level, s *Source) (*vectorMachine, bool) {
 	if !vectorisable(s) {
 		return nil, false
 	}
-	l := &lowering{Source: s, uses: countUses(s.Expr), forms: forms(s.Expr), of: make([]int, len(s.Expr))}
+	l := &lowering{Source: s, level: level, uses: countUses(s.Expr), forms: forms(s.Expr), of: make([]int, len(s.Expr))}
 	for i := range s.Expr {
 		l.of[i] = l.lower(i)
 		if l.of[i] < 0 {
@@ -183,7 +186,9 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 	if stored == tensor.Bool { // It is 0 or 1 already.
 		stored = tensor.Uint8
 	}
-	if l.steps[result].kind != apply || stored != tensor.Float32 || l.Result.Col != 4 {
+	if s, ok := l.storingBytes(result); ok {
+		result = s
+	} else if l.steps[result].kind != apply || stored != tensor.Float32 || l.Result.Col != 4 {
 		result = l.convert(result, stored)
 	}
 	steps := l.needed(result)
@@ -210,6 +215,10 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 		}
 		if s.kind == apply {
 			in.loop, s.dtype = level.Map[s.op], tensor.Float32
+		}
+		if s.onBytes != nil {
+			in.loop = s.onBytes
+			in.hasBytes = true
 		}
 		if i < last {
 			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -77,6 +78,9 @@ func (l *lowering) quantised(n *kernel.Node, last bool) (int, bool) {
 		return l.dequantise(n)
 	case n.Op == kernel.Add || n.Op == kernel.Mul:
 		if s, ok := l.dequantise(n); ok {
+			return s, true
+		}
+		if s, ok := l.addingBytes(n); ok {
 			return s, true
 		}
 		if s, ok := l.join(n.Op, x, y); ok {
@@ -165,7 +169,7 @@ func (l *lowering) quantise(i int) int {
 		}
 	}
 	s := step{kind: apply, op: simd.Quantise}
-	s.bounds = simd.Bounds{Lo: -zero * divisor, Hi: (math.MaxUint8 - zero) * divisor}
+	s.bounds = byteBounds(zero, divisor)
 	s.scale = 1
 	s.shift = zero
 	s.divisor = divisor
@@ -191,6 +195,69 @@ func (l *lowering) dequantise(n *kernel.Node) (int, bool) {
 		return 0, false
 	}
 	return l.add(s), true
+}
+
+// storingBytes returns a step that does what the given one does and stores the result as bytes, if the
+// step quantises and the level has such a loop.
+func (l *lowering) storingBytes(result int) (int, bool) {
+	s := l.steps[result]
+	switch s.op {
+	case simd.Quantise:
+		s.onBytes = l.level.QuantiseBytes
+	case simd.Requantise:
+		s.onBytes = l.level.RequantiseBytes
+	default:
+		return 0, false
+	}
+	spansBytes := s.scale == 1 && s.bounds == byteBounds(s.shift, s.divisor) && 0 <= s.shift && s.shift <= math.MaxUint8
+	if s.onBytes == nil || !spansBytes || l.Result.DType != tensor.Uint8 || l.Result.Col != 1 {
+		return 0, false
+	}
+	return l.add(s), true
+}
+
+// byteBounds returns the values that quantise to the ends of uint8.
+func byteBounds(zero, scale float32) simd.Bounds {
+	return simd.Bounds{Lo: -zero * scale, Hi: (math.MaxUint8 - zero) * scale}
+}
+
+// addingBytes lowers a sum with a dequantised operand, such as a residual, to one loop.
+func (l *lowering) addingBytes(n *kernel.Node) (int, bool) {
+	if n.Op != kernel.Add || l.level.AddBytes == nil {
+		return 0, false
+	}
+	for side, arg := range n.Args[:2] {
+		if bytes, zero, scale := l.dequantisedOperand(arg); bytes != nil {
+			b := l.add(step{kind: read, source: place{kind: inMatrix, dtype: tensor.Uint8, matrix: bytes}})
+			// No other rule fuses a Copy, so none mistakes this step for one of its own.
+			s := step{kind: apply, op: simd.Copy, onBytes: l.level.AddBytes, args: []int{l.of[n.Args[1-side]], b}}
+			s.scale = scale
+			s.shift = -zero
+			return l.add(s), true
+		}
+	}
+	return 0, false
+}
+
+// dequantisedOperand matches node i as (bytes - zero) * scale, where the bytes are an operand of uint8
+// with contiguous rows. If it is not that, the bytes are nil.
+func (l *lowering) dequantisedOperand(i int) (bytes *view.Matrix, zero, scale float32) {
+	if l.Expr[i].Op != kernel.Mul {
+		return nil, 0, 0
+	}
+	i, scale, ok := withNumber(l.Expr, &l.Expr[i])
+	if n := l.Expr[i]; ok && n.Op == kernel.Sub {
+		zero, ok = numberOf(l.Expr[n.Args[1]])
+		i = n.Args[0]
+	}
+	if !ok || l.Expr[i].Op != kernel.Cast || l.Expr[i].DType != tensor.Float32 {
+		return nil, 0, 0
+	}
+	load := l.Expr[l.Expr[i].Args[0]]
+	if load.Op != kernel.Load || load.DType != tensor.Uint8 || l.Operands[load.Args[0]].Col != 1 {
+		return nil, 0, 0
+	}
+	return &l.Operands[load.Args[0]], zero, scale
 }
 
 // castInteger lowers a cast to int32 or from it.

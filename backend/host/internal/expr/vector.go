@@ -36,7 +36,8 @@ const (
 
 // An instruction applies a loop to float32 rows or, if it has none, converts to them or from them.
 type instruction struct {
-	loop func(*simd.MapArgs)
+	loop     func(*simd.MapArgs)
+	hasBytes bool // Some of the rows are of bytes instead.
 	scalars
 	dst place
 	src [3]place
@@ -121,7 +122,9 @@ func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 			a.Dst, a.A = simd.RowsOf(dst), simd.RowsOf(src)
 			a.B, a.C = simd.RowsOf(c.find(&in.src[1])), simd.RowsOf(c.find(&in.src[2]))
 			a.Divisor = in.divisor
-			a.Join()
+			if !in.hasBytes {
+				a.Join()
+			}
 			in.loop(a)
 		case in.dst.kind == inRegister && in.dst.dtype == tensor.Float32:
 			v.level.Load(&m.args, simd.RowsOf(dst), src, in.src[0].dtype, rows, c.Cols)

@@ -70,12 +70,21 @@ type GemmArgs struct {
 	// Its address need not be valid.
 	Ahead view.Addr
 	// Fetches are more of what will be wanted soon, with a row for each row of this call.
-	Fetches   [3]Fetch
+	Fetches [3]Fetch
+	// Spare, unless it is 0, is [SpareBytes] bytes that the loop may overwrite.
+	Spare view.Addr
+
 	aheadStep int
 	tiles     int
+	// Where B is a split copy, these place the whole weights, the second vector in a row of those, and
+	// the lists of what the copy lacks.
+	whole, second, lists view.Addr
 	// room is for the arguments of any loops that the microkernel calls in turn.
 	room [24]int
 }
+
+// SpareBytes is the room that a driver may lend to a microkernel.
+const SpareBytes = 32 << 10
 
 // A MapOp is an elementwise operation. A comparison gives 0 or 1.
 type MapOp uint8
@@ -238,7 +247,11 @@ type DepthwiseKind struct {
 	Taps    int  // The taps in one line of the window.
 	Stride  int  // The pixels from one window to the next.
 	Grouped bool // Whether each channel sums all the channels of its group.
+	Bytes   bool // Whether the data is uint8. The channels are then a multiple of [ByteChannels].
 }
+
+// ByteChannels divides the channels of a depthwise loop on bytes.
+const ByteChannels = 8
 
 // GroupedKinds lists the grouped loops. A level has all of them or none.
 var GroupedKinds = []DepthwiseKind{{Taps: 3, Stride: 1, Grouped: true}, {Taps: 3, Stride: 2, Grouped: true}}

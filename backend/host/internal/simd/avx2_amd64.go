@@ -22,14 +22,20 @@ var avx2 = assembly{
 		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
-		{1, 1, false}: depthwise1By1AVX2,
-		{3, 1, false}: depthwise3By1AVX2,
-		{5, 1, false}: depthwise5By1AVX2,
-		{3, 1, true}:  grouped3By1AVX2,
-		{1, 2, false}: depthwise1By2AVX2,
-		{3, 2, false}: depthwise3By2AVX2,
-		{5, 2, false}: depthwise5By2AVX2,
-		{3, 2, true}:  grouped3By2AVX2,
+		{1, 1, false, false}: depthwise1By1AVX2,
+		{1, 1, false, true}:  depthwiseBytes1By1AVX2,
+		{3, 1, false, false}: depthwise3By1AVX2,
+		{3, 1, false, true}:  depthwiseBytes3By1AVX2,
+		{5, 1, false, false}: depthwise5By1AVX2,
+		{5, 1, false, true}:  depthwiseBytes5By1AVX2,
+		{3, 1, true, false}:  grouped3By1AVX2,
+		{1, 2, false, false}: depthwise1By2AVX2,
+		{1, 2, false, true}:  depthwiseBytes1By2AVX2,
+		{3, 2, false, false}: depthwise3By2AVX2,
+		{3, 2, false, true}:  depthwiseBytes3By2AVX2,
+		{5, 2, false, false}: depthwise5By2AVX2,
+		{5, 2, false, true}:  depthwiseBytes5By2AVX2,
+		{3, 2, true, false}:  grouped3By2AVX2,
 	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX2,
@@ -231,10 +237,19 @@ func windowMin4AVX2(args *WindowArgs)
 func depthwise1By1AVX2(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1AVX2(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By1AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By1AVX2(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By1AVX2(args *DepthwiseArgs)
@@ -243,10 +258,19 @@ func grouped3By1AVX2(args *DepthwiseArgs)
 func depthwise1By2AVX2(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By2AVX2(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By2AVX2(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By2AVX2(args *DepthwiseArgs)

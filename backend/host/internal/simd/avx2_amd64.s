@@ -8057,6 +8057,255 @@ skip18:
 	VZEROUPPER
 	RET
 
+// func depthwiseBytes1By1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes1By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip18
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip18:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise3By1AVX2(SB), $8-8
@@ -8609,6 +8858,289 @@ skip25:
 	JZ           pixels36
 
 pixels36:
+skip20:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes3By1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes3By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip18:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+
+pixels19:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip20
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
 skip20:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
@@ -9242,6 +9774,323 @@ skip27:
 	JZ           pixels40
 
 pixels40:
+skip22:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes5By1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes5By1AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y11, Y8, Y7
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip20:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+
+pixels21:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip22
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
 skip22:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
@@ -10463,6 +11312,262 @@ skip18:
 	VZEROUPPER
 	RET
 
+// func depthwiseBytes1By2AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes1By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip9:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip10:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip11:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip12:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip13:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip14:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip15:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip18
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip18:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By2AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise3By2AVX2(SB), $8-8
@@ -11199,6 +12304,338 @@ skip32:
 	JZ           pixels50
 
 pixels50:
+skip27:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes3By2AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes3By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y0
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y1
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y2
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y3
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y4
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y5
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y6
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VPMOVZXBD   (DI)(R10*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y9, Y8, Y7
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip25:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+
+pixels26:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip27
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
 skip27:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
@@ -12024,6 +13461,372 @@ skip34:
 	JZ           pixels54
 
 pixels54:
+skip29:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes5By2AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwiseBytes5By2AVX2(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VPMOVZXBD   (DI)(R10*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y11, Y8, Y7
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VPMOVZXBD   (DI)(R10*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip27:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Y0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Y7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+
+pixels28:
+	ADDQ $+32, BX
+
+fits3:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span2
+	SUBQ    (SP), BX
+	JZ      skip29
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
 skip29:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
@@ -20237,284 +22040,434 @@ end3:
 // func mapQuantiseAVX2(args *byte)
 // Requires: AVX, FMA3
 TEXT ·mapQuantiseAVX2(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	JMP  constants1
-
-start2:
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_Rows+0(AX), SI
-
-row4:
-	XORQ DI, DI
-	JMP  fits6
-
-span5:
-	VMOVUPS      (BX)(DI*1), Y0
-	VMOVUPS      32(BX)(DI*1), Y1
-	VMOVUPS      64(BX)(DI*1), Y2
-	VMOVUPS      96(BX)(DI*1), Y3
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
-	VMAXPS       Y4, Y0, Y0
-	VMAXPS       Y4, Y1, Y1
-	VMAXPS       Y4, Y2, Y2
-	VMAXPS       Y4, Y3, Y3
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
-	VMINPS       Y4, Y0, Y0
-	VMINPS       Y4, Y1, Y1
-	VMINPS       Y4, Y2, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y4
-	VMOVUPS      splat3f800000<>+0(SB), Y5
-	VDIVPS       Y4, Y5, Y5
-	VMULPS       Y5, Y0, Y6
-	VMULPS       Y5, Y1, Y7
-	VMULPS       Y5, Y2, Y8
-	VMULPS       Y5, Y3, Y9
-	VFNMADD231PS Y4, Y6, Y0
-	VFNMADD231PS Y4, Y7, Y1
-	VFNMADD231PS Y4, Y8, Y2
-	VFNMADD231PS Y4, Y9, Y3
-	VFMADD231PS  Y5, Y0, Y6
-	VFMADD231PS  Y5, Y1, Y7
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y5, Y3, Y9
-	VROUNDPS     $0x08, Y6, Y0
-	VROUNDPS     $0x08, Y7, Y1
-	VROUNDPS     $0x08, Y8, Y2
-	VROUNDPS     $0x08, Y9, Y3
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y3
 	VBROADCASTSS MapArgs_Scale+0(AX), Y4
 	VBROADCASTSS MapArgs_Shift+0(AX), Y5
-	VFMADD213PS  Y5, Y4, Y0
-	VFMADD213PS  Y5, Y4, Y1
-	VFMADD213PS  Y5, Y4, Y2
-	VFMADD213PS  Y5, Y4, Y3
-	VMOVUPS      Y0, (DX)(DI*1)
-	VMOVUPS      Y1, 32(DX)(DI*1)
-	VMOVUPS      Y2, 64(DX)(DI*1)
-	VMOVUPS      Y3, 96(DX)(DI*1)
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row3:
+	XORQ DI, DI
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(DI*1), Y6
+	VMOVUPS      32(BX)(DI*1), Y7
+	VMOVUPS      64(BX)(DI*1), Y8
+	VMOVUPS      96(BX)(DI*1), Y9
+	VMAXPS       Y2, Y6, Y6
+	VMAXPS       Y2, Y7, Y7
+	VMAXPS       Y2, Y8, Y8
+	VMAXPS       Y2, Y9, Y9
+	VMINPS       Y3, Y6, Y6
+	VMINPS       Y3, Y7, Y7
+	VMINPS       Y3, Y8, Y8
+	VMINPS       Y3, Y9, Y9
+	VMULPS       Y1, Y6, Y10
+	VMULPS       Y1, Y7, Y11
+	VMULPS       Y1, Y8, Y12
+	VMULPS       Y1, Y9, Y13
+	VFNMADD231PS Y0, Y10, Y6
+	VFNMADD231PS Y0, Y11, Y7
+	VFNMADD231PS Y0, Y12, Y8
+	VFNMADD231PS Y0, Y13, Y9
+	VFMADD231PS  Y1, Y6, Y10
+	VFMADD231PS  Y1, Y7, Y11
+	VFMADD231PS  Y1, Y8, Y12
+	VFMADD231PS  Y1, Y9, Y13
+	VROUNDPS     $0x08, Y10, Y6
+	VROUNDPS     $0x08, Y11, Y7
+	VROUNDPS     $0x08, Y12, Y8
+	VROUNDPS     $0x08, Y13, Y9
+	VFMADD213PS  Y5, Y4, Y6
+	VFMADD213PS  Y5, Y4, Y7
+	VFMADD213PS  Y5, Y4, Y8
+	VFMADD213PS  Y5, Y4, Y9
+	VMOVUPS      Y6, (DX)(DI*1)
+	VMOVUPS      Y7, 32(DX)(DI*1)
+	VMOVUPS      Y8, 64(DX)(DI*1)
+	VMOVUPS      Y9, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
-fits6:
+fits5:
 	LEAQ 128(DI), R8
 	CMPQ R8, CX
-	JLE  span5
-	JMP  fits8
+	JLE  span4
+	JMP  fits7
 
-span7:
-	VMOVUPS      (BX)(DI*1), Y0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
-	VMAXPS       Y1, Y0, Y0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
-	VMINPS       Y1, Y0, Y0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y1
-	VMOVUPS      splat3f800000<>+0(SB), Y2
-	VDIVPS       Y1, Y2, Y2
-	VMULPS       Y2, Y0, Y3
-	VFNMADD231PS Y1, Y3, Y0
-	VFMADD231PS  Y2, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y0
-	VBROADCASTSS MapArgs_Scale+0(AX), Y1
-	VBROADCASTSS MapArgs_Shift+0(AX), Y2
-	VFMADD213PS  Y2, Y1, Y0
-	VMOVUPS      Y0, (DX)(DI*1)
+span6:
+	VMOVUPS      (BX)(DI*1), Y6
+	VMAXPS       Y2, Y6, Y6
+	VMINPS       Y3, Y6, Y6
+	VMULPS       Y1, Y6, Y7
+	VFNMADD231PS Y0, Y7, Y6
+	VFMADD231PS  Y1, Y6, Y7
+	VROUNDPS     $0x08, Y7, Y6
+	VFMADD213PS  Y5, Y4, Y6
+	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $+32, DI
 
-fits8:
+fits7:
 	LEAQ         32(DI), R8
 	CMPQ         R8, CX
-	JLE          span7
+	JLE          span6
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip9
+	JZ           skip8
 	LEAQ         firstLanes<>+0(SB), R9
-	VMOVUPS      32(R9)(R8*1), Y0
-	VMASKMOVPS   (BX)(DI*1), Y0, Y1
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
-	VMAXPS       Y2, Y1, Y1
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
-	VMINPS       Y2, Y1, Y1
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y2
-	VMOVUPS      splat3f800000<>+0(SB), Y3
-	VDIVPS       Y2, Y3, Y3
-	VMULPS       Y3, Y1, Y4
-	VFNMADD231PS Y2, Y4, Y1
-	VFMADD231PS  Y3, Y1, Y4
-	VROUNDPS     $0x08, Y4, Y1
-	VBROADCASTSS MapArgs_Scale+0(AX), Y2
-	VBROADCASTSS MapArgs_Shift+0(AX), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (DX)(DI*1)
+	VMOVUPS      32(R9)(R8*1), Y6
+	VMASKMOVPS   (BX)(DI*1), Y6, Y7
+	VMAXPS       Y2, Y7, Y7
+	VMINPS       Y3, Y7, Y7
+	VMULPS       Y1, Y7, Y8
+	VFNMADD231PS Y0, Y8, Y7
+	VFMADD231PS  Y1, Y7, Y8
+	VROUNDPS     $0x08, Y8, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VMASKMOVPS   Y7, Y6, (DX)(DI*1)
 
-skip9:
+skip8:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row4
-	JMP  end3
+	JNZ  row3
+	JMP  end1
 
-constants1:
-	JMP start2
+skip2:
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
 
-end3:
+row9:
+	XORQ DI, DI
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(DI*1), Y4
+	VMOVUPS     32(BX)(DI*1), Y5
+	VMOVUPS     64(BX)(DI*1), Y6
+	VMOVUPS     96(BX)(DI*1), Y7
+	VMAXPS      Y0, Y4, Y4
+	VMAXPS      Y0, Y5, Y5
+	VMAXPS      Y0, Y6, Y6
+	VMAXPS      Y0, Y7, Y7
+	VMINPS      Y1, Y4, Y4
+	VMINPS      Y1, Y5, Y5
+	VMINPS      Y1, Y6, Y6
+	VMINPS      Y1, Y7, Y7
+	VROUNDPS    $0x08, Y4, Y4
+	VROUNDPS    $0x08, Y5, Y5
+	VROUNDPS    $0x08, Y6, Y6
+	VROUNDPS    $0x08, Y7, Y7
+	VFMADD213PS Y3, Y2, Y4
+	VFMADD213PS Y3, Y2, Y5
+	VFMADD213PS Y3, Y2, Y6
+	VFMADD213PS Y3, Y2, Y7
+	VMOVUPS     Y4, (DX)(DI*1)
+	VMOVUPS     Y5, 32(DX)(DI*1)
+	VMOVUPS     Y6, 64(DX)(DI*1)
+	VMOVUPS     Y7, 96(DX)(DI*1)
+	ADDQ        $+128, DI
+
+fits11:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(DI*1), Y4
+	VMAXPS      Y0, Y4, Y4
+	VMINPS      Y1, Y4, Y4
+	VROUNDPS    $0x08, Y4, Y4
+	VFMADD213PS Y3, Y2, Y4
+	VMOVUPS     Y4, (DX)(DI*1)
+	ADDQ        $+32, DI
+
+fits13:
+	LEAQ        32(DI), R8
+	CMPQ        R8, CX
+	JLE         span12
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R9
+	VMOVUPS     32(R9)(R8*1), Y4
+	VMASKMOVPS  (BX)(DI*1), Y4, Y5
+	VMAXPS      Y0, Y5, Y5
+	VMINPS      Y1, Y5, Y5
+	VROUNDPS    $0x08, Y5, Y5
+	VFMADD213PS Y3, Y2, Y5
+	VMASKMOVPS  Y5, Y4, (DX)(DI*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row9
+
+end1:
 	VZEROUPPER
 	RET
 
 // func mapRequantiseAVX2(args *byte)
 // Requires: AVX, FMA3
 TEXT ·mapRequantiseAVX2(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	JMP  constants1
-
-start2:
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_B+0(AX), SI
-	MOVQ MapArgs_C+0(AX), DI
-	MOVQ MapArgs_Rows+0(AX), R8
-
-row4:
-	XORQ R9, R9
-	JMP  fits6
-
-span5:
-	VMOVUPS      (BX)(R9*1), Y0
-	VMOVUPS      32(BX)(R9*1), Y1
-	VMOVUPS      64(BX)(R9*1), Y2
-	VMOVUPS      96(BX)(R9*1), Y3
-	VMOVUPS      (SI)(R9*1), Y4
-	VMOVUPS      32(SI)(R9*1), Y5
-	VMOVUPS      64(SI)(R9*1), Y6
-	VMOVUPS      96(SI)(R9*1), Y7
-	VMOVUPS      (DI)(R9*1), Y8
-	VMOVUPS      32(DI)(R9*1), Y9
-	VMOVUPS      64(DI)(R9*1), Y10
-	VMOVUPS      96(DI)(R9*1), Y11
-	VCVTDQ2PS    Y0, Y0
-	VCVTDQ2PS    Y1, Y1
-	VCVTDQ2PS    Y2, Y2
-	VCVTDQ2PS    Y3, Y3
-	VFMADD213PS  Y8, Y4, Y0
-	VFMADD213PS  Y9, Y5, Y1
-	VFMADD213PS  Y10, Y6, Y2
-	VFMADD213PS  Y11, Y7, Y3
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y4
-	VMAXPS       Y4, Y0, Y0
-	VMAXPS       Y4, Y1, Y1
-	VMAXPS       Y4, Y2, Y2
-	VMAXPS       Y4, Y3, Y3
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y4
-	VMINPS       Y4, Y0, Y0
-	VMINPS       Y4, Y1, Y1
-	VMINPS       Y4, Y2, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y4
-	VMOVUPS      splat3f800000<>+0(SB), Y5
-	VDIVPS       Y4, Y5, Y5
-	VMULPS       Y5, Y0, Y6
-	VMULPS       Y5, Y1, Y7
-	VMULPS       Y5, Y2, Y8
-	VMULPS       Y5, Y3, Y9
-	VFNMADD231PS Y4, Y6, Y0
-	VFNMADD231PS Y4, Y7, Y1
-	VFNMADD231PS Y4, Y8, Y2
-	VFNMADD231PS Y4, Y9, Y3
-	VFMADD231PS  Y5, Y0, Y6
-	VFMADD231PS  Y5, Y1, Y7
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y5, Y3, Y9
-	VROUNDPS     $0x08, Y6, Y0
-	VROUNDPS     $0x08, Y7, Y1
-	VROUNDPS     $0x08, Y8, Y2
-	VROUNDPS     $0x08, Y9, Y3
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y3
 	VBROADCASTSS MapArgs_Scale+0(AX), Y4
 	VBROADCASTSS MapArgs_Shift+0(AX), Y5
-	VFMADD213PS  Y5, Y4, Y0
-	VFMADD213PS  Y5, Y4, Y1
-	VFMADD213PS  Y5, Y4, Y2
-	VFMADD213PS  Y5, Y4, Y3
-	VMOVUPS      Y0, (DX)(R9*1)
-	VMOVUPS      Y1, 32(DX)(R9*1)
-	VMOVUPS      Y2, 64(DX)(R9*1)
-	VMOVUPS      Y3, 96(DX)(R9*1)
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Y6
+	VMOVUPS      32(BX)(R9*1), Y7
+	VMOVUPS      64(BX)(R9*1), Y8
+	VMOVUPS      96(BX)(R9*1), Y9
+	VCVTDQ2PS    Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      (SI)(R9*1), Y10
+	VMOVUPS      (DI)(R9*1), Y11
+	VFMADD213PS  Y11, Y10, Y6
+	VMOVUPS      32(SI)(R9*1), Y10
+	VMOVUPS      32(DI)(R9*1), Y11
+	VFMADD213PS  Y11, Y10, Y7
+	VMOVUPS      64(SI)(R9*1), Y10
+	VMOVUPS      64(DI)(R9*1), Y11
+	VFMADD213PS  Y11, Y10, Y8
+	VMOVUPS      96(SI)(R9*1), Y10
+	VMOVUPS      96(DI)(R9*1), Y11
+	VFMADD213PS  Y11, Y10, Y9
+	VMAXPS       Y2, Y6, Y6
+	VMAXPS       Y2, Y7, Y7
+	VMAXPS       Y2, Y8, Y8
+	VMAXPS       Y2, Y9, Y9
+	VMINPS       Y3, Y6, Y6
+	VMINPS       Y3, Y7, Y7
+	VMINPS       Y3, Y8, Y8
+	VMINPS       Y3, Y9, Y9
+	VMULPS       Y1, Y6, Y10
+	VMULPS       Y1, Y7, Y11
+	VMULPS       Y1, Y8, Y12
+	VMULPS       Y1, Y9, Y13
+	VFNMADD231PS Y0, Y10, Y6
+	VFNMADD231PS Y0, Y11, Y7
+	VFNMADD231PS Y0, Y12, Y8
+	VFNMADD231PS Y0, Y13, Y9
+	VFMADD231PS  Y1, Y6, Y10
+	VFMADD231PS  Y1, Y7, Y11
+	VFMADD231PS  Y1, Y8, Y12
+	VFMADD231PS  Y1, Y9, Y13
+	VROUNDPS     $0x08, Y10, Y6
+	VROUNDPS     $0x08, Y11, Y7
+	VROUNDPS     $0x08, Y12, Y8
+	VROUNDPS     $0x08, Y13, Y9
+	VFMADD213PS  Y5, Y4, Y6
+	VFMADD213PS  Y5, Y4, Y7
+	VFMADD213PS  Y5, Y4, Y8
+	VFMADD213PS  Y5, Y4, Y9
+	VMOVUPS      Y6, (DX)(R9*1)
+	VMOVUPS      Y7, 32(DX)(R9*1)
+	VMOVUPS      Y8, 64(DX)(R9*1)
+	VMOVUPS      Y9, 96(DX)(R9*1)
 	ADDQ         $+128, R9
 
-fits6:
+fits5:
 	LEAQ 128(R9), R10
 	CMPQ R10, CX
-	JLE  span5
-	JMP  fits8
+	JLE  span4
+	JMP  fits7
 
-span7:
-	VMOVUPS      (BX)(R9*1), Y0
-	VMOVUPS      (SI)(R9*1), Y1
-	VMOVUPS      (DI)(R9*1), Y2
-	VCVTDQ2PS    Y0, Y0
-	VFMADD213PS  Y2, Y1, Y0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y1
-	VMAXPS       Y1, Y0, Y0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
-	VMINPS       Y1, Y0, Y0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y1
-	VMOVUPS      splat3f800000<>+0(SB), Y2
-	VDIVPS       Y1, Y2, Y2
-	VMULPS       Y2, Y0, Y3
-	VFNMADD231PS Y1, Y3, Y0
-	VFMADD231PS  Y2, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y0
-	VBROADCASTSS MapArgs_Scale+0(AX), Y1
-	VBROADCASTSS MapArgs_Shift+0(AX), Y2
-	VFMADD213PS  Y2, Y1, Y0
-	VMOVUPS      Y0, (DX)(R9*1)
+span6:
+	VMOVUPS      (BX)(R9*1), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      (SI)(R9*1), Y7
+	VMOVUPS      (DI)(R9*1), Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VMAXPS       Y2, Y6, Y6
+	VMINPS       Y3, Y6, Y6
+	VMULPS       Y1, Y6, Y7
+	VFNMADD231PS Y0, Y7, Y6
+	VFMADD231PS  Y1, Y6, Y7
+	VROUNDPS     $0x08, Y7, Y6
+	VFMADD213PS  Y5, Y4, Y6
+	VMOVUPS      Y6, (DX)(R9*1)
 	ADDQ         $+32, R9
 
-fits8:
+fits7:
 	LEAQ         32(R9), R10
 	CMPQ         R10, CX
-	JLE          span7
+	JLE          span6
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip9
+	JZ           skip8
 	LEAQ         firstLanes<>+0(SB), R11
-	VMOVUPS      32(R11)(R10*1), Y0
-	VMASKMOVPS   (BX)(R9*1), Y0, Y1
-	VMASKMOVPS   (SI)(R9*1), Y0, Y2
-	VMASKMOVPS   (DI)(R9*1), Y0, Y3
-	VCVTDQ2PS    Y1, Y1
-	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS MapArgs_Bounds+0(AX), Y2
-	VMAXPS       Y2, Y1, Y1
-	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
-	VMINPS       Y2, Y1, Y1
-	VBROADCASTSS MapArgs_Divisor+0(AX), Y2
-	VMOVUPS      splat3f800000<>+0(SB), Y3
-	VDIVPS       Y2, Y3, Y3
-	VMULPS       Y3, Y1, Y4
-	VFNMADD231PS Y2, Y4, Y1
-	VFMADD231PS  Y3, Y1, Y4
-	VROUNDPS     $0x08, Y4, Y1
-	VBROADCASTSS MapArgs_Scale+0(AX), Y2
-	VBROADCASTSS MapArgs_Shift+0(AX), Y3
-	VFMADD213PS  Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (DX)(R9*1)
+	VMOVUPS      32(R11)(R10*1), Y6
+	VMASKMOVPS   (BX)(R9*1), Y6, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMASKMOVPS   (SI)(R9*1), Y6, Y8
+	VMASKMOVPS   (DI)(R9*1), Y6, Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VMAXPS       Y2, Y7, Y7
+	VMINPS       Y3, Y7, Y7
+	VMULPS       Y1, Y7, Y8
+	VFNMADD231PS Y0, Y8, Y7
+	VFMADD231PS  Y1, Y7, Y8
+	VROUNDPS     $0x08, Y8, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VMASKMOVPS   Y7, Y6, (DX)(R9*1)
 
-skip9:
+skip8:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row4
-	JMP  end3
+	JNZ  row3
+	JMP  end1
 
-constants1:
-	JMP start2
+skip2:
+	VBROADCASTSS MapArgs_Bounds+0(AX), Y0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y1
+	VBROADCASTSS MapArgs_Scale+0(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
 
-end3:
+row9:
+	XORQ R9, R9
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(R9*1), Y4
+	VMOVUPS     32(BX)(R9*1), Y5
+	VMOVUPS     64(BX)(R9*1), Y6
+	VMOVUPS     96(BX)(R9*1), Y7
+	VCVTDQ2PS   Y4, Y4
+	VCVTDQ2PS   Y5, Y5
+	VCVTDQ2PS   Y6, Y6
+	VCVTDQ2PS   Y7, Y7
+	VMOVUPS     (SI)(R9*1), Y8
+	VMOVUPS     (DI)(R9*1), Y9
+	VFMADD213PS Y9, Y8, Y4
+	VMOVUPS     32(SI)(R9*1), Y8
+	VMOVUPS     32(DI)(R9*1), Y9
+	VFMADD213PS Y9, Y8, Y5
+	VMOVUPS     64(SI)(R9*1), Y8
+	VMOVUPS     64(DI)(R9*1), Y9
+	VFMADD213PS Y9, Y8, Y6
+	VMOVUPS     96(SI)(R9*1), Y8
+	VMOVUPS     96(DI)(R9*1), Y9
+	VFMADD213PS Y9, Y8, Y7
+	VMAXPS      Y0, Y4, Y4
+	VMAXPS      Y0, Y5, Y5
+	VMAXPS      Y0, Y6, Y6
+	VMAXPS      Y0, Y7, Y7
+	VMINPS      Y1, Y4, Y4
+	VMINPS      Y1, Y5, Y5
+	VMINPS      Y1, Y6, Y6
+	VMINPS      Y1, Y7, Y7
+	VROUNDPS    $0x08, Y4, Y4
+	VROUNDPS    $0x08, Y5, Y5
+	VROUNDPS    $0x08, Y6, Y6
+	VROUNDPS    $0x08, Y7, Y7
+	VFMADD213PS Y3, Y2, Y4
+	VFMADD213PS Y3, Y2, Y5
+	VFMADD213PS Y3, Y2, Y6
+	VFMADD213PS Y3, Y2, Y7
+	VMOVUPS     Y4, (DX)(R9*1)
+	VMOVUPS     Y5, 32(DX)(R9*1)
+	VMOVUPS     Y6, 64(DX)(R9*1)
+	VMOVUPS     Y7, 96(DX)(R9*1)
+	ADDQ        $+128, R9
+
+fits11:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(R9*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMOVUPS     (SI)(R9*1), Y5
+	VMOVUPS     (DI)(R9*1), Y6
+	VFMADD213PS Y6, Y5, Y4
+	VMAXPS      Y0, Y4, Y4
+	VMINPS      Y1, Y4, Y4
+	VROUNDPS    $0x08, Y4, Y4
+	VFMADD213PS Y3, Y2, Y4
+	VMOVUPS     Y4, (DX)(R9*1)
+	ADDQ        $+32, R9
+
+fits13:
+	LEAQ        32(R9), R10
+	CMPQ        R10, CX
+	JLE         span12
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*1), Y4
+	VMASKMOVPS  (BX)(R9*1), Y4, Y5
+	VCVTDQ2PS   Y5, Y5
+	VMASKMOVPS  (SI)(R9*1), Y4, Y6
+	VMASKMOVPS  (DI)(R9*1), Y4, Y7
+	VFMADD213PS Y7, Y6, Y5
+	VMAXPS      Y0, Y5, Y5
+	VMINPS      Y1, Y5, Y5
+	VROUNDPS    $0x08, Y5, Y5
+	VFMADD213PS Y3, Y2, Y5
+	VMASKMOVPS  Y5, Y4, (DX)(R9*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row9
+
+end1:
 	VZEROUPPER
 	RET
 

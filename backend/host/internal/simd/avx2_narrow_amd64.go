@@ -5,13 +5,16 @@
 package simd
 
 var narrowAVX2 = narrowMoves{
-	fromUint8:  fromUint8AVX2,
-	fromInt8:   fromInt8AVX2,
-	toBytes:    toBytesAVX2,
-	toBFloat16: toBFloat16AVX2,
-	toQuads:    toQuadsAVX2,
-	toPairs:    toPairsAVX2,
-	keep:       keepAVX2,
+	fromUint8:       fromUint8AVX2,
+	fromInt8:        fromInt8AVX2,
+	toBytes:         toBytesAVX2,
+	toBFloat16:      toBFloat16AVX2,
+	toQuads:         toQuadsAVX2,
+	toPairs:         toPairsAVX2,
+	keep:            keepAVX2,
+	QuantiseBytes:   quantiseBytesAVX2,
+	RequantiseBytes: requantiseBytesAVX2,
+	AddBytes:        addBytesAVX2,
 }
 
 var quadsAVX2 = tileTable{
@@ -50,6 +53,19 @@ var halvesAVX2 = tileTable{
 	{0: halves6x1AVX2, 1: halves6x2AVX2},
 }
 
+var saturatingAVX2 = saturating{
+	logLanes: 3,
+	split:    splitWeightsAVX2,
+	tiles: tileTable{
+		{saturating1x1AVX2, saturating1x2AVX2},
+		{saturating2x1AVX2, saturating2x2AVX2},
+		{saturating3x1AVX2, saturating3x2AVX2},
+		{saturating4x1AVX2, saturating4x2AVX2},
+		{saturating5x1AVX2, saturating5x2AVX2},
+		{saturating6x1AVX2, saturating6x2AVX2},
+	},
+}
+
 //go:noescape
 func fromUint8AVX2(args *MapArgs)
 
@@ -70,6 +86,15 @@ func toPairsAVX2(args *MapArgs)
 
 //go:noescape
 func keepAVX2(args *MapArgs)
+
+//go:noescape
+func quantiseBytesAVX2(args *MapArgs)
+
+//go:noescape
+func requantiseBytesAVX2(args *MapArgs)
+
+//go:noescape
+func addBytesAVX2(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX2(args *GemmArgs)
@@ -238,3 +263,42 @@ func halves6x1AVX2(args *GemmArgs)
 
 //go:noescape
 func halves6x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating1x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating1x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating2x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating2x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating3x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating3x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating4x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating4x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating5x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating5x2AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating6x1AVX2(args *GemmArgs)
+
+//go:noescape
+func saturating6x2AVX2(args *GemmArgs)
+
+//go:noescape
+func splitWeightsAVX2(args *GemmArgs)

@@ -22,8 +22,6 @@ row1:
 span2:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Y0, Y0, Y0
-	VXORPS    Y1, Y1, Y1
 	VPMOVZXBD (BX)(R8*1), Y0
 	VPMOVZXBD 8(BX)(R8*1), Y1
 	VCVTDQ2PS Y0, Y0
@@ -41,7 +39,6 @@ fits3:
 span4:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Y0, Y0, Y0
 	VPMOVZXBD (BX)(R8*1), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (DX)(DI*1)
@@ -91,8 +88,6 @@ row1:
 span2:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Y0, Y0, Y0
-	VXORPS    Y1, Y1, Y1
 	VPMOVSXBD (BX)(R8*1), Y0
 	VPMOVSXBD 8(BX)(R8*1), Y1
 	VCVTDQ2PS Y0, Y0
@@ -110,7 +105,6 @@ fits3:
 span4:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Y0, Y0, Y0
 	VPMOVSXBD (BX)(R8*1), Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (DX)(DI*1)
@@ -444,8 +438,6 @@ row1:
 span2:
 	MOVQ      R8, R9
 	SHRQ      $0x02, R9
-	VXORPS    Y0, Y0, Y0
-	VXORPS    Y1, Y1, Y1
 	VPMOVZXBD (SI)(R9*1), Y0
 	VPMOVZXBD 8(SI)(R9*1), Y1
 	VCVTDQ2PS Y0, Y0
@@ -471,7 +463,6 @@ fits3:
 span4:
 	MOVQ      R8, R9
 	SHRQ      $0x02, R9
-	VXORPS    Y0, Y0, Y0
 	VPMOVZXBD (SI)(R9*1), Y0
 	VCVTDQ2PS Y0, Y0
 	VCMPPS    $0x00, splat00000000<>+0(SB), Y0, Y0
@@ -504,6 +495,624 @@ DATA splat00000000<>+8(SB)/8, $0x0000000000000000
 DATA splat00000000<>+16(SB)/8, $0x0000000000000000
 DATA splat00000000<>+24(SB)/8, $0x0000000000000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $32
+
+// func quantiseBytesAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·quantiseBytesAVX2(SB), $16-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
+	VMOVUPS      packed<>+0(SB), Y4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row3:
+	XORQ DI, DI
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(DI*1), Y5
+	VMOVUPS      32(BX)(DI*1), Y6
+	VMOVUPS      64(BX)(DI*1), Y7
+	VMOVUPS      96(BX)(DI*1), Y8
+	VMINPS       Y5, Y2, Y5
+	VMINPS       Y6, Y2, Y6
+	VMINPS       Y7, Y2, Y7
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y1, Y5, Y9
+	VMOVUPS      Y9, Y10
+	VFNMADD213PS Y5, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y9
+	VMULPS       Y1, Y6, Y5
+	VMOVUPS      Y5, Y10
+	VFNMADD213PS Y6, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y5
+	VMULPS       Y1, Y7, Y6
+	VMOVUPS      Y6, Y10
+	VFNMADD213PS Y7, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VMULPS       Y1, Y8, Y7
+	VMOVUPS      Y7, Y10
+	VFNMADD213PS Y8, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y7
+	VCVTPS2DQ    Y9, Y8
+	VCVTPS2DQ    Y5, Y5
+	VCVTPS2DQ    Y6, Y6
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y8, Y5
+	VPACKSSDW    Y7, Y6, Y6
+	VPADDSW      Y3, Y5, Y5
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y5, Y5
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	VPERMD       Y5, Y4, Y5
+	VMOVUPS      Y5, (DX)(R8*1)
+	ADDQ         $+128, DI
+
+fits5:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(DI*1), Y5
+	VMINPS       Y5, Y2, Y5
+	VMULPS       Y1, Y5, Y6
+	VMOVUPS      Y6, Y7
+	VFNMADD213PS Y5, Y0, Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VCVTPS2DQ    Y6, Y5
+	VPACKSSDW    Y5, Y5, Y5
+	VPADDSW      Y3, Y5, Y5
+	VPACKUSWB    Y5, Y5, Y5
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	VPERMD       Y5, Y4, Y5
+	VMOVQ        X5, (DX)(R8*1)
+	ADDQ         $+32, DI
+
+fits7:
+	LEAQ         32(DI), R8
+	CMPQ         R8, CX
+	JLE          span6
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R9
+	VMOVUPS      32(R9)(R8*1), Y5
+	VMASKMOVPS   (BX)(DI*1), Y5, Y6
+	VMINPS       Y6, Y2, Y6
+	VMULPS       Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD213PS Y6, Y0, Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VCVTPS2DQ    Y7, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y6, Y6
+	SHRQ         $0x02, DI
+	VPERMD       Y6, Y4, Y6
+	VMOVQ        X6, (SP)
+	LEAQ         (DX)(DI*1), DI
+	LEAQ         (SP), R8
+	VMOVMSKPS    Y5, R9
+
+byte9:
+	MOVBQZX (R8), R10
+	MOVB    R10, (DI)
+	INCQ    R8
+	INCQ    DI
+	SHRL    $0x01, R9
+	JNZ     byte9
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y0
+	VBROADCASTSS MapArgs_Shift+0(AX), Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VMOVUPS      packed<>+0(SB), Y2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row10:
+	XORQ DI, DI
+	JMP  fits12
+
+span11:
+	VMOVUPS   (BX)(DI*1), Y3
+	VMOVUPS   32(BX)(DI*1), Y4
+	VMOVUPS   64(BX)(DI*1), Y5
+	VMOVUPS   96(BX)(DI*1), Y6
+	VMINPS    Y3, Y0, Y3
+	VMINPS    Y4, Y0, Y4
+	VMINPS    Y5, Y0, Y5
+	VMINPS    Y6, Y0, Y6
+	VCVTPS2DQ Y3, Y3
+	VCVTPS2DQ Y4, Y4
+	VCVTPS2DQ Y5, Y5
+	VCVTPS2DQ Y6, Y6
+	VPACKSSDW Y4, Y3, Y3
+	VPACKSSDW Y6, Y5, Y4
+	VPADDSW   Y1, Y3, Y3
+	VPADDSW   Y1, Y4, Y4
+	VPACKUSWB Y4, Y3, Y3
+	MOVQ      DI, R8
+	SHRQ      $0x02, R8
+	VPERMD    Y3, Y2, Y3
+	VMOVUPS   Y3, (DX)(R8*1)
+	ADDQ      $+128, DI
+
+fits12:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span11
+	JMP  fits14
+
+span13:
+	VMOVUPS   (BX)(DI*1), Y3
+	VMINPS    Y3, Y0, Y3
+	VCVTPS2DQ Y3, Y3
+	VPACKSSDW Y3, Y3, Y3
+	VPADDSW   Y1, Y3, Y3
+	VPACKUSWB Y3, Y3, Y3
+	MOVQ      DI, R8
+	SHRQ      $0x02, R8
+	VPERMD    Y3, Y2, Y3
+	VMOVQ     X3, (DX)(R8*1)
+	ADDQ      $+32, DI
+
+fits14:
+	LEAQ       32(DI), R8
+	CMPQ       R8, CX
+	JLE        span13
+	MOVQ       DI, R8
+	SUBQ       CX, R8
+	JZ         skip15
+	LEAQ       firstLanes<>+0(SB), R9
+	VMOVUPS    32(R9)(R8*1), Y3
+	VMASKMOVPS (BX)(DI*1), Y3, Y4
+	VMINPS     Y4, Y0, Y4
+	VCVTPS2DQ  Y4, Y4
+	VPACKSSDW  Y4, Y4, Y4
+	VPADDSW    Y1, Y4, Y4
+	VPACKUSWB  Y4, Y4, Y4
+	SHRQ       $0x02, DI
+	VPERMD     Y4, Y2, Y4
+	VMOVQ      X4, 8(SP)
+	LEAQ       (DX)(DI*1), DI
+	LEAQ       8(SP), R8
+	VMOVMSKPS  Y3, R9
+
+byte16:
+	MOVBQZX (R8), R10
+	MOVB    R10, (DI)
+	INCQ    R8
+	INCQ    DI
+	SHRL    $0x01, R9
+	JNZ     byte16
+
+skip15:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row10
+
+end1:
+	VZEROUPPER
+	RET
+
+DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $32
+
+DATA packed<>+0(SB)/8, $0x0000000400000000
+DATA packed<>+8(SB)/8, $0x0000000500000001
+DATA packed<>+16(SB)/8, $0x0000000600000002
+DATA packed<>+24(SB)/8, $0x0000000700000003
+GLOBL packed<>(SB), RODATA|NOPTR, $32
+
+// func requantiseBytesAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·requantiseBytesAVX2(SB), $16-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
+	VMOVUPS      packed<>+0(SB), Y4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Y5
+	VMOVUPS      32(BX)(R9*1), Y6
+	VMOVUPS      64(BX)(R9*1), Y7
+	VMOVUPS      96(BX)(R9*1), Y8
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      (SI)(R9*1), Y9
+	VMOVUPS      (DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y5
+	VMOVUPS      32(SI)(R9*1), Y9
+	VMOVUPS      32(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y6
+	VMOVUPS      64(SI)(R9*1), Y9
+	VMOVUPS      64(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y7
+	VMOVUPS      96(SI)(R9*1), Y9
+	VMOVUPS      96(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y8
+	VMINPS       Y5, Y2, Y5
+	VMINPS       Y6, Y2, Y6
+	VMINPS       Y7, Y2, Y7
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y1, Y5, Y9
+	VMOVUPS      Y9, Y10
+	VFNMADD213PS Y5, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y9
+	VMULPS       Y1, Y6, Y5
+	VMOVUPS      Y5, Y10
+	VFNMADD213PS Y6, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y5
+	VMULPS       Y1, Y7, Y6
+	VMOVUPS      Y6, Y10
+	VFNMADD213PS Y7, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VMULPS       Y1, Y8, Y7
+	VMOVUPS      Y7, Y10
+	VFNMADD213PS Y8, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y7
+	VCVTPS2DQ    Y9, Y8
+	VCVTPS2DQ    Y5, Y5
+	VCVTPS2DQ    Y6, Y6
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y8, Y5
+	VPACKSSDW    Y7, Y6, Y6
+	VPADDSW      Y3, Y5, Y5
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y5, Y5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Y5, Y4, Y5
+	VMOVUPS      Y5, (DX)(R10*1)
+	ADDQ         $+128, R9
+
+fits5:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(R9*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      (SI)(R9*1), Y6
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PS  Y7, Y6, Y5
+	VMINPS       Y5, Y2, Y5
+	VMULPS       Y1, Y5, Y6
+	VMOVUPS      Y6, Y7
+	VFNMADD213PS Y5, Y0, Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VCVTPS2DQ    Y6, Y5
+	VPACKSSDW    Y5, Y5, Y5
+	VPADDSW      Y3, Y5, Y5
+	VPACKUSWB    Y5, Y5, Y5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Y5, Y4, Y5
+	VMOVQ        X5, (DX)(R10*1)
+	ADDQ         $+32, R9
+
+fits7:
+	LEAQ         32(R9), R10
+	CMPQ         R10, CX
+	JLE          span6
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R11
+	VMOVUPS      32(R11)(R10*1), Y5
+	VMASKMOVPS   (BX)(R9*1), Y5, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMASKMOVPS   (SI)(R9*1), Y5, Y7
+	VMASKMOVPS   (DI)(R9*1), Y5, Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VMINPS       Y6, Y2, Y6
+	VMULPS       Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD213PS Y6, Y0, Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VCVTPS2DQ    Y7, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y6, Y6
+	SHRQ         $0x02, R9
+	VPERMD       Y6, Y4, Y6
+	VMOVQ        X6, (SP)
+	LEAQ         (DX)(R9*1), R9
+	LEAQ         (SP), R10
+	VMOVMSKPS    Y5, R11
+
+byte9:
+	MOVBQZX (R10), R12
+	MOVB    R12, (R9)
+	INCQ    R10
+	INCQ    R9
+	SHRL    $0x01, R11
+	JNZ     byte9
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y0
+	VBROADCASTSS MapArgs_Shift+0(AX), Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VMOVUPS      packed<>+0(SB), Y2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row10:
+	XORQ R9, R9
+	JMP  fits12
+
+span11:
+	VMOVUPS     (BX)(R9*1), Y3
+	VMOVUPS     32(BX)(R9*1), Y4
+	VMOVUPS     64(BX)(R9*1), Y5
+	VMOVUPS     96(BX)(R9*1), Y6
+	VCVTDQ2PS   Y3, Y3
+	VCVTDQ2PS   Y4, Y4
+	VCVTDQ2PS   Y5, Y5
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     (SI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y3
+	VMOVUPS     32(SI)(R9*1), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y4
+	VMOVUPS     64(SI)(R9*1), Y7
+	VMOVUPS     64(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y5
+	VMOVUPS     96(SI)(R9*1), Y7
+	VMOVUPS     96(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y6
+	VMINPS      Y3, Y0, Y3
+	VMINPS      Y4, Y0, Y4
+	VMINPS      Y5, Y0, Y5
+	VMINPS      Y6, Y0, Y6
+	VCVTPS2DQ   Y3, Y3
+	VCVTPS2DQ   Y4, Y4
+	VCVTPS2DQ   Y5, Y5
+	VCVTPS2DQ   Y6, Y6
+	VPACKSSDW   Y4, Y3, Y3
+	VPACKSSDW   Y6, Y5, Y4
+	VPADDSW     Y1, Y3, Y3
+	VPADDSW     Y1, Y4, Y4
+	VPACKUSWB   Y4, Y3, Y3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Y3, Y2, Y3
+	VMOVUPS     Y3, (DX)(R10*1)
+	ADDQ        $+128, R9
+
+fits12:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span11
+	JMP  fits14
+
+span13:
+	VMOVUPS     (BX)(R9*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	VMOVUPS     (SI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VFMADD213PS Y5, Y4, Y3
+	VMINPS      Y3, Y0, Y3
+	VCVTPS2DQ   Y3, Y3
+	VPACKSSDW   Y3, Y3, Y3
+	VPADDSW     Y1, Y3, Y3
+	VPACKUSWB   Y3, Y3, Y3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Y3, Y2, Y3
+	VMOVQ       X3, (DX)(R10*1)
+	ADDQ        $+32, R9
+
+fits14:
+	LEAQ        32(R9), R10
+	CMPQ        R10, CX
+	JLE         span13
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip15
+	LEAQ        firstLanes<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*1), Y3
+	VMASKMOVPS  (BX)(R9*1), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMASKMOVPS  (SI)(R9*1), Y3, Y5
+	VMASKMOVPS  (DI)(R9*1), Y3, Y6
+	VFMADD213PS Y6, Y5, Y4
+	VMINPS      Y4, Y0, Y4
+	VCVTPS2DQ   Y4, Y4
+	VPACKSSDW   Y4, Y4, Y4
+	VPADDSW     Y1, Y4, Y4
+	VPACKUSWB   Y4, Y4, Y4
+	SHRQ        $0x02, R9
+	VPERMD      Y4, Y2, Y4
+	VMOVQ       X4, 8(SP)
+	LEAQ        (DX)(R9*1), R9
+	LEAQ        8(SP), R10
+	VMOVMSKPS   Y3, R11
+
+byte16:
+	MOVBQZX (R10), R12
+	MOVB    R12, (R9)
+	INCQ    R10
+	INCQ    R9
+	SHRL    $0x01, R11
+	JNZ     byte16
+
+skip15:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row10
+
+end1:
+	VZEROUPPER
+	RET
+
+// func addBytesAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addBytesAVX2(SB), $8-8
+	MOVQ         args+0(FP), AX
+	VBROADCASTSS MapArgs_Scale+0(AX), Y0
+	VBROADCASTSS MapArgs_Shift+0(AX), Y1
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	MOVQ        R8, R9
+	SHRQ        $0x02, R9
+	VPMOVZXBD   (SI)(R9*1), Y2
+	VPMOVZXBD   8(SI)(R9*1), Y3
+	VPMOVZXBD   16(SI)(R9*1), Y4
+	VPMOVZXBD   24(SI)(R9*1), Y5
+	VCVTDQ2PS   Y2, Y2
+	VCVTDQ2PS   Y3, Y3
+	VCVTDQ2PS   Y4, Y4
+	VCVTDQ2PS   Y5, Y5
+	VADDPS      Y1, Y2, Y2
+	VADDPS      Y1, Y3, Y3
+	VADDPS      Y1, Y4, Y4
+	VADDPS      Y1, Y5, Y5
+	VFMADD213PS (BX)(R8*1), Y0, Y2
+	VFMADD213PS 32(BX)(R8*1), Y0, Y3
+	VFMADD213PS 64(BX)(R8*1), Y0, Y4
+	VFMADD213PS 96(BX)(R8*1), Y0, Y5
+	VMOVUPS     Y2, (DX)(R8*1)
+	VMOVUPS     Y3, 32(DX)(R8*1)
+	VMOVUPS     Y4, 64(DX)(R8*1)
+	VMOVUPS     Y5, 96(DX)(R8*1)
+	ADDQ        $+128, R8
+
+fits3:
+	LEAQ 128(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	MOVQ        R8, R9
+	SHRQ        $0x02, R9
+	VPMOVZXBD   (SI)(R9*1), Y2
+	VCVTDQ2PS   Y2, Y2
+	VADDPS      Y1, Y2, Y2
+	VFMADD213PS (BX)(R8*1), Y0, Y2
+	VMOVUPS     Y2, (DX)(R8*1)
+	ADDQ        $+32, R8
+
+fits5:
+	LEAQ      32(R8), R9
+	CMPQ      R9, CX
+	JLE       span4
+	MOVQ      R8, R9
+	SUBQ      CX, R9
+	JZ        skip6
+	LEAQ      firstLanes<>+0(SB), R10
+	VMOVUPS   32(R10)(R9*1), Y2
+	MOVQ      R8, R9
+	SHRQ      $0x02, R9
+	LEAQ      (SP), R10
+	LEAQ      (SI)(R9*1), R9
+	VMOVMSKPS Y2, R11
+
+byte7:
+	MOVBQZX     (R9), R12
+	MOVB        R12, (R10)
+	INCQ        R9
+	INCQ        R10
+	SHRL        $0x01, R11
+	JNZ         byte7
+	VPMOVZXBD   (SP), Y3
+	VCVTDQ2PS   Y3, Y3
+	VADDPS      Y1, Y3, Y3
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMASKMOVPS  Y3, Y2, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
 
 // func quads1x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
@@ -20639,3 +21248,4713 @@ stored18:
 	JNZ    tile1
 	VZEROUPPER
 	RET
+
+// func saturating1x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating1x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS -16(SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS -12(SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS -8(SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS -4(SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS (SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Y1
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	VXORPS       (R9), Y1, Y1
+	VMOVUPS      Y1, Y1
+	VBROADCASTSS (SI)(R8*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R8
+	TESTQ   R8, R8
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y0, Y1, (CX)
+
+stored20:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+DATA splat00010001<>+0(SB)/8, $0x0001000100010001
+DATA splat00010001<>+8(SB)/8, $0x0001000100010001
+DATA splat00010001<>+16(SB)/8, $0x0001000100010001
+DATA splat00010001<>+24(SB)/8, $0x0001000100010001
+GLOBL splat00010001<>(SB), RODATA|NOPTR, $32
+
+// func saturating1x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating1x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y1
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS -12(SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS -4(SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS (SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Y2
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	VXORPS       (R9), Y2, Y2
+	VMOVUPS      Y2, Y2
+	VBROADCASTSS (SI)(R8*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R8
+	TESTQ   R8, R8
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      32(R9), Y2
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	ADDQ         GemmArgs_second+0(AX), R9
+	VXORPS       (R9), Y2, Y2
+	VMOVUPS      Y2, Y2
+	VBROADCASTSS (SI)(R8*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R8
+	TESTQ   R8, R8
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y2, Y2
+	VADDPS     (CX), Y1, Y1
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y1, (CX)
+	VMASKMOVPS Y0, Y2, 32(CX)
+
+stored22:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating2x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating2x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS -16(R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS -12(R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS -12(SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS -8(R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS -4(R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS -4(SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS (R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS (SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Y2
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	VXORPS       (R10), Y2, Y2
+	VMOVUPS      Y2, Y2
+	VBROADCASTSS (R8)(R9*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS (SI)(R9*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R9
+	TESTQ   R9, R9
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y2, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y2, (CX)
+
+stored20:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating2x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating2x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y3
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -4(SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Y4
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	VXORPS       (R10), Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (R8)(R9*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (SI)(R9*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R9
+	TESTQ   R9, R9
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      32(R10), Y4
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	ADDQ         GemmArgs_second+0(AX), R10
+	VXORPS       (R10), Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (R8)(R9*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (SI)(R9*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R9
+	TESTQ   R9, R9
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y5
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y4
+	VADDPS     (CX), Y3, Y3
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y4, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y3, (CX)
+	VMASKMOVPS Y0, Y4, 32(CX)
+
+stored22:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating3x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating3x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS -16(R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS -12(R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS -12(SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS -8(R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS -4(R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS -4(SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS (R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS (SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	VXORPS       (R11), Y3, Y3
+	VMOVUPS      Y3, Y3
+	VBROADCASTSS (R8)(R10*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS (SI)(R10*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R10
+	TESTQ   R10, R10
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMAXPS       Y0, Y3, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y0, Y3, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y3, (CX)
+
+stored20:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating3x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating3x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y5
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS -12(R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -12(SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS -4(R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -4(SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS (R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y6
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	VXORPS       (R11), Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (R8)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R9)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (SI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R10
+	TESTQ   R10, R10
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      32(R11), Y6
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	ADDQ         GemmArgs_second+0(AX), R11
+	VXORPS       (R11), Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (R8)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (SI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R10
+	TESTQ   R10, R10
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y6
+	VADDPS     (CX), Y5, Y5
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMASKMOVPS Y0, Y6, 32(CX)
+
+stored22:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating4x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating4x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS -16(R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS -12(R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS -8(R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS -4(R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS -4(SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS (R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS (SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R12), Y4
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	VXORPS       (R12), Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (R8)(R11*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R10)(R11*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS (SI)(R11*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R11
+	TESTQ   R11, R11
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y4, (CX)
+
+stored20:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating4x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating4x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y7
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS -16(R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS -12(R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -12(SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS -8(R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS -4(R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -4(SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS (R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R12), Y8
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	VXORPS       (R12), Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (R8)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS (R9)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS (R10)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VBROADCASTSS (SI)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R11
+	TESTQ   R11, R11
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      32(R12), Y8
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	ADDQ         GemmArgs_second+0(AX), R12
+	VXORPS       (R12), Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (R8)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VBROADCASTSS (SI)(R11*1), Y9
+	VPMADDUBSW   Y8, Y9, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R11
+	TESTQ   R11, R11
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y9, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y9, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y9, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y8
+	VADDPS     (CX), Y7, Y7
+	VADDPS     Y8, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y0, Y8, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y0, Y8, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y7, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y7, (CX)
+	VMASKMOVPS Y0, Y8, 32(CX)
+
+stored22:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating5x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating5x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -12(R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -4(R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS -4(SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS (SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R13), Y5
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	VXORPS       (R13), Y5, Y5
+	VMOVUPS      Y5, Y5
+	VBROADCASTSS (R8)(R12*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R10)(R12*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R11)(R12*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS (SI)(R12*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R12
+	TESTQ   R12, R12
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y0, Y5, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y0, Y5, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y5, (CX)
+
+stored20:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating5x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating5x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y9
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS -16(R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -16(SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS -12(R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -12(R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -12(SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS -8(R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -8(SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS -4(R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -4(R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -4(SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS (R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R13), Y10
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	VXORPS       (R13), Y10, Y10
+	VMOVUPS      Y10, Y10
+	VBROADCASTSS (R8)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS (R9)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS (R10)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS (R11)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS (SI)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R12
+	TESTQ   R12, R12
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      32(R13), Y10
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	ADDQ         GemmArgs_second+0(AX), R13
+	VXORPS       (R13), Y10, Y10
+	VMOVUPS      Y10, Y10
+	VBROADCASTSS (R8)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VBROADCASTSS (SI)(R12*1), Y11
+	VPMADDUBSW   Y10, Y11, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R12
+	TESTQ   R12, R12
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y11, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y11, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y11, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y11, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y10
+	VADDPS     (CX), Y9, Y9
+	VADDPS     Y10, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y9, Y10, Y9
+	VMAXPS       Y0, Y10, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y8, Y10, Y8
+	VMINPS       Y7, Y10, Y7
+	VMINPS       Y9, Y10, Y9
+	VMINPS       Y0, Y10, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y9, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y9, (CX)
+	VMASKMOVPS Y0, Y10, 32(CX)
+
+stored22:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating6x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating6x1AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS -16(R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -16(R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -12(R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -12(R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -12(R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS -8(R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -8(R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -4(R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -4(R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -4(R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS -4(SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS (SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      (R14), Y6
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	VXORPS       (R14), Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (R8)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R10)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (R11)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (R12)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS (SI)(R13*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R13
+	TESTQ   R13, R13
+	JNZ     removed15
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip17
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y6
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip19:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip21
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored20
+
+skip21:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y5, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y6, (CX)
+
+stored20:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func saturating6x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·saturating6x2AVX2(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y9
+	VMOVUPS    (CX), Y10
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y11
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS -16(R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -16(R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -16(SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS -12(R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -12(R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -12(R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -12(R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -12(R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -12(SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS -8(R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -8(R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -8(SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS -4(R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -4(R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -4(R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -4(R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -4(R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -4(SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000010, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      (R14), Y12
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	VXORPS       (R14), Y12, Y12
+	VMOVUPS      Y12, Y12
+	VBROADCASTSS (R8)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VBROADCASTSS (R9)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VBROADCASTSS (R10)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VBROADCASTSS (R11)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VBROADCASTSS (R12)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y10, Y10
+	VBROADCASTSS (SI)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R13
+	TESTQ   R13, R13
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000010, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      32(R14), Y12
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	ADDQ         GemmArgs_second+0(AX), R14
+	VXORPS       (R14), Y12, Y12
+	VMOVUPS      Y12, Y12
+	VBROADCASTSS (R8)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VBROADCASTSS (R10)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VBROADCASTSS (R11)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	VBROADCASTSS (R12)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VBROADCASTSS (SI)(R13*1), Y13
+	VPMADDUBSW   Y12, Y13, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R13
+	TESTQ   R13, R13
+	JNZ     removed17
+
+next9:
+	MOVQ       GemmArgs_Depth+0(AX), SI
+	INCQ       SI
+	SHLQ       $0x03, SI
+	ADDQ       SI, 16(SP)
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip19
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y13, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y13, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y13, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y13, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y10, Y10
+	VADDPS     Y13, Y9, Y9
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y12
+	VADDPS     (CX), Y11, Y11
+	VADDPS     Y12, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y11, Y12, Y11
+	VMAXPS       Y0, Y12, Y0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y0, Y12, Y0
+
+skip21:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip23
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y11, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored22
+
+skip23:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMASKMOVPS Y9, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y11, (CX)
+	VMASKMOVPS Y0, Y12, 32(CX)
+
+stored22:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func splitWeightsAVX2(args *byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·splitWeightsAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	VMOVUPS splat01010101<>+0(SB), Y0
+	VMOVUPS splat00800080<>+0(SB), Y1
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_Spare+0(AX), DX
+	MOVQ    $+32, BX
+	MOVQ    GemmArgs_lists+0(AX), SI
+	MOVQ    GemmArgs_Segments+0(AX), DI
+
+segment1:
+	MOVQ   SI, R8
+	MOVQ   SI, R9
+	ADDQ   $+4, R9
+	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R10
+	LEAQ   8(SI)(R10*2), SI
+	NEGQ   R10
+
+row2:
+	VMOVUPS    (CX), Y2
+	VPMADDUBSW Y2, Y0, Y3
+	VPABSW     Y3, Y3
+	VPCMPGTW   Y1, Y3, Y3
+	VPMOVMSKB  Y3, R11
+	VPSLLW     $0x08, Y3, Y3
+	VANDNPS    Y2, Y3, Y2
+	VMOVUPS    Y2, (DX)
+	MOVL       R10, (R8)
+	LEAQ       8(R8), R12
+	TESTL      R11, R11
+	CMOVQNE    R12, R8
+	VMOVUPS    (CX)(BX*1), Y2
+	VPMADDUBSW Y2, Y0, Y3
+	VPABSW     Y3, Y3
+	VPCMPGTW   Y1, Y3, Y3
+	VPMOVMSKB  Y3, R11
+	VPSLLW     $0x08, Y3, Y3
+	VANDNPS    Y2, Y3, Y2
+	VMOVUPS    Y2, 32(DX)
+	MOVL       R10, (R9)
+	LEAQ       8(R9), R12
+	TESTL      R11, R11
+	CMOVQNE    R12, R9
+	ADDQ       GemmArgs_B+8(AX), CX
+	ADDQ       $+64, DX
+	ADDQ       $+4, R10
+	JNZ        row2
+	MOVL       R10, (R8)
+	MOVL       R10, (R9)
+	DECQ       DI
+	JNZ        segment1
+	MOVQ       BX, GemmArgs_second+0(AX)
+	VZEROUPPER
+	RET
+
+DATA splat01010101<>+0(SB)/8, $0x0101010101010101
+DATA splat01010101<>+8(SB)/8, $0x0101010101010101
+DATA splat01010101<>+16(SB)/8, $0x0101010101010101
+DATA splat01010101<>+24(SB)/8, $0x0101010101010101
+GLOBL splat01010101<>(SB), RODATA|NOPTR, $32
+
+DATA splat00800080<>+0(SB)/8, $0x0080008000800080
+DATA splat00800080<>+8(SB)/8, $0x0080008000800080
+DATA splat00800080<>+16(SB)/8, $0x0080008000800080
+DATA splat00800080<>+24(SB)/8, $0x0080008000800080
+GLOBL splat00800080<>(SB), RODATA|NOPTR, $32

@@ -22,16 +22,22 @@ var avx512 = assembly{
 		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
-		{1, 1, false}: depthwise1By1AVX512,
-		{3, 1, false}: depthwise3By1AVX512,
-		{5, 1, false}: depthwise5By1AVX512,
-		{7, 1, false}: depthwise7By1AVX512,
-		{3, 1, true}:  grouped3By1AVX512,
-		{1, 2, false}: depthwise1By2AVX512,
-		{3, 2, false}: depthwise3By2AVX512,
-		{5, 2, false}: depthwise5By2AVX512,
-		{7, 2, false}: depthwise7By2AVX512,
-		{3, 2, true}:  grouped3By2AVX512,
+		{1, 1, false, false}: depthwise1By1AVX512,
+		{1, 1, false, true}:  depthwiseBytes1By1AVX512,
+		{3, 1, false, false}: depthwise3By1AVX512,
+		{3, 1, false, true}:  depthwiseBytes3By1AVX512,
+		{5, 1, false, false}: depthwise5By1AVX512,
+		{5, 1, false, true}:  depthwiseBytes5By1AVX512,
+		{7, 1, false, false}: depthwise7By1AVX512,
+		{3, 1, true, false}:  grouped3By1AVX512,
+		{1, 2, false, false}: depthwise1By2AVX512,
+		{1, 2, false, true}:  depthwiseBytes1By2AVX512,
+		{3, 2, false, false}: depthwise3By2AVX512,
+		{3, 2, false, true}:  depthwiseBytes3By2AVX512,
+		{5, 2, false, false}: depthwise5By2AVX512,
+		{5, 2, false, true}:  depthwiseBytes5By2AVX512,
+		{7, 2, false, false}: depthwise7By2AVX512,
+		{3, 2, true, false}:  grouped3By2AVX512,
 	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX512,
@@ -246,10 +252,19 @@ func windowMin4AVX512(args *WindowArgs)
 func depthwise1By1AVX512(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1AVX512(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By1AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By1AVX512(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By1AVX512(args *DepthwiseArgs)
@@ -261,10 +276,19 @@ func grouped3By1AVX512(args *DepthwiseArgs)
 func depthwise1By2AVX512(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By2AVX512(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By2AVX512(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By2AVX512(args *DepthwiseArgs)

@@ -12834,6 +12834,790 @@ skip34:
 	VZEROUPPER
 	RET
 
+// func depthwiseBytes1By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes1By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z0
+	VFMADD231PS Z17, Z19, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z19, Z3
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z19, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z19, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z19, Z9
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z19, Z11
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z19, Z13
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z17, Z19, Z15
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started21
+
+resume20:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip32:
+	ADDQ CX, R10
+
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+
+pixels33:
+	ADDQ $+64, BX
+
+fits19:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span18
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip34
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume35
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started36
+
+resume35:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+
+pixels37:
+started36:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps38:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip39
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip47:
+	ADDQ CX, R10
+
+skip39:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps38
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+
+pixels48:
+skip34:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By1AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise3By1AVX512(SB), $8-8
@@ -13694,6 +14478,916 @@ skip43:
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels54
+
+pixels54:
+skip38:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes3By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes3By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z16, Z22, Z0
+	VFMADD231PS Z17, Z23, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z0
+	VFMADD231PS Z19, Z23, Z1
+	VFMADD231PS Z16, Z22, Z2
+	VFMADD231PS Z17, Z23, Z3
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z18, Z22, Z2
+	VFMADD231PS Z19, Z23, Z3
+	VFMADD231PS Z16, Z22, Z4
+	VFMADD231PS Z17, Z23, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z18, Z22, Z4
+	VFMADD231PS Z19, Z23, Z5
+	VFMADD231PS Z16, Z22, Z6
+	VFMADD231PS Z17, Z23, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z18, Z22, Z6
+	VFMADD231PS Z19, Z23, Z7
+	VFMADD231PS Z16, Z22, Z8
+	VFMADD231PS Z17, Z23, Z9
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z18, Z22, Z8
+	VFMADD231PS Z19, Z23, Z9
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z17, Z23, Z11
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z18, Z22, Z10
+	VFMADD231PS Z19, Z23, Z11
+	VFMADD231PS Z16, Z22, Z12
+	VFMADD231PS Z17, Z23, Z13
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z18, Z22, Z12
+	VFMADD231PS Z19, Z23, Z13
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z17, Z23, Z15
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z21, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip18:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels19
+
+pixels19:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits21
+
+span20:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume22
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started23
+
+resume22:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+
+pixels24:
+started23:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps25:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip26
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip27:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip28:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip36:
+	ADDQ CX, R10
+
+skip26:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps25
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels37
+
+pixels37:
+	ADDQ $+64, BX
+
+fits21:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span20
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip38
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume39
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started40
+
+resume39:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels41
+
+pixels41:
+started40:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps42:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip43
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip53:
+	ADDQ CX, R10
+
+skip43:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps42
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -14757,6 +16451,1042 @@ skip47:
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels60
+
+pixels60:
+skip42:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes5By1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes5By1AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z16, Z26, Z0
+	VFMADD231PS Z17, Z27, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z18, Z26, Z0
+	VFMADD231PS Z19, Z27, Z1
+	VFMADD231PS Z16, Z26, Z2
+	VFMADD231PS Z17, Z27, Z3
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z20, Z26, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z18, Z26, Z2
+	VFMADD231PS Z19, Z27, Z3
+	VFMADD231PS Z16, Z26, Z4
+	VFMADD231PS Z17, Z27, Z5
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z20, Z26, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z18, Z26, Z4
+	VFMADD231PS Z19, Z27, Z5
+	VFMADD231PS Z16, Z26, Z6
+	VFMADD231PS Z17, Z27, Z7
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z22, Z26, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z20, Z26, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z18, Z26, Z6
+	VFMADD231PS Z19, Z27, Z7
+	VFMADD231PS Z16, Z26, Z8
+	VFMADD231PS Z17, Z27, Z9
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z22, Z26, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z20, Z26, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z18, Z26, Z8
+	VFMADD231PS Z19, Z27, Z9
+	VFMADD231PS Z16, Z26, Z10
+	VFMADD231PS Z17, Z27, Z11
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z22, Z26, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z20, Z26, Z8
+	VFMADD231PS Z21, Z27, Z9
+	VFMADD231PS Z18, Z26, Z10
+	VFMADD231PS Z19, Z27, Z11
+	VFMADD231PS Z16, Z26, Z12
+	VFMADD231PS Z17, Z27, Z13
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z22, Z26, Z8
+	VFMADD231PS Z23, Z27, Z9
+	VFMADD231PS Z20, Z26, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z18, Z26, Z12
+	VFMADD231PS Z19, Z27, Z13
+	VFMADD231PS Z16, Z26, Z14
+	VFMADD231PS Z17, Z27, Z15
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z8
+	VFMADD231PS Z25, Z17, Z9
+	VFMADD231PS Z22, Z16, Z10
+	VFMADD231PS Z23, Z17, Z11
+	VFMADD231PS Z20, Z16, Z12
+	VFMADD231PS Z21, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z10
+	VFMADD231PS Z25, Z17, Z11
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip20:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels21
+
+pixels21:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits23
+
+span22:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume24
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started25
+
+resume24:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+
+pixels26:
+started25:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps27:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip28
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip29:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip30:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip31:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip32:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip33
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip33:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip40:
+	ADDQ CX, R10
+
+skip28:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps27
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels41
+
+pixels41:
+	ADDQ $+64, BX
+
+fits23:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span22
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip42
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume43
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started44
+
+resume43:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels45
+
+pixels45:
+started44:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps46:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip47
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip54:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip55
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip55:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip56
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z4
+	VFMADD231PS Z11, Z8, Z5
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip56:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip57
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z5
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip57:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z11, Z8, Z7
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip59:
+	ADDQ CX, R10
+
+skip47:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps46
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -18036,6 +20766,811 @@ skip34:
 	VZEROUPPER
 	RET
 
+// func depthwiseBytes1By2AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes1By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z0
+	VFMADD231PS Z17, Z19, Z1
+
+skip9:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z19, Z3
+
+skip10:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z19, Z5
+
+skip11:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z19, Z7
+
+skip12:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z19, Z9
+
+skip13:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z19, Z11
+
+skip14:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z19, Z13
+
+skip15:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z18
+	VPMOVZXBD   16(DI)(R10*1), Z19
+	VCVTDQ2PS   Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z17, Z19, Z15
+
+skip16:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels17
+
+pixels17:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started21
+
+resume20:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip25:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip26:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip27:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip28
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip28:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip29
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip29:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip30
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip30:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip31
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip31:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip32
+	VPMOVZXBD   (DI)(R10*1), Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip32:
+	ADDQ CX, R10
+
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels33
+
+pixels33:
+	ADDQ $+64, BX
+
+fits19:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span18
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip34
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume35
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started36
+
+resume35:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels37
+
+pixels37:
+started36:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps38:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip39
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+skip40:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+skip41:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+skip42:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z3
+
+skip43:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+skip44:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+skip45:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+skip46:
+	ADDQ        CX, R10
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VXORPS      Z9, Z9, Z9
+	VPMOVZXBD   (DI)(R10*1), K1, Z9
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+skip47:
+	ADDQ CX, R10
+
+skip39:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps38
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels48
+
+pixels48:
+skip34:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
 // func depthwise3By2AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise3By2AVX512(SB), $8-8
@@ -19203,6 +22738,1084 @@ skip57:
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels75
+
+pixels75:
+skip52:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes3By2AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes3By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z16, Z22, Z0
+	VFMADD231PS Z17, Z23, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z0
+	VFMADD231PS Z19, Z23, Z1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z0
+	VFMADD231PS Z21, Z23, Z1
+	VFMADD231PS Z16, Z22, Z2
+	VFMADD231PS Z17, Z23, Z3
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z2
+	VFMADD231PS Z19, Z23, Z3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z2
+	VFMADD231PS Z21, Z23, Z3
+	VFMADD231PS Z16, Z22, Z4
+	VFMADD231PS Z17, Z23, Z5
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z4
+	VFMADD231PS Z19, Z23, Z5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z4
+	VFMADD231PS Z21, Z23, Z5
+	VFMADD231PS Z16, Z22, Z6
+	VFMADD231PS Z17, Z23, Z7
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z6
+	VFMADD231PS Z19, Z23, Z7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z6
+	VFMADD231PS Z21, Z23, Z7
+	VFMADD231PS Z16, Z22, Z8
+	VFMADD231PS Z17, Z23, Z9
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z8
+	VFMADD231PS Z19, Z23, Z9
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z8
+	VFMADD231PS Z21, Z23, Z9
+	VFMADD231PS Z16, Z22, Z10
+	VFMADD231PS Z17, Z23, Z11
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z10
+	VFMADD231PS Z19, Z23, Z11
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z10
+	VFMADD231PS Z21, Z23, Z11
+	VFMADD231PS Z16, Z22, Z12
+	VFMADD231PS Z17, Z23, Z13
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z18, Z22, Z12
+	VFMADD231PS Z19, Z23, Z13
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VPMOVZXBD   (DI)(R10*1), Z22
+	VPMOVZXBD   16(DI)(R10*1), Z23
+	VCVTDQ2PS   Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VFMADD231PS Z20, Z22, Z12
+	VFMADD231PS Z21, Z23, Z13
+	VFMADD231PS Z16, Z22, Z14
+	VFMADD231PS Z17, Z23, Z15
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip25:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels26
+
+pixels26:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits28
+
+span27:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume29
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started30
+
+resume29:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels31
+
+pixels31:
+started30:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps32:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip33
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip34
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip34:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip35
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z0
+
+skip35:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z1
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z2
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z3
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z4
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VPMOVZXBD   (DI)(R10*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip50:
+	ADDQ CX, R10
+
+skip33:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps32
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels51
+
+pixels51:
+	ADDQ $+64, BX
+
+fits28:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span27
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip52
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume53
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started54
+
+resume53:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels55
+
+pixels55:
+started54:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps56:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip57
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip58
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip58:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip59
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z0
+
+skip59:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip60
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+
+skip60:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip61
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z1
+
+skip61:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z2
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z3
+
+skip65:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip66
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+
+skip66:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip67
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z4
+
+skip67:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip68
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+
+skip68:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip69
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z5
+
+skip69:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip70
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+
+skip70:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip71
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z9, Z11, Z6
+
+skip71:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip72
+	VXORPS      Z11, Z11, Z11
+	VPMOVZXBD   (DI)(R10*1), K1, Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+
+skip72:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip73
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z9, Z8, Z7
+
+skip73:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip74
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip74:
+	ADDQ CX, R10
+
+skip57:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps56
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -20587,6 +25200,1210 @@ skip61:
 	PREFETCHT0   (SI)
 	ADDQ         CX, SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z1, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z2, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z3, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z4, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z5, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z6, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+	VMOVUPS      Z7, K1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels81
+
+pixels81:
+skip56:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line1
+	VZEROUPPER
+	RET
+
+// func depthwiseBytes5By2AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·depthwiseBytes5By2AVX512(SB), $8-8
+	MOVQ args+0(FP), AX
+	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ DepthwiseArgs_Width+0(AX), DX
+	MOVQ DepthwiseArgs_Cols+0(AX), BX
+	SHLQ $0x02, BX
+	MOVQ BX, (SP)
+
+line1:
+	XORQ BX, BX
+	JMP  fits3
+
+span2:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	TESTQ   SI, SI
+	JZ      resume4
+	VMOVUPS (SI)(BX*1), Z14
+	VMOVUPS 64(SI)(BX*1), Z15
+	VMOVUPS Z14, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z14, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z14, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z14, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z14, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z14, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z14, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z14, Z14
+	VMOVUPS Z15, Z15
+	JMP     started5
+
+resume4:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+	VMOVUPS (SI), Z14
+	VMOVUPS 64(SI), Z15
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels6
+
+pixels6:
+started5:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps7:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip8
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z16
+	VMOVUPS     64(R10), Z17
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z18
+	VMOVUPS     64(R10), Z19
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z20
+	VMOVUPS     64(R10), Z21
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z22
+	VMOVUPS     64(R10), Z23
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z24
+	VMOVUPS     64(R10), Z25
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip9
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z16, Z26, Z0
+	VFMADD231PS Z17, Z27, Z1
+
+skip9:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip10
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z18, Z26, Z0
+	VFMADD231PS Z19, Z27, Z1
+
+skip10:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip11
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z20, Z26, Z0
+	VFMADD231PS Z21, Z27, Z1
+	VFMADD231PS Z16, Z26, Z2
+	VFMADD231PS Z17, Z27, Z3
+
+skip11:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip12
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z0
+	VFMADD231PS Z23, Z27, Z1
+	VFMADD231PS Z18, Z26, Z2
+	VFMADD231PS Z19, Z27, Z3
+
+skip12:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip13
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z0
+	VFMADD231PS Z25, Z27, Z1
+	VFMADD231PS Z20, Z26, Z2
+	VFMADD231PS Z21, Z27, Z3
+	VFMADD231PS Z16, Z26, Z4
+	VFMADD231PS Z17, Z27, Z5
+
+skip13:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip14
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z2
+	VFMADD231PS Z23, Z27, Z3
+	VFMADD231PS Z18, Z26, Z4
+	VFMADD231PS Z19, Z27, Z5
+
+skip14:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip15
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z2
+	VFMADD231PS Z25, Z27, Z3
+	VFMADD231PS Z20, Z26, Z4
+	VFMADD231PS Z21, Z27, Z5
+	VFMADD231PS Z16, Z26, Z6
+	VFMADD231PS Z17, Z27, Z7
+
+skip15:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip16
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z4
+	VFMADD231PS Z23, Z27, Z5
+	VFMADD231PS Z18, Z26, Z6
+	VFMADD231PS Z19, Z27, Z7
+
+skip16:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip17
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z4
+	VFMADD231PS Z25, Z27, Z5
+	VFMADD231PS Z20, Z26, Z6
+	VFMADD231PS Z21, Z27, Z7
+	VFMADD231PS Z16, Z26, Z8
+	VFMADD231PS Z17, Z27, Z9
+
+skip17:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip18
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z6
+	VFMADD231PS Z23, Z27, Z7
+	VFMADD231PS Z18, Z26, Z8
+	VFMADD231PS Z19, Z27, Z9
+
+skip18:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip19
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z6
+	VFMADD231PS Z25, Z27, Z7
+	VFMADD231PS Z20, Z26, Z8
+	VFMADD231PS Z21, Z27, Z9
+	VFMADD231PS Z16, Z26, Z10
+	VFMADD231PS Z17, Z27, Z11
+
+skip19:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip20
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z8
+	VFMADD231PS Z23, Z27, Z9
+	VFMADD231PS Z18, Z26, Z10
+	VFMADD231PS Z19, Z27, Z11
+
+skip20:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip21
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z8
+	VFMADD231PS Z25, Z27, Z9
+	VFMADD231PS Z20, Z26, Z10
+	VFMADD231PS Z21, Z27, Z11
+	VFMADD231PS Z16, Z26, Z12
+	VFMADD231PS Z17, Z27, Z13
+
+skip21:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip22
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z22, Z26, Z10
+	VFMADD231PS Z23, Z27, Z11
+	VFMADD231PS Z18, Z26, Z12
+	VFMADD231PS Z19, Z27, Z13
+
+skip22:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip23
+	VPMOVZXBD   (DI)(R10*1), Z26
+	VPMOVZXBD   16(DI)(R10*1), Z27
+	VCVTDQ2PS   Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VFMADD231PS Z24, Z26, Z10
+	VFMADD231PS Z25, Z27, Z11
+	VFMADD231PS Z20, Z26, Z12
+	VFMADD231PS Z21, Z27, Z13
+	VFMADD231PS Z16, Z26, Z14
+	VFMADD231PS Z17, Z27, Z15
+
+skip23:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip24
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z22, Z16, Z12
+	VFMADD231PS Z23, Z17, Z13
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z19, Z17, Z15
+
+skip24:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip25
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z20, Z16, Z14
+	VFMADD231PS Z21, Z17, Z15
+
+skip25:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip26
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z22, Z16, Z14
+	VFMADD231PS Z23, Z17, Z15
+
+skip26:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip27
+	VPMOVZXBD   (DI)(R10*1), Z16
+	VPMOVZXBD   16(DI)(R10*1), Z17
+	VCVTDQ2PS   Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VFMADD231PS Z24, Z16, Z14
+	VFMADD231PS Z25, Z17, Z15
+
+skip27:
+	ADDQ CX, R10
+
+skip8:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps7
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z16
+	VMAXPS       Z0, Z16, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMAXPS       Z15, Z16, Z15
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z16
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMINPS       Z4, Z16, Z4
+	VMINPS       Z5, Z16, Z5
+	VMINPS       Z6, Z16, Z6
+	VMINPS       Z7, Z16, Z7
+	VMINPS       Z8, Z16, Z8
+	VMINPS       Z9, Z16, Z9
+	VMINPS       Z10, Z16, Z10
+	VMINPS       Z11, Z16, Z11
+	VMINPS       Z12, Z16, Z12
+	VMINPS       Z13, Z16, Z13
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z15, 64(DI)
+	PREFETCHT0   (DI)(SI*1)
+	PREFETCHT0   64(DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels28
+
+pixels28:
+	ADDQ $+128, BX
+
+fits3:
+	LEAQ 128(BX), SI
+	CMPQ SI, (SP)
+	JLE  span2
+	JMP  fits30
+
+span29:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	TESTQ   SI, SI
+	JZ      resume31
+	VMOVUPS (SI)(BX*1), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     started32
+
+resume31:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Z7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+
+pixels33:
+started32:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps34:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip35
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip36
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip36:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip37
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z9, Z13, Z0
+
+skip37:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip38
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip38:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip39
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+
+skip39:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip40
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip40:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip41
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+
+skip41:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip42
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip42:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip43
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+
+skip43:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip44
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip44:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip45
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+
+skip45:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip46
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip46:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip47
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+
+skip47:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip48
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip48:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip49
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip49:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip50
+	VPMOVZXBD   (DI)(R10*1), Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip50:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip51
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip51:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip52
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip52:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip53
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip53:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip54
+	VPMOVZXBD   (DI)(R10*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip54:
+	ADDQ CX, R10
+
+skip35:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps34
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	MOVQ         DepthwiseArgs_Dst+8(AX), SI
+	MOVQ         DepthwiseArgs_Dst+0(AX), DI
+	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ         BX, DI
+	VMOVUPS      Z0, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z1, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z2, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z3, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z4, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z5, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z6, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+	VMOVUPS      Z7, (DI)
+	PREFETCHT0   (DI)(SI*1)
+	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
+	DECQ         R8
+	JZ           pixels55
+
+pixels55:
+	ADDQ $+64, BX
+
+fits30:
+	LEAQ      64(BX), SI
+	CMPQ      SI, (SP)
+	JLE       span29
+	MOVQ      BX, SI
+	SUBQ      (SP), SI
+	JZ        skip56
+	LEAQ      firstLanes<>+0(SB), DI
+	KMOVW     64(DI)(SI*1), K1
+	MOVQ      DepthwiseArgs_Bias+0(AX), SI
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	TESTQ     SI, SI
+	JZ        resume57
+	VMOVUPS.Z (SI)(BX*1), K1, Z7
+	VMOVUPS   Z7, Z0
+	VMOVUPS   Z7, Z1
+	VMOVUPS   Z7, Z2
+	VMOVUPS   Z7, Z3
+	VMOVUPS   Z7, Z4
+	VMOVUPS   Z7, Z5
+	VMOVUPS   Z7, Z6
+	VMOVUPS   Z7, Z7
+	JMP       started58
+
+resume57:
+	MOVQ      DepthwiseArgs_Dst+0(AX), SI
+	MOVQ      DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ      BX, SI
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z1
+	VMOVUPS   Z1, Z1
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z2
+	VMOVUPS   Z2, Z2
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS   Z3, Z3
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS   Z4, Z4
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z5
+	VMOVUPS   Z5, Z5
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z6
+	VMOVUPS   Z6, Z6
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+	VMOVUPS.Z (SI), K1, Z7
+	VMOVUPS   Z7, Z7
+	ADDQ      DepthwiseArgs_DstStep+0(AX), SI
+	DECQ      DI
+	JZ        pixels59
+
+pixels59:
+started58:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps60:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip61
+	MOVQ        R8, R10
+	VMOVUPS.Z   (R10), K1, Z8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS.Z   (R10), K1, Z12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DepthwiseArgs_X+0(AX), R10
+	CMPQ        R10, DX
+	JCC         skip62
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z8, Z13, Z0
+
+skip62:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip63
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z9, Z13, Z0
+
+skip63:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip64
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+skip64:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip65
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+
+skip65:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip66
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+
+skip66:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip67
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+
+skip67:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip68
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+
+skip68:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip69
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+
+skip69:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip70
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+
+skip70:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip71
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+
+skip71:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip72
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+
+skip72:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip73
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+
+skip73:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip74
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+
+skip74:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip75
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+
+skip75:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip76
+	VXORPS      Z13, Z13, Z13
+	VPMOVZXBD   (DI)(R10*1), K1, Z13
+	VCVTDQ2PS   Z13, Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z8, Z13, Z7
+
+skip76:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip77
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z11, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+
+skip77:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip78
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+
+skip78:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip79
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z11, Z8, Z7
+
+skip79:
+	ADDQ        CX, R10
+	CMPQ        R10, DX
+	JCC         skip80
+	VXORPS      Z8, Z8, Z8
+	VPMOVZXBD   (DI)(R10*1), K1, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z12, Z8, Z7
+
+skip80:
+	ADDQ CX, R10
+
+skip61:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps60
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -32277,280 +38094,434 @@ end3:
 // func mapQuantiseAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapQuantiseAVX512(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	JMP  constants1
-
-start2:
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_Rows+0(AX), SI
-
-row4:
-	XORQ DI, DI
-	JMP  fits6
-
-span5:
-	VMOVUPS      (BX)(DI*1), Z0
-	VMOVUPS      64(BX)(DI*1), Z1
-	VMOVUPS      128(BX)(DI*1), Z2
-	VMOVUPS      192(BX)(DI*1), Z3
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
-	VMAXPS       Z4, Z0, Z0
-	VMAXPS       Z4, Z1, Z1
-	VMAXPS       Z4, Z2, Z2
-	VMAXPS       Z4, Z3, Z3
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
-	VMINPS       Z4, Z0, Z0
-	VMINPS       Z4, Z1, Z1
-	VMINPS       Z4, Z2, Z2
-	VMINPS       Z4, Z3, Z3
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z4
-	VDIVPS       Z4, Z5, Z6
-	VMULPS       Z6, Z0, Z7
-	VMULPS       Z6, Z1, Z8
-	VMULPS       Z6, Z2, Z9
-	VMULPS       Z6, Z3, Z10
-	VFNMADD231PS Z4, Z7, Z0
-	VFNMADD231PS Z4, Z8, Z1
-	VFNMADD231PS Z4, Z9, Z2
-	VFNMADD231PS Z4, Z10, Z3
-	VFMADD231PS  Z6, Z0, Z7
-	VFMADD231PS  Z6, Z1, Z8
-	VFMADD231PS  Z6, Z2, Z9
-	VFMADD231PS  Z6, Z3, Z10
-	VRNDSCALEPS  $0x08, Z7, Z0
-	VRNDSCALEPS  $0x08, Z8, Z1
-	VRNDSCALEPS  $0x08, Z9, Z2
-	VRNDSCALEPS  $0x08, Z10, Z3
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z0
+	VMOVUPS      splat3f800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z2
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z3
 	VBROADCASTSS MapArgs_Scale+0(AX), Z4
-	VBROADCASTSS MapArgs_Shift+0(AX), Z6
-	VFMADD213PS  Z6, Z4, Z0
-	VFMADD213PS  Z6, Z4, Z1
-	VFMADD213PS  Z6, Z4, Z2
-	VFMADD213PS  Z6, Z4, Z3
-	VMOVUPS      Z0, (DX)(DI*1)
-	VMOVUPS      Z1, 64(DX)(DI*1)
-	VMOVUPS      Z2, 128(DX)(DI*1)
-	VMOVUPS      Z3, 192(DX)(DI*1)
+	VBROADCASTSS MapArgs_Shift+0(AX), Z5
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row3:
+	XORQ DI, DI
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(DI*1), Z6
+	VMOVUPS      64(BX)(DI*1), Z7
+	VMOVUPS      128(BX)(DI*1), Z8
+	VMOVUPS      192(BX)(DI*1), Z9
+	VMAXPS       Z2, Z6, Z6
+	VMAXPS       Z2, Z7, Z7
+	VMAXPS       Z2, Z8, Z8
+	VMAXPS       Z2, Z9, Z9
+	VMINPS       Z3, Z6, Z6
+	VMINPS       Z3, Z7, Z7
+	VMINPS       Z3, Z8, Z8
+	VMINPS       Z3, Z9, Z9
+	VMULPS       Z1, Z6, Z10
+	VFNMADD231PS Z0, Z10, Z6
+	VFMADD231PS  Z1, Z6, Z10
+	VMULPS       Z1, Z7, Z6
+	VFNMADD231PS Z0, Z6, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VMULPS       Z1, Z8, Z7
+	VFNMADD231PS Z0, Z7, Z8
+	VFMADD231PS  Z1, Z8, Z7
+	VMULPS       Z1, Z9, Z8
+	VFNMADD231PS Z0, Z8, Z9
+	VFMADD231PS  Z1, Z9, Z8
+	VRNDSCALEPS  $0x08, Z10, Z9
+	VRNDSCALEPS  $0x08, Z6, Z6
+	VRNDSCALEPS  $0x08, Z7, Z7
+	VRNDSCALEPS  $0x08, Z8, Z8
+	VFMADD213PS  Z5, Z4, Z9
+	VFMADD213PS  Z5, Z4, Z6
+	VFMADD213PS  Z5, Z4, Z7
+	VFMADD213PS  Z5, Z4, Z8
+	VMOVUPS      Z9, (DX)(DI*1)
+	VMOVUPS      Z6, 64(DX)(DI*1)
+	VMOVUPS      Z7, 128(DX)(DI*1)
+	VMOVUPS      Z8, 192(DX)(DI*1)
 	ADDQ         $+256, DI
 
-fits6:
+fits5:
 	LEAQ 256(DI), R8
 	CMPQ R8, CX
-	JLE  span5
-	JMP  fits8
+	JLE  span4
+	JMP  fits7
 
-span7:
-	VMOVUPS      (BX)(DI*1), Z0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
-	VMAXPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
-	VMINPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
-	VDIVPS       Z1, Z5, Z2
-	VMULPS       Z2, Z0, Z3
-	VFNMADD231PS Z1, Z3, Z0
-	VFMADD231PS  Z2, Z0, Z3
-	VRNDSCALEPS  $0x08, Z3, Z0
-	VBROADCASTSS MapArgs_Scale+0(AX), Z1
-	VBROADCASTSS MapArgs_Shift+0(AX), Z2
-	VFMADD213PS  Z2, Z1, Z0
-	VMOVUPS      Z0, (DX)(DI*1)
+span6:
+	VMOVUPS      (BX)(DI*1), Z6
+	VMAXPS       Z2, Z6, Z6
+	VMINPS       Z3, Z6, Z6
+	VMULPS       Z1, Z6, Z7
+	VFNMADD231PS Z0, Z7, Z6
+	VFMADD231PS  Z1, Z6, Z7
+	VRNDSCALEPS  $0x08, Z7, Z6
+	VFMADD213PS  Z5, Z4, Z6
+	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $+64, DI
 
-fits8:
+fits7:
 	LEAQ         64(DI), R8
 	CMPQ         R8, CX
-	JLE          span7
+	JLE          span6
 	MOVQ         DI, R8
 	SUBQ         CX, R8
-	JZ           skip9
+	JZ           skip8
 	LEAQ         firstLanes<>+0(SB), R9
 	KMOVW        64(R9)(R8*1), K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
-	VMAXPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
-	VMINPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
-	VDIVPS       Z1, Z5, Z2
-	VMULPS       Z2, Z0, Z3
-	VFNMADD231PS Z1, Z3, Z0
-	VFMADD231PS  Z2, Z0, Z3
-	VRNDSCALEPS  $0x08, Z3, Z0
-	VBROADCASTSS MapArgs_Scale+0(AX), Z1
-	VBROADCASTSS MapArgs_Shift+0(AX), Z2
-	VFMADD213PS  Z2, Z1, Z0
-	VMOVUPS      Z0, K1, (DX)(DI*1)
+	VMOVUPS.Z    (BX)(DI*1), K1, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMINPS       Z3, Z6, Z6
+	VMULPS       Z1, Z6, Z7
+	VFNMADD231PS Z0, Z7, Z6
+	VFMADD231PS  Z1, Z6, Z7
+	VRNDSCALEPS  $0x08, Z7, Z6
+	VFMADD213PS  Z5, Z4, Z6
+	VMOVUPS      Z6, K1, (DX)(DI*1)
 
-skip9:
+skip8:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	DECQ SI
-	JNZ  row4
-	JMP  end3
+	JNZ  row3
+	JMP  end1
 
-constants1:
-	VMOVUPS splat3f800000<>+0(SB), Z5
-	JMP     start2
+skip2:
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VBROADCASTSS MapArgs_Scale+0(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
 
-end3:
+row9:
+	XORQ DI, DI
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(DI*1), Z4
+	VMOVUPS     64(BX)(DI*1), Z5
+	VMOVUPS     128(BX)(DI*1), Z6
+	VMOVUPS     192(BX)(DI*1), Z7
+	VMAXPS      Z0, Z4, Z4
+	VMAXPS      Z0, Z5, Z5
+	VMAXPS      Z0, Z6, Z6
+	VMAXPS      Z0, Z7, Z7
+	VMINPS      Z1, Z4, Z4
+	VMINPS      Z1, Z5, Z5
+	VMINPS      Z1, Z6, Z6
+	VMINPS      Z1, Z7, Z7
+	VRNDSCALEPS $0x08, Z4, Z4
+	VRNDSCALEPS $0x08, Z5, Z5
+	VRNDSCALEPS $0x08, Z6, Z6
+	VRNDSCALEPS $0x08, Z7, Z7
+	VFMADD213PS Z3, Z2, Z4
+	VFMADD213PS Z3, Z2, Z5
+	VFMADD213PS Z3, Z2, Z6
+	VFMADD213PS Z3, Z2, Z7
+	VMOVUPS     Z4, (DX)(DI*1)
+	VMOVUPS     Z5, 64(DX)(DI*1)
+	VMOVUPS     Z6, 128(DX)(DI*1)
+	VMOVUPS     Z7, 192(DX)(DI*1)
+	ADDQ        $+256, DI
+
+fits11:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(DI*1), Z4
+	VMAXPS      Z0, Z4, Z4
+	VMINPS      Z1, Z4, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VMOVUPS     Z4, (DX)(DI*1)
+	ADDQ        $+64, DI
+
+fits13:
+	LEAQ        64(DI), R8
+	CMPQ        R8, CX
+	JLE         span12
+	MOVQ        DI, R8
+	SUBQ        CX, R8
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R9
+	KMOVW       64(R9)(R8*1), K1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z4
+	VMAXPS      Z0, Z4, Z4
+	VMINPS      Z1, Z4, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VMOVUPS     Z4, K1, (DX)(DI*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row9
+
+end1:
 	VZEROUPPER
 	RET
 
 // func mapRequantiseAVX512(args *byte)
 // Requires: AVX, AVX512F
 TEXT ·mapRequantiseAVX512(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_Cols+0(AX), CX
-	SHLQ $0x02, CX
-	JMP  constants1
-
-start2:
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_A+0(AX), BX
-	MOVQ MapArgs_B+0(AX), SI
-	MOVQ MapArgs_C+0(AX), DI
-	MOVQ MapArgs_Rows+0(AX), R8
-
-row4:
-	XORQ R9, R9
-	JMP  fits6
-
-span5:
-	VMOVUPS      (BX)(R9*1), Z0
-	VMOVUPS      64(BX)(R9*1), Z1
-	VMOVUPS      128(BX)(R9*1), Z2
-	VMOVUPS      192(BX)(R9*1), Z3
-	VMOVUPS      (SI)(R9*1), Z4
-	VMOVUPS      64(SI)(R9*1), Z5
-	VMOVUPS      128(SI)(R9*1), Z6
-	VMOVUPS      192(SI)(R9*1), Z7
-	VMOVUPS      (DI)(R9*1), Z8
-	VMOVUPS      64(DI)(R9*1), Z9
-	VMOVUPS      128(DI)(R9*1), Z10
-	VMOVUPS      192(DI)(R9*1), Z11
-	VCVTDQ2PS    Z0, Z0
-	VCVTDQ2PS    Z1, Z1
-	VCVTDQ2PS    Z2, Z2
-	VCVTDQ2PS    Z3, Z3
-	VFMADD213PS  Z8, Z4, Z0
-	VFMADD213PS  Z9, Z5, Z1
-	VFMADD213PS  Z10, Z6, Z2
-	VFMADD213PS  Z11, Z7, Z3
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z4
-	VMAXPS       Z4, Z0, Z0
-	VMAXPS       Z4, Z1, Z1
-	VMAXPS       Z4, Z2, Z2
-	VMAXPS       Z4, Z3, Z3
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z4
-	VMINPS       Z4, Z0, Z0
-	VMINPS       Z4, Z1, Z1
-	VMINPS       Z4, Z2, Z2
-	VMINPS       Z4, Z3, Z3
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z4
-	VDIVPS       Z4, Z12, Z5
-	VMULPS       Z5, Z0, Z6
-	VMULPS       Z5, Z1, Z7
-	VMULPS       Z5, Z2, Z8
-	VMULPS       Z5, Z3, Z9
-	VFNMADD231PS Z4, Z6, Z0
-	VFNMADD231PS Z4, Z7, Z1
-	VFNMADD231PS Z4, Z8, Z2
-	VFNMADD231PS Z4, Z9, Z3
-	VFMADD231PS  Z5, Z0, Z6
-	VFMADD231PS  Z5, Z1, Z7
-	VFMADD231PS  Z5, Z2, Z8
-	VFMADD231PS  Z5, Z3, Z9
-	VRNDSCALEPS  $0x08, Z6, Z0
-	VRNDSCALEPS  $0x08, Z7, Z1
-	VRNDSCALEPS  $0x08, Z8, Z2
-	VRNDSCALEPS  $0x08, Z9, Z3
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z0
+	VMOVUPS      splat3f800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z2
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z3
 	VBROADCASTSS MapArgs_Scale+0(AX), Z4
 	VBROADCASTSS MapArgs_Shift+0(AX), Z5
-	VFMADD213PS  Z5, Z4, Z0
-	VFMADD213PS  Z5, Z4, Z1
-	VFMADD213PS  Z5, Z4, Z2
-	VFMADD213PS  Z5, Z4, Z3
-	VMOVUPS      Z0, (DX)(R9*1)
-	VMOVUPS      Z1, 64(DX)(R9*1)
-	VMOVUPS      Z2, 128(DX)(R9*1)
-	VMOVUPS      Z3, 192(DX)(R9*1)
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Z6
+	VMOVUPS      64(BX)(R9*1), Z7
+	VMOVUPS      128(BX)(R9*1), Z8
+	VMOVUPS      192(BX)(R9*1), Z9
+	VCVTDQ2PS    Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (SI)(R9*1), Z10
+	VMOVUPS      (DI)(R9*1), Z11
+	VFMADD213PS  Z11, Z10, Z6
+	VMOVUPS      64(SI)(R9*1), Z10
+	VMOVUPS      64(DI)(R9*1), Z11
+	VFMADD213PS  Z11, Z10, Z7
+	VMOVUPS      128(SI)(R9*1), Z10
+	VMOVUPS      128(DI)(R9*1), Z11
+	VFMADD213PS  Z11, Z10, Z8
+	VMOVUPS      192(SI)(R9*1), Z10
+	VMOVUPS      192(DI)(R9*1), Z11
+	VFMADD213PS  Z11, Z10, Z9
+	VMAXPS       Z2, Z6, Z6
+	VMAXPS       Z2, Z7, Z7
+	VMAXPS       Z2, Z8, Z8
+	VMAXPS       Z2, Z9, Z9
+	VMINPS       Z3, Z6, Z6
+	VMINPS       Z3, Z7, Z7
+	VMINPS       Z3, Z8, Z8
+	VMINPS       Z3, Z9, Z9
+	VMULPS       Z1, Z6, Z10
+	VFNMADD231PS Z0, Z10, Z6
+	VFMADD231PS  Z1, Z6, Z10
+	VMULPS       Z1, Z7, Z6
+	VFNMADD231PS Z0, Z6, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VMULPS       Z1, Z8, Z7
+	VFNMADD231PS Z0, Z7, Z8
+	VFMADD231PS  Z1, Z8, Z7
+	VMULPS       Z1, Z9, Z8
+	VFNMADD231PS Z0, Z8, Z9
+	VFMADD231PS  Z1, Z9, Z8
+	VRNDSCALEPS  $0x08, Z10, Z9
+	VRNDSCALEPS  $0x08, Z6, Z6
+	VRNDSCALEPS  $0x08, Z7, Z7
+	VRNDSCALEPS  $0x08, Z8, Z8
+	VFMADD213PS  Z5, Z4, Z9
+	VFMADD213PS  Z5, Z4, Z6
+	VFMADD213PS  Z5, Z4, Z7
+	VFMADD213PS  Z5, Z4, Z8
+	VMOVUPS      Z9, (DX)(R9*1)
+	VMOVUPS      Z6, 64(DX)(R9*1)
+	VMOVUPS      Z7, 128(DX)(R9*1)
+	VMOVUPS      Z8, 192(DX)(R9*1)
 	ADDQ         $+256, R9
 
-fits6:
+fits5:
 	LEAQ 256(R9), R10
 	CMPQ R10, CX
-	JLE  span5
-	JMP  fits8
+	JLE  span4
+	JMP  fits7
 
-span7:
-	VMOVUPS      (BX)(R9*1), Z0
-	VMOVUPS      (SI)(R9*1), Z1
-	VMOVUPS      (DI)(R9*1), Z2
-	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  Z2, Z1, Z0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
-	VMAXPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
-	VMINPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
-	VDIVPS       Z1, Z12, Z2
-	VMULPS       Z2, Z0, Z3
-	VFNMADD231PS Z1, Z3, Z0
-	VFMADD231PS  Z2, Z0, Z3
-	VRNDSCALEPS  $0x08, Z3, Z0
-	VBROADCASTSS MapArgs_Scale+0(AX), Z1
-	VBROADCASTSS MapArgs_Shift+0(AX), Z2
-	VFMADD213PS  Z2, Z1, Z0
-	VMOVUPS      Z0, (DX)(R9*1)
+span6:
+	VMOVUPS      (BX)(R9*1), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (SI)(R9*1), Z7
+	VMOVUPS      (DI)(R9*1), Z8
+	VFMADD213PS  Z8, Z7, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMINPS       Z3, Z6, Z6
+	VMULPS       Z1, Z6, Z7
+	VFNMADD231PS Z0, Z7, Z6
+	VFMADD231PS  Z1, Z6, Z7
+	VRNDSCALEPS  $0x08, Z7, Z6
+	VFMADD213PS  Z5, Z4, Z6
+	VMOVUPS      Z6, (DX)(R9*1)
 	ADDQ         $+64, R9
 
-fits8:
+fits7:
 	LEAQ         64(R9), R10
 	CMPQ         R10, CX
-	JLE          span7
+	JLE          span6
 	MOVQ         R9, R10
 	SUBQ         CX, R10
-	JZ           skip9
+	JZ           skip8
 	LEAQ         firstLanes<>+0(SB), R11
 	KMOVW        64(R11)(R10*1), K1
-	VMOVUPS.Z    (BX)(R9*1), K1, Z0
-	VMOVUPS.Z    (SI)(R9*1), K1, Z1
-	VMOVUPS.Z    (DI)(R9*1), K1, Z2
-	VCVTDQ2PS    Z0, Z0
-	VFMADD213PS  Z2, Z1, Z0
-	VBROADCASTSS MapArgs_Bounds+0(AX), Z1
-	VMAXPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
-	VMINPS       Z1, Z0, Z0
-	VBROADCASTSS MapArgs_Divisor+0(AX), Z1
-	VDIVPS       Z1, Z12, Z2
-	VMULPS       Z2, Z0, Z3
-	VFNMADD231PS Z1, Z3, Z0
-	VFMADD231PS  Z2, Z0, Z3
-	VRNDSCALEPS  $0x08, Z3, Z0
-	VBROADCASTSS MapArgs_Scale+0(AX), Z1
-	VBROADCASTSS MapArgs_Shift+0(AX), Z2
-	VFMADD213PS  Z2, Z1, Z0
-	VMOVUPS      Z0, K1, (DX)(R9*1)
+	VMOVUPS.Z    (BX)(R9*1), K1, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS.Z    (SI)(R9*1), K1, Z7
+	VMOVUPS.Z    (DI)(R9*1), K1, Z8
+	VFMADD213PS  Z8, Z7, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMINPS       Z3, Z6, Z6
+	VMULPS       Z1, Z6, Z7
+	VFNMADD231PS Z0, Z7, Z6
+	VFMADD231PS  Z1, Z6, Z7
+	VRNDSCALEPS  $0x08, Z7, Z6
+	VFMADD213PS  Z5, Z4, Z6
+	VMOVUPS      Z6, K1, (DX)(R9*1)
 
-skip9:
+skip8:
 	ADDQ MapArgs_Dst+8(AX), DX
 	ADDQ MapArgs_A+8(AX), BX
 	ADDQ MapArgs_B+8(AX), SI
 	ADDQ MapArgs_C+8(AX), DI
 	DECQ R8
-	JNZ  row4
-	JMP  end3
+	JNZ  row3
+	JMP  end1
 
-constants1:
-	VMOVUPS splat3f800000<>+0(SB), Z12
-	JMP     start2
+skip2:
+	VBROADCASTSS MapArgs_Bounds+0(AX), Z0
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z1
+	VBROADCASTSS MapArgs_Scale+0(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
 
-end3:
+row9:
+	XORQ R9, R9
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(R9*1), Z4
+	VMOVUPS     64(BX)(R9*1), Z5
+	VMOVUPS     128(BX)(R9*1), Z6
+	VMOVUPS     192(BX)(R9*1), Z7
+	VCVTDQ2PS   Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VCVTDQ2PS   Z7, Z7
+	VMOVUPS     (SI)(R9*1), Z8
+	VMOVUPS     (DI)(R9*1), Z9
+	VFMADD213PS Z9, Z8, Z4
+	VMOVUPS     64(SI)(R9*1), Z8
+	VMOVUPS     64(DI)(R9*1), Z9
+	VFMADD213PS Z9, Z8, Z5
+	VMOVUPS     128(SI)(R9*1), Z8
+	VMOVUPS     128(DI)(R9*1), Z9
+	VFMADD213PS Z9, Z8, Z6
+	VMOVUPS     192(SI)(R9*1), Z8
+	VMOVUPS     192(DI)(R9*1), Z9
+	VFMADD213PS Z9, Z8, Z7
+	VMAXPS      Z0, Z4, Z4
+	VMAXPS      Z0, Z5, Z5
+	VMAXPS      Z0, Z6, Z6
+	VMAXPS      Z0, Z7, Z7
+	VMINPS      Z1, Z4, Z4
+	VMINPS      Z1, Z5, Z5
+	VMINPS      Z1, Z6, Z6
+	VMINPS      Z1, Z7, Z7
+	VRNDSCALEPS $0x08, Z4, Z4
+	VRNDSCALEPS $0x08, Z5, Z5
+	VRNDSCALEPS $0x08, Z6, Z6
+	VRNDSCALEPS $0x08, Z7, Z7
+	VFMADD213PS Z3, Z2, Z4
+	VFMADD213PS Z3, Z2, Z5
+	VFMADD213PS Z3, Z2, Z6
+	VFMADD213PS Z3, Z2, Z7
+	VMOVUPS     Z4, (DX)(R9*1)
+	VMOVUPS     Z5, 64(DX)(R9*1)
+	VMOVUPS     Z6, 128(DX)(R9*1)
+	VMOVUPS     Z7, 192(DX)(R9*1)
+	ADDQ        $+256, R9
+
+fits11:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(R9*1), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS     (SI)(R9*1), Z5
+	VMOVUPS     (DI)(R9*1), Z6
+	VFMADD213PS Z6, Z5, Z4
+	VMAXPS      Z0, Z4, Z4
+	VMINPS      Z1, Z4, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VMOVUPS     Z4, (DX)(R9*1)
+	ADDQ        $+64, R9
+
+fits13:
+	LEAQ        64(R9), R10
+	CMPQ        R10, CX
+	JLE         span12
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R11
+	KMOVW       64(R11)(R10*1), K1
+	VMOVUPS.Z   (BX)(R9*1), K1, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS.Z   (SI)(R9*1), K1, Z5
+	VMOVUPS.Z   (DI)(R9*1), K1, Z6
+	VFMADD213PS Z6, Z5, Z4
+	VMAXPS      Z0, Z4, Z4
+	VMINPS      Z1, Z4, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VMOVUPS     Z4, K1, (DX)(R9*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row9
+
+end1:
 	VZEROUPPER
 	RET
 

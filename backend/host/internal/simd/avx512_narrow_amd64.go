@@ -5,13 +5,16 @@
 package simd
 
 var narrowAVX512 = narrowMoves{
-	fromUint8:  fromUint8AVX512,
-	fromInt8:   fromInt8AVX512,
-	toBytes:    toBytesAVX512,
-	toBFloat16: toBFloat16AVX512,
-	toQuads:    toQuadsAVX512,
-	toPairs:    toPairsAVX512,
-	keep:       keepAVX512,
+	fromUint8:       fromUint8AVX512,
+	fromInt8:        fromInt8AVX512,
+	toBytes:         toBytesAVX512,
+	toBFloat16:      toBFloat16AVX512,
+	toQuads:         toQuadsAVX512,
+	toPairs:         toPairsAVX512,
+	keep:            keepAVX512,
+	QuantiseBytes:   quantiseBytesAVX512,
+	RequantiseBytes: requantiseBytesAVX512,
+	AddBytes:        addBytesAVX512,
 }
 
 var quadsAVX512 = tileTable{
@@ -59,6 +62,19 @@ var halvesAVX512 = tileTable{
 	{0: halves6x1AVX512, 1: halves6x2AVX512, 2: halves6x3AVX512, 3: halves6x4AVX512},
 }
 
+var saturatingAVX512 = saturating{
+	logLanes: 4,
+	split:    splitWeightsAVX512,
+	tiles: tileTable{
+		{saturating1x1AVX512, saturating1x2AVX512},
+		{saturating2x1AVX512, saturating2x2AVX512},
+		{saturating3x1AVX512, saturating3x2AVX512},
+		{saturating4x1AVX512, saturating4x2AVX512},
+		{saturating5x1AVX512, saturating5x2AVX512},
+		{saturating6x1AVX512, saturating6x2AVX512},
+	},
+}
+
 //go:noescape
 func fromUint8AVX512(args *MapArgs)
 
@@ -79,6 +95,15 @@ func toPairsAVX512(args *MapArgs)
 
 //go:noescape
 func keepAVX512(args *MapArgs)
+
+//go:noescape
+func quantiseBytesAVX512(args *MapArgs)
+
+//go:noescape
+func requantiseBytesAVX512(args *MapArgs)
+
+//go:noescape
+func addBytesAVX512(args *MapArgs)
 
 //go:noescape
 func quads1x1AVX512(args *GemmArgs)
@@ -439,3 +464,42 @@ func halves6x3AVX512(args *GemmArgs)
 
 //go:noescape
 func halves6x4AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating1x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating1x2AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating2x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating2x2AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating3x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating3x2AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating4x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating4x2AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating5x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating5x2AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating6x1AVX512(args *GemmArgs)
+
+//go:noescape
+func saturating6x2AVX512(args *GemmArgs)
+
+//go:noescape
+func splitWeightsAVX512(args *GemmArgs)

@@ -22,10 +22,6 @@ row1:
 span2:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
 	VPMOVZXBD (BX)(R8*1), Z0
 	VPMOVZXBD 16(BX)(R8*1), Z1
 	VPMOVZXBD 32(BX)(R8*1), Z2
@@ -49,7 +45,6 @@ fits3:
 span4:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Z0, Z0, Z0
 	VPMOVZXBD (BX)(R8*1), Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (DX)(DI*1)
@@ -114,10 +109,6 @@ row1:
 span2:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
 	VPMOVSXBD (BX)(R8*1), Z0
 	VPMOVSXBD 16(BX)(R8*1), Z1
 	VPMOVSXBD 32(BX)(R8*1), Z2
@@ -141,7 +132,6 @@ fits3:
 span4:
 	MOVQ      DI, R8
 	SHRQ      $0x02, R8
-	VXORPS    Z0, Z0, Z0
 	VPMOVSXBD (BX)(R8*1), Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (DX)(DI*1)
@@ -490,10 +480,6 @@ row1:
 span2:
 	MOVQ      R8, R9
 	SHRQ      $0x02, R9
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
 	VPMOVZXBD (SI)(R9*1), Z0
 	VPMOVZXBD 16(SI)(R9*1), Z1
 	VPMOVZXBD 32(SI)(R9*1), Z2
@@ -533,7 +519,6 @@ fits3:
 span4:
 	MOVQ      R8, R9
 	SHRQ      $0x02, R9
-	VXORPS    Z0, Z0, Z0
 	VPMOVZXBD (SI)(R9*1), Z0
 	VCVTDQ2PS Z0, Z0
 	VCMPPS    $0x00, splat00000000<>+0(SB), Z0, K1
@@ -581,6 +566,578 @@ DATA splat00000000<>+40(SB)/8, $0x0000000000000000
 DATA splat00000000<>+48(SB)/8, $0x0000000000000000
 DATA splat00000000<>+56(SB)/8, $0x0000000000000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
+
+// func quantiseBytesAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·quantiseBytesAVX512(SB), $0-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z0
+	VMOVUPS      splat3f800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VMOVUPS      packed<>+0(SB), Z4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row3:
+	XORQ DI, DI
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(DI*1), Z5
+	VMOVUPS      64(BX)(DI*1), Z6
+	VMOVUPS      128(BX)(DI*1), Z7
+	VMOVUPS      192(BX)(DI*1), Z8
+	VMINPS       Z5, Z2, Z5
+	VMINPS       Z6, Z2, Z6
+	VMINPS       Z7, Z2, Z7
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z1, Z5, Z9
+	VMOVUPS      Z9, Z10
+	VFNMADD213PS Z5, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z9
+	VMULPS       Z1, Z6, Z5
+	VMOVUPS      Z5, Z10
+	VFNMADD213PS Z6, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z5
+	VMULPS       Z1, Z7, Z6
+	VMOVUPS      Z6, Z10
+	VFNMADD213PS Z7, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VMULPS       Z1, Z8, Z7
+	VMOVUPS      Z7, Z10
+	VFNMADD213PS Z8, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z7
+	VCVTPS2DQ    Z9, Z8
+	VCVTPS2DQ    Z5, Z5
+	VCVTPS2DQ    Z6, Z6
+	VCVTPS2DQ    Z7, Z7
+	VPACKSSDW    Z5, Z8, Z5
+	VPACKSSDW    Z7, Z6, Z6
+	VPADDSW      Z3, Z5, Z5
+	VPADDSW      Z3, Z6, Z6
+	VPACKUSWB    Z6, Z5, Z5
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      Z5, (DX)(R8*1)
+	ADDQ         $+256, DI
+
+fits5:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(DI*1), Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      X5, (DX)(R8*1)
+	ADDQ         $+64, DI
+
+fits7:
+	LEAQ         64(DI), R8
+	CMPQ         R8, CX
+	JLE          span6
+	MOVQ         DI, R8
+	SUBQ         CX, R8
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R9
+	KMOVW        64(R9)(R8*1), K1
+	VMOVUPS.Z    (BX)(DI*1), K1, Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	SHRQ         $0x02, DI
+	VPERMD       Z5, Z4, Z5
+	VMOVDQU8     X5, K1, (DX)(DI*1)
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z0
+	VBROADCASTSS MapArgs_Shift+0(AX), Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VMOVUPS      packed<>+0(SB), Z2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_Rows+0(AX), SI
+
+row9:
+	XORQ DI, DI
+	JMP  fits11
+
+span10:
+	VMOVUPS   (BX)(DI*1), Z3
+	VMOVUPS   64(BX)(DI*1), Z4
+	VMOVUPS   128(BX)(DI*1), Z5
+	VMOVUPS   192(BX)(DI*1), Z6
+	VMINPS    Z3, Z0, Z3
+	VMINPS    Z4, Z0, Z4
+	VMINPS    Z5, Z0, Z5
+	VMINPS    Z6, Z0, Z6
+	VCVTPS2DQ Z3, Z3
+	VCVTPS2DQ Z4, Z4
+	VCVTPS2DQ Z5, Z5
+	VCVTPS2DQ Z6, Z6
+	VPACKSSDW Z4, Z3, Z3
+	VPACKSSDW Z6, Z5, Z4
+	VPADDSW   Z1, Z3, Z3
+	VPADDSW   Z1, Z4, Z4
+	VPACKUSWB Z4, Z3, Z3
+	MOVQ      DI, R8
+	SHRQ      $0x02, R8
+	VPERMD    Z3, Z2, Z3
+	VMOVUPS   Z3, (DX)(R8*1)
+	ADDQ      $+256, DI
+
+fits11:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS   (BX)(DI*1), Z3
+	VMINPS    Z3, Z0, Z3
+	VCVTPS2DQ Z3, Z3
+	VPACKSSDW Z3, Z3, Z3
+	VPADDSW   Z1, Z3, Z3
+	VPACKUSWB Z3, Z3, Z3
+	MOVQ      DI, R8
+	SHRQ      $0x02, R8
+	VPERMD    Z3, Z2, Z3
+	VMOVUPS   X3, (DX)(R8*1)
+	ADDQ      $+64, DI
+
+fits13:
+	LEAQ      64(DI), R8
+	CMPQ      R8, CX
+	JLE       span12
+	MOVQ      DI, R8
+	SUBQ      CX, R8
+	JZ        skip14
+	LEAQ      firstLanes<>+0(SB), R9
+	KMOVW     64(R9)(R8*1), K1
+	VMOVUPS.Z (BX)(DI*1), K1, Z3
+	VMINPS    Z3, Z0, Z3
+	VCVTPS2DQ Z3, Z3
+	VPACKSSDW Z3, Z3, Z3
+	VPADDSW   Z1, Z3, Z3
+	VPACKUSWB Z3, Z3, Z3
+	SHRQ      $0x02, DI
+	VPERMD    Z3, Z2, Z3
+	VMOVDQU8  X3, K1, (DX)(DI*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	DECQ SI
+	JNZ  row9
+
+end1:
+	VZEROUPPER
+	RET
+
+DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+32(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+40(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+48(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+56(SB)/8, $0x3f8000003f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $64
+
+DATA packed<>+0(SB)/8, $0x0000000400000000
+DATA packed<>+8(SB)/8, $0x0000000c00000008
+DATA packed<>+16(SB)/8, $0x0000000500000001
+DATA packed<>+24(SB)/8, $0x0000000d00000009
+DATA packed<>+32(SB)/8, $0x0000000600000002
+DATA packed<>+40(SB)/8, $0x0000000e0000000a
+DATA packed<>+48(SB)/8, $0x0000000700000003
+DATA packed<>+56(SB)/8, $0x0000000f0000000b
+GLOBL packed<>(SB), RODATA|NOPTR, $64
+
+// func requantiseBytesAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·requantiseBytesAVX512(SB), $0-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z0
+	VMOVUPS      splat3f800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VMOVUPS      packed<>+0(SB), Z4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      64(BX)(R9*1), Z6
+	VMOVUPS      128(BX)(R9*1), Z7
+	VMOVUPS      192(BX)(R9*1), Z8
+	VCVTDQ2PS    Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (SI)(R9*1), Z9
+	VMOVUPS      (DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z5
+	VMOVUPS      64(SI)(R9*1), Z9
+	VMOVUPS      64(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z6
+	VMOVUPS      128(SI)(R9*1), Z9
+	VMOVUPS      128(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z7
+	VMOVUPS      192(SI)(R9*1), Z9
+	VMOVUPS      192(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z8
+	VMINPS       Z5, Z2, Z5
+	VMINPS       Z6, Z2, Z6
+	VMINPS       Z7, Z2, Z7
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z1, Z5, Z9
+	VMOVUPS      Z9, Z10
+	VFNMADD213PS Z5, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z9
+	VMULPS       Z1, Z6, Z5
+	VMOVUPS      Z5, Z10
+	VFNMADD213PS Z6, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z5
+	VMULPS       Z1, Z7, Z6
+	VMOVUPS      Z6, Z10
+	VFNMADD213PS Z7, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VMULPS       Z1, Z8, Z7
+	VMOVUPS      Z7, Z10
+	VFNMADD213PS Z8, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z7
+	VCVTPS2DQ    Z9, Z8
+	VCVTPS2DQ    Z5, Z5
+	VCVTPS2DQ    Z6, Z6
+	VCVTPS2DQ    Z7, Z7
+	VPACKSSDW    Z5, Z8, Z5
+	VPACKSSDW    Z7, Z6, Z6
+	VPADDSW      Z3, Z5, Z5
+	VPADDSW      Z3, Z6, Z6
+	VPACKUSWB    Z6, Z5, Z5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      Z5, (DX)(R10*1)
+	ADDQ         $+256, R9
+
+fits5:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(R9*1), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (SI)(R9*1), Z6
+	VMOVUPS      (DI)(R9*1), Z7
+	VFMADD213PS  Z7, Z6, Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      X5, (DX)(R10*1)
+	ADDQ         $+64, R9
+
+fits7:
+	LEAQ         64(R9), R10
+	CMPQ         R10, CX
+	JLE          span6
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R11
+	KMOVW        64(R11)(R10*1), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS.Z    (SI)(R9*1), K1, Z6
+	VMOVUPS.Z    (DI)(R9*1), K1, Z7
+	VFMADD213PS  Z7, Z6, Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	SHRQ         $0x02, R9
+	VPERMD       Z5, Z4, Z5
+	VMOVDQU8     X5, K1, (DX)(R9*1)
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z0
+	VBROADCASTSS MapArgs_Shift+0(AX), Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VMOVUPS      packed<>+0(SB), Z2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row9:
+	XORQ R9, R9
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(R9*1), Z3
+	VMOVUPS     64(BX)(R9*1), Z4
+	VMOVUPS     128(BX)(R9*1), Z5
+	VMOVUPS     192(BX)(R9*1), Z6
+	VCVTDQ2PS   Z3, Z3
+	VCVTDQ2PS   Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VMOVUPS     (SI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z3
+	VMOVUPS     64(SI)(R9*1), Z7
+	VMOVUPS     64(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z4
+	VMOVUPS     128(SI)(R9*1), Z7
+	VMOVUPS     128(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z5
+	VMOVUPS     192(SI)(R9*1), Z7
+	VMOVUPS     192(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z6
+	VMINPS      Z3, Z0, Z3
+	VMINPS      Z4, Z0, Z4
+	VMINPS      Z5, Z0, Z5
+	VMINPS      Z6, Z0, Z6
+	VCVTPS2DQ   Z3, Z3
+	VCVTPS2DQ   Z4, Z4
+	VCVTPS2DQ   Z5, Z5
+	VCVTPS2DQ   Z6, Z6
+	VPACKSSDW   Z4, Z3, Z3
+	VPACKSSDW   Z6, Z5, Z4
+	VPADDSW     Z1, Z3, Z3
+	VPADDSW     Z1, Z4, Z4
+	VPACKUSWB   Z4, Z3, Z3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Z3, Z2, Z3
+	VMOVUPS     Z3, (DX)(R10*1)
+	ADDQ        $+256, R9
+
+fits11:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(R9*1), Z3
+	VCVTDQ2PS   Z3, Z3
+	VMOVUPS     (SI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*1), Z5
+	VFMADD213PS Z5, Z4, Z3
+	VMINPS      Z3, Z0, Z3
+	VCVTPS2DQ   Z3, Z3
+	VPACKSSDW   Z3, Z3, Z3
+	VPADDSW     Z1, Z3, Z3
+	VPACKUSWB   Z3, Z3, Z3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(R10*1)
+	ADDQ        $+64, R9
+
+fits13:
+	LEAQ        64(R9), R10
+	CMPQ        R10, CX
+	JLE         span12
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R11
+	KMOVW       64(R11)(R10*1), K1
+	VMOVUPS.Z   (BX)(R9*1), K1, Z3
+	VCVTDQ2PS   Z3, Z3
+	VMOVUPS.Z   (SI)(R9*1), K1, Z4
+	VMOVUPS.Z   (DI)(R9*1), K1, Z5
+	VFMADD213PS Z5, Z4, Z3
+	VMINPS      Z3, Z0, Z3
+	VCVTPS2DQ   Z3, Z3
+	VPACKSSDW   Z3, Z3, Z3
+	VPADDSW     Z1, Z3, Z3
+	VPACKUSWB   Z3, Z3, Z3
+	SHRQ        $0x02, R9
+	VPERMD      Z3, Z2, Z3
+	VMOVDQU8    X3, K1, (DX)(R9*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row9
+
+end1:
+	VZEROUPPER
+	RET
+
+// func addBytesAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addBytesAVX512(SB), $0-8
+	MOVQ         args+0(FP), AX
+	VBROADCASTSS MapArgs_Scale+0(AX), Z0
+	VBROADCASTSS MapArgs_Shift+0(AX), Z1
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_Rows+0(AX), DI
+
+row1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	MOVQ        R8, R9
+	SHRQ        $0x02, R9
+	VPMOVZXBD   (SI)(R9*1), Z2
+	VPMOVZXBD   16(SI)(R9*1), Z3
+	VPMOVZXBD   32(SI)(R9*1), Z4
+	VPMOVZXBD   48(SI)(R9*1), Z5
+	VCVTDQ2PS   Z2, Z2
+	VCVTDQ2PS   Z3, Z3
+	VCVTDQ2PS   Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VADDPS      Z1, Z2, Z2
+	VADDPS      Z1, Z3, Z3
+	VADDPS      Z1, Z4, Z4
+	VADDPS      Z1, Z5, Z5
+	VFMADD213PS (BX)(R8*1), Z0, Z2
+	VFMADD213PS 64(BX)(R8*1), Z0, Z3
+	VFMADD213PS 128(BX)(R8*1), Z0, Z4
+	VFMADD213PS 192(BX)(R8*1), Z0, Z5
+	VMOVUPS     Z2, (DX)(R8*1)
+	VMOVUPS     Z3, 64(DX)(R8*1)
+	VMOVUPS     Z4, 128(DX)(R8*1)
+	VMOVUPS     Z5, 192(DX)(R8*1)
+	ADDQ        $+256, R8
+
+fits3:
+	LEAQ 256(R8), R9
+	CMPQ R9, CX
+	JLE  span2
+	JMP  fits5
+
+span4:
+	MOVQ        R8, R9
+	SHRQ        $0x02, R9
+	VPMOVZXBD   (SI)(R9*1), Z2
+	VCVTDQ2PS   Z2, Z2
+	VADDPS      Z1, Z2, Z2
+	VFMADD213PS (BX)(R8*1), Z0, Z2
+	VMOVUPS     Z2, (DX)(R8*1)
+	ADDQ        $+64, R8
+
+fits5:
+	LEAQ        64(R8), R9
+	CMPQ        R9, CX
+	JLE         span4
+	MOVQ        R8, R9
+	SUBQ        CX, R9
+	JZ          skip6
+	LEAQ        firstLanes<>+0(SB), R10
+	KMOVW       64(R10)(R9*1), K1
+	MOVQ        R8, R9
+	SHRQ        $0x02, R9
+	VXORPS      Z2, Z2, Z2
+	VPMOVZXBD   (SI)(R9*1), K1, Z2
+	VCVTDQ2PS   Z2, Z2
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, K1, (DX)(R8*1)
+
+skip6:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	DECQ DI
+	JNZ  row1
+	VZEROUPPER
+	RET
 
 // func quads1x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
@@ -46821,3 +47378,4559 @@ skip17:
 	JNZ     tile1
 	VZEROUPPER
 	RET
+
+// func saturating1x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating1x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS -16(SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS -12(SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS -8(SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS -4(SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS (SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Z1
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	SHRQ         $0x01, R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	VXORPS       (R9), Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (SI)(R8*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R8
+	TESTQ   R8, R8
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+DATA splat00010001<>+0(SB)/8, $0x0001000100010001
+DATA splat00010001<>+8(SB)/8, $0x0001000100010001
+DATA splat00010001<>+16(SB)/8, $0x0001000100010001
+DATA splat00010001<>+24(SB)/8, $0x0001000100010001
+DATA splat00010001<>+32(SB)/8, $0x0001000100010001
+DATA splat00010001<>+40(SB)/8, $0x0001000100010001
+DATA splat00010001<>+48(SB)/8, $0x0001000100010001
+DATA splat00010001<>+56(SB)/8, $0x0001000100010001
+GLOBL splat00010001<>(SB), RODATA|NOPTR, $64
+
+// func saturating1x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating1x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -16(SI)(DI*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -12(SI)(DI*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -8(SI)(DI*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -4(SI)(DI*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS (SI)(DI*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R9), Z2
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	SHRQ         $0x01, R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	VXORPS       (R9), Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (SI)(R8*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R8
+	TESTQ   R8, R8
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R8, R9
+	ADDQ         CX, R9
+	VMOVUPS      64(R9), Z2
+	SUBQ         GemmArgs_Spare+0(AX), R9
+	SHRQ         $0x01, R9
+	ADDQ         GemmArgs_whole+0(AX), R9
+	ADDQ         GemmArgs_second+0(AX), R9
+	VXORPS       (R9), Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (SI)(R8*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R8
+	TESTQ   R8, R8
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z2, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMAXPS       Z0, Z2, Z0
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VMINPS       Z0, Z2, Z0
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating2x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating2x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS -16(R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS -16(SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS -12(R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS -12(SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS -8(R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS -8(SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS -4(R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS -4(SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS (R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Z2
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	SHRQ         $0x01, R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	VXORPS       (R10), Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8)(R9*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS (SI)(R9*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R9
+	TESTQ   R9, R9
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating2x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating2x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -16(R8)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -16(SI)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -12(R8)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -12(SI)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -8(R8)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -8(SI)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -4(R8)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -4(SI)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS (R8)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Z4
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	SHRQ         $0x01, R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	VXORPS       (R10), Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8)(R9*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (SI)(R9*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R9
+	TESTQ   R9, R9
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R9, R10
+	ADDQ         CX, R10
+	VMOVUPS      64(R10), Z4
+	SUBQ         GemmArgs_Spare+0(AX), R10
+	SHRQ         $0x01, R10
+	ADDQ         GemmArgs_whole+0(AX), R10
+	ADDQ         GemmArgs_second+0(AX), R10
+	VXORPS       (R10), Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8)(R9*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (SI)(R9*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R9
+	TESTQ   R9, R9
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z4, Z2, Z2
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z3, Z4, Z3
+	VMINPS       Z2, Z4, Z2
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating3x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating3x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS -16(R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS -16(SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS -12(R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS -12(SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS -8(R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS -8(SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS -4(R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS -4(SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS (R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS (SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	SHRQ         $0x01, R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	VXORPS       (R11), Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8)(R10*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS (R9)(R10*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS (SI)(R10*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R10
+	TESTQ   R10, R10
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating3x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating3x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -16(R8)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -16(SI)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -12(R8)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -12(SI)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -8(R8)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -8(SI)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -4(R8)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -4(SI)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS (R8)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (SI)(DI*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z6
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	SHRQ         $0x01, R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	VXORPS       (R11), Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS (R9)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS (SI)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R10
+	TESTQ   R10, R10
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R10, R11
+	ADDQ         CX, R11
+	VMOVUPS      64(R11), Z6
+	SUBQ         GemmArgs_Spare+0(AX), R11
+	SHRQ         $0x01, R11
+	ADDQ         GemmArgs_whole+0(AX), R11
+	ADDQ         GemmArgs_second+0(AX), R11
+	VXORPS       (R11), Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS (R9)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS (SI)(R10*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R10
+	TESTQ   R10, R10
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z6, Z4, Z4
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z4, Z6, Z4
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating4x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating4x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS -16(R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS -16(SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS -12(R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS -12(SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS -8(R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS -8(SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS -4(R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS -4(SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS (R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R12), Z4
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	SHRQ         $0x01, R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	VXORPS       (R12), Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8)(R11*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R9)(R11*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R10)(R11*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (SI)(R11*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R11
+	TESTQ   R11, R11
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating4x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating4x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -16(R8)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -16(R10)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -16(SI)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -12(R8)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -12(R10)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -12(SI)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -8(R8)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -8(R10)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -8(SI)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -4(R8)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -4(R10)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -4(SI)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS (R8)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS (R10)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS (SI)(DI*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R12), Z8
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	SHRQ         $0x01, R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	VXORPS       (R12), Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (R9)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VBROADCASTSS (R10)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VBROADCASTSS (SI)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R11
+	TESTQ   R11, R11
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R11, R12
+	ADDQ         CX, R12
+	VMOVUPS      64(R12), Z8
+	SUBQ         GemmArgs_Spare+0(AX), R12
+	SHRQ         $0x01, R12
+	ADDQ         GemmArgs_whole+0(AX), R12
+	ADDQ         GemmArgs_second+0(AX), R12
+	VXORPS       (R12), Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z0, Z0
+	VBROADCASTSS (R9)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS (R10)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS (SI)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R11
+	TESTQ   R11, R11
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z8, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z8, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z8, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z8, Z6, Z6
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z6, Z8, Z6
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z6, Z8, Z6
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating5x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating5x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS -16(R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS -16(SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS -12(R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -12(R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS -12(SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS -8(R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS -8(SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS -4(R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -4(R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS -4(SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS (R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS (SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R13), Z5
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	SHRQ         $0x01, R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	VXORPS       (R13), Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8)(R12*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS (R9)(R12*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS (R10)(R12*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS (R11)(R12*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS (SI)(R12*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R12
+	TESTQ   R12, R12
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMINPS       Z4, Z5, Z4
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating5x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating5x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -16(R8)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -16(R10)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -16(R11)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -16(SI)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -12(R8)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -12(R10)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -12(R11)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -12(SI)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -8(R8)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -8(R10)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -8(R11)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -8(SI)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -4(R8)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -4(R10)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -4(R11)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -4(SI)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS (R8)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS (R10)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS (R11)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS (SI)(DI*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R13), Z10
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	SHRQ         $0x01, R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	VXORPS       (R13), Z10, Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS (R8)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VBROADCASTSS (R9)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VBROADCASTSS (R10)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VBROADCASTSS (R11)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VBROADCASTSS (SI)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R12
+	TESTQ   R12, R12
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R12, R13
+	ADDQ         CX, R13
+	VMOVUPS      64(R13), Z10
+	SUBQ         GemmArgs_Spare+0(AX), R13
+	SHRQ         $0x01, R13
+	ADDQ         GemmArgs_whole+0(AX), R13
+	ADDQ         GemmArgs_second+0(AX), R13
+	VXORPS       (R13), Z10, Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS (R8)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z0, Z0
+	VBROADCASTSS (R9)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS (R10)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS (R11)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS (SI)(R12*1), Z11
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R12
+	TESTQ   R12, R12
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z10, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z10, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z10, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z10, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z10, Z8, Z8
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z9, Z10, Z9
+	VMAXPS       Z8, Z10, Z8
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
+	VMINPS       Z1, Z10, Z1
+	VMINPS       Z0, Z10, Z0
+	VMINPS       Z3, Z10, Z3
+	VMINPS       Z2, Z10, Z2
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z8, Z10, Z8
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating6x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating6x1AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS -16(R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -16(R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS -16(SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS -12(R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -12(R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -12(R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -12(R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS -12(SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS -8(R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -8(R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS -8(SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS -4(R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -4(R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -4(R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -4(R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS -4(SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS (R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS (R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS (SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      (R14), Z6
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	SHRQ         $0x01, R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	VXORPS       (R14), Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS (R9)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS (R10)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS (R11)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS (R12)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS (SI)(R13*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R13
+	TESTQ   R13, R13
+	JNZ     removed15
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip17
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip17:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+skip18:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip19:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func saturating6x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·saturating6x2AVX512(SB), $24-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMOVUPS   (CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_lists+0(AX), SI
+	MOVQ SI, 16(SP)
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -16(R8)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -16(R10)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -16(R11)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -16(R12)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -16(SI)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -12(R8)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -12(R9)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -12(R10)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -12(R11)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -12(R12)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -12(SI)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -8(R8)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -8(R10)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -8(R11)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -8(R12)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -8(SI)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -4(R8)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -4(R9)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -4(R10)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -4(R11)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -4(R12)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -4(SI)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS (R8)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS (R10)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS (R11)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS (R12)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS (SI)(DI*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+	MOVQ 16(SP), DI
+	JMP  listed16
+
+removed15:
+	IMUL3Q       $0x00000020, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      (R14), Z12
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	SHRQ         $0x01, R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	VXORPS       (R14), Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VBROADCASTSS (R9)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS (R10)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VBROADCASTSS (R11)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VBROADCASTSS (R12)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS (SI)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	ADDQ         $+8, DI
+
+listed16:
+	MOVLQSX (DI), R13
+	TESTQ   R13, R13
+	JNZ     removed15
+	MOVQ    16(SP), DI
+	JMP     listed18
+
+removed17:
+	IMUL3Q       $0x00000020, R13, R14
+	ADDQ         CX, R14
+	VMOVUPS      64(R14), Z12
+	SUBQ         GemmArgs_Spare+0(AX), R14
+	SHRQ         $0x01, R14
+	ADDQ         GemmArgs_whole+0(AX), R14
+	ADDQ         GemmArgs_second+0(AX), R14
+	VXORPS       (R14), Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z0, Z0
+	VBROADCASTSS (R9)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS (R10)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS (R11)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS (R12)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS (SI)(R13*1), Z13
+	VPMADDUBSW   Z12, Z13, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         $+8, DI
+
+listed18:
+	MOVLQSX 4(DI), R13
+	TESTQ   R13, R13
+	JNZ     removed17
+
+next9:
+	MOVQ      GemmArgs_Depth+0(AX), SI
+	INCQ      SI
+	SHLQ      $0x03, SI
+	ADDQ      SI, 16(SP)
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip19
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z12, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z12, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z12, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z12, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z12, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z11, Z11
+	VADDPS    Z12, Z10, Z10
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip19:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip20
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z11, Z12, Z11
+	VMAXPS       Z10, Z12, Z10
+
+skip20:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip21
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z10, Z12, Z10
+
+skip21:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z11, (CX)
+	VMOVUPS Z10, K1, 64(CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func splitWeightsAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·splitWeightsAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	VMOVUPS splat01010101<>+0(SB), Z0
+	VMOVUPS splat00800080<>+0(SB), Z1
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_Spare+0(AX), DX
+	MOVQ    $+64, BX
+	XORQ    BX, BX
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	CMOVQGT GemmArgs_Panel+0(AX), BX
+	MOVQ    GemmArgs_lists+0(AX), SI
+	MOVQ    GemmArgs_Segments+0(AX), DI
+
+segment1:
+	MOVQ   SI, R8
+	MOVQ   SI, R9
+	ADDQ   $+4, R9
+	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R10
+	LEAQ   8(SI)(R10*2), SI
+	NEGQ   R10
+
+row2:
+	VMOVUPS    (CX), Z2
+	VPMADDUBSW Z2, Z0, Z3
+	VPABSW     Z3, Z3
+	VPCMPGTW   Z1, Z3, K1
+	KMOVD      K1, R11
+	VPMOVM2W   K1, Z3
+	VPSLLW     $0x08, Z3, Z3
+	VANDNPS    Z2, Z3, Z2
+	VMOVUPS    Z2, (DX)
+	MOVL       R10, (R8)
+	LEAQ       8(R8), R12
+	TESTL      R11, R11
+	CMOVQNE    R12, R8
+	VMOVUPS    (CX)(BX*1), Z2
+	VPMADDUBSW Z2, Z0, Z3
+	VPABSW     Z3, Z3
+	VPCMPGTW   Z1, Z3, K1
+	KMOVD      K1, R11
+	VPMOVM2W   K1, Z3
+	VPSLLW     $0x08, Z3, Z3
+	VANDNPS    Z2, Z3, Z2
+	VMOVUPS    Z2, 64(DX)
+	MOVL       R10, (R9)
+	LEAQ       8(R9), R12
+	TESTL      R11, R11
+	CMOVQNE    R12, R9
+	ADDQ       GemmArgs_B+8(AX), CX
+	ADDQ       $+128, DX
+	ADDQ       $+4, R10
+	JNZ        row2
+	MOVL       R10, (R8)
+	MOVL       R10, (R9)
+	DECQ       DI
+	JNZ        segment1
+	MOVQ       BX, GemmArgs_second+0(AX)
+	VZEROUPPER
+	RET
+
+DATA splat01010101<>+0(SB)/8, $0x0101010101010101
+DATA splat01010101<>+8(SB)/8, $0x0101010101010101
+DATA splat01010101<>+16(SB)/8, $0x0101010101010101
+DATA splat01010101<>+24(SB)/8, $0x0101010101010101
+DATA splat01010101<>+32(SB)/8, $0x0101010101010101
+DATA splat01010101<>+40(SB)/8, $0x0101010101010101
+DATA splat01010101<>+48(SB)/8, $0x0101010101010101
+DATA splat01010101<>+56(SB)/8, $0x0101010101010101
+GLOBL splat01010101<>(SB), RODATA|NOPTR, $64
+
+DATA splat00800080<>+0(SB)/8, $0x0080008000800080
+DATA splat00800080<>+8(SB)/8, $0x0080008000800080
+DATA splat00800080<>+16(SB)/8, $0x0080008000800080
+DATA splat00800080<>+24(SB)/8, $0x0080008000800080
+DATA splat00800080<>+32(SB)/8, $0x0080008000800080
+DATA splat00800080<>+40(SB)/8, $0x0080008000800080
+DATA splat00800080<>+48(SB)/8, $0x0080008000800080
+DATA splat00800080<>+56(SB)/8, $0x0080008000800080
+GLOBL splat00800080<>(SB), RODATA|NOPTR, $64

@@ -16,7 +16,7 @@ func avx2Variants() []*Level {
 	plain := avx2.level(movesAVX2, narrowAVX2, block).With(
 		avx2.microkernel(Halves, &halvesAVX2),
 		avx2.microkernel(Pairs, &pairsAVX2),
-		avx2.microkernel(Quads, &quadsAVX2),
+		saturatingAVX2.microkernel(avx2.microkernel(Quads, &quadsAVX2)),
 	).withBlocks(blocksAVX2, &roundedAVX2)
 	variants := []*Level{plain}
 	if cpu.X86.HasAVXVNNI {

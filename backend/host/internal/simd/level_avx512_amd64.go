@@ -15,7 +15,7 @@ func avx512Variants() []*Level {
 	plain := avx512.level(movesAVX2, narrowAVX512, 1).With(
 		avx512.microkernel(Halves, &halvesAVX512),
 		widenedPairs,
-		avx512.microkernel(Quads, &quadsAVX512),
+		saturatingAVX512.microkernel(avx512.microkernel(Quads, &quadsAVX512)),
 	).withBlocks(blocksAVX512, &roundedAVX512)
 	var optional []*Microkernel
 	if cpu.X86.HasAVX512BF16 {

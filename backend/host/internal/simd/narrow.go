@@ -12,7 +12,15 @@ type narrowMoves struct {
 	fromUint8, fromInt8, toBytes, toBFloat16 func(*MapArgs)
 	toQuads, toPairs                         func(*MapArgs) // See [narrowMoves.Interleave].
 	keep                                     func(*MapArgs) // See [narrowMoves.Keep].
-	granule                                  int
+
+	// These save a pass over bytes, and any may be nil. They take any number of columns.
+	//
+	// QuantiseBytes and RequantiseBytes are [Quantise] and [Requantise] with a Dst of uint8. The scale
+	// is 1, the shift is the zero point, and the bounds are those that uint8 sets. AddBytes gives
+	// A + (B + Shift) * Scale, where B is uint8.
+	QuantiseBytes, RequantiseBytes, AddBytes func(*MapArgs)
+
+	granule int
 }
 
 // vectorised returns how many of the columns the loops take, if their stride is that of elements of d.

@@ -22,14 +22,20 @@ var neon = assembly{
 		WindowMin:   {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
-		{1, 1, false}: depthwise1By1NEON,
-		{3, 1, false}: depthwise3By1NEON,
-		{5, 1, false}: depthwise5By1NEON,
-		{7, 1, false}: depthwise7By1NEON,
-		{1, 2, false}: depthwise1By2NEON,
-		{3, 2, false}: depthwise3By2NEON,
-		{5, 2, false}: depthwise5By2NEON,
-		{7, 2, false}: depthwise7By2NEON,
+		{1, 1, false, false}: depthwise1By1NEON,
+		{1, 1, false, true}:  depthwiseBytes1By1NEON,
+		{3, 1, false, false}: depthwise3By1NEON,
+		{3, 1, false, true}:  depthwiseBytes3By1NEON,
+		{5, 1, false, false}: depthwise5By1NEON,
+		{5, 1, false, true}:  depthwiseBytes5By1NEON,
+		{7, 1, false, false}: depthwise7By1NEON,
+		{1, 2, false, false}: depthwise1By2NEON,
+		{1, 2, false, true}:  depthwiseBytes1By2NEON,
+		{3, 2, false, false}: depthwise3By2NEON,
+		{3, 2, false, true}:  depthwiseBytes3By2NEON,
+		{5, 2, false, false}: depthwise5By2NEON,
+		{5, 2, false, true}:  depthwiseBytes5By2NEON,
+		{7, 2, false, false}: depthwise7By2NEON,
 	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatNEON,
@@ -259,10 +265,19 @@ func windowMin4NEON(args *WindowArgs)
 func depthwise1By1NEON(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By1NEON(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By1NEON(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By1NEON(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By1NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By1NEON(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By1NEON(args *DepthwiseArgs)
@@ -271,10 +286,19 @@ func depthwise7By1NEON(args *DepthwiseArgs)
 func depthwise1By2NEON(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes1By2NEON(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise3By2NEON(args *DepthwiseArgs)
 
 //go:noescape
+func depthwiseBytes3By2NEON(args *DepthwiseArgs)
+
+//go:noescape
 func depthwise5By2NEON(args *DepthwiseArgs)
+
+//go:noescape
+func depthwiseBytes5By2NEON(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By2NEON(args *DepthwiseArgs)

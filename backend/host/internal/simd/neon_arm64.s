@@ -15772,6 +15772,670 @@ skip34:
 	BNE line1
 	RET
 
+TEXT ·depthwiseBytes1By1NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce40 // fmla v0.4s, v18.4s, v16.4s
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+
+skip10:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce42 // fmla v2.4s, v18.4s, v16.4s
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+
+skip12:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+
+skip14:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R8), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+
+skip16:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels17
+
+pixels17:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits19
+
+span18:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume20
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started21
+
+resume20:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels22
+
+pixels22:
+
+started21:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps23:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip24
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip25
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+skip25:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip26
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+
+skip26:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip27
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+
+skip27:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip28
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+
+skip28:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip29
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+
+skip29:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip30
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+
+skip30:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip31
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+
+skip31:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip32
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+
+skip32:
+
+skip24:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps23
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels33
+
+pixels33:
+	ADD $16, R3
+
+fits19:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span18
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip34
+
+skip34:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $1, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
+	BNE line1
+	RET
+
 TEXT ·depthwise3By1NEON(SB), $8-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -16816,6 +17480,780 @@ skip38:
 	MOVD DepthwiseArgs_Lines+0(R1), R4
 	SUBS $1, R4
 	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwiseBytes3By1NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cece // fmla v14.4s, v22.4s, v18.4s
+	WORD $0x4e33ceef // fmla v15.4s, v23.4s, v19.4s
+	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
+	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
+
+skip10:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cece // fmla v14.4s, v22.4s, v20.4s
+	WORD $0x4e35ceef // fmla v15.4s, v23.4s, v21.4s
+	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
+	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
+	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
+	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
+	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
+	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
+	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
+	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
+	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
+
+skip12:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
+	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
+	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
+	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
+	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
+	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
+	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
+	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
+	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
+	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
+	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
+
+skip14:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
+	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
+	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
+	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
+	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
+	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
+	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
+	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
+	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
+	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+
+skip16:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip17
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e34ce0a // fmla v10.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2b // fmla v11.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+
+skip17:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip18
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R8), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+
+skip18:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels19
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels19
+
+pixels19:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits21
+
+span20:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume22
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started23
+
+resume22:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels24
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels24
+
+pixels24:
+
+started23:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps25:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip26
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F9
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F10
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip27
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+
+skip27:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip28
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+
+skip28:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip29
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+
+skip29:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip30
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+
+skip30:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip31
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+
+skip31:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip32
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+
+skip32:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip33
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip33:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip34
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip34:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip35
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip35:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip36
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip36:
+
+skip26:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps25
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels37
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels37
+
+pixels37:
+	ADD $16, R3
+
+fits21:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span20
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip38
+
+skip38:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $1, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
 	BNE line1
 	RET
 
@@ -18007,6 +19445,890 @@ skip42:
 	MOVD DepthwiseArgs_Lines+0(R1), R4
 	SUBS $1, R4
 	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwiseBytes5By1NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 16(R8), F23
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e32cf4e // fmla v14.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6f // fmla v15.4s, v27.4s, v19.4s
+	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
+	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
+
+skip10:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e34cf4e // fmla v14.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6f // fmla v15.4s, v27.4s, v21.4s
+	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
+	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
+	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
+	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf4e // fmla v14.4s, v26.4s, v22.4s
+	WORD $0x4e37cf6f // fmla v15.4s, v27.4s, v23.4s
+	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
+	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
+	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
+	WORD $0x4e33cf63 // fmla v3.4s, v27.4s, v19.4s
+	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
+	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
+
+skip12:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf4e // fmla v14.4s, v26.4s, v24.4s
+	WORD $0x4e39cf6f // fmla v15.4s, v27.4s, v25.4s
+	WORD $0x4e36cf40 // fmla v0.4s, v26.4s, v22.4s
+	WORD $0x4e37cf61 // fmla v1.4s, v27.4s, v23.4s
+	WORD $0x4e34cf42 // fmla v2.4s, v26.4s, v20.4s
+	WORD $0x4e35cf63 // fmla v3.4s, v27.4s, v21.4s
+	WORD $0x4e32cf44 // fmla v4.4s, v26.4s, v18.4s
+	WORD $0x4e33cf65 // fmla v5.4s, v27.4s, v19.4s
+	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
+	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf40 // fmla v0.4s, v26.4s, v24.4s
+	WORD $0x4e39cf61 // fmla v1.4s, v27.4s, v25.4s
+	WORD $0x4e36cf42 // fmla v2.4s, v26.4s, v22.4s
+	WORD $0x4e37cf63 // fmla v3.4s, v27.4s, v23.4s
+	WORD $0x4e34cf44 // fmla v4.4s, v26.4s, v20.4s
+	WORD $0x4e35cf65 // fmla v5.4s, v27.4s, v21.4s
+	WORD $0x4e32cf46 // fmla v6.4s, v26.4s, v18.4s
+	WORD $0x4e33cf67 // fmla v7.4s, v27.4s, v19.4s
+	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
+	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
+
+skip14:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf42 // fmla v2.4s, v26.4s, v24.4s
+	WORD $0x4e39cf63 // fmla v3.4s, v27.4s, v25.4s
+	WORD $0x4e36cf44 // fmla v4.4s, v26.4s, v22.4s
+	WORD $0x4e37cf65 // fmla v5.4s, v27.4s, v23.4s
+	WORD $0x4e34cf46 // fmla v6.4s, v26.4s, v20.4s
+	WORD $0x4e35cf67 // fmla v7.4s, v27.4s, v21.4s
+	WORD $0x4e32cf48 // fmla v8.4s, v26.4s, v18.4s
+	WORD $0x4e33cf69 // fmla v9.4s, v27.4s, v19.4s
+	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf44 // fmla v4.4s, v26.4s, v24.4s
+	WORD $0x4e39cf65 // fmla v5.4s, v27.4s, v25.4s
+	WORD $0x4e36cf46 // fmla v6.4s, v26.4s, v22.4s
+	WORD $0x4e37cf67 // fmla v7.4s, v27.4s, v23.4s
+	WORD $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
+	WORD $0x4e35cf69 // fmla v9.4s, v27.4s, v21.4s
+	WORD $0x4e32cf4a // fmla v10.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6b // fmla v11.4s, v27.4s, v19.4s
+	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
+
+skip16:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip17
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce06 // fmla v6.4s, v16.4s, v24.4s
+	WORD $0x4e39ce27 // fmla v7.4s, v17.4s, v25.4s
+	WORD $0x4e36ce08 // fmla v8.4s, v16.4s, v22.4s
+	WORD $0x4e37ce29 // fmla v9.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0a // fmla v10.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2b // fmla v11.4s, v17.4s, v21.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+
+skip17:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip18
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce08 // fmla v8.4s, v16.4s, v24.4s
+	WORD $0x4e39ce29 // fmla v9.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+
+skip18:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip19
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+
+skip19:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip20
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R8), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+
+skip20:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels21
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels21
+
+pixels21:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits23
+
+span22:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume24
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started25
+
+resume24:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels26
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels26
+
+pixels26:
+
+started25:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps27:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip28
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F9
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F10
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F11
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F12
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip29
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+
+skip29:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip30
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+
+skip30:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip31
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+
+skip31:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip32
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+
+skip32:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip33
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+
+skip33:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip34
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+
+skip34:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip35
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+
+skip35:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip36
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+
+skip36:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip37
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd03 // fmla v3.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd04 // fmla v4.4s, v8.4s, v11.4s
+	WORD $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip37:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip38
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip38:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip39
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+
+skip39:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip40
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+
+skip40:
+
+skip28:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps27
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels41
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels41
+
+pixels41:
+	ADD $16, R3
+
+fits23:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span22
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip42
+
+skip42:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $1, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
 	BNE line1
 	RET
 
@@ -20407,6 +22729,684 @@ skip34:
 	BNE line1
 	RET
 
+TEXT ·depthwiseBytes1By2NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce40 // fmla v0.4s, v18.4s, v16.4s
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+
+skip10:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce42 // fmla v2.4s, v18.4s, v16.4s
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce44 // fmla v4.4s, v18.4s, v16.4s
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+
+skip12:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce46 // fmla v6.4s, v18.4s, v16.4s
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce48 // fmla v8.4s, v18.4s, v16.4s
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+
+skip14:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R9), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F18
+	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	FMOVS 4(R8), F19
+	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+
+skip16:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels17
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels17
+
+pixels17:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits19
+
+span18:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume20
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started21
+
+resume20:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels22
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels22
+
+pixels22:
+
+started21:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps23:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip24
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip25
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+skip25:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip26
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+
+skip26:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip27
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+
+skip27:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip28
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+
+skip28:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip29
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+
+skip29:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip30
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+
+skip30:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip31
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+
+skip31:
+	ADD R1, R8
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip32
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F9
+	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+
+skip32:
+
+skip24:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps23
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels33
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels33
+
+pixels33:
+	ADD $16, R3
+
+fits19:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span18
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip34
+
+skip34:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $2, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
+	BNE line1
+	RET
+
 TEXT ·depthwise3By2NEON(SB), $8-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
@@ -21769,6 +24769,948 @@ skip52:
 	MOVD DepthwiseArgs_Lines+0(R1), R4
 	SUBS $1, R4
 	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwiseBytes3By2NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e30cece // fmla v14.4s, v22.4s, v16.4s
+	WORD $0x4e31ceef // fmla v15.4s, v23.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cece // fmla v14.4s, v22.4s, v18.4s
+	WORD $0x4e33ceef // fmla v15.4s, v23.4s, v19.4s
+
+skip10:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cece // fmla v14.4s, v22.4s, v20.4s
+	WORD $0x4e35ceef // fmla v15.4s, v23.4s, v21.4s
+	WORD $0x4e30cec0 // fmla v0.4s, v22.4s, v16.4s
+	WORD $0x4e31cee1 // fmla v1.4s, v23.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cec0 // fmla v0.4s, v22.4s, v18.4s
+	WORD $0x4e33cee1 // fmla v1.4s, v23.4s, v19.4s
+
+skip12:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec0 // fmla v0.4s, v22.4s, v20.4s
+	WORD $0x4e35cee1 // fmla v1.4s, v23.4s, v21.4s
+	WORD $0x4e30cec2 // fmla v2.4s, v22.4s, v16.4s
+	WORD $0x4e31cee3 // fmla v3.4s, v23.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cec2 // fmla v2.4s, v22.4s, v18.4s
+	WORD $0x4e33cee3 // fmla v3.4s, v23.4s, v19.4s
+
+skip14:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec2 // fmla v2.4s, v22.4s, v20.4s
+	WORD $0x4e35cee3 // fmla v3.4s, v23.4s, v21.4s
+	WORD $0x4e30cec4 // fmla v4.4s, v22.4s, v16.4s
+	WORD $0x4e31cee5 // fmla v5.4s, v23.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cec4 // fmla v4.4s, v22.4s, v18.4s
+	WORD $0x4e33cee5 // fmla v5.4s, v23.4s, v19.4s
+
+skip16:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip17
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec4 // fmla v4.4s, v22.4s, v20.4s
+	WORD $0x4e35cee5 // fmla v5.4s, v23.4s, v21.4s
+	WORD $0x4e30cec6 // fmla v6.4s, v22.4s, v16.4s
+	WORD $0x4e31cee7 // fmla v7.4s, v23.4s, v17.4s
+
+skip17:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip18
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cec6 // fmla v6.4s, v22.4s, v18.4s
+	WORD $0x4e33cee7 // fmla v7.4s, v23.4s, v19.4s
+
+skip18:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip19
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec6 // fmla v6.4s, v22.4s, v20.4s
+	WORD $0x4e35cee7 // fmla v7.4s, v23.4s, v21.4s
+	WORD $0x4e30cec8 // fmla v8.4s, v22.4s, v16.4s
+	WORD $0x4e31cee9 // fmla v9.4s, v23.4s, v17.4s
+
+skip19:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip20
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32cec8 // fmla v8.4s, v22.4s, v18.4s
+	WORD $0x4e33cee9 // fmla v9.4s, v23.4s, v19.4s
+
+skip20:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip21
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34cec8 // fmla v8.4s, v22.4s, v20.4s
+	WORD $0x4e35cee9 // fmla v9.4s, v23.4s, v21.4s
+	WORD $0x4e30ceca // fmla v10.4s, v22.4s, v16.4s
+	WORD $0x4e31ceeb // fmla v11.4s, v23.4s, v17.4s
+
+skip21:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip22
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e32ceca // fmla v10.4s, v22.4s, v18.4s
+	WORD $0x4e33ceeb // fmla v11.4s, v23.4s, v19.4s
+
+skip22:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip23
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F22
+	WORD $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	FMOVS 4(R9), F23
+	WORD $0x2f08a6f7 // uxtl v23.8h, v23.8b
+	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e34ceca // fmla v10.4s, v22.4s, v20.4s
+	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
+	WORD $0x4e30cecc // fmla v12.4s, v22.4s, v16.4s
+	WORD $0x4e31ceed // fmla v13.4s, v23.4s, v17.4s
+
+skip23:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip24
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+
+skip24:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip25
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R8), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+
+skip25:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels26
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels26
+
+pixels26:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits28
+
+span27:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume29
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started30
+
+resume29:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels31
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels31
+
+pixels31:
+
+started30:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps32:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip33
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F9
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F10
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip34
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+
+skip34:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip35
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+
+skip35:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip36
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+
+skip36:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip37
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+
+skip37:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip38
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+
+skip38:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip39
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+
+skip39:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip40
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+
+skip40:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip41
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+
+skip41:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip42
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+
+skip42:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip43
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+
+skip43:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip44
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+
+skip44:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip45
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+
+skip45:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip46
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+
+skip46:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip47
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+
+skip47:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip48
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F11
+	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+
+skip48:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip49
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip49:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip50
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip50:
+
+skip33:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps32
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels51
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels51
+
+pixels51:
+	ADD $16, R3
+
+fits28:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span27
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip52
+
+skip52:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $2, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
 	BNE line1
 	RET
 
@@ -23290,6 +27232,1058 @@ skip56:
 	MOVD DepthwiseArgs_Lines+0(R1), R4
 	SUBS $1, R4
 	MOVD R4, DepthwiseArgs_Lines+0(R1)
+	BNE line1
+	RET
+
+TEXT ·depthwiseBytes5By2NEON(SB), $8-8
+	MOVD args+0(FP), R0
+	MOVD DepthwiseArgs_SrcStep+0(R0), R1
+	MOVD DepthwiseArgs_Width+0(R0), R2
+	MOVD DepthwiseArgs_Cols+0(R0), R3
+	LSL $2, R3
+	MOVD R3, 8(RSP)
+
+line1:
+	MOVD $0, R3
+	B fits3
+
+span2:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	TST R4, R4
+	BEQ resume4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	VMOV V12.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	B started5
+
+resume4:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F14
+	FMOVQ 16(R4), F15
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels6
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	SUBS $1, R5
+	BEQ pixels6
+
+pixels6:
+
+started5:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps7:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip8
+	MOVD R6, R8
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 16(R8), F23
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip9
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e30cf4e // fmla v14.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6f // fmla v15.4s, v27.4s, v17.4s
+
+skip9:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip10
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e32cf4e // fmla v14.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6f // fmla v15.4s, v27.4s, v19.4s
+
+skip10:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip11
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e34cf4e // fmla v14.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6f // fmla v15.4s, v27.4s, v21.4s
+	WORD $0x4e30cf40 // fmla v0.4s, v26.4s, v16.4s
+	WORD $0x4e31cf61 // fmla v1.4s, v27.4s, v17.4s
+
+skip11:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip12
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf4e // fmla v14.4s, v26.4s, v22.4s
+	WORD $0x4e37cf6f // fmla v15.4s, v27.4s, v23.4s
+	WORD $0x4e32cf40 // fmla v0.4s, v26.4s, v18.4s
+	WORD $0x4e33cf61 // fmla v1.4s, v27.4s, v19.4s
+
+skip12:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip13
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf4e // fmla v14.4s, v26.4s, v24.4s
+	WORD $0x4e39cf6f // fmla v15.4s, v27.4s, v25.4s
+	WORD $0x4e34cf40 // fmla v0.4s, v26.4s, v20.4s
+	WORD $0x4e35cf61 // fmla v1.4s, v27.4s, v21.4s
+	WORD $0x4e30cf42 // fmla v2.4s, v26.4s, v16.4s
+	WORD $0x4e31cf63 // fmla v3.4s, v27.4s, v17.4s
+
+skip13:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip14
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf40 // fmla v0.4s, v26.4s, v22.4s
+	WORD $0x4e37cf61 // fmla v1.4s, v27.4s, v23.4s
+	WORD $0x4e32cf42 // fmla v2.4s, v26.4s, v18.4s
+	WORD $0x4e33cf63 // fmla v3.4s, v27.4s, v19.4s
+
+skip14:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip15
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf40 // fmla v0.4s, v26.4s, v24.4s
+	WORD $0x4e39cf61 // fmla v1.4s, v27.4s, v25.4s
+	WORD $0x4e34cf42 // fmla v2.4s, v26.4s, v20.4s
+	WORD $0x4e35cf63 // fmla v3.4s, v27.4s, v21.4s
+	WORD $0x4e30cf44 // fmla v4.4s, v26.4s, v16.4s
+	WORD $0x4e31cf65 // fmla v5.4s, v27.4s, v17.4s
+
+skip15:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip16
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf42 // fmla v2.4s, v26.4s, v22.4s
+	WORD $0x4e37cf63 // fmla v3.4s, v27.4s, v23.4s
+	WORD $0x4e32cf44 // fmla v4.4s, v26.4s, v18.4s
+	WORD $0x4e33cf65 // fmla v5.4s, v27.4s, v19.4s
+
+skip16:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip17
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf42 // fmla v2.4s, v26.4s, v24.4s
+	WORD $0x4e39cf63 // fmla v3.4s, v27.4s, v25.4s
+	WORD $0x4e34cf44 // fmla v4.4s, v26.4s, v20.4s
+	WORD $0x4e35cf65 // fmla v5.4s, v27.4s, v21.4s
+	WORD $0x4e30cf46 // fmla v6.4s, v26.4s, v16.4s
+	WORD $0x4e31cf67 // fmla v7.4s, v27.4s, v17.4s
+
+skip17:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip18
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf44 // fmla v4.4s, v26.4s, v22.4s
+	WORD $0x4e37cf65 // fmla v5.4s, v27.4s, v23.4s
+	WORD $0x4e32cf46 // fmla v6.4s, v26.4s, v18.4s
+	WORD $0x4e33cf67 // fmla v7.4s, v27.4s, v19.4s
+
+skip18:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip19
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf44 // fmla v4.4s, v26.4s, v24.4s
+	WORD $0x4e39cf65 // fmla v5.4s, v27.4s, v25.4s
+	WORD $0x4e34cf46 // fmla v6.4s, v26.4s, v20.4s
+	WORD $0x4e35cf67 // fmla v7.4s, v27.4s, v21.4s
+	WORD $0x4e30cf48 // fmla v8.4s, v26.4s, v16.4s
+	WORD $0x4e31cf69 // fmla v9.4s, v27.4s, v17.4s
+
+skip19:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip20
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf46 // fmla v6.4s, v26.4s, v22.4s
+	WORD $0x4e37cf67 // fmla v7.4s, v27.4s, v23.4s
+	WORD $0x4e32cf48 // fmla v8.4s, v26.4s, v18.4s
+	WORD $0x4e33cf69 // fmla v9.4s, v27.4s, v19.4s
+
+skip20:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip21
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf46 // fmla v6.4s, v26.4s, v24.4s
+	WORD $0x4e39cf67 // fmla v7.4s, v27.4s, v25.4s
+	WORD $0x4e34cf48 // fmla v8.4s, v26.4s, v20.4s
+	WORD $0x4e35cf69 // fmla v9.4s, v27.4s, v21.4s
+	WORD $0x4e30cf4a // fmla v10.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6b // fmla v11.4s, v27.4s, v17.4s
+
+skip21:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip22
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e36cf48 // fmla v8.4s, v26.4s, v22.4s
+	WORD $0x4e37cf69 // fmla v9.4s, v27.4s, v23.4s
+	WORD $0x4e32cf4a // fmla v10.4s, v26.4s, v18.4s
+	WORD $0x4e33cf6b // fmla v11.4s, v27.4s, v19.4s
+
+skip22:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip23
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F26
+	WORD $0x2f08a75a // uxtl v26.8h, v26.8b
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	FMOVS 4(R9), F27
+	WORD $0x2f08a77b // uxtl v27.8h, v27.8b
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
+	WORD $0x4e38cf48 // fmla v8.4s, v26.4s, v24.4s
+	WORD $0x4e39cf69 // fmla v9.4s, v27.4s, v25.4s
+	WORD $0x4e34cf4a // fmla v10.4s, v26.4s, v20.4s
+	WORD $0x4e35cf6b // fmla v11.4s, v27.4s, v21.4s
+	WORD $0x4e30cf4c // fmla v12.4s, v26.4s, v16.4s
+	WORD $0x4e31cf6d // fmla v13.4s, v27.4s, v17.4s
+
+skip23:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip24
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e36ce0a // fmla v10.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2b // fmla v11.4s, v17.4s, v23.4s
+	WORD $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+
+skip24:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip25
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce0a // fmla v10.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2b // fmla v11.4s, v17.4s, v25.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+
+skip25:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip26
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R9), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e36ce0c // fmla v12.4s, v16.4s, v22.4s
+	WORD $0x4e37ce2d // fmla v13.4s, v17.4s, v23.4s
+
+skip26:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip27
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F16
+	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	FMOVS 4(R8), F17
+	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e38ce0c // fmla v12.4s, v16.4s, v24.4s
+	WORD $0x4e39ce2d // fmla v13.4s, v17.4s, v25.4s
+
+skip27:
+
+skip8:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps7
+	FMOVS DepthwiseArgs_Bounds+0(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F16
+	WORD $0x4e040610 // dup v16.4s, v16.s[0]
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+	WORD $0x4ea0f600 // fmin v0.4s, v16.4s, v0.4s
+	WORD $0x4ea1f601 // fmin v1.4s, v16.4s, v1.4s
+	WORD $0x4ea2f602 // fmin v2.4s, v16.4s, v2.4s
+	WORD $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F6, 0(R5)
+	FMOVQ F7, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels28
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels28
+
+pixels28:
+	ADD $32, R3
+
+fits3:
+	ADD $32, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span2
+	B fits30
+
+span29:
+	MOVD DepthwiseArgs_Bias+0(R0), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	TST R4, R4
+	BEQ resume31
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	B started32
+
+resume31:
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	MOVD DepthwiseArgs_Pixels+0(R0), R5
+	ADD R3, R4
+	FMOVQ 0(R4), F7
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F0
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F1
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F2
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F3
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F4
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F5
+	MOVD DepthwiseArgs_DstStep+0(R0), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BEQ pixels33
+	FMOVQ 0(R4), F6
+	SUBS $1, R5
+	BEQ pixels33
+
+pixels33:
+
+started32:
+	MOVD DepthwiseArgs_Y+0(R0), R4
+	MOVD DepthwiseArgs_Y+0(R0), R5
+	MOVD DepthwiseArgs_Weights+0(R0), R6
+	MOVD DepthwiseArgs_Src+8(R0), R7
+	MUL R7, R5, R5
+	MOVD DepthwiseArgs_Src+0(R0), R7
+	ADD R7, R5
+	MOVD R3, R7
+	LSR $2, R7
+	ADD R7<<0, R5, R5
+	ADD R3, R6
+	MOVD DepthwiseArgs_Taps+0(R0), R7
+
+taps34:
+	MOVD DepthwiseArgs_Height+0(R0), R8
+	CMP R8, R4
+	BHS skip35
+	MOVD R6, R8
+	FMOVQ 0(R8), F8
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F9
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F10
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F11
+	MOVD DepthwiseArgs_WeightStep+0(R0), R9
+	ADD R9, R8
+	FMOVQ 0(R8), F12
+	MOVD DepthwiseArgs_X+0(R0), R8
+	CMP R2, R8
+	BHS skip36
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+
+skip36:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip37
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
+
+skip37:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip38
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+
+skip38:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip39
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+
+skip39:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip40
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+
+skip40:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip41
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+
+skip41:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip42
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+
+skip42:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip43
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+
+skip43:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip44
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+
+skip44:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip45
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+
+skip45:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip46
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+
+skip46:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip47
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+
+skip47:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip48
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+
+skip48:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip49
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+
+skip49:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip50
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F13
+	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+
+skip50:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip51
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2bcd05 // fmla v5.4s, v8.4s, v11.4s
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+
+skip51:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip52
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+
+skip52:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip53
+	ADD R8<<0, R5, R9
+	FMOVS 0(R9), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2bcd06 // fmla v6.4s, v8.4s, v11.4s
+
+skip53:
+	ADD R1, R8
+	CMP R2, R8
+	BHS skip54
+	ADD R8<<0, R5, R8
+	FMOVS 0(R8), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2ccd06 // fmla v6.4s, v8.4s, v12.4s
+
+skip54:
+
+skip35:
+	ADD $1, R4
+	MOVD DepthwiseArgs_Src+8(R0), R8
+	ADD R8, R5
+	MOVD DepthwiseArgs_Weights+8(R0), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE taps34
+	FMOVS DepthwiseArgs_Bounds+0(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	FMOVS DepthwiseArgs_Bounds+4(R0), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	WORD $0x4ea7f507 // fmin v7.4s, v8.4s, v7.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MOVD DepthwiseArgs_Dst+0(R0), R5
+	MOVD DepthwiseArgs_Pixels+0(R0), R6
+	ADD R3, R5
+	FMOVQ F7, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F0, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F1, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F2, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F3, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F4, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F5, 0(R5)
+	ADD R4<<0, R5, R7
+	PRFM (R7), PLDL1KEEP
+	MOVD DepthwiseArgs_DstStep+0(R0), R7
+	ADD R7, R5
+	SUBS $1, R6
+	BEQ pixels55
+	FMOVQ F6, 0(R5)
+	ADD R4<<0, R5, R4
+	PRFM (R4), PLDL1KEEP
+	SUBS $1, R6
+	BEQ pixels55
+
+pixels55:
+	ADD $16, R3
+
+fits30:
+	ADD $16, R3, R4
+	MOVD 8(RSP), R5
+	CMP R5, R4
+	BLE span29
+	MOVD 8(RSP), R4
+	SUBS R4, R3
+	BEQ skip56
+
+skip56:
+	MOVD DepthwiseArgs_Y+0(R0), R3
+	ADD $2, R3
+	MOVD R3, DepthwiseArgs_Y+0(R0)
+	MOVD $1, R3
+	MOVD DepthwiseArgs_Dst+8(R0), R4
+	MUL R3, R4, R3
+	MOVD DepthwiseArgs_Dst+0(R0), R4
+	ADD R3, R4
+	MOVD R4, DepthwiseArgs_Dst+0(R0)
+	MOVD DepthwiseArgs_Lines+0(R0), R3
+	SUBS $1, R3
+	MOVD R3, DepthwiseArgs_Lines+0(R0)
 	BNE line1
 	RET
 
@@ -34700,344 +39694,422 @@ end3:
 TEXT ·mapQuantiseNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	MOVWU MapArgs_Divisor+0(R1), R2
+	CMPW $1065353216, R2
+	BEQ skip2
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVQ 128(R0), F1
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	FMOVS MapArgs_Bounds+4(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVS MapArgs_Scale+0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	FMOVS MapArgs_Shift+0(R1), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
-	B constants1
-
-start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_Rows+0(R1), R5
 
-row4:
+row3:
 	MOVD $0, R6
-	B fits6
+	B fits5
 
-span5:
+span4:
 	ADD R6<<0, R4, R7
-	FMOVQ 0(R7), F0
-	FMOVQ 16(R7), F1
-	FMOVQ 32(R7), F2
-	FMOVQ 48(R7), F3
-	FMOVS MapArgs_Bounds+0(R1), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea4e447 // fcmgt v7.4s, v2.4s, v4.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea4e468 // fcmgt v8.4s, v3.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea51c80 // bit v0.16b, v4.16b, v5.16b
-	WORD $0x6ea61c81 // bit v1.16b, v4.16b, v6.16b
-	WORD $0x6ea71c82 // bit v2.16b, v4.16b, v7.16b
-	WORD $0x6ea81c83 // bit v3.16b, v4.16b, v8.16b
-	FMOVS MapArgs_Bounds+4(R1), F4
-	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea4f421 // fmin v1.4s, v1.4s, v4.4s
-	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	FMOVS MapArgs_Divisor+0(R1), F4
-	WORD $0x4e040485 // dup v5.4s, v4.s[0]
-	WORD $0x6e25fd45 // fdiv v5.4s, v10.4s, v5.4s
-	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
-	WORD $0x6e25dc27 // fmul v7.4s, v1.4s, v5.4s
-	WORD $0x6e25dc48 // fmul v8.4s, v2.4s, v5.4s
-	WORD $0x6e25dc69 // fmul v9.4s, v3.4s, v5.4s
-	WORD $0x4f8450c0 // fmls v0.4s, v6.4s, v4.s[0]
-	WORD $0x4f8450e1 // fmls v1.4s, v7.4s, v4.s[0]
-	WORD $0x4f845102 // fmls v2.4s, v8.4s, v4.s[0]
-	WORD $0x4f845123 // fmls v3.4s, v9.4s, v4.s[0]
-	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
-	WORD $0x4e25cc48 // fmla v8.4s, v2.4s, v5.4s
-	WORD $0x4e25cc69 // fmla v9.4s, v3.4s, v5.4s
-	WORD $0x4e2188c0 // frintn v0.4s, v6.4s
-	WORD $0x4e2188e1 // frintn v1.4s, v7.4s
-	WORD $0x4e218902 // frintn v2.4s, v8.4s
-	WORD $0x4e218923 // frintn v3.4s, v9.4s
-	FMOVS MapArgs_Scale+0(R1), F4
-	FMOVS MapArgs_Shift+0(R1), F5
-	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	FMOVQ 0(R7), F6
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F8
+	FMOVQ 48(R7), F9
+	WORD $0x6ea2e4ca // fcmgt v10.4s, v6.4s, v2.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6ea2e4eb // fcmgt v11.4s, v7.4s, v2.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea2e50c // fcmgt v12.4s, v8.4s, v2.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x6ea2e52d // fcmgt v13.4s, v9.4s, v2.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
+	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
+	WORD $0x6eac1c48 // bit v8.16b, v2.16b, v12.16b
+	WORD $0x6ead1c49 // bit v9.16b, v2.16b, v13.16b
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x6e21dcca // fmul v10.4s, v6.4s, v1.4s
+	WORD $0x4ea0cd46 // fmls v6.4s, v10.4s, v0.4s
+	WORD $0x4e21ccca // fmla v10.4s, v6.4s, v1.4s
+	WORD $0x6e21dce6 // fmul v6.4s, v7.4s, v1.4s
+	WORD $0x4ea0ccc7 // fmls v7.4s, v6.4s, v0.4s
+	WORD $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD $0x6e21dd07 // fmul v7.4s, v8.4s, v1.4s
+	WORD $0x4ea0cce8 // fmls v8.4s, v7.4s, v0.4s
+	WORD $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD $0x6e21dd28 // fmul v8.4s, v9.4s, v1.4s
+	WORD $0x4ea0cd09 // fmls v9.4s, v8.4s, v0.4s
+	WORD $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	WORD $0x4e218949 // frintn v9.4s, v10.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
+	WORD $0x4e218908 // frintn v8.4s, v8.4s
+	VMOV V5.B16, V10.B16
+	WORD $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
+	VMOV V5.B16, V9.B16
+	WORD $0x4e26cc89 // fmla v9.4s, v4.4s, v6.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
-	VMOV V5.B16, V0.B16
-	WORD $0x4f841020 // fmla v0.4s, v1.4s, v4.s[0]
-	VMOV V5.B16, V1.B16
-	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
-	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	WORD $0x4e27cc86 // fmla v6.4s, v4.4s, v7.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e28cc87 // fmla v7.4s, v4.4s, v8.4s
 	ADD R6<<0, R3, R7
-	FMOVQ F6, 0(R7)
-	FMOVQ F0, 16(R7)
-	FMOVQ F1, 32(R7)
-	FMOVQ F5, 48(R7)
+	FMOVQ F10, 0(R7)
+	FMOVQ F9, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
 	ADD $64, R6
 
-fits6:
+fits5:
 	ADD $64, R6, R7
 	CMP R2, R7
-	BLE span5
-	B fits8
+	BLE span4
+	B fits7
 
-span7:
+span6:
 	ADD R6<<0, R4, R7
-	FMOVQ 0(R7), F0
-	FMOVS MapArgs_Bounds+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	FMOVS MapArgs_Bounds+4(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	FMOVS MapArgs_Divisor+0(R1), F1
-	WORD $0x4e040422 // dup v2.4s, v1.s[0]
-	WORD $0x6e22fd42 // fdiv v2.4s, v10.4s, v2.4s
-	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
-	WORD $0x4f815060 // fmls v0.4s, v3.4s, v1.s[0]
-	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	WORD $0x4e218860 // frintn v0.4s, v3.4s
-	FMOVS MapArgs_Scale+0(R1), F1
-	FMOVS MapArgs_Shift+0(R1), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVQ 0(R7), F6
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x6e21dcc7 // fmul v7.4s, v6.4s, v1.4s
+	WORD $0x4ea0cce6 // fmls v6.4s, v7.4s, v0.4s
+	WORD $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD $0x4e2188e6 // frintn v6.4s, v7.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
 	ADD R6<<0, R3, R7
-	FMOVQ F2, 0(R7)
+	FMOVQ F7, 0(R7)
 	ADD $16, R6
 
-fits8:
+fits7:
 	ADD $16, R6, R7
 	CMP R2, R7
-	BLE span7
+	BLE span6
 	MOVD R6, R7
 	SUBS R2, R7
-	BEQ skip9
+	BEQ skip8
 	MOVD R0, R8
 	ADD R7<<0, R8, R7
-	FMOVQ 16(R7), F0
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, R7
+	FMOVQ 16(R7), F6
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, R7
 	ADD R6<<0, R4, R8
-	LOAD_FIRST (R7, R8, F0, V0)
-	FMOVS MapArgs_Bounds+0(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
-	FMOVS MapArgs_Bounds+4(R1), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	FMOVS MapArgs_Divisor+0(R1), F1
-	WORD $0x4e040422 // dup v2.4s, v1.s[0]
-	WORD $0x6e22fd42 // fdiv v2.4s, v10.4s, v2.4s
-	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
-	WORD $0x4f815060 // fmls v0.4s, v3.4s, v1.s[0]
-	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
-	WORD $0x4e218860 // frintn v0.4s, v3.4s
-	FMOVS MapArgs_Scale+0(R1), F1
-	FMOVS MapArgs_Shift+0(R1), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	LOAD_FIRST (R7, R8, F6, V6)
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x6e21dcc7 // fmul v7.4s, v6.4s, v1.4s
+	WORD $0x4ea0cce6 // fmls v6.4s, v7.4s, v0.4s
+	WORD $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	WORD $0x4e2188e6 // frintn v6.4s, v7.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
 	ADD R6<<0, R3, R6
-	STORE_FIRST (R7, R6, F2, V2)
+	STORE_FIRST (R7, R6, F7, V7)
 
-skip9:
+skip8:
 	MOVD MapArgs_Dst+8(R1), R6
 	ADD R6, R3
 	MOVD MapArgs_A+8(R1), R6
 	ADD R6, R4
 	SUBS $1, R5
-	BNE row4
-	B end3
+	BNE row3
+	B end1
 
-constants1:
-	FMOVQ 128(R0), F10
-	B start2
+skip2:
+	FMOVS MapArgs_Bounds+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	FMOVS MapArgs_Scale+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	FMOVS MapArgs_Shift+0(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_Rows+0(R1), R5
 
-end3:
+row9:
+	MOVD $0, R6
+	B fits11
+
+span10:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea0e4ca // fcmgt v10.4s, v6.4s, v0.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
+	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
+	WORD $0x4e218884 // frintn v4.4s, v4.4s
+	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
+	VMOV V3.B16, V8.B16
+	WORD $0x4e24cc48 // fmla v8.4s, v2.4s, v4.4s
+	VMOV V3.B16, V4.B16
+	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
+	VMOV V3.B16, V6.B16
+	WORD $0x4e27cc46 // fmla v6.4s, v2.4s, v7.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F8, 0(R7)
+	FMOVQ F4, 16(R7)
+	FMOVQ F5, 32(R7)
+	FMOVQ F6, 48(R7)
+	ADD $64, R6
+
+fits11:
+	ADD $64, R6, R7
+	CMP R2, R7
+	BLE span10
+	B fits13
+
+span12:
+	ADD R6<<0, R4, R7
+	FMOVQ 0(R7), F4
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4e218884 // frintn v4.4s, v4.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	ADD R6<<0, R3, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6
+
+fits13:
+	ADD $16, R6, R7
+	CMP R2, R7
+	BLE span12
+	MOVD R6, R7
+	SUBS R2, R7
+	BEQ skip14
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F4
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, R7
+	ADD R6<<0, R4, R8
+	LOAD_FIRST (R7, R8, F4, V4)
+	WORD $0x6ea0e485 // fcmgt v5.4s, v4.4s, v0.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4e218884 // frintn v4.4s, v4.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	ADD R6<<0, R3, R6
+	STORE_FIRST (R7, R6, F5, V5)
+
+skip14:
+	MOVD MapArgs_Dst+8(R1), R6
+	ADD R6, R3
+	MOVD MapArgs_A+8(R1), R6
+	ADD R6, R4
+	SUBS $1, R5
+	BNE row9
+
+end1:
 	RET
 
 TEXT ·mapRequantiseNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
+	MOVWU MapArgs_Divisor+0(R1), R2
+	CMPW $1065353216, R2
+	BEQ skip2
+	FMOVS MapArgs_Divisor+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVQ 128(R0), F1
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	FMOVS MapArgs_Bounds+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	FMOVS MapArgs_Bounds+4(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	FMOVS MapArgs_Scale+0(R1), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	FMOVS MapArgs_Shift+0(R1), F5
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
 	MOVD MapArgs_Cols+0(R1), R2
 	LSL $2, R2
-	B constants1
-
-start2:
 	MOVD MapArgs_Dst+0(R1), R3
 	MOVD MapArgs_A+0(R1), R4
 	MOVD MapArgs_B+0(R1), R5
 	MOVD MapArgs_C+0(R1), R6
 	MOVD MapArgs_Rows+0(R1), R7
 
-row4:
+row3:
 	MOVD $0, R8
-	B fits6
+	B fits5
 
-span5:
+span4:
 	ADD R8<<0, R4, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
+	FMOVQ 0(R9), F6
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F8
+	FMOVQ 48(R9), F9
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	ADD R8<<0, R5, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
+	FMOVQ 0(R9), F10
+	ADD R8<<0, R6, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	FMOVQ 16(R9), F6
+	FMOVQ 16(R10), F10
+	WORD $0x4e27ccca // fmla v10.4s, v6.4s, v7.4s
 	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R8<<0, R6, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD $0x4e20cc88 // fmla v8.4s, v4.4s, v0.4s
-	WORD $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
-	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
-	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
-	FMOVS MapArgs_Bounds+0(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	WORD $0x6ea0e522 // fcmgt v2.4s, v9.4s, v0.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea0e543 // fcmgt v3.4s, v10.4s, v0.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea0e564 // fcmgt v4.4s, v11.4s, v0.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea11c08 // bit v8.16b, v0.16b, v1.16b
-	WORD $0x6ea21c09 // bit v9.16b, v0.16b, v2.16b
-	WORD $0x6ea31c0a // bit v10.16b, v0.16b, v3.16b
-	WORD $0x6ea41c0b // bit v11.16b, v0.16b, v4.16b
-	FMOVS MapArgs_Bounds+4(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x4ea0f508 // fmin v8.4s, v8.4s, v0.4s
-	WORD $0x4ea0f529 // fmin v9.4s, v9.4s, v0.4s
-	WORD $0x4ea0f54a // fmin v10.4s, v10.4s, v0.4s
-	WORD $0x4ea0f56b // fmin v11.4s, v11.4s, v0.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
-	WORD $0x4e040401 // dup v1.4s, v0.s[0]
-	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
-	WORD $0x6e21dd02 // fmul v2.4s, v8.4s, v1.4s
-	WORD $0x6e21dd23 // fmul v3.4s, v9.4s, v1.4s
-	WORD $0x6e21dd44 // fmul v4.4s, v10.4s, v1.4s
-	WORD $0x6e21dd65 // fmul v5.4s, v11.4s, v1.4s
-	WORD $0x4f805048 // fmls v8.4s, v2.4s, v0.s[0]
-	WORD $0x4f805069 // fmls v9.4s, v3.4s, v0.s[0]
-	WORD $0x4f80508a // fmls v10.4s, v4.4s, v0.s[0]
-	WORD $0x4f8050ab // fmls v11.4s, v5.4s, v0.s[0]
-	WORD $0x4e21cd02 // fmla v2.4s, v8.4s, v1.4s
-	WORD $0x4e21cd23 // fmla v3.4s, v9.4s, v1.4s
-	WORD $0x4e21cd44 // fmla v4.4s, v10.4s, v1.4s
-	WORD $0x4e21cd65 // fmla v5.4s, v11.4s, v1.4s
-	WORD $0x4e218840 // frintn v0.4s, v2.4s
-	WORD $0x4e218861 // frintn v1.4s, v3.4s
-	WORD $0x4e218882 // frintn v2.4s, v4.4s
-	WORD $0x4e2188a3 // frintn v3.4s, v5.4s
-	FMOVS MapArgs_Scale+0(R1), F4
-	FMOVS MapArgs_Shift+0(R1), F5
-	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	FMOVQ 32(R10), F7
+	WORD $0x4e28ccc7 // fmla v7.4s, v6.4s, v8.4s
+	FMOVQ 48(R9), F6
+	FMOVQ 48(R10), F8
+	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
+	WORD $0x6ea2e566 // fcmgt v6.4s, v11.4s, v2.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea2e4ec // fcmgt v12.4s, v7.4s, v2.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x6ea2e50d // fcmgt v13.4s, v8.4s, v2.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6ea61c4b // bit v11.16b, v2.16b, v6.16b
+	WORD $0x6ea91c4a // bit v10.16b, v2.16b, v9.16b
+	WORD $0x6eac1c47 // bit v7.16b, v2.16b, v12.16b
+	WORD $0x6ead1c48 // bit v8.16b, v2.16b, v13.16b
+	WORD $0x4ea3f56b // fmin v11.4s, v11.4s, v3.4s
+	WORD $0x4ea3f54a // fmin v10.4s, v10.4s, v3.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x6e21dd66 // fmul v6.4s, v11.4s, v1.4s
+	WORD $0x4ea0cccb // fmls v11.4s, v6.4s, v0.4s
+	WORD $0x4e21cd66 // fmla v6.4s, v11.4s, v1.4s
+	WORD $0x6e21dd49 // fmul v9.4s, v10.4s, v1.4s
+	WORD $0x4ea0cd2a // fmls v10.4s, v9.4s, v0.4s
+	WORD $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	WORD $0x6e21dcea // fmul v10.4s, v7.4s, v1.4s
+	WORD $0x4ea0cd47 // fmls v7.4s, v10.4s, v0.4s
+	WORD $0x4e21ccea // fmla v10.4s, v7.4s, v1.4s
+	WORD $0x6e21dd07 // fmul v7.4s, v8.4s, v1.4s
+	WORD $0x4ea0cce8 // fmls v8.4s, v7.4s, v0.4s
+	WORD $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	WORD $0x4e218928 // frintn v8.4s, v9.4s
+	WORD $0x4e218949 // frintn v9.4s, v10.4s
+	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
+	VMOV V5.B16, V10.B16
+	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
-	VMOV V5.B16, V0.B16
-	WORD $0x4f841020 // fmla v0.4s, v1.4s, v4.s[0]
-	VMOV V5.B16, V1.B16
-	WORD $0x4f841041 // fmla v1.4s, v2.4s, v4.s[0]
-	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
+	VMOV V5.B16, V8.B16
+	WORD $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
+	VMOV V5.B16, V9.B16
+	WORD $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
 	ADD R8<<0, R3, R9
-	FMOVQ F6, 0(R9)
-	FMOVQ F0, 16(R9)
-	FMOVQ F1, 32(R9)
-	FMOVQ F5, 48(R9)
+	FMOVQ F10, 0(R9)
+	FMOVQ F6, 16(R9)
+	FMOVQ F8, 32(R9)
+	FMOVQ F9, 48(R9)
 	ADD $64, R8
 
-fits6:
+fits5:
 	ADD $64, R8, R9
 	CMP R2, R9
-	BLE span5
-	B fits8
+	BLE span4
+	B fits7
 
-span7:
+span6:
 	ADD R8<<0, R4, R9
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R9), F6
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	ADD R8<<0, R5, R9
-	FMOVQ 0(R9), F1
+	FMOVQ 0(R9), F7
 	ADD R8<<0, R6, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVS MapArgs_Bounds+0(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
-	FMOVS MapArgs_Bounds+4(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
-	WORD $0x4e040401 // dup v1.4s, v0.s[0]
-	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
-	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
-	WORD $0x4f805062 // fmls v2.4s, v3.4s, v0.s[0]
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x4e218860 // frintn v0.4s, v3.4s
-	FMOVS MapArgs_Scale+0(R1), F1
-	FMOVS MapArgs_Shift+0(R1), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVQ 0(R9), F8
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	WORD $0x6ea2e506 // fcmgt v6.4s, v8.4s, v2.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea61c48 // bit v8.16b, v2.16b, v6.16b
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x6e21dd06 // fmul v6.4s, v8.4s, v1.4s
+	WORD $0x4ea0ccc8 // fmls v8.4s, v6.4s, v0.4s
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
 	ADD R8<<0, R3, R9
-	FMOVQ F2, 0(R9)
+	FMOVQ F7, 0(R9)
 	ADD $16, R8
 
-fits8:
+fits7:
 	ADD $16, R8, R9
 	CMP R2, R9
-	BLE span7
+	BLE span6
 	MOVD R8, R9
 	SUBS R2, R9
-	BEQ skip9
+	BEQ skip8
 	MOVD R0, R10
 	ADD R9<<0, R10, R9
-	FMOVQ 16(R9), F0
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, R9
+	FMOVQ 16(R9), F6
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, R9
 	ADD R8<<0, R4, R10
-	LOAD_FIRST (R9, R10, F0, V0)
+	LOAD_FIRST (R9, R10, F6, V6)
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	ADD R8<<0, R5, R10
-	LOAD_FIRST (R9, R10, F1, V1)
+	LOAD_FIRST (R9, R10, F7, V7)
 	ADD R8<<0, R6, R10
-	LOAD_FIRST (R9, R10, F2, V2)
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	FMOVS MapArgs_Bounds+0(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
-	FMOVS MapArgs_Bounds+4(R1), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	FMOVS MapArgs_Divisor+0(R1), F0
-	WORD $0x4e040401 // dup v1.4s, v0.s[0]
-	WORD $0x6e21fd81 // fdiv v1.4s, v12.4s, v1.4s
-	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
-	WORD $0x4f805062 // fmls v2.4s, v3.4s, v0.s[0]
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x4e218860 // frintn v0.4s, v3.4s
-	FMOVS MapArgs_Scale+0(R1), F1
-	FMOVS MapArgs_Shift+0(R1), F2
-	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	LOAD_FIRST (R9, R10, F8, V8)
+	WORD $0x4e26cce8 // fmla v8.4s, v7.4s, v6.4s
+	WORD $0x6ea2e506 // fcmgt v6.4s, v8.4s, v2.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea61c48 // bit v8.16b, v2.16b, v6.16b
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x6e21dd06 // fmul v6.4s, v8.4s, v1.4s
+	WORD $0x4ea0ccc8 // fmls v8.4s, v6.4s, v0.4s
+	WORD $0x4e21cd06 // fmla v6.4s, v8.4s, v1.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
 	ADD R8<<0, R3, R8
-	STORE_FIRST (R9, R8, F2, V2)
+	STORE_FIRST (R9, R8, F7, V7)
 
-skip9:
+skip8:
 	MOVD MapArgs_Dst+8(R1), R8
 	ADD R8, R3
 	MOVD MapArgs_A+8(R1), R8
@@ -35047,14 +40119,158 @@ skip9:
 	MOVD MapArgs_C+8(R1), R8
 	ADD R8, R6
 	SUBS $1, R7
-	BNE row4
-	B end3
+	BNE row3
+	B end1
 
-constants1:
-	FMOVQ 128(R0), F12
-	B start2
+skip2:
+	FMOVS MapArgs_Bounds+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS MapArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	FMOVS MapArgs_Scale+0(R1), F2
+	WORD $0x4e040442 // dup v2.4s, v2.s[0]
+	FMOVS MapArgs_Shift+0(R1), F3
+	WORD $0x4e040463 // dup v3.4s, v3.s[0]
+	MOVD MapArgs_Cols+0(R1), R2
+	LSL $2, R2
+	MOVD MapArgs_Dst+0(R1), R3
+	MOVD MapArgs_A+0(R1), R4
+	MOVD MapArgs_B+0(R1), R5
+	MOVD MapArgs_C+0(R1), R6
+	MOVD MapArgs_Rows+0(R1), R7
 
-end3:
+row9:
+	MOVD $0, R8
+	B fits11
+
+span10:
+	ADD R8<<0, R4, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	ADD R8<<0, R5, R9
+	FMOVQ 0(R9), F8
+	ADD R8<<0, R6, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	FMOVQ 16(R9), F4
+	FMOVQ 16(R10), F8
+	WORD $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
+	FMOVQ 32(R9), F4
+	FMOVQ 32(R10), F5
+	WORD $0x4e26cc85 // fmla v5.4s, v4.4s, v6.4s
+	FMOVQ 48(R9), F4
+	FMOVQ 48(R10), F6
+	WORD $0x4e27cc86 // fmla v6.4s, v4.4s, v7.4s
+	WORD $0x6ea0e524 // fcmgt v4.4s, v9.4s, v0.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea0e507 // fcmgt v7.4s, v8.4s, v0.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea0e4aa // fcmgt v10.4s, v5.4s, v0.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6ea0e4cb // fcmgt v11.4s, v6.4s, v0.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea41c09 // bit v9.16b, v0.16b, v4.16b
+	WORD $0x6ea71c08 // bit v8.16b, v0.16b, v7.16b
+	WORD $0x6eaa1c05 // bit v5.16b, v0.16b, v10.16b
+	WORD $0x6eab1c06 // bit v6.16b, v0.16b, v11.16b
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4e218924 // frintn v4.4s, v9.4s
+	WORD $0x4e218907 // frintn v7.4s, v8.4s
+	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
+	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
+	VMOV V3.B16, V8.B16
+	WORD $0x4e24cc48 // fmla v8.4s, v2.4s, v4.4s
+	VMOV V3.B16, V4.B16
+	WORD $0x4e27cc44 // fmla v4.4s, v2.4s, v7.4s
+	VMOV V3.B16, V7.B16
+	WORD $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
+	ADD R8<<0, R3, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVQ F7, 32(R9)
+	FMOVQ F5, 48(R9)
+	ADD $64, R8
+
+fits11:
+	ADD $64, R8, R9
+	CMP R2, R9
+	BLE span10
+	B fits13
+
+span12:
+	ADD R8<<0, R4, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	ADD R8<<0, R5, R9
+	FMOVQ 0(R9), F5
+	ADD R8<<0, R6, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x6ea0e4c4 // fcmgt v4.4s, v6.4s, v0.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c06 // bit v6.16b, v0.16b, v4.16b
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4e2188c4 // frintn v4.4s, v6.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	ADD R8<<0, R3, R9
+	FMOVQ F5, 0(R9)
+	ADD $16, R8
+
+fits13:
+	ADD $16, R8, R9
+	CMP R2, R9
+	BLE span12
+	MOVD R8, R9
+	SUBS R2, R9
+	BEQ skip14
+	MOVD R0, R10
+	ADD R9<<0, R10, R9
+	FMOVQ 16(R9), F4
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, R9
+	ADD R8<<0, R4, R10
+	LOAD_FIRST (R9, R10, F4, V4)
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	ADD R8<<0, R5, R10
+	LOAD_FIRST (R9, R10, F5, V5)
+	ADD R8<<0, R6, R10
+	LOAD_FIRST (R9, R10, F6, V6)
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x6ea0e4c4 // fcmgt v4.4s, v6.4s, v0.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c06 // bit v6.16b, v0.16b, v4.16b
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4e2188c4 // frintn v4.4s, v6.4s
+	VMOV V3.B16, V5.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	ADD R8<<0, R3, R8
+	STORE_FIRST (R9, R8, F5, V5)
+
+skip14:
+	MOVD MapArgs_Dst+8(R1), R8
+	ADD R8, R3
+	MOVD MapArgs_A+8(R1), R8
+	ADD R8, R4
+	MOVD MapArgs_B+8(R1), R8
+	ADD R8, R5
+	MOVD MapArgs_C+8(R1), R8
+	ADD R8, R6
+	SUBS $1, R7
+	BNE row9
+
+end1:
 	RET
 
 TEXT ·rowSumNEON(SB), $0-8

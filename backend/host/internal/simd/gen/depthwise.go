@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -18,25 +19,29 @@ type depthwiseLoop struct {
 	*gen
 	taps, pace int
 	grouped    bool
+	onBytes    bool // The data is uint8.
 }
 
 func (g *gen) depthwises() string {
 	var table []string
 	for stride := 1; stride <= 2; stride++ {
-		loops := []depthwiseLoop{{g, 1, stride, false}, {g, 3, stride, false}, {g, 5, stride, false}}
-		if g.registers > 16 {
-			loops = append(loops, depthwiseLoop{g, 7, stride, false})
+		for taps := 1; taps <= 5 || taps == 7 && g.registers > 16; taps += 2 {
+			table = append(table, depthwiseLoop{gen: g, taps: taps, pace: stride}.entry("depthwise"))
+			if taps <= 5 {
+				table = append(table, depthwiseLoop{gen: g, taps: taps, pace: stride, onBytes: true}.entry("depthwiseBytes"))
+			}
 		}
 		if g.lanes >= largestGroup {
-			loops = append(loops, depthwiseLoop{g, 3, stride, true})
-		}
-		for _, c := range loops {
-			name := map[bool]string{false: "depthwise", true: "grouped"}[c.grouped]
-			name = g.function(fmt.Sprintf("%s%dBy%d", name, c.taps, stride), "DepthwiseArgs", c.write)
-			table = append(table, fmt.Sprintf("{%d, %d, %t}: %s", c.taps, stride, c.grouped, name))
+			table = append(table, depthwiseLoop{gen: g, taps: 3, pace: stride, grouped: true}.entry("grouped"))
 		}
 	}
 	return literal("map[DepthwiseKind]func(*DepthwiseArgs)", table)
+}
+
+// entry writes the loop, and returns its entry in the table.
+func (c depthwiseLoop) entry(name string) string {
+	name = c.function(fmt.Sprintf("%s%dBy%d", name, c.taps, c.pace), "DepthwiseArgs", c.write)
+	return fmt.Sprintf("{%d, %d, %t, %t}: %s", c.taps, c.pace, c.grouped, c.onBytes, name)
 }
 
 // reach is the number of pixels under a line of windows.
@@ -53,13 +58,20 @@ func (c depthwiseLoop) write() {
 	c.MOVQ(c.bytes("Cols"), bytes)
 	c.repeat("line", c.field("Lines"), func() {
 		c.sweep(bytes, unroll, func(s span) {
+			if c.onBytes && s.partial != nil && !c.masks {
+				return
+			}
 			sums := c.start(s)
 			y := c.word(c.field("Y"))
 			line := c.word(c.field("Y"))
 			weights := c.word(c.field("Weights"))
 			c.IMULQ(c.stride("Src"), line)
 			c.ADDQ(c.field("Src"), line)
-			c.ADDQ(s.offset, line)
+			if c.onBytes {
+				c.LEAQ(s.narrowIn(line), line)
+			} else {
+				c.ADDQ(s.offset, line)
+			}
 			c.ADDQ(s.offset, weights)
 			c.repeat("taps", c.word(c.field("Taps")), func() {
 				c.CMPQ(y, c.field("Height"))
@@ -70,7 +82,9 @@ func (c depthwiseLoop) write() {
 				c.ADDQ(c.stride("Src"), line)
 				c.ADDQ(c.stride("Weights"), weights)
 			})
-			c.fetchLines(s, line, step)
+			if !c.onBytes { // They are few enough to be in the cache.
+				c.fetchLines(s, line, step)
+			}
 			c.store(s, sums)
 		})
 		c.ADDQ(imm(c.pace), c.field("Y"))
@@ -133,7 +147,7 @@ func (c depthwiseLoop) add(s span, sums []vec, line, weight, step, width reg.Reg
 		}
 		c.CMPQ(x, width)
 		c.unless(c.JCC, func() {
-			pixel := s.load(at(line, 0).Idx(x, 1))
+			pixel := c.loadPixel(s, at(line, 0).Idx(x, 1))
 			if member != nil {
 				c.into(pixel, c.VPERMPS, member, pixel)
 			}
@@ -145,6 +159,13 @@ func (c depthwiseLoop) add(s span, sums []vec, line, weight, step, width reg.Reg
 		})
 		c.ADDQ(step, x)
 	}
+}
+
+func (c depthwiseLoop) loadPixel(s span, src operand.Mem) vec {
+	if c.onBytes {
+		return s.loadBytes(src, c.VPMOVZXBD)
+	}
+	return s.load(src)
 }
 
 // fetchLines asks for what the next line of windows adds, which starts at line.

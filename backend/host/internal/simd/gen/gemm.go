@@ -41,7 +41,7 @@ func (g *gen) tiles(kind string, step gemmStep) string {
 		var names []string
 		for vectors := 1; vectors <= widest(rows); vectors++ {
 			if vectors <= widest(tileRows) || vectors == widest(rows) {
-				name := g.function(fmt.Sprintf("%s%dx%d", kind, rows, vectors), "GemmArgs", gemmTile{g, rows, vectors, step}.write)
+				name := g.function(fmt.Sprintf("%s%dx%d", kind, rows, vectors), "GemmArgs", gemmTile{gen: g, rows: rows, vectors: vectors, step: step}.write)
 				names = append(names, fmt.Sprintf("%d: %s", vectors-1, name))
 			}
 		}
@@ -55,6 +55,7 @@ type gemmTile struct {
 	*gen
 	rows, vectors int
 	step          gemmStep
+	isSplit       bool // The weights are as [gen.splitWeights] leaves them.
 }
 
 // A gemmStep adds to the sums the products of an element of each row of the data, and a row of
@@ -191,11 +192,19 @@ func (t gemmTile) multiply(sums []vec) {
 	ahead := t.word(t.field("Ahead"))
 	var p ladder
 	count := (t.vectors*t.lanes + panelWidth - 1) / panelWidth
-	if count > 1 {
+	if count > 1 && !t.isSplit {
 		p = t.strides(t.field("Panel"))
+	}
+	var lists operand.Mem
+	if t.isSplit {
+		lists = t.AllocLocal(8)
+		t.MOVQ(t.word(t.field("lists")), lists)
 	}
 	t.repeat("segment", segments, func() {
 		entry, next := t.entry(table), t.newLabel("next")
+		if t.isSplit {
+			defer t.nextLists(lists)
+		}
 		defer t.Label(string(next))
 		t.ifPadding(entry, func() {
 			size := t.word(t.field("Depth"))
@@ -207,9 +216,13 @@ func (t gemmTile) multiply(sums []vec) {
 		step := func(offset int) {
 			weights := make(vec, t.vectors)
 			for v := range weights {
+				if t.isSplit {
+					weights[v] = at(b, v*t.size())
+					continue
+				}
 				weights[v] = p.at(b, v*t.lanes/panelWidth).Offset(v * t.size() % (4 * panelWidth))
 			}
-			for i := 0; i < count && t.rows <= streamRows; i++ {
+			for i := 0; i < count && t.rows <= streamRows && !t.isSplit; i++ {
 				t.PREFETCHT0(p.at(b, i).Offset(streamAhead))
 			}
 			t.step(t, sums, func(r int) operand.Mem { return at(a[r], offset).Idx(k, 1) }, weights)
@@ -221,7 +234,7 @@ func (t gemmTile) multiply(sums []vec) {
 		t.unless(t.JG, func() {
 			t.Label(string(many))
 			for i := range gemmUnroll {
-				if i < count && t.rows > streamRows {
+				if (i == 0 || i < count && !t.isSplit) && t.rows > streamRows {
 					t.PREFETCHT1(p.at(ahead, i))
 					t.PREFETCHT1(p.at(ahead, i).Offset(cacheLine))
 				}
@@ -240,6 +253,9 @@ func (t gemmTile) multiply(sums []vec) {
 			t.ADDQ(imm(4), k)
 			t.JNZ(one)
 		})
+		if t.isSplit {
+			t.addRemoved(sums, a, b, lists)
+		}
 	})
 	t.MOVQ(ahead, t.field("Ahead"))
 }

@@ -93,6 +93,7 @@ func (g *gen) maps() string {
 	for _, op := range slices.Concat(g.mapOps(), g.trigonometry(), g.quantisedOps()) {
 		table = append(table, op.name+": "+g.function("map"+op.name, "MapArgs", func() { g.mapRows(op) }))
 	}
+	table = append(table, g.quantisers()...)
 	return literal("[mapOps]func(*MapArgs)", table)
 }
 

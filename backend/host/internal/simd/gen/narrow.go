@@ -16,12 +16,15 @@ func (g *gen) narrowTables() string {
 		fmt.Fprintf(&tables, "\nvar %s%s = %s\n", d.name, g.name, g.tiles(d.name, d.step))
 	}
 	fmt.Fprintf(&tables, "\nvar halves%s = %s\n", g.name, g.tiles("halves", gemmTile.multiplyHalves))
+	if g.arch == "amd64" {
+		tables.WriteString(g.saturatingTables())
+	}
 	return tables.String()
 }
 
 // narrowMoves writes the conversions between float32 and narrower elements.
 func (g *gen) narrowMoves() string {
-	return literal("narrowMoves", []string{
+	return literal("narrowMoves", append([]string{
 		g.widening("fromUint8", g.VPMOVZXBD),
 		g.widening("fromInt8", g.VPMOVSXBD),
 		g.narrowing("toBytes", 1, g.lowInteger),
@@ -29,7 +32,7 @@ func (g *gen) narrowMoves() string {
 		g.interleaving("toQuads", 1, g.VPMOVZXBD),
 		g.interleaving("toPairs", 2, g.VPMOVZXWD),
 		g.keeping(),
-	})
+	}, g.byteLoops()...))
 }
 
 // resizing writes a loop over rows of float32 and a row of elements of the given size, which the
@@ -57,11 +60,12 @@ func (g *gen) resizing(name string, floats []string, narrow string, size int, bo
 
 // loadBytes returns the bytes of a span as float32.
 func (s span) loadBytes(src operand.Mem, extend instruction) vec {
-	x := s.zeros(s.count)
+	x := s.fresh(s.count)
 	for i := range x {
 		if s.partial == nil {
 			extend(src.Offset(i*s.lanes), x[i])
 		} else {
+			s.into(x, s.VXORPS, x, x)
 			extend(src, s.partial[0], x[i])
 		}
 	}

@@ -6,7 +6,6 @@ import "math"
 func (g *gen) quantisedOps() []mapOp {
 	plain := func(f instruction) func([]vec) vec { return func(x []vec) vec { return g.do(f, x...) } }
 	roundAdd := func(x, offset vec) vec { return g.bound(g.do(g.VADDPS, g.round(x, 0), offset)) }
-	scaleInt := func(x []vec) vec { return g.into(g.do(g.VCVTDQ2PS, x[0]), g.VFMADD213PS, x[1], x[2]) }
 	return []mapOp{
 		{"AddInt", 2, 2, plain(g.VPADDD)},
 		{"SubInt", 2, 2, plain(g.VPSUBD)},
@@ -17,27 +16,10 @@ func (g *gen) quantisedOps() []mapOp {
 		{"ShiftRightInt", 2, 4, plain(g.VPSRAVD)},
 		{"ToInt", 1, 4, func(x []vec) vec { return g.toInt(x[0]) }},
 		{"FromInt", 1, 1, plain(g.VCVTDQ2PS)},
-		{"ScaleInt", 3, 3, func(x []vec) vec { return g.bound(scaleInt(x)) }},
+		{"ScaleInt", 3, 3, func(x []vec) vec { return g.bound(g.into(g.do(g.VCVTDQ2PS, x[0]), g.VFMADD213PS, x[1], x[2])) }},
 		{"RoundAdd", 2, 2, func(x []vec) vec { return roundAdd(x[0], x[1]) }},
 		{"DivRoundAdd", 3, 3, func(x []vec) vec { return roundAdd(g.do(g.VDIVPS, x[0], x[1]), x[2]) }},
-		{"Quantise", 1, 3, func(x []vec) vec { return g.quantise(x[0]) }},
-		{"Requantise", 3, 3, func(x []vec) vec { return g.quantise(scaleInt(x)) }},
 	}
-}
-
-// quantise divides by way of the reciprocal. One correction by the remainder makes that exact.
-func (g *gen) quantise(x vec) vec {
-	if lo := g.broadcast(g.field("Bounds")); g.arch == "arm64" {
-		g.replace(x, g.compare(notLess, lo, x), lo)
-	} else {
-		g.into(x, g.VMAXPS, x, lo) // Given NaN, this takes the second.
-	}
-	g.into(x, g.VMINPS, x, g.broadcast(g.field("Bounds").Offset(4)))
-	divisor := g.broadcast(g.field("Divisor"))
-	reciprocal := g.do(g.VDIVPS, g.register(1), divisor)
-	quotient := g.do(g.VMULPS, x, reciprocal)
-	g.into(quotient, g.VFMADD231PS, g.into(x, g.VFNMADD231PS, quotient, divisor), reciprocal)
-	return g.into(g.round(quotient, 0), g.VFMADD213PS, g.broadcast(g.field("Scale")), g.broadcast(g.field("Shift")))
 }
 
 // toInt casts to int32, which wraps around. The multiples of 2^32 come off exactly, and leave
