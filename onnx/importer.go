@@ -54,7 +54,8 @@ type importer struct {
 
 	runs func(kernel.Family) bool // See [Known].
 
-	random randomness
+	random   randomness
+	labelled bool // Whether any value has [labels] yet.
 
 	converted, depth int
 }
@@ -74,6 +75,7 @@ type scope struct {
 	*frame
 	outer  *scope
 	values map[string]*ir.Value
+	labels map[string]labels // Of the few values that have any.
 }
 
 // A frame is what the graphs of the model, or of one call of a function, have in common.
@@ -146,7 +148,11 @@ func (im *importer) unsupported(format string, args ...any) {
 func (im *importer) initialize(s *scope, g *pb.Graph) {
 	for _, t := range g.Initializers {
 		supported := t.Values != nil && len(t.Shape) <= ir.MaxRank
-		if supported || !im.model.unread.initializers[t] {
+		switch {
+		case !supported && im.model.unread.initializers[t]:
+		case t.IsStrings():
+			im.defineStrings(s, t)
+		default:
 			s.values[t.Name] = im.tensor(t)
 		}
 	}
@@ -167,6 +173,7 @@ func (im *importer) call(s *scope, g *pb.Graph, args ...*ir.Value) []*ir.Value {
 		s.values[g.Inputs[i].Name] = arg
 	}
 	outputs := im.run(s, g)
+	im.refuseStringOutputs(s, g)
 	im.depth--
 	return outputs
 }
@@ -199,6 +206,7 @@ func (im *importer) convert(s *scope, proto *pb.Node) {
 	n := newNode(im, s, proto)
 	symbols := im.module.Symbols
 	n.upgrade()
+	n.passLabels()
 	outputs := im.model.converters[proto.ID](n)
 	n.refuseUnread()
 	im.recordOrigins(symbols, n.args)

@@ -131,8 +131,8 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 		im.runs = known.Runs
 	}
 	main := &ir.Function{}
+	top := newScope(nil, &frame{opsets: m.opsets})
 	body, err := im.try(func() *ir.Value {
-		top := newScope(nil, &frame{opsets: m.opsets})
 		im.initialize(top, m.graph)
 		im.replaceWeights(top, known.Weights)
 		main.Params = im.parameters(top, known)
@@ -146,7 +146,7 @@ func (im *importer) build(known Known) (*ir.Module, error) {
 		return nil, err
 	}
 	body.Bindings = append(checks.Bindings, body.Bindings...)
-	main.Attrs = m.Attrs()
+	main.Attrs = m.attrs(top.outputLabels(m.graph))
 	main.Params = append(main.Params, im.random.parameters()...)
 	main.Body = body
 	sweep(body, map[*ir.Value]bool{})

@@ -157,7 +157,7 @@ func TestBadModels(t *testing.T) {
 		"graphs nest more than 64 deep":                  file(18, "y", x, deep),
 		"the model uses opset 99":                        file(99, "x", x),
 		`tensor "w": bad shape`:                          file(18, "w", message(5, header("w", tensor.Float32, 1<<20, 1<<20), float(4, 1))),
-		`tensor "w": unsupported element type string`:    file(18, "w", message(5, text(8, "w"), varint(2, 8))),
+		`tensor "w": unsupported element type complex64`: file(18, "w", message(5, text(8, "w"), varint(2, 14))),
 		`input "s" is not a tensor`:                      file(18, "s", message(11, text(1, "s"), message(2, message(4)))),
 		`two inputs are named "x"`:                       file(18, "x", x, x),
 		"the graph has no outputs":                       file(18, "", x),

@@ -28,7 +28,7 @@ var elementwiseOperators = operatorTable{title: "Elementwise", converters: map[s
 
 	"Reciprocal": single(func(n *node) *ir.Value { return n.div(like(n.in(0), 1), n.in(0)) }),
 	"Where":      single(func(n *node) *ir.Value { return n.where(n.in(0), n.in(1), n.in(2)) }),
-	"Cast":       single(func(n *node) *ir.Value { return n.castTo(n.elementType("to", 0)) }),
+	"Cast":       single(castOrKeepStrings),
 	"CastLike":   single(func(n *node) *ir.Value { return n.castTo(n.in(1).DType(), n.bitsOf(n.in(1))) }),
 	"BitCast":    single(bitCast),
 	"BitShift":   single(bitShift),

@@ -37,7 +37,7 @@ func readText(t testing.TB, path string) string {
 
 func operatorCases(t testing.TB) (cases []operatorCase) {
 	var entries []string
-	for _, path := range []string{"testdata/operators.txt", "testdata/attention.txt", "testdata/blocks.txt", "testdata/missing.txt"} {
+	for _, path := range []string{"testdata/operators.txt", "testdata/attention.txt", "testdata/blocks.txt", "testdata/classical.txt", "testdata/missing.txt"} {
 		entries = append(entries, strings.Split(strings.TrimSpace(readText(t, path)), "\n\n")[1:]...)
 	}
 	for _, entry := range entries {
@@ -111,7 +111,8 @@ func TestSignedValuesAreDequantisedFromUnsignedOnes(t *testing.T) {
 }
 
 func TestEveryOperatorHasACase(t *testing.T) {
-	tested := map[string]bool{}
+	// These need strings or tensors as attributes: see labels_test.go and trees_test.go.
+	tested := map[string]bool{"ai.onnx.ml.CategoryMapper": true, "ai.onnx.ml.TreeEnsemble": true, "ai.onnx.ml.ZipMap": true}
 	for _, c := range operatorCases(t) {
 		tested[c.op] = true
 	}

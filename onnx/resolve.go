@@ -16,6 +16,8 @@ const (
 	newestOpset = 27
 	// microsoft is the domain of ONNX Runtime's own operators.
 	microsoft = "com.microsoft"
+	// classical is the domain of the models that are not neural networks, such as decision trees.
+	classical = "ai.onnx.ml"
 	// preview is the domain of the operators that ONNX is trying out.
 	preview = "ai.onnx.preview"
 )
@@ -34,6 +36,7 @@ var operatorTables = []operatorTable{
 	reductionOperators, productOperators, windowOperators, normOperators, attentionOperators, recurrentOperators,
 	imageOperators, detectionOperators, signalOperators, lossOperators, randomOperators, quantisedOperators, controlOperators, sequenceOperators,
 	statefulOperators, previewOperators, transformerOperators, decoderOperators, microsoftStatefulOperators, microsoftQuantisedOperators,
+	predictorOperators, featureOperators,
 }
 
 // single adapts the converter of an operator that has one output.

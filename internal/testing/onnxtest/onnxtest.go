@@ -157,7 +157,7 @@ func AttributeFields(s string) []byte {
 		} else if x, err := strconv.ParseFloat(value, 64); err == nil {
 			fields = append(fields, Float(7, x)...)
 		} else {
-			return append(fields, Text(4, values)...)
+			fields = append(fields, Text(9, value)...)
 		}
 	}
 	return fields

@@ -16,6 +16,9 @@ import (
 // An ElementType is ONNX's code for a dtype.
 type ElementType int64
 
+// String is the element type of strings, which has no dtype.
+const String ElementType = 8
+
 var dtypes = map[ElementType]tensor.DType{
 	1: tensor.Float32, 2: tensor.Uint8, 3: tensor.Int8, 4: tensor.Uint16, 5: tensor.Int16,
 	6: tensor.Int32, 7: tensor.Int64, 9: tensor.Bool, 10: tensor.Float16, 11: tensor.Float64,
@@ -67,7 +70,12 @@ type Tensor struct {
 	Packed *tensor.Tensor
 	// Indices is set if the tensor is sparse. They place the Values among zeros.
 	Indices *tensor.Tensor
+	// Strings holds the elements if they are strings.
+	Strings []string
 }
+
+// IsStrings reports whether t is a dense tensor of strings.
+func (t *Tensor) IsStrings() bool { return t.Element == String && t.Indices == nil }
 
 // storage is every place where a tensor's elements may be written.
 type storage struct {
@@ -90,6 +98,8 @@ func (d *decoder) tensor(f field) *Tensor {
 			s.raw = d.appendFixed(s.raw, f, protowire.Fixed32Type)
 		case 5, 7, 11:
 			s.varints = d.appendInts(s.varints, f)
+		case 6:
+			t.Strings = append(t.Strings, d.text(f))
 		case 8:
 			t.Name = d.text(f)
 		case 9:
