@@ -51,7 +51,7 @@ func TestCodesAreNeverTakenForNumbers(t *testing.T) {
 		op("y = Gather(x, class)"),
 		op("y = If(c)", body("then_branch", "", "a", op("a = Identity(class)")), body("else_branch", "", "b", op("b = Identity(class)"))),
 	} {
-		_, err := parse(t, file(18, "y", input("x", "float32[n,1]"), input("c", "bool[]"), nodes(namingClassifier), reader)).Import(Known{})
+		_, err := parse(t, file(18, "y", input("x", "float32[n,1]"), weight("c", "bool[] 1"), nodes(namingClassifier), reader)).Import(Known{})
 		require.ErrorContains(t, err, "strings")
 		assert.ErrorIs(t, err, errors.ErrUnsupported)
 	}

@@ -156,8 +156,10 @@ func AttributeFields(s string) []byte {
 			fields = append(fields, Varint(8, n)...)
 		} else if x, err := strconv.ParseFloat(value, 64); err == nil {
 			fields = append(fields, Float(7, x)...)
-		} else {
+		} else if strings.HasSuffix(name, "s") { // The name of a list of strings is a plural.
 			fields = append(fields, Text(9, value)...)
+		} else {
+			return append(fields, Text(4, values)...)
 		}
 	}
 	return fields
