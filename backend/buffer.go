@@ -21,22 +21,25 @@ var (
 type Buffer struct {
 	block *block         // Nil for memory borrowed from the host.
 	host  unsafe.Pointer // Nil unless the host can address the bytes.
-	addr  uint64
-	size  int
-	sub   bool // Whether [Buffer.Sub] made it.
+	// at is the address, plus partBit if [Buffer.Sub] made the buffer. With a fifth field Go would no
+	// longer keep a Buffer in registers, and copying them would be a large part of each launch.
+	at   uint64
+	size int
 }
+
+const partBit = 1 << 63
 
 // HostBuffer lends b to a device whose [Description.HostMemory] is set.
 func HostBuffer(b []byte) Buffer {
 	p := unsafe.Pointer(unsafe.SliceData(b))
-	return Buffer{host: p, addr: uint64(uintptr(p)), size: len(b)}
+	return Buffer{host: p, at: uint64(uintptr(p)), size: len(b)}
 }
 
 // Len returns the number of bytes.
 func (b Buffer) Len() int { return b.size }
 
 // Addr returns the address of the first byte on the device.
-func (b Buffer) Addr() uint64 { return b.addr }
+func (b Buffer) Addr() uint64 { return b.at &^ partBit }
 
 // Bytes returns the memory itself, or nil if the host cannot address it.
 func (b Buffer) Bytes() []byte {
@@ -54,7 +57,7 @@ func (b Buffer) Sub(offset, size int) (Buffer, error) {
 	if b.host != nil && size > 0 { // A pointer just past the end would mislead the garbage collector.
 		b.host = unsafe.Add(b.host, offset)
 	}
-	b.addr += uint64(offset)
-	b.size, b.sub = size, true
+	b.at = (b.at + uint64(offset)) | partBit
+	b.size = size
 	return b, nil
 }

@@ -63,8 +63,8 @@ func (l *Ledger) CheckCopy(dst, src Buffer) error {
 
 // CheckFill32 checks the argument of [Mover.Fill32].
 func (l *Ledger) CheckFill32(dst Buffer) error {
-	if dst.size > 0 && (dst.addr|uint64(dst.size))%4 != 0 {
-		return fmt.Errorf("%w: a 32-bit fill of %d bytes at address %#x", ErrAlignment, dst.size, dst.addr)
+	if dst.size > 0 && (dst.Addr()|uint64(dst.size))%4 != 0 {
+		return fmt.Errorf("%w: a 32-bit fill of %d bytes at address %#x", ErrAlignment, dst.size, dst.Addr())
 	}
 	return l.Check(dst)
 }
@@ -82,8 +82,8 @@ func (l *Ledger) CheckLaunch(f *Footprint, buffers []Buffer) error {
 		switch {
 		case b.size < need.bytes:
 			err = fmt.Errorf("%w: it has %d bytes and needs %d", ErrBounds, b.size, need.bytes)
-		case b.addr&need.alignMask != 0 && b.block != nil:
-			err = fmt.Errorf("%w: its elements take %d bytes and its address is %#x", ErrAlignment, need.alignMask+1, b.addr)
+		case b.Addr()&need.alignMask != 0 && b.block != nil:
+			err = fmt.Errorf("%w: its elements take %d bytes and its address is %#x", ErrAlignment, need.alignMask+1, b.Addr())
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.name(i), err)

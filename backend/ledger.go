@@ -22,7 +22,7 @@ type Allocator interface {
 
 // A Region is memory from an [Allocator].
 type Region struct {
-	Addr uint64
+	Addr uint64 // Every address in it is below 2^63.
 	Size int
 	Host []byte // The same bytes, if the host can address them.
 }
@@ -85,12 +85,12 @@ func (l *Ledger) Alloc(size, align int) (Buffer, error) {
 	if err != nil {
 		return Buffer{}, fmt.Errorf("allocating %d bytes: %w", size, err)
 	}
-	whole := Buffer{block: &block{ledger: l, region: r, size: size}, host: unsafe.Pointer(unsafe.SliceData(r.Host)), addr: r.Addr, size: r.Size}
+	whole := Buffer{block: &block{ledger: l, region: r, size: size}, host: unsafe.Pointer(unsafe.SliceData(r.Host)), at: r.Addr, size: r.Size}
 	b, err := whole.Sub(int(-r.Addr&uint64(align-1)), size)
 	if err != nil {
 		return Buffer{}, errors.Join(fmt.Errorf("the allocator reserved too little: %w", err), l.allocator.Release(r))
 	}
-	b.sub = false
+	b.at &^= partBit
 	l.live[b.block] = struct{}{}
 	l.stats.Allocs++
 	l.stats.Bytes += int64(size)
@@ -104,7 +104,7 @@ func (l *Ledger) Free(b Buffer) error {
 	switch {
 	case err != nil:
 		return err
-	case b.sub || b.size == 0:
+	case b.at&partBit != 0 || b.size == 0:
 		return nil
 	case b.block == nil:
 		return fmt.Errorf("freeing memory that the host lent: %w", ErrForeign)
@@ -186,11 +186,14 @@ func (l *Ledger) Drop(buffers ...Buffer) {
 	}
 }
 
-// newBlockAt returns the block of buffer i, or nil if the buffer before it has the same block. Most
-// buffers of a launch lie in one arena, so this saves most of the atomic operations.
+// newBlockAt returns the block of buffer i, or nil if one of the few before it has the same block. Most
+// buffers of a launch lie in the arena or among the weights, so this saves most of the atomic operations.
 func newBlockAt(buffers []Buffer, i int) *block {
-	if i > 0 && buffers[i-1].block == buffers[i].block {
-		return nil
+	const recent = 4
+	for _, earlier := range buffers[max(i-recent, 0):i] {
+		if earlier.block == buffers[i].block {
+			return nil
+		}
 	}
 	return buffers[i].block
 }

@@ -3,9 +3,11 @@ package cpu
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/host/internal/expr"
+	"github.com/tenon/tenon/backend/host/internal/pool"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
@@ -90,7 +92,9 @@ func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 	} else if tiles > b.threads && tiles < units {
 		tiles -= tiles % b.threads
 	}
-	b.phases = append(b.phases, phase{task: b.Task, rounds: 1, units: units, tiles: tiles, body: body})
+	const cyclesPerNanosecond = 3
+	history := pool.History{Estimate: time.Duration(units) * time.Duration(cycles) / cyclesPerNanosecond}
+	b.phases = append(b.phases, phase{task: b.Task, rounds: 1, units: units, tiles: tiles, history: history, body: body})
 }
 
 // productLoop is [binder.loop] for a body that multiplies. The body finds m in its worker.

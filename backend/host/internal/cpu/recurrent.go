@@ -77,7 +77,7 @@ func (b *binder) recurrent(f kernel.Recurrent) {
 	m := b.level.Microkernel(simd.Floats)
 	r.chooseRows(b.threads, m)
 	sequences := r.directions * ceilDiv(r.batch, r.blockRows)
-	if sequences < b.threads && r.cycles(r.width) >= 2*lockstepCycles*len(r.passes) {
+	if sequences < b.threads && r.cycles(r.width) >= 2*tileCycles*len(r.passes) {
 		r.chooseUnits(ceilDiv(r.width, 2*b.threads))
 		b.inLockstep(r, m, sequences)
 		return
@@ -85,10 +85,6 @@ func (b *binder) recurrent(f kernel.Recurrent) {
 	r.chooseUnits(r.width)
 	b.productLoop(m, sequences, r.steps*r.cycles(r.width), r.runSequences)
 }
-
-// lockstepCycles is the least share of one step that is worth a meeting of the threads. It is less
-// than [tileCycles], since a helper that has just finished one step is awake for the next.
-const lockstepCycles = 2500
 
 // chooseRows gives each thread a block of sequences, unless the blocks would then be too low to
 // repay reading the weights.
@@ -166,7 +162,7 @@ func (b *binder) inLockstep(r *recurrence, m *simd.Microkernel, sequences int) {
 	}
 	whole(r.begin)
 	across := ceilDiv(r.width, r.blockUnits)
-	b.productLoop(m, sequences*across, tileCycles, func(w *worker, unit int) {
+	b.productLoop(m, sequences*across, max(r.cycles(r.blockUnits)/len(r.passes), tileCycles), func(w *worker, unit int) {
 		w.cell = r.sequencesAt(unit % sequences)
 		r.moveTo(&w.cell, r.round/len(r.passes), unit/sequences)
 		r.passes[r.round%len(r.passes)](w, &w.cell)

@@ -59,7 +59,7 @@ func TestThreadsShareTheUnitsOfALargeRecurrentLayer(t *testing.T) {
 	all := engines(t)
 	for seed, cell := range cells {
 		call := newTrial(t, seed)
-		call.recurrent(cell, 3, 1+seed%2, 2, 530/cell.Gates()+60)
+		call.recurrent(cell, 3, 1+seed%2, 2, map[int]int{1: 410, 3: 330, 4: 210}[cell.Gates()])
 		call.check(all)
 		task, _ := call.bind(all[len(all)-1])
 		assert.Len(t, task.phases, 3, "%s should run in lockstep", cell)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/backend/host/internal/pool"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
@@ -49,6 +50,10 @@ type phase struct {
 	// alternates makes each thread take its units backwards in every other run or round. A kernel that is run
 	// again and again, as in a recurrent network, then starts on what is still in the cache.
 	alternates bool
+
+	_       [cacheLine]byte // The helpers read what is above, and each round writes what is below.
+	history pool.History
+	_       [cacheLine]byte
 }
 
 // A failure keeps the first bad index in the data, whichever thread finds it when.
@@ -79,7 +84,7 @@ func (t *Task) Run(buffers [][]byte, stop *atomic.Bool) error {
 			if p.tiles == 1 {
 				p.Tile(0, 0)
 			} else {
-				t.engine.pool.Do(p, p.tiles)
+				t.engine.pool.Do(p, p.tiles, &p.history)
 			}
 		}
 	}

@@ -1,9 +1,11 @@
 // Package pool shares the tiles of one job at a time among threads.
 //
 // Waking a parked thread takes longer than most kernels run, so a helper spins for a moment
-// after each job, and only then parks. The caller works too. Every thread starts on its own
-// range of tiles, which keeps the rows that it wrote in one layer in its cache for the next,
-// and then steals from the far end of the others' ranges.
+// after each job, and only then parks. Whether it is woken, and how long it spins, depend on how
+// much work there has lately been to share: see [demand].
+//
+// The caller works too. Every thread starts on its own range of tiles, which keeps the rows that it
+// wrote in one layer in its cache for the next, and then steals from the far end of the others' ranges.
 package pool
 
 import (
@@ -26,8 +28,6 @@ type Job interface {
 const tilesPerThread = 1<<countBits - 1
 
 const (
-	// patience is how long a helper waits for another job before it parks.
-	patience = 200 * time.Microsecond
 	// clockEvery and yieldEvery are the polls after which a waiting thread looks at the clock, and
 	// after which it lets other goroutines run.
 	clockEvery = 1 << 7
@@ -47,21 +47,25 @@ type padding [128]byte
 // A cache line can take 250 ns to pass between cores, so a job moves few. The caller writes one,
 // from which each thread works out its own range, and the helpers report back in another.
 type Pool struct {
-	threads []thread
-	exited  sync.WaitGroup
-	closed  atomic.Bool
-	parked  atomic.Int32 // The helpers that are asleep, or nearly.
-	_       padding
-	current atomic.Uint64 // A stamp with the job's number of tiles.
-	job     Job           // Only a thread that holds one of its tiles reads it.
-	_       padding
-	helped  atomic.Int64 // The tiles that helpers have ever finished.
-	_       padding
-	busy    atomic.Bool
-	epoch   uint64
-	owed    int64                       // What helped was when the last job ended.
-	fault   atomic.Pointer[pages.Fault] // One that a tile of the current job has met.
-	_       padding
+	threads  []thread
+	exited   sync.WaitGroup
+	closed   atomic.Bool
+	parked   atomic.Int32 // The helpers that are asleep, or nearly.
+	_        padding
+	current  atomic.Uint64 // A stamp with the job's number of tiles.
+	job      Job           // Only a thread that holds one of its tiles reads it.
+	patience atomic.Int64  // How long a helper waits for the next job before it parks, as a [time.Duration].
+	_        padding
+	helped   atomic.Int64 // The tiles that helpers have ever finished.
+	_        padding
+	busy     atomic.Bool
+	epoch    uint64
+	demand   demand
+	// wakeAt, unless it is 0, is the time at which the current job will have proved worth waking the helpers.
+	wakeAt time.Duration
+	owed   int64                       // What helped was when the last job ended.
+	fault  atomic.Pointer[pages.Fault] // One that a tile of the current job has met.
+	_      padding
 }
 
 type thread struct {
@@ -91,31 +95,29 @@ func (p *Pool) Close() {
 }
 
 // Do runs every tile of job, and returns when no thread is in it any more. If the pool is busy
-// with another caller's job, the caller does all the tiles itself.
+// with another caller's job, the caller does all the tiles itself. So it does if the job's history
+// says that sharing does not pay.
 //
 // If a tile faults on any thread, as it does on reading a mapped file that has been truncated, Do
 // panics on its caller's goroutine, where [pages.Guard] can catch it. The pool is unharmed.
-func (p *Pool) Do(job Job, tiles int) {
+func (p *Pool) Do(job Job, tiles int, history *History) {
 	width := min(tiles, len(p.threads))
-	if width < 2 || tiles > min(width*tilesPerThread, lowBits) || !p.busy.CompareAndSwap(false, true) {
-		for tile := range tiles {
-			job.Tile(0, tile)
-		}
+	if !history.shares() {
+		history.runAlone(job, tiles)
 		return
 	}
-	p.epoch++
-	stamp := p.epoch<<epochShift | uint64(tiles)
-	p.job = job
-	p.current.Store(stamp)
-	p.wake(width)
-	p.owed += int64(tiles)
-	for i := 0; i < width && p.helped.Load() != p.owed; i++ {
-		p.owed -= p.drain(0, i, stamp)
+	if width < 2 || tiles > min(width*tilesPerThread, lowBits) || !p.busy.CompareAndSwap(false, true) {
+		doAlone(job, tiles)
+		return
 	}
-	for polls := 1; p.helped.Load() != p.owed; polls++ {
-		if polls%yieldEvery == 0 {
-			runtime.Gosched()
-		}
+	start := clock()
+	awake := p.parked.Load() <= int32(len(p.threads)-width)
+	own := p.share(job, tiles, start, history.Estimate)
+	end := clock()
+	threads := min(float64(tiles)/float64(own), float64(width)) // How many worked, in effect.
+	p.demand.end(end, time.Duration(float64(end-start)*threads))
+	if awake { // Otherwise the time says nothing of sharing.
+		history.note(end - start)
 	}
 	fault := p.fault.Load()
 	if fault != nil {
@@ -125,6 +127,42 @@ func (p *Pool) Do(job Job, tiles int) {
 	if fault != nil {
 		panic(fault)
 	}
+}
+
+func doAlone(job Job, tiles int) {
+	for tile := range tiles {
+		job.Tile(0, tile)
+	}
+}
+
+// share offers a job to the helpers, works on it until it is done, and returns the number of tiles
+// that the caller did.
+func (p *Pool) share(job Job, tiles int, now, estimate time.Duration) (own int64) {
+	width := min(tiles, len(p.threads))
+	level := p.demand.begin(now)
+	p.epoch++
+	stamp := p.epoch<<epochShift | uint64(tiles)
+	p.job = job
+	p.patience.Store(int64(patienceAt(level + estimate)))
+	p.current.Store(stamp)
+	p.wakeAt = 0
+	if level+estimate >= worthWaking {
+		p.wake(width)
+	} else if p.parked.Load() > 0 {
+		p.wakeAt = now + worthWaking - level
+	}
+	p.owed += int64(tiles)
+	for i := 0; i < width && p.helped.Load() != p.owed; i++ {
+		done := p.drain(0, i, stamp)
+		p.owed -= done
+		own += done
+	}
+	for polls := 1; p.helped.Load() != p.owed; polls++ {
+		if polls%yieldEvery == 0 {
+			runtime.Gosched()
+		}
+	}
+	return own
 }
 
 // Mirror returns the tile that lies as far from the end of its thread's range as the given one
@@ -148,7 +186,7 @@ func (p *Pool) wake(width int) {
 // not reached. Jobs that are too small to need it do not keep it awake.
 func (p *Pool) help(id int) {
 	var stamp uint64
-	for deadline := time.Now(); ; {
+	for deadline := clock(); ; {
 		stamp = p.await(&p.threads[id], stamp, deadline)
 		if p.closed.Load() {
 			return
@@ -162,18 +200,18 @@ func (p *Pool) help(id int) {
 				p.helped.Add(done)
 			}
 		}
-		deadline = time.Now().Add(patience)
+		deadline = clock() + time.Duration(p.patience.Load())
 	}
 }
 
 // await returns the first stamp after seen, unless the pool closes. It spins until the deadline,
 // and then parks.
-func (p *Pool) await(t *thread, seen uint64, deadline time.Time) uint64 {
+func (p *Pool) await(t *thread, seen uint64, deadline time.Duration) uint64 {
 	idle := func() bool { return p.current.Load() == seen && !p.closed.Load() }
 	for polls := 1; idle(); polls++ {
 		switch {
 		case polls%clockEvery != 0:
-		case time.Until(deadline) <= 0:
+		case clock() >= deadline:
 			p.parked.Add(1)
 			t.asleep.Store(true)
 			// Whoever clears the flag first decides whether the alarm rings.
@@ -211,6 +249,10 @@ func (p *Pool) drain(id, owner int, stamp uint64) (done int64) {
 		}
 		if near+far == end-first {
 			return done
+		}
+		if id == 0 && p.wakeAt != 0 && end-first-near-far > 1 && clock() >= p.wakeAt {
+			p.wakeAt = 0
+			p.wake(width)
 		}
 		if taken.CompareAndSwap(old, now+step) {
 			p.runTile(id, tile)
