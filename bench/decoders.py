@@ -58,7 +58,7 @@ class Exporter:
 
 
 # At opset 23, attention, the rotary embedding and the RMS norm are each one node.
-EXPORTERS = {"traced": Exporter(False, 17), "dynamo": Exporter(True, 20), "dynamo23": Exporter(True, 23)}
+EXPORTERS = {"traced": Exporter(False, 20), "dynamo": Exporter(True, 20), "dynamo23": Exporter(True, 23)}
 
 QUANTISERS = {
     "q4": DefaultWeightOnlyQuantConfig(block_size=32, op_types_to_quantize=("MatMul", "Gather")),

@@ -15,21 +15,22 @@ import (
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
 )
 
-// A compiler turns sources into machine code for one architecture, by way of a cache on disk.
+// A compiler turns sources into images for one target, by way of a cache on disk.
 type compiler struct {
-	version, architecture string
+	version cu.Version
+	target  cu.Target
 }
 
 func (c compiler) compile(source string) ([]byte, error) {
 	folder := cacheFolder()
 	if folder == "" {
-		return cu.Compile(source, c.architecture)
+		return cu.Compile(source, c.target)
 	}
-	path := filepath.Join(folder, fmt.Sprintf("%s-%s-%x", c.architecture, c.version, sha256.Sum256([]byte(source))))
+	path := filepath.Join(folder, fmt.Sprintf("%v-%v-%x", c.target, c.version, sha256.Sum256([]byte(source))))
 	if image := readCached(path); image != nil {
 		return image, nil
 	}
-	image, err := cu.Compile(source, c.architecture)
+	image, err := cu.Compile(source, c.target)
 	if err == nil {
 		_ = writeCached(path, image) // A cache that cannot be written costs only time.
 	}

@@ -3,7 +3,8 @@
 //
 // It loads the driver and NVRTC when a device is opened, so it builds without cgo or a toolkit.
 // Kernels are generated as CUDA C, compiled in the background from the moment that they are bound,
-// and cached on disk. Its streams are each a [backend.Capturer].
+// and cached on disk. No kind of kernel is bound until it has matched the reference on the card: see proof.go.
+// Its streams are each a [backend.Capturer].
 //
 // The layers are, from the top: a stream, which checks each call and makes a task of it; a pipe,
 // which stages transfers in pinned memory; and a channel, which gives tasks to the driver.
@@ -26,7 +27,6 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/cuda/internal/cu"
-	"github.com/tenon/tenon/backend/cuda/internal/gen"
 )
 
 const kind = "cuda"
@@ -44,48 +44,11 @@ func foreign(what string) error {
 
 func init() { backend.Register(kind, driver{}) }
 
-type driver struct{}
-
-func (driver) Count() (int, error) {
-	if _, err := cu.Init(); err != nil {
-		return 0, err
-	}
-	return cu.DeviceCount()
-}
-
-func (dr driver) Open(ordinal int, o backend.Options) (backend.Device, error) {
-	count, err := dr.Count()
-	switch {
-	case err != nil:
-		return nil, err
-	case ordinal < 0 || ordinal >= count:
-		return nil, fmt.Errorf("there is no such device: the driver has %d", count)
-	case o.Quota < 0:
-		return nil, fmt.Errorf("a quota of %d bytes is negative", o.Quota)
-	}
-	d := &device{owned: map[io.Closer]struct{}{}}
-	architecture, err := d.inspect(ordinal)
-	if err != nil {
-		return nil, err
-	}
-	if d.context, err = d.handle.Retain(); err != nil {
-		return nil, err
-	}
-	d.ledger = backend.NewLedger(allocator{d.context}, o.Quota, false)
-	d.pinned.context = d.context
-	d.kernels.start(d.context, architecture)
-	if d.own, err = d.newStream(); err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	return d, nil
-}
-
 type device struct {
-	handle      cu.Device
-	context     cu.Context
-	description backend.Description
-	options     gen.Options
-	earlyStart  bool // Whether a kernel may start before the one ahead of it has ended.
+	card
+	context cu.Context
+	// proofs is nil for a device that is itself used to check kernels.
+	proofs *proofs
 
 	ledger  *backend.Ledger
 	pinned  pinnedPool
@@ -96,39 +59,6 @@ type device struct {
 
 	mu    sync.Mutex
 	owned map[io.Closer]struct{} // All that holds a handle of the driver's. Nil once the device is closed.
-}
-
-// inspect finds the device and what it is.
-func (d *device) inspect(ordinal int) (c compiler, err error) {
-	// note keeps the first error of a run of queries.
-	note := func(v int, e error) int {
-		if err == nil {
-			err = e
-		}
-		return v
-	}
-	if c.version, err = cu.CompilerVersion(); err != nil {
-		return c, err
-	}
-	if d.handle, err = cu.DeviceAt(ordinal); err != nil {
-		return c, err
-	}
-	version := note(cu.Init())
-	major, minor := note(d.handle.Attribute(cu.CapabilityMajor)), note(d.handle.Attribute(cu.CapabilityMinor))
-	c.architecture = fmt.Sprintf("sm_%d%d", major, minor)
-	d.options.Processors = note(d.handle.Attribute(cu.Multiprocessors))
-	d.options.Capability = 10*major + minor
-	d.earlyStart = major >= 9 && version >= 12030 // Graphs could not record it before.
-	clock := note(d.handle.Attribute(cu.ClockKilohertz))
-	model, nameErr := d.handle.Name()
-	memory, memoryErr := d.handle.Memory()
-	d.description = backend.Description{
-		Name: fmt.Sprint(kind, ":", ordinal), Kind: kind, Model: model,
-		Features:    fmt.Sprintf("%s, CUDA %d.%d, NVRTC %s", c.architecture, version/1000, version%1000/10, c.version),
-		MemoryBytes: memory, ClockHz: 1000 * int64(clock), Cores: d.options.Processors, Threads: 1, PointerSize: 8,
-		Target: &gen.Target,
-	}
-	return c, errors.Join(err, nameErr, memoryErr)
 }
 
 func (d *device) Describe() backend.Description { return d.description }

@@ -72,7 +72,7 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 		return nil, err
 	}
 	options := d.options
-	plan, err := gen.New(k, c, options)
+	plan, err := d.proofs.plan(k, c, &options)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 	c = cloneCall(c)
 	l.unaligned = sync.OnceValues(func() (*program, error) {
 		options.Unaligned = true
-		plan, err := gen.New(k, c, options)
+		plan, err := d.proofs.plan(k, c, &options)
 		return d.load(plan), err
 	})
 	if plan.Checks {

@@ -9,7 +9,7 @@ import (
 
 var (
 	library = &native.Library{
-		Title: "Open MPI", Variable: "TENON_MPI", Files: []string{"libmpi.so.40", "libmpi.40.dylib", "libmpi.so"},
+		Title: "Open MPI", Variable: "TENON_MPI", Files: native.Named("libmpi.so.40", "libmpi.40.dylib", "libmpi.so"),
 		Global: true, // Its plug-ins look for its symbols.
 	}
 

@@ -11,7 +11,7 @@ import (
 const variable = "TENON_NCCL"
 
 var (
-	library = &native.Library{Title: "NCCL 2.23 or later", Variable: variable, Files: []string{"libnccl.so.2"}}
+	library = &native.Library{Title: "NCCL 2.23 or later", Variable: variable, Files: native.Named("libnccl.so.2")}
 
 	ncclGetErrorString = library.Declare("ncclGetErrorString", "ncclResult_t")
 	ncclGetUniqueID    = library.Declare("ncclGetUniqueId", "ncclUniqueId*")

@@ -17,15 +17,25 @@ import (
 
 // A Library is a shared object, and the symbols that are needed from it.
 type Library struct {
-	Title    string   // What errors call it.
-	Variable string   // The environment variable that names the file to load.
-	Files    []string // The files to try, in order, if that variable is not set.
-	Global   bool     // Whether libraries that are loaded later can see its symbols.
-	Symbols  []*Symbol
+	Title    string // What errors call it.
+	Variable string // The environment variable that names the file to load.
+	// Files lists the files to try, in order, if that variable is not set.
+	Files func() []string
+	// Companions, unless it is nil, lists the libraries that a file will look for by their bare names. They
+	// are loaded before it, since they may be in no folder that the system searches.
+	Companions func(file string) []string
+	// Accept, unless it is nil, is called once a file's symbols have their addresses. If it returns an error,
+	// the next file is tried.
+	Accept  func() error
+	Global  bool // Whether libraries that are loaded later can see its symbols.
+	Symbols []*Symbol
 
 	once sync.Once
 	err  error
 }
+
+// Named returns a value for [Library.Files] that lists just these.
+func Named(files ...string) func() []string { return func() []string { return files } }
 
 // A Symbol is a variable, or a function whose parameters and result are all integers or pointers.
 type Symbol struct {
@@ -53,21 +63,49 @@ func (l *Library) Load() error {
 
 func (l *Library) find() error {
 	if named := os.Getenv(l.Variable); named != "" {
-		handle, err := open(named, l.Global)
+		handle, err := l.open(named)
 		if err != nil {
 			return fmt.Errorf("cannot load %s, which %s names: %w", l.Title, l.Variable, err)
 		}
-		return l.resolve(named, handle)
+		return l.adopt(named, handle)
 	}
-	var first error
-	for _, file := range l.Files {
-		handle, err := open(file, l.Global)
-		if err == nil {
-			return l.resolve(file, handle)
+	var unopened, unsuitable error // The first of each kind.
+	for _, file := range l.Files() {
+		handle, err := l.open(file)
+		if err != nil {
+			unopened = cmp.Or(unopened, err)
+			continue
 		}
-		first = cmp.Or(first, err)
+		err = l.adopt(file, handle)
+		if err == nil {
+			return nil
+		}
+		unsuitable = cmp.Or(unsuitable, err)
 	}
-	return fmt.Errorf("cannot load %s (%w): install it, or name its file in %s", l.Title, first, l.Variable)
+	if unsuitable != nil {
+		return unsuitable
+	}
+	return fmt.Errorf("cannot load %s (%w): install it, or name its file in %s", l.Title, unopened, l.Variable)
+}
+
+func (l *Library) open(file string) (uintptr, error) {
+	if l.Companions != nil {
+		for _, companion := range l.Companions(file) {
+			_, _ = open(companion, false) // If the file needs it, that will say so.
+		}
+	}
+	return open(file, l.Global)
+}
+
+// adopt makes an open file the library, if it suits.
+func (l *Library) adopt(file string, handle uintptr) error {
+	if err := l.resolve(file, handle); err != nil || l.Accept == nil {
+		return err
+	}
+	if err := l.Accept(); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
 }
 
 func (l *Library) resolve(file string, handle uintptr) (err error) {

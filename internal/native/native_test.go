@@ -9,7 +9,7 @@ import (
 
 func TestAMissingLibraryIsNamed(t *testing.T) {
 	absent := func() *Library {
-		return &Library{Title: "the widget", Variable: "TENON_TEST_WIDGET", Files: []string{"libtenon-absent.so.1"}}
+		return &Library{Title: "the widget", Variable: "TENON_TEST_WIDGET", Files: Named("libtenon-absent.so.1")}
 	}
 	err := absent().Load()
 	require.ErrorContains(t, err, "cannot load the widget")

@@ -3,14 +3,13 @@ package cu
 import (
 	"fmt"
 	"unsafe"
-
-	"github.com/tenon/tenon/internal/native"
 )
 
-var cublas = &library{Library: native.Library{
-	Title: "cuBLAS", Variable: "TENON_CUDA_BLAS",
-	Files: inToolkit(onSystem([]string{"libcublas.so.13", "libcublas.so.12"}, []string{"cublas64_13.dll", "cublas64_12.dll"})),
-}, describe: func(int32) string { return "cuBLAS failed" }}
+var cublas = &library{
+	Library: toolkitLibrary("cuBLAS", "TENON_CUDA_BLAS",
+		fileNames{"libcublas.so.%d", "cublas64_%d.dll"}, fileNames{"libcublasLt.so.%d", "cublasLt64_%d.dll"}),
+	describe: func(int32) string { return "cuBLAS failed" },
+}
 
 const gemmParams = "cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t, int64_t, int64_t, const %s*, " +
 	"const %[1]s*, int64_t, long long, const %[1]s*, int64_t, long long, const %[1]s*, %[1]s*, int64_t, long long, int64_t"

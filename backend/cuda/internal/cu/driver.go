@@ -11,7 +11,7 @@ import (
 
 var driver = &library{Library: native.Library{
 	Title: "the NVIDIA driver", Variable: "TENON_CUDA_DRIVER",
-	Files: onSystem([]string{"libcuda.so.1"}, []string{"nvcuda.dll"}),
+	Files: native.Named(fileNames{"libcuda.so.1", "nvcuda.dll"}.on(runtime.GOOS)),
 }}
 
 var (
@@ -79,19 +79,20 @@ type Module uintptr
 // A Function is a kernel in a module.
 type Function uintptr
 
-// Init loads the driver, and returns the CUDA version that it supports, as 1000*major + 10*minor.
-func Init() (version int, err error) {
+// Init loads the driver, and returns the version of CUDA that it supports.
+func Init() (Version, error) {
 	if err := driver.Load(); err != nil {
-		return 0, err
+		return Version{}, err
 	}
 	if err := cuInit.call(0); err != nil {
-		return 0, fmt.Errorf("%s did not start: %w", driver.Title, err)
+		return Version{}, fmt.Errorf("%s did not start: %w", driver.Title, err)
 	}
-	v, err := get[int32](cuDriverGetVersion)
-	if err == nil && v < 12000 {
-		err = fmt.Errorf("%s supports CUDA %d.%d, and 12 or later is needed", driver.Title, v/1000, v%1000/10)
+	number, err := get[int32](cuDriverGetVersion)
+	version := Version{int(number) / 1000, int(number) % 1000 / 10}
+	if err == nil && version.Major < oldestMajor {
+		err = fmt.Errorf("%s supports CUDA %v, and %d or later is needed: update it", driver.Title, version, oldestMajor)
 	}
-	return int(v), err
+	return version, err
 }
 
 // DeviceCount returns the number of devices.
@@ -113,6 +114,16 @@ func (d Device) Name() (string, error) {
 func (d Device) Attribute(a Attribute) (int, error) {
 	v, err := get[int32](cuDeviceGetAttribute, uintptr(a), uintptr(d))
 	return int(v), err
+}
+
+// Capability returns d's compute capability, such as 86 for 8.6.
+func (d Device) Capability() (int, error) {
+	major, err := d.Attribute(CapabilityMajor)
+	if err != nil {
+		return 0, err
+	}
+	minor, err := d.Attribute(CapabilityMinor)
+	return 10*major + minor, err
 }
 
 // Memory returns the bytes that d has.

@@ -66,8 +66,8 @@ func TestACompileErrorCarriesTheLog(t *testing.T) {
 	if os.Getenv("TENON_CUDA_NVRTC") == "" {
 		t.Skip("TENON_CUDA_NVRTC is not set: run make test-cuda")
 	}
-	_, err := CompilerVersion()
+	_, err := LoadCompiler()
 	require.NoError(t, err)
-	_, err = Compile("int x = undeclared;", "sm_90")
+	_, err = Compile("int x = undeclared;", Target{Capability: 90})
 	assert.ErrorContains(t, err, "undeclared")
 }

@@ -4,8 +4,6 @@ package cu
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"unsafe"
 
@@ -24,27 +22,6 @@ type proc struct {
 }
 
 func (l *library) declare(name, params string) proc { return proc{l.Declare(name, params), l} }
-
-// inToolkit returns the files, and then their paths in each folder that may hold a CUDA toolkit.
-func inToolkit(files []string) []string {
-	paths := files
-	for _, root := range []string{os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda"} {
-		for _, file := range files {
-			if root != "" {
-				paths = append(paths, filepath.Join(root, "lib64", file))
-			}
-		}
-	}
-	return paths
-}
-
-// onSystem picks the names of a library's file for this operating system.
-func onSystem(unix, windows []string) []string {
-	if runtime.GOOS == "windows" {
-		return windows
-	}
-	return unix
-}
 
 // An Error is a function's report of failure.
 type Error struct {

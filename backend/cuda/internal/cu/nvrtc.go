@@ -1,6 +1,7 @@
 package cu
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -9,40 +10,95 @@ import (
 	"github.com/tenon/tenon/internal/native"
 )
 
-var nvrtc = &library{Library: native.Library{
-	Title: "NVRTC", Variable: "TENON_CUDA_NVRTC",
-	Files: inToolkit(onSystem([]string{"libnvrtc.so.13", "libnvrtc.so.12"}, []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"})),
-}}
+var nvrtc = &library{Library: toolkitLibrary("NVRTC", "TENON_CUDA_NVRTC",
+	fileNames{"libnvrtc.so.%d", "nvrtc64_%d0_0.dll"}, fileNames{"libnvrtc-builtins.so.%d.*", "nvrtc-builtins64_%d*.dll"})}
 
 var (
-	nvrtcVersion           = nvrtc.declare("nvrtcVersion", "int*, int*")
-	nvrtcGetErrorString    = nvrtc.declare("nvrtcGetErrorString", "nvrtcResult")
-	nvrtcCreateProgram     = nvrtc.declare("nvrtcCreateProgram", "nvrtcProgram*, const char*, const char*, int, const char* const*, const char* const*")
-	nvrtcDestroyProgram    = nvrtc.declare("nvrtcDestroyProgram", "nvrtcProgram*")
-	nvrtcCompileProgram    = nvrtc.declare("nvrtcCompileProgram", "nvrtcProgram, int, const char* const*")
-	nvrtcGetProgramLogSize = nvrtc.declare("nvrtcGetProgramLogSize", "nvrtcProgram, size_t*")
-	nvrtcGetProgramLog     = nvrtc.declare("nvrtcGetProgramLog", "nvrtcProgram, char*")
-	nvrtcGetCUBINSize      = nvrtc.declare("nvrtcGetCUBINSize", "nvrtcProgram, size_t*")
-	nvrtcGetCUBIN          = nvrtc.declare("nvrtcGetCUBIN", "nvrtcProgram, char*")
+	nvrtcVersion              = nvrtc.declare("nvrtcVersion", "int*, int*")
+	nvrtcGetNumSupportedArchs = nvrtc.declare("nvrtcGetNumSupportedArchs", "int*")
+	nvrtcGetSupportedArchs    = nvrtc.declare("nvrtcGetSupportedArchs", "int*")
+	nvrtcGetPTXSize           = nvrtc.declare("nvrtcGetPTXSize", "nvrtcProgram, size_t*")
+	nvrtcGetPTX               = nvrtc.declare("nvrtcGetPTX", "nvrtcProgram, char*")
+	nvrtcGetErrorString       = nvrtc.declare("nvrtcGetErrorString", "nvrtcResult")
+	nvrtcCreateProgram        = nvrtc.declare("nvrtcCreateProgram", "nvrtcProgram*, const char*, const char*, int, const char* const*, const char* const*")
+	nvrtcDestroyProgram       = nvrtc.declare("nvrtcDestroyProgram", "nvrtcProgram*")
+	nvrtcCompileProgram       = nvrtc.declare("nvrtcCompileProgram", "nvrtcProgram, int, const char* const*")
+	nvrtcGetProgramLogSize    = nvrtc.declare("nvrtcGetProgramLogSize", "nvrtcProgram, size_t*")
+	nvrtcGetProgramLog        = nvrtc.declare("nvrtcGetProgramLog", "nvrtcProgram, char*")
+	nvrtcGetCUBINSize         = nvrtc.declare("nvrtcGetCUBINSize", "nvrtcProgram, size_t*")
+	nvrtcGetCUBIN             = nvrtc.declare("nvrtcGetCUBIN", "nvrtcProgram, char*")
 )
 
 func init() {
 	nvrtc.describe = func(code int32) string { return native.String(nvrtcGetErrorString.CallWords(uintptr(code))) }
+	nvrtc.Accept = suitsSomeCard
 }
 
-// CompilerVersion loads NVRTC, and returns its version.
-func CompilerVersion() (string, error) {
+// A Compiler is what the loaded NVRTC says of itself.
+type Compiler struct {
+	Version Version
+	Knows   []int // The compute capabilities that it compiles for, in rising order.
+}
+
+// LoadCompiler loads NVRTC. Of several that are installed, it takes the first that suits the driver and one of its cards.
+func LoadCompiler() (Compiler, error) {
 	if err := nvrtc.Load(); err != nil {
-		return "", err
+		return Compiler{}, err
 	}
-	var major, minor int32
-	err := nvrtcVersion.callWithPointers(uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor)))
-	return fmt.Sprintf("%d.%d", major, minor), err
+	return describeCompiler()
 }
 
-// Compile returns the machine code of source for an architecture such as "sm_90". Unlike PTX,
-// that loads under a driver older than the compiler. [CompilerVersion] must have succeeded.
-func Compile(source, architecture string) ([]byte, error) {
+func describeCompiler() (Compiler, error) {
+	var major, minor, count int32
+	err := errors.Join(
+		nvrtcVersion.callWithPointers(uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor))),
+		nvrtcGetNumSupportedArchs.callWithPointers(uintptr(unsafe.Pointer(&count))))
+	if err != nil {
+		return Compiler{}, err
+	}
+	known := make([]int32, count+1) // One more, so that there is a first.
+	err = nvrtcGetSupportedArchs.callWithPointers(uintptr(unsafe.Pointer(&known[0])))
+	c := Compiler{Version: Version{int(major), int(minor)}}
+	for _, capability := range known[:count] {
+		c.Knows = append(c.Knows, int(capability))
+	}
+	return c, err
+}
+
+// suitsSomeCard returns an error if the NVRTC in hand can compile for none of the driver's cards.
+func suitsSomeCard() error {
+	c, err := describeCompiler()
+	if err != nil {
+		return err
+	}
+	var refusal error
+	driver, cards := cards()
+	for _, capability := range cards {
+		if _, refusal = c.TargetFor(capability, driver); refusal == nil {
+			break
+		}
+	}
+	return refusal
+}
+
+// cards returns the driver's version and the compute capability of each of its devices, as far as it will say.
+func cards() (driver Version, capabilities []int) {
+	driver, err := Init()
+	if err != nil {
+		return driver, nil
+	}
+	count, _ := DeviceCount()
+	for ordinal := range count {
+		device, _ := DeviceAt(ordinal)
+		if capability, err := device.Capability(); err == nil {
+			capabilities = append(capabilities, capability)
+		}
+	}
+	return driver, capabilities
+}
+
+// Compile returns an image of source that [LoadModule] takes. [LoadCompiler] must have succeeded.
+func Compile(source string, target Target) ([]byte, error) {
 	var program uintptr
 	err := nvrtcCreateProgram.callWithPointers(uintptr(unsafe.Pointer(&program)),
 		uintptr(unsafe.Pointer(cString(source))), uintptr(unsafe.Pointer(cString("kernel.cu"))), 0, 0, 0)
@@ -51,12 +107,15 @@ func Compile(source, architecture string) ([]byte, error) {
 	}
 	defer func() { _ = nvrtcDestroyProgram.callWithPointers(uintptr(unsafe.Pointer(&program))) }()
 
-	options := []*byte{cString("--gpu-architecture=" + architecture), cString("--std=c++17"), cString("--disable-warnings")}
+	options := []*byte{cString("--gpu-architecture=" + target.String()), cString("--std=c++17"), cString("--disable-warnings")}
 	err = nvrtcCompileProgram.callWithPointers(program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0])))
 	runtime.KeepAlive(options)
 	if err != nil {
 		log, _ := fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog)
-		return nil, fmt.Errorf("compiling for %s: %w\n%s", architecture, err, strings.TrimRight(string(log), "\n\x00"))
+		return nil, fmt.Errorf("compiling for %v: %w\n%s", target, err, strings.TrimRight(string(log), "\n\x00"))
+	}
+	if target.PTX {
+		return fetch(program, nvrtcGetPTXSize, nvrtcGetPTX)
 	}
 	return fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
 }

@@ -1,4 +1,10 @@
 // The driver API, for two devices of different architectures.
+//
+// These environment variables make it pose as another system:
+//
+//   TENON_STANDIN_DRIVER  the driver's version, such as 12040
+//   TENON_STANDIN_CARD    the compute capability of both devices, such as 120
+//   TENON_STANDIN_BROKEN  part of the name of a kernel that is to do nothing
 #include "driver.h"
 
 #include <dlfcn.h>
@@ -45,7 +51,19 @@ long launches, replays;
 
 size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
 
-int architecture() { return kArchitectures[current() - contexts]; }
+int posed(const char* variable, int otherwise) {
+  const char* value = getenv(variable);
+  return value ? atoi(value) : otherwise;
+}
+
+int driver_version() { return posed("TENON_STANDIN_DRIVER", CUDA_VERSION); }
+int architecture_of(int device) { return posed("TENON_STANDIN_CARD", kArchitectures[device]); }
+int architecture() { return architecture_of(current() - contexts); }
+
+bool is_broken(const Kernel& kernel) {
+  const char* part = getenv("TENON_STANDIN_BROKEN");
+  return part && strstr(kernel.name, part);
+}
 
 CUresult run_until(Queue& q, long position) {
   for (; q.done < position; q.done++) {
@@ -164,7 +182,7 @@ CUresult cuInit(unsigned flags) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) { return *version = driver_version(), CUDA_SUCCESS; }
 
 CUresult cuGetErrorString(CUresult code, const char** text) {
   *text = code == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "refused by the stand-in";
@@ -201,8 +219,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return *value = 0, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = kProcessors[device], CUDA_SUCCESS;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = kArchitectures[device] / 10, CUDA_SUCCESS;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = kArchitectures[device] % 10, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = architecture_of(device) / 10, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = architecture_of(device) % 10, CUDA_SUCCESS;
     default: return refuse(CUDA_ERROR_INVALID_VALUE, __func__, "an unknown attribute");
   }
 }
@@ -292,7 +310,10 @@ CUresult cuModuleLoadData(CUmodule* module, const void* bytes) {
   ENTER;
   auto image = static_cast<const Image*>(bytes);
   REQUIRE(memcmp(image->magic, "standin", 8) == 0, CUDA_ERROR_INVALID_IMAGE);
-  REQUIRE(image->architecture == architecture(), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  REQUIRE(image->architecture <= architecture(), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  REQUIRE(image->ptx || image->architecture / 10 == architecture() / 10, CUDA_ERROR_NO_BINARY_FOR_GPU);
+  REQUIRE(image->compiler / 1000 <= driver_version() / 1000, CUDA_ERROR_INVALID_IMAGE);
+  REQUIRE(!image->ptx || image->compiler <= driver_version(), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
   static long loaded;  // The loader takes a name that it has seen for the same library.
   auto path = std::filesystem::temp_directory_path() / ("standin-" + std::to_string(getpid()) + "-" + std::to_string(loaded++));
   std::ofstream(path).write(reinterpret_cast<const char*>(image + 1), image->size);
@@ -345,6 +366,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     OWNED(function);
     REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_ILLEGAL_ADDRESS);
     launches++;
+    if (is_broken(*kernel)) return CUDA_SUCCESS;
     const char* complaint = run_grid(*kernel, params.data(), blocks, threads);
     return complaint ? refuse(CUDA_ERROR_LAUNCH_FAILED, kernel->name, complaint) : CUDA_SUCCESS;
   });

@@ -3,6 +3,8 @@
 //
 // If TENON_STANDIN_NVRTC names the real NVRTC, that must accept each source too, for the oldest
 // architecture that is supported and for a recent one.
+//
+// A copy of the library that is named libnvrtc.so.12 poses as NVRTC 12.4, and libnvrtc.so.13 as 13.0.
 #include <dlfcn.h>
 #include <nvrtc.h>
 
@@ -69,13 +71,30 @@ std::string second_opinion(const std::string& source, int count, const char* con
   return "";
 }
 
+// Returns the version that the library's name asks for, or 0.
+int posed_version() {
+  Dl_info self;
+  dladdr(reinterpret_cast<void*>(&posed_version), &self);
+  std::string name = std::filesystem::path(self.dli_fname).filename();
+  return name == "libnvrtc.so.12" ? 12040 : name == "libnvrtc.so.13" ? 13000 : 0;
+}
+
+std::vector<int> architectures() {
+  if (posed_version() == 12040) return {50, 60, 70, 75, 80, 86, 89, 90};
+  return {75, 80, 86, 89, 90, 100, 120};
+}
+
 }  // namespace
 
 nvrtcResult nvrtcVersion(int* major, int* minor) {
-  *major = getenv("TENON_STANDIN_NVRTC") != nullptr;  // A kernel that it has not seen is no hit.
+  *major = 12 + (getenv("TENON_STANDIN_NVRTC") != nullptr);  // A kernel that it has not seen is no hit.
   *minor = STANDIN_BUILD % 1000000;
+  if (int posed = posed_version()) *major = posed / 1000, *minor = posed % 1000 / 10;
   return NVRTC_SUCCESS;
 }
+
+nvrtcResult nvrtcGetNumSupportedArchs(int* count) { return *count = architectures().size(), NVRTC_SUCCESS; }
+nvrtcResult nvrtcGetSupportedArchs(int* out) { return std::ranges::copy(architectures(), out), NVRTC_SUCCESS; }
 
 const char* nvrtcGetErrorString(nvrtcResult) { return "the stand-in could not compile it"; }
 
@@ -92,9 +111,12 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
-  Image image = {"standin", 0, 0};
-  for (int i = 0; i < count; i++) sscanf(options[i], "--gpu-architecture=sm_%ld", &image.architecture);
-  if (image.architecture == 0) return NVRTC_ERROR_INVALID_OPTION;
+  Image image = {"standin", 0, 0, posed_version(), false};
+  for (int i = 0; i < count; i++) {
+    sscanf(options[i], "--gpu-architecture=sm_%ld", &image.architecture);
+    image.ptx |= sscanf(options[i], "--gpu-architecture=compute_%ld", &image.architecture) == 1;
+  }
+  if (std::ranges::count(architectures(), image.architecture) == 0) return NVRTC_ERROR_INVALID_OPTION;
   program->log = second_opinion(program->source, count, options);
   if (!program->log.empty()) return NVRTC_ERROR_COMPILATION;
 
@@ -119,3 +141,5 @@ nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t* size) { return 
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) { return copy(program->log, log); }
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) { return size_of(program->image, size); }
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* image) { return copy(program->image, image); }
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t* size) { return size_of(program->image, size); }
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* image) { return copy(program->image, image); }

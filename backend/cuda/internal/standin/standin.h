@@ -30,6 +30,8 @@ struct Kernel {
 struct Image {
   char magic[8];
   long architecture, size;
+  long compiler;  // Its version, as 1000 * major + 10 * minor.
+  bool ptx;
 };
 
 // Runs a grid. It returns a complaint, or null.
