@@ -9,6 +9,9 @@ import (
 
 // BlockMatMul multiplies rows of data, (..., terms), by one matrix of weights in [Blocks]. Its value is
 // float32, of the shape (..., Columns). The data is float32, or is the uint8 that [Blocks.Rounding] gives.
+//
+// Rounding has given up more precision than bfloat16 would. So if the data is rounded, a back end may
+// also round to bfloat16 what the data and the weights stand for.
 type BlockMatMul struct {
 	Blocks
 	Columns int

@@ -7,7 +7,9 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-func init() { registerFamily(familyDef[kernel.BlockMatMul]{Bind: (*binder).blockMatMul}) }
+func init() {
+	registerFamily(familyDef[kernel.BlockMatMul]{Bind: (*binder).blockMatMul, Scratch: pairedScratch})
+}
 
 // blockRows is the most rows whose sums a worker's tile holds, for a strip of the greatest width.
 const blockRows = tileFloats / simd.MaxStrip
@@ -125,6 +127,12 @@ func (b *binder) blockMatMul(f kernel.BlockMatMul) {
 		b.method = "int8"
 	}
 	run := min(result.rows, data.Rows.Run)
+	if data.DType == tensor.Uint8 && run >= fewestPairedRows && data.Col == 1 && weights.streams() {
+		if m := b.level.BlockPairs(); m != nil {
+			(&pairedProduct{b.Task, result, data, weights, epilogue}).bind(b, m, run)
+			return
+		}
+	}
 	height := run
 	if run > blockRows {
 		height = evenPart(run, blockRows, simd.BlockTileRows)

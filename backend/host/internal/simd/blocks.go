@@ -55,6 +55,7 @@ type blockTileArgs struct {
 	// A block has so many steps: lines for float32 data, and groups for rounded data.
 	steps int
 	group int // The terms in a group.
+	skip  int // The bytes of codes to pass over in each block: see [blockLoops.PairWeights].
 	// The scales are float16 if scaleKind is 0, bfloat16 if it is 1 and float32 if it is 2. There
 	// are no zero points if zeroKind is 0. They are uint8 if it is 1, and float32 if it is 2.
 	scaleKind, zeroKind int
@@ -69,7 +70,8 @@ type RoundArgs struct {
 // blockLoops are a level's loops on block-quantised weights. Go stands in for any that is nil.
 type blockLoops struct {
 	round16, round32 func(*RoundArgs)
-	floats, rounded  *blockTiles // By the kind of data.
+	floats, rounded  *blockTiles   // By the kind of data.
+	pairing          *pairingLoops // It is nil at most levels.
 }
 
 // blockTiles holds the generated loops for each number of bits, by rising height. The first has one row.

@@ -13,8 +13,12 @@ func amxVariants() []*Level {
 		return nil
 	}
 	vectors := variants[len(variants)-1]
-	return []*Level{vectors.With(
+	tiles := vectors.With(
 		quadsAMX.microkernel(vectors.Microkernel(Quads)),
 		pairsAMX.microkernel(vectors.Microkernel(Pairs)),
-	)}
+	)
+	if cpu.X86.HasAVX512BF16 {
+		tiles.pairing = &pairingAMX
+	}
+	return []*Level{tiles}
 }

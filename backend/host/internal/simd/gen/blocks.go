@@ -195,6 +195,9 @@ func (g *gen) choose(number operand.Mem, cases ...func()) {
 	g.Label(string(end))
 }
 
+// shift returns the number of bits below the i-th code of a word.
+func (t *blockTile) shift(i int) int { return 8*(i%4) + i/4*t.width }
+
 // codes returns the words of a line, shifted down and masked. The mask may be nil.
 func (t *blockTile) codes(line, shift int, mask vec) vec {
 	x := t.copies(t.vectors, t.record(line*cacheLine, 4))
@@ -234,7 +237,7 @@ func (t *blockTile) multiplyFloats() {
 		t.repeat("line", t.word(t.field("steps")), func() {
 			t.fetchLines(1)
 			for i := range terms {
-				w := t.codes(0, 8*(i%4)+i/4*t.width, mask)
+				w := t.codes(0, t.shift(i), mask)
 				t.into(w, t.VADDPS, t.into(w, t.VCVTDQ2PS, w), t.negatedZeros())
 				for row := range t.rows {
 					t.into(partial[i%chains*t.rows+row], t.VFMADD231PS, t.datum(row, 4*i), w)

@@ -104,14 +104,15 @@ func (t gemmTile) multiplyHalves(sums []vec, data func(row int) operand.Mem, wei
 	}
 }
 
-// standIn matches the instruction that takes the place of one that the assembler lacks, while
-// registers are allocated: VDPBF16PS or, without mask registers, the VEX form of VPDPBUSD.
-var standIn = regexp.MustCompile(`VFNMADD231PS +[YZ](\d+), [YZ](\d+), [YZ](\d+)`)
+// standIn matches an instruction that the assembler lacks. VFNMADD231PS takes the place of one while
+// registers are allocated: of VDPBF16PS or, without mask registers, of the VEX form of VPDPBUSD.
+var standIn = regexp.MustCompile(`(VFNMADD231PS|VCVTNE2PS2BF16) +[YZ](\d+), [YZ](\d+), [YZ](\d+)`)
 
 func (g *gen) encodeStandIns(code []byte) []byte {
 	return standIn.ReplaceAllFunc(code, func(line []byte) []byte {
 		var r [3]int
-		for i, digits := range standIn.FindSubmatch(line)[1:] {
+		parts := standIn.FindSubmatch(line)
+		for i, digits := range parts[2:] {
 			r[i], _ = strconv.Atoi(string(digits))
 		}
 		rm := r[0]
@@ -123,8 +124,14 @@ func (g *gen) encodeStandIns(code []byte) []byte {
 		if !g.masks {
 			return fmt.Appendf(nil, "LONG $0x50%02x%02xc4; BYTE $0x%02x // VPDPBUSD Y%d, Y%d, Y%d", second|prefix66, first, modRM, rm, v, dst)
 		}
+		name := "VDPBF16PS"
+		prefix, opcode := prefixF3, 0x52
+		if string(parts[1]) == "VCVTNE2PS2BF16" {
+			name = "VCVTNE2PS2BF16"
+			prefix, opcode = prefixF2, 0x72
+		}
 		const length512 = 2 << 5
-		return fmt.Appendf(nil, "LONG $0x%02x%02x%02x62; WORD $0x%02x52 // VDPBF16PS Z%d, Z%d, Z%d",
-			length512|inverse(v, 4, 3), second|prefixF3, first|inverse(dst, 4, 4), modRM, rm, v, dst)
+		return fmt.Appendf(nil, "LONG $0x%02x%02x%02x62; WORD $0x%02x%02x // %s Z%d, Z%d, Z%d",
+			length512|inverse(v, 4, 3), second|prefix, first|inverse(dst, 4, 4), modRM, opcode, name, rm, v, dst)
 	})
 }

@@ -68,6 +68,9 @@ func main() {
 	if err := generate(amx, "", (*gen).amxTables); err != nil {
 		log.Fatalf("%s: %v", amx.name, err)
 	}
+	if err := generate(amx, "_blocks", (*gen).pairingTables); err != nil {
+		log.Fatalf("%s: %v", amx.name, err)
+	}
 	// Memory bounds most loops over arrays, so AVX-512 shares those of AVX2.
 	if err := generate(isas[0], "_arrays", (*gen).arrayTables); err != nil {
 		log.Fatalf("arrays: %v", err)

@@ -1,0 +1,89 @@
+package main
+
+// The loops that turn rounded data and block-quantised weights into bfloat16, for AMX to multiply.
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (g *gen) pairingTables() string {
+	var weights []string
+	for _, bits := range []int{2, 4, 8} {
+		loop := g.function(fmt.Sprintf("pair%dBits", bits), "blockTileArgs", func() { g.newBlockTile(bits, 0, 1).pairWeights() })
+		weights = append(weights, fmt.Sprint(bits, ": ", loop))
+	}
+	return "var pairingAMX = " + literal("pairingLoops", []string{
+		g.pairData(16), g.pairData(32), "weights: " + literal("[...]func(*blockTileArgs)", weights),
+	}) + "\n"
+}
+
+// toBFloat16 rounds two vectors of float32 to one of bfloat16, whose lower half comes from the first.
+func (g *gen) toBFloat16(lower, upper vec) vec {
+	dst := g.fresh(1)
+	sources := []operand.Op{lower[0], upper[0]}
+	g.Instruction(&ir.Instruction{Opcode: "VCVTNE2PS2BF16", Operands: append(sources, dst...), Inputs: sources, Outputs: dst})
+	return dst
+}
+
+// pairData writes the loop for groups of the given length, and returns its entry in the table.
+func (g *gen) pairData(group int) string {
+	name := fmt.Sprint("data", group)
+	return name + ": " + g.function(name+"Pairs", "MapArgs", func() {
+		g.eachRow([]string{"A", "Dst"}, func(rows []reg.Register) {
+			src, dst := g.word(rows[0]), g.word(rows[1])
+			g.repeat("group", g.word(g.field("Cols")), func() {
+				g.PREFETCHT0(at(src, 0).Idx(g.word(g.stride("A")), 2))
+				x := span{gen: g, count: group / g.lanes}.loadBytes(at(src, 0), g.VPMOVSXBD)
+				g.into(x, g.VMULPS, x, g.broadcast(at(src, group)))
+				halves := g.toBFloat16(x[:1], x[len(x)-1:])[0].(reg.VecVirtual)
+				if group == g.lanes {
+					g.VMOVUPS(halves.AsY(), at(dst, 0))
+				} else {
+					g.VMOVUPS(halves, at(dst, 0))
+				}
+				g.ADDQ(imm(group+8), src)
+				g.ADDQ(imm(2*group), dst)
+			})
+		})
+	})
+}
+
+// pairWeights writes the loop that unpacks a panel into a panel of pairs, which it stores at the sums.
+func (t *blockTile) pairWeights() {
+	var values, interleaved []uint32
+	for i := range uint32(t.lanes) {
+		values = append(values, floatBits(i%(1<<t.width)))
+		interleaved = append(interleaved, i|(i+uint32(t.lanes))<<16)
+	}
+	order := t.copies(1, vec{t.table("interleaved", interleaved)})
+	// A permutation looks at only the low 4 bits of each word, so it masks and converts a code at once.
+	table := t.copies(1, vec{t.table(fmt.Sprint("codes", t.width), values)})
+	code := func(i int) vec {
+		if t.width == 8 {
+			return t.do(t.VCVTDQ2PS, t.codes(0, 8*i, t.bits(0xff)))
+		}
+		return t.do(t.VPERMPS, t.codes(0, t.shift(i), nil), table)
+	}
+	t.eachBlock(func() {
+		t.ADDQ(t.field("skip"), t.weights)
+		scales := t.scales()
+		offsets := t.do(t.VMULPS, scales, t.negatedZeros())
+		weight := func(i int) vec { return t.into(code(i), t.VFMADD213PS, scales, offsets) }
+		t.repeat("line", t.word(t.field("steps")), func() {
+			t.fetchLines(1)
+			pairs := 16 / t.width
+			for pair := range pairs {
+				t.row().store(at(t.sums, pair*cacheLine), t.do(t.VPERMW, order, t.toBFloat16(weight(2*pair), weight(2*pair+1))))
+			}
+			t.ADDQ(imm(cacheLine), t.weights)
+			t.ADDQ(imm(pairs*cacheLine), t.sums)
+		})
+	})
+}
+
+func floatBits(n uint32) uint32 { return math.Float32bits(float32(n)) }
