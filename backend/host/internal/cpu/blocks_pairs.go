@@ -10,7 +10,7 @@ import (
 
 const (
 	// fewestPairedRows is the number of rows from which converting the weights pays.
-	fewestPairedRows = 16
+	fewestPairedRows = 32
 	// A unit of work has at most so many rows and columns, and takes so many terms at a time. Its sums
 	// and its data then fit in the second-level cache.
 	pairedRows, pairedCols, pairedTerms = 256, 512, 512
@@ -72,7 +72,7 @@ func (p *pairedProduct) multiply(w *worker, t view.Tile) {
 	data := simd.Rows{Addr: p.scratchOf(w), Stride: pairedDataRow}
 	sums := simd.Rows{Addr: data.From(t.Rows, 0).Addr, Stride: pairedSumsRow(p.cols)}
 	w.listRows(data, t.Rows)
-	w.blocks = simd.BlockArgs{Format: p.weights.Blocks, Work: w.stage}
+	w.blocks = simd.BlockArgs{Format: p.weights.Blocks, Panel: pairedStrip / kernel.PanelWidth * p.weights.panel, Work: w.stage}
 	rounding := p.weights.Rounding()
 	terms := p.weights.terms()
 	slab := evenPart(terms, pairedTerms, 32)

@@ -83,15 +83,43 @@ func (t *trial) packBlocks(f kernel.PackBlocks, columns, terms int) {
 	t.inferred(f)
 }
 
-// blockWeights adds packed weights, which have a leading axis for each of experts.
+// refill replaces the elements of a float operand.
+func (t *trial) refill(operand int, element func(i int) float64) {
+	d := t.kernel.Operands[operand]
+	for i := range len(t.data[operand]) / d.Size() {
+		tensor.FloatScalar(d, element(i)).Store(t.data[operand][i*d.Size():])
+	}
+}
+
+func (t *trial) powerOfTwo() float64 { return pick(t, 1, -1, 0.5, -0.25, 0.125) }
+
+// mayPair reports whether the data, which is the first operand, may be multiplied in bfloat16.
+func (t *trial) mayPair() bool {
+	if len(t.data) == 0 || t.kernel.Operands[0] != tensor.Uint8 {
+		return false
+	}
+	shape := t.call.Operands[0].Shape
+	return kernel.Dense(shape[:len(shape)-1]...).Len() >= fewestPairedRows
+}
+
+// blockWeights adds packed weights, which have a leading axis for each of experts. If they may be
+// multiplied in bfloat16, that holds them exactly, so the same tolerance serves.
 func (t *trial) blockWeights(f kernel.Blocks, columns, blocks int, experts ...int) {
 	panels := ceilDiv(columns, kernel.PanelWidth)
 	total := columns
 	if len(experts) > 0 {
 		total = experts[0] * panels * kernel.PanelWidth
 	}
-	t.computed(func(p *trial) { p.packBlocks(kernel.PackBlocks{Blocks: f}, total, blocks*f.BlockSize) },
-		slices.Concat(experts, []int{panels, blocks, f.RecordBytes()})...)
+	exact := t.mayPair()
+	t.computed(func(p *trial) {
+		p.packBlocks(kernel.PackBlocks{Blocks: f}, total, blocks*f.BlockSize)
+		if exact {
+			p.refill(1, func(int) float64 { return t.powerOfTwo() })
+		}
+		if exact && f.ZeroDType == f32 {
+			p.refill(2, func(int) float64 { return float64(t.IntN(16)) })
+		}
+	}, slices.Concat(experts, []int{panels, blocks, f.RecordBytes()})...)
 	t.terms = max(blocks*f.BlockSize, 1) << 16 // Codes and zero points reach 255.
 }
 
@@ -105,10 +133,17 @@ func (t *trial) blockData(f kernel.Blocks, rounded bool, blocks int, rows ...int
 	rounding := f.Rounding()
 	extreme := t.IntN(4) == 0
 	t.computed(func(p *trial) {
-		data := p.operand(f32, append(rows, terms)...)
-		for i := 0; extreme && i < len(data); i += 4 {
-			tensor.FloatScalar(f32, -1).Store(data[i:])
-		}
+		p.operand(f32, append(rows, terms)...)
+		var peak float64
+		p.refill(0, func(i int) float64 { // The scales are powers of two, so bfloat16 holds the rounded data.
+			if i%rounding.Group == 0 {
+				peak = 127.0 / 128 * t.powerOfTwo()
+			}
+			if i%rounding.Group == 0 || extreme {
+				return peak
+			}
+			return peak * (2*t.Float64() - 1)
+		})
 		p.inferred(rounding)
 	}, append(rows, terms/rounding.Group*rounding.GroupBytes())...)
 }
@@ -209,12 +244,12 @@ func TestBlockFamiliesMatchTheirReferences(t *testing.T) {
 	}
 }
 
-// Random calls would reach some generated loops too rarely. 27 rows take tiles of 12, 2 and 1, or of 5 and 2.
+// Random calls would reach some generated loops too rarely. These numbers of rows take tiles of every height.
 func TestEveryTileOfABlockProduct(t *testing.T) {
 	all := variantEngines(t)
 	seed := 0
 	for _, bits := range []int{2, 4, 8} {
-		for _, rows := range []int{27, 9, 4, 1} {
+		for _, rows := range []int{35, 27, 9, 4, 1} {
 			for _, size := range []int{16, 64} {
 				for _, rounded := range []bool{false, true} {
 					seed++
@@ -228,6 +263,23 @@ func TestEveryTileOfABlockProduct(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// These are cut into several units and slabs, some of which begin within a block.
+func TestLargeBlockProducts(t *testing.T) {
+	all := variantEngines(t)
+	for seed, c := range []struct{ rows, columns, blockSize, blocks int }{
+		{300, 20, 32, 2}, {33, 600, 16, 3}, {33, 18, 96, 7}, {32, 3, 1120, 1}, {130, 70, 32, 1},
+	} {
+		trial := newTrial(t, seed)
+		f := kernel.BlockMatMul{Blocks: trial.blocks(), Columns: c.columns}
+		f.BlockSize = c.blockSize
+		trial.blockData(f.Blocks, true, c.blocks, c.rows)
+		trial.blockWeights(f.Blocks, f.Columns, c.blocks)
+		trial.inferred(f)
+		trial.residual(trial.node(kernel.Value, f32))
+		trial.check(all)
 	}
 }
 

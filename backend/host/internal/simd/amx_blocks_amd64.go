@@ -4,6 +4,11 @@
 
 package simd
 
+var passingPairsAMX = amxTable{
+	{passingPairs1x1AMX, passingPairs1x2AMX},
+	{passingPairs2x1AMX, passingPairs2x2AMX},
+}
+
 var pairingAMX = pairingLoops{
 	data16: data16PairsAMX,
 	data32: data32PairsAMX,
@@ -22,6 +27,18 @@ func pair4BitsAMX(args *blockTileArgs)
 
 //go:noescape
 func pair8BitsAMX(args *blockTileArgs)
+
+//go:noescape
+func passingPairs1x1AMX(args *amxArgs)
+
+//go:noescape
+func passingPairs1x2AMX(args *amxArgs)
+
+//go:noescape
+func passingPairs2x1AMX(args *amxArgs)
+
+//go:noescape
+func passingPairs2x2AMX(args *amxArgs)
 
 //go:noescape
 func data16PairsAMX(args *MapArgs)

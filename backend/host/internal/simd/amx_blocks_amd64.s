@@ -11,35 +11,37 @@ TEXT ·pair2BitsAMX(SB), $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    blockTileArgs_weights+0(AX), CX
 	MOVQ    blockTileArgs_panel+0(AX), DX
-	MOVQ    blockTileArgs_sums+0(AX), DX
-	MOVQ    blockTileArgs_sides+0(AX), BX
-	MOVQ    blockTileArgs_data+8(AX), SI
-	VMOVUPS interleaved<>+0(SB), Z0
-	VMOVUPS codes2<>+0(SB), Z1
-	MOVQ    blockTileArgs_blocks+0(AX), SI
+	MOVQ    blockTileArgs_sums+0(AX), BX
+	MOVQ    blockTileArgs_sides+0(AX), SI
+	MOVQ    blockTileArgs_data+8(AX), DI
+	VMOVUPS codes2<>+0(SB), Z0
+	VMOVUPS splat00008000<>+0(SB), Z1
+	VMOVUPS upperHalves<>+0(SB), Z2
+	KMOVQ   lowerHalves<>+0(SB), K1
+	MOVQ    blockTileArgs_blocks+0(AX), DI
 
 block1:
-	PREFETCHT1 4096(CX)
+	PREFETCHT1 (CX)(DX*1)
 	PREFETCHT0 512(CX)
 	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
 	JNE        skip3
-	VCVTPH2PS  (CX), Z2
-	VMOVUPS    Z2, (BX)
+	VCVTPH2PS  (CX), Z3
+	VMOVUPS    Z3, (SI)
 	ADDQ       $+32, CX
 	JMP        chosen2
 
 skip3:
 	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
 	JNE       skip4
-	VPMOVZXWD (CX), Z2
-	VPSLLD    $0x10, Z2, Z2
-	VMOVUPS   Z2, (BX)
+	VPMOVZXWD (CX), Z3
+	VPSLLD    $0x10, Z3, Z3
+	VMOVUPS   Z3, (SI)
 	ADDQ      $+32, CX
 	JMP       chosen2
 
 skip4:
-	VMOVUPS (CX), Z2
-	VMOVUPS Z2, (BX)
+	VMOVUPS (CX), Z3
+	VMOVUPS Z3, (SI)
 	ADDQ    $+64, CX
 
 chosen2:
@@ -50,133 +52,135 @@ chosen2:
 skip6:
 	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
 	JNE       skip7
-	VPMOVZXBD (CX), Z2
-	VCVTDQ2PS Z2, Z2
-	VXORPS    splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS   Z2, 256(BX)
+	VPMOVZXBD (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VXORPS    splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS   Z3, 256(SI)
 	ADDQ      $+16, CX
 	JMP       chosen5
 
 skip7:
-	VMOVUPS (CX), Z2
-	VXORPS  splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS Z2, 256(BX)
+	VMOVUPS (CX), Z3
+	VXORPS  splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS Z3, 256(SI)
 	ADDQ    $+64, CX
 
 chosen5:
 	ADDQ    blockTileArgs_skip+0(AX), CX
-	VMOVUPS (BX), Z2
-	VMULPS  256(BX), Z2, Z3
-	MOVQ    blockTileArgs_steps+0(AX), DI
+	VMOVUPS (SI), Z3
+	VCMPPS  $0x03, Z3, Z3, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z3
+	VMULPS  256(SI), Z3, Z4
+	VCMPPS  $0x03, Z4, Z4, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z4
+	MOVQ    blockTileArgs_steps+0(AX), R8
 
 line8:
-	PREFETCHT1     4096(CX)
-	PREFETCHT0     512(CX)
-	VMOVUPS        (CX), Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x08, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, (DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x10, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x18, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 64(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x02, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x0a, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 128(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x12, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x1a, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 192(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x04, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x0c, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 256(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x14, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x1c, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 320(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x06, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x0e, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 384(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x16, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x1e, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 448(DX)
-	ADDQ           $+64, CX
-	ADDQ           $+512, DX
-	DECQ           DI
-	JNZ            line8
-	DECQ           SI
-	JNZ            block1
+	PREFETCHT1  (CX)(DX*1)
+	PREFETCHT0  512(CX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x08, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x18, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 64(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x0a, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x02, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 128(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x1a, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x12, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 192(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x0c, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x04, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 256(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x1c, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x14, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 320(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x0e, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x06, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 384(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x1e, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x16, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 448(BX)
+	ADDQ        $+64, CX
+	ADDQ        $+512, BX
+	DECQ        R8
+	JNZ         line8
+	DECQ        DI
+	JNZ         block1
 	VZEROUPPER
 	RET
-
-DATA interleaved<>+0(SB)/8, $0x0011000100100000
-DATA interleaved<>+8(SB)/8, $0x0013000300120002
-DATA interleaved<>+16(SB)/8, $0x0015000500140004
-DATA interleaved<>+24(SB)/8, $0x0017000700160006
-DATA interleaved<>+32(SB)/8, $0x0019000900180008
-DATA interleaved<>+40(SB)/8, $0x001b000b001a000a
-DATA interleaved<>+48(SB)/8, $0x001d000d001c000c
-DATA interleaved<>+56(SB)/8, $0x001f000f001e000e
-GLOBL interleaved<>(SB), RODATA|NOPTR, $64
 
 DATA codes2<>+0(SB)/8, $0x3f80000000000000
 DATA codes2<>+8(SB)/8, $0x4040000040000000
@@ -188,6 +192,29 @@ DATA codes2<>+48(SB)/8, $0x3f80000000000000
 DATA codes2<>+56(SB)/8, $0x4040000040000000
 GLOBL codes2<>(SB), RODATA|NOPTR, $64
 
+DATA splat00008000<>+0(SB)/8, $0x0000800000008000
+DATA splat00008000<>+8(SB)/8, $0x0000800000008000
+DATA splat00008000<>+16(SB)/8, $0x0000800000008000
+DATA splat00008000<>+24(SB)/8, $0x0000800000008000
+DATA splat00008000<>+32(SB)/8, $0x0000800000008000
+DATA splat00008000<>+40(SB)/8, $0x0000800000008000
+DATA splat00008000<>+48(SB)/8, $0x0000800000008000
+DATA splat00008000<>+56(SB)/8, $0x0000800000008000
+GLOBL splat00008000<>(SB), RODATA|NOPTR, $64
+
+DATA upperHalves<>+0(SB)/8, $0x0000070600000302
+DATA upperHalves<>+8(SB)/8, $0x00000f0e00000b0a
+DATA upperHalves<>+16(SB)/8, $0x0000070600000302
+DATA upperHalves<>+24(SB)/8, $0x00000f0e00000b0a
+DATA upperHalves<>+32(SB)/8, $0x0000070600000302
+DATA upperHalves<>+40(SB)/8, $0x00000f0e00000b0a
+DATA upperHalves<>+48(SB)/8, $0x0000070600000302
+DATA upperHalves<>+56(SB)/8, $0x00000f0e00000b0a
+GLOBL upperHalves<>(SB), RODATA|NOPTR, $64
+
+DATA lowerHalves<>+0(SB)/8, $0x3333333333333333
+GLOBL lowerHalves<>(SB), RODATA|NOPTR, $8
+
 DATA splat80000000<>+0(SB)/8, $0x8000000080000000
 DATA splat80000000<>+8(SB)/8, $0x8000000080000000
 DATA splat80000000<>+16(SB)/8, $0x8000000080000000
@@ -198,41 +225,53 @@ DATA splat80000000<>+48(SB)/8, $0x8000000080000000
 DATA splat80000000<>+56(SB)/8, $0x8000000080000000
 GLOBL splat80000000<>(SB), RODATA|NOPTR, $64
 
+DATA splat7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+8(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+16(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+24(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+32(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+40(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+48(SB)/8, $0x7fc000007fc00000
+DATA splat7fc00000<>+56(SB)/8, $0x7fc000007fc00000
+GLOBL splat7fc00000<>(SB), RODATA|NOPTR, $64
+
 // func pair4BitsAMX(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·pair4BitsAMX(SB), $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    blockTileArgs_weights+0(AX), CX
 	MOVQ    blockTileArgs_panel+0(AX), DX
-	MOVQ    blockTileArgs_sums+0(AX), DX
-	MOVQ    blockTileArgs_sides+0(AX), BX
-	MOVQ    blockTileArgs_data+8(AX), SI
-	VMOVUPS interleaved<>+0(SB), Z0
-	VMOVUPS codes4<>+0(SB), Z1
-	MOVQ    blockTileArgs_blocks+0(AX), SI
+	MOVQ    blockTileArgs_sums+0(AX), BX
+	MOVQ    blockTileArgs_sides+0(AX), SI
+	MOVQ    blockTileArgs_data+8(AX), DI
+	VMOVUPS codes4<>+0(SB), Z0
+	VMOVUPS splat00008000<>+0(SB), Z1
+	VMOVUPS upperHalves<>+0(SB), Z2
+	KMOVQ   lowerHalves<>+0(SB), K1
+	MOVQ    blockTileArgs_blocks+0(AX), DI
 
 block1:
-	PREFETCHT1 4096(CX)
+	PREFETCHT1 (CX)(DX*1)
 	PREFETCHT0 512(CX)
 	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
 	JNE        skip3
-	VCVTPH2PS  (CX), Z2
-	VMOVUPS    Z2, (BX)
+	VCVTPH2PS  (CX), Z3
+	VMOVUPS    Z3, (SI)
 	ADDQ       $+32, CX
 	JMP        chosen2
 
 skip3:
 	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
 	JNE       skip4
-	VPMOVZXWD (CX), Z2
-	VPSLLD    $0x10, Z2, Z2
-	VMOVUPS   Z2, (BX)
+	VPMOVZXWD (CX), Z3
+	VPSLLD    $0x10, Z3, Z3
+	VMOVUPS   Z3, (SI)
 	ADDQ      $+32, CX
 	JMP       chosen2
 
 skip4:
-	VMOVUPS (CX), Z2
-	VMOVUPS Z2, (BX)
+	VMOVUPS (CX), Z3
+	VMOVUPS Z3, (SI)
 	ADDQ    $+64, CX
 
 chosen2:
@@ -243,77 +282,85 @@ chosen2:
 skip6:
 	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
 	JNE       skip7
-	VPMOVZXBD (CX), Z2
-	VCVTDQ2PS Z2, Z2
-	VXORPS    splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS   Z2, 256(BX)
+	VPMOVZXBD (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VXORPS    splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS   Z3, 256(SI)
 	ADDQ      $+16, CX
 	JMP       chosen5
 
 skip7:
-	VMOVUPS (CX), Z2
-	VXORPS  splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS Z2, 256(BX)
+	VMOVUPS (CX), Z3
+	VXORPS  splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS Z3, 256(SI)
 	ADDQ    $+64, CX
 
 chosen5:
 	ADDQ    blockTileArgs_skip+0(AX), CX
-	VMOVUPS (BX), Z2
-	VMULPS  256(BX), Z2, Z3
-	MOVQ    blockTileArgs_steps+0(AX), DI
+	VMOVUPS (SI), Z3
+	VCMPPS  $0x03, Z3, Z3, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z3
+	VMULPS  256(SI), Z3, Z4
+	VCMPPS  $0x03, Z4, Z4, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z4
+	MOVQ    blockTileArgs_steps+0(AX), R8
 
 line8:
-	PREFETCHT1     4096(CX)
-	PREFETCHT0     512(CX)
-	VMOVUPS        (CX), Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x08, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, (DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x10, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x18, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 64(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x04, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x0c, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 128(DX)
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x14, Z4, Z4
-	VPERMPS        Z1, Z4, Z4
-	VFMADD213PS    Z3, Z2, Z4
-	VMOVUPS        (CX), Z5
-	VPSRLD         $0x1c, Z5, Z5
-	VPERMPS        Z1, Z5, Z5
-	VFMADD213PS    Z3, Z2, Z5
-	LONG $0x4857f262; WORD $0xe472 // VCVTNE2PS2BF16 Z4, Z5, Z4
-	VPERMW         Z4, Z0, Z4
-	VMOVUPS        Z4, 192(DX)
-	ADDQ           $+64, CX
-	ADDQ           $+256, DX
-	DECQ           DI
-	JNZ            line8
-	DECQ           SI
-	JNZ            block1
+	PREFETCHT1  (CX)(DX*1)
+	PREFETCHT0  512(CX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x08, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x18, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 64(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x0c, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x04, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 128(BX)
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x1c, Z5, Z5
+	VPERMPS     Z0, Z5, Z5
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x14, Z6, Z6
+	VPERMPS     Z0, Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 192(BX)
+	ADDQ        $+64, CX
+	ADDQ        $+256, BX
+	DECQ        R8
+	JNZ         line8
+	DECQ        DI
+	JNZ         block1
 	VZEROUPPER
 	RET
 
@@ -333,35 +380,37 @@ TEXT ·pair8BitsAMX(SB), $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    blockTileArgs_weights+0(AX), CX
 	MOVQ    blockTileArgs_panel+0(AX), DX
-	MOVQ    blockTileArgs_sums+0(AX), DX
-	MOVQ    blockTileArgs_sides+0(AX), BX
-	MOVQ    blockTileArgs_data+8(AX), SI
-	VMOVUPS interleaved<>+0(SB), Z0
-	VMOVUPS codes8<>+0(SB), Z1
-	MOVQ    blockTileArgs_blocks+0(AX), SI
+	MOVQ    blockTileArgs_sums+0(AX), BX
+	MOVQ    blockTileArgs_sides+0(AX), SI
+	MOVQ    blockTileArgs_data+8(AX), DI
+	VMOVUPS codes8<>+0(SB), Z0
+	VMOVUPS splat00008000<>+0(SB), Z0
+	VMOVUPS upperHalves<>+0(SB), Z1
+	KMOVQ   lowerHalves<>+0(SB), K1
+	MOVQ    blockTileArgs_blocks+0(AX), DI
 
 block1:
-	PREFETCHT1 4096(CX)
+	PREFETCHT1 (CX)(DX*1)
 	PREFETCHT0 512(CX)
 	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
 	JNE        skip3
-	VCVTPH2PS  (CX), Z1
-	VMOVUPS    Z1, (BX)
+	VCVTPH2PS  (CX), Z2
+	VMOVUPS    Z2, (SI)
 	ADDQ       $+32, CX
 	JMP        chosen2
 
 skip3:
 	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
 	JNE       skip4
-	VPMOVZXWD (CX), Z1
-	VPSLLD    $0x10, Z1, Z1
-	VMOVUPS   Z1, (BX)
+	VPMOVZXWD (CX), Z2
+	VPSLLD    $0x10, Z2, Z2
+	VMOVUPS   Z2, (SI)
 	ADDQ      $+32, CX
 	JMP       chosen2
 
 skip4:
-	VMOVUPS (CX), Z1
-	VMOVUPS Z1, (BX)
+	VMOVUPS (CX), Z2
+	VMOVUPS Z2, (SI)
 	ADDQ    $+64, CX
 
 chosen2:
@@ -372,59 +421,65 @@ chosen2:
 skip6:
 	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
 	JNE       skip7
-	VPMOVZXBD (CX), Z1
-	VCVTDQ2PS Z1, Z1
-	VXORPS    splat80000000<>+0(SB), Z1, Z1
-	VMOVUPS   Z1, 256(BX)
+	VPMOVZXBD (CX), Z2
+	VCVTDQ2PS Z2, Z2
+	VXORPS    splat80000000<>+0(SB), Z2, Z2
+	VMOVUPS   Z2, 256(SI)
 	ADDQ      $+16, CX
 	JMP       chosen5
 
 skip7:
-	VMOVUPS (CX), Z1
-	VXORPS  splat80000000<>+0(SB), Z1, Z1
-	VMOVUPS Z1, 256(BX)
+	VMOVUPS (CX), Z2
+	VXORPS  splat80000000<>+0(SB), Z2, Z2
+	VMOVUPS Z2, 256(SI)
 	ADDQ    $+64, CX
 
 chosen5:
 	ADDQ    blockTileArgs_skip+0(AX), CX
-	VMOVUPS (BX), Z1
-	VMULPS  256(BX), Z1, Z2
-	MOVQ    blockTileArgs_steps+0(AX), DI
+	VMOVUPS (SI), Z2
+	VCMPPS  $0x03, Z2, Z2, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z2
+	VMULPS  256(SI), Z2, Z3
+	VCMPPS  $0x03, Z3, Z3, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z3
+	MOVQ    blockTileArgs_steps+0(AX), R8
 
 line8:
-	PREFETCHT1     4096(CX)
-	PREFETCHT0     512(CX)
-	VMOVUPS        (CX), Z3
-	VANDPS         splat000000ff<>+0(SB), Z3, Z3
-	VCVTDQ2PS      Z3, Z3
-	VFMADD213PS    Z2, Z1, Z3
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x08, Z4, Z4
-	VANDPS         splat000000ff<>+0(SB), Z4, Z4
-	VCVTDQ2PS      Z4, Z4
-	VFMADD213PS    Z2, Z1, Z4
-	LONG $0x485ff262; WORD $0xdb72 // VCVTNE2PS2BF16 Z3, Z4, Z3
-	VPERMW         Z3, Z0, Z3
-	VMOVUPS        Z3, (DX)
-	VMOVUPS        (CX), Z3
-	VPSRLD         $0x10, Z3, Z3
-	VANDPS         splat000000ff<>+0(SB), Z3, Z3
-	VCVTDQ2PS      Z3, Z3
-	VFMADD213PS    Z2, Z1, Z3
-	VMOVUPS        (CX), Z4
-	VPSRLD         $0x18, Z4, Z4
-	VANDPS         splat000000ff<>+0(SB), Z4, Z4
-	VCVTDQ2PS      Z4, Z4
-	VFMADD213PS    Z2, Z1, Z4
-	LONG $0x485ff262; WORD $0xdb72 // VCVTNE2PS2BF16 Z3, Z4, Z3
-	VPERMW         Z3, Z0, Z3
-	VMOVUPS        Z3, 64(DX)
-	ADDQ           $+64, CX
-	ADDQ           $+128, DX
-	DECQ           DI
-	JNZ            line8
-	DECQ           SI
-	JNZ            block1
+	PREFETCHT1  (CX)(DX*1)
+	PREFETCHT0  512(CX)
+	VMOVUPS     (CX), Z4
+	VPSRLD      $0x08, Z4, Z4
+	VANDPS      splat000000ff<>+0(SB), Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VPADDD      Z0, Z4, Z4
+	VMOVUPS     (CX), Z5
+	VANDPS      splat000000ff<>+0(SB), Z5, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD213PS Z3, Z2, Z5
+	VPADDD      Z0, Z5, Z5
+	VPSHUFB     Z1, Z5, K1, Z4
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     (CX), Z4
+	VPSRLD      $0x18, Z4, Z4
+	VANDPS      splat000000ff<>+0(SB), Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VPADDD      Z0, Z4, Z4
+	VMOVUPS     (CX), Z5
+	VPSRLD      $0x10, Z5, Z5
+	VANDPS      splat000000ff<>+0(SB), Z5, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD213PS Z3, Z2, Z5
+	VPADDD      Z0, Z5, Z5
+	VPSHUFB     Z1, Z5, K1, Z4
+	VMOVUPS     Z4, 64(BX)
+	ADDQ        $+64, CX
+	ADDQ        $+128, BX
+	DECQ        R8
+	JNZ         line8
+	DECQ        DI
+	JNZ         block1
 	VZEROUPPER
 	RET
 
@@ -447,6 +502,251 @@ DATA splat000000ff<>+40(SB)/8, $0x000000ff000000ff
 DATA splat000000ff<>+48(SB)/8, $0x000000ff000000ff
 DATA splat000000ff<>+56(SB)/8, $0x000000ff000000ff
 GLOBL splat000000ff<>(SB), RODATA|NOPTR, $64
+
+// func passingPairs1x1AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs1x1AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	MOVQ      amxArgs_b+0(AX), BX
+	MOVQ      amxArgs_b+8(AX), SI
+	MOVQ      amxArgs_depth+0(AX), DI
+	SHLQ      $0x02, DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	IMULQ     SI, R8
+	MOVQ      amxArgs_steps+0(AX), R9
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
+	ADDQ        DI, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x33; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(SI*1), $0x06
+	ADDQ        R8, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	DECQ        R9
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs1x2AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs1x2AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	MOVQ      amxArgs_b+0(AX), BX
+	MOVQ      BX, SI
+	ADDQ      amxArgs_panel+0(AX), SI
+	MOVQ      amxArgs_b+8(AX), DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	SHLQ      $0x02, R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	IMULQ     DI, R9
+	MOVQ      amxArgs_steps+0(AX), R10
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
+	ADDQ        R8, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(DI*1), $0x06
+	ADDQ        R9, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x07
+	ADDQ        R9, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
+	DECQ        R10
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
+	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs2x1AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs2x1AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	MOVQ      amxArgs_start+8(AX), BX
+	IMULQ     amxArgs_lower+0(AX), BX
+	ADDQ      DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	IMULQ     amxArgs_lower+0(AX), DX
+	ADDQ      CX, DX
+	MOVQ      amxArgs_a+8(AX), BX
+	MOVQ      amxArgs_b+0(AX), SI
+	MOVQ      amxArgs_b+8(AX), DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	SHLQ      $0x02, R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	IMULQ     DI, R9
+	MOVQ      amxArgs_steps+0(AX), R10
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
+	ADDQ        R8, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x06
+	ADDQ        R9, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
+	ADDQ        R8, DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
+	DECQ        R10
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	MOVQ        amxArgs_dst+8(AX), BX
+	IMULQ       amxArgs_lower+0(AX), BX
+	ADDQ        DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
+	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs2x2AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs2x2AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	MOVQ      amxArgs_start+8(AX), BX
+	IMULQ     amxArgs_lower+0(AX), BX
+	ADDQ      DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(BX)(CX*1), $0x03
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	IMULQ     amxArgs_lower+0(AX), DX
+	ADDQ      CX, DX
+	MOVQ      amxArgs_a+8(AX), BX
+	MOVQ      amxArgs_b+0(AX), SI
+	MOVQ      SI, DI
+	ADDQ      amxArgs_panel+0(AX), DI
+	MOVQ      amxArgs_b+8(AX), R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	SHLQ      $0x02, R9
+	MOVQ      amxArgs_depth+0(AX), R10
+	IMULQ     R8, R10
+	MOVQ      amxArgs_steps+0(AX), R11
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
+	ADDQ        R9, CX
+	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x06; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(R8*1), $0x06
+	ADDQ        R10, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x07; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DI)(R8*1), $0x07
+	ADDQ        R10, DI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
+	ADDQ        R9, DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xdd // TDPBF16PS $0x07, $0x05, $0x03
+	DECQ        R11
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	MOVQ        amxArgs_dst+8(AX), BX
+	IMULQ       amxArgs_lower+0(AX), BX
+	ADDQ        DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x03, 64(BX)(CX*1)
+	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
 
 // func data16PairsAMX(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+

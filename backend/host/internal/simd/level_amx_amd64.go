@@ -18,7 +18,9 @@ func amxVariants() []*Level {
 		pairsAMX.microkernel(vectors.Microkernel(Pairs)),
 	)
 	if cpu.X86.HasAVX512BF16 {
-		tiles.pairing = &pairingAMX
+		pairing := pairingAMX
+		pairing.product = passingPairsAMX.microkernel(vectors.Microkernel(Pairs))
+		tiles.pairing = &pairing
 	}
 	return []*Level{tiles}
 }

@@ -19,16 +19,7 @@ func weightsTile(col int) tmm   { return tmm(6 + col) }
 func (g *gen) amxTables() string {
 	var tables strings.Builder
 	for _, kind := range [][2]string{{"quads", "TDPBUSD"}, {"pairs", "TDPBF16PS"}} {
-		var table []string
-		for down := 1; down <= 2; down++ {
-			var names []string
-			for across := 1; across <= 2; across++ {
-				name := fmt.Sprintf("%s%dx%d", kind[0], down, across)
-				names = append(names, g.function(name, "amxArgs", amxProduct{g, down, across, kind[1]}.write))
-			}
-			table = append(table, "{"+strings.Join(names, ", ")+"}")
-		}
-		fmt.Fprintf(&tables, "var %sAMX = %s\n\n", kind[0], literal("amxTable", table))
+		tables.WriteString(amxProduct{gen: g, multiply: kind[1]}.table(kind[0]))
 	}
 	g.function("release", "amxArgs", func() { g.tileOp("TILERELEASE") })
 	g.function("gather", "GemmArgs", g.gatherSegments)
@@ -40,6 +31,21 @@ type amxProduct struct {
 	*gen
 	down, across int
 	multiply     string // The instruction.
+	// passing says that the data only passes through the first-level cache, which is left to the weights.
+	passing bool
+}
+
+// table writes a loop like p for each number of tiles, and returns the declaration of their table.
+func (p amxProduct) table(name string) string {
+	var table []string
+	for p.down = 1; p.down <= 2; p.down++ {
+		var names []string
+		for p.across = 1; p.across <= 2; p.across++ {
+			names = append(names, p.function(fmt.Sprintf("%s%dx%d", name, p.down, p.across), "amxArgs", p.write))
+		}
+		table = append(table, "{"+strings.Join(names, ", ")+"}")
+	}
+	return fmt.Sprintf("var %sAMX = %s\n\n", name, literal("amxTable", table))
 }
 
 func (p amxProduct) write() {
@@ -89,9 +95,13 @@ func (p amxProduct) addProducts() {
 	dataStep := p.bytes("depth")
 	panelStep := p.word(p.field("depth"))
 	p.IMULQ(panelStride, panelStep)
+	loadData := "TILELOADD"
+	if p.passing {
+		loadData = "TILELOADDT1"
+	}
 	p.repeat("step", p.word(p.field("steps")), func() {
 		for row := range data {
-			p.loadTile(dataTile(row), data[row], dataStride, 0)
+			p.tileOp(loadData, at(data[row], 0).Idx(dataStride, 1), dataTile(row))
 			p.ADDQ(dataStep, data[row])
 			for col := range panels {
 				if row == 0 {

@@ -89,6 +89,8 @@ type blockTile struct {
 	data           []reg.Register // Each reaches three rows.
 	dataStride     reg.Register
 	sums, sides    reg.Register
+	// ahead, unless it is nil, holds the distance to the weights that will be wanted next. Otherwise they follow on.
+	ahead reg.Register
 }
 
 func (g *gen) newBlockTile(bits, rows, panels int) *blockTile {
@@ -140,6 +142,11 @@ func (t *blockTile) record(offset, size int) vec {
 // fetchLines asks for as many lines of each panel as the loop is about to read, from further on.
 func (t *blockTile) fetchLines(lines int) {
 	for line := range lines {
+		if t.ahead != nil {
+			t.PREFETCHT1(at(t.weights, line*cacheLine).Idx(t.ahead, 1))
+			t.PREFETCHT0(at(t.weights, line*cacheLine+nearAhead))
+			continue
+		}
 		places := t.record(line*cacheLine, 0)
 		for _, m := range places[:t.panels] {
 			t.PREFETCHT1(m.(operand.Mem).Offset(farAhead))

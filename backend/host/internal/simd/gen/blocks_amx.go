@@ -17,7 +17,8 @@ func (g *gen) pairingTables() string {
 		loop := g.function(fmt.Sprintf("pair%dBits", bits), "blockTileArgs", func() { g.newBlockTile(bits, 0, 1).pairWeights() })
 		weights = append(weights, fmt.Sprint(bits, ": ", loop))
 	}
-	return "var pairingAMX = " + literal("pairingLoops", []string{
+	products := amxProduct{gen: g, multiply: "TDPBF16PS", passing: true}.table("passingPairs")
+	return products + "var pairingAMX = " + literal("pairingLoops", []string{
 		g.pairData(16), g.pairData(32), "weights: " + literal("[...]func(*blockTileArgs)", weights),
 	}) + "\n"
 }
@@ -54,13 +55,13 @@ func (g *gen) pairData(group int) string {
 }
 
 // pairWeights writes the loop that unpacks a panel into a panel of pairs, which it stores at the sums.
+// It rounds by adding half of the last place, which takes fewer steps than a conversion would.
 func (t *blockTile) pairWeights() {
-	var values, interleaved []uint32
+	var values, upperHalves []uint32
 	for i := range uint32(t.lanes) {
-		values = append(values, floatBits(i%(1<<t.width)))
-		interleaved = append(interleaved, i|(i+uint32(t.lanes))<<16)
+		values = append(values, math.Float32bits(float32(i%(1<<t.width))))
+		upperHalves = append(upperHalves, 0x0302+i%4*0x0404)
 	}
-	order := t.copies(1, vec{t.table("interleaved", interleaved)})
 	// A permutation looks at only the low 4 bits of each word, so it masks and converts a code at once.
 	table := t.copies(1, vec{t.table(fmt.Sprint("codes", t.width), values)})
 	code := func(i int) vec {
@@ -69,21 +70,31 @@ func (t *blockTile) pairWeights() {
 		}
 		return t.do(t.VPERMPS, t.codes(0, t.shift(i), nil), table)
 	}
+	half := t.copies(1, t.bits(0x8000))
+	picks := t.copies(1, vec{t.table("upperHalves", upperHalves)})
+	lowerHalves := t.K()
+	t.KMOVQ(t.table("lowerHalves", []uint32{0x33333333, 0x33333333}), lowerHalves)
+	plainNaN := func(x vec) vec { // Rounding could carry out of any other NaN.
+		return t.replace(x, t.compare(unordered, x, x), t.bits(0x7fc00000))
+	}
+	t.ahead = t.panel
 	t.eachBlock(func() {
 		t.ADDQ(t.field("skip"), t.weights)
-		scales := t.scales()
-		offsets := t.do(t.VMULPS, scales, t.negatedZeros())
-		weight := func(i int) vec { return t.into(code(i), t.VFMADD213PS, scales, offsets) }
+		scales := plainNaN(t.scales())
+		offsets := plainNaN(t.do(t.VMULPS, scales, t.negatedZeros()))
+		weight := func(i int) operand.Op {
+			return t.do(t.VPADDD, t.into(code(i), t.VFMADD213PS, scales, offsets), half)[0]
+		}
 		t.repeat("line", t.word(t.field("steps")), func() {
 			t.fetchLines(1)
 			pairs := 16 / t.width
 			for pair := range pairs {
-				t.row().store(at(t.sums, pair*cacheLine), t.do(t.VPERMW, order, t.toBFloat16(weight(2*pair), weight(2*pair+1))))
+				words := weight(2*pair + 1)
+				t.VPSHUFB(picks[0], weight(2*pair), lowerHalves, words)
+				t.VMOVUPS(words, at(t.sums, pair*cacheLine))
 			}
 			t.ADDQ(imm(cacheLine), t.weights)
 			t.ADDQ(imm(pairs*cacheLine), t.sums)
 		})
 	})
 }
-
-func floatBits(n uint32) uint32 { return math.Float32bits(float32(n)) }
