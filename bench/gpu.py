@@ -1,8 +1,8 @@
-"""Check Tenon's results on a GPU, and time it beside PyTorch.
+"""Check Tenon's results on a GPU, and time it beside PyTorch, in float32 and float16, at batch 1 and batch 32.
 
-Every runtime computes in float32, without TF32. A timed call takes its inputs from the host's
-memory and leaves all of its outputs there. Models are exported and compiled side by side, in a
-process each, and then timed one at a time.
+The models are those that batches.py has written. float32 is computed without TF32. A timed call takes float32
+inputs from the host's memory and leaves its outputs there. Each trial is compiled in a process of its own, side by
+side with the others, and then they are timed one at a time.
 """
 
 import argparse
@@ -16,55 +16,68 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from threading import Barrier, Lock
 
+import batches
 import export
 import numpy as np
 import torch
 
-TOLERANCE = 2e-4  # Of an output's error against ONNX Runtime, by norm.
-PEERS: dict[str, Callable[[torch.nn.Module], Callable[..., object]]] = {
+DTYPES = {"f32": torch.float32, "f16": torch.float16}
+TOLERANCES = {"f32": 2e-4, "f16": 2e-2}  # Of an output's error against ONNX Runtime's float32, by norm.
+PEERS: dict[str, Callable[[torch.nn.Module], Callable[..., torch.Tensor]]] = {
     "eager": lambda module: module,
-    "compile": lambda module: torch.compile(module),
-    "reduce-overhead": lambda module: torch.compile(module, mode="reduce-overhead"),
+    "compile": lambda module: torch.compile(module, mode="reduce-overhead"),  # This mode replays CUDA graphs.
 }
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Options:
     tenon: Path
-    folder: Path
-    peers: list[str]
+    peer: str
     seconds: float
 
 
-@dataclass
-class Row:
+@dataclass(frozen=True)
+class Trial:
+    folder: Path  # The model's.
     case: str
+    precision: str
+
+    def __str__(self) -> str:
+        return f"{self.folder.name} {self.case} {self.precision}"
+
+
+@dataclass(frozen=True)
+class Row:
     error: float
-    milliseconds: list[float]  # Tenon's, then each peer's.
+    ours_ms: float
+    theirs_ms: float
     load_ms: float
 
 
-def tenon(options: Options, command: str, case: Path, *flags: str) -> str:
-    line = [options.tenon, command, case.parent / "model.onnx", "--device", "cuda", "--input", case / "input.npz"]
-    return subprocess.run([*map(str, line), *flags], check=True, stdout=subprocess.PIPE, text=True).stdout
+def tenon(options: Options, command: str, trial: Trial, *flags: str) -> str:
+    line = [options.tenon, command, trial.folder / "model.onnx", "--input", trial.folder / trial.case / "input.npz"]
+    line += ["--device", "cuda", "--precision", trial.precision, *flags]
+    return subprocess.run(list(map(str, line)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def worst_error(options: Options, case: Path) -> float:
+def worst_error(options: Options, trial: Trial) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        tenon(options, "run", case, "--output", f"{scratch}/out.npz")
-        got, want = np.load(f"{scratch}/out.npz"), np.load(case / "expected.npz")
+        tenon(options, "run", trial, "--output", f"{scratch}/out.npz")
+        got, want = np.load(f"{scratch}/out.npz"), np.load(trial.folder / trial.case / "expected.npz")
         return float(np.max([np.linalg.norm(got[name] - want[name]) / np.linalg.norm(want[name]) for name in want]))
 
 
-def torch_call(run: Callable[..., object], inputs: export.Inputs) -> Callable[[], object]:
-    """Return a warmed-up call from host tensors to host tensors."""
+def torch_call(run: Callable[..., torch.Tensor], inputs: export.Inputs, dtype: torch.dtype) -> Callable[[], object]:
+    """Return a warmed-up call from host tensors to a host tensor."""
 
     def call() -> object:
-        outputs = run(*(tensor.cuda() for tensor in inputs.values()))
-        return [tensor.cpu() for tensor in (outputs if isinstance(outputs, tuple) else (outputs,))]
+        moved = (tensor.to(DEVICE) for tensor in inputs.values())
+        return run(*(tensor.to(dtype) if tensor.is_floating_point() else tensor for tensor in moved)).float().cpu()
 
     for _ in range(5):
         call()
@@ -79,53 +92,56 @@ def median_ms(call: Callable[[], object], seconds: float) -> float:
     return 1e3 * statistics.median(times)
 
 
-def measure(name: str, options: Options, ready: Barrier, turn: Lock) -> Row:
-    torch.set_num_threads(2)
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+def measure(trial: Trial, options: Options, ready: Barrier, turn: Lock) -> Row:
+    torch.set_num_threads(1)
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    folder = options.folder / name
     try:
-        export.export(name, folder)
-        model = export.build(name)
-        error = float(np.max([worst_error(options, folder / case) for case in model.cases]))
-        case = min(model.cases)
+        error = worst_error(options, trial)
+        model, dtype = batches.build(trial.folder.name), DTYPES[trial.precision]
         torch.set_grad_enabled(False)
+        module = model.module.to(DEVICE, dtype)
         with turn:  # cuDNN picks its algorithms by timing them.
-            torch_call(model.module.cuda(), model.cases[case])
-        calls = [torch_call(PEERS[peer](model.module), model.cases[case]) for peer in options.peers]
+            torch_call(module, model.cases[trial.case], dtype)
+        call = torch_call(PEERS[options.peer](module), model.cases[trial.case], dtype)
     finally:
         ready.wait()
     with turn:
-        report = json.loads(tenon(options, "bench", folder / case, "--json", f"--duration={options.seconds}s"))
-        times = [report["median_ms"], *(median_ms(call, options.seconds) for call in calls)]
-    return Row(f"{name}/{case}", error, times, report["load_ms"])
+        report = json.loads(tenon(options, "bench", trial, "--json", f"--duration={options.seconds}s"))
+        return Row(error, report["median_ms"], median_ms(call, options.seconds), report["load_ms"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tenon", type=Path, help="the binary")
-    parser.add_argument("folder", type=Path, help="where the models are exported")
-    parser.add_argument("--models", nargs="+", choices=export.MODELS, default=list(export.MODELS))
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--seconds", type=float, default=1.0, help="for each timing")
+    parser.add_argument("folder", type=Path, help="where the models have been exported")
+    parser.add_argument("--peer", choices=PEERS, default="eager")
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each timing")
     args = parser.parse_args()
-    options = Options(args.tenon.resolve(), args.folder, args.peers, args.seconds)
+    options = Options(args.tenon.resolve(), args.peer, args.seconds)
+    folders = [done.parent for done in sorted(args.folder.glob("*/done"))]
+    trials = [Trial(*parts) for parts in product(folders, map(batches.case_name, batches.BATCHES), DTYPES)]
+    if not trials:
+        sys.exit(f"{args.folder} holds no model")
 
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; median ms of a call\n")
-    print("| model/case | Tenon |", " | ".join([*options.peers, "worst error", "Tenon's load, ms"]), "|")
-    print("|---" * (len(options.peers) + 4) + "|", flush=True)
+    card = torch.cuda.get_device_name() if DEVICE == "cuda" else "the CPU, for want of a GPU"
+    print(f"PyTorch {torch.__version__} on {card}; median ms of a call")
+    print(
+        f"| Model | Tenon | {options.peer} | Ratio | Error | Tenon's load |\n|---|---:|---:|---:|---:|---:|", flush=True
+    )
     context, passed = multiprocessing.get_context("spawn"), True
-    with context.Manager() as manager, ProcessPoolExecutor(len(args.models), context) as pool:
-        ready, turn = manager.Barrier(len(args.models)), manager.Lock()
-        for name, future in [(name, pool.submit(measure, name, options, ready, turn)) for name in args.models]:
+    with context.Manager() as manager, ProcessPoolExecutor(len(trials), context) as pool:
+        ready, turn = manager.Barrier(len(trials)), manager.Lock()
+        for trial, future in [(trial, pool.submit(measure, trial, options, ready, turn)) for trial in trials]:
             if failure := future.exception():
-                print(f"{name}: {failure!r}", file=sys.stderr, flush=True)
+                print(f"{trial}: {failure!r}", file=sys.stderr, flush=True)
                 passed = False
                 continue
             row = future.result()
-            times = " | ".join(f"{ms:.2f}" for ms in row.milliseconds)
-            print(f"| {row.case} | {times} | {row.error:.0e} | {row.load_ms:.0f} |", flush=True)
-            passed &= row.error <= TOLERANCE
+            times = f"{row.ours_ms:.2f} | {row.theirs_ms:.2f} | {row.ours_ms / row.theirs_ms:.2f}"
+            print(f"| {trial} | {times} | {row.error:.0e} | {row.load_ms:.0f} |", flush=True)
+            passed &= row.error <= TOLERANCES[trial.precision]
     sys.exit(0 if passed else "a model failed, or its results are wrong")
 
 

@@ -8,7 +8,7 @@ STANDIN := $(abspath build/standin/libstandin.so)
 STANDIN_ENV := TENON_CUDA_DRIVER=$(STANDIN) TENON_CUDA_NVRTC=$(STANDIN) TENON_CUDA_BLAS=$(STANDIN) \
 	TENON_CUDA_CACHE=$(CUDA_TOOLS)/kernels
 
-.PHONY: test-cuda standin-env gpu-bundle gpu-check
+.PHONY: test-cuda standin-env gpu-bundle gpu-check rehearse-gpu-check
 
 # NVRTC, and the headers of the driver and of cuBLAS. None of them needs a GPU.
 $(CUDA_TOOLKIT)/.installed:
@@ -35,18 +35,23 @@ test-cuda: $(STANDIN)
 	$(STANDIN_ENV) TENON_TEST_DEVICE=cuda go test -count=1 -timeout 30m -short . ./vm ./examples/...
 	$(STANDIN_ENV) CGO_ENABLED=1 go test -count=1 -race -short -skip 'NoHeapAllocation|TestDevice/NoHeapAllocation' ./backend/cuda
 
-# A folder that checks a GPU on a machine without Go: copy it there, and run its gpu-check.sh.
-# MODELS may list folders that bench/export.py wrote, to be checked there without Python.
-GPU_BUNDLE ?= build/gpu-check
+# One archive that checks a GPU on a machine without Go: unpack it there, and run gpu-check/gpu-check.sh.
+GPU_BUNDLE = build/gpu-check
 gpu-bundle:
-	mkdir -p $(GPU_BUNDLE)/bench $(GPU_BUNDLE)/models
+	rm -rf $(GPU_BUNDLE)
+	mkdir -p $(GPU_BUNDLE)/bench
 	CGO_ENABLED=0 GOOS=linux go build -ldflags=-s -o $(GPU_BUNDLE)/tenon ./cmd/tenon
 	CGO_ENABLED=0 GOOS=linux go test -c -ldflags=-s -o $(GPU_BUNDLE)/cuda.test ./backend/cuda
 	CGO_ENABLED=0 GOOS=linux go test -c -ldflags=-s -o $(GPU_BUNDLE)/nccl.test ./collective/nccl
 	cp -R backend/cuda/testdata bench/gpu-check.sh $(GPU_BUNDLE)
-	cp bench/export.py bench/gpu.py $(GPU_BUNDLE)/bench
-	$(if $(MODELS),cp -R $(MODELS) $(GPU_BUNDLE)/models)
-	@du -sh $(GPU_BUNDLE)
+	cp $(addprefix bench/,export.py batches.py gpu.py cores.py) $(GPU_BUNDLE)/bench
+	tar -cJf $(GPU_BUNDLE).tar.xz -C $(dir $(GPU_BUNDLE)) $(notdir $(GPU_BUNDLE))
+	@ls -l $(GPU_BUNDLE).tar.xz
+	@test $$(wc -c <$(GPU_BUNDLE).tar.xz) -lt $$((20 << 20)) || { echo "The archive is over 20 MiB."; exit 1; }
 
 gpu-check: gpu-bundle
-	EXPORTS=$(abspath build/exported) $(GPU_BUNDLE)/gpu-check.sh
+	$(GPU_BUNDLE)/gpu-check.sh build/gpu-results
+
+# Runs the bundle's script on the stand-in, with tiny models. PYTHON may name the one that has PyTorch.
+rehearse-gpu-check: gpu-bundle $(STANDIN)
+	$(STANDIN_ENV) PATIENCE=10 $(GPU_BUNDLE)/gpu-check.sh build/gpu-results

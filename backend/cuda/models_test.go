@@ -30,14 +30,19 @@ func agree(t *testing.T, program *tenon.Program, inputs, want tenon.Values) {
 		got, err := program.Run(t.Context(), inputs)
 		require.NoError(t, err)
 		for name, right := range want {
-			require.Equal(t, right.String(), got[name].String(), name)
-			var difference, size float64
-			for i := range right.Len() {
-				difference, size = math.Hypot(difference, got[name].At(i).Float()-right.At(i).Float()), math.Hypot(size, right.At(i).Float())
-			}
-			require.LessOrEqual(t, difference, 1e-4*size, name)
+			requireNear(t, right, got[name], name)
 		}
 	}
+}
+
+func requireNear(t *testing.T, want, got *tensor.Tensor, name string) {
+	t.Helper()
+	require.Equal(t, want.String(), got.String(), name)
+	var difference, size float64
+	for i := range want.Len() {
+		difference, size = math.Hypot(difference, got.At(i).Float()-want.At(i).Float()), math.Hypot(size, want.At(i).Float())
+	}
+	require.LessOrEqual(t, difference, 1e-4*size, name)
 }
 
 // invent makes up the weights of a program in testdata, or its other inputs.

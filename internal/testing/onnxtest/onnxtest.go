@@ -94,8 +94,12 @@ func Weight(name, value string) []byte { return Message(5, TensorFields(name, Li
 
 // External returns an initializer of a type such as "uint8[2]", whose data is in another file.
 func External(name, typ, location, offset string) []byte {
-	t := Literal(typ)
-	return Message(5, Header(name, t.DType(), t.Shape()...), Varint(14, 1),
+	dtype, dims, _ := splitType(typ)
+	shape := make([]int, len(dims))
+	for i, dim := range dims {
+		shape[i] = must(strconv.Atoi(dim))
+	}
+	return Message(5, Header(name, dtype, shape...), Varint(14, 1),
 		Message(13, Text(1, "location"), Text(2, location)), Message(13, Text(1, "offset"), Text(2, offset)))
 }
 
