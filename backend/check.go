@@ -124,6 +124,16 @@ func NewFootprint(d Device, k *kernel.Kernel, c kernel.Call) (*Footprint, error)
 	return f, nil
 }
 
+// Resize measures other layouts of the same kernel, with the bytes of scratch that those need.
+func (f *Footprint) Resize(k *kernel.Kernel, c kernel.Call, scratch int) {
+	f.needs = f.needs[:0]
+	for i, operand := range c.Operands {
+		f.add(k.Operands[i], operand)
+	}
+	f.add(k.Result(), c.Result)
+	f.needs = append(f.needs, need{bytes: scratch})
+}
+
 func (f *Footprint) add(d tensor.DType, l kernel.Layout) {
 	var n need
 	if span, _ := l.Span(); span > 0 {

@@ -72,6 +72,15 @@ type Launch interface {
 	String() string
 }
 
+// A Resizable is a [Launch] that can take new extents for far less than [Device.Bind] costs. The VM tries
+// that when a state has grown.
+type Resizable interface {
+	// Resize makes the launch one for the layouts of c, and returns the bytes of scratch that it then needs.
+	// It allocates nothing, and keeps none of c. The launch must not be queued. If it reports false, the
+	// launch must not be used again.
+	Resize(c kernel.Call) (scratch int, ok bool)
+}
+
 // A Description says what a device is.
 type Description struct {
 	Name        string `json:"name"`  // What [Open] takes: "host", "cuda:0".

@@ -22,6 +22,7 @@ type binding struct {
 	key    []int64 // The symbols that it begins with.
 	lets   []int64 // Those that it defines.
 	items  []boundItem
+	track  *track // Nil unless it can advance to other keys.
 }
 
 // A boundItem is an item of a region, once it has been evaluated.
@@ -39,19 +40,21 @@ type boundLaunch struct {
 	layouts []kernel.Layout // Of the operands and the result, before they are broadcast.
 	scratch int             // The bytes that the kernel needs.
 	timing  timing
+	resizer *resizer // Nil unless its layouts change along a track.
 }
 
 // bind returns the binding of a region of fn, given the frame's symbols.
 func (m *Machine) bind(fn *function, r *region, symbols []int64) (*binding, error) {
 	key, keep := m.keyOf(r, symbols)
 	recent := &m.bindings[r.id]
-	b, found := recent.Find(func(b *binding) bool { return slices.Equal(b.key, key) })
-	if !found {
+	b, found := recent.Find(func(b *binding) bool { return b.reaches(key) })
+	if !found || !m.advance(fn, b, key) {
 		var err error
 		b, err = m.newBinding(fn, r, key)
 		if err != nil {
 			return nil, err
 		}
+		m.layTrack(fn, b)
 		recent.Add(b, keep)
 	}
 	copy(symbols[len(key):], b.lets)
@@ -203,30 +206,32 @@ func (e *binder) layout(def layoutDef) *layout {
 			e.fail(types.ErrOverflow)
 		}
 	}
-	length, origin := l.Span()
-	l.bytes = length * def.dtype.Size()
-	l.origin = origin * def.dtype.Size()
-	l.dense = l.IsDense()
+	l.measure()
 	return l
+}
+
+// broadcast returns the call that the layouts of l make.
+func (l *boundLaunch) broadcast() (kernel.Call, error) {
+	last := len(l.layouts) - 1
+	return l.kernel.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
 }
 
 // bindLaunch has the device prepare a kernel for the layouts in l.
 func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
 	k, device := l.kernel, m.program.devices[it.device]
-	last := len(l.layouts) - 1
-	call, err := k.Broadcast(kernel.Call{Operands: l.layouts[:last], Result: l.layouts[last]})
+	call, err := l.broadcast()
 	if err != nil {
 		return fmt.Errorf("%w: %w", ir.ErrShape, err)
 	}
 	if l.Launch, err = device.Bind(k, call); err != nil {
 		return err
 	}
-	shapes := make([]types.Shape, last)
+	shapes := make([]types.Shape, len(call.Operands))
 	for i, operand := range call.Operands {
 		shapes[i] = types.Ints(operand.Shape...)
 	}
 	scratch, err := device.Scratch(k, shapes, types.Ints(call.Result.Shape...)).Eval(func(string) (int64, bool) { return m.program.threads[0], true })
 	l.scratch = int(scratch)
-	l.timing = timing{flops: k.Flops(call)}
+	l.timing = timing{}
 	return err
 }

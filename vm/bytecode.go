@@ -116,6 +116,7 @@ type item struct {
 	launch *launchDef    // itemLaunch.
 	// assumesDense marks a view of a tensor that the function did not place itself.
 	assumesDense bool
+	inStorage    bool            // Whether it is a tensor that is allocated at an offset in a storage.
 	collective   *comm.IntoAttrs // itemCollective.
 }
 

@@ -110,6 +110,7 @@ func (c *compiler) allocate(v *ir.Value) bool {
 		it = item{kind: itemStorage, dim: memory.DimOf(v.Args[0]), align: int(align), device: c.device(v)}
 	case memory.AllocTensor.Is(v):
 		op, from = opTensor, c.operand(v.Args[0])
+		it.inStorage = true
 		it.dim = memory.DimOf(v.Args[1])
 	case memory.View.Is(v):
 		op, from = opView, c.operand(v.Args[0])

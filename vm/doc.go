@@ -19,6 +19,11 @@
 // kernels. So a bad shape is refused before any of the region runs, and a run at shapes that have been
 // seen before allocates nothing on the Go heap.
 //
+// # State
+//
+// A [State] holds the tensors that a program carries from run to run. A run is a transaction on it: see
+// step.go. Its lengths differ at every step, so a binding may advance to new ones in place: see advance.go.
+//
 // # Memory
 //
 // A register holds a storage, a tensor or an object. A storage is a block of a device's memory, a

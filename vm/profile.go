@@ -23,9 +23,9 @@ type Sample struct {
 }
 
 type timing struct {
-	calls        int
-	time         time.Duration
-	flops, bytes int64
+	calls int
+	time  time.Duration
+	bytes int64
 }
 
 // A profiler times each launch between two events of its device.
@@ -44,12 +44,15 @@ func (m *Machine) Profile(f func() error) (samples []Sample, err error) {
 	err = f()
 	for it, l := range m.launches() {
 		if t := l.timing; t.calls > 0 {
-			s := Sample{it.span, it.launch.operators, l.String(), nil, t.calls, t.time, t.flops, t.bytes}
+			s := Sample{it.span, it.launch.operators, l.String(), nil, t.calls, t.time, 0, t.bytes}
+			if call, err := l.broadcast(); err == nil { // It has been bound, so it does broadcast.
+				s.Flops = l.kernel.Flops(call)
+			}
 			for _, layout := range l.layouts {
 				s.Shapes = append(s.Shapes, slices.Clone(layout.Shape))
 			}
 			samples = append(samples, s)
-			l.timing = timing{flops: t.flops}
+			l.timing = timing{}
 		}
 	}
 	return samples, err

@@ -39,6 +39,14 @@ func (l *layout) setDense(dtype tensor.DType, shape []int) {
 	l.dense = true
 }
 
+// measure works out the rest of l from its shape and its strides.
+func (l *layout) measure() {
+	length, origin := l.Span()
+	l.bytes = length * l.dtype.Size()
+	l.origin = origin * l.dtype.Size()
+	l.dense = l.IsDense()
+}
+
 // A storage is bytes on one device, or a constant, which is on any device that asks for it.
 type storage struct {
 	buffer   backend.Buffer

@@ -131,7 +131,17 @@ func (*device) Scratch(k *kernel.Kernel, operands []types.Shape, result types.Sh
 type launch struct {
 	*cpu.Task
 	device    *device
+	kernel    *kernel.Kernel
 	footprint *backend.Footprint
+}
+
+// Resize implements [backend.Resizable].
+func (l *launch) Resize(c kernel.Call) (scratch int, ok bool) {
+	scratch, ok = l.Task.Resize(c)
+	if ok {
+		l.footprint.Resize(l.kernel, c, scratch)
+	}
+	return scratch, ok
 }
 
 func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
@@ -146,7 +156,7 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &launch{task, d, footprint}, nil
+	return &launch{task, d, k, footprint}, nil
 }
 
 func (d *device) Close() error {

@@ -16,10 +16,20 @@ type stack struct {
 	*view.Operand
 	batch    view.Walk
 	row, col int // The strides.
+	rowAxis  int
 }
 
 func newStack(o *view.Operand, batchAxes []int, rowAxis int) stack {
-	return stack{o, o.Walk(batchAxes), o.Strides[rowAxis], o.Stride(o.Rank() - 1)}
+	return stack{o, o.Walk(batchAxes), o.Strides[rowAxis], o.Stride(o.Rank() - 1), rowAxis}
+}
+
+// restack updates s after its operand has been resized. A stack that has none stays as it is.
+func (s *stack) restack(batchAxes []int) {
+	if s.Operand != nil {
+		s.batch.Reset(s.Shape, s.Strides, batchAxes)
+		s.row = s.Strides[s.rowAxis]
+		s.col = s.Stride(s.Rank() - 1)
+	}
 }
 
 // matrix returns the i-th matrix.
@@ -37,7 +47,8 @@ type attention struct {
 	kernel.Attention
 	q, k, v, out     stack
 	mask, keep, fill stack // Each has a value for every score, if the family calls for it.
-	heads            int   // The product of the batch axes.
+	batchAxes        []int
+	heads            int // The product of the batch axes.
 	queries, keys    int
 	depth, width     int // The lengths of a key and of a value.
 }
@@ -49,7 +60,7 @@ func (b *binder) attention(f kernel.Attention) {
 	byQuery := func(i int) stack { return newStack(&b.operands[i], batchAxes, queryAxis) }
 	byKey := func(i int) stack { return newStack(&b.operands[i], batchAxes, last-1) }
 
-	a := &attention{Attention: f, q: byQuery(0), k: byKey(1), v: byKey(2), out: byQuery(len(b.operands) - 1)}
+	a := &attention{Attention: f, batchAxes: batchAxes, q: byQuery(0), k: byKey(1), v: byKey(2), out: byQuery(len(b.operands) - 1)}
 	if f.Masked {
 		a.mask = byQuery(3)
 	}
@@ -64,6 +75,24 @@ func (b *binder) attention(f kernel.Attention) {
 	if !b.vectorAttention(a) {
 		b.tiles(b.lastAxis(), 1, laneCount, 8*float64(a.keys+1), a.wideTile)
 	}
+}
+
+// takeKeys updates a after its operands have been resized. It reports false unless only the number of keys
+// has changed, and in all the operands alike.
+func (a *attention) takeKeys() bool {
+	last := a.out.Rank() - 1
+	a.keys = a.k.Shape[last-1]
+	agree := a.out.Count(a.batchAxes) == a.heads && a.out.Shape[a.out.rowAxis] == a.queries && a.out.Shape[last] == a.width
+	agree = agree && equalExcept(a.q.Shape, a.out.Shape, last) && a.q.Shape[last] == a.depth
+	agree = agree && equalExcept(a.k.Shape, a.out.Shape, last-1, last) && a.k.Shape[last] == a.depth
+	agree = agree && equalExcept(a.v.Shape, a.out.Shape, last-1) && a.v.Shape[last-1] == a.keys
+	for _, scores := range [...]*stack{&a.mask, &a.keep, &a.fill} {
+		agree = agree && (scores.Operand == nil || equalExcept(scores.Shape, a.out.Shape, last) && scores.Shape[last] == a.keys)
+	}
+	for _, s := range [...]*stack{&a.q, &a.k, &a.v, &a.out, &a.mask, &a.keep, &a.fill} {
+		s.restack(a.batchAxes)
+	}
+	return agree
 }
 
 // queryAxis returns the axis that numbers the queries which meet one matrix of keys. That is the axis

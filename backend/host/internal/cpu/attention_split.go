@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -33,22 +34,29 @@ type partial struct {
 	weighted    []float32 // A row for each query.
 }
 
-// splitAttention binds a in segments, and reports whether that was worth while.
-func (b *binder) splitAttention(whole *vectorAttention, m *simd.Microkernel) bool {
+// splitAttention returns a function that arranges an attention in segments, if that is worth while for
+// the keys that it has then, and reports whether it was.
+func (b *binder) splitAttention(whole *vectorAttention, m *simd.Microkernel) func() bool {
 	a := &splitAttention{vectorAttention: whole}
-	// The partials lie in the first thread's scratch, which is otherwise for packed keys and values.
-	room := min(a.keys, heldKeys) * (a.depth + a.width) / (a.heads * a.partialFloats())
-	segments := min(a.keys/segmentKeys, enoughUnits/a.heads, room)
-	if segments < 2 {
-		return false
+	attendToSegment, merge := a.attendToSegment, a.merge
+	// A split that comes with a later resizing must find its memory ready.
+	b.noteShapes()
+	b.phases = slices.Grow(b.phases, 2)
+	return func() bool {
+		// The partials lie in the first thread's scratch, which is otherwise for packed keys and values.
+		room := min(a.keys, heldKeys) * (a.depth + a.width) / (a.heads * a.partialFloats())
+		segments := min(a.keys/segmentKeys, enoughUnits/a.heads, room)
+		if segments < 2 {
+			return false
+		}
+		b.method = "split"
+		b.claimScratch()
+		a.length = roundUp(ceilDiv(a.keys, segments), kernel.PanelWidth)
+		a.segments = ceilDiv(a.keys, a.length)
+		b.productLoop(m, a.heads*a.segments, max(a.queries, m.TileRows)*a.length*(a.depth+a.width+16)/16, attendToSegment)
+		b.productLoop(m, a.heads, a.segments*a.partialFloats(), merge)
+		return true
 	}
-	b.method = "split"
-	b.claimScratch()
-	a.length = roundUp(ceilDiv(a.keys, segments), kernel.PanelWidth)
-	a.segments = ceilDiv(a.keys, a.length)
-	b.productLoop(m, a.heads*a.segments, max(a.queries, m.TileRows)*a.length*(a.depth+a.width+16)/16, a.attendToSegment)
-	b.productLoop(m, a.heads, a.segments*a.partialFloats(), a.merge)
-	return true
 }
 
 func (a *splitAttention) partialFloats() int { return a.queries * (2 + a.width) }

@@ -47,23 +47,36 @@ func (b *binder) vectorAttention(general *attention) bool {
 	if !inFloat32(a.q.DType) || room == 0 || a.width > simd.MaxZeros || a.keys == 0 || a.depth == 0 {
 		return false
 	}
-	b.method = "vector"
 	m := b.level.Microkernel(simd.Floats)
 	rows := min(a.queries, evenPart(a.queries, min(attentionRows, room), min(room, m.TileRows)))
-	a.blockKeys = evenPart(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
-	if a.queries > fewRows(m) {
-		b.claimScratch()
-		a.packed = min(a.keys, heldKeys)
-		a.held = make(scratchContents, b.threads)
-	} else if rows == a.queries && b.splitAttention(a, m) {
-		return true
-	}
 	down := ceilDiv(a.queries, rows)
-	b.productLoop(m, a.heads*down, max(rows, m.TileRows)*a.keys*(a.depth+a.width+16)/16, func(w *worker, unit int) {
+	attendToAll := func(w *worker, unit int) {
 		query := unit % down * rows
 		block := queryBlock{head: unit / down, first: query, rows: min(rows, a.queries-query)}
 		a.accumulate(w, block, 0, a.keys)
 		a.store(w, block)
+	}
+	trySplit := func() bool { return false }
+	if a.queries > fewRows(m) {
+		a.held = make(scratchContents, b.threads)
+	} else if rows == a.queries {
+		trySplit = b.splitAttention(a, m)
+	}
+	b.arrangeBy(func() bool {
+		if !a.takeKeys() {
+			return false
+		}
+		a.blockKeys = evenPart(a.keys, min(tileFloats/rows, simd.MaxZeros), kernel.PanelWidth)
+		if trySplit() {
+			return true
+		}
+		b.method = "vector"
+		if a.held != nil {
+			b.claimScratch()
+			a.packed = min(a.keys, heldKeys)
+		}
+		b.productLoop(m, a.heads*down, max(rows, m.TileRows)*a.keys*(a.depth+a.width+16)/16, attendToAll)
+		return true
 	})
 	return true
 }

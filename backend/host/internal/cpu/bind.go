@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/backend"
@@ -33,7 +34,7 @@ type binder struct {
 	level   *simd.Level
 	threads int
 	result  *view.Operand
-	method  string // What the task's name adds to its family's.
+	shapes  []types.Shape // Those of the operands, once scratch has been claimed.
 	err     error
 }
 
@@ -46,7 +47,7 @@ func (e *Engine) Bind(k *kernel.Kernel, c kernel.Call) (*Task, error) {
 	if len(c.Operands) != len(k.Operands) || len(c.Operands) < traits.Operands {
 		return nil, fmt.Errorf("%s: got %d operands, want %d", traits.Name, len(c.Operands), max(len(k.Operands), traits.Operands))
 	}
-	t := &Task{engine: e, operands: make([]view.Operand, len(c.Operands)+1)}
+	t := &Task{engine: e, family: traits.Name, operands: make([]view.Operand, len(c.Operands)+1)}
 	for i, l := range c.Operands {
 		t.operands[i] = view.NewOperand(k.Operands[i], l)
 	}
@@ -58,25 +59,32 @@ func (e *Engine) Bind(k *kernel.Kernel, c kernel.Call) (*Task, error) {
 	if b.err != nil {
 		return nil, fmt.Errorf("%s: %w", traits.Name, b.err)
 	}
-	t.name = traits.Name
-	if b.method != "" {
-		t.name += "/" + b.method
-	}
-	t.buffers = make([][]byte, len(t.operands)+min(t.scratch, 1))
+	t.buffers = make([][]byte, len(t.operands)+min(t.scratch, 1), len(t.operands)+1)
 	return t, nil
 }
 
 // claimScratch makes the task expect the scratch that [Scratch] asks for.
 func (b *binder) claimScratch() {
-	shapes := make([]types.Shape, len(b.operands))
-	for i := range b.operands {
-		shapes[i] = types.Ints(b.operands[i].Shape...)
-	}
-	last := len(shapes) - 1
+	b.noteShapes()
+	last := len(b.shapes) - 1
 	threads := func(string) (int64, bool) { return int64(b.threads), true } // No other symbol is left.
-	bytes, err := scratchPerThread(b.kernel, shapes[:last], shapes[last]).Eval(threads)
+	bytes, err := scratchPerThread(b.kernel, b.shapes[:last], b.shapes[last]).Eval(threads)
 	b.err = cmp.Or(b.err, err)
 	b.scratch = int(bytes)
+}
+
+// noteShapes sets b.shapes. It allocates only the first time.
+func (b *binder) noteShapes() {
+	if b.shapes == nil {
+		b.shapes = make([]types.Shape, len(b.operands))
+	}
+	for i := range b.operands {
+		shape := slices.Grow(b.shapes[i][:0], b.operands[i].Rank())
+		for _, extent := range b.operands[i].Shape {
+			shape = append(shape, types.Int(extent))
+		}
+		b.shapes[i] = shape
+	}
 }
 
 // tileCycles is the least work, in cycles, that is worth handing to another thread.

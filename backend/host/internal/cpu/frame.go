@@ -9,9 +9,10 @@ import (
 
 // A frame sees the result as a matrix. One axis gives its columns, and several may number its rows.
 type frame struct {
-	rowAxes    []int
-	colAxis    int // May be [view.NoAxis].
-	rows, cols int
+	rowAxes      []int
+	colAxis      int   // May be [view.NoAxis].
+	outerColAxes []int // Any more axes of the columns, innermost first: see [binder.widened].
+	rows, cols   int
 	// These are 0 unless [binder.lengthened] has reordered the rows. Then the rows come in runs of
 	// span, and each set of passes consecutive runs is interleaved in memory. One unit of work visits
 	// the same rows of every run in a set, so that it uses whole lines of the cache.
@@ -49,30 +50,62 @@ func (f frame) of(o *view.Operand) view.Matrix { return o.Matrix(f.rowAxes, f.co
 // tiles adds a phase that visits f in tiles of at most rows by cols, where one element takes
 // about the given number of cycles.
 func (b *binder) tiles(f frame, rows, cols int, cycles float64, body func(w *worker, t view.Tile)) {
-	rows = max(1, min(rows, f.rows))
-	cols = min(cols, f.cols)
-	across := ceilDiv(f.cols, cols)
-	if f.passes > 0 {
-		rows = min(rows, f.span)
-		down := ceilDiv(f.span, rows)
-		b.loop(f.rows/f.span/f.passes*down*across, int(min(cycles*float64(f.passes*rows*cols), tileCycles)), func(w *worker, unit int) {
-			col := unit % across * cols
-			row := unit / across % down * rows
-			first := unit / across / down * f.passes
-			for pass := first; pass < first+f.passes; pass++ {
-				body(w, view.Tile{Row: pass*f.span + row, Col: col, Rows: min(rows, f.span-row), Cols: min(cols, f.cols-col)})
-			}
-		})
+	g := &grid{frame: &f, body: body}
+	tile := tileShape{rows, cols, cycles}
+	b.loop(g.cut(tile), g.cycles(tile), g.unit)
+}
+
+// A tileShape is the most rows and columns in a tile, and about the cycles that one element takes.
+type tileShape struct {
+	rows, cols int
+	cycles     float64
+}
+
+// A grid is a frame that has been cut into tiles.
+type grid struct {
+	*frame
+	tileRows, tileCols int
+	across, down       int // The tiles in a row of them, and in a column of one span.
+	body               func(w *worker, t view.Tile)
+}
+
+// cut chooses the tiles, and returns the number of units of work.
+func (g *grid) cut(most tileShape) (units int) {
+	g.tileRows = max(1, min(most.rows, g.rows))
+	g.tileCols = min(most.cols, g.cols)
+	g.across = ceilDiv(g.cols, g.tileCols)
+	if g.passes == 0 {
+		return ceilDiv(g.rows, g.tileRows) * g.across
+	}
+	g.tileRows = min(g.tileRows, g.span)
+	g.down = ceilDiv(g.span, g.tileRows)
+	return g.rows / g.span / g.passes * g.down * g.across
+}
+
+// cycles estimates what one unit takes, once g has been cut.
+func (g *grid) cycles(tile tileShape) int {
+	return int(min(tile.cycles*float64(max(g.passes, 1)*g.tileRows*g.tileCols), tileCycles))
+}
+
+func (g *grid) unit(w *worker, unit int) {
+	t := view.Tile{Row: unit}
+	if g.across > 1 {
+		t.Row, t.Col = unit/g.across, unit%g.across*g.tileCols
+	}
+	t.Cols = min(g.tileCols, g.cols-t.Col)
+	if g.passes == 0 {
+		t.Row *= g.tileRows
+		t.Rows = min(g.tileRows, g.rows-t.Row)
+		g.body(w, t)
 		return
 	}
-	b.loop(ceilDiv(f.rows, rows)*across, int(min(cycles*float64(rows*cols), tileCycles)), func(w *worker, unit int) {
-		t := view.Tile{Row: unit * rows}
-		if across > 1 {
-			t.Row, t.Col = unit/across*rows, unit%across*cols
-		}
-		t.Rows, t.Cols = min(rows, f.rows-t.Row), min(cols, f.cols-t.Col)
-		body(w, t)
-	})
+	first := t.Row / g.down * g.passes
+	row := t.Row % g.down * g.tileRows
+	t.Rows = min(g.tileRows, g.span-row)
+	for pass := first; pass < first+g.passes; pass++ {
+		t.Row = pass*g.span + row
+		g.body(w, t)
+	}
 }
 
 // lengthened returns f with a long axis as the last of its rows, if the strides of the operands

@@ -13,19 +13,33 @@ func init() { registerFamily(familyDef[kernel.Gather]{Bind: (*binder).gather}) }
 func (b *binder) gather(g kernel.Gather) {
 	x := &b.operands[0]
 	f := b.innermost(slices.DeleteFunc(view.Axes(x.Rank()), func(axis int) bool { return b.result.Shape[axis] == 1 }))
-	data := f.indexed(x, b.result.Shape, g.Axis)
-	indices := f.of(&b.operands[1])
-	l := &lookup{data: data, indices: indices, stride: x.Strides[g.Axis], cols: f.cols, epilogue: b.epilogue(f, x.DType)}
-	l.indexReader = b.indexReader(g.Mode, indices.DType, x.Shape[g.Axis])
-	room := tileBytes / 2 / x.DType.Size()
-	if indices.Col != 0 {
-		cols := min(f.cols, arrayLength)
-		b.tiles(f, room/cols, cols, 2, l.elements)
-		return
+	l := &lookup{data: view.Matrix{Operand: x}, indices: f.of(&b.operands[1]), epilogue: b.epilogue(f, x.DType)}
+	l.indexReader = b.indexReader(g.Mode, l.indices.DType, x.Shape[g.Axis])
+	strides := make([]int, x.Rank()) // Those of the data, with none along the axis.
+	body := l.elements
+	byRows := l.indices.Col == 0
+	if byRows {
+		b.method = "rows"
+		body = l.rows
 	}
-	b.method = "rows"
-	cols := min(f.cols, room)
-	b.tiles(f, min(room/cols, laneCount), cols, 0.5+20/float64(cols), l.rows)
+	b.resizableTiles(&f, l.epilogue, func() (tileShape, bool) {
+		l.indices.Reframe(f.rowAxes, f.colAxis)
+		f.index(&l.data, strides, b.result.Shape, g.Axis)
+		l.extent = x.Shape[g.Axis]
+		l.stride = x.Strides[g.Axis]
+		l.cols = f.cols
+		return l.tileShape(byRows), slices.Equal(l.indices.Shape, b.result.Shape) && equalExcept(x.Shape, b.result.Shape, g.Axis)
+	}, body)
+}
+
+func (l *lookup) tileShape(byRows bool) tileShape {
+	room := tileBytes / 2 / l.data.DType.Size()
+	if !byRows {
+		cols := min(l.cols, arrayLength)
+		return tileShape{room / cols, cols, 2}
+	}
+	cols := min(l.cols, room)
+	return tileShape{min(room/cols, laneCount), cols, 0.5 + 20/float64(cols)}
 }
 
 // A lookup is a [kernel.Gather] at known shapes.

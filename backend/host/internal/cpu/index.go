@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
@@ -91,11 +90,17 @@ func resolve(mode kernel.IndexMode, d tensor.DType, index uint64, n int) (int, b
 // indexed sees o through a frame of the given shape, with every coordinate along one axis taken as 0.
 // The caller adds the position along that axis, which it reads from an index.
 func (f frame) indexed(o *view.Operand, shape []int, axis int) view.Matrix {
-	strides := slices.Clone(o.Strides)
-	strides[axis] = 0
-	m := view.Matrix{Operand: o, Rows: view.NewWalk(shape, strides, f.rowAxes)}
-	if f.colAxis != axis {
-		m.Col = o.Stride(f.colAxis)
-	}
+	m := view.Matrix{Operand: o}
+	f.index(&m, make([]int, o.Rank()), shape, axis)
 	return m
+}
+
+// index makes m what [frame.indexed] would return for its operand. It overwrites the strides.
+func (f frame) index(m *view.Matrix, strides, shape []int, axis int) {
+	copy(strides, m.Strides)
+	strides[axis] = 0
+	m.Rows.Reset(shape, strides, f.rowAxes)
+	if f.colAxis != axis {
+		m.Col = m.Stride(f.colAxis)
+	}
 }

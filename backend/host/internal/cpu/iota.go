@@ -12,7 +12,8 @@ func (b *binder) iota(kernel.Iota) {
 	f := b.innermost(view.Axes(b.result.Rank()))
 	p := b.epilogue(f, tensor.Int64)
 	add := b.level.Operation(kernel.Add, tensor.Int64)
-	b.tiles(f, arrayLength/f.cols, arrayLength, 1, func(w *worker, t view.Tile) {
+	chooseTiles := func() (tileShape, bool) { return tileShape{arrayLength / f.cols, arrayLength, 1}, true }
+	b.resizableTiles(&f, p, chooseTiles, func(w *worker, t view.Tile) {
 		n := t.Rows * t.Cols // A tile is part of one row, or whole rows.
 		w.fill(w.tile, n, tensor.IntScalar(tensor.Int64, int64(t.Row*f.cols+t.Col)))
 		w.apply(add, n, w.tile, w.tile, view.Of(counting[:]))

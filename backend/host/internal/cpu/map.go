@@ -49,14 +49,23 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 	if b.err != nil {
 		return
 	}
-	cols := min(f.cols, mapTile)
 	if across != nil {
 		b.method = "transpose"
-		cols = min(f.cols, max(transposeSide, mapTile/f.rows))
 	}
-	b.tiles(f, mapTile/cols, cols, float64(p.Cost(64))/64, func(w *worker, t view.Tile) {
-		p.Apply(&w.epilogue, t, view.Plane{})
-	})
+	chooseTiles := func() (tileShape, bool) {
+		cols := min(f.cols, mapTile)
+		if across != nil {
+			cols = min(f.cols, max(transposeSide, mapTile/f.rows))
+		}
+		return tileShape{mapTile / cols, cols, float64(p.Cost(64)) / 64}, true
+	}
+	body := func(w *worker, t view.Tile) { p.Apply(&w.epilogue, t, view.Plane{}) }
+	if _, alone := b.kernel.Family.(kernel.Map); alone {
+		b.resizableTiles(&f, p, chooseTiles, body)
+		return
+	}
+	tile, _ := chooseTiles()
+	b.tiles(f, tile.rows, tile.cols, tile.cycles, body)
 }
 
 // mapFrame chooses the order in which to visit operands of the result's shape. Its columns are
@@ -86,6 +95,7 @@ func (b *binder) widened(f frame, all []*view.Operand) frame {
 		}
 		extent := b.result.Shape[outer]
 		f.rowAxes = f.rowAxes[:len(f.rowAxes)-1]
+		f.outerColAxes = append(slices.Clip(f.outerColAxes), outer)
 		f.rows /= extent
 		f.cols *= extent
 	}

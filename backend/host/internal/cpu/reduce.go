@@ -25,7 +25,6 @@ type reduction struct {
 }
 
 func (b *binder) reduce(f kernel.Reduce) {
-	const longRun = 32
 	x := &b.operands[0]
 	r := &reduction{members: x.Walk(f.Axes), count: x.Count(f.Axes)}
 	r.reducer = b.newReducer(f.Op, x.DType, r.count, f.Last)
@@ -35,13 +34,6 @@ func (b *binder) reduce(f kernel.Reduce) {
 	if b.vectorReduce(r) {
 		return
 	}
-	body, cols := r.across, arrayLength
-	if r.run >= r.cols || r.run >= longRun && abs(r.members.Stride) < abs(r.data.Col) {
-		body = r.along
-		cols = max(1, min(arrayLength, 4*mapTile/r.count))
-	} else if abs(r.data.Col) > x.DType.Size() { // Then the tile is read again for each member, and must stay in the cache.
-		cols = max(laneCount/4, min(cols, tileBytes/2/abs(r.data.Col)))
-	}
 	if r.positional() {
 		b.method = "position"
 		r.equal = b.level.Operation(kernel.Equal, r.elements.to)
@@ -50,11 +42,40 @@ func (b *binder) reduce(f kernel.Reduce) {
 		}
 	}
 	p := b.epilogue(r.frame, r.carrier)
-	b.tiles(r.frame, 1, cols, float64(r.count+2)/2, func(w *worker, t view.Tile) {
-		body(w, r.data.From(t.Row, t.Col).Addr, t.Cols)
+	refit := func() (tileShape, bool) {
+		count := x.Count(f.Axes)
+		suits := count == r.count || !x.DType.IsFloat() // How floats are summed depends on their number.
+		r.count = count
+		r.data.Reframe(r.rowAxes, r.colAxis)
+		r.members.Reset(x.Shape, x.Strides, f.Axes)
+		r.run = min(r.members.Run, count)
+		return r.tileShape(), suits && equalExcept(x.Shape, b.result.Shape, f.Axes...)
+	}
+	b.resizableTiles(&r.frame, p, refit, func(w *worker, t view.Tile) {
+		if first := r.data.From(t.Row, t.Col).Addr; r.goesAlong() {
+			r.along(w, first, t.Cols)
+		} else {
+			r.across(w, first, t.Cols)
+		}
 		r.finish(w, t.Cols, r.count)
 		p.Apply(&w.epilogue, t, r.totals(w, t.Cols))
 	})
+}
+
+// goesAlong reports whether [reduction.along] is faster than [reduction.across].
+func (r *reduction) goesAlong() bool {
+	const longRun = 32
+	return r.run >= r.cols || r.run >= longRun && abs(r.members.Stride) < abs(r.data.Col)
+}
+
+func (r *reduction) tileShape() tileShape {
+	tile := tileShape{1, arrayLength, float64(r.count+2) / 2}
+	if r.goesAlong() {
+		tile.cols = max(1, min(arrayLength, 4*mapTile/r.count))
+	} else if abs(r.data.Col) > r.data.DType.Size() { // Then the tile is read again for each member, and must stay in the cache.
+		tile.cols = max(laneCount/4, min(arrayLength, tileBytes/2/abs(r.data.Col)))
+	}
+	return tile
 }
 
 // across totals n values together, a member of each at a time.

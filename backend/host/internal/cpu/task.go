@@ -18,10 +18,12 @@ var ErrStopped = errors.New("the kernel was stopped")
 // A Task is a kernel bound to its shapes and strides. One goroutine runs it at a time.
 type Task struct {
 	engine   *Engine
-	name     string
+	family   string
+	method   string         // What the task's name adds to its family's.
 	operands []view.Operand // The result is the last.
 	scratch  int            // Bytes for each thread.
 	phases   []phase
+	arrange  func() bool // Nil unless the task can be resized: see [binder.arrangeBy].
 
 	// The state of the current run. What the helpers read is written only when it changes, and lies
 	// apart from the rest, so that it stays in their caches.
@@ -64,7 +66,12 @@ type failure struct {
 }
 
 // String names the implementation that was chosen.
-func (t *Task) String() string { return t.name }
+func (t *Task) String() string {
+	if t.method == "" {
+		return t.family
+	}
+	return t.family + "/" + t.method
+}
 
 // Run computes the result. The buffers are the operands, the result and then the scratch, if
 // the kernel has any. Unless it is nil, stop is polled between small pieces of work.

@@ -76,12 +76,8 @@ func Compile(level *simd.Level, s Source) (*Program, error) {
 	if len(s.Expr) == 0 {
 		s.Expr = kernel.Expr{{Op: kernel.Value, DType: s.Result.DType}}
 	}
-	p := &Program{Source: s, Run: s.Result.Rows.Run}
-	for _, n := range s.Expr {
-		if n.Op == kernel.Load {
-			p.Run = min(p.Run, s.Operands[n.Args[0]].Rows.Run)
-		}
-	}
+	p := &Program{Source: s}
+	p.findRun()
 	if last := s.Expr[len(s.Expr)-1]; last.Op == kernel.Load || last.Op == kernel.Value && s.Value == last.DType {
 		p.machine = copier{&p.Source, level, last}
 		return p, nil
@@ -98,6 +94,26 @@ func Compile(level *simd.Level, s Source) (*Program, error) {
 	var err error
 	p.machine, err = newTypedMachine(level, &p.Source)
 	return p, err
+}
+
+func (p *Program) findRun() {
+	p.Run = p.Result.Rows.Run
+	for _, n := range p.Expr {
+		if n.Op == kernel.Load {
+			p.Run = min(p.Run, p.Operands[n.Args[0]].Rows.Run)
+		}
+	}
+}
+
+// Reframe updates p after [view.Operand.Resize], given the axes that its matrices were made with.
+func (p *Program) Reframe(rows []int, col int) {
+	p.Result.Reframe(rows, col)
+	for i := range p.Operands {
+		if m := &p.Operands[i]; m.Operand != nil {
+			m.Reframe(rows, col)
+		}
+	}
+	p.findRun()
 }
 
 // Cost estimates the cycles that n elements take.

@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// An Operand is a tensor that a kernel reads or writes. All but its address is fixed.
+// An Operand is a tensor that a kernel reads or writes. Only its address changes from run to run.
 type Operand struct {
 	Addr           Addr // Of the element whose coordinates are all 0.
 	DType          tensor.DType
@@ -27,6 +27,30 @@ func NewOperand(d tensor.DType, l kernel.Layout) Operand {
 	}
 	span, origin := l.Span()
 	return Operand{DType: d, Shape: slices.Clone(l.Shape), Strides: strides, Bytes: span * d.Size(), origin: origin * d.Size()}
+}
+
+// Resize gives o another layout, unless that differs in kind: in its rank, in which axes have one element or
+// none, or in which strides are 0, one element or negative. It then reports false, and leaves o spoilt.
+func (o *Operand) Resize(l kernel.Layout) bool {
+	if len(l.Shape) != len(o.Shape) {
+		return false
+	}
+	size := o.DType.Size()
+	for axis, extent := range l.Shape {
+		stride := l.Strides[axis] * size
+		if extent == 1 {
+			stride = 0
+		}
+		if extent != o.Shape[axis] && min(extent, o.Shape[axis]) <= 1 || stride != o.Strides[axis] && min(stride, o.Strides[axis]) <= size {
+			return false
+		}
+		o.Shape[axis] = extent
+		o.Strides[axis] = stride
+	}
+	span, origin := l.Span()
+	o.Bytes = span * size
+	o.origin = origin * size
+	return true
 }
 
 // Place sets the address of o, given the buffer that holds it.
@@ -86,14 +110,20 @@ func Axes(rank int, except ...int) []int {
 // their strides allow it. Its positions come in runs, within which the stride is constant.
 type Walk struct {
 	Run, Stride int
-	outer       []step // Innermost first.
+	steps       []step // Innermost first. The first is the run.
 }
 
 type step struct{ extent, stride int }
 
 // NewWalk returns the walk over the given axes of a layout.
-func NewWalk(shape, strides, axes []int) Walk {
-	var steps []step
+func NewWalk(shape, strides, axes []int) (w Walk) {
+	w.Reset(shape, strides, axes)
+	return w
+}
+
+// Reset makes w the walk that [NewWalk] would return, in the memory that it has.
+func (w *Walk) Reset(shape, strides, axes []int) {
+	steps := w.steps[:0]
 	for _, axis := range slices.Backward(axes) {
 		last := len(steps) - 1
 		s := (step{shape[axis], strides[axis]})
@@ -105,13 +135,13 @@ func NewWalk(shape, strides, axes []int) Walk {
 			steps = append(steps, s)
 		}
 	}
-	switch len(steps) {
-	case 0:
-		return Walk{Run: Endless}
-	case 1:
-		return Walk{Run: Endless, Stride: steps[0].stride}
+	*w = Walk{Run: Endless, steps: steps}
+	if len(steps) > 0 {
+		w.Stride = steps[0].stride
 	}
-	return Walk{Run: steps[0].extent, Stride: steps[0].stride, outer: steps[1:]}
+	if len(steps) > 1 {
+		w.Run = steps[0].extent
+	}
 }
 
 // Endless is the length of the run in a [Walk] whose stride never changes. Among walks over the same
@@ -132,7 +162,7 @@ func (w *Walk) Offset(i int) int {
 func (w *Walk) far(i int) int {
 	offset := i % w.Run * w.Stride
 	i /= w.Run
-	for _, s := range w.outer {
+	for _, s := range w.steps[1:] {
 		offset += i % s.extent * s.stride
 		i /= s.extent
 	}
@@ -156,6 +186,12 @@ type Matrix struct {
 
 // Matrix returns o as a matrix. The column axis may be [NoAxis].
 func (o *Operand) Matrix(rows []int, col int) Matrix { return Matrix{o, o.Walk(rows), o.Stride(col)} }
+
+// Reframe updates m for the layout that its operand has now, given the axes that it was made with.
+func (m *Matrix) Reframe(rows []int, col int) {
+	m.Rows.Reset(m.Shape, m.Strides, rows)
+	m.Col = m.Stride(col)
+}
 
 // From returns the plane that starts at the given element. It is valid to the end of that row's run.
 func (m *Matrix) From(row, col int) Plane {
