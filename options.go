@@ -89,6 +89,9 @@ func (c *config) union(role string, earlier, later Values) Values {
 // "present.0.key" with "past_key_values.0.key". Each pair is a [State]. The program then runs only in a
 // [Session], which keeps the states on the device, so they are neither inputs nor outputs any more. It may
 // be given several times. A compiled file keeps the states that it was made with.
+//
+// A "*" in the name of an output stands for any text, and in that of its input for the same text. So
+// "present.*" with "past_key_values.*" pairs the caches of all layers.
 func WithState(inputsByOutput map[string]string) Option {
 	return func(c *config) {
 		if c.State == nil {
@@ -102,6 +105,11 @@ func WithState(inputsByOutput map[string]string) Option {
 		}
 	}
 }
+
+// WithStatePrecision sets the dtype in which sessions store the float32 states that grow, such as a
+// key/value cache: [tensor.Float32], which is the default, or [tensor.Float16]. That halves their memory,
+// and rounds each row as it is added. A compiled file keeps the precision that it was made with.
+func WithStatePrecision(d tensor.DType) Option { return func(c *config) { c.StatePrecision = d } }
 
 // WithArenaLimit keeps the arena of each run within some bytes. Where the usual plan needs more, the
 // steps around its peaks are run in slices: of the batch, of the sequence, or of an image's rows. That

@@ -172,14 +172,14 @@ func (s *Session) State() (Values, error) {
 }
 
 // SetState replaces the states that the values name by copies of them. One that grows may have any
-// length up to its capacity. If any value is refused, no state changes.
+// length up to its capacity, and may be float32 where the session stores float16. If any value is refused, no state changes.
 func (s *Session) SetState(values Values) error {
 	states := s.runner.program.variants.States()
 	names := make([]string, len(states))
 	contents := make([]*tensor.Tensor, len(states))
 	for i, state := range states {
 		names[i] = state.Input
-		contents[i] = values[state.Input]
+		contents[i] = storedAs(state.Type.DType, values[state.Input])
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(names, name) {
@@ -190,6 +190,18 @@ func (s *Session) SetState(values Values) error {
 		}
 	}
 	return s.runner.locked(func() error { return s.state.Write(contents) })
+}
+
+// storedAs rounds a tensor of float32 if a state is of float16. It returns any other, or nil, as it is.
+func storedAs(dtype tensor.DType, t *tensor.Tensor) *tensor.Tensor {
+	if t == nil || t.DType() != tensor.Float32 || dtype != tensor.Float16 {
+		return t
+	}
+	rounded, _ := tensor.Zeros(dtype, t.Shape()...) // It is smaller than t, so its size is valid.
+	for i := range t.Len() {
+		rounded.Set(i, t.At(i).Cast(dtype))
+	}
+	return rounded
 }
 
 // HeldBytes returns the memory of the session's states and of its arena.

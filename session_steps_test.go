@@ -34,6 +34,7 @@ func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
 
 			var before, after runtime.MemStats
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+			runtime.GC() // So that no collection is in progress, whose workers allocate.
 			runtime.ReadMemStats(&before)
 			err := run(inputs[warmUp : len(inputs)-1])
 			runtime.ReadMemStats(&after)

@@ -266,3 +266,58 @@ func TestSessionsCountAgainstTheCap(t *testing.T) {
 	require.NoError(t, sessions[0].Close())
 	newSession(t, program, m.dims(1000))
 }
+
+func TestStateInFloat16(t *testing.T) {
+	for _, name := range []string{"GroupQueryAttention", "Attention", "an append between transposes", "a sliding window"} {
+		t.Run(name, func(t *testing.T) {
+			m := statefuls[name]
+			testdevice.Each(t, func(t *testing.T, device string) {
+				program := m.load(t, true, tenon.WithStatePrecision(tensor.Float16), tenon.WithDevice(device), tenon.WithPoison())
+				half, full := newSession(t, program, m.dims(32)), newSession(t, m.load(t, true), m.dims(32))
+				assert.Equal(t, full.HeldBytes(), 2*half.HeldBytes())
+				done := 0
+				for _, rows := range []int{4, 1, 1, 1} {
+					want, err := full.Run(t.Context(), m.step(t, done, rows))
+					require.NoError(t, err)
+					got, err := half.Run(t.Context(), m.step(t, done, rows))
+					require.NoError(t, err)
+					for name := range want {
+						// Each element is below 1, so rounding moves it by at most 2^-12, and at most 7 are summed.
+						assert.InDeltaSlice(t, floats(t, want[name]), floats(t, got[name]), 7*0x1p-12)
+					}
+					done += rows
+				}
+				kept := stateOf(t, half)
+				require.NoError(t, half.SetState(stateOf(t, full)))
+				requireSame(t, kept, stateOf(t, half))
+			})
+		})
+	}
+}
+
+func TestAttentionReadsACacheWhereItLies(t *testing.T) {
+	for _, precision := range []tensor.DType{tensor.Float32, tensor.Float16} {
+		for _, name := range []string{"GroupQueryAttention", "Attention"} {
+			m := statefuls[name]
+			dims := tenon.Dims{"b": 1, "n": 1, "past": 1 << 14}
+			if name == "GroupQueryAttention" {
+				dims["total"] = dims["past"]
+			}
+			need, err := m.load(t, true, tenon.WithStatePrecision(precision), tenon.WithThreads(1)).Memory(dims)
+			require.NoError(t, err)
+			for _, buffer := range need.Buffers {
+				assert.Less(t, buffer.Size, need.StateBytes/2, "%s has a copy of the cache: %v", name, buffer)
+			}
+		}
+	}
+}
+
+func TestStatesByPattern(t *testing.T) {
+	m := statefuls["Attention"]
+	pattern := tenon.WithState(map[string]string{"present_*": "past_*"})
+	want := m.load(t, true).States()
+	assert.Equal(t, want, m.load(t, false, pattern).States())
+	assert.Equal(t, want, m.load(t, false, pattern, tenon.WithOutputs("out")).States())
+	_, err := tenon.LoadBytes(m.file, m.source, tenon.WithState(map[string]string{"future_*": "past_*"}))
+	require.ErrorContains(t, err, `there is no output "future_*"`)
+}

@@ -52,19 +52,19 @@ func benchCommand() *cobra.Command {
 		start := time.Now()
 		return s.withProgram(func(program *tenon.Program) (err error) {
 			loaded := time.Now()
-			synthetic := s.inputs == nil && len(program.Inputs()) > 0
+			synthetic := s.inputs == nil && len(inputsAndStates(program)) > 0
 			if s.inputs == nil {
-				s.inputs, err = syntheticInputs(program.Inputs(), dims, cmd.ErrOrStderr())
+				s.inputs, err = syntheticInputs(inputsAndStates(program), dims, cmd.ErrOrStderr())
 				if err != nil {
 					return err
 				}
 			}
 			start = start.Add(time.Since(loaded)) // Making inputs is no part of loading.
-			runner, err := program.NewRunner()
+			step, err := newStep(program, s.inputs)
 			if err != nil {
 				return err
 			}
-			report, err := s.measure(cmd.Context(), runner, start, duration)
+			report, err := s.measure(cmd.Context(), step, start, duration)
 			if err != nil && synthetic {
 				return fmt.Errorf("%w\nthe inputs were made up: set their sizes with --dim name=N, or %s", err, inputAdvice)
 			}
@@ -73,7 +73,7 @@ func benchCommand() *cobra.Command {
 			}
 			if profile {
 				runs := min(report.Runs, 100)
-				samples, err := runner.Profile(cmd.Context(), s.inputs, runs)
+				samples, err := step.Profile(cmd.Context(), step.inputs, runs)
 				if err != nil {
 					return err
 				}
@@ -93,9 +93,9 @@ func benchCommand() *cobra.Command {
 }
 
 // measure times whole calls, with host values in and out, of a program whose loading began at start.
-func (s *session) measure(ctx context.Context, runner *tenon.Runner, start time.Time, duration time.Duration) (*benchReport, error) {
-	inputs, outputs := s.inputs, tenon.Values{}
-	if err := runner.RunInto(ctx, inputs, outputs); err != nil {
+func (s *session) measure(ctx context.Context, step *step, start time.Time, duration time.Duration) (*benchReport, error) {
+	inputs, outputs := step.inputs, tenon.Values{}
+	if err := step.RunInto(ctx, inputs, outputs); err != nil {
 		return nil, err
 	}
 	first := time.Since(start)
@@ -106,16 +106,23 @@ func (s *session) measure(ctx context.Context, runner *tenon.Runner, start time.
 	clearLine := s.show("timing", elapsed(duration))
 	defer clearLine()
 	for end := time.Now().Add(duration); len(times) < minRuns || len(times) < maxRuns && time.Now().Before(end); {
+		if err := step.back(); err != nil {
+			return nil, err
+		}
 		start := time.Now()
-		if err := runner.RunInto(ctx, inputs, outputs); err != nil {
+		if err := step.RunInto(ctx, inputs, outputs); err != nil {
 			return nil, err
 		}
 		times = append(times, time.Since(start))
 	}
 	clearLine()
+	if err := step.back(); err != nil {
+		return nil, err
+	}
 	runtime.ReadMemStats(&before)
-	err := runner.RunInto(ctx, inputs, outputs)
+	err := step.RunInto(ctx, inputs, outputs)
 	runtime.ReadMemStats(&after)
+	err = errors.Join(err, step.back())
 
 	slices.Sort(times)
 	median := times[len(times)/2]

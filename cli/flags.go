@@ -19,6 +19,7 @@ type programFlags struct {
 	weights  []string
 	outputs  []string
 	ranks    int
+	state    stateFlags
 	seed     uint64
 	seedFlag *pflag.Flag // It says whether a seed was given.
 
@@ -48,6 +49,7 @@ func (f *programFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "a `file` of named inputs (.npz, .safetensors, .params, or - for standard input), or name=FILE.npy; repeatable")
 	cmd.Flags().StringArrayVar(&f.weights, "weights", nil, "a `file` of inputs that become constants, or the .json index of its shards; repeatable")
 	cmd.Flags().StringSliceVar(&f.outputs, "outputs", nil, "compute only the outputs of these `names`, as a,b (default: all)")
+	f.state.addTo(cmd)
 	f.runtimeFlags.addTo(cmd)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of random operators (default: a random one)")
 	f.seedFlag = cmd.Flag("seed")
@@ -68,6 +70,11 @@ func (f *programFlags) read(path string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	stateOptions, err := f.state.options()
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, stateOptions...)
 	s := &session{path: path, options: append(options, tenon.WithRanks(f.ranks), tenon.WithOutputs(f.outputs...))}
 	if f.seedFlag.Changed {
 		s.options = append(s.options, tenon.WithSeed(f.seed))

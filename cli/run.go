@@ -77,11 +77,14 @@ type results struct {
 func (s *session) run(ctx context.Context) (*results, error) {
 	r := &results{}
 	return r, s.withProgram(func(program *tenon.Program) (err error) {
-		r.tensors, err = program.Run(ctx, s.inputs)
+		r.tensors, err = runStep(ctx, program, s.inputs)
 		for _, port := range program.Outputs() {
 			if !slices.Contains(r.names, port.Name) { // A model may list one output twice.
 				r.names = append(r.names, port.Name)
 			}
+		}
+		for _, state := range program.States() {
+			r.names = append(r.names, state.Output)
 		}
 		return err
 	})

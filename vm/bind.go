@@ -36,11 +36,12 @@ type boundItem struct {
 // A boundLaunch is a kernel that the device has prepared for some layouts.
 type boundLaunch struct {
 	backend.Launch
-	kernel  *kernel.Kernel
-	layouts []kernel.Layout // Of the operands and the result, before they are broadcast.
-	scratch int             // The bytes that the kernel needs.
-	timing  timing
-	resizer *resizer // Nil unless its layouts change along a track.
+	resizable backend.Resizable // The same launch, if it is one.
+	kernel    *kernel.Kernel
+	layouts   []kernel.Layout // Of the operands and the result, before they are broadcast.
+	scratch   int             // The bytes that the kernel needs.
+	timing    timing
+	resizer   *resizer // Nil unless its layouts change along a track.
 }
 
 // bind returns the binding of a region of fn, given the frame's symbols.
@@ -226,6 +227,7 @@ func (m *Machine) bindLaunch(it item, l *boundLaunch) error {
 	if l.Launch, err = device.Bind(k, call); err != nil {
 		return err
 	}
+	l.resizable, _ = l.Launch.(backend.Resizable)
 	shapes := make([]types.Shape, len(call.Operands))
 	for i, operand := range call.Operands {
 		shapes[i] = types.Ints(operand.Shape...)

@@ -40,8 +40,11 @@ func (e *executable) isStraight() bool {
 
 // canCapture reports whether the machine's runs can be captured as graphs.
 func (m *Machine) canCapture() bool {
+	if !m.program.straight || m.profiler != nil || m.program.hostMemory[0] {
+		return false
+	}
 	_, captures := m.lanes[0].stream.(backend.Capturer)
-	return captures && m.program.straight && m.profiler == nil && !m.program.hostMemory[0]
+	return captures
 }
 
 // graphFor returns the graph for the shapes of the current inputs, which may not be captured yet.

@@ -3,7 +3,6 @@ package vm
 import (
 	"slices"
 
-	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/kernel"
 )
 
@@ -26,10 +25,9 @@ type source struct {
 // newResizer takes a launch at the two ends of a track. It returns nil if its device resizes nothing, or
 // if some extent has no source.
 func newResizer(first, last *boundLaunch) *resizer {
-	_, resizes := first.Launch.(backend.Resizable)
 	from, firstErr := first.broadcast()
 	to, lastErr := last.broadcast()
-	if !resizes || firstErr != nil || lastErr != nil {
+	if first.resizable == nil || firstErr != nil || lastErr != nil {
 		return nil
 	}
 	before, after := append(from.Operands, from.Result), append(to.Operands, to.Result)
@@ -92,13 +90,12 @@ func (r *resizer) update(layouts []kernel.Layout) bool {
 
 // rebindLaunch prepares a kernel for layouts that have changed. It resizes the launch if it can.
 func (m *Machine) rebindLaunch(it *item, l *boundLaunch) error {
-	launch, resizes := l.Launch.(backend.Resizable)
-	if r := l.resizer; resizes && r != nil && r.update(l.layouts) {
-		if scratch, ok := launch.Resize(r.call); ok {
+	if r := l.resizer; r != nil && l.resizable != nil && r.update(l.layouts) {
+		if scratch, ok := l.resizable.Resize(r.call); ok {
 			l.scratch = scratch
 			return nil
 		}
 	}
-	l.Launch = nil // A launch that has refused is spoilt.
+	l.Launch, l.resizable = nil, nil // A launch that has refused is spoilt.
 	return m.bindLaunch(*it, l)
 }

@@ -126,7 +126,7 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 		if i < len(l.layouts) && !l.layouts[i].Equal(v.layout.Layout) {
 			// Only a view that comes through a branch or a call can differ from what was expected.
 			l.layouts[i] = kernel.Layout{Shape: slices.Clone(v.layout.Shape), Strides: slices.Clone(v.layout.Strides)}
-			l.Launch = nil
+			l.Launch, l.resizable = nil, nil
 		}
 		buffer, err := m.bytes(v, it.device)
 		if err != nil {

@@ -45,6 +45,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("the number of threads must not be negative, but is %d", c.Threads)
 	case c.Ranks < 0:
 		return fmt.Errorf("the number of ranks must not be negative, but is %d", c.Ranks)
+	case c.StatePrecision != 0 && c.StatePrecision != tensor.Float32 && c.StatePrecision != tensor.Float16:
+		return fmt.Errorf("the precision of states must be float32 or float16, but is %v", c.StatePrecision)
 	case c.ArenaLimit < 0:
 		return fmt.Errorf("the arena limit must not be negative, but is %d", c.ArenaLimit)
 	}

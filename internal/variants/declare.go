@@ -89,7 +89,6 @@ func (s *source) findModuleStates(c *Config) error {
 	if !declares && (len(c.State) == 0 || main.Fn.Attrs.Get(ir.AttrDevice) != nil) {
 		return s.checkFixedStates(c)
 	}
-	splitParams(main.Fn, slices.Collect(maps.Values(c.State)))
 	if err := prelude.Link(m); err != nil {
 		return err
 	}
@@ -112,6 +111,8 @@ func (s *source) findModuleStates(c *Config) error {
 	if err := s.states.findAxes(main); err != nil {
 		return err
 	}
+	splitParams(main.Fn, slices.Collect(maps.Values(c.State)))
+	main.Type = main.Fn.Type()
 	return s.declareStates(main)
 }
 
@@ -141,7 +142,7 @@ func (s *source) checkFixedStates(c *Config) error {
 			return fmt.Errorf("%s keeps its state in float32: ask for float16 when it is compiled", s.path)
 		}
 	}
-	if len(c.State) > 0 && !maps.Equal(c.State, pairs) {
+	if len(c.State) > 0 && (c.expandPatterns(slices.Collect(maps.Keys(pairs))) != nil || !maps.Equal(c.State, pairs)) {
 		return fmt.Errorf("%w: %s has other states than those given, and they were fixed when it was made: give them when it is compiled", ErrInput, s.path)
 	}
 	return nil
@@ -149,6 +150,9 @@ func (s *source) checkFixedStates(c *Config) error {
 
 // pair finds the ports that a config pairs, and makes each pair a state that does not grow.
 func (s *source) pair(c *Config, inputs, outputs []Port) error {
+	if err := c.expandPatterns(namesOf(outputs)); err != nil {
+		return err
+	}
 	outputOf := map[string]string{}
 	for _, output := range slices.Sorted(maps.Keys(c.State)) {
 		input := c.State[output]

@@ -47,6 +47,7 @@ func (s *Set) PlanAt(dims map[string]int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	dims = s.withStateDims(dims, specs)
 	args := s.withFullStates(s.checker.required.unknown(), specs)
 	v, err := s.variantFor(context.Background(), args)
 	if _, asks := errors.AsType[*onnx.NeedError](err); asks {

@@ -33,10 +33,13 @@ type model struct {
 
 // openModel parses an ONNX file, and reads the external data that it names.
 func (s *source) openModel(data []byte, beside func(string) (fs.File, error), c *Config) error {
-	m := &model{name: s.path, data: data, chosen: c.computedOutputs(), external: map[string][]byte{}}
+	m := &model{name: s.path, data: data, external: map[string][]byte{}}
 	var external func(string) ([]byte, error)
 	if beside != nil {
 		external = func(location string) ([]byte, error) {
+			if data, known := m.external[location]; known {
+				return data, nil
+			}
 			file, err := contentsOf(beside(location))
 			if err != nil {
 				return nil, err
@@ -44,6 +47,9 @@ func (s *source) openModel(data []byte, beside func(string) (fs.File, error), c 
 			m.external[location] = s.files.add(file)
 			return m.external[location], nil
 		}
+	}
+	if err := m.choose(c, external); err != nil {
+		return err
 	}
 	parsed, err := m.parse(external)
 	if err != nil {

@@ -29,6 +29,26 @@ func (m *model) parse(external func(location string) ([]byte, error)) (*onnx.Mod
 	return parsed, err
 }
 
+// choose sets the outputs that a model is parsed for. Those that a pattern names are known only once it
+// has been parsed for all.
+func (m *model) choose(c *Config, external func(location string) ([]byte, error)) error {
+	if len(c.Outputs) > 0 && c.hasPatterns() {
+		whole, err := m.parse(external)
+		if err != nil {
+			return err
+		}
+		var names []string
+		for _, output := range whole.Outputs() {
+			names = append(names, output.Name)
+		}
+		if err := c.expandPatterns(names); err != nil {
+			return err
+		}
+	}
+	m.chosen = c.computedOutputs()
+	return nil
+}
+
 func noSuchOutput(name string, outputs []string) error {
 	hint := spell.Hint(name, slices.Values(outputs))
 	return fmt.Errorf("%w: there is no output %q%s\nthe program gives:\n  %s", ErrInput, name, hint, strings.Join(abridged(outputs), "\n  "))
@@ -72,6 +92,9 @@ func (s *source) narrowModule(c *Config) error {
 	}
 	if isCalled(m, ir.Main) {
 		return main.Span.Errorf("outputs cannot be chosen, because the program itself calls @main")
+	}
+	if err := c.expandPatterns(names); err != nil {
+		return err
 	}
 	wanted := c.computedOutputs()
 	positions := make([]int, len(wanted))

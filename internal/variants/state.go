@@ -135,6 +135,20 @@ func (s *Set) assumeNewSession(args arguments) error {
 	return nil
 }
 
+// withStateDims returns some dimensions, together with the defaults that the specs have taken for others.
+func (s *Set) withStateDims(dims map[string]int, specs []vm.StateSpec) map[string]int {
+	all := map[string]int{}
+	for i, state := range s.States() {
+		for axis, d := range state.Type.Shape {
+			if name, free := d.Symbol(); free {
+				all[name] = specs[i].Shape[axis]
+			}
+		}
+	}
+	maps.Copy(all, dims)
+	return all
+}
+
 // withFullStates gives each state among some arguments the shape that it has when it is full.
 func (s *Set) withFullStates(args arguments, specs []vm.StateSpec) arguments {
 	for i, arg := range args {

@@ -21,7 +21,8 @@
 //	state.keep(%present);
 //	attend(%present)
 //
-// Any other state is left to alternate between two places.
+// Any other state is left to alternate between two places. Beforehand, the pass makes float16 of the
+// states that ask for it: see halve.go.
 package inplace
 
 import (
@@ -46,6 +47,12 @@ func Run(m *ir.Module, _ env.Env) error {
 	if err != nil || len(list) == 0 {
 		return err
 	}
+	if err := halve(m, main.Fn, list); err != nil {
+		return err
+	}
+	if list, err = states.Of(main); err != nil {
+		return err
+	}
 	r := &rewriter{module: m, fn: main.Fn, params: slices.Clone(main.Fn.Params), capacities: map[types.Dim]types.Dim{}}
 	if err := r.flattenResult(); err != nil {
 		return err
@@ -54,6 +61,7 @@ func Run(m *ir.Module, _ env.Env) error {
 	declared := make([]states.Declaration, len(list))
 	for i, s := range list {
 		declared[i] = s.Declaration
+		declared[i].Half = false // Its parameter now says so.
 		if s.InPlace {
 			continue
 		}
