@@ -221,7 +221,9 @@ func requireSame(t require.TestingT, want, got tenon.Values) {
 	for name, x := range want {
 		require.Equal(t, x.String(), got[name].String(), name)
 		for i := range x.Len() {
-			require.InDelta(t, x.At(i).Float(), got[name].At(i).Float(), 1e-5, "element %d of %s", i, name)
+			if a, b := x.At(i).Float(), got[name].At(i).Float(); a != b {
+				require.InDelta(t, a, b, 1e-5, "element %d of %s", i, name)
+			}
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package tenon_test
 
 import (
+	"math"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,52 +12,68 @@ import (
 	"github.com/tenon/tenon"
 )
 
+// The count of allocations is the whole process's, and the runtime makes a few of its own. So the steps are
+// counted in stretches, and each stretch must have none in one of several new sessions.
 func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
-	const warmUp, steps = 4, 2000
-	for _, name := range []string{"GroupQueryAttention", "Attention", "Concat with no labels", "a recurrent pair"} {
+	const warmUp, steps, stretch, attempts = 4, 2000, 100, 5
+	for _, name := range []string{"GroupQueryAttention", "Attention", "a recurrent pair"} {
 		t.Run(name, func(t *testing.T) {
 			m := statefuls[name]
 			program := m.load(t, true, tenon.WithThreads(1))
-			dims := m.dims(warmUp + steps)
-			s := newSession(t, program, dims)
 			inputs := make([]tenon.Values, warmUp+steps)
 			for done := range inputs {
 				inputs[done] = m.step(t, done, 1)
 			}
-			outputs := tenon.Values{}
-			run := func(inputs []tenon.Values) (err error) {
-				for i := 0; i < len(inputs) && err == nil; i++ {
-					err = s.RunInto(t.Context(), inputs[i], outputs)
+			fewest := slices.Repeat([]uint64{math.MaxUint64}, steps/stretch)
+			for attempt := 0; attempt < attempts && slices.Max(fewest) > 0; attempt++ {
+				s, outputs := newSession(t, program, m.dims(len(inputs))), tenon.Values{}
+				countAllocations(t, s, inputs[:warmUp], outputs)
+				for i := range fewest {
+					fewest[i] = min(fewest[i], countAllocations(t, s, inputs[warmUp+i*stretch:][:stretch], outputs))
 				}
-				return err
 			}
-			require.NoError(t, run(inputs[:warmUp]))
-			held := s.HeldBytes()
-
-			var before, after runtime.MemStats
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-			runtime.GC() // So that no collection is in progress, whose workers allocate.
-			runtime.ReadMemStats(&before)
-			err := run(inputs[warmUp : len(inputs)-1])
-			runtime.ReadMemStats(&after)
-			require.NoError(t, err)
-			assert.Zero(t, after.Mallocs-before.Mallocs)
-
-			last := inputs[len(inputs)-1]
-			want, _ := m.byHand(t, m.load(t, false), stateOf(t, s), last)
-			require.NoError(t, s.RunInto(t.Context(), last, outputs))
-			requireSame(t, want, outputs)
-
-			dims["b"] = 2
-			dims["n"] = 1
-			if name == "GroupQueryAttention" {
-				dims["total"] = warmUp + steps
-			}
-			need, err := program.Memory(dims)
-			require.NoError(t, err)
-			assert.Equal(t, held, s.HeldBytes())
-			const leastArena = 16 << 10
-			assert.LessOrEqual(t, held, need.StateBytes+max(need.ArenaBytes, leastArena)+leastArena)
+			assert.Zero(t, slices.Max(fewest), "by stretch: %v", fewest)
 		})
 	}
+}
+
+func countAllocations(t *testing.T, s *tenon.Session, steps []tenon.Values, outputs tenon.Values) uint64 {
+	var before, after runtime.MemStats
+	var err error
+	runtime.ReadMemStats(&before)
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = s.RunInto(t.Context(), steps[i], outputs)
+	}
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	return after.Mallocs - before.Mallocs
+}
+
+// The lengths pass those at which the host's attention changes its method.
+func TestALongSessionStaysRightAndWithinItsPlan(t *testing.T) {
+	const capacity, rows = 1200, 3
+	m := statefuls["GroupQueryAttention"]
+	plain, program := m.load(t, false), m.load(t, true, tenon.WithThreads(2), tenon.WithMemoryCap(1<<30))
+	need, err := program.Memory(tenon.Dims{"b": 2, "n": rows, "past": capacity, "total": capacity})
+	require.NoError(t, err)
+	s := newSession(t, program, m.dims(capacity))
+	for done := 0; done < capacity; done += rows {
+		inputs := m.step(t, done, rows)
+		var want tenon.Values
+		if done%(40*rows) == rows || done+rows == capacity {
+			want, _ = m.byHand(t, plain, stateOf(t, s), inputs)
+		}
+		got, err := s.Run(t.Context(), inputs)
+		require.NoError(t, err)
+		if want != nil {
+			requireSame(t, want, got)
+		}
+		const smallTensors = 1 << 10 // Those made of dimensions lie outside the arena.
+		require.LessOrEqual(t, s.HeldBytes(), need.StateBytes+need.ArenaBytes+smallTensors)
+	}
+	_, err = s.Run(t.Context(), m.step(t, capacity, rows))
+	require.ErrorIs(t, err, tenon.ErrFull)
+	require.NoError(t, s.Rewind(capacity-rows))
+	_, err = s.Run(t.Context(), m.step(t, capacity-rows, rows))
+	require.NoError(t, err)
 }

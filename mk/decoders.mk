@@ -24,3 +24,11 @@ $(LANGUAGE_MODELS):
 $(LLAMA_CPP):
 	npm install --silent --ignore-scripts --omit=optional --prefix $@.part node-llama-cpp@3.22.3 @node-llama-cpp/linux-x64@3.22.3
 	mv $@.part $@
+
+# Compares sessions with feeding the outputs back by hand: see docs/state.md. SESSION_MODELS lists folders
+# that each hold a model.onnx.
+.PHONY: test-sessions
+test-sessions:
+	@test -n '$(SESSION_MODELS)' || { echo 'SESSION_MODELS must list some folders'; exit 2; }
+	go test -count=1 -timeout 30m . -run RealSessions -v -models '$(SESSION_MODELS)'
+	go test -count=1 -timeout 30m . -run RealSessions -models '$(SESSION_MODELS)' -poison

@@ -13,6 +13,7 @@ var implementedByUsers = map[string]bool{
 	"backend.Graph":     true,
 	"backend.Launch":    true,
 	"backend.Mover":     true,
+	"backend.Resizable": true,
 	"backend.Stream":    true,
 
 	"backend/provider.BLAS": true,

@@ -101,7 +101,11 @@ func (b *binder) loop(units, cycles int, body func(w *worker, unit int)) {
 		tiles -= tiles % b.threads
 	}
 	const cyclesPerNanosecond = 3
-	history := pool.History{Estimate: time.Duration(units) * time.Duration(cycles) / cyclesPerNanosecond}
+	var history pool.History
+	if n := len(b.phases); n < cap(b.phases) { // A task that is resized keeps what it has learnt of each phase.
+		history = b.phases[:n+1][n].history
+	}
+	history.Estimate = time.Duration(units) * time.Duration(cycles) / cyclesPerNanosecond
 	b.phases = append(b.phases, phase{task: b.Task, rounds: 1, units: units, tiles: tiles, history: history, body: body})
 }
 
