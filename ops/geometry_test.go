@@ -62,6 +62,30 @@ func TestTransposedConvolutionFollowsItsDefinition(t *testing.T) {
 	}
 }
 
+func TestTransposedConvolutionKeepsItsChannelsApart(t *testing.T) {
+	const in, out, lines, pixels, down = 2, 3, 2, 3, 3
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 30 {
+		across, stride, before := 2+random.IntN(9), 2+random.IntN(4), random.IntN(4)
+		x, w := counting(in*lines*pixels, 1), counting(in*out*down*across, 3)
+		height, width := (lines-1)*2+down, (pixels-1)*stride+across-before
+		want := make([]int32, out*height*width)
+		for i, datum := range x {
+			c, line, pixel := i/pixels/lines, i/pixels%lines, i%pixels
+			for k, weight := range w[c*out*down*across:][:out*down*across] {
+				if at := pixel*stride + k%across - before; at >= 0 {
+					want[(k/across/down*height+line*2+k/across%down)*width+at] += datum * weight
+				}
+			}
+		}
+		checkInEveryForm(t, &opCase{
+			program: fmt.Sprintf("nn.conv2d_transpose(%%x, %%W, strides=[2, %d], padding=[0, %d, 0, 0])", stride, before),
+			inputs:  map[string]*tensor.Tensor{"x": shaped(t, x, 1, in, lines, pixels), "W": shaped(t, w, in, out, down, across)},
+			want:    []*tensor.Tensor{shaped(t, want, 1, out, height, width)},
+		})
+	}
+}
+
 func TestSlicesFollowPython(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 150 {

@@ -46,6 +46,7 @@ var generators = []generator{
 	{"conv", randomConv, []string{"conv", "conv/gemm", "conv/gemm+staged"}},
 	{"prologue", randomPrologue, []string{"matmul/gemm", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
+	{"planar", randomPlanar, []string{"conv/planar"}},
 	{"strips", randomStrips, nil},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
@@ -220,6 +221,12 @@ func (t *trial) conv(d tensor.DType, packing kernel.Packing, n int, space []int,
 func randomConv(t *trial) {
 	s := t.sizes(25000, 2, pick(t, 1, 3, 40), pick(t, 4, 40, 700), 100, 40, 20, 4)
 	t.conv(t.float(), pick(t, kernel.Unpacked, kernel.Panels, kernel.Panels), s[0], s[4:pick(t, 5, 6, 6, 7)], s[1], s[2], s[3])
+}
+
+func randomPlanar(t *trial) {
+	groups := pick(t, 1, 1, 1, 2, 3)
+	s := t.sizes(40_000, 2, pick(t, 1, 20), pick(t, 150, 9000), 150)
+	t.conv(pick(t, f32, f32, t.float()), pick(t, kernel.Unpacked, kernel.Panels), s[0], s[2:pick(t, 3, 4, 4)], groups, s[1], 1+t.IntN(planarColumns/groups))
 }
 
 // randomPrologue builds a map as an epilogue would be built, and puts a product after it.

@@ -12,10 +12,17 @@ func init() {
 		Name:     kernel.Panels,
 		Pack:     (*binder).packPanels,
 		MatMul:   func(b *binder, f kernel.MatMul) { b.product(b.matMulProduct(f)) },
-		Conv:     func(b *binder, f kernel.Conv) { b.product(b.convProduct(f).simplified(f)) },
+		Conv:     (*binder).panelConv,
 		Wants:    wantsPanels,
 		Priority: dispatch.ForAnyProduct,
 	})
+}
+
+func (b *binder) panelConv(f kernel.Conv) {
+	p := b.convProduct(f)
+	if !b.planar(p) {
+		b.product(p.simplified(f))
+	}
 }
 
 // baseline holds the answers that suit any device.

@@ -27,7 +27,7 @@ func (b *binder) unpackedMatMul(f kernel.MatMul) {
 
 func (b *binder) unpackedConv(f kernel.Conv) {
 	p := b.convProduct(f)
-	if len(b.kernel.Prologue) == 0 && (b.depthwiseStrips(p) || b.depthwise(p)) {
+	if len(b.kernel.Prologue) == 0 && (b.planar(p) || b.depthwiseStrips(p) || b.depthwise(p)) {
 		return
 	}
 	b.product(p.simplified(f))

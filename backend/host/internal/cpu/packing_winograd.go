@@ -53,6 +53,9 @@ func wantsWinograd(t *winograd.Transform, p backend.Product) bool {
 	}
 	in, out := float64(w[len(w)-2]), float64(w[len(w)-1])
 	taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
+	if suitsPlanes(int(taps), int(in), int(out)) && len(window) <= 2 {
+		return false
+	}
 	pixels, tiles := countTiles(p.Value.Shape, window, 1), countTiles(p.Value.Shape, window, t.Results)
 	direct := productCycles(pixels, taps*in, out)
 	transformed := points * (productCycles(tiles, in, out) + transformCycles*tiles*(in+out))

@@ -56,6 +56,7 @@ type worker struct {
 	row       simd.RowArgs
 	window    simd.WindowArgs
 	depthwise simd.DepthwiseArgs
+	planar    simd.PlanarArgs
 	winograd  simd.WinogradArgs
 	cell      cellBlock
 	blocks    simd.BlockArgs

@@ -16,6 +16,7 @@ type assembly struct {
 	// window holds the loop for a tile of r rows at index r-1. Each repeats down the rows.
 	window                  [windowOps][]func(*WindowArgs)
 	depthwise               map[DepthwiseKind]func(*DepthwiseArgs)
+	planar                  [PlanarChannels]func(*PlanarArgs)
 	maps                    [mapOps]func(*MapArgs)
 	rows                    [rowOps]func(*RowArgs)
 	winogradIn, winogradOut func(*WinogradArgs)
@@ -26,7 +27,7 @@ type assembly struct {
 func (asm *assembly) level(m moves, narrow narrowMoves, granule int) *Level {
 	narrow.granule = granule
 	l := &Level{
-		Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise,
+		Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise, Planar: asm.planar,
 		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m, narrowMoves: narrow,
 		arrays: vectorArrays,
 	}

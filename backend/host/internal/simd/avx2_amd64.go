@@ -37,6 +37,12 @@ var avx2 = assembly{
 		{5, 2, false, true}:  depthwiseBytes5By2AVX2,
 		{3, 2, true, false}:  grouped3By2AVX2,
 	},
+	planar: [PlanarChannels]func(*PlanarArgs){
+		planar1AVX2,
+		planar2AVX2,
+		planar3AVX2,
+		planar4AVX2,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX2,
 		Copy:          mapCopyAVX2,
@@ -274,6 +280,18 @@ func depthwiseBytes5By2AVX2(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By2AVX2(args *DepthwiseArgs)
+
+//go:noescape
+func planar1AVX2(args *PlanarArgs)
+
+//go:noescape
+func planar2AVX2(args *PlanarArgs)
+
+//go:noescape
+func planar3AVX2(args *PlanarArgs)
+
+//go:noescape
+func planar4AVX2(args *PlanarArgs)
 
 //go:noescape
 func mapSplatAVX2(args *MapArgs)

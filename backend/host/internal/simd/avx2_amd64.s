@@ -14639,6 +14639,280 @@ skip28:
 	VZEROUPPER
 	RET
 
+// func planar1AVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·planar1AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ PlanarArgs_Pixels+0(AX), CX
+
+pixels1:
+	MOVQ    PlanarArgs_Dst+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	MOVQ    PlanarArgs_Taps+0(AX), DX
+	MOVQ    PlanarArgs_Src+0(AX), BX
+	MOVQ    PlanarArgs_Weights+0(AX), SI
+	MOVQ    PlanarArgs_Count+0(AX), DI
+
+tap2:
+	MOVQ         (DX), R8
+	MOVQ         8(DX), R9
+	ADDQ         BX, R8
+	ADDQ         SI, R9
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  (R8), Y8, Y0
+	VFMADD231PS  32(R8), Y8, Y1
+	VFMADD231PS  64(R8), Y8, Y2
+	VFMADD231PS  96(R8), Y8, Y3
+	VFMADD231PS  128(R8), Y8, Y4
+	VFMADD231PS  160(R8), Y8, Y5
+	VFMADD231PS  192(R8), Y8, Y6
+	VFMADD231PS  224(R8), Y8, Y7
+	ADDQ         $+16, DX
+	DECQ         DI
+	JNZ          tap2
+	MOVQ         PlanarArgs_Dst+0(AX), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y2, 64(DX)
+	VMOVUPS      Y3, 96(DX)
+	VMOVUPS      Y4, 128(DX)
+	VMOVUPS      Y5, 160(DX)
+	VMOVUPS      Y6, 192(DX)
+	VMOVUPS      Y7, 224(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	ADDQ         $+256, PlanarArgs_Src+0(AX)
+	ADDQ         $+256, PlanarArgs_Dst+0(AX)
+	SUBQ         $+64, CX
+	JG           pixels1
+	VZEROUPPER
+	RET
+
+// func planar2AVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·planar2AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ PlanarArgs_Pixels+0(AX), CX
+
+pixels1:
+	MOVQ    PlanarArgs_Dst+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y6
+	VMOVUPS 64(DX), Y7
+	VMOVUPS 96(DX), Y8
+	VMOVUPS 128(DX), Y9
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	MOVQ    PlanarArgs_Taps+0(AX), DX
+	MOVQ    PlanarArgs_Src+0(AX), BX
+	MOVQ    PlanarArgs_Weights+0(AX), SI
+	MOVQ    PlanarArgs_Count+0(AX), DI
+
+tap2:
+	MOVQ         (DX), R8
+	MOVQ         8(DX), R9
+	ADDQ         BX, R8
+	ADDQ         SI, R9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      128(R8), Y14
+	VBROADCASTSS (R9), Y15
+	VFMADD231PS  Y10, Y15, Y0
+	VFMADD231PS  Y11, Y15, Y1
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS 4(R9), Y15
+	VFMADD231PS  Y10, Y15, Y5
+	VFMADD231PS  Y11, Y15, Y6
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	ADDQ         $+16, DX
+	DECQ         DI
+	JNZ          tap2
+	MOVQ         PlanarArgs_Dst+0(AX), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y2, 64(DX)
+	VMOVUPS      Y3, 96(DX)
+	VMOVUPS      Y4, 128(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y5, (DX)
+	VMOVUPS      Y6, 32(DX)
+	VMOVUPS      Y7, 64(DX)
+	VMOVUPS      Y8, 96(DX)
+	VMOVUPS      Y9, 128(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	ADDQ         $+160, PlanarArgs_Src+0(AX)
+	ADDQ         $+160, PlanarArgs_Dst+0(AX)
+	SUBQ         $+40, CX
+	JG           pixels1
+	VZEROUPPER
+	RET
+
+// func planar3AVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·planar3AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ PlanarArgs_Pixels+0(AX), CX
+
+pixels1:
+	MOVQ    PlanarArgs_Dst+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	MOVQ    PlanarArgs_Taps+0(AX), DX
+	MOVQ    PlanarArgs_Src+0(AX), BX
+	MOVQ    PlanarArgs_Weights+0(AX), SI
+	MOVQ    PlanarArgs_Count+0(AX), DI
+
+tap2:
+	MOVQ         (DX), R8
+	MOVQ         8(DX), R9
+	ADDQ         BX, R8
+	ADDQ         SI, R9
+	VMOVUPS      (R8), Y9
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      64(R8), Y11
+	VBROADCASTSS (R9), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y2
+	VBROADCASTSS 4(R9), Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(R9), Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y8
+	ADDQ         $+16, DX
+	DECQ         DI
+	JNZ          tap2
+	MOVQ         PlanarArgs_Dst+0(AX), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y2, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y3, (DX)
+	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y5, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	ADDQ         $+96, PlanarArgs_Src+0(AX)
+	ADDQ         $+96, PlanarArgs_Dst+0(AX)
+	SUBQ         $+24, CX
+	JG           pixels1
+	VZEROUPPER
+	RET
+
+// func planar4AVX2(args *byte)
+// Requires: AVX, FMA3
+TEXT ·planar4AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ PlanarArgs_Pixels+0(AX), CX
+
+pixels1:
+	MOVQ    PlanarArgs_Dst+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	VMOVUPS (DX), Y9
+	VMOVUPS 32(DX), Y10
+	VMOVUPS 64(DX), Y11
+	ADDQ    PlanarArgs_Dst+8(AX), DX
+	MOVQ    PlanarArgs_Taps+0(AX), DX
+	MOVQ    PlanarArgs_Src+0(AX), BX
+	MOVQ    PlanarArgs_Weights+0(AX), SI
+	MOVQ    PlanarArgs_Count+0(AX), DI
+
+tap2:
+	MOVQ         (DX), R8
+	MOVQ         8(DX), R9
+	ADDQ         BX, R8
+	ADDQ         SI, R9
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (R9), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS 4(R9), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS 8(R9), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS 12(R9), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         $+16, DX
+	DECQ         DI
+	JNZ          tap2
+	MOVQ         PlanarArgs_Dst+0(AX), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y2, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y3, (DX)
+	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y5, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	VMOVUPS      Y9, (DX)
+	VMOVUPS      Y10, 32(DX)
+	VMOVUPS      Y11, 64(DX)
+	ADDQ         PlanarArgs_Dst+8(AX), DX
+	ADDQ         $+96, PlanarArgs_Src+0(AX)
+	ADDQ         $+96, PlanarArgs_Dst+0(AX)
+	SUBQ         $+24, CX
+	JG           pixels1
+	VZEROUPPER
+	RET
+
 // func mapSplatAVX2(args *byte)
 // Requires: AVX
 TEXT ·mapSplatAVX2(SB), $0-8
@@ -22074,29 +22348,29 @@ span4:
 	VMINPS       Y3, Y8, Y8
 	VMINPS       Y3, Y9, Y9
 	VMULPS       Y1, Y6, Y10
-	VMULPS       Y1, Y7, Y11
-	VMULPS       Y1, Y8, Y12
-	VMULPS       Y1, Y9, Y13
 	VFNMADD231PS Y0, Y10, Y6
-	VFNMADD231PS Y0, Y11, Y7
-	VFNMADD231PS Y0, Y12, Y8
-	VFNMADD231PS Y0, Y13, Y9
 	VFMADD231PS  Y1, Y6, Y10
-	VFMADD231PS  Y1, Y7, Y11
-	VFMADD231PS  Y1, Y8, Y12
-	VFMADD231PS  Y1, Y9, Y13
-	VROUNDPS     $0x08, Y10, Y6
-	VROUNDPS     $0x08, Y11, Y7
-	VROUNDPS     $0x08, Y12, Y8
-	VROUNDPS     $0x08, Y13, Y9
+	VMULPS       Y1, Y7, Y6
+	VFNMADD231PS Y0, Y6, Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VMULPS       Y1, Y8, Y7
+	VFNMADD231PS Y0, Y7, Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VMULPS       Y1, Y9, Y8
+	VFNMADD231PS Y0, Y8, Y9
+	VFMADD231PS  Y1, Y9, Y8
+	VROUNDPS     $0x08, Y10, Y9
+	VROUNDPS     $0x08, Y6, Y6
+	VROUNDPS     $0x08, Y7, Y7
+	VROUNDPS     $0x08, Y8, Y8
+	VFMADD213PS  Y5, Y4, Y9
 	VFMADD213PS  Y5, Y4, Y6
 	VFMADD213PS  Y5, Y4, Y7
 	VFMADD213PS  Y5, Y4, Y8
-	VFMADD213PS  Y5, Y4, Y9
-	VMOVUPS      Y6, (DX)(DI*1)
-	VMOVUPS      Y7, 32(DX)(DI*1)
-	VMOVUPS      Y8, 64(DX)(DI*1)
-	VMOVUPS      Y9, 96(DX)(DI*1)
+	VMOVUPS      Y9, (DX)(DI*1)
+	VMOVUPS      Y6, 32(DX)(DI*1)
+	VMOVUPS      Y7, 64(DX)(DI*1)
+	VMOVUPS      Y8, 96(DX)(DI*1)
 	ADDQ         $+128, DI
 
 fits5:
@@ -22281,29 +22555,29 @@ span4:
 	VMINPS       Y3, Y8, Y8
 	VMINPS       Y3, Y9, Y9
 	VMULPS       Y1, Y6, Y10
-	VMULPS       Y1, Y7, Y11
-	VMULPS       Y1, Y8, Y12
-	VMULPS       Y1, Y9, Y13
 	VFNMADD231PS Y0, Y10, Y6
-	VFNMADD231PS Y0, Y11, Y7
-	VFNMADD231PS Y0, Y12, Y8
-	VFNMADD231PS Y0, Y13, Y9
 	VFMADD231PS  Y1, Y6, Y10
-	VFMADD231PS  Y1, Y7, Y11
-	VFMADD231PS  Y1, Y8, Y12
-	VFMADD231PS  Y1, Y9, Y13
-	VROUNDPS     $0x08, Y10, Y6
-	VROUNDPS     $0x08, Y11, Y7
-	VROUNDPS     $0x08, Y12, Y8
-	VROUNDPS     $0x08, Y13, Y9
+	VMULPS       Y1, Y7, Y6
+	VFNMADD231PS Y0, Y6, Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VMULPS       Y1, Y8, Y7
+	VFNMADD231PS Y0, Y7, Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VMULPS       Y1, Y9, Y8
+	VFNMADD231PS Y0, Y8, Y9
+	VFMADD231PS  Y1, Y9, Y8
+	VROUNDPS     $0x08, Y10, Y9
+	VROUNDPS     $0x08, Y6, Y6
+	VROUNDPS     $0x08, Y7, Y7
+	VROUNDPS     $0x08, Y8, Y8
+	VFMADD213PS  Y5, Y4, Y9
 	VFMADD213PS  Y5, Y4, Y6
 	VFMADD213PS  Y5, Y4, Y7
 	VFMADD213PS  Y5, Y4, Y8
-	VFMADD213PS  Y5, Y4, Y9
-	VMOVUPS      Y6, (DX)(R9*1)
-	VMOVUPS      Y7, 32(DX)(R9*1)
-	VMOVUPS      Y8, 64(DX)(R9*1)
-	VMOVUPS      Y9, 96(DX)(R9*1)
+	VMOVUPS      Y9, (DX)(R9*1)
+	VMOVUPS      Y6, 32(DX)(R9*1)
+	VMOVUPS      Y7, 64(DX)(R9*1)
+	VMOVUPS      Y8, 96(DX)(R9*1)
 	ADDQ         $+128, R9
 
 fits5:

@@ -39,6 +39,12 @@ var avx512 = assembly{
 		{7, 2, false, false}: depthwise7By2AVX512,
 		{3, 2, true, false}:  grouped3By2AVX512,
 	},
+	planar: [PlanarChannels]func(*PlanarArgs){
+		planar1AVX512,
+		planar2AVX512,
+		planar3AVX512,
+		planar4AVX512,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatAVX512,
 		Copy:          mapCopyAVX512,
@@ -295,6 +301,18 @@ func depthwise7By2AVX512(args *DepthwiseArgs)
 
 //go:noescape
 func grouped3By2AVX512(args *DepthwiseArgs)
+
+//go:noescape
+func planar1AVX512(args *PlanarArgs)
+
+//go:noescape
+func planar2AVX512(args *PlanarArgs)
+
+//go:noescape
+func planar3AVX512(args *PlanarArgs)
+
+//go:noescape
+func planar4AVX512(args *PlanarArgs)
 
 //go:noescape
 func mapSplatAVX512(args *MapArgs)

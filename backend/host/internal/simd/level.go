@@ -27,6 +27,8 @@ type Level struct {
 	Window [windowOps]func(*WindowArgs)
 	// Depthwise has the loops that pay at this level, which may be none.
 	Depthwise map[DepthwiseKind]func(*DepthwiseArgs)
+	// Planar holds the loop for n channels at index n-1.
+	Planar [PlanarChannels]func(*PlanarArgs)
 
 	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
 	WinogradIn, WinogradOut func(*WinogradArgs)

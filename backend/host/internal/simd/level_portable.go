@@ -42,6 +42,7 @@ var portable = Level{
 		WindowMax:   func(a *WindowArgs) { combineWindows(a, WindowMax) },
 		WindowMin:   func(a *WindowArgs) { combineWindows(a, WindowMin) },
 	},
+	Planar:      portablePlanars(),
 	WinogradIn:  winogradIn,
 	WinogradOut: winogradOut,
 }

@@ -37,6 +37,12 @@ var neon = assembly{
 		{5, 2, false, true}:  depthwiseBytes5By2NEON,
 		{7, 2, false, false}: depthwise7By2NEON,
 	},
+	planar: [PlanarChannels]func(*PlanarArgs){
+		planar1NEON,
+		planar2NEON,
+		planar3NEON,
+		planar4NEON,
+	},
 	maps: [mapOps]func(*MapArgs){
 		Splat:         mapSplatNEON,
 		Copy:          mapCopyNEON,
@@ -302,6 +308,18 @@ func depthwiseBytes5By2NEON(args *DepthwiseArgs)
 
 //go:noescape
 func depthwise7By2NEON(args *DepthwiseArgs)
+
+//go:noescape
+func planar1NEON(args *PlanarArgs)
+
+//go:noescape
+func planar2NEON(args *PlanarArgs)
+
+//go:noescape
+func planar3NEON(args *PlanarArgs)
+
+//go:noescape
+func planar4NEON(args *PlanarArgs)
 
 //go:noescape
 func mapSplatNEON(args *MapArgs)

@@ -29964,6 +29964,396 @@ skip60:
 	BNE line1
 	RET
 
+TEXT ·planar1NEON(SB), $0-8
+	MOVD args+0(FP), R0
+	MOVD PlanarArgs_Pixels+0(R0), R1
+
+pixels1:
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	MOVD PlanarArgs_Taps+0(R0), R2
+	MOVD PlanarArgs_Src+0(R0), R3
+	MOVD PlanarArgs_Weights+0(R0), R4
+	MOVD PlanarArgs_Count+0(R0), R5
+
+tap2:
+	MOVD 0(R2), R6
+	MOVD 8(R2), R7
+	ADD R3, R6
+	ADD R4, R7
+	FMOVS 0(R7), F8
+	FMOVQ 0(R6), F9
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R6), F9
+	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R6), F9
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R6), F9
+	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 64(R6), F9
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	FMOVQ 80(R6), F9
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
+	FMOVQ 96(R6), F9
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	FMOVQ 112(R6), F9
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
+	ADD $16, R2
+	SUBS $1, R5
+	BNE tap2
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	FMOVQ F4, 64(R2)
+	FMOVQ F5, 80(R2)
+	FMOVQ F6, 96(R2)
+	FMOVQ F7, 112(R2)
+	MOVD PlanarArgs_Src+0(R0), R2
+	ADD $128, R2
+	MOVD R2, PlanarArgs_Src+0(R0)
+	MOVD PlanarArgs_Dst+0(R0), R2
+	ADD $128, R2
+	MOVD R2, PlanarArgs_Dst+0(R0)
+	SUBS $32, R1
+	BGT pixels1
+	RET
+
+TEXT ·planar2NEON(SB), $0-8
+	MOVD args+0(FP), R0
+	MOVD PlanarArgs_Pixels+0(R0), R1
+
+pixels1:
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F8
+	FMOVQ 16(R2), F9
+	FMOVQ 32(R2), F10
+	FMOVQ 48(R2), F11
+	FMOVQ 64(R2), F12
+	FMOVQ 80(R2), F13
+	FMOVQ 96(R2), F14
+	FMOVQ 112(R2), F15
+	MOVD PlanarArgs_Taps+0(R0), R2
+	MOVD PlanarArgs_Src+0(R0), R3
+	MOVD PlanarArgs_Weights+0(R0), R4
+	MOVD PlanarArgs_Count+0(R0), R5
+
+tap2:
+	MOVD 0(R2), R6
+	MOVD 8(R2), R7
+	ADD R3, R6
+	ADD R4, R7
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	FMOVQ 64(R6), F20
+	FMOVQ 80(R6), F21
+	FMOVQ 96(R6), F22
+	FMOVQ 112(R6), F23
+	FMOVS 0(R7), F24
+	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
+	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
+	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
+	WORD $0x4f981263 // fmla v3.4s, v19.4s, v24.s[0]
+	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
+	FMOVS 4(R7), F24
+	WORD $0x4f981208 // fmla v8.4s, v16.4s, v24.s[0]
+	WORD $0x4f981229 // fmla v9.4s, v17.4s, v24.s[0]
+	WORD $0x4f98124a // fmla v10.4s, v18.4s, v24.s[0]
+	WORD $0x4f98126b // fmla v11.4s, v19.4s, v24.s[0]
+	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
+	ADD $16, R2
+	SUBS $1, R5
+	BNE tap2
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	FMOVQ F4, 64(R2)
+	FMOVQ F5, 80(R2)
+	FMOVQ F6, 96(R2)
+	FMOVQ F7, 112(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	FMOVQ F12, 64(R2)
+	FMOVQ F13, 80(R2)
+	FMOVQ F14, 96(R2)
+	FMOVQ F15, 112(R2)
+	MOVD PlanarArgs_Src+0(R0), R2
+	ADD $128, R2
+	MOVD R2, PlanarArgs_Src+0(R0)
+	MOVD PlanarArgs_Dst+0(R0), R2
+	ADD $128, R2
+	MOVD R2, PlanarArgs_Dst+0(R0)
+	SUBS $32, R1
+	BGT pixels1
+	RET
+
+TEXT ·planar3NEON(SB), $0-8
+	MOVD args+0(FP), R0
+	MOVD PlanarArgs_Pixels+0(R0), R1
+
+pixels1:
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F7
+	FMOVQ 16(R2), F8
+	FMOVQ 32(R2), F9
+	FMOVQ 48(R2), F10
+	FMOVQ 64(R2), F11
+	FMOVQ 80(R2), F12
+	FMOVQ 96(R2), F13
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F14
+	FMOVQ 16(R2), F15
+	FMOVQ 32(R2), F16
+	FMOVQ 48(R2), F17
+	FMOVQ 64(R2), F18
+	FMOVQ 80(R2), F19
+	FMOVQ 96(R2), F20
+	MOVD PlanarArgs_Taps+0(R0), R2
+	MOVD PlanarArgs_Src+0(R0), R3
+	MOVD PlanarArgs_Weights+0(R0), R4
+	MOVD PlanarArgs_Count+0(R0), R5
+
+tap2:
+	MOVD 0(R2), R6
+	MOVD 8(R2), R7
+	ADD R3, R6
+	ADD R4, R7
+	FMOVQ 0(R6), F21
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F23
+	FMOVQ 48(R6), F24
+	FMOVQ 64(R6), F25
+	FMOVQ 80(R6), F26
+	FMOVQ 96(R6), F27
+	FMOVS 0(R7), F28
+	WORD $0x4f9c12a0 // fmla v0.4s, v21.4s, v28.s[0]
+	WORD $0x4f9c12c1 // fmla v1.4s, v22.4s, v28.s[0]
+	WORD $0x4f9c12e2 // fmla v2.4s, v23.4s, v28.s[0]
+	WORD $0x4f9c1303 // fmla v3.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1324 // fmla v4.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1345 // fmla v5.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1366 // fmla v6.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c12a7 // fmla v7.4s, v21.4s, v28.s[0]
+	WORD $0x4f9c12c8 // fmla v8.4s, v22.4s, v28.s[0]
+	WORD $0x4f9c12e9 // fmla v9.4s, v23.4s, v28.s[0]
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134c // fmla v12.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136d // fmla v13.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c12ae // fmla v14.4s, v21.4s, v28.s[0]
+	WORD $0x4f9c12cf // fmla v15.4s, v22.4s, v28.s[0]
+	WORD $0x4f9c12f0 // fmla v16.4s, v23.4s, v28.s[0]
+	WORD $0x4f9c1311 // fmla v17.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1332 // fmla v18.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1353 // fmla v19.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1374 // fmla v20.4s, v27.4s, v28.s[0]
+	ADD $16, R2
+	SUBS $1, R5
+	BNE tap2
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	FMOVQ F4, 64(R2)
+	FMOVQ F5, 80(R2)
+	FMOVQ F6, 96(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F7, 0(R2)
+	FMOVQ F8, 16(R2)
+	FMOVQ F9, 32(R2)
+	FMOVQ F10, 48(R2)
+	FMOVQ F11, 64(R2)
+	FMOVQ F12, 80(R2)
+	FMOVQ F13, 96(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F14, 0(R2)
+	FMOVQ F15, 16(R2)
+	FMOVQ F16, 32(R2)
+	FMOVQ F17, 48(R2)
+	FMOVQ F18, 64(R2)
+	FMOVQ F19, 80(R2)
+	FMOVQ F20, 96(R2)
+	MOVD PlanarArgs_Src+0(R0), R2
+	ADD $112, R2
+	MOVD R2, PlanarArgs_Src+0(R0)
+	MOVD PlanarArgs_Dst+0(R0), R2
+	ADD $112, R2
+	MOVD R2, PlanarArgs_Dst+0(R0)
+	SUBS $28, R1
+	BGT pixels1
+	RET
+
+TEXT ·planar4NEON(SB), $0-8
+	MOVD args+0(FP), R0
+	MOVD PlanarArgs_Pixels+0(R0), R1
+
+pixels1:
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F6
+	FMOVQ 16(R2), F7
+	FMOVQ 32(R2), F8
+	FMOVQ 48(R2), F9
+	FMOVQ 64(R2), F10
+	FMOVQ 80(R2), F11
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F13
+	FMOVQ 32(R2), F14
+	FMOVQ 48(R2), F15
+	FMOVQ 64(R2), F16
+	FMOVQ 80(R2), F17
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ 0(R2), F18
+	FMOVQ 16(R2), F19
+	FMOVQ 32(R2), F20
+	FMOVQ 48(R2), F21
+	FMOVQ 64(R2), F22
+	FMOVQ 80(R2), F23
+	MOVD PlanarArgs_Taps+0(R0), R2
+	MOVD PlanarArgs_Src+0(R0), R3
+	MOVD PlanarArgs_Weights+0(R0), R4
+	MOVD PlanarArgs_Count+0(R0), R5
+
+tap2:
+	MOVD 0(R2), R6
+	MOVD 8(R2), R7
+	ADD R3, R6
+	ADD R4, R7
+	FMOVQ 0(R6), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 32(R6), F26
+	FMOVQ 48(R6), F27
+	FMOVQ 64(R6), F28
+	FMOVQ 80(R6), F29
+	FMOVS 0(R7), F30
+	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
+	FMOVS 4(R7), F30
+	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
+	FMOVS 8(R7), F30
+	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
+	FMOVS 12(R7), F30
+	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
+	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
+	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
+	ADD $16, R2
+	SUBS $1, R5
+	BNE tap2
+	MOVD PlanarArgs_Dst+0(R0), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	FMOVQ F4, 64(R2)
+	FMOVQ F5, 80(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F8, 32(R2)
+	FMOVQ F9, 48(R2)
+	FMOVQ F10, 64(R2)
+	FMOVQ F11, 80(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	FMOVQ F16, 64(R2)
+	FMOVQ F17, 80(R2)
+	MOVD PlanarArgs_Dst+8(R0), R3
+	ADD R3, R2
+	FMOVQ F18, 0(R2)
+	FMOVQ F19, 16(R2)
+	FMOVQ F20, 32(R2)
+	FMOVQ F21, 48(R2)
+	FMOVQ F22, 64(R2)
+	FMOVQ F23, 80(R2)
+	MOVD PlanarArgs_Src+0(R0), R2
+	ADD $96, R2
+	MOVD R2, PlanarArgs_Src+0(R0)
+	MOVD PlanarArgs_Dst+0(R0), R2
+	ADD $96, R2
+	MOVD R2, PlanarArgs_Dst+0(R0)
+	SUBS $24, R1
+	BGT pixels1
+	RET
+
 TEXT ·mapSplatNEON(SB), $0-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
