@@ -43,7 +43,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), infoCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), generateCommand(), packCommand(), compileCommand(), devicesCommand(), selftestCommand())
+	root.AddCommand(checkCommand(), infoCommand(), fmtCommand(), optCommand(), planCommand(), runCommand(), benchCommand(), generateCommand(), tokenizeCommand(), embedCommand(), packCommand(), compileCommand(), devicesCommand(), selftestCommand())
 	addCompletions(root)
 	refuseRepeats(root)
 	root.SetArgs(args)

@@ -23,7 +23,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("..", "testdata", "cli"),
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer, "adder": adder},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer, "adder": adder, "lookup": lookup},
 	})
 }
 
@@ -60,5 +60,12 @@ func adder(ts *testscript.TestScript, _ bool, args []string) {
 			sum = ReduceSum(present)
 			next = Mod(sum, count)
 			logits = OneHot(next, count, levels)`))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
+}
+
+// lookup FILE writes an encoder in which the state of token n is (n, 1).
+func lookup(ts *testscript.TestScript, _ bool, args []string) {
+	model := ox.File(18, "states", ox.Input("input_ids", "int64[batch,n]"),
+		ox.Weight("table", "float32[6,2] 0 1  1 1  2 1  3 1  4 1  5 1"), ox.Op("states = Gather(table, input_ids)"))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
 }

@@ -2,28 +2,33 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/text"
+	"github.com/tenon/tenon/tokenizer"
 )
 
 // generateFlags are those of the command generate, beside the ones that load the model.
 type generateFlags struct {
 	ids      []int
+	prompt   string
+	chat     bool
+	system   string
 	context  int
 	sampling text.Sampling
 	asJSON   bool
 }
 
 type generateReport struct {
-	IDs []int `json:"ids"`
+	IDs  []int   `json:"ids"`
+	Text *string `json:"text,omitempty"` // Only if the prompt is text.
 	// PromptRate counts the time to the first new token, and Rate the time from that to the last.
 	PromptRate float64 `json:"prompt_tokens_per_s"`
 	Rate       float64 `json:"tokens_per_s"`
@@ -33,8 +38,8 @@ func generateCommand() *cobra.Command {
 	var model modelFlags
 	var f generateFlags
 	cmd := command("generate FOLDER", "Continue a text with a language model", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		if len(f.ids) == 0 {
-			return usageError{errors.New("give the prompt's tokens with --ids")}
+		if err := f.readPrompt(cmd); err != nil {
+			return err
 		}
 		if f.sampling.MaxTokens < 1 {
 			return usageError{errors.New("--max-tokens must be positive")}
@@ -47,6 +52,9 @@ func generateCommand() *cobra.Command {
 	})
 	model.addTo(cmd)
 	flags := cmd.Flags()
+	flags.StringVar(&f.prompt, "prompt", "", "the `text` to continue, or - for standard input")
+	flags.BoolVar(&f.chat, "chat", false, "take the prompt for a user's message, laid out by the model's chat template")
+	flags.StringVar(&f.system, "system", "", "a system `message` to put before it; implies --chat")
 	flags.IntSliceVar(&f.ids, "ids", nil, "the prompt, as the `ids` of its tokens with commas between")
 	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 256, "the most tokens to add")
 	flags.IntVar(&f.context, "context", 0, "the most `tokens` in the text, which sizes the cache (default: enough)")
@@ -54,8 +62,30 @@ func generateCommand() *cobra.Command {
 	flags.IntVar(&f.sampling.TopK, "top-k", 0, "draw from only this many of the likeliest tokens; 0 is all (default: as the model advises)")
 	flags.Float64Var(&f.sampling.TopP, "top-p", 0, "draw from only the likeliest tokens that have this probability together (default: as the model advises)")
 	flags.Uint64Var(&f.sampling.Seed, "seed", 0, "the seed of the draws (default: a random one)")
-	flags.BoolVar(&f.asJSON, "json", false, "print the new ids and the rates as JSON, at the end")
+	flags.BoolVar(&f.asJSON, "json", false, "print the new ids, their text and the rates as JSON, at the end")
 	return cmd
+}
+
+// readPrompt checks that there is one prompt, and reads it if it is standard input.
+func (f *generateFlags) readPrompt(cmd *cobra.Command) error {
+	f.chat = f.chat || f.system != ""
+	switch {
+	case (f.prompt == "") == (len(f.ids) == 0):
+		return usageError{errors.New("give either a text with --prompt, or its tokens with --ids")}
+	case f.chat && f.prompt == "":
+		return usageError{errors.New("--chat and --system need --prompt")}
+	case f.prompt != standardStream:
+		return nil
+	}
+	data, err := io.ReadAll(asText(cmd.InOrStdin()))
+	if err == nil && len(data) == 0 {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", stdinName, err)
+	}
+	f.prompt = string(data)
+	return nil
 }
 
 // override returns what the model advises, with whatever the command line gives in its place.
@@ -83,6 +113,8 @@ func (f *generateFlags) override(cmd *cobra.Command, advised text.Sampling) text
 // A tokenSource is a generator, or one of its sequences.
 type tokenSource interface {
 	Generate(ctx context.Context, prompt []int, how text.Sampling) iter.Seq2[int, error]
+	Complete(ctx context.Context, prompt string, how text.Sampling) iter.Seq2[string, error]
+	Chat(ctx context.Context, messages []text.Message, how text.Sampling) iter.Seq2[string, error]
 }
 
 func (f *generateFlags) generate(cmd *cobra.Command, g *text.Generator) error {
@@ -94,15 +126,91 @@ func (f *generateFlags) generate(cmd *cobra.Command, g *text.Generator) error {
 		}
 		source = sequence
 	}
-	tokens := source.Generate(cmd.Context(), f.ids, f.override(cmd, g.Sampling()))
-	if !f.asJSON {
-		return streamIDs(cmd.OutOrStdout(), tokens)
+	how := f.override(cmd, g.Sampling())
+	out := cmd.OutOrStdout()
+	switch {
+	case f.asJSON:
+		return f.report(cmd, g, source, how)
+	case f.chat:
+		return streamText(out, source.Chat(cmd.Context(), f.messages(), how))
+	case f.prompt != "":
+		return streamText(out, source.Complete(cmd.Context(), f.prompt, how))
 	}
-	report, err := timeTokens(len(f.ids), tokens)
+	return streamIDs(out, source.Generate(cmd.Context(), f.ids, how))
+}
+
+func (f *generateFlags) messages() []text.Message {
+	user := text.Message{Role: "user", Content: f.prompt}
+	if f.system == "" {
+		return []text.Message{user}
+	}
+	return []text.Message{{Role: "system", Content: f.system}, user}
+}
+
+// report generates from ids, even if the prompt is text, so that it can count and time the tokens.
+func (f *generateFlags) report(cmd *cobra.Command, g *text.Generator, source tokenSource, how text.Sampling) error {
+	prompt, stops, err := f.promptIDs(g)
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+	how.Stop = append(how.Stop, stops...)
+	report, err := timeTokens(len(prompt), source.Generate(cmd.Context(), prompt, how))
+	if err != nil {
+		return err
+	}
+	if f.prompt != "" {
+		tok, _ := g.Tokenizer() // It has encoded the prompt.
+		if f.chat {
+			prompt = nil // A turn is a text of its own.
+		}
+		stream := tok.NewStream(prompt...)
+		var added strings.Builder
+		for _, id := range report.IDs {
+			added.WriteString(stream.Next(id))
+		}
+		report.Text = new(added.String() + stream.Flush())
+	}
+	return jsonLines(cmd.OutOrStdout()).Encode(report)
+}
+
+// promptIDs returns the tokens of the prompt, and any that end a turn.
+func (f *generateFlags) promptIDs(g *text.Generator) (prompt, stops []int, err error) {
+	switch {
+	case f.chat:
+		template, err := g.ChatTemplate()
+		if err != nil {
+			return nil, nil, err
+		}
+		prompt, err = template.Encode(f.messages())
+		return prompt, template.Stop(), err
+	case f.prompt != "":
+		tok, err := g.Tokenizer()
+		if err != nil {
+			return nil, nil, err
+		}
+		encoding, err := tok.Encode(f.prompt, tokenizer.WithMaxLength(0), tokenizer.WithoutPadding())
+		return encoding.IDs(), nil, err
+	}
+	return f.ids, nil, nil
+}
+
+// streamText writes each fragment as it comes, and ends the line.
+func streamText(w io.Writer, fragments iter.Seq2[string, error]) error {
+	begun := false
+	for fragment, err := range fragments {
+		if err == nil {
+			_, err = io.WriteString(w, fragment)
+			begun = true
+		}
+		if err != nil {
+			if begun {
+				fmt.Fprintln(w)
+			}
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(w)
+	return err
 }
 
 // streamIDs writes each token as it comes, in one line of the form that --ids takes.

@@ -25,6 +25,7 @@ const (
 type Generator struct {
 	program  *tenon.Program
 	settings generationSettings
+	language *language
 	chunk    int  // The most tokens in a step.
 	merged   bool // Whether the model had a [branchInput].
 }
@@ -32,11 +33,7 @@ type Generator struct {
 // OpenGenerator loads the decoder in a folder. The model must have a key/value cache, whose inputs and outputs are
 // named as Optimum or ONNX Runtime's model builder names them.
 func OpenGenerator(folder string, options ...Option) (*Generator, error) {
-	c, err := newConfig(options)
-	if err != nil {
-		return nil, err
-	}
-	f, err := openFolder(folder, c)
+	f, c, err := open(folder, options)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +46,7 @@ func OpenGenerator(folder string, options ...Option) (*Generator, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.language = newLanguage(f, c)
 	own, err := g.loadingOptions(f, file)
 	if err != nil {
 		return nil, err

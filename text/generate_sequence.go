@@ -16,9 +16,10 @@ import (
 // A Sequence is one text or conversation, with the decoder's cache for it. It generates for one caller at a
 // time. Any number of sequences may generate side by side, and they share the model's weights.
 type Sequence struct {
-	session *tenon.Session
-	context int
-	chunk   int
+	session  *tenon.Session
+	language *language
+	context  int
+	chunk    int
 
 	busy sync.Mutex
 	read []int // The tokens whose keys and values are in the cache.
@@ -41,7 +42,7 @@ func (g *Generator) NewSequence(context int) (*Sequence, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sequence{session: session, context: context, chunk: g.chunk, given: tenon.Values{}, results: tenon.Values{}}
+	s := &Sequence{session: session, language: g.language, context: context, chunk: g.chunk, given: tenon.Values{}, results: tenon.Values{}}
 	for _, port := range g.program.Inputs() {
 		s.inputs = append(s.inputs, input{port: port})
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/text"
 )
 
 // The limits of one request.
@@ -40,7 +41,7 @@ type embedding struct {
 	Embedding []float32 `json:"embedding"`
 }
 
-func newHandler(e *embedder) http.Handler {
+func newHandler(e *text.Embedder) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/embeddings", func(w http.ResponseWriter, r *http.Request) {
 		var asked request
@@ -53,7 +54,7 @@ func newHandler(e *embedder) http.Handler {
 			return
 		}
 		// If the client leaves, its context ends, and so does the run.
-		vectors, err := e.embed(r.Context(), asked.Input)
+		vectors, err := e.Embed(r.Context(), asked.Input...)
 		if err != nil {
 			http.Error(w, err.Error(), status(err, http.StatusInternalServerError))
 			return

@@ -1,6 +1,7 @@
-// Command embed serves sentence embeddings over HTTP, from a model of the BERT family that ignores
-// case, such as all-MiniLM-L6-v2. It takes the model's ONNX file and its vocab.txt.
+// Command embed serves sentence embeddings over HTTP, from a model such as all-MiniLM-L6-v2. It takes
+// the model's folder or, for a BERT that ignores case, just its ONNX file and its vocab.txt.
 //
+//	go run ./examples/embed -model all-MiniLM-L6-v2
 //	go run ./examples/embed -model model.onnx -vocab vocab.txt
 //	curl localhost:8080/v1/embeddings -d '{"input": ["A cat sat.", "A dog lay down."]}'
 package main
@@ -9,21 +10,25 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log"
 	"net"
 	"net/http"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/text"
+	"github.com/tenon/tenon/tokenizer"
 )
 
 func main() {
 	log.SetFlags(0)
-	model := flag.String("model", "model.onnx", "the ONNX `file`")
-	vocabulary := flag.String("vocab", "vocab.txt", "the `file` with a token on each line")
+	model := flag.String("model", "model.onnx", "the model's folder, or its ONNX `file`")
+	vocabulary := flag.String("vocab", "vocab.txt", "with an ONNX file, the `file` with a token on each line")
 	address := flag.String("listen", "localhost:8080", "the `address` to serve")
 	memory := flag.Int64("memory", 512, "the `MiB` that all requests may compute in together")
 	flag.Parse()
@@ -33,16 +38,12 @@ func main() {
 }
 
 func run(model, vocabulary, address string, memory int64) error {
-	words, err := readVocabulary(vocabulary)
+	// One embedder serves every request. With a cap, a burst waits instead of exhausting the machine.
+	embedder, err := open(model, vocabulary, tenon.WithMemoryCap(memory))
 	if err != nil {
 		return err
 	}
-	// One program serves every request. With a cap, a burst waits instead of exhausting the machine.
-	program, err := tenon.Load(model, tenon.WithMemoryCap(memory))
-	if err != nil {
-		return err
-	}
-	defer program.Close()
+	defer embedder.Close()
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err
@@ -50,7 +51,25 @@ func run(model, vocabulary, address string, memory int64) error {
 	log.Printf("serving http://%s/v1/embeddings", listener.Addr())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return serve(ctx, listener, newHandler(&embedder{program, words}))
+	return serve(ctx, listener, newHandler(embedder))
+}
+
+// open returns an embedder whose vectors have a length of 1.
+func open(model, vocabulary string, runtime ...tenon.Option) (*text.Embedder, error) {
+	options := []text.Option{text.WithRuntime(runtime...), text.WithNormalization(true)}
+	if info, err := os.Stat(model); err == nil && info.IsDir() {
+		return text.OpenEmbedder(model, options...)
+	}
+	data, err := os.ReadFile(vocabulary)
+	if err != nil {
+		return nil, err
+	}
+	tok, err := tokenizer.ParseBERT(data, true)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", vocabulary, err)
+	}
+	options = append(options, text.WithModel(filepath.Base(model)), text.WithTokenizer(tok), text.WithMaxLength(256))
+	return text.OpenEmbedder(filepath.Dir(model), options...)
 }
 
 // serve returns once ctx has ended and the requests in progress have had time to finish.

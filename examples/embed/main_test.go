@@ -18,6 +18,7 @@ import (
 
 	"github.com/tenon/tenon"
 	ox "github.com/tenon/tenon/internal/testing/onnxtest"
+	"github.com/tenon/tenon/text"
 )
 
 // model gives each token a fixed state. That of the padding would show in any mean that took it in.
@@ -31,15 +32,21 @@ var model = ox.File(17, "last_hidden_state",
 		nothing = Sub(ranked, ranked)
 		last_hidden_state = Add(states, nothing)`))
 
-func newEmbedder(t *testing.T, options ...tenon.Option) *embedder {
-	path := filepath.Join(t.TempDir(), "vocab.txt")
-	require.NoError(t, os.WriteFile(path, []byte("\ufeff[PAD]\r\n[UNK]\r\n[CLS]\r\n[SEP]\r\ncat\r\n##s\r\ncafe\r\n!\r\n猫\r\n"), 0o600))
-	words, err := readVocabulary(path)
+// newFiles writes the model and its vocabulary into one folder.
+func newFiles(t *testing.T) (modelPath, vocabulary string) {
+	folder := t.TempDir()
+	modelPath, vocabulary = filepath.Join(folder, "minilm.onnx"), filepath.Join(folder, "vocab.txt")
+	require.NoError(t, os.WriteFile(modelPath, model, 0o600))
+	require.NoError(t, os.WriteFile(vocabulary, []byte("\ufeff[PAD]\r\n[UNK]\r\n[CLS]\r\n[SEP]\r\ncat\r\n##s\r\ncafe\r\n!\r\n猫\r\n"), 0o600))
+	return modelPath, vocabulary
+}
+
+func newEmbedder(t *testing.T, options ...tenon.Option) *text.Embedder {
+	modelPath, vocabulary := newFiles(t)
+	e, err := open(modelPath, vocabulary, options...)
 	require.NoError(t, err)
-	program, err := tenon.LoadBytes("model.onnx", model, options...)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, program.Close()) })
-	return &embedder{program, words}
+	t.Cleanup(func() { assert.NoError(t, e.Close()) })
+	return e
 }
 
 func newServer(t *testing.T, options ...tenon.Option) string {
@@ -62,18 +69,14 @@ func post(t *testing.T, server, body string) (status int, answer []byte) {
 	return r.StatusCode, answer
 }
 
-func TestWordPiece(t *testing.T) {
-	words := newEmbedder(t).words
-	for text, want := range map[string][]int64{
-		"":                               {2, 3},
-		"CATS!\tCafé":                    {2, 4, 5, 7, 6, 3},
-		"cat猫ca\u200bt":                  {2, 4, 8, 4, 3},
-		"catsup $":                       {2, 1, 1, 3},
-		"cat" + strings.Repeat("s", 100): {2, 1, 3},
-		"cats cats cats":                 {2, 4, 5, 4, 5, 3},
-	} {
-		assert.Equal(t, want, words.encode(text, 6), text)
-	}
+func TestOpensAFolder(t *testing.T) {
+	modelPath, _ := newFiles(t)
+	e, err := open(filepath.Dir(modelPath), "")
+	require.NoError(t, err)
+	defer e.Close()
+	vectors, err := e.Embed(t.Context(), "CATS")
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, []float32{0.6, 0.8}, vectors[0], 1e-5)
 }
 
 func TestServesManyClientsAtOnce(t *testing.T) {
@@ -100,7 +103,7 @@ func TestServesManyClientsAtOnce(t *testing.T) {
 }
 
 func TestRefusesBadRequests(t *testing.T) {
-	server := newServer(t, tenon.WithMemoryCap(16<<10))
+	server := newServer(t, tenon.WithMemoryCap(2<<10))
 	list := func(n int, text string) string {
 		return `{"input": [` + strings.Repeat(`"`+text+`",`, n-1) + `""]}`
 	}
@@ -111,7 +114,7 @@ func TestRefusesBadRequests(t *testing.T) {
 		`{"input": null}`:                            http.StatusBadRequest,
 		list(maxTexts+1, "cat"):                      http.StatusBadRequest,
 		list(2, strings.Repeat("a", maxBytes)):       http.StatusRequestEntityTooLarge,
-		list(maxTexts, strings.Repeat("cat ", 1000)): http.StatusRequestEntityTooLarge, // For the memory cap.
+		list(maxTexts, strings.Repeat("cat ", 1000)): http.StatusRequestEntityTooLarge, // One text is too much for the memory cap.
 	} {
 		status, answer := post(t, server, body)
 		assert.Equal(t, want, status, "%.40s: %.80s", body, answer)

@@ -1,6 +1,6 @@
-// Command generate continues a text with GPT-2 or DistilGPT2, a token at a time. It takes an ONNX
-// file that has a key/value cache, as "optimum-cli export onnx --task text-generation-with-past"
-// writes, with the model's vocab.json and merges.txt in the same folder.
+// Command generate continues a text with a language model, a token at a time. It takes an ONNX file that
+// has a key/value cache, as "optimum-cli export onnx --task text-generation-with-past" writes. The model's
+// tokenizer.json is in the same folder, or GPT-2's vocab.json and merges.txt are.
 //
 //	go run ./examples/generate -model distilgpt2/model.onnx "Once upon a time"
 package main
@@ -12,13 +12,11 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/text"
 )
 
 func main() {
@@ -36,49 +34,33 @@ func run(ctx context.Context, w io.Writer, model, prompt string, limit int, temp
 	if prompt == "" {
 		return errors.New("there is no text to continue")
 	}
-	tokens, err := readTokenizer(filepath.Dir(model))
+	g, err := text.OpenGenerator(filepath.Dir(model), text.WithModel(filepath.Base(model)))
 	if err != nil {
 		return err
 	}
-	program, err := tenon.Load(model) // Once, for every length of the text and of the cache.
+	defer g.Close()
+
+	how := g.Sampling() // It has a random seed, and the stop tokens that the folder names.
+	how.MaxTokens = limit
+	how.Temperature = temperature
+	tok, err := g.Tokenizer()
 	if err != nil {
 		return err
 	}
-	defer program.Close()
-	d, err := newDecoder(program)
-	if err != nil {
-		return err
-	}
-	ids, err := tokens.encode(prompt)
-	if err != nil {
-		return err
+	if end, ok := tok.ID("<|endoftext|>"); ok { // GPT-2's, in case there is no config.json.
+		how.Stop = append(how.Stop, end)
 	}
 
 	fmt.Fprint(w, prompt)
 	defer fmt.Fprintln(w)
-	// The first step reads the whole prompt, and each later one only the token before it.
-	for range limit {
-		logits, err := d.step(ctx, ids)
+	if limit <= 0 {
+		return nil // To Sampling, 0 would be no limit.
+	}
+	for fragment, err := range g.Complete(ctx, prompt, how) {
 		if err != nil {
 			return err
 		}
-		ids = []int64{sample(logits, temperature)}
-		text := tokens.decode(ids[0])
-		if text == endOfText {
-			break
-		}
-		fmt.Fprint(w, text)
+		fmt.Fprint(w, fragment)
 	}
 	return nil
-}
-
-// sample draws from softmax(logits / temperature), by taking the greatest after adding Gumbel noise.
-func sample(logits []float64, temperature float64) (token int64) {
-	best := math.Inf(-1)
-	for i, logit := range logits {
-		if score := logit - temperature*math.Log(rand.ExpFloat64()); score > best {
-			token, best = int64(i), score
-		}
-	}
-	return token
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	ox "github.com/tenon/tenon/internal/testing/onnxtest"
+	"github.com/tenon/tenon/text"
 )
 
 // model caches each token plus its position, and predicts the sum of its cache and its mask,
@@ -40,62 +40,31 @@ func newFolder(t *testing.T) string {
 	return folder
 }
 
-func TestBytePairs(t *testing.T) {
-	tokens, err := readTokenizer(newFolder(t))
-	require.NoError(t, err)
-	for text, want := range map[string][]int64{
-		"bab":      {1, 3},
-		"ba ab":    {9, 4},
-		"a   ab  ": {0, 2, 2, 4, 2, 2},
-		"é\n\nab":  {8, 5, 5, 3},
-	} {
-		ids, err := tokens.encode(text)
-		require.NoError(t, err)
-		assert.Equal(t, want, ids, text)
-		var decoded strings.Builder
-		for _, id := range ids {
-			decoded.WriteString(tokens.decode(id))
-		}
-		assert.Equal(t, text, decoded.String())
-	}
-	_, err = tokens.encode("cab")
-	assert.ErrorContains(t, err, `lacks "c"`)
-}
-
 func TestContinuesAsIfItReadTheWholeTextEachTime(t *testing.T) {
 	folder := newFolder(t)
-	tokens, err := readTokenizer(folder)
+	tokens, err := text.OpenTokenizer(folder)
 	require.NoError(t, err)
 	const limit = 5
 	endings := map[bool]bool{}
 	for _, prompt := range []string{"a", "ba ab", "é\n\nab", "bab b", "b", "ab", "aa"} {
-		ids, err := tokens.encode(prompt)
+		encoding, err := tokens.Encode(prompt)
 		require.NoError(t, err)
-		text, added := []string{prompt}, 0
+		ids, added := encoding.IDs(), 0
 		for ; added < limit; added++ {
-			var sum int64
+			sum := 0
 			for position, id := range ids {
-				sum += id + int64(position) + 1
+				sum += id + position + 1
 			}
 			if sum%11 == 10 {
 				break
 			}
-			ids, text = append(ids, sum%11), append(text, tokens.decode(sum%11))
+			ids = append(ids, sum%11)
 		}
 		endings[added == limit] = true
 
 		var got strings.Builder
 		require.NoError(t, run(t.Context(), &got, filepath.Join(folder, "model.onnx"), prompt, limit, 0))
-		assert.Equal(t, strings.Join(text, "")+"\n", got.String())
+		assert.Equal(t, tokens.Decode(ids)+"\n", got.String())
 	}
 	assert.Len(t, endings, 2, "some texts should reach the limit, and some their end")
-}
-
-func TestSamplesInProportion(t *testing.T) {
-	const draws = 10_000
-	var ones int64
-	for range draws {
-		ones += sample([]float64{0, 2 * math.Log(3)}, 2)
-	}
-	assert.InDelta(t, 0.75, float64(ones)/draws, 0.04) // Nine standard deviations.
 }
