@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io/fs"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -25,9 +26,7 @@ func lookupFolder(shape string, files map[string]string, inputs ...[]byte) fs.FS
 	model := ox.File(18, "last_hidden_state", append(inputs, ox.Input("input_ids", shape),
 		ox.Weight("table", "float32[7,2] 99 99  1 1  2 1  3 1  4 1  5 1  6 1"), ox.Op("last_hidden_state = Gather(table, input_ids)"))...)
 	all := map[string]string{"onnx/model.onnx": string(model), "vocab.txt": toyVocab}
-	for name, data := range files {
-		all[name] = data
-	}
+	maps.Copy(all, files)
 	return filesOf(all)
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var recordedPath = flag.String("recorded", "testdata/recorded", "the `folder` that testdata/record.py wrote")
+var recordedPath = flag.String("recorded", "testdata/recorded", "the `folder` that testdata/record_tasks.py wrote")
 
 const tolerance = 2e-5
 

@@ -133,10 +133,10 @@ func joinWords(tokens []taggedToken) []taggedToken {
 // beginning, I the inside, E or L the end, and S or U a span of one token. A label with no prefix is inside.
 func splitLabel(label string) (begins, ends bool, name string) {
 	prefix, name, _ := strings.Cut(label, "-")
-	if len(prefix) != 1 || name == "" || !strings.Contains("BIELSU", prefix) {
+	if len(prefix) != 1 || name == "" || !strings.ContainsAny(prefix, "BIELSU") {
 		return false, false, label
 	}
-	return strings.Contains("BSU", prefix), strings.Contains("ELSU", prefix), name
+	return strings.ContainsAny(prefix, "BSU"), strings.ContainsAny(prefix, "ELSU"), name
 }
 
 func groupSpans(text string, tokens []taggedToken) []Span {

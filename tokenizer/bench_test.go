@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/tokenizer"
 )
 
-// bench/tokenizer.py sets these, and times Hugging Face's library on the same files.
+// bench/tokenizer_speed.py sets these, and times Hugging Face's library on the same files.
 var (
 	benchTokenizer = flag.String("tokenizer", "", "the tokenizer.json `file` to time (default: a small one)")
 	benchCorpus    = flag.String("corpus", "../README.md", "the `file` whose paragraphs are encoded")

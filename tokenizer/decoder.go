@@ -179,7 +179,7 @@ func replaceInFragments(old, content string) decoder {
 // strip removes up to Start copies of a character from the beginning of each token, and up to Stop from its end.
 func (s *decoderSpec) strip(fused bool) (decoder, error) {
 	if utf8.RuneCountInString(s.Content) != 1 {
-		return nil, fmt.Errorf("Strip's content %q is not one character", s.Content)
+		return nil, fmt.Errorf("the content of Strip, %q, is not one character", s.Content)
 	}
 	return func(emit func(string)) stage {
 		leading := s.Start // How many may still be removed from the beginning.

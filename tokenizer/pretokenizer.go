@@ -231,7 +231,7 @@ func prependScheme(scheme string, addPrefixSpace *bool) (string, error) {
 func (s *preTokenizerSpec) metaspace() (preTokenizer, error) {
 	mark := s.Replacement
 	if utf8.RuneCountInString(mark) != 1 {
-		return nil, fmt.Errorf("Metaspace's replacement %q is not one character", mark)
+		return nil, fmt.Errorf("the replacement of Metaspace, %q, is not one character", mark)
 	}
 	scheme, err := prependScheme(s.PrependScheme, s.AddPrefixSpace)
 	if err != nil {
@@ -299,7 +299,7 @@ func scriptOf(r rune, likeliest *unicode.RangeTable) *unicode.RangeTable {
 
 func fixedLength(length int) (preTokenizer, error) {
 	if length < 1 {
-		return nil, errors.New("FixedLength's length is not positive")
+		return nil, errors.New("the length of FixedLength is not positive")
 	}
 	return func(words []piece, p piece) []piece {
 		start, count := 0, 0

@@ -15,7 +15,7 @@ import (
 	"github.com/tenon/tenon/tokenizer"
 )
 
-var recordingPath = flag.String("recording", "testdata/recorded.jsonl.gz", "the `file` that testdata/record.py wrote")
+var recordingPath = flag.String("recording", "testdata/recorded.jsonl.gz", "the `file` that testdata/record_tokenizers.py wrote")
 
 // A recording is a tokenizer, and what Hugging Face's library did with it.
 type recording struct {

@@ -1,6 +1,9 @@
 package tokenizer
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Decode returns the text of some tokens, without the special ones. An id that no token has is left out.
 func (t *Tokenizer) Decode(ids []int) string {
@@ -29,8 +32,8 @@ type Stream struct {
 func (t *Tokenizer) NewStream(before ...int) *Stream {
 	s := &Stream{tokenizer: t, stages: make([]stage, len(t.decoders))}
 	emit := func(text string) { s.text.WriteString(text) }
-	for i := len(t.decoders) - 1; i >= 0; i-- {
-		s.stages[i] = t.decoders[i](emit)
+	for i, start := range slices.Backward(t.decoders) {
+		s.stages[i] = start(emit)
 		emit = s.stages[i].push
 	}
 	s.all(before)

@@ -200,15 +200,17 @@ func TestConcurrentUse(t *testing.T) {
 		for range 8 {
 			group.Go(func() {
 				got, err := tok.Encode(text)
-				assert.NoError(t, err)
-				assert.Equal(t, tok.Decode(want), tok.Decode(got.IDs()))
+				if assert.NoError(t, err) {
+					assert.Equal(t, want, got.IDs())
+					assert.Equal(t, tok.Decode(want), tok.Decode(got.IDs()))
+				}
 			})
 		}
 		group.Wait()
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzTokenizer(f *testing.F) {
 	f.Add(`{"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}, "added_tokens": [{"content": " ", "rstrip": true}],
 		"pre_tokenizer": {"type": "Split", "pattern": {"Regex": "[^a&&\\w]{1,2}+|\\b"}}, "post_processor": {"type": "RobertaProcessing"},
 		"decoder": {"type": "Strip", "content": "a", "stop": 1}, "truncation": {"max_length": 5}}`, "ab  ba é")

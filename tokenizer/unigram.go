@@ -28,7 +28,7 @@ type unigram struct {
 
 func newUnigram(s *modelSpec, v *vocabulary) (model, error) {
 	if len(s.Vocab.scored) == 0 {
-		return nil, errors.New("Unigram's vocab is not a list of tokens and their scores")
+		return nil, errors.New("the vocab of Unigram is not a list of tokens and their scores")
 	}
 	m := &unigram{ids: v.ids, tokens: trie.New(v.ids)}
 	for _, entry := range s.Vocab.scored {

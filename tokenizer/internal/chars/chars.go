@@ -1,7 +1,7 @@
 // Package chars classifies characters as Hugging Face's tokenizers library does.
 //
 // Package unicode will not do. It follows one version of Unicode, which changes with Go's, while that
-// library follows several at once: its punctuation is older than its letters. So generate.py asks the
+// library follows several at once: its punctuation is older than its letters. So probe.py asks the
 // library about every character, and writes the tables here. Each is parsed when it is first wanted.
 package chars
 

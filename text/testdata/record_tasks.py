@@ -1,6 +1,6 @@
 """Export some tiny models with random weights, and record what transformers makes of a few texts with each.
 
-usage: record.py OUT_DIR [FOLDER ...]
+usage: record_tasks.py OUT_DIR [FOLDER ...]
 
 OUT_DIR gets a folder for each model, and expected.json, which the tests of package text compare with. Each
 FOLDER has a published tokenizer. Its chat template, if it has one, is recorded too.
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import jinja2
 import onnx
 import torch
 import transformers
@@ -148,7 +149,7 @@ def chats(folder: Path, name: str) -> Iterator[dict[str, object]]:
             try:
                 text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False, **variables)
                 yield case | {"text": text, "ids": tokenizer(text, add_special_tokens=False)["input_ids"]}
-            except Exception as error:  # A template raises what it likes.
+            except jinja2.TemplateError as error:
                 yield case | {"error": str(error)}
 
 

@@ -1,6 +1,6 @@
 """Record what Hugging Face's tokenizers library makes of random text, for TestRecorded to compare with.
 
-usage: record.py OUT.jsonl.gz [--texts N] [--mixes N] [--seed N] [--thorough] [TOKENIZER.json ...]
+usage: record_tokenizers.py OUT.jsonl.gz [--texts N] [--mixes N] [--seed N] [--thorough] [TOKENIZER.json ...]
 
 The tokenizers are those named, small ones built as the well-known families are, and random mixes of components.
 Each line of the output is one of them, with its cases.
@@ -212,7 +212,7 @@ def mix(rng: random.Random, model: models.Model, charsmap: bytes) -> Tokenizer:
 def encoding_case(tokenizer: Tokenizer, texts: list[str], bare: bool) -> dict[str, object]:
     try:
         encoding = tokenizer.encode(*texts, add_special_tokens=not bare)
-    except Exception:  # The library raises nothing narrower.
+    except Exception:  # noqa: BLE001 (The library raises nothing narrower.)
         return {"texts": texts, "bare": bare, "fails": True}
     words = [-1 if word is None else word for word in encoding.word_ids]
     columns = zip(encoding.ids, encoding.offsets, words, encoding.type_ids, strict=True)

@@ -1,6 +1,6 @@
 """Write sets.txt and lowercase.txt, by asking Hugging Face's tokenizers about every character.
 
-usage: generate.py FOLDER
+usage: probe.py FOLDER
 
 That library takes its idea of a letter, a mark or a full stop from five Rust crates, each at its own version of
 Unicode. None is at Go's. So the tables are what the library does, and not what one version of the standard says.

@@ -1,6 +1,6 @@
-"""Time package tokenizer beside Hugging Face's library, each on one thread, and print a table.
+"""Time package tokenizer beside Hugging Face's library, each on one thread, and rewrite a page's table.
 
-usage: tokenizer.py FOLDER...    Each has a tokenizer.json. Run it in the repository's root.
+usage: tokenizer_speed.py PAGE.md FOLDER...    Each folder has a tokenizer.json. Run it in the repository's root.
 
 Both encode the paragraphs of docs/ as one batch, with offsets, and without truncation or padding.
 """
@@ -13,16 +13,14 @@ import tempfile
 import time
 from pathlib import Path
 
-os.environ["TOKENIZERS_PARALLELISM"] = "false"
-
-from tokenizers import Tokenizer  # noqa: E402
+import tokenizers
 
 SECONDS = 0.5
 
 
 def theirs(file: Path, corpus: str) -> float:
     """Megabytes a second, once the library's cache of words is warm."""
-    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer = tokenizers.Tokenizer.from_file(str(file))
     tokenizer.no_truncation()
     tokenizer.no_padding()
     paragraphs = corpus.split("\n\n")
@@ -42,16 +40,21 @@ def ours(binary: Path, file: Path, corpus: Path) -> float:
 
 
 def main() -> None:
-    corpus = "\n\n".join(page.read_text(encoding="utf-8") for page in sorted(Path("docs").glob("*.md")))
+    page, *folders = map(Path, sys.argv[1:])
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    rows = [f"| Tokenizer | Tenon, MB/s | `tokenizers` {tokenizers.__version__}, MB/s | Ratio |", "|---|---:|---:|---:|"]
+    corpus = "\n\n".join(doc.read_text(encoding="utf-8") for doc in sorted(Path("docs").glob("*.md")))
     with tempfile.TemporaryDirectory() as scratch:
         binary, corpus_file = Path(scratch, "tokenizer.test"), Path(scratch, "corpus.txt")
         corpus_file.write_text(corpus, encoding="utf-8")
         subprocess.run(["go", "test", "-c", "-o", binary, "./tokenizer"], check=True)
-        print("| Tokenizer | Tenon, MB/s | Hugging Face, MB/s | Ratio |\n|---|---:|---:|---:|")
-        for folder in map(Path, sys.argv[1:]):
+        for folder in folders:
             file = folder / "tokenizer.json"
             tenon, library = ours(binary, file, corpus_file), theirs(file, corpus)
-            print(f"| {folder.name} | {tenon:.1f} | {library:.1f} | {tenon / library:.1f} |", flush=True)
+            rows.append(f"| {folder.name} | {tenon:.1f} | {library:.1f} | {tenon / library:.1f} |")
+            print(rows[-1], flush=True)
+    before, marker, rest = page.read_text(encoding="utf-8").partition("<!-- speed -->\n")
+    page.write_text(before + marker + "\n".join(rows) + "\n" + rest[rest.index("<!-- end -->") :], encoding="utf-8")
 
 
 if __name__ == "__main__":
