@@ -12,6 +12,8 @@ var decoderOperators = operatorTable{title: "Language models", domain: microsoft
 	"RotaryEmbedding":      single(fusedRotary),
 	"MatMulNBits":          single(matMulNBits),
 	"GatherBlockQuantized": single(gatherBlockQuantized),
+	"MoE":                  single(mixtureOfExperts),
+	"QMoE":                 single(quantisedMixtureOfExperts),
 }}
 
 // fusedRotary converts com.microsoft.RotaryEmbedding. Its input of positions
