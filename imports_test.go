@@ -22,7 +22,7 @@ const modulePath = "github.com/tenon/tenon"
 var layers = [][]string{
 	{"cmd", "examples", "bench", "internal/testing", "internal/tools"},
 	{"cli"},
-	{"internal/planview", "text"},
+	{"internal/planview", "text", "vision"},
 	{"."},
 	{"internal/variants"},
 	{"internal/admission"},

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"flag"
+	"image"
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +26,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("..", "testdata", "cli"),
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer, "adder": adder, "lookup": lookup},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "vector": vector, "squeezer": squeezer, "pixel": pixel, "adder": adder, "lookup": lookup},
 	})
 }
 
@@ -68,4 +71,11 @@ func lookup(ts *testscript.TestScript, _ bool, args []string) {
 	model := ox.File(18, "states", ox.Input("input_ids", "int64[batch,n]"),
 		ox.Weight("table", "float32[6,2] 0 1  1 1  2 1  3 1  4 1  5 1"), ox.Op("states = Gather(table, input_ids)"))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), model, 0o644))
+}
+
+// pixel FILE writes a PNG of one pixel, which is nearly red.
+func pixel(ts *testscript.TestScript, _ bool, args []string) {
+	var encoded bytes.Buffer
+	ts.Check(png.Encode(&encoded, &image.RGBA{Pix: []byte{255, 51, 0, 255}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), encoded.Bytes(), 0o644))
 }

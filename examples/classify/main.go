@@ -1,5 +1,6 @@
 // Command classify says what a photograph shows, with an ONNX model that was trained on ImageNet:
-// any of torchvision's, or ResNet or MobileNet from the ONNX Model Zoo.
+// any of torchvision's, or ResNet or MobileNet from the ONNX Model Zoo. For a model from Hugging
+// Face, which may want its images prepared in another way, give its -config.
 //
 //	go run ./examples/classify -model resnet50.onnx -labels imagenet_classes.txt cat.jpg
 package main
@@ -18,6 +19,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/tensor"
+	"github.com/tenon/tenon/vision"
 )
 
 const shown = 5 // The classes to print for each image.
@@ -26,16 +28,17 @@ func main() {
 	log.SetFlags(0)
 	model := flag.String("model", "", "the ONNX `file`")
 	labels := flag.String("labels", "", "a `file` with the name of each class on a line")
+	config := flag.String("config", "", "the model's preprocessor_config.json `file` (default: as in torchvision)")
 	flag.Parse()
 	if *model == "" || flag.NArg() == 0 {
-		log.Fatal("usage: classify -model FILE [-labels FILE] IMAGE...")
+		log.Fatal("usage: classify -model FILE [-labels FILE] [-config FILE] IMAGE...")
 	}
-	if err := run(context.Background(), os.Stdout, *model, *labels, flag.Args()); err != nil {
+	if err := run(context.Background(), os.Stdout, *model, *labels, *config, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, w io.Writer, model, labelFile string, images []string) error {
+func run(ctx context.Context, w io.Writer, model, labelFile, config string, images []string) error {
 	labels, err := readLabels(labelFile)
 	if err != nil {
 		return err
@@ -45,9 +48,13 @@ func run(ctx context.Context, w io.Writer, model, labelFile string, images []str
 		return err
 	}
 	defer program.Close()
+	transform, err := transformFor(program, config)
+	if err != nil {
+		return err
+	}
 
 	for _, path := range images {
-		chances, err := classify(ctx, program, path)
+		chances, err := classify(ctx, program, transform, path)
 		if err != nil {
 			return err
 		}
@@ -66,25 +73,36 @@ func run(ctx context.Context, w io.Writer, model, labelFile string, images []str
 	return nil
 }
 
-// classify returns the probability of each class.
-func classify(ctx context.Context, program *tenon.Program, path string) ([]float64, error) {
+// transformFor returns what turns a photograph into the model's input.
+func transformFor(program *tenon.Program, config string) (vision.Transform, error) {
 	inputs := program.Inputs()
-	if len(inputs) != 1 || inputs[0].Type.Rank() != 4 || !inputs[0].Type.Shape[1].Is(channels) {
-		return nil, fmt.Errorf("the model takes %v, and not one image of shape (batch, 3, height, width)", inputs)
+	if len(inputs) != 1 {
+		return vision.Transform{}, fmt.Errorf("the model takes %v, and not one batch of images", inputs)
 	}
-	photo, err := decode(path)
+	transform, err := vision.Transform{}.For(inputs[0])
+	if err != nil {
+		return transform, err
+	}
+	transform = vision.ImageNet(cmp.Or(transform.Height, 224)) // That is the custom, for a model that takes any size.
+	if config != "" {
+		if transform, err = vision.ReadConfig(config); err != nil {
+			return transform, err
+		}
+	}
+	return transform.For(inputs[0])
+}
+
+// classify returns the probability of each class.
+func classify(ctx context.Context, program *tenon.Program, transform vision.Transform, path string) ([]float64, error) {
+	photo, err := vision.ReadImage(path)
 	if err != nil {
 		return nil, err
 	}
-	side := int64(224) // The custom, for a model that takes any size.
-	if height, fixed := inputs[0].Type.Shape[2].Const(); fixed {
-		side = height
-	}
-	pixels, err := tensor.New(planes(centre(photo, int(side))), 1, channels, int(side), int(side))
+	pixels, _, err := transform.Apply(photo)
 	if err != nil {
 		return nil, err
 	}
-	out, err := program.Run(ctx, tenon.Values{inputs[0].Name: pixels})
+	out, err := program.Run(ctx, tenon.Values{program.Inputs()[0].Name: pixels})
 	if err != nil {
 		return nil, err
 	}
