@@ -7,7 +7,7 @@ BENCH_MODELS ?= build/bench/models
 ZOO_MODELS ?= build/bench/zoo
 BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
-.PHONY: bench-cpu bench-memory bench-zoo bench-precision bench-peer
+.PHONY: bench-cpu bench-memory bench-zoo bench-operators bench-precision bench-peer
 bench-cpu: bench-peer | $(BENCH_MODELS)
 	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
 
@@ -16,6 +16,10 @@ bench-memory: build | $(BENCH_PYTHON) $(BENCH_MODELS)
 
 bench-zoo: bench-peer | $(ZOO_MODELS)
 	$(BENCH_PYTHON) -B bench/survey.py $(BENCH_TOOLS) $(ZOO_MODELS)
+
+# ONLY is a regular expression that picks cases by name.
+bench-operators: build | $(BENCH_PYTHON)
+	$(BENCH_PYTHON) -B bench/operators.py bin/tenon --only '$(ONLY)'
 
 # The tables of docs/precision.md.
 VARIANTS ?= f16 dynamic-s8-tensor dynamic-u8-channel qdq-s8-channel qdq-u8-tensor qoperator-u8-tensor

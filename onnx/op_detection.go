@@ -25,24 +25,51 @@ func (n *node) optionalScalar(i int) *ir.Value {
 	return nil
 }
 
-// suppress picks the best box that is left in every class of every image at once, and drops
-// those that overlap it, until none is left.
 func suppress(n *node) *ir.Value {
 	scores := n.ranked(1, 3, 3)
 	boxes := n.requireShape(n.in(0), "the boxes", n.dim(scores, 0), n.dim(scores, 2), types.Int(4))
-	limit := cmp.Or(n.optionalScalar(2), ops.Int(tensor.Int64, 0))
-	overlap := cmp.Or(n.optionalScalar(3), like(boxes, 0))
-	eligible := n.equal(scores, scores)
+	limit := n.relu(n.cast(cmp.Or(n.optionalScalar(2), ops.Int(tensor.Int64, 0)), tensor.Int64))
+	operands := []*ir.Value{boxes, scores, cmp.Or(n.optionalScalar(3), like(boxes, 0))}
+	f := kernel.Suppress{Centred: n.flag("center_point_box", false)}
 	if threshold := n.optionalScalar(4); threshold != nil {
-		eligible = n.less(threshold, scores)
+		f.Thresholded = true
+		operands = append(operands, threshold)
 	}
-	// Most boxes are eligible in no class, and need take no part.
-	candidates := n.nonZeroPositions(n.flat(n.reduce(kernel.Maximum, eligible, 0, 1)))
-	scores = n.max(n.lookUp(scores, candidates, 2), like(scores, -math.MaxFloat32))
-	eligible = n.lookUp(eligible, candidates, 2)
-	corners := n.corners(n.unsqueeze(n.lookUp(boxes, candidates, 1), 1), n.flag("center_point_box", false))
+	var picks *ir.Value
+	if n.runs(f) && scores.DType() == tensor.Float32 {
+		picks = ops.KernelSuppress.Call(n.Builder, ops.SuppressKernelAttrs{Suppress: f, Count: n.lesser(limit, n.dim(scores, 2))}, operands...)
+	} else {
+		picks = n.suppressInLoop(f, operands, limit)
+	}
+	kept := n.atMost(like(picks, 0), picks)
+	found := ops.Unstacked(n.Builder, n.nonZeroCoordinates(kept), 0)
+	row := n.add(n.mul(found[0], n.dimLike(picks, n.dim(picks, 1))), found[1])
+	at := n.add(n.mul(row, n.dimLike(picks, n.dim(picks, 2))), found[2])
+	return n.stack(1, found[0], found[1], n.lookUp(n.flat(picks), at, 0))
+}
 
-	limit = n.relu(n.cast(limit, tensor.Int64))
+// lesser returns the lesser of an extent and an int64 scalar that is not negative.
+func (im *importer) lesser(scalar *ir.Value, extent types.Dim) types.Dim {
+	switch c := im.static.Constant(scalar); {
+	case c == nil:
+		return im.Bind(im.min(scalar, im.dimLike(scalar, extent)))
+	case c.At(0).Int() >= math.MaxInt32: // That is how exporters say that there is no limit.
+		return extent
+	default:
+		return types.Min(types.Int(c.At(0).Int()), extent)
+	}
+}
+
+// suppressInLoop computes a [kernel.Suppress] for a device that lacks it. It picks the best box that is
+// left in every class of every image at once, and drops those that overlap it, until none is left.
+func (n *node) suppressInLoop(f kernel.Suppress, operands []*ir.Value, limit *ir.Value) *ir.Value {
+	scores, overlap := operands[1], operands[2]
+	eligible := n.equal(scores, scores)
+	if f.Thresholded {
+		eligible = n.less(operands[3], scores)
+	}
+	scores = n.max(scores, like(scores, -math.MaxFloat32))
+	corners := n.corners(n.unsqueeze(operands[0], 1), f.Centred)
 	picks := n.roll(loop{
 		limit: limit, condition: n.total(kernel.Maximum, eligible), carried: []*ir.Value{eligible},
 		body: func(_ *ir.Value, state []*ir.Value) step {
@@ -53,9 +80,7 @@ func suppress(n *node) *ir.Value {
 			return step{condition: n.total(kernel.Maximum, left), carried: []*ir.Value{left}, rows: []*ir.Value{n.squeeze(pick, 2)}}
 		},
 	})[1]
-	picks = n.move(picks, 0, 2)
-	found := ops.Unstacked(n.Builder, ops.Nonzero(n.Builder, n.atMost(like(picks, 0), picks)), 1)
-	return n.stack(1, found[0], found[1], n.lookUp(candidates, ops.GatheredAt(n.Builder, picks, found, 0), 0))
+	return n.move(picks, 0, 2)
 }
 
 // corners returns the two low coordinates of each box, and then the two high ones.
@@ -92,30 +117,48 @@ func (b builder) overlaps(boxes [4]*ir.Value, chosen *ir.Value) *ir.Value {
 
 func roiAlign(n *node) *ir.Value {
 	x, regions := n.ranked(0, 4, 4), n.ranked(1, 2, 2)
-	cells := types.Ints(n.count("output_height", 1), n.count("output_width", 1))
-	greatest := n.choice("mode", "avg", "max") == "max"
-	density := n.int("sampling_ratio", 0)
-	centred := n.opset >= 16 && n.choice("coordinate_transformation_mode", "half_pixel", "output_half_pixel") == "half_pixel"
-	space := x.Shape().Permute([]int{0, 2, 3})
-	channels := x.Shape()[1]
-	data := n.reshape(n.move(n.widened(x), 1, 0), one, channels, space.Len())
+	f := kernel.Regions{
+		Pooling: kernel.MeanOfSamples, Rows: n.count("output_height", 1), Columns: n.count("output_width", 1),
+		Samples: max(n.int("sampling_ratio", 0), 0),
+		Thin:    n.opset >= 16 && n.choice("coordinate_transformation_mode", "half_pixel", "output_half_pixel") == "half_pixel",
+	}
+	if n.choice("mode", "avg", "max") == "max" {
+		f.Pooling = kernel.GreatestTerm
+	}
+	data := n.widened(x)
 	regions = n.scaled(n.cast(regions, data.DType()), n.float("spatial_scale", 1))
-	if centred {
+	if f.Thin {
 		regions = n.shifted(regions, -0.5)
 	}
-	images := n.lookUp(n.iota(space[0]), n.ranked(2, 1, 1), 0) // The look-up checks them.
-	y := n.scanRows(nil, []*ir.Value{regions, images}, func(_, rows []*ir.Value) step {
+	images := n.lookUp(n.iota(n.dim(x, 0)), n.ranked(2, 1, 1), 0) // The look-up checks them.
+	if n.runs(f) && data.DType() == tensor.Float32 {
+		return n.cast(n.pooledRegions(f, data, regions, images), x.DType())
+	}
+	return n.cast(n.alignInLoop(f, data, regions, images), x.DType())
+}
+
+// pooledRegions applies f to images whose channels come first, as those of the result do.
+func (b builder) pooledRegions(f kernel.Regions, x, regions, images *ir.Value) *ir.Value {
+	return b.move(ops.KernelRegions.Call(b.Builder, f, b.move(x, 1, 3), regions, images), 3, 1)
+}
+
+// alignInLoop is [builder.pooledRegions] by samples, a region at a time, where there is no kernel for it.
+func (n *node) alignInLoop(f kernel.Regions, x, regions, images *ir.Value) *ir.Value {
+	cells := types.Ints(f.Rows, f.Columns)
+	space := x.Shape().Permute([]int{0, 2, 3})
+	data := n.reshape(n.move(x, 1, 0), one, n.dim(x, 1), space.Len())
+	return n.scanRows(nil, []*ir.Value{regions, images}, func(_, rows []*ir.Value) step {
 		var grid types.Shape // (cells, samples) along each axis.
 		var coordinates [2]*ir.Value
 		for i := range coordinates {
 			start := n.pick(rows[0], 0, types.Int(1-i))
 			length := n.sub(n.pick(rows[0], 0, types.Int(3-i)), start)
-			if !centred {
+			if !f.Thin {
 				length = n.max(length, like(data, 1))
 			}
 			cell := n.div(length, n.dimLike(data, cells[i]))
-			samples := types.Int(density)
-			if density <= 0 {
+			samples := types.Int(f.Samples)
+			if f.Samples == 0 {
 				samples = n.Bind(n.relu(n.cast(n.op(ops.Ceil, cell), tensor.Int64)))
 			}
 			index := func(axis int, extent types.Dim) *ir.Value {
@@ -129,9 +172,8 @@ func roiAlign(n *node) *ir.Value {
 		for i, at := range coordinates {
 			axes = append(axes, n.regionTaps(n.reshape(n.stretch(at, grid...), one, grid.Len()), space[1+i]))
 		}
-		return step{rows: []*ir.Value{n.pooledSamples(n.terms(data, space, axes), grid, greatest)}}
+		return step{rows: []*ir.Value{n.pooledSamples(n.terms(data, space, axes), grid, f.Pooling == kernel.GreatestTerm)}}
 	})[0]
-	return n.cast(y, x.DType())
 }
 
 // regionTaps returns the taps of RoiAlign's linear interpolation. A coordinate
@@ -161,7 +203,14 @@ func maxRoiPool(n *node) *ir.Value {
 	x := n.ranked(0, 4, 4)
 	cells := n.each("pooled_shape", 2, 1)
 	scale := n.float("spatial_scale", 1)
-	return n.scanRows(nil, []*ir.Value{n.widened(n.ranked(1, 2, 2))}, func(_, rows []*ir.Value) step {
+	regions := n.widened(n.ranked(1, 2, 2))
+	f := kernel.Regions{Pooling: kernel.GreatestPixel, Rows: cells[0], Columns: cells[1]}
+	if n.runs(f) && x.DType() != tensor.Float64 {
+		images := n.lookUp(n.iota(n.dim(x, 0)), n.cast(n.pick(regions, 1, zero), tensor.Int64), 0) // The look-up checks them.
+		corners := n.scaled(n.cast(n.slice(regions, 1, one, types.Int(4)), tensor.Float32), scale)
+		return n.cast(n.pooledRegions(f, n.widened(x), corners, images), x.DType())
+	}
+	return n.scanRows(nil, []*ir.Value{regions}, func(_, rows []*ir.Value) step {
 		field := func(i int) *ir.Value { return n.pick(rows[0], 0, types.Int(i)) }
 		y := n.lookUp(x, n.cast(field(0), tensor.Int64), 0)
 		for i, count := range cells {

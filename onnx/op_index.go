@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -23,9 +24,7 @@ var indexOperators = operatorTable{title: "Slicing, padding and indexing", conve
 	}),
 	"Scatter":         single(scatterElements),
 	"ScatterElements": single(scatterElements),
-	"ScatterND": single(func(n *node) *ir.Value {
-		return ops.ScatteredAt(n.Builder, n.in(0), coordinates(n), n.in(2), merger(n))
-	}),
+	"ScatterND":       single(scatterND),
 	"TensorScatter":   single(tensorScatter),
 	"OneHot":          single(oneHot),
 	"ReverseSequence": single(reverseSequence),
@@ -245,6 +244,78 @@ func merger(n *node) kernel.Reducer {
 
 func scatterElements(n *node) *ir.Value {
 	return ops.Scattered(n.Builder, n.in(0), n.in(1), n.in(2), n.int("axis", 0), merger(n))
+}
+
+func scatterND(n *node) *ir.Value {
+	x, updates := n.in(0), n.in(2)
+	at := coordinates(n)
+	if c := n.static.Constant(n.in(1)); c != nil && c.Len() > 0 {
+		starts, extents := blockOf(c)
+		if extents != nil && mayHold(x.Shape(), starts, extents) {
+			listed, inner := n.in(1).Shape()[:n.in(1).Rank()-1], x.Shape()[len(at):]
+			updates = n.requireShape(updates, "the updates", slices.Concat(listed, inner)...)
+			return n.scatterBlock(merger(n), x, starts, n.reshape(updates, slices.Concat(extents, inner)...))
+		}
+	}
+	return ops.ScatteredAt(n.Builder, x, at, updates, merger(n))
+}
+
+// blockOf returns the starts and the extents of a block, if some coordinates list its elements in row-major
+// order, as those of an assignment to a slice do. Otherwise it returns nil.
+func blockOf(coordinates *tensor.Tensor) (starts, extents types.Shape) {
+	shape := coordinates.Shape()
+	depth := shape[len(shape)-1]
+	count := int64(coordinates.Len() / depth)
+	starts, extents = make(types.Shape, depth), make(types.Shape, depth)
+	stride := int64(1) // The coordinates in the list from one step along the axis to the next.
+	for axis := depth - 1; axis >= 0; axis-- {
+		first, last := coordinates.At(axis).Int(), coordinates.At(coordinates.Len()-depth+axis).Int()
+		if first < 0 || last < first || last-first >= count/stride || last >= farBound {
+			return nil, nil
+		}
+		extent := last - first + 1
+		for i := range count {
+			if coordinates.At(int(i)*depth+axis).Int() != first+i/stride%extent {
+				return nil, nil
+			}
+		}
+		starts[axis], extents[axis] = types.Int(first), types.Int(extent)
+		stride *= extent
+	}
+	if stride != count {
+		return nil, nil
+	}
+	return starts, extents
+}
+
+// mayHold reports whether a block is not certain to overhang a shape.
+func mayHold(shape, starts, extents types.Shape) bool {
+	for axis, start := range starts {
+		if shape[axis].Add(one).AtMost(start.Add(extents[axis])) {
+			return false
+		}
+	}
+	return true
+}
+
+// scatterBlock merges updates into the block of x that has the given starts. The axes after the last whose
+// start is not 0 need no index, so a kernel copies along them. The others are merged into one.
+func (b builder) scatterBlock(op kernel.Reducer, x *ir.Value, starts types.Shape, updates *ir.Value) *ir.Value {
+	indexed := len(starts)
+	for indexed > 1 && starts[indexed-1].Is(0) {
+		indexed--
+	}
+	at := ops.Int(tensor.Int64, 0)
+	for axis, start := range starts[:indexed] {
+		b.AtMost(start.Add(b.dim(updates, axis)), b.dim(x, axis), fmt.Sprintf("an index is out of range along axis %d", axis))
+		along := ops.Positions(b.Builder, updates.Rank(), axis, b.dim(updates, axis))
+		if axis > 0 {
+			at = b.mul(at, b.dimLike(at, b.dim(x, axis)))
+		}
+		at = b.add(at, b.add(along, b.dimLike(at, start)))
+	}
+	merged := func(v *ir.Value) *ir.Value { return b.regroup(v, 0, indexed, v.Shape()[:indexed].Len()) }
+	return b.reshape(b.scatter(op, merged(x), merged(at), merged(updates), 0), x.Shape()...)
 }
 
 func tensorScatter(n *node) *ir.Value {

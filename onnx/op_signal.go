@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -42,18 +43,33 @@ func (b builder) angles(steps *ir.Value, period types.Dim) *ir.Value {
 	return b.div(b.scaled(x, 2*math.Pi), b.dimLike(x, period))
 }
 
-// A fourier is a discrete Fourier transform, which is computed as a product with its matrix.
+// A fourier is a discrete Fourier transform.
 type fourier struct {
 	length            types.Dim
 	inverse, onesided bool
 }
 
-// transform takes (batch..., samples, 1 or 2 parts) to the same with the new samples.
+// transform takes (batch..., samples, 1 or 2 parts) to the same with the new samples. It drops samples
+// beyond the length, and takes any that are missing for 0.
 func (n *node) transform(f fourier, x *ir.Value) *ir.Value {
 	parts := n.fixedDim(n.dim(x, -1), "the number of parts")
 	if parts != 1 && parts != 2 {
 		n.Failf("the last axis must hold a real part, and perhaps an imaginary one, but the data is %v", x.Type)
 	}
+	attrs := ops.FourierKernelAttrs{Fourier: kernel.Fourier{Inverse: f.inverse, OneSided: f.onesided}}
+	if !n.runs(attrs.Fourier) {
+		return n.transformByMatrix(f, x, parts)
+	}
+	inputs := f.length
+	if f.onesided && f.inverse {
+		attrs.Length, inputs = f.length, f.length.FloorDiv(two).Add(one)
+	}
+	signals := n.pad(n.widened(x), -2, zero, inputs.Sub(n.dim(x, -2)), nil)
+	return n.cast(ops.KernelFourier.Call(n.Builder, attrs, signals), x.DType())
+}
+
+// transformByMatrix is [node.transform] for a device that has no FFT.
+func (n *node) transformByMatrix(f fourier, x *ir.Value, parts int) *ir.Value {
 	half := f.length.FloorDiv(two).Add(one)
 	inputs, outputs := f.length, f.length
 	if f.onesided && f.inverse {
@@ -118,12 +134,36 @@ func stft(n *node) *ir.Value {
 	}
 	n.AtMost(one, hop, "the step must be positive")
 	n.AtMost(length, n.dim(x, 1), "a frame is longer than the signal")
-	starts := ops.Positions(n.Builder, 2, 0, n.dim(x, 1).Sub(length).FloorDiv(hop).Add(one))
-	frames := n.lookUp(x, n.add(n.mul(starts, n.dimLike(starts, hop)), n.iota(length)), 1)
+	return n.transform(fourier{length: length, onesided: n.flag("onesided", true)}, n.frames(x, hop, length, weights))
+}
+
+// frames cuts (batch, samples, parts) into (batch, frames, length, parts), and multiplies each frame by the
+// weights unless they are nil. It gathers the longest blocks of samples at which every frame starts and ends.
+func (b builder) frames(x *ir.Value, hop, length types.Dim, weights *ir.Value) *ir.Value {
+	block := types.Int(commonFactor(hop, length))
+	last := b.dim(x, 1).Sub(length).FloorDiv(hop)
+	step, width := hop.FloorDiv(block), length.FloorDiv(block) // In blocks.
+	used := last.Mul(step).Add(width)
+	blocks := b.regroup(b.slice(x, 1, zero, used.Mul(block)), 1, 1, used, block)
+	starts := ops.Positions(b.Builder, 2, 0, last.Add(one))
+	frames := b.lookUp(blocks, b.add(b.mul(starts, b.dimLike(starts, step)), b.iota(width)), 1)
 	if weights != nil {
-		frames = n.mul(frames, n.reshape(weights, length, one))
+		frames = b.mul(frames, b.reshape(weights, width, block, one))
 	}
-	return n.transform(fourier{length: length, onesided: n.flag("onesided", true)}, frames)
+	return b.regroup(frames, 2, 2, length)
+}
+
+// commonFactor returns the greatest common divisor of two positive constants, or else 1.
+func commonFactor(a, b types.Dim) int64 {
+	x, _ := a.Const()
+	y, _ := b.Const()
+	if x <= 0 || y <= 0 {
+		return 1
+	}
+	for y != 0 {
+		x, y = y, x%y
+	}
+	return x
 }
 
 // melWeights returns a triangular filter over the frequencies of a spectrum, for each band.

@@ -73,7 +73,7 @@ var (
 )
 
 // Taken replaces an axis of x by the axes of the indices, as NumPy's take does. It is a view if
-// there is one index, which is known to [KnownDims].
+// there is one index, which is known to [KnownDims], or if the indices are evenly spaced constants.
 func Taken(b *ir.Builder, x, indices *ir.Value, axis int, mode kernel.IndexMode) *ir.Value {
 	return takenInBatches(b, x, indices, axis, 0, mode)
 }
@@ -96,6 +96,10 @@ func takenInBatches(b *ir.Builder, x, indices *ir.Value, axis, batch int, mode k
 			return Reshaped(b, Sliced(b, x, axis, resolveIndex(b, known[0], n, mode), types.Int(1)), shape...)
 		}
 	}
+	if slice, ok := progression(indices, n); ok && batch == 0 {
+		slice.Axis = axis
+		return Reshaped(b, ViewSlice.Call(b, slice, x), shape...)
+	}
 	if len(picks) == 0 {
 		picks = unitShape(1)
 	}
@@ -103,6 +107,24 @@ func takenInBatches(b *ir.Builder, x, indices *ir.Value, axis, batch int, mode k
 	x = Reshaped(b, x, slices.Concat(outer, unitShape(len(picks)-1), from[axis:])...)
 	indices = Reshaped(b, indices, slices.Concat(from[:batch], unitShape(axis-batch), picks, unitShape(len(inner)))...)
 	return Reshaped(b, KernelGather.Call(b, kernel.Gather{Axis: axis + len(picks) - 1, Mode: mode}, x, indices), shape...)
+}
+
+// progression returns the slice that picks what some indices do, if they are constants that are evenly
+// spaced, and certainly within an axis of n elements.
+func progression(indices *ir.Value, n types.Dim) (SliceAttrs, bool) {
+	c := indices.Constant()
+	if c == nil || c.Len() < 2 || !c.DType().IsInteger() {
+		return SliceAttrs{}, false
+	}
+	first := c.At(0).Int()
+	step := c.At(1).Int() - first
+	for i := range c.Len() {
+		if at := c.At(i).Int(); at < 0 || at > longestAxis || at != first+int64(i)*step {
+			return SliceAttrs{}, false
+		}
+	}
+	greatest := max(first, c.At(c.Len()-1).Int())
+	return SliceAttrs{Begin: types.Int(first), Extent: types.Int(c.Len()), Step: int(step)}, step != 0 && types.Int(greatest+1).AtMost(n)
 }
 
 // resolveIndex returns the position that an index means along an axis of n elements.

@@ -142,16 +142,29 @@ func padWithValue(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim,
 func padWithElements(b *ir.Builder, x *ir.Value, axis int, before, after types.Dim, mode PadMode) *ir.Value {
 	n := x.Shape()[axis]
 	one := types.Int(1)
-	// If each border is shorter than the data, it is a reversed slice, and no
-	// gather is needed.
-	if mode == PadReflect && types.Max(before, after).Add(one).AtMost(n) {
-		mirrored := func(last, width types.Dim) []*ir.Value {
-			if width.Is(0) {
+	// If each border is shorter than the data, it is a view, and no gather is needed.
+	if types.Max(before, after).Add(one).AtMost(n) {
+		border := func(width, begin types.Dim, step int) []*ir.Value {
+			switch {
+			case width.Is(0):
 				return nil
+			case step == 0:
+				return []*ir.Value{Stretched(b, Sliced(b, x, axis, begin, one), x.Shape().With(axis, width)...)}
 			}
-			return []*ir.Value{ViewSlice.Call(b, SliceAttrs{Axis: axis, Begin: last, Extent: width, Step: -1}, x)}
+			return []*ir.Value{ViewSlice.Call(b, SliceAttrs{Axis: axis, Begin: begin, Extent: width, Step: step}, x)}
 		}
-		return Joined(b, axis, slices.Concat(mirrored(before, before), []*ir.Value{x}, mirrored(n.Sub(types.Int(2)), after))...)
+		// This is where each border starts in the data, and which way it goes.
+		borders := map[PadMode]struct {
+			first, second types.Dim
+			step          int
+		}{
+			PadEdge:      {types.Int(0), n.Sub(one), 0},
+			PadReflect:   {before, n.Sub(types.Int(2)), -1},
+			PadSymmetric: {before.Sub(one), n.Sub(one), -1},
+			PadWrap:      {n.Sub(before), types.Int(0), 1},
+		}[mode]
+		parts := slices.Concat(border(before, borders.first, borders.step), []*ir.Value{x}, border(after, borders.second, borders.step))
+		return Joined(b, axis, parts...)
 	}
 	at := Subtract.Of(b, Positions(b, 1, 0, before.Add(n).Add(after)), index(b, before))
 	// The mirrored data repeats with a period. Within one period, position i

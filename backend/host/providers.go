@@ -12,7 +12,7 @@ import (
 
 func init() {
 	provider.BLASes.Register(kind, provider.KernelBLAS)
-	provider.FFTs.Register(kind, func(backend.Device) (provider.FFT, error) { return fft{}, nil })
+	provider.FFTs.Register(kind, func(backend.Device) (provider.FFT, error) { return transformer{}, nil })
 	provider.RNGs.Register(kind, func(backend.Device) (provider.RNG, error) { return &rng{}, nil })
 }
 
@@ -30,9 +30,9 @@ func compute(on backend.Stream, f func(), buffers ...backend.Buffer) error {
 	return s.callback(func() error { f(); return nil }, buffers...)
 }
 
-type fft struct{}
+type transformer struct{}
 
-func (fft) Transform(s backend.Stream, t provider.Transform, dst, src backend.Buffer) error {
+func (transformer) Transform(s backend.Stream, t provider.Transform, dst, src backend.Buffer) error {
 	if err := t.Check(dst, src); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (fft) Transform(s backend.Stream, t provider.Transform, dst, src backend.Bu
 	}, dst, src)
 }
 
-func (fft) Close() error { return nil }
+func (transformer) Close() error { return nil }
 
 // An rng gives each fill a generator of its own when it is queued, so the order in which the
 // streams run does not matter.

@@ -36,7 +36,7 @@ type Case struct {
 func Cases() []Case {
 	specs := slices.Concat(scalarCases(), mapCases(), reduceCases(), matMulCases(), convCases(), poolCases(),
 		normCases(), attentionCases(), resampleCases(), gatherCases(), scatterCases(), rowCases(), packCases(),
-		recurrentCases(), forestCases(), blockCases())
+		recurrentCases(), forestCases(), blockCases(), fourierCases(), nonzeroCases(), suppressCases(), regionCases())
 	cases := make([]Case, len(specs))
 	for i, s := range specs {
 		cases[i] = s.build()

@@ -21,7 +21,7 @@ func TestTheTableIsValidAndComplete(t *testing.T) {
 		}
 	}
 	t.Log(len(names), "cases")
-	assert.Len(t, families, 22)
+	assert.Len(t, families, 27)
 	assert.Len(t, ops, int(kernel.Select))
 	assert.Len(t, results, int(tensor.Float64))
 }

@@ -8,7 +8,7 @@ import (
 
 func (e *Evaluator) kernel(v *ir.Value, family kernel.Family) []Element {
 	switch f := family.(type) {
-	case kernel.Conv, kernel.Pool, kernel.Attention, kernel.Recurrent:
+	case kernel.Conv, kernel.Pool, kernel.Attention, kernel.Recurrent, kernel.Fourier, kernel.Suppress, kernel.Regions:
 		return nil // Their cost is not bounded by their operands' sizes, and they compute no shapes.
 	case kernel.Gather:
 		return e.moved(v, f)

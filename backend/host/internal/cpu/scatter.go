@@ -37,6 +37,16 @@ func (b *binder) scatter(f kernel.Scatter) {
 	}
 	s := &scattering{op: f.Op, stride: b.result.Strides[f.Axis]}
 	s.frame = frame{rowAxes: view.Axes(last), colAxis: last, rows: u.Count(view.Axes(last)), cols: u.Shape[last]}
+	for len(s.rowAxes) > 0 && last != f.Axis { // The columns take in the axes that are contiguous with them.
+		outer := s.rowAxes[len(s.rowAxes)-1]
+		breaks := func(o *view.Operand) bool { return o.Strides[outer] != s.cols*o.Strides[last] }
+		if outer == f.Axis || u.Shape[outer] == 0 || breaks(u) || breaks(&b.operands[1]) || breaks(b.result) {
+			break
+		}
+		s.rowAxes = s.rowAxes[:len(s.rowAxes)-1]
+		s.rows /= u.Shape[outer]
+		s.cols *= u.Shape[outer]
+	}
 	s.indexReader = b.indexReader(kernel.Strict, b.operands[1].DType, b.result.Shape[f.Axis])
 	s.target = s.indexed(b.result, u.Shape, f.Axis)
 	s.indices, s.update = s.of(&b.operands[1]), s.of(u)
