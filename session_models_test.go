@@ -85,13 +85,16 @@ func decoder(cacheType, nodes string, inputs ...[]byte) []byte {
 		ox.Nodes(nodes+"\n out = Gather(y, pick) axis=2"))
 }
 
-const groupQueryNodes = `
+// lengthNodes find the lengths that GroupQueryAttention takes, as ONNX Runtime's builder does.
+const lengthNodes = `
 	sum = ReduceSum(mask, one) keepdims=0
 	less = Sub(sum, one)
 	last = Cast(less) to=6
 	shape = Shape(mask)
 	width = Gather(shape, second)
-	total = Cast(width) to=6
+	total = Cast(width) to=6`
+
+const groupQueryNodes = lengthNodes + `
 	y,present_k,present_v = com.microsoft.GroupQueryAttention(q, k, v, past_k, past_v, last, total) num_heads=4 kv_num_heads=2`
 
 const splitHeadsNodes = `

@@ -107,10 +107,7 @@ func (m *Machine) clearRows(state, keep value) error {
 	if err != nil || bytes.IndexByte(kept, 0) < 0 {
 		return err
 	}
-	for i := range w.count {
-		if kept[w.offset(keep, i, noAxis)] != 0 {
-			continue
-		}
+	for i := w.nextCleared(kept, 0); i < w.count; i = w.nextCleared(kept, i+1) {
 		run, err := m.overwrite(&w, w.offset(state, i, noAxis))
 		if err == nil {
 			err = m.lanes[0].stream.Fill(run, 0)
@@ -120,6 +117,22 @@ func (m *Machine) clearRows(state, keep value) error {
 		}
 	}
 	return nil
+}
+
+// nextCleared returns the first run from i on whose element of the condition is false, or else the count.
+func (w *runWalk) nextCleared(kept []byte, i int) int {
+	last := len(w.shape) - 1
+	for i < w.count {
+		adjacent := 1 // How many runs from i on have their conditions side by side.
+		if last >= 0 && strideOf(w.selector, last) == 1 {
+			adjacent = w.shape[last] - i%w.shape[last]
+		}
+		if at := bytes.IndexByte(kept[w.offset(w.selector, i, noAxis):][:adjacent], 0); at >= 0 {
+			return i + at
+		}
+		i += adjacent
+	}
+	return w.count
 }
 
 // scatterRows carries out opScatter.
@@ -149,12 +162,22 @@ func (m *Machine) scatterRows(state, indices, updates value, axis int) error {
 		}
 		to, err := m.overwrite(&w, w.offset(state, i, axis)+row*rowStride)
 		if err == nil {
-			err = m.lanes[0].stream.Copy(to, from)
+			err = m.copyRun(to, from)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// copyRun copies on the program's own device, whose stream has been waited for. Where the host can address
+// the bytes, it moves them itself, which for a short run is several times quicker.
+func (m *Machine) copyRun(to, from backend.Buffer) error {
+	if !m.program.hostMemory[0] {
+		return m.lanes[0].stream.Copy(to, from)
+	}
+	copy(to.Bytes(), from.Bytes())
 	return nil
 }
 
