@@ -12,7 +12,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// Between them, these files have each packing, each construct of the language and each kind of variant.
+// Between them, these files have each packing, each construct of the language and each kind of variant
+// and of state.
 func TestReleasedFilesStillRun(t *testing.T) {
 	formattest.Check(t, "programs", func() (samples []formattest.Sample) {
 		add := func(name string, program *tenon.Program, runs ...tenon.Values) {
@@ -56,6 +57,13 @@ func TestReleasedFilesStillRun(t *testing.T) {
 		for taps, channels := range map[int]int{3: 48, 5: 32, 7: 80} { // Enough for Winograd's packings to be chosen.
 			program := layer(fmt.Sprintf("float32[n,%d,64]", channels), "y = Conv(x, w)", wave(t, channels, channels, taps))
 			add(fmt.Sprint("window of ", taps), program, tenon.Values{"x": wave(t, 1, channels, 64)})
+		}
+		for name, m := range statefuls {
+			steps := []tenon.Values{m.step(t, 0, 4), m.step(t, 4, 1), m.step(t, 5, 1), m.step(t, 6, 2)}
+			add("state of "+name, m.load(t, true), steps...)
+			if name == "Attention" {
+				add("state in float16", m.load(t, true, tenon.WithStatePrecision(tensor.Float16)), steps...)
+			}
 		}
 		return samples
 	})

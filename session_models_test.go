@@ -116,6 +116,27 @@ var statefuls = map[string]stateful{
 		"m.onnx", decoder("float32[b,2,past,8]", groupQueryNodes, ox.Input("mask", "int64[b,total]")),
 		cachePairs, growing("past"), withMask(true), 1, false,
 	},
+	"GroupQueryAttention whose total is data": {
+		"m.onnx", decoder("float32[b,2,past,8]", `
+			y,present_k,present_v = com.microsoft.GroupQueryAttention(q, k, v, past_k, past_v, last, total) num_heads=4 kv_num_heads=2`,
+			ox.Input("last", "int32[b]"), ox.Input("total", "int32[]")),
+		cachePairs, growing("past"), func(t testing.TB, done, rows int) tenon.Values {
+			inputs := projections(t, done, rows)
+			inputs["last"] = filled(t, int32(done+rows-1), 2)
+			inputs["total"] = scalar(int32(done + rows))
+			return inputs
+		}, 1, true,
+	},
+	"an append before a branch": {
+		"m.relay", []byte(`
+		def @main(%x: Tensor[(b, n, 4), float32], %past: Tensor[(b, past, 4), float32], %pick: Tensor[(1), int64]) {
+		  let %all = concatenate((%past, %x), axis=1);
+		  let %squares = %all * %all;
+		  let %y = if (sum(%x) < 0f) { max(exp(%squares), axis=1) } else { max(sin(%squares), axis=1) * min(%squares, axis=1) };
+		  (take(%y + max(cos(%squares), axis=1), %pick, axis=1, mode="fast"), %all)
+		}`),
+		map[string]string{"output1": "past"}, growing("past"), rowsOf(4), 1, true,
+	},
 	"Attention": {
 		"m.onnx", decoder("float32[b,2,past,8]", "y,present_k,present_v = Attention(q, k, v, , past_k, past_v) q_num_heads=4 kv_num_heads=2 is_causal=1"),
 		cachePairs, growing("past"), projections, 1, true,

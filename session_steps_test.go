@@ -16,10 +16,10 @@ import (
 // counted in stretches, and each stretch must have none in one of several new sessions.
 func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
 	const warmUp, steps, stretch, attempts = 4, 2000, 100, 5
-	for _, name := range []string{"GroupQueryAttention", "Attention", "a recurrent pair"} {
+	for name, limit := range map[string]int64{"GroupQueryAttention": 1 << 20, "GroupQueryAttention whose total is data": 0, "a recurrent pair": 0} {
 		t.Run(name, func(t *testing.T) {
 			m := statefuls[name]
-			program := m.load(t, true, tenon.WithThreads(1))
+			program := m.load(t, true, tenon.WithThreads(1), tenon.WithArenaLimit(limit))
 			inputs := make([]tenon.Values, warmUp+steps)
 			for done := range inputs {
 				inputs[done] = m.step(t, done, 1)

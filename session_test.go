@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strings"
+	"maps"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -94,7 +95,7 @@ func TestPlanCountsTheState(t *testing.T) {
 			dims := m.dims(50)
 			dims["b"] = 2
 			dims["n"] = 2
-			if strings.HasPrefix(name, "GroupQuery") {
+			if m.step(t, 0, 1)["mask"] != nil {
 				dims["total"] = 50
 			}
 			need, err := program.Memory(dims)
@@ -117,26 +118,25 @@ type sessionModel struct {
 
 func TestSessionSurvivesFailuresAndCancellations(t *testing.T) {
 	const capacity = 14
+	names := slices.Sorted(maps.Keys(statefuls))
+	plain := map[string]*tenon.Program{}
+	programs := map[string][]*tenon.Program{}
 	for name, m := range statefuls {
-		t.Run(name, func(t *testing.T) {
-			plain := m.load(t, false)
-			testdevice.Each(t, func(t *testing.T, device string) {
-				programs := []*tenon.Program{m.load(t, true, tenon.WithDevice(device)), m.load(t, true, tenon.WithDevice(device), tenon.WithPoison())}
-				if device != "host" && device != testdevice.Remote {
-					t.Skip("every new length compiles kernels")
-				}
-				rapid.Check(t, func(r *rapid.T) {
-					s := newSession(t, rapid.SampledFrom(programs).Draw(r, "program"), m.dims(capacity))
-					defer func() { require.NoError(r, s.Close()) }()
-					history := []sessionModel{{0, stateOf(r, s)}}
-					for range rapid.IntRange(1, 12).Draw(r, "actions") {
-						s, history = m.act(t, r, plain, s, history)
-						requireSame(r, history[len(history)-1].state, stateOf(r, s))
-					}
-				})
-			})
-		})
+		plain[name] = m.load(t, false)
+		programs[name] = []*tenon.Program{m.load(t, true), m.load(t, true, tenon.WithPoison()), m.load(t, true, tenon.WithDevice(testdevice.Remote))}
 	}
+	rapid.Check(t, func(r *rapid.T) {
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom(names), 3, 3).Draw(r, "models") {
+			m := statefuls[name]
+			s := newSession(t, rapid.SampledFrom(programs[name]).Draw(r, "program"), m.dims(capacity))
+			history := []sessionModel{{0, stateOf(r, s)}}
+			for range rapid.IntRange(4, 16).Draw(r, "actions") {
+				s, history = m.act(t, r, plain[name], s, history)
+				requireSame(r, history[len(history)-1].state, stateOf(r, s))
+			}
+			require.NoError(r, s.Close())
+		}
+	})
 }
 
 // act does one thing to a session. It returns the session to go on with, and what that has held so far.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
@@ -16,25 +15,36 @@ import (
 // as the width of a mask. These are the moving symbols, and they all move by the same distance. Once
 // two bindings differ in just that way, the second gets a track, along which it then advances in place.
 //
-// The end of the track is the step that fills the state. Storages get the sizes, and tensors the offsets,
-// that they have there, where the verifier checks them. So the arena never changes along the track, and
-// no tensor moves in it. Advancing evaluates only the checks, the extents and the strides that mention
-// a moving symbol, and has the device resize the kernels that see those.
+// The end of the track is the step that fills the state. The verifier checks the region there, and
+// storages get the sizes that they have there, so the arena never grows along the track. Advancing
+// evaluates only what mentions a moving symbol, and has the device resize the kernels that see that.
+//
+// If the region is the whole of @main, its tensors are pinned too: they keep the offsets of the end. They
+// cannot be otherwise, since another region would place its own among them by the numbers of the moment.
+// How a track is laid is in track.go.
 
 // A track is all that changes in a binding as its moving symbols do.
 type track struct {
+	region *region
 	origin []int64 // The key at distance 0.
-	moving []bool  // By slot of the key.
+	moving []bool  // By slot of the key. A symbol that has a definition follows the others, and is not marked.
 	end    int64   // The greatest distance.
+	pinned bool
 	// current says that the binding is whole, and is that of its key. An advance that fails clears it.
 	current bool
 
 	binder *binder
-	lets   []int       // The items whose symbols the dims mention.
+	lets   []movingLet
 	dims   []types.Dim // Each that is to be evaluated, once.
 	values []int64     // Those of the dims.
 	checks []movingCheck
 	items  []movingItem
+}
+
+// A movingLet is an itemLet, with its position among the symbols that the region defines.
+type movingLet struct {
+	*item
+	position int
 }
 
 type movingCheck struct {
@@ -47,7 +57,7 @@ type movingItem struct {
 	index     int
 	patches   []patch
 	elements  []int // Of an itemValues, among the dims.
-	mostBytes int   // Of a tensor in a storage: what it takes at the end of the track.
+	mostBytes int   // Of a tensor that is pinned: what it takes at the end of the track.
 }
 
 // A patch says that a number in a binding is the value of one of the dims.
@@ -66,12 +76,15 @@ func (t *track) distanceTo(key []int64) (distance int64, onLine bool) {
 		if t.moving[slot] {
 			want += distance
 		}
-		if n != want {
+		if n != want && t.region.definitions[slot] == nil {
 			return 0, false
 		}
 	}
 	return distance, true
 }
+
+// pins reports whether an item is a tensor that keeps its offset along the track.
+func (t *track) pins(it *item) bool { return t.pinned && it.inStorage }
 
 // reaches reports whether b is the binding for a key, or can advance to it.
 func (b *binding) reaches(key []int64) bool {
@@ -91,7 +104,7 @@ func (m *Machine) advance(fn *function, b *binding, key []int64) bool {
 	}
 	t.current = false
 	copy(b.key, key)
-	if !t.evaluate(b.region, key) {
+	if !t.evaluate(b) {
 		return false
 	}
 	if m.program.poison && !m.verified(fn, newBinder(b.region, key)) {
@@ -106,17 +119,18 @@ func (m *Machine) advance(fn *function, b *binding, key []int64) bool {
 	return true
 }
 
-// evaluate finds the values of the dims at a key, and reports whether the checks hold there.
-func (t *track) evaluate(r *region, key []int64) bool {
+// evaluate finds the values of the lets and the dims at the key of b, and reports whether the checks hold.
+func (t *track) evaluate(b *binding) bool {
 	e := t.binder
 	e.err = nil
 	for slot, moves := range t.moving {
-		if moves {
-			e.symbols[r.symbols[slot]] = key[slot]
+		if moves || t.region.definitions[slot] != nil {
+			e.symbols[t.region.symbols[slot]] = b.key[slot]
 		}
 	}
-	for _, i := range t.lets {
-		e.symbols[r.items[i].name] = e.size(r.items[i].dim, "a dimension")
+	for _, let := range t.lets {
+		b.lets[let.position] = e.size(let.dim, "a dimension")
+		e.symbols[let.name] = b.lets[let.position]
 	}
 	for i, d := range t.dims {
 		t.values[i] = e.eval(d)
@@ -154,107 +168,7 @@ func (m *Machine) move(b *binding, moving *movingItem) bool {
 			return false
 		}
 		l.measure()
-		return !it.inStorage || l.bytes <= moving.mostBytes
+		return !b.track.pins(it) || l.bytes <= moving.mostBytes
 	}
 	return true
-}
-
-// layTrack gives a new binding a track, if it differs from a recent one as one step does from another.
-// That needs a @main that is one region, since a later region would place its tensors by other numbers.
-func (m *Machine) layTrack(fn *function, b *binding) {
-	if m.call.State == nil || fn != m.program.exe.main || len(fn.regions) > 1 || slices.ContainsFunc(fn.code, usesSymbols) {
-		return
-	}
-	for _, recent := range m.bindings[b.region.id] {
-		t := &track{origin: slices.Clone(b.key), moving: make([]bool, len(b.key)), current: true}
-		for slot, n := range b.key {
-			t.moving[slot] = n != recent.key[slot]
-		}
-		if _, onLine := t.distanceTo(recent.key); !onLine || !m.findEnd(t, b.region) {
-			continue
-		}
-		if last := m.bindingAtEnd(fn, t, b.region); last != nil {
-			newSurveyor(t, b, last).survey()
-		}
-		return
-	}
-}
-
-// usesSymbols reports whether an instruction reads the symbols of its frame, of which advancing keeps only
-// those of the key up to date.
-func usesSymbols(in instruction) bool { return in.op == opClosure || in.op == opLet }
-
-// findEnd sets the end of a track to where the first of the states that move with it is full. It reports
-// false if none moves.
-func (m *Machine) findEnd(t *track, r *region) (found bool) {
-	for i, state := range m.program.exe.states {
-		if !state.Grows() {
-			continue
-		}
-		length, _ := state.Type.Shape[state.Axis].Symbol()
-		slot := slices.Index(r.symbols, length)
-		if slot < 0 || !t.moving[slot] {
-			continue
-		}
-		if room := int64(m.call.State.Capacity(i)) - t.origin[slot]; !found || room < t.end {
-			t.end = room
-		}
-		found = true
-	}
-	if found {
-		t.end -= rowsTooMany(r, t.keyAt(t.end))
-	}
-	return found && t.end > 0
-}
-
-func (t *track) keyAt(distance int64) []int64 {
-	key := slices.Clone(t.origin)
-	for slot, moves := range t.moving {
-		if moves {
-			key[slot] += distance
-		}
-	}
-	return key
-}
-
-// rowsTooMany returns by how many rows a step at a key would overfill a state that is in place.
-func rowsTooMany(r *region, key []int64) (excess int64) {
-	e := newBinder(r, key)
-	for _, it := range r.items {
-		switch {
-		case it.kind == itemLet:
-			e.symbols[it.name] = e.eval(it.dim)
-		case it.kind == itemCheck && it.check.Reason == memory.StateFull:
-			excess = max(excess, e.eval(it.check.Left)-e.eval(it.check.Right))
-		}
-	}
-	return excess
-}
-
-// bindingAtEnd evaluates a region at the end of a track, and binds no kernel. It returns nil if the arena
-// there cannot be used. The program's own checks are left out, since a run may never get that far.
-func (m *Machine) bindingAtEnd(fn *function, t *track, r *region) *binding {
-	b := &binding{region: r, key: t.keyAt(t.end), items: make([]boundItem, len(r.items))}
-	e := newBinder(r, b.key)
-	var arena int64
-	for i, it := range r.items {
-		if it.kind == itemLaunch && len(it.launch.Band) > 0 {
-			return nil
-		}
-		if it.kind != itemCheck {
-			e.item(b, i)
-		}
-		if it.kind == itemStorage {
-			arena += int64(b.items[i].n)
-		}
-	}
-	if limit := m.program.arenaLimit; e.err != nil || limit > 0 && arena > limit || !m.verified(fn, e) {
-		return nil
-	}
-	return b
-}
-
-// verified reports whether the verifier finds no fault in fn at some symbols.
-func (m *Machine) verified(fn *function, e *binder) bool {
-	return m.program.check == nil || m.program.check(fn.source, e.symbol) == nil
 }

@@ -102,13 +102,29 @@ func (m *Machine) newBinding(fn *function, r *region, key []int64) (*binding, er
 		}
 	}
 	for i, it := range r.items {
-		if it.kind == itemLaunch {
+		if it.kind == itemLaunch && !m.reuseLaunch(b, i) {
 			if err := m.bindLaunch(it, b.items[i].launch); err != nil {
 				return nil, &ir.Error{Span: it.span, Err: err}
 			}
 		}
 	}
 	return b, nil
+}
+
+// reuseLaunch gives item i of a new binding the launch that the region's latest binding has, if that is for
+// the same layouts, and reports whether it did. A program with state shares none, since a track changes them.
+func (m *Machine) reuseLaunch(b *binding, i int) bool {
+	recent := m.bindings[b.region.id]
+	if len(recent) == 0 || len(m.program.exe.states) > 0 {
+		return false
+	}
+	own, earlier := b.items[i].launch, recent[0].items[i].launch
+	if earlier.Launch == nil || earlier.kernel != own.kernel || !slices.EqualFunc(earlier.layouts, own.layouts, kernel.Layout.Equal) {
+		return false
+	}
+	own.Launch = earlier.Launch
+	own.scratch = earlier.scratch
+	return true
 }
 
 func (e *binder) symbol(name string) (int64, bool) {

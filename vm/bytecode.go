@@ -99,6 +99,8 @@ type region struct {
 	symbols []string // The names of the slots that have values when it begins.
 	key     *formula // In a loop, which of them it mentions. Only those are among symbols.
 	items   []item
+	// definitions has, by slot, the dimension that an earlier region computes a symbol from, or nil.
+	definitions []*types.Dim
 }
 
 // An item is something that a region works out from its symbols.

@@ -90,14 +90,15 @@ func (u *unit) constructor(name string) int32 {
 // A compiler translates one function.
 type compiler struct {
 	*unit
-	fn        *function
-	registers map[*ir.Value]int32
-	next      int32          // The first register that is free.
-	symbols   []string       // The slots in scope.
-	slots     map[string]int // The same, by name.
-	region    *region        // Nil if the next item needs a new one.
-	loops     int            // How many are around the binding.
-	span      ir.Span
+	fn          *function
+	registers   map[*ir.Value]int32
+	next        int32          // The first register that is free.
+	symbols     []string       // The slots in scope.
+	slots       map[string]int // The same, by name.
+	definitions []*types.Dim   // By slot: see [region].
+	region      *region        // Nil if the next item needs a new one.
+	loops       int            // How many are around the binding.
+	span        ir.Span
 }
 
 func (u *unit) compiler(index int32, symbols []string) *compiler {
@@ -133,6 +134,7 @@ func (c *compiler) newRegister() int32 {
 func (c *compiler) newSlot(name string) int32 {
 	c.slots[name] = len(c.symbols)
 	c.symbols = append(c.symbols, name)
+	c.definitions = append(c.definitions, nil)
 	c.fn.symbols = max(c.fn.symbols, len(c.symbols))
 	return int32(len(c.symbols) - 1)
 }
@@ -143,13 +145,14 @@ func (c *compiler) forget(symbols int) {
 		delete(c.slots, name)
 	}
 	c.symbols = c.symbols[:symbols:symbols]
+	c.definitions = c.definitions[:symbols:symbols]
 	c.region = nil
 }
 
 // add appends an item to the current region, and returns its index.
 func (c *compiler) add(it item) int32 {
 	if c.region == nil {
-		c.region = &region{id: c.exe.regions, symbols: slices.Clip(c.symbols)}
+		c.region = &region{id: c.exe.regions, symbols: slices.Clip(c.symbols), definitions: slices.Clip(c.definitions)}
 		c.emit(opBind, int32(len(c.fn.regions)), 0, 0)
 		c.fn.regions = append(c.fn.regions, c.region)
 		c.exe.regions++

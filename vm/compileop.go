@@ -83,7 +83,8 @@ func (c *compiler) shape(v *ir.Value) bool {
 		c.region = nil
 	case lets:
 		c.add(item{kind: itemLet, name: name, dim: let.Dim})
-		c.newSlot(name)
+		slot := c.newSlot(name)
+		c.definitions[slot] = new(let.Dim)
 	case ir.ShapeBind.Is(v):
 		c.emit(opScalar, c.newSlot(name), c.operand(v.Args[0]), 0)
 		c.keepSymbols(v)

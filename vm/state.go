@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -255,11 +256,20 @@ func (s *State) Reset() error {
 }
 
 // Truncate drops the rows beyond a length. That gives the state as it once was only if runs have done
-// nothing to it but append rows, so otherwise the error wraps [errors.ErrUnsupported].
+// nothing to it but append rows, as many to each tensor. Otherwise the error wraps [errors.ErrUnsupported].
 func (s *State) Truncate(length int) error {
+	var first *stateTensor // Of those that grow.
 	for i := range s.tensors {
-		if t := &s.tensors[i]; t.rewritten {
+		t := &s.tensors[i]
+		if t.rewritten {
 			return fmt.Errorf("steps rewrite the state %q, so it cannot go back: %w", t.Name, errors.ErrUnsupported)
+		}
+		if !t.grows() {
+			continue
+		}
+		first = cmp.Or(first, t)
+		if t.length() != first.length() {
+			return fmt.Errorf("the states %q and %q differ in length, so they cannot go back together: %w", first.Name, t.Name, errors.ErrUnsupported)
 		}
 	}
 	for i := range s.tensors {

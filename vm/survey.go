@@ -3,6 +3,7 @@ package vm
 import (
 	"slices"
 
+	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/types"
 )
@@ -19,17 +20,19 @@ type surveyor struct {
 func newSurveyor(t *track, b, last *binding) *surveyor {
 	s := &surveyor{track: t, binding: b, last: last, moves: map[string]bool{}, indices: map[types.Dim]int{}}
 	for slot, name := range b.region.symbols {
-		s.moves[name] = t.moving[slot]
+		definition := b.region.definitions[slot]
+		s.moves[name] = t.moving[slot] || definition != nil && s.isMoving(*definition)
 	}
 	return s
 }
 
 // survey gives the binding its track, and the sizes and offsets of the track's end. It changes nothing if
-// some tensor is larger now than it is there.
+// some storage or pinned tensor is larger now than it is there.
 func (s *surveyor) survey() {
 	items := s.binding.region.items
 	for i := range items {
-		if items[i].inStorage && s.binding.items[i].layout.bytes > s.last.items[i].layout.bytes {
+		now, last := s.binding.items[i], s.last.items[i]
+		if s.pins(&items[i]) && now.layout.bytes > last.layout.bytes || items[i].kind == itemStorage && now.n > last.n {
 			return
 		}
 	}
@@ -50,9 +53,12 @@ func (s *surveyor) item(i int) {
 		s.moves[it.name] = s.isMoving(it.dim)
 		s.binder.symbols[it.name] = s.binder.eval(it.dim)
 	case itemCheck:
-		s.check(it)
+		s.check(*it.check)
 	case itemStorage:
 		bound.n = last.n
+		if !s.pinned {
+			s.check(ir.Condition{Left: it.dim, Test: ir.AtMost, Right: types.Int(last.n)})
+		}
 	case itemValues:
 		if slices.ContainsFunc(it.values, s.isMoving) {
 			for _, d := range it.values {
@@ -60,7 +66,7 @@ func (s *surveyor) item(i int) {
 			}
 		}
 	case itemTensor:
-		if it.inStorage {
+		if s.pins(it) {
 			bound.n = last.n
 			moving.mostBytes = last.layout.bytes
 		} else {
@@ -80,11 +86,11 @@ func (s *surveyor) item(i int) {
 	}
 }
 
-func (s *surveyor) check(it *item) {
-	if !s.isMoving(it.check.Left) && !s.isMoving(it.check.Right) {
+func (s *surveyor) check(condition ir.Condition) {
+	if !s.isMoving(condition.Left) && !s.isMoving(condition.Right) {
 		return
 	}
-	c := movingCheck{it.check.Test, s.indexOf(it.check.Left), s.indexOf(it.check.Right)}
+	c := movingCheck{condition.Test, s.indexOf(condition.Left), s.indexOf(condition.Right)}
 	if !slices.Contains(s.checks, c) {
 		s.checks = append(s.checks, c)
 	}
@@ -125,7 +131,8 @@ func (s *surveyor) indexOf(d types.Dim) int {
 	return s.indices[d]
 }
 
-// findLets keeps the moving lets that the dims need. Most others give offsets, which no longer change.
+// findLets keeps the lets that move. On a pinned track it keeps only those that the dims need, since most
+// others give offsets.
 func (s *surveyor) findLets() {
 	needed := map[string]bool{}
 	need := func(d types.Dim) {
@@ -136,10 +143,16 @@ func (s *surveyor) findLets() {
 	for _, d := range s.dims {
 		need(d)
 	}
-	for i, it := range slices.Backward(s.binding.region.items) {
-		if it.kind == itemLet && needed[it.name] && s.moves[it.name] {
+	position := len(s.binding.lets)
+	for i := range slices.Backward(s.region.items) {
+		it := &s.region.items[i]
+		if it.kind != itemLet {
+			continue
+		}
+		position--
+		if s.moves[it.name] && (needed[it.name] || !s.pinned) {
 			need(it.dim)
-			s.lets = append(s.lets, i)
+			s.lets = append(s.lets, movingLet{it, position})
 		}
 	}
 	slices.Reverse(s.lets)

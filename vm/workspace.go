@@ -2,6 +2,7 @@ package vm
 
 import (
 	"errors"
+	"math"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/backend"
@@ -43,12 +44,26 @@ func (w *Workspace) heapOn(device backend.Device, limit int64) *heap {
 // before it looks at any data. For a straight-line program that is its arena. The map holds
 // the symbols of the parameters, and is used as scratch. If they are bad, the run will say so.
 func (p *Program) LeastBytes(symbols map[string]int64) (least int64) {
+	p.eachStorage(symbols, func(size int64) { least = max(least, size) })
+	return least
+}
+
+// MostBytes is like [Program.LeastBytes], for memory that the storages of a run are certain to fit in. It
+// reports false if there is no knowing, because @main looks at data or makes calls.
+func (p *Program) MostBytes(symbols map[string]int64) (most int64, known bool) {
+	known = p.eachStorage(symbols, func(size int64) { most += min(size, math.MaxInt64-most) })
+	return most, known
+}
+
+// eachStorage calls f with the size of each storage that @main makes before it looks at any data or makes
+// a call, and reports whether those are all.
+func (p *Program) eachStorage(symbols map[string]int64, f func(size int64)) (all bool) {
 	main, e := p.exe.main, binder{symbols: symbols}
 	symbols[backend.Threads] = p.threads[0]
 	for _, in := range main.code {
 		switch in.op {
 		case opScalar, opUnless, opCase, opCall, opTail:
-			return least
+			return false
 		case opBind:
 			for i := range main.regions[in.a].items {
 				it := &main.regions[in.a].items[i]
@@ -57,11 +72,11 @@ func (p *Program) LeastBytes(symbols map[string]int64) (least int64) {
 					e.symbols[it.name] = e.eval(it.dim)
 				case itemStorage:
 					if size := e.eval(it.dim); e.err == nil {
-						least = max(least, size)
+						f(size)
 					}
 				}
 			}
 		}
 	}
-	return least
+	return e.err == nil
 }

@@ -42,6 +42,16 @@ func (s *Set) withinLimit(ctx context.Context, v *Variant, valueOf func(symbol) 
 	})
 }
 
+// stepFits reports whether a run is a step of a session that plainly needs no tiling. Every step has new
+// dimensions, so it is not worth a fit, which would never be used again.
+func (s *Set) stepFits(v *Variant, in *Inputs) bool {
+	if s.config.ArenaLimit == 0 || len(s.States()) == 0 {
+		return false
+	}
+	most, known := v.program.MostBytes(v.symbolsOf(in))
+	return known && most <= s.config.ArenaLimit
+}
+
 // findFit returns a reference to the result of fitting v at some values of its symbols, or nil.
 func (s *Set) findFit(v *Variant, valueOf func(symbol) int64) *Variant {
 	areTheValues := func(extents []int64) bool {

@@ -132,7 +132,7 @@ func (s *Set) Select(ctx context.Context, values Values, state *vm.State, in *In
 		return nil, err
 	}
 	v, err := s.variantFor(ctx, in.args)
-	if err == nil {
+	if err == nil && !s.stepFits(v, in) {
 		v, err = s.withinLimit(ctx, v, func(sym symbol) int64 { return in.args.extent(sym.axis) })
 	}
 	return v, in.Explain(err)

@@ -40,13 +40,16 @@ func (v *Variant) Outputs() []Port { return v.signature.outputs }
 func (v *Variant) Draws() bool { return v.signature.draws }
 
 // LeastBytes returns the arena that a run is certain to need, given the inputs that v was selected for.
-func (v *Variant) LeastBytes(in *Inputs) int64 {
+func (v *Variant) LeastBytes(in *Inputs) int64 { return v.program.LeastBytes(v.symbolsOf(in)) }
+
+// symbolsOf returns the values that some inputs give to the symbols of v, in a map that the inputs keep.
+func (v *Variant) symbolsOf(in *Inputs) map[string]int64 {
 	if in.symbols == nil {
 		in.symbols = map[string]int64{}
 	}
 	clear(in.symbols)
 	v.signature.measure(in.args, in.symbols)
-	return v.program.LeastBytes(in.symbols)
+	return in.symbols
 }
 
 // Retired reports whether the set has evicted v.

@@ -25,7 +25,7 @@ import (
 
 var record = flag.Bool("record-format", false, "write the archives of compiled files that this version lacks")
 
-// A Sample is a program, and the inputs of some runs of it.
+// A Sample is a program, and the inputs of some runs of it. They are the steps of one session.
 type Sample struct {
 	Name    string
 	Program *tenon.Program
@@ -64,8 +64,9 @@ func write(t *testing.T, path string, samples []Sample) {
 		own := filepath.Join(folder, s.Name)
 		require.NoError(t, os.Mkdir(own, 0o755))
 		require.NoError(t, s.Program.Save(t.Context(), filepath.Join(own, "program.tenon")))
+		session := newSession(t, s.Program)
 		for i, inputs := range s.Runs {
-			outputs, err := s.Program.Run(t.Context(), inputs)
+			outputs, err := session.Run(t.Context(), inputs)
 			require.NoError(t, err, s.Name)
 			require.NoError(t, tensor.WriteFile(filepath.Join(own, fmt.Sprint(i, ".in.safetensors")), inputs))
 			require.NoError(t, tensor.WriteFile(filepath.Join(own, fmt.Sprint(i, ".out.safetensors")), outputs))
@@ -79,16 +80,34 @@ func write(t *testing.T, path string, samples []Sample) {
 	require.NoError(t, os.WriteFile(path, data.Bytes(), 0o644))
 }
 
+// newSession gives each state of a program a capacity of 16, and 2 along any other axis that is free.
+func newSession(t *testing.T, program *tenon.Program) *tenon.Session {
+	dims := tenon.Dims{}
+	for _, state := range program.States() {
+		for axis, d := range state.Type.Shape {
+			if name, free := d.Symbol(); free && axis == state.Axis {
+				dims[name] = 16
+			} else if free {
+				dims[name] = 2
+			}
+		}
+	}
+	session, err := program.NewSession(dims)
+	require.NoError(t, err)
+	return session
+}
+
 func replay(t *testing.T, folder string) {
 	program, err := tenon.Load(filepath.Join(folder, "program.tenon"), tenon.WithThreads(2), tenon.WithPoison())
 	require.NoError(t, err)
 	defer func() { require.NoError(t, program.Close()) }()
+	session := newSession(t, program)
 	for _, path := range find(t, folder, "*.in.safetensors") {
 		inputs, err := tensor.ReadFile(path)
 		require.NoError(t, err)
 		want, err := tensor.ReadFile(strings.TrimSuffix(path, "in.safetensors") + "out.safetensors")
 		require.NoError(t, err)
-		got, err := program.Run(t.Context(), inputs)
+		got, err := session.Run(t.Context(), inputs)
 		require.NoError(t, err)
 		require.Len(t, got, len(want))
 		for name := range want {
