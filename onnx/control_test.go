@@ -65,7 +65,7 @@ func TestWhileLoop(t *testing.T) {
 	m := parse(t, doubling)
 	expect(t, m, []string{"float32[] 1", "float32[] 1"}, "float32[] 1", "float32[0]")
 	module := expect(t, m, []string{"float32[] 1", "float32[] 20"}, "float32[] 32", "float32[5] 1 2 4 8 16")
-	assert.Equal(t, 1, census(module)["fn"])
+	assert.Equal(t, 2, census(module)["fn"], "one loop doubles the stack, and another fills it")
 	require.NoError(t, passes.Infer(module))
 }
 
@@ -95,7 +95,7 @@ func TestScan(t *testing.T) {
 	expect(t, m, []string{"int8[1] 10", "int8[1,3] 1 2 3"}, "int8[1] 16", "int8[1,3] 13 15 16")
 	expect(t, m, []string{"int8[1] 10", "int8[1,0]"}, "int8[1] 10", "int8[1,0]")
 
-	const long = 2*chunkSteps + 3
+	const long = 67
 	var totals []string
 	for i := range long {
 		totals = append(totals, strconv.Itoa(i+1))

@@ -1,26 +1,20 @@
 package onnx
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
-const (
-	// shortLoop is the most steps of a loop that is unrolled even though it
-	// could be a function.
-	shortLoop = 4
-	// chunkSteps is the length of the chunks into which a long loop is cut.
-	// Writing a row into a stack copies the stack, so short stacks are much
-	// cheaper.
-	chunkSteps = 32
-)
+// shortLoop is the most steps of a loop that is unrolled even though it could be a function.
+const shortLoop = 4
 
 // A loop runs its body for i = 0, 1, ... while i is below the limit and the
 // condition holds. Each step takes the carried values and gives new ones. It
@@ -30,9 +24,11 @@ const (
 type loop struct {
 	limit, condition *ir.Value  // An int64 and a bool scalar. One of them may be nil.
 	count            *types.Dim // The limit as a dimension, if there are rows to stack.
-	chunked          bool       // It is one of the two loops that a long one has become.
-	carried          []*ir.Value
-	body             func(i *ir.Value, carried []*ir.Value) step
+	// from, unless it is nil, is the first i, and makes the loop a stage of a longer one. Its results
+	// then end with the i and the condition at which it stopped.
+	from    *ir.Value
+	carried []*ir.Value
+	body    func(i *ir.Value, carried []*ir.Value) step
 }
 
 // A step is what the body of a loop gives. It has a condition if the loop has.
@@ -168,42 +164,15 @@ func (im *importer) roll(l loop) []*ir.Value {
 	for !r.settled {
 		r.define()
 	}
-	growing := slices.ContainsFunc(r.stacks, func(t types.Tensor) bool { return l.count == nil || t.Shape[0] != *l.count })
-	if len(r.stacks) > 0 && !growing && !l.chunked && !l.count.AtMost(types.Int(2*chunkSteps)) {
-		return im.inChunks(l)
+	if r.suitsStages() {
+		return r.inStages()
 	}
 	im.Append(r.self)
 	state := slices.Clone(l.carried)
 	for _, t := range r.stacks {
 		state = append(state, im.zeros(t.DType, t.Shape...))
 	}
-	return im.Fields(r.recur(ops.Int(tensor.Int64, 0), l.condition, state))
-}
-
-// inChunks builds a loop that takes exactly its count of steps as two nested
-// loops, the inner of which takes [chunkSteps] steps.
-func (im *importer) inChunks(l loop) []*ir.Value {
-	size := types.Int(chunkSteps)
-	carried := len(l.carried)
-	chunks := l.count.CeilDiv(size)
-	results := im.roll(loop{
-		limit: ops.Extent(im.Builder, tensor.Int64, chunks), count: &chunks, chunked: true, carried: l.carried,
-		body: func(chunk *ir.Value, state []*ir.Value) step {
-			first := im.scaled(chunk, chunkSteps)
-			inner := im.roll(loop{
-				limit: im.min(im.sub(l.limit, first), like(first, chunkSteps)), count: &size, chunked: true, carried: state,
-				body: func(i *ir.Value, state []*ir.Value) step {
-					s := l.body(im.add(first, i), state)
-					return step{carried: s.carried, rows: s.rows}
-				},
-			})
-			return step{carried: inner[:carried], rows: inner[carried:]}
-		},
-	})
-	for i, stack := range results[carried:] {
-		results[carried+i] = im.slice(im.regroup(stack, 0, 2, chunks.Mul(size)), 0, zero, *l.count)
-	}
-	return results
+	return im.Fields(r.recur(cmp.Or(l.from, ops.Int(tensor.Int64, 0)), l.condition, state))
 }
 
 // define builds the function for the carried types found so far. If a step
@@ -234,13 +203,13 @@ func (r *recursion) define() {
 		if !r.settled {
 			return ir.NewTuple()
 		}
-		return r.choose(condition, again, r.Block(func() *ir.Value { return ir.NewTuple(slices.Clone(r.state)...) }))
+		return r.choose(condition, again, r.Block(func() *ir.Value { return r.finish(i, fn.Params[1:]) }))
 	})
 	if err != nil {
 		r.rethrow(err)
 	}
 	fn.Params = append(fn.Params, r.state...)
-	fn.Result = types.Tuple(r.types)
+	fn.Result = r.resultType()
 	t := fn.Type()
 	t.Result = fn.Result
 	r.self.Type = t
@@ -268,21 +237,28 @@ func (r *recursion) advance(i *ir.Value) *ir.Value {
 	return r.recur(r.shifted(i, 1), s.condition, next)
 }
 
-// push adds a parameter for a stack, and returns it with one more row. If the number of steps is
-// exact and the rows' shape is known outside, the stack has its final size from the start.
-func (r *recursion) push(row, i *ir.Value, exact bool) *ir.Value {
-	t := types.MapDims(row.Type, func(d types.Dim) types.Dim { return seenOutside(d, r.outside) }).(types.Tensor)
-	t.Shape[0] = types.Any
-	if exact && !slices.Contains(t.Shape[1:], types.Any) {
-		t.Shape[0] = *r.count
+// resultType returns the type of the function's result.
+func (r *recursion) resultType() types.Tuple {
+	if r.from == nil {
+		return r.types
 	}
-	stack := ir.NewParam("stack", r.instance(t))
-	r.types, r.state = append(r.types, t), append(r.state, stack)
-	r.stacks = append(r.stacks, replaceAny(t, func() types.Dim { return zero }).(types.Tensor))
-	if t.Shape[0] != types.Any {
-		return r.scatter(kernel.Replace, stack, r.reshape(i, ones(row.Rank())...), row, 0)
+	return append(slices.Clone(r.types), r.from.Type, r.condition.Type)
+}
+
+// finish returns the results at step i, where the condition, if there is one, is as given. A stack that
+// has grown is cut to the rows that were written.
+func (r *recursion) finish(i *ir.Value, condition []*ir.Value) *ir.Value {
+	results := slices.Clone(r.state)
+	steps := sync.OnceValue(func() types.Dim { return r.Bind(i) })
+	for j := len(r.carried); j < len(results); j++ {
+		if r.types[j].(types.Tensor).Shape[0] == types.Any {
+			results[j] = r.slice(results[j], 0, zero, steps())
+		}
 	}
-	return r.concat(0, r.reshape(stack, row.Shape().With(0, stack.Shape()[0])...), row)
+	if r.from != nil {
+		results = append(results, i, condition[0])
+	}
+	return ir.NewTuple(results...)
 }
 
 // seenOutside returns d as it is seen from outside a loop or a branch. That is
@@ -318,8 +294,8 @@ func (r *recursion) recur(i, condition *ir.Value, state []*ir.Value) *ir.Value {
 	if condition != nil {
 		args = append(args, condition)
 	}
-	call := r.Emit(ir.Call{}, r.instance(types.Tuple(r.types)), append(args, state...)...)
-	if !types.Equal(call.Type, types.Tuple(r.types)) {
+	call := r.Emit(ir.Call{}, r.instance(r.resultType()), append(args, state...)...)
+	if !types.Equal(call.Type, r.resultType()) {
 		call.Annotation = call.Type
 	}
 	return call

@@ -98,6 +98,7 @@ type compiler struct {
 	definitions []*types.Dim   // By slot: see [region].
 	region      *region        // Nil if the next item needs a new one.
 	loops       int            // How many are around the binding.
+	breaks      []int          // The jumps that leave the innermost of those.
 	span        ir.Span
 }
 

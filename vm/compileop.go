@@ -28,6 +28,8 @@ func (c *compiler) apply(v *ir.Value) {
 		first := c.next
 		c.emit(opOutfeed, 0, 0, 0, c.leaves(v.Args[0])...)
 		c.release(first)
+	case memory.Break.Is(v):
+		c.breakLoop(v)
 	case memory.OnState(v):
 		c.onState(v)
 	case !c.shape(v) && !c.allocate(v) && !c.collective(v):

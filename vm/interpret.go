@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func (m *Machine) interpret(ctx context.Context) (value, error) {
 		case opLet:
 			err = m.let(f, in)
 		case opNext:
-			err = m.next(f, in)
+			err = cmp.Or(m.cancelled(ctx, done), m.next(f, in))
 		case opFail:
 			err = ErrNoMatch
 		}

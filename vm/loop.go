@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/ir"
+	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/types"
 )
 
@@ -62,16 +63,42 @@ func (c *compiler) loop(e *ir.Loop) {
 	head := c.emit(opNext, 0, index, count)
 	c.region = nil
 	c.loops++
+	outer := c.breaks
+	c.breaks = nil
 	for _, v := range e.Body.Bindings {
 		c.span = v.Span
 		c.binding(v)
 	}
 	c.span = span
 	c.loops--
+	used := c.next
 	c.release(registers)
 	c.emit(opJump, int32(head), 0, 0)
+	for _, jump := range c.breaks {
+		c.land(jump)
+	}
+	if len(c.breaks) > 0 {
+		c.emit(opKill, registers, used, 0)
+	}
+	c.breaks = outer
 	c.land(head)
 	c.forget(symbols)
+}
+
+// breakLoop compiles a vm.break. What follows is a new region, whose checks are made only if it is reached.
+func (c *compiler) breakLoop(v *ir.Value) {
+	a, _ := memory.Break.Match(v)
+	if c.loops == 0 {
+		c.fail("vm.break is not in a loop")
+	}
+	jump := c.emit(opUnless, 0, c.operand(v.Args[0]), 0)
+	if a.When {
+		stay := jump
+		jump = c.emit(opJump, 0, 0, 0)
+		c.land(stay)
+	}
+	c.breaks = append(c.breaks, jump)
+	c.region = nil
 }
 
 // noteKey adds what an item mentions to the key of its region, which is in a loop.

@@ -195,12 +195,16 @@ func (d *describer) add(node kernel.Node) int {
 
 // Overwritable reports, for each parameter of a typed function, whether the function's result may
 // be the identical view of memory. That is so if only scalar operators lead from the parameter to
-// the result, since each element is then read just before it is written.
+// the result, since each element is then read just before it is written. So may the data of a scatter.
 func Overwritable(m *ir.Module, fn *ir.Function) []bool {
 	spread := map[*ir.Value]bool{} // Values of which one element may affect others.
 	for _, v := range slices.Backward(fn.Body.Bindings) {
 		if spread[v] || !elementwise(m, v) {
-			for operand := range v.Operands() {
+			operands := slices.Collect(v.Operands())
+			if ops.KernelScatter.Is(v) && len(fn.Body.Bindings) == 1 {
+				operands = operands[1:]
+			}
+			for _, operand := range operands {
 				spread[operand] = true
 			}
 			for _, block := range v.Blocks() {

@@ -23,13 +23,15 @@ type destinations struct {
 	captured map[*ir.Value]bool        // A closure holds a whole buffer, so these may not share one.
 	pinned   map[*ir.Value]bool        // The values that may hold a hand-written tensor: see notePinned.
 	inState  map[*ir.Value]bool        // The values that lie in the buffer of a state, and so take no other.
+	loops    map[*ir.Value]*tailLoop   // By their functions, and by the calls that start them.
 	at       env.Placement
+	module   *ir.Module
 }
 
 // noteCaptures records the values whose buffers v would hold, if it is a closure.
 func (d *destinations) noteCaptures(v *ir.Value) {
 	fn, ok := v.Expr.(*ir.Function)
-	if !ok || match.IsKernel(v) {
+	if !ok || match.IsKernel(v) || d.loops[v] != nil {
 		return
 	}
 	inside := map[*ir.Value]bool{}
@@ -65,10 +67,10 @@ func (d *destinations) find(block *ir.Block, targets []*location, tail bool) {
 	s := destinationSweep{d, make(map[*ir.Value]int, len(block.Bindings)), match.LazyUses(block)}
 	epoch := 0
 	for _, v := range block.Bindings {
-		if v.DType() != 0 {
+		if v.DType() != 0 || d.loops[v] != nil {
 			s.epoch[v] = epoch
 		}
-		if _, ok := ir.DefinedSymbol(v); ok || v.Annotation != nil {
+		if definesSymbol(v) {
 			epoch++
 		}
 	}
@@ -108,6 +110,8 @@ func (s destinationSweep) visit(v *ir.Value, tail bool) {
 		}
 	case match.IsBranch(v):
 		s.branch(v, tail)
+	case s.loops[v] != nil && s.loops[v].call == v:
+		s.loop(s.loops[v])
 	case isCollective(v):
 		s.collective(v)
 	}
@@ -149,6 +153,7 @@ func (s destinationSweep) request(v *ir.Value, destination *location, epoch int)
 		if !canWriteAt(v, destination) {
 			return
 		}
+	case s.carryIn(v, destination):
 	case !ops.ViewTranspose.Is(v) && !ops.TensorConcat.Is(v):
 		return
 	}

@@ -12,6 +12,8 @@
 // forward sweep then writes the allocations, views and invocations. Every buffer has a storage of its
 // own, until package planning packs them.
 //
+// A local function that is a loop becomes a `for` in its caller: see [tailLoop].
+//
 // That is the pass manifest-alloc. The pass lower-scoped then turns the slices of concatenations into
 // plain views, and [IsLowered] recognises a module that needs no pass at all.
 package lowering

@@ -35,6 +35,7 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			destinations: &destinations{
 				of: map[*ir.Value]*location{}, branches: map[*ir.Value][]*location{},
 				captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, inState: map[*ir.Value]bool{}, at: env.Placement{},
+				loops: map[*ir.Value]*tailLoop{}, module: m,
 			},
 		}
 		for v := range def.Fn.Body.Walk() {
@@ -42,6 +43,9 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 			if once[def.Name] && len(others) > 0 {
 				l.borrowDevice(v, others)
 			}
+		}
+		l.noteLoops(def.Fn.Body)
+		for v := range def.Fn.Body.Walk() {
 			l.noteCaptures(v)
 		}
 		l.notePinned(def.Fn.Body)
@@ -138,19 +142,22 @@ func (l *lowerer) function(fn *ir.Function, results []*location) {
 
 // block lowers a block in place. It calls finish to turn the lowered result into the block's new one.
 func (l *lowerer) block(block *ir.Block, finish func(result lowered) *ir.Value) {
-	*block = *l.Block(func() *ir.Value {
-		for _, v := range block.Bindings {
-			l.Span = v.Span
-			if x := l.binding(v); x.other != v { // What stays as it is needs no entry.
-				if match.IsView(v) && v.Span.Node != "" {
-					x.node = &v.Span
-				}
-				l.values[v] = x
+	*block = *l.Block(func() *ir.Value { return finish(l.inline(block)) })
+}
+
+// inline lowers the bindings of a block into the one being built, and returns what its result becomes.
+func (l *lowerer) inline(block *ir.Block) lowered {
+	for _, v := range block.Bindings {
+		l.Span = v.Span
+		if x := l.binding(v); x.other != v { // What stays as it is needs no entry.
+			if match.IsView(v) && v.Span.Node != "" {
+				x.node = &v.Span
 			}
+			l.values[v] = x
 		}
-		l.Span = block.Span
-		return finish(l.lookup(block.Result))
-	})
+	}
+	l.Span = block.Span
+	return l.lookup(block.Result)
 }
 
 func (l *lowerer) binding(v *ir.Value) lowered {
@@ -175,6 +182,10 @@ func (l *lowerer) binding(v *ir.Value) lowered {
 		return l.collective(v)
 	case comm.Rank.Is(v):
 		return lowered{location: l.rank(v)}
+	case l.loops[v] != nil && l.loops[v].call == v:
+		return l.loop(l.loops[v])
+	case l.loops[v] != nil: // The function leaves nothing behind.
+		return lowered{other: v}
 	case l.branches[v] != nil:
 		return l.branchInPlace(v)
 	case v.Operator() != nil && (v.Family() != nil || match.ScalarOp(v) != 0 || !v.Operator().Primitive):

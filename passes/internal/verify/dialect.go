@@ -87,6 +87,10 @@ func (t *tracer) primitive(v *ir.Value, op *ir.Operator) (value, error) {
 		return value{}, nil
 	case memory.Invoke.Operator:
 		return value{}, t.invoke(v)
+	case memory.Break.Operator:
+		if t.loops == 0 {
+			return value{}, v.Span.Errorf("vm.break is not in a loop")
+		}
 	}
 	return value{}, t.effect(v, op == memory.Copy.Operator || op == memory.InfeedInto.Operator)
 }

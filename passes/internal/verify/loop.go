@@ -18,8 +18,9 @@ type loop struct {
 	index      string
 	count      types.Dim
 	steps      []step
-	begin, end int // The times of its steps are in (begin, end].
-	first, own int // The id of the first place that it defines, and how many it does.
+	breaks     bool // Whether it has a vm.break: see break.go.
+	begin, end int  // The times of its steps are in (begin, end].
+	first, own int  // The id of the first place that it defines, and how many it does.
 }
 
 func (t *tracer) loop(v *ir.Value, e *ir.Loop) error {
@@ -29,13 +30,19 @@ func (t *tracer) loop(v *ir.Value, e *ir.Loop) error {
 		}
 	}
 	index, _ := e.Index.Symbol()
-	l := &loop{span: v.Span, index: index, count: e.Count, begin: t.time, first: t.places}
+	breaks, err := checkBreaks(v, e, index)
+	if err != nil {
+		return err
+	}
+	l := &loop{span: v.Span, index: index, count: e.Count, breaks: breaks, begin: t.time, first: t.places}
 	outer := t.steps
 	holders := len(t.holders)
 	t.steps, t.lets[index] = nil, true
+	t.loops++
 	if _, err := t.block(e.Body); err != nil {
 		return err
 	}
+	t.loops--
 	l.steps = t.steps
 	l.end = t.time
 	l.own = t.places - l.first
@@ -87,6 +94,9 @@ func (l *loop) outlive(steps []step) {
 
 func (l *loop) replay(r *replay) error {
 	defer func() { r.time = l.end + 1 }()
+	if l.breaks {
+		return l.replayUntilBreak(r)
+	}
 	count, known, err := r.eval(l.count)
 	if err != nil {
 		return l.span.Errorf("the count of the loop: %w", err)

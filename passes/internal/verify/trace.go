@@ -29,6 +29,7 @@ type tracer struct {
 	def     *ir.Def
 	locals  map[*ir.Value]*local
 	path    []*arm                  // The arms around the binding being traced.
+	loops   int                     // The number of loops around it.
 	kills   []*local                // The locals that are dead here, in order of death.
 	holders []*place                // The views that have been written on every path to here.
 	results map[int64][]namedResult // By index.
