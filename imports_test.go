@@ -39,7 +39,7 @@ var layers = [][]string{
 	{"ops"},
 	{"internal/devicename"},
 	{"ir"},
-	{"kernel", "internal/backing"},
+	{"kernel", "internal/backing", "internal/precision"},
 	{"types"},
 	{"tensor"},
 	{"packing", "tokenizer"},

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/collective"
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/internal/variants"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
@@ -49,10 +50,18 @@ func WithDevice(name string) Option { return func(c *config) { c.Device = name }
 // WithThreads sets the threads that one run may use on the host. The default is GOMAXPROCS.
 func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
-// WithPrecision sets the dtype in which constant float32 weights are stored and multiplied:
-// [tensor.Float32], which is the default, or [tensor.BFloat16]. Sums, inputs and outputs stay in
-// float32. A compiled file keeps the precision that it was made with.
-func WithPrecision(d tensor.DType) Option { return func(c *config) { c.Precision = d } }
+// WithPrecision sets the dtype in which constant float weights are stored and multiplied:
+// [tensor.Float32], which is the default, [tensor.BFloat16] or [tensor.Int8]. Sums, inputs and outputs
+// stay in float32. A compiled file keeps the precision that it was made with.
+func WithPrecision(d tensor.DType) Option {
+	return func(c *config) { c.Precision = precision.Precision{DType: d} }
+}
+
+// WithWeightBits quantises constant float weights to 4 or 8 bits. For 8 it is the same as [WithPrecision]
+// with [tensor.Int8]. Of these two options, the later one counts.
+func WithWeightBits(bits int) Option {
+	return func(c *config) { c.Precision = precision.OfBits(bits) }
+}
 
 // WithWeights makes constants of the inputs, or replaces the ONNX initializers, that have these
 // names, so that they are packed once. They must not be changed until the program is closed. It may

@@ -19,6 +19,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 SECONDS = 0.5
+ROUNDED = ("bf16", "int8", "int4")  # The values of --precision, which ONNX Runtime has no counterpart of.
 
 
 class Case:
@@ -65,10 +66,10 @@ def main() -> None:
     case, source = Case(sys.argv[1], model), model / "model.onnx"
     print(f"| {model.name} | Weights, MiB | ms | ORT | Error | ORT |\n|---|---|---|---|---|---|")
     paths = {path.suffixes[-2][1:]: path for path in sorted(Path(sys.argv[3]).glob(f"{model.name}.*.onnx"))}
-    for name, path in {"f32": source, "bf16": source, **paths}.items():
-        error, time, size = case.ours(str(path), "--precision", "bf16" if name == "bf16" else "f32")
+    for name, path in {"f32": source, **dict.fromkeys(ROUNDED, source), **paths}.items():
+        error, time, size = case.ours(str(path), "--precision", name if name in ROUNDED else "f32")
         peer_error = peer_time = ""
-        if name != "bf16":
+        if name not in ROUNDED:
             figures = case.peer(path)
             peer_error, peer_time = f"{figures[0]:.2g}", f"{figures[1]:.1f}"
         print(f"| {name} | {size:.1f} | {time:.1f} | {peer_time} | {error:.2g} | {peer_error} |", flush=True)

@@ -35,19 +35,8 @@ func (im *importer) subByteTensor(t *pb.Tensor) *ir.Value {
 	return v
 }
 
-// bitFields returns the numbers that are packed into the bytes of each row, lowest bits first, in uint8.
 func (b builder) bitFields(packed *ir.Value, bits int) *ir.Value {
-	if packed.DType() != tensor.Uint8 {
-		b.Failf("packed numbers must be uint8, but are %v", packed.Type)
-	}
-	if bits == 8 {
-		return packed
-	}
-	perByte := types.Int(8 / bits)
-	words := b.unsqueeze(b.cast(packed, tensor.Int32), -1)
-	shifted := b.op(ops.RightShift, words, b.scaled(b.cast(b.iota(perByte), tensor.Int32), float64(bits)))
-	fields := b.cast(b.and(shifted, ops.Int(tensor.Int32, 1<<bits-1)), tensor.Uint8)
-	return b.regroup(fields, -2, 2, b.dim(packed, -1).Mul(perByte))
+	return ops.BitFields(b.Builder, packed, bits)
 }
 
 // wrapped returns what the low bits of an integer mean, with or without a sign, in int8 or uint8.

@@ -40,3 +40,21 @@ func BlockData(b *ir.Builder, x *ir.Value, packing kernel.Blocks, rounded bool) 
 	}
 	return x
 }
+
+// BitFields returns the numbers of 2, 4 or 8 bits that are packed into the bytes of each row, lowest bits
+// first, in uint8.
+func BitFields(b *ir.Builder, packed *ir.Value, bits int) *ir.Value {
+	t := b.Ranked(packed, "packed numbers", 1, ir.MaxRank-1)
+	if t.DType != tensor.Uint8 {
+		b.Failf("packed numbers must be uint8, but are %v", t)
+	}
+	if bits == 8 {
+		return packed
+	}
+	perByte := types.Int(8 / bits)
+	shifts := Multiply.Of(b, Converted(b, Positions(b, 1, 0, perByte), tensor.Int32), Int(tensor.Int32, int64(bits)))
+	words := Expanded(b, Converted(b, packed, tensor.Int32), -1)
+	fields := Converted(b, BitwiseAnd.Of(b, RightShift.Of(b, words, shifts), Int(tensor.Int32, 1<<bits-1)), tensor.Uint8)
+	last := t.Rank() - 1
+	return Reshaped(b, fields, t.Shape.With(last, t.Shape[last].Mul(perByte))...)
+}

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/passes/internal/env"
 	"github.com/tenon/tenon/tensor"
 )
@@ -17,8 +18,10 @@ type Config struct {
 	// Ranks is the size of the group that runs the program, or 0 if the program is to say.
 	Ranks int
 	// Precision is the dtype in which products with constant float32 weights take their factors:
-	// [tensor.BFloat16], or 0 for float32 itself.
+	// [tensor.BFloat16], [tensor.Int8], or 0 for float32 itself.
 	Precision tensor.DType
+	// WeightBits is 0, or is 4 to give the weights that many bits where the Precision is int8.
+	WeightBits int
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass
 	// Verify checks the module after every pass, so that an error names the pass that broke it.
@@ -47,5 +50,6 @@ func (c Config) names() []string {
 
 // env returns the part of c that the built-in passes read.
 func (c Config) env() env.Env {
-	return env.Env{Device: c.Device, Open: c.Open, Precision: c.Precision, ArenaLimit: c.ArenaLimit, Dims: c.Dims}
+	asked := precision.Precision{DType: c.Precision, WeightBits: c.WeightBits}
+	return env.Env{Device: c.Device, Open: c.Open, Precision: asked, ArenaLimit: c.ArenaLimit, Dims: c.Dims}
 }

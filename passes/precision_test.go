@@ -2,6 +2,7 @@ package passes_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,8 +36,40 @@ func TestBFloat16HalvesALargeTable(t *testing.T) {
 }
 
 func TestOtherPrecisionsAreRefused(t *testing.T) {
-	_, err := tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithPrecision(tensor.Int8))
-	require.ErrorContains(t, err, "the precision must be float32 or bfloat16, not int8")
+	_, err := tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithPrecision(tensor.Int16))
+	require.ErrorContains(t, err, "the precision must be float32, bfloat16, int8 or int4, not int16")
+	_, err = tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithWeightBits(3))
+	require.ErrorContains(t, err, "not int3")
+}
+
+// Rounding uniform weights to steps of 2 / 2^bits leaves an error of 2^-bits of their norm. Rounding the data adds 2^-8.
+func TestQuantisedWeightsHaveTheErrorOfTheirBits(t *testing.T) {
+	for _, d := range []tensor.DType{tensor.Float32, tensor.Float16} {
+		for bits, tolerance := range map[int]float64{8: 0.008, 4: 0.08} {
+			s := newSketch(t, bits)
+			body := fmt.Sprintf("nn.relu(nn.dense(%s, %s))", s.param(false, d, 2, 3, 70), s.param(true, d, 65, 70))
+			require.Contains(t, s.check(body, tolerance, tenon.WithWeightBits(bits)), fmt.Sprintf("Tensor[(5, 3, %d), uint8]", 32+64*bits))
+		}
+	}
+}
+
+func TestTiedEmbeddingsAreQuantisedOnce(t *testing.T) {
+	s := newSketch(t, 0)
+	table := s.param(true, tensor.Float32, 1000, 80)
+	body := fmt.Sprintf(`nn.dense(take(%s, %s, axis=0, mode="wrap"), %[1]s)`, table, s.param(false, tensor.Int32, 2))
+	lowered := s.check(body, 0.12, tenon.WithWeightBits(4))
+	require.Equal(t, 1, strings.Count(lowered, "kernel.quantise_blocks("))
+	require.Contains(t, lowered, "kernel.block_gather(")
+}
+
+func TestATableOfItsOwnIsQuantisedToBytesOrNotAtAll(t *testing.T) {
+	lookUp := func(rows, length int, tolerance float64) string {
+		s := newSketch(t, 0)
+		body := fmt.Sprintf(`take(%s, %s, axis=0, mode="wrap")`, s.param(true, tensor.Float32, rows, length), s.param(false, tensor.Int32, 7))
+		return s.check(body, tolerance, tenon.WithWeightBits(4))
+	}
+	require.Contains(t, lookUp(250, 300, 0.006), "bits=8")
+	require.NotContains(t, lookUp(1100, 64, 0), "blocks")
 }
 
 func TestFloat16WeightsStayNarrow(t *testing.T) {
@@ -74,4 +107,5 @@ func TestLoweredTextKeepsItsPrecision(t *testing.T) {
 	require.NoError(t, load(lower(narrow)))
 	require.ErrorContains(t, load(lower(), narrow), "lowered.relay:1:1: the program was lowered for the precision float32, and cannot run in bfloat16")
 	require.ErrorContains(t, load(lower(narrow), wide), "lowered for the precision bfloat16, and cannot run in float32")
+	require.ErrorContains(t, load(lower(tenon.WithWeightBits(4)), tenon.WithWeightBits(8)), "lowered for the precision int4, and cannot run in int8")
 }

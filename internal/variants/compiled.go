@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/internal/mapped"
 	"github.com/tenon/tenon/internal/pages"
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/tensor"
@@ -24,7 +25,7 @@ type compiledFile struct {
 	parts      *container.File
 	packed     int // The parts before this one are weights that every run reads.
 	variants   []*storedVariant
-	precision  tensor.DType
+	precision  precision.Precision
 	arenaLimit int64
 	checked    func() error // Waits for every checksum.
 	weights    Values       // Those given at load, for the parameters of a Relay program.
@@ -101,7 +102,7 @@ func (c *compiledFile) locate(err error) error {
 
 func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 	c.packed = d.Int()
-	c.precision = d.TensorType().DType
+	c.precision = precision.OfType(d.TensorType())
 	c.arenaLimit = int64(d.Int())
 	if d.Bool() {
 		s.declared = readSignature(d)
@@ -194,7 +195,7 @@ func (c *compiledFile) variant(stored *storedVariant) (*Variant, error) {
 	}
 	bindWeights(v.module, c.weights)
 	// The index says what the precision is, and the module need not.
-	if main := v.module.Def(ir.Main); main != nil && c.precision != tensor.Float32 {
+	if main := v.module.Def(ir.Main); main != nil && c.precision != precision.Full {
 		main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(c.precision.String()))
 	}
 	return v, nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
@@ -17,7 +18,7 @@ type Config struct {
 	Device         string
 	Threads        int
 	Ranks          int
-	Precision      tensor.DType
+	Precision      precision.Precision
 	ArenaLimit     int64
 	Weights        Values
 	Example        Values

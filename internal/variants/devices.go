@@ -39,7 +39,8 @@ func (d *devices) target() (passes.Config, error) {
 		return passes.Config{}, err
 	}
 	return passes.Config{
-		Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks, Precision: d.config.Precision,
+		Device: own.Describe().Name, Open: d.open, Ranks: d.config.Ranks,
+		Precision: d.config.Precision.DType, WeightBits: d.config.Precision.WeightBits,
 		Passes: d.config.Passes, Verify: d.config.Poison,
 	}, nil
 }

@@ -11,9 +11,8 @@ import (
 
 	"github.com/tenon/tenon/internal/codec"
 	"github.com/tenon/tenon/internal/container"
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/ir"
-	"github.com/tenon/tenon/tensor"
-	"github.com/tenon/tenon/types"
 )
 
 // maxDefaultBytes is the most that a model's defaults may add up to, for a compiled file to hold the
@@ -170,7 +169,7 @@ func (s *saver) index() ([]byte, error) {
 	source, config := s.set.source, s.set.config
 	e := codec.NewEncoder(&s.file)
 	e.Int(s.file.Len())
-	e.TensorType(types.Tensor{DType: cmp.Or(config.Precision, tensor.Float32)})
+	e.TensorType(cmp.Or(config.Precision, precision.Full).Type())
 	e.Int(int(config.ArenaLimit))
 	e.Bool(source.declared != nil)
 	if source.declared != nil {

@@ -34,8 +34,11 @@ type Sample struct {
 
 // Check runs the archives of that name, of every version. With -record-format, it first writes the
 // current version's from the samples, unless that exists.
-func Check(t *testing.T, name string, samples func() []Sample) {
-	for version := 1; version <= container.Version; version++ {
+func Check(t *testing.T, name string, samples func() []Sample) { CheckSince(t, 1, name, samples) }
+
+// CheckSince is [Check] for samples of what the versions before first could not hold.
+func CheckSince(t *testing.T, first int, name string, samples func() []Sample) {
+	for version := first; version <= container.Version; version++ {
 		path := filepath.Join("testdata", "format", fmt.Sprint("v", version), name+".zip")
 		if _, err := os.Stat(path); err != nil && *record && version == container.Version {
 			write(t, path, samples())

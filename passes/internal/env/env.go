@@ -6,9 +6,9 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/internal/fused"
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -16,7 +16,7 @@ import (
 type Env struct {
 	Device     string
 	Open       func(name string) (backend.Device, error)
-	Precision  tensor.DType
+	Precision  precision.Precision
 	ArenaLimit int64
 	Dims       map[string]int64
 }

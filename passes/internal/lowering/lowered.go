@@ -36,7 +36,7 @@ func IsLowered(m *ir.Module, config env.Env) (bool, error) {
 	}
 	recorded, _ := main.Fn.Attrs.Get(ir.AttrPrecision).(ir.Text)
 	precision := cmp.Or(string(recorded), tensor.Float32.String())
-	if config.Precision != 0 && config.Precision.String() != precision {
+	if config.Precision.DType != 0 && config.Precision.String() != precision {
 		return false, main.Span.Errorf("the program was lowered for the precision %s, and cannot run in %v: lower its source again", precision, config.Precision)
 	}
 	for _, def := range m.Defs {

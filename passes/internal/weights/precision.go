@@ -1,8 +1,9 @@
 package weights
 
 import (
-	"fmt"
+	"cmp"
 
+	"github.com/tenon/tenon/internal/precision"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
@@ -12,21 +13,33 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// Precision chooses the dtypes in which floats are stored: see [narrowWeights] and [widenHalves].
+// Precision chooses how weights and other floats are stored: see [expandBlocks], [narrowWeights],
+// [quantiseWeights] and [widenHalves].
 func Precision(m *ir.Module, config env.Env) error {
-	switch config.Precision {
-	case 0, tensor.Float32:
-	case tensor.BFloat16:
-		if err := narrowWeights(m); err != nil {
-			return err
-		}
-		if main := m.Def(ir.Main); main != nil {
-			main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(config.Precision.String()))
-		}
-	default:
-		return fmt.Errorf("the precision must be float32 or bfloat16, not %v", config.Precision)
+	if err := config.Precision.Check(); err != nil {
+		return err
+	}
+	if err := expandBlocks(m, config); err != nil {
+		return err
+	}
+	if err := roundWeights(m, config.Precision); err != nil {
+		return err
 	}
 	return widenHalves(m, config)
+}
+
+// roundWeights rounds the weights as far as is asked, and records that in @main.
+func roundWeights(m *ir.Module, asked precision.Precision) error {
+	if asked.DType == 0 || asked == precision.Full {
+		return nil
+	}
+	if main := m.Def(ir.Main); main != nil {
+		main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(asked.String()))
+	}
+	if asked.DType == tensor.BFloat16 {
+		return narrowWeights(m)
+	}
+	return quantiseWeights(m, cmp.Or(asked.WeightBits, 8))
 }
 
 // narrowWeights rounds to bfloat16 the factors of products whose weights are constant float32, and
