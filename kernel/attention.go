@@ -23,6 +23,9 @@ type Attention struct {
 	Selects bool
 	// ZeroNaN makes a row whose softmax is NaN, as when all of it is masked, weigh every value by 0.
 	ZeroNaN bool
+	// RoundFactors allows a device to round the factors of both products, where the queries are
+	// float32: to the dtype of the keys if that has 16 bits, and otherwise to TF32, as in [MatMul].
+	RoundFactors bool
 }
 
 // Traits implements [Family].

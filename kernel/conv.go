@@ -17,6 +17,7 @@ type Conv struct {
 	Pads               []int // The zeros before each spatial axis, then those after each.
 	Groups             int
 	Packing            Packing
+	RoundFactors       bool // As for [MatMul].
 }
 
 // Traits implements [Family].

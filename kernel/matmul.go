@@ -13,6 +13,9 @@ import (
 // dtypes. Each element is converted to the dtype of the value before it is multiplied.
 type MatMul struct {
 	Packing Packing // Of the second operand, the weights. Any side operands follow it.
+	// RoundFactors allows a device to round float32 factors to TF32, which has the range of float32
+	// and the 11 significant bits of float16. The reference does not round them.
+	RoundFactors bool
 }
 
 // Traits implements [Family].

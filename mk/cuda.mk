@@ -16,6 +16,9 @@ $(CUDA_TOOLKIT)/.installed:
 	micromamba install -y -q -p $(CUDA_TOOLKIT) -c conda-forge --no-deps 'libcublas-dev=13.1.0' 'cuda-crt-dev_linux-*=13.0'
 	touch $@
 
+$(CUDA_TOOLKIT)/bin/nvdisasm: | $(CUDA_TOOLKIT)/.installed
+	micromamba install -y -q -p $(CUDA_TOOLKIT) -c conda-forge --no-deps 'cuda-nvdisasm=13.0'
+
 $(STANDIN): $(STANDIN_SOURCES) | $(CUDA_TOOLKIT)/.installed
 	mkdir -p $(@D)
 	$(CXX) -std=c++20 -O1 -Wall -shared -fPIC -isystem $(CUDA_TARGET)/include $(filter %.cpp,$^) -o $@ \
@@ -29,7 +32,8 @@ standin-env: $(STANDIN)
 # The race detector makes a sync.Pool drop what it is given, and purego's calls use one.
 test-cuda: export TENON_CUDA_HEADERS = $(CUDA_TARGET)/include
 test-cuda: export TENON_STANDIN_NVRTC = $(CUDA_TARGET)/lib/libnvrtc.so.13
-test-cuda: $(STANDIN)
+test-cuda: export TENON_CUDA_NVDISASM = $(CUDA_TOOLKIT)/bin/nvdisasm
+test-cuda: $(STANDIN) $(CUDA_TOOLKIT)/bin/nvdisasm
 	TENON_CUDA_NVRTC=$$TENON_STANDIN_NVRTC go test ./backend/cuda/internal/...
 	$(STANDIN_ENV) CGO_ENABLED=0 go test -count=1 -timeout 30m ./backend/cuda
 	$(STANDIN_ENV) TENON_TEST_DEVICE=cuda go test -count=1 -timeout 30m -short . ./vm ./examples/...

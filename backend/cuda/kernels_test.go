@@ -38,6 +38,8 @@ type trial struct {
 	kernel *kernel.Kernel
 	call   kernel.Call
 	launch backend.Launch
+	// rounding is the error, relative to the largest result, that is allowed beyond that of float32.
+	rounding float64
 }
 
 // newTrial takes dense float32 operands, but for those whose layouts say otherwise.
@@ -146,7 +148,7 @@ func (tr trial) check(t *testing.T, d *device) {
 	}
 	for at := 0; at < len(want); at += dtype.Size() {
 		x, y := tensor.LoadScalar(dtype, got[at:]), tensor.LoadScalar(dtype, want[at:])
-		if x != y && (!dtype.IsFloat() || !(math.Abs(x.Float()-y.Float()) <= 1e-5*scale)) {
+		if x != y && (!dtype.IsFloat() || !(math.Abs(x.Float()-y.Float()) <= (1e-5+tr.rounding)*scale)) {
 			t.Fatalf("element %d of the buffer is %v, want %v", at/dtype.Size(), x.Float(), y.Float())
 		}
 	}

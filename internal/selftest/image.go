@@ -98,7 +98,7 @@ var precision = map[tensor.DType]float64{
 func (c *Case) compareElements(want image, got []byte) error {
 	d := c.Kernel.Result()
 	all := offsets(c.Call.Result)
-	tolerance := max(precision[d], precision[c.Kernel.Value])
+	tolerance := max(precision[d], precision[c.Kernel.Value], precision[c.spec.roundedTo])
 	if c.spec.exact {
 		tolerance = 0
 	}

@@ -35,7 +35,7 @@ type Case struct {
 // Cases returns the table, which is the same each time.
 func Cases() []Case {
 	specs := slices.Concat(scalarCases(), mapCases(), reduceCases(), matMulCases(), convCases(), poolCases(),
-		normCases(), attentionCases(), resampleCases(), gatherCases(), scatterCases(), rowCases(), packCases(),
+		normCases(), attentionCases(), narrowCases(), resampleCases(), gatherCases(), scatterCases(), rowCases(), packCases(),
 		recurrentCases(), forestCases(), blockCases(), fourierCases(), nonzeroCases(), suppressCases(), regionCases())
 	cases := make([]Case, len(specs))
 	for i, s := range specs {

@@ -145,6 +145,8 @@ type spec struct {
 	exact   bool                     // Whether floats must be equal.
 	scale   float64                  // The size of the terms that an element is a sum of.
 	explain func(element int) string // Optional.
+	// roundedTo, unless it is 0, is a dtype to whose precision the factors may be rounded.
+	roundedTo tensor.DType
 }
 
 func call(f kernel.Family, value tensor.DType, result []int, operands ...operand) spec {

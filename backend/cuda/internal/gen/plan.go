@@ -32,7 +32,7 @@ type Options struct {
 	Unaligned bool
 	// Wide asks for 64-bit indices even where 32 bits would do.
 	Wide bool
-	// Tiling, if its Parts is not 0, is used for float32 products in place of the best one.
+	// Tiling, if its Parts is not 0, is used for products of floats in place of the best one.
 	Tiling Tiling
 }
 

@@ -14,6 +14,7 @@ type product struct {
 	// left declares the left factor, read width terms at a time, and names the bodies that do it.
 	left    func(s *source, width int) []string
 	run     int     // The terms of a row of the left factor come in runs of this many.
+	matrix  []group // The batch, row and term of the left factor, if that is a matrix in memory.
 	right   []group // The batch, panel, term and column of the second operand.
 	packed  bool
 	arrange arrangement
@@ -22,6 +23,7 @@ type product struct {
 // fromRows takes the left factor from a matrix in memory.
 func (m *product) fromRows(a array, batch, row, terms group) {
 	m.run = terms.len()
+	m.matrix = []group{batch, row, terms}
 	m.left = func(s *source, width int) []string {
 		s.view("a", a, width, batch, row, terms)
 		return []string{"rows"}
@@ -93,26 +95,21 @@ func (s *source) factors() {
 
 func (p *planner) product(m product) {
 	batch, row, col := m.arrange(p.call.Result)
-	size := productSize{batches: batch.len(), m: row.len(), n: col.len(), k: m.right[2].len()}
-	t := plainTiling
-	if computed(p.kernel.Value) == tensor.Float32 {
-		most := max(p.budget()/(4*p.call.Result.Len()), 1)
-		t = p.Tiling
-		if t.Parts == 0 {
-			t = size.bestTiling(p.Processors, most)
-		}
-		t.Parts = min(t.Parts, most)
-	}
-	part := t.part(size.k)
-	t.Parts = max(ceilDiv(size.k, part), 1)
+	size := productSize{batches: batch.len(), m: row.len(), n: col.len(), k: m.right[2].len(), factorSize: p.kernel.Operands[1].Size()}
+	t := p.tiling(m, size)
+	t.Parts = max(ceilDiv(size.k, t.part(size.k)), 1)
 	p.plan.Name = fmt.Sprint(p.plan.Name, " ", t)
+	step := p.productStep
+	if t.onTensorCores() {
+		step = p.mmaStep
+	}
 	if t.Parts == 1 {
-		p.productStep(m, size, t, p.output(), m.arrange)
+		step(m, size, t, p.output(), m.arrange)
 		return
 	}
 
 	sums := p.temporary(tensor.Float32, t.Parts, size.batches, size.m, size.n)
-	p.productStep(m, size, t, plain(sums), func(l kernel.Layout) (batch, row, col group) {
+	step(m, size, t, plain(sums), func(l kernel.Layout) (batch, row, col group) {
 		return span(l, 0, 2), pick(l, 2), pick(l, 3)
 	})
 	s := p.begin("parts", eachThreads)
@@ -124,6 +121,52 @@ func (p *planner) product(m product) {
 	}, "parts")
 }
 
+// mostParts returns the most parts whose sums the scratch can hold.
+func (p *planner) mostParts() int { return min(max(p.budget()/(4*p.call.Result.Len()), 1), maxParts) }
+
+// tiling returns the one in the options if that can be used, or else the one that is expected to be fastest.
+func (p *planner) tiling(m product, size productSize) Tiling {
+	if computed(p.kernel.Value) != tensor.Float32 {
+		return plainTiling
+	}
+	t := p.Tiling
+	given := t.Parts > 0
+	faster := size.fillsFragments(m.packed)
+	if given {
+		faster = t.onTensorCores()
+	}
+	onTensorCores := p.hasTensorCores() && p.take(m.mmaPath(), faster)
+	if given && t.onTensorCores() == onTensorCores {
+		t.Parts = min(t.Parts, p.mostParts())
+		return t
+	}
+	candidates := Tilings
+	if onTensorCores {
+		candidates = MMATilings(p.kernel.Operands[0])
+	}
+	return size.bestTiling(candidates, p.Processors, p.mostParts())
+}
+
+// mmaPath returns the fast path on which tensor cores compute m.
+func (m *product) mmaPath() FastPath {
+	if m.matrix == nil {
+		return MMAConv
+	}
+	return MMAProduct
+}
+
+// grid passes the size of a product, and how its blocks are numbered.
+func (s *source) grid(size productSize, t Tiling) {
+	s.param("m", size.m)
+	s.param("n", size.n)
+	s.param("k", size.k)
+	s.param("part", t.part(size.k))
+	s.divisor("tiles_m", ceilDiv(size.m, t.M))
+	s.divisor("tiles_n", ceilDiv(size.n, t.N))
+	s.divisor("batches", size.batches)
+}
+
+// productStep adds the launch that multiplies, by gemm.cu or gemv.cu.
 func (p *planner) productStep(m product, size productSize, t Tiling, o output, arrange arrangement) {
 	name := "gemm"
 	leftWidth := widthOf(m.run)
@@ -154,13 +197,7 @@ func (p *planner) productStep(m product, size productSize, t Tiling, o output, a
 	s.view("b", p.operand(1), rightWidth, m.right...)
 	s.factors()
 	s.output(o, width, arrange)
-	s.param("m", size.m)
-	s.param("n", size.n)
-	s.param("k", size.k)
 	s.param("last_n", (size.n-1)/rightWidth*rightWidth)
-	s.param("part", t.part(size.k))
-	s.divisor("tiles_m", ceilDiv(size.m, t.M))
-	s.divisor("tiles_n", ceilDiv(size.n, t.N))
-	s.divisor("batches", size.batches)
+	s.grid(size, t)
 	s.end(size.blocks(t), append(bodies, "columns", name)...)
 }

@@ -37,6 +37,31 @@ static inline unsigned short float_to_half(float x) { return __builtin_bit_cast(
 static inline void await_turn() {}
 static inline void prefetch(const void* address) { (void)*(const volatile char*)address; }
 
+// The instructions of matrix.cu.
+static inline void cp_async(void* to, const void* from, bool present) { standin->start_copy(to, from, present); }
+static inline void cp_async_commit() { standin->commit_copies(); }
+template <int PENDING> static void cp_async_wait() { standin->wait_for_copies(PENDING); }
+static inline void ldmatrix(unsigned* words, const void* row) { standin->ldmatrix(false, words, row); }
+static inline void ldmatrix_trans(unsigned* words, const void* row) { standin->ldmatrix(true, words, row); }
+
+template <Factor FACTOR> static void standin_mma(float* sums, const unsigned* a, unsigned b0, unsigned b1) {
+  unsigned b[] = {b0, b1};
+  standin->mma(FACTOR, sums, a, b);
+}
+#define mma_f16 standin_mma<kFloat16>
+#define mma_bf16 standin_mma<kBFloat16>
+#define mma_tf32 standin_mma<kTF32>
+
+// To bfloat16 a tie rounds to even, and to TF32 away from zero.
+static inline unsigned standin_bfloat16(float x) {
+  unsigned bits = __float_as_uint(x);
+  return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+static inline unsigned cvt_tf32(float x) { return x != x ? 0x7fffe000 : (__float_as_uint(x) + 0x1000) & 0xffffe000; }
+static inline unsigned cvt_bf16x2(float low, float high) { return standin_bfloat16(low) | standin_bfloat16(high) << 16; }
+static inline unsigned cvt_f16x2(float low, float high) { return float_to_half(low) | (unsigned)float_to_half(high) << 16; }
+static inline float ex2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
+
 // The library's functions, under other names: a header would double the time to compile.
 #define UNARY(name) \
   static inline float standin_##name(float x) { return __builtin_##name##f(x); } \

@@ -19,6 +19,8 @@
 #include <fstream>
 #include <utility>
 
+#include "grid.h"
+
 struct CUfunc_st : Object {
   const Kernel* kernel;
 };
@@ -167,6 +169,7 @@ CUresult destroy(const void* handle) {
 // For tests: the grids and graphs that have run, and the things that have not been released.
 extern "C" long standin_launches() { return std::lock_guard(lock), launches; }
 extern "C" long standin_replays() { return std::lock_guard(lock), replays; }
+extern "C" long standin_matrix_products() { return std::lock_guard(lock), matrix_products; }
 
 extern "C" long standin_live() {
   std::lock_guard held(lock);

@@ -8,14 +8,13 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "standin.h"
+#include "grid.h"
 
 namespace {
 
-constexpr int kWarp = 32, kMaxThreads = 1024;
 constexpr size_t kStackBytes = (64 << 10) + 320;  // Not a power of two, which would crowd one cache set.
 
-enum State { kEnded, kAtBarrier, kAtShuffle };
+enum State { kEnded, kAtBarrier, kAtShuffle, kAtInstruction };
 
 struct Thread {
   jmp_buf resume;
@@ -23,6 +22,8 @@ struct Thread {
   State state;
   int detail;  // The barrier's line, or the shuffle's mask.
   unsigned long long value;
+  WarpInstruction instruction;
+  void* operands;
 };
 
 Thread threads[kMaxThreads];
@@ -30,6 +31,7 @@ jmp_buf scheduler;
 Runtime runtime;
 const Kernel* kernel;
 const void* params;
+const char* late_complaint;
 
 void pause(State state, int detail) {
   Thread& t = threads[runtime.thread.x];
@@ -64,10 +66,23 @@ bool together(int first, int count) {
                      [&](Thread& t) { return t.state == threads[first].state && t.detail == threads[first].detail; });
 }
 
+const char* run_instruction(int first) {
+  void* operands[kWarp];
+  for (int lane = 0; lane < kWarp; lane++) {
+    if (threads[first + lane].instruction != threads[first].instruction) return "the threads of a warp went to different instructions";
+    operands[lane] = threads[first + lane].operands;
+  }
+  return threads[first].instruction(operands);
+}
+
 const char* run_warp(int first, bool backward) {
   for (;;) {
     for (int lane = 0; lane < kWarp; lane++) resume(first + (backward ? kWarp - 1 - lane : lane));
     if (!together(first, kWarp)) return "the threads of a warp went to different barriers or shuffles";
+    if (threads[first].state == kAtInstruction) {
+      if (const char* complaint = run_instruction(first)) return complaint;
+      continue;
+    }
     if (threads[first].state != kAtShuffle) return nullptr;
     for (int lane = 0; lane < kWarp; lane++)
       if (int other = lane ^ threads[first].detail; lane < other) std::swap(threads[first + lane].value, threads[first + other].value);
@@ -81,7 +96,7 @@ const char* run_block(int count, bool backward) {
       if (const char* complaint = run_warp(backward ? count - kWarp - first : first, backward)) return complaint;
     if (!together(0, count)) return "the warps of a block went to different barriers";
   } while (threads[0].state == kAtBarrier);
-  return nullptr;
+  return drop_copies(count) ? "a block ended before its copies did" : nullptr;
 }
 
 // Threads that never wait need no stacks of their own.
@@ -95,10 +110,22 @@ const char* run_alone(int count, bool backward) {
 
 }  // namespace
 
+const Kernel& running() { return *kernel; }
+int running_thread() { return runtime.thread.x; }
+void complain(const char* complaint) { late_complaint = complaint; }
+
+void meet_warp(WarpInstruction instruction, void* operands) {
+  threads[runtime.thread.x].instruction = instruction;
+  threads[runtime.thread.x].operands = operands;
+  pause(kAtInstruction, 0);
+}
+
 const char* run_grid(const Kernel& k, const void* p, unsigned blocks, unsigned count) {
   kernel = &k;
   params = p;
   runtime = {};
+  late_complaint = nullptr;
+  add_matrix_instructions(runtime);
   runtime.barrier = [](int line) { pause(kAtBarrier, line); };
   runtime.shuffle = [](unsigned long long value, int mask) {
     threads[runtime.thread.x].value = value;
@@ -109,8 +136,9 @@ const char* run_grid(const Kernel& k, const void* p, unsigned blocks, unsigned c
     runtime.block.x = block;
     if (const char* complaint = (k.meets ? run_block : run_alone)(count, block % 2)) {
       for (Thread& t : threads) t.made = false;  // They were stopped half way.
+      drop_copies(count);
       return complaint;
     }
   }
-  return runtime.misaligned ? "an access was misaligned" : nullptr;
+  return runtime.misaligned ? "an access was misaligned" : late_complaint;
 }

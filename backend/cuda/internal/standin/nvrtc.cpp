@@ -2,7 +2,7 @@
 // the path of device.h; and STANDIN_BUILD, a checksum that keeps cached kernels apart.
 //
 // If TENON_STANDIN_NVRTC names the real NVRTC, that must accept each source too, for the oldest
-// architecture that is supported and for a recent one.
+// architecture that can run it and for a recent one.
 //
 // A copy of the library that is named libnvrtc.so.12 poses as NVRTC 12.4, and libnvrtc.so.13 as 13.0.
 #include <dlfcn.h>
@@ -48,13 +48,16 @@ nvrtcResult copy(const std::string& text, char* out) {
 
 #define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
 
+bool needs_tensor_cores(const std::string& source) { return source.find("mma.sync") != source.npos; }
+
 // Returns the real compiler's complaints.
 std::string second_opinion(const std::string& source, int count, const char* const* given) {
   const char* path = getenv("TENON_STANDIN_NVRTC");
   if (!path) return "";
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library) return dlerror();
-  for (const char* architecture : {"--gpu-architecture=sm_75", "--gpu-architecture=sm_90"}) {
+  const char* oldest = needs_tensor_cores(source) ? "--gpu-architecture=sm_80" : "--gpu-architecture=sm_75";
+  for (const char* architecture : {oldest, "--gpu-architecture=sm_90"}) {
     std::vector<const char*> options(given, given + count);
     for (const char*& option : options)
       if (strstr(option, "--gpu-architecture")) option = architecture;
@@ -118,6 +121,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   }
   if (std::ranges::count(architectures(), image.architecture) == 0) return NVRTC_ERROR_INVALID_OPTION;
   program->log = second_opinion(program->source, count, options);
+  if (image.architecture < 80 && needs_tensor_cores(program->source)) program->log = "the matrix instructions need sm_80";
   if (!program->log.empty()) return NVRTC_ERROR_COMPILATION;
 
   std::string folder = std::filesystem::temp_directory_path() / "standin-XXXXXX";

@@ -7,12 +7,22 @@
 
 struct Coordinate { unsigned x; };
 
+// The types that tensor cores multiply.
+enum Factor { kFloat16, kBFloat16, kTF32 };
+
 // What a running kernel sees of the scheduler.
 struct Runtime {
   Coordinate thread, block;
   void (*barrier)(int line);
   unsigned long long (*shuffle)(unsigned long long value, int mask);
   bool misaligned;
+
+  // See matrix.cpp.
+  void (*mma)(Factor factor, float* sums, const unsigned* a, const unsigned* b);
+  void (*ldmatrix)(bool transposed, unsigned* words, const void* row);
+  void (*start_copy)(void* to, const void* from, bool present);
+  void (*commit_copies)();
+  void (*wait_for_copies)(int pending);
 };
 
 // What a compiled kernel exports, by the name standin_kernel.

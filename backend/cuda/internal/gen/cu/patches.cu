@@ -11,3 +11,10 @@ DEV auto a_fetch(const Params& p, idx group, Row row, idx k, bool wanted) {
   if (wanted && inside(p, c)) a = a_load(p, group, c.n, c.z, c.y, c.x, k % p.channels);
   return a;
 }
+
+// Returns the offset of what a_fetch would load, and clears wanted if that lies in the padding.
+DEV idx a_find(const Params& p, idx group, Row row, idx k, bool& wanted) {
+  Cell c = tap_of(p, row, k / p.channels);
+  wanted = wanted && inside(p, c);
+  return a_offset(p, group, c.n, c.z, c.y, c.x, k % p.channels);
+}

@@ -9,3 +9,6 @@ DEV auto a_fetch(const Params& p, idx batch, Row row, idx k, bool wanted) {
   if (wanted) a = a_load(p, batch, row.m, k);
   return a;
 }
+
+// Returns the offset of what a_fetch would load.
+DEV idx a_find(const Params& p, idx batch, Row row, idx k, bool& wanted) { return a_offset(p, batch, row.m, k); }
