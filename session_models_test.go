@@ -161,6 +161,24 @@ var statefuls = map[string]stateful{
 			return inputs
 		}, 1, false,
 	},
+	"ScatterND between transposes": {
+		"m.onnx", ox.File(18, "out,present", ox.Input("x", "float32[b,n,4]"), ox.Input("at", "int64[n,1]"), ox.Input("past", "float32[b,12,4]"),
+			ox.Input("pick", "int64[1]"), ox.Weight("one", "int64[1] 1"), ox.Nodes(`
+			rows = Transpose(x) perm=1,0,2
+			before = Transpose(past) perm=1,0,2
+			after = ScatterND(before, at, rows)
+			present = Transpose(after) perm=1,0,2
+			y = ReduceSum(present, one)
+			out = Gather(y, pick) axis=2`)),
+		map[string]string{"present": "past"}, fixed, func(t testing.TB, done, rows int) tenon.Values {
+			inputs := rowsOf(4)(t, done, rows)
+			inputs["at"] = filled[int64](t, 0, rows, 1)
+			for i := range rows {
+				inputs["at"].Set(i, tensor.IntScalar(tensor.Int64, int64((done+i)%12-12)))
+			}
+			return inputs
+		}, 1, false,
+	},
 	"an append between transposes": {
 		"m.relay", []byte(`
 		def @main(%x: Tensor[(b, n, 4), float32], %past: Tensor[(b, 4, past), float32], %pick: Tensor[(1), int64]) {
