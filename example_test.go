@@ -33,6 +33,35 @@ func Example() {
 	// [7 6 3 7]
 }
 
+// A session keeps what a model would otherwise give back and be given again.
+func ExampleProgram_NewSession() {
+	program, err := tenon.LoadBytes("mean.relay", []byte(`
+		def @main(%x: Tensor[(n), float32], %past: Tensor[(length), float32], outputs=["mean", "present"]) {
+		  let %present = concatenate((%past, %x));
+		  (mean(%present), %present)
+		}`), tenon.WithState(map[string]string{"present": "past"}))
+	check(err)
+	defer program.Close()
+
+	session, err := program.NewSession(tenon.Dims{"length": 3})
+	check(err)
+	defer session.Close()
+	for _, x := range []float32{2, 4, 9, 1} {
+		out, err := session.Run(context.Background(), tenon.Values{"x": tensor.Vector(x)})
+		if errors.Is(err, tenon.ErrFull) {
+			fmt.Println(err)
+			break
+		}
+		check(err)
+		fmt.Println(session.Len(), out["mean"].At(0).Float())
+	}
+	// Output:
+	// 1 2
+	// 2 3
+	// 3 5
+	// the session is full: the step needs 4 rows, and there is room for 3
+}
+
 func ExampleLoadBytes() {
 	program, err := tenon.LoadBytes("norm.relay", []byte(`
 		def @main(%x: Tensor[(rows, 2), float32]) {

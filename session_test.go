@@ -255,7 +255,9 @@ func TestSessionsCountAgainstTheCap(t *testing.T) {
 		group.Go(func() {
 			for done := range 20 {
 				_, err := s.Run(ctx, m.step(t, done, 1))
-				assert.NoError(t, err)
+				if !assert.NoError(t, err) {
+					return
+				}
 				assert.LessOrEqual(t, program.HeldBytes(), int64(5*stateBytes/2))
 			}
 		})

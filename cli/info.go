@@ -13,15 +13,22 @@ import (
 )
 
 type infoReport struct {
-	Inputs         []portInfo `json:"inputs"`
-	OptionalInputs []portInfo `json:"optional_inputs"`
-	Outputs        []portInfo `json:"outputs"`
+	Inputs         []portInfo  `json:"inputs"`
+	OptionalInputs []portInfo  `json:"optional_inputs"`
+	Outputs        []portInfo  `json:"outputs"`
+	States         []stateInfo `json:"states"`
 	tenon.Metadata
 }
 
 type portInfo struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+}
+
+type stateInfo struct {
+	portInfo
+	Output string `json:"output"`
+	Axis   int    `json:"axis"` // The one that grows, or -1.
 }
 
 func infoCommand() *cobra.Command {
@@ -33,6 +40,7 @@ func infoCommand() *cobra.Command {
 				Inputs:         describePorts(program.Inputs()),
 				OptionalInputs: describePorts(program.OptionalInputs()),
 				Outputs:        describePorts(program.Outputs()),
+				States:         describeStates(program.States()),
 				Metadata:       program.Metadata(),
 			}
 			if asJSON {
@@ -53,6 +61,14 @@ func describePorts(ports []tenon.Port) []portInfo {
 	return described
 }
 
+func describeStates(states []tenon.State) []stateInfo {
+	described := make([]stateInfo, len(states))
+	for i, state := range states {
+		described[i] = stateInfo{portInfo{state.Input, state.Type.String()}, state.Output, state.Axis}
+	}
+	return described
+}
+
 func (r infoReport) print(w io.Writer) error {
 	table := newTable(w)
 	row := func(kind, name, value string) {
@@ -66,6 +82,13 @@ func (r infoReport) print(w io.Writer) error {
 	ports("input", r.Inputs)
 	ports("optional input", r.OptionalInputs)
 	ports("output", r.Outputs)
+	for _, state := range r.States {
+		about := state.Type + ", from " + state.Output
+		if state.Axis >= 0 {
+			about += fmt.Sprint(", growing along axis ", state.Axis)
+		}
+		row("state", state.Name, about)
+	}
 	for _, output := range slices.Sorted(maps.Keys(r.Labels)) {
 		row("labels", output, fmt.Sprintf("%q", r.Labels[output]))
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/ir"
@@ -63,11 +64,11 @@ func strideOf(v value, axis int) int {
 // offset returns where run i begins in the span of v, in bytes. It leaves out the axis skip.
 func (w *runWalk) offset(v value, i, skip int) int {
 	elements := 0
-	for axis := len(w.shape) - 1; axis >= 0; axis-- {
+	for axis, extent := range slices.Backward(w.shape) {
 		if axis != skip {
-			elements += i % w.shape[axis] * strideOf(v, axis)
+			elements += i % extent * strideOf(v, axis)
 		}
-		i /= w.shape[axis]
+		i /= extent
 	}
 	return v.layout.origin + elements*v.layout.dtype.Size()
 }

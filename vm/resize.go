@@ -30,7 +30,7 @@ func newResizer(first, last *boundLaunch) *resizer {
 	if first.resizable == nil || firstErr != nil || lastErr != nil {
 		return nil
 	}
-	before, after := append(from.Operands, from.Result), append(to.Operands, to.Result)
+	before, after := layoutsOf(from), layoutsOf(to)
 	r := &resizer{}
 	for i, l := range after {
 		r.tensors = append(r.tensors, kernel.Layout{Shape: slices.Clone(l.Shape), Strides: slices.Clone(l.Strides)})
@@ -56,6 +56,8 @@ func newResizer(first, last *boundLaunch) *resizer {
 	r.call = kernel.Call{Operands: r.tensors[:result], Result: r.tensors[result]}
 	return r
 }
+
+func layoutsOf(c kernel.Call) []kernel.Layout { return append(slices.Clone(c.Operands), c.Result) }
 
 // findSource looks for an axis that goes from one extent to another along the track.
 func findSource(first, last *boundLaunch, before, after int) (source, bool) {

@@ -139,6 +139,9 @@ func (s *State) findParams(params []*ir.Value) error {
 	if s.Axis >= s.Type.Rank() {
 		return fmt.Errorf("%v has no axis %d", s.Type, s.Axis)
 	}
+	if s.Half && (s.InPlace || s.Type.DType != tensor.Float32) {
+		return fmt.Errorf("float16 is for a state of float32 that is not yet in place, but it is %v", s.Type)
+	}
 	if !s.InPlace || !s.Grows() {
 		return nil
 	}

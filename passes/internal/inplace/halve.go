@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// halve makes float16 of the states that ask for it. Each one's parameter is widened and its result is
+// halve makes float16 of the states that ask for it, and updates the list. Each one's parameter is widened and its result is
 // rounded. The widening then sinks through the links of its chain and through views, which round the new
 // rows instead, until it meets that rounding or an attention, which reads float16 itself. Any other reader
 // gets a widened copy.
@@ -20,14 +20,16 @@ func halve(m *ir.Module, fn *ir.Function, list []states.State) error {
 	h := halver{}
 	var first []*ir.Value
 	var results []int
-	for _, s := range list {
-		if !s.Half || s.InPlace {
+	for i, s := range list {
+		if !s.Half {
 			continue
 		}
 		wide := fn.Params[s.Param]
 		half := ir.NewParam(wide.Name, types.Tensor{Shape: s.Type.Shape, DType: tensor.Float16})
 		half.Span = wide.Span
 		fn.Params[s.Param] = half
+		list[i].Half = false // Its parameter now says so.
+		list[i].Type.DType = tensor.Float16
 		widening, err := ir.Build(m, func(b *ir.Builder) *ir.Value {
 			b.Span = wide.Span
 			return ops.Converted(b, half, tensor.Float32)

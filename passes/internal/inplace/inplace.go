@@ -50,9 +50,6 @@ func Run(m *ir.Module, _ env.Env) error {
 	if err := halve(m, main.Fn, list); err != nil {
 		return err
 	}
-	if list, err = states.Of(main); err != nil {
-		return err
-	}
 	r := &rewriter{module: m, fn: main.Fn, params: slices.Clone(main.Fn.Params), capacities: map[types.Dim]types.Dim{}}
 	if err := r.flattenResult(); err != nil {
 		return err
@@ -61,7 +58,6 @@ func Run(m *ir.Module, _ env.Env) error {
 	declared := make([]states.Declaration, len(list))
 	for i, s := range list {
 		declared[i] = s.Declaration
-		declared[i].Half = false // Its parameter now says so.
 		if s.InPlace {
 			continue
 		}
