@@ -42,7 +42,10 @@ def ours(binary: Path, file: Path, corpus: Path) -> float:
 def main() -> None:
     page, *folders = map(Path, sys.argv[1:])
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    rows = [f"| Tokenizer | Tenon, MB/s | `tokenizers` {tokenizers.__version__}, MB/s | Ratio |", "|---|---:|---:|---:|"]
+    rows = [
+        f"| Tokenizer | Tenon, MB/s | `tokenizers` {tokenizers.__version__}, MB/s | Ratio |",
+        "|---|---:|---:|---:|",
+    ]
     corpus = "\n\n".join(doc.read_text(encoding="utf-8") for doc in sorted(Path("docs").glob("*.md")))
     with tempfile.TemporaryDirectory() as scratch:
         binary, corpus_file = Path(scratch, "tokenizer.test"), Path(scratch, "corpus.txt")

@@ -73,7 +73,7 @@ func findChatTemplate(f *folder, settings tokenizerSettings) (file, source strin
 		return file, string(data), err
 	}
 	file = "tokenizer_config.json"
-	if settings.Templates == nil {
+	if settings.Templates == nil || string(settings.Templates) == "null" {
 		file = "chat_template.json"
 		if err := readJSON(f, file, &settings); err != nil {
 			return "", "", err

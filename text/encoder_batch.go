@@ -13,8 +13,8 @@ import (
 	"github.com/tenon/tenon/tokenizer"
 )
 
-// batchTokens is the most tokens in a batch, padding included, unless one text has more. A larger batch
-// is no faster on a CPU, and the arena grows with it.
+// batchTokens is the most tokens in a batch, padding included, unless one text has more. That gives each
+// product rows enough, and the arena grows with it.
 const batchTokens = 2048
 
 // A layout is what a model's inputs demand of a batch.

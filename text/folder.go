@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,16 @@ type folder struct {
 	// name is what errors call the folder. If onDisk is set, it is also its path.
 	name   string
 	onDisk bool
+}
+
+// open opens a folder as some options say.
+func open(name string, options []Option) (*folder, *config, error) {
+	c, err := newConfig(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := openFolder(name, c)
+	return f, c, err
 }
 
 // openFolder opens the folder at a path, which is within the config's file system if it has one. A
@@ -64,6 +75,14 @@ func (f *folder) pathOf(file string) string {
 	return path.Join(f.name, file)
 }
 
+// errorIn puts a file's path before an error, unless that is nil.
+func (f *folder) errorIn(file string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", f.pathOf(file), err)
+}
+
 func (f *folder) has(file string) bool {
 	_, err := fs.Stat(f.files, file)
 	return err == nil
@@ -90,10 +109,39 @@ func readJSON[T any](f *folder, file string, settings *T) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, settings); err != nil {
-		return fmt.Errorf("%s: %w", f.pathOf(file), err)
+	data = withoutInfinities(data)
+	err = json.Unmarshal(data, settings)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 	}
-	return nil
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		key := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		err = fmt.Errorf("%s cannot be a JSON %s", key, wrong.Value)
+	}
+	return f.errorIn(file, err)
+}
+
+// withoutInfinities puts null for Infinity, -Infinity and NaN, which Python writes although JSON has no such numbers.
+func withoutInfinities(data []byte) []byte {
+	clean := make([]byte, 0, len(data))
+	inString := false
+	for len(data) > 0 {
+		length := 1
+		if inString && data[0] == '\\' {
+			length = min(2, len(data))
+		} else if data[0] == '"' {
+			inString = !inString
+		}
+		next := data[:length]
+		for _, number := range [...]string{"Infinity", "-Infinity", "NaN"} {
+			if !inString && bytes.HasPrefix(data, []byte(number)) {
+				next, length = []byte("null"), len(number)
+			}
+		}
+		clean = append(clean, next...)
+		data = data[length:]
+	}
+	return clean
 }
 
 // findModel returns the model's file: the one that the config names, or else model.onnx, or else the

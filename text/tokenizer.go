@@ -3,7 +3,6 @@ package text
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"strings"
@@ -19,16 +18,6 @@ func OpenTokenizer(folder string, options ...Option) (*tokenizer.Tokenizer, erro
 		return nil, err
 	}
 	return f.tokenizer(c)
-}
-
-// open opens a folder as some options say.
-func open(name string, options []Option) (*folder, *config, error) {
-	c, err := newConfig(options)
-	if err != nil {
-		return nil, nil, err
-	}
-	f, err := openFolder(name, c)
-	return f, c, err
 }
 
 func (f *folder) tokenizer(c *config) (*tokenizer.Tokenizer, error) {
@@ -47,7 +36,7 @@ func (f *folder) tokenizer(c *config) (*tokenizer.Tokenizer, error) {
 }
 
 // olderTokenizer reads a bare vocabulary. Such a file does not say how a text is split, and other families have
-// files of the same names. So it is refused if the folder names a family other than BERT or GPT-2.
+// files of the same names. So it is refused unless the folder is consistent with plain BERT or GPT-2.
 func (f *folder) olderTokenizer(missing error) (*tokenizer.Tokenizer, error) {
 	settings, err := readTokenizerSettings(f)
 	if err != nil {
@@ -66,12 +55,15 @@ func (f *folder) olderTokenizer(missing error) (*tokenizer.Tokenizer, error) {
 	isBERT := family == "" || family == "bert" || family == "distilbert" || family == "electra"
 	isGPT2 := family == "" || family == "gpt2"
 	switch {
+	case settings.StripsAccents != nil && *settings.StripsAccents != settings.Lowercase,
+		!settings.SplitsChinese, settings.AddsSpace, f.has("added_tokens.json"):
+		return nil, missing
 	case isBERT && f.has("vocab.txt"):
 		vocab, err := f.read("vocab.txt")
 		if err != nil {
 			return nil, err
 		}
-		t, err := tokenizer.ParseBERT(vocab, settings.Lowercase == nil || *settings.Lowercase)
+		t, err := tokenizer.ParseBERT(vocab, settings.Lowercase)
 		return t, f.errorIn("vocab.txt", err)
 	case isGPT2 && f.has("vocab.json"):
 		vocab, vocabErr := f.read("vocab.json")
@@ -85,27 +77,24 @@ func (f *folder) olderTokenizer(missing error) (*tokenizer.Tokenizer, error) {
 	return nil, missing
 }
 
-// errorIn puts a file's path before an error, unless that is nil.
-func (f *folder) errorIn(file string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", f.pathOf(file), err)
-}
-
 // tokenizerSettings are what transformers keeps beside a tokenizer.json.
 type tokenizerSettings struct {
 	Class     string          `json:"tokenizer_class"`
-	Lowercase *bool           `json:"do_lower_case"`
 	MaxLength float64         `json:"model_max_length"` // 1e30 stands for no limit.
 	Templates json.RawMessage `json:"chat_template"`
+
+	// These matter only if there is no tokenizer.json.
+	Lowercase     bool  `json:"do_lower_case"`
+	StripsAccents *bool `json:"strip_accents"`
+	SplitsChinese bool  `json:"tokenize_chinese_chars"`
+	AddsSpace     bool  `json:"add_prefix_space"`
 
 	// named has the tokens with a role, by keys such as "eos_token".
 	named map[string]string
 }
 
 func readTokenizerSettings(f *folder) (tokenizerSettings, error) {
-	var s tokenizerSettings
+	s := tokenizerSettings{Lowercase: true, SplitsChinese: true}
 	var older, newer map[string]json.RawMessage
 	if err := readJSON(f, "tokenizer_config.json", &s); err != nil {
 		return s, err

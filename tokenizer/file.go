@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -71,6 +72,9 @@ func (f *file) build() (t *Tokenizer, err error) {
 // asUTF8 returns the text of a file, without any byte order mark.
 func asUTF8(data []byte) ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil && !utf8.Valid(data) {
+		err = errors.New("the file is not UTF-8")
+	}
 	return data, err
 }
 

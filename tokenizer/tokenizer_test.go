@@ -154,6 +154,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                 "line 1: unexpected end",
 		"{\n\n  \"model\",":                "line 3: invalid character",
+		"{\"caf\xe9\": 0}":                 "not UTF-8",
 		`[]`:                               "array is out of place",
 		`{"a": 0}`:                         `no "model"`,
 		`{"model": {"type": "Trigram"}}`:   `model: the type "Trigram" is not supported`,

@@ -21,25 +21,63 @@ from sentencepiece import sentencepiece_model_pb2
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 PHRASES = [
-    "The cat sat on the mat, and then the other cats sat there.", "I'LL say it's 1234567.89, isn't it? We do not!",
-    "Crème brûlée e\u0301 a\u0323\u0302 Tiê\u0301ng", "Straße İstanbul ǅ ΟΔΟΣ 'ſ", "東京タワーへ行きました。ｶﾞ",
-    "안녕하세요 \u1112\u1161\u11ab", "Привет, мир", "مرحبا بالعالم", "नमस्ते दुनिया क़", "สวัสดีน้ำ", "ｆｕｌｌ ﬁ ① ½ ™ x²",
-    "👩‍👩‍👧 🇳🇿 👍🏽", "def f(x):\n    return x**2  # ok\n", "https://example.com/a?b=c&d=%20", "xxxxxxx ----- aaaa",
+    "The cat sat on the mat, and then the other cats sat there.",
+    "I'LL say it's 1234567.89, isn't it? We do not!",
+    "Crème brûlée e\u0301 a\u0323\u0302 Tiê\u0301ng",
+    "Straße İstanbul ǅ ΟΔΟΣ 'ſ",
+    "東京タワーへ行きました。ｶﾞ",
+    "안녕하세요 \u1112\u1161\u11ab",
+    "Привет, мир",
+    "مرحبا بالعالم",
+    "नमस्ते दुनिया क़",
+    "สวัสดีน้ำ",
+    "ｆｕｌｌ ﬁ ① ½ ™ x²",
+    "👩‍👩‍👧 🇳🇿 👍🏽",
+    "def f(x):\n    return x**2  # ok\n",
+    "https://example.com/a?b=c&d=%20",
+    "xxxxxxx ----- aaaa",
 ]
-ODDITIES = [
-    *" \t\n\r\x00\x07\x0b\x1e\x85\xa0\xad\u200b\u200d\u2028\u3000\ufeff\ufffd▁Ġ'", "  ", "   ", "\r\n", "\n\n", " \n ",
-    "##", "</w>", "<0x41>", "\U00010041\u0301", "a" + "\u0301\u0323" * 20, "<s>", "</s>", "<unk>", "<mask>", " cat ",
+ODDITIES: list[str] = [
+    *" \t\n\r\x00\x07\x0b\x1e\x85\xa0\xad\u200b\u200d\u2028\u3000\ufeff\ufffd▁Ġ'",
+    "  ",
+    "   ",
+    "\r\n",
+    "\n\n",
+    " \n ",
+    "##",
+    "</w>",
+    "<0x41>",
+    "\U00010041\u0301",
+    "a" + "\u0301\u0323" * 20,
+    "<s>",
+    "</s>",
+    "<unk>",
+    "<mask>",
+    " cat ",
 ]
 BLOCKS = [
-    (0x20, 0x7E), (0x20, 0x7E), (0, 0x24F), (0x300, 0x36F), (0x370, 0x6FF), (0x900, 0xFFF), (0x1100, 0x11FF),
-    (0x1E00, 0x2BFF), (0x3000, 0x33FF), (0x4E00, 0xD7FF), (0xF900, 0xFFFF), (0x10000, 0x1FBFF), (0x20000, 0x10FFFF),
+    (0x20, 0x7E),
+    (0x20, 0x7E),
+    (0, 0x24F),
+    (0x300, 0x36F),
+    (0x370, 0x6FF),
+    (0x900, 0xFFF),
+    (0x1100, 0x11FF),
+    (0x1E00, 0x2BFF),
+    (0x3000, 0x33FF),
+    (0x4E00, 0xD7FF),
+    (0xF900, 0xFFFF),
+    (0x10000, 0x1FBFF),
+    (0x20000, 0x10FFFF),
 ]
 CONTRACTIONS = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 EXPRESSIONS = [  # In the manner of Llama 3, GPT-4o, tiktoken, BLOOM, CLIP, Kimi and DeepSeek, and then rarer syntax.
     CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + SPACES,
-    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+" + CONTRACTIONS
-    + r"?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|" + SPACES,
+    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
+    + CONTRACTIONS
+    + r"?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|"
+    + SPACES,
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s+(?!\S)|\s",
     r" ?[^(\s|[.,!?…。，、।۔،])]+",
     r"<\|startoftext\|>|'s|'t|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+",
@@ -59,7 +97,8 @@ def random_text(rng: random.Random, added: list[str]) -> str:
         match rng.randrange(8):
             case 0 | 1 | 2:
                 phrase = rng.choice(PHRASES)
-                return phrase[(start := rng.randrange(len(phrase))) : start + rng.randrange(1, 20)]
+                start = rng.randrange(len(phrase))
+                return phrase[start : start + rng.randrange(1, 20)]
             case 3 | 4:
                 return rng.choice(ODDITIES)
             case 5 if added:
@@ -83,16 +122,24 @@ def sentence_piece(thorough: bool) -> sentencepiece_model_pb2.ModelProto:
     with tempfile.NamedTemporaryFile("w", suffix=".tsv") as rules:
         print("FB01\t66 69\n2122\t54 4D\n1E\t\n7\t\nA0\t20\n9\t20\nA\t20\n65 301\tE9\nFF46\t66", file=rules, flush=True)
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(PHRASES * 3), model_writer=written, vocab_size=260, hard_vocab_limit=False,
-            minloglevel=2, **({} if thorough else {"normalization_rule_tsv": rules.name}),
+            sentence_iterator=iter(PHRASES * 3),
+            model_writer=written,
+            vocab_size=260,
+            hard_vocab_limit=False,
+            minloglevel=2,
+            **({} if thorough else {"normalization_rule_tsv": rules.name}),
         )
     return sentencepiece_model_pb2.ModelProto.FromString(written.getvalue())
 
 
-def trained(splitter: pre_tokenizers.PreTokenizer, alphabet: list[str], **affixes: str) -> tuple[dict[str, int], list[tuple[str, str]]]:
+def trained(
+    splitter: pre_tokenizers.PreTokenizer, alphabet: list[str], **affixes: str
+) -> tuple[dict[str, int], list[tuple[str, str]]]:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = splitter
-    trainer = trainers.BpeTrainer(vocab_size=430, special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False, **affixes)
+    trainer = trainers.BpeTrainer(
+        vocab_size=430, special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False, **affixes
+    )
     tokenizer.train_from_iterator(PHRASES + [phrase.lower() for phrase in PHRASES], trainer)
     model = json.loads(tokenizer.to_str())["model"]
     return model["vocab"], [(left, right) for left, right in model["merges"]]
@@ -127,37 +174,83 @@ def assemble(model: models.Model, **components: object) -> Tokenizer:
 
 TEMPLATE = processors.TemplateProcessing("<s> $A </s>", "<s> $A </s> $B:1 </s>:1 <s>:2", [("<s>", 1), ("</s>", 2)])
 ENDS = ("</s>", 2), ("<s>", 1)
-LLAMA_DECODER = decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)])
+LLAMA_DECODER = decoders.Sequence(
+    [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)]
+)
 
 
 def families(model: dict[str, models.Model], charsmap: bytes) -> Iterator[tuple[str, Tokenizer]]:
     n, p = normalizers, pre_tokenizers
     for lowercase in (True, False):
-        yield f"bert lowercase={lowercase}", assemble(
-            model["wordpiece"], normalizer=n.BertNormalizer(lowercase=lowercase), pre_tokenizer=p.BertPreTokenizer(),
-            post_processor=processors.BertProcessing(*ENDS), decoder=decoders.WordPiece())
-    yield "roberta", assemble(
-        model["bytes"], pre_tokenizer=p.ByteLevel(), post_processor=processors.RobertaProcessing(*ENDS),
-        decoder=decoders.ByteLevel())
+        yield (
+            f"bert lowercase={lowercase}",
+            assemble(
+                model["wordpiece"],
+                normalizer=n.BertNormalizer(lowercase=lowercase),
+                pre_tokenizer=p.BertPreTokenizer(),
+                post_processor=processors.BertProcessing(*ENDS),
+                decoder=decoders.WordPiece(),
+            ),
+        )
+    yield (
+        "roberta",
+        assemble(
+            model["bytes"],
+            pre_tokenizer=p.ByteLevel(),
+            post_processor=processors.RobertaProcessing(*ENDS),
+            decoder=decoders.ByteLevel(),
+        ),
+    )
     forms = itertools.cycle([n.NFC(), n.NFKC(), n.Lowercase(), n.NFD(), n.NFKD(), n.BertNormalizer(), n.StripAccents()])
     for i, expression in enumerate(EXPRESSIONS):
-        yield f"expression {i}", assemble(
-            model["bytes"], normalizer=next(forms), decoder=decoders.ByteLevel(),
-            pre_tokenizer=p.Sequence([p.Split(Regex(expression), "isolated"), p.ByteLevel(False, use_regex=False)]))
-    yield "llama", assemble(
-        model["fallback"], normalizer=n.Sequence([n.Prepend("▁"), n.Replace(" ", "▁")]), post_processor=TEMPLATE,
-        decoder=LLAMA_DECODER)
-    yield "mistral", assemble(
-        model["fallback"], pre_tokenizer=p.Metaspace(prepend_scheme="first", split=False), decoder=LLAMA_DECODER)
-    yield "t5", assemble(
-        model["unigram"], normalizer=n.Precompiled(charsmap), post_processor=TEMPLATE, decoder=decoders.Metaspace(),
-        pre_tokenizer=p.Sequence([p.WhitespaceSplit(), p.Metaspace()]))
-    yield "xlm-roberta", assemble(
-        model["unigram fallback"], pre_tokenizer=p.Metaspace(), decoder=LLAMA_DECODER,
-        normalizer=n.Sequence([n.Precompiled(charsmap), n.Strip(False, True), n.Replace(Regex(" {2,}"), "▁")]))
+        yield (
+            f"expression {i}",
+            assemble(
+                model["bytes"],
+                normalizer=next(forms),
+                decoder=decoders.ByteLevel(),
+                pre_tokenizer=p.Sequence([p.Split(Regex(expression), "isolated"), p.ByteLevel(False, use_regex=False)]),
+            ),
+        )
+    yield (
+        "llama",
+        assemble(
+            model["fallback"],
+            normalizer=n.Sequence([n.Prepend("▁"), n.Replace(" ", "▁")]),
+            post_processor=TEMPLATE,
+            decoder=LLAMA_DECODER,
+        ),
+    )
+    yield (
+        "mistral",
+        assemble(
+            model["fallback"], pre_tokenizer=p.Metaspace(prepend_scheme="first", split=False), decoder=LLAMA_DECODER
+        ),
+    )
+    yield (
+        "t5",
+        assemble(
+            model["unigram"],
+            normalizer=n.Precompiled(charsmap),
+            post_processor=TEMPLATE,
+            decoder=decoders.Metaspace(),
+            pre_tokenizer=p.Sequence([p.WhitespaceSplit(), p.Metaspace()]),
+        ),
+    )
+    yield (
+        "xlm-roberta",
+        assemble(
+            model["unigram fallback"],
+            pre_tokenizer=p.Metaspace(),
+            decoder=LLAMA_DECODER,
+            normalizer=n.Sequence([n.Precompiled(charsmap), n.Strip(False, True), n.Replace(Regex(" {2,}"), "▁")]),
+        ),
+    )
     for splitter in (p.Whitespace(), p.Punctuation(), p.Digits(), p.UnicodeScripts()):
-        yield type(splitter).__name__, assemble(
-            model["suffix"], normalizer=n.Nmt(), pre_tokenizer=splitter, decoder=decoders.BPEDecoder())
+        yield (
+            type(splitter).__name__,
+            assemble(model["suffix"], normalizer=n.Nmt(), pre_tokenizer=splitter, decoder=decoders.BPEDecoder()),
+        )
 
 
 def mix(rng: random.Random, model: models.Model, charsmap: bytes) -> Tokenizer:
@@ -171,41 +264,76 @@ def mix(rng: random.Random, model: models.Model, charsmap: bytes) -> Tokenizer:
 
     scheme = rng.choice(["always", "first", "never"])
     normalizing = [
-        n.BertNormalizer(coin(), coin(), rng.choice([None, True, False]), coin()), n.NFC(), n.NFD(), n.NFKC(), n.NFKD(),
-        n.Lowercase(), n.Nmt(), n.Strip(coin(), coin()), n.StripAccents(), n.Prepend("▁"), n.ByteLevel(),
-        n.Replace(rng.choice([" ", "at", Regex(r"\s+")]), rng.choice(["", " ", "▁x"])), n.Precompiled(charsmap),
+        n.BertNormalizer(coin(), coin(), rng.choice([None, True, False]), coin()),
+        n.NFC(),
+        n.NFD(),
+        n.NFKC(),
+        n.NFKD(),
+        n.Lowercase(),
+        n.Nmt(),
+        n.Strip(coin(), coin()),
+        n.StripAccents(),
+        n.Prepend("▁"),
+        n.ByteLevel(),
+        n.Replace(rng.choice([" ", "at", Regex(r"\s+")]), rng.choice(["", " ", "▁x"])),
+        n.Precompiled(charsmap),
     ]
     splitting = [
-        p.BertPreTokenizer(), p.ByteLevel(coin(), use_regex=coin()), p.CharDelimiterSplit("a"), p.Digits(coin()),
-        p.FixedLength(3), p.Metaspace("▁", scheme, coin()), p.Punctuation(rng.choice(BEHAVIORS)), p.Whitespace(),
-        p.WhitespaceSplit(), *(p.Split(pattern(), rng.choice(BEHAVIORS), coin()) for _ in range(4)),
+        p.BertPreTokenizer(),
+        p.ByteLevel(coin(), use_regex=coin()),
+        p.CharDelimiterSplit("a"),
+        p.Digits(coin()),
+        p.FixedLength(3),
+        p.Metaspace("▁", scheme, coin()),
+        p.Punctuation(rng.choice(BEHAVIORS)),
+        p.Whitespace(),
+        p.WhitespaceSplit(),
+        *(p.Split(pattern(), rng.choice(BEHAVIORS), coin()) for _ in range(4)),
     ]
     decoding = [
-        d.ByteFallback(), d.ByteLevel(), d.CTC("<pad>", "a", coin()), d.Fuse(), d.Metaspace("▁", scheme),
-        d.Replace(rng.choice(["▁", "at", Regex("[a-e]+")]), " "), d.Strip("▁", rng.randrange(3), 0), d.WordPiece("##", coin()),
+        d.ByteFallback(),
+        d.ByteLevel(),
+        d.CTC("<pad>", "a", coin()),
+        d.Fuse(),
+        d.Metaspace("▁", scheme),
+        d.Replace(rng.choice(["▁", "at", Regex("[a-e]+")]), " "),
+        d.Strip("▁", rng.randrange(3), 0),
+        d.WordPiece("##", coin()),
     ]
     trimming = processors.ByteLevel(add_prefix_space=coin(), trim_offsets=coin())
     tokenizer = assemble(
         model,
         normalizer=n.Sequence(rng.sample(normalizing, rng.randrange(4))),
         pre_tokenizer=p.Sequence(rng.sample(splitting, rng.randrange(4))),
-        post_processor=rng.choice([
-            None, TEMPLATE, processors.BertProcessing(*ENDS), processors.RobertaProcessing(*ENDS, coin(), coin()),
-            trimming, processors.Sequence([trimming, TEMPLATE]),
-        ]),
+        post_processor=rng.choice(
+            [
+                None,
+                TEMPLATE,
+                processors.BertProcessing(*ENDS),
+                processors.RobertaProcessing(*ENDS, coin(), coin()),
+                trimming,
+                processors.Sequence([trimming, TEMPLATE]),
+            ]
+        ),
         decoder=rng.choice([None, *[d.Sequence(rng.sample(decoding, rng.randint(1, 3)))] * 5]),
     )
-    tokenizer.add_tokens([
-        AddedToken(content, single_word=coin(), lstrip=coin(), rstrip=coin(), normalized=coin(), special=coin())
-        for content in rng.sample(["cat", "Cats", "<|é|>", "the other", "<s>>", "東京"], 3)
-    ])
+    tokenizer.add_tokens(
+        [
+            AddedToken(content, single_word=coin(), lstrip=coin(), rstrip=coin(), normalized=coin(), special=coin())
+            for content in rng.sample(["cat", "Cats", "<|é|>", "the other", "<s>>", "東京"], 3)
+        ]
+    )
     if coin():
         strategy = rng.choice(["longest_first", "longest_first", "only_first", "only_second"])
         tokenizer.enable_truncation(rng.randint(6, 30), strategy=strategy, direction=rng.choice(["left", "right"]))
     if coin():
         tokenizer.enable_padding(
-            direction=rng.choice(["left", "right"]), pad_id=3, pad_type_id=rng.randrange(2),
-            length=rng.choice([None, 12]), pad_to_multiple_of=rng.choice([None, 4]))
+            direction=rng.choice(["left", "right"]),
+            pad_id=3,
+            pad_type_id=rng.randrange(2),
+            length=rng.choice([None, 12]),
+            pad_to_multiple_of=rng.choice([None, 4]),
+        )
     return tokenizer
 
 
