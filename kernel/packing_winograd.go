@@ -18,6 +18,10 @@ const (
 	// Such a convolution does a quarter of the multiplications. It rounds about ten times worse,
 	// but a NaN, an infinity or a huge element must reach only the results whose windows hold it.
 	Winograd Packing = "winograd4x3.v1"
+	// WinogradSmall is the same for F(2x2, 3x3), whose matrices are 4 by 4. The rows of G are
+	// (-1, 0, 0), (1/2, ±1/2, 1/2) and (0, 0, 1). It does 4/9 of the multiplications, with weights
+	// that are less than twice the size, which suits small images.
+	WinogradSmall Packing = "winograd2x3.v1"
 	// WinogradLine3 is like Winograd, for a window of 3 taps along one axis, and of 1 along any
 	// other, which has no padding. The taps become 8 points. Seven are the polynomial that they
 	// form, at each of 0, ±1, ±2 and ±1/2, over the product of that number's differences from the
@@ -30,7 +34,7 @@ const (
 )
 
 func init() {
-	for _, name := range []Packing{Winograd, WinogradLine3, WinogradLine5, WinogradLine7} {
+	for _, name := range []Packing{Winograd, WinogradSmall, WinogradLine3, WinogradLine5, WinogradLine7} {
 		t := transformed{name, winograd.Of(name)}
 		DefinePacking(PackingDef{
 			Name: name, Rows: 1, Columns: PanelWidth, DType: tensor.Float32,

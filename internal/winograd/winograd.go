@@ -27,6 +27,7 @@ type Transform struct {
 
 var transforms = map[string]*Transform{
 	"winograd4x3.v1":      build(2, 3, 6),
+	"winograd2x3.v1":      build(2, 3, 4),
 	"winograd6x3.line.v1": build(1, 3, 8),
 	"winograd4x5.line.v1": build(1, 5, 8),
 	"winograd2x7.line.v1": build(1, 7, 8),

@@ -69,7 +69,7 @@ func BenchmarkConv(b *testing.B) {
 		{56, 64, 64, 3, 1}, {56, 128, 32, 3, 1}, {28, 128, 128, 3, 1}, {14, 256, 256, 3, 1}, {7, 128, 32, 3, 1}, {7, 512, 512, 3, 1},
 	} {
 		side, in, out, size, stride := s[0], s[1], s[2], s[3], s[4]
-		for _, packing := range []kernel.Packing{kernel.Panels, kernel.Winograd}[:3-stride] {
+		for _, packing := range []kernel.Packing{kernel.Panels, kernel.Winograd, kernel.WinogradSmall}[:5-2*stride] {
 			measure(b, fmt.Sprint(s, packing), 2*side*side*in*out*size*size/(stride*stride), "GFLOP/s", func(t *trial) {
 				t.convolution(packing, side, in, out, size, stride)
 			})

@@ -291,7 +291,7 @@ func randomStrips(t *trial) {
 func randomWinograd(t *trial) {
 	s := t.sizes(12000, 2, 30, 50, pick(t, 20, 300), 100)
 	pads := []int{t.IntN(3), t.IntN(3), 1 + t.IntN(2), 1 + t.IntN(2)}
-	f := kernel.Conv{Strides: []int{1, 1}, Dilations: []int{1, 1}, Pads: pads, Groups: 1, Packing: kernel.Winograd}
+	f := kernel.Conv{Strides: []int{1, 1}, Dilations: []int{1, 1}, Pads: pads, Groups: 1, Packing: pick(t, kernel.Winograd, kernel.WinogradSmall)}
 	t.family(f, f32, s[0], s[1]+pads[0]+pads[2]-2, s[2]+pads[1]+pads[3]-2, s[4])
 	t.operand(f32, s[:4]...)
 	t.packed(f32, kernel.Pack{Packing: f.Packing, Batch: 1}, 1, 3, 3, s[3], s[4])

@@ -13,9 +13,10 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// Each of Winograd's packings is for one shape of window, so a convolution is wanted in at most one.
+var winogradPackings = []kernel.Packing{kernel.Winograd, kernel.WinogradSmall, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7}
+
 func init() {
-	for _, name := range []kernel.Packing{kernel.Winograd, kernel.WinogradLine3, kernel.WinogradLine5, kernel.WinogradLine7} {
+	for _, name := range winogradPackings {
 		t := winograd.Of(name)
 		registerPacking(packingDef{
 			Name: name,
@@ -24,15 +25,27 @@ func init() {
 			Scratch: func(_ *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
 				return winogradScratch(t, operands[1], result)
 			},
-			Wants:    func(p backend.Product) bool { return wantsWinograd(t, p) },
+			Wants:    func(p backend.Product) bool { return bestWinograd(p) == name },
 			Priority: dispatch.ForAlgorithm,
 		})
 	}
 }
 
-// wantsWinograd reports whether the algorithm t is faster for a convolution than panels are. It must
-// win by a margin, and then pay for its larger weights, which the few tiles of a small image do not.
-func wantsWinograd(t *winograd.Transform, p backend.Product) bool {
+// bestWinograd returns the packing whose algorithm saves most on a convolution, or [kernel.Unpacked] if none saves anything.
+func bestWinograd(p backend.Product) kernel.Packing {
+	best := kernel.Unpacked
+	most := 0.0
+	for _, name := range winogradPackings {
+		if saving := winogradSaving(winograd.Of(name), p); saving > most {
+			best, most = name, saving
+		}
+	}
+	return best
+}
+
+// winogradSaving returns the cycles that the algorithm t saves over panels, or 0. It must win by a
+// margin, and then pay for its larger weights, which the few tiles of a small image do not.
+func winogradSaving(t *winograd.Transform, p backend.Product) float64 {
 	const (
 		margin          = 1.25
 		price           = 3   // The cycles that each extra weight must save in a run.
@@ -40,26 +53,29 @@ func wantsWinograd(t *winograd.Transform, p backend.Product) bool {
 	)
 	f := p.Family.(kernel.Conv)
 	if !p.Constant || f.Groups != 1 || p.Value.DType != tensor.Float32 || p.Data.DType != tensor.Float32 || !wantsPanels(p) {
-		return false
+		return 0
 	}
 	w, static := p.Weights.Shape.Const()
 	if !static {
-		return false
+		return 0
 	}
 	window := w[:len(w)-2]
 	packed, fits := t.Packed(window)
 	if !fits || !t.Slides(window, f.Strides, f.Dilations, f.Pads) {
-		return false
+		return 0
 	}
 	in, out := float64(w[len(w)-2]), float64(w[len(w)-1])
 	taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
 	if suitsPlanes(int(taps), int(in), int(out)) && len(window) <= 2 {
-		return false
+		return 0
 	}
 	pixels, tiles := countTiles(p.Value.Shape, window, 1), countTiles(p.Value.Shape, window, t.Results)
 	direct := productCycles(pixels, taps*in, out)
 	transformed := points * (productCycles(tiles, in, out) + transformCycles*tiles*(in+out))
-	return direct > margin*transformed && direct-transformed > price*(points-taps)*in*out
+	if direct <= margin*transformed {
+		return 0
+	}
+	return direct - transformed - price*(points-taps)*in*out
 }
 
 // countTiles returns how many tiles cover a result, if they have the given side along each axis

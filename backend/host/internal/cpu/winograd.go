@@ -14,8 +14,6 @@ import (
 const (
 	// winogradBytes is what a block's points should take, so as to stay in the second-level cache.
 	winogradBytes = 256 << 10
-	// fewestTiles is the least that a block should have to be worth a pass over the weights.
-	fewestTiles = 16
 	// winogradCols is the number of channels of the result that are summed and transformed together.
 	winogradCols = simd.MaxStrip
 	// pointPadding keeps the points of one tile out of each other's sets in the cache.
@@ -50,6 +48,15 @@ type winogradConv struct {
 	direct        directConv
 }
 
+// fewestTiles returns the least that a block should have to be worth a pass over the weights. The small
+// squares are chosen where the weights are many, and so come from main memory.
+func fewestTiles(t *winograd.Transform) int {
+	if t.Axes == 2 && t.Results < simd.WinogradOut {
+		return 32
+	}
+	return 16
+}
+
 // winogradBlock returns the points in a tile and the most tiles in a block, given the shapes of
 // the packed weights and of the result.
 func winogradBlock(t *winograd.Transform, weights, result types.Shape) (points int, tiles types.Dim) {
@@ -65,7 +72,7 @@ func winogradBlock(t *winograd.Transform, weights, result types.Shape) (points i
 		all = all.Mul(extent)
 	}
 	fit := types.Int(winogradBytes / (4 * points)).FloorDiv(weights[len(weights)-2].Add(types.Int(winogradCols)))
-	return points, types.Min(all, types.Max(types.Int(fewestTiles), types.Min(fit, types.Int(gemmRows))))
+	return points, types.Min(all, types.Max(types.Int(fewestTiles(t)), types.Min(fit, types.Int(gemmRows))))
 }
 
 // winogradScratch has room for a block's points, before and after the products.
@@ -87,7 +94,7 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 		depth: b.operands[0].Shape[last], width: b.result.Shape[last], held: make(scratchContents, b.threads),
 	}
 	if t.Axes == 2 {
-		c.tiling, c.tiles = b.squareTiling(f)
+		c.tiling, c.tiles = b.squareTiling(f, t)
 		c.direct = b.directConv(t, b.epilogue(b.lastAxis(), tensor.Float32))
 	} else {
 		line, tiles := b.lineTiling(f, t)
@@ -99,7 +106,7 @@ func (b *binder) winograd(f kernel.Conv, t *winograd.Transform) {
 	c.points, c.blocks = points, ceilDiv(c.tiles, int(most))
 	// The threads share the tiles, unless each would have too few for a pass over the weights.
 	// If that leaves some idle, narrow the blocks and then lower them.
-	if c.tiles >= b.threads*fewestTiles || c.tiles >= b.threads*m.TileRows && w.Bytes <= smallWeights {
+	if c.tiles >= b.threads*fewestTiles(t) || c.tiles >= b.threads*m.TileRows && w.Bytes <= smallWeights {
 		c.blocks = roundUp(c.blocks, b.threads)
 	}
 	cols := winogradCols

@@ -6,12 +6,15 @@ import (
 	"github.com/tenon/tenon/backend/host/internal/expr"
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
+	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
 
-// A squareTiling is F(4x4, 3x3): each tile of 4 by 4 results comes from 6 by 6 pixels.
+// A squareTiling is F(m x m, 3x3): each tile of m by m results comes from m + 2 by m + 2 pixels.
 type squareTiling struct {
+	loops        simd.WinogradLoops
+	in, out      int // The side of a tile, in the data and in the result.
 	data, result *view.Operand
 	head         expr.Head     // The start of the epilogue, which the inner loop does.
 	rest         *expr.Program // The rest of the epilogue.
@@ -23,20 +26,21 @@ type squareTiling struct {
 }
 
 // squareTiling returns the tiling and the number of its tiles.
-func (b *binder) squareTiling(f kernel.Conv) (*squareTiling, int) {
+func (b *binder) squareTiling(f kernel.Conv, t *winograd.Transform) (*squareTiling, int) {
 	head, rest := expr.Split(b.source(b.lastAxis(), tensor.Float32), true)
 	x, shape := &b.operands[0], b.result.Shape
 	c := &squareTiling{
+		loops: b.level.Winograd[t.Results], in: t.Points, out: t.Results,
 		data: x, result: b.result, head: head, rest: b.compile(rest), top: f.Pads[0], left: f.Pads[1], depth: x.Shape[3],
-		down: ceilDiv(shape[1], simd.WinogradOut), along: ceilDiv(shape[2], simd.WinogradOut),
-		hasEmptyWindows: slices.Max(f.Pads) > simd.WinogradIn-simd.WinogradOut,
+		down: ceilDiv(shape[1], t.Results), along: ceilDiv(shape[2], t.Results),
+		hasEmptyWindows: slices.Max(f.Pads) >= t.Taps,
 	}
 	return c, shape[0] * c.down * c.along
 }
 
 // corner returns the coordinates of the first result of a tile.
 func (c *squareTiling) corner(tile int) (image, y, x int) {
-	return tile / c.along / c.down, tile / c.along % c.down * simd.WinogradOut, tile % c.along * simd.WinogradOut
+	return tile / c.along / c.down, tile / c.along % c.down * c.out, tile % c.along * c.out
 }
 
 // pixelOf returns the address of a channel of an operand (n, y, x, c).
@@ -52,7 +56,7 @@ func (c *squareTiling) patch(tile int) patch {
 		pixels: view.Plane{Addr: pixelOf(c.data, image, top, left, 0), Row: c.data.Strides[1], Col: c.data.Strides[2]},
 		top:    -top, bottom: data[1] - top, left: -left, right: data[2] - left,
 		row: (image*result[1]+y)*result[2] + x, rowsPerLine: result[2],
-		lines: min(simd.WinogradOut, result[1]-y), length: min(simd.WinogradOut, result[2]-x),
+		lines: min(c.out, result[1]-y), length: min(c.out, result[2]-x),
 	}
 }
 
@@ -60,7 +64,7 @@ func (c *squareTiling) patch(tile int) patch {
 // that every window holds one. They are the middle ones or, where those are padding, the nearest
 // that are not. Only a window that is all padding has none.
 func (c *squareTiling) listCores(a *simd.WinogradArgs, y, x int) {
-	const side, middle = simd.WinogradIn, simd.WinogradIn/2 - 1
+	side, middle := c.in, c.in/2-1
 	nearest := func(i, start, extent int) int {
 		inside := min(max(i, -start), extent-1-start)
 		return min(max(inside, 0), side-1)
@@ -72,7 +76,7 @@ func (c *squareTiling) listCores(a *simd.WinogradArgs, y, x int) {
 }
 
 func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspect []bool) int {
-	const side, step = simd.WinogradIn, simd.WinogradOut
+	side, step := c.in, c.out
 	image, y, x := c.corner(first)
 	y, x = y-c.top, x-c.left
 	height, width := c.data.Shape[1], c.data.Shape[2]
@@ -97,14 +101,14 @@ func (c *squareTiling) transformIn(w *worker, points simd.Rows, first int, suspe
 		a.Points = points.From(0, start)
 		corner := view.Plane{Addr: pixelOf(c.data, image, y, x, start), Row: c.data.Strides[1], Col: c.data.Strides[2]}
 		listPixels(a.Pixels[:], side, corner, -y, height-y, -x, width-x, simd.Zeros().Addr)
-		for i := 0; i < len(a.Pixels) && channel != 4; i++ {
+		for i := 0; i < side*side && channel != 4; i++ {
 			if a.Pixels[i] != simd.Zeros().Addr {
 				a.Pixels[i] = w.floats(w.stage.Plus(4*i*chunk), view.Plane{Addr: a.Pixels[i], Col: channel}, tensor.Float32, 1, a.Cols).Addr
 			}
 		}
 		c.listCores(a, y, x)
 		a.Energies = view.Of(w.energies[:])
-		w.level.WinogradIn(a)
+		c.loops.In(a)
 		for i, energy := range w.energies[:tiles] {
 			suspect[i] = suspect[i] || c.hasEmptyWindows || !isEven(energy)
 		}
@@ -133,7 +137,7 @@ func listPixels(list []view.Addr, side int, corner view.Plane, top, bottom, left
 }
 
 func (c *squareTiling) transformOut(w *worker, points simd.Rows, first, tiles, col, cols int) int {
-	const side = simd.WinogradOut
+	side := c.out
 	tiles = min(tiles, c.along-first%c.along)
 	if !c.rest.Direct() {
 		tiles = min(tiles, tileFloats/(side*side*cols))
@@ -171,7 +175,7 @@ func (c *squareTiling) transformOut(w *worker, points simd.Rows, first, tiles, c
 		}
 		a.Tiles = n
 		a.Points = points.From(0, i*cols)
-		w.level.WinogradOut(a)
+		c.loops.Out(a)
 	}
 	for line := 0; line < lines && !c.rest.Direct(); line++ {
 		t := view.Tile{Row: (image*shape[1]+y+line)*shape[2] + x, Col: col, Rows: pixels, Cols: cols}

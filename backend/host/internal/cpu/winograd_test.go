@@ -59,7 +59,7 @@ func (t *trial) results(buffers [][]byte) (elements []float32) {
 // markedConv makes t a Winograd convolution of data that holds a mark, and returns the direct one.
 // A third of the weights are 0, and the others are far from it.
 func markedConv(t *trial, mark float64) *trial {
-	packing, window := kernel.Winograd, []int{3, 3}
+	packing, window := pick(t, kernel.Winograd, kernel.WinogradSmall), []int{3, 3}
 	if t.IntN(2) == 0 {
 		packing, window, _ = t.line(2)
 	}

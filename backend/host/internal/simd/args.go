@@ -278,16 +278,19 @@ type DepthwiseArgs struct {
 	Bounds
 }
 
-// The extents of a tile of Winograd's F(4x4, 3x3).
+// The extents of a tile of Winograd's F(4x4, 3x3), which are the greatest.
 const (
 	WinogradIn     = 6
 	WinogradOut    = 4
 	WinogradPoints = WinogradIn * WinogradIn
 )
 
-// WinogradArgs describe the transforms of a run of tiles, for Cols channels. The way in reads 36
-// Pixels and writes Points. The way out reads Points and writes clamp(value + Bias + Addends) to
-// 16 Pixels.
+// WinogradLoops are the transforms of F(m x m, 3x3), whose tiles of data have a side of m + 2.
+type WinogradLoops struct{ In, Out func(*WinogradArgs) }
+
+// WinogradArgs describe the transforms of a run of tiles, for Cols channels. The way in reads a tile
+// of Pixels and writes as many Points. The way out reads Points and writes clamp(value + Bias + Addends)
+// to m by m Pixels.
 type WinogradArgs struct {
 	Tiles, Cols int
 	// These place the first tile, and the steps lead from each to the next.

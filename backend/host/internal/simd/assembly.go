@@ -14,12 +14,12 @@ type assembly struct {
 	logLanes uint      // A vector has 1 << logLanes elements.
 	gemm     tileTable // The microkernel for [Floats].
 	// window holds the loop for a tile of r rows at index r-1. Each repeats down the rows.
-	window                  [windowOps][]func(*WindowArgs)
-	depthwise               map[DepthwiseKind]func(*DepthwiseArgs)
-	planar                  [PlanarChannels]func(*PlanarArgs)
-	maps                    [mapOps]func(*MapArgs)
-	rows                    [rowOps]func(*RowArgs)
-	winogradIn, winogradOut func(*WinogradArgs)
+	window    [windowOps][]func(*WindowArgs)
+	depthwise map[DepthwiseKind]func(*DepthwiseArgs)
+	planar    [PlanarChannels]func(*PlanarArgs)
+	maps      [mapOps]func(*MapArgs)
+	rows      [rowOps]func(*RowArgs)
+	winograd  map[int]WinogradLoops
 }
 
 // level returns a level with the loops of asm, whose only microkernel is that for [Floats]. The
@@ -28,7 +28,7 @@ func (asm *assembly) level(m moves, narrow narrowMoves, granule int) *Level {
 	narrow.granule = granule
 	l := &Level{
 		Map: asm.maps, Row: asm.rows, Depthwise: asm.depthwise, Planar: asm.planar,
-		WinogradIn: asm.winogradIn, WinogradOut: asm.winogradOut, moves: m, narrowMoves: narrow,
+		Winograd: asm.winograd, moves: m, narrowMoves: narrow,
 		arrays: vectorArrays,
 	}
 	l.Map[Sin] = periodic(asm.maps[Sin], math.Sin)

@@ -116,8 +116,10 @@ var avx2 = assembly{
 		RowExp:     rowExpAVX2,
 		RowScale:   rowScaleAVX2,
 	},
-	winogradIn:  winogradInAVX2,
-	winogradOut: winogradOutAVX2,
+	winograd: map[int]WinogradLoops{
+		2: {winogradIn4AVX2, winogradOut4AVX2},
+		4: {winogradIn6AVX2, winogradOut6AVX2},
+	},
 }
 
 var movesAVX2 = moves{
@@ -127,6 +129,7 @@ var movesAVX2 = moves{
 		3: weave3AVX2,
 		4: weave4AVX2,
 	},
+	fromAlternate: fromAlternateAVX2,
 	unweave: [mostStrands + 1]func(*MapArgs){
 		2: unweave2AVX2,
 		3: unweave3AVX2,
@@ -501,10 +504,16 @@ func rowExpAVX2(args *RowArgs)
 func rowScaleAVX2(args *RowArgs)
 
 //go:noescape
-func winogradInAVX2(args *WinogradArgs)
+func winogradIn4AVX2(args *WinogradArgs)
 
 //go:noescape
-func winogradOutAVX2(args *WinogradArgs)
+func winogradOut4AVX2(args *WinogradArgs)
+
+//go:noescape
+func winogradIn6AVX2(args *WinogradArgs)
+
+//go:noescape
+func winogradOut6AVX2(args *WinogradArgs)
 
 //go:noescape
 func transposeAVX2(args *MapArgs)
@@ -517,6 +526,9 @@ func weave3AVX2(args *MapArgs)
 
 //go:noescape
 func weave4AVX2(args *MapArgs)
+
+//go:noescape
+func fromAlternateAVX2(args *MapArgs)
 
 //go:noescape
 func unweave2AVX2(args *MapArgs)

@@ -23582,9 +23582,697 @@ end3:
 	VZEROUPPER
 	RET
 
-// func winogradInAVX2(args *byte)
+// func winogradIn4AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradInAVX2(SB), $1392-8
+TEXT ·winogradIn4AVX2(SB), $752-8
+	MOVQ    args+0(FP), AX
+	MOVQ    WinogradArgs_Points+8(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    32(SP), BX
+	ANDQ    $-32, BX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	VMOVUPS Y0, 128(BX)
+	LEAQ    224(SP), SI
+	ANDQ    $-32, SI
+	MOVQ    $+0, 736(SP)
+	MOVQ    $+0, 744(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DI
+	SHLQ    $0x02, DI
+
+tile1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	MOVQ        736(SP), R9
+	ADDQ        R8, R9
+	MOVQ        744(SP), R10
+	ADDQ        R8, R10
+	MOVQ        WinogradArgs_Ahead+0(AX), R11
+	ADDQ        R9, R11
+	ADDQ        WinogradArgs_Points+0(AX), R10
+	MOVQ        WinogradArgs_Cores+0(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      32(BX), Y0, Y0
+	VMOVUPS     Y0, 32(BX)
+	MOVQ        WinogradArgs_Cores+8(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      64(BX), Y0, Y0
+	VMOVUPS     Y0, 64(BX)
+	MOVQ        WinogradArgs_Cores+16(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      96(BX), Y0, Y0
+	VMOVUPS     Y0, 96(BX)
+	MOVQ        WinogradArgs_Cores+24(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	VMULPS      Y0, Y0, Y0
+	VADDPS      128(BX), Y0, Y0
+	VMOVUPS     Y0, 128(BX)
+	MOVQ        WinogradArgs_Pixels+0(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	MOVQ        WinogradArgs_Pixels+32(AX), R12
+	VMOVUPS     (R12)(R9*1), Y1
+	MOVQ        WinogradArgs_Pixels+64(AX), R12
+	VMOVUPS     (R12)(R9*1), Y2
+	MOVQ        WinogradArgs_Pixels+96(AX), R12
+	VMOVUPS     (R12)(R9*1), Y3
+	VMULPS      Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VADDPS      (BX), Y4, Y4
+	VMOVUPS     Y4, (BX)
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     Y4, 128(SI)
+	VMOVUPS     Y2, 256(SI)
+	VMOVUPS     Y1, 384(SI)
+	MOVQ        WinogradArgs_Pixels+8(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	MOVQ        WinogradArgs_Pixels+40(AX), R12
+	VMOVUPS     (R12)(R9*1), Y1
+	MOVQ        WinogradArgs_Pixels+72(AX), R12
+	VMOVUPS     (R12)(R9*1), Y2
+	MOVQ        WinogradArgs_Pixels+104(AX), R12
+	VMOVUPS     (R12)(R9*1), Y3
+	VMULPS      Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VADDPS      (BX), Y4, Y4
+	VMOVUPS     Y4, (BX)
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	VMOVUPS     Y0, 32(SI)
+	VMOVUPS     Y4, 160(SI)
+	VMOVUPS     Y2, 288(SI)
+	VMOVUPS     Y1, 416(SI)
+	MOVQ        WinogradArgs_Pixels+16(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	MOVQ        WinogradArgs_Pixels+48(AX), R12
+	VMOVUPS     (R12)(R9*1), Y1
+	MOVQ        WinogradArgs_Pixels+80(AX), R12
+	VMOVUPS     (R12)(R9*1), Y2
+	PREFETCHT1  (R12)(R11*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R12
+	VMOVUPS     (R12)(R9*1), Y3
+	PREFETCHT1  (R12)(R11*1)
+	VMULPS      Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VADDPS      (BX), Y4, Y4
+	VMOVUPS     Y4, (BX)
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	VMOVUPS     Y0, 64(SI)
+	VMOVUPS     Y4, 192(SI)
+	VMOVUPS     Y2, 320(SI)
+	VMOVUPS     Y1, 448(SI)
+	MOVQ        WinogradArgs_Pixels+24(AX), R12
+	VMOVUPS     (R12)(R9*1), Y0
+	MOVQ        WinogradArgs_Pixels+56(AX), R12
+	VMOVUPS     (R12)(R9*1), Y1
+	MOVQ        WinogradArgs_Pixels+88(AX), R12
+	VMOVUPS     (R12)(R9*1), Y2
+	PREFETCHT1  (R12)(R11*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R12
+	VMOVUPS     (R12)(R9*1), Y3
+	PREFETCHT1  (R12)(R11*1)
+	VMULPS      Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VADDPS      (BX), Y4, Y4
+	VMOVUPS     Y4, (BX)
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	VMOVUPS     Y0, 96(SI)
+	VMOVUPS     Y4, 224(SI)
+	VMOVUPS     Y2, 352(SI)
+	VMOVUPS     Y1, 480(SI)
+	VMOVUPS     (SI), Y0
+	VMOVUPS     32(SI), Y1
+	VMOVUPS     64(SI), Y2
+	VMOVUPS     96(SI), Y3
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y4, (R10)(CX*1)
+	VMOVUPS     Y2, (R10)(CX*2)
+	VMOVUPS     Y1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     128(SI), Y0
+	VMOVUPS     160(SI), Y1
+	VMOVUPS     192(SI), Y2
+	VMOVUPS     224(SI), Y3
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y4, (R10)(CX*1)
+	VMOVUPS     Y2, (R10)(CX*2)
+	VMOVUPS     Y1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     256(SI), Y0
+	VMOVUPS     288(SI), Y1
+	VMOVUPS     320(SI), Y2
+	VMOVUPS     352(SI), Y3
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y4, (R10)(CX*1)
+	VMOVUPS     Y2, (R10)(CX*2)
+	VMOVUPS     Y1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     384(SI), Y0
+	VMOVUPS     416(SI), Y1
+	VMOVUPS     448(SI), Y2
+	VMOVUPS     480(SI), Y3
+	VSUBPS      Y0, Y2, Y0
+	VADDPS      Y2, Y1, Y4
+	VSUBPS      Y1, Y2, Y2
+	VSUBPS      Y1, Y3, Y1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y4, (R10)(CX*1)
+	VMOVUPS     Y2, (R10)(CX*2)
+	VMOVUPS     Y1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	ADDQ        $+32, R8
+
+fits3:
+	LEAQ        32(R8), R9
+	CMPQ        R9, DI
+	JLE         span2
+	MOVQ        R8, R9
+	SUBQ        DI, R9
+	JZ          skip4
+	LEAQ        firstLanes<>+0(SB), R10
+	VMOVUPS     32(R10)(R9*1), Y0
+	MOVQ        736(SP), R9
+	ADDQ        R8, R9
+	MOVQ        744(SP), R10
+	ADDQ        R8, R10
+	MOVQ        WinogradArgs_Ahead+0(AX), R8
+	ADDQ        R9, R8
+	ADDQ        WinogradArgs_Points+0(AX), R10
+	MOVQ        WinogradArgs_Cores+0(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	VMULPS      Y1, Y1, Y1
+	VADDPS      32(BX), Y1, Y1
+	VMOVUPS     Y1, 32(BX)
+	MOVQ        WinogradArgs_Cores+8(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	VMULPS      Y1, Y1, Y1
+	VADDPS      64(BX), Y1, Y1
+	VMOVUPS     Y1, 64(BX)
+	MOVQ        WinogradArgs_Cores+16(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	VMULPS      Y1, Y1, Y1
+	VADDPS      96(BX), Y1, Y1
+	VMOVUPS     Y1, 96(BX)
+	MOVQ        WinogradArgs_Cores+24(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	VMULPS      Y1, Y1, Y1
+	VADDPS      128(BX), Y1, Y1
+	VMOVUPS     Y1, 128(BX)
+	MOVQ        WinogradArgs_Pixels+0(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	MOVQ        WinogradArgs_Pixels+32(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y2
+	MOVQ        WinogradArgs_Pixels+64(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y3
+	MOVQ        WinogradArgs_Pixels+96(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y4
+	VMULPS      Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y5
+	VFMADD231PS Y3, Y3, Y5
+	VFMADD231PS Y4, Y4, Y5
+	VADDPS      (BX), Y5, Y5
+	VMOVUPS     Y5, (BX)
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     Y1, (SI)
+	VMOVUPS     Y5, 128(SI)
+	VMOVUPS     Y3, 256(SI)
+	VMOVUPS     Y2, 384(SI)
+	MOVQ        WinogradArgs_Pixels+8(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	MOVQ        WinogradArgs_Pixels+40(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y2
+	MOVQ        WinogradArgs_Pixels+72(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y3
+	MOVQ        WinogradArgs_Pixels+104(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y4
+	VMULPS      Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y5
+	VFMADD231PS Y3, Y3, Y5
+	VFMADD231PS Y4, Y4, Y5
+	VADDPS      (BX), Y5, Y5
+	VMOVUPS     Y5, (BX)
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 32(SI)
+	VMOVUPS     Y5, 160(SI)
+	VMOVUPS     Y3, 288(SI)
+	VMOVUPS     Y2, 416(SI)
+	MOVQ        WinogradArgs_Pixels+16(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	MOVQ        WinogradArgs_Pixels+48(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y2
+	MOVQ        WinogradArgs_Pixels+80(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y3
+	PREFETCHT1  (R11)(R8*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y4
+	PREFETCHT1  (R11)(R8*1)
+	VMULPS      Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y5
+	VFMADD231PS Y3, Y3, Y5
+	VFMADD231PS Y4, Y4, Y5
+	VADDPS      (BX), Y5, Y5
+	VMOVUPS     Y5, (BX)
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 64(SI)
+	VMOVUPS     Y5, 192(SI)
+	VMOVUPS     Y3, 320(SI)
+	VMOVUPS     Y2, 448(SI)
+	MOVQ        WinogradArgs_Pixels+24(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y1
+	MOVQ        WinogradArgs_Pixels+56(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y2
+	MOVQ        WinogradArgs_Pixels+88(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y3
+	PREFETCHT1  (R11)(R8*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R11
+	VMASKMOVPS  (R11)(R9*1), Y0, Y4
+	PREFETCHT1  (R11)(R8*1)
+	VMULPS      Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y5
+	VFMADD231PS Y3, Y3, Y5
+	VFMADD231PS Y4, Y4, Y5
+	VADDPS      (BX), Y5, Y5
+	VMOVUPS     Y5, (BX)
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     Y1, 96(SI)
+	VMOVUPS     Y5, 224(SI)
+	VMOVUPS     Y3, 352(SI)
+	VMOVUPS     Y2, 480(SI)
+	VMOVUPS     (SI), Y1
+	VMOVUPS     32(SI), Y2
+	VMOVUPS     64(SI), Y3
+	VMOVUPS     96(SI), Y4
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	LEAQ        (R10)(CX*4), R8
+	VMASKMOVPS  Y1, Y0, (R10)
+	VMASKMOVPS  Y5, Y0, (R10)(CX*1)
+	VMASKMOVPS  Y3, Y0, (R10)(CX*2)
+	VMASKMOVPS  Y2, Y0, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     128(SI), Y1
+	VMOVUPS     160(SI), Y2
+	VMOVUPS     192(SI), Y3
+	VMOVUPS     224(SI), Y4
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	LEAQ        (R10)(CX*4), R8
+	VMASKMOVPS  Y1, Y0, (R10)
+	VMASKMOVPS  Y5, Y0, (R10)(CX*1)
+	VMASKMOVPS  Y3, Y0, (R10)(CX*2)
+	VMASKMOVPS  Y2, Y0, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     256(SI), Y1
+	VMOVUPS     288(SI), Y2
+	VMOVUPS     320(SI), Y3
+	VMOVUPS     352(SI), Y4
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	LEAQ        (R10)(CX*4), R8
+	VMASKMOVPS  Y1, Y0, (R10)
+	VMASKMOVPS  Y5, Y0, (R10)(CX*1)
+	VMASKMOVPS  Y3, Y0, (R10)(CX*2)
+	VMASKMOVPS  Y2, Y0, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     384(SI), Y1
+	VMOVUPS     416(SI), Y2
+	VMOVUPS     448(SI), Y3
+	VMOVUPS     480(SI), Y4
+	VSUBPS      Y1, Y3, Y1
+	VADDPS      Y3, Y2, Y5
+	VSUBPS      Y2, Y3, Y3
+	VSUBPS      Y2, Y4, Y2
+	LEAQ        (R10)(CX*4), R8
+	VMASKMOVPS  Y1, Y0, (R10)
+	VMASKMOVPS  Y5, Y0, (R10)(CX*1)
+	VMASKMOVPS  Y3, Y0, (R10)(CX*2)
+	VMASKMOVPS  Y2, Y0, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+
+skip4:
+	MOVQ       WinogradArgs_Energies+0(AX), R8
+	VMOVUPS    (BX), Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (R8)
+	VMOVUPS    32(BX), Y0
+	VMINPS     64(BX), Y0, Y0
+	VMINPS     96(BX), Y0, Y0
+	VMINPS     128(BX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, 4(R8)
+	ADDQ       $+8, WinogradArgs_Energies+0(AX)
+	VXORPS     Y0, Y0, Y0
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y0, 32(BX)
+	VMOVUPS    Y0, 64(BX)
+	VMOVUPS    Y0, 96(BX)
+	VMOVUPS    Y0, 128(BX)
+	MOVQ       WinogradArgs_PixelStep+0(AX), R8
+	ADDQ       R8, 736(SP)
+	MOVQ       WinogradArgs_PointStep+0(AX), R8
+	ADDQ       R8, 744(SP)
+	DECQ       WinogradArgs_Tiles+0(AX)
+	JNZ        tile1
+	VZEROUPPER
+	RET
+
+// func winogradOut4AVX2(args *byte)
+// Requires: AVX, MMX+
+TEXT ·winogradOut4AVX2(SB), $568-8
+	MOVQ         args+0(FP), AX
+	IMUL3Q       $0x00000004, WinogradArgs_Points+8(AX), CX
+	IMUL3Q       $0x00000003, CX, DX
+	VBROADCASTSS WinogradArgs_Bounds+0(AX), Y0
+	VBROADCASTSS WinogradArgs_Bounds+4(AX), Y1
+	LEAQ         32(SP), BX
+	ANDQ         $-32, BX
+	MOVQ         $+0, 544(SP)
+	MOVQ         $+0, 552(SP)
+	MOVQ         $+0, 560(SP)
+	MOVQ         WinogradArgs_Cols+0(AX), SI
+	SHLQ         $0x02, SI
+
+tile1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	MOVQ       544(SP), R8
+	ADDQ       DI, R8
+	MOVQ       552(SP), R9
+	ADDQ       DI, R9
+	MOVQ       560(SP), R10
+	ADDQ       DI, R10
+	MOVQ       WinogradArgs_Bias+0(AX), R11
+	VMOVUPS    (R11)(DI*1), Y2
+	MOVQ       WinogradArgs_Ahead+0(AX), R11
+	ADDQ       R8, R11
+	ADDQ       WinogradArgs_Points+0(AX), R9
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Y3
+	VMOVUPS    (R9)(CX*1), Y4
+	VMOVUPS    (R9)(CX*2), Y5
+	VMOVUPS    (R9)(DX*1), Y6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VMOVUPS    Y3, (BX)
+	VMOVUPS    Y4, 128(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Y3
+	VMOVUPS    (R9)(CX*1), Y4
+	VMOVUPS    (R9)(CX*2), Y5
+	VMOVUPS    (R9)(DX*1), Y6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VMOVUPS    Y3, 32(BX)
+	VMOVUPS    Y4, 160(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Y3
+	VMOVUPS    (R9)(CX*1), Y4
+	VMOVUPS    (R9)(CX*2), Y5
+	VMOVUPS    (R9)(DX*1), Y6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VMOVUPS    Y3, 64(BX)
+	VMOVUPS    Y4, 192(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Y3
+	VMOVUPS    (R9)(CX*1), Y4
+	VMOVUPS    (R9)(CX*2), Y5
+	VMOVUPS    (R9)(DX*1), Y6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VMOVUPS    Y3, 96(BX)
+	VMOVUPS    Y4, 224(BX)
+	VMOVUPS    (BX), Y3
+	VMOVUPS    32(BX), Y4
+	VMOVUPS    64(BX), Y5
+	VMOVUPS    96(BX), Y6
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y2, Y3, Y3
+	MOVQ       WinogradArgs_Addends+0(AX), R9
+	VADDPS     (R9)(R10*1), Y3, Y3
+	MOVQ       WinogradArgs_Pixels+0(AX), R9
+	VMAXPS     Y3, Y0, Y3
+	VMINPS     Y3, Y1, Y3
+	VMOVUPS    Y3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VADDPS     Y2, Y4, Y3
+	MOVQ       WinogradArgs_Addends+8(AX), R9
+	VADDPS     (R9)(R10*1), Y3, Y3
+	MOVQ       WinogradArgs_Pixels+8(AX), R9
+	VMAXPS     Y3, Y0, Y3
+	VMINPS     Y3, Y1, Y3
+	VMOVUPS    Y3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VMOVUPS    128(BX), Y3
+	VMOVUPS    160(BX), Y4
+	VMOVUPS    192(BX), Y5
+	VMOVUPS    224(BX), Y6
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y5, Y3, Y3
+	VSUBPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y2, Y3, Y3
+	MOVQ       WinogradArgs_Addends+16(AX), R9
+	VADDPS     (R9)(R10*1), Y3, Y3
+	MOVQ       WinogradArgs_Pixels+16(AX), R9
+	VMAXPS     Y3, Y0, Y3
+	VMINPS     Y3, Y1, Y3
+	VMOVUPS    Y3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VADDPS     Y2, Y4, Y2
+	MOVQ       WinogradArgs_Addends+24(AX), R9
+	VADDPS     (R9)(R10*1), Y2, Y2
+	MOVQ       WinogradArgs_Pixels+24(AX), R9
+	VMAXPS     Y2, Y0, Y2
+	VMINPS     Y2, Y1, Y2
+	VMOVUPS    Y2, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	ADDQ       $+32, DI
+
+fits3:
+	LEAQ       32(DI), R8
+	CMPQ       R8, SI
+	JLE        span2
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	JZ         skip4
+	LEAQ       firstLanes<>+0(SB), R9
+	VMOVUPS    32(R9)(R8*1), Y2
+	MOVQ       544(SP), R8
+	ADDQ       DI, R8
+	MOVQ       552(SP), R9
+	ADDQ       DI, R9
+	MOVQ       560(SP), R10
+	ADDQ       DI, R10
+	MOVQ       WinogradArgs_Bias+0(AX), R11
+	VMASKMOVPS (R11)(DI*1), Y2, Y3
+	MOVQ       WinogradArgs_Ahead+0(AX), DI
+	ADDQ       R8, DI
+	ADDQ       WinogradArgs_Points+0(AX), R9
+	LEAQ       (R9)(CX*4), R11
+	VMASKMOVPS (R9), Y2, Y4
+	VMASKMOVPS (R9)(CX*1), Y2, Y5
+	VMASKMOVPS (R9)(CX*2), Y2, Y6
+	VMASKMOVPS (R9)(DX*1), Y2, Y7
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VMOVUPS    Y4, (BX)
+	VMOVUPS    Y5, 128(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMASKMOVPS (R9), Y2, Y4
+	VMASKMOVPS (R9)(CX*1), Y2, Y5
+	VMASKMOVPS (R9)(CX*2), Y2, Y6
+	VMASKMOVPS (R9)(DX*1), Y2, Y7
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VMOVUPS    Y4, 32(BX)
+	VMOVUPS    Y5, 160(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMASKMOVPS (R9), Y2, Y4
+	VMASKMOVPS (R9)(CX*1), Y2, Y5
+	VMASKMOVPS (R9)(CX*2), Y2, Y6
+	VMASKMOVPS (R9)(DX*1), Y2, Y7
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VMOVUPS    Y4, 64(BX)
+	VMOVUPS    Y5, 192(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMASKMOVPS (R9), Y2, Y4
+	VMASKMOVPS (R9)(CX*1), Y2, Y5
+	VMASKMOVPS (R9)(CX*2), Y2, Y6
+	VMASKMOVPS (R9)(DX*1), Y2, Y7
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VMOVUPS    Y4, 96(BX)
+	VMOVUPS    Y5, 224(BX)
+	VMOVUPS    (BX), Y4
+	VMOVUPS    32(BX), Y5
+	VMOVUPS    64(BX), Y6
+	VMOVUPS    96(BX), Y7
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y3, Y4, Y4
+	MOVQ       WinogradArgs_Addends+0(AX), R9
+	VMASKMOVPS (R9)(R10*1), Y2, Y6
+	VADDPS     Y6, Y4, Y4
+	MOVQ       WinogradArgs_Pixels+0(AX), R9
+	VMAXPS     Y4, Y0, Y4
+	VMINPS     Y4, Y1, Y4
+	VMASKMOVPS Y4, Y2, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VADDPS     Y3, Y5, Y4
+	MOVQ       WinogradArgs_Addends+8(AX), R9
+	VMASKMOVPS (R9)(R10*1), Y2, Y5
+	VADDPS     Y5, Y4, Y4
+	MOVQ       WinogradArgs_Pixels+8(AX), R9
+	VMAXPS     Y4, Y0, Y4
+	VMINPS     Y4, Y1, Y4
+	VMASKMOVPS Y4, Y2, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    128(BX), Y4
+	VMOVUPS    160(BX), Y5
+	VMOVUPS    192(BX), Y6
+	VMOVUPS    224(BX), Y7
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y6, Y4, Y4
+	VSUBPS     Y6, Y5, Y5
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y3, Y4, Y4
+	MOVQ       WinogradArgs_Addends+16(AX), R9
+	VMASKMOVPS (R9)(R10*1), Y2, Y6
+	VADDPS     Y6, Y4, Y4
+	MOVQ       WinogradArgs_Pixels+16(AX), R9
+	VMAXPS     Y4, Y0, Y4
+	VMINPS     Y4, Y1, Y4
+	VMASKMOVPS Y4, Y2, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VADDPS     Y3, Y5, Y3
+	MOVQ       WinogradArgs_Addends+24(AX), R9
+	VMASKMOVPS (R9)(R10*1), Y2, Y4
+	VADDPS     Y4, Y3, Y3
+	MOVQ       WinogradArgs_Pixels+24(AX), R9
+	VMAXPS     Y3, Y0, Y3
+	VMINPS     Y3, Y1, Y3
+	VMASKMOVPS Y3, Y2, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 544(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 552(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), DI
+	ADDQ DI, 560(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
+	VZEROUPPER
+	RET
+
+// func winogradIn6AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradIn6AVX2(SB), $1392-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Y0
 	VMOVUPS splat40800000<>+0(SB), Y1
@@ -24543,9 +25231,9 @@ DATA splat40800000<>+16(SB)/8, $0x4080000040800000
 DATA splat40800000<>+24(SB)/8, $0x4080000040800000
 GLOBL splat40800000<>(SB), RODATA|NOPTR, $32
 
-// func winogradOutAVX2(args *byte)
+// func winogradOut6AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradOutAVX2(SB), $1208-8
+TEXT ·winogradOut6AVX2(SB), $1208-8
 	MOVQ         args+0(FP), AX
 	VMOVUPS      splat40000000<>+0(SB), Y0
 	VMOVUPS      splat40800000<>+0(SB), Y1
@@ -25570,6 +26258,41 @@ DATA lanes66667777<>+8(SB)/8, $0x0000000600000006
 DATA lanes66667777<>+16(SB)/8, $0x0000000700000007
 DATA lanes66667777<>+24(SB)/8, $0x0000000700000007
 GLOBL lanes66667777<>(SB), RODATA|NOPTR, $32
+
+// func fromAlternateAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·fromAlternateAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_Dst+0(AX), CX
+	MOVQ MapArgs_A+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	MOVQ $+0, SI
+
+vector2:
+	VMOVUPS  (DX)(SI*8), Y0
+	VMOVUPS  28(DX)(SI*8), Y1
+	VMOVUPS  lanes02461357<>+0(SB), Y2
+	VPERMPS  Y0, Y2, Y0
+	VPERMPS  Y1, Y2, Y1
+	VBLENDPS $0xf0, Y1, Y0, Y0
+	VMOVUPS  Y0, (CX)(SI*4)
+	ADDQ     $+8, SI
+	CMPQ     SI, MapArgs_Cols+0(AX)
+	JL       vector2
+	ADDQ     MapArgs_Dst+8(AX), CX
+	ADDQ     MapArgs_A+8(AX), DX
+	DECQ     BX
+	JNZ      row1
+	VZEROUPPER
+	RET
+
+DATA lanes02461357<>+0(SB)/8, $0x0000000200000000
+DATA lanes02461357<>+8(SB)/8, $0x0000000600000004
+DATA lanes02461357<>+16(SB)/8, $0x0000000300000001
+DATA lanes02461357<>+24(SB)/8, $0x0000000700000005
+GLOBL lanes02461357<>(SB), RODATA|NOPTR, $32
 
 // func unweave2AVX2(args *byte)
 // Requires: AVX, AVX2

@@ -118,8 +118,10 @@ var avx512 = assembly{
 		RowExp:     rowExpAVX512,
 		RowScale:   rowScaleAVX512,
 	},
-	winogradIn:  winogradInAVX512,
-	winogradOut: winogradOutAVX512,
+	winograd: map[int]WinogradLoops{
+		2: {winogradIn4AVX512, winogradOut4AVX512},
+		4: {winogradIn6AVX512, winogradOut6AVX512},
+	},
 }
 
 //go:noescape
@@ -522,7 +524,13 @@ func rowExpAVX512(args *RowArgs)
 func rowScaleAVX512(args *RowArgs)
 
 //go:noescape
-func winogradInAVX512(args *WinogradArgs)
+func winogradIn4AVX512(args *WinogradArgs)
 
 //go:noescape
-func winogradOutAVX512(args *WinogradArgs)
+func winogradOut4AVX512(args *WinogradArgs)
+
+//go:noescape
+func winogradIn6AVX512(args *WinogradArgs)
+
+//go:noescape
+func winogradOut6AVX512(args *WinogradArgs)

@@ -39773,9 +39773,701 @@ end3:
 	VZEROUPPER
 	RET
 
-// func winogradInAVX512(args *byte)
+// func winogradIn4AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradInAVX512(SB), $2768-8
+TEXT ·winogradIn4AVX512(SB), $1488-8
+	MOVQ    args+0(FP), AX
+	MOVQ    WinogradArgs_Points+8(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    64(SP), BX
+	ANDQ    $-64, BX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	VMOVUPS Z0, 256(BX)
+	LEAQ    448(SP), SI
+	ANDQ    $-64, SI
+	MOVQ    $+0, 1472(SP)
+	MOVQ    $+0, 1480(SP)
+	MOVQ    WinogradArgs_Cols+0(AX), DI
+	SHLQ    $0x02, DI
+
+tile1:
+	XORQ R8, R8
+	JMP  fits3
+
+span2:
+	MOVQ        1472(SP), R9
+	ADDQ        R8, R9
+	MOVQ        1480(SP), R10
+	ADDQ        R8, R10
+	MOVQ        WinogradArgs_Ahead+0(AX), R11
+	ADDQ        R9, R11
+	ADDQ        WinogradArgs_Points+0(AX), R10
+	MOVQ        WinogradArgs_Cores+0(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      64(BX), Z0, Z0
+	VMOVUPS     Z0, 64(BX)
+	MOVQ        WinogradArgs_Cores+8(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      128(BX), Z0, Z0
+	VMOVUPS     Z0, 128(BX)
+	MOVQ        WinogradArgs_Cores+16(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      192(BX), Z0, Z0
+	VMOVUPS     Z0, 192(BX)
+	MOVQ        WinogradArgs_Cores+24(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      256(BX), Z0, Z0
+	VMOVUPS     Z0, 256(BX)
+	MOVQ        WinogradArgs_Pixels+0(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	MOVQ        WinogradArgs_Pixels+32(AX), R12
+	VMOVUPS     (R12)(R9*1), Z1
+	MOVQ        WinogradArgs_Pixels+64(AX), R12
+	VMOVUPS     (R12)(R9*1), Z2
+	MOVQ        WinogradArgs_Pixels+96(AX), R12
+	VMOVUPS     (R12)(R9*1), Z3
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     Z4, 256(SI)
+	VMOVUPS     Z2, 512(SI)
+	VMOVUPS     Z1, 768(SI)
+	MOVQ        WinogradArgs_Pixels+8(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	MOVQ        WinogradArgs_Pixels+40(AX), R12
+	VMOVUPS     (R12)(R9*1), Z1
+	MOVQ        WinogradArgs_Pixels+72(AX), R12
+	VMOVUPS     (R12)(R9*1), Z2
+	MOVQ        WinogradArgs_Pixels+104(AX), R12
+	VMOVUPS     (R12)(R9*1), Z3
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     Z4, 320(SI)
+	VMOVUPS     Z2, 576(SI)
+	VMOVUPS     Z1, 832(SI)
+	MOVQ        WinogradArgs_Pixels+16(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	MOVQ        WinogradArgs_Pixels+48(AX), R12
+	VMOVUPS     (R12)(R9*1), Z1
+	MOVQ        WinogradArgs_Pixels+80(AX), R12
+	VMOVUPS     (R12)(R9*1), Z2
+	PREFETCHT1  (R12)(R11*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R12
+	VMOVUPS     (R12)(R9*1), Z3
+	PREFETCHT1  (R12)(R11*1)
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     Z4, 384(SI)
+	VMOVUPS     Z2, 640(SI)
+	VMOVUPS     Z1, 896(SI)
+	MOVQ        WinogradArgs_Pixels+24(AX), R12
+	VMOVUPS     (R12)(R9*1), Z0
+	MOVQ        WinogradArgs_Pixels+56(AX), R12
+	VMOVUPS     (R12)(R9*1), Z1
+	MOVQ        WinogradArgs_Pixels+88(AX), R12
+	VMOVUPS     (R12)(R9*1), Z2
+	PREFETCHT1  (R12)(R11*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R12
+	VMOVUPS     (R12)(R9*1), Z3
+	PREFETCHT1  (R12)(R11*1)
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 192(SI)
+	VMOVUPS     Z4, 448(SI)
+	VMOVUPS     Z2, 704(SI)
+	VMOVUPS     Z1, 960(SI)
+	VMOVUPS     (SI), Z0
+	VMOVUPS     64(SI), Z1
+	VMOVUPS     128(SI), Z2
+	VMOVUPS     192(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     Z4, (R10)(CX*1)
+	VMOVUPS     Z2, (R10)(CX*2)
+	VMOVUPS     Z1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     256(SI), Z0
+	VMOVUPS     320(SI), Z1
+	VMOVUPS     384(SI), Z2
+	VMOVUPS     448(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     Z4, (R10)(CX*1)
+	VMOVUPS     Z2, (R10)(CX*2)
+	VMOVUPS     Z1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     512(SI), Z0
+	VMOVUPS     576(SI), Z1
+	VMOVUPS     640(SI), Z2
+	VMOVUPS     704(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     Z4, (R10)(CX*1)
+	VMOVUPS     Z2, (R10)(CX*2)
+	VMOVUPS     Z1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     768(SI), Z0
+	VMOVUPS     832(SI), Z1
+	VMOVUPS     896(SI), Z2
+	VMOVUPS     960(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R9
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     Z4, (R10)(CX*1)
+	VMOVUPS     Z2, (R10)(CX*2)
+	VMOVUPS     Z1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	ADDQ        $+64, R8
+
+fits3:
+	LEAQ        64(R8), R9
+	CMPQ        R9, DI
+	JLE         span2
+	MOVQ        R8, R9
+	SUBQ        DI, R9
+	JZ          skip4
+	LEAQ        firstLanes<>+0(SB), R10
+	KMOVW       64(R10)(R9*1), K1
+	MOVQ        1472(SP), R9
+	ADDQ        R8, R9
+	MOVQ        1480(SP), R10
+	ADDQ        R8, R10
+	MOVQ        WinogradArgs_Ahead+0(AX), R8
+	ADDQ        R9, R8
+	ADDQ        WinogradArgs_Points+0(AX), R10
+	MOVQ        WinogradArgs_Cores+0(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      64(BX), Z0, Z0
+	VMOVUPS     Z0, 64(BX)
+	MOVQ        WinogradArgs_Cores+8(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      128(BX), Z0, Z0
+	VMOVUPS     Z0, 128(BX)
+	MOVQ        WinogradArgs_Cores+16(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      192(BX), Z0, Z0
+	VMOVUPS     Z0, 192(BX)
+	MOVQ        WinogradArgs_Cores+24(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	VMULPS      Z0, Z0, Z0
+	VADDPS      256(BX), Z0, Z0
+	VMOVUPS     Z0, 256(BX)
+	MOVQ        WinogradArgs_Pixels+0(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	MOVQ        WinogradArgs_Pixels+32(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z1
+	MOVQ        WinogradArgs_Pixels+64(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z2
+	MOVQ        WinogradArgs_Pixels+96(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z3
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     Z4, 256(SI)
+	VMOVUPS     Z2, 512(SI)
+	VMOVUPS     Z1, 768(SI)
+	MOVQ        WinogradArgs_Pixels+8(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	MOVQ        WinogradArgs_Pixels+40(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z1
+	MOVQ        WinogradArgs_Pixels+72(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z2
+	MOVQ        WinogradArgs_Pixels+104(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z3
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 64(SI)
+	VMOVUPS     Z4, 320(SI)
+	VMOVUPS     Z2, 576(SI)
+	VMOVUPS     Z1, 832(SI)
+	MOVQ        WinogradArgs_Pixels+16(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	MOVQ        WinogradArgs_Pixels+48(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z1
+	MOVQ        WinogradArgs_Pixels+80(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z2
+	PREFETCHT1  (R11)(R8*1)
+	MOVQ        WinogradArgs_Pixels+112(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z3
+	PREFETCHT1  (R11)(R8*1)
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 128(SI)
+	VMOVUPS     Z4, 384(SI)
+	VMOVUPS     Z2, 640(SI)
+	VMOVUPS     Z1, 896(SI)
+	MOVQ        WinogradArgs_Pixels+24(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z0
+	MOVQ        WinogradArgs_Pixels+56(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z1
+	MOVQ        WinogradArgs_Pixels+88(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z2
+	PREFETCHT1  (R11)(R8*1)
+	MOVQ        WinogradArgs_Pixels+120(AX), R11
+	VMOVUPS.Z   (R11)(R9*1), K1, Z3
+	PREFETCHT1  (R11)(R8*1)
+	VMULPS      Z0, Z0, Z4
+	VFMADD231PS Z1, Z1, Z4
+	VFMADD231PS Z2, Z2, Z4
+	VFMADD231PS Z3, Z3, Z4
+	VADDPS      (BX), Z4, Z4
+	VMOVUPS     Z4, (BX)
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	VMOVUPS     Z0, 192(SI)
+	VMOVUPS     Z4, 448(SI)
+	VMOVUPS     Z2, 704(SI)
+	VMOVUPS     Z1, 960(SI)
+	VMOVUPS     (SI), Z0
+	VMOVUPS     64(SI), Z1
+	VMOVUPS     128(SI), Z2
+	VMOVUPS     192(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R8
+	VMOVUPS     Z0, K1, (R10)
+	VMOVUPS     Z4, K1, (R10)(CX*1)
+	VMOVUPS     Z2, K1, (R10)(CX*2)
+	VMOVUPS     Z1, K1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     256(SI), Z0
+	VMOVUPS     320(SI), Z1
+	VMOVUPS     384(SI), Z2
+	VMOVUPS     448(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R8
+	VMOVUPS     Z0, K1, (R10)
+	VMOVUPS     Z4, K1, (R10)(CX*1)
+	VMOVUPS     Z2, K1, (R10)(CX*2)
+	VMOVUPS     Z1, K1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     512(SI), Z0
+	VMOVUPS     576(SI), Z1
+	VMOVUPS     640(SI), Z2
+	VMOVUPS     704(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R8
+	VMOVUPS     Z0, K1, (R10)
+	VMOVUPS     Z4, K1, (R10)(CX*1)
+	VMOVUPS     Z2, K1, (R10)(CX*2)
+	VMOVUPS     Z1, K1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+	VMOVUPS     768(SI), Z0
+	VMOVUPS     832(SI), Z1
+	VMOVUPS     896(SI), Z2
+	VMOVUPS     960(SI), Z3
+	VSUBPS      Z0, Z2, Z0
+	VADDPS      Z2, Z1, Z4
+	VSUBPS      Z1, Z2, Z2
+	VSUBPS      Z1, Z3, Z1
+	LEAQ        (R10)(CX*4), R8
+	VMOVUPS     Z0, K1, (R10)
+	VMOVUPS     Z4, K1, (R10)(CX*1)
+	VMOVUPS     Z2, K1, (R10)(CX*2)
+	VMOVUPS     Z1, K1, (R10)(DX*1)
+	LEAQ        (R10)(CX*4), R10
+
+skip4:
+	MOVQ       WinogradArgs_Energies+0(AX), R8
+	VMOVUPS    (BX), Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (R8)
+	VMOVUPS    64(BX), Z0
+	VMINPS     128(BX), Z0, Z0
+	VMINPS     192(BX), Z0, Z0
+	VMINPS     256(BX), Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, 4(R8)
+	ADDQ       $+8, WinogradArgs_Energies+0(AX)
+	VXORPS     Z0, Z0, Z0
+	VMOVUPS    Z0, (BX)
+	VMOVUPS    Z0, 64(BX)
+	VMOVUPS    Z0, 128(BX)
+	VMOVUPS    Z0, 192(BX)
+	VMOVUPS    Z0, 256(BX)
+	MOVQ       WinogradArgs_PixelStep+0(AX), R8
+	ADDQ       R8, 1472(SP)
+	MOVQ       WinogradArgs_PointStep+0(AX), R8
+	ADDQ       R8, 1480(SP)
+	DECQ       WinogradArgs_Tiles+0(AX)
+	JNZ        tile1
+	VZEROUPPER
+	RET
+
+// func winogradOut4AVX512(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·winogradOut4AVX512(SB), $1112-8
+	MOVQ         args+0(FP), AX
+	IMUL3Q       $0x00000004, WinogradArgs_Points+8(AX), CX
+	IMUL3Q       $0x00000003, CX, DX
+	VBROADCASTSS WinogradArgs_Bounds+0(AX), Z0
+	VBROADCASTSS WinogradArgs_Bounds+4(AX), Z1
+	LEAQ         64(SP), BX
+	ANDQ         $-64, BX
+	MOVQ         $+0, 1088(SP)
+	MOVQ         $+0, 1096(SP)
+	MOVQ         $+0, 1104(SP)
+	MOVQ         WinogradArgs_Cols+0(AX), SI
+	SHLQ         $0x02, SI
+
+tile1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	MOVQ       1088(SP), R8
+	ADDQ       DI, R8
+	MOVQ       1096(SP), R9
+	ADDQ       DI, R9
+	MOVQ       1104(SP), R10
+	ADDQ       DI, R10
+	MOVQ       WinogradArgs_Bias+0(AX), R11
+	VMOVUPS    (R11)(DI*1), Z2
+	MOVQ       WinogradArgs_Ahead+0(AX), R11
+	ADDQ       R8, R11
+	ADDQ       WinogradArgs_Points+0(AX), R9
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Z3
+	VMOVUPS    (R9)(CX*1), Z4
+	VMOVUPS    (R9)(CX*2), Z5
+	VMOVUPS    (R9)(DX*1), Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 256(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Z3
+	VMOVUPS    (R9)(CX*1), Z4
+	VMOVUPS    (R9)(CX*2), Z5
+	VMOVUPS    (R9)(DX*1), Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 64(BX)
+	VMOVUPS    Z4, 320(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Z3
+	VMOVUPS    (R9)(CX*1), Z4
+	VMOVUPS    (R9)(CX*2), Z5
+	VMOVUPS    (R9)(DX*1), Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 128(BX)
+	VMOVUPS    Z4, 384(BX)
+	LEAQ       (R9)(CX*4), R12
+	VMOVUPS    (R9), Z3
+	VMOVUPS    (R9)(CX*1), Z4
+	VMOVUPS    (R9)(CX*2), Z5
+	VMOVUPS    (R9)(DX*1), Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 192(BX)
+	VMOVUPS    Z4, 448(BX)
+	VMOVUPS    (BX), Z3
+	VMOVUPS    64(BX), Z4
+	VMOVUPS    128(BX), Z5
+	VMOVUPS    192(BX), Z6
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VADDPS     Z2, Z3, Z3
+	MOVQ       WinogradArgs_Addends+0(AX), R9
+	VADDPS     (R9)(R10*1), Z3, Z3
+	MOVQ       WinogradArgs_Pixels+0(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VADDPS     Z2, Z4, Z3
+	MOVQ       WinogradArgs_Addends+8(AX), R9
+	VADDPS     (R9)(R10*1), Z3, Z3
+	MOVQ       WinogradArgs_Pixels+8(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VMOVUPS    256(BX), Z3
+	VMOVUPS    320(BX), Z4
+	VMOVUPS    384(BX), Z5
+	VMOVUPS    448(BX), Z6
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VADDPS     Z2, Z3, Z3
+	MOVQ       WinogradArgs_Addends+16(AX), R9
+	VADDPS     (R9)(R10*1), Z3, Z3
+	MOVQ       WinogradArgs_Pixels+16(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	VADDPS     Z2, Z4, Z2
+	MOVQ       WinogradArgs_Addends+24(AX), R9
+	VADDPS     (R9)(R10*1), Z2, Z2
+	MOVQ       WinogradArgs_Pixels+24(AX), R9
+	VMAXPS     Z2, Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, (R9)(R8*1)
+	PREFETCHT1 (R9)(R11*1)
+	ADDQ       $+64, DI
+
+fits3:
+	LEAQ       64(DI), R8
+	CMPQ       R8, SI
+	JLE        span2
+	MOVQ       DI, R8
+	SUBQ       SI, R8
+	JZ         skip4
+	LEAQ       firstLanes<>+0(SB), R9
+	KMOVW      64(R9)(R8*1), K1
+	MOVQ       1088(SP), R8
+	ADDQ       DI, R8
+	MOVQ       1096(SP), R9
+	ADDQ       DI, R9
+	MOVQ       1104(SP), R10
+	ADDQ       DI, R10
+	MOVQ       WinogradArgs_Bias+0(AX), R11
+	VMOVUPS.Z  (R11)(DI*1), K1, Z2
+	MOVQ       WinogradArgs_Ahead+0(AX), DI
+	ADDQ       R8, DI
+	ADDQ       WinogradArgs_Points+0(AX), R9
+	LEAQ       (R9)(CX*4), R11
+	VMOVUPS.Z  (R9), K1, Z3
+	VMOVUPS.Z  (R9)(CX*1), K1, Z4
+	VMOVUPS.Z  (R9)(CX*2), K1, Z5
+	VMOVUPS.Z  (R9)(DX*1), K1, Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 256(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMOVUPS.Z  (R9), K1, Z3
+	VMOVUPS.Z  (R9)(CX*1), K1, Z4
+	VMOVUPS.Z  (R9)(CX*2), K1, Z5
+	VMOVUPS.Z  (R9)(DX*1), K1, Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 64(BX)
+	VMOVUPS    Z4, 320(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMOVUPS.Z  (R9), K1, Z3
+	VMOVUPS.Z  (R9)(CX*1), K1, Z4
+	VMOVUPS.Z  (R9)(CX*2), K1, Z5
+	VMOVUPS.Z  (R9)(DX*1), K1, Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 128(BX)
+	VMOVUPS    Z4, 384(BX)
+	LEAQ       (R9)(CX*4), R11
+	VMOVUPS.Z  (R9), K1, Z3
+	VMOVUPS.Z  (R9)(CX*1), K1, Z4
+	VMOVUPS.Z  (R9)(CX*2), K1, Z5
+	VMOVUPS.Z  (R9)(DX*1), K1, Z6
+	ADDQ       WinogradArgs_Points+8(AX), R9
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VMOVUPS    Z3, 192(BX)
+	VMOVUPS    Z4, 448(BX)
+	VMOVUPS    (BX), Z3
+	VMOVUPS    64(BX), Z4
+	VMOVUPS    128(BX), Z5
+	VMOVUPS    192(BX), Z6
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VADDPS     Z2, Z3, Z3
+	MOVQ       WinogradArgs_Addends+0(AX), R9
+	VMOVUPS.Z  (R9)(R10*1), K1, Z5
+	VADDPS     Z5, Z3, Z3
+	MOVQ       WinogradArgs_Pixels+0(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, K1, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VADDPS     Z2, Z4, Z3
+	MOVQ       WinogradArgs_Addends+8(AX), R9
+	VMOVUPS.Z  (R9)(R10*1), K1, Z4
+	VADDPS     Z4, Z3, Z3
+	MOVQ       WinogradArgs_Pixels+8(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, K1, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    256(BX), Z3
+	VMOVUPS    320(BX), Z4
+	VMOVUPS    384(BX), Z5
+	VMOVUPS    448(BX), Z6
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VSUBPS     Z5, Z4, Z4
+	VADDPS     Z6, Z4, Z4
+	VADDPS     Z2, Z3, Z3
+	MOVQ       WinogradArgs_Addends+16(AX), R9
+	VMOVUPS.Z  (R9)(R10*1), K1, Z5
+	VADDPS     Z5, Z3, Z3
+	MOVQ       WinogradArgs_Pixels+16(AX), R9
+	VMAXPS     Z3, Z0, Z3
+	VMINPS     Z3, Z1, Z3
+	VMOVUPS    Z3, K1, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+	VADDPS     Z2, Z4, Z2
+	MOVQ       WinogradArgs_Addends+24(AX), R9
+	VMOVUPS.Z  (R9)(R10*1), K1, Z3
+	VADDPS     Z3, Z2, Z2
+	MOVQ       WinogradArgs_Pixels+24(AX), R9
+	VMAXPS     Z2, Z0, Z2
+	VMINPS     Z2, Z1, Z2
+	VMOVUPS    Z2, K1, (R9)(R8*1)
+	PREFETCHT1 (R9)(DI*1)
+
+skip4:
+	MOVQ WinogradArgs_PixelStep+0(AX), DI
+	ADDQ DI, 1088(SP)
+	MOVQ WinogradArgs_PointStep+0(AX), DI
+	ADDQ DI, 1096(SP)
+	MOVQ WinogradArgs_AddendStep+0(AX), DI
+	ADDQ DI, 1104(SP)
+	DECQ WinogradArgs_Tiles+0(AX)
+	JNZ  tile1
+	VZEROUPPER
+	RET
+
+// func winogradIn6AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradIn6AVX512(SB), $2768-8
 	MOVQ    args+0(FP), AX
 	VMOVUPS splat40000000<>+0(SB), Z0
 	VMOVUPS splat40800000<>+0(SB), Z1
@@ -40742,9 +41434,9 @@ DATA splat40800000<>+48(SB)/8, $0x4080000040800000
 DATA splat40800000<>+56(SB)/8, $0x4080000040800000
 GLOBL splat40800000<>(SB), RODATA|NOPTR, $64
 
-// func winogradOutAVX512(args *byte)
+// func winogradOut6AVX512(args *byte)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·winogradOutAVX512(SB), $2392-8
+TEXT ·winogradOut6AVX512(SB), $2392-8
 	MOVQ         args+0(FP), AX
 	VMOVUPS      splat40000000<>+0(SB), Z0
 	VMOVUPS      splat40800000<>+0(SB), Z1

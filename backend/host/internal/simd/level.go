@@ -30,8 +30,8 @@ type Level struct {
 	// Planar holds the loop for n channels at index n-1.
 	Planar [PlanarChannels]func(*PlanarArgs)
 
-	// WinogradIn and WinogradOut are the transforms of F(4x4, 3x3).
-	WinogradIn, WinogradOut func(*WinogradArgs)
+	// Winograd holds the transforms for tiles of m by m results, where m is 2 or 4.
+	Winograd map[int]WinogradLoops
 
 	microkernels []*Microkernel // Of two for one format, the later counts.
 	variants     []*Level
@@ -46,6 +46,7 @@ type moves struct {
 	// transpose takes extents that are multiples of [block]. It may be nil, as may the conversions.
 	transpose              func(*MapArgs)
 	fromFloat16, toFloat16 func(*MapArgs) // The columns are a multiple of [block].
+	fromAlternate          func(*MapArgs) // Likewise. It copies every other element of each row of A.
 	fromBFloat16           func(*MapArgs)
 	// weave[n] merges n rows of A into the one of Dst, an element from each in turn, and unweave[n]
 	// is its inverse. The n rows have at least a [block] of columns. Any may be nil.

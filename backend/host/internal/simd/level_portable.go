@@ -42,7 +42,9 @@ var portable = Level{
 		WindowMax:   func(a *WindowArgs) { combineWindows(a, WindowMax) },
 		WindowMin:   func(a *WindowArgs) { combineWindows(a, WindowMin) },
 	},
-	Planar:      portablePlanars(),
-	WinogradIn:  winogradIn,
-	WinogradOut: winogradOut,
+	Planar: portablePlanars(),
+	Winograd: map[int]WinogradLoops{
+		2: {smallTiles.transformIn, smallTiles.transformOut},
+		4: {largeTiles.transformIn, largeTiles.transformOut},
+	},
 }

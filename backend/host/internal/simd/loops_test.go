@@ -145,14 +145,14 @@ func (b *bench) winograd(a *WinogradArgs, cols int) {
 		for i := range a.Cores { // With equal cores, every level gives the same bound.
 			a.Cores[i] = a.Pixels[14]
 		}
-		l.WinogradIn(a)
+		l.Winograd[WinogradOut].In(a)
 	})
 	b.agree("winograd out", len(a.Addends), cols, func(l *Level, dst Rows) {
 		*a = WinogradArgs{Tiles: 1, Cols: cols, Points: src, Bias: b.rows(2, 1, cols).Addr, Bounds: Bounds{-20, 30}}
 		for i := range a.Addends {
 			a.Pixels[i], a.Addends[i] = dst.From(i, 0).Addr, b.rows(3, len(a.Addends), cols).From(i, 0).Addr
 		}
-		l.WinogradOut(a)
+		l.Winograd[WinogradOut].Out(a)
 	})
 }
 

@@ -46,6 +46,11 @@ func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 				l.transpose(a)
 			}
 		}
+	case src.Col == 8 && l.fromAlternate != nil:
+		for c, across := range blocks(cols) {
+			*a = MapArgs{Rows: rows, Cols: across, Dst: RowsOf(dst.From(0, c)), A: RowsOf(src.From(0, c))}
+			l.fromAlternate(a)
+		}
 	default:
 		view.Copy(dst, src, rows, cols, size)
 	}

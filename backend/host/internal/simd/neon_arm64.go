@@ -116,17 +116,20 @@ var neon = assembly{
 		RowExp:     rowExpNEON,
 		RowScale:   rowScaleNEON,
 	},
-	winogradIn:  winogradInNEON,
-	winogradOut: winogradOutNEON,
+	winograd: map[int]WinogradLoops{
+		2: {winogradIn4NEON, winogradOut4NEON},
+		4: {winogradIn6NEON, winogradOut6NEON},
+	},
 }
 
 var movesNEON = moves{
-	transpose:    transposeNEON,
-	weave:        [mostStrands + 1]func(*MapArgs){},
-	unweave:      [mostStrands + 1]func(*MapArgs){},
-	fromFloat16:  fromFloat16NEON,
-	fromBFloat16: fromBFloat16NEON,
-	toFloat16:    toFloat16NEON,
+	transpose:     transposeNEON,
+	weave:         [mostStrands + 1]func(*MapArgs){},
+	fromAlternate: nil,
+	unweave:       [mostStrands + 1]func(*MapArgs){},
+	fromFloat16:   fromFloat16NEON,
+	fromBFloat16:  fromBFloat16NEON,
+	toFloat16:     toFloat16NEON,
 }
 
 //go:noescape
@@ -529,10 +532,16 @@ func rowExpNEON(args *RowArgs)
 func rowScaleNEON(args *RowArgs)
 
 //go:noescape
-func winogradInNEON(args *WinogradArgs)
+func winogradIn4NEON(args *WinogradArgs)
 
 //go:noescape
-func winogradOutNEON(args *WinogradArgs)
+func winogradOut4NEON(args *WinogradArgs)
+
+//go:noescape
+func winogradIn6NEON(args *WinogradArgs)
+
+//go:noescape
+func winogradOut6NEON(args *WinogradArgs)
 
 //go:noescape
 func transposeNEON(args *MapArgs)

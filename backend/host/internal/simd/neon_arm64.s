@@ -41538,7 +41538,860 @@ constants1:
 end3:
 	RET
 
-TEXT ·winogradInNEON(SB), $704-8
+TEXT ·winogradIn4NEON(SB), $384-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD WinogradArgs_Points+8(R1), R2
+	ADD R2<<1, R2, R3
+	ADD $24, RSP, R4
+	AND $-16, R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	FMOVQ F0, 64(R4)
+	ADD $120, RSP, R5
+	AND $-16, R5
+	MOVD $0, R6
+	MOVD R6, 376(RSP)
+	MOVD $0, R6
+	MOVD R6, 384(RSP)
+	MOVD WinogradArgs_Cols+0(R1), R6
+	LSL $2, R6
+
+tile1:
+	MOVD $0, R7
+	B fits3
+
+span2:
+	MOVD 376(RSP), R8
+	ADD R7, R8
+	MOVD 384(RSP), R9
+	ADD R7, R9
+	MOVD WinogradArgs_Ahead+0(R1), R10
+	ADD R8, R10
+	MOVD WinogradArgs_Points+0(R1), R11
+	ADD R11, R9
+	MOVD WinogradArgs_Cores+0(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 16(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R4)
+	MOVD WinogradArgs_Cores+8(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 32(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R4)
+	MOVD WinogradArgs_Cores+16(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 48(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R4)
+	MOVD WinogradArgs_Cores+24(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 64(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R4)
+	MOVD WinogradArgs_Pixels+0(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	MOVD WinogradArgs_Pixels+32(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F1
+	MOVD WinogradArgs_Pixels+64(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+96(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 0(R5)
+	FMOVQ F4, 64(R5)
+	FMOVQ F2, 128(R5)
+	FMOVQ F1, 192(R5)
+	MOVD WinogradArgs_Pixels+8(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	MOVD WinogradArgs_Pixels+40(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F1
+	MOVD WinogradArgs_Pixels+72(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F2
+	MOVD WinogradArgs_Pixels+104(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F3
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 16(R5)
+	FMOVQ F4, 80(R5)
+	FMOVQ F2, 144(R5)
+	FMOVQ F1, 208(R5)
+	MOVD WinogradArgs_Pixels+16(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	MOVD WinogradArgs_Pixels+48(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F1
+	MOVD WinogradArgs_Pixels+80(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F2
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+112(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F3
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 32(R5)
+	FMOVQ F4, 96(R5)
+	FMOVQ F2, 160(R5)
+	FMOVQ F1, 224(R5)
+	MOVD WinogradArgs_Pixels+24(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F0
+	MOVD WinogradArgs_Pixels+56(R1), R11
+	ADD R8<<0, R11, R11
+	FMOVQ 0(R11), F1
+	MOVD WinogradArgs_Pixels+88(R1), R11
+	ADD R8<<0, R11, R12
+	FMOVQ 0(R12), F2
+	ADD R10<<0, R11, R11
+	PRFM (R11), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+120(R1), R11
+	ADD R8<<0, R11, R8
+	FMOVQ 0(R8), F3
+	ADD R10<<0, R11, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 48(R5)
+	FMOVQ F4, 112(R5)
+	FMOVQ F2, 176(R5)
+	FMOVQ F1, 240(R5)
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F0, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F2, 0(R10)
+	ADD R3<<0, R9, R9
+	FMOVQ F1, 0(R9)
+	MOVD R8, R9
+	FMOVQ 64(R5), F0
+	FMOVQ 80(R5), F1
+	FMOVQ 96(R5), F2
+	FMOVQ 112(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F0, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F2, 0(R10)
+	ADD R3<<0, R9, R9
+	FMOVQ F1, 0(R9)
+	MOVD R8, R9
+	FMOVQ 128(R5), F0
+	FMOVQ 144(R5), F1
+	FMOVQ 160(R5), F2
+	FMOVQ 176(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R8
+	FMOVQ F0, 0(R9)
+	ADD R2<<0, R9, R10
+	FMOVQ F4, 0(R10)
+	ADD R2<<1, R9, R10
+	FMOVQ F2, 0(R10)
+	ADD R3<<0, R9, R9
+	FMOVQ F1, 0(R9)
+	MOVD R8, R9
+	FMOVQ 192(R5), F0
+	FMOVQ 208(R5), F1
+	FMOVQ 224(R5), F2
+	FMOVQ 240(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 0(R9)
+	ADD R2<<0, R9, R8
+	FMOVQ F4, 0(R8)
+	ADD R2<<1, R9, R8
+	FMOVQ F2, 0(R8)
+	ADD R3<<0, R9, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7
+
+fits3:
+	ADD $16, R7, R8
+	CMP R6, R8
+	BLE span2
+	MOVD R7, R8
+	SUBS R6, R8
+	BEQ skip4
+	MOVD R0, R9
+	ADD R8<<0, R9, R8
+	FMOVQ 16(R8), F0
+	MOVD 376(RSP), R8
+	ADD R7, R8
+	MOVD 384(RSP), R9
+	ADD R7, R9
+	MOVD WinogradArgs_Ahead+0(R1), R7
+	ADD R8, R7
+	MOVD WinogradArgs_Points+0(R1), R10
+	ADD R10, R9
+	MOVD WinogradArgs_Cores+0(R1), R10
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, R11
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 16(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R4)
+	MOVD WinogradArgs_Cores+8(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 32(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R4)
+	MOVD WinogradArgs_Cores+16(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 48(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R4)
+	MOVD WinogradArgs_Cores+24(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	WORD $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
+	FMOVQ 64(R4), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 64(R4)
+	MOVD WinogradArgs_Pixels+0(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	MOVD WinogradArgs_Pixels+32(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F1, V1)
+	MOVD WinogradArgs_Pixels+64(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+96(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 0(R5)
+	FMOVQ F4, 64(R5)
+	FMOVQ F2, 128(R5)
+	FMOVQ F1, 192(R5)
+	MOVD WinogradArgs_Pixels+8(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	MOVD WinogradArgs_Pixels+40(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F1, V1)
+	MOVD WinogradArgs_Pixels+72(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F2, V2)
+	MOVD WinogradArgs_Pixels+104(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F3, V3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 16(R5)
+	FMOVQ F4, 80(R5)
+	FMOVQ F2, 144(R5)
+	FMOVQ F1, 208(R5)
+	MOVD WinogradArgs_Pixels+16(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	MOVD WinogradArgs_Pixels+48(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F1, V1)
+	MOVD WinogradArgs_Pixels+80(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F2, V2)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+112(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F3, V3)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 32(R5)
+	FMOVQ F4, 96(R5)
+	FMOVQ F2, 160(R5)
+	FMOVQ F1, 224(R5)
+	MOVD WinogradArgs_Pixels+24(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F0, V0)
+	MOVD WinogradArgs_Pixels+56(R1), R10
+	ADD R8<<0, R10, R10
+	LOAD_FIRST (R11, R10, F1, V1)
+	MOVD WinogradArgs_Pixels+88(R1), R10
+	ADD R8<<0, R10, R12
+	LOAD_FIRST (R11, R12, F2, V2)
+	ADD R7<<0, R10, R10
+	PRFM (R10), PLDL2KEEP
+	MOVD WinogradArgs_Pixels+120(R1), R10
+	ADD R8<<0, R10, R8
+	LOAD_FIRST (R11, R8, F3, V3)
+	ADD R7<<0, R10, R7
+	PRFM (R7), PLDL2KEEP
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e21cc24 // fmla v4.4s, v1.4s, v1.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x4e23cc64 // fmla v4.4s, v3.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 0(R4)
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	FMOVQ F0, 48(R5)
+	FMOVQ F4, 112(R5)
+	FMOVQ F2, 176(R5)
+	FMOVQ F1, 240(R5)
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F0, V0)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F2, V2)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F1, V1)
+	MOVD R7, R9
+	FMOVQ 64(R5), F0
+	FMOVQ 80(R5), F1
+	FMOVQ 96(R5), F2
+	FMOVQ 112(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F0, V0)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F2, V2)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F1, V1)
+	MOVD R7, R9
+	FMOVQ 128(R5), F0
+	FMOVQ 144(R5), F1
+	FMOVQ 160(R5), F2
+	FMOVQ 176(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	ADD R2<<2, R9, R7
+	STORE_FIRST (R11, R9, F0, V0)
+	ADD R2<<0, R9, R8
+	STORE_FIRST (R11, R8, F4, V4)
+	ADD R2<<1, R9, R8
+	STORE_FIRST (R11, R8, F2, V2)
+	ADD R3<<0, R9, R8
+	STORE_FIRST (R11, R8, F1, V1)
+	MOVD R7, R9
+	FMOVQ 192(R5), F0
+	FMOVQ 208(R5), F1
+	FMOVQ 224(R5), F2
+	FMOVQ 240(R5), F3
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	STORE_FIRST (R11, R9, F0, V0)
+	ADD R2<<0, R9, R7
+	STORE_FIRST (R11, R7, F4, V4)
+	ADD R2<<1, R9, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R3<<0, R9, R7
+	STORE_FIRST (R11, R7, F1, V1)
+
+skip4:
+	MOVD WinogradArgs_Energies+0(R1), R7
+	FMOVQ 0(R4), F0
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R7)
+	FMOVQ 16(R4), F0
+	FMOVQ 32(R4), F1
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVQ 48(R4), F1
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVQ 64(R4), F1
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 4(R7)
+	MOVD WinogradArgs_Energies+0(R1), R7
+	ADD $8, R7
+	MOVD R7, WinogradArgs_Energies+0(R1)
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	FMOVQ F0, 64(R4)
+	MOVD WinogradArgs_PixelStep+0(R1), R7
+	MOVD 376(RSP), R8
+	ADD R7, R8
+	MOVD R8, 376(RSP)
+	MOVD WinogradArgs_PointStep+0(R1), R7
+	MOVD 384(RSP), R8
+	ADD R7, R8
+	MOVD R8, 384(RSP)
+	MOVD WinogradArgs_Tiles+0(R1), R7
+	SUBS $1, R7
+	MOVD R7, WinogradArgs_Tiles+0(R1)
+	BNE tile1
+	RET
+
+TEXT ·winogradOut4NEON(SB), $296-8
+	MOVD $constants<>(SB), R0
+	MOVD args+0(FP), R1
+	MOVD $4, R2
+	MOVD WinogradArgs_Points+8(R1), R3
+	MUL R2, R3, R2
+	MOVD $3, R3
+	MUL R3, R2, R3
+	FMOVS WinogradArgs_Bounds+0(R1), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	FMOVS WinogradArgs_Bounds+4(R1), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	ADD $24, RSP, R4
+	AND $-16, R4
+	MOVD $0, R5
+	MOVD R5, 280(RSP)
+	MOVD $0, R5
+	MOVD R5, 288(RSP)
+	MOVD $0, R5
+	MOVD R5, 296(RSP)
+	MOVD WinogradArgs_Cols+0(R1), R5
+	LSL $2, R5
+
+tile1:
+	MOVD $0, R6
+	B fits3
+
+span2:
+	MOVD 280(RSP), R7
+	ADD R6, R7
+	MOVD 288(RSP), R8
+	ADD R6, R8
+	MOVD 296(RSP), R9
+	ADD R6, R9
+	MOVD WinogradArgs_Bias+0(R1), R10
+	ADD R6<<0, R10, R10
+	FMOVQ 0(R10), F2
+	MOVD WinogradArgs_Ahead+0(R1), R10
+	ADD R7, R10
+	MOVD WinogradArgs_Points+0(R1), R11
+	ADD R11, R8
+	FMOVQ 0(R8), F3
+	ADD R2<<0, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R2<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R8, R11
+	FMOVQ 0(R11), F6
+	MOVD WinogradArgs_Points+8(R1), R11
+	ADD R11, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 64(R4)
+	FMOVQ 0(R8), F3
+	ADD R2<<0, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R2<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R8, R11
+	FMOVQ 0(R11), F6
+	MOVD WinogradArgs_Points+8(R1), R11
+	ADD R11, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 16(R4)
+	FMOVQ F4, 80(R4)
+	FMOVQ 0(R8), F3
+	ADD R2<<0, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R2<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R8, R11
+	FMOVQ 0(R11), F6
+	MOVD WinogradArgs_Points+8(R1), R11
+	ADD R11, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 32(R4)
+	FMOVQ F4, 96(R4)
+	FMOVQ 0(R8), F3
+	ADD R2<<0, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R2<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 48(R4)
+	FMOVQ F4, 112(R4)
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F6
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	MOVD WinogradArgs_Addends+0(R1), R8
+	ADD R9<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	MOVD WinogradArgs_Pixels+0(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R11
+	FMOVQ F3, 0(R11)
+	ADD R10<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	MOVD WinogradArgs_Addends+8(R1), R8
+	ADD R9<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVD WinogradArgs_Pixels+8(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R11
+	FMOVQ F3, 0(R11)
+	ADD R10<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVQ 64(R4), F3
+	FMOVQ 80(R4), F4
+	FMOVQ 96(R4), F5
+	FMOVQ 112(R4), F6
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	MOVD WinogradArgs_Addends+16(R1), R8
+	ADD R9<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	MOVD WinogradArgs_Pixels+16(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R11
+	FMOVQ F3, 0(R11)
+	ADD R10<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	MOVD WinogradArgs_Addends+24(R1), R8
+	ADD R9<<0, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD WinogradArgs_Pixels+24(R1), R8
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	ADD R7<<0, R8, R7
+	FMOVQ F2, 0(R7)
+	ADD R10<<0, R8, R7
+	PRFM (R7), PLDL2KEEP
+	ADD $16, R6
+
+fits3:
+	ADD $16, R6, R7
+	CMP R5, R7
+	BLE span2
+	MOVD R6, R7
+	SUBS R5, R7
+	BEQ skip4
+	MOVD R0, R8
+	ADD R7<<0, R8, R7
+	FMOVQ 16(R7), F2
+	MOVD 280(RSP), R7
+	ADD R6, R7
+	MOVD 288(RSP), R8
+	ADD R6, R8
+	MOVD 296(RSP), R9
+	ADD R6, R9
+	MOVD WinogradArgs_Bias+0(R1), R10
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	FMOVD F2, R11
+	ADD R6<<0, R10, R6
+	LOAD_FIRST (R11, R6, F2, V2)
+	MOVD WinogradArgs_Ahead+0(R1), R6
+	ADD R7, R6
+	MOVD WinogradArgs_Points+0(R1), R10
+	ADD R10, R8
+	LOAD_FIRST (R11, R8, F3, V3)
+	ADD R2<<0, R8, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	ADD R2<<1, R8, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	ADD R3<<0, R8, R10
+	LOAD_FIRST (R11, R10, F6, V6)
+	MOVD WinogradArgs_Points+8(R1), R10
+	ADD R10, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 64(R4)
+	LOAD_FIRST (R11, R8, F3, V3)
+	ADD R2<<0, R8, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	ADD R2<<1, R8, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	ADD R3<<0, R8, R10
+	LOAD_FIRST (R11, R10, F6, V6)
+	MOVD WinogradArgs_Points+8(R1), R10
+	ADD R10, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 16(R4)
+	FMOVQ F4, 80(R4)
+	LOAD_FIRST (R11, R8, F3, V3)
+	ADD R2<<0, R8, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	ADD R2<<1, R8, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	ADD R3<<0, R8, R10
+	LOAD_FIRST (R11, R10, F6, V6)
+	MOVD WinogradArgs_Points+8(R1), R10
+	ADD R10, R8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 32(R4)
+	FMOVQ F4, 96(R4)
+	LOAD_FIRST (R11, R8, F3, V3)
+	ADD R2<<0, R8, R10
+	LOAD_FIRST (R11, R10, F4, V4)
+	ADD R2<<1, R8, R10
+	LOAD_FIRST (R11, R10, F5, V5)
+	ADD R3<<0, R8, R8
+	LOAD_FIRST (R11, R8, F6, V6)
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 48(R4)
+	FMOVQ F4, 112(R4)
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F6
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	MOVD WinogradArgs_Addends+0(R1), R8
+	ADD R9<<0, R8, R8
+	LOAD_FIRST (R11, R8, F5, V5)
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	MOVD WinogradArgs_Pixels+0(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R10
+	STORE_FIRST (R11, R10, F3, V3)
+	ADD R6<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	MOVD WinogradArgs_Addends+8(R1), R8
+	ADD R9<<0, R8, R8
+	LOAD_FIRST (R11, R8, F4, V4)
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVD WinogradArgs_Pixels+8(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R10
+	STORE_FIRST (R11, R10, F3, V3)
+	ADD R6<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVQ 64(R4), F3
+	FMOVQ 80(R4), F4
+	FMOVQ 96(R4), F5
+	FMOVQ 112(R4), F6
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	MOVD WinogradArgs_Addends+16(R1), R8
+	ADD R9<<0, R8, R8
+	LOAD_FIRST (R11, R8, F5, V5)
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	MOVD WinogradArgs_Pixels+16(R1), R8
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7<<0, R8, R10
+	STORE_FIRST (R11, R10, F3, V3)
+	ADD R6<<0, R8, R8
+	PRFM (R8), PLDL2KEEP
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	MOVD WinogradArgs_Addends+24(R1), R8
+	ADD R9<<0, R8, R8
+	LOAD_FIRST (R11, R8, F3, V3)
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD WinogradArgs_Pixels+24(R1), R8
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	ADD R7<<0, R8, R7
+	STORE_FIRST (R11, R7, F2, V2)
+	ADD R6<<0, R8, R6
+	PRFM (R6), PLDL2KEEP
+
+skip4:
+	MOVD WinogradArgs_PixelStep+0(R1), R6
+	MOVD 280(RSP), R7
+	ADD R6, R7
+	MOVD R7, 280(RSP)
+	MOVD WinogradArgs_PointStep+0(R1), R6
+	MOVD 288(RSP), R7
+	ADD R6, R7
+	MOVD R7, 288(RSP)
+	MOVD WinogradArgs_AddendStep+0(R1), R6
+	MOVD 296(RSP), R7
+	ADD R6, R7
+	MOVD R7, 296(RSP)
+	MOVD WinogradArgs_Tiles+0(R1), R6
+	SUBS $1, R6
+	MOVD R6, WinogradArgs_Tiles+0(R1)
+	BNE tile1
+	RET
+
+TEXT ·winogradIn6NEON(SB), $704-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	FMOVQ 1376(R0), F0
@@ -42717,7 +43570,7 @@ skip4:
 	BNE tile1
 	RET
 
-TEXT ·winogradOutNEON(SB), $616-8
+TEXT ·winogradOut6NEON(SB), $616-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1
 	FMOVQ 1376(R0), F0

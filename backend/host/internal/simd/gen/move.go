@@ -13,6 +13,7 @@ func (g *gen) moves() string {
 	return literal("moves", []string{
 		"transpose: " + g.function("transpose", "MapArgs", g.transpose),
 		g.weaves("weave", true),
+		g.alternates(),
 		g.weaves("unweave", false),
 		g.conversion("fromFloat16", 4, 2, func(dst, src operand.Mem) {
 			g.VMOVUPS(g.do(g.VCVTPH2PS, vec{src})[0], dst)
@@ -76,6 +77,22 @@ func (g *gen) weave(n int, merges bool) {
 	g.ADDQ(imm(g.size()), offset)
 	g.CMPQ(offset, g.bytes("Cols"))
 	g.JL(top)
+}
+
+// alternates writes the loop that reads every other element of some rows, where there is an instruction
+// to permute lanes. It returns its entry in the table.
+func (g *gen) alternates() string {
+	if g.arch != "amd64" {
+		return "fromAlternate: nil"
+	}
+	// The second vector starts one element early, so that neither goes beyond the last that is wanted.
+	second := g.size() - 4
+	return g.conversion("fromAlternate", 4, 8, func(dst, src operand.Mem) {
+		g.VMOVUPS(g.pick(g.copies(2, vec{src, src.Offset(second)}), func(lane int) (vector, from int) {
+			vector = 2 * lane / g.lanes
+			return vector, 2*lane%g.lanes + vector
+		})[0], dst)
+	})
 }
 
 // pick returns a vector, each of whose lanes comes from where source says.

@@ -1,16 +1,31 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// winogradIn is the side of a tile of data in F(4x4, 3x3).
-const winogradIn = 6
+// The sides of a tile of data in F(2x2, 3x3) and in F(4x4, 3x3).
+const smallTile, largeTile = 4, 6
 
-// transformIn returns the function that multiplies six vectors by the matrix that evaluates them
-// at 0, ±1, ±2 and infinity. It overwrites them.
-func (g *gen) transformIn() func(d []vec) []vec {
+func (g *gen) winograds() string {
+	var table []string
+	for _, side := range []int{smallTile, largeTile} {
+		table = append(table, fmt.Sprintf("%d: {%s, %s}", side-2, g.winogradIn(side), g.winogradOut(side)))
+	}
+	return literal("map[int]WinogradLoops", table)
+}
+
+// transformIn returns the function that multiplies a line of a tile by the matrix that evaluates it
+// at 0, ±1, in a large tile ±2, and infinity. It overwrites the line.
+func (g *gen) transformIn(side int) func(d []vec) []vec {
+	if side == smallTile {
+		return func(d []vec) []vec {
+			return []vec{g.do(g.VSUBPS, d[2], d[0]), g.do(g.VADDPS, d[1], d[2]), g.do(g.VSUBPS, d[2], d[1]), g.do(g.VSUBPS, d[3], d[1])}
+		}
+	}
 	two, four := g.register(2), g.register(4)
 	return func(d []vec) []vec {
 		r, s := g.do(g.VSUBPS, d[4], d[2]), g.do(g.VSUBPS, d[3], d[1])
@@ -22,8 +37,13 @@ func (g *gen) transformIn() func(d []vec) []vec {
 	}
 }
 
-// transformOut returns the function that turns the products at those six points into four results.
-func (g *gen) transformOut() func(m []vec) []vec {
+// transformOut returns the function that turns the products at those points into results.
+func (g *gen) transformOut(side int) func(m []vec) []vec {
+	if side == smallTile {
+		return func(m []vec) []vec {
+			return []vec{g.do(g.VADDPS, g.do(g.VADDPS, m[0], m[1]), m[2]), g.do(g.VADDPS, g.do(g.VSUBPS, m[1], m[2]), m[3])}
+		}
+	}
 	two := g.register(2)
 	four := g.register(4)
 	eight := g.register(8)
@@ -39,14 +59,15 @@ func (g *gen) transformOut() func(m []vec) []vec {
 // A tileSpan is one vector of the channels of a tile.
 type tileSpan struct {
 	span
+	side  int
 	stack reg.Register // Aligned room for a tile of vectors.
 }
 
 // eachTile writes a loop over the tiles and their channels. It gives the body the distance from
 // the first tile's start to the span, for each of the named steps. It calls finish after each tile.
-func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Register), finish func()) {
+func (g *gen) eachTile(side int, steps []string, body func(s tileSpan, shifts []reg.Register), finish func()) {
 	stack := g.GP64()
-	g.LEAQ(g.AllocLocal((winogradIn*winogradIn+1)*g.size()).Offset(g.size()), stack)
+	g.LEAQ(g.AllocLocal((side*side+1)*g.size()).Offset(g.size()), stack)
 	g.ANDQ(imm(-g.size()), stack)
 	var starts []operand.Mem
 	for range steps {
@@ -61,7 +82,7 @@ func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Regist
 				shifts = append(shifts, g.word(start))
 				g.ADDQ(s.offset, shifts[len(shifts)-1])
 			}
-			body(tileSpan{s, stack}, shifts)
+			body(tileSpan{s, side, stack}, shifts)
 		})
 		finish()
 		for i, step := range steps {
@@ -72,9 +93,9 @@ func (g *gen) eachTile(steps []string, body func(s tileSpan, shifts []reg.Regist
 
 // transform applies f down each column of a tile and then along each line, by way of the stack.
 func (s tileSpan) transform(f func([]vec) []vec, load func(x int) []vec, store func(y int, line []vec)) {
-	slot := func(y, x int) operand.Mem { return at(s.stack, (y*winogradIn+x)*s.size()) }
+	slot := func(y, x int) operand.Mem { return at(s.stack, (y*s.side+x)*s.size()) }
 	var column []vec
-	for x := range winogradIn {
+	for x := range s.side {
 		column = f(load(x))
 		for y, v := range column {
 			s.VMOVUPS(v[0], slot(y, x))
@@ -82,7 +103,7 @@ func (s tileSpan) transform(f func([]vec) []vec, load func(x int) []vec, store f
 	}
 	for y := range column {
 		var line []vec
-		for x := range winogradIn {
+		for x := range s.side {
 			line = append(line, s.copies(1, vec{slot(y, x)}))
 		}
 		store(y, f(line))
@@ -168,17 +189,17 @@ func (m energyMeter) finish() {
 	m.reset()
 }
 
-func (g *gen) winogradIn() string {
-	return g.function("winogradIn", "WinogradArgs", func() {
-		f, points := g.transformIn(), g.strides(g.stride("Points"))
+func (g *gen) winogradIn(side int) string {
+	return g.function(fmt.Sprint("winogradIn", side), "WinogradArgs", func() {
+		f, points := g.transformIn(side), g.strides(g.stride("Points"))
 		meter := g.newEnergyMeter()
-		g.eachTile([]string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
+		g.eachTile(side, []string{"PixelStep", "PointStep"}, func(s tileSpan, shifts []reg.Register) {
 			ahead, point := g.ahead(shifts[0]), shifts[1]
 			g.ADDQ(g.field("Points"), point)
 			meter.addCores(s.span, shifts[0])
 			s.transform(f, func(x int) (column []vec) {
-				for y := range winogradIn {
-					pixel := g.pixel("Pixels", y*winogradIn+x, shifts[0])
+				for y := range side {
+					pixel := g.pixel("Pixels", y*side+x, shifts[0])
 					column = append(column, s.load(pixel))
 					if x >= 2 && y >= 2 { // Earlier tiles have read the others.
 						s.fetch(pixel.Idx(ahead, 1))
@@ -187,28 +208,32 @@ func (g *gen) winogradIn() string {
 				meter.addPixels(column)
 				return column
 			}, func(_ int, line []vec) {
-				for x, place := range g.six(point, points) {
+				for x, place := range g.six(point, points)[:side] {
 					s.store(place, line[x])
 				}
-				g.LEAQ(at(point, 0).Idx(points.triple, 2), point)
+				if side == smallTile {
+					g.LEAQ(at(point, 0).Idx(points.stride, 4), point)
+				} else {
+					g.LEAQ(at(point, 0).Idx(points.triple, 2), point)
+				}
 			})
 		}, meter.finish)
 	})
 }
 
-func (g *gen) winogradOut() string {
-	return g.function("winogradOut", "WinogradArgs", func() {
-		f, lines := g.transformOut(), ladder{g.GP64(), g.GP64()}
-		g.IMUL3Q(operand.U32(winogradIn), g.stride("Points"), lines.stride)
+func (g *gen) winogradOut(side int) string {
+	return g.function(fmt.Sprint("winogradOut", side), "WinogradArgs", func() {
+		f, lines := g.transformOut(side), ladder{g.GP64(), g.GP64()}
+		g.IMUL3Q(operand.U32(side), g.stride("Points"), lines.stride)
 		g.IMUL3Q(operand.U32(3), lines.stride, lines.triple)
 		lo, hi := g.broadcast(g.field("Bounds")), g.broadcast(g.field("Bounds").Offset(4))
-		g.eachTile([]string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
+		g.eachTile(side, []string{"PixelStep", "PointStep", "AddendStep"}, func(s tileSpan, shifts []reg.Register) {
 			bias := s.load(s.in(g.word(g.field("Bias"))))
 			ahead := g.ahead(shifts[0])
 			point := shifts[1]
 			g.ADDQ(g.field("Points"), point)
 			s.transform(f, func(int) (column []vec) {
-				for _, place := range g.six(point, lines) {
+				for _, place := range g.six(point, lines)[:side] {
 					column = append(column, s.load(place))
 				}
 				g.ADDQ(g.stride("Points"), point)
