@@ -12,10 +12,12 @@ import (
 	"github.com/tenon/tenon"
 )
 
+// Only the prompt and two tokens come before the count.
+//
 // The count of allocations is the whole process's, and the runtime makes a few of its own. So the steps are
 // counted in stretches, and each stretch must have none in one of several new sessions.
 func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
-	const warmUp, steps, stretch, attempts = 4, 2000, 100, 5
+	const warmUp, steps, stretch, attempts = 5, 2000, 100, 5
 	for name, limit := range map[string]int64{"GroupQueryAttention": 1 << 20, "GroupQueryAttention whose total is data": 0, "a recurrent pair": 0} {
 		t.Run(name, func(t *testing.T) {
 			m := statefuls[name]
@@ -27,7 +29,7 @@ func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
 			fewest := slices.Repeat([]uint64{math.MaxUint64}, steps/stretch)
 			for attempt := 0; attempt < attempts && slices.Max(fewest) > 0; attempt++ {
 				s, outputs := newSession(t, program, m.dims(len(inputs))), tenon.Values{}
-				countAllocations(t, s, inputs[:warmUp], outputs)
+				countAllocations(t, s, []tenon.Values{m.step(t, 0, 3), inputs[3], inputs[4]}, outputs)
 				for i := range fewest {
 					fewest[i] = min(fewest[i], countAllocations(t, s, inputs[warmUp+i*stretch:][:stretch], outputs))
 				}

@@ -13,14 +13,14 @@ import (
 //
 // From one step of a session to the next, the lengths of its states rise, and so may other symbols, such
 // as the width of a mask. These are the moving symbols, and they all move by the same distance. Once
-// two bindings differ in just that way, the second gets a track, along which it then advances in place.
+// two bindings have shown which they are, the second gets a track, along which it then advances in place.
 //
 // The end of the track is the step that fills the state. The verifier checks the region there, and
 // storages get the sizes that they have there, so the arena never grows along the track. Advancing
 // evaluates only what mentions a moving symbol, and has the device resize the kernels that see that.
 //
-// If the region is the whole of @main, its tensors are pinned too: they keep the offsets of the end. They
-// cannot be otherwise, since another region would place its own among them by the numbers of the moment.
+// If the region is the whole of @main, its tensors are pinned too: they keep the offsets of the end. With
+// several regions that is unsafe, since each would place its tensors among the others' by different numbers.
 // How a track is laid is in track.go.
 
 // A track is all that changes in a binding as its moving symbols do.

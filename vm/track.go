@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/ops/memory"
@@ -8,24 +9,20 @@ import (
 
 // The code in this file finds the line and the end of a [track]. A surveyor then finds what changes on it.
 
-// layTrack gives a new binding a track, if it differs from a recent one as one step does from another.
+// layTrack gives a new binding a track, if the lengths of some states have changed since the region's
+// latest binding.
 func (m *Machine) layTrack(fn *function, b *binding) {
-	if len(m.program.exe.states) == 0 || fn != m.program.exe.main || b.region.key != nil {
+	recent := m.bindings[b.region.id]
+	if len(m.program.exe.states) == 0 || fn != m.program.exe.main || b.region.key != nil || len(recent) == 0 {
 		return
 	}
-	pinned := len(fn.regions) == 1 && !slices.ContainsFunc(fn.code, usesSymbols)
-	for _, recent := range m.bindings[b.region.id] {
-		t := &track{region: b.region, pinned: pinned, origin: slices.Clone(b.key), moving: make([]bool, len(b.key)), current: true}
-		for slot, n := range b.key {
-			t.moving[slot] = n != recent.key[slot] && b.region.definitions[slot] == nil
-		}
-		if _, onLine := t.distanceTo(recent.key); !onLine || !m.findEnd(t) {
-			continue
-		}
-		if last := m.bindingAtEnd(fn, t); last != nil {
-			newSurveyor(t, b, last).survey()
-		}
+	t := &track{region: b.region, origin: slices.Clone(b.key), current: true}
+	t.pinned = len(fn.regions) == 1 && !slices.ContainsFunc(fn.code, usesSymbols)
+	if !m.findLine(t, recent[0].key) {
 		return
+	}
+	if last := m.bindingAtEnd(fn, t); last != nil {
+		newSurveyor(t, b, last).survey()
 	}
 }
 
@@ -33,27 +30,42 @@ func (m *Machine) layTrack(fn *function, b *binding) {
 // keeps only some up to date.
 func usesSymbols(in instruction) bool { return in.op == opClosure || in.op == opLet }
 
-// findEnd sets the end of a track to where the first of the states that move with it is full. It reports
-// false if none moves.
-func (m *Machine) findEnd(t *track) (found bool) {
+// findLine finds the moving symbols of a track from the key of an earlier step, and then its end, where the
+// first of its states is full. It reports false if no length moves, or if the origin is the end.
+//
+// The lengths that have changed move. So does any other symbol that has changed by as much as the rows that
+// a step leaves, as the width of a mask does. The two steps need not have added equally many rows.
+func (m *Machine) findLine(t *track, earlier []int64) bool {
+	r := t.region
+	t.moving = make([]bool, len(earlier))
+	t.end = math.MaxInt64
+	var change int64
 	for i, state := range m.program.exe.states {
 		if !state.Grows() {
 			continue
 		}
 		length, _ := state.Type.Shape[state.Axis].Symbol()
-		slot := slices.Index(t.region.symbols, length)
-		if slot < 0 || !t.moving[slot] {
-			continue
+		if slot := slices.Index(r.symbols, length); slot >= 0 && t.origin[slot] != earlier[slot] {
+			t.moving[slot] = true
+			t.end = min(t.end, int64(m.call.State.Capacity(i))-t.origin[slot])
+			change = t.origin[slot] - earlier[slot]
 		}
-		if room := int64(m.call.State.Capacity(i)) - t.origin[slot]; !found || room < t.end {
-			t.end = room
+	}
+	if change == 0 {
+		return false
+	}
+	if excess, checked := rowsTooMany(r, t.origin); checked {
+		before, _ := rowsTooMany(r, earlier)
+		change = excess - before
+	}
+	for slot, n := range t.origin {
+		if change != 0 && n-earlier[slot] == change && r.definitions[slot] == nil {
+			t.moving[slot] = true
 		}
-		found = true
 	}
-	if found {
-		t.end -= rowsTooMany(t.region, t.keyAt(t.end))
-	}
-	return found && t.end > 0
+	excess, _ := rowsTooMany(r, t.keyAt(t.end))
+	t.end -= max(excess, 0)
+	return t.end > 0
 }
 
 // keyAt returns the key at some distance along the track.
@@ -71,18 +83,22 @@ func (t *track) keyAt(distance int64) []int64 {
 	return key
 }
 
-// rowsTooMany returns by how many rows a step at a key would overfill a state that is in place.
-func rowsTooMany(r *region, key []int64) (excess int64) {
+// rowsTooMany returns by how many rows a step at a key would overfill a state that is in place, which is
+// negative if there is room. It reports false if the region has no check of that.
+func rowsTooMany(r *region, key []int64) (excess int64, checked bool) {
 	e := newBinder(r, key)
 	for _, it := range r.items {
 		switch {
 		case it.kind == itemLet:
 			e.symbols[it.name] = e.eval(it.dim)
 		case it.kind == itemCheck && it.check.Reason == memory.StateFull:
-			excess = max(excess, e.eval(it.check.Left)-e.eval(it.check.Right))
+			if n := e.eval(it.check.Left) - e.eval(it.check.Right); !checked || n > excess {
+				excess = n
+			}
+			checked = true
 		}
 	}
-	return excess
+	return excess, checked
 }
 
 // bindingAtEnd evaluates a region at the end of a track, and binds no kernel. It returns nil if the arena

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/internal/groupsize"
 	"github.com/tenon/tenon/internal/spell"
@@ -191,7 +192,7 @@ func portNamed(ports []Port, name string) Port {
 // withLabels gives each axis of a state's type that has no label one such as "state.1".
 func withLabels(input string, t types.Tensor) types.Tensor {
 	for axis, d := range t.Shape {
-		if name, isSymbol := d.Symbol(); isSymbol && name[0] == '?' {
+		if name, isSymbol := d.Symbol(); isSymbol && strings.HasPrefix(name, "?") {
 			t.Shape = t.Shape.With(axis, types.Sym(input+"."+strconv.Itoa(axis)))
 		}
 	}
