@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend"
+	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
 )
 
@@ -53,10 +54,34 @@ func TestMemoryRefusesBadDimensions(t *testing.T) {
 }
 
 func TestMemorySaysWhenItIsAMinimum(t *testing.T) {
-	for _, source := range []string{countdown, `def @main(%x: Tensor[(9), bool]) { sum(argwhere(%x)) }`} {
+	for _, source := range []string{countdown,
+		`def @main(%n: int64) { sum(cumsum(arange(0i64, %n, 1i64, dtype="int64"))) }`, // It has no bound.
+		`def @main(%x: Tensor[(100, 100, 100), bool]) { sum(take(zeros(shape=[100, 999], dtype="int32"), argwhere(%x), axis=0)) }`,
+	} {
 		need, err := load(t, source).Memory(nil)
 		require.NoError(t, err)
 		assert.False(t, need.Exact)
+	}
+}
+
+func TestASizeThatDependsOnDataIsPlannedAtItsBound(t *testing.T) {
+	const source = `def @main(%x: Tensor[(n), float32]) { exp(take(%x, argwhere(%x > 0f), axis=0)) }`
+	need, err := load(t, source).Memory(tenon.Dims{"n": 1000})
+	require.NoError(t, err)
+	assert.True(t, need.Exact)
+	assert.Equal(t, need.ArenaBytes+need.WeightBytes+4000+4000, need.TotalBytes)
+
+	program := load(t, source, tenon.WithArenaLimit(need.ArenaBytes), tenon.WithPoison())
+	for _, positive := range []int{3, 1000, 0, 500} {
+		x := make([]float32, 1000)
+		for i := range positive {
+			x[i] = 1
+		}
+		outputs, err := program.Run(t.Context(), tenon.Values{"x": tensor.Vector(x...)})
+		require.NoError(t, err)
+		for _, y := range outputs {
+			assert.Equal(t, []int{positive, 1}, y.Shape())
+		}
 	}
 }
 

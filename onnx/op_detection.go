@@ -52,7 +52,9 @@ func suppress(n *node) *ir.Value {
 func (im *importer) lesser(scalar *ir.Value, extent types.Dim) types.Dim {
 	switch c := im.static.Constant(scalar); {
 	case c == nil:
-		return im.Bind(im.min(scalar, im.dimLike(scalar, extent)))
+		least := im.Bind(im.min(scalar, im.dimLike(scalar, extent)))
+		im.AtMost(least, extent, "more boxes are wanted than there are") // The planner takes this for a bound.
+		return least
 	case c.At(0).Int() >= math.MaxInt32: // That is how exporters say that there is no limit.
 		return extent
 	default:

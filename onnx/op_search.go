@@ -40,6 +40,7 @@ func (im *importer) nonZeroCoordinates(x *ir.Value) *ir.Value {
 	}
 	flags := im.cast(x, tensor.Bool)
 	count := im.Bind(ops.KernelCount.Call(im.Builder, kernel.Count{}, flags))
+	im.AtMost(count, x.Shape().Len(), "more elements were found than there are") // The planner takes this for a bound.
 	return ops.KernelNonzero.Call(im.Builder, ops.NonzeroKernelAttrs{Count: count}, flags)
 }
 
@@ -76,6 +77,7 @@ func unique(n *node) []*ir.Value {
 	n.fixedDim(x.Shape()[1:].Len(), "the size of a slice")
 	found := ops.Unique(n.Builder, x, n.flag("sorted", true))
 	count := n.Bind(found.Count)
+	n.AtMost(count, n.dim(x, 0), "more slices differ than there are") // The planner takes this for a bound.
 	valid := func(v *ir.Value) *ir.Value { return n.slice(v, 0, zero, count) }
 	return []*ir.Value{n.move(valid(found.Values), 0, axis), valid(found.First), found.Inverse, valid(found.Counts)}
 }

@@ -117,6 +117,7 @@ func Nonzero(b *ir.Builder, x *ir.Value) *ir.Value {
 	shape := x.Shape()
 	slots, total := countTrue(b, flags)
 	count := b.Bind(total)
+	b.AtMost(count, shape.Len(), "more elements were found than there are") // The planner takes this for a bound.
 	one := types.Int(1)
 	slots = Where.Of(b, flags, slots, total) // The position of each zero goes to a spare last slot.
 	found := Scattered(b, filled(b, integer(0), count.Add(one)), slots, Positions(b, 1, 0, shape.Len()), 0, kernel.Replace)

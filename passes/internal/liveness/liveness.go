@@ -1,6 +1,8 @@
 package liveness
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/passes/internal/dialect"
@@ -20,6 +22,9 @@ type Interval struct {
 	Repeated bool
 	// Region is the earliest place where its size is known.
 	Region Site
+	// DependsOnData says that its size does. Its Bound is nil unless that size has one.
+	DependsOnData bool
+	Bound         *Bound
 }
 
 // A Site is the place in a block before one of its bindings.
@@ -46,6 +51,9 @@ type Analysis struct {
 	entry   Site
 	symbols map[string]definition // Those in scope.
 	defined int
+	// fromData holds the symbols that come from data, and bounds what is known to hold of them here.
+	fromData map[string]bool
+	bounds   map[string]types.Dim
 }
 
 // A closure is a function, with the symbols that it can see from the functions around it.
@@ -77,6 +85,7 @@ func analyse(c closure) *Analysis {
 	t := &Analysis{
 		Of: map[*ir.Value]*Interval{}, storageUses: map[*ir.Value]int{},
 		entry: Site{Block: c.fn.Body}, symbols: map[string]definition{},
+		fromData: map[string]bool{}, bounds: map[string]types.Dim{},
 	}
 	t.define(c.symbols, t.entry)
 	for _, p := range c.fn.Params {
@@ -105,6 +114,9 @@ func (t *Analysis) block(block *ir.Block, params []*ir.Value) {
 	}
 	for i, v := range block.Bindings {
 		t.binding(v)
+		if name, found := t.noteBound(v); found {
+			defer delete(t.bounds, name)
+		}
 		if name, ok := ir.DefinedSymbol(v); ok {
 			local = append(local, t.define([]string{name}, Site{Block: block, Index: i + 1})...)
 		} else if v.Annotation != nil {
@@ -177,15 +189,9 @@ func (t *Analysis) capture(fn *ir.Function) {
 func (t *Analysis) apply(v *ir.Value) {
 	switch {
 	case memory.AllocTensor.Is(v):
-		latest := definition{Site: t.entry}
-		for _, d := range v.Shape() {
-			for name := range d.Symbols() {
-				if at := t.symbols[name]; at.order > latest.order {
-					latest = at
-				}
-			}
-		}
-		l := &Interval{id: len(t.Intervals), Tensor: v, Region: latest.Site}
+		tensor := v.Type.(types.Tensor)
+		l := &Interval{id: len(t.Intervals), Tensor: v, Region: t.regionOf(tensor.Shape), Bound: t.boundOf(tensor)}
+		l.DependsOnData = slices.ContainsFunc(tensor.Shape, t.dependsOnData)
 		t.storageUses[v.Args[0]]++
 		t.Intervals = append(t.Intervals, l)
 		t.Of[v] = l
@@ -199,6 +205,19 @@ func (t *Analysis) apply(v *ir.Value) {
 	case len(v.Args) > 0 && !memory.Kill.Is(v) && !memory.AllocStorage.Is(v) && !memory.Result.Is(v):
 		t.step(v)
 	}
+}
+
+// regionOf returns the earliest place where a shape is known.
+func (t *Analysis) regionOf(shape types.Shape) Site {
+	latest := definition{Site: t.entry}
+	for _, d := range shape {
+		for name := range d.Symbols() {
+			if at := t.symbols[name]; at.order > latest.order {
+				latest = at
+			}
+		}
+	}
+	return latest.Site
 }
 
 // step counts one step, which uses the operands of v.

@@ -18,11 +18,19 @@ import (
 // Lifetimes do not depend on sizes, so the plan is made once for all of them. It is solved at
 // a few samples, and what is kept is which buffer lies on which: each offset is the highest
 // top among the buffers beneath it. That cannot overlap at any dimensions.
-func PlanMemory(m *ir.Module, _ env.Env) error { return PlanDefs(m, m.Defs, samples(m)) }
+//
+// A size that depends on data is planned at its bound, if it has one that is no great waste.
+func PlanMemory(m *ir.Module, _ env.Env) error {
+	samples := samples(m)
+	return liveness.EachFunction(m.Defs, func(fn *ir.Function, t *liveness.Analysis) error {
+		return planFunction(m, fn, t, samples, affordableBounds(fn, t, samples))
+	})
+}
 
-// PlanDefs is [PlanMemory] for some functions of m, at the given samples.
+// PlanDefs is [PlanMemory] for some functions of m, at the given samples. It is for a plan that must be as
+// small as it can, so it gives no tensor room for its bound.
 func PlanDefs(m *ir.Module, defs []*ir.Def, samples []Sample) error {
-	return liveness.EachFunction(defs, func(fn *ir.Function, t *liveness.Analysis) error { return planFunction(m, fn, t, samples) })
+	return liveness.EachFunction(defs, func(fn *ir.Function, t *liveness.Analysis) error { return planFunction(m, fn, t, samples, nil) })
 }
 
 // A slot is a run of bytes in an arena, which tensors use one after another.
@@ -38,11 +46,17 @@ type arenaKey struct {
 	device string
 }
 
-func planFunction(m *ir.Module, fn *ir.Function, t *liveness.Analysis, samples []Sample) error {
+func planFunction(m *ir.Module, fn *ir.Function, t *liveness.Analysis, samples []Sample, bounded []*liveness.Interval) error {
 	slots := map[*liveness.Interval]*slot{}
 	for _, l := range t.Intervals {
 		if t.OwnsStorage(l) && !l.Escapes {
 			slots[l] = &slot{l.Lower, l.Upper, []*ir.Value{l.Tensor}, dialect.PaddedSize(l.Tensor.Type.(types.Tensor).Bytes())}
+		}
+	}
+	for _, l := range bounded {
+		l.Tensor.Args[0].Args[0] = ir.NewDim(l.Bound.Bytes) // The tensor keeps this storage unless it joins an arena.
+		if s := slots[l]; s != nil {
+			s.size, l.Region = dialect.PaddedSize(l.Bound.Bytes), l.Bound.Region
 		}
 	}
 	for _, at := range t.Invokes {

@@ -23,7 +23,7 @@ type Report struct {
 	ArenaFormula    string // ArenaBytes as a formula of the symbols, which holds near these dimensions. It may be "".
 	// ResultBytes is the size of the results that go straight to the caller's buffers.
 	ResultBytes int64
-	// Exact is false if a run may allocate more: at sizes that depend on data, or inside calls.
+	// Exact is false if a run may allocate more: at sizes that depend on data and are not planned at a bound, or inside calls.
 	Exact   bool
 	Buffers []Buffer
 }
@@ -45,7 +45,7 @@ type Buffer struct {
 // Measure reports on a lowered module, given the symbols of the parameters of @main and "threads".
 func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 	main := m.Def(ir.Main).Fn
-	r := &measurer{Report: Report{Exact: true}, symbols: maps.Clone(symbols), bases: map[*ir.Value]int64{}}
+	r := &measurer{Report: Report{Exact: true}, symbols: maps.Clone(symbols), bounds: map[string]int64{}, bases: map[*ir.Value]int64{}}
 	var err error
 	if r.states, err = states.Of(m.Def(ir.Main)); err != nil {
 		return nil, err
@@ -63,6 +63,12 @@ func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 	for _, l := range t.Intervals {
 		r.add(l, t.Steps)
 	}
+	for leaf := range main.Body.Result.Leaves() { // One whose size depends on data is copied to the caller.
+		if l := t.Of[leaf]; l != nil && l.DependsOnData && r.Exact {
+			bytes, _ := r.atBounds(leaf.Type.(types.Tensor).Bytes())
+			r.ResultBytes += bytes
+		}
+	}
 	r.mergeInPlace()
 	r.ArenaFormula = arenaFormula(&r.Report, symbols)
 	return &r.Report, nil
@@ -71,6 +77,7 @@ func Measure(m *ir.Module, symbols map[string]int64) (*Report, error) {
 type measurer struct {
 	Report
 	symbols map[string]int64
+	bounds  map[string]int64 // Those of the symbols that come from data, where they have any.
 	states  []states.State
 	bases   map[*ir.Value]int64 // Where each storage whose size is known begins.
 }
@@ -91,6 +98,29 @@ func (r *measurer) eval(d types.Dim) (n int64, known bool, err error) {
 	return n, true, err
 }
 
+// atBounds returns the value of d, with each symbol that comes from data at its bound, if each has one.
+func (r *measurer) atBounds(d types.Dim) (n int64, known bool) {
+	n, err := d.Eval(func(name string) (int64, bool) {
+		if n, ok := r.symbols[name]; ok {
+			return n, true
+		}
+		n, ok := r.bounds[name]
+		return n, ok
+	})
+	return n, err == nil
+}
+
+// noteBound records that a dimension is at most another, if it is a symbol that has no value or bound yet.
+func (r *measurer) noteBound(d, bound types.Dim) {
+	name, isSymbol := d.Symbol()
+	if _, known := r.atBounds(d); known || !isSymbol {
+		return
+	}
+	if n, known := r.atBounds(bound); known {
+		r.bounds[name] = n
+	}
+}
+
 // block sizes the storages of a block. Checks are made only in one that is certain to run.
 func (r *measurer) block(block *ir.Block, certain bool) error {
 	for _, v := range block.Bindings {
@@ -109,6 +139,9 @@ func (r *measurer) block(block *ir.Block, certain bool) error {
 }
 
 func (r *measurer) binding(v *ir.Value, certain bool) error {
+	if c, ok := ir.ShapeCheck.Match(v); ok && c.Test == ir.AtMost {
+		r.noteBound(c.Left, c.Right)
+	}
 	if c, ok := ir.ShapeCheck.Match(v); ok && certain {
 		left, leftKnown, _ := r.eval(c.Left)
 		right, rightKnown, _ := r.eval(c.Right)
@@ -122,6 +155,7 @@ func (r *measurer) binding(v *ir.Value, certain bool) error {
 		if name, _ := a.Name.Symbol(); known {
 			r.symbols[name] = n
 		}
+		r.noteBound(a.Name, a.Dim)
 		return err
 	}
 	var size types.Dim
@@ -152,12 +186,12 @@ func (r *measurer) feedsState(result *ir.Value) bool {
 	return slices.ContainsFunc(r.states, func(s states.State) bool { return memory.DimOf(result.Args[0]).Is(int64(s.Result)) })
 }
 
-// add reports a tensor as a buffer, unless nothing uses it or its size depends on data.
+// add reports a tensor as a buffer, unless nothing uses it or its storage depends on data.
 func (r *measurer) add(l *liveness.Interval, steps int) {
 	t := l.Tensor.Type.(types.Tensor)
 	base, placed := r.bases[l.Tensor.Args[0]]
 	offset, hasOffset, _ := r.eval(memory.DimOf(l.Tensor.Args[1]))
-	size, hasSize, _ := r.eval(t.Bytes())
+	size, hasSize := r.atBounds(t.Bytes())
 	if !placed || !hasOffset || !hasSize || l.Upper == 0 {
 		return
 	}
@@ -168,7 +202,7 @@ func (r *measurer) add(l *liveness.Interval, steps int) {
 		l.Upper = max(steps, l.Upper)
 	}
 	concrete := types.MapDims(t, func(d types.Dim) types.Dim {
-		n, _, _ := r.eval(d)
+		n, _ := r.atBounds(d)
 		return types.Int(n)
 	})
 	r.Buffers = append(r.Buffers, Buffer{
