@@ -80,6 +80,9 @@ func checkBaseline(k *kernel.Kernel) error {
 	default:
 		return fmt.Errorf("it has no kernel for the family %s: %w", traits.Name, errors.ErrUnsupported)
 	}
+	if _, resamples := k.Family.(kernel.Resample); resamples && k.Operands[0] != k.Value {
+		return fmt.Errorf("it does not resample bytes: %w", errors.ErrUnsupported)
+	}
 	if traits.Packing != kernel.Unpacked && traits.Packing != kernel.Panels {
 		return fmt.Errorf("it does not read the packing %s: %w", traits.Packing, errors.ErrUnsupported)
 	}

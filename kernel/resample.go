@@ -8,6 +8,8 @@ import (
 // Resample takes weighted sums along Axis. Its operands are the data, which is float, int64
 // positions (m, taps) and weights (m, taps) of the data's dtype. Element i of m along the axis
 // is the sum over t of weights[i, t] * data[positions[i, t]]. Positions clamp to the axis.
+//
+// The data may also be uint8, as an image is. The weights and the value are then float32.
 type Resample struct {
 	Axis int
 }
@@ -31,7 +33,9 @@ func (f Resample) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
 	x := in[0]
 	positions := in[1]
 	weights := in[2]
-	requireFloats(c, x, weights)
+	if x.DType != tensor.Uint8 || weights.DType != tensor.Float32 {
+		requireFloats(c, x, weights)
+	}
 	requireRank(c, "the positions", positions, 2, 2)
 	requireRank(c, "the weights", weights, 2, 2)
 	if positions.DType != tensor.Int64 {
@@ -45,7 +49,7 @@ func (f Resample) rule(c Checker, in []types.Tensor, _ Open) types.Tensor {
 	if x.Shape[f.Axis].Is(0) && types.Int(1).AtMost(shape.Len().Mul(positions.Shape[1])) {
 		c.Failf("the data is empty along axis %d", f.Axis)
 	}
-	return types.Tensor{Shape: shape, DType: x.DType}
+	return types.Tensor{Shape: shape, DType: weights.DType}
 }
 
 func (f Resample) axis(axis, _ int, _ []types.Shape) (Axis, bool) {
@@ -71,7 +75,7 @@ func (f Resample) reference(in []View, value View) error {
 	weights := in[2]
 	tap := make([]int, 2)
 	for at := range value.Coordinates() {
-		sum := newAccumulator(Sum, x.DType)
+		sum := newAccumulator(Sum, weights.DType)
 		for t := range positions.Shape[1] {
 			tap[0], tap[1] = at[f.Axis], t
 			i, err := Clamp.resolve(positions.At(tap), x.Shape[f.Axis])

@@ -12,8 +12,8 @@ import (
 
 func BenchmarkFrom1080p(b *testing.B) {
 	frame := image.Rect(0, 0, 1920, 1080)
-	sources := []image.Image{image.NewYCbCr(frame, image.YCbCrSubsampleRatio420), image.NewRGBA(frame)}
-	for _, plane := range [][]byte{sources[0].(*image.YCbCr).Y, sources[0].(*image.YCbCr).Cb, sources[0].(*image.YCbCr).Cr, sources[1].(*image.RGBA).Pix} {
+	jpeg, rgba := image.NewYCbCr(frame, image.YCbCrSubsampleRatio420), image.NewRGBA(frame)
+	for _, plane := range [][]byte{jpeg.Y, jpeg.Cb, jpeg.Cr, rgba.Pix} {
 		for i := range plane { // Memory that has never been written is all one page, and would always be in the cache.
 			plane[i] = byte(i)
 		}
@@ -26,7 +26,7 @@ func BenchmarkFrom1080p(b *testing.B) {
 		{"stretch640", vision.Transform{Width: 640, Height: 640}},
 		{"bicubic224", vision.Transform{Width: 224, Height: 224, Fit: vision.Cover, Filter: vision.Bicubic}},
 	} {
-		for _, source := range sources {
+		for _, source := range []image.Image{jpeg, rgba} {
 			b.Run(fmt.Sprintf("%s/%T", c.name, source), func(b *testing.B) {
 				batch, _, err := c.transform.Apply(source)
 				require.NoError(b, err)

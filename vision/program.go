@@ -127,13 +127,14 @@ func (b tileBuilder) rearranged(x *ir.Value, axes ...int) *ir.Value {
 func (b tileBuilder) resized(i int) *ir.Value {
 	names := namesOfPlane(i)
 	_, depth := b.model.planes()
-	x := ops.Converted(b.Builder, b.param(names.samples, tensor.Uint8, b.Fresh(), b.Fresh(), types.Int(depth)), tensor.Float32)
+	x := b.param(names.samples, tensor.Uint8, b.Fresh(), b.Fresh(), types.Int(depth))
 	down := b.pass(names.rowPositions, names.rowWeights, "rows")
 	across := b.pass(names.columnPositions, names.columnWeights, "columns")
 	byColumns := func(x *ir.Value) *ir.Value { // It gives (columns, components, rows), without alpha.
 		return ops.Sliced(b.Builder, b.rearranged(x, 1, 2, 0), 1, types.Int(0), types.Int(min(depth, 3)))
 	}
 	if b.overshoots && !b.transposed {
+		x = ops.Converted(b.Builder, x, tensor.Float32)
 		return down(b.rearranged(b.pixel(across(byColumns(x), 0)), 1, 2, 0), 1)
 	}
 	x = down(x, 0)

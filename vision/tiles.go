@@ -17,8 +17,9 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// A tile reads about this many rows and columns of the image, which as floats fit in the second-level cache.
-const tileRows, tileColumns = 192, 240
+// A tile reads about this many rows and columns of the image, so that its work fits in the second-level
+// cache. It reads half the columns if each has four bytes.
+const tileRows, tileColumns = 192, 480
 
 // A job is the work of one image.
 type job struct {
@@ -81,7 +82,11 @@ func (t Transform) newJob(img image.Image, p Placement, visible image.Rectangle)
 		j.rows, j.columns = j.columns, j.rows
 	}
 	j.rows.cut(tileRows)
-	j.columns.cut(tileColumns)
+	if model == packedRGB {
+		j.columns.cut(tileColumns / 2)
+	} else {
+		j.columns.cut(tileColumns)
+	}
 	stored := turn.Image.Bounds()
 	for i, plane := range planes {
 		j.planes = append(j.planes, planeJob{

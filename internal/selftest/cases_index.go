@@ -19,6 +19,9 @@ func resample(x operand, axis, m, taps int) spec {
 	result := slices.Clone(x.shape)
 	result[axis] = m
 	positions := of(i64, m, taps).holding(between(-2, float64(x.shape[axis]+2)))
+	if x.dtype == u8 {
+		return call(kernel.Resample{Axis: axis}, f32, result, x, positions, of(f32, m, taps)).summing(taps * 255 * 255)
+	}
 	return call(kernel.Resample{Axis: axis}, x.dtype, result, x, positions, of(x.dtype, m, taps)).summing(taps)
 }
 
@@ -26,6 +29,9 @@ func resampleCases() []spec {
 	specs := append(resample(of(f32, 2, 5, 19), 1, 9, 2).biased().inEveryStyle(),
 		resample(of(f32, 2, 5, 3, 35), 1, 10, 4).residual(), resample(of(f32, 3, 20), 1, 37, 2),
 		resample(of(f32, 6, 3), 0, 2, 1), resample(of(f32, 6, 3), 0, 0, 2))
+	specs = append(specs, resample(of(u8, 2, 5, 16), 1, 9, 2).biased().inEveryStyle()...)
+	specs = append(specs, resample(of(u8, 9, 700, 4), 0, 3, 5), resample(of(u8, 3, 20), 1, 7, 2), resample(of(u8, 9, 3), 0, 2, 3),
+		resample(of(u8, 9, 16), 0, 2, 0))
 	for _, d := range otherFloats {
 		specs = append(specs, resample(of(d, 2, 5, 3), 1, 7, 2))
 	}

@@ -61,7 +61,7 @@ func enlargeLast(uses map[*ir.Value]int) ir.Rule {
 func beforeEnlarging(x *ir.Value) *ir.Value {
 	var small *ir.Value
 	channels := x.Rank() - 1
-	if a, ok := ops.KernelResample.Match(x); ok && a.Axis != channels {
+	if a, ok := ops.KernelResample.Match(x); ok && a.Axis != channels && x.Args[0].DType() == x.DType() {
 		small = x.Args[0]
 	} else if ops.ViewReshape.Is(x) && ops.ViewBroadcast.Is(x.Args[0]) {
 		repeated, spaced := x.Args[0], x.Args[0].Args[0]

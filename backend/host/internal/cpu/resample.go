@@ -39,9 +39,14 @@ func (b *binder) resample(f kernel.Resample) {
 	unit[f.Axis] = 1
 	r.coordinate = view.NewWalk(b.result.Shape, unit, r.rowAxes)
 	if r.data.DType == tensor.Float32 && r.data.Col == 4 && r.taps <= maxTaps {
-		b.vectorResample(r)
+		b.vectorResample(r, simd.WindowBlend)
 		return
 	}
+	if r.data.DType == tensor.Uint8 && r.data.Col == 1 && r.cols%simd.BlendedBytes == 0 && r.taps <= maxTaps {
+		b.vectorResample(r, simd.WindowBlendBytes)
+		return
+	}
+	dtype := r.weights.DType
 	p := b.epilogue(r.frame, tensor.Float64)
 	b.tiles(r.frame, 1, laneCount, 3*float64(r.taps), func(w *worker, t view.Tile) {
 		sums := w.values(t.Cols)
@@ -51,9 +56,12 @@ func (b *binder) resample(f kernel.Resample) {
 		i := r.coordinate.Offset(t.Row)
 		src := r.data.From(t.Row, t.Col)
 		for tap := range r.taps {
-			weight.Load(x.DType, r.weights.From(i, tap).Addr, 0)
+			weight.Load(dtype, r.weights.From(i, tap).Addr, 0)
 			loaded.Load(x.DType, src.Addr.Plus(r.offset(r.positions.From(i, tap).Addr)), src.Col)
-			sums.AddProduct(x.DType, weight[0], loaded)
+			if x.DType != dtype {
+				loaded.Cast(x.DType, dtype)
+			}
+			sums.AddProduct(dtype, weight[0], loaded)
 		}
 		p.Apply(&w.epilogue, t, sums.Plane(t.Cols))
 	})
@@ -64,7 +72,7 @@ func (r *resampling) offset(position view.Addr) int {
 	return max(0, min(int(*view.At[int64](position)), r.extent-1)) * r.stride
 }
 
-func (b *binder) vectorResample(r *resampling) {
+func (b *binder) vectorResample(r *resampling, blend simd.WindowOp) {
 	b.method = "vector"
 	p := b.epilogue(r.frame, tensor.Float32)
 	run, cols := min(r.coordinate.Run, r.data.Rows.Run, p.Run), min(r.cols, tileFloats)
@@ -83,7 +91,7 @@ func (b *binder) vectorResample(r *resampling) {
 				Rows: n, Cols: t.Cols, Dst: w.target(p, view.Tile{Row: row, Col: t.Col, Cols: t.Cols}, done),
 				Src: simd.RowsOf(r.data.From(row, t.Col)), Taps: w.table, Count: r.taps, TapStride: stride,
 			}
-			w.level.Window[simd.WindowBlend](&w.window)
+			w.level.Window[blend](&w.window)
 		}
 		w.finish(p, t)
 	})

@@ -213,8 +213,13 @@ const (
 	WindowSum                   // Scale * the sum of the rows.
 	WindowMax                   // NaN if an element is.
 	WindowMin                   // Likewise.
+	// WindowBlendBytes is [WindowBlend] for a Src of uint8, whose columns are a multiple of [BlendedBytes].
+	WindowBlendBytes
 	windowOps
 )
+
+// BlendedBytes is a whole number of vectors at every level.
+const BlendedBytes = 16
 
 // A Tap is one position in a window.
 type Tap struct {

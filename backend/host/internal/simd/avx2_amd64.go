@@ -15,11 +15,12 @@ var avx2 = assembly{
 		{0: gemm6x1AVX2, 1: gemm6x2AVX2},
 	},
 	window: [windowOps][]func(*WindowArgs){
-		WindowDot:   {windowDot1AVX2, windowDot2AVX2, windowDot3AVX2, windowDot4AVX2},
-		WindowBlend: {windowBlend1AVX2, windowBlend2AVX2, windowBlend3AVX2, windowBlend4AVX2},
-		WindowSum:   {windowSum1AVX2, windowSum2AVX2, windowSum3AVX2, windowSum4AVX2},
-		WindowMax:   {windowMax1AVX2, windowMax2AVX2, windowMax3AVX2, windowMax4AVX2},
-		WindowMin:   {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
+		WindowDot:        {windowDot1AVX2, windowDot2AVX2, windowDot3AVX2, windowDot4AVX2},
+		WindowBlend:      {windowBlend1AVX2, windowBlend2AVX2, windowBlend3AVX2, windowBlend4AVX2},
+		WindowSum:        {windowSum1AVX2, windowSum2AVX2, windowSum3AVX2, windowSum4AVX2},
+		WindowMax:        {windowMax1AVX2, windowMax2AVX2, windowMax3AVX2, windowMax4AVX2},
+		WindowMin:        {windowMin1AVX2, windowMin2AVX2, windowMin3AVX2, windowMin4AVX2},
+		WindowBlendBytes: {windowBlendBytes1AVX2},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false, false}: depthwise1By1AVX2,
@@ -241,6 +242,9 @@ func windowMin3AVX2(args *WindowArgs)
 
 //go:noescape
 func windowMin4AVX2(args *WindowArgs)
+
+//go:noescape
+func windowBlendBytes1AVX2(args *WindowArgs)
 
 //go:noescape
 func depthwise1By1AVX2(args *DepthwiseArgs)

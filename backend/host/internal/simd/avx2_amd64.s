@@ -7568,6 +7568,139 @@ skip12:
 	VZEROUPPER
 	RET
 
+// func windowBlendBytes1AVX2(args *byte)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·windowBlendBytes1AVX2(SB), $0-8
+	MOVQ   args+0(FP), AX
+	MOVQ   WindowArgs_Src+8(AX), CX
+	LEAQ   (CX)(CX*2), CX
+	MOVQ   WindowArgs_Cols+0(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   WindowArgs_Taps+0(AX), DX
+	IMUL3Q $0x00000010, WindowArgs_Count+0(AX), BX
+	ADDQ   DX, BX
+
+tile1:
+	XORQ SI, SI
+	JMP  fits3
+
+span2:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   WindowArgs_Src+0(AX), DI
+	MOVQ   DX, R8
+	MOVQ   SI, R9
+	SHRQ   $0x02, R9
+	ADDQ   R9, DI
+	CMPQ   R8, BX
+	JE     skip4
+
+tap5:
+	MOVQ         8(R8), R9
+	VBROADCASTSS (R9), Y4
+	MOVQ         (R8), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y5
+	VPMOVZXBD    8(R9), Y6
+	VPMOVZXBD    16(R9), Y7
+	VPMOVZXBD    24(R9), Y8
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y5, Y4, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y8, Y4, Y3
+	ADDQ         $+16, R8
+	CMPQ         R8, BX
+	JNE          tap5
+
+skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
+	MOVQ    WindowArgs_Dst+0(AX), DI
+	VMOVUPS Y0, (DI)(SI*1)
+	VMOVUPS Y1, 32(DI)(SI*1)
+	VMOVUPS Y2, 64(DI)(SI*1)
+	VMOVUPS Y3, 96(DI)(SI*1)
+	ADDQ    WindowArgs_Dst+8(AX), DI
+	ADDQ    $+128, SI
+
+fits3:
+	LEAQ 128(SI), DI
+	CMPQ DI, CX
+	JLE  span2
+	JMP  fits9
+
+span8:
+	VXORPS Y0, Y0, Y0
+	MOVQ   WindowArgs_Src+0(AX), DI
+	MOVQ   DX, R8
+	MOVQ   SI, R9
+	SHRQ   $0x02, R9
+	ADDQ   R9, DI
+	CMPQ   R8, BX
+	JE     skip10
+
+tap11:
+	MOVQ         8(R8), R9
+	VBROADCASTSS (R9), Y1
+	MOVQ         (R8), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         $+16, R8
+	CMPQ         R8, BX
+	JNE          tap11
+
+skip10:
+	MOVQ    WindowArgs_Dst+0(AX), DI
+	VMOVUPS Y0, (DI)(SI*1)
+	ADDQ    WindowArgs_Dst+8(AX), DI
+	ADDQ    $+32, SI
+
+fits9:
+	LEAQ    32(SI), DI
+	CMPQ    DI, CX
+	JLE     span8
+	SUBQ    CX, SI
+	JZ      skip12
+	LEAQ    firstLanes<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*1), Y0
+
+skip12:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
+	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
+	ADDQ   SI, WindowArgs_Src+0(AX)
+	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
+	ADDQ   SI, WindowArgs_Dst+0(AX)
+	DECQ   WindowArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
 // func depthwise1By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise1By1AVX2(SB), $8-8

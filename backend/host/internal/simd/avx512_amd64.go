@@ -15,11 +15,12 @@ var avx512 = assembly{
 		{0: gemm6x1AVX512, 1: gemm6x2AVX512, 2: gemm6x3AVX512, 3: gemm6x4AVX512},
 	},
 	window: [windowOps][]func(*WindowArgs){
-		WindowDot:   {windowDot1AVX512, windowDot2AVX512, windowDot3AVX512, windowDot4AVX512},
-		WindowBlend: {windowBlend1AVX512, windowBlend2AVX512, windowBlend3AVX512, windowBlend4AVX512},
-		WindowSum:   {windowSum1AVX512, windowSum2AVX512, windowSum3AVX512, windowSum4AVX512},
-		WindowMax:   {windowMax1AVX512, windowMax2AVX512, windowMax3AVX512, windowMax4AVX512},
-		WindowMin:   {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
+		WindowDot:        {windowDot1AVX512, windowDot2AVX512, windowDot3AVX512, windowDot4AVX512},
+		WindowBlend:      {windowBlend1AVX512, windowBlend2AVX512, windowBlend3AVX512, windowBlend4AVX512},
+		WindowSum:        {windowSum1AVX512, windowSum2AVX512, windowSum3AVX512, windowSum4AVX512},
+		WindowMax:        {windowMax1AVX512, windowMax2AVX512, windowMax3AVX512, windowMax4AVX512},
+		WindowMin:        {windowMin1AVX512, windowMin2AVX512, windowMin3AVX512, windowMin4AVX512},
+		WindowBlendBytes: {windowBlendBytes1AVX512},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false, false}: depthwise1By1AVX512,
@@ -255,6 +256,9 @@ func windowMin3AVX512(args *WindowArgs)
 
 //go:noescape
 func windowMin4AVX512(args *WindowArgs)
+
+//go:noescape
+func windowBlendBytes1AVX512(args *WindowArgs)
 
 //go:noescape
 func depthwise1By1AVX512(args *DepthwiseArgs)

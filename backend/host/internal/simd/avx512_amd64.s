@@ -12031,6 +12031,160 @@ skip14:
 	VZEROUPPER
 	RET
 
+// func windowBlendBytes1AVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·windowBlendBytes1AVX512(SB), $0-8
+	MOVQ   args+0(FP), AX
+	MOVQ   WindowArgs_Src+8(AX), CX
+	LEAQ   (CX)(CX*2), CX
+	MOVQ   WindowArgs_Cols+0(AX), CX
+	SHLQ   $0x02, CX
+	MOVQ   WindowArgs_Taps+0(AX), DX
+	IMUL3Q $0x00000010, WindowArgs_Count+0(AX), BX
+	ADDQ   DX, BX
+
+tile1:
+	XORQ SI, SI
+	JMP  fits3
+
+span2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   WindowArgs_Src+0(AX), DI
+	MOVQ   DX, R8
+	MOVQ   SI, R9
+	SHRQ   $0x02, R9
+	ADDQ   R9, DI
+	CMPQ   R8, BX
+	JE     skip4
+
+tap5:
+	MOVQ         8(R8), R9
+	VBROADCASTSS (R9), Z4
+	MOVQ         (R8), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z5
+	VPMOVZXBD    16(R9), Z6
+	VPMOVZXBD    32(R9), Z7
+	VPMOVZXBD    48(R9), Z8
+	VCVTDQ2PS    Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z8, Z4, Z3
+	ADDQ         $+16, R8
+	CMPQ         R8, BX
+	JNE          tap5
+
+skip4:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip6
+
+hint7:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint7
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	PREFETCHT1 128(DI)(SI*1)
+	PREFETCHT1 192(DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip6:
+	MOVQ    WindowArgs_Dst+0(AX), DI
+	VMOVUPS Z0, (DI)(SI*1)
+	VMOVUPS Z1, 64(DI)(SI*1)
+	VMOVUPS Z2, 128(DI)(SI*1)
+	VMOVUPS Z3, 192(DI)(SI*1)
+	ADDQ    WindowArgs_Dst+8(AX), DI
+	ADDQ    $+256, SI
+
+fits3:
+	LEAQ 256(SI), DI
+	CMPQ DI, CX
+	JLE  span2
+	JMP  fits9
+
+span8:
+	VXORPS Z0, Z0, Z0
+	MOVQ   WindowArgs_Src+0(AX), DI
+	MOVQ   DX, R8
+	MOVQ   SI, R9
+	SHRQ   $0x02, R9
+	ADDQ   R9, DI
+	CMPQ   R8, BX
+	JE     skip10
+
+tap11:
+	MOVQ         8(R8), R9
+	VBROADCASTSS (R9), Z1
+	MOVQ         (R8), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z2
+	VCVTDQ2PS    Z2, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $+16, R8
+	CMPQ         R8, BX
+	JNE          tap11
+
+skip10:
+	MOVQ  WindowArgs_Hints+0(AX), R9
+	TESTQ R9, R9
+	JZ    skip12
+
+hint13:
+	MOVQ       (R8), R10
+	ADDQ       DI, R10
+	PREFETCHT1 (R10)
+	ADDQ       $+16, R8
+	DECQ       R9
+	JNZ        hint13
+	MOVQ       WindowArgs_Dst+0(AX), DI
+	ADDQ       WindowArgs_DstAhead+0(AX), DI
+	PREFETCHT1 (DI)(SI*1)
+	ADDQ       WindowArgs_Dst+8(AX), DI
+
+skip12:
+	MOVQ    WindowArgs_Dst+0(AX), DI
+	VMOVUPS Z0, (DI)(SI*1)
+	ADDQ    WindowArgs_Dst+8(AX), DI
+	ADDQ    $+64, SI
+
+fits9:
+	LEAQ  64(SI), DI
+	CMPQ  DI, CX
+	JLE   span8
+	SUBQ  CX, SI
+	JZ    skip14
+	LEAQ  firstLanes<>+0(SB), DI
+	KMOVW 64(DI)(SI*1), K1
+
+skip14:
+	ADDQ   WindowArgs_TapStride+0(AX), DX
+	ADDQ   WindowArgs_TapStride+0(AX), BX
+	IMUL3Q $0x00000001, WindowArgs_Src+8(AX), SI
+	ADDQ   SI, WindowArgs_Src+0(AX)
+	IMUL3Q $0x00000001, WindowArgs_Dst+8(AX), SI
+	ADDQ   SI, WindowArgs_Dst+0(AX)
+	DECQ   WindowArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
 // func depthwise1By1AVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·depthwise1By1AVX512(SB), $8-8

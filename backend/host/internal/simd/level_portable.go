@@ -36,11 +36,12 @@ var portable = Level{
 		RowScale:   rowScale,
 	},
 	Window: [...]func(*WindowArgs){
-		WindowDot:   func(a *WindowArgs) { combineWindows(a, WindowDot) },
-		WindowBlend: func(a *WindowArgs) { combineWindows(a, WindowBlend) },
-		WindowSum:   func(a *WindowArgs) { combineWindows(a, WindowSum) },
-		WindowMax:   func(a *WindowArgs) { combineWindows(a, WindowMax) },
-		WindowMin:   func(a *WindowArgs) { combineWindows(a, WindowMin) },
+		WindowDot:        func(a *WindowArgs) { combineWindows(a, WindowDot) },
+		WindowBlendBytes: blendBytes,
+		WindowBlend:      func(a *WindowArgs) { combineWindows(a, WindowBlend) },
+		WindowSum:        func(a *WindowArgs) { combineWindows(a, WindowSum) },
+		WindowMax:        func(a *WindowArgs) { combineWindows(a, WindowMax) },
+		WindowMin:        func(a *WindowArgs) { combineWindows(a, WindowMin) },
 	},
 	Planar: portablePlanars(),
 	Winograd: map[int]WinogradLoops{

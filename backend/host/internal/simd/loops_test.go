@@ -118,7 +118,7 @@ func TestEveryTail(t *testing.T) {
 				l.Row[op](r)
 			})
 		}
-		for op := range windowOps {
+		for op := range WindowBlendBytes { // That one reads bytes, and the kernels that use it test it.
 			rows := 1 + n%9
 			src := b.rows(1, rows+len(taps)-1, cols)
 			for i := range taps {

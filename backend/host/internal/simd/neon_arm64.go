@@ -15,11 +15,12 @@ var neon = assembly{
 		{0: gemm6x1NEON, 1: gemm6x2NEON, 2: gemm6x3NEON, 3: gemm6x4NEON},
 	},
 	window: [windowOps][]func(*WindowArgs){
-		WindowDot:   {windowDot1NEON, windowDot2NEON, windowDot3NEON, windowDot4NEON},
-		WindowBlend: {windowBlend1NEON, windowBlend2NEON, windowBlend3NEON, windowBlend4NEON},
-		WindowSum:   {windowSum1NEON, windowSum2NEON, windowSum3NEON, windowSum4NEON},
-		WindowMax:   {windowMax1NEON, windowMax2NEON, windowMax3NEON, windowMax4NEON},
-		WindowMin:   {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
+		WindowDot:        {windowDot1NEON, windowDot2NEON, windowDot3NEON, windowDot4NEON},
+		WindowBlend:      {windowBlend1NEON, windowBlend2NEON, windowBlend3NEON, windowBlend4NEON},
+		WindowSum:        {windowSum1NEON, windowSum2NEON, windowSum3NEON, windowSum4NEON},
+		WindowMax:        {windowMax1NEON, windowMax2NEON, windowMax3NEON, windowMax4NEON},
+		WindowMin:        {windowMin1NEON, windowMin2NEON, windowMin3NEON, windowMin4NEON},
+		WindowBlendBytes: {windowBlendBytes1NEON},
 	},
 	depthwise: map[DepthwiseKind]func(*DepthwiseArgs){
 		{1, 1, false, false}: depthwise1By1NEON,
@@ -269,6 +270,9 @@ func windowMin3NEON(args *WindowArgs)
 
 //go:noescape
 func windowMin4NEON(args *WindowArgs)
+
+//go:noescape
+func windowBlendBytes1NEON(args *WindowArgs)
 
 //go:noescape
 func depthwise1By1NEON(args *DepthwiseArgs)

@@ -14869,6 +14869,155 @@ skip10:
 	BNE tile1
 	RET
 
+TEXT ·windowBlendBytes1NEON(SB), $0-8
+	MOVD args+0(FP), R0
+	MOVD WindowArgs_Cols+0(R0), R1
+	LSL $2, R1
+	MOVD WindowArgs_Taps+0(R0), R2
+	MOVD $16, R3
+	MOVD WindowArgs_Count+0(R0), R4
+	MUL R3, R4, R3
+	ADD R2, R3
+
+tile1:
+	MOVD $0, R4
+	B fits3
+
+span2:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD WindowArgs_Src+0(R0), R5
+	MOVD R2, R6
+	MOVD R4, R7
+	LSR $2, R7
+	ADD R7, R5
+	CMP R3, R6
+	BEQ skip4
+
+tap5:
+	MOVD 8(R6), R7
+	FMOVS 0(R7), F4
+	MOVD 0(R6), R7
+	ADD R5, R7
+	FMOVS 0(R7), F5
+	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	FMOVS 4(R7), F6
+	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	FMOVS 8(R7), F7
+	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	FMOVS 12(R7), F8
+	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
+	WORD $0x4f8410e2 // fmla v2.4s, v7.4s, v4.s[0]
+	WORD $0x4f841103 // fmla v3.4s, v8.4s, v4.s[0]
+	ADD $16, R6
+	CMP R3, R6
+	BNE tap5
+
+skip4:
+	MOVD WindowArgs_Hints+0(R0), R7
+	TST R7, R7
+	BEQ skip6
+
+hint7:
+	MOVD 0(R6), R8
+	ADD R5, R8
+	PRFM (R8), PLDL2KEEP
+	ADD $16, R6
+	SUBS $1, R7
+	BNE hint7
+	MOVD WindowArgs_Dst+0(R0), R5
+	MOVD WindowArgs_DstAhead+0(R0), R6
+	ADD R6, R5
+	ADD R4<<0, R5, R5
+	PRFM (R5), PLDL2KEEP
+
+skip6:
+	MOVD WindowArgs_Dst+0(R0), R5
+	ADD R4<<0, R5, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD $64, R4
+
+fits3:
+	ADD $64, R4, R5
+	CMP R1, R5
+	BLE span2
+	B fits9
+
+span8:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	MOVD WindowArgs_Src+0(R0), R5
+	MOVD R2, R6
+	MOVD R4, R7
+	LSR $2, R7
+	ADD R7, R5
+	CMP R3, R6
+	BEQ skip10
+
+tap11:
+	MOVD 8(R6), R7
+	FMOVS 0(R7), F1
+	MOVD 0(R6), R7
+	ADD R5, R7
+	FMOVS 0(R7), F2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	ADD $16, R6
+	CMP R3, R6
+	BNE tap11
+
+skip10:
+	MOVD WindowArgs_Dst+0(R0), R5
+	ADD R4<<0, R5, R5
+	FMOVQ F0, 0(R5)
+	ADD $16, R4
+
+fits9:
+	ADD $16, R4, R5
+	CMP R1, R5
+	BLE span8
+	SUBS R1, R4
+	BEQ skip12
+
+skip12:
+	MOVD WindowArgs_TapStride+0(R0), R4
+	ADD R4, R2
+	MOVD WindowArgs_TapStride+0(R0), R4
+	ADD R4, R3
+	MOVD $1, R4
+	MOVD WindowArgs_Src+8(R0), R5
+	MUL R4, R5, R4
+	MOVD WindowArgs_Src+0(R0), R5
+	ADD R4, R5
+	MOVD R5, WindowArgs_Src+0(R0)
+	MOVD $1, R4
+	MOVD WindowArgs_Dst+8(R0), R5
+	MUL R4, R5, R4
+	MOVD WindowArgs_Dst+0(R0), R5
+	ADD R4, R5
+	MOVD R5, WindowArgs_Dst+0(R0)
+	MOVD WindowArgs_tiles+0(R0), R4
+	SUBS $1, R4
+	MOVD R4, WindowArgs_tiles+0(R0)
+	BNE tile1
+	RET
+
 TEXT ·depthwise1By1NEON(SB), $8-8
 	MOVD $constants<>(SB), R0
 	MOVD args+0(FP), R1

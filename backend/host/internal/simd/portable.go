@@ -134,6 +134,19 @@ func combineWindows(a *WindowArgs, op WindowOp) {
 	}
 }
 
+func blendBytes(a *WindowArgs) {
+	for r := range a.Rows {
+		totals := a.Dst.row(r, a.Cols)
+		clear(totals)
+		for _, tap := range view.Slice[Tap](a.Taps.Plus(r*a.TapStride), a.Count) {
+			weight := *element(tap.Weights, 0)
+			for i, x := range view.Slice[uint8](a.Src.From(r, 0).Addr.Plus(tap.Offset), a.Cols) {
+				totals[i] += float32(x) * weight
+			}
+		}
+	}
+}
+
 var windowIdentities = [windowOps]float32{WindowMax: Unbounded().Lo, WindowMin: Unbounded().Hi}
 
 func addTap(op WindowOp, totals, row []float32, weights view.Addr, col int) {

@@ -22,6 +22,7 @@ type windowOp struct {
 	weights func(s span, tap reg.Register) vec
 	add     func(s span, totals vec, row operand.Mem, weights vec)
 	finish  func(totals vec) vec // Works in place.
+	bytes   bool                 // Whether the rows are uint8. They are then whole vectors, and only one row is done at a time.
 }
 
 func (g *gen) windowOps() []windowOp {
@@ -55,6 +56,16 @@ func (g *gen) windowOps() []windowOp {
 		totalling("Sum", g.sum(), func(totals vec) vec { return g.into(totals, g.VMULPS, totals, g.broadcast(g.field("Scale"))) }),
 		totalling("Max", g.greatest(), same),
 		totalling("Min", g.least(), same),
+		{
+			name:    "BlendBytes",
+			start:   func(s span) vec { return g.zeros(s.count) },
+			weights: func(_ span, tap reg.Register) vec { return g.broadcast(at(weights(tap), 0)) },
+			add: func(s span, totals vec, row operand.Mem, weights vec) {
+				g.into(totals, g.VFMADD231PS, weights, s.loadBytes(row, g.VPMOVZXBD))
+			},
+			finish: same,
+			bytes:  true,
+		},
 	}
 }
 
@@ -62,7 +73,7 @@ func (g *gen) windows() string {
 	var table []string
 	for _, op := range g.windowOps() {
 		var names []string
-		for rows := 1; rows <= windowRows; rows++ {
+		for rows := 1; rows == 1 || rows <= windowRows && !op.bytes; rows++ {
 			names = append(names, g.function(fmt.Sprintf("window%s%d", op.name, rows), "WindowArgs", func() { g.window(op, rows) }))
 		}
 		table = append(table, "Window"+op.name+": {"+strings.Join(names, ", ")+"}")
@@ -78,14 +89,26 @@ func (g *gen) window(op windowOp, rows int) {
 	end := g.GP64()
 	g.IMUL3Q(operand.U32(tapBytes), g.field("Count"), end)
 	g.ADDQ(first, end)
+	unroll := windowUnroll
+	if op.bytes { // There are no other rows to keep the registers busy.
+		unroll *= 2
+	}
 	g.repeat("tile", g.field("tiles"), func() {
-		g.sweep(bytes, windowUnroll, func(s span) {
+		g.sweep(bytes, unroll, func(s span) {
+			if op.bytes && s.partial != nil {
+				return
+			}
 			totals := make([]vec, rows)
 			for r := range totals {
 				totals[r] = op.start(s)
 			}
 			origin, tap := g.word(g.field("Src")), g.word(first)
-			g.ADDQ(s.offset, origin)
+			offset := s.offset
+			if op.bytes {
+				offset = g.word(offset)
+				g.SHRQ(operand.U8(2), offset)
+			}
+			g.ADDQ(offset, origin)
 			g.CMPQ(tap, end)
 			g.unless(g.JE, func() {
 				top := g.newLabel("tap")
