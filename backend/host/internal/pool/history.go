@@ -14,8 +14,8 @@ const (
 // A History is what a pool knows of a job that it runs again and again.
 //
 // Sharing a job moves some cache lines between cores. What that costs differs tenfold among processors,
-// and may be more than a short job saves. So a short job is tried both ways from time to time, and is
-// shared only if that was clearly quicker. Its tiles are the same either way, and so is its result.
+// and may be more than a short job saves. So a short job is tried both ways from time to time, and stays
+// on its caller if that was quicker. Its tiles are the same either way, and so is its result.
 type History struct {
 	// Estimate is roughly how long one thread would take. It decides whether helpers are woken at once.
 	Estimate time.Duration
@@ -32,8 +32,8 @@ func (h *History) shares() bool {
 	case h.runs < 2*trialRuns:
 		return false
 	}
-	// The margin stands for what the next job pays, to fetch this one's results from the other cores.
-	return h.shared < h.alone-h.alone/5
+	// A tie goes to sharing, which leaves each core's rows in its own cache for the jobs on either side.
+	return h.shared <= h.alone+h.alone/16
 }
 
 // runAlone runs the job on its caller. It looks at the clock only during a trial.
