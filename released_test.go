@@ -58,6 +58,15 @@ func TestReleasedFilesStillRun(t *testing.T) {
 			program := layer(fmt.Sprintf("float32[n,%d,64]", channels), "y = Conv(x, w)", wave(t, channels, channels, taps))
 			add(fmt.Sprint("window of ", taps), program, tenon.Values{"x": wave(t, 1, channels, 64)})
 		}
+		for cell, gates := range map[string]int{"RNN": 1, "GRU": 3, "LSTM": 4} {
+			layers := ox.File(18, "y,h", ox.Input("x", "float32[n,b,4]"), ox.Input("lengths", "int32[b]"),
+				weightOf("w", wave(t, 2, 5*gates, 4)), weightOf("r", wave(t, 2, 5*gates, 5)), weightOf("bias", wave(t, 2, 10*gates)),
+				ox.Nodes("y,h = "+cell+"(x, w, r, bias, lengths) hidden_size=5 direction=bidirectional"))
+			add(cell, loadONNX(t, layers), tenon.Values{"x": wave(t, 6, 2, 4), "lengths": tensor.Vector[int32](6, 3)})
+		}
+		loop := loadONNX(t, ox.File(18, "y,all", ox.Input("most", "int64[]"), ox.Input("x", "float32[]"), ox.Weight("limit", "float32[] 20"), ox.Weight("yes", "bool[] 1"),
+			ox.Op("y,all = Loop(most, yes, x)", ox.Body("body", "i, more, v", "again, w, v", ox.Nodes("w = Add(v, v)\n again = Less(w, limit)")))))
+		add("loop", loop, literals(loop, "int64[] 3", "float32[] 1"), literals(loop, "int64[] 50", "float32[] 1"))
 		for name, m := range statefuls {
 			steps := []tenon.Values{m.step(t, 0, 4), m.step(t, 4, 1), m.step(t, 5, 1), m.step(t, 6, 2)}
 			add("state of "+name, m.load(t, true), steps...)
