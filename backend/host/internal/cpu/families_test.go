@@ -47,6 +47,7 @@ var generators = []generator{
 	{"prologue", randomPrologue, []string{"matmul/gemm", "conv/gemm", "conv/gemm+staged"}},
 	{"depthwise", randomDepthwise, []string{"conv/depthwise"}},
 	{"planar", randomPlanar, []string{"conv/planar"}},
+	{"narrow", randomNarrow, nil},
 	{"strips", randomStrips, nil},
 	{"winograd", randomWinograd, []string{"conv/winograd"}},
 	{"winograd line", randomWinogradLine, []string{"conv/winograd"}},
@@ -81,6 +82,9 @@ func TestEveryLevelAgreesWithTheReference(t *testing.T) {
 				reached = append(reached, g.trial(t, seed).check(all))
 			}
 			assert.Subset(t, reached, g.reaches)
+			if g.name == "narrow" && all[len(all)-1].level.Microkernel(simd.Columns) != nil {
+				assert.Subset(t, reached, []string{"conv/gemm+columns", "matmul/gemm+columns"})
+			}
 			if g.name == "strips" && len(all[len(all)-1].level.Depthwise) > 0 {
 				assert.Contains(t, reached, "conv/depthwise+strips")
 			}
@@ -224,9 +228,23 @@ func randomConv(t *trial) {
 }
 
 func randomPlanar(t *trial) {
-	groups := pick(t, 1, 1, 1, 2, 3)
-	s := t.sizes(40_000, 2, pick(t, 1, 20), pick(t, 150, 9000), 150)
-	t.conv(pick(t, f32, f32, t.float()), pick(t, kernel.Unpacked, kernel.Panels), s[0], s[2:pick(t, 3, 4, 4)], groups, s[1], 1+t.IntN(planarColumns/groups))
+	s := t.sizes(15_000, 2, pick(t, 1, 20), pick(t, 1, 9, 20), pick(t, 150, 9000), 150, 20)
+	t.conv(pick(t, f32, f32, t.float()), pick(t, kernel.Unpacked, kernel.Panels), s[0], s[3:pick(t, 4, 5, 5, 6)], s[1], s[2], 1+t.IntN(planarSlab))
+}
+
+// randomNarrow multiplies long rows by few columns.
+func randomNarrow(t *trial) {
+	depth, width := 9+t.size(pick(t, 40, 300)), t.size(narrowColumns)
+	if t.IntN(2) == 0 {
+		t.conv(f32, kernel.Panels, 1, []int{3 + t.size(9), 4 + t.size(9)}, 1, depth, width)
+		return
+	}
+	rows := 15 + t.size(150)
+	t.terms = depth * t.size(12)
+	t.family(kernel.MatMul{Packing: kernel.Panels}, f32, rows, width)
+	t.operand(f32, rows, t.terms)
+	t.packed(f32, kernel.Pack{Packing: kernel.Panels}, t.terms, width)
+	t.epilogue()
 }
 
 // randomPrologue builds a map as an epilogue would be built, and puts a product after it.

@@ -47,6 +47,10 @@ type gemm struct {
 	// stageTail says that a strip of weights is staged if it ends in part of a panel.
 	stageTail bool
 
+	// For the format [simd.Columns], held says which weights each thread's strip has, in a run of the task.
+	held scratchContents
+	task *Task
+
 	run int // The rows that share their weights and strides.
 	// A unit of work is a block of the result. It takes its segments a few at a time, or in parts.
 	down                      int // The blocks in a run, which share its rows evenly.
@@ -83,7 +87,13 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 	g.stageTail = !whole
 	b.method = "gemm"
 	halves := b.level.Microkernel(simd.Halves)
+	columns := b.level.Microkernel(simd.Columns)
 	switch {
+	case m.Format == simd.Floats && columns != nil && g.suitsColumns():
+		g.microkernel = columns
+		g.held = make(scratchContents, b.threads)
+		g.task = b.Task
+		b.method += "+columns"
 	case p.weights.DType == tensor.Float16 && halves != nil && whole && g.readsInPlace(halves):
 		g.microkernel = halves
 		b.method += "+f16"
@@ -152,6 +162,8 @@ func evenPart(n, limit, multiple int) int {
 func (g *gemm) chooseSlabs() (rows int) {
 	depth := gemmDepth
 	switch {
+	case g.held != nil:
+		depth = min(simd.MaxZeros, stripFloats/g.width)
 	case g.gathers:
 		depth = stripFloats / g.microkernel.TileRows
 	case g.hasTileRegisters():
@@ -168,11 +180,11 @@ func (g *gemm) chooseSlabs() (rows int) {
 	}
 	if g.stageData {
 		depth = min(depth, stageFloats/min(g.run, gemmRows/2))
-	} else if g.window != nil && (g.depth <= fewChannels || g.gathers) {
-		if x := g.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*g.depth && x.size*g.depth <= depth {
+	} else if g.depth <= fewChannels || g.gathers {
+		if taps := g.adjacentTaps(); taps > 1 && taps*g.depth <= depth {
 			g.merged = true
-			g.segments = g.taps / x.size
-			g.length = x.size * g.depth
+			g.segments = g.taps / taps
+			g.length = taps * g.depth
 		}
 	}
 	g.blockDepth = evenPart(g.length, depth, 1)
@@ -181,8 +193,8 @@ func (g *gemm) chooseSlabs() (rows int) {
 	}
 	g.blockSegments = evenPart(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
 	rows = min(gemmRows, maxAddresses/g.blockSegments)
-	if g.stageData || g.merged {
-		rows = min(rows, stageFloats/(g.blockSegments*g.blockDepth))
+	if room := stageFloats / (g.blockSegments * g.blockDepth); g.stageData || g.merged && g.paddedRows(rows) > room {
+		rows = min(rows, room)
 	}
 	if g.gathers {
 		rows = min(rows, stripFloats/roundUp(g.blockSegments*g.blockDepth, cacheLine/4))
@@ -306,9 +318,12 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 				}
 				g.fetchResult(a, t, c)
 			}
-			if g.stageWeights || g.stageTail && n%kernel.PanelWidth != 0 {
+			switch {
+			case g.held != nil:
+				g.stageColumns(w, weights, term)
+			case g.stageWeights || g.stageTail && n%kernel.PanelWidth != 0:
 				g.stageStrip(w, weights, term, at)
-			} else {
+			default:
 				a.B = simd.Rows{Addr: weights.Plus(g.column(at) + term*g.inner.Stride), Stride: g.inner.Stride}
 				a.Panel = g.panel
 				a.Ahead = first.Plus(g.ahead(col, c+n, t.Cols, term, after))

@@ -123,3 +123,21 @@ func (w *worker) gatherRows() {
 	w.listRows(rows, a.Rows)
 	a.Segments, a.Depth = 1, words
 }
+
+// adjacentTaps returns how many taps of a window lie end to end in the data.
+func (p *product) adjacentTaps() int {
+	if p.window == nil {
+		return 1
+	}
+	if x := &p.window.axes[spatialAxes-1]; x.dilation == 1 && x.step == 4*p.depth {
+		return x.size
+	}
+	return 1
+}
+
+// paddedRows returns the most of some consecutive rows whose windows reach beyond the ends of a line.
+func (g *gemm) paddedRows(rows int) int {
+	x := &g.window.axes[spatialAxes-1]
+	inLine := ceilDiv(x.before, x.stride) + ceilDiv(x.after, x.stride)
+	return inLine * (ceilDiv(rows, x.out) + 1)
+}

@@ -27,8 +27,20 @@ func (b *binder) unpackedMatMul(f kernel.MatMul) {
 
 func (b *binder) unpackedConv(f kernel.Conv) {
 	p := b.convProduct(f)
-	if len(b.kernel.Prologue) == 0 && (b.planar(p) || b.depthwiseStrips(p) || b.depthwise(p)) {
-		return
+	const fewestChannels = 5 // With fewer, the depthwise loops would leave most lanes idle.
+	drivers := []func(*product) bool{b.depthwiseStrips, b.depthwise, b.planar}
+	switch {
+	case len(b.kernel.Prologue) > 0:
+		drivers = nil
+	case p.cols == 1:
+		drivers = []func(*product) bool{b.planar}
+	case p.cols < fewestChannels:
+		drivers = []func(*product) bool{b.planar, b.depthwiseStrips, b.depthwise}
+	}
+	for _, bind := range drivers {
+		if bind(p) {
+			return
+		}
 	}
 	b.product(p.simplified(f))
 }

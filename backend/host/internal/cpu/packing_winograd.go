@@ -66,7 +66,7 @@ func winogradSaving(t *winograd.Transform, p backend.Product) float64 {
 	}
 	in, out := float64(w[len(w)-2]), float64(w[len(w)-1])
 	taps, points := float64(kernel.Dense(window...).Len()), float64(kernel.Dense(packed...).Len())
-	if suitsPlanes(int(taps), int(in), int(out)) && len(window) <= 2 {
+	if out <= narrowColumns || suitsPlanes(int(taps), int(in), int(out)) {
 		return 0
 	}
 	pixels, tiles := countTiles(p.Value.Shape, window, 1), countTiles(p.Value.Shape, window, t.Results)

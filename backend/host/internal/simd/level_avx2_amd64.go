@@ -14,6 +14,7 @@ func avx2Variants() []*Level {
 		return nil
 	}
 	plain := avx2.level(movesAVX2, narrowAVX2, block).With(
+		columnsAVX2.microkernel(),
 		avx2.microkernel(Halves, &halvesAVX2),
 		avx2.microkernel(Pairs, &pairsAVX2),
 		saturatingAVX2.microkernel(avx2.microkernel(Quads, &quadsAVX2)),

@@ -13,6 +13,7 @@ func avx512Variants() []*Level {
 	}
 	widenedPairs := avx512.microkernel(Pairs, &pairsAVX512)
 	plain := avx512.level(movesAVX2, narrowAVX512, 1).With(
+		columnsAVX2.microkernel(),
 		avx512.microkernel(Halves, &halvesAVX512),
 		widenedPairs,
 		saturatingAVX512.microkernel(avx512.microkernel(Quads, &quadsAVX512)),

@@ -16,19 +16,25 @@ const (
 	MaxStrip = 4 * kernel.PanelWidth
 )
 
+// FewestColumnTerms is the least length of a segment in the format [Columns].
+const FewestColumnTerms = 8
+
 // A Format says what a microkernel multiplies, and what it gives.
 type Format struct {
 	Packing             kernel.Packing // That of the weights.
 	Data, Weights, Sums tensor.DType
 }
 
-// The formats of the microkernels in this package. Every level has all but [Halves].
+// The formats of the microkernels in this package. Every level has all but [Halves] and [Columns].
 var (
 	// Floats is the product of float32. The rows of its weights may lie any distance apart, so it
 	// also reads unpacked weights whose rows are contiguous.
 	Floats = Format{Packing: kernel.Panels, Data: tensor.Float32, Weights: tensor.Float32, Sums: tensor.Float32}
 	// Halves is like Floats, with weights in float16.
 	Halves = Format{Packing: kernel.Panels, Data: tensor.Float32, Weights: tensor.Float16, Sums: tensor.Float32}
+	// Columns is like Floats, but each row of B is a column of the weights. It takes a dot product for each
+	// sum, which suits too few columns to fill a vector. A segment has at least [FewestColumnTerms].
+	Columns = Format{Packing: kernel.Unpacked, Data: tensor.Float32, Weights: tensor.Float32, Sums: tensor.Float32}
 	// Pairs has two bfloat16 in each 4-byte element of A and of B. Denormals may count as 0.
 	Pairs = Format{Packing: kernel.Pairs, Data: tensor.BFloat16, Weights: tensor.BFloat16, Sums: tensor.Float32}
 	// Quads has four bytes in each 4-byte element. It takes no addend and no bounds.

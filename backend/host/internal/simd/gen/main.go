@@ -65,6 +65,10 @@ func main() {
 			log.Fatalf("%s: %v", level.name, err)
 		}
 	}
+	// Loads bound the products by a few columns, so AVX-512 shares those of AVX2.
+	if err := generate(isas[0], "_columns", (*gen).columnTables); err != nil {
+		log.Fatalf("columns: %v", err)
+	}
 	if err := generate(amx, "", (*gen).amxTables); err != nil {
 		log.Fatalf("%s: %v", amx.name, err)
 	}
