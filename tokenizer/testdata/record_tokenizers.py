@@ -86,6 +86,7 @@ EXPRESSIONS = [  # In the manner of Llama 3, GPT-4o, tiktoken, BLOOM, CLIP, Kimi
     r"\d{1,3}(?=(?:\d{3})*\b)|(?<![a-z])\w{2}|[\x{3040}-\x{30ff}\u0400-\u04ff]|\h\h|^\W",
     r"(?:\r?\n)+(?!\r?\n)|[[:upper:][:digit:]]\P{Letter}|\p{^L}{,2}x|(?m:t.)|\p{Greek}{2}?",
     r" {2,}|x*",
+    r"(?i)'s|'t|[^\r\n\p{L}\p{N}]?\p{Lu}+|\p{N}| ?[^\s\p{L}\p{N}]+|[^a-m]|\s+",
 ]
 BEHAVIORS = ["removed", "isolated", "contiguous", "merged_with_previous", "merged_with_next"]
 SPECIAL = ["<unk>", "<s>", "</s>", "<pad>"]

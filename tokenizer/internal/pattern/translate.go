@@ -50,7 +50,8 @@ func translate(expression string) (string, error) {
 			atom = start
 			out = s.appendAtom(out)
 			beginsAlternative := len(groups) == 0 && (start == 0 || out[start-1] == '|')
-			if beginsAlternative && out[start] == '[' && (s.at("+") || s.at("*")) {
+			isClass := out[len(out)-1] == ']' || strings.HasPrefix(string(out[start:]), exactCase)
+			if beginsAlternative && isClass && (s.at("+") || s.at("*")) {
 				out = guardRun(out[:start], string(out[start:]))
 			}
 		}
@@ -142,14 +143,22 @@ func (s *scanner) groupOptions() string {
 
 // appendAtom translates one character, class or escape.
 func (s *scanner) appendAtom(out []byte) []byte {
+	if s.at("[^") {
+		s.take("[")
+		// The negation is kept, since (?i) adds the other cases of the members before it applies.
+		if members := s.class().Complement(); len(members) > 0 {
+			return append(appendRanges(append(out, "[^"...), members), ']')
+		}
+		return appendSet(out, chars.Set{}.Complement())
+	}
 	if s.take("[") {
 		return appendSet(out, s.class())
 	}
 	if s.take(`\w`) {
-		return appendSet(out, chars.Named("bare-word")) // Outside brackets, it also has the likes of ² and ½.
+		return appendExactSet(out, chars.Named("bare-word")) // Outside brackets, it also has the likes of ² and ½.
 	}
 	if s.take(`\W`) {
-		return appendSet(out, chars.Named("bare-word").Complement())
+		return appendExactSet(out, chars.Named("bare-word").Complement())
 	}
 	if s.at(`\b`) || s.at(`\B`) {
 		form := `(?:(?<=%s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))` // A word character is on one side only.
@@ -160,7 +169,7 @@ func (s *scanner) appendAtom(out []byte) []byte {
 		return fmt.Appendf(out, form, appendSet(nil, chars.Named("bare-word")))
 	}
 	if set, ok := s.shorthand(); ok {
-		return appendSet(out, set)
+		return appendExactSet(out, set)
 	}
 	if s.at(`\`) && len(s.rest) > 1 && strings.IndexByte("ARXzZ123456789", s.rest[1]) >= 0 {
 		return append(out, byte(s.next()), byte(s.next())) // An anchor, or a reference to a group.
@@ -301,12 +310,22 @@ func appendSet(out []byte, set chars.Set) []byte {
 	if len(set) == 0 {
 		return append(out, "(?!)"...)
 	}
-	out = append(out, '[')
+	return append(appendRanges(append(out, '['), set), ']')
+}
+
+const exactCase = "(?-i:"
+
+// appendExactSet is for a shorthand outside brackets, to which (?i) adds nothing.
+func appendExactSet(out []byte, set chars.Set) []byte {
+	return append(appendSet(append(out, exactCase...), set), ')')
+}
+
+func appendRanges(out []byte, set chars.Set) []byte {
 	for _, r := range set {
 		out = append(appendChar(out, r.First), '-')
 		out = appendChar(out, r.Last)
 	}
-	return append(out, ']')
+	return out
 }
 
 func appendChar(out []byte, r rune) []byte {
