@@ -119,7 +119,7 @@ func randomByteDepthwise(t *trial) {
 	t.spread(u8, t.operand(u8, image(s[0], space, channels)...))
 	t.spread(s8, t.operand(s8, append(w.Size, 1, channels)...))
 	if t.IntN(2) == 0 {
-		x := t.apply(kernel.RoundEven, t.with(kernel.Mul, t.node(kernel.Value, f32), 0x1p-10))
+		x := t.apply(kernel.RoundEven, pick(t, t.bias, t.relu)(t.with(kernel.Mul, t.node(kernel.Value, f32), 0x1p-10)))
 		t.node(kernel.Cast, u8, t.with(kernel.Min, t.with(kernel.Max, t.with(kernel.Add, x, 7), 0), 255))
 	}
 }

@@ -213,12 +213,12 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 			in.src[j] = places[arg]
 			oneRow = oneRow && places[arg].oneRow
 		}
-		if s.kind == apply {
-			in.loop, s.dtype = level.Map[s.op], tensor.Float32
-		}
-		if s.onBytes != nil {
+		switch {
+		case s.onBytes != nil:
 			in.loop = s.onBytes
 			in.hasBytes = true
+		case s.kind == apply:
+			in.loop, s.dtype = level.Map[s.op], tensor.Float32
 		}
 		if i < last {
 			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow}

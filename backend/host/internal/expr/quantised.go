@@ -204,14 +204,22 @@ func (l *lowering) storingBytes(result int) (int, bool) {
 	switch s.op {
 	case simd.Quantise:
 		s.onBytes = l.level.QuantiseBytes
+		if x := l.steps[s.args[0]]; x.kind == apply && x.op == simd.MulAdd {
+			s.onBytes = l.level.RescaleBytes
+			s.args = x.args
+		}
 	case simd.Requantise:
 		s.onBytes = l.level.RequantiseBytes
 	default:
 		return 0, false
 	}
 	spansBytes := s.scale == 1 && s.bounds == byteBounds(s.shift, s.divisor) && 0 <= s.shift && s.shift <= math.MaxUint8
-	if s.onBytes == nil || !spansBytes || l.Result.DType != tensor.Uint8 || l.Result.Col != 1 {
+	if s.onBytes == nil || !spansBytes || l.Result.DType != tensor.Uint8 {
 		return 0, false
+	}
+	s.dtype = tensor.Uint8
+	if l.Result.Col != 1 { // They go by way of a register.
+		return l.convert(l.add(s), tensor.Uint8), true
 	}
 	return l.add(s), true
 }
@@ -231,6 +239,7 @@ func (l *lowering) addingBytes(n *kernel.Node) (int, bool) {
 			b := l.add(step{kind: read, source: place{kind: inMatrix, dtype: tensor.Uint8, matrix: bytes}})
 			// No other rule fuses a Copy, so none mistakes this step for one of its own.
 			s := step{kind: apply, op: simd.Copy, onBytes: l.level.AddBytes, args: []int{l.of[n.Args[1-side]], b}}
+			s.dtype = tensor.Float32
 			s.scale = scale
 			s.shift = -zero
 			return l.add(s), true

@@ -128,6 +128,8 @@ func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 			in.loop(a)
 		case in.dst.kind == inRegister && in.dst.dtype == tensor.Float32:
 			v.level.Load(&m.args, simd.RowsOf(dst), src, in.src[0].dtype, rows, c.Cols)
+		case in.src[0].dtype == tensor.Uint8:
+			v.level.Copy(&m.args, dst, src, rows, c.Cols, 1)
 		default:
 			v.level.Store(&m.args, dst, in.dst.dtype, simd.RowsOf(src), rows, c.Cols)
 		}

@@ -30,6 +30,7 @@ type tileConfig struct {
 // amxArgs describe dst = start + a * b, for one or two tiles of sums down and one or two across.
 type amxArgs struct {
 	config        tileConfig
+	shape         tileShape // What config was made for.
 	a, start, dst Rows
 	b             Rows
 	panel         int // From the first tile of b to the second.
@@ -109,7 +110,11 @@ func cutTerms(words int) (steps, depth int) {
 // every tile is whole, and two that are in registers together overlap to make up the number. Both
 // are loaded before either is stored, so they agree on the rows that they share.
 func (table *amxTable) multiplyDown(a *amxArgs, rows, cols int) {
-	a.config.shape(min(rows, tileSide), cols, a.depth)
+	// To read a configuration that has just been written would wait for all the tiles' stores.
+	if shape := (tileShape{min(rows, tileSide), cols, a.depth}); shape != a.shape {
+		a.shape = shape
+		a.config = shape.config()
+	}
 	across := (cols - 1) / tileSide
 	if spare := rows % tileSide; spare > 0 && rows > tileSide {
 		a.lower = spare
@@ -135,14 +140,18 @@ func (a *amxArgs) moveDown(rows int) {
 	a.dst = a.dst.From(rows, 0)
 }
 
-// shape sets the registers for tiles of so many rows, columns in all, and words in a step. The first
-// four hold sums, the next two data, and the last two weights.
-func (c *tileConfig) shape(rows, cols, depth int) {
-	left := uint16(4 * min(cols, tileSide))
-	right := uint16(4 * ((cols-1)%tileSide + 1))
-	terms := uint16(4 * depth)
-	height := uint8(rows)
-	c.palette = 1
-	c.bytes = [16]uint16{left, right, left, right, terms, terms, left, right}
-	c.rows = [16]uint8{height, height, height, height, height, height, uint8(depth), uint8(depth)}
+// A tileShape is the rows of a tile of sums, the columns of one or two such, and the words in a step.
+type tileShape struct{ rows, cols, depth int }
+
+// config gives the first four registers to sums, the next two to data, and the last two to weights.
+func (s tileShape) config() tileConfig {
+	left := uint16(4 * min(s.cols, tileSide))
+	right := uint16(4 * ((s.cols-1)%tileSide + 1))
+	terms := uint16(4 * s.depth)
+	height, depth := uint8(s.rows), uint8(s.depth)
+	return tileConfig{
+		palette: 1,
+		bytes:   [16]uint16{left, right, left, right, terms, terms, left, right},
+		rows:    [16]uint8{height, height, height, height, height, height, depth, depth},
+	}
 }

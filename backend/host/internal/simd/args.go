@@ -80,7 +80,7 @@ type GemmArgs struct {
 	// the lists of what the copy lacks.
 	whole, second, lists view.Addr
 	// room is for the arguments of any loops that the microkernel calls in turn.
-	room [24]int
+	room [28]int
 }
 
 // SpareBytes is the room that a driver may lend to a microkernel.

@@ -14,6 +14,7 @@ var narrowAVX2 = narrowMoves{
 	keep:            keepAVX2,
 	QuantiseBytes:   quantiseBytesAVX2,
 	RequantiseBytes: requantiseBytesAVX2,
+	RescaleBytes:    rescaleBytesAVX2,
 	AddBytes:        addBytesAVX2,
 }
 
@@ -92,6 +93,9 @@ func quantiseBytesAVX2(args *MapArgs)
 
 //go:noescape
 func requantiseBytesAVX2(args *MapArgs)
+
+//go:noescape
+func rescaleBytesAVX2(args *MapArgs)
 
 //go:noescape
 func addBytesAVX2(args *MapArgs)

@@ -1018,6 +1018,277 @@ end1:
 	VZEROUPPER
 	RET
 
+// func rescaleBytesAVX2(args *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rescaleBytesAVX2(SB), $16-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y1
+	VDIVPS       Y0, Y1, Y1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y2
+	VBROADCASTSS MapArgs_Shift+0(AX), Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
+	VMOVUPS      packed<>+0(SB), Y4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Y5
+	VMOVUPS      32(BX)(R9*1), Y6
+	VMOVUPS      64(BX)(R9*1), Y7
+	VMOVUPS      96(BX)(R9*1), Y8
+	VMOVUPS      (SI)(R9*1), Y9
+	VMOVUPS      (DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y5
+	VMOVUPS      32(SI)(R9*1), Y9
+	VMOVUPS      32(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y6
+	VMOVUPS      64(SI)(R9*1), Y9
+	VMOVUPS      64(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y7
+	VMOVUPS      96(SI)(R9*1), Y9
+	VMOVUPS      96(DI)(R9*1), Y10
+	VFMADD213PS  Y10, Y9, Y8
+	VMINPS       Y5, Y2, Y5
+	VMINPS       Y6, Y2, Y6
+	VMINPS       Y7, Y2, Y7
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y1, Y5, Y9
+	VMOVUPS      Y9, Y10
+	VFNMADD213PS Y5, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y9
+	VMULPS       Y1, Y6, Y5
+	VMOVUPS      Y5, Y10
+	VFNMADD213PS Y6, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y5
+	VMULPS       Y1, Y7, Y6
+	VMOVUPS      Y6, Y10
+	VFNMADD213PS Y7, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VMULPS       Y1, Y8, Y7
+	VMOVUPS      Y7, Y10
+	VFNMADD213PS Y8, Y0, Y10
+	VFMADD231PS  Y1, Y10, Y7
+	VCVTPS2DQ    Y9, Y8
+	VCVTPS2DQ    Y5, Y5
+	VCVTPS2DQ    Y6, Y6
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y8, Y5
+	VPACKSSDW    Y7, Y6, Y6
+	VPADDSW      Y3, Y5, Y5
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y5, Y5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Y5, Y4, Y5
+	VMOVUPS      Y5, (DX)(R10*1)
+	ADDQ         $+128, R9
+
+fits5:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(R9*1), Y5
+	VMOVUPS      (SI)(R9*1), Y6
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PS  Y7, Y6, Y5
+	VMINPS       Y5, Y2, Y5
+	VMULPS       Y1, Y5, Y6
+	VMOVUPS      Y6, Y7
+	VFNMADD213PS Y5, Y0, Y7
+	VFMADD231PS  Y1, Y7, Y6
+	VCVTPS2DQ    Y6, Y5
+	VPACKSSDW    Y5, Y5, Y5
+	VPADDSW      Y3, Y5, Y5
+	VPACKUSWB    Y5, Y5, Y5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Y5, Y4, Y5
+	VMOVQ        X5, (DX)(R10*1)
+	ADDQ         $+32, R9
+
+fits7:
+	LEAQ         32(R9), R10
+	CMPQ         R10, CX
+	JLE          span6
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R11
+	VMOVUPS      32(R11)(R10*1), Y5
+	VMASKMOVPS   (BX)(R9*1), Y5, Y6
+	VMASKMOVPS   (SI)(R9*1), Y5, Y7
+	VMASKMOVPS   (DI)(R9*1), Y5, Y8
+	VFMADD213PS  Y8, Y7, Y6
+	VMINPS       Y6, Y2, Y6
+	VMULPS       Y1, Y6, Y7
+	VMOVUPS      Y7, Y8
+	VFNMADD213PS Y6, Y0, Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VCVTPS2DQ    Y7, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPADDSW      Y3, Y6, Y6
+	VPACKUSWB    Y6, Y6, Y6
+	SHRQ         $0x02, R9
+	VPERMD       Y6, Y4, Y6
+	VMOVQ        X6, (SP)
+	LEAQ         (DX)(R9*1), R9
+	LEAQ         (SP), R10
+	VMOVMSKPS    Y5, R11
+
+byte9:
+	MOVBQZX (R10), R12
+	MOVB    R12, (R9)
+	INCQ    R10
+	INCQ    R9
+	SHRL    $0x01, R11
+	JNZ     byte9
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Y0
+	VBROADCASTSS MapArgs_Shift+0(AX), Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VMOVUPS      packed<>+0(SB), Y2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row10:
+	XORQ R9, R9
+	JMP  fits12
+
+span11:
+	VMOVUPS     (BX)(R9*1), Y3
+	VMOVUPS     32(BX)(R9*1), Y4
+	VMOVUPS     64(BX)(R9*1), Y5
+	VMOVUPS     96(BX)(R9*1), Y6
+	VMOVUPS     (SI)(R9*1), Y7
+	VMOVUPS     (DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y3
+	VMOVUPS     32(SI)(R9*1), Y7
+	VMOVUPS     32(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y4
+	VMOVUPS     64(SI)(R9*1), Y7
+	VMOVUPS     64(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y5
+	VMOVUPS     96(SI)(R9*1), Y7
+	VMOVUPS     96(DI)(R9*1), Y8
+	VFMADD213PS Y8, Y7, Y6
+	VMINPS      Y3, Y0, Y3
+	VMINPS      Y4, Y0, Y4
+	VMINPS      Y5, Y0, Y5
+	VMINPS      Y6, Y0, Y6
+	VCVTPS2DQ   Y3, Y3
+	VCVTPS2DQ   Y4, Y4
+	VCVTPS2DQ   Y5, Y5
+	VCVTPS2DQ   Y6, Y6
+	VPACKSSDW   Y4, Y3, Y3
+	VPACKSSDW   Y6, Y5, Y4
+	VPADDSW     Y1, Y3, Y3
+	VPADDSW     Y1, Y4, Y4
+	VPACKUSWB   Y4, Y3, Y3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Y3, Y2, Y3
+	VMOVUPS     Y3, (DX)(R10*1)
+	ADDQ        $+128, R9
+
+fits12:
+	LEAQ 128(R9), R10
+	CMPQ R10, CX
+	JLE  span11
+	JMP  fits14
+
+span13:
+	VMOVUPS     (BX)(R9*1), Y3
+	VMOVUPS     (SI)(R9*1), Y4
+	VMOVUPS     (DI)(R9*1), Y5
+	VFMADD213PS Y5, Y4, Y3
+	VMINPS      Y3, Y0, Y3
+	VCVTPS2DQ   Y3, Y3
+	VPACKSSDW   Y3, Y3, Y3
+	VPADDSW     Y1, Y3, Y3
+	VPACKUSWB   Y3, Y3, Y3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Y3, Y2, Y3
+	VMOVQ       X3, (DX)(R10*1)
+	ADDQ        $+32, R9
+
+fits14:
+	LEAQ        32(R9), R10
+	CMPQ        R10, CX
+	JLE         span13
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip15
+	LEAQ        firstLanes<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*1), Y3
+	VMASKMOVPS  (BX)(R9*1), Y3, Y4
+	VMASKMOVPS  (SI)(R9*1), Y3, Y5
+	VMASKMOVPS  (DI)(R9*1), Y3, Y6
+	VFMADD213PS Y6, Y5, Y4
+	VMINPS      Y4, Y0, Y4
+	VCVTPS2DQ   Y4, Y4
+	VPACKSSDW   Y4, Y4, Y4
+	VPADDSW     Y1, Y4, Y4
+	VPACKUSWB   Y4, Y4, Y4
+	SHRQ        $0x02, R9
+	VPERMD      Y4, Y2, Y4
+	VMOVQ       X4, 8(SP)
+	LEAQ        (DX)(R9*1), R9
+	LEAQ        8(SP), R10
+	VMOVMSKPS   Y3, R11
+
+byte16:
+	MOVBQZX (R10), R12
+	MOVB    R12, (R9)
+	INCQ    R10
+	INCQ    R9
+	SHRL    $0x01, R11
+	JNZ     byte16
+
+skip15:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row10
+
+end1:
+	VZEROUPPER
+	RET
+
 // func addBytesAVX2(args *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·addBytesAVX2(SB), $8-8

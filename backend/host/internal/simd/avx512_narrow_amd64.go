@@ -14,6 +14,7 @@ var narrowAVX512 = narrowMoves{
 	keep:            keepAVX512,
 	QuantiseBytes:   quantiseBytesAVX512,
 	RequantiseBytes: requantiseBytesAVX512,
+	RescaleBytes:    rescaleBytesAVX512,
 	AddBytes:        addBytesAVX512,
 }
 
@@ -101,6 +102,9 @@ func quantiseBytesAVX512(args *MapArgs)
 
 //go:noescape
 func requantiseBytesAVX512(args *MapArgs)
+
+//go:noescape
+func rescaleBytesAVX512(args *MapArgs)
 
 //go:noescape
 func addBytesAVX512(args *MapArgs)

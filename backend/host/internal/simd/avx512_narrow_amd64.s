@@ -1053,6 +1053,255 @@ end1:
 	VZEROUPPER
 	RET
 
+// func rescaleBytesAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·rescaleBytesAVX512(SB), $0-8
+	MOVQ         args+0(FP), AX
+	CMPL         MapArgs_Divisor+0(AX), $0x3f800000
+	JE           skip2
+	VBROADCASTSS MapArgs_Divisor+0(AX), Z0
+	VMOVUPS      splat3f800000<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z2
+	VBROADCASTSS MapArgs_Shift+0(AX), Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VMOVUPS      packed<>+0(SB), Z4
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row3:
+	XORQ R9, R9
+	JMP  fits5
+
+span4:
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      64(BX)(R9*1), Z6
+	VMOVUPS      128(BX)(R9*1), Z7
+	VMOVUPS      192(BX)(R9*1), Z8
+	VMOVUPS      (SI)(R9*1), Z9
+	VMOVUPS      (DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z5
+	VMOVUPS      64(SI)(R9*1), Z9
+	VMOVUPS      64(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z6
+	VMOVUPS      128(SI)(R9*1), Z9
+	VMOVUPS      128(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z7
+	VMOVUPS      192(SI)(R9*1), Z9
+	VMOVUPS      192(DI)(R9*1), Z10
+	VFMADD213PS  Z10, Z9, Z8
+	VMINPS       Z5, Z2, Z5
+	VMINPS       Z6, Z2, Z6
+	VMINPS       Z7, Z2, Z7
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z1, Z5, Z9
+	VMOVUPS      Z9, Z10
+	VFNMADD213PS Z5, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z9
+	VMULPS       Z1, Z6, Z5
+	VMOVUPS      Z5, Z10
+	VFNMADD213PS Z6, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z5
+	VMULPS       Z1, Z7, Z6
+	VMOVUPS      Z6, Z10
+	VFNMADD213PS Z7, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VMULPS       Z1, Z8, Z7
+	VMOVUPS      Z7, Z10
+	VFNMADD213PS Z8, Z0, Z10
+	VFMADD231PS  Z1, Z10, Z7
+	VCVTPS2DQ    Z9, Z8
+	VCVTPS2DQ    Z5, Z5
+	VCVTPS2DQ    Z6, Z6
+	VCVTPS2DQ    Z7, Z7
+	VPACKSSDW    Z5, Z8, Z5
+	VPACKSSDW    Z7, Z6, Z6
+	VPADDSW      Z3, Z5, Z5
+	VPADDSW      Z3, Z6, Z6
+	VPACKUSWB    Z6, Z5, Z5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      Z5, (DX)(R10*1)
+	ADDQ         $+256, R9
+
+fits5:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span4
+	JMP  fits7
+
+span6:
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      (SI)(R9*1), Z6
+	VMOVUPS      (DI)(R9*1), Z7
+	VFMADD213PS  Z7, Z6, Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	MOVQ         R9, R10
+	SHRQ         $0x02, R10
+	VPERMD       Z5, Z4, Z5
+	VMOVUPS      X5, (DX)(R10*1)
+	ADDQ         $+64, R9
+
+fits7:
+	LEAQ         64(R9), R10
+	CMPQ         R10, CX
+	JLE          span6
+	MOVQ         R9, R10
+	SUBQ         CX, R10
+	JZ           skip8
+	LEAQ         firstLanes<>+0(SB), R11
+	KMOVW        64(R11)(R10*1), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VMOVUPS.Z    (SI)(R9*1), K1, Z6
+	VMOVUPS.Z    (DI)(R9*1), K1, Z7
+	VFMADD213PS  Z7, Z6, Z5
+	VMINPS       Z5, Z2, Z5
+	VMULPS       Z1, Z5, Z6
+	VMOVUPS      Z6, Z7
+	VFNMADD213PS Z5, Z0, Z7
+	VFMADD231PS  Z1, Z7, Z6
+	VCVTPS2DQ    Z6, Z5
+	VPACKSSDW    Z5, Z5, Z5
+	VPADDSW      Z3, Z5, Z5
+	VPACKUSWB    Z5, Z5, Z5
+	SHRQ         $0x02, R9
+	VPERMD       Z5, Z4, Z5
+	VMOVDQU8     X5, K1, (DX)(R9*1)
+
+skip8:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row3
+	JMP  end1
+
+skip2:
+	VBROADCASTSS MapArgs_Bounds+4(AX), Z0
+	VBROADCASTSS MapArgs_Shift+0(AX), Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VMOVUPS      packed<>+0(SB), Z2
+	MOVQ         MapArgs_Cols+0(AX), CX
+	SHLQ         $0x02, CX
+	MOVQ         MapArgs_Dst+0(AX), DX
+	MOVQ         MapArgs_A+0(AX), BX
+	MOVQ         MapArgs_B+0(AX), SI
+	MOVQ         MapArgs_C+0(AX), DI
+	MOVQ         MapArgs_Rows+0(AX), R8
+
+row9:
+	XORQ R9, R9
+	JMP  fits11
+
+span10:
+	VMOVUPS     (BX)(R9*1), Z3
+	VMOVUPS     64(BX)(R9*1), Z4
+	VMOVUPS     128(BX)(R9*1), Z5
+	VMOVUPS     192(BX)(R9*1), Z6
+	VMOVUPS     (SI)(R9*1), Z7
+	VMOVUPS     (DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z3
+	VMOVUPS     64(SI)(R9*1), Z7
+	VMOVUPS     64(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z4
+	VMOVUPS     128(SI)(R9*1), Z7
+	VMOVUPS     128(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z5
+	VMOVUPS     192(SI)(R9*1), Z7
+	VMOVUPS     192(DI)(R9*1), Z8
+	VFMADD213PS Z8, Z7, Z6
+	VMINPS      Z3, Z0, Z3
+	VMINPS      Z4, Z0, Z4
+	VMINPS      Z5, Z0, Z5
+	VMINPS      Z6, Z0, Z6
+	VCVTPS2DQ   Z3, Z3
+	VCVTPS2DQ   Z4, Z4
+	VCVTPS2DQ   Z5, Z5
+	VCVTPS2DQ   Z6, Z6
+	VPACKSSDW   Z4, Z3, Z3
+	VPACKSSDW   Z6, Z5, Z4
+	VPADDSW     Z1, Z3, Z3
+	VPADDSW     Z1, Z4, Z4
+	VPACKUSWB   Z4, Z3, Z3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Z3, Z2, Z3
+	VMOVUPS     Z3, (DX)(R10*1)
+	ADDQ        $+256, R9
+
+fits11:
+	LEAQ 256(R9), R10
+	CMPQ R10, CX
+	JLE  span10
+	JMP  fits13
+
+span12:
+	VMOVUPS     (BX)(R9*1), Z3
+	VMOVUPS     (SI)(R9*1), Z4
+	VMOVUPS     (DI)(R9*1), Z5
+	VFMADD213PS Z5, Z4, Z3
+	VMINPS      Z3, Z0, Z3
+	VCVTPS2DQ   Z3, Z3
+	VPACKSSDW   Z3, Z3, Z3
+	VPADDSW     Z1, Z3, Z3
+	VPACKUSWB   Z3, Z3, Z3
+	MOVQ        R9, R10
+	SHRQ        $0x02, R10
+	VPERMD      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(R10*1)
+	ADDQ        $+64, R9
+
+fits13:
+	LEAQ        64(R9), R10
+	CMPQ        R10, CX
+	JLE         span12
+	MOVQ        R9, R10
+	SUBQ        CX, R10
+	JZ          skip14
+	LEAQ        firstLanes<>+0(SB), R11
+	KMOVW       64(R11)(R10*1), K1
+	VMOVUPS.Z   (BX)(R9*1), K1, Z3
+	VMOVUPS.Z   (SI)(R9*1), K1, Z4
+	VMOVUPS.Z   (DI)(R9*1), K1, Z5
+	VFMADD213PS Z5, Z4, Z3
+	VMINPS      Z3, Z0, Z3
+	VCVTPS2DQ   Z3, Z3
+	VPACKSSDW   Z3, Z3, Z3
+	VPADDSW     Z1, Z3, Z3
+	VPACKUSWB   Z3, Z3, Z3
+	SHRQ        $0x02, R9
+	VPERMD      Z3, Z2, Z3
+	VMOVDQU8    X3, K1, (DX)(R9*1)
+
+skip14:
+	ADDQ MapArgs_Dst+8(AX), DX
+	ADDQ MapArgs_A+8(AX), BX
+	ADDQ MapArgs_B+8(AX), SI
+	ADDQ MapArgs_C+8(AX), DI
+	DECQ R8
+	JNZ  row9
+
+end1:
+	VZEROUPPER
+	RET
+
 // func addBytesAVX512(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·addBytesAVX512(SB), $0-8

@@ -16,9 +16,9 @@ type narrowMoves struct {
 	// These save a pass over bytes, and any may be nil. They take any number of columns.
 	//
 	// QuantiseBytes and RequantiseBytes are [Quantise] and [Requantise] with a Dst of uint8. The scale
-	// is 1, the shift is the zero point, and the bounds are those that uint8 sets. AddBytes gives
-	// A + (B + Shift) * Scale, where B is uint8.
-	QuantiseBytes, RequantiseBytes, AddBytes func(*MapArgs)
+	// is 1, the shift is the zero point, and the bounds are those that uint8 sets. RescaleBytes is
+	// RequantiseBytes for an A of float32. AddBytes gives A + (B + Shift) * Scale, where B is uint8.
+	QuantiseBytes, RequantiseBytes, RescaleBytes, AddBytes func(*MapArgs)
 
 	granule int
 }

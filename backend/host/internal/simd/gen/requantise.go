@@ -11,7 +11,8 @@ import (
 // long as the product before it, so it keeps its constants in registers, and skips a division by 1.
 type quantiser struct {
 	*gen
-	scales  bool // It takes A*B + C, where A is int32. Otherwise it takes A.
+	scales  bool // It takes A*B + C. Otherwise it takes A.
+	fromInt bool // A is int32.
 	toBytes bool // It stores uint8. Otherwise it stores float32.
 }
 
@@ -61,7 +62,10 @@ func (q quantiser) loop(divide func(vec) vec) {
 				store(s, rows[0], s.load(s.in(rows[1])))
 				return
 			}
-			sums := q.do(q.VCVTDQ2PS, s.load(s.in(rows[1])))
+			sums := s.load(s.in(rows[1]))
+			if q.fromInt {
+				sums = q.do(q.VCVTDQ2PS, sums)
+			}
 			for i := range sums { // One at a time, to spare registers.
 				one := s.only(i)
 				q.into(sums[i:i+1], q.VFMADD213PS, one.load(s.in(rows[2]).Offset(i*q.size())), one.load(s.in(rows[3]).Offset(i*q.size())))
@@ -187,7 +191,7 @@ func (g *gen) addBytes() {
 func (g *gen) quantisers() []string {
 	return []string{
 		"Quantise: " + g.function("mapQuantise", "MapArgs", quantiser{gen: g}.write),
-		"Requantise: " + g.function("mapRequantise", "MapArgs", quantiser{gen: g, scales: true}.write),
+		"Requantise: " + g.function("mapRequantise", "MapArgs", quantiser{gen: g, scales: true, fromInt: true}.write),
 	}
 }
 
@@ -198,7 +202,8 @@ func (g *gen) byteLoops() []string {
 	}
 	return []string{
 		"QuantiseBytes: " + g.function("quantiseBytes", "MapArgs", quantiser{gen: g, toBytes: true}.write),
-		"RequantiseBytes: " + g.function("requantiseBytes", "MapArgs", quantiser{gen: g, scales: true, toBytes: true}.write),
+		"RequantiseBytes: " + g.function("requantiseBytes", "MapArgs", quantiser{gen: g, scales: true, fromInt: true, toBytes: true}.write),
+		"RescaleBytes: " + g.function("rescaleBytes", "MapArgs", quantiser{gen: g, scales: true, toBytes: true}.write),
 		"AddBytes: " + g.function("addBytes", "MapArgs", g.addBytes),
 	}
 }
