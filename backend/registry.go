@@ -20,6 +20,8 @@ type Driver interface {
 type Options struct {
 	Threads int   // The host threads that one kernel may use. The default is GOMAXPROCS.
 	Quota   int64 // The most bytes allocated at once. The default is no limit.
+	// Tuning, unless it is nil, holds choices for the device to follow. The host has none to make.
+	Tuning *Tuning
 }
 
 var (

@@ -6,7 +6,7 @@ CUDA_TARGET := $(CUDA_TOOLKIT)/targets/$(if $(filter aarch64,$(shell uname -m)),
 STANDIN_SOURCES := $(wildcard backend/cuda/internal/standin/*)
 STANDIN := $(abspath build/standin/libstandin.so)
 STANDIN_ENV := TENON_CUDA_DRIVER=$(STANDIN) TENON_CUDA_NVRTC=$(STANDIN) TENON_CUDA_BLAS=$(STANDIN) \
-	TENON_CUDA_CACHE=$(CUDA_TOOLS)/kernels
+	TENON_CUDA_BLASLT=$(STANDIN) TENON_CUDA_CACHE=$(CUDA_TOOLS)/kernels
 
 .PHONY: test-cuda standin-env gpu-bundle gpu-check rehearse-gpu-check
 

@@ -49,13 +49,14 @@ func (t *task) checks() bool { return t.launch != nil && t.launch.fault != nil }
 type channel struct {
 	cu.Stream
 	launcher    *cu.Launcher
+	ltLauncher  *cu.LtLauncher
 	earlyStart  bool
 	afterKernel bool // Whether the last thing queued was a kernel.
 }
 
 func (d *device) newChannel() (channel, error) {
 	s, err := cu.NewStream()
-	return channel{Stream: s, launcher: cu.NewLauncher(), earlyStart: d.earlyStart}, err
+	return channel{Stream: s, launcher: cu.NewLauncher(), ltLauncher: cu.NewLtLauncher(), earlyStart: d.earlyStart}, err
 }
 
 // forOtherWork returns the driver's stream, for work that is not a kernel. The next kernel must not
@@ -83,6 +84,12 @@ func (c *channel) issue(t *task) error {
 func (c *channel) run(t *task) error {
 	for i, step := range t.program.Steps {
 		if step.Copies && t.address(step.Pointers[0]) == t.address(step.Pointers[1]) {
+			continue
+		}
+		if step.Library != nil {
+			if err := c.runLibrary(t, &t.program.Steps[i]); err != nil {
+				return err
+			}
 			continue
 		}
 		argument := c.launcher.Argument()

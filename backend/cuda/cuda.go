@@ -14,6 +14,7 @@
 //	TENON_CUDA_DRIVER  the driver's library (libcuda.so.1)
 //	TENON_CUDA_NVRTC   NVRTC's library (libnvrtc.so.13 or .12)
 //	TENON_CUDA_BLAS    cuBLAS's library (libcublas.so.13 or .12), which is optional
+//	TENON_CUDA_BLASLT  cuBLASLt's library, which is optional
 //	TENON_CUDA_CACHE   the folder of compiled kernels (tenon/cuda in the user's cache), or "off"
 package cuda
 
@@ -49,10 +50,12 @@ type device struct {
 	context cu.Context
 	// proofs is nil for a device that is itself used to check kernels.
 	proofs *proofs
+	tuning *backend.Tuning // It may be nil.
 
 	ledger  *backend.Ledger
 	pinned  pinnedPool
 	kernels kernels
+	library library
 
 	ownMu sync.Mutex
 	own   *stream // For the device's own transfers.
@@ -104,5 +107,5 @@ func (d *device) Close() error {
 	for _, c := range owned {
 		errs = append(errs, c.Close())
 	}
-	return errors.Join(append(errs, d.ledger.Close(), d.kernels.close(), d.pinned.close(), d.handle.Release())...)
+	return errors.Join(append(errs, d.ledger.Close(), d.kernels.close(), d.library.close(d.context), d.pinned.close(), d.handle.Release())...)
 }

@@ -16,13 +16,16 @@ import (
 // A program is a plan, and the function for each of its steps.
 type program struct {
 	gen.Plan
-	functions []*function
+	functions []*function // Nil for a step of the library.
+	library   libraryProduct
 }
 
 func (d *device) load(plan gen.Plan) *program {
-	p := &program{Plan: plan}
+	p := &program{Plan: plan, functions: make([]*function, len(plan.Steps))}
 	for i, step := range plan.Steps {
-		p.functions = append(p.functions, d.kernels.function(step))
+		if step.Library == nil {
+			p.functions[i] = d.kernels.function(step)
+		}
 		p.Steps[i].Source = "" // The device keeps one copy for all.
 	}
 	return p
@@ -43,6 +46,9 @@ func (p *program) suits(buffers []backend.Buffer) bool {
 // wait returns when every function is loaded.
 func (p *program) wait() error {
 	for _, f := range p.functions {
+		if f == nil {
+			continue
+		}
 		if err := f.wait(); err != nil {
 			return err
 		}
@@ -72,18 +78,22 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 		return nil, err
 	}
 	options := d.options
-	plan, err := d.proofs.plan(k, c, &options)
+	if d.tuning != nil {
+		if options.Method, err = d.tunedMethod(k, c); err != nil {
+			return nil, err
+		}
+	}
+	aligned, err := d.program(k, c, &options)
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{device: d, footprint: footprint, aligned: d.load(plan)}
+	l := &launch{device: d, footprint: footprint, aligned: aligned}
 	c = cloneCall(c)
 	l.unaligned = sync.OnceValues(func() (*program, error) {
 		options.Unaligned = true
-		plan, err := d.proofs.plan(k, c, &options)
-		return d.load(plan), err
+		return d.program(k, c, &options)
 	})
-	if plan.Checks {
+	if aligned.Checks {
 		if l.fault, err = d.pinned.fault(); err != nil {
 			return nil, err
 		}

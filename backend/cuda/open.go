@@ -38,6 +38,7 @@ func (dr driver) Open(ordinal int, o backend.Options) (backend.Device, error) {
 		return nil, err
 	}
 	d.proofs = &proofs{card: c}
+	d.tuning = o.Tuning
 	// What the versions do not show, such as a library that NVRTC lacks, is found now and not at the first kernel.
 	if err := d.load(gen.Move(1)).wait(); err != nil {
 		err = fmt.Errorf("no kernel can be loaded on the %s (%s): %w\nreinstall NVRTC, or name another in TENON_CUDA_NVRTC",
@@ -72,7 +73,7 @@ func inspect(ordinal int) (card, error) {
 	processors, processorsErr := handle.Attribute(cu.Multiprocessors)
 	clock, clockErr := handle.Attribute(cu.ClockKilohertz)
 	nvrtc, nvrtcErr := cu.LoadCompiler()
-	if err := errors.Join(nameErr, memoryErr, capabilityErr, processorsErr, clockErr, nvrtcErr); err != nil {
+	if err := errors.Join(nameErr, memoryErr, capabilityErr, processorsErr, clockErr, nvrtcErr, checkNamedLibrary()); err != nil {
 		return card{}, err
 	}
 	target, err := nvrtc.TargetFor(capability, driver)
@@ -87,7 +88,7 @@ func inspect(ordinal int) (card, error) {
 		handle:   handle,
 		compiler: compiler{nvrtc.Version, target},
 		// A kernel has only the instructions of its target, whatever the card has.
-		options: gen.Options{Processors: processors, Capability: target.Capability},
+		options: gen.Options{Processors: processors, Capability: target.Capability, Library: libraryVersion},
 		// It waits for the one ahead from sm_90 on, and graphs record that from CUDA 12.3 on.
 		earlyStart: target.Capability >= 90 && !driver.Before(cu.Version{Major: 12, Minor: 3}),
 		description: backend.Description{

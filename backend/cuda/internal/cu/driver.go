@@ -61,6 +61,7 @@ type Attribute int
 const (
 	ClockKilohertz  Attribute = 13
 	Multiprocessors Attribute = 16
+	CacheBytes      Attribute = 38
 	CapabilityMajor Attribute = 75
 	CapabilityMinor Attribute = 76
 )

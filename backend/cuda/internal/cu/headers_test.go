@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/internal/testing/nativetest"
+	"github.com/tenon/tenon/tensor"
 )
 
 // checkHeader also confirms that each function is the version that the header chooses.
@@ -41,6 +42,7 @@ func TestAgainstTheHeaders(t *testing.T) {
 		"CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT":              uintptr(Multiprocessors),
 		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR":          uintptr(CapabilityMajor),
 		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR":          uintptr(CapabilityMinor),
+		"CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE":                     uintptr(CacheBytes),
 		"CU_MEMHOSTALLOC_DEVICEMAP":                             hostAllocDeviceMap,
 		"CU_STREAM_NON_BLOCKING":                                streamNonBlocking,
 		"CU_STREAM_CAPTURE_MODE_RELAXED":                        captureModeRelaxed,
@@ -59,6 +61,36 @@ func TestAgainstTheHeaders(t *testing.T) {
 		"offsetof(CUlaunchAttribute, id)":          unsafe.Offsetof(attribute.id),
 
 		"offsetof(CUlaunchAttribute, value.programmaticStreamSerializationAllowed)": unsafe.Offsetof(attribute.value),
+	})
+}
+
+func TestLtAgainstItsHeader(t *testing.T) {
+	var algorithm LtAlgorithm
+	checkHeader(t, cublasLt, "cublasLt.h", map[string]uintptr{
+		"CUDA_R_32F":                                  dataTypes[tensor.Float32],
+		"CUDA_R_16F":                                  dataTypes[tensor.Float16],
+		"CUDA_R_16BF":                                 dataTypes[tensor.BFloat16],
+		"CUBLAS_COMPUTE_32F":                          computeFloat32,
+		"CUBLAS_COMPUTE_32F_FAST_TF32":                computeTF32,
+		"CUBLASLT_MATMUL_DESC_TRANSA":                 descTransposeA,
+		"CUBLASLT_MATMUL_DESC_TRANSB":                 descTransposeB,
+		"CUBLASLT_MATMUL_DESC_EPILOGUE":               descEpilogue,
+		"CUBLASLT_MATMUL_DESC_BIAS_POINTER":           descBias,
+		"CUBLASLT_EPILOGUE_BIAS":                      epilogueBias,
+		"CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT":          layoutBatches,
+		"CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET": layoutBatchStride,
+		"CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES":    preferWorkspace,
+		"CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK":  preferReductions,
+		"CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES":  preferAlignmentA,
+		"CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES":  preferAlignmentB,
+		"CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES":  preferAlignmentC,
+		"CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES":  preferAlignmentD,
+		"CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE":      reduceInFloat32,
+
+		"sizeof(cublasLtMatmulHeuristicResult_t)":                  unsafe.Sizeof(algorithm),
+		"offsetof(cublasLtMatmulHeuristicResult_t, algo)":          unsafe.Offsetof(algorithm.algorithm),
+		"offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize)": unsafe.Offsetof(algorithm.workspace),
+		"offsetof(cublasLtMatmulHeuristicResult_t, state)":         unsafe.Offsetof(algorithm.status),
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package cu calls the CUDA driver, NVRTC and cuBLAS, which it loads at run time without cgo.
+// Package cu calls the CUDA driver, NVRTC, cuBLAS and cuBLASLt, which it loads at run time without cgo.
 package cu
 
 import (

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/kernel"
@@ -30,6 +31,14 @@ func plain(a array) output { return output{value: a.dtype, result: a} }
 
 // An arrangement sees the result, or an operand of its shape, as batches of rows of columns.
 type arrangement func(kernel.Layout) (batch, row, col group)
+
+// asRows returns the arrangement in which the batches are just more rows.
+func (a arrangement) asRows() arrangement {
+	return func(l kernel.Layout) (_, _, _ group) {
+		batch, row, col := a(l)
+		return nil, slices.Concat(batch, row), col
+	}
+}
 
 // output writes fetch, which loads the epilogue's operands for W elements, and put, which
 // applies it and stores them. They are apart so that the loads can be issued early.

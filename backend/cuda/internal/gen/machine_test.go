@@ -42,7 +42,7 @@ func productSample(f kernel.Family, d tensor.DType, t Tiling, data, weights, res
 		{Op: kernel.Add, DType: d, Args: [3]int{3, 4}},
 	}}
 	bias := kernel.Dense(result.Shape[len(result.Shape)-1])
-	return sample{k, kernel.Call{Operands: []kernel.Layout{data, weights, bias, result}, Result: result}, Options{Tiling: t}}
+	return sample{k, kernel.Call{Operands: []kernel.Layout{data, weights, bias, result}, Result: result}, Options{Method: Method{Tiling: t}}}
 }
 
 func attentionSample(d tensor.DType, heads, depth int) sample {

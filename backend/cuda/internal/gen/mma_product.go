@@ -83,19 +83,18 @@ func (p *planner) mmaStep(m product, size productSize, t Tiling, o output, arran
 	s.noteWhole("WHOLE_A")
 
 	batch, terms, columns := m.right[0], m.right[2], m.right[3]
-	transposed := !m.packed && terms.fastest().stride == 1 && columns.fastest().stride != 1
 	panel := 0
 	switch {
 	case m.packed:
 		panel = kernel.PanelWidth
 		s.view("b", p.operand(1), chunkWidth(d, panel), m.right...)
-	case transposed:
+	case m.transposed():
 		s.view("b", p.operand(1), chunkWidth(d, size.k), batch, nil, columns, terms)
 	default:
 		s.view("b", p.operand(1), chunkWidth(d, size.n), m.right...)
 	}
 	s.noteWhole("WHOLE_B")
-	s.flag("B_TRANSPOSED", transposed)
+	s.flag("B_TRANSPOSED", m.transposed())
 	s.constant("PANEL", panel)
 
 	s.output(o, widthOf(size.n), arrange)

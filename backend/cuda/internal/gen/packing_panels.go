@@ -14,7 +14,7 @@ func init() {
 		MatMul:  (*planner).matMul,
 		Conv:    (*planner).conv,
 		Scratch: productScratch,
-		Wants:   func(p backend.Product) bool { return baseline.Packing(p) == kernel.Panels },
+		Wants:   func(p backend.Product) bool { return baseline.Packing(p) == kernel.Panels && !suitsLibrary(p) },
 	})
 }
 

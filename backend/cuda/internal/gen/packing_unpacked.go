@@ -11,6 +11,6 @@ func init() {
 		Pack:    func(p *planner, _ kernel.Pack) { p.copyFirst() },
 		MatMul:  (*planner).matMul,
 		Conv:    (*planner).conv,
-		Scratch: productScratch,
+		Scratch: unpackedScratch,
 	})
 }

@@ -32,8 +32,10 @@ type Options struct {
 	Unaligned bool
 	// Wide asks for 64-bit indices even where 32 bits would do.
 	Wide bool
-	// Tiling, if its Parts is not 0, is used for products of floats in place of the best one.
-	Tiling Tiling
+	// Method is used for products wherever it can be.
+	Method
+	// Library returns the version of cuBLASLt, or 0 if there is none. Nil means that there is none.
+	Library func() int
 }
 
 // A Plan is the launches that compute one result. An empty result needs none.
@@ -56,6 +58,9 @@ type Step struct {
 	Scalars         []byte
 	// Copies says that the step only copies between its two pointers, and is needless if they are equal.
 	Copies bool
+	// Library, unless it is nil, makes the step a call of cuBLASLt, which its Source then only describes.
+	// Only the first step of a plan may be one.
+	Library *LibraryCall
 }
 
 // A Pointer is an offset in bytes from a buffer, whose address must be a multiple of Align.
@@ -79,6 +84,7 @@ type planner struct {
 	plan   Plan
 	kernel *kernel.Kernel
 	call   kernel.Call
+	survey *Survey // If it is not nil, a product is surveyed and not planned.
 }
 
 // New plans a call that has been checked and broadcast.

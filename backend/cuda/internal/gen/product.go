@@ -2,7 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -96,6 +95,13 @@ func (s *source) factors() {
 func (p *planner) product(m product) {
 	batch, row, col := m.arrange(p.call.Result)
 	size := productSize{batches: batch.len(), m: row.len(), n: col.len(), k: m.right[2].len(), factorSize: p.kernel.Operands[1].Size()}
+	if p.survey != nil {
+		p.surveyProduct(m, size)
+		return
+	}
+	if p.libraryProduct(m, size) {
+		return
+	}
 	t := p.tiling(m, size)
 	t.Parts = max(ceilDiv(size.k, t.part(size.k)), 1)
 	p.plan.Name = fmt.Sprint(p.plan.Name, " ", t)
@@ -115,10 +121,7 @@ func (p *planner) product(m product) {
 	s := p.begin("parts", eachThreads)
 	s.view("x", sums, widthOf(size.n), pick(sums.Layout, 0), span(sums.Layout, 1, 3), pick(sums.Layout, 3))
 	s.param("parts", t.Parts)
-	s.each(p.output(), widthOf(size.n), func(l kernel.Layout) (_, _, _ group) {
-		batch, row, col := m.arrange(l)
-		return nil, slices.Concat(batch, row), col
-	}, "parts")
+	s.each(p.output(), widthOf(size.n), m.arrange.asRows(), "parts")
 }
 
 // mostParts returns the most parts whose sums the scratch can hold.
@@ -145,6 +148,12 @@ func (p *planner) tiling(m product, size productSize) Tiling {
 		candidates = MMATilings(p.kernel.Operands[0])
 	}
 	return size.bestTiling(candidates, p.Processors, p.mostParts())
+}
+
+// transposed reports whether the right factor is stored column by column.
+func (m *product) transposed() bool {
+	terms, columns := m.right[2], m.right[3]
+	return !m.packed && terms.fastest().stride == 1 && columns.fastest().stride != 1
 }
 
 // mmaPath returns the fast path on which tensor cores compute m.
