@@ -51,11 +51,21 @@ func WithDevice(name string) Option { return func(c *config) { c.Device = name }
 func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
 // WithPrecision sets the dtype in which constant float weights are stored and multiplied:
-// [tensor.Float32], which is the default, [tensor.BFloat16] or [tensor.Int8]. Sums, inputs and outputs
-// stay in float32. A compiled file keeps the precision that it was made with.
+// [tensor.Float32], which is the default, [tensor.Float16], [tensor.BFloat16] or [tensor.Int8]. Sums,
+// inputs and outputs stay in float32. A compiled file keeps the precision that it was made with.
 func WithPrecision(d tensor.DType) Option {
 	return func(c *config) { c.Precision = precision.Precision{DType: d} }
 }
+
+// WithTF32 lets a GPU's tensor cores round float32 factors to TF32, which has the range of float32 and the
+// precision of float16. Other devices compute as they would without it. It is a precision, and so replaces
+// any that an earlier option has set.
+func WithTF32() Option { return func(c *config) { c.Precision = precision.TF32 } }
+
+// WithTuning makes a GPU time the ways to compute each product when it first meets one of that size, and
+// use the fastest. That makes the first run at each size slow. [Program.Save] keeps the winners, and a card of the
+// same model follows them whenever the file is loaded, with or without this option. The host has nothing to tune.
+func WithTuning() Option { return func(c *config) { c.Tune = true } }
 
 // WithWeightBits quantises constant float weights to 4 or 8 bits. For 8 it is the same as [WithPrecision]
 // with [tensor.Int8]. Of these two options, the later one counts.

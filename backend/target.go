@@ -30,6 +30,9 @@ type Target struct {
 	// WidensFloat16 says that the device computes float16 in float32, and that converting is slow
 	// enough for values to be better kept in float32 between kernels.
 	WidensFloat16 bool
+	// RoundsFactors says that the device multiplies faster if it may round float32 factors, as
+	// [kernel.MatMul.RoundFactors] allows. The compiler allows that only if a lower precision is asked for.
+	RoundsFactors bool
 }
 
 // A Product is a matrix product or a convolution that the compiler asks about.

@@ -54,7 +54,7 @@ func benchCommand() *cobra.Command {
 			loaded := time.Now()
 			synthetic := s.inputs == nil && len(inputsAndStates(program)) > 0
 			if s.inputs == nil {
-				s.inputs, err = syntheticInputs(inputsAndStates(program), dims, cmd.ErrOrStderr())
+				s.inputs, err = syntheticInputs(cmd, inputsAndStates(program), dims)
 				if err != nil {
 					return err
 				}

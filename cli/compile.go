@@ -18,6 +18,8 @@ import (
 
 func compileCommand() *cobra.Command {
 	var output, model string
+	var tune bool
+	dims := dimsFlag{}
 	cmd := fileCommand("compile", "Write a program, planned and with its weights packed, as one .tenon file", func(cmd *cobra.Command, s *session) error {
 		noteUnused(cmd, "until the program is run", "seed")
 		output := forRank(output, 0)
@@ -33,8 +35,26 @@ func compileCommand() *cobra.Command {
 		if s.isFolder() && filepath.Ext(output) != ".tenon" { // So it cannot replace one of the folder's own files.
 			return usageError{errors.New("for a folder, --output must name a file that ends in .tenon")}
 		}
+		if s.inputs != nil && len(dims) > 0 {
+			return usageError{errors.New("give the dimensions by --input or by --dim, not both")}
+		}
+		if cmd.Flag("device").Value.String() == "host" {
+			noteUnused(cmd, "on the host", "tune")
+		}
+		if tune {
+			s.options = append(s.options, tenon.WithTuning())
+		} else {
+			noteUnused(cmd, "without --tune", "dim")
+		}
 		if s.isFolder() {
-			return s.withGenerator(cmd, model, func(g *text.Generator) error { return s.save(cmd.Context(), g.Save, output) })
+			return s.withGenerator(cmd, model, func(g *text.Generator) error {
+				if tune {
+					if err := s.tuneGenerator(cmd.Context(), g); err != nil {
+						return err
+					}
+				}
+				return s.save(cmd.Context(), g.Save, output)
+			})
 		}
 		if err := refuseFolderFlags(cmd, "model"); err != nil {
 			return err
@@ -45,6 +65,11 @@ func compileCommand() *cobra.Command {
 					return err
 				}
 			}
+			if tune {
+				if err := s.tuneProgram(cmd, program, dims); err != nil {
+					return err
+				}
+			}
 			if output == standardStream {
 				return buffered(cmd.OutOrStdout(), func(w io.Writer) error { return program.SaveTo(cmd.Context(), w) })
 			}
@@ -52,6 +77,8 @@ func compileCommand() *cobra.Command {
 		})
 	})
 	cmd.Flags().StringVar(&output, "output", "", "the .tenon `file` to write, or - for standard output")
+	cmd.Flags().BoolVar(&tune, "tune", false, "time the ways to compute each product on this GPU, and keep the fastest in the file")
+	cmd.Flags().Var(dims, "dim", "for --tune without --input, the value of a dimension to tune at, as `name=N` (default: 1); repeatable")
 	addModelFlag(cmd, &model)
 	return cmd
 }

@@ -17,7 +17,7 @@ func addCompletions(root *cobra.Command) {
 	const noFiles = cobra.ShellCompDirectiveNoFileComp
 	values := map[string]cobra.CompletionFunc{
 		"device":    cobra.FixedCompletions(slices.Sorted(maps.Keys(backend.Drivers())), noFiles),
-		"precision": cobra.FixedCompletions([]string{"f32", "bf16", "int8", "int4"}, noFiles),
+		"precision": cobra.FixedCompletions([]string{"f32", "tf32", "f16", "bf16", "int8", "int4"}, noFiles),
 		"passes":    completePasses,
 	}
 	for _, cmd := range root.Commands() {

@@ -16,6 +16,8 @@ const maxThreads = 4096
 var precisions = map[string]tenon.Option{
 	"":     tenon.WithPrecision(0),
 	"f32":  tenon.WithPrecision(tensor.Float32),
+	"tf32": tenon.WithTF32(),
+	"f16":  tenon.WithPrecision(tensor.Float16),
 	"bf16": tenon.WithPrecision(tensor.BFloat16),
 	"int8": tenon.WithWeightBits(8),
 	"int4": tenon.WithWeightBits(4),
@@ -32,7 +34,7 @@ type runtimeFlags struct {
 func (f *runtimeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.device, "device", "host", "host, cuda or cuda:N")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "threads for one run on the host (default: one for each core)")
-	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or bf16, int8 or int4 to round the weights to that (default: f32, or that of a .tenon file)")
+	cmd.Flags().StringVar(&f.precision, "precision", "", "f32, or tf32, f16, bf16, int8 or int4 to round the weights to that (default: f32, or that of a .tenon file)")
 	cmd.Flags().Var(&f.limit, "arena-limit", "the most that the arena may take, such as 64MiB: larger steps run in slices")
 }
 
@@ -42,7 +44,7 @@ func (f *runtimeFlags) options() ([]tenon.Option, error) {
 	}
 	precision, ok := precisions[f.precision]
 	if !ok {
-		return nil, usageError{fmt.Errorf("--precision must be f32, bf16, int8 or int4, not %q", f.precision)}
+		return nil, usageError{fmt.Errorf("--precision must be f32, tf32, f16, bf16, int8 or int4, not %q", f.precision)}
 	}
 	return []tenon.Option{
 		tenon.WithDevice(f.device), tenon.WithThreads(f.threads), precision, tenon.WithArenaLimit(int64(f.limit)),

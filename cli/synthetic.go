@@ -4,11 +4,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/internal/spell"
@@ -21,7 +22,7 @@ const maxSyntheticBytes int64 = 4 << 30
 
 // syntheticInputs returns an input for each port, at some dimensions. Any other dimension is 1, and a
 // note says so.
-func syntheticInputs(ports []tenon.Port, dims dimsFlag, notes io.Writer) (tenon.Values, error) {
+func syntheticInputs(cmd *cobra.Command, ports []tenon.Port, dims dimsFlag) (tenon.Values, error) {
 	shapes, used, err := shapesAt(ports, dims)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func syntheticInputs(ports []tenon.Port, dims dimsFlag, notes io.Writer) (tenon.
 		delete(used, name)
 	}
 	if len(used) > 0 {
-		fmt.Fprintf(notes, "tenon bench: timing at %s; set others with --dim\n", strings.ReplaceAll(used.String(), ",", ", "))
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: timing at %s; set others with --dim\n", cmd.CommandPath(), strings.ReplaceAll(used.String(), ",", ", "))
 	}
 	inputs := tenon.Values{}
 	random := rand.New(rand.NewPCG(0, 0))

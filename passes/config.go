@@ -18,9 +18,10 @@ type Config struct {
 	// Ranks is the size of the group that runs the program, or 0 if the program is to say.
 	Ranks int
 	// Precision is the dtype in which products with constant float32 weights take their factors:
-	// [tensor.BFloat16], [tensor.Int8], or 0 for float32 itself.
+	// [tensor.Float16], [tensor.BFloat16], [tensor.Int8], or 0 for float32 itself.
 	Precision tensor.DType
-	// WeightBits is 0, or is 4 to give the weights that many bits where the Precision is int8.
+	// WeightBits is 0, or is 4 to give the weights that many bits where the Precision is int8, or
+	// is 19 for TF32 where the Precision is float32.
 	WeightBits int
 	// Passes replaces the [Pipeline], unless it is nil.
 	Passes []Pass

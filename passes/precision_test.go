@@ -29,6 +29,25 @@ func TestBFloat16RoundsOnlyTheFactors(t *testing.T) {
 	}
 }
 
+func TestFloat16RoundsOnlyTheWeightsOnTheHost(t *testing.T) {
+	for seed := range 4 {
+		s := newSketch(t, seed)
+		lowered := s.check(s.layers(tensor.Float32), 0x1p-10, tenon.WithPrecision(tensor.Float16))
+		require.Regexp(t, `Tensor\[\(3, \d+, 16\), float16\]`, lowered)
+	}
+}
+
+func TestFloat16TakesNarrowGroups(t *testing.T) {
+	s := newSketch(t, 0)
+	body := fmt.Sprintf("nn.conv2d(%s, %s, groups=4)", s.param(false, tensor.Float32, 1, 32, 6, 6), s.param(true, tensor.Float32, 32, 8, 3, 3))
+	s.check(body, 0x1p-10, tenon.WithPrecision(tensor.Float16))
+}
+
+func TestTF32ChangesNothingOnTheHost(t *testing.T) {
+	s := newSketch(t, 0)
+	require.NotContains(t, s.check(s.layers(tensor.Float32), 1e-5, tenon.WithTF32()), "round_factors")
+}
+
 func TestBFloat16HalvesALargeTable(t *testing.T) {
 	s := newSketch(t, 0)
 	body := fmt.Sprintf(`take(%s, %s, axis=0, mode="wrap")`, s.param(true, tensor.Float32, 1000, 80), s.param(false, tensor.Int32, 7))
@@ -37,7 +56,7 @@ func TestBFloat16HalvesALargeTable(t *testing.T) {
 
 func TestOtherPrecisionsAreRefused(t *testing.T) {
 	_, err := tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithPrecision(tensor.Int16))
-	require.ErrorContains(t, err, "the precision must be float32, bfloat16, int8 or int4, not int16")
+	require.ErrorContains(t, err, "the precision must be float32, tf32, bfloat16, float16, int8 or int4, not int16")
 	_, err = tenon.LoadBytes("one.relay", []byte("def @main() { 1 }"), tenon.WithWeightBits(3))
 	require.ErrorContains(t, err, "not int3")
 }

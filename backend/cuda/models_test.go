@@ -38,11 +38,19 @@ func agree(t *testing.T, program *tenon.Program, inputs, want tenon.Values) {
 func requireNear(t *testing.T, want, got *tensor.Tensor, name string) {
 	t.Helper()
 	require.Equal(t, want.String(), got.String(), name)
+	require.LessOrEqual(t, relativeError(want, got), 1e-4, name)
+}
+
+// relativeError returns the norm of the difference over the norm of want, or 0 if there is no difference.
+func relativeError(want, got *tensor.Tensor) float64 {
 	var difference, size float64
 	for i := range want.Len() {
 		difference, size = math.Hypot(difference, got.At(i).Float()-want.At(i).Float()), math.Hypot(size, want.At(i).Float())
 	}
-	require.LessOrEqual(t, difference, 1e-4*size, name)
+	if difference == 0 {
+		return 0
+	}
+	return difference / size
 }
 
 // invent makes up the weights of a program in testdata, or its other inputs.

@@ -60,6 +60,9 @@ func Decode(file *container.File, part int, read func(*Decoder)) (err error) {
 	return nil
 }
 
+// AtEnd reports whether the whole part has been read.
+func (d *Decoder) AtEnd() bool { return len(d.data) == 0 }
+
 // Failf ends the reading.
 func (d *Decoder) Failf(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
 

@@ -12,12 +12,15 @@ import (
 type Precision struct {
 	// DType is the one in which products with constant weights take their factors.
 	DType tensor.DType
-	// WeightBits, unless it is 0, says that the weights have fewer bits than int8 factors do.
+	// WeightBits, unless it is 0, says that the weights have fewer bits than that dtype has.
 	WeightBits int
 }
 
 // Full is the precision that rounds nothing.
 var Full = Precision{DType: tensor.Float32}
+
+// TF32 is the precision that lets a device round float32 factors to 19 bits as it multiplies them.
+var TF32 = Precision{DType: tensor.Float32, WeightBits: 19}
 
 // OfBits returns the precision that quantises weights to so many bits. For 0 it returns the zero one.
 func OfBits(bits int) Precision {
@@ -32,6 +35,9 @@ func OfBits(bits int) Precision {
 
 // String returns a name such as "bfloat16" or "int4".
 func (p Precision) String() string {
+	if p == TF32 {
+		return "tf32"
+	}
 	if p.WeightBits != 0 {
 		return fmt.Sprint("int", p.WeightBits)
 	}
@@ -41,10 +47,10 @@ func (p Precision) String() string {
 // Check returns an error unless programs can be compiled for p.
 func (p Precision) Check() error {
 	switch p {
-	case Precision{}, Full, Precision{DType: tensor.BFloat16}, OfBits(8), OfBits(4):
+	case Precision{}, Full, TF32, Precision{DType: tensor.BFloat16}, Precision{DType: tensor.Float16}, OfBits(8), OfBits(4):
 		return nil
 	}
-	return fmt.Errorf("the precision must be float32, bfloat16, int8 or int4, not %v", p)
+	return fmt.Errorf("the precision must be float32, tf32, bfloat16, float16, int8 or int4, not %v", p)
 }
 
 // Type returns p as a compiled file stores it: a scalar of its dtype, or a vector as long as its WeightBits.

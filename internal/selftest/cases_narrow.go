@@ -49,7 +49,9 @@ func narrowCases() []spec {
 			attention(f32, 17, 70, 32, 32).masked(true, "causal", causal).factorsIn(d))
 	}
 	for _, d := range []tensor.DType{f16, bf16} {
-		specs = append(specs, matMul(d, kernel.Unpacked, 24, 40, 16).biased(), attention(d, 17, 70, 32, 32).masked(true, "causal", causal))
+		specs = append(specs,
+			matMul(d, kernel.Unpacked, 24, 40, 16).biased().relu(),
+			attention(d, 17, 70, 32, 32).masked(true, "causal", causal))
 	}
 	return specs
 }

@@ -27,8 +27,9 @@ type compiledFile struct {
 	variants   []*storedVariant
 	precision  precision.Precision
 	arenaLimit int64
-	checked    func() error // Waits for every checksum.
-	weights    Values       // Those given at load, for the parameters of a Relay program.
+	tuned      map[string]string // The choices of a [backend.Tuning].
+	checked    func() error      // Waits for every checksum.
+	weights    Values            // Those given at load, for the parameters of a Relay program.
 }
 
 // A storedVariant is one that the file holds. Its module is decoded when a run first needs it.
@@ -52,6 +53,7 @@ func (s *source) openCompiled(file *mapped.File, config *Config) (err error) {
 		return err
 	}
 	config.Precision = c.precision
+	config.tuned = c.tuned
 	config.ArenaLimit = cmp.Or(config.ArenaLimit, c.arenaLimit)
 	isMapped := file.IsMapped()
 	file.Verify = func() error {
@@ -115,6 +117,9 @@ func (s *source) readIndex(d *codec.Decoder, c *compiledFile) {
 		s.states = newCarried(codec.ReadList(d, func() State { return readState(d) }))
 		if s.model != nil {
 			s.model.chosen = codec.ReadList(d, d.Text)
+		}
+		if !d.AtEnd() {
+			c.tuned = readMap(d, d.Text)
 		}
 	}
 	if s.model != nil && s.declared == nil || s.model == nil && len(c.variants) == 0 {

@@ -26,7 +26,11 @@ type Config struct {
 	State          map[string]string
 	StatePrecision tensor.DType
 	Passes         []passes.Pass
+	Tune           bool
 	Poison         bool
+
+	// tuned holds the choices of a [backend.Tuning] that a compiled file has brought.
+	tuned map[string]string
 }
 
 // computedOutputs returns the chosen outputs and then those that feed states, or nil for all outputs.

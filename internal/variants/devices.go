@@ -13,6 +13,7 @@ import (
 type devices struct {
 	config *Config
 	opened map[string]backend.Device
+	tuning *backend.Tuning
 }
 
 // open returns a device, where "" is the program's own.
@@ -21,7 +22,7 @@ func (d *devices) open(name string) (backend.Device, error) {
 	if device := d.opened[name]; device != nil {
 		return device, nil
 	}
-	device, err := backend.Open(name, backend.Options{Threads: d.config.Threads})
+	device, err := backend.Open(name, backend.Options{Threads: d.config.Threads, Tuning: d.sharedTuning()})
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +31,25 @@ func (d *devices) open(name string) (backend.Device, error) {
 	}
 	d.opened[name] = device
 	return device, nil
+}
+
+// sharedTuning returns the tuning that the devices share, or nil if they have nothing to follow or to measure.
+func (d *devices) sharedTuning() *backend.Tuning {
+	if d.tuning == nil && (d.config.Tune || len(d.config.tuned) > 0) {
+		d.tuning = &backend.Tuning{Measure: d.config.Tune}
+		for problem, choice := range d.config.tuned {
+			d.tuning.Keep(problem, choice)
+		}
+	}
+	return d.tuning
+}
+
+// tuned returns the choices that have been loaded or measured.
+func (d *devices) tuned() map[string]string {
+	if tuning := d.sharedTuning(); tuning != nil {
+		return tuning.Choices()
+	}
+	return nil
 }
 
 // target says what the passes lower for.

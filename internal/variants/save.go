@@ -197,6 +197,9 @@ func (s *saver) index() ([]byte, error) {
 	if needsModel {
 		codec.WriteList(e, source.model.chosen, e.Text)
 	}
+	if tuned := s.set.devices.tuned(); len(tuned) > 0 {
+		writeMap(e, tuned, e.Text)
+	}
 	return e.Finish()
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Precision chooses how weights and other floats are stored: see [expandBlocks], [narrowWeights],
-// [quantiseWeights] and [widenHalves].
+// [allowRounding], [quantiseWeights] and [widenHalves].
 func Precision(m *ir.Module, config env.Env) error {
 	if err := config.Precision.Check(); err != nil {
 		return err
@@ -22,36 +22,49 @@ func Precision(m *ir.Module, config env.Env) error {
 	if err := expandBlocks(m, config); err != nil {
 		return err
 	}
-	if err := roundWeights(m, config.Precision); err != nil {
+	if err := roundWeights(m, config); err != nil {
 		return err
 	}
 	return widenHalves(m, config)
 }
 
 // roundWeights rounds the weights as far as is asked, and records that in @main.
-func roundWeights(m *ir.Module, asked precision.Precision) error {
+func roundWeights(m *ir.Module, config env.Env) error {
+	asked := config.Precision
 	if asked.DType == 0 || asked == precision.Full {
 		return nil
 	}
 	if main := m.Def(ir.Main); main != nil {
 		main.Fn.Attrs = main.Fn.Attrs.With(ir.AttrPrecision, ir.Text(asked.String()))
 	}
-	if asked.DType == tensor.BFloat16 {
-		return narrowWeights(m)
+	if asked.DType == tensor.Int8 {
+		return quantiseWeights(m, cmp.Or(asked.WeightBits, 8))
 	}
-	return quantiseWeights(m, cmp.Or(asked.WeightBits, 8))
+	if asked != precision.TF32 {
+		if err := narrowWeights(m, config); err != nil {
+			return err
+		}
+	}
+	return allowRounding(m, config)
 }
 
-// narrowWeights rounds to bfloat16 the factors of products whose weights are constant float32, and
+// narrowWeights rounds to 16 bits the factors of products whose weights are constant float32, and
 // the large tables that rows are gathered from. Sums stay in float32.
-func narrowWeights(m *ir.Module) error {
-	narrow := func(b *ir.Builder, v *ir.Value) *ir.Value { return castBeneathViews(b, v, tensor.BFloat16) }
+func narrowWeights(m *ir.Module, config env.Env) error {
+	d := config.Precision.DType
+	narrow := func(b *ir.Builder, v *ir.Value) *ir.Value { return castBeneathViews(b, v, d) }
+	targets := env.NewTargets(m, config)
 	constant := match.Constants{}
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch {
 		case constant.Note(v) || v.DType() != tensor.Float32 || v.Family() == nil || len(v.Args) < 2 || v.Args[0].DType() != tensor.Float32:
 		case match.IsUnpackedProduct(v) && constant.Has(v.Args[1]) && gainsFromPairs(v):
-			return remultiply(b, v, narrow(b, v.Args[0]), narrow(b, v.Args[1]), tensor.Float32)
+			if !isHalf(d) || !targets.Of(v).WidensFloat16 {
+				return remultiply(b, v, narrow(b, v.Args[0]), narrow(b, v.Args[1]), tensor.Float32)
+			}
+			if !isHalf(v.Args[1].DType()) { // The data stays, since this device would only widen it again.
+				return remultiply(b, v, v.Args[0], narrow(b, v.Args[1]), 0)
+			}
 		case ops.KernelGather.Is(v) && constant.Has(v.Args[0]) && isLargeTable(v.Args[0]):
 			return ops.Converted(b, match.Reapply(b, v, narrow(b, v.Args[0]), v.Args[1]), tensor.Float32)
 		}

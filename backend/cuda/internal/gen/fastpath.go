@@ -18,7 +18,7 @@ type FastPath string
 const (
 	// MMAProduct multiplies matrices on tensor cores, in a kernel of our own.
 	MMAProduct FastPath = "mma-product"
-	// MMAConv is like MMAProduct, for a convolution whose windows are read in place.
+	// MMAConv is like MMAProduct, for a convolution.
 	MMAConv FastPath = "mma-conv"
 	// MMAAttention computes both products of attention on tensor cores.
 	MMAAttention FastPath = "mma-attention"

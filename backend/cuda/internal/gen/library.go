@@ -105,7 +105,8 @@ type libraryPlan struct {
 // planLibrary reports false if the library cannot compute the product.
 func (p *planner) planLibrary(m product, size productSize) (libraryPlan, bool) {
 	k := p.kernel
-	if p.Library == nil || p.Unaligned || m.packed || m.matrix == nil || !keepsFactors(k) || size.k == 0 {
+	_, isMatMul := k.Family.(kernel.MatMul)
+	if p.Library == nil || p.Unaligned || !isMatMul || m.packed || !keepsFactors(k) || size.k == 0 {
 		return libraryPlan{}, false
 	}
 	call := cu.LtProduct{

@@ -138,7 +138,7 @@ func (p *planner) tiling(m product, size productSize) Tiling {
 	if given {
 		faster = t.onTensorCores()
 	}
-	onTensorCores := p.hasTensorCores() && p.take(m.mmaPath(), faster)
+	onTensorCores := p.hasTensorCores() && p.take(p.mmaPath(), faster)
 	if given && t.onTensorCores() == onTensorCores {
 		t.Parts = min(t.Parts, p.mostParts())
 		return t
@@ -156,9 +156,9 @@ func (m *product) transposed() bool {
 	return !m.packed && terms.fastest().stride == 1 && columns.fastest().stride != 1
 }
 
-// mmaPath returns the fast path on which tensor cores compute m.
-func (m *product) mmaPath() FastPath {
-	if m.matrix == nil {
+// mmaPath returns the fast path on which tensor cores compute the kernel's product.
+func (p *planner) mmaPath() FastPath {
+	if _, isConv := p.kernel.Family.(kernel.Conv); isConv {
 		return MMAConv
 	}
 	return MMAProduct

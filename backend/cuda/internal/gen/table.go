@@ -26,7 +26,7 @@ func registerFamily[F kernel.Family](def familyDef[F]) { dispatch.AddFamily(&imp
 func registerPacking(def packingDef) { implementations.AddPacking(def) }
 
 // Target holds the answers that every GPU gives to the compiler.
-var Target = backend.Target{Check: check, Packing: implementations.Packing}
+var Target = backend.Target{Check: check, Packing: implementations.Packing, RoundsFactors: true}
 
 func check(k *kernel.Kernel) error {
 	if err := implementations.Check(k); err != nil {
