@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"io"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -115,6 +116,7 @@ func (f *programFlags) read(path string) (*session, error) {
 // withProgram calls f with the loaded program.
 func (s *session) withProgram(f func(*tenon.Program) error) error {
 	clearLine := s.show("loading", nil)
+	before := allocatedBytes()
 	program, err := s.load()
 	clearLine()
 	if err != nil {
@@ -129,18 +131,20 @@ func (s *session) withProgram(f func(*tenon.Program) error) error {
 	}
 	// Arenas are outside Go's heap, so they cannot reuse what loading has left there. Load does not
 	// give that back itself, because it would have to collect its caller's whole heap.
-	if heapHasGrown() {
+	if allocatedBytes()-before > littleGarbage {
 		debug.FreeOSMemory()
 	}
 	return errors.Join(f(program), program.Close())
 }
 
-// heapHasGrown reports whether Go's heap has ever reached the size at which it is first collected. Until
-// then there is too little in it to be worth a collection.
-func heapHasGrown() bool {
-	var stats debug.GCStats
-	debug.ReadGCStats(&stats)
-	return stats.NumGC > 0
+// littleGarbage is the most bytes that loading may allocate and not be worth a collection.
+const littleGarbage = 4 << 20
+
+// allocatedBytes returns the total that the process has ever allocated on Go's heap.
+func allocatedBytes() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.TotalAlloc
 }
 
 func (s *session) load() (*tenon.Program, error) {

@@ -139,11 +139,16 @@ func (o *Op[A]) Defaults() A { return o.def.Defaults }
 
 // Call applies the operator. The attributes are taken as they are, with no defaults filled in.
 func (o *Op[A]) Call(b *Builder, a A, args ...*Value) *Value {
+	return b.Apply(o.With(a), args...)
+}
+
+// With returns the operator with some attributes, which are taken as they are.
+func (o *Op[A]) With(a A) *Apply {
 	attrs := encodeAttrs(o.fields, reflect.ValueOf(a), o.defaults)
 	if len(attrs) == 0 {
-		return o.Of(b, args...)
+		return o.plain
 	}
-	return b.Apply(&Apply{o.Name, attrs, &typedInstance[A]{o, a}}, args...)
+	return &Apply{o.Name, attrs, &typedInstance[A]{o, a}}
 }
 
 // Of applies the operator with its default attributes.

@@ -147,14 +147,18 @@ func NewConst(t *tensor.Tensor) *Value { return &Value{Expr: Const{t}, Type: typ
 var dimOperandType types.Type = types.Tensor{DType: tensor.Int64}
 
 // NewDim returns a dimension as an operand.
-func NewDim(d types.Dim) *Value { return &Value{Expr: Dim{d}, Type: dimOperandType} }
+func NewDim(d types.Dim) *Value { return &Value{Expr: dimLiteral(d).(Expr), Type: dimOperandType} }
 
 // NewList returns dimensions as an operand.
 func NewList(dims []types.Dim) *Value {
 	v := &Value{Expr: List{}, Type: types.Tensor{Shape: types.Ints(len(dims)), DType: tensor.Int64}}
 	v.Args = slices.Grow(v.Args, len(dims))
-	for _, d := range dims {
-		v.Args = append(v.Args, NewDim(d))
+	for i, d := range dims {
+		if earlier := slices.Index(dims[:min(i, MaxRank)], d); earlier >= 0 { // Atoms may be shared.
+			v.Args = append(v.Args, v.Args[earlier])
+		} else {
+			v.Args = append(v.Args, NewDim(d))
+		}
 	}
 	return v
 }

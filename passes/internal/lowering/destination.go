@@ -3,6 +3,7 @@ package lowering
 import (
 	"slices"
 
+	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/ops/memory"
@@ -19,11 +20,12 @@ import (
 // elements. A value that has a destination is there as soon as it is defined.
 type destinations struct {
 	of       map[*ir.Value]*location
-	branches map[*ir.Value][]*location // The leaves of an if or a match whose arms write in place.
-	captured map[*ir.Value]bool        // A closure holds a whole buffer, so these may not share one.
-	pinned   map[*ir.Value]bool        // The values that may hold a hand-written tensor: see notePinned.
-	inState  map[*ir.Value]bool        // The values that lie in the buffer of a state, and so take no other.
-	loops    map[*ir.Value]*tailLoop   // By their functions, and by the calls that start them.
+	branches map[*ir.Value][]*location   // The leaves of an if or a match whose arms write in place.
+	captured map[*ir.Value]bool          // A closure holds a whole buffer, so these may not share one.
+	pinned   map[*ir.Value]bool          // The values that may hold a hand-written tensor: see notePinned.
+	inState  map[*ir.Value]bool          // The values that lie in the buffer of a state, and so take no other.
+	loops    map[*ir.Value]*tailLoop     // By their functions, and by the calls that start them.
+	kernels  map[*ir.Value]*fused.Kernel // By call.
 	at       env.Placement
 	module   *ir.Module
 }
@@ -91,7 +93,7 @@ func (s destinationSweep) visit(v *ir.Value, tail bool) {
 	switch {
 	case s.inState[v]:
 	case match.IsKernelCall(v):
-		if x := unitStrideOperand(v); x != nil && !strided.Natural(x).UnitStride() {
+		if x := s.unitStrideOperand(v); x != nil && !strided.Natural(x).UnitStride() {
 			s.request(x, s.fresh(x), s.epoch[x])
 		}
 	case ops.TensorConcat.Is(v):
@@ -118,11 +120,19 @@ func (s destinationSweep) visit(v *ir.Value, tail bool) {
 }
 
 // unitStrideOperand returns the operand of a kernel's call that should have unit stride, or nil.
-func unitStrideOperand(call *ir.Value) *ir.Value {
-	if k := match.DescribeCall(call); k.Family.Traits().UnitStride {
+func (d *destinations) unitStrideOperand(call *ir.Value) *ir.Value {
+	if k := d.describe(call); k.Family.Traits().UnitStride {
 		return call.Args[1+k.Params[0]]
 	}
 	return nil
+}
+
+// describe returns the kernel of a call.
+func (d *destinations) describe(call *ir.Value) *fused.Kernel {
+	if d.kernels[call] == nil {
+		d.kernels[call] = match.DescribeCall(call)
+	}
+	return d.kernels[call]
 }
 
 // fresh returns the whole of a new buffer for v.
@@ -138,7 +148,7 @@ func (s destinationSweep) request(v *ir.Value, destination *location, epoch int)
 	}
 	switch {
 	case match.IsKernelCall(v):
-		if unitStrideOperand(v) != nil && !destination.UnitStride() {
+		if s.unitStrideOperand(v) != nil && !destination.UnitStride() {
 			return
 		}
 	case match.IsBranch(v):

@@ -48,7 +48,8 @@ func (l *lowerer) tensor(s *location) *ir.Value {
 	case s.Same(strided.Dense(s.buffer.Shape)):
 		return base
 	case s.field != nil:
-		return memory.Field.Call(l.Builder, s.field.FieldAttrs, l.tensor(&location{buffer: s.buffer, Layout: s.field.backing}))
+		backing := l.tensor(&location{buffer: s.buffer, Layout: s.field.backing})
+		return l.Emit(memory.Field.With(s.field.FieldAttrs), types.Tensor{Shape: s.Shape, DType: s.DType}, backing)
 	}
 	return memory.View.Of(l.Builder, base, ir.NewDim(s.Offset), l.list(s.Shape), l.list(s.Strides))
 }

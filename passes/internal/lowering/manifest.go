@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tenon/tenon/internal/fused"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/ops"
 	"github.com/tenon/tenon/ops/comm"
@@ -31,11 +32,11 @@ func ManifestAlloc(m *ir.Module, config env.Env) error {
 	others := otherDevices(m, config)
 	for _, def := range m.Defs {
 		l := &lowerer{
-			config: config, once: once, values: map[*ir.Value]lowered{},
+			config: config, once: once, values: make(map[*ir.Value]lowered, len(def.Fn.Body.Bindings)),
 			destinations: &destinations{
 				of: map[*ir.Value]*location{}, branches: map[*ir.Value][]*location{},
 				captured: map[*ir.Value]bool{}, pinned: map[*ir.Value]bool{}, inState: map[*ir.Value]bool{}, at: env.Placement{},
-				loops: map[*ir.Value]*tailLoop{}, module: m,
+				loops: map[*ir.Value]*tailLoop{}, kernels: map[*ir.Value]*fused.Kernel{}, module: m,
 			},
 		}
 		for v := range def.Fn.Body.Walk() {
@@ -321,7 +322,7 @@ func (l *lowerer) infeed(v *ir.Value) lowered {
 // kernel turns the call of a kernel into a vm.invoke, and returns where its result is.
 func (l *lowerer) kernel(v *ir.Value) *location {
 	result := l.of[v]
-	k := match.DescribeCall(v)
+	k := l.describe(v)
 	if result == nil {
 		result = l.fresh(v)
 	}
@@ -377,6 +378,7 @@ func (l *lowerer) concat(v *ir.Value) *location {
 		}
 		placed[i] = l.tensor(l.put(parts[i].location, field))
 	}
-	destination.named = memory.Concat.Call(l.Builder, memory.ConcatAttrs{Axis: a.Axis}, l.tensor(&destination), ir.NewTuple(placed...))
+	backing := l.tensor(&destination) // The pass lower-scoped checks the fields, so the type need not be derived here.
+	destination.named = l.Emit(memory.Concat.With(memory.ConcatAttrs{Axis: a.Axis}), backing.Type, backing, ir.NewTuple(placed...))
 	return &destination
 }

@@ -24,6 +24,9 @@ const (
 // Afterwards a Primitive function is exactly one kernel, bound just before the one vm.invoke that
 // runs it. Any other function given to vm.invoke is called, and its results are copied.
 func Inline(m *ir.Module, config env.Env) error {
+	if len(m.Defs) == 1 && !hasFunctions(m.Defs[0].Fn) {
+		return nil
+	}
 	in := &inliner{
 		config: config, defs: map[string]*ir.Function{}, recursive: recursiveDefs(m),
 		reached: map[string]bool{}, closures: map[*ir.Value]callee{}, sizes: map[*ir.Function]int{},
@@ -55,6 +58,20 @@ func Inline(m *ir.Module, config env.Env) error {
 	}
 	m.Defs = slices.DeleteFunc(m.Defs, func(def *ir.Def) bool { return !in.reached[def.Name] })
 	return nil
+}
+
+// hasFunctions reports whether fn is a kernel, or defines or calls any function.
+func hasFunctions(fn *ir.Function) bool {
+	for v := range fn.Body.Walk() {
+		switch v.Expr.(type) {
+		case *ir.Function, ir.Call:
+			return true
+		}
+		if memory.Invoke.Is(v) {
+			return true
+		}
+	}
+	return fn.Attrs.Flag(ir.AttrPrimitive)
 }
 
 type inliner struct {
