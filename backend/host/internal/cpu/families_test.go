@@ -60,6 +60,7 @@ var generators = []generator{
 	{"gather", randomGather, []string{"gather", "gather/rows"}},
 	{"scatter", randomScatter, []string{"scatter", "scatter/rows"}},
 	{"sort", randomSort, []string{"sort"}},
+	{"short rows", randomShortRows, []string{"norm/short", "map"}},
 	{"recurrent", randomRecurrent, []string{"recurrent/vector"}},
 	{"scan", randomScan, []string{"scan", "scan/across"}},
 	{"index map", randomIndexMap, []string{"map", "map/transpose"}},
@@ -395,6 +396,22 @@ func randomLongReduce(t *trial) {
 func randomNorm(t *trial) {
 	shape, d := t.sizes(20000, 3, 200, 7000), t.float()
 	t.family(kernel.Norm{Kind: pick(t, kernel.Softmax, kernel.LogSoftmax, kernel.LayerNorm, kernel.RMSNorm), Epsilon: 1e-2}, d, shape...)
+	if data := t.operand(d, shape...); t.IntN(2) == 0 {
+		t.spoil(d, data)
+	} else {
+		t.epilogue()
+	}
+}
+
+// randomShortRows has many rows of a few elements each.
+func randomShortRows(t *trial) {
+	shape, d := []int{t.size(3), 64 + t.size(600), t.size(7)}, t.float()
+	if t.IntN(2) == 0 {
+		t.family(kernel.Map{}, 0, shape...)
+		t.chain(t.apply(kernel.Mul, t.load(d, shape...), t.loadSome(d)))
+		return
+	}
+	t.family(kernel.Norm{Kind: pick(t, kernel.Softmax, kernel.LogSoftmax)}, d, shape...)
 	if data := t.operand(d, shape...); t.IntN(2) == 0 {
 		t.spoil(d, data)
 	} else {

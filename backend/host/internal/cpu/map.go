@@ -17,6 +17,8 @@ const (
 	transposeSide = 64
 	// fewColumns is the shortest row that is worth a vector loop.
 	fewColumns = 8
+	// turnedColumns is the width of a tile after [binder.turn]. A few rows of it fit in a register of the epilogue.
+	turnedColumns = 128
 )
 
 // elementwise binds a map, whose epilogue is all that it does.
@@ -40,6 +42,7 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 	if across != nil && f.cols < fewColumns && len(e) > 1 { // Compute on long rows, and scatter only the results.
 		f, across = b.mapFrame(all, across)
 	}
+	turned := across == nil && len(e) > 1 && b.turn(&f, all)
 	f = b.lengthened(f, append(b.operands[:operands:operands], *b.result))
 	s := expr.Source{Expr: e, Operands: make([]view.Matrix, operands), Result: f.of(b.result)}
 	for i := range operands {
@@ -57,6 +60,9 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 		if across != nil {
 			cols = min(f.cols, max(transposeSide, mapTile/f.rows))
 		}
+		if turned {
+			cols = min(f.cols, turnedColumns)
+		}
 		return tileShape{mapTile / cols, cols, float64(p.Cost(64)) / 64}, true
 	}
 	body := func(w *worker, t view.Tile) { p.Apply(&w.epilogue, t, view.Plane{}) }
@@ -66,6 +72,23 @@ func (b *binder) mapping(e kernel.Expr, operands int) {
 	}
 	tile, _ := chooseTiles()
 	b.tiles(f, tile.rows, tile.cols, tile.cycles, body)
+}
+
+// turn exchanges the columns of f with its last rows, if the first are two or three, as a point's
+// coordinates are, and the second are many. It reports whether it did.
+func (b *binder) turn(f *frame, all []*view.Operand) bool {
+	const mostColumns = 3
+	if f.cols > mostColumns || len(f.outerColAxes) > 0 {
+		return false
+	}
+	long := b.widened(b.innermost(f.rowAxes), all)
+	if long.cols < turnedColumns/2 {
+		return false
+	}
+	long.rowAxes = append(slices.Clone(long.rowAxes), f.colAxis)
+	long.rows *= f.cols
+	*f = long
+	return true
 }
 
 // mapFrame chooses the order in which to visit operands of the result's shape. Its columns are

@@ -23,7 +23,7 @@ type norm struct {
 
 func (b *binder) vectorNorm(f kernel.Norm, fr frame, x view.Matrix) {
 	n := &norm{f, x, fr.cols, b.epilogue(fr, tensor.Float32)}
-	if b.err != nil {
+	if b.err != nil || b.shortSoftmax(f, fr, x, n.epilogue) {
 		return
 	}
 	b.method = "vector"
