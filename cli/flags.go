@@ -75,7 +75,7 @@ type session struct {
 }
 
 func (f *programFlags) read(path string) (*session, error) {
-	options, err := f.runtimeFlags.options()
+	options, err := f.options()
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ check-decoders: build | $(BENCH_PYTHON)
 
 bench-generate: bench-peer | $(LANGUAGE_MODELS) $(LLAMA_CPP)
 	cp bench/llama.mjs $(LLAMA_CPP)/tenon-bench.mjs
-	$(BENCH_PYTHON) -B bench/generate.py $(BENCH_TOOLS) $(LLAMA_CPP)/tenon-bench.mjs $(LANGUAGE_MODELS) docs
+	$(BENCH_PYTHON) -B bench/decoding.py $(BENCH_TOOLS) $(LLAMA_CPP)/tenon-bench.mjs $(LANGUAGE_MODELS) docs
 
 # Writing the models takes a newer ONNX Runtime than PyTorch's environment can hold.
 $(LANGUAGE_MODELS):

@@ -1,6 +1,6 @@
 """Time `tenon generate` beside llama.cpp and ONNX Runtime, and rewrite the figures in the docs.
 
-usage: generate.py TENON PEER LIBONNXRUNTIME LLAMA_SCRIPT MODELS_DIR DOCS_DIR
+usage: decoding.py TENON PEER LIBONNXRUNTIME LLAMA_SCRIPT MODELS_DIR DOCS_DIR
 
 MODELS_DIR is laid out as language.py writes it. LLAMA_SCRIPT is llama.mjs, in a folder where
 node-llama-cpp is installed. DOCS_DIR/generation.md gives the method.
