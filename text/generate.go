@@ -18,7 +18,7 @@ const (
 	defaultContext = 4096
 	// promptChunk is the most tokens of a prompt that one step reads. The arena grows with it. Far fewer
 	// would not repay the reading of every weight.
-	promptChunk = 128
+	promptChunk = 256
 )
 
 // A Generator continues texts with a decoder. It is safe for concurrent use.

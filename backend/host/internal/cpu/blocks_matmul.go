@@ -129,7 +129,8 @@ func (b *binder) blockMatMul(f kernel.BlockMatMul) {
 	run := min(result.rows, data.Rows.Run)
 	if data.DType == tensor.Uint8 && run >= fewestPairedRows && data.Col == 1 && weights.streams() {
 		if m := b.level.BlockPairs(); m != nil {
-			(&pairedProduct{b.Task, result, data, weights, epilogue}).bind(b, m, run)
+			p := &pairedProduct{Task: b.Task, frame: result, data: data, weights: weights, epilogue: epilogue}
+			p.bind(b, m, run)
 			return
 		}
 	}

@@ -270,7 +270,7 @@ func TestEveryTileOfABlockProduct(t *testing.T) {
 func TestLargeBlockProducts(t *testing.T) {
 	all := variantEngines(t)
 	for seed, c := range []struct{ rows, columns, blockSize, blocks int }{
-		{300, 20, 32, 2}, {33, 600, 16, 3}, {33, 18, 96, 7}, {32, 3, 1120, 1}, {130, 70, 32, 1},
+		{300, 20, 32, 2}, {33, 600, 16, 3}, {33, 18, 96, 7}, {32, 3, 1120, 2}, {130, 70, 32, 1},
 	} {
 		trial := newTrial(t, seed)
 		f := kernel.BlockMatMul{Blocks: trial.blocks(), Columns: c.columns}

@@ -14,7 +14,7 @@ TEXT ·pair2BitsAMX(SB), $0-8
 	MOVQ    blockTileArgs_sums+0(AX), BX
 	MOVQ    blockTileArgs_sides+0(AX), SI
 	MOVQ    blockTileArgs_data+8(AX), DI
-	VMOVUPS codes2<>+0(SB), Z0
+	VMOVUPS codes2Less0<>+0(SB), Z0
 	VMOVUPS splat00008000<>+0(SB), Z1
 	VMOVUPS upperHalves<>+0(SB), Z2
 	KMOVQ   lowerHalves<>+0(SB), K1
@@ -182,15 +182,15 @@ line8:
 	VZEROUPPER
 	RET
 
-DATA codes2<>+0(SB)/8, $0x3f80000000000000
-DATA codes2<>+8(SB)/8, $0x4040000040000000
-DATA codes2<>+16(SB)/8, $0x3f80000000000000
-DATA codes2<>+24(SB)/8, $0x4040000040000000
-DATA codes2<>+32(SB)/8, $0x3f80000000000000
-DATA codes2<>+40(SB)/8, $0x4040000040000000
-DATA codes2<>+48(SB)/8, $0x3f80000000000000
-DATA codes2<>+56(SB)/8, $0x4040000040000000
-GLOBL codes2<>(SB), RODATA|NOPTR, $64
+DATA codes2Less0<>+0(SB)/8, $0x3f80000000000000
+DATA codes2Less0<>+8(SB)/8, $0x4040000040000000
+DATA codes2Less0<>+16(SB)/8, $0x3f80000000000000
+DATA codes2Less0<>+24(SB)/8, $0x4040000040000000
+DATA codes2Less0<>+32(SB)/8, $0x3f80000000000000
+DATA codes2Less0<>+40(SB)/8, $0x4040000040000000
+DATA codes2Less0<>+48(SB)/8, $0x3f80000000000000
+DATA codes2Less0<>+56(SB)/8, $0x4040000040000000
+GLOBL codes2Less0<>(SB), RODATA|NOPTR, $64
 
 DATA splat00008000<>+0(SB)/8, $0x0000800000008000
 DATA splat00008000<>+8(SB)/8, $0x0000800000008000
@@ -244,7 +244,7 @@ TEXT ·pair4BitsAMX(SB), $0-8
 	MOVQ    blockTileArgs_sums+0(AX), BX
 	MOVQ    blockTileArgs_sides+0(AX), SI
 	MOVQ    blockTileArgs_data+8(AX), DI
-	VMOVUPS codes4<>+0(SB), Z0
+	VMOVUPS codes4Less0<>+0(SB), Z0
 	VMOVUPS splat00008000<>+0(SB), Z1
 	VMOVUPS upperHalves<>+0(SB), Z2
 	KMOVQ   lowerHalves<>+0(SB), K1
@@ -364,15 +364,15 @@ line8:
 	VZEROUPPER
 	RET
 
-DATA codes4<>+0(SB)/8, $0x3f80000000000000
-DATA codes4<>+8(SB)/8, $0x4040000040000000
-DATA codes4<>+16(SB)/8, $0x40a0000040800000
-DATA codes4<>+24(SB)/8, $0x40e0000040c00000
-DATA codes4<>+32(SB)/8, $0x4110000041000000
-DATA codes4<>+40(SB)/8, $0x4130000041200000
-DATA codes4<>+48(SB)/8, $0x4150000041400000
-DATA codes4<>+56(SB)/8, $0x4170000041600000
-GLOBL codes4<>(SB), RODATA|NOPTR, $64
+DATA codes4Less0<>+0(SB)/8, $0x3f80000000000000
+DATA codes4Less0<>+8(SB)/8, $0x4040000040000000
+DATA codes4Less0<>+16(SB)/8, $0x40a0000040800000
+DATA codes4Less0<>+24(SB)/8, $0x40e0000040c00000
+DATA codes4Less0<>+32(SB)/8, $0x4110000041000000
+DATA codes4Less0<>+40(SB)/8, $0x4130000041200000
+DATA codes4Less0<>+48(SB)/8, $0x4150000041400000
+DATA codes4Less0<>+56(SB)/8, $0x4170000041600000
+GLOBL codes4Less0<>(SB), RODATA|NOPTR, $64
 
 // func pair8BitsAMX(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
@@ -383,9 +383,9 @@ TEXT ·pair8BitsAMX(SB), $0-8
 	MOVQ    blockTileArgs_sums+0(AX), BX
 	MOVQ    blockTileArgs_sides+0(AX), SI
 	MOVQ    blockTileArgs_data+8(AX), DI
-	VMOVUPS codes8<>+0(SB), Z0
-	VMOVUPS splat00008000<>+0(SB), Z0
-	VMOVUPS upperHalves<>+0(SB), Z1
+	VMOVUPS splat000000ff<>+0(SB), Z0
+	VMOVUPS splat00008000<>+0(SB), Z1
+	VMOVUPS upperHalves<>+0(SB), Z2
 	KMOVQ   lowerHalves<>+0(SB), K1
 	MOVQ    blockTileArgs_blocks+0(AX), DI
 
@@ -394,23 +394,23 @@ block1:
 	PREFETCHT0 512(CX)
 	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
 	JNE        skip3
-	VCVTPH2PS  (CX), Z2
-	VMOVUPS    Z2, (SI)
+	VCVTPH2PS  (CX), Z3
+	VMOVUPS    Z3, (SI)
 	ADDQ       $+32, CX
 	JMP        chosen2
 
 skip3:
 	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
 	JNE       skip4
-	VPMOVZXWD (CX), Z2
-	VPSLLD    $0x10, Z2, Z2
-	VMOVUPS   Z2, (SI)
+	VPMOVZXWD (CX), Z3
+	VPSLLD    $0x10, Z3, Z3
+	VMOVUPS   Z3, (SI)
 	ADDQ      $+32, CX
 	JMP       chosen2
 
 skip4:
-	VMOVUPS (CX), Z2
-	VMOVUPS Z2, (SI)
+	VMOVUPS (CX), Z3
+	VMOVUPS Z3, (SI)
 	ADDQ    $+64, CX
 
 chosen2:
@@ -421,59 +421,59 @@ chosen2:
 skip6:
 	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
 	JNE       skip7
-	VPMOVZXBD (CX), Z2
-	VCVTDQ2PS Z2, Z2
-	VXORPS    splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS   Z2, 256(SI)
+	VPMOVZXBD (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VXORPS    splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS   Z3, 256(SI)
 	ADDQ      $+16, CX
 	JMP       chosen5
 
 skip7:
-	VMOVUPS (CX), Z2
-	VXORPS  splat80000000<>+0(SB), Z2, Z2
-	VMOVUPS Z2, 256(SI)
+	VMOVUPS (CX), Z3
+	VXORPS  splat80000000<>+0(SB), Z3, Z3
+	VMOVUPS Z3, 256(SI)
 	ADDQ    $+64, CX
 
 chosen5:
 	ADDQ    blockTileArgs_skip+0(AX), CX
-	VMOVUPS (SI), Z2
-	VCMPPS  $0x03, Z2, Z2, K2
-	VMOVUPS splat7fc00000<>+0(SB), K2, Z2
-	VMULPS  256(SI), Z2, Z3
+	VMOVUPS (SI), Z3
 	VCMPPS  $0x03, Z3, Z3, K2
 	VMOVUPS splat7fc00000<>+0(SB), K2, Z3
+	VMULPS  256(SI), Z3, Z4
+	VCMPPS  $0x03, Z4, Z4, K2
+	VMOVUPS splat7fc00000<>+0(SB), K2, Z4
 	MOVQ    blockTileArgs_steps+0(AX), R8
 
 line8:
 	PREFETCHT1  (CX)(DX*1)
 	PREFETCHT0  512(CX)
-	VMOVUPS     (CX), Z4
-	VPSRLD      $0x08, Z4, Z4
-	VANDPS      splat000000ff<>+0(SB), Z4, Z4
-	VCVTDQ2PS   Z4, Z4
-	VFMADD213PS Z3, Z2, Z4
-	VPADDD      Z0, Z4, Z4
 	VMOVUPS     (CX), Z5
-	VANDPS      splat000000ff<>+0(SB), Z5, Z5
+	VPSRLD      $0x08, Z5, Z5
+	VANDPS      Z0, Z5, Z5
 	VCVTDQ2PS   Z5, Z5
-	VFMADD213PS Z3, Z2, Z5
-	VPADDD      Z0, Z5, Z5
-	VPSHUFB     Z1, Z5, K1, Z4
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     (CX), Z4
-	VPSRLD      $0x18, Z4, Z4
-	VANDPS      splat000000ff<>+0(SB), Z4, Z4
-	VCVTDQ2PS   Z4, Z4
-	VFMADD213PS Z3, Z2, Z4
-	VPADDD      Z0, Z4, Z4
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VANDPS      Z0, Z6, Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, (BX)
 	VMOVUPS     (CX), Z5
-	VPSRLD      $0x10, Z5, Z5
-	VANDPS      splat000000ff<>+0(SB), Z5, Z5
+	VPSRLD      $0x18, Z5, Z5
+	VANDPS      Z0, Z5, Z5
 	VCVTDQ2PS   Z5, Z5
-	VFMADD213PS Z3, Z2, Z5
-	VPADDD      Z0, Z5, Z5
-	VPSHUFB     Z1, Z5, K1, Z4
-	VMOVUPS     Z4, 64(BX)
+	VFMADD213PS Z4, Z3, Z5
+	VPADDD      Z1, Z5, Z5
+	VMOVUPS     (CX), Z6
+	VPSRLD      $0x10, Z6, Z6
+	VANDPS      Z0, Z6, Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD213PS Z4, Z3, Z6
+	VPADDD      Z1, Z6, Z6
+	VPSHUFB     Z2, Z6, K1, Z5
+	VMOVUPS     Z5, 64(BX)
 	ADDQ        $+64, CX
 	ADDQ        $+128, BX
 	DECQ        R8
@@ -482,16 +482,6 @@ line8:
 	JNZ         block1
 	VZEROUPPER
 	RET
-
-DATA codes8<>+0(SB)/8, $0x3f80000000000000
-DATA codes8<>+8(SB)/8, $0x4040000040000000
-DATA codes8<>+16(SB)/8, $0x40a0000040800000
-DATA codes8<>+24(SB)/8, $0x40e0000040c00000
-DATA codes8<>+32(SB)/8, $0x4110000041000000
-DATA codes8<>+40(SB)/8, $0x4130000041200000
-DATA codes8<>+48(SB)/8, $0x4150000041400000
-DATA codes8<>+56(SB)/8, $0x4170000041600000
-GLOBL codes8<>(SB), RODATA|NOPTR, $64
 
 DATA splat000000ff<>+0(SB)/8, $0x000000ff000000ff
 DATA splat000000ff<>+8(SB)/8, $0x000000ff000000ff
@@ -749,7 +739,7 @@ step3:
 	RET
 
 // func data16PairsAMX(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·data16PairsAMX(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_A+0(AX), CX
@@ -763,8 +753,7 @@ row1:
 
 group2:
 	MOVQ           MapArgs_A+8(AX), R9
-	PREFETCHT0     (SI)(R9*2)
-	VXORPS         Z0, Z0, Z0
+	PREFETCHT0     (SI)(R9*8)
 	VPMOVSXBD      (SI), Z0
 	VCVTDQ2PS      Z0, Z0
 	VBROADCASTSS   16(SI), Z1
@@ -783,7 +772,7 @@ group2:
 	RET
 
 // func data32PairsAMX(args *byte)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·data32PairsAMX(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ MapArgs_A+0(AX), CX
@@ -797,9 +786,7 @@ row1:
 
 group2:
 	MOVQ           MapArgs_A+8(AX), R9
-	PREFETCHT0     (SI)(R9*2)
-	VXORPS         Z0, Z0, Z0
-	VXORPS         Z1, Z1, Z1
+	PREFETCHT0     (SI)(R9*8)
 	VPMOVSXBD      (SI), Z0
 	VPMOVSXBD      16(SI), Z1
 	VCVTDQ2PS      Z0, Z0

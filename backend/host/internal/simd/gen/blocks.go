@@ -8,6 +8,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
@@ -231,9 +232,48 @@ func (t *blockTile) addScaled(row int, x, scales vec) {
 	t.row().store(place, t.into(x, t.VFMADD213PS, scales, t.row().operand(place)))
 }
 
+// looksUp reports whether one permutation can turn codes into floats. It looks at only the low 4 bits of each word.
+func (t *blockTile) looksUp() bool { return t.lanes == 16 && t.width <= 4 }
+
+// floatCodes returns a function that gives the i-th codes of a line in float32. If [blockTile.looksUp], it
+// subtracts the origin from them, which must otherwise be 0.
+func (t *blockTile) floatCodes(origin int) func(i int) vec {
+	if !t.looksUp() {
+		mask := t.mask(1<<t.width - 1)
+		return func(i int) vec {
+			x := t.codes(0, t.shift(i), mask)
+			return t.into(x, t.VCVTDQ2PS, x)
+		}
+	}
+	values := make([]uint32, t.lanes)
+	for i := range values {
+		values[i] = math.Float32bits(float32(i%(1<<t.width) - origin))
+	}
+	table := t.copies(1, vec{t.table(fmt.Sprintf("codes%dLess%d", t.width, origin), values)})
+	return func(i int) vec {
+		x := t.codes(0, t.shift(i), nil)
+		return t.into(x, t.VPERMPS, x, table)
+	}
+}
+
 // multiplyFloats is the loop for float32 data. It converts each code, less its zero point, to float32.
 func (t *blockTile) multiplyFloats() {
-	mask := t.mask(1<<t.width - 1)
+	anyZeros := func() {
+		codes := t.floatCodes(0)
+		t.sumFloats(func(i int) vec {
+			w := codes(i)
+			return t.into(w, t.VADDPS, w, t.negatedZeros())
+		})
+	}
+	if t.looksUp() {
+		t.choose(t.field("zeroKind"), func() { t.sumFloats(t.floatCodes(1 << (t.width - 1))) }, anyZeros)
+	} else {
+		anyZeros()
+	}
+}
+
+// sumFloats multiplies float32 data by the i-th weights of each line, which lack only their scales.
+func (t *blockTile) sumFloats(weights func(i int) vec) {
 	terms := 32 / t.width                  // In a line.
 	chains := max(4/(t.rows*t.vectors), 1) // A small tile sums in several parts, so as not to wait for each addition.
 	t.eachBlock(func() {
@@ -244,8 +284,7 @@ func (t *blockTile) multiplyFloats() {
 		t.repeat("line", t.word(t.field("steps")), func() {
 			t.fetchLines(1)
 			for i := range terms {
-				w := t.codes(0, t.shift(i), mask)
-				t.into(w, t.VADDPS, t.into(w, t.VCVTDQ2PS, w), t.negatedZeros())
+				w := weights(i)
 				for row := range t.rows {
 					t.into(partial[i%chains*t.rows+row], t.VFMADD231PS, t.datum(row, 4*i), w)
 				}

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
@@ -38,7 +37,7 @@ func (g *gen) pairData(group int) string {
 		g.eachRow([]string{"A", "Dst"}, func(rows []reg.Register) {
 			src, dst := g.word(rows[0]), g.word(rows[1])
 			g.repeat("group", g.word(g.field("Cols")), func() {
-				g.PREFETCHT0(at(src, 0).Idx(g.word(g.stride("A")), 2))
+				g.PREFETCHT0(at(src, 0).Idx(g.word(g.stride("A")), 8))
 				x := span{gen: g, count: group / g.lanes}.loadBytes(at(src, 0), g.VPMOVSXBD)
 				g.into(x, g.VMULPS, x, g.broadcast(at(src, group)))
 				halves := g.toBFloat16(x[:1], x[len(x)-1:])[0].(reg.VecVirtual)
@@ -57,19 +56,11 @@ func (g *gen) pairData(group int) string {
 // pairWeights writes the loop that unpacks a panel into a panel of pairs, which it stores at the sums.
 // It rounds by adding half of the last place, which takes fewer steps than a conversion would.
 func (t *blockTile) pairWeights() {
-	var values, upperHalves []uint32
+	var upperHalves []uint32
 	for i := range uint32(t.lanes) {
-		values = append(values, math.Float32bits(float32(i%(1<<t.width))))
 		upperHalves = append(upperHalves, 0x0302+i%4*0x0404)
 	}
-	// A permutation looks at only the low 4 bits of each word, so it masks and converts a code at once.
-	table := t.copies(1, vec{t.table(fmt.Sprint("codes", t.width), values)})
-	code := func(i int) vec {
-		if t.width == 8 {
-			return t.do(t.VCVTDQ2PS, t.codes(0, 8*i, t.bits(0xff)))
-		}
-		return t.do(t.VPERMPS, t.codes(0, t.shift(i), nil), table)
-	}
+	code := t.floatCodes(0)
 	half := t.copies(1, t.bits(0x8000))
 	picks := t.copies(1, vec{t.table("upperHalves", upperHalves)})
 	lowerHalves := t.K()
