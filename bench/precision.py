@@ -1,8 +1,9 @@
 """Measure the error, time and size of low-precision models, and print a Markdown table.
 
-usage: precision.py TENON MODEL_DIR VARIANTS_DIR
+usage: precision.py TENON MODEL_DIR [VARIANTS_DIR]
 
-VARIANTS_DIR holds what quantise.py made of the model in MODEL_DIR. An error is the norm of the
+VARIANTS_DIR holds what quantise.py made of the model in MODEL_DIR. Without it, the table is that of
+Tenon's own int8 and int4. An error is the norm of the
 difference from the float32 model's first output, over the norm of that output. Times are for one thread,
 and are those of the fastest run.
 """
@@ -60,13 +61,16 @@ class Case:
 
 
 def main() -> None:
-    if len(sys.argv) != 4:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     model = Path(sys.argv[2])
     case, source = Case(sys.argv[1], model), model / "model.onnx"
     print(f"| {model.name} | Weights, MiB | ms | ORT | Error | ORT |\n|---|---|---|---|---|---|")
-    paths = {path.suffixes[-2][1:]: path for path in sorted(Path(sys.argv[3]).glob(f"{model.name}.*.onnx"))}
-    for name, path in {"f32": source, **dict.fromkeys(ROUNDED, source), **paths}.items():
+    paths = {"int8": source, "int4": source}
+    if len(sys.argv) == 4:
+        variants = sorted(Path(sys.argv[3]).glob(f"{model.name}.*.onnx"))
+        paths = {"bf16": source} | {path.suffixes[-2][1:]: path for path in variants}
+    for name, path in {"f32": source, **paths}.items():
         error, time, size = case.ours(str(path), "--precision", name if name in ROUNDED else "f32")
         peer_error = peer_time = ""
         if name not in ROUNDED:

@@ -7,7 +7,7 @@ BENCH_MODELS ?= build/bench/models
 ZOO_MODELS ?= build/bench/zoo
 BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
-.PHONY: bench-cpu bench-memory bench-zoo bench-operators bench-precision bench-peer
+.PHONY: bench-cpu bench-memory bench-zoo bench-operators bench-precision bench-bits bench-peer
 bench-cpu: bench-peer | $(BENCH_MODELS)
 	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
 
@@ -27,6 +27,10 @@ bench-precision: build | $(BENCH_PYTHON) $(BENCH_MODELS)
 	for model in $(addprefix $(BENCH_MODELS)/,minilm resnet50 mobilenet_v2); do \
 		$(BENCH_PYTHON) -B bench/quantise.py $$model build/bench/variants $(VARIANTS) && \
 		$(BENCH_PYTHON) -B bench/precision.py bin/tenon $$model build/bench/variants || exit 1; done
+
+bench-bits: build | $(BENCH_PYTHON) $(BENCH_MODELS)
+	for model in $(addprefix $(BENCH_MODELS)/,minilm vit_small distilgpt2); do \
+		$(BENCH_PYTHON) -B bench/precision.py bin/tenon $$model || exit 1; done
 
 bench-peer: build | $(BENCH_PYTHON) $(ORT_LIBRARY)
 	CGO_ENABLED=1 go build -C bench -o ../build/bench/peer ./peer

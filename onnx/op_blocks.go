@@ -187,7 +187,8 @@ func (n *node) packDequantised() *blockMatrix {
 			q.zero = n.unsqueeze(n.flat(q.zero), axis)
 		}
 	}
-	if q.zero != nil && !slices.Equal(q.zero.Shape(), q.scale.Shape()) {
+	parameters := q.values.Shape().With(axis, n.dim(q.values, axis).CeilDiv(types.Int(size)))
+	if !slices.Equal(q.scale.Shape(), parameters) || q.zero != nil && !slices.Equal(q.zero.Shape(), parameters) {
 		return nil
 	}
 	return n.packBlocks(n.inBlocks(q, axis, size))

@@ -71,17 +71,7 @@ func (p *pairedProduct) bind(b *binder, m *simd.Microkernel, run int) {
 	p.held = make(scratchContents, b.threads)
 	runs := p.rows / run
 	strips := ceilDiv(p.cols, pairedStrip)
-	down, across := ceilDiv(run, pairedRows), ceilDiv(p.cols, p.layout.cols)
-	const manyUnits = 8 // For each thread, so that it matters little if one has more.
-	for units := runs * down * across; units%b.threads != 0 && units < manyUnits*b.threads; units = runs * down * across {
-		if run/down > p.cols/min(across, b.threads) && run/down >= 2*m.TileRows {
-			down++
-		} else if across < strips {
-			across++
-		} else {
-			break
-		}
-	}
+	down, across := p.cut(run, b.threads, m.TileRows)
 	b.productLoop(m, runs*down*across, run/down*(p.cols/across)*p.weights.terms()/256, func(w *worker, unit int) {
 		block, part := unit/across, unit%across
 		row, end := block%down*run/down, (block%down+1)*run/down
@@ -89,6 +79,26 @@ func (p *pairedProduct) bind(b *binder, m *simd.Microkernel, run int) {
 		t.Cols = min((part+1)*strips/across*pairedStrip, p.cols) - t.Col
 		p.multiply(w, t)
 	})
+}
+
+// cut returns the number of units down each run of rows, and across the columns. It adds to the fewest that
+// fit the scratch until the threads can share them evenly, by cutting whichever way repeats less converting.
+func (p *pairedProduct) cut(run, threads, tileRows int) (down, across int) {
+	const manyUnits = 8 // For each thread, so that it matters little if one has more.
+	down, across = ceilDiv(run, pairedRows), ceilDiv(p.cols, p.layout.cols)
+	for {
+		units := p.rows / run * down * across
+		switch {
+		case units%threads == 0 || units >= manyUnits*threads:
+			return down, across
+		case run/down > p.cols/min(across, threads) && run/down >= 2*tileRows:
+			down++
+		case across < ceilDiv(p.cols, pairedStrip):
+			across++
+		default:
+			return down, across
+		}
+	}
 }
 
 // multiply computes one unit.
