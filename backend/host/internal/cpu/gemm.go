@@ -17,8 +17,6 @@ const (
 	fewChannels = 24
 	// smallWeights is the most bytes of weights that every thread may as well read.
 	smallWeights = 1 << 20
-	// fewestTileRows is the least rows for which a microkernel beats its fallback.
-	fewestTileRows = 2
 )
 
 // fewRows returns the most rows for which m reads unpacked weights better where they lie than from a copy.
@@ -27,7 +25,7 @@ func fewRows(m *simd.Microkernel) int { return 2 * m.TileRows }
 // A gemm is the driver of a microkernel. It cuts the result into blocks, which the threads share.
 // Within a block it takes the terms a slab at a time, and the columns a strip at a time.
 //
-// A convolution never has its windows copied out. Each row of data is made of segments, one for each
+// A convolution has its windows copied out only for tile registers. Each row of data is made of segments, one for each
 // tap, and a table gives the microkernel the address of each. Padding is a segment of zeros.
 type gemm struct {
 	*product
@@ -83,28 +81,11 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 	if p.window == nil {
 		g.run = min(g.run, p.data.Rows.Run)
 	}
-	whole := p.packing == kernel.Panels || p.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
-	g.stageTail = !whole
-	b.method = "gemm"
-	halves := b.level.Microkernel(simd.Halves)
-	columns := b.level.Microkernel(simd.Columns)
-	switch {
-	case m.Format == simd.Floats && columns != nil && g.suitsColumns():
-		g.microkernel = columns
-		g.held = make(scratchContents, b.threads)
+	b.method = "gemm" + g.chooseMicrokernel(b.level)
+	if g.takesColumns() {
 		g.task = b.Task
-		b.method += "+columns"
-	case p.weights.DType == tensor.Float16 && halves != nil && whole && g.readsInPlace(halves):
-		g.microkernel = halves
-		b.method += "+f16"
-	case p.weights.DType != tensor.Float32 || !g.readsInPlace(m):
-		g.stageWeights = true
-		b.method += "+staged"
+		g.held = make(scratchContents, b.threads)
 	}
-	if m.Fallback != nil && (g.stageWeights || !g.inPanels() || g.run < fewestTileRows) {
-		g.microkernel = m.Fallback
-	}
-	g.gathers = g.microkernel.Gather != nil && g.window != nil
 	g.chooseBlocks(b.threads)
 
 	down := g.down
@@ -129,16 +110,29 @@ func (b *binder) gemm(p *product, m *simd.Microkernel) {
 	b.phases[len(b.phases)-1].alternates = g.streams()
 }
 
-// hasTileRegisters reports whether the microkernel loads whole tiles, as that of AMX does.
-func (g *gemm) hasTileRegisters() bool { return g.microkernel.Gather != nil }
-
-// firstRow returns where a block starts in its run. Part of a tile register costs as much as all
-// of it, so only the last block has such a part.
-func (g *gemm) firstRow(block int) int {
-	if g.hasTileRegisters() {
-		return min(block*g.blockRows, g.run)
+// chooseMicrokernel replaces g's by one that suits it better, if the level has one, and decides what is
+// staged for that. It returns what the task's name gains.
+func (g *gemm) chooseMicrokernel(level *simd.Level) (suffix string) {
+	m := g.microkernel
+	whole := g.packing == kernel.Panels || g.width%kernel.PanelWidth == 0 // The inner loop reads whole panels.
+	g.stageTail = !whole
+	halves, columns := level.Microkernel(simd.Halves), level.Microkernel(simd.Columns)
+	switch {
+	case m.Format == simd.Floats && columns != nil && g.suitsColumns():
+		g.microkernel = columns
+		suffix = "+columns"
+	case g.weights.DType == tensor.Float16 && halves != nil && whole && g.readsInPlace(halves):
+		g.microkernel = halves
+		suffix = "+f16"
+	case g.weights.DType != tensor.Float32 || !g.readsInPlace(m):
+		g.stageWeights = true
+		suffix = "+staged"
 	}
-	return block * g.run / g.down
+	if m.Fallback != nil && (g.stageWeights || !g.inPanels() || g.run == 1) {
+		g.microkernel = m.Fallback
+	}
+	g.gathers = g.hasTileRegisters() && g.window != nil
+	return suffix
 }
 
 // readsInPlace reports whether the strides of the weights let m read them where they lie. Weights
@@ -162,7 +156,7 @@ func evenPart(n, limit, multiple int) int {
 func (g *gemm) chooseSlabs() (rows int) {
 	depth := gemmDepth
 	switch {
-	case g.held != nil:
+	case g.takesColumns():
 		depth = min(simd.MaxZeros, stripFloats/g.width)
 	case g.gathers:
 		depth = stripFloats / g.microkernel.TileRows
@@ -206,15 +200,15 @@ func (g *gemm) chooseSlabs() (rows int) {
 // threads share out the rows, so that each reads those that it wrote in the layer before.
 func (g *gemm) chooseBlocks(threads int) {
 	rows := g.chooseSlabs()
+	if g.hasTileRegisters() {
+		g.chooseTileBlocks(rows, threads)
+		return
+	}
 	runs := g.rows / g.run
 	want := 1 // The number of blocks to aim for.
 	cutRuns := func(down int) {
 		g.down = down
 		g.blockRows = ceilDiv(g.run, down)
-	}
-	if g.hasTileRegisters() {
-		g.chooseTileBlocks(rows, threads)
-		return
 	}
 	cutRuns(ceilDiv(g.run, rows))
 	least := gemmRows / 2 // Fewer rows would wait for weights from main memory.
@@ -247,22 +241,6 @@ func (g *gemm) chooseBlocks(threads int) {
 		most := min(tileFloats/g.blockRows/g.width, simd.MaxZeros/max(g.depth, g.width), ceilDiv(blocks(), want))
 		g.blockGroups = evenPart(g.groups, most, 1)
 	}
-}
-
-// chooseTileBlocks is chooseBlocks for tile registers, given the most rows in a block. A block is
-// as wide as the worker's tile allows, since the epilogue takes longer than the products.
-func (g *gemm) chooseTileBlocks(rows, threads int) {
-	tile := g.microkernel.TileRows
-	rows = min(rows, tileFloats/roundUp(g.width, simd.MaxStrip))
-	g.blockRows = min(g.run, max(rows/tile, 1)*tile)
-	g.down = ceilDiv(g.run, g.blockRows)
-	blocks := g.rows / g.run * g.down * g.groups
-	cols := min(tileFloats/g.blockRows, simd.MaxZeros, smallWeights/2/4/(g.taps*g.depth))
-	if threads > 1 {
-		cols = min(cols, ceilDiv(g.width, ceilDiv(4*threads, blocks)))
-	}
-	g.blockCols = min(evenPart(g.width, cols, simd.MaxStrip), roundUp(g.width, kernel.PanelWidth))
-	g.blockGroups = 1
 }
 
 // block computes a tile of the result, which starts at the given column of its group.
@@ -301,6 +279,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 			n = w.stripWidth(t.Rows, min(t.Cols-c, g.width-at))
 			a.Cols = n
 			a.Base = base
+			a.SameData = at > col
 			a.Table = simd.Rows{Addr: w.table, Stride: 8 * t.Rows}
 			a.Start = partial.From(0, c)
 			a.Dst = partial.From(0, c)
@@ -319,7 +298,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 				g.fetchResult(a, t, c)
 			}
 			switch {
-			case g.held != nil:
+			case g.takesColumns():
 				g.stageColumns(w, weights, term)
 			case g.stageWeights || g.stageTail && n%kernel.PanelWidth != 0:
 				g.stageStrip(w, weights, term, at)

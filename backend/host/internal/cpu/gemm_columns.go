@@ -22,6 +22,8 @@ func (g *gemm) suitsColumns() bool {
 	return g.width <= narrowColumns && g.run >= fewestRows && length >= fewestTerms && sharesWeights && g.prologue == nil
 }
 
+func (g *gemm) takesColumns() bool { return g.microkernel.Format == simd.Columns }
+
 // stageColumns copies the weights for the next call of the inner loop, a column to each row, unless they
 // are there from the last block.
 func (g *gemm) stageColumns(w *worker, weights view.Addr, term int) {

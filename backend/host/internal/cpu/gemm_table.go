@@ -112,18 +112,6 @@ func (g *gemm) padLine(dst, line view.Addr, position int) view.Addr {
 	return dst
 }
 
-// gatherRows copies the segments that w's table lists to its strip, and lists the rows that they make.
-func (w *worker) gatherRows() {
-	a := &w.gemm
-	words := a.Segments * a.Depth
-	rows := simd.Rows{Addr: w.strip, Stride: 4 * roundUp(words, cacheLine/4)}
-	a.Table = simd.Rows{Addr: w.table, Stride: 8 * a.Rows}
-	a.Dst = rows
-	w.microkernel.Gather(a)
-	w.listRows(rows, a.Rows)
-	a.Segments, a.Depth = 1, words
-}
-
 // adjacentTaps returns how many taps of a window lie end to end in the data.
 func (p *product) adjacentTaps() int {
 	if p.window == nil {

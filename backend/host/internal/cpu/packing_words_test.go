@@ -58,9 +58,15 @@ func TestNarrowLoopsAgreeWithTheReference(t *testing.T) {
 // spread gives integers their whole range, with many at its ends, where a shortcut would saturate.
 func (t *trial) spread(d tensor.DType, data []byte) {
 	extreme := t.IntN(3) == 0
-	borderline := d == s8 && t.IntN(3) == 0 // A pair of such weights only just fits 16 bits, or only just does not.
+	small, negative := t.IntN(3) == 0, t.IntN(2) == 0 // Four such weights only just fit 16 bits, until a stray one joins them.
+	borderline := d == s8 && t.IntN(3) == 0           // A pair of such weights only just fits 16 bits, or only just does not.
 	for i := 0; i < len(data) && d.IsInteger(); i++ {
 		switch {
+		case small && t.IntN(3000) > 0:
+			data[i] = pick[byte](t, 31, 32, 32)
+			if d == s8 && negative {
+				data[i] = -data[i]
+			}
 		case borderline:
 			data[i] = byte(pick[int8](t, 64, 64, -64, -64, 65, -65, 0, 0, 0, 1, -1, -128))
 		case extreme:

@@ -73,12 +73,16 @@ type GemmArgs struct {
 	Fetches [3]Fetch
 	// Spare, unless it is 0, is [SpareBytes] bytes that the loop may overwrite.
 	Spare view.Addr
+	// SameData says that A and Spare are as the last call left them.
+	SameData bool
 
 	aheadStep int
 	tiles     int
 	// Where B is a split copy, these place the whole weights, the second vector in a row of those, and
 	// the lists of what the copy lacks.
 	whole, second, lists view.Addr
+	peaks                view.Addr // The greatest datum for each term.
+	fits                 int       // Is 1 if sums of four products fit 16 bits.
 	// room is for the arguments of any loops that the microkernel calls in turn.
 	room [28]int
 }

@@ -55,15 +55,25 @@ var halvesAVX2 = tileTable{
 }
 
 var saturatingAVX2 = saturating{
-	logLanes: 3,
-	split:    splitWeightsAVX2,
-	tiles: tileTable{
-		{saturating1x1AVX2, saturating1x2AVX2},
-		{saturating2x1AVX2, saturating2x2AVX2},
-		{saturating3x1AVX2, saturating3x2AVX2},
-		{saturating4x1AVX2, saturating4x2AVX2},
-		{saturating5x1AVX2, saturating5x2AVX2},
-		{saturating6x1AVX2, saturating6x2AVX2},
+	logLanes:   3,
+	findPeaks:  findPeaksAVX2,
+	checkFours: checkFoursAVX2,
+	split:      splitWeightsAVX2,
+	twos: tileTable{
+		{twos1x1AVX2, twos1x2AVX2},
+		{twos2x1AVX2, twos2x2AVX2},
+		{twos3x1AVX2, twos3x2AVX2},
+		{twos4x1AVX2, twos4x2AVX2},
+		{twos5x1AVX2, twos5x2AVX2},
+		{twos6x1AVX2, twos6x2AVX2},
+	},
+	fours: tileTable{
+		{fours1x1AVX2, fours1x2AVX2},
+		{fours2x1AVX2, fours2x2AVX2},
+		{fours3x1AVX2, fours3x2AVX2},
+		{fours4x1AVX2, fours4x2AVX2},
+		{fours5x1AVX2, fours5x2AVX2},
+		{fours6x1AVX2, fours6x2AVX2},
 	},
 }
 
@@ -269,40 +279,82 @@ func halves6x1AVX2(args *GemmArgs)
 func halves6x2AVX2(args *GemmArgs)
 
 //go:noescape
-func saturating1x1AVX2(args *GemmArgs)
+func findPeaksAVX2(args *GemmArgs)
 
 //go:noescape
-func saturating1x2AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating2x1AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating2x2AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating3x1AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating3x2AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating4x1AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating4x2AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating5x1AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating5x2AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating6x1AVX2(args *GemmArgs)
-
-//go:noescape
-func saturating6x2AVX2(args *GemmArgs)
+func checkFoursAVX2(args *GemmArgs)
 
 //go:noescape
 func splitWeightsAVX2(args *GemmArgs)
+
+//go:noescape
+func twos1x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos1x2AVX2(args *GemmArgs)
+
+//go:noescape
+func twos2x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos2x2AVX2(args *GemmArgs)
+
+//go:noescape
+func twos3x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos3x2AVX2(args *GemmArgs)
+
+//go:noescape
+func twos4x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos4x2AVX2(args *GemmArgs)
+
+//go:noescape
+func twos5x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos5x2AVX2(args *GemmArgs)
+
+//go:noescape
+func twos6x1AVX2(args *GemmArgs)
+
+//go:noescape
+func twos6x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours1x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours1x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours2x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours2x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours3x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours3x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours4x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours4x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours5x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours5x2AVX2(args *GemmArgs)
+
+//go:noescape
+func fours6x1AVX2(args *GemmArgs)
+
+//go:noescape
+func fours6x2AVX2(args *GemmArgs)

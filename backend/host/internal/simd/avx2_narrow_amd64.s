@@ -21520,9 +21520,234 @@ stored18:
 	VZEROUPPER
 	RET
 
-// func saturating1x1AVX2(args *byte)
+// func findPeaksAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·findPeaksAVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ GemmArgs_Depth+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ GemmArgs_Table+0(AX), DX
+	MOVQ GemmArgs_peaks+0(AX), BX
+	MOVQ GemmArgs_Segments+0(AX), SI
+
+segment1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   DX, R8
+	MOVQ   GemmArgs_Base+0(AX), R9
+	ADDQ   DI, R9
+	MOVQ   GemmArgs_Rows+0(AX), R10
+
+row4:
+	MOVQ    (R8), R11
+	VPMAXUB (R11)(R9*1), Y0, Y0
+	VPMAXUB 32(R11)(R9*1), Y1, Y1
+	VPMAXUB 64(R11)(R9*1), Y2, Y2
+	VPMAXUB 96(R11)(R9*1), Y3, Y3
+	ADDQ    $+8, R8
+	DECQ    R10
+	JNZ     row4
+	VMOVUPS Y0, (BX)(DI*1)
+	VMOVUPS Y1, 32(BX)(DI*1)
+	VMOVUPS Y2, 64(BX)(DI*1)
+	VMOVUPS Y3, 96(BX)(DI*1)
+	ADDQ    $+128, DI
+
+fits3:
+	LEAQ 128(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits6
+
+span5:
+	VXORPS Y0, Y0, Y0
+	MOVQ   DX, R8
+	MOVQ   GemmArgs_Base+0(AX), R9
+	ADDQ   DI, R9
+	MOVQ   GemmArgs_Rows+0(AX), R10
+
+row7:
+	MOVQ    (R8), R11
+	VPMAXUB (R11)(R9*1), Y0, Y0
+	ADDQ    $+8, R8
+	DECQ    R10
+	JNZ     row7
+	VMOVUPS Y0, (BX)(DI*1)
+	ADDQ    $+32, DI
+
+fits6:
+	LEAQ    32(DI), R8
+	CMPQ    R8, CX
+	JLE     span5
+	MOVQ    DI, R8
+	SUBQ    CX, R8
+	JZ      skip8
+	LEAQ    firstLanes<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*1), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, R8
+	MOVQ    GemmArgs_Base+0(AX), R9
+	ADDQ    DI, R9
+	MOVQ    GemmArgs_Rows+0(AX), R10
+
+row9:
+	MOVQ       (R8), R11
+	VMASKMOVPS (R11)(R9*1), Y0, Y2
+	VPMAXUB    Y2, Y1, Y1
+	ADDQ       $+8, R8
+	DECQ       R10
+	JNZ        row9
+	VMOVUPS    Y1, (BX)(DI*1)
+
+skip8:
+	ADDQ GemmArgs_Table+8(AX), DX
+	ADDQ CX, BX
+	DECQ SI
+	JNZ  segment1
+	VZEROUPPER
+	RET
+
+// func checkFoursAVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·checkFoursAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_peaks+0(AX), DX
+	MOVQ    $+32, BX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS splat7ffe7ffe<>+0(SB), Y1
+	MOVQ    $+0, GemmArgs_fits+0(AX)
+	MOVQ    GemmArgs_Segments+0(AX), SI
+
+segment2:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHRQ $0x01, DI
+
+pair3:
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS 4(DX), Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      64(CX), Y5
+	VPMAXSB      Y0, Y4, Y6
+	VPMAXSB      Y0, Y5, Y7
+	VPMADDUBSW   Y6, Y2, Y6
+	VPMADDUBSW   Y7, Y3, Y7
+	VPADDSW      Y7, Y6, Y6
+	VPMINSB      Y0, Y4, Y4
+	VPMINSB      Y0, Y5, Y5
+	VPMADDUBSW   Y4, Y2, Y4
+	VPMADDUBSW   Y5, Y3, Y5
+	VPADDSW      Y5, Y4, Y4
+	VPSUBSW      Y4, Y0, Y4
+	VPMAXSW      Y4, Y6, Y4
+	VMOVUPS      (CX)(BX*1), Y5
+	VMOVUPS      64(CX)(BX*1), Y6
+	VPMAXSB      Y0, Y5, Y7
+	VPMAXSB      Y0, Y6, Y8
+	VPMADDUBSW   Y7, Y2, Y7
+	VPMADDUBSW   Y8, Y3, Y8
+	VPADDSW      Y8, Y7, Y7
+	VPMINSB      Y0, Y5, Y5
+	VPMINSB      Y0, Y6, Y6
+	VPMADDUBSW   Y5, Y2, Y2
+	VPMADDUBSW   Y6, Y3, Y3
+	VPADDSW      Y3, Y2, Y2
+	VPSUBSW      Y2, Y0, Y2
+	VPMAXSW      Y2, Y7, Y2
+	VPMAXSW      Y2, Y4, Y2
+	VPCMPGTW     Y1, Y2, Y2
+	VPMOVMSKB    Y2, R8
+	TESTL        R8, R8
+	JNZ          checked1
+	ADDQ         $+128, CX
+	ADDQ         $+8, DX
+	DECQ         DI
+	JNZ          pair3
+	DECQ         SI
+	JNZ          segment2
+	MOVQ         $+1, GemmArgs_fits+0(AX)
+
+checked1:
+	VZEROUPPER
+	RET
+
+DATA splat7ffe7ffe<>+0(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+8(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+16(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+24(SB)/8, $0x7ffe7ffe7ffe7ffe
+GLOBL splat7ffe7ffe<>(SB), RODATA|NOPTR, $32
+
+// func splitWeightsAVX2(args *byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·splitWeightsAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS splat7ffe7ffe<>+0(SB), Y1
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_Spare+0(AX), DX
+	MOVQ    GemmArgs_peaks+0(AX), BX
+	MOVQ    $+32, SI
+	MOVQ    GemmArgs_lists+0(AX), DI
+	MOVQ    GemmArgs_Segments+0(AX), R8
+
+segment1:
+	MOVQ   DI, R9
+	MOVQ   DI, R10
+	ADDQ   $+4, R10
+	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R11
+	LEAQ   8(DI)(R11*2), DI
+	NEGQ   R11
+
+row2:
+	VBROADCASTSS (BX), Y2
+	VMOVUPS      (CX), Y3
+	VPMADDUBSW   Y3, Y2, Y4
+	VPSUBSW      Y4, Y0, Y5
+	VPMAXSW      Y5, Y4, Y4
+	VPCMPGTW     Y1, Y4, Y4
+	VPMOVMSKB    Y4, R12
+	VPSLLW       $0x08, Y4, Y4
+	VANDNPS      Y3, Y4, Y3
+	VMOVUPS      Y3, (DX)
+	MOVL         R11, (R9)
+	LEAQ         8(R9), R13
+	TESTL        R12, R12
+	CMOVQNE      R13, R9
+	VMOVUPS      (CX)(SI*1), Y3
+	VPMADDUBSW   Y3, Y2, Y2
+	VPSUBSW      Y2, Y0, Y4
+	VPMAXSW      Y4, Y2, Y2
+	VPCMPGTW     Y1, Y2, Y2
+	VPMOVMSKB    Y2, R12
+	VPSLLW       $0x08, Y2, Y2
+	VANDNPS      Y3, Y2, Y2
+	VMOVUPS      Y2, 32(DX)
+	MOVL         R11, (R10)
+	LEAQ         8(R10), R13
+	TESTL        R12, R12
+	CMOVQNE      R13, R10
+	ADDQ         GemmArgs_B+8(AX), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, BX
+	ADDQ         $+4, R11
+	JNZ          row2
+	MOVL         R11, (R9)
+	MOVL         R11, (R10)
+	DECQ         R8
+	JNZ          segment1
+	MOVQ         SI, GemmArgs_second+0(AX)
+	VZEROUPPER
+	RET
+
+// func twos1x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating1x1AVX2(SB), $24-8
+TEXT ·twos1x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -21749,9 +21974,9 @@ DATA splat00010001<>+16(SB)/8, $0x0001000100010001
 DATA splat00010001<>+24(SB)/8, $0x0001000100010001
 GLOBL splat00010001<>(SB), RODATA|NOPTR, $32
 
-// func saturating1x2AVX2(args *byte)
+// func twos1x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating1x2AVX2(SB), $24-8
+TEXT ·twos1x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -22020,9 +22245,9 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func saturating2x1AVX2(args *byte)
+// func twos2x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating2x1AVX2(SB), $24-8
+TEXT ·twos2x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -22285,9 +22510,9 @@ stored20:
 	VZEROUPPER
 	RET
 
-// func saturating2x2AVX2(args *byte)
+// func twos2x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating2x2AVX2(SB), $24-8
+TEXT ·twos2x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -22623,9 +22848,9 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func saturating3x1AVX2(args *byte)
+// func twos3x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating3x1AVX2(SB), $24-8
+TEXT ·twos3x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -22933,9 +23158,9 @@ stored20:
 	VZEROUPPER
 	RET
 
-// func saturating3x2AVX2(args *byte)
+// func twos3x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating3x2AVX2(SB), $24-8
+TEXT ·twos3x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -23341,9 +23566,9 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func saturating4x1AVX2(args *byte)
+// func twos4x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating4x1AVX2(SB), $24-8
+TEXT ·twos4x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -23693,9 +23918,9 @@ stored20:
 	VZEROUPPER
 	RET
 
-// func saturating4x2AVX2(args *byte)
+// func twos4x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating4x2AVX2(SB), $24-8
+TEXT ·twos4x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -24168,9 +24393,9 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func saturating5x1AVX2(args *byte)
+// func twos5x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating5x1AVX2(SB), $24-8
+TEXT ·twos5x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -24565,9 +24790,9 @@ stored20:
 	VZEROUPPER
 	RET
 
-// func saturating5x2AVX2(args *byte)
+// func twos5x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating5x2AVX2(SB), $24-8
+TEXT ·twos5x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -25110,9 +25335,9 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func saturating6x1AVX2(args *byte)
+// func twos6x1AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating6x1AVX2(SB), $24-8
+TEXT ·twos6x1AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -25549,9 +25774,9 @@ stored20:
 	VZEROUPPER
 	RET
 
-// func saturating6x2AVX2(args *byte)
+// func twos6x2AVX2(args *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·saturating6x2AVX2(SB), $24-8
+TEXT ·twos6x2AVX2(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -26161,71 +26386,3959 @@ stored22:
 	VZEROUPPER
 	RET
 
-// func splitWeightsAVX2(args *byte)
-// Requires: AVX, AVX2, CMOV
-TEXT ·splitWeightsAVX2(SB), $0-8
-	MOVQ    args+0(FP), AX
-	VMOVUPS splat01010101<>+0(SB), Y0
-	VMOVUPS splat00800080<>+0(SB), Y1
-	MOVQ    GemmArgs_B+0(AX), CX
-	MOVQ    GemmArgs_Spare+0(AX), DX
-	MOVQ    $+32, BX
-	MOVQ    GemmArgs_lists+0(AX), SI
-	MOVQ    GemmArgs_Segments+0(AX), DI
+// func fours1x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours1x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
 
-segment1:
-	MOVQ   SI, R8
-	MOVQ   SI, R9
-	ADDQ   $+4, R9
-	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R10
-	LEAQ   8(SI)(R10*2), SI
-	NEGQ   R10
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
 
-row2:
-	VMOVUPS    (CX), Y2
-	VPMADDUBSW Y2, Y0, Y3
-	VPABSW     Y3, Y3
-	VPCMPGTW   Y1, Y3, Y3
-	VPMOVMSKB  Y3, R11
-	VPSLLW     $0x08, Y3, Y3
-	VANDNPS    Y2, Y3, Y2
-	VMOVUPS    Y2, (DX)
-	MOVL       R10, (R8)
-	LEAQ       8(R8), R12
-	TESTL      R11, R11
-	CMOVQNE    R12, R8
-	VMOVUPS    (CX)(BX*1), Y2
-	VPMADDUBSW Y2, Y0, Y3
-	VPABSW     Y3, Y3
-	VPCMPGTW   Y1, Y3, Y3
-	VPMOVMSKB  Y3, R11
-	VPSLLW     $0x08, Y3, Y3
-	VANDNPS    Y2, Y3, Y2
-	VMOVUPS    Y2, 32(DX)
-	MOVL       R10, (R9)
-	LEAQ       8(R9), R12
-	TESTL      R11, R11
-	CMOVQNE    R12, R9
-	ADDQ       GemmArgs_B+8(AX), CX
+fetch3:
+	PREFETCHT1 (DX)
 	ADDQ       $+64, DX
-	ADDQ       $+4, R10
-	JNZ        row2
-	MOVL       R10, (R8)
-	MOVL       R10, (R9)
-	DECQ       DI
-	JNZ        segment1
-	MOVQ       BX, GemmArgs_second+0(AX)
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y1
+	VMOVUPS      64(CX), Y2
+	VBROADCASTSS -16(SI)(DI*1), Y3
+	VBROADCASTSS -12(SI)(DI*1), Y4
+	VPMADDUBSW   Y1, Y3, Y3
+	VPMADDUBSW   Y2, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y1
+	VMOVUPS      64(CX), Y2
+	VBROADCASTSS -8(SI)(DI*1), Y3
+	VBROADCASTSS -4(SI)(DI*1), Y4
+	VPMADDUBSW   Y1, Y3, Y3
+	VPMADDUBSW   Y2, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS (SI)(DI*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPMADDWD     splat00010001<>+0(SB), Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y1
+	VMAXPS       Y0, Y1, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y1
+	VMINPS       Y0, Y1, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y1
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y0, Y1, (CX)
+
+stored18:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
 	VZEROUPPER
 	RET
 
-DATA splat01010101<>+0(SB)/8, $0x0101010101010101
-DATA splat01010101<>+8(SB)/8, $0x0101010101010101
-DATA splat01010101<>+16(SB)/8, $0x0101010101010101
-DATA splat01010101<>+24(SB)/8, $0x0101010101010101
-GLOBL splat01010101<>(SB), RODATA|NOPTR, $32
+// func fours1x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours1x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
 
-DATA splat00800080<>+0(SB)/8, $0x0080008000800080
-DATA splat00800080<>+8(SB)/8, $0x0080008000800080
-DATA splat00800080<>+16(SB)/8, $0x0080008000800080
-DATA splat00800080<>+24(SB)/8, $0x0080008000800080
-GLOBL splat00800080<>(SB), RODATA|NOPTR, $32
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y1
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), BX
+	LEAQ       (BX)(BX*2), SI
+	IMUL3Q     $0x00000001, BX, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VBROADCASTSS -4(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VBROADCASTSS -4(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	VBROADCASTSS (SI)(DI*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPMADDUBSW   Y3, Y4, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y2, Y2
+	VADDPS     (CX), Y1, Y1
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y1, (CX)
+	VMASKMOVPS Y0, Y2, 32(CX)
+
+stored18:
+	ADDQ   $+8, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours2x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours2x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSS -16(R8)(DI*1), Y4
+	VBROADCASTSS -12(R8)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y4
+	VBROADCASTSS -12(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSS -8(R8)(DI*1), Y4
+	VBROADCASTSS -4(R8)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y4
+	VBROADCASTSS -4(SI)(DI*1), Y5
+	VPMADDUBSW   Y2, Y4, Y4
+	VPMADDUBSW   Y3, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y2
+	VBROADCASTSS (R8)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS (SI)(DI*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPMADDWD     splat00010001<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMAXPS       Y0, Y2, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y2
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y2, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y2, (CX)
+
+stored18:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours2x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours2x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y3
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000002, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y4
+	VMOVUPS      64(CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      32(CX), Y4
+	VMOVUPS      96(CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y4
+	VMOVUPS      64(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VBROADCASTSS -4(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      32(CX), Y4
+	VMOVUPS      96(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VBROADCASTSS -4(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (SI)(DI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VPMADDUBSW   Y5, Y6, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y5
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y4, Y4
+	VADDPS     (CX), Y3, Y3
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y4, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y3, (CX)
+	VMASKMOVPS Y0, Y4, 32(CX)
+
+stored18:
+	ADDQ   $+16, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours3x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours3x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y3
+	VMOVUPS      64(CX), Y4
+	VBROADCASTSS -16(R8)(DI*1), Y5
+	VBROADCASTSS -12(R8)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y5
+	VBROADCASTSS -12(R9)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -16(SI)(DI*1), Y5
+	VBROADCASTSS -12(SI)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	VMOVUPS      64(CX), Y4
+	VBROADCASTSS -8(R8)(DI*1), Y5
+	VBROADCASTSS -4(R8)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y5
+	VBROADCASTSS -4(R9)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS -8(SI)(DI*1), Y5
+	VBROADCASTSS -4(SI)(DI*1), Y6
+	VPMADDUBSW   Y3, Y5, Y5
+	VPMADDUBSW   Y4, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y3
+	VBROADCASTSS (R8)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS (SI)(DI*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     splat00010001<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMAXPS       Y0, Y3, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y3
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y0, Y3, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y3
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y3, (CX)
+
+stored18:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours3x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours3x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y5
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VMOVUPS      64(CX), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y8
+	VBROADCASTSS -12(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSS -16(R9)(DI*1), Y8
+	VBROADCASTSS -12(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSS -16(SI)(DI*1), Y8
+	VBROADCASTSS -12(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      32(CX), Y6
+	VMOVUPS      96(CX), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y8
+	VBROADCASTSS -12(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y8
+	VBROADCASTSS -12(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y8
+	VBROADCASTSS -12(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      64(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VBROADCASTSS -4(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VBROADCASTSS -4(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSS -8(SI)(DI*1), Y8
+	VBROADCASTSS -4(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      32(CX), Y6
+	VMOVUPS      96(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VBROADCASTSS -4(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VBROADCASTSS -4(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y8
+	VBROADCASTSS -4(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VBROADCASTSS (R8)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     splat00010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (SI)(DI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y7
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y6, Y6
+	VADDPS     (CX), Y5, Y5
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y6, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMASKMOVPS Y0, Y6, 32(CX)
+
+stored18:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours4x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours4x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y4
+	VMOVUPS      64(CX), Y5
+	VBROADCASTSS -16(R8)(DI*1), Y6
+	VBROADCASTSS -12(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y6
+	VBROADCASTSS -12(R9)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y6
+	VBROADCASTSS -12(R10)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -16(SI)(DI*1), Y6
+	VBROADCASTSS -12(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	VMOVUPS      64(CX), Y5
+	VBROADCASTSS -8(R8)(DI*1), Y6
+	VBROADCASTSS -4(R8)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y6
+	VBROADCASTSS -4(R9)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y6
+	VBROADCASTSS -4(R10)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS -8(SI)(DI*1), Y6
+	VBROADCASTSS -4(SI)(DI*1), Y7
+	VPMADDUBSW   Y4, Y6, Y6
+	VPMADDUBSW   Y5, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS (R8)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS (SI)(DI*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     splat00010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y0, Y4, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y4
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y0, Y4, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y4
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y4, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y4, (CX)
+
+stored18:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours4x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours4x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y7
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      64(CX), Y9
+	VBROADCASTSS -16(R8)(DI*1), Y10
+	VBROADCASTSS -12(R8)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VBROADCASTSS -16(R9)(DI*1), Y10
+	VBROADCASTSS -12(R9)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS -16(R10)(DI*1), Y10
+	VBROADCASTSS -12(R10)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS -16(SI)(DI*1), Y10
+	VBROADCASTSS -12(SI)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VMOVUPS      32(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VBROADCASTSS -16(R8)(DI*1), Y10
+	VBROADCASTSS -12(R8)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y10
+	VBROADCASTSS -12(R9)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y10
+	VBROADCASTSS -12(R10)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y10
+	VBROADCASTSS -12(SI)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      64(CX), Y9
+	VBROADCASTSS -8(R8)(DI*1), Y10
+	VBROADCASTSS -4(R8)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VBROADCASTSS -8(R9)(DI*1), Y10
+	VBROADCASTSS -4(R9)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VBROADCASTSS -8(R10)(DI*1), Y10
+	VBROADCASTSS -4(R10)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VBROADCASTSS -8(SI)(DI*1), Y10
+	VBROADCASTSS -4(SI)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y7, Y7
+	VMOVUPS      32(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VBROADCASTSS -8(R8)(DI*1), Y10
+	VBROADCASTSS -4(R8)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y10
+	VBROADCASTSS -4(R9)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y10
+	VBROADCASTSS -4(R10)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y10
+	VBROADCASTSS -4(SI)(DI*1), Y11
+	VPMADDUBSW   Y8, Y10, Y10
+	VPMADDUBSW   Y9, Y11, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSS (R8)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     splat00010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (SI)(DI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y9, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y9, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y9
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y9, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y8, Y8
+	VADDPS     (CX), Y7, Y7
+	VADDPS     Y8, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y8
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y7, Y8, Y7
+	VMAXPS       Y0, Y8, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y8
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y0, Y8, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y7, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y8
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y8, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y7, (CX)
+	VMASKMOVPS Y0, Y8, 32(CX)
+
+stored18:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours5x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours5x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS -16(R8)(DI*1), Y7
+	VBROADCASTSS -12(R8)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y7
+	VBROADCASTSS -12(R9)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y7
+	VBROADCASTSS -12(R10)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y7
+	VBROADCASTSS -12(R11)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -16(SI)(DI*1), Y7
+	VBROADCASTSS -12(SI)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS -8(R8)(DI*1), Y7
+	VBROADCASTSS -4(R8)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y7
+	VBROADCASTSS -4(R9)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y7
+	VBROADCASTSS -4(R10)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y7
+	VBROADCASTSS -4(R11)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS -8(SI)(DI*1), Y7
+	VBROADCASTSS -4(SI)(DI*1), Y8
+	VPMADDUBSW   Y5, Y7, Y7
+	VPMADDUBSW   Y6, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS (R8)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R11)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS (SI)(DI*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     splat00010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y0, Y5, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y0, Y5, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y5
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y5, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y5, (CX)
+
+stored18:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours5x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours5x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y9
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000005, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y10
+	VMOVUPS      64(CX), Y11
+	VBROADCASTSS -16(R8)(DI*1), Y12
+	VBROADCASTSS -12(R8)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VBROADCASTSS -16(R9)(DI*1), Y12
+	VBROADCASTSS -12(R9)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VBROADCASTSS -16(R10)(DI*1), Y12
+	VBROADCASTSS -12(R10)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VBROADCASTSS -16(R11)(DI*1), Y12
+	VBROADCASTSS -12(R11)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VBROADCASTSS -16(SI)(DI*1), Y12
+	VBROADCASTSS -12(SI)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VBROADCASTSS -16(R8)(DI*1), Y12
+	VBROADCASTSS -12(R8)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y12
+	VBROADCASTSS -12(R9)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y12
+	VBROADCASTSS -12(R10)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y12
+	VBROADCASTSS -12(R11)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -16(SI)(DI*1), Y12
+	VBROADCASTSS -12(SI)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	VMOVUPS      64(CX), Y11
+	VBROADCASTSS -8(R8)(DI*1), Y12
+	VBROADCASTSS -4(R8)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VBROADCASTSS -8(R9)(DI*1), Y12
+	VBROADCASTSS -4(R9)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VBROADCASTSS -8(R10)(DI*1), Y12
+	VBROADCASTSS -4(R10)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VBROADCASTSS -8(R11)(DI*1), Y12
+	VBROADCASTSS -4(R11)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VBROADCASTSS -8(SI)(DI*1), Y12
+	VBROADCASTSS -4(SI)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      96(CX), Y11
+	VBROADCASTSS -8(R8)(DI*1), Y12
+	VBROADCASTSS -4(R8)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y12
+	VBROADCASTSS -4(R9)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y12
+	VBROADCASTSS -4(R10)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y12
+	VBROADCASTSS -4(R11)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS -8(SI)(DI*1), Y12
+	VBROADCASTSS -4(SI)(DI*1), Y13
+	VPMADDUBSW   Y10, Y12, Y12
+	VPMADDUBSW   Y11, Y13, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	VBROADCASTSS (R8)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R11)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     splat00010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (SI)(DI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     splat00010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y11, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y11, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y11, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y11
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y11, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y10, Y10
+	VADDPS     (CX), Y9, Y9
+	VADDPS     Y10, Y0, Y0
+	IMUL3Q     $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y9, Y10, Y9
+	VMAXPS       Y0, Y10, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y8, Y10, Y8
+	VMINPS       Y7, Y10, Y7
+	VMINPS       Y9, Y10, Y9
+	VMINPS       Y0, Y10, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y9, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y10
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y10, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y9, (CX)
+	VMASKMOVPS Y0, Y10, 32(CX)
+
+stored18:
+	ADDQ   $+40, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours6x1AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours6x1AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS (CX), Y0, Y0
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y6
+	VMOVUPS      64(CX), Y7
+	VBROADCASTSS -16(R8)(DI*1), Y8
+	VBROADCASTSS -12(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y8
+	VBROADCASTSS -12(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSS -16(R10)(DI*1), Y8
+	VBROADCASTSS -12(R10)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -16(R11)(DI*1), Y8
+	VBROADCASTSS -12(R11)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSS -16(R12)(DI*1), Y8
+	VBROADCASTSS -12(R12)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VBROADCASTSS -16(SI)(DI*1), Y8
+	VBROADCASTSS -12(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      64(CX), Y7
+	VBROADCASTSS -8(R8)(DI*1), Y8
+	VBROADCASTSS -4(R8)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y8
+	VBROADCASTSS -4(R9)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSS -8(R10)(DI*1), Y8
+	VBROADCASTSS -4(R10)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS -8(R11)(DI*1), Y8
+	VBROADCASTSS -4(R11)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSS -8(R12)(DI*1), Y8
+	VBROADCASTSS -4(R12)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VBROADCASTSS -8(SI)(DI*1), Y8
+	VBROADCASTSS -4(SI)(DI*1), Y9
+	VPMADDUBSW   Y6, Y8, Y8
+	VPMADDUBSW   Y7, Y9, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     splat00010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (R8)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R10)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (R11)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (R12)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     splat00010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS (SI)(DI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     splat00010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS (CX), Y6, Y6
+	VADDPS     Y6, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y6, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y6
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y0, Y6, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+8
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y0, (CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+0, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y6
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMASKMOVPS Y1, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y2, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y3, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y4, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y5, Y6, (CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMASKMOVPS Y0, Y6, (CX)
+
+stored18:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func fours6x2AVX2(args *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·fours6x2AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y3
+	VMOVUPS    (CX), Y4
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y5
+	VMOVUPS    (CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y9
+	VMOVUPS    (CX), Y10
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 32(CX), Y0, Y0
+	VMOVUPS    (CX), Y11
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000006, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y12
+	VMOVUPS      64(CX), Y13
+	VBROADCASTSS -16(R8)(DI*1), Y14
+	VBROADCASTSS -12(R8)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSS -16(R9)(DI*1), Y14
+	VBROADCASTSS -12(R9)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VBROADCASTSS -16(R10)(DI*1), Y14
+	VBROADCASTSS -12(R10)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VBROADCASTSS -16(R11)(DI*1), Y14
+	VBROADCASTSS -12(R11)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y8, Y8
+	VBROADCASTSS -16(R12)(DI*1), Y14
+	VBROADCASTSS -12(R12)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y10, Y10
+	VBROADCASTSS -16(SI)(DI*1), Y14
+	VBROADCASTSS -12(SI)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y11, Y11
+	VMOVUPS      32(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS -16(R8)(DI*1), Y14
+	VBROADCASTSS -12(R8)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -16(R9)(DI*1), Y14
+	VBROADCASTSS -12(R9)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -16(R10)(DI*1), Y14
+	VBROADCASTSS -12(R10)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -16(R11)(DI*1), Y14
+	VBROADCASTSS -12(R11)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -16(R12)(DI*1), Y14
+	VBROADCASTSS -12(R12)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -16(SI)(DI*1), Y14
+	VBROADCASTSS -12(SI)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      64(CX), Y13
+	VBROADCASTSS -8(R8)(DI*1), Y14
+	VBROADCASTSS -4(R8)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSS -8(R9)(DI*1), Y14
+	VBROADCASTSS -4(R9)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VBROADCASTSS -8(R10)(DI*1), Y14
+	VBROADCASTSS -4(R10)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VBROADCASTSS -8(R11)(DI*1), Y14
+	VBROADCASTSS -4(R11)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y8, Y8
+	VBROADCASTSS -8(R12)(DI*1), Y14
+	VBROADCASTSS -4(R12)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y10, Y10
+	VBROADCASTSS -8(SI)(DI*1), Y14
+	VBROADCASTSS -4(SI)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y11, Y11
+	VMOVUPS      32(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS -8(R8)(DI*1), Y14
+	VBROADCASTSS -4(R8)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS -8(R9)(DI*1), Y14
+	VBROADCASTSS -4(R9)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS -8(R10)(DI*1), Y14
+	VBROADCASTSS -4(R10)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS -8(R11)(DI*1), Y14
+	VBROADCASTSS -4(R11)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS -8(R12)(DI*1), Y14
+	VBROADCASTSS -4(R12)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS -8(SI)(DI*1), Y14
+	VBROADCASTSS -4(SI)(DI*1), Y15
+	VPMADDUBSW   Y12, Y14, Y14
+	VPMADDUBSW   Y13, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (R8)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (R9)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (R10)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (R11)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (R12)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     splat00010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     splat00010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (SI)(DI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     splat00010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y2, Y2
+	VADDPS     Y13, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y4, Y4
+	VADDPS     Y13, Y3, Y3
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y6, Y6
+	VADDPS     Y13, Y5, Y5
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y8, Y8
+	VADDPS     Y13, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y13
+	VADDPS     (CX), Y10, Y10
+	VADDPS     Y13, Y9, Y9
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 32(CX), Y12, Y12
+	VADDPS     (CX), Y11, Y11
+	VADDPS     Y12, Y0, Y0
+	IMUL3Q     $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y11, Y12, Y11
+	VMAXPS       Y0, Y12, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y0, Y12, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y11, (CX)
+	VMOVUPS Y0, 32(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+32, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMASKMOVPS Y1, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y4, (CX)
+	VMASKMOVPS Y3, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y6, (CX)
+	VMASKMOVPS Y5, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMASKMOVPS Y7, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMASKMOVPS Y9, Y12, 32(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y11, (CX)
+	VMASKMOVPS Y0, Y12, 32(CX)
+
+stored18:
+	ADDQ   $+48, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET

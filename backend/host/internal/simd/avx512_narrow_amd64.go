@@ -64,15 +64,25 @@ var halvesAVX512 = tileTable{
 }
 
 var saturatingAVX512 = saturating{
-	logLanes: 4,
-	split:    splitWeightsAVX512,
-	tiles: tileTable{
-		{saturating1x1AVX512, saturating1x2AVX512},
-		{saturating2x1AVX512, saturating2x2AVX512},
-		{saturating3x1AVX512, saturating3x2AVX512},
-		{saturating4x1AVX512, saturating4x2AVX512},
-		{saturating5x1AVX512, saturating5x2AVX512},
-		{saturating6x1AVX512, saturating6x2AVX512},
+	logLanes:   4,
+	findPeaks:  findPeaksAVX512,
+	checkFours: checkFoursAVX512,
+	split:      splitWeightsAVX512,
+	twos: tileTable{
+		{twos1x1AVX512, twos1x2AVX512},
+		{twos2x1AVX512, twos2x2AVX512},
+		{twos3x1AVX512, twos3x2AVX512},
+		{twos4x1AVX512, twos4x2AVX512},
+		{twos5x1AVX512, twos5x2AVX512},
+		{twos6x1AVX512, twos6x2AVX512},
+	},
+	fours: tileTable{
+		{fours1x1AVX512, fours1x2AVX512},
+		{fours2x1AVX512, fours2x2AVX512},
+		{fours3x1AVX512, fours3x2AVX512},
+		{fours4x1AVX512, fours4x2AVX512},
+		{fours5x1AVX512, fours5x2AVX512},
+		{fours6x1AVX512, fours6x2AVX512},
 	},
 }
 
@@ -470,40 +480,82 @@ func halves6x3AVX512(args *GemmArgs)
 func halves6x4AVX512(args *GemmArgs)
 
 //go:noescape
-func saturating1x1AVX512(args *GemmArgs)
+func findPeaksAVX512(args *GemmArgs)
 
 //go:noescape
-func saturating1x2AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating2x1AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating2x2AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating3x1AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating3x2AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating4x1AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating4x2AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating5x1AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating5x2AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating6x1AVX512(args *GemmArgs)
-
-//go:noescape
-func saturating6x2AVX512(args *GemmArgs)
+func checkFoursAVX512(args *GemmArgs)
 
 //go:noescape
 func splitWeightsAVX512(args *GemmArgs)
+
+//go:noescape
+func twos1x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos1x2AVX512(args *GemmArgs)
+
+//go:noescape
+func twos2x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos2x2AVX512(args *GemmArgs)
+
+//go:noescape
+func twos3x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos3x2AVX512(args *GemmArgs)
+
+//go:noescape
+func twos4x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos4x2AVX512(args *GemmArgs)
+
+//go:noescape
+func twos5x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos5x2AVX512(args *GemmArgs)
+
+//go:noescape
+func twos6x1AVX512(args *GemmArgs)
+
+//go:noescape
+func twos6x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours1x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours1x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours2x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours2x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours3x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours3x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours4x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours4x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours5x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours5x2AVX512(args *GemmArgs)
+
+//go:noescape
+func fours6x1AVX512(args *GemmArgs)
+
+//go:noescape
+func fours6x2AVX512(args *GemmArgs)

@@ -47628,9 +47628,245 @@ skip17:
 	VZEROUPPER
 	RET
 
-// func saturating1x1AVX512(args *byte)
+// func findPeaksAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·findPeaksAVX512(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ GemmArgs_Depth+0(AX), CX
+	SHLQ $0x02, CX
+	MOVQ GemmArgs_Table+0(AX), DX
+	MOVQ GemmArgs_peaks+0(AX), BX
+	MOVQ GemmArgs_Segments+0(AX), SI
+
+segment1:
+	XORQ DI, DI
+	JMP  fits3
+
+span2:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   DX, R8
+	MOVQ   GemmArgs_Base+0(AX), R9
+	ADDQ   DI, R9
+	MOVQ   GemmArgs_Rows+0(AX), R10
+
+row4:
+	MOVQ    (R8), R11
+	VPMAXUB (R11)(R9*1), Z0, Z0
+	VPMAXUB 64(R11)(R9*1), Z1, Z1
+	VPMAXUB 128(R11)(R9*1), Z2, Z2
+	VPMAXUB 192(R11)(R9*1), Z3, Z3
+	ADDQ    $+8, R8
+	DECQ    R10
+	JNZ     row4
+	VMOVUPS Z0, (BX)(DI*1)
+	VMOVUPS Z1, 64(BX)(DI*1)
+	VMOVUPS Z2, 128(BX)(DI*1)
+	VMOVUPS Z3, 192(BX)(DI*1)
+	ADDQ    $+256, DI
+
+fits3:
+	LEAQ 256(DI), R8
+	CMPQ R8, CX
+	JLE  span2
+	JMP  fits6
+
+span5:
+	VXORPS Z0, Z0, Z0
+	MOVQ   DX, R8
+	MOVQ   GemmArgs_Base+0(AX), R9
+	ADDQ   DI, R9
+	MOVQ   GemmArgs_Rows+0(AX), R10
+
+row7:
+	MOVQ    (R8), R11
+	VPMAXUB (R11)(R9*1), Z0, Z0
+	ADDQ    $+8, R8
+	DECQ    R10
+	JNZ     row7
+	VMOVUPS Z0, (BX)(DI*1)
+	ADDQ    $+64, DI
+
+fits6:
+	LEAQ   64(DI), R8
+	CMPQ   R8, CX
+	JLE    span5
+	MOVQ   DI, R8
+	SUBQ   CX, R8
+	JZ     skip8
+	LEAQ   firstLanes<>+0(SB), R9
+	KMOVW  64(R9)(R8*1), K1
+	VXORPS Z0, Z0, Z0
+	MOVQ   DX, R8
+	MOVQ   GemmArgs_Base+0(AX), R9
+	ADDQ   DI, R9
+	MOVQ   GemmArgs_Rows+0(AX), R10
+
+row9:
+	MOVQ      (R8), R11
+	VMOVUPS.Z (R11)(R9*1), K1, Z1
+	VPMAXUB   Z1, Z0, Z0
+	ADDQ      $+8, R8
+	DECQ      R10
+	JNZ       row9
+	VMOVUPS   Z0, (BX)(DI*1)
+
+skip8:
+	ADDQ GemmArgs_Table+8(AX), DX
+	ADDQ CX, BX
+	DECQ SI
+	JNZ  segment1
+	VZEROUPPER
+	RET
+
+// func checkFoursAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·checkFoursAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_peaks+0(AX), DX
+	MOVQ    $+0, BX
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	CMOVQGT GemmArgs_Panel+0(AX), BX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS splat7ffe7ffe<>+0(SB), Z1
+	MOVQ    $+0, GemmArgs_fits+0(AX)
+	MOVQ    GemmArgs_Segments+0(AX), SI
+
+segment2:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHRQ $0x01, DI
+
+pair3:
+	VBROADCASTSS (DX), Z2
+	VBROADCASTSS 4(DX), Z3
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VPMAXSB      Z0, Z4, Z6
+	VPMAXSB      Z0, Z5, Z7
+	VPMADDUBSW   Z6, Z2, Z6
+	VPMADDUBSW   Z7, Z3, Z7
+	VPADDSW      Z7, Z6, Z6
+	VPMINSB      Z0, Z4, Z4
+	VPMINSB      Z0, Z5, Z5
+	VPMADDUBSW   Z4, Z2, Z4
+	VPMADDUBSW   Z5, Z3, Z5
+	VPADDSW      Z5, Z4, Z4
+	VPSUBSW      Z4, Z0, Z4
+	VPMAXSW      Z4, Z6, Z4
+	VMOVUPS      (CX)(BX*1), Z5
+	VMOVUPS      64(CX)(BX*1), Z6
+	VPMAXSB      Z0, Z5, Z7
+	VPMAXSB      Z0, Z6, Z8
+	VPMADDUBSW   Z7, Z2, Z7
+	VPMADDUBSW   Z8, Z3, Z8
+	VPADDSW      Z8, Z7, Z7
+	VPMINSB      Z0, Z5, Z5
+	VPMINSB      Z0, Z6, Z6
+	VPMADDUBSW   Z5, Z2, Z2
+	VPMADDUBSW   Z6, Z3, Z3
+	VPADDSW      Z3, Z2, Z2
+	VPSUBSW      Z2, Z0, Z2
+	VPMAXSW      Z2, Z7, Z2
+	VPMAXSW      Z2, Z4, Z2
+	VPCMPGTW     Z1, Z2, K1
+	KMOVD        K1, R8
+	VPMOVM2W     K1, Z2
+	TESTL        R8, R8
+	JNZ          checked1
+	ADDQ         $+128, CX
+	ADDQ         $+8, DX
+	DECQ         DI
+	JNZ          pair3
+	DECQ         SI
+	JNZ          segment2
+	MOVQ         $+1, GemmArgs_fits+0(AX)
+
+checked1:
+	VZEROUPPER
+	RET
+
+DATA splat7ffe7ffe<>+0(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+8(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+16(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+24(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+32(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+40(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+48(SB)/8, $0x7ffe7ffe7ffe7ffe
+DATA splat7ffe7ffe<>+56(SB)/8, $0x7ffe7ffe7ffe7ffe
+GLOBL splat7ffe7ffe<>(SB), RODATA|NOPTR, $64
+
+// func splitWeightsAVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·splitWeightsAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS splat7ffe7ffe<>+0(SB), Z1
+	MOVQ    GemmArgs_B+0(AX), CX
+	MOVQ    GemmArgs_Spare+0(AX), DX
+	MOVQ    GemmArgs_peaks+0(AX), BX
+	MOVQ    $+0, SI
+	CMPQ    GemmArgs_Cols+0(AX), $+16
+	CMOVQGT GemmArgs_Panel+0(AX), SI
+	MOVQ    GemmArgs_lists+0(AX), DI
+	MOVQ    GemmArgs_Segments+0(AX), R8
+
+segment1:
+	MOVQ   DI, R9
+	MOVQ   DI, R10
+	ADDQ   $+4, R10
+	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R11
+	LEAQ   8(DI)(R11*2), DI
+	NEGQ   R11
+
+row2:
+	VBROADCASTSS (BX), Z2
+	VMOVUPS      (CX), Z3
+	VPMADDUBSW   Z3, Z2, Z4
+	VPSUBSW      Z4, Z0, Z5
+	VPMAXSW      Z5, Z4, Z4
+	VPCMPGTW     Z1, Z4, K1
+	KMOVD        K1, R12
+	VPMOVM2W     K1, Z4
+	VPSLLW       $0x08, Z4, Z4
+	VANDNPS      Z3, Z4, Z3
+	VMOVUPS      Z3, (DX)
+	MOVL         R11, (R9)
+	LEAQ         8(R9), R13
+	TESTL        R12, R12
+	CMOVQNE      R13, R9
+	VMOVUPS      (CX)(SI*1), Z3
+	VPMADDUBSW   Z3, Z2, Z2
+	VPSUBSW      Z2, Z0, Z4
+	VPMAXSW      Z4, Z2, Z2
+	VPCMPGTW     Z1, Z2, K1
+	KMOVD        K1, R12
+	VPMOVM2W     K1, Z2
+	VPSLLW       $0x08, Z2, Z2
+	VANDNPS      Z3, Z2, Z2
+	VMOVUPS      Z2, 64(DX)
+	MOVL         R11, (R10)
+	LEAQ         8(R10), R13
+	TESTL        R12, R12
+	CMOVQNE      R13, R10
+	ADDQ         GemmArgs_B+8(AX), CX
+	ADDQ         $+128, DX
+	ADDQ         $+4, BX
+	ADDQ         $+4, R11
+	JNZ          row2
+	MOVL         R11, (R9)
+	MOVL         R11, (R10)
+	DECQ         R8
+	JNZ          segment1
+	MOVQ         SI, GemmArgs_second+0(AX)
+	VZEROUPPER
+	RET
+
+// func twos1x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating1x1AVX512(SB), $24-8
+TEXT ·twos1x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -47853,9 +48089,9 @@ DATA splat00010001<>+48(SB)/8, $0x0001000100010001
 DATA splat00010001<>+56(SB)/8, $0x0001000100010001
 GLOBL splat00010001<>(SB), RODATA|NOPTR, $64
 
-// func saturating1x2AVX512(args *byte)
+// func twos1x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating1x2AVX512(SB), $24-8
+TEXT ·twos1x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -48116,9 +48352,9 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func saturating2x1AVX512(args *byte)
+// func twos2x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating2x1AVX512(SB), $24-8
+TEXT ·twos2x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -48371,9 +48607,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func saturating2x2AVX512(args *byte)
+// func twos2x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating2x2AVX512(SB), $24-8
+TEXT ·twos2x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -48698,9 +48934,9 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func saturating3x1AVX512(args *byte)
+// func twos3x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating3x1AVX512(SB), $24-8
+TEXT ·twos3x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -48996,9 +49232,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func saturating3x2AVX512(args *byte)
+// func twos3x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating3x2AVX512(SB), $24-8
+TEXT ·twos3x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -49390,9 +49626,9 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func saturating4x1AVX512(args *byte)
+// func twos4x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating4x1AVX512(SB), $24-8
+TEXT ·twos4x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -49728,9 +49964,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func saturating4x2AVX512(args *byte)
+// func twos4x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating4x2AVX512(SB), $24-8
+TEXT ·twos4x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -50186,9 +50422,9 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func saturating5x1AVX512(args *byte)
+// func twos5x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating5x1AVX512(SB), $24-8
+TEXT ·twos5x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -50567,9 +50803,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func saturating5x2AVX512(args *byte)
+// func twos5x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating5x2AVX512(SB), $24-8
+TEXT ·twos5x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -51092,9 +51328,9 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func saturating6x1AVX512(args *byte)
+// func twos6x1AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating6x1AVX512(SB), $24-8
+TEXT ·twos6x1AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -51513,9 +51749,9 @@ skip19:
 	VZEROUPPER
 	RET
 
-// func saturating6x2AVX512(args *byte)
+// func twos6x2AVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·saturating6x2AVX512(SB), $24-8
+TEXT ·twos6x2AVX512(SB), $24-8
 	MOVQ args+0(FP), AX
 
 tile1:
@@ -52102,84 +52338,3796 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func splitWeightsAVX512(args *byte)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·splitWeightsAVX512(SB), $0-8
-	MOVQ    args+0(FP), AX
-	VMOVUPS splat01010101<>+0(SB), Z0
-	VMOVUPS splat00800080<>+0(SB), Z1
-	MOVQ    GemmArgs_B+0(AX), CX
-	MOVQ    GemmArgs_Spare+0(AX), DX
-	MOVQ    $+64, BX
-	XORQ    BX, BX
-	CMPQ    GemmArgs_Cols+0(AX), $+16
-	CMOVQGT GemmArgs_Panel+0(AX), BX
-	MOVQ    GemmArgs_lists+0(AX), SI
-	MOVQ    GemmArgs_Segments+0(AX), DI
+// func fours1x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours1x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
 
-segment1:
-	MOVQ   SI, R8
-	MOVQ   SI, R9
-	ADDQ   $+4, R9
-	IMUL3Q $0x00000004, GemmArgs_Depth+0(AX), R10
-	LEAQ   8(SI)(R10*2), SI
-	NEGQ   R10
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
 
-row2:
-	VMOVUPS    (CX), Z2
-	VPMADDUBSW Z2, Z0, Z3
-	VPABSW     Z3, Z3
-	VPCMPGTW   Z1, Z3, K1
-	KMOVD      K1, R11
-	VPMOVM2W   K1, Z3
-	VPSLLW     $0x08, Z3, Z3
-	VANDNPS    Z2, Z3, Z2
-	VMOVUPS    Z2, (DX)
-	MOVL       R10, (R8)
-	LEAQ       8(R8), R12
-	TESTL      R11, R11
-	CMOVQNE    R12, R8
-	VMOVUPS    (CX)(BX*1), Z2
-	VPMADDUBSW Z2, Z0, Z3
-	VPABSW     Z3, Z3
-	VPCMPGTW   Z1, Z3, K1
-	KMOVD      K1, R11
-	VPMOVM2W   K1, Z3
-	VPSLLW     $0x08, Z3, Z3
-	VANDNPS    Z2, Z3, Z2
-	VMOVUPS    Z2, 64(DX)
-	MOVL       R10, (R9)
-	LEAQ       8(R9), R12
-	TESTL      R11, R11
-	CMOVQNE    R12, R9
-	ADDQ       GemmArgs_B+8(AX), CX
-	ADDQ       $+128, DX
-	ADDQ       $+4, R10
-	JNZ        row2
-	MOVL       R10, (R8)
-	MOVL       R10, (R9)
-	DECQ       DI
-	JNZ        segment1
-	MOVQ       BX, GemmArgs_second+0(AX)
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z1
+	VMOVUPS      64(CX), Z2
+	VBROADCASTSS -16(SI)(DI*1), Z3
+	VBROADCASTSS -12(SI)(DI*1), Z4
+	VPMADDUBSW   Z1, Z3, Z3
+	VPMADDUBSW   Z2, Z4, Z4
+	VPADDW       Z4, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z1
+	VMOVUPS      64(CX), Z2
+	VBROADCASTSS -8(SI)(DI*1), Z3
+	VBROADCASTSS -4(SI)(DI*1), Z4
+	VPMADDUBSW   Z1, Z3, Z3
+	VPMADDUBSW   Z2, Z4, Z4
+	VPADDW       Z4, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z1
+	VBROADCASTSS (SI)(DI*1), Z2
+	VPMADDUBSW   Z1, Z2, Z1
+	VPMADDWD     splat00010001<>+0(SB), Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z1
+	VMAXPS       Z0, Z1, Z0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z1
+	VMINPS       Z0, Z1, Z0
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
 	VZEROUPPER
 	RET
 
-DATA splat01010101<>+0(SB)/8, $0x0101010101010101
-DATA splat01010101<>+8(SB)/8, $0x0101010101010101
-DATA splat01010101<>+16(SB)/8, $0x0101010101010101
-DATA splat01010101<>+24(SB)/8, $0x0101010101010101
-DATA splat01010101<>+32(SB)/8, $0x0101010101010101
-DATA splat01010101<>+40(SB)/8, $0x0101010101010101
-DATA splat01010101<>+48(SB)/8, $0x0101010101010101
-DATA splat01010101<>+56(SB)/8, $0x0101010101010101
-GLOBL splat01010101<>(SB), RODATA|NOPTR, $64
+// func fours1x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours1x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
 
-DATA splat00800080<>+0(SB)/8, $0x0080008000800080
-DATA splat00800080<>+8(SB)/8, $0x0080008000800080
-DATA splat00800080<>+16(SB)/8, $0x0080008000800080
-DATA splat00800080<>+24(SB)/8, $0x0080008000800080
-DATA splat00800080<>+32(SB)/8, $0x0080008000800080
-DATA splat00800080<>+40(SB)/8, $0x0080008000800080
-DATA splat00800080<>+48(SB)/8, $0x0080008000800080
-DATA splat00800080<>+56(SB)/8, $0x0080008000800080
-GLOBL splat00800080<>(SB), RODATA|NOPTR, $64
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), BX
+	LEAQ      (BX)(BX*2), SI
+	IMUL3Q    $0x00000001, BX, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), BX
+	LEAQ   (BX)(BX*2), SI
+	IMUL3Q $0x00000001, BX, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -16(DI)(R8*1), Z4
+	VBROADCASTSS -12(DI)(R8*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z3
+	VBROADCASTSS -16(DI)(R8*1), Z4
+	VBROADCASTSS -12(DI)(R8*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -8(DI)(R8*1), Z4
+	VBROADCASTSS -4(DI)(R8*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VMOVUPS      (CX)(SI*1), Z2
+	VMOVUPS      64(CX)(SI*1), Z3
+	VBROADCASTSS -8(DI)(R8*1), Z4
+	VBROADCASTSS -4(DI)(R8*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (CX)(SI*1), Z3
+	VBROADCASTSS (DI)(R8*1), Z4
+	VPMADDUBSW   Z2, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPMADDUBSW   Z3, Z4, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z2, Z0, Z0
+	IMUL3Q    $0x00000001, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMAXPS       Z0, Z2, Z0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z1, Z2, Z1
+	VMINPS       Z0, Z2, Z0
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    $+8, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000001, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours2x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours2x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -16(R8)(DI*1), Z4
+	VBROADCASTSS -12(R8)(DI*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -16(SI)(DI*1), Z4
+	VBROADCASTSS -12(SI)(DI*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSS -8(R8)(DI*1), Z4
+	VBROADCASTSS -4(R8)(DI*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS -8(SI)(DI*1), Z4
+	VBROADCASTSS -4(SI)(DI*1), Z5
+	VPMADDUBSW   Z2, Z4, Z4
+	VPMADDUBSW   Z3, Z5, Z5
+	VPADDW       Z5, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	VMOVUPS      (CX), Z2
+	VBROADCASTSS (R8)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z0, Z0
+	VBROADCASTSS (SI)(DI*1), Z3
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     splat00010001<>+0(SB), Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z2
+	VMINPS       Z0, Z2, Z0
+	VMINPS       Z1, Z2, Z1
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours2x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours2x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000002, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000002, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -16(R9)(R8*1), Z6
+	VBROADCASTSS -12(R9)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -16(DI)(R8*1), Z6
+	VBROADCASTSS -12(DI)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VMOVUPS      (CX)(SI*1), Z4
+	VMOVUPS      64(CX)(SI*1), Z5
+	VBROADCASTSS -16(R9)(R8*1), Z6
+	VBROADCASTSS -12(R9)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -16(DI)(R8*1), Z6
+	VBROADCASTSS -12(DI)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -8(R9)(R8*1), Z6
+	VBROADCASTSS -4(R9)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -8(DI)(R8*1), Z6
+	VBROADCASTSS -4(DI)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VMOVUPS      (CX)(SI*1), Z4
+	VMOVUPS      64(CX)(SI*1), Z5
+	VBROADCASTSS -8(R9)(R8*1), Z6
+	VBROADCASTSS -4(R9)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -8(DI)(R8*1), Z6
+	VBROADCASTSS -4(DI)(R8*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	PREFETCHT0   1024(CX)
+	PREFETCHT0   1024(CX)(SI*1)
+	VMOVUPS      (CX), Z4
+	VMOVUPS      (CX)(SI*1), Z5
+	VBROADCASTSS (R9)(R8*1), Z6
+	VPMADDUBSW   Z4, Z6, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS (DI)(R8*1), Z6
+	VPMADDUBSW   Z4, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPMADDUBSW   Z5, Z6, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z4, Z2, Z2
+	IMUL3Q    $0x00000002, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z3, Z4, Z3
+	VMINPS       Z2, Z4, Z2
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    $+16, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000002, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours3x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours3x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VBROADCASTSS -16(R8)(DI*1), Z5
+	VBROADCASTSS -12(R8)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z5
+	VBROADCASTSS -12(R9)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -16(SI)(DI*1), Z5
+	VBROADCASTSS -12(SI)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VBROADCASTSS -8(R8)(DI*1), Z5
+	VBROADCASTSS -4(R8)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z5
+	VBROADCASTSS -4(R9)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS -8(SI)(DI*1), Z5
+	VBROADCASTSS -4(SI)(DI*1), Z6
+	VPMADDUBSW   Z3, Z5, Z5
+	VPMADDUBSW   Z4, Z6, Z6
+	VPADDW       Z6, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS (R8)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS (SI)(DI*1), Z4
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     splat00010001<>+0(SB), Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMAXPS       Z2, Z3, Z2
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours3x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours3x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), BX
+	IMUL3Q    $0x00000003, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -16(R9)(R8*1), Z8
+	VBROADCASTSS -12(R9)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS -16(R10)(R8*1), Z8
+	VBROADCASTSS -12(R10)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS -16(DI)(R8*1), Z8
+	VBROADCASTSS -12(DI)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVUPS      (CX)(SI*1), Z6
+	VMOVUPS      64(CX)(SI*1), Z7
+	VBROADCASTSS -16(R9)(R8*1), Z8
+	VBROADCASTSS -12(R9)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z8
+	VBROADCASTSS -12(R10)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -16(DI)(R8*1), Z8
+	VBROADCASTSS -12(DI)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -8(R9)(R8*1), Z8
+	VBROADCASTSS -4(R9)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS -8(R10)(R8*1), Z8
+	VBROADCASTSS -4(R10)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS -8(DI)(R8*1), Z8
+	VBROADCASTSS -4(DI)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVUPS      (CX)(SI*1), Z6
+	VMOVUPS      64(CX)(SI*1), Z7
+	VBROADCASTSS -8(R9)(R8*1), Z8
+	VBROADCASTSS -4(R9)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z8
+	VBROADCASTSS -4(R10)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -8(DI)(R8*1), Z8
+	VBROADCASTSS -4(DI)(R8*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z6
+	VMOVUPS      (CX)(SI*1), Z7
+	VBROADCASTSS (R9)(R8*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS (R10)(R8*1), Z8
+	VPMADDUBSW   Z6, Z8, Z9
+	VPMADDWD     splat00010001<>+0(SB), Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPMADDUBSW   Z7, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (DI)(R8*1), Z8
+	VPMADDUBSW   Z6, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	VPMADDUBSW   Z7, Z8, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z6, Z4, Z4
+	IMUL3Q    $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z4, Z6, Z4
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    $+24, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours4x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours4x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -16(R8)(DI*1), Z6
+	VBROADCASTSS -12(R8)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z6
+	VBROADCASTSS -12(R9)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z6
+	VBROADCASTSS -12(R10)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -16(SI)(DI*1), Z6
+	VBROADCASTSS -12(SI)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VBROADCASTSS -8(R8)(DI*1), Z6
+	VBROADCASTSS -4(R8)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z6
+	VBROADCASTSS -4(R9)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z6
+	VBROADCASTSS -4(R10)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS -8(SI)(DI*1), Z6
+	VBROADCASTSS -4(SI)(DI*1), Z7
+	VPMADDUBSW   Z4, Z6, Z6
+	VPMADDUBSW   Z5, Z7, Z7
+	VPADDW       Z7, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z4
+	VBROADCASTSS (R8)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (SI)(DI*1), Z5
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     splat00010001<>+0(SB), Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z4
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours4x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours4x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000004, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -16(R9)(R8*1), Z10
+	VBROADCASTSS -12(R9)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS -16(R10)(R8*1), Z10
+	VBROADCASTSS -12(R10)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z10
+	VBROADCASTSS -12(R11)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z5, Z5
+	VBROADCASTSS -16(DI)(R8*1), Z10
+	VBROADCASTSS -12(DI)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z7, Z7
+	VMOVUPS      (CX)(SI*1), Z8
+	VMOVUPS      64(CX)(SI*1), Z9
+	VBROADCASTSS -16(R9)(R8*1), Z10
+	VBROADCASTSS -12(R9)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z10
+	VBROADCASTSS -12(R10)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z10
+	VBROADCASTSS -12(R11)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -16(DI)(R8*1), Z10
+	VBROADCASTSS -12(DI)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VBROADCASTSS -8(R9)(R8*1), Z10
+	VBROADCASTSS -4(R9)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS -8(R10)(R8*1), Z10
+	VBROADCASTSS -4(R10)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z10
+	VBROADCASTSS -4(R11)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z5, Z5
+	VBROADCASTSS -8(DI)(R8*1), Z10
+	VBROADCASTSS -4(DI)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z7, Z7
+	VMOVUPS      (CX)(SI*1), Z8
+	VMOVUPS      64(CX)(SI*1), Z9
+	VBROADCASTSS -8(R9)(R8*1), Z10
+	VBROADCASTSS -4(R9)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z10
+	VBROADCASTSS -4(R10)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z10
+	VBROADCASTSS -4(R11)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS -8(DI)(R8*1), Z10
+	VBROADCASTSS -4(DI)(R8*1), Z11
+	VPMADDUBSW   Z8, Z10, Z10
+	VPMADDUBSW   Z9, Z11, Z11
+	VPADDW       Z11, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(SI*1), Z9
+	VBROADCASTSS (R9)(R8*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z1, Z1
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VBROADCASTSS (R10)(R8*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VBROADCASTSS (R11)(R8*1), Z10
+	VPMADDUBSW   Z8, Z10, Z11
+	VPMADDWD     splat00010001<>+0(SB), Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPMADDUBSW   Z9, Z10, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z4, Z4
+	VBROADCASTSS (DI)(R8*1), Z10
+	VPMADDUBSW   Z8, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPMADDUBSW   Z9, Z10, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z8, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z8, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z8, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z8, Z6, Z6
+	IMUL3Q    $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z6, Z8, Z6
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z8
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z3, Z8, Z3
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z6, Z8, Z6
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    $+32, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours5x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours5x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z5
+	VMOVUPS      64(CX), Z6
+	VBROADCASTSS -16(R8)(DI*1), Z7
+	VBROADCASTSS -12(R8)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z7
+	VBROADCASTSS -12(R9)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z7
+	VBROADCASTSS -12(R10)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z7
+	VBROADCASTSS -12(R11)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -16(SI)(DI*1), Z7
+	VBROADCASTSS -12(SI)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z5
+	VMOVUPS      64(CX), Z6
+	VBROADCASTSS -8(R8)(DI*1), Z7
+	VBROADCASTSS -4(R8)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z7
+	VBROADCASTSS -4(R9)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z7
+	VBROADCASTSS -4(R10)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z7
+	VBROADCASTSS -4(R11)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS -8(SI)(DI*1), Z7
+	VBROADCASTSS -4(SI)(DI*1), Z8
+	VPMADDUBSW   Z5, Z7, Z7
+	VPMADDUBSW   Z6, Z8, Z8
+	VPADDW       Z8, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS (R8)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS (SI)(DI*1), Z6
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     splat00010001<>+0(SB), Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z5
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMINPS       Z4, Z5, Z4
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours5x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours5x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000005, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000005, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -16(R9)(R8*1), Z12
+	VBROADCASTSS -12(R9)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VBROADCASTSS -16(R10)(R8*1), Z12
+	VBROADCASTSS -12(R10)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z3, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z12
+	VBROADCASTSS -12(R11)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS -16(R12)(R8*1), Z12
+	VBROADCASTSS -12(R12)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VBROADCASTSS -16(DI)(R8*1), Z12
+	VBROADCASTSS -12(DI)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z9, Z9
+	VMOVUPS      (CX)(SI*1), Z10
+	VMOVUPS      64(CX)(SI*1), Z11
+	VBROADCASTSS -16(R9)(R8*1), Z12
+	VBROADCASTSS -12(R9)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z12
+	VBROADCASTSS -12(R10)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z12
+	VBROADCASTSS -12(R11)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -16(R12)(R8*1), Z12
+	VBROADCASTSS -12(R12)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -16(DI)(R8*1), Z12
+	VBROADCASTSS -12(DI)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Z10
+	VMOVUPS      64(CX), Z11
+	VBROADCASTSS -8(R9)(R8*1), Z12
+	VBROADCASTSS -4(R9)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VBROADCASTSS -8(R10)(R8*1), Z12
+	VBROADCASTSS -4(R10)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z3, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z12
+	VBROADCASTSS -4(R11)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS -8(R12)(R8*1), Z12
+	VBROADCASTSS -4(R12)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VBROADCASTSS -8(DI)(R8*1), Z12
+	VBROADCASTSS -4(DI)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z9, Z9
+	VMOVUPS      (CX)(SI*1), Z10
+	VMOVUPS      64(CX)(SI*1), Z11
+	VBROADCASTSS -8(R9)(R8*1), Z12
+	VBROADCASTSS -4(R9)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z12
+	VBROADCASTSS -4(R10)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z12
+	VBROADCASTSS -4(R11)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS -8(R12)(R8*1), Z12
+	VBROADCASTSS -4(R12)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS -8(DI)(R8*1), Z12
+	VBROADCASTSS -4(DI)(R8*1), Z13
+	VPMADDUBSW   Z10, Z12, Z12
+	VPMADDUBSW   Z11, Z13, Z13
+	VPADDW       Z13, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z10
+	VMOVUPS      (CX)(SI*1), Z11
+	VBROADCASTSS (R9)(R8*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z0, Z0
+	VBROADCASTSS (R10)(R8*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z2, Z2
+	VBROADCASTSS (R11)(R8*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z4, Z4
+	VBROADCASTSS (R12)(R8*1), Z12
+	VPMADDUBSW   Z10, Z12, Z13
+	VPMADDWD     splat00010001<>+0(SB), Z13, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDUBSW   Z11, Z12, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z6, Z6
+	VBROADCASTSS (DI)(R8*1), Z12
+	VPMADDUBSW   Z10, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	VPMADDUBSW   Z11, Z12, Z10
+	VPMADDWD     splat00010001<>+0(SB), Z10, Z10
+	VPADDD       Z10, Z8, Z8
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z10, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z10, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z10, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z10, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z10, Z8, Z8
+	IMUL3Q    $0x00000005, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z10
+	VMAXPS       Z1, Z10, Z1
+	VMAXPS       Z0, Z10, Z0
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z2, Z10, Z2
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z7, Z10, Z7
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z9, Z10, Z9
+	VMAXPS       Z8, Z10, Z8
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z10
+	VMINPS       Z1, Z10, Z1
+	VMINPS       Z0, Z10, Z0
+	VMINPS       Z3, Z10, Z3
+	VMINPS       Z2, Z10, Z2
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z7, Z10, Z7
+	VMINPS       Z6, Z10, Z6
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z8, Z10, Z8
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    $+40, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000005, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours6x1AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours6x1AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+
+segment8:
+	MOVQ  (SP), SI
+	MOVQ  GemmArgs_Table+8(AX), DI
+	ADDQ  SI, DI
+	MOVQ  DI, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), DI
+	CMPQ  DI, (SI)
+	JNE   data10
+	CMPQ  DI, 8(SI)
+	JNE   data10
+	CMPQ  DI, 16(SI)
+	JNE   data10
+	CMPQ  DI, 24(SI)
+	JNE   data10
+	CMPQ  DI, 32(SI)
+	JNE   data10
+	CMPQ  DI, 40(SI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), SI
+	IMULQ DX, SI
+	ADDQ  SI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), DI
+	SHLQ $0x02, DI
+	ADDQ GemmArgs_Base+0(AX), DI
+	MOVQ (SI), R8
+	ADDQ DI, R8
+	MOVQ 8(SI), R9
+	ADDQ DI, R9
+	MOVQ 16(SI), R10
+	ADDQ DI, R10
+	MOVQ 24(SI), R11
+	ADDQ DI, R11
+	MOVQ 32(SI), R12
+	ADDQ DI, R12
+	MOVQ 40(SI), SI
+	ADDQ DI, SI
+	SUBQ GemmArgs_Base+0(AX), DI
+	NEGQ DI
+	ADDQ $+16, DI
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -16(R8)(DI*1), Z8
+	VBROADCASTSS -12(R8)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -16(R9)(DI*1), Z8
+	VBROADCASTSS -12(R9)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS -16(R10)(DI*1), Z8
+	VBROADCASTSS -12(R10)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -16(R11)(DI*1), Z8
+	VBROADCASTSS -12(R11)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS -16(R12)(DI*1), Z8
+	VBROADCASTSS -12(R12)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VBROADCASTSS -16(SI)(DI*1), Z8
+	VBROADCASTSS -12(SI)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z6
+	VMOVUPS      64(CX), Z7
+	VBROADCASTSS -8(R8)(DI*1), Z8
+	VBROADCASTSS -4(R8)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS -8(R9)(DI*1), Z8
+	VBROADCASTSS -4(R9)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS -8(R10)(DI*1), Z8
+	VBROADCASTSS -4(R10)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS -8(R11)(DI*1), Z8
+	VBROADCASTSS -4(R11)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS -8(R12)(DI*1), Z8
+	VBROADCASTSS -4(R12)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VBROADCASTSS -8(SI)(DI*1), Z8
+	VBROADCASTSS -4(SI)(DI*1), Z9
+	VPMADDUBSW   Z6, Z8, Z8
+	VPMADDUBSW   Z7, Z9, Z9
+	VPADDW       Z9, Z8, Z8
+	VPMADDWD     splat00010001<>+0(SB), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, DI
+	JLE          many11
+
+skip13:
+	SUBQ $+16, DI
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z6
+	VBROADCASTSS (R8)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z0, Z0
+	VBROADCASTSS (R9)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS (R10)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS (R12)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z7
+	VPMADDWD     splat00010001<>+0(SB), Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS (SI)(DI*1), Z7
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     splat00010001<>+0(SB), Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         DX, CX
+	ADDQ         $+4, DI
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+0, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z6
+	VMAXPS       Z0, Z6, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z6
+	VMINPS       Z0, Z6, Z0
+	VMINPS       Z1, Z6, Z1
+	VMINPS       Z2, Z6, Z2
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z6, Z4
+	VMINPS       Z5, Z6, Z5
+
+skip17:
+	MOVQ    $+0, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET
+
+// func fours6x2AVX512(args *byte)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·fours6x2AVX512(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Start+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z0
+	VMOVUPS   (CX), Z1
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   (CX), Z3
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMOVUPS   (CX), Z5
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMOVUPS   (CX), Z7
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMOVUPS   (CX), Z9
+	ADDQ      GemmArgs_Start+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMOVUPS   (CX), Z11
+	MOVQ      GemmArgs_Fetches+16(AX), CX
+	TESTQ     CX, CX
+	JLE       skip2
+	MOVQ      GemmArgs_Fetches+0(AX), DX
+	MOVQ      GemmArgs_Fetches+8(AX), SI
+	LEAQ      (SI)(SI*2), DI
+	IMUL3Q    $0x00000006, SI, BX
+	ADDQ      BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000006, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	LEAQ       (DX)(SI*4), BX
+	PREFETCHT1 (BX)
+	PREFETCHT1 (BX)(SI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	CMPQ  R8, 32(DI)
+	JNE   data10
+	CMPQ  R8, 40(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), R12
+	ADDQ R8, R12
+	MOVQ 32(DI), R13
+	ADDQ R8, R13
+	MOVQ 40(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -16(R9)(R8*1), Z14
+	VBROADCASTSS -12(R9)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VBROADCASTSS -16(R10)(R8*1), Z14
+	VBROADCASTSS -12(R10)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VBROADCASTSS -16(R11)(R8*1), Z14
+	VBROADCASTSS -12(R11)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z5, Z5
+	VBROADCASTSS -16(R12)(R8*1), Z14
+	VBROADCASTSS -12(R12)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z7, Z7
+	VBROADCASTSS -16(R13)(R8*1), Z14
+	VBROADCASTSS -12(R13)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z9, Z9
+	VBROADCASTSS -16(DI)(R8*1), Z14
+	VBROADCASTSS -12(DI)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z11, Z11
+	VMOVUPS      (CX)(SI*1), Z12
+	VMOVUPS      64(CX)(SI*1), Z13
+	VBROADCASTSS -16(R9)(R8*1), Z14
+	VBROADCASTSS -12(R9)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -16(R10)(R8*1), Z14
+	VBROADCASTSS -12(R10)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -16(R11)(R8*1), Z14
+	VBROADCASTSS -12(R11)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -16(R12)(R8*1), Z14
+	VBROADCASTSS -12(R12)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -16(R13)(R8*1), Z14
+	VBROADCASTSS -12(R13)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -16(DI)(R8*1), Z14
+	VBROADCASTSS -12(DI)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z10, Z10
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VBROADCASTSS -8(R9)(R8*1), Z14
+	VBROADCASTSS -4(R9)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VBROADCASTSS -8(R10)(R8*1), Z14
+	VBROADCASTSS -4(R10)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VBROADCASTSS -8(R11)(R8*1), Z14
+	VBROADCASTSS -4(R11)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z5, Z5
+	VBROADCASTSS -8(R12)(R8*1), Z14
+	VBROADCASTSS -4(R12)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z7, Z7
+	VBROADCASTSS -8(R13)(R8*1), Z14
+	VBROADCASTSS -4(R13)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z9, Z9
+	VBROADCASTSS -8(DI)(R8*1), Z14
+	VBROADCASTSS -4(DI)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z11, Z11
+	VMOVUPS      (CX)(SI*1), Z12
+	VMOVUPS      64(CX)(SI*1), Z13
+	VBROADCASTSS -8(R9)(R8*1), Z14
+	VBROADCASTSS -4(R9)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS -8(R10)(R8*1), Z14
+	VBROADCASTSS -4(R10)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS -8(R11)(R8*1), Z14
+	VBROADCASTSS -4(R11)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS -8(R12)(R8*1), Z14
+	VBROADCASTSS -4(R12)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS -8(R13)(R8*1), Z14
+	VBROADCASTSS -4(R13)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS -8(DI)(R8*1), Z14
+	VBROADCASTSS -4(DI)(R8*1), Z15
+	VPMADDUBSW   Z12, Z14, Z14
+	VPMADDUBSW   Z13, Z15, Z15
+	VPADDW       Z15, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z10, Z10
+	ADDQ         DX, CX
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Z12
+	VMOVUPS      (CX)(SI*1), Z13
+	VBROADCASTSS (R9)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z1, Z1
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z0, Z0
+	VBROADCASTSS (R10)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VBROADCASTSS (R11)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	VBROADCASTSS (R12)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z6, Z6
+	VBROADCASTSS (R13)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z15
+	VPMADDWD     splat00010001<>+0(SB), Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPMADDUBSW   Z13, Z14, Z14
+	VPMADDWD     splat00010001<>+0(SB), Z14, Z14
+	VPADDD       Z14, Z8, Z8
+	VBROADCASTSS (DI)(R8*1), Z14
+	VPMADDUBSW   Z12, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z11, Z11
+	VPMADDUBSW   Z13, Z14, Z12
+	VPMADDWD     splat00010001<>+0(SB), Z12, Z12
+	VPADDD       Z12, Z10, Z10
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ      8(SP)
+	JNZ       segment8
+	MOVQ      BX, GemmArgs_Ahead+0(AX)
+	CMPQ      GemmArgs_Addend+0(AX), $+0
+	JE        skip15
+	MOVQ      $+64, CX
+	MOVQ      GemmArgs_Cols+0(AX), DX
+	SHLQ      $0x02, DX
+	SUBQ      DX, CX
+	LEAQ      firstLanes<>+0(SB), DX
+	KMOVW     64(DX)(CX*1), K1
+	MOVQ      GemmArgs_Addend+0(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z1, Z1
+	VADDPS    Z12, Z0, Z0
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z3, Z3
+	VADDPS    Z12, Z2, Z2
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z5, Z5
+	VADDPS    Z12, Z4, Z4
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z7, Z7
+	VADDPS    Z12, Z6, Z6
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z9, Z9
+	VADDPS    Z12, Z8, Z8
+	ADDQ      GemmArgs_Addend+8(AX), CX
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    (CX), Z11, Z11
+	VADDPS    Z12, Z10, Z10
+	IMUL3Q    $0x00000006, GemmArgs_Addend+8(AX), CX
+	ADDQ      CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Z12
+	VMAXPS       Z1, Z12, Z1
+	VMAXPS       Z0, Z12, Z0
+	VMAXPS       Z3, Z12, Z3
+	VMAXPS       Z2, Z12, Z2
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z7, Z12, Z7
+	VMAXPS       Z6, Z12, Z6
+	VMAXPS       Z9, Z12, Z9
+	VMAXPS       Z8, Z12, Z8
+	VMAXPS       Z11, Z12, Z11
+	VMAXPS       Z10, Z12, Z10
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Z12
+	VMINPS       Z1, Z12, Z1
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z3, Z12, Z3
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z7, Z12, Z7
+	VMINPS       Z6, Z12, Z6
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z8, Z12, Z8
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z10, Z12, Z10
+
+skip17:
+	MOVQ    $+64, CX
+	MOVQ    GemmArgs_Cols+0(AX), DX
+	SHLQ    $0x02, DX
+	SUBQ    DX, CX
+	LEAQ    firstLanes<>+0(SB), DX
+	KMOVW   64(DX)(CX*1), K1
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z0, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z2, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z5, (CX)
+	VMOVUPS Z4, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z7, (CX)
+	VMOVUPS Z6, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z8, K1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Z11, (CX)
+	VMOVUPS Z10, K1, 64(CX)
+	ADDQ    $+48, GemmArgs_Table+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Start+8(AX), CX
+	ADDQ    CX, GemmArgs_Start+0(AX)
+	IMUL3Q  $0x00000006, GemmArgs_Dst+8(AX), CX
+	ADDQ    CX, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	VZEROUPPER
+	RET

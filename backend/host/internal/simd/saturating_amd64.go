@@ -4,19 +4,22 @@ package simd
 
 import "github.com/tenon/tenon/kernel"
 
-// A saturating holds the loops that multiply bytes without VNNI, and at twice the rate of float32.
+// A saturating holds the loops that multiply bytes without VNNI, at about twice the rate of float32.
 //
-// VPMADDUBSW multiplies bytes and adds the products in pairs, but clamps each sum to 16 bits. A datum is
-// at most 255, so the sum fits if the two weights differ in sign, or add up to at most 128 in size.
-// Nearly all pairs do, since few of a layer's weights are near its greatest.
+// VPMADDUBSW multiplies bytes and adds the products in pairs, but clamps each sum to 16 bits. That seldom
+// matters, since few of a layer's weights or data are near its greatest. To know where it could, the loops
+// first find the peaks of a block of data: the greatest datum that any of its rows has for each term.
+// Those bound every sum with a strip of weights, and the strip then goes one of two ways.
 //
-// So each strip of weights is first split. A copy is made without the second weight of any pair that
-// does not, which leaves nothing that can saturate, and the vectors that lost a weight are listed. A tile
-// multiplies by the copy, and then by what each listed vector lost. At worst that doubles the work.
+// If even sums of four products fit 16 bits, it is multiplied as it lies, and widened half as often.
+//
+// Otherwise it is split. A copy is made without the second weight of any pair that could saturate, and
+// the vectors that lost a weight are listed. A tile multiplies by the copy, and then by what each listed
+// vector lost. At worst that doubles the work.
 type saturating struct {
-	logLanes uint
-	split    func(*GemmArgs)
-	tiles    tileTable
+	logLanes                     uint
+	findPeaks, checkFours, split func(*GemmArgs)
+	twos, fours                  tileTable
 }
 
 // microkernel returns the record of the loops, given the one that widens bytes to 16 bits.
@@ -24,7 +27,7 @@ func (s *saturating) microkernel(widening *Microkernel) *Microkernel {
 	const fewestRows = 4 // Fewer do not repay the split.
 	cols := 2 << s.logLanes
 	row := 4 * cols
-	maxDepth := SpareBytes / 2 / row // The other half holds the lists.
+	maxDepth := SpareBytes / 2 / row // The other half holds the lists and the peaks.
 	return &Microkernel{
 		Format:   Quads,
 		TileRows: generatedRows,
@@ -40,12 +43,26 @@ func (s *saturating) microkernel(widening *Microkernel) *Microkernel {
 				widening.Loop(a)
 				return
 			}
-			a.lists = a.Spare.Plus(SpareBytes / 2)
-			s.split(a)
-			a.whole = a.B.Addr
-			a.B = Rows{a.Spare, row}
-			a.Panel = 4 * kernel.PanelWidth
-			s.tiles.multiply(a, s.logLanes)
+			s.multiply(a)
 		},
 	}
+}
+
+func (s *saturating) multiply(a *GemmArgs) {
+	a.lists = a.Spare.Plus(SpareBytes / 2)
+	a.peaks = a.Spare.Plus(SpareBytes * 3 / 4)
+	if !a.SameData {
+		s.findPeaks(a)
+	}
+	if a.Depth%2 == 0 {
+		s.checkFours(a)
+		if a.fits != 0 {
+			s.fours.multiply(a, s.logLanes)
+			return
+		}
+	}
+	s.split(a)
+	a.whole = a.B.Addr
+	a.B = Rows{a.Spare, 8 << s.logLanes}
+	s.twos.multiply(a, s.logLanes)
 }

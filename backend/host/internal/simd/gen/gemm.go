@@ -56,6 +56,7 @@ type gemmTile struct {
 	rows, vectors int
 	step          gemmStep
 	isSplit       bool // The weights are as [gen.splitWeights] leaves them.
+	addsFours     bool // It takes its steps two at a time where it can, by [gemmTile.multiplyFours].
 }
 
 // A gemmStep adds to the sums the products of an element of each row of the data, and a row of
@@ -213,7 +214,7 @@ func (t gemmTile) multiply(sums []vec) {
 			t.JMP(next)
 		})
 		a, k := t.segment(entry)
-		step := func(offset int) {
+		step := func(multiply gemmStep, offset int) {
 			weights := make(vec, t.vectors)
 			for v := range weights {
 				if t.isSplit {
@@ -225,7 +226,7 @@ func (t gemmTile) multiply(sums []vec) {
 			for i := 0; i < count && t.rows <= streamRows && !t.isSplit; i++ {
 				t.PREFETCHT0(p.at(b, i).Offset(streamAhead))
 			}
-			t.step(t, sums, func(r int) operand.Mem { return at(a[r], offset).Idx(k, 1) }, weights)
+			multiply(t, sums, func(r int) operand.Mem { return at(a[r], offset).Idx(k, 1) }, weights)
 			t.ADDQ(bStride, b)
 		}
 		const unrolled = 4 * gemmUnroll
@@ -238,7 +239,13 @@ func (t gemmTile) multiply(sums []vec) {
 					t.PREFETCHT1(p.at(ahead, i))
 					t.PREFETCHT1(p.at(ahead, i).Offset(cacheLine))
 				}
-				step(4*i - unrolled)
+				switch {
+				case !t.addsFours:
+					step(t.step, 4*i-unrolled)
+				case i%2 == 0:
+					step(gemmTile.multiplyFours, 4*i-unrolled)
+					t.ADDQ(bStride, b)
+				}
 			}
 			if t.rows > streamRows {
 				t.ADDQ(t.field("aheadStep"), ahead)
@@ -249,7 +256,7 @@ func (t gemmTile) multiply(sums []vec) {
 		t.SUBQ(imm(unrolled), k)
 		t.unless(t.JZ, func() {
 			t.Label(string(one))
-			step(0)
+			step(t.step, 0)
 			t.ADDQ(imm(4), k)
 			t.JNZ(one)
 		})

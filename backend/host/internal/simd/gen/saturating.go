@@ -14,20 +14,109 @@ import (
 // splitVectors is the width of a strip of split weights.
 const splitVectors = 2
 
-// saturatingTables writes the loop that splits weights, and the tiles that multiply by them.
+// saturatingTables writes the loops that survey the data and the weights, and the tiles that multiply them.
 func (g *gen) saturatingTables() string {
-	var table []string
-	for rows := 1; rows <= tileRows; rows++ {
-		var names []string
-		for vectors := 1; vectors <= splitVectors; vectors++ {
-			t := gemmTile{gen: g, rows: rows, vectors: vectors, step: gemmTile.multiplyPairsOfBytes, isSplit: true}
-			names = append(names, g.function(fmt.Sprintf("saturating%dx%d", rows, vectors), "GemmArgs", t.write))
+	tiles := func(name string, t gemmTile) string {
+		var table []string
+		for t.rows = 1; t.rows <= tileRows; t.rows++ {
+			var names []string
+			for t.vectors = 1; t.vectors <= splitVectors; t.vectors++ {
+				names = append(names, g.function(fmt.Sprintf("%s%dx%d", name, t.rows, t.vectors), "GemmArgs", t.write))
+			}
+			table = append(table, "{"+strings.Join(names, ", ")+"}")
 		}
-		table = append(table, "{"+strings.Join(names, ", ")+"}")
+		return literal("tileTable", table)
 	}
-	split := g.function("splitWeights", "GemmArgs", g.splitWeights)
-	return fmt.Sprintf("\nvar saturating%s = saturating{\nlogLanes: %d,\nsplit: %s,\ntiles: %s,\n}\n",
-		g.name, g.logLanes(), split, literal("tileTable", table))
+	return fmt.Sprintf("\nvar saturating%s = %s\n", g.name, literal("saturating", []string{
+		fmt.Sprint("logLanes: ", g.logLanes()),
+		"findPeaks: " + g.function("findPeaks", "GemmArgs", g.findPeaks),
+		"checkFours: " + g.function("checkFours", "GemmArgs", g.checkFours),
+		"split: " + g.function("splitWeights", "GemmArgs", g.splitWeights),
+		"twos: " + tiles("twos", gemmTile{gen: g, step: gemmTile.multiplyPairsOfBytes, isSplit: true}),
+		"fours: " + tiles("fours", gemmTile{gen: g, step: gemmTile.multiplyPairsOfBytes, addsFours: true}),
+	}))
+}
+
+// findPeaks writes to peaks the greatest datum that any row has for each term. It may write up to a vector more.
+func (g *gen) findPeaks() {
+	bytes := g.bytes("Depth")
+	table, peaks := g.word(g.field("Table")), g.word(g.field("peaks"))
+	g.repeat("segment", g.word(g.field("Segments")), func() {
+		g.sweep(bytes, 4, func(s span) {
+			greatest := g.zeros(s.count)
+			entry, offset := g.word(table), g.word(g.field("Base"))
+			g.ADDQ(s.offset, offset)
+			g.repeat("row", g.word(g.field("Rows")), func() {
+				g.into(greatest, g.VPMAXUB, greatest, s.operand(at(g.word(at(entry, 0)), 0).Idx(offset, 1)))
+				g.ADDQ(imm(8), entry)
+			})
+			span{gen: g, count: s.count}.store(s.in(peaks), greatest)
+		})
+		g.ADDQ(g.stride("Table"), table)
+		g.ADDQ(bytes, peaks)
+	})
+}
+
+// secondVector returns the offset of the second vector in a row of B. If the strip has none, that is 0.
+func (g *gen) secondVector() reg.Register {
+	if g.lanes < panelWidth {
+		return g.word(imm(g.size()))
+	}
+	second := g.word(imm(0))
+	g.CMPQ(g.field("Cols"), imm(panelWidth))
+	g.CMOVQGT(g.field("Panel"), second)
+	return second
+}
+
+// checkFours sets fits to 1 if no sum that [gemmTile.multiplyFours] makes can leave 16 bits, and otherwise
+// to 0. The greatest such sum has the peaks under its positive weights, and the least under its negative ones.
+func (g *gen) checkFours() {
+	const row = 4 * panelWidth
+	src, peaks := g.word(g.field("B")), g.word(g.field("peaks"))
+	second := g.secondVector()
+	zero, limit := g.zeros(1), g.copies(1, g.bits(nearlyGreatest))
+	end := g.newLabel("checked")
+	g.MOVQ(imm(0), g.field("fits"))
+	g.repeat("segment", g.word(g.field("Segments")), func() {
+		pairs := g.word(g.field("Depth"))
+		g.SHRQ(operand.U8(1), pairs)
+		g.repeat("pair", pairs, func() {
+			data := append(g.broadcast(at(peaks, 0)), g.broadcast(at(peaks, 4))...)
+			var sizes vec
+			for _, place := range []operand.Mem{at(src, 0), at(src, 0).Idx(second, 1)} {
+				weights := g.copies(2, vec{place, place.Offset(row)})
+				bound := func(side instruction) vec {
+					sums := g.do(g.VPMADDUBSW, data, g.do(side, weights, zero))
+					return g.do(g.VPADDSW, sums[:1], sums[1:])
+				}
+				sizes = append(sizes, g.do(g.VPMAXSW, bound(g.VPMAXSB), g.do(g.VPSUBSW, zero, bound(g.VPMINSB)))...)
+			}
+			_, lanes := g.exceeds(g.do(g.VPMAXSW, sizes[:1], sizes[1:]), limit)
+			g.TESTL(lanes, lanes)
+			g.JNZ(end)
+			g.ADDQ(imm(2*row), src)
+			g.ADDQ(imm(8), peaks)
+		})
+	})
+	g.MOVQ(imm(1), g.field("fits"))
+	g.Label(string(end))
+}
+
+// nearlyGreatest is two of the greatest int16 that cannot be the result of saturation.
+const nearlyGreatest = 0x7ffe7ffe
+
+// multiplyFours is two steps at once, which add their products in 16 bits before they widen them. It is
+// given the first word of each row of the data, and the weights for that.
+func (t gemmTile) multiplyFours(sums []vec, data func(row int) operand.Mem, weights vec) {
+	for v, first := range weights {
+		both := t.copies(2, vec{first, first.(operand.Mem).Offset(4 * panelWidth)})
+		for r, sum := range sums {
+			x := append(t.broadcast(data(r)), t.broadcast(data(r).Offset(4))...)
+			t.into(x, t.VPMADDUBSW, x, both)
+			fours := t.into(x[:1], t.VPADDW, x[:1], x[1:])
+			t.into(sum[v:v+1], t.VPADDD, sum[v:v+1], t.into(fours, t.VPMADDWD, fours, t.bits(0x00010001)))
+		}
+	}
 }
 
 // multiplyPairsOfBytes is the step for weights that cannot make VPMADDUBSW saturate.
@@ -48,14 +137,10 @@ func (t gemmTile) multiplyPairsOfBytes(sums []vec, data func(row int) operand.Me
 // Each segment has a list for each vector of a row, and those lists are interleaved. An entry is an
 // int32: the offset of a word of data from the end of the segment. A 0 ends the list.
 func (g *gen) splitWeights() {
-	ones, limit := g.copies(1, g.bits(0x01010101)), g.copies(1, g.bits(0x00800080))
+	zero, limit := g.zeros(1), g.copies(1, g.bits(nearlyGreatest))
 	src, dst := g.word(g.field("B")), g.word(g.field("Spare"))
-	second := g.word(imm(g.size())) // The offset of a row's second vector.
-	if g.lanes == panelWidth {
-		g.XORQ(second, second)
-		g.CMPQ(g.field("Cols"), imm(panelWidth))
-		g.CMOVQGT(g.field("Panel"), second)
-	}
+	peaks := g.word(g.field("peaks"))
+	second := g.secondVector()
 	lists := g.word(g.field("lists"))
 	g.repeat("segment", g.word(g.field("Segments")), func() {
 		entries := []reg.Register{g.word(lists), g.word(lists)}
@@ -66,9 +151,12 @@ func (g *gen) splitWeights() {
 		g.NEGQ(k)
 		top := g.newLabel("row")
 		g.Label(string(top))
+		data := g.broadcast(at(peaks, 0))
 		for v, place := range []operand.Mem{at(src, 0), at(src, 0).Idx(second, 1)} {
 			weights := g.copies(1, vec{place})
-			unsafe, lanes := g.exceeds(g.do(g.VPABSW, g.do(g.VPMADDUBSW, ones, weights)), limit)
+			// Weights of one sign make their largest sum with the peaks, and any others cannot saturate.
+			sums := g.do(g.VPMADDUBSW, data, weights)
+			unsafe, lanes := g.exceeds(g.do(g.VPMAXSW, sums, g.do(g.VPSUBSW, zero, sums)), limit)
 			kept := g.do(g.VANDNPS, g.do(g.VPSLLW, unsafe, immediate(8)), weights)
 			g.VMOVUPS(kept[0], at(dst, v*g.size()))
 			g.MOVL(k.As32(), at(entries[v], 0))
@@ -79,6 +167,7 @@ func (g *gen) splitWeights() {
 		}
 		g.ADDQ(g.stride("B"), src)
 		g.ADDQ(imm(splitVectors*g.size()), dst)
+		g.ADDQ(imm(4), peaks)
 		g.ADDQ(imm(4), k)
 		g.JNZ(top)
 		for _, entry := range entries {
