@@ -159,6 +159,7 @@ func (n *node) int64s(name string) []int64 {
 func (n *node) ints(name string) []int { return n.narrow(n.int64s(name), name) }
 
 func (n *node) narrow(wide []int64, what string) (ints []int) {
+	ints = slices.Grow(ints, len(wide))
 	for _, x := range wide {
 		if x < math.MinInt32 || x > math.MaxInt32 {
 			n.Failf("%s: %d is out of range", what, x)

@@ -129,7 +129,7 @@ func (n *node) missingIsTrue(nodes int) []int {
 }
 
 // A treeNode names a branch or a leaf in the older form.
-type treeNode struct{ tree, node int }
+type treeNode struct{ tree, node int32 }
 
 // numberedTrees reads the older form. The attributes of the leaves' weights begin with the prefix.
 func (n *node) numberedTrees(prefix string) *forest.Ensemble {
@@ -148,7 +148,7 @@ func (n *node) numberedTrees(prefix string) *forest.Ensemble {
 		} else {
 			branches++
 		}
-		links[treeNode{trees[i], id}] = link
+		links[treeNode{int32(trees[i]), int32(id)}] = link
 		if len(links) <= i {
 			n.Failf("tree %d has two nodes numbered %d", trees[i], id)
 		}
@@ -158,7 +158,7 @@ func (n *node) numberedTrees(prefix string) *forest.Ensemble {
 		}
 	}
 	find := func(tree, node int) forest.Link {
-		link, ok := links[treeNode{tree, node}]
+		link, ok := links[treeNode{int32(tree), int32(node)}]
 		if !ok {
 			n.Failf("tree %d has no node %d", tree, node)
 		}
@@ -169,7 +169,8 @@ func (n *node) numberedTrees(prefix string) *forest.Ensemble {
 	return e
 }
 
-func (n *node) numberedBranches(modes []string, trees []int, find func(tree, node int) forest.Link) (branches []forest.Branch) {
+func (n *node) numberedBranches(modes []string, trees []int, find func(tree, node int) forest.Link) []forest.Branch {
+	branches := make([]forest.Branch, 0, len(modes)/2)
 	features := n.column("nodes_featureids", len(modes))
 	ifTrue := n.column("nodes_truenodeids", len(modes))
 	ifFalse := n.column("nodes_falsenodeids", len(modes))

@@ -33,14 +33,17 @@ func forest(op kernel.Reducer, d tensor.DType, rows, trees, nodes int) spec {
 func forestCases() []spec {
 	strided := forest(kernel.Sum, f32, 7, 9, 60).noted("strided data")
 	strided.operands[0].style, strided.style = reversed, transposed
-	return append(forest(kernel.Sum, f32, 7, 9, 60).inEveryStyle(), strided, forest(kernel.Sum, f32, 9, 5, 60).withOneWeight(),
+	return append(forest(kernel.Sum, f32, 7, 9, 60).inEveryStyle(), strided, forest(kernel.Sum, f32, 9, 5, 60).withOneWeight(4),
+		forest(kernel.Sum, f32, 70, 19, 60).withOneWeight(1),
 		forest(kernel.Sum, f32, 300, 13, 60), forest(kernel.Sum, f32, 1, 600, 60), forest(kernel.Sum, f64, 5, 9, 60),
 		forest(kernel.Minimum, f32, 5, 3, 60).exactly(), forest(kernel.Maximum, f64, 5, 3, 60).exactly(),
 		forest(kernel.Sum, f32, 3, 4, 0), forest(kernel.Sum, f32, 3, 0, 1), forest(kernel.Sum, f32, 0, 4, 9))
 }
 
-// withOneWeight narrows the leaves of a forest.
-func (s spec) withOneWeight() spec {
+// withOneWeight narrows the leaves of a forest, and sets its targets.
+func (s spec) withOneWeight(targets int) spec {
+	s.family = kernel.Forest{Targets: targets, Op: kernel.Sum}
+	s.result = ints{s.result[0], targets}
 	leaves := &s.operands[4]
 	leaves.shape = ints{leaves.shape[0], 1}
 	return s

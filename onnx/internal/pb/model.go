@@ -213,11 +213,11 @@ func (d *decoder) attribute(f field) *Attribute {
 		case 1:
 			a.Name = d.text(f)
 		case 2, 7:
-			a.Floats = d.appendFloats(a.Floats, f)
+			a.Floats = d.appendFloats(withRoom(a.Floats), f)
 		case 3, 8:
-			a.Ints = d.appendInts(a.Ints, f)
+			a.Ints = d.appendInts(withRoom(a.Ints), f)
 		case 4, 9:
-			a.Strings = append(a.Strings, d.text(f))
+			a.Strings = append(withRoom(a.Strings), d.text(f))
 		case 5:
 			a.Tensor = d.tensor(f)
 		case 6:
@@ -239,6 +239,15 @@ func (d *decoder) attribute(f field) *Attribute {
 		a.Strings = []string{""}
 	}
 	return a
+}
+
+// withRoom doubles a list that is full. Those of a tree ensemble arrive an element at a time, and are so
+// long that append, which grows them more slowly, would copy each many times.
+func withRoom[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, len(list))
 }
 
 // Attribute returns the attribute of that name, or nil.

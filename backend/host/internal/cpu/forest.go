@@ -101,14 +101,18 @@ func (e *ensembleOf[T]) evaluate(w *worker, first, end int) {
 	e.reset(totals, rows)
 	s := view.At[walks](w.tile)
 	for roots := range slices.Chunk(view.Slice[int32](e.roots.Addr, e.roots.Shape[0]), maxWalks/rows) {
-		for active := s.start(roots, data, rows, e.nodes.Shape[0]); active > 0; {
+		for active := e.start(s, roots, data, rows); active > 0; {
 			if w.stopped() {
 				return
 			}
 			active = e.advanceAll(s, active)
 		}
-		e.locate(s, totals, len(roots), rows)
-		e.collect(s, len(roots)*rows)
+		if e.Op == kernel.Sum && e.Targets == 1 && e.leaves.Shape[1] == 1 {
+			e.addUp(s.ends[:len(roots)*rows], totals, rows)
+		} else {
+			e.locate(s, totals, len(roots), rows)
+			e.collect(s, len(roots)*rows)
+		}
 	}
 }
 
@@ -129,19 +133,39 @@ func (e *ensembleOf[T]) reset(totals view.Plane, rows int) {
 }
 
 // start puts each of some rows at each root, and returns how many of those walks are active.
-func (s *walks) start(roots []int32, data view.Plane, rows, nodes int) (active int) {
+func (e *ensembleOf[T]) start(s *walks, roots []int32, data view.Plane, rows int) (active int) {
+	nodes := view.Slice[[kernel.NodeColumns]int32](e.nodes.Addr, e.nodes.Shape[0])
 	for tree, root := range roots {
-		for row := range rows {
-			number := tree*rows + row
-			if uint(root) < uint(nodes) {
-				s.active[active] = walk{data: data.From(row, 0).Addr, link: root, number: uint32(number)}
-				active++
-			} else {
-				s.ends[number] = root
+		first := tree * rows
+		if uint(root) >= uint(len(nodes)) {
+			for row := range rows {
+				s.ends[first+row] = root
 			}
+			continue
+		}
+		started := s.active[active:][:rows]
+		active += rows
+		fields := &nodes[root]
+		if links := fields[kernel.NodeMissing:]; min(links[0], links[1], links[2]) <= root || int(max(links[0], links[1], links[2])) >= len(nodes) {
+			for row := range started {
+				started[row] = walk{data: data.From(row, 0).Addr, link: root, number: uint32(first + row)}
+			}
+			continue
+		}
+		// No walk can end at this root, so all pass it at once, which saves reading it for each.
+		feature := int(min(uint(fields[kernel.NodeFeature]), uint(e.data.Shape[1]-1))) * data.Col
+		threshold := view.Slice[T](e.thresholds.Addr, len(nodes))[root]
+		for row := range started {
+			addr := data.From(row, 0).Addr
+			started[row] = walk{data: addr, link: fields[linkColumn(*view.At[T](addr.Plus(feature)), threshold)], number: uint32(first + row)}
 		}
 	}
 	return active
+}
+
+// linkColumn returns the column of the link that a feature follows from a node.
+func linkColumn[T float32 | float64](x, threshold T) int {
+	return kernel.NodeMissing + oneIf(x <= threshold) + 2*oneIf(x > threshold)
 }
 
 // advanceAll takes each active walk past one node, and returns how many are still active. The last one
@@ -171,9 +195,10 @@ func advance[T float32 | float64](walks []walk, nodes, thresholds view.Addr, las
 		fields := nodes.Plus(node * 4 * kernel.NodeColumns)
 		feature := min(uint(*view.At[uint32](fields)), uint(lastFeature))
 		x := *view.At[T](w.data.Plus(int(feature) * featureStride))
-		link := *view.At[int32](fields.Plus(4 * (kernel.NodeMissing + oneIf(x <= threshold) + 2*oneIf(x > threshold))))
+		link := *view.At[int32](fields.Plus(4 * linkColumn(x, threshold)))
 		w.link = link
-		ended = 2*ended + uint64((int(link)-node-1)|(lastNode-int(link)))>>63
+		outside := (int(link) - node - 1) | (lastNode - int(link)) // It is negative unless the link is to a later node.
+		ended = 2*ended + uint64(outside)>>63
 	}
 	return ended
 }
@@ -184,6 +209,19 @@ func oneIf(condition bool) int {
 		return 1
 	}
 	return 0
+}
+
+// addUp is [ensemble.locate] and [ensembleOf.collect] for a sum with one target, as in a regression.
+func (e *ensembleOf[T]) addUp(ends []int32, totals view.Plane, rows int) {
+	weights := view.Slice[T](e.leaves.Addr, e.leaves.Shape[0])
+	for row := range rows {
+		total := view.At[T](totals.From(row, 0).Addr)
+		sum := *total
+		for walk := row; walk < len(ends); walk += rows {
+			sum += weights[min(uint(^ends[walk]), uint(len(weights)-1))]
+		}
+		*total = sum
+	}
 }
 
 // locate turns each walk's last link into the number of its leaf, and finds where that belongs.
