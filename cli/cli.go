@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/tenon/tenon/backend/cuda" // For --device cuda.
+	"github.com/tenon/tenon/internal/pages"
 )
 
 // The exit statuses.
@@ -26,7 +27,11 @@ const (
 )
 
 // Main runs the command on the arguments and the standard streams of the process, and then exits.
-func Main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func Main() {
+	pages.OwnProcess()
+	pages.EvictCode() // That of the packages' initialisation.
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 // A failure is an error of a command that was used rightly. Any other is one of usage.
 type failure struct{ error }

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/internal/container"
 	"github.com/tenon/tenon/internal/groupsize"
+	"github.com/tenon/tenon/internal/pages"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/prelude"
@@ -108,6 +109,7 @@ func (s *Set) load(ctx context.Context, v *Variant, options vm.Options) error {
 	if v.lender != nil {
 		options.Lender = v.lender.program
 	}
+	pages.EvictCode() // The compiler's, before the weights take their room.
 	v.program, err = vm.Load(ctx, v.module, device, options)
 	if err != nil {
 		return err
