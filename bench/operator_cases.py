@@ -293,6 +293,15 @@ def sequences(n: int) -> Iterator[Case]:
         yield node(domain + linear, *[data(1, 16 * n, 256)] * 3, outputs=2, opset=opset)
 
 
+def experts(n: int) -> Iterator[Case]:
+    tokens, scores = data(2 * n, 256), data(2 * n, 8)
+    layer = 'MoE<k=2, activation_type="silu">'
+    yield node("com.microsoft." + layer, tokens, scores, weights(8, 512, 256), None, weights(8, 256, 512))
+    layer = 'QMoE<k=2, activation_type="swiglu", swiglu_fusion=1, expert_weight_bits=4>'
+    first, second = [weights(8, 1024, 128, dtype=U8), weights(8, 1024)], [weights(8, 256, 256, dtype=U8), weights(8, 256)]
+    yield unchecked(node("com.microsoft." + layer, tokens, scores, *first, None, *second))
+
+
 def control(n: int) -> Iterator[Case]:
     matrix = data(20 * n, 1024)
     arms = "then_branch = a () => (float[] p) { p = Neg(x) }, else_branch = b () => (float[] q) { q = Abs(x) }"
@@ -411,7 +420,7 @@ def quantised(n: int) -> Iterator[Case]:
 def cases(n: int) -> Iterator[Case]:
     """Yield every case. Its name starts with that of its group."""
     for group in (
-        elementwise, layout, indexing, searching, reductions, products, windows, norms, sequences, control, sampling,
-        detection, signals, random_numbers, quantised,
+        elementwise, layout, indexing, searching, reductions, products, windows, norms, sequences, experts, control,
+        sampling, detection, signals, random_numbers, quantised,
     ):
         yield from (replace(case, name=f"{group.__name__}/{case.name}") for case in group(n))

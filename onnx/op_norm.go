@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/ir"
@@ -131,7 +132,8 @@ func rmsNorm(n *node) *ir.Value {
 func lpNorm(n *node) *ir.Value {
 	x := n.widened(n.in(0))
 	length := n.norm(x, n.order(), n.axis(-1, x.Rank()))
-	return n.cast(n.where(n.equal(length, like(x, 0)), like(x, 0), n.div(x, length)), n.in(0).DType())
+	divisor := n.where(n.equal(length, like(x, 0)), like(x, math.Inf(1)), length) // A vector of no length gives zeros.
+	return n.cast(n.div(x, divisor), n.in(0).DType())
 }
 
 func meanVarianceNorm(n *node) *ir.Value {

@@ -207,8 +207,14 @@ func lowerOneHot(b *ir.Builder, a oneHotAttrs, args []*ir.Value) *ir.Value {
 func Triangle(b *ir.Builder, x, k *ir.Value, upper bool) *ir.Value {
 	m := matrices(&b.Checker, x, "the data")
 	integers.require(&b.Checker, k)
-	low := Subtract.Of(b, Positions(b, 2, 1, m.columns), Positions(b, 2, 0, m.rows))
-	high := asScalar(b, k, tensor.Int64, "k")
+	// Each element's column is compared with the one where the diagonal meets its row, in int32 if that is sure to do.
+	diagonal := Minimum.Of(b, asScalar(b, k, tensor.Int64, "k"), index(b, m.columns))
+	low := Positions(b, 2, 1, m.columns)
+	high := Add.Of(b, Positions(b, 2, 0, m.rows), diagonal)
+	if m.columns.AtMost(types.Int(math.MaxInt32)) {
+		high = Minimum.Of(b, Maximum.Of(b, high, integer(-1)), index(b, m.columns))
+		low, high = Converted(b, low, tensor.Int32), Converted(b, high, tensor.Int32)
+	}
 	if upper {
 		low, high = high, low
 	}

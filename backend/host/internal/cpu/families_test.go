@@ -56,7 +56,7 @@ var generators = []generator{
 	{"long reduce", randomLongReduce, []string{"reduce/across"}},
 	{"norm", randomNorm, []string{"norm", "norm/vector"}},
 	{"attention", randomAttention, []string{"attention", "attention/vector", "attention/split"}},
-	{"resample", randomResample, []string{"resample", "resample/vector"}},
+	{"resample", randomResample, []string{"resample", "resample/vector", "resample/staged"}},
 	{"gather", randomGather, []string{"gather", "gather/rows"}},
 	{"scatter", randomScatter, []string{"scatter", "scatter/rows"}},
 	{"sort", randomSort, []string{"sort"}},
@@ -167,7 +167,7 @@ func randomFunction(t *trial) {
 }
 
 func randomMatMul(t *trial) {
-	s, d := t.sizes(300_000, 3, 200, 2500, 300), t.float()
+	s, d := t.sizes(300_000, 3, 200, 2500, 300), pick(t, t.float(), t.float(), t.float(), tensor.Float64)
 	batch, m, k, n := s[0], s[1], s[2], s[3]
 	f := kernel.MatMul{Packing: pick(t, kernel.Unpacked, kernel.Panels)}
 	t.family(f, d, batch, m, n)

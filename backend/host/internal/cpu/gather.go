@@ -13,11 +13,7 @@ func init() { registerFamily(familyDef[kernel.Gather]{Bind: (*binder).gather}) }
 func (b *binder) gather(g kernel.Gather) {
 	x := &b.operands[0]
 	f := b.innermost(slices.DeleteFunc(view.Axes(x.Rank()), func(axis int) bool { return b.result.Shape[axis] == 1 }))
-	var all []*view.Operand
-	for i := range b.operands {
-		all = append(all, &b.operands[i])
-	}
-	if wide := b.widened(f, all); slices.Contains(wide.rowAxes, g.Axis) {
+	if wide := b.widened(f, b.all()); slices.Contains(wide.rowAxes, g.Axis) {
 		f = wide
 	}
 	l := &lookup{data: view.Matrix{Operand: x}, indices: f.of(&b.operands[1]), epilogue: b.epilogue(f, x.DType)}

@@ -108,6 +108,15 @@ func (b *binder) mapFrame(all []*view.Operand, lead *view.Operand) (f frame, acr
 	return f, nil
 }
 
+// all returns the operands and the result.
+func (b *binder) all() []*view.Operand {
+	all := make([]*view.Operand, len(b.operands))
+	for i := range all {
+		all[i] = &b.operands[i]
+	}
+	return all
+}
+
 // widened adds to the columns of f as many of its last row axes as are contiguous with them in
 // every operand.
 func (b *binder) widened(f frame, all []*view.Operand) frame {

@@ -1,13 +1,9 @@
 package cpu
 
 import (
-	"bytes"
-	"math"
-
 	"github.com/tenon/tenon/backend/host/internal/simd"
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
-	"github.com/tenon/tenon/tensor"
 )
 
 func init() { registerFamily(familyDef[kernel.Reduce]{Bind: (*binder).reduce}) }
@@ -21,7 +17,9 @@ type reduction struct {
 	count   int
 	run     int // The members that lie a constant stride apart.
 
-	equal, isNaN simd.ArrayLoop // These find the member that is the extreme.
+	// These find the position of an extreme.
+	equal, isNaN, beats, choose simd.ArrayLoop
+	widenPositions              caster
 }
 
 func (b *binder) reduce(f kernel.Reduce) {
@@ -29,17 +27,14 @@ func (b *binder) reduce(f kernel.Reduce) {
 	r := &reduction{members: x.Walk(f.Axes), count: x.Count(f.Axes)}
 	r.reducer = b.newReducer(f.Op, x.DType, r.count, f.Last)
 	r.run = min(r.members.Run, r.count)
-	r.frame = b.innermost(b.memoryOrder(x))
+	r.frame = b.widened(b.innermost(b.memoryOrder(x)), b.all())
 	r.data = r.of(x)
 	if b.vectorReduce(r) {
 		return
 	}
 	if r.positional() {
 		b.method = "position"
-		r.equal = b.level.Operation(kernel.Equal, r.elements.to)
-		if x.DType.IsFloat() {
-			r.isNaN = b.level.Operation(kernel.IsNaN, r.elements.to)
-		}
+		b.preparePositions(r)
 	}
 	p := b.epilogue(r.frame, r.carrier)
 	refit := func() (tileShape, bool) {
@@ -78,13 +73,25 @@ func (r *reduction) tileShape() tileShape {
 	return tile
 }
 
-// across totals n values together, a member of each at a time.
+// across totals n values together, a member of each at a time. If each has a few members that lie
+// together, it transposes them first.
 func (r *reduction) across(w *worker, src view.Addr, n int) {
-	if r.count == 0 {
-		r.clear(w, n)
+	members, stride := r.members, r.data.Col
+	size := r.data.DType.Size()
+	if members.Stride == size && r.run == r.count && n*r.count*size <= tileBytes/2 {
+		staged := view.Plane{Addr: w.strip, Row: n * size, Col: size}
+		w.level.Copy(&w.mapping, staged, view.Plane{Addr: src, Row: size, Col: stride}, r.count, n, size)
+		src, stride = staged.Addr, size
+		members = view.Walk{Run: view.Endless, Stride: staged.Row}
 	}
-	for i := 0; i < r.count && !w.stopped(); i++ {
-		r.add(w, src.Plus(r.members.Offset(i)), r.data.Col, n, i, i == 0)
+	switch {
+	case r.count == 0:
+		r.clear(w, n)
+	case r.positional() && r.positionsAcross(w, src, &members, stride, n):
+	default:
+		for i := 0; i < r.count && !w.stopped(); i++ {
+			r.add(w, src.Plus(members.Offset(i)), stride, n, i, i == 0)
+		}
 	}
 }
 
@@ -113,31 +120,4 @@ func (r *reduction) foldMembers(w *worker, total, first view.Addr) {
 		w.apply(r.fold, n, total, members, 0)
 		i += n
 	}
-}
-
-// position finds the extreme of a value's members, and then looks for it among them.
-func (r *reduction) position(w *worker, first view.Addr) int {
-	d := r.elements.to
-	wanted := w.array(bestArray)
-	w.fill(wanted, 1, r.identity)
-	r.foldMembers(w, wanted, first)
-	extreme := tensor.LoadScalar(d, view.Slice[byte](wanted, d.Size()))
-	matches := r.equal
-	if d.IsFloat() && math.IsNaN(extreme.Float()) {
-		matches = r.isNaN
-	}
-	w.fill(wanted, min(r.run, arrayLength), extreme)
-	position := 0
-	for i := 0; i < r.count && !w.stopped(); {
-		members, n := r.piece(w, first, i)
-		w.apply(matches, n, w.array(flagArray), members, wanted)
-		flags := view.Slice[byte](w.array(flagArray), n)
-		if found := bytes.IndexByte(flags, 1); found >= 0 && !r.last {
-			return i + found
-		} else if found >= 0 {
-			position = i + bytes.LastIndexByte(flags, 1)
-		}
-		i += n
-	}
-	return position
 }

@@ -78,6 +78,7 @@ const (
 	loadedArray = iota
 	bestArray   // The keys of the elements whose positions are the totals.
 	flagArray
+	positionArray
 )
 
 // totals returns n totals as the value of a tile.

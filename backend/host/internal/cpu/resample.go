@@ -46,6 +46,10 @@ func (b *binder) resample(f kernel.Resample) {
 		b.vectorResample(r, simd.WindowBlendBytes)
 		return
 	}
+	if r.data.DType == tensor.Float32 && 0 < r.taps && r.taps <= stagedRows && r.coordinate.Stride != 0 {
+		b.stagedResample(r)
+		return
+	}
 	dtype := r.weights.DType
 	p := b.epilogue(r.frame, tensor.Float64)
 	b.tiles(r.frame, 1, laneCount, 3*float64(r.taps), func(w *worker, t view.Tile) {
@@ -67,10 +71,13 @@ func (b *binder) resample(f kernel.Resample) {
 	})
 }
 
-// offset returns the distance along the axis of the data at the position that an address holds.
-func (r *resampling) offset(position view.Addr) int {
-	return max(0, min(int(*view.At[int64](position)), r.extent-1)) * r.stride
+// position returns the one that an address holds, clamped to the axis.
+func (r *resampling) position(at view.Addr) int {
+	return max(0, min(int(*view.At[int64](at)), r.extent-1))
 }
+
+// offset returns the distance along the axis of the data at that position.
+func (r *resampling) offset(at view.Addr) int { return r.position(at) * r.stride }
 
 func (b *binder) vectorResample(r *resampling, blend simd.WindowOp) {
 	b.method = "vector"
@@ -95,6 +102,66 @@ func (b *binder) vectorResample(r *resampling, blend simd.WindowOp) {
 		}
 		w.finish(p, t)
 	})
+}
+
+// A staged resampling copies this many columns at a time, of up to this many rows of the data.
+const (
+	stagedColumns = 32
+	stagedRows    = stageFloats / stagedColumns
+)
+
+// stagedResample serves data that is contiguous along the axis, or along none. For a run of results, it
+// transposes all the data from their first tap to their last into the stage.
+func (b *binder) stagedResample(r *resampling) {
+	b.method = "staged"
+	p := b.epilogue(r.frame, tensor.Float32)
+	run := min(r.coordinate.Run, r.data.Rows.Run)
+	b.tiles(r.frame, tileFloats/stagedColumns, stagedColumns, 1+float64(r.taps)/8, func(w *worker, t view.Tile) {
+		for done, n := 0, 0; done < t.Rows; done += n {
+			row := t.Row + done
+			n = r.stage(w, r.data.From(row, t.Col), r.coordinate.Offset(row), min(t.Rows-done, view.Left(run, row), maxTaps/r.taps), t.Cols)
+			w.window = simd.WindowArgs{
+				Rows: n, Cols: t.Cols, Dst: w.tileRows(t.Cols).From(done, 0),
+				Src: simd.Rows{Addr: w.stage}, Taps: w.table, Count: r.taps, TapStride: r.taps * tapBytes,
+			}
+			w.level.Window[simd.WindowBlend](&w.window)
+		}
+		p.Apply(&w.epilogue, t, w.tileRows(t.Cols).Plane())
+	})
+}
+
+// stage copies what up to n elements along the axis read, from the given one, and lists their taps. It
+// returns how many elements it had room for.
+func (r *resampling) stage(w *worker, data view.Plane, first, n, cols int) int {
+	taps, staged := w.taps(), simd.Rows{Addr: w.stage, Stride: 4 * cols}
+	positions, weights := r.positions.From(first, 0), r.weights.From(first, 0)
+	low, high := r.extent, 0
+	data.Row = r.stride
+	for i := range n {
+		least, greatest := low, high
+		for tap := range r.taps {
+			position := r.position(positions.From(i, tap).Addr)
+			taps[i*r.taps+tap] = simd.Tap{Offset: position, Weights: weights.From(i, tap).Addr}
+			least, greatest = min(least, position), max(greatest, position)
+		}
+		if greatest-least >= stagedRows {
+			n = i
+			break
+		}
+		low, high = least, greatest
+	}
+	if n == 0 { // The taps of one element lie too far apart, so each is copied by itself.
+		for i := range taps[:r.taps] {
+			w.level.Copy(&w.mapping, staged.From(i, 0).Plane(), data.From(taps[i].Offset, 0), 1, cols, 4)
+			taps[i].Offset = i * staged.Stride
+		}
+		return 1
+	}
+	w.level.Copy(&w.mapping, staged.Plane(), data.From(low, 0), high+1-low, cols, 4)
+	for i := range taps[:n*r.taps] {
+		taps[i].Offset = (taps[i].Offset - low) * staged.Stride
+	}
+	return n
 }
 
 // listTaps lists the taps of n elements along the axis, from the given one.

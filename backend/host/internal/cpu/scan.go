@@ -13,7 +13,7 @@ func (b *binder) scan(s kernel.Scan) {
 	const few = 16
 	x := &b.operands[0]
 	axis := x.Rank() - 1
-	f := b.innermost(b.memoryOrder(x, axis))
+	f := b.widened(b.innermost(b.memoryOrder(x, axis)), b.all())
 	if f.cols >= few && (x.Shape[axis] < few || abs(x.Stride(f.colAxis)) < abs(x.Stride(axis))) {
 		b.method = "across"
 		b.scanAcross(s, f, axis)

@@ -53,6 +53,7 @@ type worker struct {
 	gemm      simd.GemmArgs
 	mapping   simd.MapArgs
 	arrays    simd.ArrayArgs
+	wide      simd.WideArgs
 	row       simd.RowArgs
 	window    simd.WindowArgs
 	depthwise simd.DepthwiseArgs

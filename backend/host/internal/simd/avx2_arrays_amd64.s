@@ -5756,11 +5756,46 @@ TEXT ·arrayEqualUint32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VPCMPEQD  Y3, Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VPCMPEQD  Y4, Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VPCMPEQD  Y1, Y0, Y0
@@ -5770,12 +5805,18 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
+
+DATA packedOrder<>+0(SB)/8, $0x0000000400000000
+DATA packedOrder<>+8(SB)/8, $0x0000000500000001
+DATA packedOrder<>+16(SB)/8, $0x0000000600000002
+DATA packedOrder<>+24(SB)/8, $0x0000000700000003
+GLOBL packedOrder<>(SB), RODATA|NOPTR, $32
 
 DATA bitsAsBytes<>+0(SB)/8, $0x0000000000000000
 DATA bitsAsBytes<>+8(SB)/8, $0x0000000000000001
@@ -6044,11 +6085,50 @@ TEXT ·arrayNotEqualUint32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VPCMPEQD  Y1, Y0, Y0
+	VXORPS    eachffffffffffffffff<>+0(SB), Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VPCMPEQD  Y2, Y1, Y1
+	VXORPS    eachffffffffffffffff<>+0(SB), Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VPCMPEQD  Y3, Y2, Y2
+	VXORPS    eachffffffffffffffff<>+0(SB), Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VPCMPEQD  Y4, Y3, Y3
+	VXORPS    eachffffffffffffffff<>+0(SB), Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VPCMPEQD  Y1, Y0, Y0
@@ -6059,9 +6139,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6128,7 +6208,7 @@ exit1:
 	RET
 
 // func arrayEqualFloat32AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·arrayEqualFloat32AVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ ArrayArgs_from+0(AX), CX
@@ -6136,11 +6216,46 @@ TEXT ·arrayEqualFloat32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VCMPPS    $0x00, Y2, Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VCMPPS    $0x00, Y3, Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VCMPPS    $0x00, Y4, Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VCMPPS    $0x00, Y1, Y0, Y0
@@ -6150,15 +6265,15 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
 
 // func arrayNotEqualFloat32AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·arrayNotEqualFloat32AVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ ArrayArgs_from+0(AX), CX
@@ -6166,11 +6281,50 @@ TEXT ·arrayNotEqualFloat32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VCMPPS    $0x00, Y1, Y0, Y0
+	VXORPS    eachffffffffffffffff<>+0(SB), Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VCMPPS    $0x00, Y2, Y1, Y1
+	VXORPS    eachffffffffffffffff<>+0(SB), Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VCMPPS    $0x00, Y3, Y2, Y2
+	VXORPS    eachffffffffffffffff<>+0(SB), Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VCMPPS    $0x00, Y4, Y3, Y3
+	VXORPS    eachffffffffffffffff<>+0(SB), Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VCMPPS    $0x00, Y1, Y0, Y0
@@ -6181,9 +6335,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6325,11 +6479,54 @@ TEXT ·arrayLessUint32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VXORPS    each8000000080000000<>+0(SB), Y1, Y1
+	VXORPS    each8000000080000000<>+0(SB), Y0, Y0
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VXORPS    each8000000080000000<>+0(SB), Y2, Y2
+	VXORPS    each8000000080000000<>+0(SB), Y1, Y1
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VXORPS    each8000000080000000<>+0(SB), Y3, Y3
+	VXORPS    each8000000080000000<>+0(SB), Y2, Y2
+	VPCMPGTD  Y2, Y3, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VXORPS    each8000000080000000<>+0(SB), Y4, Y4
+	VXORPS    each8000000080000000<>+0(SB), Y3, Y3
+	VPCMPGTD  Y3, Y4, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VXORPS    each8000000080000000<>+0(SB), Y1, Y1
@@ -6341,9 +6538,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6363,11 +6560,58 @@ TEXT ·arrayLessEqualUint32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VXORPS    each8000000080000000<>+0(SB), Y0, Y0
+	VXORPS    each8000000080000000<>+0(SB), Y1, Y1
+	VPCMPGTD  Y1, Y0, Y0
+	VXORPS    eachffffffffffffffff<>+0(SB), Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VXORPS    each8000000080000000<>+0(SB), Y1, Y1
+	VXORPS    each8000000080000000<>+0(SB), Y2, Y2
+	VPCMPGTD  Y2, Y1, Y1
+	VXORPS    eachffffffffffffffff<>+0(SB), Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VXORPS    each8000000080000000<>+0(SB), Y2, Y2
+	VXORPS    each8000000080000000<>+0(SB), Y3, Y3
+	VPCMPGTD  Y3, Y2, Y2
+	VXORPS    eachffffffffffffffff<>+0(SB), Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VXORPS    each8000000080000000<>+0(SB), Y3, Y3
+	VXORPS    each8000000080000000<>+0(SB), Y4, Y4
+	VPCMPGTD  Y4, Y3, Y3
+	VXORPS    eachffffffffffffffff<>+0(SB), Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VXORPS    each8000000080000000<>+0(SB), Y0, Y0
@@ -6380,9 +6624,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6518,11 +6762,46 @@ TEXT ·arrayLessInt32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VPCMPGTD  Y0, Y1, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VPCMPGTD  Y2, Y3, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VPCMPGTD  Y3, Y4, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VPCMPGTD  Y0, Y1, Y0
@@ -6532,9 +6811,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6548,11 +6827,50 @@ TEXT ·arrayLessEqualInt32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VPCMPGTD  Y1, Y0, Y0
+	VXORPS    eachffffffffffffffff<>+0(SB), Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VPCMPGTD  Y2, Y1, Y1
+	VXORPS    eachffffffffffffffff<>+0(SB), Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VPCMPGTD  Y3, Y2, Y2
+	VXORPS    eachffffffffffffffff<>+0(SB), Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VPCMPGTD  Y4, Y3, Y3
+	VXORPS    eachffffffffffffffff<>+0(SB), Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VPCMPGTD  Y1, Y0, Y0
@@ -6563,9 +6881,9 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
@@ -6632,7 +6950,7 @@ exit1:
 	RET
 
 // func arrayLessFloat32AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·arrayLessFloat32AVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ ArrayArgs_from+0(AX), CX
@@ -6640,11 +6958,46 @@ TEXT ·arrayLessFloat32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VCMPPS    $0x11, Y1, Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VCMPPS    $0x11, Y2, Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VCMPPS    $0x11, Y3, Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VCMPPS    $0x11, Y4, Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VCMPPS    $0x11, Y1, Y0, Y0
@@ -6654,15 +7007,15 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
 
 // func arrayLessEqualFloat32AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·arrayLessEqualFloat32AVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ ArrayArgs_from+0(AX), CX
@@ -6670,11 +7023,46 @@ TEXT ·arrayLessEqualFloat32AVX2(SB), $0-8
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_b+0(AX), SI
 	MOVQ ArrayArgs_end+0(AX), DI
-	SUBQ $+8, DI
+	SUBQ $+32, DI
 	CMPQ CX, DI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VMOVUPS   (SI)(CX*4), Y1
+	VCMPPS    $0x12, Y1, Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VMOVUPS   32(SI)(CX*4), Y2
+	VCMPPS    $0x12, Y2, Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VMOVUPS   64(SI)(CX*4), Y3
+	VCMPPS    $0x12, Y3, Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VMOVUPS   96(SI)(CX*4), Y4
+	VCMPPS    $0x12, Y4, Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VMOVUPS   (SI)(CX*4), Y1
 	VCMPPS    $0x12, Y1, Y0, Y0
@@ -6684,26 +7072,56 @@ vector2:
 	MOVQ      R8, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, DI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
 
 // func arrayIsNaNFloat32AVX2(args *byte)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·arrayIsNaNFloat32AVX2(SB), $0-8
 	MOVQ args+0(FP), AX
 	MOVQ ArrayArgs_from+0(AX), CX
 	MOVQ ArrayArgs_dst+0(AX), DX
 	MOVQ ArrayArgs_a+0(AX), BX
 	MOVQ ArrayArgs_end+0(AX), SI
-	SUBQ $+8, SI
+	SUBQ $+32, SI
 	CMPQ CX, SI
 	JG   exit1
 
 vector2:
+	VMOVUPS   (BX)(CX*4), Y0
+	VCMPPS    $0x03, Y0, Y0, Y0
+	VMOVUPS   32(BX)(CX*4), Y1
+	VCMPPS    $0x03, Y1, Y1, Y1
+	VMOVUPS   64(BX)(CX*4), Y2
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VMOVUPS   96(BX)(CX*4), Y3
+	VCMPPS    $0x03, Y3, Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y1
+	VPACKSSWB Y1, Y0, Y0
+	VMOVUPS   packedOrder<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VANDPS    each0101010101010101<>+0(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      $+32, CX
+	CMPQ      CX, SI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_end+0(AX), SI
+	SUBQ $+8, SI
+	CMPQ CX, SI
+	JG   exit3
+
+vector4:
 	VMOVUPS   (BX)(CX*4), Y0
 	VCMPPS    $0x03, Y0, Y0, Y0
 	LEAQ      bitsAsBytes<>+0(SB), R8
@@ -6712,9 +7130,9 @@ vector2:
 	MOVQ      DI, (DX)(CX*1)
 	ADDQ      $+8, CX
 	CMPQ      CX, SI
-	JLE       vector2
+	JLE       vector4
 
-exit1:
+exit3:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET

@@ -36,6 +36,7 @@ type Level struct {
 	microkernels []*Microkernel // Of two for one format, the later counts.
 	variants     []*Level
 	arrays       arrayLoops
+	wide         wideLoops
 	moves
 	narrowMoves
 	blockLoops

@@ -13,7 +13,7 @@ func avx2Variants() []*Level {
 	if !hasAVX2() {
 		return nil
 	}
-	plain := avx2.level(movesAVX2, narrowAVX2, block).With(
+	plain := avx2.level(movesAVX2, narrowAVX2, block).withWide(wideAVX2).With(
 		columnsAVX2.microkernel(),
 		avx2.microkernel(Halves, &halvesAVX2),
 		avx2.microkernel(Pairs, &pairsAVX2),

@@ -12,7 +12,7 @@ func avx512Variants() []*Level {
 		return nil
 	}
 	widenedPairs := avx512.microkernel(Pairs, &pairsAVX512)
-	plain := avx512.level(movesAVX2, narrowAVX512, 1).With(
+	plain := avx512.level(movesAVX2, narrowAVX512, 1).withWide(wideAVX512).With(
 		columnsAVX2.microkernel(),
 		avx512.microkernel(Halves, &halvesAVX512),
 		widenedPairs,

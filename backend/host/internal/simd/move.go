@@ -18,6 +18,10 @@ func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 		dst, src = dst.Transposed(), src.Transposed()
 		rows, cols = cols, rows
 	}
+	if bytes := cols * size; dst.Col == size && src.Col == size && bytes%4 == 0 && rows > 1 { // Short rows are copied faster as words.
+		dst.Col, src.Col = 4, 4
+		cols, size = bytes/4, 4
+	}
 	transposes := size == 4 && dst.Col == 4 && src.Row == 4
 	switch {
 	case transposes && cols <= mostStrands && rows >= block && dst.Row == 4*cols && l.weave[cols] != nil:

@@ -53,6 +53,7 @@ type arrayStep struct {
 	position reg.Register
 	arrays   map[string]reg.Register
 	exit     operand.LabelRef
+	offset   int // In bytes, of the vector that it loads.
 }
 
 // at returns the step's place in the array that a field of the arguments names.
@@ -60,7 +61,9 @@ func (s arrayStep) at(field string, e element) operand.Mem {
 	return at(s.arrays[field], 0).Idx(s.position, uint8(e.size))
 }
 
-func (s arrayStep) load(field string, e element) vec { return s.copies(1, vec{s.at(field, e)}) }
+func (s arrayStep) load(field string, e element) vec {
+	return s.copies(1, vec{s.at(field, e).Offset(s.offset)})
+}
 
 // require leaves the loop unless the condition holds in every lane.
 func (s arrayStep) require(condition vec) {
@@ -72,7 +75,7 @@ func (s arrayStep) require(condition vec) {
 
 // steps writes a loop over the arrays in some fields, which takes so many elements at a time.
 func (g *gen) steps(lanes int, fields []string, body func(arrayStep)) {
-	s := arrayStep{g, lanes, g.word(g.field("from")), map[string]reg.Register{}, g.newLabel("exit")}
+	s := arrayStep{gen: g, lanes: lanes, position: g.word(g.field("from")), arrays: map[string]reg.Register{}, exit: g.newLabel("exit")}
 	for _, field := range fields {
 		s.arrays[field] = g.word(g.field(field))
 	}
@@ -121,10 +124,7 @@ func (g *gen) arrayTables() string {
 		folds = append(folds, entry(op.name, op.element, g.foldLoop(op)))
 	}
 	for _, op := range g.comparisons() {
-		loop := g.arrayLoop("array"+op.name+op.element.name, vectorBytes/op.size, op.operands, func(s arrayStep) {
-			s.storeBools(op.f(s, s.operands(op)))
-		})
-		operations = append(operations, entry(op.name, op.element, loop))
+		operations = append(operations, entry(op.name, op.element, g.comparisonLoop(op)))
 	}
 	for _, op := range g.byWayOfFloat64() {
 		loop := g.arrayLoop("array"+op.name+op.element.name, vectorBytes/f64.size, op.operands, func(s arrayStep) {
@@ -201,6 +201,26 @@ func (s arrayStep) storeBools(condition vec) {
 	s.VMOVMSKPS(condition[0], bits.As32())
 	s.MOVQ(at(table, 0).Idx(bits, 8), bits)
 	s.MOVQ(bits, dst)
+}
+
+// comparisonLoop takes enough vectors at a time to fill one with bools, if their elements have 4 bytes.
+func (g *gen) comparisonLoop(op arrayOp) string {
+	fields := []string{"dst", "a", "b"}[:1+op.operands]
+	return g.function("array"+op.name+op.element.name, "ArrayArgs", func() {
+		if op.size == 4 {
+			g.steps(vectorBytes, fields, func(s arrayStep) {
+				var conditions []vec
+				for ; s.offset < 4*vectorBytes; s.offset += vectorBytes {
+					conditions = append(conditions, op.f(s, s.operands(op)))
+				}
+				// Packing works within each half of a vector, and a permutation then restores the order.
+				packed := s.do(s.VPACKSSWB, s.do(s.VPACKSSDW, conditions[0], conditions[1]), s.do(s.VPACKSSDW, conditions[2], conditions[3]))
+				order := s.inRegister(vec{s.table("packedOrder", []uint32{0, 4, 1, 5, 2, 6, 3, 7})})
+				s.storeBools(s.do(s.VPERMD, order, packed))
+			})
+		}
+		g.steps(vectorBytes/op.size, fields, func(s arrayStep) { s.storeBools(op.f(s, s.operands(op))) })
+	})
 }
 
 func (g *gen) selectLoop(e element) string {

@@ -75,6 +75,11 @@ func main() {
 	if err := generate(amx, "_blocks", (*gen).pairingTables); err != nil {
 		log.Fatalf("%s: %v", amx.name, err)
 	}
+	for _, level := range isas[:2] { // NEON's are in Go.
+		if err := generate(level, "_wide", (*gen).wideTables); err != nil {
+			log.Fatalf("%s: %v", level.name, err)
+		}
+	}
 	// Memory bounds most loops over arrays, so AVX-512 shares those of AVX2.
 	if err := generate(isas[0], "_arrays", (*gen).arrayTables); err != nil {
 		log.Fatalf("arrays: %v", err)
