@@ -11,8 +11,12 @@ func init() {
 	registerFamily(familyDef[kernel.BlockMatMul]{Bind: (*binder).blockMatMul, Scratch: pairedScratch})
 }
 
-// blockRows is the most rows whose sums a worker's tile holds, for a strip of the greatest width.
-const blockRows = tileFloats / simd.MaxStrip
+const (
+	// blockRows is the most rows whose sums a worker's tile holds, for a strip of the greatest width.
+	blockRows = tileFloats / simd.MaxStrip
+	// fewestStagedRows is the number of rows of float32 from which it pays to unpack the weights to memory.
+	fewestStagedRows = 24
+)
 
 // blockWeights are weights in [kernel.Blocks]. They may have a leading axis, for experts.
 type blockWeights struct {
@@ -52,7 +56,7 @@ func (p *blockWeights) unpack(dst []float32, offset, col, term int) {
 }
 
 // multiply returns the product of some rows of data and a strip of the weights, in w's tile. Only the
-// extents of t count, and its first column, which begins a panel.
+// extents of t count, and its first column, which begins a panel. The microkernel of w must be that for float32.
 func (p *blockWeights) multiply(w *worker, data view.Plane, d tensor.DType, offset int, t view.Tile) simd.Rows {
 	sums := w.tileRows(simd.MaxStrip)
 	a := &w.blocks
@@ -61,13 +65,43 @@ func (p *blockWeights) multiply(w *worker, data view.Plane, d tensor.DType, offs
 	a.Data, a.Rounded = simd.RowsOf(data), d == tensor.Uint8
 	a.Weights, a.Panel = p.panelAt(offset, t.Col), p.panel
 	a.Blocks = p.blocks
-	a.Sums, a.Work = sums.Addr, w.table
-	if data.Col == d.Size() && p.streams() {
-		w.level.MultiplyBlocks(a)
-	} else {
+	a.Sums, a.Work = sums.Addr, w.stage
+	switch {
+	case data.Col != d.Size() || !p.streams():
 		p.multiplyStrided(sums, data, d, offset, t)
+	case !a.Rounded && t.Rows >= fewestStagedRows:
+		p.multiplyStaged(w, sums, offset, t)
+	default:
+		w.level.MultiplyBlocks(a)
 	}
 	return sums
+}
+
+// multiplyStaged unpacks a slab of the weights at a time to w's strip, for the microkernel of float32.
+func (p *blockWeights) multiplyStaged(w *worker, sums simd.Rows, offset int, t view.Tile) {
+	const mostTerms = 256 // So that a narrow strip leaves half of a small first-level cache to the data.
+	w.listRows(w.blocks.Data, t.Rows)
+	width := w.microkernel.Strip(w.microkernel.TileRows)
+	slab := evenPart(p.terms(), min(stripFloats/width, mostTerms), 32)
+	start := simd.Zeros()
+	for first := 0; first < p.terms() && !w.stopped(); first += slab {
+		end := min(first+slab, p.terms())
+		panel := (end - first) * panelRow
+		for col := 0; col < t.Cols; col += width {
+			cols := min(width, t.Cols-col)
+			for i := range ceilDiv(cols, kernel.PanelWidth) {
+				w.blocks.Weights = p.panelAt(offset, t.Col+col+i*kernel.PanelWidth)
+				w.level.UnpackWeights(&w.blocks, w.strip.Plus(i*panel), first, end)
+			}
+			w.gemm = simd.GemmArgs{
+				Rows: t.Rows, Cols: cols, Table: simd.Rows{Addr: w.table}, Base: 4 * first, Segments: 1, Depth: end - first,
+				B: simd.Rows{Addr: w.strip, Stride: panelRow}, Panel: panel, Ahead: w.strip,
+				Start: start.From(0, col), Dst: sums.From(0, col), Bounds: simd.Unbounded(),
+			}
+			w.microkernel.Loop(&w.gemm)
+		}
+		start = sums
+	}
 }
 
 // multiplyStrided is the general implementation, for strides that the compiler never chooses.
@@ -101,8 +135,8 @@ func (p *blockWeights) datum(row view.Plane, d tensor.DType, term int) float64 {
 	return float64(*view.At[int8](group.From(0, term%rounding.Group).Addr)) * tensor.LoadScalar(tensor.Float32, scale[:]).Float()
 }
 
-// stripWidth returns the columns in a unit of work: the most that leave every thread several units.
-func stripWidth(cols, rows, unitsDown, threads int) int {
+// unitWidth returns the columns in a unit of work: the most that leave every thread several units.
+func unitWidth(cols, rows, unitsDown, threads int) int {
 	const unitsPerThread = 8
 	narrowest := kernel.PanelWidth
 	if rows > simd.StreamingRows {
@@ -140,9 +174,9 @@ func (b *binder) blockMatMul(f kernel.BlockMatMul) {
 	}
 	perRun := ceilDiv(run, height)
 	down := result.rows / run * perRun
-	width := stripWidth(result.cols, height, down, b.threads)
+	width := unitWidth(result.cols, height, down, b.threads)
 	cycles := max(height, 2*simd.StreamingRows) * width * weights.terms() / 64
-	b.loop(down*ceilDiv(result.cols, width), cycles, func(w *worker, unit int) {
+	b.productLoop(b.level.Microkernel(simd.Floats), down*ceilDiv(result.cols, width), cycles, func(w *worker, unit int) {
 		row := unit % down % perRun * height
 		t := view.Tile{Row: unit%down/perRun*run + row, Rows: min(height, run-row), Col: unit / down * width}
 		t.Cols = min(width, result.cols-t.Col)

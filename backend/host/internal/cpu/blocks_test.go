@@ -249,7 +249,7 @@ func TestEveryTileOfABlockProduct(t *testing.T) {
 	all := variantEngines(t)
 	seed := 0
 	for _, bits := range []int{2, 4, 8} {
-		for _, rows := range []int{35, 27, 9, 4, 1} {
+		for _, rows := range []int{35, 23, 15, 4, 1} {
 			for _, size := range []int{16, 64} {
 				for _, rounded := range []bool{false, true} {
 					seed++
@@ -272,14 +272,16 @@ func TestLargeBlockProducts(t *testing.T) {
 	for seed, c := range []struct{ rows, columns, blockSize, blocks int }{
 		{300, 20, 32, 2}, {33, 600, 16, 3}, {33, 18, 96, 7}, {32, 3, 1120, 2}, {130, 70, 32, 1},
 	} {
-		trial := newTrial(t, seed)
-		f := kernel.BlockMatMul{Blocks: trial.blocks(), Columns: c.columns}
-		f.BlockSize = c.blockSize
-		trial.blockData(f.Blocks, true, c.blocks, c.rows)
-		trial.blockWeights(f.Blocks, f.Columns, c.blocks)
-		trial.inferred(f)
-		trial.residual(trial.node(kernel.Value, f32))
-		trial.check(all)
+		for _, rounded := range []bool{false, true} {
+			trial := newTrial(t, seed)
+			f := kernel.BlockMatMul{Blocks: trial.blocks(), Columns: c.columns}
+			f.BlockSize = c.blockSize
+			trial.blockData(f.Blocks, rounded, c.blocks, c.rows)
+			trial.blockWeights(f.Blocks, f.Columns, c.blocks)
+			trial.inferred(f)
+			trial.residual(trial.node(kernel.Value, f32))
+			trial.check(all)
+		}
 	}
 }
 

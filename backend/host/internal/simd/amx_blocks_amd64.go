@@ -12,21 +12,12 @@ var passingPairsAMX = amxTable{
 var pairingAMX = pairingLoops{
 	data16: data16PairsAMX,
 	data32: data32PairsAMX,
-	weights: [...]func(*blockTileArgs){
+	weights: panelLoops{
 		2: pair2BitsAMX,
 		4: pair4BitsAMX,
 		8: pair8BitsAMX,
 	},
 }
-
-//go:noescape
-func pair2BitsAMX(args *blockTileArgs)
-
-//go:noescape
-func pair4BitsAMX(args *blockTileArgs)
-
-//go:noescape
-func pair8BitsAMX(args *blockTileArgs)
 
 //go:noescape
 func passingPairs1x1AMX(args *amxArgs)
@@ -45,3 +36,12 @@ func data16PairsAMX(args *MapArgs)
 
 //go:noescape
 func data32PairsAMX(args *MapArgs)
+
+//go:noescape
+func pair2BitsAMX(args *blockTileArgs)
+
+//go:noescape
+func pair4BitsAMX(args *blockTileArgs)
+
+//go:noescape
+func pair8BitsAMX(args *blockTileArgs)

@@ -5,6 +5,320 @@
 #include "textflag.h"
 #include "go_asm.h"
 
+// func passingPairs1x1AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs1x1AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	MOVQ      amxArgs_b+0(AX), BX
+	MOVQ      amxArgs_b+8(AX), SI
+	MOVQ      amxArgs_depth+0(AX), DI
+	SHLQ      $0x02, DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	IMULQ     SI, R8
+	MOVQ      amxArgs_steps+0(AX), R9
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
+	ADDQ        DI, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x33; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(SI*1), $0x06
+	ADDQ        R8, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	DECQ        R9
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs1x2AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs1x2AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	MOVQ      amxArgs_b+0(AX), BX
+	MOVQ      BX, SI
+	ADDQ      amxArgs_panel+0(AX), SI
+	MOVQ      amxArgs_b+8(AX), DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	SHLQ      $0x02, R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	IMULQ     DI, R9
+	MOVQ      amxArgs_steps+0(AX), R10
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
+	ADDQ        R8, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(DI*1), $0x06
+	ADDQ        R9, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x07
+	ADDQ        R9, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
+	DECQ        R10
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
+	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs2x1AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs2x1AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	MOVQ      amxArgs_start+8(AX), BX
+	IMULQ     amxArgs_lower+0(AX), BX
+	ADDQ      DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	IMULQ     amxArgs_lower+0(AX), DX
+	ADDQ      CX, DX
+	MOVQ      amxArgs_a+8(AX), BX
+	MOVQ      amxArgs_b+0(AX), SI
+	MOVQ      amxArgs_b+8(AX), DI
+	MOVQ      amxArgs_depth+0(AX), R8
+	SHLQ      $0x02, R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	IMULQ     DI, R9
+	MOVQ      amxArgs_steps+0(AX), R10
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
+	ADDQ        R8, CX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x06
+	ADDQ        R9, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
+	ADDQ        R8, DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
+	DECQ        R10
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	MOVQ        amxArgs_dst+8(AX), BX
+	IMULQ       amxArgs_lower+0(AX), BX
+	ADDQ        DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
+	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func passingPairs2x2AMX(args *byte)
+// Requires: AVX, AVX512F
+TEXT ·passingPairs2x2AMX(SB), $64-8
+	MOVQ      args+0(FP), AX
+	LEAQ      amxArgs_config+0(AX), CX
+	LEAQ      (SP), DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
+	VMOVUPS   (CX), Z0
+	VPCMPD    $0x04, (DX), Z0, K1
+	KORTESTW  K1, K1
+	JZ        skip1
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
+
+skip1:
+tile2:
+	MOVQ      amxArgs_start+8(AX), CX
+	MOVQ      amxArgs_start+0(AX), DX
+	MOVQ      amxArgs_start+8(AX), BX
+	IMULQ     amxArgs_lower+0(AX), BX
+	ADDQ      DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(BX)(CX*1), $0x03
+	MOVQ      amxArgs_a+0(AX), CX
+	MOVQ      amxArgs_a+8(AX), DX
+	IMULQ     amxArgs_lower+0(AX), DX
+	ADDQ      CX, DX
+	MOVQ      amxArgs_a+8(AX), BX
+	MOVQ      amxArgs_b+0(AX), SI
+	MOVQ      SI, DI
+	ADDQ      amxArgs_panel+0(AX), DI
+	MOVQ      amxArgs_b+8(AX), R8
+	MOVQ      amxArgs_depth+0(AX), R9
+	SHLQ      $0x02, R9
+	MOVQ      amxArgs_depth+0(AX), R10
+	IMULQ     R8, R10
+	MOVQ      amxArgs_steps+0(AX), R11
+
+step3:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
+	ADDQ        R9, CX
+	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x06; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(R8*1), $0x06
+	ADDQ        R10, SI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
+	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x07; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DI)(R8*1), $0x07
+	ADDQ        R10, DI
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
+	ADDQ        R9, DX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xdd // TDPBF16PS $0x07, $0x05, $0x03
+	DECQ        R11
+	JNZ         step3
+	MOVQ        amxArgs_dst+8(AX), CX
+	MOVQ        amxArgs_dst+0(AX), DX
+	MOVQ        amxArgs_dst+8(AX), BX
+	IMULQ       amxArgs_lower+0(AX), BX
+	ADDQ        DX, BX
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x03, 64(BX)(CX*1)
+	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
+	ADDQ        CX, amxArgs_a+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
+	ADDQ        CX, amxArgs_start+0(AX)
+	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
+	ADDQ        CX, amxArgs_dst+0(AX)
+	DECQ        amxArgs_repeats+0(AX)
+	JNZ         tile2
+	VZEROUPPER
+	RET
+
+// func data16PairsAMX(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·data16PairsAMX(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ MapArgs_Cols+0(AX), R8
+
+group2:
+	MOVQ           MapArgs_A+8(AX), R9
+	PREFETCHT0     (SI)(R9*8)
+	VPMOVSXBD      (SI), Z0
+	VCVTDQ2PS      Z0, Z0
+	VBROADCASTSS   16(SI), Z1
+	VMULPS         Z1, Z0, Z0
+	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
+	VMOVUPS        Y0, (DI)
+	ADDQ           $+24, SI
+	ADDQ           $+32, DI
+	DECQ           R8
+	JNZ            group2
+	ADDQ           MapArgs_A+8(AX), CX
+	ADDQ           MapArgs_Dst+8(AX), DX
+	DECQ           BX
+	JNZ            row1
+	VZEROUPPER
+	RET
+
+// func data32PairsAMX(args *byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·data32PairsAMX(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ MapArgs_A+0(AX), CX
+	MOVQ MapArgs_Dst+0(AX), DX
+	MOVQ MapArgs_Rows+0(AX), BX
+
+row1:
+	MOVQ CX, SI
+	MOVQ DX, DI
+	MOVQ MapArgs_Cols+0(AX), R8
+
+group2:
+	MOVQ           MapArgs_A+8(AX), R9
+	PREFETCHT0     (SI)(R9*8)
+	VPMOVSXBD      (SI), Z0
+	VPMOVSXBD      16(SI), Z1
+	VCVTDQ2PS      Z0, Z0
+	VCVTDQ2PS      Z1, Z1
+	VBROADCASTSS   32(SI), Z2
+	VMULPS         Z2, Z0, Z0
+	VMULPS         Z2, Z1, Z1
+	LONG $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
+	VMOVUPS        Z0, (DI)
+	ADDQ           $+40, SI
+	ADDQ           $+64, DI
+	DECQ           R8
+	JNZ            group2
+	ADDQ           MapArgs_A+8(AX), CX
+	ADDQ           MapArgs_Dst+8(AX), DX
+	DECQ           BX
+	JNZ            row1
+	VZEROUPPER
+	RET
+
 // func pair2BitsAMX(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·pair2BitsAMX(SB), $0-8
@@ -492,317 +806,3 @@ DATA splat000000ff<>+40(SB)/8, $0x000000ff000000ff
 DATA splat000000ff<>+48(SB)/8, $0x000000ff000000ff
 DATA splat000000ff<>+56(SB)/8, $0x000000ff000000ff
 GLOBL splat000000ff<>(SB), RODATA|NOPTR, $64
-
-// func passingPairs1x1AMX(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·passingPairs1x1AMX(SB), $64-8
-	MOVQ      args+0(FP), AX
-	LEAQ      amxArgs_config+0(AX), CX
-	LEAQ      (SP), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
-	VMOVUPS   (CX), Z0
-	VPCMPD    $0x04, (DX), Z0, K1
-	KORTESTW  K1, K1
-	JZ        skip1
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
-
-skip1:
-tile2:
-	MOVQ      amxArgs_start+8(AX), CX
-	MOVQ      amxArgs_start+0(AX), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
-	MOVQ      amxArgs_a+0(AX), CX
-	MOVQ      amxArgs_a+8(AX), DX
-	MOVQ      amxArgs_b+0(AX), BX
-	MOVQ      amxArgs_b+8(AX), SI
-	MOVQ      amxArgs_depth+0(AX), DI
-	SHLQ      $0x02, DI
-	MOVQ      amxArgs_depth+0(AX), R8
-	IMULQ     SI, R8
-	MOVQ      amxArgs_steps+0(AX), R9
-
-step3:
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
-	ADDQ        DI, CX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x33; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(SI*1), $0x06
-	ADDQ        R8, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
-	DECQ        R9
-	JNZ         step3
-	MOVQ        amxArgs_dst+8(AX), CX
-	MOVQ        amxArgs_dst+0(AX), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
-	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
-	ADDQ        CX, amxArgs_a+0(AX)
-	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
-	ADDQ        CX, amxArgs_start+0(AX)
-	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
-	ADDQ        CX, amxArgs_dst+0(AX)
-	DECQ        amxArgs_repeats+0(AX)
-	JNZ         tile2
-	VZEROUPPER
-	RET
-
-// func passingPairs1x2AMX(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·passingPairs1x2AMX(SB), $64-8
-	MOVQ      args+0(FP), AX
-	LEAQ      amxArgs_config+0(AX), CX
-	LEAQ      (SP), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
-	VMOVUPS   (CX), Z0
-	VPCMPD    $0x04, (DX), Z0, K1
-	KORTESTW  K1, K1
-	JZ        skip1
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
-
-skip1:
-tile2:
-	MOVQ      amxArgs_start+8(AX), CX
-	MOVQ      amxArgs_start+0(AX), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
-	MOVQ      amxArgs_a+0(AX), CX
-	MOVQ      amxArgs_a+8(AX), DX
-	MOVQ      amxArgs_b+0(AX), BX
-	MOVQ      BX, SI
-	ADDQ      amxArgs_panel+0(AX), SI
-	MOVQ      amxArgs_b+8(AX), DI
-	MOVQ      amxArgs_depth+0(AX), R8
-	SHLQ      $0x02, R8
-	MOVQ      amxArgs_depth+0(AX), R9
-	IMULQ     DI, R9
-	MOVQ      amxArgs_steps+0(AX), R10
-
-step3:
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x11; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(DX*1), $0x04
-	ADDQ        R8, CX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(DI*1), $0x06
-	ADDQ        R9, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x07
-	ADDQ        R9, SI
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
-	DECQ        R10
-	JNZ         step3
-	MOVQ        amxArgs_dst+8(AX), CX
-	MOVQ        amxArgs_dst+0(AX), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
-	IMUL3Q      $0x00000010, amxArgs_a+8(AX), CX
-	ADDQ        CX, amxArgs_a+0(AX)
-	IMUL3Q      $0x00000010, amxArgs_start+8(AX), CX
-	ADDQ        CX, amxArgs_start+0(AX)
-	IMUL3Q      $0x00000010, amxArgs_dst+8(AX), CX
-	ADDQ        CX, amxArgs_dst+0(AX)
-	DECQ        amxArgs_repeats+0(AX)
-	JNZ         tile2
-	VZEROUPPER
-	RET
-
-// func passingPairs2x1AMX(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·passingPairs2x1AMX(SB), $64-8
-	MOVQ      args+0(FP), AX
-	LEAQ      amxArgs_config+0(AX), CX
-	LEAQ      (SP), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
-	VMOVUPS   (CX), Z0
-	VPCMPD    $0x04, (DX), Z0, K1
-	KORTESTW  K1, K1
-	JZ        skip1
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
-
-skip1:
-tile2:
-	MOVQ      amxArgs_start+8(AX), CX
-	MOVQ      amxArgs_start+0(AX), DX
-	MOVQ      amxArgs_start+8(AX), BX
-	IMULQ     amxArgs_lower+0(AX), BX
-	ADDQ      DX, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
-	MOVQ      amxArgs_a+0(AX), CX
-	MOVQ      amxArgs_a+8(AX), DX
-	IMULQ     amxArgs_lower+0(AX), DX
-	ADDQ      CX, DX
-	MOVQ      amxArgs_a+8(AX), BX
-	MOVQ      amxArgs_b+0(AX), SI
-	MOVQ      amxArgs_b+8(AX), DI
-	MOVQ      amxArgs_depth+0(AX), R8
-	SHLQ      $0x02, R8
-	MOVQ      amxArgs_depth+0(AX), R9
-	IMULQ     DI, R9
-	MOVQ      amxArgs_steps+0(AX), R10
-
-step3:
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
-	ADDQ        R8, CX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x3e; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(DI*1), $0x06
-	ADDQ        R9, SI
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
-	ADDQ        R8, DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
-	DECQ        R10
-	JNZ         step3
-	MOVQ        amxArgs_dst+8(AX), CX
-	MOVQ        amxArgs_dst+0(AX), DX
-	MOVQ        amxArgs_dst+8(AX), BX
-	IMULQ       amxArgs_lower+0(AX), BX
-	ADDQ        DX, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
-	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
-	ADDQ        CX, amxArgs_a+0(AX)
-	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
-	ADDQ        CX, amxArgs_start+0(AX)
-	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
-	ADDQ        CX, amxArgs_dst+0(AX)
-	DECQ        amxArgs_repeats+0(AX)
-	JNZ         tile2
-	VZEROUPPER
-	RET
-
-// func passingPairs2x2AMX(args *byte)
-// Requires: AVX, AVX512F
-TEXT ·passingPairs2x2AMX(SB), $64-8
-	MOVQ      args+0(FP), AX
-	LEAQ      amxArgs_config+0(AX), CX
-	LEAQ      (SP), DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x49; BYTE $0x84; BYTE $0x22; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // STTILECFG (DX)
-	VMOVUPS   (CX), Z0
-	VPCMPD    $0x04, (DX), Z0, K1
-	KORTESTW  K1, K1
-	JZ        skip1
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x84; BYTE $0x21; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // LDTILECFG (CX)
-
-skip1:
-tile2:
-	MOVQ      amxArgs_start+8(AX), CX
-	MOVQ      amxArgs_start+0(AX), DX
-	MOVQ      amxArgs_start+8(AX), BX
-	IMULQ     amxArgs_lower+0(AX), BX
-	ADDQ      DX, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DX)(CX*1), $0x00
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(DX)(CX*1), $0x01
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (BX)(CX*1), $0x02
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7b; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD 64(BX)(CX*1), $0x03
-	MOVQ      amxArgs_a+0(AX), CX
-	MOVQ      amxArgs_a+8(AX), DX
-	IMULQ     amxArgs_lower+0(AX), DX
-	ADDQ      CX, DX
-	MOVQ      amxArgs_a+8(AX), BX
-	MOVQ      amxArgs_b+0(AX), SI
-	MOVQ      SI, DI
-	ADDQ      amxArgs_panel+0(AX), DI
-	MOVQ      amxArgs_b+8(AX), R8
-	MOVQ      amxArgs_depth+0(AX), R9
-	SHLQ      $0x02, R9
-	MOVQ      amxArgs_depth+0(AX), R10
-	IMULQ     R8, R10
-	MOVQ      amxArgs_steps+0(AX), R11
-
-step3:
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xa4; BYTE $0x19; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (CX)(BX*1), $0x04
-	ADDQ        R9, CX
-	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xb4; BYTE $0x06; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (SI)(R8*1), $0x06
-	ADDQ        R10, SI
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xc4 // TDPBF16PS $0x06, $0x04, $0x00
-	BYTE $0xc4; BYTE $0xa2; BYTE $0x7b; BYTE $0x4b; BYTE $0xbc; BYTE $0x07; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADD (DI)(R8*1), $0x07
-	ADDQ        R10, DI
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xcc // TDPBF16PS $0x07, $0x04, $0x01
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x79; BYTE $0x4b; BYTE $0xac; BYTE $0x1a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILELOADDT1 (DX)(BX*1), $0x05
-	ADDQ        R9, DX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x4a; BYTE $0x5c; BYTE $0xd5 // TDPBF16PS $0x06, $0x05, $0x02
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x42; BYTE $0x5c; BYTE $0xdd // TDPBF16PS $0x07, $0x05, $0x03
-	DECQ        R11
-	JNZ         step3
-	MOVQ        amxArgs_dst+8(AX), CX
-	MOVQ        amxArgs_dst+0(AX), DX
-	MOVQ        amxArgs_dst+8(AX), BX
-	IMULQ       amxArgs_lower+0(AX), BX
-	ADDQ        DX, BX
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x84; BYTE $0x0a; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x00, (DX)(CX*1)
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x8c; BYTE $0x0a; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x01, 64(DX)(CX*1)
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x94; BYTE $0x0b; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x02, (BX)(CX*1)
-	BYTE $0xc4; BYTE $0xe2; BYTE $0x7a; BYTE $0x4b; BYTE $0x9c; BYTE $0x0b; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00 // TILESTORED $0x03, 64(BX)(CX*1)
-	IMUL3Q      $0x00000020, amxArgs_a+8(AX), CX
-	ADDQ        CX, amxArgs_a+0(AX)
-	IMUL3Q      $0x00000020, amxArgs_start+8(AX), CX
-	ADDQ        CX, amxArgs_start+0(AX)
-	IMUL3Q      $0x00000020, amxArgs_dst+8(AX), CX
-	ADDQ        CX, amxArgs_dst+0(AX)
-	DECQ        amxArgs_repeats+0(AX)
-	JNZ         tile2
-	VZEROUPPER
-	RET
-
-// func data16PairsAMX(args *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·data16PairsAMX(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_A+0(AX), CX
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_Rows+0(AX), BX
-
-row1:
-	MOVQ CX, SI
-	MOVQ DX, DI
-	MOVQ MapArgs_Cols+0(AX), R8
-
-group2:
-	MOVQ           MapArgs_A+8(AX), R9
-	PREFETCHT0     (SI)(R9*8)
-	VPMOVSXBD      (SI), Z0
-	VCVTDQ2PS      Z0, Z0
-	VBROADCASTSS   16(SI), Z1
-	VMULPS         Z1, Z0, Z0
-	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
-	VMOVUPS        Y0, (DI)
-	ADDQ           $+24, SI
-	ADDQ           $+32, DI
-	DECQ           R8
-	JNZ            group2
-	ADDQ           MapArgs_A+8(AX), CX
-	ADDQ           MapArgs_Dst+8(AX), DX
-	DECQ           BX
-	JNZ            row1
-	VZEROUPPER
-	RET
-
-// func data32PairsAMX(args *byte)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·data32PairsAMX(SB), $0-8
-	MOVQ args+0(FP), AX
-	MOVQ MapArgs_A+0(AX), CX
-	MOVQ MapArgs_Dst+0(AX), DX
-	MOVQ MapArgs_Rows+0(AX), BX
-
-row1:
-	MOVQ CX, SI
-	MOVQ DX, DI
-	MOVQ MapArgs_Cols+0(AX), R8
-
-group2:
-	MOVQ           MapArgs_A+8(AX), R9
-	PREFETCHT0     (SI)(R9*8)
-	VPMOVSXBD      (SI), Z0
-	VPMOVSXBD      16(SI), Z1
-	VCVTDQ2PS      Z0, Z0
-	VCVTDQ2PS      Z1, Z1
-	VBROADCASTSS   32(SI), Z2
-	VMULPS         Z2, Z0, Z0
-	VMULPS         Z2, Z1, Z1
-	LONG $0x4877f262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z1, Z0
-	VMOVUPS        Z0, (DI)
-	ADDQ           $+40, SI
-	ADDQ           $+64, DI
-	DECQ           R8
-	JNZ            group2
-	ADDQ           MapArgs_A+8(AX), CX
-	ADDQ           MapArgs_Dst+8(AX), DX
-	DECQ           BX
-	JNZ            row1
-	VZEROUPPER
-	RET

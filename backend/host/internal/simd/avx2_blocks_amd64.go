@@ -27,6 +27,11 @@ var blocksAVX2 = blockLoops{
 			{5, 1, floats8Bits5RowsAVX2},
 		},
 	},
+	unpack: panelLoops{
+		2: unpack2BitsAVX2,
+		4: unpack4BitsAVX2,
+		8: unpack8BitsAVX2,
+	},
 }
 
 var roundedAVX2 = blockTiles{
@@ -112,6 +117,15 @@ func floats8Bits4RowsAVX2(args *blockTileArgs)
 
 //go:noescape
 func floats8Bits5RowsAVX2(args *blockTileArgs)
+
+//go:noescape
+func unpack2BitsAVX2(args *blockTileArgs)
+
+//go:noescape
+func unpack4BitsAVX2(args *blockTileArgs)
+
+//go:noescape
+func unpack8BitsAVX2(args *blockTileArgs)
 
 //go:noescape
 func rounded2Bits1RowsAVX2(args *blockTileArgs)

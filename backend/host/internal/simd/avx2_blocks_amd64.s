@@ -3622,6 +3622,665 @@ line8:
 	VZEROUPPER
 	RET
 
+// func unpack2BitsAVX2(args *byte)
+// Requires: AVX, AVX2, F16C, MMX+
+TEXT ·unpack2BitsAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS splat00000003<>+0(SB), Y0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Y1
+	VCVTPH2PS  16(CX), Y2
+	VMOVUPS    Y1, (BX)
+	VMOVUPS    Y2, 32(BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Y1
+	VPMOVZXWD 16(CX), Y2
+	VPSLLD    $0x10, Y1, Y1
+	VPSLLD    $0x10, Y2, Y2
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Y1
+	VPMOVZXBD 8(CX), Y2
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VXORPS    splat80000000<>+0(SB), Y1, Y1
+	VXORPS    splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS   Y1, 256(BX)
+	VMOVUPS   Y2, 288(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VXORPS  splat80000000<>+0(SB), Y1, Y1
+	VXORPS  splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS Y1, 256(BX)
+	VMOVUPS Y2, 288(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Y1
+	VMOVUPS 32(BX), Y2
+	VMOVUPS 256(BX), Y3
+	VMOVUPS 288(BX), Y4
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, (DX)
+	VMOVUPS    Y6, 32(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x08, Y5, Y5
+	VPSRLD     $0x08, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 64(DX)
+	VMOVUPS    Y6, 96(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x10, Y5, Y5
+	VPSRLD     $0x10, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 128(DX)
+	VMOVUPS    Y6, 160(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x18, Y5, Y5
+	VPSRLD     $0x18, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 192(DX)
+	VMOVUPS    Y6, 224(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x02, Y5, Y5
+	VPSRLD     $0x02, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 256(DX)
+	VMOVUPS    Y6, 288(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x0a, Y5, Y5
+	VPSRLD     $0x0a, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 320(DX)
+	VMOVUPS    Y6, 352(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x12, Y5, Y5
+	VPSRLD     $0x12, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 384(DX)
+	VMOVUPS    Y6, 416(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x1a, Y5, Y5
+	VPSRLD     $0x1a, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 448(DX)
+	VMOVUPS    Y6, 480(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x04, Y5, Y5
+	VPSRLD     $0x04, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 512(DX)
+	VMOVUPS    Y6, 544(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x0c, Y5, Y5
+	VPSRLD     $0x0c, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 576(DX)
+	VMOVUPS    Y6, 608(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x14, Y5, Y5
+	VPSRLD     $0x14, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 640(DX)
+	VMOVUPS    Y6, 672(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x1c, Y5, Y5
+	VPSRLD     $0x1c, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 704(DX)
+	VMOVUPS    Y6, 736(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x06, Y5, Y5
+	VPSRLD     $0x06, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 768(DX)
+	VMOVUPS    Y6, 800(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x0e, Y5, Y5
+	VPSRLD     $0x0e, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 832(DX)
+	VMOVUPS    Y6, 864(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x16, Y5, Y5
+	VPSRLD     $0x16, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 896(DX)
+	VMOVUPS    Y6, 928(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x1e, Y5, Y5
+	VPSRLD     $0x1e, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 960(DX)
+	VMOVUPS    Y6, 992(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+1024, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
+// func unpack4BitsAVX2(args *byte)
+// Requires: AVX, AVX2, F16C, MMX+
+TEXT ·unpack4BitsAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS splat0000000f<>+0(SB), Y0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Y1
+	VCVTPH2PS  16(CX), Y2
+	VMOVUPS    Y1, (BX)
+	VMOVUPS    Y2, 32(BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Y1
+	VPMOVZXWD 16(CX), Y2
+	VPSLLD    $0x10, Y1, Y1
+	VPSLLD    $0x10, Y2, Y2
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Y1
+	VPMOVZXBD 8(CX), Y2
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VXORPS    splat80000000<>+0(SB), Y1, Y1
+	VXORPS    splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS   Y1, 256(BX)
+	VMOVUPS   Y2, 288(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VXORPS  splat80000000<>+0(SB), Y1, Y1
+	VXORPS  splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS Y1, 256(BX)
+	VMOVUPS Y2, 288(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Y1
+	VMOVUPS 32(BX), Y2
+	VMOVUPS 256(BX), Y3
+	VMOVUPS 288(BX), Y4
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, (DX)
+	VMOVUPS    Y6, 32(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x08, Y5, Y5
+	VPSRLD     $0x08, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 64(DX)
+	VMOVUPS    Y6, 96(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x10, Y5, Y5
+	VPSRLD     $0x10, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 128(DX)
+	VMOVUPS    Y6, 160(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x18, Y5, Y5
+	VPSRLD     $0x18, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 192(DX)
+	VMOVUPS    Y6, 224(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x04, Y5, Y5
+	VPSRLD     $0x04, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 256(DX)
+	VMOVUPS    Y6, 288(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x0c, Y5, Y5
+	VPSRLD     $0x0c, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 320(DX)
+	VMOVUPS    Y6, 352(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x14, Y5, Y5
+	VPSRLD     $0x14, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 384(DX)
+	VMOVUPS    Y6, 416(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x1c, Y5, Y5
+	VPSRLD     $0x1c, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 448(DX)
+	VMOVUPS    Y6, 480(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+512, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
+// func unpack8BitsAVX2(args *byte)
+// Requires: AVX, AVX2, F16C, MMX+
+TEXT ·unpack8BitsAVX2(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS splat000000ff<>+0(SB), Y0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Y1
+	VCVTPH2PS  16(CX), Y2
+	VMOVUPS    Y1, (BX)
+	VMOVUPS    Y2, 32(BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Y1
+	VPMOVZXWD 16(CX), Y2
+	VPSLLD    $0x10, Y1, Y1
+	VPSLLD    $0x10, Y2, Y2
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Y1
+	VPMOVZXBD 8(CX), Y2
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VXORPS    splat80000000<>+0(SB), Y1, Y1
+	VXORPS    splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS   Y1, 256(BX)
+	VMOVUPS   Y2, 288(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VXORPS  splat80000000<>+0(SB), Y1, Y1
+	VXORPS  splat80000000<>+0(SB), Y2, Y2
+	VMOVUPS Y1, 256(BX)
+	VMOVUPS Y2, 288(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Y1
+	VMOVUPS 32(BX), Y2
+	VMOVUPS 256(BX), Y3
+	VMOVUPS 288(BX), Y4
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, (DX)
+	VMOVUPS    Y6, 32(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x08, Y5, Y5
+	VPSRLD     $0x08, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 64(DX)
+	VMOVUPS    Y6, 96(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x10, Y5, Y5
+	VPSRLD     $0x10, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 128(DX)
+	VMOVUPS    Y6, 160(DX)
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	VPSRLD     $0x18, Y5, Y5
+	VPSRLD     $0x18, Y6, Y6
+	VANDPS     Y0, Y5, Y5
+	VANDPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y4, Y6, Y6
+	VMULPS     Y1, Y5, Y5
+	VMULPS     Y2, Y6, Y6
+	VMOVUPS    Y5, 192(DX)
+	VMOVUPS    Y6, 224(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+256, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
 // func rounded2Bits1RowsAVX2(args *byte)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
 TEXT ·rounded2Bits1RowsAVX2(SB), $0-8

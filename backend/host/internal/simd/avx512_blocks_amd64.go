@@ -30,6 +30,11 @@ var blocksAVX512 = blockLoops{
 			{12, 2, floats8Bits12RowsAVX512},
 		},
 	},
+	unpack: panelLoops{
+		2: unpack2BitsAVX512,
+		4: unpack4BitsAVX512,
+		8: unpack8BitsAVX512,
+	},
 }
 
 var roundedAVX512 = blockTiles{
@@ -130,6 +135,15 @@ func floats8Bits8RowsAVX512(args *blockTileArgs)
 
 //go:noescape
 func floats8Bits12RowsAVX512(args *blockTileArgs)
+
+//go:noescape
+func unpack2BitsAVX512(args *blockTileArgs)
+
+//go:noescape
+func unpack4BitsAVX512(args *blockTileArgs)
+
+//go:noescape
+func unpack8BitsAVX512(args *blockTileArgs)
 
 //go:noescape
 func rounded2Bits1RowsAVX512(args *blockTileArgs)

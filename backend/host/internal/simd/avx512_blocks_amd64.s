@@ -8112,6 +8112,400 @@ line8:
 	VZEROUPPER
 	RET
 
+// func unpack2BitsAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·unpack2BitsAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS codes2Less0<>+0(SB), Z0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Z1
+	VMOVUPS    Z1, (BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Z1
+	VPSLLD    $0x10, Z1, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Z1
+	VCVTDQ2PS Z1, Z1
+	VXORPS    splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS   Z1, 256(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Z1
+	VXORPS  splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS Z1, 256(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Z1
+	VMOVUPS 256(BX), Z2
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x08, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 64(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x10, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 128(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x18, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 192(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x02, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 256(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x0a, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 320(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x12, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 384(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x1a, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 448(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x04, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 512(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x0c, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 576(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x14, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 640(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x1c, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 704(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x06, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 768(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x0e, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 832(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x16, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 896(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x1e, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 960(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+1024, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
+// func unpack4BitsAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·unpack4BitsAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS codes4Less0<>+0(SB), Z0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Z1
+	VMOVUPS    Z1, (BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Z1
+	VPSLLD    $0x10, Z1, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Z1
+	VCVTDQ2PS Z1, Z1
+	VXORPS    splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS   Z1, 256(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Z1
+	VXORPS  splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS Z1, 256(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Z1
+	VMOVUPS 256(BX), Z2
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x08, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 64(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x10, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 128(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x18, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 192(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x04, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 256(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x0c, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 320(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x14, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 384(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x1c, Z3, Z3
+	VPERMPS    Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 448(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+512, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
+// func unpack8BitsAVX512(args *byte)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·unpack8BitsAVX512(SB), $0-8
+	MOVQ    args+0(FP), AX
+	MOVQ    blockTileArgs_weights+0(AX), CX
+	MOVQ    blockTileArgs_panel+0(AX), DX
+	MOVQ    blockTileArgs_sums+0(AX), DX
+	MOVQ    blockTileArgs_sides+0(AX), BX
+	MOVQ    blockTileArgs_data+8(AX), SI
+	VMOVUPS splat000000ff<>+0(SB), Z0
+	MOVQ    blockTileArgs_blocks+0(AX), SI
+
+block1:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	CMPQ       blockTileArgs_scaleKind+0(AX), $+0
+	JNE        skip3
+	VCVTPH2PS  (CX), Z1
+	VMOVUPS    Z1, (BX)
+	ADDQ       $+32, CX
+	JMP        chosen2
+
+skip3:
+	CMPQ      blockTileArgs_scaleKind+0(AX), $+1
+	JNE       skip4
+	VPMOVZXWD (CX), Z1
+	VPSLLD    $0x10, Z1, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+32, CX
+	JMP       chosen2
+
+skip4:
+	VMOVUPS (CX), Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, CX
+
+chosen2:
+	CMPQ blockTileArgs_zeroKind+0(AX), $+0
+	JNE  skip6
+	JMP  chosen5
+
+skip6:
+	CMPQ      blockTileArgs_zeroKind+0(AX), $+1
+	JNE       skip7
+	VPMOVZXBD (CX), Z1
+	VCVTDQ2PS Z1, Z1
+	VXORPS    splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS   Z1, 256(BX)
+	ADDQ      $+16, CX
+	JMP       chosen5
+
+skip7:
+	VMOVUPS (CX), Z1
+	VXORPS  splat80000000<>+0(SB), Z1, Z1
+	VMOVUPS Z1, 256(BX)
+	ADDQ    $+64, CX
+
+chosen5:
+	ADDQ    blockTileArgs_skip+0(AX), CX
+	VMOVUPS (BX), Z1
+	VMOVUPS 256(BX), Z2
+	MOVQ    blockTileArgs_steps+0(AX), DI
+
+line8:
+	PREFETCHT1 4096(CX)
+	PREFETCHT0 512(CX)
+	VMOVUPS    (CX), Z3
+	VANDPS     Z0, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x08, Z3, Z3
+	VANDPS     Z0, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 64(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x10, Z3, Z3
+	VANDPS     Z0, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 128(DX)
+	VMOVUPS    (CX), Z3
+	VPSRLD     $0x18, Z3, Z3
+	VANDPS     Z0, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VMULPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 192(DX)
+	ADDQ       $+64, CX
+	ADDQ       $+256, DX
+	DECQ       DI
+	JNZ        line8
+	DECQ       SI
+	JNZ        block1
+	VZEROUPPER
+	RET
+
 // func rounded2Bits1RowsAVX512(args *byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·rounded2Bits1RowsAVX512(SB), $0-8

@@ -1,10 +1,6 @@
 package simd
 
 import (
-	"math"
-
-	"github.com/x448/float16"
-
 	"github.com/tenon/tenon/backend/host/internal/view"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -55,7 +51,7 @@ type blockTileArgs struct {
 	// A block has so many steps: lines for float32 data, and groups for rounded data.
 	steps int
 	group int // The terms in a group.
-	skip  int // The bytes of codes to pass over in each block: see [blockLoops.PairWeights].
+	skip  int // The bytes of codes to pass over in each block: see [panelLoops.convert].
 	// The scales are float16 if scaleKind is 0, bfloat16 if it is 1 and float32 if it is 2. There
 	// are no zero points if zeroKind is 0. They are uint8 if it is 1, and float32 if it is 2.
 	scaleKind, zeroKind int
@@ -70,7 +66,8 @@ type RoundArgs struct {
 // blockLoops are a level's loops on block-quantised weights. Go stands in for any that is nil.
 type blockLoops struct {
 	round16, round32 func(*RoundArgs)
-	floats, rounded  *blockTiles   // By the kind of data.
+	floats, rounded  *blockTiles // By the kind of data.
+	unpack           panelLoops
 	pairing          *pairingLoops // It is nil at most levels.
 }
 
@@ -81,6 +78,42 @@ type blockTiles [9][]blockTile
 type blockTile struct {
 	rows, panels int
 	loop         func(*blockTileArgs)
+}
+
+// panelLoops holds, for each number of bits, a loop that converts a panel of weights to floats.
+type panelLoops [9]func(*blockTileArgs)
+
+// convert runs a loop over the terms from first up to end, for floats of the given size. It takes whole
+// blocks together, and any part of a block alone.
+func (loops *panelLoops) convert(a *BlockArgs, dst view.Addr, size, first, end int) {
+	f := &a.Format
+	a.prepareTiles()
+	t := &a.tile
+	t.panel = a.Panel
+	for term := first; term < end; {
+		within := term % f.BlockSize
+		terms := min(f.BlockSize-within, end-term) // Of each block.
+		t.blocks = 1
+		if terms == f.BlockSize {
+			t.blocks = (end - term) / f.BlockSize
+		}
+		t.weights = a.Weights.Plus(term / f.BlockSize * f.RecordBytes())
+		t.skip = within * f.Bits / 8 * kernel.PanelWidth
+		t.steps = terms * f.Bits / 32
+		t.sums = dst.Plus((term - first) * size * kernel.PanelWidth)
+		loops[f.Bits](t)
+		term += t.blocks * terms
+	}
+}
+
+// UnpackWeights converts the terms from first up to end, both multiples of 16, to a panel of float32.
+// Of a it reads the format, the first panel of the weights, and the working memory.
+func (l *blockLoops) UnpackWeights(a *BlockArgs, dst view.Addr, first, end int) {
+	if l.floats != nil {
+		l.unpack.convert(a, dst, 4, first, end)
+		return
+	}
+	unpackWeights(a, dst, first, end)
 }
 
 // withBlocks returns a copy of l that has the given loops, and the given tiles for rounded data.
@@ -162,116 +195,4 @@ func (a *BlockArgs) prepareTiles() {
 			zeros[i] = -middle
 		}
 	}
-}
-
-func roundRow(a *RoundArgs) {
-	size := kernel.RoundRows{Group: a.Group}.GroupBytes()
-	for i := range a.Groups {
-		group := view.Slice[float32](a.Src.Plus(4*i*a.Group), a.Group)
-		dst := view.Slice[byte](a.Dst.Plus(i*size), size)
-		peak := float32(0x1p-100)
-		for _, x := range group {
-			peak = max(peak, x, -x)
-		}
-		factor := 127 / peak
-		var sum float32
-		for j, x := range group {
-			integer := float32(math.RoundToEven(float64(x * factor)))
-			dst[j] = byte(int32(integer))
-			sum += integer
-		}
-		scale := peak * (1.0 / 127)
-		*view.At[[2]float32](view.Of(dst[a.Group:])) = [2]float32{scale, scale * sum}
-	}
-}
-
-// multiplyBlocks unpacks 16 terms of a column at a time, and multiplies every row by those.
-func multiplyBlocks(a *BlockArgs) {
-	var weights [16]float32
-	size := a.Format.RecordBytes()
-	for col := range a.Cols {
-		for block := range a.Blocks {
-			record := Record{Format: &a.Format, Addr: a.Weights.Plus(col/kernel.PanelWidth*a.Panel + block*size), Step: 1}
-			for term := 0; term < a.Format.BlockSize; term += len(weights) {
-				record.Unpack(weights[:], col%kernel.PanelWidth, term)
-				for row := range a.Rows {
-					sum := view.At[float32](a.Sums.Plus(4 * (row*MaxStrip + col)))
-					*sum += a.dot(row, block*a.Format.BlockSize+term, &weights)
-				}
-			}
-		}
-	}
-}
-
-// dot multiplies weights by the terms of a row that start at a multiple of 16.
-func (a *BlockArgs) dot(row, term int, weights *[16]float32) (sum float32) {
-	if !a.Rounded {
-		for i, x := range view.At[[16]float32](a.Data.From(row, term).Addr) {
-			sum += x * weights[i]
-		}
-		return sum
-	}
-	rounding := a.Format.Rounding()
-	group := a.Data.From(row, 0).Addr.Plus(term / rounding.Group * rounding.GroupBytes())
-	for i, x := range view.At[[16]int8](group.Plus(term % rounding.Group)) {
-		sum += float32(x) * weights[i]
-	}
-	return sum * *view.At[float32](group.Plus(rounding.Group))
-}
-
-// A Record is one block of one panel, whose bytes lie Step apart.
-type Record struct {
-	Format *kernel.Blocks
-	Addr   view.Addr
-	Step   int
-}
-
-// Unpack writes the weights of one column of the panel, from the given term. Both that and the
-// length of dst are multiples of 16.
-func (r Record) Unpack(dst []float32, lane, term int) {
-	f := r.Format
-	scale := r.side(0, lane, f.ScaleDType)
-	offset := kernel.PanelWidth * f.ScaleDType.Size()
-	zero := float32(int(1) << (f.Bits - 1))
-	if f.ZeroDType != 0 {
-		zero = r.side(offset, lane, f.ZeroDType)
-		offset += kernel.PanelWidth * f.ZeroDType.Size()
-	}
-	const lineBytes = 4 * kernel.PanelWidth
-	offset += term*f.Bits/32*lineBytes + 4*lane
-	mask := uint32(1)<<f.Bits - 1
-	for ; len(dst) > 0; offset += lineBytes {
-		word := r.bits(offset, 4)
-		for shift := 0; shift < 8; shift += f.Bits {
-			for i := range 4 {
-				dst[i] = (float32(word>>(8*i+shift)&mask) - zero) * scale
-			}
-			dst = dst[4:]
-		}
-	}
-}
-
-// side returns a column's element of the scales or the zero points, which start at the given offset.
-func (r Record) side(offset, lane int, d tensor.DType) float32 {
-	bits := r.bits(offset+lane*d.Size(), d.Size())
-	switch d {
-	case tensor.Uint8:
-		return float32(bits)
-	case tensor.Float16:
-		return float16.Frombits(uint16(bits)).Float32()
-	case tensor.BFloat16:
-		bits <<= 16
-	}
-	return math.Float32frombits(bits)
-}
-
-// bits reads a little-endian number of n bytes.
-func (r Record) bits(offset, n int) (bits uint32) {
-	if n == 4 && r.Step == 1 {
-		return *view.At[uint32](r.Addr.Plus(offset))
-	}
-	for i := range n {
-		bits |= uint32(*view.At[uint8](r.Addr.Plus((offset + i) * r.Step))) << (8 * i)
-	}
-	return bits
 }

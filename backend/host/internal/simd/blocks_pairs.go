@@ -11,8 +11,8 @@ import (
 
 // pairingLoops are the loops that do so.
 type pairingLoops struct {
-	data16, data32 func(*MapArgs)          // Their columns count groups.
-	weights        [9]func(*blockTileArgs) // By the number of bits.
+	data16, data32 func(*MapArgs) // Their columns count groups.
+	weights        panelLoops
 	product        *Microkernel
 }
 
@@ -35,26 +35,8 @@ func (l *blockLoops) PairData(a *MapArgs, f kernel.RoundRows, dst, src Rows, row
 	}
 }
 
-// PairWeights converts the terms from first up to end, both multiples of 16, to a panel of [kernel.Pairs].
-// Of a it reads the format, the first panel of the weights, and the working memory. It fetches the same
-// terms from a.Panel bytes further on.
+// PairWeights is like [Level.UnpackWeights], but gives a panel of [kernel.Pairs]. Meanwhile it fetches the
+// same terms from a.Panel bytes further on.
 func (l *blockLoops) PairWeights(a *BlockArgs, dst view.Addr, first, end int) {
-	f := &a.Format
-	a.prepareTiles()
-	t := &a.tile
-	t.panel = a.Panel
-	for term := first; term < end; {
-		within := term % f.BlockSize
-		terms := min(f.BlockSize-within, end-term) // Of each block.
-		t.blocks = 1
-		if terms == f.BlockSize {
-			t.blocks = (end - term) / f.BlockSize
-		}
-		t.weights = a.Weights.Plus(term / f.BlockSize * f.RecordBytes())
-		t.skip = within * f.Bits / 8 * kernel.PanelWidth
-		t.steps = terms * f.Bits / 32
-		t.sums = dst.Plus((term - first) * 2 * kernel.PanelWidth)
-		l.pairing.weights[f.Bits](t)
-		term += t.blocks * terms
-	}
+	l.pairing.weights.convert(a, dst, 2, first, end)
 }

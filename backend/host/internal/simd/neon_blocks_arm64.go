@@ -27,6 +27,11 @@ var blocksNEON = blockLoops{
 			{5, 1, floats8Bits5RowsNEON},
 		},
 	},
+	unpack: panelLoops{
+		2: unpack2BitsNEON,
+		4: unpack4BitsNEON,
+		8: unpack8BitsNEON,
+	},
 }
 
 var roundedNEON = blockTiles{
@@ -112,6 +117,15 @@ func floats8Bits4RowsNEON(args *blockTileArgs)
 
 //go:noescape
 func floats8Bits5RowsNEON(args *blockTileArgs)
+
+//go:noescape
+func unpack2BitsNEON(args *blockTileArgs)
+
+//go:noescape
+func unpack4BitsNEON(args *blockTileArgs)
+
+//go:noescape
+func unpack8BitsNEON(args *blockTileArgs)
 
 //go:noescape
 func rounded2Bits1RowsNEON(args *blockTileArgs)

@@ -48,6 +48,7 @@ func (g *gen) blockTables() string {
 	var tables strings.Builder
 	fmt.Fprintf(&tables, "var blocks%s = %s\n", g.name, literal("blockLoops", []string{
 		g.rounding(16), g.rounding(32), "floats: &" + g.blockTiles("floats", (*blockTile).multiplyFloats),
+		"unpack: " + g.panelLoops("unpack", (*blockTile).unpackWeights),
 	}))
 	for _, d := range g.byteDots() {
 		fmt.Fprintf(&tables, "\nvar %s%s = %s\n", d.name, g.name, g.blockTiles(d.name, d.multiply))
@@ -77,6 +78,16 @@ func (g *gen) blockTiles(name string, body func(*blockTile)) string {
 		table = append(table, literal(fmt.Sprint(bits, ": "), tiles))
 	}
 	return literal("blockTiles", table)
+}
+
+// panelLoops writes, for each number of bits, a loop that reads one panel and no data. It returns their table.
+func (g *gen) panelLoops(name string, body func(*blockTile)) string {
+	var table []string
+	for _, bits := range []int{2, 4, 8} {
+		loop := g.function(fmt.Sprintf("%s%dBits", name, bits), "blockTileArgs", func() { body(g.newBlockTile(bits, 0, 1)) })
+		table = append(table, fmt.Sprint(bits, ": ", loop))
+	}
+	return literal("panelLoops", table)
 }
 
 // A blockTile is the state of one loop.
@@ -299,6 +310,26 @@ func (t *blockTile) sumFloats(weights func(i int) vec) {
 			}
 			t.addScaled(row, x, scales)
 		}
+	})
+}
+
+// unpackWeights is the loop that turns a panel into one of float32, which it stores at the sums.
+func (t *blockTile) unpackWeights() {
+	codes := t.floatCodes(0)
+	terms := 32 / t.width
+	t.eachBlock(func() {
+		t.ADDQ(t.field("skip"), t.weights)
+		scales := t.scales()
+		zeros := t.copies(t.vectors, t.negatedZeros())
+		t.repeat("line", t.word(t.field("steps")), func() {
+			t.fetchLines(1)
+			for i := range terms {
+				w := codes(i)
+				t.row().store(at(t.sums, i*cacheLine), t.into(w, t.VMULPS, t.into(w, t.VADDPS, w, zeros), scales))
+			}
+			t.ADDQ(imm(cacheLine), t.weights)
+			t.ADDQ(imm(terms*cacheLine), t.sums)
+		})
 	})
 }
 

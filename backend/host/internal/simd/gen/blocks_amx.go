@@ -11,14 +11,9 @@ import (
 )
 
 func (g *gen) pairingTables() string {
-	var weights []string
-	for _, bits := range []int{2, 4, 8} {
-		loop := g.function(fmt.Sprintf("pair%dBits", bits), "blockTileArgs", func() { g.newBlockTile(bits, 0, 1).pairWeights() })
-		weights = append(weights, fmt.Sprint(bits, ": ", loop))
-	}
 	products := amxProduct{gen: g, multiply: "TDPBF16PS", passing: true}.table("passingPairs")
 	return products + "var pairingAMX = " + literal("pairingLoops", []string{
-		g.pairData(16), g.pairData(32), "weights: " + literal("[...]func(*blockTileArgs)", weights),
+		g.pairData(16), g.pairData(32), "weights: " + g.panelLoops("pair", (*blockTile).pairWeights),
 	}) + "\n"
 }
 
