@@ -90,6 +90,21 @@ func TestModelsRunOnTensorCores(t *testing.T) {
 	}
 }
 
+func TestAResidualBlockStoresItsInputOnce(t *testing.T) {
+	openWithTensorCores(t)
+	const source = `def @main(%x: Tensor[(n, 16), float32], %w1: Tensor[(16, 16), float32], %w2: Tensor[(16, 16), float32]) {
+		let %y = nn.relu(nn.dense(%x, %w1));
+		nn.dense(%y, %w2) + %y
+	}`
+	path := filepath.Join(t.TempDir(), "residual.relay")
+	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
+	ports := load(t, path).Inputs()
+	for _, d := range []tensor.DType{f16, bf16} {
+		program := load(t, path, tenon.WithWeights(invent(t, ports, true, 0)), tenon.WithDevice("cuda"), tenon.WithPrecision(d))
+		assert.Len(t, launchesOf(t, program, invent(t, ports, false, 5)), 3, "the input's cast, and the two products")
+	}
+}
+
 // The stand-in's second device is an sm_75.
 func TestAnOlderCardRunsLowPrecisionOnPlainKernels(t *testing.T) {
 	open(t, "cuda")

@@ -54,11 +54,16 @@ func narrowWeights(m *ir.Module, config env.Env) error {
 	d := config.Precision.DType
 	narrow := func(b *ir.Builder, v *ir.Value) *ir.Value { return castBeneathViews(b, v, d) }
 	targets := env.NewTargets(m, config)
+	stored := storedNarrow(m, targets)
 	constant := match.Constants{}
 	return ir.Rewrite(m, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if stored[v] {
+			delete(stored, v)
+			return ops.Converted(b, narrow(b, match.Reapply(b, v, v.Args...)), tensor.Float32)
+		}
 		switch {
 		case constant.Note(v) || v.DType() != tensor.Float32 || v.Family() == nil || len(v.Args) < 2 || v.Args[0].DType() != tensor.Float32:
-		case match.IsUnpackedProduct(v) && constant.Has(v.Args[1]) && gainsFromPairs(v):
+		case isNarrowed(v, constant):
 			if !isHalf(d) || !targets.Of(v).WidensFloat16 {
 				return remultiply(b, v, narrow(b, v.Args[0]), narrow(b, v.Args[1]), tensor.Float32)
 			}
@@ -70,6 +75,34 @@ func narrowWeights(m *ir.Module, config env.Env) error {
 		}
 		return nil
 	}, simplify.ShareValues())
+}
+
+// isNarrowed reports whether v is a product whose factors [narrowWeights] rounds.
+func isNarrowed(v *ir.Value, constant match.Constants) bool {
+	return match.IsUnpackedProduct(v) && v.DType() == tensor.Float32 && v.Args[0].DType() == tensor.Float32 &&
+		constant.Has(v.Args[1]) && gainsFromPairs(v)
+}
+
+// storedNarrow returns the values that are kept only in 16 bits, so that all their readers see them rounded. They are
+// the data of narrowed products on tensor cores, where memory and not arithmetic sets the pace. Otherwise the input
+// of a residual block would be written in float32, read back, and written again in 16 bits. Results are never rounded.
+func storedNarrow(m *ir.Module, targets *env.Targets) map[*ir.Value]bool {
+	stored := map[*ir.Value]bool{}
+	constant := match.Constants{}
+	for _, def := range m.Defs {
+		for v := range def.Fn.Body.Walk() {
+			if constant.Note(v) || !isNarrowed(v, constant) || !targets.Of(v).RoundsFactors {
+				continue
+			}
+			if data := match.BeneathViews(v.Args[0]); isComputed(data) && !ops.KernelScatter.Is(data) {
+				stored[data] = true
+			}
+		}
+		for result := range def.Fn.Body.Result.Leaves() {
+			delete(stored, match.BeneathViews(result))
+		}
+	}
+	return stored
 }
 
 // gainsFromPairs reports whether the product v is deep and wide enough to repay rounding its data.
@@ -87,12 +120,12 @@ func isLargeTable(v *ir.Value) bool {
 }
 
 // castBeneathViews casts what v is a view of, so that the cast can join the kernel that computes it.
-// It undoes a cast from float16 to float32.
+// It undoes a cast from d to float32.
 func castBeneathViews(b *ir.Builder, v *ir.Value, d tensor.DType) *ir.Value {
 	switch {
 	case ops.ViewReshape.Is(v), ops.ViewTranspose.Is(v), ops.ViewBroadcast.Is(v):
 		return match.Reapply(b, v, castBeneathViews(b, v.Args[0], d))
-	case isWidened(v) && isHalf(d):
+	case match.ScalarOp(v) == kernel.Cast && v.DType() == tensor.Float32 && v.Args[0].DType() == d && d.IsFloat() && d.Size() == 2:
 		return v.Args[0]
 	}
 	return ops.Converted(b, v, d)

@@ -48,12 +48,13 @@ func (p *planner) hasTensorCores() bool {
 	return p.Capability >= mmaCapability && keepsFactors(k) && suitsTensorCores(k.Family, k.Operands[0])
 }
 
-// fillsFragments reports whether a product is large enough to gain from tensor cores. With very few rows
-// all that counts is how the weights are read, and the kernel that streams does that best for panels.
-func (z productSize) fillsFragments(packed bool) bool {
-	const fewestTerms, fewestColumns, streamedRows = 16, 8, 4
-	return z.k >= fewestTerms && z.n >= fewestColumns && (z.m > streamedRows || !packed)
-}
+// fillsFragments reports whether a product has the terms and the columns of one mma. A smaller one would gain
+// nothing from tensor cores, and may be one that rounding would ruin, such as positions times frequencies.
+func (z productSize) fillsFragments() bool { return z.k >= 16 && z.n >= 8 }
+
+// streamedRows is the most rows for which all that counts is how the weights are read. The plain kernel
+// that streams does that best, if they are in panels.
+const streamedRows = 4
 
 // chunkWidth returns the elements in a chunk if a run of n elements is made of whole chunks, or else 1.
 func chunkWidth(d tensor.DType, n int) int {

@@ -134,7 +134,7 @@ func (p *planner) tiling(m product, size productSize) Tiling {
 	}
 	t := p.Tiling
 	given := t.Parts > 0
-	faster := size.fillsFragments(m.packed)
+	faster := size.fillsFragments() && (size.m > streamedRows || !m.packed)
 	if given {
 		faster = t.onTensorCores()
 	}

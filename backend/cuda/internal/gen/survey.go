@@ -62,10 +62,10 @@ func (p *planner) surveyProduct(m product, size productSize) {
 	}
 
 	candidates := Tilings
-	if p.hasTensorCores() && p.allows(p.mmaPath(), true) {
+	if p.hasTensorCores() && p.allows(p.mmaPath(), size.fillsFragments()) {
 		candidates = MMATilings(p.kernel.Operands[0])
 		// The plain kernels can win only where tensor cores would be mostly idle.
-		if size.m < 16 || !size.fillsFragments(m.packed) {
+		if size.m < 16 {
 			candidates = slices.Concat(candidates, Tilings)
 		}
 	}
