@@ -109,6 +109,9 @@ func (p *planner) planLibrary(m product, size productSize) (libraryPlan, bool) {
 	if p.Library == nil || p.Unaligned || !isMatMul || m.packed || !keepsFactors(k) || size.k == 0 {
 		return libraryPlan{}, false
 	}
+	if k.Operands[0] == tensor.BFloat16 && p.Capability < mmaCapability { // It would decline, and so fail its check.
+		return libraryPlan{}, false
+	}
 	call := cu.LtProduct{
 		Factors: k.Operands[0], Result: k.Result(), TF32: k.Operands[0] == tensor.Float32 && roundsFactors(k.Family),
 		Batch: size.batches, M: size.n, N: size.m, K: size.k,

@@ -53,7 +53,10 @@ func NewSurvey(k *kernel.Kernel, c kernel.Call, o Options) Survey {
 // surveyProduct fills in the planner's survey, in place of its plan.
 func (p *planner) surveyProduct(m product, size productSize) {
 	rows := 1 << bits.Len(uint(size.m-1))
-	p.survey.Problem = fmt.Sprintf("%v %v %dx%dx%dx%d %t", p.kernel, p.kernel.Family, size.batches, rows, size.n, size.k, m.transposed())
+	p.survey.Problem = fmt.Sprintf("%v %dx%dx%dx%d", p.kernel, size.batches, rows, size.n, size.k)
+	if m.transposed() {
+		p.survey.Problem += " transposed"
+	}
 
 	if _, ok := p.planLibrary(m, size); ok && size.isLarge() && p.allows(LibraryProduct, true) && p.Library() != 0 {
 		for i := range libraryAlgorithms {
