@@ -48,11 +48,13 @@ exporter=$!
 
 check models 40 ./cuda.test -test.run 'Match(es)?TheHost'
 check selftest 60 ./tenon selftest --device cuda
-check suite 70 ./cuda.test
+fast_paths='TensorCores|Library'
+check tensor 45 ./cuda.test -test.run "$fast_paths"
+check suite 70 ./cuda.test -test.skip "$fast_paths"
 sanitizer=$(command -v compute-sanitizer || command -v /usr/local/cuda/bin/compute-sanitizer)
 if [ -n "$sanitizer" ]; then
   for tool in memcheck racecheck; do
-    check $tool 25 "$sanitizer" --tool $tool --error-exitcode 1 ./cuda.test -test.run 'Match(es)?TheHost'
+    check $tool 25 "$sanitizer" --tool $tool --error-exitcode 1 ./cuda.test -test.run 'Match(es)?TheHost|TensorCoresRead|AttentionOnTensorCores'
   done
 else
   record sanitizer skipped "there is no compute-sanitizer"

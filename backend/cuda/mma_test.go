@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -64,20 +63,20 @@ func TestEveryTilingOnTensorCores(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow")
 	}
+	var trials []trial
 	for _, dtype := range []tensor.DType{f16, f32} {
 		for _, tiling := range gen.MMATilings(dtype) {
-			t.Run(fmt.Sprint(dtype, tiling), func(t *testing.T) {
-				m, n := tiling.M+1, tiling.N+4
-				d.options.Tiling = tiling
-				// The terms go round the ring of stages more than once.
-				channels := (tiling.K*(tiling.Stages+1)/72 + 1) * 8
-				conv := convTrial(1, 3, m/3+1, channels, n, 3, 1).in(dtype).bindOn(t, d, gen.MMAConv)
-				d.options.Tiling.Parts = 2
-				matMul := newTrial(kernel.MatMul{}, f32, spaced(1, m, n), dense(1, m, 264), transposed(1, 264, n))
-				checkAll(t, d, []trial{conv, matMul.biased().in(dtype).bindOn(t, d, gen.MMAProduct)})
-			})
+			m, n := tiling.M+1, tiling.N+4
+			d.options.Tiling = tiling
+			// The terms go round the ring of stages more than once.
+			channels := (tiling.K*(tiling.Stages+1)/72 + 1) * 8
+			trials = append(trials, convTrial(1, 3, m/3+1, channels, n, 3, 1).in(dtype).bindOn(t, d, gen.MMAConv))
+			d.options.Tiling.Parts = 2
+			matMul := newTrial(kernel.MatMul{}, f32, spaced(1, m, n), dense(1, m, 264), transposed(1, 264, n))
+			trials = append(trials, matMul.biased().in(dtype).bindOn(t, d, gen.MMAProduct))
 		}
 	}
+	checkAll(t, d, trials)
 }
 
 func TestTensorCoresReadAnyLayout(t *testing.T) {
@@ -192,6 +191,10 @@ func TestWhereTensorCoresAreLeftAlone(t *testing.T) {
 		require.Len(t, paths, 1)
 		assert.Empty(t, plans(tr, gen.Options{Capability: 75}), "an older GPU")
 		assert.Empty(t, plans(tr, gen.Options{Capability: 80, Disabled: slices.Clone(paths)}))
+	}
+	positions := plainMatMul(dense(1, 64, 1), dense(1, 1, 4096)).in(f32)
+	for _, method := range gen.NewSurvey(positions.kernel, positions.call, gen.Options{Processors: 100, Capability: 80}).Methods {
+		assert.Zero(t, method.Tiling.Stages, "tuning must not round positions")
 	}
 	tiny := matMulTrial(1, 8, 4).in(f16)
 	assert.Empty(t, plans(tiny, gen.Options{Capability: 80}))

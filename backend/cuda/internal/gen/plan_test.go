@@ -3,6 +3,7 @@ package gen
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -77,6 +78,28 @@ func TestAThousandLengthsShareFewSources(t *testing.T) {
 		}
 		t.Log(name, len(sources))
 		assert.LessOrEqual(t, len(sources), 30, name)
+	}
+}
+
+func TestAThousandLengthsShareFewSourcesOnTensorCores(t *testing.T) {
+	sources := map[string]map[string]bool{"matmul": {}, "attention": {}}
+	for n := 1; n <= 1000; n++ {
+		heads := kernel.Dense(12, n, 64)
+		for family, call := range map[kernel.Family]kernel.Call{
+			kernel.MatMul{}:            {Operands: []kernel.Layout{kernel.Dense(n, 1536), kernel.Dense(1536, 384)}, Result: kernel.Dense(n, 384)},
+			kernel.Attention{Scale: 1}: {Operands: []kernel.Layout{heads, heads, heads}, Result: heads},
+		} {
+			k := &kernel.Kernel{Family: family, Value: tensor.Float16, Operands: slices.Repeat([]tensor.DType{tensor.Float16}, len(call.Operands))}
+			plan, err := New(k, call, Options{Processors: 132, Capability: 90})
+			require.NoError(t, err)
+			require.Len(t, plan.FastPaths, 1)
+			for _, step := range plan.Steps {
+				sources[family.Traits().Name][step.Source] = true
+			}
+		}
+	}
+	for name, all := range sources {
+		assert.LessOrEqual(t, len(all), 30, name)
 	}
 }
 
