@@ -71,6 +71,11 @@ func blocks(n int) func(yield func(start, length int) bool) {
 
 // Load converts elements of dtype d to float32. It overwrites a.
 func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows, cols int) {
+	if src.Col == 0 && cols > block && d != tensor.Float32 { // Each row repeats one element, which is converted once.
+		cast(dst.Plane(), tensor.Float32, src, d, rows, 1)
+		l.Copy(a, dst.From(0, 1).Plane(), view.Plane{Addr: dst.Addr, Row: dst.Stride}, rows, cols-1, 4)
+		return
+	}
 	var convert func(*MapArgs)
 	switch d {
 	case tensor.Float32:
