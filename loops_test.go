@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -58,7 +59,7 @@ func (w *loopWriter) loop(scope []string, depth int) []string {
 	self, i := w.fresh(), w.fresh()
 	a, b := w.fresh(), w.fresh()
 	fmt.Fprintf(w, "let %s = fn (%s: int32, %s: %s, %s: %[4]s) -> (%[4]s, %[4]s) {\n", self, i, a, square, b)
-	inner := append(scope[:len(scope):len(scope)], a, b)
+	inner := slices.Concat(scope, []string{a, b})
 	step := func() {
 		inner := w.bindings(inner, depth)
 		fmt.Fprintf(w, "%s(%s + 1, %s, %s)\n", self, i, w.pick(inner), w.pick(inner))
@@ -118,8 +119,11 @@ func TestScansAndRecurrentLayersHaveExactPlans(t *testing.T) {
 		need, err := loadONNX(t, c.model).Memory(tenon.Dims{"n": 5})
 		require.NoError(t, err)
 		assert.True(t, need.Exact)
-		program := loadONNX(t, c.model, tenon.WithArenaLimit(need.ArenaBytes))
-		assertGives(t, c.want)(program.Run(t.Context(), literals(program, "float32[5,1,1] 1 2 3 4 5")))
+		// The fussy device has only the baseline's families, and so no kernel for a recurrent layer.
+		for _, option := range []tenon.Option{tenon.WithArenaLimit(need.ArenaBytes), tenon.WithDevice("fussy")} {
+			program := loadONNX(t, c.model, option)
+			assertGives(t, c.want)(program.Run(t.Context(), literals(program, "float32[5,1,1] 1 2 3 4 5")))
+		}
 	}
 }
 
@@ -133,10 +137,11 @@ func TestAConditionalLoopStacksAnyNumberOfRows(t *testing.T) {
 	for _, model := range [][]byte{fixed, sizedByData} {
 		program := loadONNX(t, model)
 		for _, rows := range []int{1, 8, 9, 100} {
-			want := fmt.Sprintf("int64[%d,1]", rows)
-			for i := range rows {
-				want += fmt.Sprint(" ", i)
+			numbers := make([]string, rows)
+			for i := range numbers {
+				numbers[i] = fmt.Sprint(i)
 			}
+			want := fmt.Sprintf("int64[%d,1] %s", rows, strings.Join(numbers, " "))
 			byCondition := literals(program, "int64[] 9223372036854775807", fmt.Sprint("int64[] ", rows-1))
 			byLimit := literals(program, fmt.Sprint("int64[] ", rows), "int64[] 1000")
 			assertGives(t, want)(program.Run(t.Context(), byCondition))

@@ -16,11 +16,12 @@ import (
 
 // wave returns a literal of float32 whose elements are all different.
 func wave(shape ...int) string {
-	text := "float32" + strings.ReplaceAll(fmt.Sprint(shape), " ", ",")
-	for i := range kernel.Dense(shape...).Len() {
-		text += fmt.Sprint(" ", float32(math.Sin(float64(i*i+len(text)))/2))
+	words := []string{"float32" + strings.ReplaceAll(fmt.Sprint(shape), " ", ",")}
+	count := kernel.Dense(shape...).Len()
+	for i := range count {
+		words = append(words, fmt.Sprint(float32(math.Sin(float64(i*i+count))/2)))
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func TestARecurrentKernelAgreesWithTheLoopForADeviceThatLacksIt(t *testing.T) {
