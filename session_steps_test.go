@@ -17,7 +17,7 @@ import (
 // The count of allocations is the whole process's, and the runtime makes a few of its own. So the steps are
 // counted in stretches, and each stretch must have none in one of several new sessions.
 func TestStepsAtNewLengthsAllocateNothing(t *testing.T) {
-	const warmUp, steps, stretch, attempts = 5, 2000, 100, 5
+	const warmUp, steps, stretch, attempts = 5, longSession, 100, 5
 	for name, limit := range map[string]int64{"GroupQueryAttention": 1 << 20, "GroupQueryAttention whose total is data": 0, "a recurrent pair": 0} {
 		t.Run(name, func(t *testing.T) {
 			m := statefuls[name]
