@@ -76,8 +76,8 @@ type Launch interface {
 // that when a state has grown.
 type Resizable interface {
 	// Resize makes the launch one for the layouts of c, and returns the bytes of scratch that it then needs.
-	// It allocates nothing, and keeps none of c. The launch must not be queued. If it reports false, the
-	// launch must not be used again.
+	// It keeps none of c, and on the host it allocates nothing. The launch must not be queued. If it reports
+	// false, the launch must not be used again.
 	Resize(c kernel.Call) (scratch int, ok bool)
 }
 

@@ -52,6 +52,17 @@ type Capturer interface {
 	Replay(g Graph) error
 }
 
+// A Batcher is a [Stream] that can run work as one replay even though it differs a little each time, as the steps
+// of a session do. The stream keeps what it needs of earlier batches, until it is closed.
+type Batcher interface {
+	// Batch calls queue, holds back the launches, copies and fills that it queues on the stream, and then queues
+	// them as one. Nothing else may be queued or waited for meanwhile.
+	//
+	// If Batch returns an error, none of that work runs. Otherwise all of it does, even if the stream is aborted or a
+	// launch meets a bad index. Which elements such a launch leaves out depends only on its shapes and its indices.
+	Batch(queue func() error) error
+}
+
 // A Graph is work saved by a [Capturer].
 type Graph interface {
 	Close() error

@@ -23,6 +23,7 @@
 //
 // A [State] holds the tensors that a program carries from run to run. A run is a transaction on it: see
 // step.go. Its lengths differ at every step, so a binding may advance to new ones in place: see advance.go.
+// An accelerator may take a whole step as one batch: see batch.go.
 //
 // # Memory
 //

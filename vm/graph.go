@@ -8,8 +8,8 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-// A graph is the work that a straight-line @main queues at one set of input shapes, recorded so that a
-// stream can replay it in one call, as a CUDA graph does.
+// A graph is the work that @main queues at one set of input shapes, recorded so that a stream can replay it in
+// one call, as a CUDA graph does. A loop whose count follows from the shapes is recorded unrolled.
 //
 // The recording holds addresses, so it is valid only while runs find their tensors at the same ones.
 // They do as long as the heap's chunks do not change, which its generation shows.
@@ -17,30 +17,47 @@ type graph struct {
 	shapes     [][]int
 	generation int      // Of the heap, when the last such run began.
 	binding    *binding // That the last such run used.
+	tooLong    bool     // Whether its loops launch too many kernels.
 	captured   backend.Graph
 	inputs     []backend.Buffer
 	results    []backend.Buffer
 	layouts    []*layout // Of the results.
 }
 
-// isStraight reports whether the same shapes always make @main queue the same work on one device,
-// and leave every result in the caller's buffers.
-func (e *executable) isStraight() bool {
-	results := 0
+// maxLoopLaunches bounds the kernels in the graph of a program that has loops. A graph takes memory for each, and
+// cannot be cancelled once it has begun.
+const maxLoopLaunches = 1 << 14
+
+// count returns how many instructions of @main have one of some opcodes.
+func (e *executable) count(ops ...opcode) (n int) {
 	for _, in := range e.main.code {
-		switch in.op {
-		case opScalar, opCopy, opInfeed, opOutfeed, opCall, opTail, opUnless, opCase, opNext, opCollective, opRank:
-			return false
-		case opResult:
-			results++
+		if slices.Contains(ops, in.op) {
+			n++
 		}
 	}
-	return len(e.devices) == 1 && len(e.states) == 0 && len(e.main.regions) == 1 && results == len(slices.Collect(e.main.source.Body.Result.Leaves()))
+	return n
+}
+
+// followsShapes reports whether the shapes alone decide what work @main queues, all on one device.
+func (e *executable) followsShapes() bool {
+	return len(e.devices) == 1 && e.count(opScalar, opCopy, opInfeed, opOutfeed, opCall, opTail, opUnless, opCase, opCollective, opRank) == 0
+}
+
+// isCapturable reports whether one graph can serve all runs at the same shapes. Those must also leave every result
+// in the caller's buffers, and begin with a region that is in no loop.
+func (e *executable) isCapturable() bool {
+	return e.followsShapes() && len(e.states) == 0 && len(e.main.regions) > 0 && e.main.regions[0].key == nil &&
+		e.count(opResult) == len(slices.Collect(e.main.source.Body.Result.Leaves()))
+}
+
+// isBatchable reports whether runs are steps that can each be one batch: see batch.go.
+func (e *executable) isBatchable() bool {
+	return e.followsShapes() && len(e.states) > 0 && e.count(opNext) == 0
 }
 
 // canCapture reports whether the machine's runs can be captured as graphs.
 func (m *Machine) canCapture() bool {
-	if !m.program.straight || m.profiler != nil || m.program.hostMemory[0] {
+	if !m.program.capturable || m.profiler != nil || m.program.hostMemory[0] {
 		return false
 	}
 	_, captures := m.lanes[0].stream.(backend.Capturer)
@@ -85,7 +102,7 @@ func (m *Machine) runGraph(ctx context.Context) error {
 		return err
 	}
 	g.generation, g.binding = heap.generation, nil
-	if steady {
+	if steady && !g.tooLong {
 		err := m.capture(ctx, g)
 		if err == nil {
 			g.binding = (*bindings)[0]
@@ -93,8 +110,10 @@ func (m *Machine) runGraph(ctx context.Context) error {
 		}
 		return err
 	}
+	m.launched = 0
 	err = m.runEagerly(ctx)
 	if err == nil {
+		g.tooLong = m.launched > maxLoopLaunches && m.program.exe.count(opNext) > 0
 		g.binding = (*bindings)[0]
 	}
 	return err

@@ -44,6 +44,8 @@ type Machine struct {
 	lanes    []*lane              // By device.
 	bindings []lru.List[*binding] // By region.
 	graphs   lru.List[*graph]
+	launched int // Counts kernels, to show how long a graph would be.
+	batching batching
 	profiler *profiler
 	recycler
 	stopper
@@ -105,6 +107,15 @@ func (m *Machine) Run(ctx context.Context, call Call) error {
 	if err := m.program.checkFiles(); err != nil {
 		return err
 	}
+	err := m.attempt(ctx, call)
+	if errors.Is(err, errRunEagerly) {
+		return m.attempt(ctx, call)
+	}
+	return err
+}
+
+// attempt carries out a call that has been checked.
+func (m *Machine) attempt(ctx context.Context, call Call) error {
 	if err := m.beginStep(call.State); err != nil {
 		return err
 	}
@@ -117,6 +128,7 @@ func (m *Machine) Run(ctx context.Context, call Call) error {
 	if call.State == nil {
 		return err
 	}
+	err = m.endBatch(err, call.Rehearsal)
 	if failure := call.State.endStep(err == nil && !call.Rehearsal); failure != nil {
 		return errors.Join(err, failure)
 	}
@@ -130,6 +142,10 @@ func (m *Machine) runMain(ctx context.Context) error {
 	if m.canCapture() {
 		return m.runGraph(ctx)
 	}
+	if m.canBatch() {
+		return m.runBatch(ctx)
+	}
+	m.batching.withheld = false // Unless this step clears rows too.
 	return m.runEagerly(ctx)
 }
 

@@ -16,7 +16,7 @@ import (
 // The code in this file carries out state.clear and state.scatter, which overwrite rows of a state. No
 // kernel does that, because the machine must know which bytes to put in the journal. It reads the
 // selector, which is the condition or the indices, and then queues a fill or a copy for each run of
-// elements that lie side by side and share one element of the selector.
+// elements that lie side by side and share one element of the selector. A step that is one batch does otherwise: see batch.go.
 
 // A runWalk visits the runs of a shape, in three tensors at once.
 type runWalk struct {
@@ -104,10 +104,17 @@ func (m *Machine) clearRows(state, keep value) error {
 	if err != nil {
 		return err
 	}
+	if m.batching.open && w.count == 0 {
+		return nil
+	}
+	if m.batching.open {
+		return m.checkInBatch(keep)
+	}
 	kept, err := m.readSelector(keep)
 	if err != nil || bytes.IndexByte(kept, 0) < 0 {
 		return err
 	}
+	m.batching.withheld = true
 	for i := w.nextCleared(kept, 0); i < w.count; i = w.nextCleared(kept, i+1) {
 		run, err := m.overwrite(&w, w.offset(state, i, noAxis))
 		if err == nil {
@@ -141,6 +148,12 @@ func (m *Machine) scatterRows(state, indices, updates value, axis int) error {
 	w, err := newRunWalk(updates.layout.Shape, axis+1, state, indices, updates)
 	if err != nil {
 		return err
+	}
+	if m.batching.open && w.count == 0 {
+		return nil
+	}
+	if m.batching.open {
+		return m.scatterInBatch(state, indices, updates, axis)
 	}
 	source, err := m.bytes(updates, 0)
 	if err != nil {

@@ -47,7 +47,9 @@ type Program struct {
 	files      []File // Once the program is loaded, only those that runs read.
 	evict      func()
 	poison     bool
-	straight   bool // Whether a run can be captured as a graph.
+	capturable bool // Whether a run can be captured as a graph.
+	batchable  bool // Whether a step can be given to the device as one batch.
+	clears     int  // The instructions opClear in @main.
 	arenaLimit int64
 
 	// These have an entry for each device. The first is the program's own.
@@ -96,7 +98,8 @@ func Load(ctx context.Context, m *ir.Module, device backend.Device, o Options) (
 	}
 	p := &Program{
 		exe: exe, check: o.Check, files: slices.Clone(o.Files), evict: o.Evict, poison: o.Poison,
-		straight: exe.isStraight() && !o.Poison, arenaLimit: o.ArenaLimit,
+		capturable: exe.isCapturable() && !o.Poison, batchable: exe.isBatchable() && !o.Poison,
+		clears: exe.count(opClear), arenaLimit: o.ArenaLimit,
 		pointerSize: device.Describe().PointerSize, threads: []int64{1}, weights: map[int32]*value{},
 	}
 	p.addDevice(device)

@@ -151,6 +151,7 @@ func (m *Machine) invoke(f *frame, in *instruction) error {
 		defer m.release(value{storage: s})
 		m.buffers = append(m.buffers[:n], s.buffer)
 	}
+	m.launched++
 	if m.program.poison {
 		return m.launchPoisoned(it, l)
 	}

@@ -81,28 +81,39 @@ func (c *channel) issue(t *task) error {
 	}
 }
 
-func (c *channel) run(t *task) error {
-	for i, step := range t.program.Steps {
-		if step.Copies && t.address(step.Pointers[0]) == t.address(step.Pointers[1]) {
-			continue
+func (c *channel) run(t *task) (err error) {
+	for i := 0; i < len(t.program.Steps) && err == nil; i++ {
+		step := &t.program.Steps[i]
+		switch {
+		case t.skips(step):
+		case step.Library != nil:
+			err = c.runLibrary(t, step)
+		default:
+			t.appendArgument(c.launcher.Argument(), step)
+			err = c.launch(t.program.functions[i].handle, step.Blocks, step.Threads)
 		}
-		if step.Library != nil {
-			if err := c.runLibrary(t, &t.program.Steps[i]); err != nil {
-				return err
-			}
-			continue
-		}
-		argument := c.launcher.Argument()
-		for _, to := range step.Pointers {
-			argument = binary.LittleEndian.AppendUint64(argument, t.address(to))
-		}
-		_ = append(argument, step.Scalars...)
-		if err := c.launcher.Launch(c.Stream, t.program.functions[i].handle, step.Blocks, step.Threads, c.earlyStart && c.afterKernel); err != nil {
-			return err
-		}
-		c.afterKernel = true
 	}
-	return nil
+	return err
+}
+
+// launch queues a grid, whose argument the launcher has been given.
+func (c *channel) launch(f cu.Function, blocks, threads int) error {
+	early := c.earlyStart && c.afterKernel
+	c.afterKernel = true
+	return c.launcher.Launch(c.Stream, f, blocks, threads, early)
+}
+
+// skips reports whether a step would only copy a buffer of t onto itself.
+func (t *task) skips(step *gen.Step) bool {
+	return step.Copies && t.address(step.Pointers[0]) == t.address(step.Pointers[1])
+}
+
+// appendArgument appends the argument of one of t's steps to b.
+func (t *task) appendArgument(b []byte, step *gen.Step) []byte {
+	for _, to := range step.Pointers {
+		b = binary.LittleEndian.AppendUint64(b, t.address(to))
+	}
+	return append(b, step.Scalars...)
 }
 
 func (t *task) address(to gen.Pointer) uint64 {

@@ -102,6 +102,8 @@ type kernels struct {
 	slots    chan struct{} // Bounds the compilations that run at once.
 	closed   atomic.Bool   // Set with mu held.
 
+	writer func() *function // That of [gen.WriteStep].
+
 	mu       sync.Mutex
 	bySource map[string]*function
 }
@@ -110,6 +112,7 @@ func (k *kernels) start(context cu.Context, c compiler) {
 	k.context, k.compiler = context, c
 	k.slots = make(chan struct{}, runtime.GOMAXPROCS(0))
 	k.bySource = map[string]*function{}
+	k.writer = sync.OnceValue(func() *function { return k.function(gen.WriteStep()) })
 }
 
 // function returns at once, and compiles in the background if it must.

@@ -56,6 +56,7 @@ type device struct {
 	pinned  pinnedPool
 	kernels kernels
 	library library
+	resized resized
 
 	ownMu sync.Mutex
 	own   *stream // For the device's own transfers.

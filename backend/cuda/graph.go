@@ -9,49 +9,44 @@ import (
 	"github.com/tenon/tenon/backend/cuda/internal/cu"
 )
 
-// A graph is a run of tasks that the driver launches as one.
-type graph struct {
-	device  *device
+// A listing is tasks that a stream has been given, but has held back. It holds their buffers until it is cleared.
+type listing struct {
 	tasks   []task
 	buffers []backend.Buffer // Those of all the tasks.
 	checked []*launch        // Those that may meet a bad index, in order.
-
-	life   sync.RWMutex // Shared while the handle is in use.
-	closed bool
-	handle cu.Graph
 }
 
-func (g *graph) add(t task) {
-	t.buffers = slices.Clone(t.buffers)
-	g.tasks, g.buffers = append(g.tasks, t), append(g.buffers, t.buffers...)
+// add takes a task whose buffers are held.
+func (l *listing) add(t task) {
+	begin := len(l.buffers)
+	l.buffers = append(l.buffers, t.buffers...)
+	t.buffers = slices.Clip(l.buffers[begin:])
+	l.tasks = append(l.tasks, t)
 	if t.checks() {
-		g.checked = append(g.checked, t.launch)
+		l.checked = append(l.checked, t.launch)
 	}
 }
 
-// Capture first only lists the tasks. So their kernels compile side by side, even if queue binds
-// them, and queue may do what the driver forbids during a capture, such as free memory.
-func (s *stream) Capture(queue func() error) (backend.Graph, error) {
-	g := &graph{device: s.device}
-	if err := s.list(g, queue); err != nil {
-		return nil, err
+// drop lets go of the buffers.
+func (l *listing) drop(ledger *backend.Ledger) {
+	for i := range l.tasks {
+		ledger.Drop(l.tasks[i].buffers...)
 	}
-	for i := range g.tasks {
-		if err := g.tasks[i].compiled(); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.device.ledger.Hold(g.buffers...); err != nil {
-		return nil, err
-	}
-	defer s.device.ledger.Drop(g.buffers...)
-	if err := s.device.adopt(g, g.instantiate); err != nil {
-		return nil, err
-	}
-	return g, nil
 }
 
-func (s *stream) list(g *graph, queue func() error) error {
+// clear lets go of the buffers, and makes l empty.
+func (l *listing) clear(ledger *backend.Ledger) {
+	l.drop(ledger)
+	clear(l.tasks)
+	clear(l.checked)
+	*l = listing{tasks: l.tasks[:0], buffers: l.buffers[:0], checked: l.checked[:0]}
+}
+
+// list calls queue, and puts the tasks that it queues in l, which is empty. After an error l is as it was.
+//
+// The driver sees none of that. So the kernels compile side by side, even if queue binds them, and queue may
+// do what the driver forbids during a capture, such as allocate memory.
+func (s *stream) list(l *listing, queue func() error) error {
 	s.mu.Lock()
 	err := s.refusal()
 	if err == nil && s.capture != nil {
@@ -61,24 +56,56 @@ func (s *stream) list(g *graph, queue func() error) error {
 		s.mu.Unlock()
 		return err
 	}
-	s.capture = g
+	s.capture = l
 	s.mu.Unlock()
+	listed := false
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.capture = nil
+		if !listed {
+			l.clear(s.device.ledger)
+		}
 	}()
-	return queue()
+	err = queue()
+	listed = err == nil
+	return err
 }
 
-func (g *graph) instantiate() error {
-	c, err := g.device.newChannel()
-	if err != nil {
-		return err
+// A graph is a run of tasks that the driver launches as one.
+type graph struct {
+	device *device
+	listing
+
+	life   sync.RWMutex // Shared while the handle is in use.
+	closed bool
+	handle cu.Graph
+}
+
+func (s *stream) Capture(queue func() error) (backend.Graph, error) {
+	g := &graph{device: s.device}
+	if err := s.list(&g.listing, queue); err != nil {
+		return nil, err
 	}
-	captureMu.Lock()
-	defer captureMu.Unlock()
-	g.handle, err = c.Capture(func() error {
+	defer g.drop(s.device.ledger)
+	for _, b := range g.buffers {
+		if err := s.device.ledger.Check(b); err != nil {
+			return nil, err
+		}
+	}
+	for i := range g.tasks {
+		if err := g.tasks[i].compiled(); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.device.adopt(g, g.instantiate); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *graph) instantiate() (err error) {
+	g.handle, err = g.device.capture(func(c *channel) error {
 		for i := range g.tasks {
 			if err := c.issue(&g.tasks[i]); err != nil {
 				return err
@@ -86,7 +113,19 @@ func (g *graph) instantiate() error {
 		}
 		return nil
 	})
-	return errors.Join(err, c.Destroy())
+	return err
+}
+
+// capture makes a graph of what queue puts on a new channel. The context must be current.
+func (d *device) capture(queue func(*channel) error) (cu.Graph, error) {
+	c, err := d.newChannel()
+	if err != nil {
+		return cu.Graph{}, err
+	}
+	captureMu.Lock()
+	defer captureMu.Unlock()
+	g, err := c.Capture(func() error { return queue(&c) })
+	return g, errors.Join(err, c.Destroy())
 }
 
 func (s *stream) Replay(g backend.Graph) error {

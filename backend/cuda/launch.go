@@ -56,13 +56,20 @@ func (p *program) wait() error {
 	return nil
 }
 
-type launch struct {
-	device    *device
+// A planned is a kernel that has been planned for one call. It never changes, so launches may share it.
+type planned struct {
+	kernel    *kernel.Kernel
+	call      kernel.Call
 	footprint *backend.Footprint
 	aligned   *program
 	// unaligned is compiled only if it is needed, which is not known until there are addresses.
 	unaligned func() (*program, error)
-	fault     cu.Pinned // Nil unless an index can be bad.
+}
+
+type launch struct {
+	*planned
+	device *device
+	fault  cu.Pinned // Nil unless an index can be bad.
 }
 
 func (*device) Scratch(k *kernel.Kernel, operands []types.Shape, result types.Shape) types.Dim {
@@ -70,6 +77,18 @@ func (*device) Scratch(k *kernel.Kernel, operands []types.Shape, result types.Sh
 }
 
 func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
+	p, err := d.plan(k, c)
+	if err != nil {
+		return nil, err
+	}
+	l := &launch{device: d}
+	if err := l.use(p); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (d *device) plan(k *kernel.Kernel, c kernel.Call) (*planned, error) {
 	if err := d.ledger.Check(backend.Buffer{}); err != nil {
 		return nil, err
 	}
@@ -87,19 +106,25 @@ func (d *device) Bind(k *kernel.Kernel, c kernel.Call) (backend.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{device: d, footprint: footprint, aligned: aligned}
 	c = cloneCall(c)
-	l.unaligned = sync.OnceValues(func() (*program, error) {
+	unaligned := sync.OnceValues(func() (*program, error) {
 		options.Unaligned = true
 		return d.program(k, c, &options)
 	})
-	if aligned.Checks {
-		if l.fault, err = d.pinned.fault(); err != nil {
-			return nil, err
-		}
-		runtime.AddCleanup(l, d.pinned.returnFault, l.fault)
+	return &planned{kernel: k, call: c, footprint: footprint, aligned: aligned, unaligned: unaligned}, nil
+}
+
+// use makes l run a plan.
+func (l *launch) use(p *planned) (err error) {
+	l.planned = p
+	if !p.aligned.Checks || l.fault != nil {
+		return nil
 	}
-	return l, nil
+	pinned := &l.device.pinned
+	if l.fault, err = pinned.fault(); err == nil {
+		runtime.AddCleanup(l, pinned.returnFault, l.fault)
+	}
+	return err
 }
 
 func cloneCall(c kernel.Call) kernel.Call {

@@ -28,9 +28,10 @@ type stream struct {
 	backlog  []task
 	draining bool      // Whether the backlog's goroutine runs. If so, it alone uses the pipe.
 	drained  sync.Cond // On mu.
-	capture  *graph    // The one being captured.
+	capture  *listing  // Where tasks go while a graph is captured or a batch is listed.
 	pair     [2]backend.Buffer
 	pipe     pipe
+	batcher  batcher
 }
 
 func (d *device) NewStream() (backend.Stream, error) {
@@ -149,17 +150,17 @@ func (s *stream) Callback(f func() error) error {
 
 var errNotCapturable = errors.New("only launches, copies and fills can be captured")
 
-// submit saves t in the graph, runs it, or adds it to the backlog. The caller holds mu.
+// submit lists t, runs it, or adds it to the backlog. The caller holds mu.
 func (s *stream) submit(t task) error {
-	if s.capture != nil {
-		if t.kind > filling32 {
-			return errNotCapturable
-		}
-		s.capture.add(t)
-		return nil
+	if s.capture != nil && t.kind > filling32 {
+		return errNotCapturable
 	}
 	if err := s.device.ledger.Hold(t.buffers...); err != nil {
 		return err
+	}
+	if s.capture != nil {
+		s.capture.add(t)
+		return nil
 	}
 	if !s.draining && t.kind < hosting {
 		s.run(&t)
@@ -243,5 +244,5 @@ func (s *stream) Close() error {
 		return nil
 	}
 	s.closed = true
-	return s.device.disown(s, s.pipe.close)
+	return s.device.disown(s, func() error { return errors.Join(s.batcher.close(), s.pipe.close()) })
 }

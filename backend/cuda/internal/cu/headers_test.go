@@ -3,6 +3,7 @@ package cu
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tenon/tenon/internal/native"
 	"github.com/tenon/tenon/internal/testing/nativetest"
 	"github.com/tenon/tenon/tensor"
 )
@@ -17,7 +19,9 @@ import (
 // checkHeader also confirms that each function is the version that the header chooses.
 func checkHeader(t *testing.T, l *library, header string, values map[string]uintptr) {
 	var claims []string
-	for _, s := range l.Symbols {
+	// The header of CUDA 13 declares this version only for the driver's own build.
+	declared := &native.Library{Symbols: slices.DeleteFunc(slices.Clone(l.Symbols), func(s *native.Symbol) bool { return s == cuStreamGetCaptureInfo.Symbol })}
+	for _, s := range declared.Symbols {
 		if s != cuEventElapsedTime.Symbol { // Drivers before 12.8 lack its second version.
 			claims = append(claims, fmt.Sprintf("SYMBOL(%s) == %q", strings.TrimSuffix(s.Name, "_v2"), s.Name))
 		}
@@ -25,7 +29,7 @@ func checkHeader(t *testing.T, l *library, header string, values map[string]uint
 	for expression, ours := range values {
 		claims = append(claims, fmt.Sprint(expression, " == ", ours))
 	}
-	nativetest.Check(t, "TENON_CUDA_HEADERS", header, &l.Library, claims)
+	nativetest.Check(t, "TENON_CUDA_HEADERS", header, declared, claims)
 }
 
 func TestAgainstTheHeaders(t *testing.T) {
@@ -34,6 +38,7 @@ func TestAgainstTheHeaders(t *testing.T) {
 
 	var config launchConfig
 	var attribute launchAttribute
+	var node kernelNodeParams
 	checkHeader(t, driver, "cuda.h", map[string]uintptr{
 		"CUDA_ERROR_INVALID_VALUE":                              errorInvalidValue,
 		"CUDA_ERROR_OUT_OF_MEMORY":                              ErrorOutOfMemory,
@@ -61,6 +66,13 @@ func TestAgainstTheHeaders(t *testing.T) {
 		"offsetof(CUlaunchAttribute, id)":          unsafe.Offsetof(attribute.id),
 
 		"offsetof(CUlaunchAttribute, value.programmaticStreamSerializationAllowed)": unsafe.Offsetof(attribute.value),
+
+		"sizeof(CUDA_KERNEL_NODE_PARAMS)":                   unsafe.Sizeof(node),
+		"offsetof(CUDA_KERNEL_NODE_PARAMS, func)":           unsafe.Offsetof(node.function),
+		"offsetof(CUDA_KERNEL_NODE_PARAMS, gridDimX)":       unsafe.Offsetof(node.grid),
+		"offsetof(CUDA_KERNEL_NODE_PARAMS, blockDimX)":      unsafe.Offsetof(node.block),
+		"offsetof(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes)": unsafe.Offsetof(node.sharedBytes),
+		"offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams)":   unsafe.Offsetof(node.arguments),
 	})
 }
 

@@ -1,40 +1,32 @@
 package cu
 
 import (
-	"errors"
 	"structs"
 	"time"
 	"unsafe"
 )
 
 var (
-	cuStreamCreate       = driver.declare("cuStreamCreate", "CUstream*, unsigned")
-	cuStreamDestroy      = driver.declare("cuStreamDestroy_v2", "CUstream")
-	cuStreamSynchronize  = driver.declare("cuStreamSynchronize", "CUstream")
-	cuStreamWaitEvent    = driver.declare("cuStreamWaitEvent", "CUstream, CUevent, unsigned")
-	cuStreamBeginCapture = driver.declare("cuStreamBeginCapture_v2", "CUstream, CUstreamCaptureMode")
-	cuStreamEndCapture   = driver.declare("cuStreamEndCapture", "CUstream, CUgraph*")
-	cuMemcpyHtoDAsync    = driver.declare("cuMemcpyHtoDAsync_v2", "CUdeviceptr, const void*, size_t, CUstream")
-	cuMemcpyDtoHAsync    = driver.declare("cuMemcpyDtoHAsync_v2", "void*, CUdeviceptr, size_t, CUstream")
-	cuMemcpyDtoDAsync    = driver.declare("cuMemcpyDtoDAsync_v2", "CUdeviceptr, CUdeviceptr, size_t, CUstream")
-	cuMemsetD8Async      = driver.declare("cuMemsetD8Async", "CUdeviceptr, unsigned char, size_t, CUstream")
-	cuMemsetD32Async     = driver.declare("cuMemsetD32Async", "CUdeviceptr, unsigned, size_t, CUstream")
-	cuLaunchKernelEx     = driver.declare("cuLaunchKernelEx", "const CUlaunchConfig*, CUfunction, void**, void**")
-	cuEventCreate        = driver.declare("cuEventCreate", "CUevent*, unsigned")
-	cuEventDestroy       = driver.declare("cuEventDestroy_v2", "CUevent")
-	cuEventRecord        = driver.declare("cuEventRecord", "CUevent, CUstream")
-	cuEventQuery         = driver.declare("cuEventQuery", "CUevent")
-	cuEventSynchronize   = driver.declare("cuEventSynchronize", "CUevent")
-	cuEventElapsedTime   = driver.declare("cuEventElapsedTime", "float*, CUevent, CUevent")
-	cuGraphInstantiate   = driver.declare("cuGraphInstantiateWithFlags", "CUgraphExec*, CUgraph, unsigned long long")
-	cuGraphDestroy       = driver.declare("cuGraphDestroy", "CUgraph")
-	cuGraphLaunch        = driver.declare("cuGraphLaunch", "CUgraphExec, CUstream")
-	cuGraphExecDestroy   = driver.declare("cuGraphExecDestroy", "CUgraphExec")
+	cuStreamCreate      = driver.declare("cuStreamCreate", "CUstream*, unsigned")
+	cuStreamDestroy     = driver.declare("cuStreamDestroy_v2", "CUstream")
+	cuStreamSynchronize = driver.declare("cuStreamSynchronize", "CUstream")
+	cuStreamWaitEvent   = driver.declare("cuStreamWaitEvent", "CUstream, CUevent, unsigned")
+	cuMemcpyHtoDAsync   = driver.declare("cuMemcpyHtoDAsync_v2", "CUdeviceptr, const void*, size_t, CUstream")
+	cuMemcpyDtoHAsync   = driver.declare("cuMemcpyDtoHAsync_v2", "void*, CUdeviceptr, size_t, CUstream")
+	cuMemcpyDtoDAsync   = driver.declare("cuMemcpyDtoDAsync_v2", "CUdeviceptr, CUdeviceptr, size_t, CUstream")
+	cuMemsetD8Async     = driver.declare("cuMemsetD8Async", "CUdeviceptr, unsigned char, size_t, CUstream")
+	cuMemsetD32Async    = driver.declare("cuMemsetD32Async", "CUdeviceptr, unsigned, size_t, CUstream")
+	cuLaunchKernelEx    = driver.declare("cuLaunchKernelEx", "const CUlaunchConfig*, CUfunction, void**, void**")
+	cuEventCreate       = driver.declare("cuEventCreate", "CUevent*, unsigned")
+	cuEventDestroy      = driver.declare("cuEventDestroy_v2", "CUevent")
+	cuEventRecord       = driver.declare("cuEventRecord", "CUevent, CUstream")
+	cuEventQuery        = driver.declare("cuEventQuery", "CUevent")
+	cuEventSynchronize  = driver.declare("cuEventSynchronize", "CUevent")
+	cuEventElapsedTime  = driver.declare("cuEventElapsedTime", "float*, CUevent, CUevent")
 )
 
 const (
 	streamNonBlocking   = 1
-	captureModeRelaxed  = 2
 	attributeEarlyStart = 6
 )
 
@@ -43,9 +35,6 @@ type Stream uintptr
 
 // An Event is a point in a stream.
 type Event uintptr
-
-// A Graph is saved work that is ready to launch.
-type Graph uintptr
 
 // NewStream returns a stream that is ordered with no other.
 func NewStream() (Stream, error) { return get[Stream](cuStreamCreate, streamNonBlocking) }
@@ -103,6 +92,7 @@ type launchAttribute struct {
 type Launcher struct {
 	config    launchConfig
 	attribute launchAttribute
+	node      kernelNodeParams
 	arguments [1]*[4096]byte
 	argument  [4096]byte
 }
@@ -129,28 +119,6 @@ func (l *Launcher) Launch(s Stream, f Function, blocks, threads int, early bool)
 	}
 	return cuLaunchKernelEx.call(uintptr(unsafe.Pointer(c)), uintptr(f), uintptr(unsafe.Pointer(&l.arguments)), 0)
 }
-
-// Capture saves the work that queue puts on s. Meanwhile no thread may call [Synchronize].
-func (s Stream) Capture(queue func() error) (Graph, error) {
-	if err := cuStreamBeginCapture.call(uintptr(s), captureModeRelaxed); err != nil {
-		return 0, err
-	}
-	var saved uintptr
-	err := errors.Join(queue(), cuStreamEndCapture.callWithPointers(uintptr(s), uintptr(unsafe.Pointer(&saved))))
-	if saved != 0 {
-		defer cuGraphDestroy.CallWords(saved)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return get[Graph](cuGraphInstantiate, saved, 0)
-}
-
-// Launch queues g.
-func (g Graph) Launch(s Stream) error { return cuGraphLaunch.call(uintptr(g), uintptr(s)) }
-
-// Destroy releases g, once its launches are done.
-func (g Graph) Destroy() error { return cuGraphExecDestroy.call(uintptr(g)) }
 
 // NewEvent returns an event that keeps time.
 func NewEvent() (Event, error) { return get[Event](cuEventCreate, 0) }

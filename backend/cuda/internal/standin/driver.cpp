@@ -5,6 +5,7 @@
 //   TENON_STANDIN_DRIVER  the driver's version, such as 12040
 //   TENON_STANDIN_CARD    the compute capability of both devices, such as 120
 //   TENON_STANDIN_BROKEN  part of the name of a kernel that is to do nothing
+//   TENON_STANDIN_RIGID   1 for a driver that refuses to change a graph
 #include "driver.h"
 
 #include <dlfcn.h>
@@ -37,7 +38,10 @@ struct CUevent_st : Object {
   std::shared_ptr<std::chrono::steady_clock::time_point> time;
 };
 
-struct CUgraphExec_st : CUgraph_st {};
+struct CUgraphExec_st : Object {
+  std::weak_ptr<Object> source;  // The graph whose nodes name this one's.
+  std::vector<Work> work;
+};
 
 std::mutex lock;
 
@@ -49,7 +53,7 @@ constexpr size_t kMemory = size_t{8} << 30, kAlignment = 256, kGuard = 1 << 16;
 CUctx_st contexts[kDevices];
 thread_local std::vector<CUcontext> stack;
 bool initialised;
-long launches, replays;
+long launches, replays, loose, instantiations, updates, transferred;
 
 size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
 
@@ -133,6 +137,26 @@ bool all_reachable(const Kernel& kernel, const std::vector<uintptr_t>& params) {
   return std::all_of(params.begin(), params.begin() + kernel.pointers, [](uintptr_t p) { return !p || reachable(p, 0); });
 }
 
+// Checks a grid, and gives the work that runs it.
+CUresult grid_work(CUfunction function, unsigned blocks, unsigned threads, void** arguments, Work* work) {
+  OWNED(function);
+  const Kernel* kernel = function->kernel;
+  REQUIRE(0 < blocks && blocks < 1u << 31 && 0 < threads && threads <= 1024 && threads % 32 == 0, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(int(threads) <= kernel->max_threads && kernel->param_bytes <= 4096, CUDA_ERROR_INVALID_VALUE);
+  std::vector<uintptr_t> params(kernel->param_bytes / sizeof(uintptr_t));
+  memcpy(params.data(), arguments[0], kernel->param_bytes);
+  REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_INVALID_VALUE);
+  *work = [=] {
+    OWNED(function);
+    REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_ILLEGAL_ADDRESS);
+    launches++;
+    if (is_broken(*kernel)) return CUDA_SUCCESS;
+    const char* complaint = run_grid(*kernel, params.data(), blocks, threads);
+    return complaint ? refuse(CUDA_ERROR_LAUNCH_FAILED, kernel->name, complaint) : CUDA_SUCCESS;
+  };
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
 
 CUcontext current() { return stack.empty() ? nullptr : stack.back(); }
@@ -151,7 +175,9 @@ CUresult queue(CUstream stream, Work work) {
   OWNED(stream);
   stream->after_kernel = false;
   if (stream->capture) {
-    stream->capture->work.push_back(std::move(work));
+    CUgraph graph = stream->capture;
+    graph->last = &graph->nodes.emplace_back(graph->work.size());
+    graph->work.push_back(std::move(work));
   } else {
     stream->queue->work.push_back(std::move(work));
     stream->queue->queued++;
@@ -169,6 +195,12 @@ CUresult destroy(const void* handle) {
 // For tests: the grids and graphs that have run, and the things that have not been released.
 extern "C" long standin_launches() { return std::lock_guard(lock), launches; }
 extern "C" long standin_replays() { return std::lock_guard(lock), replays; }
+// The grids that were launched outside any graph, the graphs that were made ready, and the nodes that were changed.
+extern "C" long standin_loose() { return std::lock_guard(lock), loose; }
+extern "C" long standin_instantiations() { return std::lock_guard(lock), instantiations; }
+extern "C" long standin_updates() { return std::lock_guard(lock), updates; }
+// The bytes that have been sent to a device or fetched from one.
+extern "C" long standin_transferred() { return std::lock_guard(lock), transferred; }
 extern "C" long standin_matrix_products() { return std::lock_guard(lock), matrix_products; }
 
 extern "C" long standin_live() {
@@ -290,6 +322,7 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstre
   ENTER;
   ON_DEVICE(to, size);
   REQUIRE(within(current()->pinned, reinterpret_cast<uintptr_t>(from), size), CUDA_ERROR_INVALID_VALUE);
+  transferred += size;
   return queue_copy(stream, to, reinterpret_cast<uintptr_t>(from), size);
 }
 
@@ -297,6 +330,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream str
   ENTER;
   ON_DEVICE(from, size);
   REQUIRE(within(current()->pinned, reinterpret_cast<uintptr_t>(to), size), CUDA_ERROR_INVALID_VALUE);
+  transferred += size;
   return queue_copy(stream, reinterpret_cast<uintptr_t>(to), from, size);
 }
 
@@ -351,30 +385,23 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
   ENTER;
-  OWNED(function);
-  OWNED(config->hStream);
-  const Kernel* kernel = function->kernel;
-  unsigned blocks = config->gridDimX, threads = config->blockDimX;
-  REQUIRE(0 < blocks && blocks < 1u << 31 && config->gridDimY == 1 && config->gridDimZ == 1, CUDA_ERROR_INVALID_VALUE);
-  REQUIRE(0 < threads && threads <= 1024 && threads % 32 == 0 && config->blockDimY == 1 && config->blockDimZ == 1, CUDA_ERROR_INVALID_VALUE);
-  REQUIRE(int(threads) <= kernel->max_threads && kernel->param_bytes <= 4096, CUDA_ERROR_INVALID_VALUE);
+  CUstream stream = config->hStream;
+  OWNED(stream);
+  REQUIRE(config->gridDimY == 1 && config->gridDimZ == 1 && config->blockDimY == 1 && config->blockDimZ == 1, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(config->sharedMemBytes == 0 && !extra, CUDA_ERROR_INVALID_VALUE);
   for (unsigned i = 0; i < config->numAttrs; i++) {
     REQUIRE(config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, CUDA_ERROR_INVALID_VALUE);
-    REQUIRE(architecture() >= 90 && config->hStream->after_kernel, CUDA_ERROR_NOT_SUPPORTED);
+    REQUIRE(architecture() >= 90 && stream->after_kernel, CUDA_ERROR_NOT_SUPPORTED);
   }
-  std::vector<uintptr_t> params(kernel->param_bytes / sizeof(uintptr_t));
-  memcpy(params.data(), arguments[0], kernel->param_bytes);
-  REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_INVALID_VALUE);
-  CUresult code = queue(config->hStream, [=] {
-    OWNED(function);
-    REQUIRE(all_reachable(*kernel, params), CUDA_ERROR_ILLEGAL_ADDRESS);
-    launches++;
-    if (is_broken(*kernel)) return CUDA_SUCCESS;
-    const char* complaint = run_grid(*kernel, params.data(), blocks, threads);
-    return complaint ? refuse(CUDA_ERROR_LAUNCH_FAILED, kernel->name, complaint) : CUDA_SUCCESS;
-  });
-  config->hStream->after_kernel = true;
+  Work work;
+  if (CUresult code = grid_work(function, config->gridDimX, config->blockDimX, arguments, &work)) return code;
+  CUresult code = queue(stream, std::move(work));
+  stream->after_kernel = true;
+  if (stream->capture) {
+    stream->capture->last->is_kernel = true;
+  } else {
+    loose++;
+  }
   return code;
 }
 
@@ -473,16 +500,43 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long) {
   ENTER;
   OWNED(graph);
-  (*exec = make<CUgraphExec_st>())->work = graph->work;
+  instantiations++;
+  *exec = make<CUgraphExec_st>();
+  (*exec)->source = current()->objects[graph];
+  (*exec)->work = graph->work;
   return CUDA_SUCCESS;
+}
+
+// Drivers before 12.3 have no later version.
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                                              const CUgraphNode** last, size_t* count) {
+  ENTER;
+  OWNED(stream);
+  REQUIRE(stream->capture && status && !id && !graph, CUDA_ERROR_INVALID_VALUE);
+  *status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  *last = &stream->capture->last;
+  *count = stream->capture->last ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* params) {
+  ENTER;
+  OWNED(exec);
+  if (posed("TENON_STANDIN_RIGID", 0)) return CUDA_ERROR_INVALID_VALUE;
+  auto source = std::static_pointer_cast<CUgraph_st>(exec->source.lock());
+  REQUIRE(source && std::ranges::any_of(source->nodes, [=](auto& own) { return &own == node; }), CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(node->is_kernel && params->sharedMemBytes == 0 && !params->extra && !params->kern, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(params->gridDimY == 1 && params->gridDimZ == 1 && params->blockDimY == 1 && params->blockDimZ == 1, CUDA_ERROR_INVALID_VALUE);
+  updates++;
+  return grid_work(params->func, params->gridDimX, params->blockDimX, params->kernelParams, &exec->work[node->position]);
 }
 
 CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
   ENTER;
   OWNED(exec);
-  return queue(stream, [exec, alive = current()->objects[exec]] {
+  return queue(stream, [all = exec->work] {  // A copy, since a later change must not reach this launch.
     replays++;
-    for (Work& work : exec->work)
+    for (const Work& work : all)
       if (CUresult code = work()) return code;
     return CUDA_SUCCESS;
   });

@@ -24,8 +24,15 @@ struct Queue {
   long queued = 0, done = 0;
 };
 
+struct CUgraphNode_st {
+  size_t position;  // In the work of its graph.
+  bool is_kernel = false;
+};
+
 struct CUgraph_st : Object {
   std::vector<Work> work;
+  std::deque<CUgraphNode_st> nodes;
+  CUgraphNode last = nullptr;
 };
 
 struct CUstream_st : Object {
