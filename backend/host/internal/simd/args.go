@@ -78,11 +78,11 @@ type GemmArgs struct {
 
 	aheadStep int
 	tiles     int
-	// Where B is a split copy, these place the whole weights, the second vector in a row of those, and
-	// the lists of what the copy lacks.
-	whole, second, lists view.Addr
-	peaks                view.Addr // The greatest datum for each term.
-	fits                 int       // Is 1 if sums of four products fit 16 bits.
+	// These are for the loops that multiply bytes without VNNI.
+	second       int       // The offset of the second vector in a row of the weights.
+	peaks        view.Addr // The greatest datum for each term.
+	fits         int       // Is 1 if sums of four products fit 16 bits.
+	whole, lists view.Addr // Where B is a split copy: the weights themselves, and the lists of what the copy lacks.
 	// room is for the arguments of any loops that the microkernel calls in turn.
 	room [28]int
 }

@@ -21619,7 +21619,7 @@ TEXT ·checkFoursAVX2(SB), $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    GemmArgs_B+0(AX), CX
 	MOVQ    GemmArgs_peaks+0(AX), DX
-	MOVQ    $+32, BX
+	MOVQ    GemmArgs_second+0(AX), BX
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS splat7ffe7ffe<>+0(SB), Y1
 	MOVQ    $+0, GemmArgs_fits+0(AX)
@@ -21692,7 +21692,7 @@ TEXT ·splitWeightsAVX2(SB), $0-8
 	MOVQ    GemmArgs_B+0(AX), CX
 	MOVQ    GemmArgs_Spare+0(AX), DX
 	MOVQ    GemmArgs_peaks+0(AX), BX
-	MOVQ    $+32, SI
+	MOVQ    GemmArgs_second+0(AX), SI
 	MOVQ    GemmArgs_lists+0(AX), DI
 	MOVQ    GemmArgs_Segments+0(AX), R8
 
@@ -21741,7 +21741,6 @@ row2:
 	MOVL         R11, (R10)
 	DECQ         R8
 	JNZ          segment1
-	MOVQ         SI, GemmArgs_second+0(AX)
 	VZEROUPPER
 	RET
 

@@ -47722,14 +47722,12 @@ skip8:
 	RET
 
 // func checkFoursAVX512(args *byte)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·checkFoursAVX512(SB), $0-8
 	MOVQ    args+0(FP), AX
 	MOVQ    GemmArgs_B+0(AX), CX
 	MOVQ    GemmArgs_peaks+0(AX), DX
-	MOVQ    $+0, BX
-	CMPQ    GemmArgs_Cols+0(AX), $+16
-	CMOVQGT GemmArgs_Panel+0(AX), BX
+	MOVQ    GemmArgs_second+0(AX), BX
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS splat7ffe7ffe<>+0(SB), Z1
 	MOVQ    $+0, GemmArgs_fits+0(AX)
@@ -47807,9 +47805,7 @@ TEXT ·splitWeightsAVX512(SB), $0-8
 	MOVQ    GemmArgs_B+0(AX), CX
 	MOVQ    GemmArgs_Spare+0(AX), DX
 	MOVQ    GemmArgs_peaks+0(AX), BX
-	MOVQ    $+0, SI
-	CMPQ    GemmArgs_Cols+0(AX), $+16
-	CMOVQGT GemmArgs_Panel+0(AX), SI
+	MOVQ    GemmArgs_second+0(AX), SI
 	MOVQ    GemmArgs_lists+0(AX), DI
 	MOVQ    GemmArgs_Segments+0(AX), R8
 
@@ -47860,7 +47856,6 @@ row2:
 	MOVL         R11, (R10)
 	DECQ         R8
 	JNZ          segment1
-	MOVQ         SI, GemmArgs_second+0(AX)
 	VZEROUPPER
 	RET
 

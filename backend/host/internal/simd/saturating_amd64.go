@@ -51,6 +51,14 @@ func (s *saturating) microkernel(widening *Microkernel) *Microkernel {
 func (s *saturating) multiply(a *GemmArgs) {
 	a.lists = a.Spare.Plus(SpareBytes / 2)
 	a.peaks = a.Spare.Plus(SpareBytes * 3 / 4)
+	switch lanes := 1 << s.logLanes; {
+	case lanes < kernel.PanelWidth:
+		a.second = 4 * lanes
+	case a.Cols > lanes:
+		a.second = a.Panel
+	default: // There is no second panel, so the first stands in for it.
+		a.second = 0
+	}
 	if !a.SameData {
 		s.findPeaks(a)
 	}

@@ -57,23 +57,12 @@ func (g *gen) findPeaks() {
 	})
 }
 
-// secondVector returns the offset of the second vector in a row of B. If the strip has none, that is 0.
-func (g *gen) secondVector() reg.Register {
-	if g.lanes < panelWidth {
-		return g.word(imm(g.size()))
-	}
-	second := g.word(imm(0))
-	g.CMPQ(g.field("Cols"), imm(panelWidth))
-	g.CMOVQGT(g.field("Panel"), second)
-	return second
-}
-
 // checkFours sets fits to 1 if no sum that [gemmTile.multiplyFours] makes can leave 16 bits, and otherwise
 // to 0. The greatest such sum has the peaks under its positive weights, and the least under its negative ones.
 func (g *gen) checkFours() {
 	const row = 4 * panelWidth
 	src, peaks := g.word(g.field("B")), g.word(g.field("peaks"))
-	second := g.secondVector()
+	second := g.word(g.field("second"))
 	zero, limit := g.zeros(1), g.copies(1, g.bits(nearlyGreatest))
 	end := g.newLabel("checked")
 	g.MOVQ(imm(0), g.field("fits"))
@@ -140,7 +129,7 @@ func (g *gen) splitWeights() {
 	zero, limit := g.zeros(1), g.copies(1, g.bits(nearlyGreatest))
 	src, dst := g.word(g.field("B")), g.word(g.field("Spare"))
 	peaks := g.word(g.field("peaks"))
-	second := g.secondVector()
+	second := g.word(g.field("second"))
 	lists := g.word(g.field("lists"))
 	g.repeat("segment", g.word(g.field("Segments")), func() {
 		entries := []reg.Register{g.word(lists), g.word(lists)}
@@ -174,7 +163,6 @@ func (g *gen) splitWeights() {
 			g.MOVL(k.As32(), at(entry, 0))
 		}
 	})
-	g.MOVQ(second, g.field("second"))
 }
 
 // exceeds compares lanes of 16 bits. It returns the outcome as a vector, and as bits of a general register.
