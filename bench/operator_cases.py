@@ -56,6 +56,10 @@ def indices(bound: int, *shape: int, dtype: str = I64) -> Data:
     return data(*shape, dtype=dtype, within=(0, bound))
 
 
+def floats(*values: float) -> np.ndarray:
+    return np.array(values, np.float32)
+
+
 def graph(name: str, body: str, **operands: Data | ArrayLike) -> Case:
     return Case(name, body, operands)
 
@@ -174,7 +178,7 @@ def indexing(n: int) -> Iterator[Case]:
     block = np.moveaxis(np.indices((1, 16, 10 * n, 33)), 0, -1)
     yield node("ScatterND", data(1, 16, 16 * n, 33), block, data(1, 16, 10 * n, 33), note="of a constant block")
     yield node("TensorScatter", data(n, 8, 128, 64), data(n, 8, 16, 64), indices(100, n), opset=24)
-    yield node("OneHot", indices(256, 200 * n), 256, np.float32([0, 1]))
+    yield node("OneHot", indices(256, 200 * n), 256, floats(0, 1))
     yield node("ReverseSequence", data(100, 2 * n, 256), data(2 * n, dtype=I64, within=(1, 100)))
 
 
@@ -324,12 +328,12 @@ def control(n: int) -> Iterator[Case]:
 def sampling(n: int) -> Iterator[Case]:
     for note, image in (("features", data(n, 32, 24, 24)), ("pixels", data(n, 3, 80, 80))):
         for mode in ("nearest", "linear", "cubic"):
-            yield node(f'Resize<mode="{mode}">', image, None, np.float32([1, 1, 2, 2]), note=f"{mode} {note}")
+            yield node(f'Resize<mode="{mode}">', image, None, floats(1, 1, 2, 2), note=f"{mode} {note}")
             grid = data(n, *image.shape[2:], 2, within=(-1.1, 1.1))
             yield node(f'GridSample<mode="{mode}">', image, grid, note=f"{mode} {note}")
     yield node('Resize<mode="linear", antialias=1>', data(n, 3, 160, 160), None, None, [n, 3, 56, 56], note="antialiased")
-    yield node('Resize<mode="nearest">', data(n, 3, 160, 160, dtype=U8), None, np.float32([1, 1, 2, 2]))
-    yield node("Upsample", data(n, 32, 24, 24), np.float32([1, 1, 2, 2]), opset=9)
+    yield node('Resize<mode="nearest">', data(n, 3, 160, 160, dtype=U8), None, floats(1, 1, 2, 2))
+    yield node("Upsample", data(n, 32, 24, 24), floats(1, 1, 2, 2), opset=9)
     yield node("AffineGrid", data(n, 2, 3), [n, 3, 128, 128])
 
 
@@ -338,7 +342,7 @@ def detection(n: int) -> Iterator[Case]:
         return replace(data(*shape, within=(0, side)), ascending=True)
 
     def suppression(note: str, count: int, classes: int, keep: int, threshold: float) -> Case:
-        limits = ([keep], np.float32([0.5]), np.float32([threshold]))
+        limits = ([keep], floats(0.5), floats(threshold))
         scores = data(1, classes, count, within=(0, 1))
         return node("NonMaxSuppression", boxes(1, count, 4, side=600), scores, *limits, note=note)
 
@@ -381,12 +385,12 @@ def random_numbers(n: int) -> Iterator[Case]:
 def quantised(n: int) -> Iterator[Case]:
     scale, zero = np.float32(0.05), np.uint8(128)
     code, signed, result = (scale, zero), (np.float32(0.002), np.int8(0)), (np.float32(0.25), zero)
-    floats, matrix, image = data(50 * n, 1024), data(50 * n, 1024, dtype=U8), data(n, 32, 40, 40, dtype=U8)
+    values, matrix, image = data(50 * n, 1024), data(50 * n, 1024, dtype=U8), data(n, 32, 40, 40, dtype=U8)
     rows, table, filters = data(12 * n, 512, dtype=U8), weights(512, 512, dtype=I8), weights(32, 32, 3, 3, dtype=I8)
     for domain in ("", "com.microsoft."):
-        yield node(domain + "QuantizeLinear", floats, *code)
+        yield node(domain + "QuantizeLinear", values, *code)
         yield node(domain + "DequantizeLinear", matrix, *code)
-    yield node("DynamicQuantizeLinear", floats, outputs=3)
+    yield node("DynamicQuantizeLinear", values, outputs=3)
     yield node("MatMulInteger", rows, table, zero)
     yield node("ConvInteger", image, weights(32, 32, 3, 3, dtype=U8), zero, zero)
     yield node("com.microsoft.MatMulIntegerToFloat", rows, table, scale, scale, zero)

@@ -12,9 +12,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import numpy as np
 import onnx
@@ -22,10 +23,7 @@ import onnx.parser
 import onnxruntime
 from operator_cases import Case, Data, cases
 
-WORST_RATIO = 1.5
-# A tenth of a job often fits in a cache that the whole does not, so ten times the job may take this many times as long.
-# Where the peer grows faster still, the job is held to the peer's growth.
-WORST_GROWTH = 25
+WORST_RATIO = 1.5  # To the peer's time, and to the growth of the job.
 TOLERANCE = {"float16": 4e-3, "float32": 2e-4, "float64": 1e-6}  # Of the norm of an output.
 DOCS = Path(__file__).parent.parent / "docs/onnx.md"
 
@@ -60,7 +58,7 @@ def build(case: Case) -> tuple[onnx.ModelProto, Arrays]:
 
 
 def run_peer(model: Path, inputs: Arrays, seconds: float) -> tuple[float | None, Arrays]:
-    """Return ONNX Runtime's median time and its outputs. The inputs are bound once, so that no run copies them."""
+    """Return ONNX Runtime's least time and its outputs. The inputs are bound once, so that no run copies them."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
@@ -79,7 +77,7 @@ def run_peer(model: Path, inputs: Arrays, seconds: float) -> tuple[float | None,
         start = time.perf_counter()
         session.run_with_iobinding(binding)
         times.append(time.perf_counter() - start)
-    return 1e3 * median(times), dict(zip(names, binding.copy_outputs_to_cpu(), strict=True))
+    return 1e3 * min(times), dict(zip(names, binding.copy_outputs_to_cpu(), strict=True))
 
 
 def difference(got: Arrays, expected: Arrays) -> str:
@@ -111,10 +109,20 @@ def measure(tenon: str, case: Case, milliseconds: int, *, checked: bool) -> Timi
             call("run", "--output", results)
             fault = difference(dict(np.load(results)), expected)
     slowest = max(report.get("kernels", []), key=lambda kernel: kernel["share"], default={"launch": ""})
-    return Timing(report["median_ms"], peer_ms, slowest["launch"], fault)
+    return Timing(report["min_ms"], peer_ms, slowest["launch"], fault)
 
 
-def judge(args: argparse.Namespace, full: Case, tenth: Case) -> tuple[float | None, bool]:
+def job_growth() -> float:
+    """Return how much longer ten times a job takes here, when a tenth of it fits in a cache that the whole does not."""
+
+    def fastest_sum(length: int) -> float:
+        x, y, total = np.ones((3, length), np.float32)
+        return min(timeit.repeat(lambda: np.add(x, y, total), number=5, repeat=20))
+
+    return max(10, fastest_sum(512_000) / fastest_sum(51_200))
+
+
+def judge(args: argparse.Namespace, full: Case, tenth: Case, usual_growth: float) -> tuple[float | None, bool]:
     """Print the row of a case. Return its ratio, if it has a peer, and whether it passes."""
     try:
         large = measure(args.tenon, full, args.milliseconds, checked=not args.quick)
@@ -128,7 +136,7 @@ def judge(args: argparse.Namespace, full: Case, tenth: Case) -> tuple[float | No
         faults.append("slow")
     growth = large.ours_ms / small.ours_ms if small else None
     peer_growth = large.peer_ms / small.peer_ms if small and small.peer_ms and large.peer_ms else 0
-    if growth and growth > max(WORST_GROWTH, peer_growth):
+    if growth and growth > WORST_RATIO * max(usual_growth, peer_growth):
         faults.append("grows too fast")
     figures = [f"{x:8.{digits}f}" if x else " " * 8 for x, digits in ((large.peer_ms, 3), (ratio, 2), (growth, 1))]
     verdict = "  FAILS: " + "; ".join(faults) if faults else ""
@@ -155,8 +163,11 @@ def main() -> None:
 
     onnxruntime.set_default_logger_severity(3)
     full, tenths = list(cases(10)), list(cases(1))
+    usual_growth = job_growth()
+    print(f"A sum of arrays in NumPy takes {usual_growth:.1f} times as long at ten times the size")
     print(f"{'case':56} {'ms':>8} {'peer':>8} {'ratio':>8} {'growth':>8}  slowest kernel")
-    rows = [judge(args, case, tenth) for case, tenth in zip(full, tenths, strict=True) if re.search(args.only, case.name)]
+    pairs = zip(full, tenths, strict=True)
+    rows = [judge(args, case, tenth, usual_growth) for case, tenth in pairs if re.search(args.only, case.name)]
     ratios, passed = [ratio for ratio, _ in rows if ratio], sum(passes for _, passes in rows)
     print(f"{passed} of {len(rows)} cases pass")
     if ratios:

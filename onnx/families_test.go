@@ -72,3 +72,30 @@ func TestAGatherOfEvenlySpacedConstantsIsAView(t *testing.T) {
 	module := expect(t, m, []string{"int32[1,5] 5 6 7 8 9"}, "int32[1,3] 9 7 5")
 	assert.Zero(t, census(module)["kernel.gather"])
 }
+
+func TestManyChannelsAreSampledAsOneIs(t *testing.T) {
+	const channels = 5
+	for _, attributes := range []string{"mode=linear", "mode=cubic padding_mode=reflection", "mode=linear padding_mode=border"} {
+		m := parse(t, file(20, "y", input("x", "float32"), op("y = GridSample(x, grid) "+attributes),
+			weight("grid", "float32[2,1,3,2] 0.3 -0.2 -1 0.9 5 0 0 0 0.99 0.99 -0.6 -7")))
+		run := func(channels int) *tensor.Tensor {
+			x := make([]float32, 2*channels*12)
+			for i := range x {
+				x[i] = float32(i%12*(i%12) + 50*(i/12/channels)) // Every channel of an image is the same.
+			}
+			image, err := tensor.New(x, 2, channels, 3, 4)
+			require.NoError(t, err)
+			module, err := specialised(m, values{"x": image})
+			require.NoError(t, err)
+			assert.Equal(t, channels > 1, census(module)["kernel.resample"] == 1)
+			results, err := interp.Run(module, values{"x": image})
+			require.NoError(t, err)
+			return results[0]
+		}
+		want, got := run(1), run(channels)
+		require.Equal(t, []int{2, channels, 1, 3}, got.Shape())
+		for i := range got.Len() {
+			assert.InDelta(t, want.At(i/3/channels*3+i%3).Float(), got.At(i).Float(), 1e-4, "%s: element %d", attributes, i)
+		}
+	}
+}

@@ -21,11 +21,8 @@ type tap struct {
 	inside *ir.Value
 }
 
-// terms returns the terms whose sum is an interpolation. The data is (batch,
-// channels, elements), where the last axis is the flattened space. There is a
-// term for each way to choose one tap along each axis: the element there, times
-// the product of the taps' weights.
-func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Value {
+// combinedTaps returns a tap into the flattened space for each way to choose one tap along each axis.
+func (b builder) combinedTaps(space types.Shape, axes [][]tap) []tap {
 	combined := axes[0]
 	for i, taps := range axes[1:] {
 		var next []tap
@@ -37,6 +34,38 @@ func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Va
 		}
 		combined = next
 	}
+	return combined
+}
+
+// interpolated returns the sum of the [builder.terms], as (batch, channels, points). Where there are
+// several channels, it puts them last, so that each point is a weighted sum of rows. A last row of zeros
+// in each image stands for all that lies outside.
+func (b builder) interpolated(data *ir.Value, space types.Shape, axes [][]tap) *ir.Value {
+	const fewChannels = 3
+	batch, channels := b.dim(data, 0), b.dim(data, 1)
+	if axes[0][0].weight == nil || channels.AtMost(types.Int(fewChannels)) {
+		return b.combine(ops.Add, b.terms(data, space, axes))
+	}
+	rows := b.pad(b.move(data, 1, 2), 1, zero, one, nil)
+	var positions, weights []*ir.Value
+	for _, t := range b.combinedTaps(space, axes) {
+		if t.inside != nil {
+			t.at = b.where(t.inside, t.at, b.dimLike(t.at, space.Len()))
+			t.weight = b.where(t.inside, t.weight, like(data, 0))
+		}
+		first := b.mul(b.positions(t.at, 0), b.dimLike(t.at, b.dim(rows, 1)))
+		positions, weights = append(positions, b.flat(b.add(t.at, first))), append(weights, b.flat(t.weight))
+	}
+	table := func(taps []*ir.Value) *ir.Value { return b.transposed(b.stack(0, taps...)) }
+	sums := ops.KernelResample.Call(b.Builder, kernel.Resample{}, b.matrix(rows, 2), table(positions), table(weights))
+	return b.move(b.reshape(sums, batch, b.dim(axes[0][0].at, 1), channels), 2, 1)
+}
+
+// terms returns the terms whose sum is an interpolation. The data is (batch,
+// channels, elements), where the last axis is the flattened space. There is a
+// term for each combined tap: the element there, times the tap's weight.
+func (b builder) terms(data *ir.Value, space types.Shape, axes [][]tap) []*ir.Value {
+	combined := b.combinedTaps(space, axes)
 	terms := make([]*ir.Value, len(combined))
 	for i, t := range combined {
 		terms[i] = b.gather(data, b.unsqueeze(t.at, 1), 2, kernel.Clamp)
@@ -134,7 +163,7 @@ func gridSample(n *node) *ir.Value {
 		}
 		axes[i] = n.within(taps, extent, padding == "zeros")
 	}
-	return n.cast(n.regroup(n.combine(ops.Add, n.terms(data, space, axes)), 2, 1, places...), x.DType())
+	return n.cast(n.regroup(n.interpolated(data, space, axes), 2, 1, places...), x.DType())
 }
 
 func affineGrid(n *node) *ir.Value {
@@ -183,7 +212,7 @@ func deformConv(n *node) *ir.Value {
 		at := n.add(n.reshape(n.pick(offsets, 2, types.Int(i)), images, points), n.cast(usual, data.DType()))
 		axes[i] = n.within(n.neighbours("linear", at), extent, true)
 	}
-	samples := n.cast(n.combine(ops.Add, n.terms(data, space, axes)), x.DType())
+	samples := n.cast(n.interpolated(data, space, axes), x.DType())
 	if mask := n.optional(4); mask != nil {
 		samples = n.mul(samples, n.reshape(mask, images, one, points))
 	}

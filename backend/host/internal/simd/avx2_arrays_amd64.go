@@ -132,6 +132,8 @@ var vectorArrays = arrayLoops{
 		{kernel.FloorDiv, tensor.Int64}:    arrayFloorDivInt64AVX2,
 		{kernel.FloorMod, tensor.Int64}:    arrayFloorModInt64AVX2,
 		{kernel.Pow, tensor.Float32}:       arrayPowFloat32AVX2,
+		{kernel.ShiftLeft, tensor.Uint8}:   arrayShiftLeftUint8AVX2,
+		{kernel.ShiftRight, tensor.Uint8}:  arrayShiftRightUint8AVX2,
 		{kernel.Select, tensor.Uint8}:      arraySelectUint8AVX2,
 		{kernel.Select, tensor.Uint16}:     arraySelectUint16AVX2,
 		{kernel.Select, tensor.Uint32}:     arraySelectUint32AVX2,
@@ -691,6 +693,12 @@ func arrayFloorModInt64AVX2(args *ArrayArgs)
 
 //go:noescape
 func arrayPowFloat32AVX2(args *ArrayArgs)
+
+//go:noescape
+func arrayShiftLeftUint8AVX2(args *ArrayArgs)
+
+//go:noescape
+func arrayShiftRightUint8AVX2(args *ArrayArgs)
 
 //go:noescape
 func arraySelectUint8AVX2(args *ArrayArgs)

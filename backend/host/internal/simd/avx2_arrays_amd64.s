@@ -7714,6 +7714,78 @@ exit1:
 	VZEROUPPER
 	RET
 
+// func arrayShiftLeftUint8AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·arrayShiftLeftUint8AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit1
+
+vector2:
+	VPMOVZXBD (BX)(CX*1), Y0
+	VPMOVZXBD (SI)(CX*1), Y1
+	VPSLLVD   Y1, Y0, Y0
+	VPSHUFB   picks1<>+0(SB), Y0, Y0
+	VMOVUPS   order1<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VMOVQ     X0, (DX)(CX*1)
+	ADDQ      $+8, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	VZEROUPPER
+	RET
+
+DATA picks1<>+0(SB)/8, $0x000000000c080400
+DATA picks1<>+8(SB)/8, $0x0000000000000000
+DATA picks1<>+16(SB)/8, $0x000000000c080400
+DATA picks1<>+24(SB)/8, $0x0000000000000000
+GLOBL picks1<>(SB), RODATA|NOPTR, $32
+
+DATA order1<>+0(SB)/8, $0x0000000400000000
+DATA order1<>+8(SB)/8, $0x0000000000000000
+DATA order1<>+16(SB)/8, $0x0000000000000000
+DATA order1<>+24(SB)/8, $0x0000000000000000
+GLOBL order1<>(SB), RODATA|NOPTR, $32
+
+// func arrayShiftRightUint8AVX2(args *byte)
+// Requires: AVX, AVX2
+TEXT ·arrayShiftRightUint8AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ ArrayArgs_from+0(AX), CX
+	MOVQ ArrayArgs_dst+0(AX), DX
+	MOVQ ArrayArgs_a+0(AX), BX
+	MOVQ ArrayArgs_b+0(AX), SI
+	MOVQ ArrayArgs_end+0(AX), DI
+	SUBQ $+8, DI
+	CMPQ CX, DI
+	JG   exit1
+
+vector2:
+	VPMOVZXBD (BX)(CX*1), Y0
+	VPMOVZXBD (SI)(CX*1), Y1
+	VPSRLVD   Y1, Y0, Y0
+	VPSHUFB   picks1<>+0(SB), Y0, Y0
+	VMOVUPS   order1<>+0(SB), Y1
+	VPERMD    Y0, Y1, Y0
+	VMOVQ     X0, (DX)(CX*1)
+	ADDQ      $+8, CX
+	CMPQ      CX, DI
+	JLE       vector2
+
+exit1:
+	MOVQ CX, ArrayArgs_from+0(AX)
+	VZEROUPPER
+	RET
+
 // func arraySelectUint8AVX2(args *byte)
 // Requires: AVX, AVX2
 TEXT ·arraySelectUint8AVX2(SB), $0-8
@@ -8193,18 +8265,6 @@ exit1:
 	MOVQ CX, ArrayArgs_from+0(AX)
 	VZEROUPPER
 	RET
-
-DATA picks1<>+0(SB)/8, $0x000000000c080400
-DATA picks1<>+8(SB)/8, $0x0000000000000000
-DATA picks1<>+16(SB)/8, $0x000000000c080400
-DATA picks1<>+24(SB)/8, $0x0000000000000000
-GLOBL picks1<>(SB), RODATA|NOPTR, $32
-
-DATA order1<>+0(SB)/8, $0x0000000400000000
-DATA order1<>+8(SB)/8, $0x0000000000000000
-DATA order1<>+16(SB)/8, $0x0000000000000000
-DATA order1<>+24(SB)/8, $0x0000000000000000
-GLOBL order1<>(SB), RODATA|NOPTR, $32
 
 // func convertInt16ToInt8AVX2(args *byte)
 // Requires: AVX, AVX2

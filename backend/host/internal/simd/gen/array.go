@@ -132,6 +132,12 @@ func (g *gen) arrayTables() string {
 		})
 		operations = append(operations, entry(op.name, op.element, loop))
 	}
+	for _, op := range []arrayOp{{"ShiftLeft", u8, 2, single(g.VPSLLVD)}, {"ShiftRight", u8, 2, single(g.VPSRLVD)}} {
+		loop := g.arrayLoop("array"+op.name+op.element.name, vectorBytes/u32.size, op.operands, func(s arrayStep) { // Bytes are shifted as words.
+			s.storeIntegers(op.f(s, []vec{s.loadIntegers("a", u8), s.loadIntegers("b", u8)}), u8)
+		})
+		operations = append(operations, entry(op.name, op.element, loop))
+	}
 	for _, e := range []element{u8, u16, u32, u64} {
 		operations = append(operations, entry("Select", e, g.selectLoop(e)))
 	}
