@@ -66,10 +66,10 @@ func TestBadChoicesOfOutputs(t *testing.T) {
 	for name, file := range map[string][]byte{"m.onnx": model, "m.relay": text, "m.tenon": compiled} {
 		_, err := tenon.LoadBytes(name, file, tenon.WithOutputs("logit"))
 		require.ErrorIs(t, err, tenon.ErrInput)
-		assert.ErrorContains(t, err, `there is no output "logit"; did you mean logits?`)
+		require.ErrorContains(t, err, `there is no output "logit"; did you mean logits?`)
 	}
 	_, err := tenon.LoadBytes("m.onnx", model, tenon.WithOutputs("y"), tenon.WithOutputs("y"))
-	assert.ErrorContains(t, err, `output "y" is chosen twice`)
+	require.ErrorContains(t, err, `output "y" is chosen twice`)
 	_, err = tenon.LoadBytes("m.tenon", compiled, tenon.WithOutputs("y"))
 	assert.ErrorContains(t, err, "choose them when it is compiled")
 }

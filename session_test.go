@@ -254,8 +254,8 @@ func TestSessionsCountAgainstTheCap(t *testing.T) {
 	for _, s := range sessions {
 		group.Go(func() {
 			for done := range 20 {
-				_, err := s.Run(ctx, m.step(t, done, 1))
-				if !assert.NoError(t, err) {
+				if _, err := s.Run(ctx, m.step(t, done, 1)); err != nil {
+					t.Error(err)
 					return
 				}
 				assert.LessOrEqual(t, program.HeldBytes(), int64(5*stateBytes/2))

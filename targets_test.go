@@ -82,7 +82,7 @@ const sorting = `def @main(%x: Tensor[(n), float32]) {
 func TestADeviceThatDeclinesAFamilyRefusesItAtLoad(t *testing.T) {
 	_, err := tenon.LoadBytes("sort.relay", []byte(sorting), tenon.WithDevice("fussy"))
 	require.ErrorIs(t, err, errors.ErrUnsupported)
-	assert.ErrorContains(t, err, "sort.relay:2:3: device fussy cannot run sort(float32) int64: it cannot sort")
+	require.ErrorContains(t, err, "sort.relay:2:3: device fussy cannot run sort(float32) int64: it cannot sort")
 
 	fussyIsLax = true
 	program, err := tenon.LoadBytes("sort.relay", []byte(sorting), tenon.WithDevice("fussy"))

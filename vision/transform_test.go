@@ -18,7 +18,7 @@ import (
 	"github.com/tenon/tenon/types"
 )
 
-// pillow returns what testdata/expect.py has recorded.
+// pillow returns what testdata/record_pillow.py has recorded.
 func pillow(t *testing.T) map[string]*tensor.Tensor {
 	expected, err := tensor.ReadFile("testdata/expected.npz")
 	require.NoError(t, err)

@@ -198,8 +198,8 @@ func (c *channel) captureNode(n *node) (cu.Node, error) {
 // note records that node i now holds a copy of n.
 func (g *batchGraph) note(i int, n *node) {
 	own := &g.nodes[i]
-	argument := append(own.argument[:0], n.argument...)
-	*own = node{function: n.function, blocks: n.blocks, threads: n.threads, argument: argument, library: n.library}
+	*own = node{function: n.function, blocks: n.blocks, threads: n.threads, argument: own.argument[:0], library: n.library}
+	own.argument = append(own.argument, n.argument...)
 }
 
 // canBecome reports whether g differs from some nodes only where it can be changed.

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -44,12 +45,12 @@ func verdictFileFor(c card, cases []selftest.Case, options gen.Options) verdictF
 	}
 	kernelModule, _ := os.ReadFile("/proc/driver/nvidia/version") // CUDA itself gives no patch level. Only Linux has this.
 	hash := sha256.New()
-	fmt.Fprintln(hash, c.description.Model, c.description.Features, kernelModule, release())
+	fmt.Fprintln(hash, c.description.Model, c.description.Features, string(kernelModule), release())
 	for _, one := range cases {
 		plan, _ := gen.New(one.Kernel, one.Call, options) // The case was chosen by its plan.
 		fmt.Fprintln(hash, one.Name)
 		for _, step := range plan.Steps {
-			fmt.Fprintln(hash, step.Name, step.Source, step.Blocks, step.Threads, step.Scalars)
+			fmt.Fprintln(hash, step.Name, step.Source, step.Blocks, step.Threads, hex.EncodeToString(step.Scalars))
 		}
 	}
 	return verdictFile(filepath.Join(folder, fmt.Sprintf("verdict-%x", hash.Sum(nil))))

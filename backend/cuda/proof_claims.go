@@ -38,7 +38,7 @@ func claimsOf(k *kernel.Kernel, plan gen.Plan) (claims []claim) {
 		return nil
 	}
 	traits := k.Family.Traits()
-	dtypes := strings.Trim(fmt.Sprint(k.Operands[:traits.Operands]), "[]")
+	dtypes := strings.Trim(fmt.Sprintf("%v", k.Operands[:traits.Operands]), "[]")
 	paths := plan.FastPaths
 	if len(paths) == 0 {
 		paths = []gen.FastPath{plain}

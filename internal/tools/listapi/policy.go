@@ -6,6 +6,7 @@ package main
 // have, as a stream may be a backend.Capturer. If they do not, users only call it, and it may grow.
 var implementedByUsers = map[string]bool{
 	"backend.Allocator": true,
+	"backend.Batcher":   true,
 	"backend.Capturer":  true,
 	"backend.Device":    true,
 	"backend.Driver":    true,

@@ -49,7 +49,8 @@ func (b *binder) fourier(f kernel.Fourier) {
 	if t.inputs == 0 { // Its one frequency is that of a single 0.
 		t.n = 1
 	}
-	t.paired = t.parts == 1 && t.inputs == t.n && t.n%2 == 0 && !(f.Inverse && f.OneSided)
+	givesReals := f.Inverse && f.OneSided
+	t.paired = t.parts == 1 && t.inputs == t.n && t.n%2 == 0 && !givesReals
 	if t.paired {
 		t.plan, t.room = fft.NewReal(t.n).Transform, fft.Room(t.n/2)+1
 	} else {

@@ -58,9 +58,9 @@ func vectorisable(s *Source) bool {
 		if isQuantised(s, &n) {
 			continue
 		}
-		isInput := n.Op == kernel.Load || n.Op == kernel.Value
+		readsBytes := (n.Op == kernel.Load || n.Op == kernel.Value) && isByte(n.DType)
 		switch {
-		case !fits(n.DType) && !(isInput && isByte(n.DType)),
+		case !fits(n.DType) && !readsBytes,
 			n.Op == kernel.Value && s.Value != n.DType && s.Value != tensor.Float32,
 			slices.ContainsFunc(n.Args[:n.Op.Arity()], func(arg int) bool { return !fits(s.Expr[arg].DType) }):
 			return false

@@ -102,9 +102,10 @@ func (s arrayStep) loadFloat64(field string, e element) vec {
 		return s.do(s.VCVTDQ2PD, vec{s.at(field, e)})
 	}
 	x := s.loadIntegers(field, e)
-	if e == i64 {
+	switch e {
+	case i64:
 		s.require(s.greater(u64, s.inRegister(s.repeated(u64, 2*exactLimit)), s.do(s.VPADDQ, x, s.repeated(u64, exactLimit))))
-	} else if e == u64 {
+	case u64:
 		s.require(s.greater(u64, s.inRegister(s.repeated(u64, exactLimit)), x))
 	}
 	return s.do(s.VSUBPD, s.do(s.VPADDQ, x, s.double(exactShift)), s.double(exactShift))
