@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/backend/transfer"
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/internal/admission"
+	"github.com/tenon/tenon/internal/resident"
 	"github.com/tenon/tenon/internal/variants"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/vm"
@@ -24,6 +25,7 @@ import (
 type request struct {
 	inputs, outputs Values
 	infeed, outfeed *transfer.Queue
+	loan            *resident.Loan                   // Nil unless some inputs or outputs are device tensors.
 	state           *vm.State                        // Nil outside a session.
 	drive           func(*vm.Machine, vm.Call) error // Called in place of the machine's Run, unless nil.
 }
@@ -40,6 +42,7 @@ type call struct {
 func (c *call) run(ctx context.Context, r *resources, slot *admission.Slot, q request) error {
 	return asStep(r.group, func() error {
 		defer c.reset()
+		c.inputs.Hollow = q.loan.Hollow()
 		variant, err := r.variants.Select(ctx, q.inputs, q.state, &c.inputs)
 		if err != nil {
 			return err
@@ -56,20 +59,30 @@ func (c *call) runVariant(ctx context.Context, r *resources, slot *admission.Slo
 	if err := variant.CheckOutputs(q.outputs); err != nil {
 		return err
 	}
+	if err := variant.CheckOutputs(q.loan.Outputs()); err != nil {
+		return err
+	}
+	onDevice, err := q.loan.LendTo(variant.Program().Device())
+	if err != nil {
+		return err
+	}
 	if q.state != nil { // This may wait for room under the cap, so it cannot be left to the run.
 		if err := q.state.Prepare(variant.Program()); err != nil {
 			return err
 		}
 	}
 	if variant.Draws() {
-		c.random = r.random.next(c.random)
+		c.random = r.random.Next(c.random)
 		c.inputs.Tensors = append(c.inputs.Tensors, c.random)
 	}
-	c.sink.begin(ctx, variant.Outputs(), c.inputs.Given, q.outputs)
+	c.sink.begin(ctx, variant.Outputs(), c.inputs.Given, q)
 	run := admission.Request{
 		Executable: variant,
-		Call:       vm.Call{Inputs: c.inputs.Tensors, Outputs: &c.sink, State: q.state, Infeed: q.infeed, Outfeed: q.outfeed, Group: r.group},
-		Drive:      q.drive,
+		Call: vm.Call{
+			Inputs: c.inputs.Tensors, Outputs: &c.sink, OnDevice: onDevice,
+			State: q.state, Infeed: q.infeed, Outfeed: q.outfeed, Group: r.group,
+		},
+		Drive: q.drive,
 	}
 	if r.pool.Capped() {
 		run.LeastBytes = variant.LeastBytes(&c.inputs)
@@ -80,6 +93,7 @@ func (c *call) runVariant(ctx context.Context, r *resources, slot *admission.Slo
 // reset lets go of all that belongs to the caller.
 func (c *call) reset() {
 	c.inputs.Reset()
+	c.inputs.Hollow = nil
 	clear(c.sink.given)
 	c.sink = sink{given: c.sink.given[:0]}
 }
@@ -104,17 +118,21 @@ type sink struct {
 	ports   []variants.Port
 	inputs  []*tensor.Tensor
 	outputs Values
+	loan    *resident.Loan
 	given   []*tensor.Tensor // By result.
 }
 
-func (s *sink) begin(ctx context.Context, ports []variants.Port, inputs []*tensor.Tensor, outputs Values) {
+func (s *sink) begin(ctx context.Context, ports []variants.Port, inputs []*tensor.Tensor, q request) {
 	given := slices.Grow(s.given, len(ports))[:len(ports)]
-	*s = sink{ctx: ctx, ports: ports, inputs: inputs, outputs: outputs, given: given}
+	*s = sink{ctx: ctx, ports: ports, inputs: inputs, outputs: q.outputs, loan: q.loan, given: given}
 }
 
 // Output implements [vm.Outputs].
 func (s *sink) Output(i int, dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
 	name := s.ports[i].Name
+	if s.loan.Takes(name) {
+		return s.loan.Output(name, dtype, shape)
+	}
 	t := cmp.Or(s.given[i], s.outputs[name])
 	s.given[i] = nil
 	if t == nil || t.DType() != dtype || !slices.Equal(t.Shape(), shape) || sharesMemory(t, s.inputs) || sharesMemory(t, s.given) {

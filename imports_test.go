@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/planview", "text", "vision"},
 	{"."},
 	{"internal/variants"},
-	{"internal/admission"},
+	{"internal/admission", "internal/random", "internal/resident"},
 	{"onnx"},
 	{"prelude"},
 	{"parser"},

@@ -144,6 +144,25 @@ func WithArenaLimit(bytes int64) Option { return func(c *config) { c.ArenaLimit 
 // closed. The default, 0, is no limit.
 func WithMemoryCap(bytes int64) Option { return func(c *config) { c.memoryCap = bytes } }
 
+// WithOutputs makes the program give only the named outputs, in that order. Whatever only the others
+// need is not computed, planned or packed. The inputs stay the same. Several such options add up, and
+// the default, with no names, is every output. A compiled file keeps the outputs that it was made with.
+func WithOutputs(names ...string) Option {
+	return func(c *config) {
+		for _, name := range names {
+			if slices.Contains(c.Outputs, name) {
+				c.refuse(fmt.Errorf("%w: output %q is chosen twice", ErrInput, name))
+			}
+			c.Outputs = append(c.Outputs, name)
+		}
+	}
+}
+
+// WithSeed seeds the random operators of the program. Each run draws new numbers, and programs with
+// one seed draw the same ones, run by run, on any device. Without it, the seed is chosen at random.
+// An ONNX node that has a seed of its own uses that instead.
+func WithSeed(seed uint64) Option { return func(c *config) { c.seed = &seed } }
+
 // WithPasses lowers the program by these passes, in place of [passes.Pipeline].
 func WithPasses(list []passes.Pass) Option { return func(c *config) { c.Passes = list } }
 

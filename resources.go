@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/collective"
 	"github.com/tenon/tenon/internal/admission"
+	"github.com/tenon/tenon/internal/random"
 	"github.com/tenon/tenon/internal/variants"
 )
 
@@ -16,7 +17,7 @@ type resources struct {
 	variants *variants.Set
 	pool     *admission.Pool
 	group    *collective.Executor // Nil unless the program is a rank of one.
-	random   *generator
+	random   *random.Generator
 
 	stop   context.CancelCauseFunc // Ends any compilation.
 	inUse  sync.RWMutex            // Each call holds it for reading, so that closing waits for them.
@@ -30,7 +31,7 @@ func openResources(origin variants.Origin, c *config) (*resources, error) {
 		stop(err)
 		return nil, err
 	}
-	return &resources{variants: set, pool: admission.NewPool(c.memoryCap), group: c.group, random: newGenerator(c.seed), stop: stop}, nil
+	return &resources{variants: set, pool: admission.NewPool(c.memoryCap), group: c.group, random: random.New(c.seed), stop: stop}, nil
 }
 
 func (r *resources) close() error {

@@ -85,6 +85,14 @@ func LoadModule(m *ir.Module, options ...Option) (*Program, error) {
 	return newProgram(variants.FromModule(m), options)
 }
 
+// DeclaredPorts returns the required inputs and the outputs of an ONNX model, as its file declares them. It
+// compiles nothing and reads no weights, so it suits a caller that chooses its options by the model's names, as
+// for [WithState]. For a file on disk, give it an [os.DirFS].
+func DeclaredPorts(fsys fs.FS, path string) (inputs, outputs []Port, err error) {
+	in, out, err := variants.Declared(variants.FromFS(fsys, path))
+	return publicPorts(in), publicPorts(out), err
+}
+
 // Inspect calls f with the module in a file, after the named passes: see [passes.Run]. With none,
 // the module is as it was read, and need not be well typed. That of a .tenon file is lowered already.
 // It is valid only until f returns. If it runs fewer inputs than the ONNX model that it comes from,

@@ -65,6 +65,13 @@ type Mover interface {
 	Fill32(dst Buffer, value uint32) error
 }
 
+// A Borrower is a [Device] that can use the memory of any other that was opened under the same name.
+type Borrower interface {
+	// Borrow returns the same bytes as a buffer of this device's. The caller sees to it that they are not
+	// freed while any work uses them.
+	Borrow(b Buffer) Buffer
+}
+
 // A Launch is a kernel bound to its shapes and strides. Only the device that made it can run
 // it. It is queued on one stream at a time, and may be queued any number of times.
 type Launch interface {

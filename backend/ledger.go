@@ -33,6 +33,7 @@ type Region struct {
 type Ledger struct {
 	allocator  Allocator
 	hostMemory bool
+	borrowed   block // It stands for all the memory that is another ledger's, and is never freed.
 
 	closed atomic.Bool // Set with mu held.
 	mu     sync.Mutex
@@ -59,7 +60,16 @@ const (
 // NewLedger returns a ledger over a's memory. A quota of 0 is no limit, and hostMemory is as in
 // [Description].
 func NewLedger(a Allocator, quota int64, hostMemory bool) *Ledger {
-	return &Ledger{allocator: a, hostMemory: hostMemory, live: map[*block]struct{}{}, stats: Stats{Quota: quota}}
+	l := &Ledger{allocator: a, hostMemory: hostMemory, live: map[*block]struct{}{}, stats: Stats{Quota: quota}}
+	l.borrowed.ledger = l
+	return l
+}
+
+// Borrow implements [Borrower], for a device whose addresses mean the same under every ledger.
+func (l *Ledger) Borrow(b Buffer) Buffer {
+	b.block = &l.borrowed
+	b.at |= partBit
+	return b
 }
 
 // Alloc implements [Device.Alloc].

@@ -115,7 +115,20 @@ func (m *Machine) deliver(v value) error {
 			m.buffers = append(m.buffers, leaf.storage.buffer)
 		}
 	}
-	return m.program.transfers[0].Download(m.lanes[0].stream, m.tensors, m.buffers)
+	return m.download(m.tensors, m.buffers)
+}
+
+// download queues the copying of each buffer to an output, which is on the host unless [Call.OnDevice] has it.
+func (m *Machine) download(outputs []*tensor.Tensor, buffers []backend.Buffer) (err error) {
+	stream := m.lanes[0].stream
+	for i := 0; i < len(outputs) && err == nil; i++ {
+		if kept, onDevice := m.call.OnDevice[outputs[i]]; onDevice {
+			err = stream.Copy(kept, buffers[i])
+		} else {
+			err = m.program.transfers[0].Download(stream, outputs[i:i+1], buffers[i:i+1])
+		}
+	}
+	return err
 }
 
 // copyOut delivers a result that is in the program's own memory.
@@ -128,6 +141,25 @@ func (m *Machine) copyOut(i int, v value) error {
 	if err != nil {
 		return err
 	}
+	kept, onDevice := m.call.OnDevice[output]
+	if !onDevice {
+		return m.readInto(output, v)
+	}
+	if v.layout.dense && v.storage.constant == nil {
+		source, err := m.bytes(v, 0)
+		if err != nil {
+			return err
+		}
+		return m.lanes[0].stream.Copy(kept, source)
+	}
+	if err := m.readInto(output, v); err != nil {
+		return err
+	}
+	return m.lanes[0].stream.Upload(kept, output.Bytes())
+}
+
+// readInto waits for a value, and copies it to a tensor of the same type on the host.
+func (m *Machine) readInto(output *tensor.Tensor, v value) error {
 	data, err := m.read(v)
 	if err != nil || v.layout.dense {
 		copy(output.Bytes(), data)

@@ -148,11 +148,10 @@ func (m *Machine) replay(g *graph) error {
 		}
 		m.tensors = append(m.tensors, output)
 	}
-	stream := m.lanes[0].stream
-	if err := stream.(backend.Capturer).Replay(g.captured); err != nil {
+	if err := m.lanes[0].stream.(backend.Capturer).Replay(g.captured); err != nil {
 		return err
 	}
-	return m.program.transfers[0].Download(stream, m.tensors, g.results)
+	return m.download(m.tensors, g.results)
 }
 
 // forget closes what has been captured.

@@ -45,6 +45,8 @@ type inputTree struct {
 	device transfer.Tree
 	values []*transfer.Value // The leaves of host.
 	shapes []*transfer.Shape // The leaves of the device's shape.
+	places []int             // Of the leaves, among the device's buffers.
+	nodes  int               // The tuples and the leaves.
 }
 
 // newInputTree returns nil if no parameter is a tuple.
@@ -65,8 +67,10 @@ func newInputTree(params []*ir.Value) *inputTree {
 }
 
 func (tree *inputTree) build(t types.Type, value *transfer.Value, shape *transfer.Shape) {
+	tree.nodes++
 	tuple, ok := t.(types.Tuple)
 	if !ok {
+		tree.places = append(tree.places, tree.nodes-1)
 		shape.DType = t.(types.Tensor).DType
 		tree.values = append(tree.values, value)
 		tree.shapes = append(tree.shapes, shape)
@@ -166,16 +170,43 @@ func (m *Machine) placeTable(fields int) error {
 func (m *Machine) uploadInputs(buffers []backend.Buffer) error {
 	manager, stream := m.program.transfers[0], m.lanes[0].stream
 	if m.tree == nil {
-		return manager.Upload(stream, buffers, m.call.Inputs)
+		return m.uploadEach(buffers)
 	}
 	for i, t := range m.call.Inputs {
 		m.tree.values[i].Tensor = t
 		m.tree.shapes[i].Extents = m.inputs[i].Shape
 	}
+	defer m.tree.forgetTensors()
 	m.tree.device.Buffers = buffers
-	err := manager.ToDevice(stream, &m.tree.device, m.tree.host)
-	for _, v := range m.tree.values {
-		v.Tensor = nil // The machine must not keep the caller's tensors alive.
+	if len(m.call.OnDevice) == 0 {
+		return manager.ToDevice(stream, &m.tree.device, m.tree.host)
+	}
+	if err := manager.WriteTables(stream, &m.tree.device); err != nil {
+		return err
+	}
+	leaves := make([]backend.Buffer, len(m.tree.places))
+	for i, place := range m.tree.places {
+		leaves[i] = buffers[place]
+	}
+	return m.uploadEach(leaves)
+}
+
+// uploadEach queues the copying of each input to a buffer, from the host unless [Call.OnDevice] has it.
+func (m *Machine) uploadEach(buffers []backend.Buffer) (err error) {
+	inputs, stream := m.call.Inputs, m.lanes[0].stream
+	for i := 0; i < len(inputs) && err == nil; i++ {
+		if kept, onDevice := m.call.OnDevice[inputs[i]]; onDevice {
+			err = stream.Copy(buffers[i], kept)
+		} else {
+			err = m.program.transfers[0].Upload(stream, buffers[i:i+1], inputs[i:i+1])
+		}
 	}
 	return err
+}
+
+// forgetTensors keeps the machine from holding the caller's tensors alive.
+func (tree *inputTree) forgetTensors() {
+	for _, v := range tree.values {
+		v.Tensor = nil
+	}
 }

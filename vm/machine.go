@@ -20,6 +20,9 @@ type Call struct {
 	// has all the tensors in it, depth first. It has none for a parameter that belongs to a state.
 	Inputs  []*tensor.Tensor
 	Outputs Outputs
+	// OnDevice gives, for some inputs and outputs, memory of the program's own device that holds their elements.
+	// Such a tensor gives only its dtype and shape. Outputs may add to the map. It is for a device with its own memory.
+	OnDevice map[*tensor.Tensor]backend.Buffer
 	// State is what the program carries, if anything. A run that fails leaves it as it was, and so does
 	// one that is a Rehearsal.
 	State     *State

@@ -173,6 +173,9 @@ func (p *Program) placeConstants(lender *Program) {
 	}
 }
 
+// Device returns the program's own device, which takes its inputs and gives its results.
+func (p *Program) Device() backend.Device { return p.devices[0] }
+
 // Threads returns the value of the symbol [backend.Threads].
 func (p *Program) Threads() int { return int(p.threads[0]) }
 

@@ -43,6 +43,9 @@ func (d *device) Alloc(size, align int) (backend.Buffer, error) { return d.ledge
 
 func (d *device) Free(b backend.Buffer) error { return d.ledger.Free(b) }
 
+// Borrow implements [backend.Borrower]. All that open one card share its primary context, and so its addresses.
+func (d *device) Borrow(b backend.Buffer) backend.Buffer { return d.ledger.Borrow(b) }
+
 func (d *device) Stats() backend.Stats { return d.ledger.Stats() }
 
 // now queues a transfer on the device's own stream, and waits for it.

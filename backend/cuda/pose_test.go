@@ -27,7 +27,7 @@ const posedTrial = "TENON_TEST_POSED_TRIAL"
 
 // TestInAPosedProcess opens a device, runs one kernel, and prints what happens.
 func TestInAPosedProcess(t *testing.T) {
-	tr, posed := map[string]trial{"product": matMulTrial(20, 16, 16)}[os.Getenv(posedTrial)]
+	tr, posed := map[string]trial{"product": matMulTrial(20, 16, 16), "halves": matMulTrial(20, 16, 16).in(f16)}[os.Getenv(posedTrial)]
 	if !posed {
 		t.Skip("other tests start this one")
 	}
@@ -119,6 +119,17 @@ func TestABrokenPlainKernelIsAnError(t *testing.T) {
 	assert.Regexp(t, `refused at Bind: the kernel matmul/gem.\(float32 float32\) is wrong on the stand-in`,
 		pose(t, "product", cache, "TENON_STANDIN_BROKEN=gem"))
 	assert.Contains(t, pose(t, "product", cache), "bound matmul", "the failure is not remembered")
+}
+
+func TestABrokenFastPathIsReplacedVisibly(t *testing.T) {
+	assert.Contains(t, pose(t, "halves"), "bound matmul mma")
+	cache := "TENON_CUDA_CACHE=" + t.TempDir()
+	for _, broken := range []string{"mma", "nothing"} { // The second process reads the verdict of the first.
+		output := pose(t, "halves", cache, "TENON_STANDIN_BROKEN="+broken)
+		assert.Regexp(t, "WARN .*a plainer one takes its place.*mma", output)
+		assert.Contains(t, output, "bound matmul")
+		assert.NotContains(t, output, "bound matmul mma")
+	}
 }
 
 // This needs no driver.

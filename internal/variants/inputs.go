@@ -22,6 +22,9 @@ type Inputs struct {
 	Given []*tensor.Tensor
 	// Tensors are the same as the VM takes them, with a scalar for each that stands for one.
 	Tensors []*tensor.Tensor
+	// Hollow is set by the caller. It lists those of its tensors that give only a dtype and a shape, since
+	// their elements are on a device.
+	Hollow []*tensor.Tensor
 
 	args    arguments
 	carried arguments        // Those of the states, which are set before the others are accepted.
@@ -46,7 +49,11 @@ func (in *Inputs) add(port Port, t *tensor.Tensor) {
 		t = in.scalarAt(len(in.args), t.At(0))
 	}
 	in.Tensors = append(in.Tensors, t)
-	in.args = append(in.args, argumentOf(port.Name, t))
+	arg := argumentOf(port.Name, t)
+	if slices.Contains(in.Hollow, t) {
+		arg.value = nil
+	}
+	in.args = append(in.args, arg)
 }
 
 // scalarAt returns a tensor that holds s, for the input at a position.

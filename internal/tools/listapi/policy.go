@@ -7,6 +7,7 @@ package main
 var implementedByUsers = map[string]bool{
 	"backend.Allocator": true,
 	"backend.Batcher":   true,
+	"backend.Borrower":  true,
 	"backend.Capturer":  true,
 	"backend.Device":    true,
 	"backend.Driver":    true,
