@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/passes"
 	"github.com/tenon/tenon/tensor"
 )
@@ -154,7 +155,7 @@ func TestAFusedAllReduceCopiesNothing(t *testing.T) {
 func TestAGroupsStepAllocatesNothing(t *testing.T) {
 	step := stepper(t, newTeam(t, 3, manyReductions()))
 	var err error
-	assert.Zero(t, testing.AllocsPerRun(100, func() { err = errors.Join(err, step()) }))
+	assert.Zero(t, allocs.PerRun(100, func() { err = errors.Join(err, step()) }))
 	require.NoError(t, err)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/parser"
@@ -45,7 +46,7 @@ func assertRunIntoAllocatesNothing(t *testing.T, program *tenon.Program, inputs 
 	for range 4 { // Enough for a device to capture the run.
 		run()
 	}
-	assert.Zero(t, testing.AllocsPerRun(10, run))
+	assert.Zero(t, allocs.PerRun(10, run))
 }
 
 // scaling has a required input x, and defaults for the matrix w and for gain.

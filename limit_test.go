@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/testing/allocs"
 )
 
 func limitedEncoder(t *testing.T, limit int64) *tenon.Program {
@@ -66,7 +67,7 @@ func TestALimitHoldsAtManyShapesAtOnce(t *testing.T) {
 
 func TestATiledRunAllocatesNothing(t *testing.T) {
 	runner, inputs, outputs := newRunner(t, limitedEncoder(t, 40<<10)), tokens(t, 8, 50), tenon.Values{}
-	assert.Zero(t, testing.AllocsPerRun(5, func() {
+	assert.Zero(t, allocs.PerRun(5, func() {
 		if err := runner.RunInto(t.Context(), inputs, outputs); err != nil {
 			t.Fatal(err)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/internal/testing/testdevice"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
@@ -50,7 +51,7 @@ func TestRunIntoAllocatesNothing(t *testing.T) {
 	}
 	both()
 	first := outputs[0]["output0"]
-	assert.Zero(t, testing.AllocsPerRun(10, both))
+	assert.Zero(t, allocs.PerRun(10, both))
 	require.NoError(t, failure)
 	assert.Same(t, first, outputs[0]["output0"])
 }
@@ -126,7 +127,7 @@ func TestALongLoopTakesTheMemoryOfAShortOne(t *testing.T) {
 	assert.Equal(t, short, held(longLoop))
 
 	inputs, outputs, ctx := tenon.Values{"steps": scalar(1000)}, tenon.Values{}, t.Context()
-	assert.Zero(t, testing.AllocsPerRun(3, func() { _ = runner.RunInto(ctx, inputs, outputs) }))
+	assert.Zero(t, allocs.PerRun(3, func() { _ = runner.RunInto(ctx, inputs, outputs) }))
 }
 
 // filling sets element i to i, from the last down. With %keep, each old value is read afterwards.

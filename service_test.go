@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon"
 	"github.com/tenon/tenon/backend/transfer"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	ox "github.com/tenon/tenon/internal/testing/onnxtest"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/passes"
@@ -34,7 +35,7 @@ func TestTheCapAdmitsExactlyTheReportedArena(t *testing.T) {
 	require.NoError(t, runner.RunInto(t.Context(), inputs, outputs))
 	assert.Equal(t, need, runner.HeldBytes())
 	ctx := t.Context()
-	assert.Zero(t, testing.AllocsPerRun(10, func() { _ = runner.RunInto(ctx, inputs, outputs) }))
+	assert.Zero(t, allocs.PerRun(10, func() { _ = runner.RunInto(ctx, inputs, outputs) }))
 
 	program := load(t, encoder, weights, tenon.WithMemoryCap(need-1))
 	_, err := program.Run(t.Context(), inputs)

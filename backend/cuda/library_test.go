@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 	"github.com/tenon/tenon/types"
@@ -118,7 +119,7 @@ func TestALibraryLaunchMakesNoHeapAllocation(t *testing.T) {
 		buffers = append(buffers, upload(t, d, make([]byte, 64)))
 	}
 	s := newStream(t, d)
-	assert.Zero(t, testing.AllocsPerRun(10, func() { _ = s.Launch(tr.launch, buffers) }))
+	assert.Zero(t, allocs.PerRun(10, func() { _ = s.Launch(tr.launch, buffers) }))
 	require.NoError(t, s.Wait())
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/backend"
 	"github.com/tenon/tenon/backend/cuda/internal/gen"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -102,12 +103,12 @@ func TestARunMakesNoHeapAllocation(t *testing.T) {
 	l, s, host := newLookup(t, d, 0, 1), newStream(t, d), make([]byte, 16)
 	g := capture(t, s, l)
 	var err error
-	allocs := testing.AllocsPerRun(20, func() {
+	count := allocs.PerRun(20, func() {
 		err = errors.Join(err, s.Upload(l.buffers[1], host), s.Launch(l.launch, l.buffers), s.Replay(g),
 			s.Download(host, l.buffers[1]), s.Wait())
 	})
 	require.NoError(t, err)
-	assert.Zero(t, allocs)
+	assert.Zero(t, count)
 }
 
 func TestATransferLargerThanThePinnedMemory(t *testing.T) {

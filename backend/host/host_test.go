@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/backend/backendtest"
 	_ "github.com/tenon/tenon/backend/host"
 	"github.com/tenon/tenon/backend/provider"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
 )
@@ -69,7 +70,7 @@ func TestABusyStreamAllocatesNothing(t *testing.T) {
 	s, l, buffers, host := must(d.NewStream()), bindIota(d), []backend.Buffer{must(d.Alloc(8, 8))}, make([]byte, 8)
 	gate := make(chan error)
 	wait := func() error { return <-gate }
-	assert.Zero(t, testing.AllocsPerRun(50, func() {
+	assert.Zero(t, allocs.PerRun(50, func() {
 		err := errors.Join(s.Callback(wait), s.Upload(buffers[0], host), s.Launch(l, buffers), s.Download(host, buffers[0]))
 		gate <- err
 		require.NoError(t, s.Wait())

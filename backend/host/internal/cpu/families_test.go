@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tenon/tenon/backend/host/internal/simd"
+	"github.com/tenon/tenon/internal/testing/allocs"
 	"github.com/tenon/tenon/internal/winograd"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/tensor"
@@ -101,7 +102,7 @@ func TestRunDoesNotAllocate(t *testing.T) {
 				trial := g.trial(t, seed)
 				task, buffers := trial.bind(e)
 				var err error
-				assert.Zero(t, testing.AllocsPerRun(1, func() { err = task.Run(buffers, nil) }), "%s on %s: %v", task, level.Name, trial)
+				assert.Zero(t, allocs.PerRun(1, func() { err = task.Run(buffers, nil) }), "%s on %s: %v", task, level.Name, trial)
 				require.NoError(t, err)
 			}
 		}
